@@ -1,0 +1,37 @@
+import { setTimeout } from 'node:timers/promises';
+import { cancelled } from './errors';
+
+export async function sleep(milliseconds: number, signal?: AbortSignal): Promise<void> {
+  try {
+    await setTimeout(milliseconds, undefined, { signal });
+  } catch {
+    throw cancelled();
+  }
+}
+
+/** Stops waiting when `signal` aborts. The work goes on, as others may share it. */
+export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  if (!signal) return work;
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(cancelled());
+    if (signal.aborted) abort();
+    signal.addEventListener('abort', abort);
+    void work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+  });
+}
+
+/**
+ * Keeps one run going and at most one queued. Each caller gets a run that began after its call,
+ * so it sees the effect of whatever it did just before.
+ */
+export function coalesce<T>(work: () => Promise<T>): () => Promise<T> {
+  let running: Promise<T> | undefined;
+  let queued: Promise<T> | undefined;
+
+  const start = (): Promise<T> => {
+    queued = undefined;
+    running = work().finally(() => (running = undefined));
+    return running;
+  };
+  return () => queued ?? (running ? (queued = running.then(start, start)) : start());
+}

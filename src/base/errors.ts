@@ -1,0 +1,84 @@
+export type ErrorKind =
+  | 'bad-input'
+  | 'bad-setting'
+  | 'cancelled'
+  | 'command-failed'
+  | 'connection-lost'
+  | 'host-key'
+  | 'job-ended'
+  | 'local-file'
+  | 'login-refused'
+  | 'no-remote-ssh'
+  | 'no-slurm'
+  | 'no-ssh'
+  | 'ssh-config'
+  | 'submit-rejected'
+  | 'submit-unconfirmed'
+  | 'timeout'
+  | 'unexpected'
+  | 'unknown-host'
+  | 'unreachable'
+  | 'unsupported';
+
+export interface ErrorDetails {
+  readonly nextStep: string;
+  readonly command?: string;
+  /** The failed program's own words. */
+  readonly stderr?: string;
+  readonly cause?: unknown;
+}
+
+/** The one error type. `message` holds all of it, since a calling extension sees nothing else. */
+export class HpcError extends Error {
+  override readonly name = 'HpcError';
+  readonly nextStep: string;
+  readonly command: string | undefined;
+  readonly stderr: string | undefined;
+
+  constructor(
+    readonly kind: ErrorKind,
+    readonly summary: string,
+    { nextStep, command, stderr, cause }: ErrorDetails,
+  ) {
+    super([summary, excerpt(stderr ?? ''), nextStep].filter(Boolean).join(' '), { cause });
+    this.nextStep = nextStep;
+    this.command = command;
+    this.stderr = stderr;
+  }
+}
+
+const EXCERPT_LENGTH = 600;
+
+/** Programs say what went wrong last, after any banner. */
+function excerpt(stderr: string): string {
+  const text = stderr.trim().replace(/\s*[\r\n]\s*/g, ' ');
+  if (!text) return '';
+  return `“${text.length > EXCERPT_LENGTH ? `…${text.slice(-EXCERPT_LENGTH)}` : text}”`;
+}
+
+export function cancelled(): HpcError {
+  return new HpcError('cancelled', 'Cancelled.', { nextStep: '' });
+}
+
+export function hasKind(error: unknown, ...kinds: ErrorKind[]): boolean {
+  return error instanceof HpcError && kinds.includes(error.kind);
+}
+
+export function toHpcError(error: unknown): HpcError {
+  if (error instanceof HpcError) return error;
+  if (error instanceof Error && error.name === 'AbortError') return cancelled();
+  return new HpcError('unexpected', 'Something unexpected went wrong.', {
+    stderr: messageOf(error),
+    nextStep: 'Try again. The HPC Workbench output has the details.',
+    cause: error,
+  });
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The `code` of a Node system error, such as `ENOENT`. */
+export function systemCode(error: unknown): unknown {
+  return error instanceof Error && 'code' in error ? error.code : undefined;
+}

@@ -1,0 +1,84 @@
+import { randomBytes } from 'node:crypto';
+import * as fs from 'node:fs/promises';
+import * as path from 'node:path';
+import { lock } from 'proper-lockfile';
+import { sleep } from './async';
+import { systemCode } from './errors';
+
+/** Only a missing file counts as absent: any other failure must not pass for an empty file. */
+export async function ifExists<T>(access: Promise<T>): Promise<T | undefined> {
+  try {
+    return await access;
+  } catch (error) {
+    if (systemCode(error) === 'ENOENT') return undefined;
+    throw error;
+  }
+}
+
+/** The file that a write to `file` lands in, also when a link's target doesn't exist yet. */
+export async function followLinks(file: string): Promise<string> {
+  const real = await ifExists(fs.realpath(file));
+  if (real !== undefined) return real;
+  const target = await ifExists(fs.readlink(file));
+  if (target === undefined) return file;
+  return followLinks(path.resolve(await fs.realpath(path.dirname(file)), target));
+}
+
+export async function makePrivateFolder(folder: string): Promise<void> {
+  await fs.mkdir(folder, { recursive: true, mode: 0o700 });
+}
+
+/**
+ * Replaces a file whole or not at all, keeping its mode and any symlink to it.
+ * `check` sees the draft first, and stops the write by throwing.
+ */
+export async function writeAtomically(
+  file: string,
+  content: string | Uint8Array,
+  check?: (draft: string) => Promise<unknown>,
+): Promise<void> {
+  const target = await followLinks(file);
+  const folder = path.dirname(target);
+  await makePrivateFolder(folder);
+  const mode = (await ifExists(fs.stat(target)))?.mode ?? 0o600;
+  // The leading dot keeps the draft out of an `Include folder/*`.
+  const draft = path.join(folder, `.${path.basename(target)}.${randomBytes(6).toString('hex')}`);
+  try {
+    await fs.writeFile(draft, content, { flag: 'wx', mode: 0o600, flush: true });
+    await fs.chmod(draft, mode);
+    await check?.(draft);
+    await renamePatiently(draft, target);
+  } finally {
+    await fs.rm(draft, { force: true });
+  }
+}
+
+/** On Windows a rename fails while a virus scanner or another reader has the file open. */
+async function renamePatiently(from: string, to: string): Promise<void> {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      await fs.rename(from, to);
+      return;
+    } catch (error) {
+      const isBusy = ['EPERM', 'EACCES', 'EBUSY'].includes(String(systemCode(error)));
+      if (process.platform !== 'win32' || !isBusy || attempt === 10) throw error;
+      await sleep(attempt * 20);
+    }
+  }
+}
+
+/** Runs `work` while no other editor window holds the lock on `file`. */
+export async function withLock<T>(file: string, work: () => Promise<T>): Promise<T> {
+  await makePrivateFolder(path.dirname(file));
+  const release = await lock(file, {
+    realpath: false,
+    retries: { retries: 150, minTimeout: 5, maxTimeout: 200, randomize: true },
+    // A laptop that sleeps loses its lock. The default would throw where nothing can catch it.
+    onCompromised: () => undefined,
+  });
+  try {
+    return await work();
+  } finally {
+    await release().catch(() => undefined);
+  }
+}

@@ -1,0 +1,4 @@
+export interface Log {
+  info(message: string): void;
+  warn(message: string): void;
+}

@@ -1,0 +1,47 @@
+import * as fs from 'node:fs/promises';
+import * as v from 'valibot';
+import { HpcError, messageOf } from './errors';
+import { ifExists, withLock, writeAtomically } from './files';
+
+const FORMAT_VERSION = 1;
+
+/** A list of records in a JSON file that every editor window shares. */
+export class Store<T> {
+  constructor(
+    readonly file: string,
+    private readonly record: v.GenericSchema<unknown, T>,
+  ) {}
+
+  async read(): Promise<T[]> {
+    const schema = v.object({ version: v.literal(FORMAT_VERSION), records: v.array(this.record) });
+    try {
+      const json = await ifExists(fs.readFile(this.file, 'utf8'));
+      return json === undefined ? [] : v.parse(schema, JSON.parse(json)).records;
+    } catch (cause) {
+      throw new HpcError('local-file', `Can't read ${this.file}.`, {
+        stderr: messageOf(cause),
+        nextStep: 'If a newer HPC Workbench wrote it, update. Otherwise move the file away.',
+        cause,
+      });
+    }
+  }
+
+  /** Changes the records under a lock, so that no window's change is lost. */
+  async update(change: (records: T[]) => T[] | Promise<T[]>): Promise<T[]> {
+    try {
+      return await withLock(this.file, async () => {
+        const records = await change(await this.read());
+        const json = JSON.stringify({ version: FORMAT_VERSION, records }, undefined, 2);
+        await writeAtomically(this.file, `${json}\n`);
+        return records;
+      });
+    } catch (cause) {
+      if (cause instanceof HpcError) throw cause;
+      throw new HpcError('local-file', `Can't write ${this.file}.`, {
+        stderr: messageOf(cause),
+        nextStep: 'Check that its folder is writable and that the disk has room.',
+        cause,
+      });
+    }
+  }
+}

@@ -1,0 +1,18 @@
+/** For a label or a message: line breaks stay visible, other control characters become spaces. */
+export function oneLine(text: string): string {
+  return text.replace(/\r?\n/g, '↵').replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, ' ');
+}
+
+/** Lower-case letters, digits and hyphens: safe as a folder name, an SSH alias and in a URI. */
+export function slug(text: string, fallback: string): string {
+  const words = text
+    .normalize('NFKD')
+    .replace(/\p{M}/gu, '')
+    .toLowerCase()
+    .match(/[a-z0-9]+/g);
+  return words?.join('-').slice(0, 40).replace(/-$/, '') ?? fallback;
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}

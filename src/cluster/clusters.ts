@@ -1,0 +1,62 @@
+import { isDeepStrictEqual } from 'node:util';
+import { Emitter } from '../base/emitter';
+import { HpcError } from '../base/errors';
+import type { Cluster, Topic } from './cluster';
+import { parseClusters, type ClusterConfig, type ClusterProblem } from './settings';
+
+/** The clusters that the user's settings name. */
+export class Clusters {
+  all: readonly Cluster[] = [];
+  problems: readonly ClusterProblem[] = [];
+  private watched: ReadonlySet<Topic> = new Set();
+  private readonly changes = new Emitter();
+  /** Fires when the list changes, or the snapshot of any cluster in it. */
+  readonly onDidChange = this.changes.event;
+
+  constructor(private readonly create: (config: ClusterConfig) => Cluster) {}
+
+  /** Follows hpc.clusters. A cluster whose entry is unchanged keeps its login. */
+  configure(setting: unknown): void {
+    const { configs, problems } = parseClusters(setting);
+    const before = this.all;
+    this.problems = problems;
+    this.all = configs.map(
+      (config) => before.find((old) => isDeepStrictEqual(old.config, config)) ?? this.add(config),
+    );
+    for (const old of before) if (!this.all.includes(old)) old.dispose();
+    this.changes.fire();
+  }
+
+  find(name: string): Cluster | undefined {
+    return this.all.find(({ config }) => config.name === name);
+  }
+
+  get(name: string): Cluster {
+    const cluster = this.find(name);
+    if (cluster) return cluster;
+    const problem =
+      this.problems.find((candidate) => candidate.name === name) ??
+      this.problems.find((candidate) => candidate.name === undefined);
+    if (problem) throw problem.error;
+    const names = this.all.map(({ config }) => config.name).join(', ');
+    throw new HpcError('bad-input', `There is no cluster named ${JSON.stringify(name)}.`, {
+      nextStep: names ? `Use one of: ${names}.` : 'Run "HPC: Add Cluster" first.',
+    });
+  }
+
+  watch(topics: ReadonlySet<Topic>): void {
+    this.watched = topics;
+    for (const cluster of this.all) cluster.watch(topics);
+  }
+
+  dispose(): void {
+    for (const cluster of this.all) cluster.dispose();
+  }
+
+  private add(config: ClusterConfig): Cluster {
+    const cluster = this.create(config);
+    cluster.onDidChange(() => this.changes.fire());
+    cluster.watch(this.watched);
+    return cluster;
+  }
+}

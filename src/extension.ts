@@ -1,0 +1,30 @@
+import * as os from 'node:os';
+import * as path from 'node:path';
+import * as vscode from 'vscode';
+import { registerCommands } from './ui/commands/register';
+import { announceSettled } from './ui/commands/submit';
+import { LogDocuments } from './ui/logDocuments';
+import { followSettings, settings } from './ui/settings';
+import { createSidebar } from './ui/views/sidebar';
+import { Workbench } from './workflows/workbench';
+
+export function activate(context: vscode.ExtensionContext): void {
+  const output = vscode.window.createOutputChannel('HPC Workbench', { log: true });
+  const folders = {
+    storage: context.globalStorageUri.fsPath,
+    ssh: path.join(os.homedir(), '.ssh', 'hpc-workbench'),
+  };
+  const workbench = new Workbench(settings, folders, output);
+  const logs = new LogDocuments(workbench);
+
+  context.subscriptions.push(
+    workbench,
+    logs,
+    followSettings(workbench),
+    createSidebar(workbench),
+    registerCommands({ workbench, logs, output, memory: context.globalState }),
+    workbench.submitter.onDidSettle(announceSettled),
+    output,
+  );
+  void workbench.quietly(workbench.resume());
+}

@@ -1,0 +1,67 @@
+export interface Job {
+  /** As squeue shows it: `12`, `12_3`, `12_[4-9%2]` or `12+1`. */
+  readonly id: string;
+  /** The number that Slurm gives to each array task and component for itself. */
+  readonly rawId: string;
+  readonly name: string;
+  /** Slurm's long form, such as `RUNNING`. */
+  readonly state: string;
+  readonly reason: string | null;
+  readonly partition: string;
+  readonly nodes: readonly string[];
+  /** The node that runs the job's script. */
+  readonly batchHost: string | null;
+  readonly cpus: number;
+  readonly gpus: number;
+  readonly secondsUsed: number | null;
+  readonly secondsLeft: number | null;
+  /** In milliseconds since the epoch, by the cluster's clock. */
+  readonly submitTime: number | null;
+  /** For a pending job, Slurm's estimate. */
+  readonly startTime: number | null;
+  readonly exitCode: number | null;
+  readonly workDir: string;
+  /** The script and its arguments. */
+  readonly command: string;
+  /** The log's path, with patterns such as %j still in it. Null for an interactive job. */
+  readonly logPattern: string | null;
+}
+
+const FINISHED_STATES = new Set([
+  'BOOT_FAIL',
+  'CANCELLED',
+  'COMPLETED',
+  'DEADLINE',
+  'FAILED',
+  'NODE_FAIL',
+  'OUT_OF_MEMORY',
+  'PREEMPTED',
+  'REVOKED',
+  'TIMEOUT',
+]);
+
+/** Whether plain `squeue` would list it. */
+export function isLive(job: Job): boolean {
+  return !FINISHED_STATES.has(job.state);
+}
+
+/** Whether its processes are gone or going. */
+export function isOver(job: Job): boolean {
+  return !isLive(job) || job.state === 'COMPLETING' || job.state === 'STAGE_OUT';
+}
+
+export const JOB_ID = /^[1-9]\d*(_\d+|_\[\d[\d,:-]*(%\d+)?\]|\+\d+)?$/;
+
+/** The id that sbatch printed for this job, array task or component. */
+export function submittedId(id: string): string {
+  return id.replace(/[_+].*/, '');
+}
+
+/** The job with this id. An array's id stands for its first task. */
+export function findJob(jobs: readonly Job[], id: string): Job | undefined {
+  return (
+    jobs.find((job) => job.id === id) ??
+    jobs.find((job) => submittedId(job.id) === id) ??
+    jobs.find((job) => job.rawId === id)
+  );
+}

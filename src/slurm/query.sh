@@ -1,0 +1,7 @@
+#!/bin/bash
+# Usage: query PROGRAM [ARG...]
+# Runs a Slurm command without the variables that would hide rows, reshape them or narrow it.
+
+unset "${!SQUEUE_@}" "${!SINFO_@}" "${!SACCT_@}" "${!SCANCEL_@}"
+export SLURM_TIME_FORMAT=%s SLURM_BITSTR_LEN=0 LC_ALL=C
+exec "$@"

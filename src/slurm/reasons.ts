@@ -1,0 +1,72 @@
+export interface Reason {
+  readonly words: string;
+  /** No amount of waiting will start the job as it is. */
+  readonly isHopeless: boolean;
+}
+
+const WAITS: readonly (readonly [RegExp, string])[] = [
+  [/^Priority$/, 'other jobs are ahead in the queue'],
+  [/^(Resources|Constraints|MpiPortsBusy|NvidiaImexChannels)$/, 'waiting for resources to free up'],
+  [/^Dependency$/, 'waiting for another job'],
+  [/^BeginTime$/, 'its start time has not come yet'],
+  [/^JobHeldUser$/, 'held by you'],
+  [/^JobHeldAdmin$/, 'held by an administrator'],
+  [/^JobHoldMaxRequeue$/, 'held after too many restarts'],
+  [/requeued held$|^JobLaunchFailure$/, 'held after it failed to launch'],
+  [/^JobArrayTaskLimit$/, "waiting for the array's other tasks"],
+  [/^ReqNodeNotAvail.*maintenance/, 'it would not end before maintenance starts'],
+  [/^(ReqNodeNotAvail|NodeDown|Nodes required)/, 'the nodes that it needs are down or reserved'],
+  [/^Reservation$/, 'waiting for its reservation'],
+  [/^Licenses$/, 'waiting for a licence'],
+  [/^Partition(Down|Inactive)$/, 'the partition is not starting jobs'],
+  [/^Prolog$/, 'its node is being prepared'],
+  [/^Cleaning$/, 'its last run is being cleaned up'],
+  [/^BurstBuffer/, 'waiting for its burst buffer'],
+  [/^(SchedDefer|WaitingForScheduling|FedJobLock)$/, 'waiting for the scheduler'],
+  [/^MaxPoweredUpNodes$/, 'waiting for nodes to be powered up'],
+  [/^(SystemFailure|FrontEndDown)$/, 'a part of the cluster has failed'],
+  [/^(Assoc|QOS)Grp.*(?<!Run)Minutes|^QOSUsageThreshold$/, "the project's budget is used up"],
+  [/^(Assoc|QOS)Grp/, "your group's jobs are at their shared limit"],
+  [/PerUser|^AssocMax(Jobs|SubmitJob)Limit$/, 'your other jobs are at your limit'],
+  [/PerAccount$/, "your account's jobs are at its limit"],
+  [/^(Association|QOS)(Job|Resource|Time)Limit$|^AccountingPolicy$/, 'a usage limit is reached'],
+  // Also what a partition whose nodes are all down says, so it may pass.
+  [/^PartitionNodeLimit$/, "it asks for a number of nodes that the partition can't give"],
+  [/^PartitionConfig$/, "it asks for more than the partition's nodes offer"],
+];
+
+const DEAD_ENDS: readonly (readonly [RegExp, string])[] = [
+  [/^DependencyNeverSatisfied$/, 'the job that it depends on did not end as required'],
+  [/^PartitionTimeLimit$/, 'it asks for more time than the partition allows'],
+  [/^MaxMemPerLimit$/, 'it asks for more memory than the partition allows'],
+  [/^BadConstraints$/, 'no node has what it asks for'],
+  [/^(InvalidAccount|AccountNotAllowed)$/, "its account can't be used here"],
+  [/^(InvalidQOS|QOSNotAllowed)$/, "its QOS can't be used here"],
+  [/^Reservation(Deleted|Invalid)$/, 'its reservation is gone'],
+  [/^DeadLine$/, "it can't end by its deadline"],
+  [/MaxWallDurationPerJob/, 'it asks for more time than one job may have'],
+  [/PerJob|PerNode$/, 'it asks for more than one job may have'],
+  [/^QOSMin/, 'it asks for less than its QOS requires'],
+];
+
+/** Why a job is pending, in plain words. A reason that we don't know keeps Slurm's. */
+export function explainReason(reason: string | null): Reason {
+  if (reason === null) return { words: 'waiting for the scheduler', isHopeless: false };
+  const find = (table: typeof WAITS): string | undefined =>
+    table.find(([pattern]) => pattern.test(reason))?.[1];
+  const deadEnd = find(DEAD_ENDS);
+  return { words: deadEnd ?? find(WAITS) ?? reason, isHopeless: deadEnd !== undefined };
+}
+
+const STATE_WORDS: Readonly<Record<string, string>> = {
+  BOOT_FAIL: 'Node failed to boot',
+  COMPLETING: 'Ending',
+  CONFIGURING: 'Starting',
+  DEADLINE: 'Missed its deadline',
+  NODE_FAIL: 'Node failed',
+  TIMEOUT: 'Ran out of time',
+};
+
+export function stateInWords(state: string): string {
+  return STATE_WORDS[state] ?? state.charAt(0) + state.slice(1).toLowerCase().replaceAll('_', ' ');
+}

@@ -1,0 +1,29 @@
+import { HpcError } from '../base/errors';
+import type { Output, RemoteCommand } from '../ssh/command';
+import { expandRange } from './hostlist';
+import { slurmOutput, slurmRequest } from './query';
+
+export function scancel(jobIds: readonly string[]): RemoteCommand<void> {
+  // Without --verbose, an id that Slurm has never seen passes in silence.
+  const argv = ['scancel', '--verbose', ...jobIds.map(asScancelTakesIt)];
+  return { ...slurmRequest(argv, `scancel ${jobIds.join(' ')}`), parse: checkRefusals };
+}
+
+/** squeue prints an array's throttle and steps, as in `7_[1-9:2%4]`, and scancel reads neither. */
+function asScancelTakesIt(id: string): string {
+  return id.replace(/%\d+/, '').replace(/\d+-\d+:\d+/g, (range) => expandRange(range).join(','));
+}
+
+function checkRefusals(output: Output): void {
+  const errors = output.stderr.split('\n').filter((line) => line.includes('error'));
+  const refusals = errors.filter((line) => !line.includes('already completing or completed'));
+  if (errors.length > 0 && refusals.length === 0) return;
+  if (refusals.some((line) => /Invalid job id|permission denied/.test(line))) {
+    throw new HpcError('command-failed', 'Slurm did not cancel every job.', {
+      command: output.command,
+      stderr: refusals.join('\n'),
+      nextStep: 'The others were cancelled. Check that these ids are in your queue.',
+    });
+  }
+  slurmOutput({ ...output, exitCode: output.exitCode || refusals.length }, 'scancel failed.');
+}

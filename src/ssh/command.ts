@@ -1,0 +1,59 @@
+import { HpcError, type ErrorKind } from '../base/errors';
+import { quoteForShell } from './quote';
+
+export interface Request {
+  readonly argv: readonly string[];
+  readonly stdin?: Uint8Array;
+  readonly timeoutMs?: number;
+  /** Stands for `argv` in logs and errors. */
+  readonly label?: string;
+}
+
+export interface Output {
+  readonly command: string;
+  readonly exitCode: number;
+  readonly stdout: Buffer;
+  readonly stderr: string;
+}
+
+/**
+ * A remote command is a value: what to run, and how to read what it printed.
+ * It must be safe to send twice, as it is sent again when the connection drops under it.
+ */
+export interface RemoteCommand<T> extends Request {
+  readonly parse: (output: Output) => T;
+}
+
+export interface Runner {
+  run<T>(command: RemoteCommand<T>, signal?: AbortSignal): Promise<T>;
+}
+
+/** A request to run one of our bundled scripts. */
+export function script(name: string, source: string, args: readonly string[]): Request {
+  return {
+    // -p keeps the user's exported functions and shell options out of our script.
+    argv: ['bash', '--norc', '-p', '-c', source, name, ...args],
+    label: quoteForShell([name, ...args]),
+  };
+}
+
+export function labelOf(request: Request): string {
+  return request.label ?? quoteForShell(request.argv);
+}
+
+export interface Failure {
+  readonly kind?: ErrorKind;
+  readonly summary: string;
+  readonly nextStep: string;
+}
+
+export function commandError(output: Output, { kind, summary, nextStep }: Failure): HpcError {
+  const { command, stderr } = output;
+  return new HpcError(kind ?? 'command-failed', summary, { command, stderr, nextStep });
+}
+
+/** The text that a command printed, provided that it succeeded. */
+export function stdoutOf(output: Output, failure: Failure): string {
+  if (output.exitCode !== 0) throw commandError(output, failure);
+  return output.stdout.toString();
+}

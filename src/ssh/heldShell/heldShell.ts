@@ -1,0 +1,160 @@
+import { createInterface } from 'node:readline';
+import { cancelled, HpcError } from '../../base/errors';
+import { formatBytes, formatDuration } from '../../base/units';
+import { labelOf, type Output, type Request } from '../command';
+import type { Channel, Transport } from '../transport';
+import * as protocol from './protocol';
+
+const LOGIN_TIMEOUT_MS = 90_000;
+const REQUEST_TIMEOUT_MS = 60_000;
+const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
+const KEPT_STDERR_LENGTH = 8192;
+
+interface Pending {
+  readonly command: string;
+  readonly out: Buffer[];
+  readonly err: Buffer[];
+  bytes: number;
+  pid?: string;
+  readonly resolve: (output: Output) => void;
+  readonly reject: (error: HpcError) => void;
+}
+
+/** One login that serves every short request, side by side. */
+export class HeldShell {
+  /** Resolves with the reason once the shell has gone. */
+  readonly closed: Promise<HpcError>;
+  private readonly ready: Promise<void>;
+  private readonly pending = new Map<number, Pending>();
+  private lastId = 0;
+  private stderr = '';
+  private closeReason: HpcError | undefined;
+
+  static async open(transport: Transport, signal?: AbortSignal): Promise<HeldShell> {
+    const shell = new HeldShell(await transport.open(protocol.START_COMMAND));
+    const giveUp = (): void => shell.close();
+    const timer = setTimeout(giveUp, LOGIN_TIMEOUT_MS);
+    signal?.addEventListener('abort', giveUp);
+    if (signal?.aborted) giveUp();
+    const failure = await Promise.race([shell.ready, shell.closed]);
+    clearTimeout(timer);
+    signal?.removeEventListener('abort', giveUp);
+    if (!failure) return shell;
+    if (signal?.aborted) throw cancelled();
+    if (failure.kind !== 'cancelled') {
+      throw transport.explain(shell.stderr);
+    }
+    throw new HpcError('timeout', 'The login did not reach a shell in time.', {
+      stderr: shell.stderr,
+      nextStep: 'Check that a login from a terminal reaches its prompt, then connect again.',
+    });
+  }
+
+  private constructor(private readonly channel: Channel) {
+    channel.stderr.setEncoding('utf8').on('data', (text: string) => {
+      this.stderr = (this.stderr + text).slice(-KEPT_STDERR_LENGTH);
+    });
+    this.ready = new Promise((resolve) => {
+      let isReady = false;
+      createInterface({ input: channel.stdout }).on('line', (line) => {
+        if (isReady) this.receive(line);
+        else if (line === protocol.READY_LINE) {
+          isReady = true;
+          this.stderr = '';
+          resolve();
+        }
+      });
+    });
+    this.closed = channel.closed.then(() => this.failAll(this.lostConnection()));
+    channel.stdin.write(protocol.START_INPUT);
+  }
+
+  async request(request: Request, signal?: AbortSignal): Promise<Output> {
+    if (signal?.aborted) throw cancelled();
+    if (this.closeReason) throw this.closeReason;
+    const id = ++this.lastId;
+    const message = protocol.encodeRun(id, request);
+    const command = labelOf(request);
+    const timeoutMs = request.timeoutMs ?? REQUEST_TIMEOUT_MS;
+    const timer = setTimeout(() => this.abandon(id, timedOut(command, timeoutMs)), timeoutMs);
+    const abort = (): void => this.abandon(id, cancelled());
+    signal?.addEventListener('abort', abort);
+    try {
+      return await new Promise((resolve, reject) => {
+        this.pending.set(id, { command, out: [], err: [], bytes: 0, resolve, reject });
+        this.channel.stdin.write(message);
+      });
+    } finally {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', abort);
+    }
+  }
+
+  close(): void {
+    this.failAll(cancelled());
+    this.channel.close();
+  }
+
+  private receive(line: string): void {
+    const frame = protocol.decodeFrame(line);
+    if (!frame) return;
+    const { id, type, value } = frame;
+    const request = this.pending.get(id);
+    if (!request) {
+      // It was abandoned before we learned its process. The server ignores one that has ended.
+      if (type === 'pid') this.channel.stdin.write(protocol.encodeStop(value));
+    } else if (type === 'pid') {
+      request.pid = value;
+    } else if (type === 'exit') {
+      this.pending.delete(id);
+      request.resolve({
+        command: request.command,
+        exitCode: Number(value),
+        stdout: Buffer.concat(request.out),
+        stderr: Buffer.concat(request.err).toString(),
+      });
+    } else {
+      const chunk = Buffer.from(value, 'base64');
+      request[type].push(chunk);
+      request.bytes += chunk.length;
+      if (request.bytes > MAX_OUTPUT_BYTES) this.abandon(id, tooMuchOutput(request.command));
+    }
+  }
+
+  private abandon(id: number, reason: HpcError): void {
+    const request = this.pending.get(id);
+    this.pending.delete(id);
+    if (request?.pid) this.channel.stdin.write(protocol.encodeStop(request.pid));
+    request?.reject(reason);
+  }
+
+  private failAll(reason: HpcError): HpcError {
+    this.closeReason ??= reason;
+    for (const request of this.pending.values()) request.reject(this.closeReason);
+    this.pending.clear();
+    return this.closeReason;
+  }
+
+  private lostConnection(): HpcError {
+    return new HpcError('connection-lost', 'The connection was lost.', {
+      stderr: this.stderr,
+      nextStep: 'Check your network, then try again.',
+    });
+  }
+}
+
+function timedOut(command: string, timeoutMs: number): HpcError {
+  const summary = `The cluster gave no answer within ${formatDuration(timeoutMs / 1000)}.`;
+  return new HpcError('timeout', summary, {
+    command,
+    nextStep: 'It may be overloaded. Try again in a minute.',
+  });
+}
+
+function tooMuchOutput(command: string): HpcError {
+  const summary = `A command printed more than ${formatBytes(MAX_OUTPUT_BYTES)} and was stopped.`;
+  return new HpcError('command-failed', summary, {
+    command,
+    nextStep: 'Run it in a terminal to see why. The HPC Workbench output names it.',
+  });
+}

@@ -1,0 +1,57 @@
+import * as os from 'node:os';
+import * as path from 'node:path';
+import which from 'which';
+import { HpcError } from '../base/errors';
+
+export interface SshSettings {
+  /** The ssh program, if not the one on PATH. */
+  readonly path?: string;
+  /** The user's SSH config, if not OpenSSH's own. */
+  readonly configFile?: string;
+}
+
+export function expandHome(file: string): string {
+  return /^~([/\\]|$)/.test(file) ? path.join(os.homedir(), file.slice(1)) : file;
+}
+
+/** The folder that OpenSSH reads. It asks the account database and ignores $HOME. */
+export function openSshFolder(): string {
+  try {
+    return path.join(os.userInfo().homedir, '.ssh');
+  } catch {
+    return path.join(os.homedir(), '.ssh');
+  }
+}
+
+export function userConfigFile(settings: SshSettings): string {
+  return settings.configFile ?? path.join(openSshFolder(), 'config');
+}
+
+/** -F also hides the system's config, so it is passed only for a file that the user chose. */
+export function configArgs(settings: SshSettings): string[] {
+  return settings.configFile === undefined ? [] : ['-F', settings.configFile];
+}
+
+export async function findSsh(settings: SshSettings): Promise<string> {
+  const found = await findProgram(settings.path ?? 'ssh');
+  if (found !== undefined) return found;
+  throw new HpcError('no-ssh', `Can't find the program ${settings.path ?? 'ssh'}.`, {
+    nextStep: 'Install the OpenSSH client, or set hpc.ssh.path to it.',
+  });
+}
+
+export async function findSshKeygen(settings: SshSettings): Promise<string> {
+  const besideSsh = path.join(path.dirname(await findSsh(settings)), 'ssh-keygen');
+  const found = (await findProgram(besideSsh)) ?? (await findProgram('ssh-keygen'));
+  if (found !== undefined) return found;
+  throw new HpcError('no-ssh', "Can't find the program ssh-keygen.", {
+    nextStep: 'Install the OpenSSH client, which includes it.',
+  });
+}
+
+async function findProgram(name: string): Promise<string | undefined> {
+  const matches = (await which(name, { all: true, nothrow: true })) ?? [];
+  // On Windows the search starts in the current folder, which may be a cloned repository.
+  const isBareName = name === path.basename(name);
+  return matches.find((file) => !isBareName || path.resolve(path.dirname(file)) !== process.cwd());
+}

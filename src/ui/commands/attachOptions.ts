@@ -1,0 +1,55 @@
+import * as vscode from 'vscode';
+import type { Cluster } from '../../cluster/cluster';
+import { splitWords } from '../../languages/sbatch/directives';
+import type { Partition } from '../../slurm/sinfo';
+import { defaultMinutes } from '../../workflows/allocate';
+import { answered } from '../messages';
+import { plainText } from '../plainText';
+import { withCancellableProgress } from '../progress';
+import { describeCapacity, describeLimits } from '../views/clustersView';
+
+const TITLE = 'Attach to Compute Node';
+
+/** Asks for a partition and sbatch options, and offers the last answers next time. */
+export async function askForResources(cluster: Cluster, memory: vscode.Memento): Promise<string[]> {
+  const { name } = cluster.config;
+  const partitions = await withCancellableProgress(`Reading ${name}`, async ({ signal }) => {
+    await cluster.connect(signal);
+    return cluster.partitions.refresh();
+  });
+  const key = `attachOptions/${name}`;
+  const remembered = memory.get<{ partition: string; options: string }[]>(key, []);
+  const partition = await pickPartition(partitions, remembered[0]?.partition);
+  const options = await answered(
+    vscode.window.showInputBox({
+      title: TITLE,
+      prompt: 'sbatch options for the job, such as --gpus=1 --mem=16G --account=NAME.',
+      value:
+        remembered.find((entry) => entry.partition === partition.name)?.options ??
+        `--time=${defaultMinutes(partition)} --cpus-per-task=2`,
+      valueSelection: [Number.MAX_SAFE_INTEGER, Number.MAX_SAFE_INTEGER],
+      ignoreFocusOut: true,
+      validateInput: (value) =>
+        /^\s*(-|$)/.test(value) ? undefined : 'Type options alone, starting with a hyphen.',
+    }),
+  );
+  const others = remembered.filter((entry) => entry.partition !== partition.name);
+  await memory.update(key, [{ partition: partition.name, options }, ...others]);
+  return [`--partition=${partition.name}`, ...splitWords(options)];
+}
+
+async function pickPartition(
+  partitions: readonly Partition[],
+  lastUsed: string | undefined,
+): Promise<Partition> {
+  const items = partitions
+    .toSorted((a, b) => Number(b.name === lastUsed) - Number(a.name === lastUsed))
+    .map((partition) => ({
+      label: plainText(partition.name),
+      description: plainText(describeCapacity(partition)),
+      detail: plainText(describeLimits(partition)),
+      partition,
+    }));
+  const options = { title: TITLE, placeHolder: 'Which partition?', ignoreFocusOut: true };
+  return (await answered(vscode.window.showQuickPick(items, options))).partition;
+}

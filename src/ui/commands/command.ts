@@ -1,0 +1,51 @@
+import * as v from 'valibot';
+import type * as vscode from 'vscode';
+import { HpcError } from '../../base/errors';
+import { describeIssue, nonEmptyText, text } from '../../base/validation';
+import { JOB_ID } from '../../slurm/job';
+import type { Workbench } from '../../workflows/workbench';
+import type { LogDocuments } from '../logDocuments';
+
+export interface Services {
+  readonly workbench: Workbench;
+  readonly logs: LogDocuments;
+  readonly output: vscode.LogOutputChannel;
+  readonly memory: vscode.Memento;
+}
+
+export interface Command {
+  /** From the palette or a menu: it may ask, and its error is shown. */
+  readonly interact: (services: Services, ...args: never[]) => unknown;
+  /** With an object as its argument: it asks nothing, and returns plain data or rejects. */
+  readonly call?: (services: Services, argument: unknown) => Promise<unknown>;
+}
+
+export type Commands = Readonly<Record<`hpc.${string}`, Command>>;
+
+const JOB_ID_HINT = 'must be a job id such as "123" or "123_4"';
+
+export const jobId = v.pipe(
+  v.union([v.string(), v.number()], JOB_ID_HINT),
+  v.transform(String),
+  v.regex(JOB_ID, JOB_ID_HINT),
+);
+
+export const words = v.array(text, 'must be a list of strings');
+
+/** The `call` of a command whose argument has `cluster` and these other keys. */
+export function taking<Entries extends v.ObjectEntries>(
+  entries: Entries,
+  run: (
+    services: Services,
+    argument: v.InferOutput<v.StrictObjectSchema<Entries, undefined>> & { cluster: string },
+  ) => Promise<unknown>,
+): Command['call'] {
+  const schema = v.strictObject({ cluster: nonEmptyText, ...entries }, 'must be an object');
+  return async (services, argument) => {
+    const parsed = v.safeParse(schema, argument);
+    if (parsed.success) return run(services, parsed.output as Parameters<typeof run>[1]);
+    throw new HpcError('bad-input', `In the argument, ${describeIssue(parsed.issues[0])}.`, {
+      nextStep: `This command takes { ${Object.keys(schema.entries).join(', ')} }.`,
+    });
+  };
+}

@@ -1,0 +1,32 @@
+import * as vscode from 'vscode';
+import type { Cluster } from '../../cluster/cluster';
+import type { Job } from '../../slurm/job';
+import type { Workbench } from '../../workflows/workbench';
+import { answered } from '../messages';
+import { plainText } from '../plainText';
+import { describeJob } from '../views/jobsView';
+import type { Row } from '../views/row';
+import { addCluster } from './addCluster';
+
+/** The row's cluster, the only one, or the one that the user picks or adds. */
+export async function pickCluster(workbench: Workbench, row?: Row): Promise<Cluster> {
+  const { clusters } = workbench;
+  if (row?.cluster !== undefined) return clusters.get(row.cluster);
+  const [first, second] = clusters.all;
+  if (!first && clusters.problems[0]) throw clusters.problems[0].error;
+  if (!second) return first ?? addCluster(workbench);
+  const items = clusters.all.map((cluster) => ({
+    label: plainText(cluster.config.name),
+    description: cluster.config.host,
+    cluster,
+  }));
+  return (await answered(vscode.window.showQuickPick(items, { title: 'Which cluster?' }))).cluster;
+}
+
+export function jobItem(job: Job): vscode.QuickPickItem & { job: Job } {
+  return {
+    label: plainText(`${job.id} ${job.name}`),
+    description: plainText(describeJob(job)),
+    job,
+  };
+}

@@ -1,0 +1,69 @@
+import { posix } from 'node:path';
+import * as v from 'valibot';
+import * as vscode from 'vscode';
+import { nonEmptyText } from '../../base/validation';
+import { submit } from '../../workflows/submit';
+import type { Settled } from '../../workflows/submitter';
+import { answered, notify } from '../messages';
+import { withStatusProgress } from '../progress';
+import { checkTrusted, openWorkspaceFile, toUri } from '../workspaceFiles';
+import { taking, words, type Commands, type Services } from './command';
+import { pickCluster } from './pickers';
+
+async function pickScript(): Promise<vscode.Uri> {
+  const document = vscode.window.activeTextEditor?.document;
+  if (document?.lineAt(0).text.startsWith('#!')) return document.uri;
+  const dialog = vscode.window.showOpenDialog({ title: 'Submit to Cluster', openLabel: 'Submit' });
+  return answered(dialog.then((uris) => uris?.[0]));
+}
+
+async function submitScript({ workbench }: Services, uri?: vscode.Uri): Promise<unknown> {
+  checkTrusted();
+  const file = await openWorkspaceFile(uri ?? (await pickScript()));
+  const cluster = await pickCluster(workbench);
+  const { name } = cluster.config;
+  const { jobId, warnings } = await withStatusProgress(
+    `Submitting ${file.path} to ${name}`,
+    submit(workbench, cluster, file, {}),
+  );
+  notify(
+    warnings ? 'Warning' : 'Information',
+    `Submitted ${file.path} to ${name} as job ${jobId}. ${warnings}`.trim(),
+    { 'Open Log': () => openLog(name, jobId) },
+  );
+  return { jobId };
+}
+
+function openLog(cluster: string, id: string): unknown {
+  return vscode.commands.executeCommand('hpc.menu.openLog', { cluster, job: { id } });
+}
+
+export function announceSettled({ cluster, script, jobId }: Settled): void {
+  const subject = `The unconfirmed submission of ${posix.basename(script)} to ${cluster.config.name}`;
+  if (jobId === undefined) notify('Warning', `${subject} is not in the queue. Submit it again.`);
+  else notify('Information', `${subject} went through as job ${jobId}.`);
+}
+
+const uri = v.custom<vscode.Uri>((value) => value instanceof vscode.Uri);
+
+export const submitCommands: Commands = {
+  'hpc.submit': {
+    interact: submitScript,
+    call: taking(
+      {
+        file: v.union([nonEmptyText, uri], 'must be a path or a URI'),
+        sbatchArgs: v.optional(words),
+        args: v.optional(words),
+        cwd: v.optional(nonEmptyText),
+      },
+      async ({ workbench }, { cluster, file, ...options }) => {
+        checkTrusted();
+        const target = workbench.clusters.get(cluster);
+        const script = await openWorkspaceFile(toUri(file));
+        const { jobId } = await submit(workbench, target, script, options);
+        return { jobId };
+      },
+    ),
+  },
+  'hpc.menu.submit': { interact: submitScript },
+};

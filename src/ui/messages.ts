@@ -1,0 +1,58 @@
+import * as vscode from 'vscode';
+import { cancelled, toHpcError, type ErrorKind } from '../base/errors';
+import { plainText } from './plainText';
+
+export type Actions = Readonly<Record<string, () => unknown>>;
+
+const run =
+  (command: string, ...args: unknown[]) =>
+  (): unknown =>
+    vscode.commands.executeCommand(command, ...args);
+
+const EDIT_SETTINGS: Actions = { 'Open Settings': run('hpc.openSettings') };
+
+const REMEDIES: Partial<Record<ErrorKind, Actions>> = {
+  'bad-setting': EDIT_SETTINGS,
+  'no-ssh': EDIT_SETTINGS,
+  'no-slurm': EDIT_SETTINGS,
+  'unknown-host': EDIT_SETTINGS,
+  'no-remote-ssh': { 'Find It': run('workbench.extensions.search', 'remote ssh') },
+};
+
+/** Shows a notification and returns at once: nothing ever waits for one to be dismissed. */
+export function notify(
+  severity: 'Information' | 'Warning' | 'Error',
+  message: string,
+  actions: Actions = {},
+): void {
+  const show = vscode.window[`show${severity}Message`];
+  void show(plainText(message), ...Object.keys(actions)).then((choice) =>
+    actions[choice ?? '']?.(),
+  );
+}
+
+/** The one place where an error is shown. Cancelling is not an error. */
+export function showError(cause: unknown, output: vscode.LogOutputChannel): void {
+  const error = toHpcError(cause);
+  if (error.kind === 'cancelled') return;
+  const stack = error.kind === 'unexpected' && cause instanceof Error ? cause.stack : undefined;
+  const details = [error.summary, error.command, error.stderr, error.nextStep, stack];
+  output.error(details.filter(Boolean).join('\n'));
+  notify('Error', error.message, { ...REMEDIES[error.kind], 'Show Details': () => output.show() });
+}
+
+/** A modal question. Undefined if it was dismissed. */
+export async function confirm<Choice extends string>(
+  question: string,
+  detail: string,
+  ...choices: Choice[]
+): Promise<Choice | undefined> {
+  return vscode.window.showWarningMessage(plainText(question), { modal: true, detail }, ...choices);
+}
+
+/** Dismissing a question cancels the whole command. */
+export async function answered<T>(question: Thenable<T | undefined>): Promise<T> {
+  const answer = await question;
+  if (answer === undefined) throw cancelled();
+  return answer;
+}

@@ -1,0 +1,71 @@
+import * as os from 'node:os';
+import * as path from 'node:path';
+import * as vscode from 'vscode';
+import { badSetting, notAList } from '../cluster/settings';
+import { expandHome } from '../ssh/sshProgram';
+import type { Settings, Workbench } from '../workflows/workbench';
+
+const SSH_SETTINGS = [
+  'hpc.ssh.path',
+  'hpc.ssh.configFile',
+  'remote.SSH.path',
+  'remote.SSH.configFile',
+];
+
+/**
+ * The user's own value. A cloned repository must not choose a host or a program, and in an
+ * attached window `globalValue` would take in the settings that are stored on the cluster.
+ */
+function userValue(key: string): unknown {
+  const values: { globalValue?: unknown; globalLocalValue?: unknown } =
+    vscode.workspace.getConfiguration().inspect(key) ?? {};
+  const isAttached = vscode.env.remoteName === 'ssh-remote' && 'globalLocalValue' in values;
+  return isAttached ? values.globalLocalValue : values.globalValue;
+}
+
+function fileSetting(key: string): string | undefined {
+  const value = userValue(key) ?? '';
+  if (typeof value !== 'string') throw badSetting(`${key} must be a path.`);
+  return value.trim() === '' ? undefined : expandHome(value.trim());
+}
+
+export const settings: Settings = {
+  ssh() {
+    const configFile = fileSetting('hpc.ssh.configFile') ?? fileSetting('remote.SSH.configFile');
+    return {
+      path: fileSetting('hpc.ssh.path') ?? fileSetting('remote.SSH.path'),
+      configFile: configFile === undefined ? undefined : path.resolve(os.homedir(), configFile),
+    };
+  },
+  manageConfig() {
+    const value = userValue('hpc.ssh.manageConfig') ?? 'ask';
+    if (value === 'ask' || value === 'always' || value === 'never') return value;
+    throw badSetting('hpc.ssh.manageConfig must be "ask", "always" or "never".');
+  },
+};
+
+export function followSettings({ clusters }: Workbench): vscode.Disposable {
+  const configure = (): void => clusters.configure(userValue('hpc.clusters') ?? []);
+  configure();
+  return vscode.workspace.onDidChangeConfiguration((event) => {
+    if (SSH_SETTINGS.some((key) => event.affectsConfiguration(key))) {
+      for (const cluster of clusters.all) cluster.restart();
+    }
+    if (event.affectsConfiguration('hpc.clusters')) configure();
+  });
+}
+
+/** Edits hpc.clusters as the user wrote it, so that entries which we can't read are kept. */
+export async function editClusters(edit: (entries: unknown[]) => unknown[]): Promise<void> {
+  const entries = userValue('hpc.clusters') ?? [];
+  if (!Array.isArray(entries)) throw notAList();
+  await vscode.workspace
+    .getConfiguration()
+    .update('hpc.clusters', edit(entries), vscode.ConfigurationTarget.Global);
+}
+
+export async function openSettings(): Promise<void> {
+  await vscode.commands.executeCommand('workbench.action.openSettingsJson', {
+    revealSetting: { key: 'hpc.clusters' },
+  });
+}

@@ -1,0 +1,38 @@
+import type { Job } from '../../slurm/job';
+
+export interface Icon {
+  readonly id: string;
+  /** A theme colour's id. */
+  readonly color?: string;
+}
+
+/** A row of a view as plain data. Menu commands receive it as their argument. */
+export interface Row {
+  /** The same from one snapshot to the next, so that selection and folding last. */
+  readonly id: string;
+  readonly label: string;
+  readonly description?: string;
+  readonly tooltip?: string;
+  readonly icon?: Icon;
+  /** Words that the menus in package.json look for. */
+  readonly tags?: readonly string[];
+  /** What a click runs, with the row as its argument. */
+  readonly command?: string;
+  readonly children?: readonly Row[];
+  readonly cluster?: string;
+  readonly job?: Job;
+}
+
+export interface ViewContent {
+  /** Shown above the rows, wrapped. */
+  readonly message?: string;
+  readonly rows: readonly Row[];
+}
+
+export function joinDetails(...details: (string | false | null | undefined)[]): string {
+  return details.filter(Boolean).join(' · ');
+}
+
+export function joinLines(...lines: (string | false | null | undefined)[]): string {
+  return lines.filter(Boolean).join('\n');
+}

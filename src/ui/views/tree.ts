@@ -1,0 +1,52 @@
+import * as vscode from 'vscode';
+import { oneLine } from '../../base/text';
+import { plainText } from '../plainText';
+import type { Row, ViewContent } from './row';
+
+/** A native tree view that draws whatever content it is given. */
+export class Tree implements vscode.TreeDataProvider<Row>, vscode.Disposable {
+  readonly view: vscode.TreeView<Row>;
+  private rows: readonly Row[] = [];
+  private drawn = '';
+  private readonly changes = new vscode.EventEmitter<undefined>();
+  readonly onDidChangeTreeData = this.changes.event;
+
+  constructor(id: string, { canSelectMany = false } = {}) {
+    this.view = vscode.window.createTreeView(id, { treeDataProvider: this, canSelectMany });
+  }
+
+  draw({ rows, message }: ViewContent): void {
+    // Drawing again closes an open hover, and orphans the rows that an open menu refers to.
+    const content = JSON.stringify([rows, message], (key, value: unknown) =>
+      key === 'job' ? undefined : value,
+    );
+    if (content === this.drawn) return;
+    this.drawn = content;
+    this.rows = rows;
+    this.view.message = message && plainText(message);
+    this.changes.fire(undefined);
+  }
+
+  getChildren(parent?: Row): Row[] {
+    return [...(parent ? (parent.children ?? []) : this.rows)];
+  }
+
+  getTreeItem(row: Row): vscode.TreeItem {
+    const { Expanded, None } = vscode.TreeItemCollapsibleState;
+    const { icon, command } = row;
+    const color = icon?.color === undefined ? undefined : new vscode.ThemeColor(icon.color);
+    const item = new vscode.TreeItem(oneLine(row.label), row.children ? Expanded : None);
+    item.id = row.id;
+    item.description = row.description && oneLine(row.description);
+    item.tooltip = row.tooltip;
+    item.iconPath = icon && new vscode.ThemeIcon(icon.id, color);
+    item.contextValue = row.tags?.join(' ');
+    if (command !== undefined) item.command = { command, title: '', arguments: [row] };
+    return item;
+  }
+
+  dispose(): void {
+    this.view.dispose();
+    this.changes.dispose();
+  }
+}

@@ -1,0 +1,40 @@
+import type { Cluster } from '../cluster/cluster';
+import { findJob, isLive, isOver, type Job } from '../slurm/job';
+import { scancel } from '../slurm/scancel';
+import type { Workbench } from './workbench';
+
+export async function listJobs(workbench: Workbench, cluster: Cluster): Promise<Job[]> {
+  await cluster.connect();
+  const jobs = await cluster.jobs.refresh();
+  await removeEndedAliases(workbench, cluster);
+  return jobs.filter(isLive);
+}
+
+export async function cancelJobs(
+  workbench: Workbench,
+  cluster: Cluster,
+  jobIds: readonly string[],
+): Promise<void> {
+  if (jobIds.length === 0) return;
+  await cluster.connect();
+  try {
+    await cluster.run(scancel(jobIds));
+  } finally {
+    await cluster.followUp();
+    await removeEndedAliases(workbench, cluster);
+  }
+}
+
+/** Housekeeping: a failure is logged, and the next reading of the queue tries again. */
+export async function removeEndedAliases(workbench: Workbench, cluster: Cluster): Promise<void> {
+  const { last } = cluster.jobs.reading;
+  if (!last) return;
+  await workbench.quietly(
+    workbench.aliases.remove(({ host, jobId, createdAt }) => {
+      // A newer alias may be another window's, for a job that this reading is too old to show.
+      if (host !== cluster.config.host || createdAt > last.at) return false;
+      const job = findJob(last.value, jobId);
+      return !job || isOver(job);
+    }),
+  );
+}

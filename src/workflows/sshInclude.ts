@@ -1,0 +1,30 @@
+import { HpcError } from '../base/errors';
+import { addInclude, includeLine } from '../ssh/config/include';
+import { userConfigFile } from '../ssh/sshProgram';
+import type { Workbench } from './workbench';
+
+export interface IncludeRequest {
+  readonly configFile: string;
+  readonly line: string;
+}
+
+export type Consent = (request: IncludeRequest) => Promise<boolean>;
+
+/** Sees to it that ssh reads our config file. Without `ask`, only the setting can allow an edit. */
+export async function ensureIncluded(workbench: Workbench, ask?: Consent): Promise<void> {
+  const { aliases, settings } = workbench;
+  if (await aliases.isIncluded()) return;
+  const request = includeRequest(workbench);
+  const policy = settings.manageConfig();
+  if (policy === 'always' || (policy === 'ask' && (await ask?.(request)))) {
+    await addInclude(settings.ssh(), aliases.configFile);
+    if (await aliases.isIncluded()) return;
+  }
+  throw new HpcError('ssh-config', `${request.configFile} doesn't include our SSH config file.`, {
+    nextStep: `Set hpc.ssh.manageConfig to "always", or make this its first line: ${request.line}`,
+  });
+}
+
+export function includeRequest({ aliases, settings }: Workbench): IncludeRequest {
+  return { configFile: userConfigFile(settings.ssh()), line: includeLine(aliases.configFile) };
+}
