@@ -1,0 +1,98 @@
+import assert from 'node:assert/strict';
+import { randomBytes } from 'node:crypto';
+import fc from 'fast-check';
+import { HeldShell } from '../../src/ssh/heldShell/heldShell';
+import { encodeRun, START_COMMAND, START_INPUT } from '../../src/ssh/heldShell/protocol';
+import { localTransport } from '../../src/ssh/localTransport';
+import { openSshTransport } from '../../src/ssh/openSshTransport';
+import { eventually } from '../support/eventually';
+import { exec, onLogin, resetHome } from '../support/lab';
+import { AWKWARD_NAMES } from '../support/names';
+
+const transports = { openssh: () => openSshTransport('hlrn', {}), local: () => localTransport };
+
+// The lab's hosts share one list of processes.
+const isRunning = (commandLine: string) =>
+  exec(['pgrep', '-fx', commandLine]).then(Boolean, () => false);
+
+for (const [name, transport] of Object.entries(transports)) {
+  describe(`the held shell over ${name}`, () => {
+    let shell: HeldShell;
+    beforeEach(async () => (shell = await HeldShell.open(transport())));
+    afterEach(() => shell.close());
+
+    it('keeps output, errors and the exit status apart', async () => {
+      const output = await shell.request({ argv: ['sh', '-c', 'printf a; printf b >&2; exit 3'] });
+      assert.deepEqual([output.stdout.toString(), output.stderr, output.exitCode], ['a', 'b', 3]);
+    });
+
+    it('reports a missing program', async () => {
+      assert.equal((await shell.request({ argv: ['no-such-program'] })).exitCode, 127);
+    });
+
+    it('passes any argument as text', async () => {
+      const word = fc.string({ unit: 'binary' }).filter((text) => !text.includes('\0'));
+      await fc.assert(
+        fc.asyncProperty(fc.array(word, { minLength: 1 }), async (words) => {
+          const { stdout } = await shell.request({ argv: ['printf', '%s\\0', ...words] });
+          assert.deepEqual(stdout.toString().split('\0').slice(0, -1), words);
+        }),
+        { seed: 1, numRuns: 30, examples: [[AWKWARD_NAMES], [['', '\\', '\n']]] },
+      );
+    });
+
+    it('keeps the bytes of parallel requests apart', async () => {
+      const inputs = [0, 1, 719, 720, 721, 300_000, 300_001, 1_000_000].map((n) => randomBytes(n));
+      const outputs = await Promise.all(
+        inputs.map((stdin) => shell.request({ argv: ['cat'], stdin })),
+      );
+      outputs.forEach(({ stdout }, index) => assert.ok(stdout.equals(inputs[index]!)));
+    });
+
+    it('answers while another request hangs, and stops that one on abort', async () => {
+      const controller = new AbortController();
+      const slow = shell.request({ argv: ['sh', '-c', 'sleep 601; true'] }, controller.signal);
+      assert.equal((await shell.request({ argv: ['true'] })).exitCode, 0);
+      await eventually('it runs', () => isRunning('sleep 601'));
+      controller.abort();
+      await assert.rejects(slow, { kind: 'cancelled' });
+      await eventually('it has gone', async () => !(await isRunning('sleep 601')));
+    });
+
+    it('stops a request that times out, and goes on', async () => {
+      await assert.rejects(shell.request({ argv: ['sleep', '602'], timeoutMs: 1 }), {
+        kind: 'timeout',
+      });
+      assert.equal((await shell.request({ argv: ['sleep', '0.2'] })).exitCode, 0);
+      await eventually('it has gone', async () => !(await isRunning('sleep 602')));
+    });
+
+    it('fails open requests and leaves no process when it closes', async () => {
+      const slow = shell.request({ argv: ['sleep', '603'] });
+      await eventually('it runs', () => isRunning('sleep 603'));
+      shell.close();
+      await assert.rejects(slow, { kind: 'cancelled' });
+      await eventually('it has gone', async () => !(await isRunning('sleep 603')));
+      await eventually(
+        'the server has gone',
+        async () => !(await isRunning('bash .* hpc-workbench')),
+      );
+    });
+
+    it('refuses an argument with a NUL, which would end it early', async () => {
+      await assert.rejects(shell.request({ argv: ['echo', 'a\0run'] }), { kind: 'bad-input' });
+    });
+  });
+}
+
+describe('the held shell', () => {
+  afterEach(resetHome);
+
+  it('never runs a request that was cut short', async () => {
+    const request = (file: string) =>
+      encodeRun(1, { argv: ['tee', file], stdin: Buffer.from('abc') });
+    const send = (text: string) => exec(['ssh', 'hlrn', START_COMMAND], START_INPUT + text);
+    await Promise.all([1, 4, 6, 8].map((cut) => send(request('cut').slice(0, -cut)).catch(String)));
+    assert.equal(await onLogin('ls'), '');
+  });
+});

@@ -1,0 +1,150 @@
+import assert from 'node:assert/strict';
+import { cancelJobs, listJobs } from '../../src/workflows/jobs';
+import { eventually } from '../support/eventually';
+import { asRoot, asUser, HOME, liveJobs, onLogin, sbatch, untilState } from '../support/lab';
+import { Laptop } from '../support/laptop';
+import { AWKWARD_NAMES } from '../support/names';
+
+describe('the queue', () => {
+  const laptop = new Laptop();
+  const list = () => listJobs(laptop.workbench, laptop.cluster);
+  const cancel = (...ids: string[]) => cancelJobs(laptop.workbench, laptop.cluster, ids);
+
+  it("describes a running job, and leaves out other people's", async () => {
+    await asUser('colleague', 'sbatch --hold --wrap true');
+    const id = await sbatch('-J', 'train', '-N2', '--gres=gpu:1', '-t', '1-01:30');
+    await untilState(id, 'RUNNING');
+    const [job, ...others] = await list();
+    assert.deepEqual(others, []);
+    assert.deepEqual(
+      [job!.id, job!.name, job!.state, job!.partition, job!.nodes, job!.gpus, job!.reason],
+      [id, 'train', 'RUNNING', 'cpu', ['ggpu101', 'runner-01'], 2, null],
+    );
+    assert.equal(job!.secondsUsed! + job!.secondsLeft!, 25.5 * 3600);
+  });
+
+  it('counts GPUs however they were asked for', async () => {
+    const requests = {
+      '': 0,
+      '--gres=gpu': 1,
+      '--gres=gpu:a100:2': 2,
+      '--gres=gpu:2 -N2': 4,
+      '--gpus=3': 3,
+      '--gpus=a100:2': 2,
+      '--gpus-per-node=1 -N2': 2,
+      '--gpus-per-task=1 -n3': 3,
+      '--gpus-per-socket=1 --sockets-per-node=2': 2,
+      '--ntasks-per-gpu=2 -n4': 2,
+    };
+    for (const request of Object.keys(requests)) {
+      await sbatch('--hold', `--job-name=:${request}`, ...request.split(' ').filter(Boolean));
+    }
+    const counts = (await list()).map(({ name, gpus }) => [name.slice(1), gpus]);
+    assert.deepEqual(Object.fromEntries(counts), requests);
+  });
+
+  it('returns any name as it is', async () => {
+    const names = [...AWKWARD_NAMES, 'x'.repeat(300), '\n', ' padded '];
+    for (const name of names) await sbatch('--hold', `--job-name=${name}`);
+    assert.deepEqual((await list()).map(({ name }) => name).reverse(), names);
+    assert.equal(await onLogin('ls'), '');
+  });
+
+  it('keeps a failed job in the snapshot with its exit code, but out of the live list', async () => {
+    const id = await sbatch('--wrap', 'exit 3');
+    await untilState(id, 'FAILED');
+    assert.deepEqual(await list(), []);
+    const job = laptop.cluster.snapshot.jobs.last!.value.find((candidate) => candidate.id === id);
+    assert.deepEqual([job?.state, job?.exitCode], ['FAILED', 3]);
+  });
+
+  it('keeps the last snapshot, marked stale, while the controller is down', async () => {
+    const id = await sbatch('--hold');
+    await list();
+    await asRoot('login', 'kill -STOP "$(</run/slurmctld.pid)"');
+    try {
+      await assert.rejects(list(), /controller is not answering/);
+    } finally {
+      await asRoot('login', 'kill -CONT "$(</run/slurmctld.pid)"');
+    }
+    const { last, error } = laptop.cluster.snapshot.jobs;
+    assert.deepEqual([last?.value[0]?.id, error?.kind], [id, 'command-failed']);
+    await list();
+    assert.equal(laptop.cluster.snapshot.jobs.error, undefined);
+  });
+
+  it('cancels the jobs that it is given and no others', async () => {
+    const [first, kept, last] = [await sbatch('-H'), await sbatch('-H'), await sbatch('-H')];
+    await cancel();
+    await cancel(first, last);
+    assert.deepEqual(await liveJobs(), [kept]);
+    await cancel(first);
+  });
+
+  for (const array of ['1-9%2', '1-9:2', '1,3,20-30']) {
+    it(`cancels the array ${array} by the id on its row`, async () => {
+      await sbatch('--hold', `--array=${array}`);
+      await cancel((await list())[0]!.id);
+      assert.deepEqual(await liveJobs(), []);
+    });
+  }
+
+  it('names the jobs that Slurm would not cancel, and cancels the rest', async () => {
+    const theirs = await asUser('colleague', 'sbatch --parsable --hold --wrap true');
+    await assert.rejects(cancel('999999', await sbatch('-H')), /999999: Invalid job id/);
+    await assert.rejects(cancel(theirs), /permission denied/);
+    assert.deepEqual(await liveJobs(), []);
+  });
+});
+
+describe('partitions and storage', () => {
+  const laptop = new Laptop();
+  const capacities = async () =>
+    (await laptop.cluster.partitions.refresh()).map(
+      ({ name, cpus, gpus }) => `${name} ${cpus.free}/${cpus.total} ${gpus.free}/${gpus.total}`,
+    );
+
+  it('counts free and total CPUs and GPUs', async () => {
+    await untilState(await sbatch('-p', 'grete:shared', '-c4', '--gpus=1'), 'RUNNING');
+    assert.deepEqual(await capacities(), [
+      'cpu 20/24 3/4',
+      'debug 8/8 2/2',
+      'grete:shared 12/16 1/2',
+    ]);
+  });
+
+  it('counts nothing on a drained node as free', async () => {
+    await asRoot('login', 'scontrol update node=runner-01 state=drain reason=test');
+    try {
+      assert.deepEqual((await capacities()).slice(0, 2), ['cpu 16/24 2/4', 'debug 0/8 0/2']);
+    } finally {
+      await asRoot('login', 'scontrol update node=runner-01 state=resume');
+      await eventually('it is back', async () => (await capacities()).includes('debug 8/8 2/2'));
+    }
+  });
+
+  it("reads the home folder's file system", async () => {
+    await asRoot(
+      'login',
+      `mkdir ${HOME}/../small; mount -t tmpfs -o size=10m,nr_inodes=100 'a b' ${HOME}/../small`,
+    );
+    await onLogin(
+      'echo HOME=/home/small >.bash_profile; head -c 9500K /dev/zero >/home/small/file',
+    );
+    try {
+      assert.deepEqual(await laptop.cluster.storage.refresh(), [
+        {
+          path: '/home/small',
+          scope: 'filesystem',
+          usedBytes: 9500 * 1024,
+          limitBytes: 10 * 1024 * 1024,
+          usedFiles: 2,
+          limitFiles: 100,
+          state: 'near',
+        },
+      ]);
+    } finally {
+      await asRoot('login', 'umount --lazy /home/small; rmdir /home/small');
+    }
+  });
+});

@@ -1,0 +1,75 @@
+import assert from 'node:assert/strict';
+import { submit } from '../../src/workflows/submit';
+import type { Settled } from '../../src/workflows/submitter';
+import { eventually } from '../support/eventually';
+import { asRoot, jobsNamed, KILL_SESSIONS, onLogin, wrapProgram } from '../support/lab';
+import { Laptop, workspaceFile } from '../support/laptop';
+
+describe('a submission that is interrupted', () => {
+  const laptop = new Laptop();
+  let count = 0;
+  let name: string;
+  beforeEach(() => (name = `once-${++count}`));
+  const send = async () => {
+    const file = workspaceFile(name, '#!/bin/sh\n#SBATCH --hold\n');
+    return (await submit(laptop.workbench, laptop.cluster, file, {})).jobId;
+  };
+  const REAL = '/usr/bin/sbatch "$@"';
+
+  const mishaps = {
+    'the connection drops just before sbatch': `${KILL_SESSIONS}; sleep 1; ${REAL}`,
+    'the connection drops just after sbatch': `${REAL}; ${KILL_SESSIONS}; sleep 1`,
+    'sbatch is killed before it prints': `${REAL} >/dev/null; kill -9 $$`,
+    "the controller's answer is lost": `${REAL} >/dev/null
+      echo "sbatch: error: Socket timed out on send/recv operation" >&2; exit 1`,
+  };
+  for (const [mishap, wrapper] of Object.entries(mishaps)) {
+    it(`makes one job when ${mishap}`, async () => {
+      await wrapProgram('sbatch', wrapper);
+      assert.deepEqual([await send()], await jobsNamed(name));
+    });
+  }
+
+  it('makes one job when the connection drops during the upload', async () => {
+    await wrapProgram('chmod', `mkdir ~/dropped && ${KILL_SESSIONS}; /usr/bin/chmod "$@"`);
+    assert.deepEqual([await send()], await jobsNamed(name));
+  });
+
+  it('makes one job when the controller stalls and then takes the request', async () => {
+    await laptop.cluster.connect();
+    await asRoot(
+      'login',
+      'id=$(</run/slurmctld.pid); kill -STOP $id; (sleep 6; kill -CONT $id) &>/dev/null &',
+    );
+    assert.deepEqual([await send()], await jobsNamed(name));
+  });
+
+  describe('while the cluster stays out of reach', () => {
+    const allowLogins = () => asRoot('login', 'chmod 700 /home/researcher/.ssh');
+    beforeEach(async () => {
+      await wrapProgram('sbatch', `rm ~/bin/sbatch; ${REAL}; chmod 0 ~/.ssh; ${KILL_SESSIONS}`);
+      await assert.rejects(send(), { kind: 'submit-unconfirmed' });
+      await allowLogins();
+    });
+    afterEach(allowLogins);
+
+    it('is found by the next window that connects', async () => {
+      const window = laptop.openWindow();
+      const settled: Settled[] = [];
+      window.submitter.onDidSettle((event) => settled.push(event));
+      await window.clusters.get('hlrn').refresh();
+      await eventually('it is settled', () => settled.length > 0);
+      assert.deepEqual(
+        settled.map(({ jobId }) => jobId),
+        await jobsNamed(name),
+      );
+    });
+
+    it('is not doubled when the user tries again, although a third try is meant', async () => {
+      assert.deepEqual([await send()], await jobsNamed(name));
+      await onLogin('ln -s /usr/bin/sbatch bin');
+      await send();
+      assert.equal((await jobsNamed(name)).length, 2);
+    });
+  });
+});

@@ -1,0 +1,23 @@
+import { setTimeout } from 'node:timers/promises';
+
+/** Waits until `check` returns something truthy without throwing, and returns that. */
+export async function eventually<T>(
+  what: string,
+  check: () => T | Promise<T>,
+  timeoutMs = 40_000,
+): Promise<NonNullable<T>> {
+  const deadline = Date.now() + timeoutMs;
+  for (;;) {
+    let cause: unknown;
+    try {
+      const result = await check();
+      if (result) return result;
+    } catch (error) {
+      cause = error;
+    }
+    if (Date.now() > deadline) {
+      throw new Error(`Gave up waiting until ${what}. ${cause ?? ''}`, { cause });
+    }
+    await setTimeout(100);
+  }
+}

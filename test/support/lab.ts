@@ -1,0 +1,92 @@
+// The tests' own way into the lab. It bypasses SSH and the product, so it can vouch for both.
+import { execFile } from 'node:child_process';
+import * as path from 'node:path';
+import { eventually } from './eventually';
+
+export const hasLab = Boolean(process.env.HPC_LAB);
+export const HOME = '/home/researcher';
+const onScript = path.join(process.env.HPC_ROOT ?? process.cwd(), 'test/lab/on.sh');
+
+/** Runs a program on the laptop, and returns what it printed without the last line end. */
+export function exec(argv: string[], input = ''): Promise<string> {
+  return new Promise((resolve, reject) => {
+    const child = execFile(argv[0]!, argv.slice(1), { maxBuffer: 1e8 }, (error, stdout) =>
+      error ? reject(error) : resolve(stdout.replace(/\n$/, '')),
+    );
+    child.stdin!.on('error', () => undefined).end(input);
+  });
+}
+
+export function asRoot(host: string, script: string, ...args: string[]): Promise<string> {
+  return exec(['bash', onScript, host, 'bash', '-ec', script, 'lab', ...args]);
+}
+
+export function asUser(user: string, script: string, ...args: string[]): Promise<string> {
+  const become = ['setpriv', `--reuid=${user}`, `--regid=${user}`, '--clear-groups', '--reset-env'];
+  return exec([
+    'bash',
+    onScript,
+    'login',
+    ...become,
+    'bash',
+    '-ec',
+    `cd; ${script}`,
+    'lab',
+    ...args,
+  ]);
+}
+
+export function onLogin(script: string, ...args: string[]): Promise<string> {
+  return asUser('researcher', script, ...args);
+}
+
+export function sbatch(...args: string[]): Promise<string> {
+  return onLogin('sbatch --parsable --wrap "sleep 600" "$@"', ...args);
+}
+
+export function jobField(jobId: string, field: string): Promise<string> {
+  return onLogin('squeue -h -t all -j "$1" -O "$2:"', jobId, field);
+}
+
+export async function untilState(jobId: string, state: string): Promise<void> {
+  await eventually(
+    `job ${jobId} is ${state}`,
+    async () => (await jobField(jobId, 'State')) === state,
+  );
+}
+
+/** Every job that Slurm remembers under a name, ended or not. */
+export async function jobsNamed(name: string): Promise<string[]> {
+  return (await onLogin('squeue -h -t all -n "$1" -o %i', name)).match(/\S+/g) ?? [];
+}
+
+export async function liveJobs(): Promise<string[]> {
+  return (await onLogin('squeue -h --me -t PD,R -o %i')).match(/\S+/g) ?? [];
+}
+
+export async function emptyQueue(): Promise<void> {
+  await asRoot('login', 'scancel -u researcher; scancel -u colleague');
+  await eventually('the queue is empty', async () => !(await asRoot('login', 'squeue -h')));
+}
+
+/** How many lines of a host's sshd log match. */
+export async function sshdLogCount(pattern: string, host = 'login'): Promise<number> {
+  return Number(await asRoot(host, 'grep -cE "$1" /var/log/sshd.log || true', pattern));
+}
+
+/** Kills the researcher's SSH sessions on the login host, as a dropped connection does. */
+export const KILL_SESSIONS = 'for id in $(pgrep -u researcher -x sshd); do kill -9 "$id"; done';
+
+/** Puts a wrapper before a program on the researcher's PATH, from their next login on. */
+export async function wrapProgram(name: string, body: string): Promise<void> {
+  await onLogin(
+    `mkdir -p bin; printf '#!/bin/bash\\n%s\\n' "$2" >"bin/$1"; chmod +x "bin/$1"
+     echo 'PATH=~/bin:$PATH' >.bash_profile`,
+    name,
+    body,
+  );
+}
+
+export async function resetHome(): Promise<void> {
+  await asRoot('login', `find ${HOME} -mindepth 1 -maxdepth 1 ! -name .ssh -exec rm -rf {} +`);
+}

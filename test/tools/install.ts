@@ -1,0 +1,80 @@
+import { spawnSync } from 'node:child_process';
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
+import * as path from 'node:path';
+import { createInterface } from 'node:readline/promises';
+import which from 'which';
+import { root, run } from './processes';
+
+const NO_SERVICES = '/usr/sbin/policy-rc.d';
+
+function isInstalled(debianPackage: string): boolean {
+  const { stdout } = spawnSync('dpkg-query', ['-W', '-f=${Status}', debianPackage]);
+  return String(stdout).endsWith('ok installed');
+}
+
+async function agreed(question: string): Promise<boolean> {
+  if (!process.stdin.isTTY) return true;
+  const terminal = createInterface({ input: process.stdin, output: process.stdout });
+  const answer = await terminal.question(`${question} [y/N] `);
+  terminal.close();
+  return /^y/i.test(answer);
+}
+
+/** Installs what is missing, and returns why it could not, if it could not. */
+export async function installDebianPackages(
+  purpose: string,
+  packages: string[],
+): Promise<string | undefined> {
+  const missing = packages.filter((name) => !isInstalled(name));
+  if (missing.length === 0) return undefined;
+  const list = missing.join(' ');
+  if (!which.sync('apt-get', { nothrow: true })) return `it needs Debian's packages ${list}`;
+  if (process.getuid?.() !== 0) return `installing ${list} needs root`;
+  console.log(`For ${purpose}, these Debian packages will be installed: ${list}`);
+  if (!(await agreed('Install them?'))) return `you chose not to install ${list}`;
+
+  // Debian would start sshd and Slurm on the machine itself.
+  const holdsServices = !existsSync(NO_SERVICES);
+  if (holdsServices) writeFileSync(NO_SERVICES, '#!/bin/sh\nexit 101\n', { mode: 0o755 });
+  try {
+    const options = {
+      env: { ...process.env, DEBIAN_FRONTEND: 'noninteractive' },
+      stdio: ['ignore', 'ignore', 'inherit'] as ['ignore', 'ignore', 'inherit'],
+    };
+    await run(['apt-get', 'update', '-qq'], options);
+    await run(['apt-get', 'install', '-y', '-qq', '--no-install-recommends', ...missing], options);
+  } finally {
+    if (holdsServices) rmSync(NO_SERVICES);
+  }
+  return undefined;
+}
+
+/** Where a conda-forge package's program of the same name is, or will be. */
+export function condaProgram(name: string): string {
+  return path.join(root, '.tools', name, 'bin', name);
+}
+
+/** Installs into the project's own .tools folder, and returns why it could not, if so. */
+export async function installCondaPackage(name: string): Promise<string | undefined> {
+  if (existsSync(condaProgram(name))) return undefined;
+  if (process.platform === 'win32') return `${name} doesn't run on Windows`;
+  const conda = ['micromamba', 'mamba', 'conda'].find((tool) =>
+    which.sync(tool, { nothrow: true }),
+  );
+  if (!conda) return `installing ${name} needs micromamba, mamba or conda on PATH`;
+  console.log(`Installing ${name} from conda-forge into .tools`);
+  const prefix = path.join(root, '.tools', name);
+  await run([
+    conda,
+    'create',
+    '-y',
+    '-q',
+    '-p',
+    prefix,
+    '--override-channels',
+    '-c',
+    'conda-forge',
+    name,
+  ]);
+  return undefined;
+}
