@@ -11,6 +11,8 @@ const options = {
   target: 'node20',
   external: ['vscode'],
   loader: { '.sh': 'text' },
+  // A dependency hands it to createRequire, and a CommonJS bundle has no import.meta.
+  define: { 'import.meta.url': '__filename' },
   minify: !isDevelopment,
   keepNames: true,
   sourcemap: isDevelopment,

@@ -52,7 +52,7 @@ function parseOutcome(output: Output): Outcome {
   const [state, time] = header.split(' ');
   if (state === 'never') return { kind: 'never-ran' };
 
-  const jobId = parseJobId(lines);
+  const jobId = parseJobId(lines, state === '0');
   if (jobId !== undefined) return { kind: 'submitted', jobId, warnings: stderr.trim() };
   if (/^sbatch: Job \d+ to start at/m.test(stderr)) {
     const nextStep = 'Remove --test-only to submit it.';
@@ -80,8 +80,8 @@ function parseOutcome(output: Output): Outcome {
 }
 
 /** A site's wrapper may print more around it, and a script may ask for --parsable. */
-function parseJobId(lines: readonly string[]): string | undefined {
+function parseJobId(lines: readonly string[], succeeded: boolean): string | undefined {
   const find = (pattern: RegExp): string | undefined =>
     lines.flatMap((line) => pattern.exec(line)?.[1] ?? []).at(-1);
-  return find(/^Submitted batch job (\d+)/) ?? find(/^(\d+)(;\S+)?$/);
+  return find(/^Submitted batch job (\d+)/) ?? (succeeded ? find(/^(\d+)(;\S+)?$/) : undefined);
 }

@@ -4,13 +4,16 @@ import { existsSync } from 'node:fs';
 import * as path from 'node:path';
 import { eventually } from '../support/eventually';
 import type { Gate } from './gate';
-import { condaProgram } from './install';
+import { condaPath } from './install';
 import { run } from './processes';
 import type { Profile } from './profile';
 
 function command(profile: Profile, ...args: string[]): string[] {
   const config = `--config=${path.join(profile.folder, 'code-server.yaml')}`;
-  return [condaProgram('code-server'), config, ...profile.args, ...args];
+  // The package's launcher would take any node on PATH, and split arguments at spaces.
+  const node = condaPath('code-server', 'bin/node');
+  const entry = condaPath('code-server', 'share/code-server/out/node/entry.js');
+  return [node, entry, config, ...profile.args, ...args];
 }
 
 const env = (): NodeJS.ProcessEnv => ({ ...process.env, EXTENSIONS_GALLERY: '{}' });

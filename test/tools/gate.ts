@@ -4,7 +4,7 @@ import { connect, createServer, type AddressInfo } from 'node:net';
 
 export interface Gate {
   readonly origin: string;
-  /** A link to `target` that lets its holder in. */
+  /** A link to `target`, a path with a query, that lets its holder in. */
   link(target: string): string;
   close(): void;
 }
@@ -19,7 +19,7 @@ export async function openGate(socketPath: string): Promise<Gate> {
     client.on('error', () => client.destroy());
     client.once('data', (head) => {
       const request = head.toString('latin1');
-      const target = new RegExp(`^GET /${token}(/\\S*)`).exec(request)?.[1];
+      const target = new RegExp(`^GET (/\\S*)&token=${token} `).exec(request)?.[1];
       if (target) {
         const cookie = `Set-Cookie: gate=${token}; Path=/; HttpOnly; SameSite=Lax`;
         client.end(`HTTP/1.1 302 Found\r\nLocation: ${target}\r\n${cookie}\r\n\r\n`);
@@ -32,5 +32,5 @@ export async function openGate(socketPath: string): Promise<Gate> {
   }).listen(0, '127.0.0.1');
   await once(server.unref(), 'listening');
   const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-  return { origin, link: (target) => `${origin}/${token}${target}`, close: () => server.close() };
+  return { origin, link: (target) => `${origin}${target}&token=${token}`, close: () => server.close() };
 }

@@ -49,21 +49,20 @@ export async function installDebianPackages(
   return undefined;
 }
 
-/** Where a conda-forge package's program of the same name is, or will be. */
-export function condaProgram(name: string): string {
-  return path.join(root, '.tools', name, 'bin', name);
+export function condaPath(condaPackage: string, ...parts: string[]): string {
+  return path.join(root, '.tools', condaPackage, ...parts);
 }
 
 /** Installs into the project's own .tools folder, and returns why it could not, if so. */
 export async function installCondaPackage(name: string): Promise<string | undefined> {
-  if (existsSync(condaProgram(name))) return undefined;
+  if (existsSync(condaPath(name, 'bin', name))) return undefined;
   if (process.platform === 'win32') return `${name} doesn't run on Windows`;
   const conda = ['micromamba', 'mamba', 'conda'].find((tool) =>
     which.sync(tool, { nothrow: true }),
   );
   if (!conda) return `installing ${name} needs micromamba, mamba or conda on PATH`;
   console.log(`Installing ${name} from conda-forge into .tools`);
-  const prefix = path.join(root, '.tools', name);
+  const prefix = condaPath(name);
   await run([
     conda,
     'create',

@@ -29,7 +29,7 @@ async function bundleSuite(): Promise<void> {
   });
 }
 
-async function inCodeServer(profile: Profile, isDone: () => boolean): Promise<void> {
+async function inCodeServer(profile: Profile, report: string, verdict: string): Promise<void> {
   const [server, gate, browser] = await Promise.all([
     startCodeServer(profile),
     openGate(profile.socket),
@@ -38,7 +38,8 @@ async function inCodeServer(profile: Profile, isDone: () => boolean): Promise<vo
   try {
     const page = await browser.newPage();
     await page.goto(editorLink(gate, profile, { extensionDevelopmentPath, extensionTestsPath }));
-    await eventually('the editor tests end', isDone, 8 * 60_000);
+    await eventually('the editor tests start', () => readFileSync(report, 'utf8'), 90_000);
+    await eventually('the editor tests end', () => existsSync(verdict), 5 * 60_000);
   } finally {
     await browser.close();
     await server.stop();
@@ -67,7 +68,7 @@ async function main(): Promise<void> {
       const launchArgs = [profile.workspace, ...profile.args];
       const paths = { extensionDevelopmentPath, extensionTestsPath };
       await runTests({ vscodeExecutablePath: desktop, launchArgs, ...paths });
-    } else await inCodeServer(profile, () => existsSync(verdict));
+    } else await inCodeServer(profile, report, verdict);
     process.exitCode = readFileSync(verdict, 'utf8') === 'passed' ? 0 : 1;
   } finally {
     clearInterval(printer);

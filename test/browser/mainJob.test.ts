@@ -1,0 +1,175 @@
+import assert from 'node:assert/strict';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import * as path from 'node:path';
+import { eventually } from '../support/eventually';
+import { asRoot, emptyQueue, exec, jobField, jobsNamed, liveJobs, sbatch } from '../support/lab';
+import { EditorWindow } from '../support/window';
+
+describe('the main job, click by click, from the installed .vsix', function () {
+  this.bail(true);
+  let editor: EditorWindow;
+  const ourConfig = () => readFileSync(path.join(homedir(), '.ssh/hpc-workbench/config'), 'utf8');
+  const shows = (view: string, text: string | RegExp) =>
+    editor.view(view).getByText(text).first().waitFor();
+  const submitFromExplorer = async (file: string) => {
+    await editor.showSidebar('Explorer');
+    await editor.chooseFromContextMenu(editor.row(file), 'Submit to Cluster');
+  };
+  const startAttach = () => editor.clickAction(editor.view('Jobs'), 'Attach to Compute Node');
+
+  before(async () => {
+    editor = await EditorWindow.open();
+    await editor.widenSidebar(520);
+  });
+  afterEach(async function () {
+    await editor.screenshot(this.currentTest!.title.replace(/\W+/g, '-').slice(0, 40));
+  });
+  after(async () => {
+    await editor.close();
+    await emptyQueue();
+  });
+
+  it('1. adds a cluster from the SSH config', async () => {
+    await editor.showSidebar('HPC');
+    await shows('Jobs', 'Your jobs appear here once you');
+    await editor.view('Clusters').locator('.monaco-button').click();
+    await editor.pick('hlrn');
+    await editor.answer('A short name');
+    await editor.row(/hlrn\s*connected as researcher/).waitFor();
+    const settings = JSON.parse(readFileSync(editor.profile.settingsFile, 'utf8'));
+    assert.deepEqual(settings['hpc.clusters'], [{ name: 'hlrn', host: 'hlrn' }]);
+  });
+
+  it('2. shows partitions, an empty queue and storage', async () => {
+    await editor.row(/grete:shared\s*16\/16 CPUs, 2\/2 GPUs free/).waitFor();
+    await shows('Jobs', 'No jobs in the queue. Right-click a script');
+    await editor.row(/Home.* of .* used/).waitFor();
+    await shows('Storage', 'Whole file system, not your quota');
+  });
+
+  it('3. submits from the Explorer and the editor, and opens a log', async () => {
+    await submitFromExplorer('train.sbatch');
+    await editor.notification('Submitted train.sbatch to hlrn as job').waitFor();
+    await editor.row('sweep.sbatch').click();
+    await editor.chooseFromContextMenu(
+      editor.page.locator('.view-line').nth(5),
+      'Submit to Cluster',
+    );
+    await editor.notification('Submitted sweep.sbatch').waitFor();
+
+    await editor.showSidebar('HPC');
+    await editor.row(/train\s*Running · \w+ used · .* left · 2 GPUs · ggpu101/).waitFor();
+    await editor.row(/sweep\s*Pending: waiting for the array's other tasks/).waitFor();
+    await editor.clickAction(editor.row('train'), 'Open Log');
+    await editor.page
+      .locator('.view-line', { hasText: /Training.on.ggpu101.with.GPUs.0,1/ })
+      .waitFor();
+    await editor.runCommand('Notifications: Clear All Notifications');
+    await editor.clickAction(editor.view('Jobs'), 'Refresh');
+    await editor.row(/grete:shared.*0\/2 GPUs free/).waitFor();
+    await editor.screenshot('overview');
+  });
+
+  it('4. cancels several jobs after naming them, and keeps them if told to', async () => {
+    const name = '[a](command:hpc.refresh) $(zap) <b>x</b>\ny';
+    const awkward = await sbatch('--hold', `--job-name=${name}`);
+    const [train] = await jobsNamed('train');
+    await editor.clickAction(editor.view('Jobs'), 'Refresh');
+    await editor.clickAction(editor.row('$(zap) <b>x</b>↵y'), 'Cancel Job');
+    await editor.dialog.getByRole('button', { name: 'Keep' }).click();
+
+    await editor.row('$(zap)').click();
+    await editor.row('train').click({ modifiers: ['Control'] });
+    await editor.chooseFromContextMenu(editor.row('train'), 'Cancel Job');
+    const question = await editor.dialog.innerText();
+    await editor.screenshot('cancel');
+    assert.match(question, /Cancel 2 jobs\?/);
+    assert.ok(question.includes(`${awkward} ${name.replace('\n', '↵')} on hlrn`), question);
+    assert.ok(question.includes(`${train} train on hlrn`), question);
+    assert.equal(await jobField(awkward, 'State'), 'PENDING');
+    await editor.dialog.getByRole('button', { name: 'Cancel Jobs' }).click();
+    await editor.row(/↵y\s*Cancelled/).waitFor();
+    assert.deepEqual(await liveJobs(), await jobsNamed('sweep'));
+    await emptyQueue();
+  });
+
+  it('says before allocating that Remote-SSH is missing', async () => {
+    await startAttach();
+    await editor.notification('Attaching needs a Remote-SSH extension').waitFor();
+    assert.deepEqual(await jobsNamed('vscode'), []);
+  });
+
+  it('cancels the job when the attach is cancelled', async () => {
+    await editor.installRemoteSshStandIn();
+    await editor.showSidebar('HPC');
+    await editor.row(/hlrn\s*connected/).waitFor();
+    await startAttach();
+    await editor.dialog.waitFor();
+    await editor.screenshot('consent');
+    await editor.dialog.getByRole('button', { name: 'Add Line' }).click();
+    await editor.pick('debug');
+    await editor.answer('sbatch options', '--begin=now+1hour');
+    const progress = editor.notification('its start time has not come yet');
+    await progress.waitFor();
+    await editor.screenshot('waiting');
+    await progress.getByRole('button', { name: 'Cancel' }).click();
+    await editor.row(/vscode\s*Cancelled/).waitFor();
+    assert.deepEqual(await liveJobs(), []);
+  });
+
+  it('5. attaches, opens the alias in a new window, and drops it with the job', async () => {
+    await startAttach();
+    await editor.pick('grete:shared');
+    const opened = editor.page.waitForEvent('popup');
+    await editor.answer('sbatch options', '--gpus=1');
+    const window = await opened;
+    const link = new URL(window.url());
+    await window.close();
+    assert.equal(
+      link.searchParams.get('folder'),
+      'vscode-remote://ssh-remote+hlrn-ggpu101/home/researcher',
+    );
+    await editor.notification('ssh hlrn-ggpu101').waitFor();
+    assert.equal(await exec(['ssh', 'hlrn-ggpu101', 'echo $SLURM_JOB_ID']), (await liveJobs())[0]);
+
+    await editor.clickAction(editor.row(/vscode\s*Running/), 'Cancel Job');
+    await editor.dialog.getByRole('button', { name: 'Cancel Job' }).click();
+    await eventually('the entry goes', () => !ourConfig().includes('hlrn-ggpu101'));
+  });
+
+  it("shows sbatch's own words, as text, for a script that it refuses", async () => {
+    const script = '#!/bin/sh\n#SBATCH [here](command:hpc.refresh)\n';
+    writeFileSync(path.join(editor.profile.workspace, 'hello.sbatch'), script);
+    await submitFromExplorer('hello.sbatch');
+    const error = editor.notification(/Invalid directive found in batch script: \[here\]/);
+    await error.waitFor();
+    assert.equal(await error.locator('.notification-list-item-message a').count(), 0);
+  });
+
+  it('marks the jobs stale while the controller is down', async () => {
+    await editor.runCommand('Notifications: Clear All Notifications');
+    await editor.showSidebar('HPC');
+    await asRoot('login', 'kill -STOP "$(</run/slurmctld.pid)"');
+    try {
+      await editor.clickAction(editor.view('Jobs'), 'Refresh');
+      await shows('Jobs', /Stale: last read at .*controller is not answering/);
+      assert.ok(await editor.row('train').isVisible());
+    } finally {
+      await asRoot('login', 'kill -CONT "$(</run/slurmctld.pid)"');
+    }
+  });
+
+  it('adds a typed user@host, says that it has no Slurm, and removes it', async () => {
+    await editor.runCommand('HPC: Add Cluster');
+    await editor.quickInput.getByPlaceholder('type user@host').fill('ssh researcher@gateway');
+    await editor.pick('as typed');
+    await editor.answer('A short name');
+    await editor.notification('researcher@gateway has no Slurm').waitFor();
+    await editor.screenshot('failed');
+    await editor.chooseFromContextMenu(editor.row(/gateway\s*not connected/), 'Remove Cluster');
+    await editor.dialog.getByRole('button', { name: 'Remove' }).click();
+    await editor.row('gateway').waitFor({ state: 'hidden' });
+    assert.doesNotMatch(readFileSync(editor.profile.settingsFile, 'utf8'), /gateway/);
+  });
+});

@@ -1,0 +1,73 @@
+import assert from 'node:assert/strict';
+import * as vscode from 'vscode';
+import { call, extension, resetSettings, sample, setSetting } from '../support/editor';
+
+describe('the manifest', () => {
+  const { commands, menus, configuration } = extension.packageJSON.contributes;
+  const declared = commands.map(({ command }: { command: string }) => command).sort();
+
+  it('declares the commands that are registered, and no others', async () => {
+    await extension.activate();
+    const ours = /^hpc\.(?!(clusters|jobs|storage)\.)/;
+    assert.deepEqual(
+      (await vscode.commands.getCommands()).filter((id) => ours.test(id)).sort(),
+      declared,
+    );
+  });
+
+  it('puts only declared commands in menus', () => {
+    for (const { command } of Object.values(menus).flat() as { command: string }[]) {
+      assert.ok(declared.includes(command), command);
+    }
+  });
+
+  it('lets no workspace choose a host or a program', () => {
+    for (const { scope } of Object.values<{ scope: string }>(configuration.properties)) {
+      assert.equal(scope, 'application');
+    }
+  });
+});
+
+describe('a command that is called with bad input', () => {
+  // Each is refused before anything connects, and this ssh could not connect anyway.
+  before(async () => {
+    await setSetting('hpc.ssh.path', '/no/such/ssh');
+    await setSetting('hpc.clusters', [{ name: 'good' }, { name: 'bad', host: 'two words' }]);
+  });
+  after(resetSettings);
+
+  const cluster = 'good';
+  const cases: [string, unknown, RegExp][] = [
+    ['hpc.listJobs', 'good', /must be an object.*takes \{ cluster \}/],
+    ['hpc.listJobs', {}, /"cluster" is missing/],
+    ['hpc.listJobs', { cluster: 'typo' }, /no cluster named "typo". Use one of: good/],
+    ['hpc.listJobs', { cluster: 'bad' }, /Entry 2 of hpc.clusters: "host" must be.*Correct it/],
+    ['hpc.listQuotas', { cluster }, /Can't find the program \/no\/such\/ssh/],
+    ['hpc.cancel', { cluster, jobIds: ['--me'] }, /"jobIds.0" must be a job id/],
+    ['hpc.cancel', { cluster, jobIds: '7' }, /"jobIds" must be a list/],
+    ['hpc.submit', { cluster, file: 'missing.sh' }, /Can't read missing.sh/],
+    ['hpc.submit', { cluster, file: '.' }, /not a file/],
+    ['hpc.submit', { cluster, file: 'untitled:/new' }, /not saved/],
+    ['hpc.submit', { cluster, file: 'a', sbatchargs: [] }, /"sbatchargs" is not a known key/],
+    ['hpc.attach', { cluster }, /needs a Remote-SSH extension.*No job was started/],
+  ];
+  for (const [command, argument, message] of cases) {
+    it(`${command} rejects ${JSON.stringify(argument)}`, () =>
+      assert.rejects(call(command, argument), message));
+  }
+
+  it('names a setting of the wrong type', async () => {
+    await setSetting('hpc.ssh.manageConfig', true);
+    await assert.rejects(
+      call('hpc.attach', { cluster, open: false }),
+      /manageConfig must be "ask"/,
+    );
+    await setSetting('hpc.ssh.path', 7);
+    await assert.rejects(
+      call('hpc.submit', { cluster, file: sample('hello.sbatch') }),
+      /hpc.ssh.path must be a path/,
+    );
+    await setSetting('hpc.clusters', { name: 'good' });
+    await assert.rejects(call('hpc.listJobs', { cluster }), /must be a list/);
+  });
+});

@@ -1,0 +1,23 @@
+import assert from 'node:assert/strict';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import * as path from 'node:path';
+
+/** One test for each pair of an input and what it must give. */
+export function examples<In, Out>(subject: (input: In) => Out, pairs: [In, Out][]): void {
+  for (const [input, expected] of pairs) {
+    it(`${JSON.stringify(input)} gives ${JSON.stringify(expected)}`, () => {
+      assert.deepEqual(subject(input), expected);
+    });
+  }
+}
+
+/** Gives each test of the enclosing suite an empty folder, and makes paths in it. */
+export function scratchFolder(): (...parts: string[]) => string {
+  let folder: string;
+  beforeEach(() => (folder = mkdtempSync(path.join(tmpdir(), 'hpc-scratch-'))));
+  afterEach(() => rmSync(folder, { recursive: true, force: true }));
+  return (...parts) => path.join(folder, ...parts);
+}
+
+export const posixOnly = process.platform === 'win32' ? it.skip : it;

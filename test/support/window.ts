@@ -1,0 +1,153 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import * as path from 'node:path';
+import { createVSIX } from '@vscode/vsce';
+import type { Browser, Locator, Page } from 'playwright-core';
+import { launchBrowser } from '../tools/browser';
+import {
+  editorLink,
+  installExtension,
+  startCodeServer,
+  type CodeServer,
+} from '../tools/codeServer';
+import { openGate, type Gate } from '../tools/gate';
+import { VSIX } from '../tools/packages';
+import { root } from '../tools/processes';
+import { Profile } from '../tools/profile';
+import { eventually } from './eventually';
+
+/** An editor in a real browser, with the packaged extension installed as a user would have it. */
+export class EditorWindow {
+  page!: Page;
+
+  private constructor(
+    readonly profile: Profile,
+    private readonly server: CodeServer,
+    private readonly gate: Gate,
+    private readonly browser: Browser,
+  ) {}
+
+  static async open(settings: object = {}): Promise<EditorWindow> {
+    const profile = Profile.create({ 'workbench.colorTheme': 'Default Dark Modern', ...settings });
+    await installExtension(profile, VSIX);
+    const [server, gate, browser] = await Promise.all([
+      startCodeServer(profile),
+      openGate(profile.socket),
+      launchBrowser(),
+    ]);
+    const window = new EditorWindow(profile, server, gate, browser);
+    window.page = await browser.newPage({ viewport: { width: 1200, height: 700 } });
+    window.page.setDefaultTimeout(40_000);
+    await window.load();
+    return window;
+  }
+
+  async load(): Promise<void> {
+    await this.page.goto(editorLink(this.gate, this.profile));
+    await this.activity('HPC').waitFor();
+  }
+
+  async close(): Promise<void> {
+    await this.browser.close();
+    await this.server.stop();
+    this.gate.close();
+    this.profile.remove();
+  }
+
+  /** Microsoft's extension can't be had here. This one has its id and nothing else. */
+  async installRemoteSshStandIn(): Promise<void> {
+    const cwd = path.join(this.profile.folder, 'remote-ssh');
+    const manifest = { name: 'remote-ssh', publisher: 'ms-vscode-remote', version: '0.0.0' };
+    const rest = {
+      engines: { vscode: '*' },
+      extensionKind: ['workspace'],
+      files: ['package.json'],
+    };
+    mkdirSync(cwd);
+    writeFileSync(path.join(cwd, 'package.json'), JSON.stringify({ ...manifest, ...rest }));
+    const packagePath = `${cwd}.vsix`;
+    await createVSIX({
+      cwd,
+      packagePath,
+      dependencies: false,
+      allowMissingRepository: true,
+      skipLicense: true,
+    });
+    await installExtension(this.profile, packagePath);
+    await this.load();
+  }
+
+  activity(name: string): Locator {
+    return this.page.locator(`.activitybar .action-item:has(a[aria-label^="${name}"])`);
+  }
+
+  async showSidebar(name: string): Promise<void> {
+    const item = this.activity(name);
+    if ((await item.getAttribute('aria-selected')) !== 'true') await item.click();
+  }
+
+  async widenSidebar(x: number): Promise<void> {
+    const box = (await this.page.locator('.part.sidebar').boundingBox())!;
+    await this.page.mouse.move(box.x + box.width, 300);
+    await this.page.mouse.down();
+    await this.page.mouse.move(x, 300, { steps: 3 });
+    await this.page.mouse.up();
+  }
+
+  view(title: string): Locator {
+    return this.page.locator(`.sidebar .pane:has(.pane-header h3:text-is("${title}"))`);
+  }
+
+  row(text: string | RegExp): Locator {
+    return this.page.locator('.sidebar .monaco-list-row').filter({ hasText: text }).first();
+  }
+
+  notification(text: string | RegExp): Locator {
+    return this.page.locator('.notification-toast').filter({ hasText: text }).first();
+  }
+
+  get dialog(): Locator {
+    return this.page.locator('.monaco-dialog-box');
+  }
+
+  get quickInput(): Locator {
+    return this.page.locator('.quick-input-widget');
+  }
+
+  /** Clicks a button that shows while the pointer is over a row or a view. */
+  async clickAction(within: Locator, label: string): Promise<void> {
+    await within.hover();
+    await within.locator(`.action-label[aria-label^="${label}"]`).first().click();
+  }
+
+  async chooseFromContextMenu(target: Locator, label: string): Promise<void> {
+    await target.click({ button: 'right' });
+    const item = this.page.getByRole('menuitem', { name: label });
+    await item.waitFor();
+    // A menu ignores clicks for its first moment.
+    await eventually('the menu takes the click', async () => {
+      await item.click({ timeout: 500, delay: 150 }).catch(() => undefined);
+      return item.isHidden();
+    });
+  }
+
+  async pick(text: string | RegExp): Promise<void> {
+    await this.quickInput.locator('.monaco-list-row').filter({ hasText: text }).first().click();
+  }
+
+  /** Waits for the input box that shows `prompt`, and answers it. */
+  async answer(prompt: string | RegExp, text?: string): Promise<void> {
+    await this.quickInput.getByText(prompt).first().waitFor();
+    if (text !== undefined) await this.quickInput.locator('.quick-input-box input').fill(text);
+    await this.page.keyboard.press('Enter');
+  }
+
+  async runCommand(title: string): Promise<void> {
+    await this.page.keyboard.press('F1');
+    await this.quickInput.locator('.quick-input-box input').fill(`>${title}`);
+    await this.pick(title);
+  }
+
+  async screenshot(name: string): Promise<void> {
+    await this.page.screenshot({ path: path.join(root, 'out/screenshots', `${name}.png`) });
+  }
+}

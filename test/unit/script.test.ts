@@ -1,0 +1,41 @@
+import assert from 'node:assert/strict';
+import { cleanScript } from '../../src/languages/sbatch/clean';
+import { directiveWords } from '../../src/languages/sbatch/directives';
+import { logFolders } from '../../src/workflows/submit';
+import { examples } from '../support/helpers';
+
+describe('directives', () => {
+  examples(directiveWords, [
+    ['#!/bin/sh\n\n# note\n#SBATCH -J "a b"c -t 5 # why\n##SBATCH -p x', ['-J', 'a bc', '-t', '5']],
+    ["#SBATCH -o a\\ b -e 'x#y' -J a#b", ['-o', 'a b', '-e', 'x#y', '-J', 'a']],
+    ['ls\n#SBATCH -H', []],
+  ]);
+});
+
+describe('log folders', () => {
+  examples(
+    (options: string) =>
+      logFolders(
+        `#SBATCH ${options}`,
+        { script: '/p/j.sh', cwd: '/p', sbatchArgs: [], args: [] },
+        'me',
+      ),
+    [
+      ['-o x.out', []],
+      ['-o a/x --out=b/x --error b/y', ['/p/b']],
+      ['-D run -Jn -o/s/%u/%x/%j.out -e e/%j', ['/s/me/n', '/p/run/e']],
+      ['--open-mode=a/b -o %j/x', []],
+    ],
+  );
+});
+
+describe('the submitted copy', () => {
+  it('keeps bytes that are not UTF-8, and a lone carriage return', () => {
+    const cleaned = cleanScript(Buffer.from('caf\xe9\r\nprintf "\r"\r\n', 'latin1'));
+    assert.equal(cleaned.toString('latin1'), 'caf\xe9\nprintf "\r"\n');
+  });
+
+  it('reads big-endian UTF-16', () => {
+    assert.equal(cleanScript(Buffer.from('\ufeff#!é\r\n', 'utf16le').swap16()).toString(), '#!é\n');
+  });
+});

@@ -1,0 +1,175 @@
+import assert from 'node:assert/strict';
+import fc from 'fast-check';
+import { countGpus, jobGpus, type GpuRequest } from '../../src/slurm/gpus';
+import { expandHostlist } from '../../src/slurm/hostlist';
+import { JOB_ID } from '../../src/slurm/job';
+import { parseTable } from '../../src/slurm/query';
+import { explainReason } from '../../src/slurm/reasons';
+import { sbatch } from '../../src/slurm/sbatch';
+import { toPartitions } from '../../src/slurm/sinfo';
+import { parseDuration } from '../../src/slurm/time';
+import { parseDf } from '../../src/storage/df';
+import { examples } from '../support/helpers';
+
+describe('a table from Slurm', () => {
+  it('gives back any text in any field but the first', () => {
+    const text = fc.string({ unit: fc.constantFrom('\n', '|', ' ', 'a', '\r', '界') });
+    fc.assert(
+      fc.property(
+        fc.array(fc.record({ id: fc.nat().map(String), name: text, dir: text })),
+        (rows) => {
+          const printed = rows
+            .map(({ id, name, dir }) => `${id}|7f|${name}|7f|${dir}|7f|\n`)
+            .join('');
+          const parsed = parseTable(`CLUSTER: x\n${printed}`, ['id', 'name', 'dir'], '|7f|');
+          assert.deepEqual(
+            parsed,
+            rows.map((row) => ({ ...row })),
+          );
+        },
+      ),
+      { seed: 1 },
+    );
+  });
+});
+
+describe('durations', () => {
+  examples(parseDuration, [
+    ['0:07', 7],
+    ['1:02:03', 3723],
+    ['2-00:00:01', 172_801],
+    ['UNLIMITED', null],
+    ['INVALID', null],
+  ]);
+});
+
+describe('host lists', () => {
+  examples(expandHostlist, [
+    ['', []],
+    ['runner-[08-10,15],login', ['runner-08', 'runner-09', 'runner-10', 'runner-15', 'login']],
+    ['r[1-2]n[9-10]x', ['r1n9x', 'r1n10x', 'r2n9x', 'r2n10x']],
+  ]);
+});
+
+describe('job ids', () => {
+  examples(
+    (id: string) => JOB_ID.test(id),
+    [
+      ['7', true],
+      ['7_[1,3-9:2%4]', true],
+      ['7+1', true],
+      ['--me', false],
+      ['7 8', false],
+      ['', false],
+      ['7\n', false],
+    ],
+  );
+});
+
+describe('GPUs in the spellings of Slurm 20.11 to 26.05', () => {
+  examples(countGpus, [
+    ['gpu:a100:2', 2],
+    ['gres:gpu', 1],
+    ['gres/gpu:a100', 1],
+    ['gres/gpu:1080:4', 4],
+    ['cpu=4,gres/gpu=2', 2],
+    ['gpu:a100:2(IDX:0,3),gpu:1g.5gb:7(S:0-1),shard:8', 9],
+    ['gpu:(null):0(IDX:N/A)', 0],
+    ['gres/gpumem=16G', 0],
+    ['N/A', 0],
+  ]);
+
+  const none = { totals: '', perJob: '', perNode: '', perSocket: '', perTask: '' };
+  examples(
+    (request: Partial<GpuRequest>) =>
+      jobGpus({ ...none, nodes: 2, socketsPerNode: 3, tasks: 5, ...request }),
+    [
+      [{ totals: 'gres/gpu=2,gres/gpu:a100=2' }, 2],
+      [{ totals: 'gres/gpu:a100=2,gres/gpu:v100=1' }, 3],
+      [{ perJob: 'gres:gpu:3' }, 3],
+      [{ perNode: 'gres:gpu:2' }, 4],
+      [{ perSocket: 'gres:gpu:1' }, 6],
+      [{ perTask: 'cpu=2,gres/gpu=1' }, 5],
+    ],
+  );
+});
+
+describe('free capacity', () => {
+  examples(
+    (StateLong: string) => {
+      const node = { NodeList: 'n', Partition: 'p', Available: 'up', Time: 'infinite' };
+      const [partition] = toPartitions([
+        { ...node, StateLong, CPUsState: '2/6/0/8', Gres: 'gpu:4', GresUsed: 'gpu:1' },
+      ]);
+      return [partition!.cpus.free, partition!.gpus.free];
+    },
+    [
+      ['mixed', [6, 3]],
+      ['idle~', [6, 3]],
+      ['idle*', [0, 0]],
+      ['draining', [0, 0]],
+      ['reserved', [0, 0]],
+    ],
+  );
+});
+
+describe('pending reasons', () => {
+  examples(
+    (reason: string) => Object.values(explainReason(reason)),
+    [
+      ['Priority', ['other jobs are ahead in the queue', false]],
+      [
+        'ReqNodeNotAvail, Reserved for maintenance',
+        ['it would not end before maintenance starts', false],
+      ],
+      ['QOSMaxGRESPerUser', ['your other jobs are at your limit', false]],
+      ['AssocGrpGRESMinutes', ["the project's budget is used up", false]],
+      ['AssocGrpCPURunMinutesLimit', ["your group's jobs are at their shared limit", false]],
+      ['QOSMaxWallDurationPerJobLimit', ['it asks for more time than one job may have', true]],
+      ['SomethingNew', ['SomethingNew', false]],
+    ],
+  );
+});
+
+describe("sbatch's answer", () => {
+  const { parse } = sbatch('/r', { script: '/s', cwd: '/', sbatchArgs: [], args: [] });
+  examples(
+    ([stdout, stderr = '']: string[]) => {
+      const outcome = parse({ command: '', exitCode: 0, stdout: Buffer.from(stdout!), stderr });
+      return outcome.kind === 'submitted' ? outcome.jobId : outcome.kind;
+    },
+    [
+      [['0 5\nBudget left:\n900\nSubmitted batch job 12 on cluster x\n'], '12'],
+      [['0 5\n12;x\n'], '12'],
+      [['1 5\n900\n', 'sbatch: error: over budget'], 'rejected'],
+      [['255 5\n\n', 'sbatch: error: bad option'], 'rejected'],
+      [['137 5\n\n'], 'unknown'],
+      [['never 5\n\n'], 'never-ran'],
+    ],
+  );
+});
+
+describe('df', () => {
+  const header = 'Filesystem 1024-blocks Used Available Capacity Mounted on\n';
+  examples(
+    (rows: string[]) => {
+      const { usedBytes, limitBytes, limitFiles, state } = parseDf(
+        '/h',
+        rows.map((row) => `${header}${row}\n`).join(''),
+      );
+      return [usedBytes, limitBytes, limitFiles, state];
+    },
+    [
+      [
+        ['10.0.0.1@o2ib:/h 100 50 50 50% /h', 'x 0 0 0 - /h'],
+        [51_200, 102_400, null, 'ok'],
+      ],
+      [['a 1 b 100 95 0 100% /my home'], [97_280, 102_400, null, 'over']],
+      [
+        ['x 100 1 99 1% /h', 'x 10 9 1 90% /h'],
+        [1024, 102_400, 10, 'near'],
+      ],
+      [['x - - - - /h'], [null, null, null, 'unknown']],
+    ],
+  );
+});

@@ -1,0 +1,91 @@
+import assert from 'node:assert/strict';
+import { HpcError } from '../../src/base/errors';
+import type { Snapshot } from '../../src/cluster/cluster';
+import type { Job } from '../../src/slurm/job';
+import { plainText } from '../../src/ui/plainText';
+import { describeJob, jobsView } from '../../src/ui/views/jobsView';
+import { examples } from '../support/helpers';
+
+const job: Job = {
+  id: '7',
+  rawId: '7',
+  name: 'train',
+  state: 'RUNNING',
+  reason: null,
+  partition: 'gpu',
+  nodes: ['n1'],
+  batchHost: 'n1',
+  cpus: 1,
+  gpus: 0,
+  secondsUsed: 300,
+  secondsLeft: 3300,
+  submitTime: 0,
+  startTime: 0,
+  exitCode: null,
+  workDir: '/',
+  command: '',
+  logPattern: 'x',
+};
+
+const snapshot: Snapshot = {
+  config: { name: 'hlrn', host: 'hlrn' },
+  connection: { status: 'connected', account: { user: 'me', home: '/' } },
+  jobs: {},
+  partitions: {},
+  storage: {},
+};
+
+describe("a job's row", () => {
+  examples(
+    (changes: Partial<Job>) => describeJob({ ...job, ...changes }),
+    [
+      [{ gpus: 2, nodes: ['n1', 'n2'] }, 'Running · 5m used · 55m left · 2 GPUs · n1 +1'],
+      [{ secondsLeft: null }, 'Running · 5m used · n1'],
+      [{ state: 'PENDING', reason: 'JobHeldUser', gpus: 1 }, 'Pending: held by you · 1 GPU'],
+      [{ state: 'FAILED', exitCode: 3 }, 'Failed with exit code 3 · 5m used · n1'],
+      [{ state: 'OUT_OF_MEMORY' }, 'Out of memory · 5m used · n1'],
+    ],
+  );
+});
+
+describe('the Jobs view', () => {
+  const error = new HpcError('timeout', 'No answer.', { nextStep: 'Try again.' });
+  const last = { value: [job], at: Date.now() };
+  const states: [string, Partial<Snapshot>, RegExp, number][] = [
+    ['loading', {}, /^Loading… If this lasts/, 0],
+    ['empty', { jobs: { last: { ...last, value: [] } } }, /^No jobs.*Submit to Cluster/, 0],
+    ['failed', { jobs: { error } }, /^No answer. Try again.$/, 0],
+    ['stale', { jobs: { last, error } }, /^Stale: last read at .*No answer. Try again.$/, 1],
+    ['stale and empty', { jobs: { last: { ...last, value: [] }, error } }, /^Stale/, 0],
+    ['cut off', { jobs: { last }, connection: { status: 'failed', error } }, /^Stale/, 1],
+    ['disconnected', { connection: { status: 'disconnected' } }, /Connect to hlrn/, 0],
+    ['fresh', { jobs: { last } }, /^$/, 1],
+  ];
+  for (const [state, changes, message, rowCount] of states) {
+    it(`says what to do when it is ${state}`, () => {
+      const view = jobsView([{ ...snapshot, ...changes }], []);
+      assert.match(view.message ?? '', message);
+      assert.equal(view.rows.length, rowCount);
+    });
+  }
+
+  it('gives each of several clusters its own heading and state', () => {
+    const other = { ...snapshot, config: { name: 'b', host: 'b' }, jobs: { error } };
+    const { rows } = jobsView([{ ...snapshot, jobs: { last } }, other], []);
+    assert.deepEqual(
+      rows.map(({ label, children }) => [label, ...children!.map((child) => child.label)]),
+      [
+        ['hlrn', '7 train'],
+        ['b', 'No answer.', 'Try again.'],
+      ],
+    );
+  });
+});
+
+describe('text in a notification', () => {
+  it('holds no link and no icon, and reads the same', () => {
+    const name = '[a](command:x) $(rocket)';
+    assert.doesNotMatch(plainText(name), /\]\(|\$\(/);
+    assert.equal(plainText(name).replaceAll('\u200b', ''), name);
+  });
+});
