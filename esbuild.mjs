@@ -10,7 +10,7 @@ const options = {
   platform: 'node',
   target: 'node20',
   external: ['vscode'],
-  loader: { '.sh': 'text' },
+  loader: { '.sh': 'text', '.yaml': 'text' },
   // A dependency hands it to createRequire, and a CommonJS bundle has no import.meta.
   define: { 'import.meta.url': '__filename' },
   minify: !isDevelopment,

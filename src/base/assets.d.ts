@@ -3,3 +3,9 @@ declare module '*.sh' {
   const source: string;
   export default source;
 }
+
+/** So are the built-in site profiles. */
+declare module '*.yaml' {
+  const source: string;
+  export default source;
+}

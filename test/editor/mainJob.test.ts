@@ -143,6 +143,8 @@ import { emptyQueue, exec, hasLab, HOME, liveJobs, untilState } from '../support
       const old = fs.existsSync(file) ? JSON.parse(fs.readFileSync(file, 'utf8')) : {};
       const settings = JSON.stringify({ ...old, 'remote.SSH.configFile': path });
       await vscode.workspace.fs.writeFile(vscode.Uri.file(file), Buffer.from(settings));
+      // code-server doesn't watch the user's settings, but reads them again to change one.
+      await setSetting('hpc.ssh.manageConfig', path && 'never');
       const current = () => vscode.workspace.getConfiguration().get('remote.SSH.configFile');
       await eventually('the editor has read it', () => current() === path);
     };

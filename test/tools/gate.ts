@@ -32,5 +32,9 @@ export async function openGate(socketPath: string): Promise<Gate> {
   }).listen(0, '127.0.0.1');
   await once(server.unref(), 'listening');
   const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-  return { origin, link: (target) => `${origin}${target}&token=${token}`, close: () => server.close() };
+  return {
+    origin,
+    link: (target) => `${origin}${target}&token=${token}`,
+    close: () => server.close(),
+  };
 }

@@ -25,7 +25,7 @@ async function bundleSuite(): Promise<void> {
     bundle: true,
     platform: 'node',
     external: ['vscode', 'mocha'],
-    loader: { '.sh': 'text' },
+    loader: { '.sh': 'text', '.yaml': 'text' },
   });
 }
 

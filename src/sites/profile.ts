@@ -1,0 +1,184 @@
+import * as v from 'valibot';
+
+function described<Schema extends v.GenericSchema>(
+  schema: Schema,
+  description: string,
+): v.SchemaWithPipe<readonly [Schema, v.DescriptionAction<v.InferOutput<Schema>, string>]> {
+  return v.pipe(schema, v.description<v.InferOutput<Schema>, string>(description));
+}
+
+function matching(pattern: RegExp, hint: string): v.GenericSchema<string> {
+  return v.pipe(v.string(hint), v.regex(pattern, hint));
+}
+
+function oneOf<const Options extends readonly string[]>(
+  options: Options,
+): v.PicklistSchema<Options, string> {
+  return v.picklist(options, `must be one of: ${options.join(', ')}`);
+}
+
+function atLeast(minimum: number): v.GenericSchema<number> {
+  const hint = `must be a whole number, ${minimum} or more`;
+  return v.pipe(v.number(hint), v.integer(hint), v.minValue(minimum, hint));
+}
+
+const MAPPING = 'must be a mapping of keys to values';
+const LIST = 'must be a list';
+
+// A profile may come from anyone, and its values reach an SSH config and a terminal.
+const line = matching(/^[^\n\r\t]+$/, 'must be one line of text');
+const alias = matching(/^[a-z][a-z0-9-]*$/, 'must be lower-case letters, digits and hyphens');
+const hostName = matching(/^[a-zA-Z0-9][a-zA-Z0-9.-]*$/, 'must be a host name');
+const link = matching(/^https:\/\/\S+$/, 'must be an https:// address');
+const option = matching(/^[a-z][a-z-]*$/, "must be a long option's name, with no leading hyphens");
+const command = matching(
+  /^[\w./][\w./=:,+-]*( [\w./=:,+~-]+)*$/,
+  'must be a program and its arguments, with no quotes or shell syntax',
+);
+
+const host = v.strictObject(
+  {
+    name: described(alias, 'The SSH alias to write.'),
+    hostName: described(hostName, "The host's address."),
+    port: v.optional(described(atLeast(1), 'Its SSH port, if not 22.')),
+    description: v.optional(described(line, 'What the host is for.')),
+  },
+  MAPPING,
+);
+
+const login = v.strictObject(
+  {
+    methods: v.optional(
+      described(
+        v.array(oneOf(['key', 'password', 'certificate']), LIST),
+        'What the site accepts as the first factor.',
+      ),
+      ['key', 'password'],
+    ),
+    secondFactor: v.optional(
+      described(
+        v.boolean('must be true or false'),
+        'Whether every login asks for a code or a push.',
+      ),
+      false,
+    ),
+    identityFile: v.optional(
+      described(
+        matching(/^~\/\.ssh\/\w[\w.-]*$/, 'must name a file in ~/.ssh'),
+        'The private key that the site expects.',
+      ),
+    ),
+    keyPortal: v.optional(
+      described(link, 'Where keys are registered, at a site that ignores authorized_keys.'),
+    ),
+    renewCommand: v.optional(described(command, 'Renews the certificate, on the laptop.')),
+    userHint: v.optional(described(line, 'Helps a user find their user name.')),
+  },
+  MAPPING,
+);
+
+const slurm = v.strictObject(
+  {
+    requiredOptions: v.optional(
+      described(
+        v.array(
+          v.union([option, v.array(option)], "must be an option's name, or a list of them"),
+          LIST,
+        ),
+        'sbatch options that every job needs. An inner list means any one of them.',
+      ),
+      [],
+    ),
+    choosesPartition: v.optional(
+      described(v.boolean('must be true or false'), 'Whether the scheduler picks the partition.'),
+      false,
+    ),
+    pollSeconds: v.optional(
+      described(atLeast(30), 'The time between polls while a view is visible.'),
+      30,
+    ),
+    hiddenPollSeconds: v.optional(
+      described(atLeast(120), 'The time between polls otherwise.'),
+      120,
+    ),
+  },
+  MAPPING,
+);
+
+const containers = v.strictObject(
+  {
+    runtime: v.optional(
+      described(oneOf(['apptainer', 'singularity', 'edf', 'pyxis', 'docker']), 'What runs images.'),
+    ),
+    module: v.optional(
+      described(
+        matching(/^\w[\w./+-]*$/, "must be a module's name"),
+        'The module that provides it.',
+      ),
+    ),
+  },
+  MAPPING,
+);
+
+const area = v.strictObject(
+  {
+    name: described(line, 'What the area is called.'),
+    path: described(matching(/^[/$][\w$./-]*$/, 'must be a path'), 'It may hold $USER or $HOME.'),
+    purgeDays: v.optional(described(atLeast(1), 'Files unused for this long are deleted.')),
+  },
+  MAPPING,
+);
+
+const attach = v.strictObject(
+  {
+    routes: v.optional(
+      described(
+        v.array(oneOf(['forward', 'relay', 'node-sshd']), LIST),
+        'The ways into a job that may be used, best first.',
+      ),
+      ['forward', 'relay', 'node-sshd'],
+    ),
+  },
+  MAPPING,
+);
+
+const rules = v.strictObject(
+  {
+    editorOnLoginNode: v.optional(
+      described(
+        oneOf(['allowed', 'discouraged', 'forbidden']),
+        'Whether a Remote-SSH window may open on a login node.',
+      ),
+      'allowed',
+    ),
+    editorNote: v.optional(described(line, 'What the site says about remote editors.')),
+    notes: v.optional(
+      described(v.array(line, LIST), 'Other rules that a new user should know.'),
+      [],
+    ),
+  },
+  MAPPING,
+);
+
+export const profileSchema = v.strictObject(
+  {
+    name: described(line, "The site's name, as its users know it."),
+    docs: v.optional(described(link, "The site's documentation.")),
+    hosts: v.optional(
+      described(v.array(host, LIST), 'Its login hosts. With none, the user types one.'),
+      [],
+    ),
+    jumpHosts: v.optional(described(v.array(host, LIST), 'The hosts to go through, in order.'), []),
+    login: v.optional(login, {}),
+    slurm: v.optional(slurm, {}),
+    containers: v.optional(containers, {}),
+    storage: v.optional(described(v.array(area, LIST), 'The places where users keep files.'), []),
+    attach: v.optional(attach, {}),
+    rules: v.optional(rules, {}),
+  },
+  MAPPING,
+);
+
+/** What differs between sites. What the live cluster says beats it. */
+export type SiteProfile = v.InferOutput<typeof profileSchema>;
+export type SiteHost = SiteProfile['hosts'][number];

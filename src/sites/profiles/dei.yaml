@@ -1,0 +1,18 @@
+name: DEI, University of Padova
+docs: https://docs.dei.unipd.it/en/CLUSTER
+hosts:
+  - { name: dei, hostName: login.dei.unipd.it }
+login:
+  methods: [password, key]
+  userHint: The name of your DEI account
+slurm:
+  requiredOptions: [ntasks, partition, time, [mem, mem-per-cpu]]
+containers:
+  runtime: singularity
+storage:
+  - { name: Home, path: $HOME }
+rules:
+  editorOnLoginNode: discouraged
+  editorNote: DEI's login host is meant as a gateway, with no programs run or built on it.
+  notes:
+    - A job's temporary files belong in /ext on its node.

@@ -1,0 +1,3 @@
+name: Another Slurm cluster
+storage:
+  - { name: Home, path: $HOME }
