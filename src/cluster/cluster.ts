@@ -2,6 +2,7 @@ import { Emitter } from '../base/emitter';
 import { hasKind, messageOf } from '../base/errors';
 import type { Log } from '../base/log';
 import { oneLine } from '../base/text';
+import type { SiteProfile } from '../sites/profile';
 import type { Account } from '../slurm/account';
 import type { Job } from '../slurm/job';
 import { sinfo, type Partition } from '../slurm/sinfo';
@@ -47,6 +48,7 @@ export class Cluster implements Runner {
 
   constructor(
     readonly config: ClusterConfig,
+    readonly site: SiteProfile,
     transport: () => Transport,
     private readonly log: Log,
   ) {

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Emitter } from '../base/emitter';
-import { HpcError } from '../base/errors';
+import { HpcError, toHpcError } from '../base/errors';
 import type { Cluster, Topic } from './cluster';
 import { parseClusters, type ClusterConfig, type ClusterProblem } from './settings';
 
@@ -20,9 +20,14 @@ export class Clusters {
     const { configs, problems } = parseClusters(setting);
     const before = this.all;
     this.problems = problems;
-    this.all = configs.map(
-      (config) => before.find((old) => isDeepStrictEqual(old.config, config)) ?? this.add(config),
-    );
+    this.all = configs.flatMap((config) => {
+      try {
+        return before.find((old) => isDeepStrictEqual(old.config, config)) ?? this.add(config);
+      } catch (error) {
+        problems.push({ name: config.name, error: toHpcError(error) });
+        return [];
+      }
+    });
     for (const old of before) if (!this.all.includes(old)) old.dispose();
     this.changes.fire();
   }

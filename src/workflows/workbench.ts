@@ -9,6 +9,7 @@ import { Cluster } from '../cluster/cluster';
 import { Clusters } from '../cluster/clusters';
 import type { ClusterConfig } from '../cluster/settings';
 import { transportFor } from '../cluster/transports';
+import { Sites } from '../sites/sites';
 import type { SshSettings } from '../ssh/sshProgram';
 import { JobRecords } from './jobRecords';
 import { removeEndedAliases } from './jobs';
@@ -30,6 +31,7 @@ export interface Folders {
 /** All that the workflows share. It knows no editor, and creating it touches no file or host. */
 export class Workbench {
   readonly clusters = new Clusters((config) => this.createCluster(config));
+  readonly sites: Sites;
   readonly aliases: Aliases;
   readonly jobRecords: JobRecords;
   readonly submitter: Submitter;
@@ -40,6 +42,7 @@ export class Workbench {
     folders: Folders,
     readonly log: Log,
   ) {
+    this.sites = new Sites(path.join(folders.storage, 'sites'));
     this.aliases = new Aliases(folders.ssh, () => settings.ssh());
     this.jobRecords = new JobRecords(folders.storage);
     this.submitter = new Submitter(folders.storage, this.jobRecords, log);
@@ -69,7 +72,13 @@ export class Workbench {
   }
 
   private createCluster(config: ClusterConfig): Cluster {
-    const cluster = new Cluster(config, () => transportFor(config, this.settings.ssh()), this.log);
+    const site = this.sites.get(config.site);
+    const cluster = new Cluster(
+      config,
+      site,
+      () => transportFor(config, this.settings.ssh()),
+      this.log,
+    );
     cluster.jobs.onDidChange(() => {
       if (cluster.jobs.reading.error) return;
       void removeEndedAliases(this, cluster);

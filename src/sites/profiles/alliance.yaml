@@ -13,7 +13,7 @@ hosts:
 login:
   methods: [key, password]
   secondFactor: true
-  keyPortal: https://ccdb.alliancecan.ca
+  keyPortal: https://ccdb.alliancecan.ca/ssh_authorized_keys
 slurm:
   requiredOptions: [time]
   choosesPartition: true

@@ -6,7 +6,7 @@ hosts:
   - { name: emmy, hostName: glogin.hpc.gwdg.de, description: Emmy CPUs }
 login:
   methods: [key]
-  keyPortal: https://academiccloud.de
+  keyPortal: https://id.academiccloud.de
   userHint: Your name in the project, such as u12345
 containers:
   runtime: apptainer
