@@ -4,17 +4,21 @@ import * as vscode from 'vscode';
 import { registerCommands } from './ui/commands/register';
 import { announceSettled } from './ui/commands/submit';
 import { LogDocuments } from './ui/logDocuments';
+import { createPrompters } from './ui/loginPrompts';
 import { followSettings, settings } from './ui/settings';
 import { createSidebar } from './ui/views/sidebar';
 import { Workbench } from './workflows/workbench';
 
 export function activate(context: vscode.ExtensionContext): void {
   const output = vscode.window.createOutputChannel('HPC Workbench', { log: true });
-  const folders = {
-    storage: context.globalStorageUri.fsPath,
-    ssh: path.join(os.homedir(), '.ssh', 'hpc-workbench'),
-  };
-  const workbench = new Workbench(settings, folders, output);
+  const workbench = new Workbench({
+    settings,
+    log: output,
+    prompterFor: createPrompters(),
+    storageFolder: context.globalStorageUri.fsPath,
+    sshFolder: path.join(os.homedir(), '.ssh', 'hpc-workbench'),
+    askpassClient: context.asAbsolutePath('dist/askpass.js'),
+  });
   const logs = new LogDocuments(workbench);
 
   context.subscriptions.push(

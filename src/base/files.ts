@@ -69,16 +69,28 @@ async function renamePatiently(from: string, to: string): Promise<void> {
 
 /** Runs `work` while no other editor window holds the lock on `file`. */
 export async function withLock<T>(file: string, work: () => Promise<T>): Promise<T> {
+  const release = await acquire(file, 150);
+  return work().finally(release);
+}
+
+/** Skips `work` if another window holds the lock. Where no lock can be had, it runs without. */
+export async function ifUnlocked(file: string, work: () => Promise<void>): Promise<void> {
+  let release: (() => Promise<void>) | undefined;
+  try {
+    release = await acquire(file, 0);
+  } catch (error) {
+    if (systemCode(error) === 'ELOCKED') return;
+  }
+  await work().finally(release);
+}
+
+async function acquire(file: string, retries: number): Promise<() => Promise<void>> {
   await makePrivateFolder(path.dirname(file));
   const release = await lock(file, {
     realpath: false,
-    retries: { retries: 150, minTimeout: 5, maxTimeout: 200, randomize: true },
+    retries: { retries, minTimeout: 5, maxTimeout: 200, randomize: true },
     // A laptop that sleeps loses its lock. The default would throw where nothing can catch it.
     onCompromised: () => undefined,
   });
-  try {
-    return await work();
-  } finally {
-    await release().catch(() => undefined);
-  }
+  return () => release().catch(() => undefined);
 }

@@ -1,3 +1,5 @@
+import { createHash } from 'node:crypto';
+
 /** For a label or a message: line breaks stay visible, other control characters become spaces. */
 export function oneLine(text: string): string {
   return text.replace(/\r?\n/g, '↵').replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, ' ');
@@ -15,4 +17,9 @@ export function slug(text: string, fallback: string): string {
 
 export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** A short name that differs whenever one of the parts does. */
+export function fingerprint(...parts: unknown[]): string {
+  return createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 12);
 }

@@ -1,46 +1,62 @@
+import * as path from 'node:path';
 import { Emitter } from '../base/emitter';
 import { hasKind, messageOf } from '../base/errors';
 import type { Log } from '../base/log';
 import { oneLine } from '../base/text';
 import type { SiteProfile } from '../sites/profile';
 import type { Account } from '../slurm/account';
+import { associations, type Association } from '../slurm/associations';
 import type { Job } from '../slurm/job';
 import { sinfo, type Partition } from '../slurm/sinfo';
 import { squeue } from '../slurm/squeue';
+import type { Certificate } from '../ssh/certificate';
 import { labelOf, type RemoteCommand, type Runner } from '../ssh/command';
-import type { Transport } from '../ssh/transport';
 import { df } from '../storage/df';
 import type { Usage } from '../storage/usage';
+import { Authenticator, type LoginMeans } from './authenticator';
 import { Connection, type ConnectionState } from './connection';
 import { Feed, type Reading } from './feed';
 import { Poller } from './poller';
+import { pollInterval } from './pollInterval';
 import type { ClusterConfig } from './settings';
+import { SharedReading } from './sharedReading';
 
-const VISIBLE_POLL_MS = 30_000;
-const HIDDEN_POLL_MS = 120_000;
-const STORAGE_POLL_MS = 15 * 60_000;
-/** A poll skips what something else has just read. */
-const JUST_READ_MS = 2000;
+const STORAGE_MAX_AGE_MS = 15 * 60_000;
+const ACCOUNTS_MAX_AGE_MS = 60 * 60_000;
 
 export type Topic = 'jobs' | 'partitions' | 'storage';
 
 /** All that a view needs to draw a cluster. */
 export interface Snapshot {
   readonly config: ClusterConfig;
+  readonly site: SiteProfile;
   readonly connection: ConnectionState;
-  readonly jobs: Reading<Job[]>;
-  readonly partitions: Reading<Partition[]>;
-  readonly storage: Reading<Usage[]>;
+  readonly certificate: Certificate | undefined;
+  readonly jobs: Reading<Job>;
+  readonly partitions: Reading<Partition>;
+  readonly accounts: Reading<Association>;
+  readonly storage: Reading<Usage>;
+}
+
+export interface ClusterMeans extends LoginMeans {
+  /** Where every window keeps its readings of this cluster. */
+  readonly sharedFolder: string;
+  readonly log: Log;
 }
 
 export class Cluster implements Runner {
+  readonly site: SiteProfile;
   readonly connection: Connection;
-  readonly jobs = new Feed(async () => this.run(squeue((await this.account()).user)));
-  readonly partitions = new Feed(() => this.run(sinfo()));
-  readonly storage = new Feed(async () => [await this.run(df((await this.account()).home))]);
+  readonly jobs: Feed<Job>;
+  readonly partitions: Feed<Partition>;
+  readonly accounts: Feed<Association>;
+  readonly storage: Feed<Usage>;
   private readonly poller = new Poller(
-    () => this.poll(JUST_READ_MS),
-    () => this.pollInterval(),
+    (maxAgeMs) => this.poll(maxAgeMs),
+    () => {
+      const { state, failures } = this.connection;
+      return pollInterval({ site: this.site, isVisible: this.watched.size > 0, state, failures });
+    },
   );
   private watched: ReadonlySet<Topic> = new Set();
   private readonly changes = new Emitter();
@@ -48,32 +64,31 @@ export class Cluster implements Runner {
 
   constructor(
     readonly config: ClusterConfig,
-    readonly site: SiteProfile,
-    transport: () => Transport,
-    private readonly log: Log,
+    private readonly means: ClusterMeans,
   ) {
-    this.connection = new Connection(config.host, transport);
-    this.connection.onDidChange(() => {
-      const { state } = this.connection;
-      if (state.status === 'failed') log.warn(`${config.name}: ${state.error.message}`);
-      this.poller.reschedule();
-    });
-    for (const part of [this.connection, this.jobs, this.partitions, this.storage]) {
-      part.onDidChange(() => this.changes.fire());
-    }
+    this.site = means.site;
+    this.connection = new Connection(config.host, new Authenticator(means));
+    this.connection.onDidChange(() => this.connectionChanged());
+    this.jobs = this.createFeed('jobs', ({ user }) => this.run(squeue(user)));
+    this.partitions = this.createFeed('partitions', () => this.run(sinfo()));
+    this.accounts = this.createFeed('accounts', ({ user }) => this.run(associations(user)));
+    this.storage = this.createFeed('storage', async ({ home }) => [await this.run(df(home))]);
   }
 
   get snapshot(): Snapshot {
     return {
       config: this.config,
+      site: this.site,
       connection: this.connection.state,
+      certificate: this.connection.authenticator.certificate,
       jobs: this.jobs.reading,
       partitions: this.partitions.reading,
+      accounts: this.accounts.reading,
       storage: this.storage.reading,
     };
   }
 
-  /** Every user's action starts with this. Nothing else retries a refused login. */
+  /** Every user's action starts with this. Nothing else prompts, or retries a refused login. */
   async connect(signal?: AbortSignal): Promise<Account> {
     return (await this.connection.connect(signal)).account;
   }
@@ -93,22 +108,37 @@ export class Cluster implements Runner {
     const hasMore = [...topics].some((topic) => !this.watched.has(topic));
     this.watched = topics;
     this.poller.reschedule();
-    if (hasMore) void this.poll(VISIBLE_POLL_MS);
+    if (hasMore) void this.poll();
+  }
+
+  /** Reads what is older than `maxAgeMs`, unless another window is doing so. Never prompts. */
+  async poll(maxAgeMs = this.site.slurm.pollSeconds * 1000): Promise<void> {
+    if (this.connection.state.status === 'disconnected') return;
+    const session = await this.connection.resume().catch(() => undefined);
+    // With no login of our own, another window's answer is the best to be had, even a late one.
+    const dueAfterMs = session ? maxAgeMs : 2 * this.site.slurm.pollSeconds * 1000;
+    await Promise.all([
+      this.jobs.poll(dueAfterMs),
+      this.watched.has('partitions') && this.partitions.poll(dueAfterMs),
+      this.watched.has('partitions') && this.accounts.poll(ACCOUNTS_MAX_AGE_MS),
+      this.watched.has('storage') && this.storage.poll(STORAGE_MAX_AGE_MS),
+      this.connection.authenticator.readCertificate().catch(() => undefined),
+    ]);
+    this.changes.fire();
   }
 
   /** Reads everything anew. Failures show in the snapshot. */
   async refresh(): Promise<void> {
-    const feeds = [this.jobs, this.partitions, this.storage];
-    await Promise.all(feeds.map((feed) => feed.refreshIfOlderThan(0)));
+    await Promise.all(this.feeds.map((feed) => feed.tryRefresh()));
   }
 
   /** Shows at once what the user's action did to the queue, and what follows from it soon after. */
   async followUp(): Promise<void> {
     this.poller.hurry();
-    await this.jobs.refreshIfOlderThan(0);
+    await this.jobs.tryRefresh();
   }
 
-  /** For when the SSH settings have changed. */
+  /** For when the SSH settings or config have changed. */
   restart(): void {
     this.connection.reset();
     if (this.watched.size > 0) void this.poll(0);
@@ -116,39 +146,49 @@ export class Cluster implements Runner {
 
   dispose(): void {
     this.poller.dispose();
-    this.connection.disconnect();
+    this.connection.close();
+    for (const feed of this.feeds) feed.dispose();
   }
 
-  private async account(): Promise<Account> {
-    return (await this.connection.resume()).account;
+  private get feeds(): Pick<Feed<unknown>, 'tryRefresh' | 'markStale' | 'dispose'>[] {
+    return [this.jobs, this.partitions, this.accounts, this.storage];
+  }
+
+  private createFeed<T>(name: string, read: (account: Account) => Promise<T[]>): Feed<T> {
+    const shared = new SharedReading<T>(path.join(this.means.sharedFolder, `${name}.json`));
+    const feed = new Feed(async () => read((await this.connection.resume()).account), shared);
+    feed.onDidChange(() => {
+      // A new reading of the queue, from any window, is as good as a poll of our own.
+      const isConnected = this.connection.state.status === 'connected';
+      if (name === 'jobs' && isConnected && !feed.reading.error) this.poller.restart();
+      this.changes.fire();
+    });
+    return feed;
+  }
+
+  private connectionChanged(): void {
+    const { state } = this.connection;
+    if (state.status === 'failed') {
+      this.means.log.warn(`${this.config.name}: ${state.error.message}`);
+      for (const feed of this.feeds) feed.markStale(state.error);
+    } else this.means.log.info(`${this.config.name}: ${state.status}`);
+    this.poller.restart();
+    this.changes.fire();
+    // What went stale with the last connection need not wait for the next poll.
+    if (state.status === 'connected' && this.watched.size > 0) void this.poll();
   }
 
   private async send<T>(command: RemoteCommand<T>, signal?: AbortSignal): Promise<T> {
+    const { log } = this.means;
     const { shell } = await this.connection.resume(signal);
     const startedAt = Date.now();
     const describe = (result: string): string =>
       oneLine(`${this.config.name}: ${labelOf(command)}: ${result} (${Date.now() - startedAt} ms)`);
     const output = await shell.request(command, signal).catch((error: unknown) => {
-      this.log.warn(describe(messageOf(error)));
+      log.warn(describe(messageOf(error)));
       throw error;
     });
-    this.log.info(describe(`exit ${output.exitCode}`));
+    log.info(describe(`exit ${output.exitCode}`));
     return command.parse(output);
-  }
-
-  private async poll(maxAgeMs: number): Promise<void> {
-    if (this.connection.state.status === 'disconnected') return;
-    await Promise.all([
-      this.jobs.refreshIfOlderThan(maxAgeMs),
-      this.watched.has('partitions') && this.partitions.refreshIfOlderThan(maxAgeMs),
-      this.watched.has('storage') && this.storage.refreshIfOlderThan(STORAGE_POLL_MS),
-    ]);
-  }
-
-  private pollInterval(): number | undefined {
-    const { status } = this.connection.state;
-    if (status === 'disconnected') return undefined;
-    if (this.watched.size > 0) return VISIBLE_POLL_MS;
-    return status === 'idle' ? undefined : HIDDEN_POLL_MS;
   }
 }

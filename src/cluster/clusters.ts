@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Emitter } from '../base/emitter';
 import { HpcError, toHpcError } from '../base/errors';
+import type { SiteProfile } from '../sites/profile';
 import type { Cluster, Topic } from './cluster';
 import { parseClusters, type ClusterConfig, type ClusterProblem } from './settings';
 
@@ -13,16 +14,23 @@ export class Clusters {
   /** Fires when the list changes, or the snapshot of any cluster in it. */
   readonly onDidChange = this.changes.event;
 
-  constructor(private readonly create: (config: ClusterConfig) => Cluster) {}
+  constructor(
+    private readonly create: (config: ClusterConfig) => Cluster,
+    private readonly siteOf: (config: ClusterConfig) => SiteProfile,
+  ) {}
 
-  /** Follows hpc.clusters. A cluster whose entry is unchanged keeps its login. */
+  /** Follows hpc.clusters. A cluster whose entry and profile are unchanged keeps its login. */
   configure(setting: unknown): void {
     const { configs, problems } = parseClusters(setting);
     const before = this.all;
     this.problems = problems;
     this.all = configs.flatMap((config) => {
       try {
-        return before.find((old) => isDeepStrictEqual(old.config, config)) ?? this.add(config);
+        const site = this.siteOf(config);
+        const same = before.find(
+          (old) => old.site === site && isDeepStrictEqual(old.config, config),
+        );
+        return same ?? this.add(config);
       } catch (error) {
         problems.push({ name: config.name, error: toHpcError(error) });
         return [];

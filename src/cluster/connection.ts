@@ -1,17 +1,17 @@
 import { unlessAborted } from '../base/async';
 import { Emitter } from '../base/emitter';
-import { hasKind, HpcError, toHpcError } from '../base/errors';
+import { cancelled, hasKind, HpcError, toHpcError } from '../base/errors';
 import { readAccount, type Account } from '../slurm/account';
-import { HeldShell } from '../ssh/heldShell/heldShell';
+import { loginNeeded } from '../ssh/login';
 import type { Transport } from '../ssh/transport';
+import type { Authenticator, LoggedIn } from './authenticator';
 
 export type ConnectionState =
   | { readonly status: 'idle' | 'connecting' | 'disconnected' }
-  | { readonly status: 'connected'; readonly account: Account }
+  | { readonly status: 'connected'; readonly account: Account; readonly via: Transport['name'] }
   | { readonly status: 'failed'; readonly error: HpcError };
 
-export interface Session {
-  readonly shell: HeldShell;
+export interface Session extends LoggedIn {
   readonly account: Account;
 }
 
@@ -20,66 +20,112 @@ export function isTransient(error: unknown): boolean {
   return hasKind(error, 'connection-lost', 'unreachable', 'unknown-host', 'timeout');
 }
 
-/** A cluster's one login. */
+/** Failures that another window's login or a new certificate would end. */
+export function awaitsLogin(error: unknown): boolean {
+  return hasKind(error, 'login-needed', 'login-refused', 'too-many-keys', 'certificate-expired');
+}
+
+interface Current {
+  readonly session: Promise<Session>;
+  readonly end: AbortController;
+  readonly isUsers: boolean;
+}
+
+/** A cluster's one login, and the state that it is in. */
 export class Connection {
   state: ConnectionState = { status: 'idle' };
-  private current: { session: Promise<Session>; end: AbortController } | undefined;
+  /** Failures in a row, for backing off. */
+  failures = 0;
+  private current: Current | undefined;
   private readonly changes = new Emitter();
   readonly onDidChange = this.changes.event;
 
   constructor(
     private readonly host: string,
-    private readonly transport: () => Transport,
+    readonly authenticator: Authenticator,
   ) {}
 
-  /** For a user's action, which may try again what failed before. */
-  connect(signal?: AbortSignal): Promise<Session> {
-    if (!this.current) {
-      const end = new AbortController();
-      this.current = { end, session: this.logIn(end) };
+  /** For a user's action, which may prompt, and may try again what failed before. */
+  async connect(signal?: AbortSignal): Promise<Session> {
+    if (this.current && !this.current.isUsers) {
+      const session = await unlessAborted(
+        this.current.session.catch(() => undefined),
+        signal,
+      );
+      if (session) return session;
     }
-    return unlessAborted(this.current.session, signal);
+    if (this.current) return unlessAborted(this.current.session, signal);
+    const { session, end } = this.start(true);
+    const giveUp = (): void => {
+      if (!end.signal.aborted) this.fail(cancelled());
+    };
+    signal?.addEventListener('abort', giveUp);
+    return session.finally(() => signal?.removeEventListener('abort', giveUp));
   }
 
-  /** For background work. It never repeats a refused login, as sites lock accounts for that. */
+  /** For background work, which never prompts and never repeats a refused login. */
   async resume(signal?: AbortSignal): Promise<Session> {
-    if (this.state.status === 'failed' && !isTransient(this.state.error)) throw this.state.error;
-    if (this.state.status === 'disconnected') {
+    const { state } = this;
+    if (!this.current && state.status === 'disconnected') {
       throw new HpcError('cancelled', `Disconnected from ${this.host}.`, { nextStep: 'Connect.' });
     }
-    return this.connect(signal);
+    if (!this.current && state.status === 'failed') {
+      if (!isTransient(state.error) && !awaitsLogin(state.error)) throw state.error;
+    }
+    return unlessAborted((this.current ?? this.start(false)).session, signal);
   }
 
-  disconnect(): void {
+  /** Ends this window's use of the login. Terminals and other windows keep theirs. */
+  close(): void {
     this.leave({ status: 'disconnected' });
+  }
+
+  /** Also sees to it that connecting again is a new login. */
+  async disconnect(): Promise<void> {
+    this.close();
+    await this.authenticator.retire();
   }
 
   /** Forgets the login and any failure, for when the settings behind them have changed. */
   reset(): void {
+    this.authenticator.forget();
     if (this.state.status !== 'disconnected') this.leave({ status: 'idle' });
   }
 
-  private async logIn({ signal }: AbortController): Promise<Session> {
-    // Lets `connect` note this attempt before anything can report on it.
-    await Promise.resolve();
+  private start(isUsers: boolean): Current {
+    const end = new AbortController();
+    // A moment later, so that nothing reports on the attempt before it is noted here.
+    const session = Promise.resolve().then(() => this.logIn(isUsers, end.signal));
+    return (this.current = { session, end, isUsers });
+  }
+
+  private async logIn(isUsers: boolean, signal: AbortSignal): Promise<Session> {
     const fail = (error: HpcError): void => {
-      if (!signal.aborted) this.leave({ status: 'failed', error });
+      if (!signal.aborted) this.fail(error);
     };
     try {
       signal.throwIfAborted();
-      this.enter({ status: 'connecting' });
-      const shell = await HeldShell.open(this.transport(), signal);
+      const onStart = (): void => this.enter({ status: 'connecting' });
+      const loggedIn = await this.authenticator.logIn({ isUsers, signal, onStart });
+      const { shell, transport } = loggedIn;
       signal.addEventListener('abort', () => shell.close());
+      if (signal.aborted) shell.close();
       const query = readAccount(this.host);
       const account = query.parse(await shell.request(query));
       void shell.closed.then(fail);
-      this.enter({ status: 'connected', account });
-      return { shell, account };
+      this.failures = 0;
+      this.enter({ status: 'connected', account, via: transport.name });
+      return { ...loggedIn, account };
     } catch (cause) {
       const error = toHpcError(cause);
       fail(error);
       throw error;
     }
+  }
+
+  private fail(error: HpcError): void {
+    this.failures++;
+    this.leave({ status: 'failed', error: error.kind === 'cancelled' ? loginNeeded() : error });
   }
 
   private leave(state: ConnectionState): void {
@@ -89,6 +135,9 @@ export class Connection {
   }
 
   private enter(state: ConnectionState): void {
+    const describe = (of: ConnectionState): string =>
+      'error' in of ? of.error.message : of.status;
+    if (describe(state) === describe(this.state)) return;
     this.state = state;
     this.changes.fire();
   }

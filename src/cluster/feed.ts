@@ -1,42 +1,87 @@
 import { coalesce } from '../base/async';
-import { Emitter } from '../base/emitter';
+import { Emitter, type Disposable } from '../base/emitter';
 import { toHpcError, type HpcError } from '../base/errors';
+import type { Answer, SharedReading } from './sharedReading';
 
 export interface Reading<T> {
-  /** The last good answer, and when it was asked for. */
-  readonly last?: { readonly value: T; readonly at: number };
-  /** Why the latest attempt failed, which makes `last` stale. */
+  /** The last good answer. */
+  readonly last?: Answer<T>;
+  /** Why `last` is stale. */
   readonly error?: HpcError;
 }
 
-/** One kind of fact about a cluster, kept as it was last read. */
+/** One kind of fact about a cluster, as this window or another last read it. */
 export class Feed<T> {
   reading: Reading<T> = {};
+  private isRefreshing = false;
+  private watcher: Promise<Disposable | undefined> | undefined;
   private readonly changes = new Emitter();
   readonly onDidChange = this.changes.event;
 
-  constructor(private readonly read: () => Promise<T>) {}
+  constructor(
+    private readonly read: () => Promise<readonly T[]>,
+    private readonly shared: SharedReading<T>,
+  ) {}
 
-  /** Reads anew. Calls that overlap share a read. */
-  readonly refresh = coalesce(async (): Promise<T> => {
+  /** Asks the cluster. Calls that overlap share an answer. */
+  readonly refresh = coalesce(async (): Promise<readonly T[]> => {
+    this.watchOtherWindows();
     const at = Date.now();
+    this.isRefreshing = true;
     try {
-      const value = await this.read();
-      this.reading = { last: { value, at } };
-      return value;
+      const last = { value: await this.read(), at };
+      this.set({ last });
+      await this.shared.write(last);
+      return last.value;
     } catch (cause) {
       const error = toHpcError(cause);
-      this.reading = { last: this.reading.last, error };
+      this.markStale(error);
       throw error;
     } finally {
-      this.changes.fire();
+      this.isRefreshing = false;
     }
   });
 
-  /** A failure is not thrown: it shows in `reading`. */
-  async refreshIfOlderThan(ageMs: number): Promise<void> {
-    const { last, error } = this.reading;
-    if (last && !error && Date.now() - last.at < ageMs) return;
+  /** Like `refresh`, but a failure shows in `reading` alone. */
+  async tryRefresh(): Promise<void> {
     await this.refresh().catch(() => undefined);
+  }
+
+  /** Asks the cluster only if no window has done so lately, or is doing so now. */
+  async poll(maxAgeMs: number): Promise<void> {
+    this.watchOtherWindows();
+    const isDue = async (): Promise<boolean> => {
+      await this.adopt();
+      const { last, error } = this.reading;
+      if (this.isRefreshing) return false;
+      return !last || error !== undefined || Date.now() - last.at >= maxAgeMs;
+    };
+    if (!(await isDue())) return;
+    await this.shared.claim(async () => {
+      if (await isDue()) await this.tryRefresh();
+    });
+  }
+
+  markStale(error: HpcError): void {
+    this.set({ last: this.reading.last, error });
+  }
+
+  dispose(): void {
+    void this.watcher?.then((watcher) => watcher?.dispose());
+    this.watcher = Promise.resolve(undefined);
+  }
+
+  private watchOtherWindows(): void {
+    this.watcher ??= this.shared.watch(() => void this.adopt());
+  }
+
+  private async adopt(): Promise<void> {
+    const last = await this.shared.read();
+    if (last && last.at > (this.reading.last?.at ?? 0)) this.set({ last });
+  }
+
+  private set(reading: Reading<T>): void {
+    this.reading = reading;
+    this.changes.fire();
   }
 }

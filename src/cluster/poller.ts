@@ -11,7 +11,8 @@ export class Poller {
   private isDisposed = false;
 
   constructor(
-    private readonly poll: () => Promise<void>,
+    /** Gets the time that was waited: whatever is younger was read by someone else meanwhile. */
+    private readonly poll: (waitedMs: number) => Promise<void>,
     /** Undefined while there is no reason to poll. */
     private readonly intervalMs: () => number | undefined,
   ) {}
@@ -23,13 +24,19 @@ export class Poller {
     if (interval === undefined || this.isPolling || this.isDisposed) return;
     // Jitter keeps a classroom of laptops from asking in step.
     const delay = this.followUps[0] ?? interval * (1 + Math.random() * JITTER);
-    this.timer = setTimeout(() => void this.tick(), this.lastPollAt + delay - Date.now()).unref();
+    const tick = (): void => void this.tick(this.followUps.shift() ?? interval);
+    this.timer = setTimeout(tick, this.lastPollAt + delay - Date.now()).unref();
+  }
+
+  /** Counts the interval from now. */
+  restart(): void {
+    this.lastPollAt = Date.now();
+    this.reschedule();
   }
 
   hurry(): void {
     this.followUps = [...FOLLOW_UP_MS];
-    this.lastPollAt = Date.now();
-    this.reschedule();
+    this.restart();
   }
 
   dispose(): void {
@@ -37,15 +44,13 @@ export class Poller {
     this.reschedule();
   }
 
-  private async tick(): Promise<void> {
-    this.followUps.shift();
+  private async tick(waitedMs: number): Promise<void> {
     this.isPolling = true;
     try {
-      await this.poll();
+      await this.poll(waitedMs);
     } finally {
       this.isPolling = false;
-      this.lastPollAt = Date.now();
-      this.reschedule();
+      this.restart();
     }
   }
 }

@@ -1,20 +1,29 @@
-import { HpcError } from '../base/errors';
+import { hasKind } from '../base/errors';
+import { routeTo } from '../ssh/config/effective';
 import { localTransport } from '../ssh/localTransport';
-import { openSshTransport } from '../ssh/openSshTransport';
+import type { AskpassFiles } from '../ssh/openssh/askpass';
+import { openSshTransport } from '../ssh/openssh/transport';
+import { inspectSsh } from '../ssh/openssh/version';
 import type { SshSettings } from '../ssh/sshProgram';
 import type { Transport } from '../ssh/transport';
 import type { ClusterConfig } from './settings';
 
-export function transportFor(config: ClusterConfig, ssh: SshSettings): Transport {
-  switch (config.transport) {
-    case undefined:
-    case 'openssh':
-      return openSshTransport(config.host, ssh);
-    case 'local':
-      return localTransport;
-    case 'builtin':
-      throw new HpcError('unsupported', 'The built-in transport is not available yet.', {
-        nextStep: `Remove "transport" from ${config.name} in hpc.clusters.`,
-      });
+/** With none named, the user's ssh, or the built-in client where they have no usable one. */
+export async function chooseTransport(
+  { host, transport }: ClusterConfig,
+  settings: SshSettings,
+  files: AskpassFiles,
+): Promise<Transport> {
+  if (transport === 'local') return localTransport;
+  if (transport !== 'builtin') {
+    const ssh = await inspectSsh(settings).catch((error: unknown) => {
+      if (transport === 'openssh' || !hasKind(error, 'no-ssh')) throw error;
+    });
+    if (ssh && (ssh.isUsable || transport === 'openssh')) {
+      return openSshTransport(host, ssh, settings, files);
+    }
   }
+  // ssh2 takes a while to load, and most users never need it.
+  const { builtinTransport } = await import('../ssh/builtin/transport');
+  return builtinTransport(host, () => routeTo(settings, host));
 }

@@ -5,9 +5,10 @@ import type { Transport } from './transport';
 
 /** For an editor that itself runs on the login node. */
 export const localTransport: Transport = {
-  async open(commandLine) {
+  name: 'local',
+  async open(commandLine, { signal }) {
     try {
-      return await openProcess('/bin/sh', ['-c', commandLine], homedir());
+      return await openProcess('/bin/sh', ['-c', commandLine], { cwd: homedir(), signal });
     } catch (error) {
       throw noShell(messageOf(error));
     }

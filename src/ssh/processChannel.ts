@@ -1,24 +1,34 @@
-import { spawn } from 'node:child_process';
+import { execFile, spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
+import { win32 } from 'node:path';
 import type { Channel } from './transport';
 
 const DRAIN_MS = 200;
+
+export interface ProcessOptions {
+  readonly cwd?: string;
+  readonly env?: NodeJS.ProcessEnv;
+  /** Ends the process and all that it started. */
+  readonly signal: AbortSignal;
+}
 
 /** A channel over a child process. Rejects if the program can't be started. */
 export async function openProcess(
   program: string,
   args: readonly string[],
-  cwd?: string,
+  { cwd, env, signal }: ProcessOptions,
 ): Promise<Channel> {
-  const child = spawn(program, args, { cwd, windowsHide: true });
+  signal.throwIfAborted();
+  // In a session of its own, ssh finds no terminal to prompt on, and a jump outlives the window.
+  const detached = process.platform !== 'win32';
+  const child = spawn(program, args, { cwd, env, detached, windowsHide: true });
+  signal.addEventListener('abort', () => killTree(child));
   // A write to a dead process fails, and `closed` already reports that.
   child.stdin.on('error', () => undefined);
   const closed = new Promise<number | undefined>((resolve) => {
     child.on('close', (code) => resolve(code ?? undefined));
-    // A ProxyCommand can outlive ssh and hold its stderr open.
-    child.on('exit', () => {
-      setTimeout(() => child.stderr.destroy(), DRAIN_MS).unref();
-    });
+    // A master or a ProxyCommand can outlive ssh and hold its output open.
+    child.on('exit', (code) => setTimeout(() => resolve(code ?? undefined), DRAIN_MS).unref());
   });
   await once(child, 'spawn');
   const { stdin, stdout, stderr } = child;
@@ -30,7 +40,18 @@ export async function openProcess(
     close() {
       stdin.destroy();
       stdout.destroy();
+      stderr.destroy();
       child.kill();
     },
   };
+}
+
+function killTree({ pid, exitCode, signalCode }: ChildProcess): void {
+  if (pid === undefined || exitCode !== null || signalCode !== null) return;
+  if (process.platform !== 'win32') {
+    process.kill(-pid, 'SIGKILL');
+    return;
+  }
+  const taskkill = win32.join(process.env.SystemRoot ?? 'C:\\Windows', 'System32', 'taskkill.exe');
+  execFile(taskkill, ['/pid', String(pid), '/t', '/f'], { windowsHide: true }, () => undefined);
 }

@@ -8,6 +8,8 @@ export interface SshSettings {
   readonly path?: string;
   /** The user's SSH config, if not OpenSSH's own. */
   readonly configFile?: string;
+  /** False turns ControlMaster off, as it is on Windows. */
+  readonly shareLogin?: boolean;
 }
 
 export function expandHome(file: string): string {
@@ -37,15 +39,6 @@ export async function findSsh(settings: SshSettings): Promise<string> {
   if (found !== undefined) return found;
   throw new HpcError('no-ssh', `Can't find the program ${settings.path ?? 'ssh'}.`, {
     nextStep: 'Install the OpenSSH client, or set hpc.ssh.path to it.',
-  });
-}
-
-export async function findSshKeygen(settings: SshSettings): Promise<string> {
-  const besideSsh = path.join(path.dirname(await findSsh(settings)), 'ssh-keygen');
-  const found = (await findProgram(besideSsh)) ?? (await findProgram('ssh-keygen'));
-  if (found !== undefined) return found;
-  throw new HpcError('no-ssh', "Can't find the program ssh-keygen.", {
-    nextStep: 'Install the OpenSSH client, which includes it.',
   });
 }
 

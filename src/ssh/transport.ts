@@ -1,5 +1,6 @@
 import type { Readable, Writable } from 'node:stream';
 import type { HpcError } from '../base/errors';
+import type { Login } from './login';
 
 /** One command's byte streams on the cluster. */
 export interface Channel {
@@ -11,10 +12,26 @@ export interface Channel {
   close(): void;
 }
 
+/** A login that outlives a window, and that other programs can join. */
+export interface SharedLogin {
+  /** The socket that leads to it. */
+  readonly controlPath: string;
+  /** Whether it lives at a path from the user's own SSH config. */
+  readonly isUsers: boolean;
+  /** The options with which an ssh joins it, or starts it. */
+  readonly options: readonly string[];
+  /** Its process, if it is up. Asks no host. */
+  find(): Promise<string | undefined>;
+  /** Lets no one else join. Sessions that use it go on. */
+  retire(): Promise<void>;
+}
+
 /** A way to reach a cluster. */
 export interface Transport {
-  /** Has the user's shell on the cluster run `commandLine`. */
-  open(commandLine: string): Promise<Channel>;
+  readonly name: 'openssh' | 'builtin' | 'local';
+  readonly shared?: SharedLogin;
+  /** Logs in, and has the user's shell on the cluster run `commandLine`. */
+  open(commandLine: string, login: Login): Promise<Channel>;
   /** Why a channel closed before its command started. */
   explain(stderr: string): HpcError;
 }

@@ -1,22 +1,23 @@
 import * as vscode from 'vscode';
 import { cancelled, toHpcError, type ErrorKind } from '../base/errors';
+import type { Services } from './commands/command';
 import { plainText } from './plainText';
+import { loginFix } from './views/notices';
 
 export type Actions = Readonly<Record<string, () => unknown>>;
 
-const run =
-  (command: string, ...args: unknown[]) =>
-  (): unknown =>
-    vscode.commands.executeCommand(command, ...args);
+export function runCommand(command: string, ...args: unknown[]): () => unknown {
+  return () => vscode.commands.executeCommand(command, ...args);
+}
 
-const EDIT_SETTINGS: Actions = { 'Open Settings': run('hpc.openSettings') };
+const EDIT_SETTINGS: Actions = { 'Open Settings': runCommand('hpc.openSettings') };
 
 const REMEDIES: Partial<Record<ErrorKind, Actions>> = {
   'bad-setting': EDIT_SETTINGS,
   'no-ssh': EDIT_SETTINGS,
   'no-slurm': EDIT_SETTINGS,
   'unknown-host': EDIT_SETTINGS,
-  'no-remote-ssh': { 'Find It': run('workbench.extensions.search', 'remote ssh') },
+  'no-remote-ssh': { 'Find It': runCommand('workbench.extensions.search', 'remote ssh') },
 };
 
 /** Shows a notification and returns at once: nothing ever waits for one to be dismissed. */
@@ -32,13 +33,21 @@ export function notify(
 }
 
 /** The one place where an error is shown. Cancelling is not an error. */
-export function showError(cause: unknown, output: vscode.LogOutputChannel): void {
+export function showError(cause: unknown, { output, workbench }: Services): void {
   const error = toHpcError(cause);
   if (error.kind === 'cancelled') return;
   const stack = error.kind === 'unexpected' && cause instanceof Error ? cause.stack : undefined;
   const details = [error.summary, error.command, error.stderr, error.nextStep, stack];
   output.error(details.filter(Boolean).join('\n'));
-  notify('Error', error.message, { ...REMEDIES[error.kind], 'Show Details': () => output.show() });
+  const cluster = workbench.clusters.all.find(
+    ({ connection: { state } }) => 'error' in state && state.error.message === error.message,
+  );
+  const fix = cluster && loginFix(error, cluster.site);
+  notify('Error', error.message, {
+    ...(fix && { [fix.label]: runCommand(fix.command, { cluster: cluster.config.name }) }),
+    ...REMEDIES[error.kind],
+    'Show Details': () => output.show(),
+  });
 }
 
 /** A modal question. Undefined if it was dismissed. */

@@ -7,6 +7,7 @@ import type { Settings, Workbench } from '../workflows/workbench';
 
 const SSH_SETTINGS = [
   'hpc.ssh.path',
+  'hpc.ssh.shareLogin',
   'hpc.ssh.configFile',
   'remote.SSH.path',
   'remote.SSH.configFile',
@@ -32,7 +33,11 @@ function fileSetting(key: string): string | undefined {
 export const settings: Settings = {
   ssh() {
     const configFile = fileSetting('hpc.ssh.configFile') ?? fileSetting('remote.SSH.configFile');
+    const shareLogin = userValue('hpc.ssh.shareLogin') ?? true;
+    if (typeof shareLogin !== 'boolean')
+      throw badSetting('hpc.ssh.shareLogin must be true or false.');
     return {
+      shareLogin,
       path: fileSetting('hpc.ssh.path') ?? fileSetting('remote.SSH.path'),
       configFile: configFile === undefined ? undefined : path.resolve(os.homedir(), configFile),
     };
@@ -44,14 +49,17 @@ export const settings: Settings = {
   },
 };
 
-export function followSettings({ clusters }: Workbench): vscode.Disposable {
-  const configure = (): void => clusters.configure(userValue('hpc.clusters') ?? []);
-  configure();
+export function reloadClusters({ clusters }: Workbench): void {
+  clusters.configure(userValue('hpc.clusters') ?? []);
+}
+
+export function followSettings(workbench: Workbench): vscode.Disposable {
+  reloadClusters(workbench);
   return vscode.workspace.onDidChangeConfiguration((event) => {
     if (SSH_SETTINGS.some((key) => event.affectsConfiguration(key))) {
-      for (const cluster of clusters.all) cluster.restart();
+      for (const cluster of workbench.clusters.all) cluster.restart();
     }
-    if (event.affectsConfiguration('hpc.clusters')) configure();
+    if (event.affectsConfiguration('hpc.clusters')) reloadClusters(workbench);
   });
 }
 

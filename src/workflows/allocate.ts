@@ -1,8 +1,9 @@
 import { JOB_SCRIPT } from '../attach/server';
 import { sleep, unlessAborted } from '../base/async';
 import { hasKind, HpcError } from '../base/errors';
+import { fingerprint } from '../base/text';
 import type { Cluster } from '../cluster/cluster';
-import { isTransient } from '../cluster/connection';
+import { awaitsLogin, isTransient } from '../cluster/connection';
 import { optionValue } from '../languages/sbatch/directives';
 import type { Account } from '../slurm/account';
 import { findJob, isOver, type Job } from '../slurm/job';
@@ -10,7 +11,7 @@ import { explainReason, stateInWords } from '../slurm/reasons';
 import type { Submission } from '../slurm/sbatch';
 import type { Partition } from '../slurm/sinfo';
 import { writeFile } from '../ssh/remoteFiles';
-import { fingerprint, inOurFolder } from './remoteFolder';
+import { inOurFolder } from './remoteFolder';
 import type { Workbench } from './workbench';
 
 const DEFAULT_MINUTES = 60;
@@ -39,7 +40,8 @@ export async function submitAttachJob(
   signal?: AbortSignal,
 ): Promise<string> {
   async function prepare(account: Account): Promise<Submission> {
-    await unlessAborted(cluster.partitions.refreshIfOlderThan(60_000), signal);
+    if (!cluster.partitions.reading.last)
+      await unlessAborted(cluster.partitions.tryRefresh(), signal);
     const name = optionValue(sbatchArgs, 'partition');
     const partition = cluster.partitions.reading.last?.value.find((candidate) =>
       name === undefined ? candidate.isDefault : candidate.name === name,
@@ -73,8 +75,9 @@ export async function waitUntilRunning(
       report?.(`Job ${jobId}: ${job.state === 'PENDING' ? words : stateInWords(job.state)}`);
     } catch (error) {
       // The job keeps its place in the queue through an outage, so we keep waiting too.
-      if (!isTransient(error) && !hasKind(error, 'command-failed')) throw error;
-      report?.(`Job ${jobId}: waiting for the cluster to answer`);
+      if (!isTransient(error) && !hasKind(error, 'command-failed', 'login-needed')) throw error;
+      const cause = awaitsLogin(error) ? 'you to reconnect' : 'the cluster to answer';
+      report?.(`Job ${jobId}: waiting for ${cause}`);
     }
     await sleep(WAIT_DELAYS_MS[round] ?? LONG_WAIT_DELAY_MS, signal);
   }

@@ -1,4 +1,5 @@
-import { checkAlias } from '../attach/check';
+import { addAlias } from '../attach/aliases';
+import { checkAlias, checkPort } from '../attach/check';
 import { ensureClientKey } from '../attach/clientKey';
 import { findServer } from '../attach/server';
 import { hasKind, HpcError, toHpcError } from '../base/errors';
@@ -29,8 +30,8 @@ export async function attachToNewJob(
   sbatchArgs: readonly string[],
   progress: Progress = {},
 ): Promise<Attached> {
-  checkReachableBySsh(cluster);
-  const publicKey = await ensureClientKey(workbench.aliases.keyFile, workbench.settings.ssh());
+  await checkAttachable(workbench, cluster);
+  const publicKey = await ensureClientKey(workbench.sshConfig.keyFile);
   progress.report?.('Submitting a job');
   const request = { publicKey, sbatchArgs };
   const jobId = await submitAttachJob(workbench, cluster, request, progress.signal);
@@ -55,7 +56,7 @@ export async function attachToJob(
   jobId: string,
   progress: Progress = {},
 ): Promise<Attached> {
-  checkReachableBySsh(cluster);
+  await checkAttachable(workbench, cluster);
   await cluster.connect(progress.signal);
   const job = findJob(await cluster.jobs.refresh(), jobId);
   if (!job) {
@@ -72,7 +73,7 @@ export async function attachToJob(
 }
 
 async function enterJob(
-  { aliases, settings }: Workbench,
+  { sshConfig, settings }: Workbench,
   cluster: Cluster,
   jobId: string,
   progress: Progress,
@@ -84,15 +85,28 @@ async function enterJob(
   const { host, name } = cluster.config;
   const ssh = settings.ssh();
   try {
-    const [{ user }, server, address] = await Promise.all([
-      cluster.connect(signal),
+    const [{ account, transport, needsUser }, server, address] = await Promise.all([
+      cluster.connection.connect(signal),
       cluster.run(findServer(job.rawId, node), signal),
       cluster.run(nodeAddress(node), signal),
     ]);
-    const route = { host, ssh: await findSsh(ssh), configFile: ssh.configFile };
-    const alias = await aliases.add(name, { ...server, ...route, jobId, node, address, user });
-    const isIncluded = await aliases.isIncluded();
-    await checkAlias(alias, isIncluded ? ssh : { ...ssh, configFile: aliases.configFile }, signal);
+    const { shared } = transport;
+    const alias = await addAlias(sshConfig, name, {
+      ...server,
+      host,
+      jobId,
+      node,
+      address,
+      user: account.user,
+      ssh: await findSsh(ssh),
+      configFile: ssh.configFile,
+      controlPath: shared?.isUsers === false ? shared.controlPath : undefined,
+    });
+    // Where ssh can't join our login, trying the alias would ask for a second factor again.
+    if (await (shared?.find() ?? !needsUser)) {
+      const configFile = (await sshConfig.isIncluded()) ? ssh.configFile : sshConfig.file;
+      await checkAlias(alias, { ...ssh, configFile }, signal);
+    } else await cluster.run(checkPort(address, server.port), signal);
     return { alias, jobId, node };
   } catch (error) {
     // A job that has just ended explains any failure better than the failure does.
@@ -103,9 +117,18 @@ async function enterJob(
   }
 }
 
-function checkReachableBySsh({ config }: Cluster): void {
-  if (config.transport !== 'local') return;
-  throw new HpcError('unsupported', `${config.name} is not reached over SSH.`, {
-    nextStep: 'Attach from an editor on your own computer.',
-  });
+/** Finds out before a job is allocated. */
+async function checkAttachable({ settings }: Workbench, { config, site }: Cluster): Promise<void> {
+  if (config.transport === 'local') {
+    throw new HpcError('unsupported', `${config.name} is not reached over SSH.`, {
+      nextStep: 'Attach from an editor on your own computer.',
+    });
+  }
+  if (!site.attach.routes.includes('forward')) {
+    throw new HpcError('unsupported', `${site.name} allows no forwarding to a job's port.`, {
+      nextStep: "See the site's documentation for its own way into a job.",
+    });
+  }
+  // Remote-SSH runs ssh, whichever transport we use.
+  await findSsh(settings.ssh());
 }

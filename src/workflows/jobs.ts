@@ -30,10 +30,11 @@ export async function removeEndedAliases(workbench: Workbench, cluster: Cluster)
   const { last } = cluster.jobs.reading;
   if (!last) return;
   await workbench.quietly(
-    workbench.aliases.remove(({ host, jobId, createdAt }) => {
+    workbench.sshConfig.remove((entry) => {
+      if (entry.kind !== 'job' || entry.host !== cluster.config.host) return false;
       // A newer alias may be another window's, for a job that this reading is too old to show.
-      if (host !== cluster.config.host || createdAt > last.at) return false;
-      const job = findJob(last.value, jobId);
+      if (entry.createdAt > last.at) return false;
+      const job = findJob(last.value, entry.jobId);
       return !job || isOver(job);
     }),
   );

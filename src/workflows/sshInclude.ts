@@ -12,19 +12,19 @@ export type Consent = (request: IncludeRequest) => Promise<boolean>;
 
 /** Sees to it that ssh reads our config file. Without `ask`, only the setting can allow an edit. */
 export async function ensureIncluded(workbench: Workbench, ask?: Consent): Promise<void> {
-  const { aliases, settings } = workbench;
-  if (await aliases.isIncluded()) return;
+  const { sshConfig, settings } = workbench;
+  if (await sshConfig.isIncluded()) return;
   const request = includeRequest(workbench);
   const policy = settings.manageConfig();
   if (policy === 'always' || (policy === 'ask' && (await ask?.(request)))) {
-    await addInclude(settings.ssh(), aliases.configFile);
-    if (await aliases.isIncluded()) return;
+    await addInclude(settings.ssh(), sshConfig.file);
+    if (await sshConfig.isIncluded()) return;
   }
   throw new HpcError('ssh-config', `${request.configFile} doesn't include our SSH config file.`, {
     nextStep: `Set hpc.ssh.manageConfig to "always", or make this its first line: ${request.line}`,
   });
 }
 
-export function includeRequest({ aliases, settings }: Workbench): IncludeRequest {
-  return { configFile: userConfigFile(settings.ssh()), line: includeLine(aliases.configFile) };
+export function includeRequest({ sshConfig, settings }: Workbench): IncludeRequest {
+  return { configFile: userConfigFile(settings.ssh()), line: includeLine(sshConfig.file) };
 }

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { HpcError, messageOf } from '../base/errors';
-import { slug } from '../base/text';
+import { fingerprint, slug } from '../base/text';
 import { formatBytes } from '../base/units';
 import type { Cluster } from '../cluster/cluster';
 import { cleanScript } from '../languages/sbatch/clean';
@@ -9,7 +9,7 @@ import type { Account } from '../slurm/account';
 import { expandPattern } from '../slurm/logPath';
 import type { Submission } from '../slurm/sbatch';
 import { checkFolder, makeFolders, writeFile } from '../ssh/remoteFiles';
-import { fingerprint, inOurFolder } from './remoteFolder';
+import { inOurFolder } from './remoteFolder';
 import type { Submitted } from './submitter';
 import type { Workbench } from './workbench';
 

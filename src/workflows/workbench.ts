@@ -1,15 +1,20 @@
 import { randomUUID } from 'node:crypto';
 import * as path from 'node:path';
 import * as v from 'valibot';
-import { Aliases } from '../attach/aliases';
 import { messageOf } from '../base/errors';
 import type { Log } from '../base/log';
 import { Store } from '../base/store';
+import { fingerprint } from '../base/text';
 import { Cluster } from '../cluster/cluster';
 import { Clusters } from '../cluster/clusters';
+import { LoginHistory } from '../cluster/loginHistory';
 import type { ClusterConfig } from '../cluster/settings';
-import { transportFor } from '../cluster/transports';
+import { chooseTransport } from '../cluster/transports';
 import { Sites } from '../sites/sites';
+import { findCertificate } from '../ssh/certificate';
+import { routeTo } from '../ssh/config/effective';
+import { OurConfig } from '../ssh/config/ourConfig';
+import type { Prompter } from '../ssh/login';
 import type { SshSettings } from '../ssh/sshProgram';
 import { JobRecords } from './jobRecords';
 import { removeEndedAliases } from './jobs';
@@ -21,32 +26,44 @@ export interface Settings {
   manageConfig(): 'ask' | 'always' | 'never';
 }
 
-export interface Folders {
+/** What the editor supplies. */
+export interface Surroundings {
+  readonly settings: Settings;
+  readonly log: Log;
+  readonly prompterFor: (cluster: string) => Prompter;
   /** For our records. */
-  readonly storage: string;
-  /** For our SSH config file and key. */
-  readonly ssh: string;
+  readonly storageFolder: string;
+  /** For our SSH config file, key and sockets. */
+  readonly sshFolder: string;
+  /** The bundle that ssh runs for a prompt. */
+  readonly askpassClient: string;
 }
 
 /** All that the workflows share. It knows no editor, and creating it touches no file or host. */
 export class Workbench {
-  readonly clusters = new Clusters((config) => this.createCluster(config));
+  readonly clusters = new Clusters(
+    (config) => this.createCluster(config),
+    ({ site }) => this.sites.get(site),
+  );
+  readonly settings: Settings;
+  readonly log: Log;
   readonly sites: Sites;
-  readonly aliases: Aliases;
+  readonly sshConfig: OurConfig;
+  readonly loginHistory: LoginHistory;
   readonly jobRecords: JobRecords;
   readonly submitter: Submitter;
   private readonly laptop: Store<string>;
 
-  constructor(
-    readonly settings: Settings,
-    folders: Folders,
-    readonly log: Log,
-  ) {
-    this.sites = new Sites(path.join(folders.storage, 'sites'));
-    this.aliases = new Aliases(folders.ssh, () => settings.ssh());
-    this.jobRecords = new JobRecords(folders.storage);
-    this.submitter = new Submitter(folders.storage, this.jobRecords, log);
-    this.laptop = new Store(path.join(folders.storage, 'laptop.json'), v.string());
+  constructor(private readonly surroundings: Surroundings) {
+    const { settings, log, storageFolder, sshFolder } = surroundings;
+    this.settings = settings;
+    this.log = log;
+    this.sites = new Sites(path.join(storageFolder, 'sites'));
+    this.sshConfig = new OurConfig(sshFolder, () => settings.ssh());
+    this.loginHistory = new LoginHistory(storageFolder);
+    this.jobRecords = new JobRecords(storageFolder);
+    this.submitter = new Submitter(storageFolder, this.jobRecords, log);
+    this.laptop = new Store(path.join(storageFolder, 'laptop.json'), v.string());
   }
 
   /** Random, since two laptops may have the same name and some editors have no machine id. */
@@ -57,9 +74,9 @@ export class Workbench {
 
   /** Looks in on jobs that had an alias when the editor closed, since they may have ended. */
   async resume(): Promise<void> {
-    const hosts = new Set((await this.aliases.list()).map(({ host }) => host));
+    const hosts = new Set((await this.sshConfig.entries('job')).map(({ host }) => host));
     const clusters = this.clusters.all.filter(({ config }) => hosts.has(config.host));
-    await Promise.all(clusters.map((cluster) => cluster.jobs.refreshIfOlderThan(60_000)));
+    await Promise.all(clusters.map((cluster) => cluster.poll(0)));
   }
 
   /** For background work, whose failure is worth a line in the log and no more. */
@@ -72,13 +89,21 @@ export class Workbench {
   }
 
   private createCluster(config: ClusterConfig): Cluster {
-    const site = this.sites.get(config.site);
-    const cluster = new Cluster(
-      config,
-      site,
-      () => transportFor(config, this.settings.ssh()),
-      this.log,
-    );
+    const { settings, log, storageFolder, sshFolder, askpassClient } = this.surroundings;
+    const { host, name, transport } = config;
+    const isLocal = transport === 'local';
+    const askpass = { folder: sshFolder, client: askpassClient };
+    const cluster = new Cluster(config, {
+      host,
+      log,
+      site: this.sites.get(config.site),
+      history: this.loginHistory,
+      prompter: this.surroundings.prompterFor(name),
+      createTransport: () => chooseTransport(config, settings.ssh(), askpass),
+      findCertificate: async () =>
+        findCertificate(isLocal ? [] : await routeTo(settings.ssh(), host)),
+      sharedFolder: path.join(storageFolder, 'readings', fingerprint(host, isLocal)),
+    });
     cluster.jobs.onDidChange(() => {
       if (cluster.jobs.reading.error) return;
       void removeEndedAliases(this, cluster);

@@ -19,7 +19,7 @@ describe('attaching', () => {
     await ensureIncluded(laptop.workbench);
     return attachToNewJob(laptop.workbench, laptop.cluster, args, progress);
   };
-  const ourConfig = () => fs.readFileSync(laptop.workbench.aliases.configFile, 'utf8');
+  const ourConfig = () => fs.readFileSync(laptop.workbench.sshConfig.file, 'utf8');
   const ssh = (...args: string[]) => exec(['ssh', '-o', 'BatchMode=yes', ...args]);
 
   it('gives an alias that works from a terminal, inside the job, with the extension closed', async () => {
@@ -84,7 +84,7 @@ describe('attaching', () => {
 
   it("admits our key alone, and checks the node's", async () => {
     const { alias } = await attach();
-    const { keyFile, configFile } = laptop.workbench.aliases;
+    const { keyFile, knownHostsFile } = laptop.workbench.sshConfig;
     fs.renameSync(keyFile, `${keyFile}.away`);
     await assert.rejects(
       ssh('-i', path.join(laptop.sshFolder, 'id_ed25519'), alias, 'true'),
@@ -92,7 +92,7 @@ describe('attaching', () => {
     );
     fs.renameSync(`${keyFile}.away`, keyFile);
     await assert.rejects(ssh('-l', 'colleague', alias, 'true'), /Permission denied/);
-    fs.writeFileSync(path.join(configFile, '../known_hosts'), '');
+    fs.writeFileSync(knownHostsFile, '');
     await assert.rejects(ssh(alias, 'true'), /Host key verification failed/);
   });
 

@@ -32,7 +32,10 @@ describe('a command that is called with bad input', () => {
   // Each is refused before anything connects, and this ssh could not connect anyway.
   before(async () => {
     await setSetting('hpc.ssh.path', '/no/such/ssh');
-    await setSetting('hpc.clusters', [{ name: 'good' }, { name: 'bad', host: 'two words' }]);
+    await setSetting('hpc.clusters', [
+      { name: 'good', transport: 'openssh' },
+      { name: 'bad', host: 'two words' },
+    ]);
   });
   after(resetSettings);
 

@@ -6,6 +6,7 @@ import * as vscode from 'vscode';
 import type { Job } from '../../src/slurm/job';
 import type { Usage } from '../../src/storage/usage';
 import type { Attached } from '../../src/workflows/attach';
+import { endSharedLogins } from '../support/credentials';
 import { call, resetSettings, sample, setSetting, workspace } from '../support/editor';
 import { eventually } from '../support/eventually';
 import { emptyQueue, exec, hasLab, HOME, liveJobs, untilState } from '../support/lab';
@@ -33,6 +34,7 @@ import { emptyQueue, exec, hasLab, HOME, liveJobs, untilState } from '../support
   afterEach(async () => {
     await vscode.commands.executeCommand('workbench.action.closeAllEditors');
     await resetSettings();
+    await endSharedLogins();
     await emptyQueue();
     fs.rmSync(userConfig);
     fs.writeFileSync(userConfig, original, { mode: 0o600 });

@@ -42,15 +42,27 @@ prepare_shared_files() {
   chmod 600 "$cluster/etc/slurm/slurmdbd.conf"
   (umask 077 && head -c 128 /dev/urandom >"$cluster/etc/munge/munge.key")
   ssh-keygen -q -t ed25519 -N '' -C '' -f "$cluster/etc/ssh/ssh_host_ed25519_key"
+}
 
-  local uid=42000 user
-  for user in researcher colleague; do
+# Each kind of login has a user, named after it.
+create_users() {
+  ssh-keygen -q -t ed25519 -N '' -f "$HPC_LAB/user_ca"
+  cp "$HPC_LAB/user_ca.pub" "$cluster/etc/ssh"
+  cp "$here/etc/pam_sshd" "$cluster/etc/pam.d/sshd"
+  install -m 600 "$here/etc/pam_duo.conf" "$cluster/etc/security"
+  echo "HOTP otp-user - $(openssl rand -hex 20)" >"$cluster/etc/users.oath"
+
+  local uid=42000 user password
+  password=$(openssl passwd -6 "it's a \$ecret \"pässword\"")
+  for user in researcher colleague {password,otp,duo,cert}-user; do
     uid=$((uid + 1))
     echo "$user:x:$uid:$uid::/home/$user:/bin/bash" >>"$cluster/etc/passwd"
     echo "$user:x:$uid:" >>"$cluster/etc/group"
-    echo "$user:*:20000::::::" >>"$cluster/etc/shadow"
+    echo "$user:$password:20000::::::" >>"$cluster/etc/shadow"
     mkdir -p "$cluster/home/$user/.ssh"
-    cp "$laptop_home/.ssh/id_ed25519.pub" "$cluster/home/$user/.ssh/authorized_keys"
+    if [[ $user != password-user && $user != cert-user ]]; then
+      cp "$laptop_home/.ssh/id_ed25519.pub" "$cluster/home/$user/.ssh/authorized_keys"
+    fi
     chown -R "$uid:$uid" "$cluster/home/$user"
     chmod 700 "$cluster/home/$user"
   done
@@ -94,7 +106,7 @@ start_accounting() {
   on login slurmdbd
   wait_for on login sacctmgr -i add cluster lab
   on login sacctmgr -i add account science >/dev/null
-  on login sacctmgr -i add user researcher,colleague account=science >/dev/null
+  on login sacctmgr -i add user researcher,colleague,cert-user,duo-user account=science >/dev/null
 }
 
 nodes_are_idle() {
@@ -112,7 +124,7 @@ start_daemons() {
 }
 
 become_laptop() {
-  echo "login,gateway $(<"$cluster/etc/ssh/ssh_host_ed25519_key.pub")" >"$laptop_home/.ssh/known_hosts"
+  echo "login,gateway,controller $(<"$cluster/etc/ssh/ssh_host_ed25519_key.pub")" >"$laptop_home/.ssh/known_hosts"
   cp "$here/etc/ssh_config" "$laptop_home/.ssh/config"
   chmod 600 "$laptop_home/.ssh/config"
   umount "$cluster"
@@ -133,6 +145,7 @@ mkdir -p "$laptop_home"
 mkdir -m 700 "$laptop_home/.ssh"
 ssh-keygen -q -t ed25519 -N '' -C laptop -f "$laptop_home/.ssh/id_ed25519"
 prepare_shared_files
+create_users
 for name in login gateway "${nodes[@]}"; do create_host "$name"; done
 wire_network
 start_daemons </dev/null

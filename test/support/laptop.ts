@@ -1,10 +1,12 @@
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import * as path from 'node:path';
 import type { Cluster } from '../../src/cluster/cluster';
+import type { Prompt } from '../../src/ssh/login';
 import type { SshSettings } from '../../src/ssh/sshProgram';
 import type { WorkspaceFile } from '../../src/workflows/submit';
 import { Workbench } from '../../src/workflows/workbench';
+import { endSharedLogins } from './credentials';
 import { emptyQueue, resetHome } from './lab';
 
 /** The product below the editor, as one window on the lab's laptop has it. */
@@ -13,6 +15,9 @@ export class Laptop {
   readonly userConfig = path.join(this.sshFolder, 'config');
   storage = '';
   log: string[] = [];
+  prompts: Prompt[] = [];
+  /** What the user types at a prompt. Undefined dismisses it. */
+  answer!: (prompt: Prompt) => string | undefined | Promise<string | undefined>;
   ssh: SshSettings = {};
   manageConfig: 'ask' | 'always' | 'never' = 'always';
   workbench!: Workbench;
@@ -20,27 +25,26 @@ export class Laptop {
 
   /** Gives each test of the enclosing suite a fresh laptop, home folder and queue. */
   constructor() {
-    let originalConfig: Buffer;
+    const original = path.join(process.env.HPC_LAB!, 'original-ssh');
     beforeEach(() => {
-      originalConfig = readFileSync(this.userConfig);
+      cpSync(this.sshFolder, original, { recursive: true });
       this.storage = mkdtempSync(path.join(tmpdir(), 'hpc-storage-'));
       this.log = [];
+      this.prompts = [];
+      this.answer = () => undefined;
       this.ssh = {};
       this.manageConfig = 'always';
       this.workbench = this.openWindow();
     });
     afterEach(async () => {
       for (const window of this.windows.splice(0)) window.dispose();
+      await endSharedLogins();
       await emptyQueue();
       await resetHome();
-      for (const file of [
-        this.storage,
-        path.join(this.sshFolder, 'hpc-workbench'),
-        this.userConfig,
-      ]) {
-        rmSync(file, { recursive: true, force: true });
+      for (const folder of [this.storage, this.sshFolder]) {
+        rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
       }
-      writeFileSync(this.userConfig, originalConfig, { mode: 0o600 });
+      renameSync(original, this.sshFolder);
     });
   }
 
@@ -50,20 +54,31 @@ export class Laptop {
 
   openWindow(storage = this.storage): Workbench {
     const note = (line: string): void => void this.log.push(line);
-    const workbench = new Workbench(
-      { ssh: () => this.ssh, manageConfig: () => this.manageConfig },
-      { storage, ssh: path.join(this.sshFolder, 'hpc-workbench') },
-      { info: note, warn: note },
-    );
+    const workbench = new Workbench({
+      settings: { ssh: () => this.ssh, manageConfig: () => this.manageConfig },
+      log: { info: note, warn: note },
+      prompterFor: () => async (prompt) => {
+        this.prompts.push(prompt);
+        return this.answer(prompt);
+      },
+      storageFolder: storage,
+      sshFolder: path.join(this.sshFolder, 'hpc-workbench'),
+      askpassClient: path.resolve('dist/askpass.js'),
+    });
     workbench.clusters.configure([{ name: 'hlrn' }]);
     this.windows.push(workbench);
     return workbench;
   }
 
-  /** Replaces the window's clusters with one. */
-  use(entry: { name: string; host?: string; transport?: string; site?: string }): Cluster {
-    this.workbench.clusters.configure([entry]);
-    return this.workbench.clusters.get(entry.name);
+  /** Replaces a window's clusters with one. */
+  use(entry: Record<string, string | undefined>, workbench = this.workbench): Cluster {
+    workbench.clusters.configure([{ name: 'hlrn', ...entry }]);
+    return workbench.clusters.all[0]!;
+  }
+
+  /** Replaces the user's SSH config. */
+  configure(...lines: string[]): void {
+    writeFileSync(this.userConfig, `${lines.join('\n')}\n`);
   }
 }
 

@@ -6,18 +6,25 @@ import { installDebianPackages } from './install';
 import { root, run } from './processes';
 
 const PACKAGES = [
+  'fish',
   'iproute2',
+  'libpam-duo',
+  'libpam-oath',
   'mariadb-client-core',
   'mariadb-server-core',
   'munge',
   'nftables',
+  'oathtool',
   'openssh-client',
   'openssh-server',
+  'openssl',
   'procps',
   'slurm-client',
   'slurmctld',
   'slurmd',
   'slurmdbd',
+  'tcsh',
+  'zsh',
 ];
 
 /** Installs what the lab needs, and returns why it can't run here, if it can't. */

@@ -57,6 +57,7 @@ const STAGES: Record<string, () => Promise<void>> = {
   unit: () => run(mocha('test/unit/**/*.test.ts', '20s')),
   async cluster() {
     await needLab();
+    await run(npm('run', '--silent', 'build'));
     await runInLab(mocha('test/cluster/*.test.ts', '90s'));
   },
   async package() {

@@ -2,10 +2,10 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import fc from 'fast-check';
-import { Aliases } from '../../src/attach/aliases';
-import { renderEntry, type ProxiedHost } from '../../src/ssh/config/entry';
-import { listHosts } from '../../src/ssh/config/hosts';
+import { renderEntry, type JobEntry } from '../../src/ssh/config/entry';
 import { addInclude, includeLine, withFirstLine } from '../../src/ssh/config/include';
+import { OurConfig } from '../../src/ssh/config/ourConfig';
+import { namedHosts, readConfig } from '../../src/ssh/config/read';
 import { quoteForShell } from '../../src/ssh/quote';
 import { examples, posixOnly, scratchFolder } from '../support/helpers';
 
@@ -21,7 +21,7 @@ describe('quoting', () => {
 describe("the user's SSH config", () => {
   const scratch = scratchFolder();
   const settings = () => ({ configFile: scratch('config') });
-  const aliases = (folder = 'ours') => new Aliases(scratch(folder), settings);
+  const ours = (folder = 'ours') => new OurConfig(scratch(folder), settings);
 
   it('lists plain hosts through Include, but not patterns or our own', async () => {
     fs.mkdirSync(scratch('conf (d)'));
@@ -34,7 +34,11 @@ describe("the user's SSH config", () => {
       'HostName f',
     ];
     fs.writeFileSync(scratch('config'), lines.join('\r\n'));
-    assert.deepEqual(await listHosts(scratch('config'), scratch('ours')), ['a', 'b', 'c']);
+    assert.deepEqual(namedHosts(await readConfig(scratch('config')), scratch('ours')), [
+      'a',
+      'b',
+      'c',
+    ]);
   });
 
   it('gains a first line once, and keeps every other byte', () => {
@@ -59,15 +63,15 @@ describe("the user's SSH config", () => {
   for (const folder of ['plain', 'two words', 'Zoë 100% [x] $& #1']) {
     it(`makes ssh read our file in a folder named ${folder}`, async () => {
       fs.writeFileSync(scratch('config'), 'Host *\n  User me\n');
-      assert.equal(await aliases(folder).isIncluded(), false);
-      await addInclude(settings(), aliases(folder).configFile);
-      assert.equal(await aliases(folder).isIncluded(), true);
+      assert.equal(await ours(folder).isIncluded(), false);
+      await addInclude(settings(), ours(folder).file);
+      assert.equal(await ours(folder).isIncluded(), true);
     });
   }
 
   it('sees that an Include below a Host has no effect', async () => {
-    fs.writeFileSync(scratch('config'), `Host a\n${includeLine(aliases().configFile)}\n`);
-    assert.equal(await aliases().isIncluded(), false);
+    fs.writeFileSync(scratch('config'), `Host a\n${includeLine(ours().file)}\n`);
+    assert.equal(await ours().isIncluded(), false);
   });
 
   posixOnly('writes through a symlink, also a dangling one, and keeps the mode', async () => {
@@ -96,19 +100,23 @@ describe("the user's SSH config", () => {
 });
 
 describe('an entry of ours', () => {
-  const host: ProxiedHost = {
+  const job: JobEntry = {
+    kind: 'job',
     alias: 'hlrn-n1',
-    hostName: 'n1',
+    host: 'hlrn',
+    jobId: '7',
+    node: 'n1',
+    address: 'n1',
     port: 2222,
     user: 'me',
-    hostKeyAlias: 'k',
-    identityFile: 'C:\\Users\\Ann Lee\\id',
-    knownHostsFile: 'C:\\Users\\100%\\known',
-    proxy: { ssh: 'C:\\Program Files\\OpenSSH\\ssh.exe', host: 'hlrn' },
+    hostKey: '',
+    ssh: 'C:\\Program Files\\OpenSSH\\ssh.exe',
+    createdAt: 0,
   };
+  const files = { keyFile: 'C:\\Users\\Ann Lee\\id', knownHostsFile: 'C:\\Users\\100%\\known' };
 
   it("quotes Windows' paths", () => {
-    const entry = renderEntry(host, 'win32');
+    const entry = renderEntry(job, files, 'win32');
     assert.ok(
       entry.includes('ProxyCommand "C:\\Program Files\\OpenSSH\\ssh.exe" -o RemoteCommand=none'),
     );
@@ -118,7 +126,9 @@ describe('an entry of ours', () => {
 
   for (const hostName of ['n1\nProxyCommand x', '$(x)', '-oX', '%h', '']) {
     it(`refuses the node name ${JSON.stringify(hostName)}`, () => {
-      assert.throws(() => renderEntry({ ...host, hostName }, 'win32'), { kind: 'ssh-config' });
+      assert.throws(() => renderEntry({ ...job, address: hostName }, files, 'win32'), {
+        kind: 'ssh-config',
+      });
     });
   }
 });

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { HpcError } from '../../src/base/errors';
 import type { Snapshot } from '../../src/cluster/cluster';
+import { Sites } from '../../src/sites/sites';
 import type { Job } from '../../src/slurm/job';
 import { plainText } from '../../src/ui/plainText';
 import { describeJob, jobsView } from '../../src/ui/views/jobsView';
@@ -29,7 +30,10 @@ const job: Job = {
 
 const snapshot: Snapshot = {
   config: { name: 'hlrn', host: 'hlrn' },
-  connection: { status: 'connected', account: { user: 'me', home: '/' } },
+  connection: { status: 'connected', account: { user: 'me', home: '/' }, via: 'openssh' },
+  site: new Sites().get(),
+  certificate: undefined,
+  accounts: {},
   jobs: {},
   partitions: {},
   storage: {},
@@ -57,7 +61,7 @@ describe('the Jobs view', () => {
     ['failed', { jobs: { error } }, /^No answer. Try again.$/, 0],
     ['stale', { jobs: { last, error } }, /^Stale: last read at .*No answer. Try again.$/, 1],
     ['stale and empty', { jobs: { last: { ...last, value: [] }, error } }, /^Stale/, 0],
-    ['cut off', { jobs: { last }, connection: { status: 'failed', error } }, /^Stale/, 1],
+    ['fed by another window', { jobs: { last }, connection: { status: 'failed', error } }, /^$/, 1],
     ['disconnected', { connection: { status: 'disconnected' } }, /Connect to hlrn/, 0],
     ['fresh', { jobs: { last } }, /^$/, 1],
   ];

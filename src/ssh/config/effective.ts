@@ -1,21 +1,39 @@
-import { HpcError } from '../../base/errors';
+import { hasKind, HpcError } from '../../base/errors';
 import { runProgram } from '../../base/programs';
-import { configArgs, findSsh, type SshSettings } from '../sshProgram';
+import { configArgs, findSsh, userConfigFile, type SshSettings } from '../sshProgram';
+import { HostConfig } from './hostConfig';
+import { readConfig } from './read';
+import { resolveHost, resolveRoute } from './resolve';
 
-/** The settings that ssh would use for a host, by lower-case keyword. Connects to nothing. */
-export async function effectiveConfig(
-  settings: SshSettings,
-  host: string,
-): Promise<Map<string, string>> {
+/** The settings that ssh says it would use for a host. Connects to nothing. */
+export async function effectiveConfig(settings: SshSettings, host: string): Promise<HostConfig> {
   const ssh = await findSsh(settings);
   const result = await runProgram(ssh, [...configArgs(settings), '-G', '--', host]);
   if (!result.succeeded) {
-    throw new HpcError('ssh-config', "ssh can't use the SSH config.", {
+    throw new HpcError('ssh-config', "ssh can't use your SSH config.", {
       command: `ssh -G ${host}`,
       stderr: result.stderr,
       nextStep: 'Correct what ssh names, then try again.',
     });
   }
-  const lines = result.stdout.matchAll(/^(\S+) (.*)$/gm);
-  return new Map([...lines].map(([, keyword = '', value = '']) => [keyword, value]));
+  const config = new HostConfig();
+  for (const [, keyword = '', value = ''] of result.stdout.matchAll(/^(\S+) (.*)$/gm)) {
+    config.add(keyword, value);
+  }
+  return config;
+}
+
+/** ssh's word where there is an ssh, and our own reading where there is none. */
+export async function settingsOf(settings: SshSettings, host: string): Promise<HostConfig> {
+  try {
+    return await effectiveConfig(settings, host);
+  } catch (error) {
+    if (!hasKind(error, 'no-ssh')) throw error;
+    return resolveHost(await readConfig(userConfigFile(settings)), host);
+  }
+}
+
+/** The hosts on the way to a destination, by our own reading. */
+export async function routeTo(settings: SshSettings, destination: string): Promise<HostConfig[]> {
+  return resolveRoute(await readConfig(userConfigFile(settings)), destination);
 }

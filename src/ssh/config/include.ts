@@ -2,7 +2,7 @@ import * as fs from 'node:fs/promises';
 import { HpcError, messageOf } from '../../base/errors';
 import { followLinks, ifExists, writeAtomically } from '../../base/files';
 import { userConfigFile, type SshSettings } from '../sshProgram';
-import { effectiveConfig } from './effective';
+import { settingsOf } from './effective';
 import { quotePath } from './words';
 
 export function includeLine(file: string, platform: NodeJS.Platform = process.platform): string {
@@ -37,7 +37,7 @@ export async function addInclude(settings: SshSettings, file: string): Promise<v
     await ifExists(fs.access(target, fs.constants.W_OK));
     const config = (await ifExists(fs.readFile(target))) ?? Buffer.alloc(0);
     await writeAtomically(target, withFirstLine(config, line), (draft) =>
-      effectiveConfig({ ...settings, configFile: draft }, 'hpc-workbench-check'),
+      settingsOf({ ...settings, configFile: draft }, 'hpc-workbench-check'),
     );
   } catch (cause) {
     throw new HpcError('ssh-config', `Can't add a line to ${configFile}, so it is unchanged.`, {

@@ -2,13 +2,16 @@ import { createInterface } from 'node:readline';
 import { cancelled, HpcError } from '../../base/errors';
 import { formatBytes, formatDuration } from '../../base/units';
 import { labelOf, type Output, type Request } from '../command';
+import type { Login } from '../login';
 import type { Channel, Transport } from '../transport';
 import * as protocol from './protocol';
 
-const LOGIN_TIMEOUT_MS = 90_000;
 const REQUEST_TIMEOUT_MS = 60_000;
 const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
 const KEPT_STDERR_LENGTH = 8192;
+/** The server speaks every 10 s. Checks are counted, not timed, so a laptop's sleep is no silence. */
+const SILENCE_CHECK_MS = 5000;
+const MAX_SILENT_CHECKS = 8;
 
 interface Pending {
   readonly command: string;
@@ -24,30 +27,28 @@ interface Pending {
 export class HeldShell {
   /** Resolves with the reason once the shell has gone. */
   readonly closed: Promise<HpcError>;
+  /** Runs when the link has gone silent, before anyone is told. */
+  beforeGivingUp?: () => Promise<void>;
   private readonly ready: Promise<void>;
   private readonly pending = new Map<number, Pending>();
   private lastId = 0;
+  private silentChecks = 0;
+  private silenceTimer: NodeJS.Timeout | undefined;
   private stderr = '';
   private closeReason: HpcError | undefined;
 
-  static async open(transport: Transport, signal?: AbortSignal): Promise<HeldShell> {
-    const shell = new HeldShell(await transport.open(protocol.START_COMMAND));
-    const giveUp = (): void => shell.close();
-    const timer = setTimeout(giveUp, LOGIN_TIMEOUT_MS);
-    signal?.addEventListener('abort', giveUp);
-    if (signal?.aborted) giveUp();
-    const failure = await Promise.race([shell.ready, shell.closed]);
-    clearTimeout(timer);
-    signal?.removeEventListener('abort', giveUp);
-    if (!failure) return shell;
-    if (signal?.aborted) throw cancelled();
-    if (failure.kind !== 'cancelled') {
+  static async open(transport: Transport, login: Login): Promise<HeldShell> {
+    try {
+      const shell = new HeldShell(await transport.open(protocol.START_COMMAND, login));
+      if (!(await Promise.race([shell.ready, shell.closed]))) return shell;
       throw transport.explain(shell.stderr);
+    } catch (error) {
+      // Giving up closes the connection, which is no reason of its own.
+      login.signal.throwIfAborted();
+      throw error;
+    } finally {
+      login.finish();
     }
-    throw new HpcError('timeout', 'The login did not reach a shell in time.', {
-      stderr: shell.stderr,
-      nextStep: 'Check that a login from a terminal reaches its prompt, then connect again.',
-    });
   }
 
   private constructor(private readonly channel: Channel) {
@@ -61,11 +62,15 @@ export class HeldShell {
         else if (line === protocol.READY_LINE) {
           isReady = true;
           this.stderr = '';
+          this.silenceTimer = setInterval(() => void this.checkSilence(), SILENCE_CHECK_MS).unref();
           resolve();
         }
       });
     });
-    this.closed = channel.closed.then(() => this.failAll(this.lostConnection()));
+    this.closed = channel.closed.then(() => {
+      channel.close();
+      return this.failAll(this.lostConnection());
+    });
     channel.stdin.write(protocol.START_INPUT);
   }
 
@@ -95,7 +100,15 @@ export class HeldShell {
     this.channel.close();
   }
 
+  private async checkSilence(): Promise<void> {
+    if (++this.silentChecks !== MAX_SILENT_CHECKS) return;
+    await this.beforeGivingUp?.();
+    this.failAll(this.lostConnection());
+    this.channel.close();
+  }
+
   private receive(line: string): void {
+    this.silentChecks = 0;
     const frame = protocol.decodeFrame(line);
     if (!frame) return;
     const { id, type, value } = frame;
@@ -129,6 +142,7 @@ export class HeldShell {
   }
 
   private failAll(reason: HpcError): HpcError {
+    clearInterval(this.silenceTimer);
     this.closeReason ??= reason;
     for (const request of this.pending.values()) request.reject(this.closeReason);
     this.pending.clear();

@@ -6,6 +6,7 @@
 #   stop PID
 # Out, as lines:
 #   hpc-workbench ready, then: ID pid PID | ID out BASE64 | ID err BASE64 | ID exit STATUS
+#   and an empty line every 10 s, by which the client knows that the link is alive
 
 unset HPC_WORKBENCH_SERVER TMOUT
 cd || cd /
@@ -61,6 +62,7 @@ _hpc_id='' _hpc_verb='' _hpc_word=''
 set -m # Each request gets a process group, so that it can be stopped whole.
 trap '_hpc_stop "*"' EXIT
 printf '\nhpc-workbench ready\n'
+while sleep 10; do echo; done 3<&- 2>/dev/null &
 
 while _hpc_field _hpc_verb; do
   if [[ $_hpc_verb == stop ]]; then

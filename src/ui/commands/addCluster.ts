@@ -1,77 +1,106 @@
 import * as v from 'valibot';
 import * as vscode from 'vscode';
+import { counted } from '../../base/text';
 import type { Cluster } from '../../cluster/cluster';
-import { clusterName, sshHost } from '../../cluster/settings';
-import { listHosts } from '../../ssh/config/hosts';
-import { userConfigFile } from '../../ssh/sshProgram';
+import { sshHost, type ClusterConfig } from '../../cluster/settings';
+import type { SiteHost, SiteProfile } from '../../sites/profile';
+import { parseDestination } from '../../ssh/config/resolve';
+import { detectSite, findEntry, freeName, writeLoginEntries } from '../../workflows/loginEntries';
+import { ensureIncluded } from '../../workflows/sshInclude';
 import type { Workbench } from '../../workflows/workbench';
-import { answered } from '../messages';
+import { askToInclude } from '../consent';
+import { answered, notify, runCommand } from '../messages';
+import { plainText } from '../plainText';
 import { withCancellableProgress } from '../progress';
 import { editClusters } from '../settings';
+import { pickStart, TITLE } from './hostPicker';
+import { importSite } from './importSite';
+import { mayInstallKey, offerMissingKey } from './keys';
+import { askName, askText, askUser } from './questions';
 
-const TITLE = 'Add Cluster';
+export async function addCluster(workbench: Workbench): Promise<Cluster> {
+  const { clusters, sshConfig, sites } = workbench;
+  const hosts = (await sshConfig.usersHosts()).filter((host) => v.is(sshHost, host));
+  const picked = await answered(pickStart(hosts, sites));
+  const start = picked === 'import' ? { site: await importSite(workbench) } : picked;
+  const config = await ('host' in start
+    ? forHost(workbench, start.host)
+    : forSite(workbench, start.site));
 
-export async function addCluster({ clusters, aliases, settings }: Workbench): Promise<Cluster> {
-  const known = await listHosts(userConfigFile(settings.ssh()), aliases.configFile);
-  const host = await answered(pickHost(known.filter((name) => v.is(sshHost, name))));
-  const name = await answered(
-    vscode.window.showInputBox({
-      title: TITLE,
-      prompt: 'A short name for the cluster. Its nodes get SSH aliases that start with it.',
-      value: suggestName(host),
-      ignoreFocusOut: true,
-      validateInput(value) {
-        if (!v.is(clusterName, value.trim())) return 'Type a name.';
-        return clusters.find(value.trim()) && 'A cluster has this name already.';
-      },
-    }),
-  );
-  await editClusters((entries) => [...entries, { name: name.trim(), host }]);
-  const cluster = clusters.get(name.trim());
+  // A first login made in the background could not ask, and would only count as a failure.
+  await workbench.loginHistory.note(config.host, true);
+  await editClusters((entries) => [...entries, config]);
+  const cluster = clusters.get(config.name);
   await vscode.commands.executeCommand('hpc.clusters.focus');
-  await withCancellableProgress(`Connecting to ${host}`, ({ signal }) => cluster.connect(signal));
+  await offerMissingKey(workbench, cluster);
+  await testLogin(cluster);
   return cluster;
 }
 
-/** `me@narval.example.org` gives `narval`, and `login2.hpc.example.org` gives `hpc`. */
-function suggestName(host: string): string {
-  const hostName = host.replace(/^(ssh:\/\/)?(.*@)?/, '').replace(/:\d+$/, '');
-  if (!/[a-z]/i.test(hostName)) return 'cluster';
-  const labels = hostName.split('.');
+async function forHost(workbench: Workbench, host: string): Promise<ClusterConfig> {
+  const name = await askName(TITLE, suggestName(parseDestination(host).host), workbench.clusters);
+  return { name, host, site: await detectSite(workbench, host) };
+}
+
+async function forSite(workbench: Workbench, id: string): Promise<ClusterConfig> {
+  const site = workbench.sites.get(id);
+  const target = await pickSiteHost(site, id);
+  let host = await findEntry(workbench, target);
+  if (host === undefined) {
+    const user = await askUser(TITLE, site.login.userHint);
+    await ensureIncluded(workbench, askToInclude);
+    host = await writeLoginEntries(workbench, site, target, user);
+  }
+  const taken = workbench.clusters.all.map(({ config }) => config.name);
+  return { name: freeName(target.name, taken), host, site: id };
+}
+
+async function pickSiteHost({ hosts }: SiteProfile, id: string): Promise<SiteHost> {
+  const [first, second] = hosts;
+  if (first && !second) return first;
+  if (first) {
+    const items = hosts.map((host) => ({
+      label: host.name,
+      description: plainText(host.description ?? host.hostName),
+      host,
+    }));
+    const options = { title: TITLE, placeHolder: 'Which cluster?', ignoreFocusOut: true };
+    return (await answered(vscode.window.showQuickPick(items, options))).host;
+  }
+  const hostName = await askText({ title: TITLE, prompt: "The login node's host name" }, (name) =>
+    /^[a-z\d][a-z\d.-]*$/i.test(name) ? undefined : 'Type a name such as login.example.org.',
+  );
+  return { name: id === 'generic' ? suggestName(hostName) : id, hostName };
+}
+
+/** `narval.example.org` gives `narval`, and `login2.hpc.example.org` gives `hpc`. */
+function suggestName(hostName: string): string {
+  if (!/^[^:]*[a-z][^:]*$/i.test(hostName)) return 'cluster';
+  const labels = hostName.toLowerCase().split('.');
   return labels.find((label) => !/^g?login[\d-]*$/.test(label)) ?? hostName;
 }
 
-/** A list of the config's hosts that also takes whatever is typed. */
-function pickHost(known: readonly string[]): Promise<string | undefined> {
-  const picker = vscode.window.createQuickPick();
-  const fromConfig = known.map((label) => ({ label, description: 'from your SSH config' }));
-  picker.title = TITLE;
-  picker.placeholder = 'Pick the login node from your SSH config, or type user@host';
-  picker.ignoreFocusOut = true;
-  picker.items = fromConfig;
-
-  // People paste the whole command from their site's guide.
-  const typed = (): string => picker.value.trim().replace(/^ssh\s+/, '');
-  picker.onDidChangeValue(() => {
-    const isHost = v.is(sshHost, typed());
-    const isNew = isHost && !known.includes(typed());
-    const asTyped = { label: typed(), description: 'as typed', alwaysShow: true };
-    const exact = fromConfig.map((item) => ({ ...item, alwaysShow: item.label === typed() }));
-    picker.items = isNew ? [...exact, asTyped] : exact;
-    picker.title =
-      isHost || typed() === '' ? TITLE : `${TITLE}: type user@host or ssh://user@host:port`;
-  });
-  return new Promise((resolve) => {
-    picker.onDidAccept(() => {
-      const host = picker.selectedItems[0]?.label ?? typed();
-      if (!v.is(sshHost, host)) return;
-      resolve(host);
-      picker.hide();
-    });
-    picker.onDidHide(() => {
-      resolve(undefined);
-      picker.dispose();
-    });
-    picker.show();
+async function testLogin(cluster: Cluster): Promise<void> {
+  const { name } = cluster.config;
+  const { account, asked } = await withCancellableProgress(
+    `Connecting to ${name}`,
+    async ({ signal }) => {
+      const session = await cluster.connection.connect(signal);
+      await cluster.refresh();
+      return session;
+    },
+  );
+  const partitions = cluster.partitions.reading.last?.value ?? [];
+  const accounts = cluster.accounts.reading.last?.value.map((found) => found.account) ?? [];
+  const found = accounts.length > 0 ? ` and your accounts: ${accounts.join(', ')}` : '';
+  const usedPassword = asked.some(
+    (prompt) => 'text' in prompt && /password: *$/i.test(prompt.text),
+  );
+  const row = { cluster: name };
+  const message = `Connected to ${name} as ${account.user}. Found ${counted(partitions.length, 'partition')}${found}.`;
+  notify('Information', [message, ...cluster.site.rules.notes].join(' '), {
+    'Submit a Test Job': runCommand('hpc.submitTestJob', row),
+    ...(usedPassword &&
+      mayInstallKey(cluster.site) && { 'Use a Key Next Time': runCommand('hpc.setUpKey', row) }),
   });
 }

@@ -4,23 +4,24 @@ import { HpcError } from '../../base/errors';
 import { nonEmptyText } from '../../base/validation';
 import type { Cluster } from '../../cluster/cluster';
 import { attachToJob, attachToNewJob, type Attached } from '../../workflows/attach';
-import { ensureIncluded, includeRequest, type IncludeRequest } from '../../workflows/sshInclude';
+import { ensureIncluded, includeRequest } from '../../workflows/sshInclude';
 import type { Workbench } from '../../workflows/workbench';
-import { confirm, notify } from '../messages';
+import { askToInclude } from '../consent';
+import { notify } from '../messages';
 import { withCancellableProgress } from '../progress';
 import { checkRemoteSsh, openRemoteWindow } from '../remoteSsh';
 import type { Row } from '../views/row';
 import { askForResources } from './attachOptions';
 import { jobId, taking, words, type Commands, type Services } from './command';
+import { ASKS_AGAIN } from './loginNode';
 import { pickCluster } from './pickers';
 
-async function askToInclude({ configFile, line }: IncludeRequest): Promise<boolean> {
-  const detail = `Remote-SSH finds compute nodes through it. This goes at the top of ${configFile}, and nothing else changes:\n\n${line}`;
-  return (await confirm('Add one line to your SSH config?', detail, 'Add Line')) !== undefined;
-}
-
 async function openWindow(cluster: Cluster, { alias }: Attached): Promise<void> {
-  await openRemoteWindow(alias, (await cluster.connect()).home);
+  const { account, needsUser, transport } = await cluster.connection.connect();
+  if (needsUser && !(await transport.shared?.find())) {
+    notify('Information', `The new window ${ASKS_AGAIN}`);
+  }
+  await openRemoteWindow(alias, account.home);
 }
 
 async function attach({ workbench, memory }: Services, row?: Row): Promise<Attached> {
@@ -48,7 +49,7 @@ async function attach({ workbench, memory }: Services, row?: Row): Promise<Attac
 
 /** Someone who manages their own config may want the alias for `ssh -F`, with no Include. */
 async function remindToInclude(workbench: Workbench): Promise<void> {
-  if (await workbench.aliases.isIncluded()) return;
+  if (await workbench.sshConfig.isIncluded()) return;
   const { configFile, line } = includeRequest(workbench);
   notify('Information', `To use the alias, make this the first line of ${configFile}: ${line}`);
 }

@@ -3,10 +3,12 @@ import type { Cluster } from '../../cluster/cluster';
 import { splitWords } from '../../languages/sbatch/directives';
 import type { Partition } from '../../slurm/sinfo';
 import { defaultMinutes } from '../../workflows/allocate';
+import { requiredOptions } from '../../workflows/testJob';
 import { answered } from '../messages';
 import { plainText } from '../plainText';
 import { withCancellableProgress } from '../progress';
 import { describeCapacity, describeLimits } from '../views/clustersView';
+import { pickAccount } from './pickers';
 
 const TITLE = 'Attach to Compute Node';
 
@@ -18,24 +20,30 @@ export async function askForResources(cluster: Cluster, memory: vscode.Memento):
     return cluster.partitions.refresh();
   });
   const key = `attachOptions/${name}`;
-  const remembered = memory.get<{ partition: string; options: string }[]>(key, []);
-  const partition = await pickPartition(partitions, remembered[0]?.partition);
+  const remembered = memory.get<{ partition?: string; options: string }[]>(key, []);
+  const partition = cluster.site.slurm.choosesPartition
+    ? undefined
+    : await pickPartition(partitions, remembered[0]?.partition);
+  const suggest = async (): Promise<string> => {
+    const required = requiredOptions(cluster, await pickAccount(cluster));
+    return [`--time=${defaultMinutes(partition)}`, '--cpus-per-task=2', ...required].join(' ');
+  };
+  const last = remembered.find((entry) => entry.partition === partition?.name);
+  const value = last?.options ?? (await suggest());
   const options = await answered(
     vscode.window.showInputBox({
       title: TITLE,
-      prompt: 'sbatch options for the job, such as --gpus=1 --mem=16G --account=NAME.',
-      value:
-        remembered.find((entry) => entry.partition === partition.name)?.options ??
-        `--time=${defaultMinutes(partition)} --cpus-per-task=2`,
-      valueSelection: [Number.MAX_SAFE_INTEGER, Number.MAX_SAFE_INTEGER],
+      prompt: 'sbatch options for the job, such as --gpus=1 --mem=16G.',
+      value,
+      valueSelection: [value.length, value.length],
       ignoreFocusOut: true,
-      validateInput: (value) =>
-        /^\s*(-|$)/.test(value) ? undefined : 'Type options alone, starting with a hyphen.',
+      validateInput: (typed) =>
+        /^\s*(-|$)/.test(typed) ? undefined : 'Type options alone, starting with a hyphen.',
     }),
   );
-  const others = remembered.filter((entry) => entry.partition !== partition.name);
-  await memory.update(key, [{ partition: partition.name, options }, ...others]);
-  return [`--partition=${partition.name}`, ...splitWords(options)];
+  const others = remembered.filter((entry) => entry !== last);
+  await memory.update(key, [{ partition: partition?.name, options }, ...others]);
+  return [...(partition ? [`--partition=${partition.name}`] : []), ...splitWords(options)];
 }
 
 async function pickPartition(

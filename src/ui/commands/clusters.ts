@@ -1,53 +1,76 @@
-import * as v from 'valibot';
 import * as vscode from 'vscode';
-import { answered, confirm } from '../messages';
-import { editClusters, openSettings } from '../settings';
+import type { Cluster } from '../../cluster/cluster';
+import { submitTestJob } from '../../workflows/testJob';
+import type { Workbench } from '../../workflows/workbench';
+import { notify, runCommand } from '../messages';
+import { withStatusProgress } from '../progress';
+import { openSettings, reloadClusters } from '../settings';
 import type { Row } from '../views/row';
 import { addCluster } from './addCluster';
-import type { Commands, Services } from './command';
-import { pickCluster } from './pickers';
+import type { Command, Commands, Services } from './command';
+import { editCluster, removeCluster } from './editCluster';
+import { importSite } from './importSite';
+import { chooseKey, setUpKey } from './keys';
+import { openLoginWindow, openTerminal, renewCertificate } from './loginNode';
+import { pickAccount, pickCluster } from './pickers';
+
+/** A command for the cluster of a row, or else one that the user picks. */
+function onCluster(action: (workbench: Workbench, cluster: Cluster) => Promise<void>): Command {
+  return {
+    interact: async ({ workbench }, row?: Row) =>
+      action(workbench, await pickCluster(workbench, row)),
+  };
+}
 
 async function add({ workbench }: Services): Promise<void> {
   await addCluster(workbench);
 }
 
-async function connect({ workbench }: Services, row?: Row): Promise<void> {
-  const cluster = await pickCluster(workbench, row);
+async function connect(_workbench: Workbench, cluster: Cluster): Promise<void> {
   await cluster.connect();
   await cluster.refresh();
-}
-
-async function disconnect({ workbench }: Services, row?: Row): Promise<void> {
-  (await pickCluster(workbench, row)).connection.disconnect();
 }
 
 /** Failures show in the views. A cluster that the user disconnected stays so. */
 async function refresh({ workbench }: Services): Promise<void> {
   const refreshes = workbench.clusters.all
     .filter(({ connection }) => connection.state.status !== 'disconnected')
-    .map((cluster) => cluster.connect().then(() => cluster.refresh()));
+    .map((cluster) => connect(workbench, cluster));
   await vscode.window.withProgress({ location: { viewId: 'hpc.jobs' } }, () =>
     Promise.allSettled(refreshes),
   );
 }
 
-async function remove({ workbench }: Services, row?: Row): Promise<void> {
-  const { name, host } = (await pickCluster(workbench, row)).config;
-  const detail = 'Its jobs keep running, and your files on it stay.';
-  await answered(confirm(`Remove ${name}?`, detail, 'Remove'));
-  const isThisCluster = (entry: unknown): boolean =>
-    v.is(v.object({ name: v.literal(name) }), entry);
-  await editClusters((entries) => entries.filter((entry) => !isThisCluster(entry)));
-  // Nothing would ever notice the end of these jobs.
-  if (workbench.clusters.all.some(({ config }) => config.host === host)) return;
-  await workbench.aliases.remove((alias) => alias.host === host);
+async function importProfile({ workbench }: Services, uri?: vscode.Uri): Promise<void> {
+  const id = await importSite(workbench, uri);
+  reloadClusters(workbench);
+  notify('Information', `Imported the site profile "${id}".`, {
+    'Add Cluster': runCommand('hpc.addCluster'),
+  });
+}
+
+async function tryOut(workbench: Workbench, cluster: Cluster): Promise<void> {
+  const account = await pickAccount(cluster);
+  const { jobId } = await withStatusProgress(
+    'Submitting',
+    submitTestJob(workbench, cluster, account),
+  );
+  await vscode.commands.executeCommand('hpc.openLog', { cluster: cluster.config.name, jobId });
 }
 
 export const clusterCommands: Commands = {
   'hpc.addCluster': { interact: add },
-  'hpc.removeCluster': { interact: remove },
-  'hpc.connect': { interact: connect },
-  'hpc.disconnect': { interact: disconnect },
+  'hpc.editCluster': onCluster(editCluster),
+  'hpc.removeCluster': onCluster(removeCluster),
+  'hpc.connect': onCluster(connect),
+  'hpc.disconnect': onCluster((_workbench, { connection }) => connection.disconnect()),
+  'hpc.openTerminal': onCluster(openTerminal),
+  'hpc.openLoginWindow': onCluster(openLoginWindow),
+  'hpc.renewCertificate': onCluster(renewCertificate),
+  'hpc.setUpKey': onCluster(setUpKey),
+  'hpc.chooseKey': onCluster(chooseKey),
+  'hpc.submitTestJob': onCluster(tryOut),
+  'hpc.importSite': { interact: importProfile },
   'hpc.refresh': { interact: refresh },
   'hpc.openSettings': { interact: openSettings },
   'hpc.showOutput': { interact: ({ output }) => output.show() },

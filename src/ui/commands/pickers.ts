@@ -30,3 +30,14 @@ export function jobItem(job: Job): vscode.QuickPickItem & { job: Job } {
     job,
   };
 }
+
+/** The account to charge. Undefined where the site's default will do. */
+export async function pickAccount(cluster: Cluster): Promise<string | undefined> {
+  await cluster.connect();
+  const accounts = cluster.accounts.reading.last?.value ?? (await cluster.accounts.refresh());
+  const isRequired = cluster.site.slurm.requiredOptions.includes('account');
+  if (accounts.length < 2) return isRequired ? accounts[0]?.account : undefined;
+  const items = accounts.map(({ account }) => ({ label: plainText(account), account }));
+  const options = { title: 'Which account pays?', ignoreFocusOut: true };
+  return (await answered(vscode.window.showQuickPick(items, options))).account;
+}

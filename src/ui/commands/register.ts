@@ -33,7 +33,7 @@ async function run(services: Services, command: Command, args: never[]): Promise
   try {
     return await command.interact(services, ...args);
   } catch (error) {
-    showError(error, services.output);
+    showError(error, services);
     return undefined;
   }
 }

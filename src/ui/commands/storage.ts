@@ -4,12 +4,12 @@ import type { Usage } from '../../storage/usage';
 import { taking, type Commands, type Services } from './command';
 import { pickCluster } from './pickers';
 
-async function listQuotas(cluster: Cluster): Promise<Usage[]> {
+async function listQuotas(cluster: Cluster): Promise<readonly Usage[]> {
   await cluster.connect();
   return structuredClone(await cluster.storage.refresh());
 }
 
-async function showStorage({ workbench }: Services): Promise<Usage[]> {
+async function showStorage({ workbench }: Services): Promise<readonly Usage[]> {
   const cluster = await pickCluster(workbench);
   await vscode.commands.executeCommand('hpc.storage.focus');
   return listQuotas(cluster);

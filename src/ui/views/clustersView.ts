@@ -4,8 +4,8 @@ import type { Snapshot } from '../../cluster/cluster';
 import type { ConnectionState } from '../../cluster/connection';
 import type { ClusterProblem } from '../../cluster/settings';
 import type { Partition } from '../../slurm/sinfo';
-import { ERROR, noticeFor, noticeRows, WARNING, type Notice } from './notices';
-import { joinDetails, joinLines, type Icon, type Row, type ViewContent } from './row';
+import { ERROR, loginFix, noticeFor, noticeRows, WARNING, type Notice } from './notices';
+import { joinDetails, joinLines, tagsFor, type Icon, type Row, type ViewContent } from './row';
 
 const STATUS: Record<ConnectionState['status'], { words: string; icon: Icon }> = {
   idle: { words: 'not connected', icon: { id: 'vm-outline' } },
@@ -39,24 +39,83 @@ const FIX_SETTINGS: Row = {
 };
 
 function clusterRow(snapshot: Snapshot): Row {
-  const { config, connection, partitions } = snapshot;
+  const { config, site, connection, partitions } = snapshot;
   const { words, icon } = STATUS[connection.status];
   const cluster = config.name;
-  const isOnline = connection.status === 'connected' || connection.status === 'connecting';
+  const isConnected = connection.status === 'connected';
+  const notice = noticeRows(cluster, noticeFor(snapshot, partitions, NO_PARTITIONS));
+  const action = actionRow(snapshot);
   return {
     id: cluster,
     label: cluster,
-    description:
-      connection.status === 'connected' ? `${words} as ${connection.account.user}` : words,
-    tooltip: joinLines(`Host: ${config.host}`, 'error' in connection && connection.error.message),
+    description: isConnected
+      ? joinDetails(
+          `${words} as ${connection.account.user}`,
+          connection.via === 'builtin' && 'built-in SSH',
+        )
+      : words,
+    tooltip: joinLines(
+      `Host: ${config.host}`,
+      config.site !== undefined && `Site: ${site.name}`,
+      ...site.rules.notes,
+      'error' in connection && connection.error.message,
+    ),
     icon,
-    tags: ['cluster', isOnline ? 'online' : 'offline'],
+    tags: tagsFor({
+      cluster: true,
+      online: isConnected || connection.status === 'connecting',
+      offline: action !== undefined,
+      loginWindow: site.rules.editorOnLoginNode !== 'forbidden' && config.transport !== 'local',
+      renewable: site.login.renewCommand !== undefined,
+    }),
     cluster,
     children: [
-      ...noticeRows(cluster, noticeFor(snapshot, partitions, NO_PARTITIONS)),
+      // The action stands in for the words that would point to it.
+      ...(action ? [...notice.slice(0, 1), action] : notice),
+      ...certificateRow(snapshot),
       ...(partitions.last?.value ?? []).map((partition) => partitionRow(cluster, partition)),
+      ...accountsRow(snapshot),
     ],
   };
+}
+
+/** The one thing to click while there is no connection. */
+function actionRow({ config, site, connection }: Snapshot): Row | undefined {
+  if (connection.status === 'connected' || connection.status === 'connecting') return undefined;
+  const error = 'error' in connection ? connection.error : undefined;
+  return {
+    id: `${config.name}/action`,
+    label: error ? 'Reconnect' : 'Connect',
+    command: 'hpc.connect',
+    ...(error && loginFix(error, site)),
+    description: error?.kind === 'login-needed' ? undefined : error?.nextStep,
+    tooltip: error?.message,
+    icon: { id: 'plug', color: 'textLink.foreground' },
+    cluster: config.name,
+  };
+}
+
+function certificateRow({ config, site, certificate }: Snapshot): Row[] {
+  if (!certificate || certificate.expiresAt === Infinity) return [];
+  const secondsLeft = (certificate.expiresAt - Date.now()) / 1000;
+  const { renewCommand } = site.login;
+  const row = {
+    id: `${config.name}/certificate`,
+    label: 'Certificate',
+    description: secondsLeft > 0 ? `${formatDuration(secondsLeft)} left` : 'expired',
+    tooltip: joinLines(certificate.file, renewCommand && `Renew it with: ${renewCommand}`),
+    icon: secondsLeft > 3600 ? { id: 'verified' } : WARNING,
+    tags: tagsFor({ certificate: renewCommand !== undefined }),
+    cluster: config.name,
+  };
+  return [row];
+}
+
+function accountsRow({ config, accounts }: Snapshot): Row[] {
+  const names = accounts.last?.value.map(({ account }) => account).join(', ');
+  if (!names) return [];
+  const icon = { id: 'credit-card' };
+  return [{ id: `${config.name}/accounts`, label: 'Accounts', description: names, icon }];
 }
 
 export function describeCapacity({ availability, cpus, gpus }: Partition): string {

@@ -1,12 +1,12 @@
-import type { Alias } from '../../attach/aliases';
 import { counted } from '../../base/text';
 import { formatDuration } from '../../base/units';
 import type { Snapshot } from '../../cluster/cluster';
 import { isLive, isOver, type Job } from '../../slurm/job';
 import { explainReason, stateInWords } from '../../slurm/reasons';
+import type { JobEntry } from '../../ssh/config/entry';
 import { isAttachJob } from '../../workflows/allocate';
 import { bySection, ERROR, noticeFor, WARNING, type Notice } from './notices';
-import { joinDetails, joinLines, type Icon, type Row, type ViewContent } from './row';
+import { joinDetails, joinLines, tagsFor, type Icon, type Row, type ViewContent } from './row';
 
 const NO_JOBS: Notice = {
   summary: 'No jobs in the queue.',
@@ -22,7 +22,10 @@ const ICONS: Readonly<Record<string, Icon>> = {
   CANCELLED: { id: 'circle-slash' },
 };
 
-export function jobsView(snapshots: readonly Snapshot[], aliases: readonly Alias[]): ViewContent {
+export function jobsView(
+  snapshots: readonly Snapshot[],
+  aliases: readonly JobEntry[],
+): ViewContent {
   return bySection(
     snapshots.map((snapshot) => {
       const { name, host } = snapshot.config;
@@ -77,7 +80,7 @@ function jobRow(cluster: string, job: Job, alias: string | undefined): Row {
       alias !== undefined && `From a terminal: ssh ${alias}`,
     ),
     icon: iconFor(job),
-    tags: Object.entries(tags).flatMap(([tag, applies]) => (applies ? tag : [])),
+    tags: tagsFor(tags),
     cluster,
     job,
   };

@@ -1,5 +1,7 @@
+import type { HpcError } from '../../base/errors';
 import type { Snapshot } from '../../cluster/cluster';
 import type { Reading } from '../../cluster/feed';
+import type { SiteProfile } from '../../sites/profile';
 import { joinLines, type Icon, type Row, type ViewContent } from './row';
 
 /** Why a view shows less than it could, and what to do about it. */
@@ -8,16 +10,15 @@ export interface Notice {
   readonly nextStep: string;
   readonly detail?: string;
   readonly icon: Icon;
-  readonly command?: string;
 }
 
 export const WARNING: Icon = { id: 'warning', color: 'list.warningForeground' };
 export const ERROR: Icon = { id: 'error', color: 'list.errorForeground' };
 
-/** Undefined when a reading is fresh and has something to show. */
+/** Undefined when a reading is fresh, whichever window made it, and has something to show. */
 export function noticeFor(
   { connection, config }: Snapshot,
-  { last, error }: Reading<readonly unknown[]>,
+  { last, error }: Reading<unknown>,
   whenEmpty: Notice,
 ): Notice | undefined {
   const age = last ? `Stale: last read at ${clockTime(last.at)}. ` : '';
@@ -26,20 +27,17 @@ export function noticeFor(
       summary: `${age}Disconnected.`,
       nextStep: `Connect to ${config.name} in the Clusters view.`,
       icon: { id: 'debug-disconnect' },
-      command: 'hpc.connect',
     };
   }
-  const failure = connection.status === 'failed' ? connection.error : error;
-  if (failure && failure.kind !== 'cancelled' && connection.status !== 'connecting') {
+  if (error && error.kind !== 'cancelled' && connection.status !== 'connecting') {
     return {
-      summary: age + failure.summary,
-      nextStep: failure.nextStep,
-      detail: failure.stderr?.trim(),
+      summary: age + error.summary,
+      nextStep: error.nextStep,
+      detail: error.stderr?.trim(),
       icon: last ? WARNING : ERROR,
-      command: 'hpc.connect',
     };
   }
-  if (!last || connection.status !== 'connected') {
+  if (!last || error) {
     return {
       summary: age + (connection.status === 'connected' ? 'Loading…' : 'Connecting…'),
       nextStep: 'If this lasts, run "HPC: Show Output".',
@@ -47,6 +45,16 @@ export function noticeFor(
     };
   }
   return last.value.length === 0 ? whenEmpty : undefined;
+}
+
+/** The command that mends a failed login, where trying again would not. */
+export function loginFix(
+  { kind }: HpcError,
+  site: SiteProfile,
+): { label: string; command: string } | undefined {
+  if (kind === 'too-many-keys') return { label: 'Choose SSH Key', command: 'hpc.chooseKey' };
+  if (kind !== 'certificate-expired' || site.login.renewCommand === undefined) return undefined;
+  return { label: 'Renew Certificate', command: 'hpc.renewCertificate' };
 }
 
 function clockTime(time: number): string {
@@ -58,8 +66,8 @@ function clockTime(time: number): string {
 /** Two rows, since a row can't wrap. */
 export function noticeRows(cluster: string, notice: Notice | undefined): Row[] {
   if (!notice) return [];
-  const { summary, nextStep, detail, icon, command } = notice;
-  const shared = { cluster, command, tooltip: joinLines(summary, detail, nextStep) };
+  const { summary, nextStep, detail, icon } = notice;
+  const shared = { cluster, tooltip: joinLines(summary, detail, nextStep) };
   return [
     { ...shared, id: `${cluster}/notice`, label: summary, icon },
     { ...shared, id: `${cluster}/next`, label: nextStep, icon: { id: 'arrow-small-right' } },

@@ -36,3 +36,7 @@ export function joinDetails(...details: (string | false | null | undefined)[]): 
 export function joinLines(...lines: (string | false | null | undefined)[]): string {
   return lines.filter(Boolean).join('\n');
 }
+
+export function tagsFor(conditions: Readonly<Record<string, boolean>>): string[] {
+  return Object.keys(conditions).filter((tag) => conditions[tag]);
+}

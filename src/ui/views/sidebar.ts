@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import type { Alias } from '../../attach/aliases';
 import type { Topic } from '../../cluster/cluster';
+import type { JobEntry } from '../../ssh/config/entry';
 import type { Workbench } from '../../workflows/workbench';
 import { clustersView } from './clustersView';
 import { jobsView } from './jobsView';
@@ -15,7 +15,7 @@ export function createSidebar(workbench: Workbench): vscode.Disposable {
     storage: new Tree('hpc.storage'),
   };
   const topics = Object.keys(trees) as Topic[];
-  let aliases: readonly Alias[] = [];
+  let aliases: readonly JobEntry[] = [];
 
   function draw(): void {
     const snapshots = clusters.all.map((cluster) => cluster.snapshot);
@@ -25,7 +25,7 @@ export function createSidebar(workbench: Workbench): vscode.Disposable {
   }
 
   async function readAliases(): Promise<void> {
-    aliases = await workbench.aliases.list();
+    aliases = await workbench.sshConfig.entries('job');
     draw();
   }
 
@@ -38,7 +38,7 @@ export function createSidebar(workbench: Workbench): vscode.Disposable {
   watchVisible();
   return vscode.Disposable.from(
     clusters.onDidChange(draw),
-    workbench.aliases.onDidChange(() => void workbench.quietly(readAliases())),
+    workbench.sshConfig.onDidChange(() => void workbench.quietly(readAliases())),
     ...Object.values(trees).flatMap((tree) => [
       tree,
       tree.view.onDidChangeVisibility(watchVisible),

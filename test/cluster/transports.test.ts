@@ -1,24 +1,74 @@
 import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import * as path from 'node:path';
+import { buffer, text } from 'node:stream/consumers';
+import { setTimeout } from 'node:timers/promises';
 import fc from 'fast-check';
+import { chooseTransport } from '../../src/cluster/transports';
 import { HeldShell } from '../../src/ssh/heldShell/heldShell';
 import { encodeRun, START_COMMAND, START_INPUT } from '../../src/ssh/heldShell/protocol';
-import { localTransport } from '../../src/ssh/localTransport';
-import { openSshTransport } from '../../src/ssh/openSshTransport';
+import { Login } from '../../src/ssh/login';
+import type { Transport } from '../../src/ssh/transport';
 import { eventually } from '../support/eventually';
 import { exec, onLogin, resetHome } from '../support/lab';
 import { AWKWARD_NAMES } from '../support/names';
 
-const transports = { openssh: () => openSshTransport('hlrn', {}), local: () => localTransport };
+const files = { folder: path.join(process.env.HPC_LAB!, 'ssh'), client: 'dist/askpass.js' };
+const transportNamed = (transport: Transport['name']) =>
+  chooseTransport({ name: 'hlrn', host: 'hlrn', transport }, { shareLogin: false }, files);
 
 // The lab's hosts share one list of processes.
 const isRunning = (commandLine: string) =>
   exec(['pgrep', '-fx', commandLine]).then(Boolean, () => false);
 
-for (const [name, transport] of Object.entries(transports)) {
+for (const name of ['openssh', 'builtin', 'local'] as const) {
+  describe(`a channel of the ${name} transport`, () => {
+    async function open(commandLine: string) {
+      const login = new Login('silent');
+      const channel = await (await transportNamed(name)).open(commandLine, login);
+      void channel.closed.then(() => login.finish());
+      return channel;
+    }
+
+    it('carries input, output, errors and the exit status', async () => {
+      const { stdin, stdout, stderr, closed } = await open('tr a b; echo oops >&2; exit 7');
+      stdin.end('aha');
+      assert.deepEqual(await Promise.all([text(stdout), text(stderr), closed]), [
+        'bhb',
+        'oops\n',
+        7,
+      ]);
+    });
+
+    it('holds the sender back while nothing reads, and loses nothing', async () => {
+      const { stdout, stderr } = await open(
+        'echo start >&2; head -c 30000000 /dev/zero; echo end >&2',
+      );
+      let said = '';
+      stderr.on('data', (data) => (said += data));
+      await eventually('it starts', () => said);
+      await setTimeout(700);
+      assert.equal(said, 'start\n');
+      assert.equal((await buffer(stdout)).length, 30_000_000);
+    });
+
+    it('ends when it is closed', async () => {
+      const channel = await open('echo up; cat');
+      await once(channel.stdout, 'data');
+      channel.close();
+      assert.notEqual(
+        await Promise.race([channel.closed, setTimeout(20_000, 'open', { ref: false })]),
+        'open',
+      );
+    });
+  });
+
   describe(`the held shell over ${name}`, () => {
     let shell: HeldShell;
-    beforeEach(async () => (shell = await HeldShell.open(transport())));
+    beforeEach(
+      async () => (shell = await HeldShell.open(await transportNamed(name), new Login('silent'))),
+    );
     afterEach(() => shell.close());
 
     it('keeps output, errors and the exit status apart', async () => {

@@ -1,0 +1,142 @@
+import { hasKind, toHpcError, type HpcError } from '../base/errors';
+import type { SiteProfile } from '../sites/profile';
+import { certificateExpired, isExpired, type Certificate } from '../ssh/certificate';
+import { HeldShell } from '../ssh/heldShell/heldShell';
+import { Login, loginNeeded, type LoginMode, type Prompt, type Prompter } from '../ssh/login';
+import type { Transport } from '../ssh/transport';
+import type { LoginHistory } from './loginHistory';
+
+export interface LoginMeans {
+  readonly host: string;
+  readonly site: SiteProfile;
+  readonly history: LoginHistory;
+  readonly prompter: Prompter;
+  readonly createTransport: () => Promise<Transport>;
+  readonly findCertificate: () => Promise<Certificate | undefined>;
+}
+
+export interface LoggedIn {
+  readonly shell: HeldShell;
+  readonly transport: Transport;
+  /** What the user was asked on the way. */
+  readonly asked: readonly Prompt[];
+  /** Whether a login of its own, such as a terminal's on Windows, would ask too. */
+  readonly needsUser: boolean;
+}
+
+export interface Attempt {
+  readonly isUsers: boolean;
+  readonly signal: AbortSignal;
+  /** Called once it is clear that a login will be tried. */
+  readonly onStart: () => void;
+}
+
+/** Decides how far a login may go without the user, makes it, and learns from the result. */
+export class Authenticator {
+  certificate: Certificate | undefined;
+  private transport: Transport | undefined;
+  private lastRefusal: HpcError | undefined;
+
+  constructor(private readonly means: LoginMeans) {}
+
+  /** For when the SSH settings or config have changed. */
+  forget(): void {
+    this.transport = undefined;
+  }
+
+  async readCertificate(): Promise<void> {
+    this.certificate = await this.means.findCertificate();
+  }
+
+  /** How a login would be made, without making one. */
+  async prospects(): Promise<Pick<LoggedIn, 'transport' | 'needsUser'>> {
+    const { host, site, history } = this.means;
+    // Kept between polls, since asking ssh about a host runs the user's `Match exec` commands.
+    const transport = (this.transport ??= await this.means.createTransport());
+    return { transport, needsUser: (await history.needsUser(host)) ?? site.login.secondFactor };
+  }
+
+  /** Lets go of the login that we started, so that the next one is made afresh. */
+  async retire(): Promise<void> {
+    const shared = this.transport?.shared;
+    if (shared && !shared.isUsers) await shared.retire();
+  }
+
+  async logIn({ isUsers, signal, onStart }: Attempt): Promise<LoggedIn> {
+    const { host, history, prompter } = this.means;
+    if (isUsers) {
+      onStart();
+      this.forget();
+    }
+    const { transport, needsUser: neededUser } = await this.prospects();
+    await this.readCertificate();
+    const master = await transport.shared?.find();
+    const mode = isUsers ? 'interactive' : this.backgroundMode(transport, neededUser, master);
+    signal.throwIfAborted();
+    onStart();
+
+    const login = new Login(mode, prompter);
+    signal.addEventListener('abort', () => login.giveUp(toHpcError(signal.reason)));
+    try {
+      const shell = await HeldShell.open(transport, login);
+      // Joining a login shows nothing of what making one takes.
+      const needsUser = master === undefined ? wasAsked(login) : neededUser;
+      await history.note(host, needsUser).catch(() => undefined);
+      this.lastRefusal = undefined;
+      await retireWhenSilent(shell, transport);
+      return { shell, transport, asked: login.asked, needsUser };
+    } catch (cause) {
+      throw await this.learnFrom(toHpcError(cause), login);
+    }
+  }
+
+  private backgroundMode(transport: Transport, needsUser: boolean, master?: string): LoginMode {
+    if (transport.name === 'local') return 'silent';
+    const wasExpired = hasKind(this.lastRefusal, 'certificate-expired');
+    // An old certificate may also be a leftover beside a key that works.
+    const isBlocked = (this.usesCertificates() || wasExpired) && isExpired(this.certificate);
+    if (!needsUser && !isBlocked) return 'silent';
+    if (master !== undefined) return 'join';
+    if (isBlocked) throw this.expired();
+    throw (wasExpired && this.certificate ? undefined : this.lastRefusal) ?? loginNeeded();
+  }
+
+  private async learnFrom(error: HpcError, login: Login): Promise<HpcError> {
+    if (login.mode === 'join') return hasKind(error, 'cancelled') ? error : loginNeeded();
+    const isRefusal = hasKind(error, 'login-refused', 'too-many-keys');
+    const isMissing = this.usesCertificates() && !this.certificate;
+    // A new certificate is a new credential, so trying that one needs no click.
+    if (isRefusal && isExpired(this.certificate)) return (this.lastRefusal = this.expired());
+    const isUnasked = login.mode === 'silent' && hasKind(error, 'login-refused', 'host-key');
+    if (!isRefusal && !isUnasked && !wasAsked(login) && error.kind !== 'login-needed') return error;
+
+    await this.means.history.note(this.means.host, true);
+    if (isRefusal && isMissing) return (this.lastRefusal = this.expired());
+    // With no prompts allowed, a refusal says nothing about the user's credentials.
+    const explained = isUnasked ? loginNeeded(error.stderr) : error;
+    this.lastRefusal = isRefusal ? explained : undefined;
+    return explained;
+  }
+
+  private usesCertificates(): boolean {
+    return this.means.site.login.methods.join() === 'certificate';
+  }
+
+  private expired(): HpcError {
+    return certificateExpired(this.certificate, this.means.site.login.renewCommand);
+  }
+}
+
+/** A host key is asked about once only, so it says nothing about the next login. */
+function wasAsked(login: Login): boolean {
+  return login.asked.some(({ kind }) => kind !== 'host-key');
+}
+
+/** A master on a dead link would hang everyone who joins it, until it notices for itself. */
+async function retireWhenSilent(shell: HeldShell, { shared }: Transport): Promise<void> {
+  const master = await shared?.find();
+  shell.beforeGivingUp = async (): Promise<void> => {
+    // Another window may have made a new one by now.
+    if (master !== undefined && (await shared?.find()) === master) await shared?.retire();
+  };
+}

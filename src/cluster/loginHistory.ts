@@ -1,0 +1,29 @@
+import * as path from 'node:path';
+import * as v from 'valibot';
+import { Store } from '../base/store';
+
+const record = v.object({ host: v.string(), needsUser: v.boolean() });
+
+/**
+ * Whether a host's last login asked for something or was refused. It is shared and kept, so that
+ * no other window and no restart sets off a push, or repeats a failure, by itself.
+ */
+export class LoginHistory {
+  private readonly store: Store<v.InferOutput<typeof record>>;
+
+  constructor(folder: string) {
+    this.store = new Store(path.join(folder, 'logins.json'), record);
+  }
+
+  async needsUser(host: string): Promise<boolean | undefined> {
+    return (await this.store.read()).find((old) => old.host === host)?.needsUser;
+  }
+
+  async note(host: string, needsUser: boolean): Promise<void> {
+    if ((await this.needsUser(host)) === needsUser) return;
+    await this.store.update((records) => [
+      ...records.filter((old) => old.host !== host),
+      { host, needsUser },
+    ]);
+  }
+}

@@ -1,0 +1,76 @@
+import type { Duplex } from 'node:stream';
+import ssh2, { type Client, type ClientErrorExtensions } from 'ssh2';
+import { systemCode, toHpcError, type HpcError } from '../../base/errors';
+import type { HostConfig } from '../config/hostConfig';
+import { refused, tooManyKeys, unknownHost, unreachable } from '../failures';
+import type { Login } from '../login';
+import { authenticator } from './authentication';
+import { hostKeyCheck } from './hostKeys';
+import { missingAbility, unsupported } from './limits';
+
+/** Logs in to one host, over the network or over a stream from the host before it. */
+export async function connectHop(config: HostConfig, login: Login, sock?: Duplex): Promise<Client> {
+  let banner = '';
+  const hostKeys = await hostKeyCheck(config, login);
+  const authHandler = await authenticator(config, login, () => {
+    const taken = banner;
+    banner = '';
+    return taken;
+  });
+  login.signal.throwIfAborted();
+
+  const client = new ssh2.Client();
+  login.signal.addEventListener('abort', () => client.destroy());
+  return new Promise((resolve, reject) => {
+    let failure: Promise<HpcError> | undefined;
+    client.on('banner', (text) => (banner += text));
+    client.on('ready', () => resolve(client.setNoDelay(true)));
+    client.on('error', (error) => {
+      // A broken agent is no reason to stop: the next way to log in follows.
+      if (error.level === 'agent') return;
+      failure ??= explain(error, config, login);
+      client.destroy();
+    });
+    client.on('close', () => {
+      const host = config.get('host') ?? '';
+      void (failure ?? Promise.resolve(unreachable(host, 'Connection closed'))).then(reject);
+    });
+    client.connect({
+      host: config.get('hostname'),
+      port: Number(config.get('port')),
+      username: config.get('user'),
+      sock,
+      authHandler,
+      // It would run on while a prompt is open. The login has a deadline of its own.
+      readyTimeout: 0,
+      algorithms: { serverHostKey: hostKeys.algorithms },
+      hostVerifier(key: Buffer, settle: (isTrusted: boolean) => void) {
+        hostKeys.verify(key).then(
+          () => settle(true),
+          (error: unknown) => {
+            failure = Promise.resolve(toHpcError(error));
+            client.destroy();
+          },
+        );
+      },
+    });
+  });
+}
+
+async function explain(
+  error: Error & ClientErrorExtensions,
+  config: HostConfig,
+  login: Login,
+): Promise<HpcError> {
+  const host = config.get('host') ?? '';
+  const { message, level } = error;
+  const wasAsked = login.asked.some(({ kind }) => kind === 'secret');
+  if (['ENOTFOUND', 'EAI_AGAIN'].includes(String(systemCode(error))))
+    return unknownHost(host, message);
+  if (message.includes('Too many authentication'))
+    return (wasAsked ? refused : tooManyKeys)(host, message);
+  if (message.includes('no matching'))
+    return unsupported(`agree on algorithms with ${host}`, message);
+  if (level !== 'client-authentication') return unreachable(host, message);
+  return (wasAsked ? undefined : await missingAbility(config)) ?? refused(host, message);
+}

@@ -1,0 +1,78 @@
+import * as fs from 'node:fs/promises';
+import ssh2, { type BaseAgent, type ParsedKey } from 'ssh2';
+import type { HostConfig } from '../config/hostConfig';
+import type { Login } from '../login';
+
+const PASSPHRASE_TRIES = 3;
+const WINDOWS_AGENT = '\\\\.\\pipe\\openssh-ssh-agent';
+
+export interface KeyFile {
+  readonly file: string;
+  readonly content: Buffer;
+  /** Known without the passphrase, from the `.pub` file. */
+  readonly publicKey: ParsedKey | undefined;
+}
+
+function parse(content: Buffer | string, passphrase?: string): ParsedKey | undefined {
+  const key = ssh2.utils.parseKey(content, passphrase);
+  return key instanceof Error ? undefined : key;
+}
+
+function isSame(a: ParsedKey, b: ParsedKey | undefined): boolean {
+  return b !== undefined && a.getPublicSSH().equals(b.getPublicSSH());
+}
+
+/** The agent, cut down to the keys that may be offered, and the key files that it doesn't hold. */
+export async function findIdentities(
+  config: HostConfig,
+): Promise<{ agent: BaseAgent | undefined; files: KeyFile[] }> {
+  const found = config.files('identityfile').map(async (file) => {
+    const content = await fs.readFile(file).catch(() => undefined);
+    const publicHalf = await fs.readFile(`${file}.pub`).catch(() => content);
+    return content ? [{ file, content, publicKey: parse(publicHalf ?? '') }] : [];
+  });
+  const files = (await Promise.all(found)).flat();
+  const isNamed = (key: ParsedKey): boolean =>
+    files.some(({ publicKey }) => isSame(key, publicKey));
+
+  const source = connectAgent(config);
+  const held = await new Promise<ParsedKey[]>((resolve) => {
+    if (source) source.getIdentities((_error, keys = []) => resolve(keys as ParsedKey[]));
+    else resolve([]);
+  });
+  const others = config.get('identitiesonly') === 'yes' ? [] : held.filter((key) => !isNamed(key));
+  const offered = [...held.filter(isNamed), ...others];
+  if (source) source.getIdentities = (callback): void => callback(undefined, offered);
+  return {
+    agent: offered.length > 0 ? source : undefined,
+    files: files.filter(({ publicKey }) => !held.some((key) => isSame(key, publicKey))),
+  };
+}
+
+function connectAgent(config: HostConfig): BaseAgent | undefined {
+  const [chosen = 'SSH_AUTH_SOCK'] = config.files('identityagent');
+  const variable = /^(?:\$(\w+)|(SSH_AUTH_SOCK))$/.exec(chosen)?.slice(1).find(Boolean);
+  const fallback = process.platform === 'win32' ? WINDOWS_AGENT : undefined;
+  const address = variable === undefined ? chosen : (process.env[variable] ?? fallback);
+  return address && address !== 'none' ? ssh2.createAgent(address) : undefined;
+}
+
+/** Undefined for a key that ssh2 can't read, or whose passphrase we didn't get. */
+export async function unlock(
+  { file, content }: KeyFile,
+  login: Login,
+): Promise<ParsedKey | undefined> {
+  const plain = ssh2.utils.parseKey(content);
+  if (!(plain instanceof Error)) return plain.isPrivateKey() ? plain : undefined;
+  if (!plain.message.includes('no passphrase given') || login.mode !== 'interactive')
+    return undefined;
+  for (let attempt = 0; attempt < PASSPHRASE_TRIES; attempt++) {
+    const text = `Enter passphrase for key '${file}': `;
+    const instructions = attempt > 0 ? 'That passphrase was wrong.' : '';
+    const passphrase = await login.ask({ kind: 'secret', text, instructions });
+    if (!passphrase) break;
+    const key = parse(content, passphrase);
+    if (key) return key;
+  }
+  return undefined;
+}

@@ -1,0 +1,63 @@
+import type { Duplex } from 'node:stream';
+import type { Client, ClientChannel } from 'ssh2';
+import type { HostConfig } from '../config/hostConfig';
+import { noShell, unreachable } from '../failures';
+import type { Channel, Transport } from '../transport';
+import { connectHop } from './connect';
+import { checkRoute } from './limits';
+
+/** An SSH client of our own, for a laptop with no usable ssh. */
+export function builtinTransport(host: string, findRoute: () => Promise<HostConfig[]>): Transport {
+  return {
+    name: 'builtin',
+    async open(commandLine, login) {
+      const route = await findRoute();
+      checkRoute(route);
+      const clients: Client[] = [];
+      const closeAll = (): void => {
+        for (const client of clients) client.destroy();
+      };
+      try {
+        for (const hop of route) {
+          const previous = clients.at(-1);
+          const client = await connectHop(hop, login, previous && (await forward(previous, hop)));
+          clients.push(client.on('close', closeAll));
+        }
+        return toChannel(await exec(clients.at(-1), host, commandLine), closeAll);
+      } catch (error) {
+        closeAll();
+        throw error;
+      }
+    },
+    explain: (stderr) => noShell(host, stderr),
+  };
+}
+
+function forward(client: Client, to: HostConfig): Promise<Duplex> {
+  const hostName = to.get('hostname') ?? '';
+  return new Promise((resolve, reject) => {
+    client.forwardOut('127.0.0.1', 0, hostName, Number(to.get('port')), (error, stream) => {
+      if (error) reject(unreachable(hostName, error.message));
+      else resolve(stream);
+    });
+  });
+}
+
+function exec(client: Client | undefined, host: string, command: string): Promise<ClientChannel> {
+  return new Promise((resolve, reject) => {
+    client?.exec(command, (error, stream) => {
+      if (error) reject(noShell(host, error.message));
+      else resolve(stream);
+    });
+  });
+}
+
+function toChannel(stream: ClientChannel, close: () => void): Channel {
+  // A write to a closed channel fails, and `closed` already reports that.
+  stream.on('error', () => undefined);
+  const closed = new Promise<number | undefined>((resolve) => {
+    stream.on('close', (code?: number | null) => resolve(code ?? undefined));
+  });
+  void closed.then(close);
+  return { stdin: stream, stdout: stream, stderr: stream.stderr, closed, close };
+}

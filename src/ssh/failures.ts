@@ -1,0 +1,59 @@
+// Why a login failed, in the same words whichever transport tried.
+import { HpcError } from '../base/errors';
+
+export function unknownHost(host: string, stderr: string): HpcError {
+  return new HpcError('unknown-host', `Can't find the host ${host}.`, {
+    stderr,
+    nextStep: 'Check its spelling in hpc.clusters and your SSH config, and your VPN.',
+  });
+}
+
+export function unreachable(host: string, stderr: string): HpcError {
+  return new HpcError('unreachable', `Can't reach ${host}.`, {
+    stderr,
+    nextStep: "Check your network, your VPN and the site's status page.",
+  });
+}
+
+export function refused(host: string, stderr: string): HpcError {
+  return new HpcError('login-refused', `${host} refused the login.`, {
+    stderr,
+    nextStep: 'Check your user name and your key or password. Many failures can lock an account.',
+  });
+}
+
+export function tooManyKeys(host: string, stderr: string): HpcError {
+  const summary = `${host} hung up after too many tries: your agent offers more keys than it allows.`;
+  return new HpcError('too-many-keys', summary, {
+    stderr,
+    nextStep: 'Run "HPC: Choose SSH Key" to offer it only the right one.',
+  });
+}
+
+export interface ChangedKey {
+  readonly host: string;
+  readonly fingerprint: string;
+  /** The file and line of the key that we knew. */
+  readonly known: string;
+}
+
+export function hostKeyChanged({ host, fingerprint, known }: ChangedKey): HpcError {
+  const summary = `The host key of ${host} has changed to ${fingerprint}, so nothing was sent to it.`;
+  return new HpcError('host-key', summary, {
+    nextStep: `Either the site replaced it or someone is in between. Only if the site publishes this fingerprint, delete the old key at ${known}.`,
+  });
+}
+
+export function hostKeyRefused(host: string, stderr: string): HpcError {
+  return new HpcError('host-key', `The host key of ${host} is not trusted.`, {
+    stderr,
+    nextStep: "Add the site's published key to your known_hosts file.",
+  });
+}
+
+export function noShell(host: string, stderr: string): HpcError {
+  return new HpcError('login-refused', `${host} ended the session before a shell started.`, {
+    stderr,
+    nextStep: `Check that "ssh ${host} bash --version" works in a terminal.`,
+  });
+}

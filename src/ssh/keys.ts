@@ -1,0 +1,65 @@
+import * as fs from 'node:fs/promises';
+import * as path from 'node:path';
+import { HpcError, messageOf } from '../base/errors';
+import { makePrivateFolder, writeAtomically } from '../base/files';
+import { script, stdoutOf, type RemoteCommand } from './command';
+import installKeyScript from './installKey.sh';
+
+/**
+ * Makes an ed25519 key and returns its public half. It never replaces a file. ssh-keygen may be
+ * missing, and would want the passphrase on its command line.
+ */
+export async function createKey(file: string, passphrase = ''): Promise<string> {
+  const pair = await generate(passphrase);
+  try {
+    await makePrivateFolder(path.dirname(file));
+    await fs.writeFile(file, pair.private, { flag: 'wx', mode: 0o600, flush: true });
+    await writeAtomically(`${file}.pub`, `${pair.public}\n`);
+    return pair.public;
+  } catch (cause) {
+    throw new HpcError('local-file', `Can't create the key ${file}.`, {
+      stderr: messageOf(cause),
+      nextStep: 'Check that its folder is writable.',
+      cause,
+    });
+  }
+}
+
+async function generate(passphrase: string): Promise<{ private: string; public: string }> {
+  const { utils } = (await import('ssh2')).default;
+  const encryption = passphrase ? { passphrase, cipher: 'aes256-ctr', rounds: 16 } : {};
+  for (;;) {
+    const pair = utils.generateKeyPairSync('ed25519', { comment: 'hpc-workbench', ...encryption });
+    // ssh2 drops a leading zero byte, which spoils one key in 256.
+    if (!(utils.parseKey(pair.public) instanceof Error)) return pair;
+  }
+}
+
+export async function readPublicKey(file: string): Promise<string> {
+  const text = await fs.readFile(`${file}.pub`, 'utf8').catch(() => '');
+  const [line] = /^(ssh|ecdsa|sk)-\S+ [\w+/=]+.*/.exec(text) ?? [];
+  if (line !== undefined) return line;
+  throw new HpcError('local-file', `Can't read the public key ${file}.pub.`, {
+    nextStep: `Make it again from the private key: ssh-keygen -y -f "${file}"`,
+  });
+}
+
+/** The private keys in a folder that have their public half beside them. */
+export async function listKeys(folder: string): Promise<string[]> {
+  const names = await fs.readdir(folder).catch((): string[] => []);
+  return names
+    .filter((name) => names.includes(`${name}.pub`))
+    .map((name) => path.join(folder, name));
+}
+
+export function installKey(publicKey: string): RemoteCommand<void> {
+  return {
+    ...script('install-key', installKeyScript, [publicKey]),
+    parse(output) {
+      stdoutOf(output, {
+        summary: "Can't add the key to ~/.ssh/authorized_keys on the cluster.",
+        nextStep: 'Check that your quota has room. Your password still works.',
+      });
+    },
+  };
+}

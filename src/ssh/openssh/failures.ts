@@ -1,0 +1,39 @@
+import { HpcError } from '../../base/errors';
+import * as failures from '../failures';
+
+type Explain = (host: string, stderr: string) => HpcError;
+
+/** Most specific first: a jump host's failure is followed by a general "Connection closed". */
+const KNOWN_FAILURES: readonly (readonly [RegExp, Explain])[] = [
+  [/Can't open user config file|bad configuration options|Bad owner or permissions/, badConfig],
+  [/Could not resolve hostname|open failed: .*(not known|name resolution)/, failures.unknownHost],
+  [/HOST IDENTIFICATION HAS CHANGED/, changedKey],
+  [/Host key verification failed|REVOKED HOST KEY/, failures.hostKeyRefused],
+  [/try again\.[^]*Too many authentication failures/, failures.refused],
+  [/Too many authentication failures/, failures.tooManyKeys],
+  [/Permission denied[ ,]/, failures.refused],
+  [
+    /connect to host|timed out|connect failed|Connection (closed|reset)|kex_exchange_ident/,
+    failures.unreachable,
+  ],
+];
+
+export function explainFailure(host: string, stderr: string): HpcError {
+  const explain = KNOWN_FAILURES.find(([pattern]) => pattern.test(stderr))?.[1];
+  return (explain ?? failures.noShell)(host, stderr);
+}
+
+function badConfig(_host: string, stderr: string): HpcError {
+  return new HpcError('ssh-config', "ssh can't use your SSH config.", {
+    stderr,
+    nextStep: 'Correct the file, or point hpc.ssh.configFile at another.',
+  });
+}
+
+function changedKey(host: string, stderr: string): HpcError {
+  return failures.hostKeyChanged({
+    host: /Host key for (\S+) has changed/.exec(stderr)?.[1] ?? host,
+    fingerprint: /SHA256:[\w+/]+/.exec(stderr)?.[0] ?? 'another',
+    known: /Offending \S+ key in (.*:\d+)/.exec(stderr)?.[1] ?? 'your known_hosts file',
+  });
+}

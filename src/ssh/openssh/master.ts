@@ -1,0 +1,51 @@
+import { fingerprint } from '../../base/text';
+import { runProgram } from '../../base/programs';
+import type { HostConfig } from '../config/hostConfig';
+import type { SharedLogin } from '../transport';
+import { socketPath } from './sockets';
+
+/** How long a login is kept with nothing using it, which covers a reload or a restart. */
+const PERSIST = '10m';
+
+export interface MasterRequest {
+  readonly ssh: string;
+  readonly configArgs: readonly string[];
+  readonly host: string;
+  readonly config: HostConfig;
+  readonly folder: string;
+}
+
+/** The user's own ControlMaster if they have one, so that their terminals share it. Else ours. */
+export async function sharedLogin(request: MasterRequest): Promise<SharedLogin> {
+  const { config, host, folder, configArgs } = request;
+  const usersPath = config.get('controlpath');
+  if (usersPath !== undefined && usersPath !== 'none') {
+    const theirs = masterAt(usersPath, true, request);
+    if (config.get('controlmaster') !== 'false' || (await theirs.find())) return theirs;
+  }
+  const identity = ['hostname', 'port', 'user', 'proxyjump'].map((key) => config.get(key));
+  const name = `cm-${fingerprint(host, configArgs, identity)}`;
+  return masterAt(await socketPath(folder, name), false, request);
+}
+
+function masterAt(controlPath: string, isUsers: boolean, request: MasterRequest): SharedLogin {
+  const { ssh, configArgs, host, config } = request;
+  const keepsOwnTime = isUsers && config.get('controlpersist') !== 'no';
+  const where = isUsers ? [] : ['-S', controlPath];
+  const control = (order: string): ReturnType<typeof runProgram> =>
+    runProgram(ssh, [...configArgs, ...where, '-O', order, '--', host], { timeoutMs: 5000 });
+  return {
+    controlPath,
+    isUsers,
+    options: [
+      ...where,
+      ...['-o', 'ControlMaster=auto'],
+      // Without it our ssh would be the master, and closing the window would drop the others.
+      ...(keepsOwnTime ? [] : ['-o', `ControlPersist=${PERSIST}`]),
+    ],
+    find: async () => /Master running \(pid=(\d+)/.exec((await control('check')).stderr)?.[1],
+    async retire() {
+      await control('stop');
+    },
+  };
+}

@@ -1,0 +1,85 @@
+import { HpcError, messageOf } from '../../base/errors';
+import { effectiveConfig } from '../config/effective';
+import type { HostConfig } from '../config/hostConfig';
+import type { LoginMode } from '../login';
+import { openProcess } from '../processChannel';
+import { configArgs, type SshSettings } from '../sshProgram';
+import type { Transport } from '../transport';
+import { bridgePrompts, type AskpassFiles } from './askpass';
+import { explainFailure } from './failures';
+import { sharedLogin } from './master';
+import type { SshProgram } from './version';
+
+const KEPT_INSTRUCTIONS_LENGTH = 2000;
+
+const OPTIONS = [
+  // This also limits the wait for a push to be approved. The held shell notices a dead link sooner.
+  'ServerAliveInterval=15',
+  'ServerAliveCountMax=6',
+  // What a host's entry sets up for the user's terminal has no place in our channel.
+  'RemoteCommand=none',
+  'ClearAllForwardings=yes',
+  'PermitLocalCommand=no',
+  // A quieter ssh would hide a second factor's instructions, and why it failed.
+  'LogLevel=INFO',
+];
+
+/** Runs the user's own ssh, so that whatever their config says applies. */
+export async function openSshTransport(
+  host: string,
+  ssh: SshProgram,
+  settings: SshSettings,
+  files: AskpassFiles,
+): Promise<Transport> {
+  const config = await effectiveConfig(settings, host);
+  const base = configArgs(settings);
+  const shared =
+    settings.shareLogin === false || process.platform === 'win32'
+      ? undefined
+      : await sharedLogin({ ssh: ssh.path, configArgs: base, host, config, folder: files.folder });
+
+  return {
+    name: 'openssh',
+    shared,
+    async open(commandLine, login) {
+      let instructions = '';
+      const variables = await bridgePrompts(login, ssh, files, () => {
+        const taken = instructions;
+        instructions = '';
+        return taken;
+      });
+      const mode = ssh.isUsable ? login.mode : 'silent';
+      const options = [...OPTIONS, ...optionsFor(mode, config)].flatMap((option) => ['-o', option]);
+      const sharing = shared?.options ?? ['-S', 'none'];
+      const args = [...base, '-T', '-x', ...options, ...sharing, '--', host, commandLine];
+      const env = { ...process.env, ...variables };
+      const channel = await openProcess(ssh.path, args, { env, signal: login.signal }).catch(
+        (cause: unknown) => {
+          throw new HpcError('no-ssh', `Can't start ${ssh.path}.`, {
+            stderr: messageOf(cause),
+            nextStep: 'Set hpc.ssh.path to the OpenSSH client.',
+            cause,
+          });
+        },
+      );
+      channel.stderr.setEncoding('utf8').on('data', (text: string) => {
+        instructions = (instructions + text).slice(-KEPT_INSTRUCTIONS_LENGTH);
+      });
+      return channel;
+    },
+    explain: (stderr) => explainFailure(host, stderr),
+  };
+}
+
+function optionsFor(mode: LoginMode, config: HostConfig): string[] {
+  switch (mode) {
+    case 'interactive':
+      // The timeout would run on while the user answers a jump host's prompt.
+      return config.has('proxyjump') || config.has('proxycommand') ? [] : ['ConnectTimeout=20'];
+    case 'silent':
+      return ['BatchMode=yes', 'ConnectTimeout=20'];
+    case 'join':
+      // When a master is gone or full, ssh would log in afresh.
+      return ['BatchMode=yes', 'ConnectTimeout=20', 'ProxyCommand=false'];
+  }
+}

@@ -1,0 +1,25 @@
+import { runProgram } from '../../base/programs';
+import { findSsh, type SshSettings } from '../sshProgram';
+
+export interface SshProgram {
+  readonly path: string;
+  /** Microsoft's port, as opposed to one such as Git's that runs on a POSIX layer. */
+  readonly isWindowsPort: boolean;
+  /** Whether it takes our options and hands its prompts to us. */
+  readonly isUsable: boolean;
+}
+
+export async function inspectSsh(settings: SshSettings): Promise<SshProgram> {
+  const path = await findSsh(settings);
+  const { stdout, stderr } = await runProgram(path, ['-V']);
+  return { path, ...parseVersion(stderr + stdout) };
+}
+
+export function parseVersion(banner: string): Omit<SshProgram, 'path'> {
+  const [, windows, major, minor] = /OpenSSH_(for_Windows_)?(\d+)\.(\d+)/.exec(banner) ?? [];
+  const isWindowsPort = windows !== undefined;
+  // RemoteCommand came with 7.6. Before 8.4, ssh prompts on the console that Windows gives it.
+  const oldest = isWindowsPort ? 804 : 706;
+  // A wrapper that prints no version gets the benefit of the doubt.
+  return { isWindowsPort, isUsable: !(Number(major) * 100 + Number(minor) < oldest) };
+}

@@ -1,0 +1,86 @@
+import * as v from 'valibot';
+import * as vscode from 'vscode';
+import type { Cluster } from '../../cluster/cluster';
+import { sshHost, type ClusterConfig } from '../../cluster/settings';
+import { changeUser, removeEntries } from '../../workflows/loginEntries';
+import type { Workbench } from '../../workflows/workbench';
+import { answered, confirm } from '../messages';
+import { plainText } from '../plainText';
+import { editClusters } from '../settings';
+import { askName, askText, askUser } from './questions';
+
+const TITLE = 'Edit Cluster';
+
+const TRANSPORTS = [
+  {
+    label: 'automatic',
+    description: 'your ssh if it is usable, else the built-in client',
+    value: undefined,
+  },
+  { label: 'openssh', description: 'your own ssh', value: 'openssh' },
+  { label: 'builtin', description: 'no certificates, security keys or Kerberos', value: 'builtin' },
+  { label: 'local', description: 'the editor runs on the login node', value: 'local' },
+] as const;
+
+function isEntryOf({ name }: ClusterConfig, entry: unknown): boolean {
+  return v.is(v.object({ name: v.literal(name) }), entry);
+}
+
+async function pick<Item extends vscode.QuickPickItem>(items: readonly Item[]): Promise<Item> {
+  return answered(vscode.window.showQuickPick(items, { title: TITLE }));
+}
+
+export async function editCluster(workbench: Workbench, cluster: Cluster): Promise<void> {
+  const { config, site } = cluster;
+  const { sites, clusters, sshConfig } = workbench;
+  const save = (change: Partial<ClusterConfig>): Promise<void> =>
+    editClusters((all) =>
+      all.map((entry) => (isEntryOf(config, entry) ? { ...config, ...change } : entry)),
+    );
+  const ourUser = (await sshConfig.entries('login')).find(
+    ({ alias }) => alias === config.host,
+  )?.user;
+
+  const askHost = (): Promise<string> =>
+    askText({ title: TITLE, prompt: 'An SSH alias or user@host', value: config.host }, (host) =>
+      v.is(sshHost, host) ? undefined : 'Type a host, with no spaces or options.',
+    );
+  const siteItems = sites.ids().map((id) => ({ label: plainText(sites.get(id).name), id }));
+  const fields = [
+    {
+      label: 'Name',
+      now: config.name,
+      edit: async () => save({ name: await askName(TITLE, config.name, clusters) }),
+    },
+    { label: 'Host', now: config.host, edit: async () => save({ host: await askHost() }) },
+    { label: 'Site', now: site.name, edit: async () => save({ site: (await pick(siteItems)).id }) },
+    {
+      label: 'Transport',
+      now: config.transport ?? 'automatic',
+      edit: async () => save({ transport: (await pick(TRANSPORTS)).value }),
+    },
+  ];
+  // The user name in an entry of the user's is theirs to edit.
+  if (ourUser !== undefined) {
+    const edit = async (): Promise<void> => {
+      await changeUser(workbench, config.host, await askUser(TITLE, site.login.userHint, ourUser));
+      cluster.connection.reset();
+      await cluster.connect();
+      await cluster.refresh();
+    };
+    fields.push({ label: 'User name', now: ourUser, edit });
+  }
+  await (
+    await pick(fields.map((field) => ({ ...field, description: plainText(field.now) })))
+  ).edit();
+}
+
+export async function removeCluster(workbench: Workbench, cluster: Cluster): Promise<void> {
+  const { config } = cluster;
+  const detail =
+    'Its jobs keep running and your files on it stay. The SSH entries that HPC Workbench wrote for it go.';
+  await answered(confirm(`Remove ${config.name}?`, detail, 'Remove'));
+  await editClusters((entries) => entries.filter((entry) => !isEntryOf(config, entry)));
+  await cluster.connection.disconnect();
+  await removeEntries(workbench, config.host);
+}

@@ -1,0 +1,33 @@
+import { posix } from 'node:path';
+import * as vscode from 'vscode';
+import { HpcError } from '../../base/errors';
+import { cleanScript } from '../../languages/sbatch/clean';
+import { parseProfile } from '../../sites/parse';
+import { summariseReach } from '../../sites/summary';
+import type { Workbench } from '../../workflows/workbench';
+import { answered, confirm } from '../messages';
+import { openWorkspaceFile } from '../workspaceFiles';
+
+const MAX_PROFILE_BYTES = 100_000;
+
+/** Returns the id of the profile, once the user has seen what it names and agreed. */
+export async function importSite({ sites }: Workbench, given?: vscode.Uri): Promise<string> {
+  const options = { title: 'Import Site Profile', filters: { 'Site profile': ['yaml', 'yml'] } };
+  const uri =
+    given ?? (await answered(vscode.window.showOpenDialog(options).then((all) => all?.[0])));
+  const fileName = posix.basename(uri.path);
+  const file = await openWorkspaceFile(uri);
+  if (file.size > MAX_PROFILE_BYTES) {
+    throw new HpcError('bad-input', `${fileName} is too large to be a site profile.`, {
+      nextStep: 'Choose the YAML file that your lab shared.',
+    });
+  }
+  const text = cleanScript(await file.read()).toString();
+  const profile = parseProfile(text, fileName);
+  const id = sites.idFor(fileName);
+  const action = sites.ids().includes(id) ? 'Replace' : 'Import';
+  const detail = `${summariseReach(profile)}\n\nGo on only if you trust whoever shared it.`;
+  await answered(confirm(`${action} the profile "${profile.name}"?`, detail, action));
+  await sites.import(id, text);
+  return id;
+}

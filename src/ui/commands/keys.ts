@@ -1,0 +1,108 @@
+import * as fs from 'node:fs/promises';
+import * as path from 'node:path';
+import * as vscode from 'vscode';
+import { cancelled, HpcError } from '../../base/errors';
+import { ifExists } from '../../base/files';
+import type { Cluster } from '../../cluster/cluster';
+import type { SiteProfile } from '../../sites/profile';
+import { routeTo } from '../../ssh/config/effective';
+import { createKey, installKey, listKeys, readPublicKey } from '../../ssh/keys';
+import { expandHome, openSshFolder } from '../../ssh/sshProgram';
+import { aliasesOnRoute, useKey } from '../../workflows/loginEntries';
+import { ensureIncluded } from '../../workflows/sshInclude';
+import type { Workbench } from '../../workflows/workbench';
+import { askToInclude } from '../consent';
+import { answered, confirm, notify, runCommand } from '../messages';
+import { plainText } from '../plainText';
+
+export function mayInstallKey({ login }: SiteProfile): boolean {
+  return login.methods.includes('key') && login.keyPortal === undefined;
+}
+
+/** The key files that ssh would offer the cluster, whether or not they exist. */
+async function offeredKeys({ settings }: Workbench, cluster: Cluster): Promise<string[]> {
+  return (await routeTo(settings.ssh(), cluster.config.host)).at(-1)?.files('identityfile') ?? [];
+}
+
+async function exists(file: string): Promise<boolean> {
+  return (await ifExists(fs.stat(file))) !== undefined;
+}
+
+/** At a site that takes no password, a login with no key could only fail. */
+export async function offerMissingKey(workbench: Workbench, cluster: Cluster): Promise<void> {
+  if (cluster.site.login.methods.includes('password')) return;
+  const keys = await Promise.all((await offeredKeys(workbench, cluster)).map(exists));
+  if (keys.includes(true)) return;
+  const detail = `${cluster.site.name} takes no passwords, and ssh has no key file for it. If your key is in an agent, go on without.`;
+  const choice = await confirm('Make an SSH key?', detail, 'Make a Key', 'Go On Without');
+  if (choice === 'Go On Without') return;
+  if (choice) await setUpKey(workbench, cluster);
+  // The site has to learn of the key first.
+  throw cancelled();
+}
+
+/** Makes a key if there is none, and gets it to the site in the way that the site allows. */
+export async function setUpKey(workbench: Workbench, cluster: Cluster): Promise<void> {
+  const { site, config } = cluster;
+  const file = expandHome(site.login.identityFile ?? path.join(openSshFolder(), 'id_ed25519'));
+  const publicKey = (await exists(file))
+    ? await readPublicKey(file)
+    : await createKey(file, await askPassphrase(file));
+  if (!(await offeredKeys(workbench, cluster)).includes(file)) {
+    await ensureIncluded(workbench, askToInclude);
+    await useKey(workbench, config.host, file);
+  }
+
+  const { keyPortal, renewCommand } = site.login;
+  if (renewCommand !== undefined) {
+    notify('Information', `Your key is ${file}. The site has to sign it: run "${renewCommand}".`, {
+      'Run It': runCommand('hpc.renewCertificate', { cluster: config.name }),
+    });
+  } else if (!mayInstallKey(site)) {
+    await vscode.env.clipboard.writeText(publicKey);
+    const message = `Your public key is on the clipboard. Register it with ${site.name}, then choose Reconnect.`;
+    const open = (): unknown => vscode.env.openExternal(vscode.Uri.parse(keyPortal ?? ''));
+    notify('Information', message, keyPortal === undefined ? {} : { 'Open Its Page': open });
+  } else {
+    const detail = `This adds ${file}.pub to ~/.ssh/authorized_keys there.`;
+    await answered(confirm(`Let this key log in to ${config.name}?`, detail, 'Install Key'));
+    await cluster.connect();
+    await cluster.run(installKey(publicKey));
+    notify('Information', `${config.name} now takes your key.`);
+  }
+}
+
+async function askPassphrase(file: string): Promise<string> {
+  const box = { title: 'Make an SSH Key', password: true, ignoreFocusOut: true };
+  const prompt = plainText(`A passphrase for ${file}. Many sites require one. Empty means none.`);
+  const passphrase = await answered(vscode.window.showInputBox({ ...box, prompt }));
+  if (passphrase === '') return passphrase;
+  const validateInput = (again: string): string | undefined =>
+    again === passphrase ? undefined : 'The two differ.';
+  return answered(vscode.window.showInputBox({ ...box, prompt: 'Type it again.', validateInput }));
+}
+
+/** The fix for "Too many authentication failures". */
+export async function chooseKey(workbench: Workbench, cluster: Cluster): Promise<void> {
+  const title = plainText(`Choose the Key for ${cluster.config.name}`);
+  const items = (await listKeys(openSshFolder())).map((file) => ({
+    label: plainText(path.basename(file)),
+    file,
+  }));
+  if (items.length === 0) {
+    throw new HpcError('local-file', `There is no key pair in ${openSshFolder()}.`, {
+      nextStep: `Add "IdentityFile" and "IdentitiesOnly yes" to the host in your SSH config.`,
+    });
+  }
+  const placeHolder = 'ssh will offer this key in place of all those in your agent';
+  const { file } = await answered(vscode.window.showQuickPick(items, { title, placeHolder }));
+
+  const route = await aliasesOnRoute(workbench, cluster.config.host);
+  const hops = route.map((label) => ({ label, picked: true }));
+  const options = { title, placeHolder: 'Which hosts take it?', canPickMany: true } as const;
+  const hosts =
+    route.length > 1 ? await answered(vscode.window.showQuickPick(hops, options)) : hops;
+  await ensureIncluded(workbench, askToInclude);
+  for (const { label } of hosts) await useKey(workbench, label, file);
+  await cluster.connect();
+}

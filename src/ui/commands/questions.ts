@@ -1,0 +1,32 @@
+// Questions that adding a cluster and editing one have in common.
+import * as v from 'valibot';
+import * as vscode from 'vscode';
+import type { Clusters } from '../../cluster/clusters';
+import { clusterName } from '../../cluster/settings';
+import { PLAIN_NAME } from '../../ssh/config/entry';
+import { answered } from '../messages';
+import { plainText } from '../plainText';
+
+export async function askText(
+  options: vscode.InputBoxOptions,
+  findFault: (value: string) => string | undefined,
+): Promise<string> {
+  const validateInput = (value: string): string | undefined => findFault(value.trim());
+  const box = vscode.window.showInputBox({ ...options, ignoreFocusOut: true, validateInput });
+  return (await answered(box)).trim();
+}
+
+export function askName(title: string, value: string, clusters: Clusters): Promise<string> {
+  const prompt = 'A short name for the cluster. Its nodes get SSH aliases that start with it.';
+  return askText({ title, prompt, value }, (name) => {
+    if (!v.is(clusterName, name)) return 'Type a name.';
+    return clusters.find(name) && 'A cluster has this name already.';
+  });
+}
+
+export function askUser(title: string, hint: string | undefined, value?: string): Promise<string> {
+  const prompt = plainText(hint ?? 'Your user name on the cluster');
+  return askText({ title, prompt, value }, (user) =>
+    PLAIN_NAME.test(user) ? undefined : 'Type a user name, with no spaces.',
+  );
+}

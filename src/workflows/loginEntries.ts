@@ -1,0 +1,127 @@
+import * as fs from 'node:fs/promises';
+import { ifExists } from '../base/files';
+import type { SiteHost, SiteProfile } from '../sites/profile';
+import { routeTo } from '../ssh/config/effective';
+import type { Entry, LoginEntry } from '../ssh/config/entry';
+import type { HostConfig } from '../ssh/config/hostConfig';
+import { namedHosts, readConfig } from '../ssh/config/read';
+import { parseDestination, resolveHost } from '../ssh/config/resolve';
+import { expandHome, userConfigFile } from '../ssh/sshProgram';
+import type { Workbench } from './workbench';
+
+/** An alias in the SSH config that already leads to a site's host. */
+export async function findEntry(
+  { settings }: Workbench,
+  host: SiteHost,
+): Promise<string | undefined> {
+  const file = await readConfig(userConfigFile(settings.ssh()));
+  const leadsThere = (config: HostConfig): boolean =>
+    config.get('hostname') === host.hostName.toLowerCase() &&
+    config.get('port') === String(host.port ?? 22) &&
+    // Some guides' entries allocate a node on every connection.
+    !/\b(salloc|srun|sbatch)\b/.test(config.all('proxycommand').join(' '));
+  const aliases = namedHosts(file).filter((alias) => leadsThere(resolveHost(file, alias)));
+  return aliases.find((alias) => alias === host.name) ?? aliases[0];
+}
+
+/** The profile that lists the host behind an alias. */
+export async function detectSite(
+  { settings, sites }: Workbench,
+  destination: string,
+): Promise<string | undefined> {
+  const hostName = (await routeTo(settings.ssh(), destination)).at(-1)?.get('hostname');
+  return sites.ids().find((id) => sites.get(id).hosts.some((host) => host.hostName === hostName));
+}
+
+/** Writes what is missing on the way to a host, in our own file, and returns the host's alias. */
+export async function writeLoginEntries(
+  workbench: Workbench,
+  site: SiteProfile,
+  target: SiteHost,
+  user: string,
+): Promise<string> {
+  const { sshConfig } = workbench;
+  const usersHosts = await sshConfig.usersHosts();
+  const identityFile = await siteKey(site);
+  let previous: string | undefined;
+  for (const host of [...site.jumpHosts, target]) {
+    let alias = await findEntry(workbench, host);
+    if (alias === undefined) {
+      const { hostName, port } = host;
+      const entry = {
+        kind: 'login',
+        hostName,
+        port,
+        user,
+        identityFile,
+        proxyJump: previous,
+      } as const;
+      await sshConfig.update((entries) => {
+        alias = freeName(host.name, [...usersHosts, ...entries.map((old) => old.alias)]);
+        return [...entries, { ...entry, alias }];
+      });
+    }
+    previous = alias;
+  }
+  return previous ?? target.name;
+}
+
+/** Naming a key shuts out the user's others, so one that they don't have is named only if it must. */
+async function siteKey({ login }: SiteProfile): Promise<string | undefined> {
+  if (login.identityFile === undefined) return undefined;
+  const exists = await ifExists(fs.stat(expandHome(login.identityFile)));
+  return exists || login.methods.includes('certificate') ? login.identityFile : undefined;
+}
+
+export function freeName(name: string, taken: readonly string[]): string {
+  let candidate = name;
+  for (let count = 2; taken.includes(candidate); count++) candidate = `${name}-${count}`;
+  return candidate;
+}
+
+/** Makes ssh offer a host this key before any other, and none from the agent but this one. */
+export async function useKey(
+  workbench: Workbench,
+  destination: string,
+  key: string,
+): Promise<void> {
+  const alias = parseDestination(destination).host;
+  await workbench.sshConfig.update((entries) => {
+    const old = logins(entries).find((entry) => entry.alias === alias);
+    const others = entries.filter((entry) => entry !== old);
+    return [...others, { ...old, kind: 'login', alias, identityFile: key }];
+  });
+}
+
+/** Sets the user name in the entries that we wrote on the way to a host. */
+export async function changeUser(workbench: Workbench, host: string, user: string): Promise<void> {
+  const route = await aliasesOnRoute(workbench, host);
+  await workbench.sshConfig.update((entries) =>
+    entries.map((entry) =>
+      entry.kind === 'login' && entry.user && route.includes(entry.alias)
+        ? { ...entry, user }
+        : entry,
+    ),
+  );
+}
+
+/** Removes what we wrote for a host, but for what the remaining clusters still use. */
+export async function removeEntries(workbench: Workbench, host: string): Promise<void> {
+  const hosts = workbench.clusters.all.map(({ config }) => config.host);
+  if (hosts.includes(host)) return;
+  const route = await aliasesOnRoute(workbench, host);
+  const inUse = (await Promise.all(hosts.map((other) => aliasesOnRoute(workbench, other)))).flat();
+  await workbench.sshConfig.remove((entry) =>
+    entry.kind === 'job'
+      ? entry.host === host
+      : route.includes(entry.alias) && !inUse.includes(entry.alias),
+  );
+}
+
+export async function aliasesOnRoute({ settings }: Workbench, host: string): Promise<string[]> {
+  return (await routeTo(settings.ssh(), host)).flatMap((hop) => hop.get('host') ?? []);
+}
+
+function logins(entries: readonly Entry[]): LoginEntry[] {
+  return entries.filter((entry) => entry.kind === 'login');
+}

@@ -1,0 +1,114 @@
+import assert from 'node:assert/strict';
+import * as fs from 'node:fs';
+import * as path from 'node:path';
+import { parseProfile } from '../../src/sites/parse';
+import { createKey, installKey } from '../../src/ssh/keys';
+import { attachToNewJob } from '../../src/workflows/attach';
+import {
+  changeUser,
+  detectSite,
+  findEntry,
+  removeEntries,
+  writeLoginEntries,
+} from '../../src/workflows/loginEntries';
+import { ensureIncluded } from '../../src/workflows/sshInclude';
+import { submitTestJob } from '../../src/workflows/testJob';
+import { PASSWORD } from '../support/credentials';
+import { asUser, exec, jobField, liveJobs } from '../support/lab';
+import { Laptop } from '../support/laptop';
+
+const PROFILE = `name: Lab
+hosts: [{ name: big, hostName: controller }]
+jumpHosts: [{ name: outer, hostName: gateway }, { name: inner, hostName: login }]
+slurm: { requiredOptions: [partition, [mem, mem-per-cpu], account] }
+attach: { routes: [node-sshd] }`;
+
+describe('setting up a site', () => {
+  const laptop = new Laptop();
+  const site = parseProfile(PROFILE, 'lab');
+  const ourHosts = () =>
+    fs.readFileSync(laptop.workbench.sshConfig.file, 'utf8').match(/(?<=^Host )\w.*/gm) ?? [];
+  const setUp = async (user = 'researcher') => {
+    await ensureIncluded(laptop.workbench);
+    return writeLoginEntries(laptop.workbench, site, site.hosts[0]!, user);
+  };
+
+  it('writes entries that work for us and in a terminal, from no SSH config at all', async () => {
+    fs.rmSync(laptop.userConfig);
+    assert.equal(await setUp(), 'big');
+    assert.equal(await exec(['ssh', 'big', 'id -un']), 'researcher');
+    const cluster = laptop.use({ host: 'big' });
+    await cluster.refresh();
+    assert.deepEqual(cluster.snapshot.accounts.last?.value, [
+      { account: 'science', qos: ['normal'] },
+    ]);
+    await changeUser(laptop.workbench, 'big', 'colleague');
+    assert.equal(await exec(['ssh', 'big', 'id -un']), 'colleague');
+  });
+
+  it('works on a laptop with no ssh program', async () => {
+    laptop.ssh = { path: '/no/such/ssh' };
+    assert.equal((await laptop.use({ host: await setUp() }).connect()).user, 'researcher');
+  });
+
+  it("reuses the user's entries, shadows none, and rewrites none", async () => {
+    const mine =
+      'Host my-door\n  HostName GATEWAY\n  User colleague\nHost big\n  HostName elsewhere.invalid';
+    laptop.configure(mine);
+    assert.equal(await setUp(), 'big-2');
+    assert.equal(await setUp(), 'big-2');
+    assert.deepEqual(ourHosts(), ['inner', 'big-2']);
+    assert.equal(
+      fs.readFileSync(laptop.userConfig, 'utf8').replace(/^Include.*\n/, ''),
+      `${mine}\n`,
+    );
+    assert.equal(await exec(['ssh', 'big-2', 'id -un']), 'researcher');
+  });
+
+  it('passes over an entry that would submit a job', async () => {
+    laptop.configure('Host job\n HostName controller\n ProxyCommand ssh x salloc nc');
+    assert.equal(await findEntry(laptop.workbench, site.hosts[0]!), undefined);
+  });
+
+  it('removes its entries with the cluster, but for those that another one uses', async () => {
+    laptop.configure('');
+    await setUp();
+    laptop.use({ host: 'inner' });
+    await removeEntries(laptop.workbench, 'big');
+    assert.deepEqual(ourHosts(), ['outer', 'inner']);
+  });
+
+  it("follows an imported profile's required options and routes", async () => {
+    const { workbench } = laptop;
+    await workbench.sites.import('lab', PROFILE);
+    await setUp();
+    const cluster = laptop.use({ host: 'big', site: await detectSite(workbench, 'big') });
+    await assert.rejects(attachToNewJob(workbench, cluster, []), /Lab allows no forwarding/);
+    assert.deepEqual(await liveJobs(), []);
+    const { jobId } = await submitTestJob(workbench, cluster, 'science');
+    assert.equal(await jobField(jobId, 'MinMemory'), '2G');
+  });
+
+  it('makes a key with a passphrase that OpenSSH takes, and installs it once', async () => {
+    const file = path.join(laptop.sshFolder, 'id_ecdsa');
+    const publicKey = await createKey(file, 'open sesame');
+    await assert.rejects(createKey(file), /Can't create the key/);
+    await asUser('password-user', 'printf "# mine" >.ssh/authorized_keys');
+    const cluster = laptop.use({ host: 'password-user@login' });
+    try {
+      laptop.answer = () => PASSWORD;
+      await cluster.connect();
+      await cluster.run(installKey(publicKey));
+      await cluster.run(installKey(publicKey));
+      assert.equal(
+        await asUser('password-user', 'cat .ssh/authorized_keys'),
+        `# mine\n${publicKey}`,
+      );
+      await cluster.connection.disconnect();
+      laptop.answer = () => 'open sesame';
+      assert.equal((await cluster.connect()).user, 'password-user');
+    } finally {
+      await asUser('password-user', 'rm .ssh/authorized_keys');
+    }
+  });
+});
