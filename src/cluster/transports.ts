@@ -1,4 +1,5 @@
 import { hasKind } from '../base/errors';
+import { builtinTransport } from '../ssh/builtin/transport';
 import { routeTo } from '../ssh/config/effective';
 import { localTransport } from '../ssh/localTransport';
 import type { AskpassFiles } from '../ssh/openssh/askpass';
@@ -23,7 +24,5 @@ export async function chooseTransport(
       return openSshTransport(host, ssh, settings, files);
     }
   }
-  // ssh2 takes a while to load, and most users never need it.
-  const { builtinTransport } = await import('../ssh/builtin/transport');
   return builtinTransport(host, () => routeTo(settings, host));
 }

@@ -4,6 +4,7 @@ import { HpcError, messageOf } from '../base/errors';
 import { makePrivateFolder, writeAtomically } from '../base/files';
 import { script, stdoutOf, type RemoteCommand } from './command';
 import installKeyScript from './installKey.sh';
+import { loadSsh2 } from './ssh2';
 
 /**
  * Makes an ed25519 key and returns its public half. It never replaces a file. ssh-keygen may be
@@ -26,7 +27,7 @@ export async function createKey(file: string, passphrase = ''): Promise<string> 
 }
 
 async function generate(passphrase: string): Promise<{ private: string; public: string }> {
-  const { utils } = (await import('ssh2')).default;
+  const { utils } = await loadSsh2();
   const encryption = passphrase ? { passphrase, cipher: 'aes256-ctr', rounds: 16 } : {};
   for (;;) {
     const pair = utils.generateKeyPairSync('ed25519', { comment: 'hpc-workbench', ...encryption });

@@ -27,7 +27,6 @@ describe('a site that asks for a code at every login', () => {
     laptop.answer = nextOneTimeCode;
     loginsBefore = await sshdLogCount('^Accepted');
   });
-  afterEach(() => asRoot('login', 'scancel -u otp-user'));
 
   const modes = {
     'with ControlMaster': ['openssh', true],

@@ -41,6 +41,7 @@ describe('SSH configs', () => {
     const hosts = [
       ...new Set(patterns.map((pattern) => pattern.replace(/[*?]/g, 'x').replace(/^!/, ''))),
     ];
+    hosts.push('unlisted');
     const meanings = () =>
       Promise.all(
         hosts.map((host) =>
@@ -66,7 +67,7 @@ describe('SSH configs', () => {
 
     const ourConfig = new OurConfig(scratch('ours'), () => settings);
     await ourConfig.update(() => [{ kind: 'login', alias: 'ours', hostName: 'x', user: 'y' }]);
-    if (before.includes('refused')) {
+    if (before.every((meaning) => meaning === 'refused')) {
       await assert.rejects(addInclude(settings, ourConfig.file), { kind: 'ssh-config' });
       assert.deepEqual(fs.readFileSync(settings.configFile), original);
       return;

@@ -57,6 +57,7 @@ describe('a submission that is interrupted', () => {
       const window = laptop.openWindow();
       const settled: Settled[] = [];
       window.submitter.onDidSettle((event) => settled.push(event));
+      await window.clusters.get('hlrn').connect();
       await window.clusters.get('hlrn').refresh();
       await eventually('it is settled', () => settled.length > 0);
       assert.deepEqual(

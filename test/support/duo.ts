@@ -36,8 +36,7 @@ export function duoService(): { challenges: number; choices: string[] } {
       const factors = { 1: 'push1', 2: 'phone1', default: 'push1' };
       response = { result: 'auth', prompt: DUO_MENU, factors };
     } else if (request.url!.includes('auth')) {
-      seen.choices.push(form.get('auto')!);
-      response = { txid: '1' };
+      seen.choices.push(form.get('auto') ?? form.get('code')!);
     }
     reply.end(bson({ stat: 'OK', response }));
   });

@@ -18,7 +18,7 @@ export function exec(argv: string[], input = ''): Promise<string> {
 }
 
 export function asRoot(host: string, script: string, ...args: string[]): Promise<string> {
-  return exec(['bash', onScript, host, 'bash', '-ec', script, 'lab', ...args]);
+  return exec(['bash', onScript, host, 'bash', '--norc', '-ec', script, 'lab', ...args]);
 }
 
 export function asUser(user: string, script: string, ...args: string[]): Promise<string> {
@@ -29,6 +29,7 @@ export function asUser(user: string, script: string, ...args: string[]): Promise
     'login',
     ...become,
     'bash',
+    '--norc',
     '-ec',
     `cd; ${script}`,
     'lab',
@@ -65,7 +66,7 @@ export async function liveJobs(): Promise<string[]> {
 }
 
 export async function emptyQueue(): Promise<void> {
-  await asRoot('login', 'scancel -u researcher; scancel -u colleague');
+  await asRoot('login', 'squeue -h -o %F | xargs -r scancel -Q');
   await eventually('the queue is empty', async () => !(await asRoot('login', 'squeue -h')));
 }
 

@@ -1,15 +1,17 @@
 import type { Duplex } from 'node:stream';
-import ssh2, { type Client, type ClientErrorExtensions } from 'ssh2';
+import type { Client, ClientErrorExtensions } from 'ssh2';
 import { systemCode, toHpcError, type HpcError } from '../../base/errors';
 import type { HostConfig } from '../config/hostConfig';
 import { refused, tooManyKeys, unknownHost, unreachable } from '../failures';
 import type { Login } from '../login';
+import { loadSsh2 } from '../ssh2';
 import { authenticator } from './authentication';
 import { hostKeyCheck } from './hostKeys';
 import { missingAbility, unsupported } from './limits';
 
 /** Logs in to one host, over the network or over a stream from the host before it. */
 export async function connectHop(config: HostConfig, login: Login, sock?: Duplex): Promise<Client> {
+  const ssh2 = await loadSsh2();
   let banner = '';
   const hostKeys = await hostKeyCheck(config, login);
   const authHandler = await authenticator(config, login, () => {

@@ -1,7 +1,8 @@
 import * as fs from 'node:fs/promises';
-import ssh2, { type BaseAgent, type ParsedKey } from 'ssh2';
+import type { BaseAgent, ParsedKey } from 'ssh2';
 import type { HostConfig } from '../config/hostConfig';
 import type { Login } from '../login';
+import { loadSsh2, type Ssh2 } from '../ssh2';
 
 const PASSPHRASE_TRIES = 3;
 const WINDOWS_AGENT = '\\\\.\\pipe\\openssh-ssh-agent';
@@ -13,7 +14,7 @@ export interface KeyFile {
   readonly publicKey: ParsedKey | undefined;
 }
 
-function parse(content: Buffer | string, passphrase?: string): ParsedKey | undefined {
+function parse(ssh2: Ssh2, content: Buffer | string, passphrase?: string): ParsedKey | undefined {
   const key = ssh2.utils.parseKey(content, passphrase);
   return key instanceof Error ? undefined : key;
 }
@@ -26,16 +27,17 @@ function isSame(a: ParsedKey, b: ParsedKey | undefined): boolean {
 export async function findIdentities(
   config: HostConfig,
 ): Promise<{ agent: BaseAgent | undefined; files: KeyFile[] }> {
+  const ssh2 = await loadSsh2();
   const found = config.files('identityfile').map(async (file) => {
     const content = await fs.readFile(file).catch(() => undefined);
     const publicHalf = await fs.readFile(`${file}.pub`).catch(() => content);
-    return content ? [{ file, content, publicKey: parse(publicHalf ?? '') }] : [];
+    return content ? [{ file, content, publicKey: parse(ssh2, publicHalf ?? '') }] : [];
   });
   const files = (await Promise.all(found)).flat();
   const isNamed = (key: ParsedKey): boolean =>
     files.some(({ publicKey }) => isSame(key, publicKey));
 
-  const source = connectAgent(config);
+  const source = connectAgent(ssh2, config);
   const held = await new Promise<ParsedKey[]>((resolve) => {
     if (source) source.getIdentities((_error, keys = []) => resolve(keys as ParsedKey[]));
     else resolve([]);
@@ -49,7 +51,7 @@ export async function findIdentities(
   };
 }
 
-function connectAgent(config: HostConfig): BaseAgent | undefined {
+function connectAgent(ssh2: Ssh2, config: HostConfig): BaseAgent | undefined {
   const [chosen = 'SSH_AUTH_SOCK'] = config.files('identityagent');
   const variable = /^(?:\$(\w+)|(SSH_AUTH_SOCK))$/.exec(chosen)?.slice(1).find(Boolean);
   const fallback = process.platform === 'win32' ? WINDOWS_AGENT : undefined;
@@ -62,6 +64,7 @@ export async function unlock(
   { file, content }: KeyFile,
   login: Login,
 ): Promise<ParsedKey | undefined> {
+  const ssh2 = await loadSsh2();
   const plain = ssh2.utils.parseKey(content);
   if (!(plain instanceof Error)) return plain.isPrivateKey() ? plain : undefined;
   if (!plain.message.includes('no passphrase given') || login.mode !== 'interactive')
@@ -71,7 +74,7 @@ export async function unlock(
     const instructions = attempt > 0 ? 'That passphrase was wrong.' : '';
     const passphrase = await login.ask({ kind: 'secret', text, instructions });
     if (!passphrase) break;
-    const key = parse(content, passphrase);
+    const key = parse(ssh2, content, passphrase);
     if (key) return key;
   }
   return undefined;

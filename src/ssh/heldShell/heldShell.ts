@@ -9,6 +9,8 @@ import * as protocol from './protocol';
 const REQUEST_TIMEOUT_MS = 60_000;
 const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
 const KEPT_STDERR_LENGTH = 8192;
+/** What an interactive bash says at every login of ours. */
+const NO_TERMINAL = /^bash: (cannot set terminal process group|no job control).*\n/gm;
 /** The server speaks every 10 s. Checks are counted, not timed, so a laptop's sleep is no silence. */
 const SILENCE_CHECK_MS = 5000;
 const MAX_SILENT_CHECKS = 8;
@@ -41,7 +43,7 @@ export class HeldShell {
     try {
       const shell = new HeldShell(await transport.open(protocol.START_COMMAND, login));
       if (!(await Promise.race([shell.ready, shell.closed]))) return shell;
-      throw transport.explain(shell.stderr);
+      throw transport.explain(shell.stderr.replace(NO_TERMINAL, ''));
     } catch (error) {
       // Giving up closes the connection, which is no reason of its own.
       login.signal.throwIfAborted();

@@ -5,8 +5,9 @@
 IFS= read -r -d '' HPC_WORKBENCH_SERVER || exit
 export HPC_WORKBENCH_SERVER
 
-# Start-up files may print and read, so the protocol moves to descriptors 3 and 4.
-exec 3<&0 4>&1 </dev/null >&2
+# Start-up files may print and read, so the protocol moves aside. An interactive login bash closes
+# the descriptors below 20.
+exec 23<&0 24>&1 </dev/null >&2
 
 # The last word tells an administrator what this process is.
 # shellcheck disable=SC2016

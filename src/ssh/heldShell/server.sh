@@ -1,5 +1,5 @@
 #!/bin/bash
-# Runs requests side by side. Reads descriptor 3, answers on 4, and writes no file.
+# Runs requests side by side. Reads descriptor 23, answers on 24, and writes no file.
 #
 # In, as fields that each end in NUL:
 #   run ID COUNT ARG... LENGTH, then LENGTH bytes of standard input in base64
@@ -8,6 +8,7 @@
 #   hpc-workbench ready, then: ID pid PID | ID out BASE64 | ID err BASE64 | ID exit STATUS
 #   and an empty line every 10 s, by which the client knows that the link is alive
 
+exec 3<&23 4>&24 23<&- 24>&- || exit
 unset HPC_WORKBENCH_SERVER TMOUT
 cd || cd /
 

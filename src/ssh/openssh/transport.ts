@@ -8,6 +8,7 @@ import type { Transport } from '../transport';
 import { bridgePrompts, type AskpassFiles } from './askpass';
 import { explainFailure } from './failures';
 import { sharedLogin } from './master';
+import { withoutVerboseLines } from './verbose';
 import type { SshProgram } from './version';
 
 const KEPT_INSTRUCTIONS_LENGTH = 2000;
@@ -51,7 +52,19 @@ export async function openSshTransport(
       const mode = ssh.isUsable ? login.mode : 'silent';
       const options = [...OPTIONS, ...optionsFor(mode, config)].flatMap((option) => ['-o', option]);
       const sharing = shared?.options ?? ['-S', 'none'];
-      const args = [...base, '-T', '-x', ...options, ...sharing, '--', host, commandLine];
+      // Under ControlPersist, ssh throws away all that a jump host says unless it is verbose.
+      const verbose = shared && isProxied(config) ? ['-v'] : [];
+      const args = [
+        ...base,
+        ...verbose,
+        '-T',
+        '-x',
+        ...options,
+        ...sharing,
+        '--',
+        host,
+        commandLine,
+      ];
       const env = { ...process.env, ...variables };
       const channel = await openProcess(ssh.path, args, { env, signal: login.signal }).catch(
         (cause: unknown) => {
@@ -62,20 +75,25 @@ export async function openSshTransport(
           });
         },
       );
-      channel.stderr.setEncoding('utf8').on('data', (text: string) => {
+      const stderr = verbose.length > 0 ? withoutVerboseLines(channel.stderr) : channel.stderr;
+      stderr.setEncoding('utf8').on('data', (text: string) => {
         instructions = (instructions + text).slice(-KEPT_INSTRUCTIONS_LENGTH);
       });
-      return channel;
+      return { ...channel, stderr };
     },
     explain: (stderr) => explainFailure(host, stderr),
   };
+}
+
+function isProxied(config: HostConfig): boolean {
+  return config.has('proxyjump') || config.has('proxycommand');
 }
 
 function optionsFor(mode: LoginMode, config: HostConfig): string[] {
   switch (mode) {
     case 'interactive':
       // The timeout would run on while the user answers a jump host's prompt.
-      return config.has('proxyjump') || config.has('proxycommand') ? [] : ['ConnectTimeout=20'];
+      return isProxied(config) ? [] : ['ConnectTimeout=20'];
     case 'silent':
       return ['BatchMode=yes', 'ConnectTimeout=20'];
     case 'join':
