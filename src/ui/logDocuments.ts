@@ -43,8 +43,8 @@ export class LogDocuments implements vscode.TextDocumentContentProvider, vscode.
     this.keep(uri, cluster, log);
     await updated;
     const editor = await vscode.window.showTextDocument(uri, { preview: false });
-    const end = editor.document.lineAt(editor.document.lineCount - 1).range;
-    editor.revealRange(end);
+    const lastLine = editor.document.lineCount - 1;
+    editor.revealRange(new vscode.Range(lastLine, 0, lastLine, 0));
   }
 
   async provideTextDocumentContent(uri: vscode.Uri): Promise<string> {

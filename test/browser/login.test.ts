@@ -53,10 +53,16 @@ describe('first logins, click by click', function () {
 
   it('goes from the walkthrough and no SSH config to a password login', async () => {
     await editor.showSidebar('HPC');
-    await editor.view('Clusters').getByText('Take the walkthrough').click();
-    await editor.page
-      .locator('.getting-started-step .monaco-button', { hasText: 'Add Cluster' })
-      .click();
+    const step = editor.page.locator('.getting-started-step .monaco-button', {
+      hasText: 'Add Cluster',
+    });
+    // The editor takes a moment after its start to learn of extensions' walkthroughs.
+    await eventually('the walkthrough opens', async () => {
+      await editor.view('Clusters').getByText('Take the walkthrough').click();
+      return step.waitFor({ timeout: 2000 }).then(() => true);
+    });
+    await editor.screenshot('walkthrough');
+    await step.click();
     await editor.quickInput.getByText('CSCS Alps').waitFor();
     await editor.screenshot('sites');
     await editor.pick('Another Slurm cluster');
@@ -108,7 +114,7 @@ describe('first logins, click by click', function () {
     const logins = await sshdLogCount('^Accepted');
     await editor.clickAction(editor.row(/login\s*connected/), 'Open Terminal');
     await editor.page.locator('.xterm-rows', { hasText: 'duo-user@login' }).waitFor();
-    await editor.page.reload();
+    await editor.reload();
     await editor.row(/connected as duo-user/).waitFor();
     await editor.page.locator('.xterm-rows', { hasText: 'duo-user@login' }).waitFor();
     await editor.page.locator('.xterm').click();
@@ -144,11 +150,8 @@ describe('first logins, click by click', function () {
       'Open Window on Login Node',
     );
     await editor.dialog.getByText('will ask for your password or code again').waitFor();
-    const opened = editor.page.waitForEvent('popup');
-    await press('dialog', 'Open');
-    const link = new URL((await opened).url());
-    await (await opened).close();
-    assert.equal(link.searchParams.get('folder'), 'vscode-remote://ssh-remote+login/home/duo-user');
+    const folder = await editor.folderOpenedBy(() => press('dialog', 'Open'));
+    assert.equal(folder, 'vscode-remote://ssh-remote+login/home/duo-user');
     await removeCluster();
   });
 

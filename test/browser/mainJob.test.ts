@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import * as path from 'node:path';
+import { endSharedLogins } from '../support/credentials';
 import { eventually } from '../support/eventually';
 import { asRoot, emptyQueue, exec, jobField, jobsNamed, liveJobs, sbatch } from '../support/lab';
 import { EditorWindow } from '../support/window';
@@ -27,6 +28,7 @@ describe('the main job, click by click, from the installed .vsix', function () {
   });
   after(async () => {
     await editor.close();
+    await endSharedLogins();
     await emptyQueue();
   });
 
@@ -34,7 +36,7 @@ describe('the main job, click by click, from the installed .vsix', function () {
     await editor.showSidebar('HPC');
     await shows('Jobs', 'Your jobs appear here once you');
     await editor.view('Clusters').locator('.monaco-button').click();
-    await editor.pick('hlrn');
+    await editor.pick(/^hlrn/);
     await editor.answer('A short name');
     await editor.row(/hlrn\s*connected as researcher/).waitFor();
     const settings = JSON.parse(readFileSync(editor.profile.settingsFile, 'utf8'));
@@ -121,15 +123,8 @@ describe('the main job, click by click, from the installed .vsix', function () {
   it('5. attaches, opens the alias in a new window, and drops it with the job', async () => {
     await startAttach();
     await editor.pick('grete:shared');
-    const opened = editor.page.waitForEvent('popup');
-    await editor.answer('sbatch options', '--gpus=1');
-    const window = await opened;
-    const link = new URL(window.url());
-    await window.close();
-    assert.equal(
-      link.searchParams.get('folder'),
-      'vscode-remote://ssh-remote+hlrn-ggpu101/home/researcher',
-    );
+    const folder = await editor.folderOpenedBy(() => editor.answer('sbatch options', '--gpus=1'));
+    assert.equal(folder, 'vscode-remote://ssh-remote+hlrn-ggpu101/home/researcher');
     await editor.notification('ssh hlrn-ggpu101').waitFor();
     assert.equal(await exec(['ssh', 'hlrn-ggpu101', 'echo $SLURM_JOB_ID']), (await liveJobs())[0]);
 
@@ -163,7 +158,7 @@ describe('the main job, click by click, from the installed .vsix', function () {
   it('adds a typed user@host, says that it has no Slurm, and removes it', async () => {
     await editor.runCommand('HPC: Add Cluster');
     await editor.quickInput.getByPlaceholder('type user@host').fill('ssh researcher@gateway');
-    await editor.pick('as typed');
+    await editor.pick('Connect to researcher@gateway');
     await editor.answer('A short name');
     await editor.notification('researcher@gateway has no Slurm').waitFor();
     await editor.screenshot('failed');

@@ -1,6 +1,5 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import * as path from 'node:path';
-import { createVSIX } from '@vscode/vsce';
 import type { Browser, Locator, Page } from 'playwright-core';
 import { launchBrowser } from '../tools/browser';
 import {
@@ -11,13 +10,14 @@ import {
 } from '../tools/codeServer';
 import { openGate, type Gate } from '../tools/gate';
 import { VSIX } from '../tools/packages';
-import { root } from '../tools/processes';
+import { root, run } from '../tools/processes';
 import { Profile } from '../tools/profile';
 import { eventually } from './eventually';
 
 /** An editor in a real browser, with the packaged extension installed as a user would have it. */
 export class EditorWindow {
   page!: Page;
+  private lastFolderRequest = '';
 
   private constructor(
     readonly profile: Profile,
@@ -37,12 +37,25 @@ export class EditorWindow {
     const window = new EditorWindow(profile, server, gate, browser);
     window.page = await browser.newPage({ viewport: { width: 1200, height: 700 } });
     window.page.setDefaultTimeout(40_000);
+    window.page.on('websocket', (socket) =>
+      socket.on('framereceived', ({ payload }) => {
+        if (payload.includes('ssh-remote+')) window.lastFolderRequest = payload.toString();
+      }),
+    );
     await window.load();
     return window;
   }
 
   async load(): Promise<void> {
     await this.page.goto(editorLink(this.gate, this.profile));
+    await this.activity('HPC').waitFor();
+  }
+
+  async reload(): Promise<void> {
+    await Promise.all([
+      this.page.waitForEvent('load'),
+      this.runCommand('Developer: Reload Window'),
+    ]);
     await this.activity('HPC').waitFor();
   }
 
@@ -65,15 +78,22 @@ export class EditorWindow {
     mkdirSync(cwd);
     writeFileSync(path.join(cwd, 'package.json'), JSON.stringify({ ...manifest, ...rest }));
     const packagePath = `${cwd}.vsix`;
-    await createVSIX({
-      cwd,
-      packagePath,
-      dependencies: false,
-      allowMissingRepository: true,
-      skipLicense: true,
-    });
+    const options = ['--no-dependencies', '--allow-missing-repository', '--skip-license'];
+    const vsce = [process.execPath, require.resolve('@vscode/vsce/vsce'), 'package', ...options];
+    await run([...vsce, '--out', packagePath], { cwd, stdio: 'ignore' });
     await installExtension(this.profile, packagePath);
-    await this.load();
+    await this.reload();
+  }
+
+  /**
+   * The folder that `action` opens in a new window. code-server drops the authority from that
+   * window's address, so it is read from the extension host's request to the workbench.
+   */
+  async folderOpenedBy(action: () => Promise<void>): Promise<string> {
+    const [popup] = await Promise.all([this.page.waitForEvent('popup'), action()]);
+    await popup.close();
+    const uri = JSON.parse(/\{"\$mid":1,[^}]*\}/.exec(this.lastFolderRequest)![0]);
+    return `${uri.scheme}://${uri.authority}${uri.path}`;
   }
 
   activity(name: string): Locator {

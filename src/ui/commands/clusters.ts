@@ -14,6 +14,8 @@ import { chooseKey, setUpKey } from './keys';
 import { openLoginWindow, openTerminal, renewCertificate } from './loginNode';
 import { pickAccount, pickCluster } from './pickers';
 
+const WALKTHROUGH = 'hpc-workbench.hpc-workbench#start';
+
 /** A command for the cluster of a row, or else one that the user picks. */
 function onCluster(action: (workbench: Workbench, cluster: Cluster) => Promise<void>): Command {
   return {
@@ -59,6 +61,7 @@ async function tryOut(workbench: Workbench, cluster: Cluster): Promise<void> {
 }
 
 export const clusterCommands: Commands = {
+  'hpc.getStarted': { interact: runCommand('workbench.action.openWalkthrough', WALKTHROUGH) },
   'hpc.addCluster': { interact: add },
   'hpc.editCluster': onCluster(editCluster),
   'hpc.removeCluster': onCluster(removeCluster),

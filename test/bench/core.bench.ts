@@ -1,0 +1,128 @@
+import assert from 'node:assert/strict';
+import { rmSync } from 'node:fs';
+import * as path from 'node:path';
+import { attachToNewJob } from '../../src/workflows/attach';
+import { ensureIncluded } from '../../src/workflows/sshInclude';
+import { endSharedLogins } from '../support/credentials';
+import { eventually } from '../support/eventually';
+import { asRoot, emptyQueue, exec, onLogin, sshdLogCount, wrapProgram } from '../support/lab';
+import { Laptop } from '../support/laptop';
+import { EditorWindow } from '../support/window';
+
+const rows: Record<string, string>[] = [];
+const report = (work: string, ours: string, baseline: string) =>
+  rows.push({ work, ours, baseline });
+const median = (values: number[]) => values.sort((a, b) => a - b)[values.length >> 1]!;
+
+async function time(work: () => Promise<unknown>, runs = 1, between?: () => Promise<unknown>) {
+  const times = [];
+  for (let run = 0; run < runs; run++) {
+    const start = performance.now();
+    await work();
+    times.push(performance.now() - start);
+    await between?.();
+  }
+  const ms = median(times);
+  return ms < 1000 ? `${ms.toFixed(0)} ms` : `${(ms / 1000).toFixed(1)} s`;
+}
+
+describe('benchmarks', () => {
+  const laptop = new Laptop();
+  after(() => console.table(rows));
+
+  it('refreshes the queue', async () => {
+    await wrapProgram('squeue', 'echo >>~/calls; exec /usr/bin/squeue "$@"');
+    await laptop.cluster.connect();
+    let queued = 0;
+    for (const size of [10, 1000, 10_000]) {
+      await onLogin(`seq ${size - queued} | xargs -P4 -I{} sbatch -Q -H --wrap true; : >calls`);
+      queued = size;
+      const ours = await time(() => laptop.cluster.jobs.refresh(), 9);
+      const calls = Number(await onLogin('wc -l <calls')) / 9;
+      const byHand = await time(() => exec(['ssh', 'hlrn', 'squeue --me']), 9);
+      report(
+        `Refresh, ${size} jobs`,
+        `${ours}, ${calls} squeue`,
+        `${byHand}: ssh hlrn squeue --me`,
+      );
+    }
+  });
+
+  it('attaches', async () => {
+    await ensureIncluded(laptop.workbench);
+    await laptop.cluster.connect();
+    const ours = await time(
+      () => attachToNewJob(laptop.workbench, laptop.cluster, []),
+      5,
+      emptyQueue,
+    );
+    const byHand = await time(
+      async () => {
+        const id = await exec(['ssh', 'hlrn', 'sbatch --parsable --wrap "sleep 600"']);
+        await eventually('it runs', () => exec(['ssh', 'hlrn', 'squeue -h -t R -j', id]));
+        await exec(['ssh', 'hlrn', `srun --overlap --jobid=${id} true`]);
+      },
+      5,
+      emptyQueue,
+    );
+    report('Attach, to a first command', ours, `${byHand}: sbatch, squeue and srun over ssh`);
+  });
+
+  it('notices a dead link', async () => {
+    await laptop.cluster.connect();
+    await asRoot('login', 'ip link set eth0 down');
+    const isLost = () => laptop.cluster.snapshot.connection.status !== 'connected';
+    const ours = await time(() => eventually('it notices', isLost, 120_000));
+    await asRoot('login', 'ip link set eth0 up');
+    report('Notice a dead link', ours, '45 s: the target');
+  });
+
+  it('activates', async () => {
+    const editor = await EditorWindow.open({ 'hpc.clusters': [{ name: 'hlrn', site: 'gwdg' }] });
+    const connections = await sshdLogCount('');
+    const times = { 'HPC Workbench': [] as number[], Git: [] as number[] };
+    for (let run = 0; run < 7; run++) {
+      await editor.runCommand('Developer: Show Running Extensions');
+      for (const [name, values] of Object.entries(times)) {
+        const row = editor.page.locator(
+          `.runtime-extensions-editor .extension:has(.name:text-is("${name}"))`,
+        );
+        values.push(Number(/(\d+)ms/.exec(await row.locator('.activation-time').innerText())![1]));
+      }
+      await editor.reload();
+    }
+    await editor.close();
+    const seen = (await sshdLogCount('')) - connections;
+    report(
+      'Activation',
+      `${median(times['HPC Workbench'])} ms, ${seen} connections`,
+      `${median(times.Git)} ms: the built-in Git extension`,
+    );
+  });
+
+  it('goes from install to a first job', async () => {
+    rmSync(path.join(laptop.sshFolder, 'config'));
+    let editor!: EditorWindow;
+    const ours = await time(async () => {
+      editor = await EditorWindow.open();
+      await editor.runCommand('HPC: Add Cluster');
+      await editor.pick('Another Slurm cluster');
+      await editor.answer('host name', 'login');
+      await editor.answer('Your user name', 'researcher');
+      await editor.dialog.getByRole('button', { name: 'Add Line' }).click();
+      await editor
+        .notification('Connected')
+        .getByRole('button', { name: 'Submit a Test Job' })
+        .click();
+      await editor.page.locator('.view-line', { hasText: /is.ready/ }).waitFor();
+    });
+    await editor.close();
+    await endSharedLogins();
+    assert.ok(await onLogin('cat hpc-workbench/projects/*/*.out'));
+    report(
+      "Install to a first job's log, clicked by a script",
+      ours,
+      '120 s: the target, for a person',
+    );
+  });
+});
