@@ -112,14 +112,18 @@ describe('first logins, click by click', function () {
 
   it('opens a terminal and reloads the window with no new login', async () => {
     const logins = await sshdLogCount('^Accepted');
+    const inTerminal = async (command: string, output: string) => {
+      const screen = (text: string) => editor.page.locator('.xterm', { hasText: text });
+      await screen('duo-user@login').click();
+      await editor.page.keyboard.type(`${command}\n`);
+      await screen(output).waitFor();
+    };
     await editor.clickAction(editor.row(/login\s*connected/), 'Open Terminal');
-    await editor.page.locator('.xterm-rows', { hasText: 'duo-user@login' }).waitFor();
+    // The editor notes a new terminal for restoring only after a moment.
+    await inTerminal('kept=42; sleep 2; echo set-$kept', 'set-42');
     await editor.reload();
     await editor.row(/connected as duo-user/).waitFor();
-    await editor.page.locator('.xterm-rows', { hasText: 'duo-user@login' }).waitFor();
-    await editor.page.locator('.xterm').click();
-    await editor.page.keyboard.type('echo still-$((6*7))\n');
-    await editor.page.locator('.xterm-rows', { hasText: 'still-42' }).waitFor();
+    await inTerminal('echo still-$kept', 'still-42');
     assert.deepEqual([await sshdLogCount('^Accepted'), duo.challenges], [logins, 0]);
   });
 
