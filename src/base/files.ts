@@ -28,14 +28,21 @@ export async function makePrivateFolder(folder: string): Promise<void> {
   await fs.mkdir(folder, { recursive: true, mode: 0o700 });
 }
 
-/**
- * Replaces a file whole or not at all, keeping its mode and any symlink to it.
- * `check` sees the draft first, and stops the write by throwing.
- */
+export interface WriteOptions {
+  /** Sees the draft first, and stops the write by throwing. */
+  readonly check?: (draft: string) => Promise<unknown>;
+  /**
+   * Keeps what a rename would lose, hard links and Windows' access list, by writing over the file.
+   * Only for content that is longer than the file's.
+   */
+  readonly inPlace?: boolean;
+}
+
+/** Replaces a file whole or not at all, keeping its mode and any symlink to it. */
 export async function writeAtomically(
   file: string,
   content: string | Uint8Array,
-  check?: (draft: string) => Promise<unknown>,
+  { check, inPlace }: WriteOptions = {},
 ): Promise<void> {
   const target = await followLinks(file);
   const folder = path.dirname(target);
@@ -47,10 +54,16 @@ export async function writeAtomically(
     await fs.writeFile(draft, content, { flag: 'wx', mode: 0o600, flush: true });
     await fs.chmod(draft, mode);
     await check?.(draft);
-    await renamePatiently(draft, target);
+    await (inPlace ? overwrite(target, Buffer.from(content)) : renamePatiently(draft, target));
   } finally {
     await fs.rm(draft, { force: true });
   }
+}
+
+/** The file grows first, with blank lines, so that a full disk stops us before any byte is lost. */
+async function overwrite(file: string, content: Buffer): Promise<void> {
+  await fs.appendFile(file, '\n'.repeat(content.length - (await fs.stat(file)).size));
+  await fs.writeFile(file, content, { flag: 'r+', flush: true });
 }
 
 /** On Windows a rename fails while a virus scanner or another reader has the file open. */

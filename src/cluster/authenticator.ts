@@ -35,7 +35,8 @@ export interface Attempt {
 export class Authenticator {
   certificate: Certificate | undefined;
   private transport: Transport | undefined;
-  private lastRefusal: HpcError | undefined;
+  /** Why the last login failed, if it is still the best thing to show while we wait for the user. */
+  private lastFailure: HpcError | undefined;
 
   constructor(private readonly means: LoginMeans) {}
 
@@ -53,7 +54,11 @@ export class Authenticator {
     const { host, site, history } = this.means;
     // Kept between polls, since asking ssh about a host runs the user's `Match exec` commands.
     const transport = (this.transport ??= await this.means.createTransport());
-    return { transport, needsUser: (await history.needsUser(host)) ?? site.login.secondFactor };
+    const known = await history.needsUser(host);
+    return {
+      transport,
+      needsUser: site.login.secondFactor || (known ?? transport.isProxied ?? false),
+    };
   }
 
   /** Lets go of the login that we started, so that the next one is made afresh. */
@@ -80,42 +85,45 @@ export class Authenticator {
     try {
       const shell = await HeldShell.open(transport, login);
       // Joining a login shows nothing of what making one takes.
-      const needsUser = master === undefined ? wasAsked(login) : neededUser;
+      const needsUser =
+        master === undefined ? this.means.site.login.secondFactor || wasAsked(login) : neededUser;
       await history.note(host, needsUser).catch(() => undefined);
-      this.lastRefusal = undefined;
+      this.lastFailure = undefined;
       await retireWhenSilent(shell, transport);
       return { shell, transport, asked: login.asked, needsUser };
     } catch (cause) {
-      throw await this.learnFrom(toHpcError(cause), login);
+      const error = await this.learnFrom(toHpcError(cause), login);
+      if (mode !== 'join') this.lastFailure = error.kind === 'cancelled' ? undefined : error;
+      throw error;
     }
   }
 
   private backgroundMode(transport: Transport, needsUser: boolean, master?: string): LoginMode {
     if (transport.name === 'local') return 'silent';
-    const wasExpired = hasKind(this.lastRefusal, 'certificate-expired');
-    // An old certificate may also be a leftover beside a key that works.
-    const isBlocked = (this.usesCertificates() || wasExpired) && isExpired(this.certificate);
+    const isBlocked = this.usesCertificates() && isExpired(this.certificate);
     if (!needsUser && !isBlocked) return 'silent';
     if (master !== undefined) return 'join';
     if (isBlocked) throw this.expired();
-    throw (wasExpired && this.certificate ? undefined : this.lastRefusal) ?? loginNeeded();
+    const isRenewed = this.certificate !== undefined && !isExpired(this.certificate);
+    const isOutdated = isRenewed && hasKind(this.lastFailure, 'certificate-expired');
+    throw (isOutdated ? undefined : this.lastFailure) ?? loginNeeded();
   }
 
   private async learnFrom(error: HpcError, login: Login): Promise<HpcError> {
     if (login.mode === 'join') return hasKind(error, 'cancelled') ? error : loginNeeded();
     const isRefusal = hasKind(error, 'login-refused', 'too-many-keys');
-    const isMissing = this.usesCertificates() && !this.certificate;
-    // A new certificate is a new credential, so trying that one needs no click.
-    if (isRefusal && isExpired(this.certificate)) return (this.lastRefusal = this.expired());
+    const hasRunOut = isRefusal && !wasAsked(login) && isExpired(this.certificate);
+    // There the certificate itself holds retries back, and a new one may be tried with no click.
+    if (hasRunOut && this.usesCertificates()) return this.expired();
     const isUnasked = login.mode === 'silent' && hasKind(error, 'login-refused', 'host-key');
     if (!isRefusal && !isUnasked && !wasAsked(login) && error.kind !== 'login-needed') return error;
 
     await this.means.history.note(this.means.host, true);
-    if (isRefusal && isMissing) return (this.lastRefusal = this.expired());
+    if (hasRunOut || (isRefusal && this.usesCertificates() && !this.certificate)) {
+      return this.expired();
+    }
     // With no prompts allowed, a refusal says nothing about the user's credentials.
-    const explained = isUnasked ? loginNeeded(error.stderr) : error;
-    this.lastRefusal = isRefusal ? explained : undefined;
-    return explained;
+    return isUnasked ? loginNeeded(error.stderr) : error;
   }
 
   private usesCertificates(): boolean {
@@ -129,7 +137,7 @@ export class Authenticator {
 
 /** A host key is asked about once only, so it says nothing about the next login. */
 function wasAsked(login: Login): boolean {
-  return login.asked.some(({ kind }) => kind !== 'host-key');
+  return login.wasChallenged || login.asked.some(({ kind }) => kind !== 'host-key');
 }
 
 /** A master on a dead link would hang everyone who joins it, until it notices for itself. */

@@ -1,6 +1,6 @@
 import * as path from 'node:path';
 import { Emitter } from '../base/emitter';
-import { hasKind, messageOf } from '../base/errors';
+import { hasKind, messageOf, toHpcError } from '../base/errors';
 import type { Log } from '../base/log';
 import { oneLine } from '../base/text';
 import type { SiteProfile } from '../sites/profile';
@@ -73,6 +73,7 @@ export class Cluster implements Runner {
     this.partitions = this.createFeed('partitions', () => this.run(sinfo()));
     this.accounts = this.createFeed('accounts', ({ user }) => this.run(associations(user)));
     this.storage = this.createFeed('storage', async ({ home }) => [await this.run(df(home))]);
+    this.jobs.onDidChange(() => this.jobsChanged());
   }
 
   get snapshot(): Snapshot {
@@ -114,17 +115,18 @@ export class Cluster implements Runner {
   /** Reads what is older than `maxAgeMs`, unless another window is doing so. Never prompts. */
   async poll(maxAgeMs = this.site.slurm.pollSeconds * 1000): Promise<void> {
     if (this.connection.state.status === 'disconnected') return;
-    const session = await this.connection.resume().catch(() => undefined);
-    // With no login of our own, another window's answer is the best to be had, even a late one.
-    const dueAfterMs = session ? maxAgeMs : 2 * this.site.slurm.pollSeconds * 1000;
-    await Promise.all([
-      this.jobs.poll(dueAfterMs),
-      this.watched.has('partitions') && this.partitions.poll(dueAfterMs),
-      this.watched.has('partitions') && this.accounts.poll(ACCOUNTS_MAX_AGE_MS),
-      this.watched.has('storage') && this.storage.poll(STORAGE_MAX_AGE_MS),
-      this.connection.authenticator.readCertificate().catch(() => undefined),
-    ]);
-    this.changes.fire();
+    try {
+      await this.connection.resume();
+    } catch (error) {
+      // With no login of our own, another window's answer is the best to be had, even a late one.
+      const staleAfterMs = 2 * this.site.slurm.pollSeconds * 1000;
+      await Promise.all(this.feeds.map((feed) => feed.adopt()));
+      for (const feed of [this.jobs, this.partitions])
+        feed.markStale(toHpcError(error), staleAfterMs);
+      this.changes.fire();
+      return;
+    }
+    await Promise.all([this.jobs.poll(maxAgeMs), this.pollTheRest(maxAgeMs)]);
   }
 
   /** Reads everything anew. Failures show in the snapshot. */
@@ -146,23 +148,35 @@ export class Cluster implements Runner {
 
   dispose(): void {
     this.poller.dispose();
-    this.connection.close();
+    this.connection.dispose();
     for (const feed of this.feeds) feed.dispose();
   }
 
-  private get feeds(): Pick<Feed<unknown>, 'tryRefresh' | 'markStale' | 'dispose'>[] {
+  private async pollTheRest(maxAgeMs: number): Promise<void> {
+    await Promise.all([
+      this.watched.has('partitions') && this.partitions.poll(maxAgeMs),
+      this.watched.has('partitions') && this.accounts.poll(ACCOUNTS_MAX_AGE_MS),
+      this.watched.has('storage') && this.storage.poll(STORAGE_MAX_AGE_MS),
+      this.connection.authenticator.readCertificate().catch(() => undefined),
+    ]);
+    this.changes.fire();
+  }
+
+  /** A new reading of the queue, from any window and for any reason, stands in for a poll. */
+  private jobsChanged(): void {
+    if (this.connection.state.status !== 'connected' || this.jobs.reading.error) return;
+    this.poller.restart();
+    void this.pollTheRest(this.site.slurm.pollSeconds * 1000);
+  }
+
+  private get feeds(): Pick<Feed<unknown>, 'tryRefresh' | 'adopt' | 'markStale' | 'dispose'>[] {
     return [this.jobs, this.partitions, this.accounts, this.storage];
   }
 
   private createFeed<T>(name: string, read: (account: Account) => Promise<T[]>): Feed<T> {
     const shared = new SharedReading<T>(path.join(this.means.sharedFolder, `${name}.json`));
     const feed = new Feed(async () => read((await this.connection.resume()).account), shared);
-    feed.onDidChange(() => {
-      // A new reading of the queue, from any window, is as good as a poll of our own.
-      const isConnected = this.connection.state.status === 'connected';
-      if (name === 'jobs' && isConnected && !feed.reading.error) this.poller.restart();
-      this.changes.fire();
-    });
+    feed.onDidChange(() => this.changes.fire());
     return feed;
   }
 

@@ -37,6 +37,7 @@ export class Connection {
   /** Failures in a row, for backing off. */
   failures = 0;
   private current: Current | undefined;
+  private isDisposed = false;
   private readonly changes = new Emitter();
   readonly onDidChange = this.changes.event;
 
@@ -47,6 +48,7 @@ export class Connection {
 
   /** For a user's action, which may prompt, and may try again what failed before. */
   async connect(signal?: AbortSignal): Promise<Session> {
+    if (this.isDisposed) throw this.disconnected();
     if (this.current && !this.current.isUsers) {
       const session = await unlessAborted(
         this.current.session.catch(() => undefined),
@@ -66,23 +68,22 @@ export class Connection {
   /** For background work, which never prompts and never repeats a refused login. */
   async resume(signal?: AbortSignal): Promise<Session> {
     const { state } = this;
-    if (!this.current && state.status === 'disconnected') {
-      throw new HpcError('cancelled', `Disconnected from ${this.host}.`, { nextStep: 'Connect.' });
-    }
+    if (!this.current && state.status === 'disconnected') throw this.disconnected();
     if (!this.current && state.status === 'failed') {
       if (!isTransient(state.error) && !awaitsLogin(state.error)) throw state.error;
     }
     return unlessAborted((this.current ?? this.start(false)).session, signal);
   }
 
-  /** Ends this window's use of the login. Terminals and other windows keep theirs. */
-  close(): void {
+  /** Ends this window's use of the login, for good. Terminals and other windows keep theirs. */
+  dispose(): void {
+    this.isDisposed = true;
     this.leave({ status: 'disconnected' });
   }
 
   /** Also sees to it that connecting again is a new login. */
   async disconnect(): Promise<void> {
-    this.close();
+    this.leave({ status: 'disconnected' });
     await this.authenticator.retire();
   }
 
@@ -90,6 +91,10 @@ export class Connection {
   reset(): void {
     this.authenticator.forget();
     if (this.state.status !== 'disconnected') this.leave({ status: 'idle' });
+  }
+
+  private disconnected(): HpcError {
+    return new HpcError('cancelled', `Disconnected from ${this.host}.`, { nextStep: 'Connect.' });
   }
 
   private start(isUsers: boolean): Current {

@@ -49,7 +49,6 @@ export class Feed<T> {
 
   /** Asks the cluster only if no window has done so lately, or is doing so now. */
   async poll(maxAgeMs: number): Promise<void> {
-    this.watchOtherWindows();
     const isDue = async (): Promise<boolean> => {
       await this.adopt();
       const { last, error } = this.reading;
@@ -62,8 +61,17 @@ export class Feed<T> {
     });
   }
 
-  markStale(error: HpcError): void {
-    this.set({ last: this.reading.last, error });
+  /** Unless the last answer is younger than `afterMs`. */
+  markStale(error: HpcError, afterMs = 0): void {
+    const { last } = this.reading;
+    if (!last || Date.now() - last.at >= afterMs) this.set({ last, error });
+  }
+
+  /** Takes over another window's answer if it is newer. */
+  async adopt(): Promise<void> {
+    this.watchOtherWindows();
+    const last = await this.shared.read();
+    if (last && last.at > (this.reading.last?.at ?? 0)) this.set({ last });
   }
 
   dispose(): void {
@@ -73,11 +81,6 @@ export class Feed<T> {
 
   private watchOtherWindows(): void {
     this.watcher ??= this.shared.watch(() => void this.adopt());
-  }
-
-  private async adopt(): Promise<void> {
-    const last = await this.shared.read();
-    if (last && last.at > (this.reading.last?.at ?? 0)) this.set({ last });
   }
 
   private set(reading: Reading<T>): void {

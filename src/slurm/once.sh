@@ -3,34 +3,46 @@
 #
 # Runs COMMAND in FOLDER unless RECEIPT exists, and keeps its result there, so that a client that
 # lost the answer can ask again. With no COMMAND it only asks, and a late one will never run.
-# Prints the state (an exit status, "never" or "unknown") and the time of the attempt on a line,
-# then repeats the command's output.
+#
+# Prints a state and the time of the attempt on a line, then repeats the command's output. The state
+# is an exit status, or: never (it did not run and won't), unwritable (the same, for lack of a
+# receipt), running, or unknown (it was started, and died without a word).
 
 receipt=$1 folder=$2
 shift 2
+readonly longest_run=300
 
 # The result must be written even if the connection drops.
 trap '' HUP PIPE TERM
 
-mkdir -p -- "${receipt%/*}" || exit
-if refusal=$(mkdir -m 700 -- "$receipt" 2>&1); then
-  # On a full disk this fails before anything is submitted.
-  date +%s >"$receipt/time" || { rm -rf -- "$receipt" && exit 1; }
+recall() { cat -- "$receipt/$1" 2>/dev/null; }
+
+if refusal=$(LC_ALL=C && export LC_ALL && mkdir -p -- "${receipt%/*}" 2>&1 &&
+  mkdir -m 700 -- "$receipt" 2>&1); then
   state=never out='' err=''
-  if (($# > 0)); then
+  if ! err=$(date +%s 2>&1 >"$receipt/time"); then
+    rm -rf -- "$receipt"
+    state=unwritable
+  elif (($# > 0)); then
     out=$({ cd -- "$folder" && "$@"; } 2>"$receipt/err" </dev/null)
-    state=$? err=$(<"$receipt/err")
+    state=$? err=$(recall err)
   fi
-  printf '%s\n' "$out" >"$receipt/out" && echo "$state" >"$receipt/state"
+  { printf '%s\n' "$out" >"$receipt/out" && echo "$state" >"$receipt/state"; } 2>/dev/null
 elif [[ -d $receipt ]]; then
-  while [[ ! -s $receipt/state ]] && ((SECONDS < 30)); do sleep 0.2; done
-  state=$(cat -- "$receipt/state" 2>/dev/null) || state=unknown
-  out=$(cat -- "$receipt/out" 2>/dev/null) err=$(cat -- "$receipt/err" 2>/dev/null)
+  while [[ ! -s $receipt/state ]] && ((SECONDS < 5)); do sleep 0.2; done
+  state=$(recall state) out=$(recall out) err=$(recall err)
+  if [[ ! $state ]]; then
+    age=$(($(date +%s) - $(stat -c %Y -- "$receipt")))
+    if ((age < longest_run)); then state=running; else state=unknown; fi
+  fi
+elif [[ $refusal =~ No\ space|quota|denied|Read-only|Not\ a\ directory ]]; then
+  state=unwritable out='' err=$refusal
 else
+  # The file system is in trouble, so there may be a receipt that we can't see.
   echo "$refusal" >&2
   exit 1
 fi
 
-echo "${state:-unknown} $(cat -- "$receipt/time" 2>/dev/null)"
+echo "$state $(recall time)"
 printf '%s\n' "$out"
 printf '%s' "$err" >&2

@@ -15,8 +15,8 @@ export type Outcome =
   | { readonly kind: 'submitted'; readonly jobId: string; readonly warnings: string }
   | { readonly kind: 'rejected'; readonly error: HpcError }
   | { readonly kind: 'never-ran' }
-  /** sbatch ran from `since` on, by the cluster's clock, and only the queue knows what came of it. */
-  | { readonly kind: 'unknown'; readonly since: number; readonly stderr: string };
+  /** sbatch started at `since`, by the cluster's clock, and only the queue can tell more. */
+  | { readonly kind: 'running' | 'unknown'; readonly since: number; readonly stderr: string };
 
 /** A busy controller makes sbatch retry for two minutes. */
 const SBATCH_TIMEOUT_MS = 150_000;
@@ -45,38 +45,39 @@ export function discardReceipt(receipt: string): RemoteCommand<void> {
 function parseOutcome(output: Output): Outcome {
   const { command, stderr } = output;
   const [header = '', ...lines] = stdoutOf(output, {
-    kind: 'submit-rejected',
-    summary: "Can't write in your home folder on the cluster, so nothing was submitted.",
-    nextStep: 'Check that your quota has room.',
+    summary: "The submission's receipt can't be read.",
+    nextStep: 'Try again in a minute.',
   }).split('\n');
-  const [state, time] = header.split(' ');
-  if (state === 'never') return { kind: 'never-ran' };
+  const [state = '', time] = header.split(' ');
+  const since = Number(time) * 1000;
+  const reject = (summary: string, nextStep: string): Outcome => {
+    const details = { command, nextStep, stderr: stderr || lines.join('\n') };
+    return { kind: 'rejected', error: new HpcError('submit-rejected', summary, details) };
+  };
 
+  if (state === 'never') return { kind: 'never-ran' };
+  if (state === 'running' || state === 'unknown') return { kind: state, since, stderr };
+  if (state === 'unwritable') {
+    const summary = "Can't write in your home folder on the cluster, so nothing was submitted.";
+    return reject(summary, 'Check that your quota has room.');
+  }
   const jobId = parseJobId(lines, state === '0');
   if (jobId !== undefined) return { kind: 'submitted', jobId, warnings: stderr.trim() };
   if (/^sbatch: Job \d+ to start at/m.test(stderr)) {
-    const nextStep = 'Remove --test-only to submit it.';
-    const error = new HpcError('submit-rejected', 'sbatch only tested the job.', {
-      command,
-      stderr,
-      nextStep,
-    });
-    return { kind: 'rejected', error };
+    return reject('sbatch only tested the job.', 'Remove --test-only to submit it.');
   }
   // --quiet prints no id, a signal may come at any time, and a lost reply may have been a yes.
-  const isUnclear =
-    state === 'unknown' || state === '0' || (Number(state) > 128 && state !== '255');
-  if (isUnclear || /Socket timed out|Zero Bytes were|receive failure/.test(stderr)) {
-    return { kind: 'unknown', since: Number(time) * 1000, stderr };
+  const wasKilled = Number(state) > 128 && state !== '255';
+  if (
+    state === '0' ||
+    wasKilled ||
+    /Socket timed out|Zero Bytes were|receive failure/.test(stderr)
+  ) {
+    return { kind: 'unknown', since, stderr };
   }
-  const error = new HpcError('submit-rejected', 'sbatch refused the job.', {
-    command,
-    stderr: stderr || lines.join('\n'),
-    nextStep: stderr.includes('Unable to contact slurm controller')
-      ? 'Nothing was submitted. Try again when Slurm is back.'
-      : 'Correct the script or its options, then submit again.',
-  });
-  return { kind: 'rejected', error };
+  return stderr.includes('Unable to contact slurm controller')
+    ? reject("Slurm's controller is not answering.", 'Nothing was submitted. Try again later.')
+    : reject('sbatch refused the job.', 'Correct the script or its options, then submit again.');
 }
 
 /** A site's wrapper may print more around it, and a script may ask for --parsable. */

@@ -82,8 +82,10 @@ function count(text: string): number {
   return parseInt(text, 10) || 1;
 }
 
-/** Slurm prints the raw wait status, whose low bits hold a signal. */
+/** From `code:signal`, or from the raw wait status that Slurm 22.05 prints. */
 function exitCode(status: string): number | null {
+  const [, code] = /^(\d+):0$/.exec(status) ?? [];
+  if (code !== undefined) return Number(code);
   return /^\d+$/.test(status) && (Number(status) & 0x7f) === 0 ? Number(status) >> 8 : null;
 }
 

@@ -57,3 +57,11 @@ export function noShell(host: string, stderr: string): HpcError {
     nextStep: `Check that "ssh ${host} bash --version" works in a terminal.`,
   });
 }
+
+/** All that a client sees when PAM turns down an account after a good key. */
+export function hungUp(host: string, stderr: string): HpcError {
+  return new HpcError('login-refused', `${host} hung up in the middle of the login.`, {
+    stderr,
+    nextStep: "Try again. If it repeats, ask the site's support whether your account is active.",
+  });
+}

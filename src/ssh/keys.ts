@@ -1,7 +1,7 @@
 import * as fs from 'node:fs/promises';
 import * as path from 'node:path';
 import { HpcError, messageOf } from '../base/errors';
-import { makePrivateFolder, writeAtomically } from '../base/files';
+import { ifExists, makePrivateFolder, writeAtomically } from '../base/files';
 import { script, stdoutOf, type RemoteCommand } from './command';
 import installKeyScript from './installKey.sh';
 import { loadSsh2 } from './ssh2';
@@ -14,6 +14,7 @@ export async function createKey(file: string, passphrase = ''): Promise<string> 
   const pair = await generate(passphrase);
   try {
     await makePrivateFolder(path.dirname(file));
+    if (await ifExists(fs.lstat(`${file}.pub`))) throw new Error(`${file}.pub exists`);
     await fs.writeFile(file, pair.private, { flag: 'wx', mode: 0o600, flush: true });
     await writeAtomically(`${file}.pub`, `${pair.public}\n`);
     return pair.public;

@@ -24,6 +24,8 @@ export type LoginMode = 'interactive' | 'silent' | 'join';
 /** One attempt to log in. A transport drops the connection, unanswered, when `signal` aborts. */
 export class Login {
   readonly asked: Prompt[] = [];
+  /** Whether the server ran an exchange that can send a push with no prompt at all. */
+  wasChallenged = false;
   private readonly failure = new AbortController();
   private readonly end = new AbortController();
   private deadline: NodeJS.Timeout | undefined;
@@ -74,7 +76,7 @@ export class Login {
 }
 
 export function loginNeeded(stderr?: string): HpcError {
-  return new HpcError('login-needed', 'Logging in needs you.', {
+  return new HpcError('login-needed', 'You need to log in.', {
     stderr,
     nextStep: 'Choose Reconnect in the Clusters view.',
   });

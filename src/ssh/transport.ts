@@ -30,6 +30,8 @@ export interface SharedLogin {
 export interface Transport {
   readonly name: 'openssh' | 'builtin' | 'local';
   readonly shared?: SharedLogin;
+  /** Whether a jump host runs an ssh of its own, which a silent login can't hold back. */
+  readonly isProxied?: boolean;
   /** Logs in, and has the user's shell on the cluster run `commandLine`. */
   open(commandLine: string, login: Login): Promise<Channel>;
   /** Why a channel closed before its command started. */

@@ -14,14 +14,14 @@ const SSH_SETTINGS = [
 ];
 
 /**
- * The user's own value. A cloned repository must not choose a host or a program, and in an
- * attached window `globalValue` would take in the settings that are stored on the cluster.
+ * The user's own value, since a cloned repository must not choose a host or a program. Ours have
+ * application scope. For Remote-SSH's, `globalValue` would take in what is stored on the cluster.
  */
 function userValue(key: string): unknown {
   const values: { globalValue?: unknown; globalLocalValue?: unknown } =
     vscode.workspace.getConfiguration().inspect(key) ?? {};
-  const isAttached = vscode.env.remoteName === 'ssh-remote' && 'globalLocalValue' in values;
-  return isAttached ? values.globalLocalValue : values.globalValue;
+  const mayBeRemote = vscode.env.remoteName === 'ssh-remote' && !key.startsWith('hpc.');
+  return mayBeRemote ? values.globalLocalValue : values.globalValue;
 }
 
 function fileSetting(key: string): string | undefined {

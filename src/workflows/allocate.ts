@@ -17,7 +17,6 @@ import type { Workbench } from './workbench';
 const DEFAULT_MINUTES = 60;
 /** Quick while a free node may be about to start, then easy on the scheduler. */
 const WAIT_DELAYS_MS = [500, 500, 1000, 1000, 1000, 2000, 3000, 5000, 5000, 10_000];
-const LONG_WAIT_DELAY_MS = 20_000;
 
 export interface Progress {
   readonly signal?: AbortSignal;
@@ -75,11 +74,12 @@ export async function waitUntilRunning(
       report?.(`Job ${jobId}: ${job.state === 'PENDING' ? words : stateInWords(job.state)}`);
     } catch (error) {
       // The job keeps its place in the queue through an outage, so we keep waiting too.
-      if (!isTransient(error) && !hasKind(error, 'command-failed', 'login-needed')) throw error;
+      if (!isTransient(error) && !awaitsLogin(error) && !hasKind(error, 'command-failed'))
+        throw error;
       const cause = awaitsLogin(error) ? 'you to reconnect' : 'the cluster to answer';
       report?.(`Job ${jobId}: waiting for ${cause}`);
     }
-    await sleep(WAIT_DELAYS_MS[round] ?? LONG_WAIT_DELAY_MS, signal);
+    await sleep(WAIT_DELAYS_MS[round] ?? cluster.site.slurm.pollSeconds * 1000, signal);
   }
 }
 

@@ -4,6 +4,7 @@ import { ensureClientKey } from '../attach/clientKey';
 import { findServer } from '../attach/server';
 import { hasKind, HpcError, toHpcError } from '../base/errors';
 import type { Cluster } from '../cluster/cluster';
+import { awaitsLogin } from '../cluster/connection';
 import { findJob } from '../slurm/job';
 import { nodeAddress } from '../slurm/sinfo';
 import { findSsh } from '../ssh/sshProgram';
@@ -23,7 +24,7 @@ export interface Attached {
   readonly node: string;
 }
 
-/** Allocates a node and writes its alias. If that fails or is cancelled, so is the job. */
+/** Allocates a node and writes its alias. If that is cancelled or can't work, the job is cancelled. */
 export async function attachToNewJob(
   workbench: Workbench,
   cluster: Cluster,
@@ -38,6 +39,20 @@ export async function attachToNewJob(
   try {
     return await enterJob(workbench, cluster, jobId, progress);
   } catch (error) {
+    // The job may have queued for hours, and neither a disconnect nor an outage spoils it.
+    const isInterruption =
+      awaitsLogin(error) || hasKind(error, 'cancelled', 'connection-lost', 'timeout');
+    if (isInterruption && !progress.signal?.aborted) {
+      throw new HpcError(
+        'connection-lost',
+        `Attaching was interrupted, and job ${jobId} was kept.`,
+        {
+          stderr: toHpcError(error).summary,
+          nextStep: 'Attach to it or cancel it from its row in the Jobs view.',
+          cause: error,
+        },
+      );
+    }
     await cancelJobs(workbench, cluster, [jobId]).catch((cause: unknown) => {
       throw new HpcError('command-failed', `Attaching stopped, and job ${jobId} may still run.`, {
         stderr: `${toHpcError(error).summary} ${toHpcError(cause).summary}`,
@@ -86,7 +101,7 @@ async function enterJob(
   const ssh = settings.ssh();
   try {
     const [{ account, transport, needsUser }, server, address] = await Promise.all([
-      cluster.connection.connect(signal),
+      cluster.connection.resume(signal),
       cluster.run(findServer(job.rawId, node), signal),
       cluster.run(nodeAddress(node), signal),
     ]);
@@ -109,9 +124,14 @@ async function enterJob(
     } else await cluster.run(checkPort(address, server.port), signal);
     return { alias, jobId, node };
   } catch (error) {
-    // A job that has just ended explains any failure better than the failure does.
+    // The end of the job or of the connection explains any failure better than the failure does.
     await stillAlive(cluster, jobId, signal).catch((ending: unknown) => {
       if (hasKind(ending, 'job-ended')) throw ending;
+      if (!signal?.aborted && cluster.connection.state.status !== 'connected') {
+        throw new HpcError('connection-lost', 'The connection was lost.', {
+          nextStep: 'Reconnect.',
+        });
+      }
     });
     throw error;
   }

@@ -58,7 +58,7 @@ export async function writeLoginEntries(
       } as const;
       await sshConfig.update((entries) => {
         alias = freeName(host.name, [...usersHosts, ...entries.map((old) => old.alias)]);
-        return [...entries, { ...entry, alias }];
+        return [...entries, { ...entry, alias, identitiesOnly: identityFile !== undefined }];
       });
     }
     previous = alias;
@@ -79,17 +79,18 @@ export function freeName(name: string, taken: readonly string[]): string {
   return candidate;
 }
 
-/** Makes ssh offer a host this key before any other, and none from the agent but this one. */
+/** Makes ssh offer a host this key first and, if `alone`, none of the agent's others. */
 export async function useKey(
   workbench: Workbench,
   destination: string,
   key: string,
+  { alone }: { alone: boolean },
 ): Promise<void> {
   const alias = parseDestination(destination).host;
   await workbench.sshConfig.update((entries) => {
     const old = logins(entries).find((entry) => entry.alias === alias);
     const others = entries.filter((entry) => entry !== old);
-    return [...others, { ...old, kind: 'login', alias, identityFile: key }];
+    return [...others, { ...old, kind: 'login', alias, identityFile: key, identitiesOnly: alone }];
   });
 }
 

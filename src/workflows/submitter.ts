@@ -1,12 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import * as path from 'node:path';
-import * as v from 'valibot';
 import { sleep } from '../base/async';
 import { Emitter } from '../base/emitter';
-import { hasKind, HpcError, messageOf, toHpcError } from '../base/errors';
+import { HpcError, messageOf, toHpcError } from '../base/errors';
 import type { Log } from '../base/log';
-import { Store } from '../base/store';
 import type { Cluster } from '../cluster/cluster';
+import { awaitsLogin } from '../cluster/connection';
 import type { Account } from '../slurm/account';
 import { submittedId } from '../slurm/job';
 import {
@@ -16,25 +14,14 @@ import {
   type Outcome,
   type Submission,
 } from '../slurm/sbatch';
+import { Attempts, type Attempt } from './attempts';
 import type { JobRecords } from './jobRecords';
 import { inOurFolder } from './remoteFolder';
 
 const RECOVERY_DELAYS_MS = [500, 1000, 2000, 4000, 8000];
-/** An attempt this old belongs to a window that was closed. */
-const ABANDONED_AFTER_MS = 10 * 60_000;
+const SETTLE_PAUSE_MS = 2000;
 /** Between the login node's clock and the controller's. */
 const CLOCK_SKEW_MS = 5000;
-
-const attemptRecord = v.object({
-  host: v.string(),
-  key: v.string(),
-  receipt: v.string(),
-  script: v.string(),
-  /** From when on any window may settle it. */
-  abandonedAt: v.number(),
-});
-
-type Attempt = v.InferOutput<typeof attemptRecord>;
 
 export interface Order {
   /** The same for the same script and options. */
@@ -52,8 +39,7 @@ export interface Submitted {
 export interface Settled {
   readonly cluster: Cluster;
   readonly script: string;
-  /** Undefined if no job came of it. */
-  readonly jobId: string | undefined;
+  readonly outcome: Outcome;
 }
 
 /**
@@ -61,8 +47,8 @@ export interface Settled {
  * receipt on the cluster, so that its outcome can be learned after any failure in between.
  */
 export class Submitter {
-  private readonly attempts: Store<Attempt>;
-  private readonly settling = new Map<string, Promise<string | undefined>>();
+  private readonly attempts: Attempts;
+  private readonly settling = new Map<string, Promise<Outcome>>();
   private readonly settled = new Emitter<Settled>();
   /** Fires when we learn what came of a submission that had to be left unconfirmed. */
   readonly onDidSettle = this.settled.event;
@@ -72,73 +58,74 @@ export class Submitter {
     private readonly records: JobRecords,
     private readonly log: Log,
   ) {
-    this.attempts = new Store(path.join(folder, 'submissions.json'), attemptRecord);
+    this.attempts = new Attempts(folder);
   }
 
   /** `signal` counts until sbatch starts. From then on the caller has to learn the job's id. */
   async submit(cluster: Cluster, order: Order, signal?: AbortSignal): Promise<Submitted> {
-    // Someone who tries again after an unconfirmed submission wants one job, not two.
-    const earlier = (await this.abandoned(cluster)).find(({ key }) => key === order.key);
+    const { host } = cluster.config;
+    const earlier = (await this.attempts.abandonedOn(host)).find(({ key }) => key === order.key);
     const account = await cluster.connect(signal);
-    const earlierJob = earlier && (await this.settle(cluster, earlier));
-    if (earlierJob !== undefined) return { jobId: earlierJob, warnings: '' };
+    if (earlier) {
+      // Someone who tries again after an unconfirmed submission wants one job, not two.
+      const outcome = await this.settle(cluster, earlier);
+      if (outcome.kind === 'submitted') return outcome;
+      if (outcome.kind === 'running') throw unconfirmed(outcome.stderr);
+      if (outcome.kind === 'unknown') throw mayHaveRun();
+    }
 
     const submission = await order.prepare(account);
     signal?.throwIfAborted();
-    const attempt = {
-      host: cluster.config.host,
+    const receipt = inOurFolder(account, 'receipts', randomUUID());
+    const attempt = await this.attempts.begin({
+      host,
       key: order.key,
-      receipt: inOurFolder(account, 'receipts', randomUUID()),
+      receipt,
       script: submission.script,
-      abandonedAt: Date.now() + ABANDONED_AFTER_MS,
-    };
-    await this.attempts.update((attempts) => [...attempts, attempt]);
+    });
     const outcome = await this.send(cluster, attempt, submission);
-    if (outcome.kind === 'unknown') {
-      await this.attempts.update((attempts) =>
-        attempts.map((old) => (old.receipt === attempt.receipt ? { ...old, abandonedAt: 0 } : old)),
-      );
+    if ('since' in outcome) {
+      await this.attempts.abandon(attempt);
       throw unconfirmed(outcome.stderr);
     }
     await this.close(cluster, attempt, outcome);
+    // An abandoned attempt keeps its receipt, which stops a late sbatch. This one has had its answer.
+    cluster.run(discardReceipt(receipt)).catch(this.warn);
     if (outcome.kind === 'submitted') return outcome;
     throw outcome.kind === 'rejected' ? outcome.error : neverRan();
   }
 
   async settleAbandoned(cluster: Cluster): Promise<void> {
-    for (const attempt of await this.abandoned(cluster)) await this.settle(cluster, attempt);
-  }
-
-  private async abandoned(cluster: Cluster): Promise<Attempt[]> {
-    return (await this.attempts.read()).filter(
-      ({ host, abandonedAt }) => host === cluster.config.host && abandonedAt <= Date.now(),
-    );
+    for (const attempt of await this.attempts.abandonedOn(cluster.config.host)) {
+      await this.settle(cluster, attempt);
+    }
   }
 
   private async send(cluster: Cluster, attempt: Attempt, submission: Submission): Promise<Outcome> {
-    let outcome: Outcome | undefined;
-    let failure = '';
+    let outcome: Outcome = { kind: 'running', since: 0, stderr: '' };
     for (const delay of [0, ...RECOVERY_DELAYS_MS]) {
       await sleep(delay);
       try {
-        outcome ??= await cluster.run(sbatch(attempt.receipt, submission));
-        outcome = await this.askQueueIfUnknown(cluster, attempt, outcome);
-        if (outcome.kind !== 'unknown') return outcome;
+        if (outcome.kind === 'running')
+          outcome = await cluster.run(sbatch(attempt.receipt, submission));
+        outcome = await this.askQueue(cluster, attempt, outcome);
+        if (!('since' in outcome)) break;
       } catch (cause) {
         const error = toHpcError(cause);
-        if (hasKind(error, 'submit-rejected', 'bad-input')) return { kind: 'rejected', error };
-        failure = error.summary;
+        if (error.kind === 'bad-input') return { kind: 'rejected', error };
+        if (error.kind === 'cancelled' || awaitsLogin(error)) break;
       }
     }
-    return outcome ?? { kind: 'unknown', since: 0, stderr: failure };
+    return outcome;
   }
 
-  private async askQueueIfUnknown(
+  /** Looks for the job in the queue, if the receipt has left the question open. */
+  private async askQueue(
     cluster: Cluster,
     { script }: Attempt,
     outcome: Outcome,
   ): Promise<Outcome> {
-    if (outcome.kind !== 'unknown') return outcome;
+    if (!('since' in outcome)) return outcome;
     const jobs = await cluster.jobs.refresh();
     const known = new Set((await this.records.of(cluster)).map(({ jobId }) => jobId));
     const job = jobs.find(
@@ -150,35 +137,40 @@ export class Submitter {
     return job ? { kind: 'submitted', jobId: submittedId(job.id), warnings: '' } : outcome;
   }
 
-  /** The id of the job that an abandoned attempt made, if it made one. */
-  private settle(cluster: Cluster, attempt: Attempt): Promise<string | undefined> {
-    const work = async (): Promise<string | undefined> => {
+  /** Learns what came of an abandoned attempt, and ends it unless sbatch may still be running. */
+  private settle(cluster: Cluster, attempt: Attempt): Promise<Outcome> {
+    const work = async (): Promise<Outcome> => {
       const receipt = await cluster.run(readReceipt(attempt.receipt));
-      const outcome = await this.askQueueIfUnknown(cluster, attempt, receipt);
+      const outcome = await this.askQueue(cluster, attempt, receipt);
+      if (outcome.kind === 'running') return outcome;
       await this.close(cluster, attempt, outcome);
-      const jobId = outcome.kind === 'submitted' ? outcome.jobId : undefined;
-      this.settled.fire({ cluster, script: attempt.script, jobId });
-      return jobId;
+      this.settled.fire({ cluster, script: attempt.script, outcome });
+      return outcome;
     };
-    const result = this.settling.get(attempt.receipt) ?? work();
-    this.settling.set(attempt.receipt, result);
-    result.catch(() => this.settling.delete(attempt.receipt));
+    // Our own reading of the queue asks for a settling too. It must not start another.
+    const askAgainLater = (): void => {
+      setTimeout(() => this.settling.delete(attempt.receipt), SETTLE_PAUSE_MS).unref();
+    };
+    let result = this.settling.get(attempt.receipt);
+    if (!result) {
+      result = work();
+      this.settling.set(attempt.receipt, result);
+      result.then(({ kind }) => {
+        if (kind === 'running') askAgainLater();
+      }, askAgainLater);
+    }
     return result;
   }
 
   /** Never throws: a job that exists must not look like a failure, or it is submitted again. */
   private async close(cluster: Cluster, attempt: Attempt, outcome: Outcome): Promise<void> {
-    const warn = (error: unknown): void => this.log.warn(messageOf(error));
-    await this.attempts
-      .update((attempts) => attempts.filter(({ receipt }) => receipt !== attempt.receipt))
-      .catch(warn);
-    if (outcome.kind === 'submitted') {
-      await cluster.followUp();
-      await this.records.add(cluster, outcome.jobId).catch(warn);
-    }
-    // An abandoned attempt keeps its receipt: it stops a late sbatch, and another window may ask.
-    if (attempt.abandonedAt > Date.now()) cluster.run(discardReceipt(attempt.receipt)).catch(warn);
+    await this.attempts.end(attempt).catch(this.warn);
+    if (outcome.kind !== 'submitted') return;
+    await cluster.followUp();
+    await this.records.add(cluster, outcome.jobId).catch(this.warn);
   }
+
+  private readonly warn = (error: unknown): void => this.log.warn(messageOf(error));
 }
 
 function unconfirmed(stderr: string): HpcError {
@@ -186,6 +178,16 @@ function unconfirmed(stderr: string): HpcError {
     stderr,
     nextStep: 'You will be told once the cluster answers. Submitting it again checks first.',
   });
+}
+
+function mayHaveRun(): HpcError {
+  return new HpcError(
+    'submit-unconfirmed',
+    'The last try is not in the queue, but it may have run.',
+    {
+      nextStep: 'Look for it with sacct. If it is not there, submit once more.',
+    },
+  );
 }
 
 function neverRan(): HpcError {

@@ -33,6 +33,7 @@ export async function submitTestJob(
   cluster: Cluster,
   account: string | undefined,
 ): Promise<Submitted> {
+  await cluster.connect();
   const sbatchArgs = requiredOptions(cluster, account);
   if (cluster.site.slurm.requiredOptions.includes('partition')) {
     const [partition] = await cluster.partitions.refresh();

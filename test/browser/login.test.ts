@@ -131,7 +131,7 @@ describe('first logins, click by click', function () {
     await asRoot('login', 'for id in $(pgrep -u duo-user -x sshd); do kill -9 "$id"; done');
     await editor
       .view('Jobs')
-      .getByText(/Stale.*Logging in needs you/)
+      .getByText(/Stale.*You need to log in/)
       .waitFor();
     await editor.screenshot('reconnect');
     assert.equal(duo.challenges, 0);

@@ -153,6 +153,12 @@ describe('attaching', () => {
     assert.deepEqual([await onLogin('ls submitted'), await liveJobs()], ['submitted', []]);
   });
 
+  it('keeps a queued job when its cluster is edited, and says so', async () => {
+    const report = (message: string) => message.includes('held') && laptop.use({ site: 'gwdg' });
+    await assert.rejects(attach(['--hold'], { report }), /job \d+ was kept.*from its row/);
+    assert.equal((await liveJobs()).length, 1);
+  });
+
   it('gives up at once on a job that can never start', async () => {
     await assert.rejects(
       attach(['-p', 'debug', '-t', '60']),

@@ -7,7 +7,7 @@ import { ensureIncluded } from '../../src/workflows/sshInclude';
 import { makeKey, nextOneTimeCode, PASSWORD, withAgent } from '../support/credentials';
 import { DUO_MENU, duoService } from '../support/duo';
 import { eventually } from '../support/eventually';
-import { exec, sshdLogCount } from '../support/lab';
+import { asRoot, exec, sshdLogCount } from '../support/lab';
 import { Laptop } from '../support/laptop';
 
 const FAILED = '^(Failed|error: PAM)';
@@ -126,6 +126,45 @@ for (const transport of ['openssh', 'builtin']) {
       );
     });
 
+    it('sends no push by itself where Duo pushes with no prompt, on a jump host too', async () => {
+      laptop.configure(
+        'Host behind\n HostName controller\n User researcher\n ProxyJump duo-user@login',
+      );
+      laptop.ssh = { shareLogin: false };
+      await asRoot('login', 'echo "autopush = yes" >>/etc/security/pam_duo.conf');
+      try {
+        await at('behind').poll(0);
+        assert.equal(duo.challenges, 0);
+        for (const host of ['behind', 'duo-user@login']) {
+          await at(host).connect();
+          await laptop.use({ host, transport }, laptop.openWindow()).poll(0);
+        }
+        assert.deepEqual([laptop.prompts, duo.choices], [[], ['push1', 'push1']]);
+      } finally {
+        await asRoot('login', 'sed -i /autopush/d /etc/security/pam_duo.conf');
+      }
+    });
+
+    it('takes a locked account for a refusal, and not for a network fault to retry', async () => {
+      const denials = () => sshdLogCount('Access denied for user');
+      const before = await denials();
+      await asRoot('login', 'sed -i "/^account/s/permit/deny/" /etc/pam.d/sshd');
+      try {
+        await assert.rejects(at('hlrn').connect(), /hung up.*account is active/);
+        await laptop.cluster.poll(0);
+        assert.equal(await denials(), before + 1);
+      } finally {
+        await asRoot('login', 'sed -i "/^account/s/deny/permit/" /etc/pam.d/sshd');
+      }
+    });
+
+    it("keeps showing why the user's own try failed", async () => {
+      const cluster = laptop.use({ host: 'ssh://login:2', transport, site: 'alliance' });
+      await assert.rejects(cluster.connect());
+      await cluster.poll(0);
+      assert.equal(cluster.snapshot.jobs.error?.kind, 'unreachable');
+    });
+
     it('goes through one jump host, or two, each with its own login', async () => {
       laptop.configure(
         'Host one\n HostName controller\n ProxyJump researcher@login',
@@ -153,7 +192,7 @@ for (const transport of ['openssh', 'builtin']) {
       await withAgent([...strangers, mine], async () => {
         await assert.rejects(userOf('hlrn'), { kind: 'too-many-keys', message: /Choose SSH Key/ });
         await ensureIncluded(laptop.workbench);
-        await useKey(laptop.workbench, 'hlrn', mine);
+        await useKey(laptop.workbench, 'hlrn', mine, { alone: true });
         assert.equal(await userOf('hlrn'), 'researcher');
       });
     });

@@ -43,8 +43,11 @@ describe('certificates', () => {
   });
 
   it('says that one has expired, tries it no more, and connects by itself after a renewal', async () => {
-    await sign('-2d:-1d');
+    await sign('+1d');
     const cluster = laptop.use({ site: 'cscs' });
+    await cluster.connect();
+    await cluster.connection.disconnect();
+    await sign('-2d:-1d');
     const error = await cluster.connect().catch((reason) => reason);
     assert.match(error.message, /certificate .*cscs-key-cert.pub expired on .* "cscs-key sign"/);
     assert.doesNotMatch(error.message, /Permission denied/);

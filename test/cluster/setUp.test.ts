@@ -38,6 +38,7 @@ describe('setting up a site', () => {
     assert.equal(await setUp(), 'big');
     assert.equal(await exec(['ssh', 'big', 'id -un']), 'researcher');
     const cluster = laptop.use({ host: 'big' });
+    await cluster.connect();
     await cluster.refresh();
     assert.deepEqual(cluster.snapshot.accounts.last?.value, [
       { account: 'science', qos: ['normal'] },
@@ -93,6 +94,8 @@ describe('setting up a site', () => {
     const file = path.join(laptop.sshFolder, 'id_ecdsa');
     const publicKey = await createKey(file, 'open sesame');
     await assert.rejects(createKey(file), /Can't create the key/);
+    fs.writeFileSync(`${file}-in-agent.pub`, 'mine');
+    await assert.rejects(createKey(`${file}-in-agent`), /\.pub exists/);
     await asUser('password-user', 'printf "# mine" >.ssh/authorized_keys');
     const cluster = laptop.use({ host: 'password-user@login' });
     try {

@@ -37,7 +37,7 @@ describe('staying connected', () => {
     ]);
     const clusters = laptop.workbench.clusters.all;
     const [cut, other] = [clusters.slice(0, 2), clusters[2]!];
-    await Promise.all(clusters.map((cluster) => cluster.refresh()));
+    await Promise.all(clusters.map((cluster) => cluster.connect().then(() => cluster.refresh())));
 
     const rule =
       'add table ip cut; add chain ip cut out { type filter hook output priority 0; }; add rule ip cut out ip daddr 10.77.0.2 drop';

@@ -20,6 +20,7 @@ describe('a submission that is interrupted', () => {
     'the connection drops just before sbatch': `${KILL_SESSIONS}; sleep 1; ${REAL}`,
     'the connection drops just after sbatch': `${REAL}; ${KILL_SESSIONS}; sleep 1`,
     'sbatch is killed before it prints': `${REAL} >/dev/null; kill -9 $$`,
+    'the script around sbatch is killed': `${REAL}; kill -9 $(ps -o ppid= -p $PPID) $PPID`,
     "the controller's answer is lost": `${REAL} >/dev/null
       echo "sbatch: error: Socket timed out on send/recv operation" >&2; exit 1`,
   };
@@ -44,6 +45,32 @@ describe('a submission that is interrupted', () => {
     assert.deepEqual([await send()], await jobsNamed(name));
   });
 
+  it('is not doubled by a retry from a new window while sbatch still runs', async () => {
+    await wrapProgram(
+      'sbatch',
+      `touch ~/started; until [[ -e ~/go ]]; do sleep 0.1; done; ${REAL}`,
+    );
+    const first = send();
+    await eventually('sbatch runs', () => onLogin('ls started'));
+    laptop.workbench.dispose();
+    await assert.rejects(first, { kind: 'submit-unconfirmed' });
+
+    laptop.workbench = laptop.openWindow();
+    await assert.rejects(send(), /not known yet/);
+    await onLogin('touch go');
+    assert.deepEqual([await eventually('it is confirmed', send)], await jobsNamed(name));
+  });
+
+  it('says that a job may have run when no trace of it is left, and submits if asked again', async () => {
+    await wrapProgram(
+      'sbatch',
+      `ln -sf /usr/bin/sbatch ~/bin; chmod 0 ~/.ssh; ${KILL_SESSIONS}; kill -9 $$`,
+    );
+    await assert.rejects(send(), /not known yet/).finally(() => onLogin('chmod 700 .ssh'));
+    await assert.rejects(send(), /may have run/);
+    assert.deepEqual([await send()], await jobsNamed(name));
+  });
+
   describe('while the cluster stays out of reach', () => {
     const allowLogins = () => asRoot('login', 'chmod 700 /home/researcher/.ssh');
     beforeEach(async () => {
@@ -61,7 +88,7 @@ describe('a submission that is interrupted', () => {
       await window.clusters.get('hlrn').refresh();
       await eventually('it is settled', () => settled.length > 0);
       assert.deepEqual(
-        settled.map(({ jobId }) => jobId),
+        settled.map(({ outcome }) => 'jobId' in outcome && outcome.jobId),
         await jobsNamed(name),
       );
     });

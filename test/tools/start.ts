@@ -48,11 +48,9 @@ async function main(): Promise<void> {
   if (!desktop) void announce(profile);
   const stop = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => stop.abort());
-  await (noLab ? run(command, { signal: stop.signal }) : runInLab(command, stop.signal)).catch(
-    (error) => {
-      if (!stop.signal.aborted) throw error;
-    },
-  );
+  await (noLab ? run : runInLab)(command, { signal: stop.signal }).catch((error) => {
+    if (!stop.signal.aborted) throw error;
+  });
 }
 
 const [profileFolder] = process.argv.slice(2);

@@ -7,7 +7,7 @@ import which from 'which';
 import { prepareBrowser } from './browser';
 import { findDesktop } from './desktop';
 import { installCondaPackage, installDebianPackages } from './install';
-import { prepareLab, runInLab } from './lab';
+import { prepareLab, runInLab, runInLabs } from './lab';
 import { installFromGit, packageVsix } from './packages';
 import { npm, root, run, typescript } from './processes';
 
@@ -31,10 +31,10 @@ async function needCodeServer(): Promise<void> {
   await need(prepareBrowser());
 }
 
-function mocha(pattern: string, timeout: string): string[] {
+function mocha(patterns: string | string[], timeout: string): string[] {
   const grep = process.env.HPC_GREP ? ['--grep', process.env.HPC_GREP] : [];
   const options = ['--reporter', './test/tools/reporter.ts', '--timeout', timeout, ...grep];
-  return [process.execPath, require.resolve('mocha/bin/mocha.js'), ...options, pattern];
+  return [process.execPath, require.resolve('mocha/bin/mocha.js'), ...options, patterns].flat();
 }
 
 async function editorTests(pattern: string): Promise<string[]> {
@@ -58,7 +58,13 @@ const STAGES: Record<string, () => Promise<void>> = {
   async cluster() {
     await needLab();
     await run(npm('run', '--silent', 'build'));
-    await runInLab(mocha('test/cluster/*.test.ts', '90s'));
+    // These tests mostly wait for Slurm, so several labs fit on two cores.
+    const files = globSync('test/cluster/*.test.ts', { cwd: root }).sort();
+    const shards = [0, 1, 2].map((shard) => files.filter((_file, index) => index % 3 === shard));
+    await runInLabs(
+      shards.map((shard) => mocha(shard, '120s')),
+      scratch,
+    );
   },
   async package() {
     await packageVsix();

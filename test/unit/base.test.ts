@@ -63,7 +63,7 @@ describe('files', () => {
   it('leaves the old file, and no draft, when the check fails', async () => {
     fs.writeFileSync(scratch('f'), 'old');
     await assert.rejects(
-      writeAtomically(scratch('f'), 'new', () => Promise.reject(new Error('no'))),
+      writeAtomically(scratch('f'), 'new', { check: () => Promise.reject(new Error('no')) }),
     );
     assert.deepEqual(
       [fs.readFileSync(scratch('f'), 'utf8'), fs.readdirSync(scratch())],

@@ -144,6 +144,8 @@ describe("sbatch's answer", () => {
       [['1 5\n900\n', 'sbatch: error: over budget'], 'rejected'],
       [['255 5\n\n', 'sbatch: error: bad option'], 'rejected'],
       [['137 5\n\n'], 'unknown'],
+      [['running 5\n\n'], 'running'],
+      [['unwritable \n\n', 'No space left'], 'rejected'],
       [['never 5\n\n'], 'never-ran'],
     ],
   );

@@ -74,6 +74,13 @@ describe("the user's SSH config", () => {
     assert.equal(await ours().isIncluded(), false);
   });
 
+  it('keeps a hard link', async () => {
+    fs.writeFileSync(scratch('dotfile'), 'Host a');
+    fs.linkSync(scratch('dotfile'), scratch('config'));
+    await addInclude(settings(), '/ours');
+    assert.equal(fs.readFileSync(scratch('dotfile'), 'utf8'), 'Include /ours\nHost a');
+  });
+
   posixOnly('writes through a symlink, also a dangling one, and keeps the mode', async () => {
     fs.symlinkSync('dotfiles/ssh', scratch('config'));
     await addInclude(settings(), '/a');

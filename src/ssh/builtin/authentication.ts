@@ -56,6 +56,7 @@ export async function authenticator(
     type: 'keyboard-interactive',
     username,
     prompt(title, instructions, _language, prompts, finish) {
+      login.wasChallenged = true;
       // PAM sends a notice as a round of its own, with no prompt in it.
       pendingInstructions += [title, instructions].map((text) => text && `${text}\n`).join('');
       void answerAll(prompts, finish);

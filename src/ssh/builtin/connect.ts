@@ -2,7 +2,7 @@ import type { Duplex } from 'node:stream';
 import type { Client, ClientErrorExtensions } from 'ssh2';
 import { systemCode, toHpcError, type HpcError } from '../../base/errors';
 import type { HostConfig } from '../config/hostConfig';
-import { refused, tooManyKeys, unknownHost, unreachable } from '../failures';
+import { hungUp, refused, tooManyKeys, unknownHost, unreachable } from '../failures';
 import type { Login } from '../login';
 import { loadSsh2 } from '../ssh2';
 import { authenticator } from './authentication';
@@ -25,17 +25,19 @@ export async function connectHop(config: HostConfig, login: Login, sock?: Duplex
   login.signal.addEventListener('abort', () => client.destroy());
   return new Promise((resolve, reject) => {
     let failure: Promise<HpcError> | undefined;
+    let explainClose = unreachable;
+    client.once('handshake', () => (explainClose = hungUp));
     client.on('banner', (text) => (banner += text));
     client.on('ready', () => resolve(client.setNoDelay(true)));
     client.on('error', (error) => {
       // A broken agent is no reason to stop: the next way to log in follows.
       if (error.level === 'agent') return;
-      failure ??= explain(error, config, login);
+      failure ??= explain(error, config, login, explainClose);
       client.destroy();
     });
     client.on('close', () => {
       const host = config.get('host') ?? '';
-      void (failure ?? Promise.resolve(unreachable(host, 'Connection closed'))).then(reject);
+      void (failure ?? Promise.resolve(explainClose(host, 'Connection closed'))).then(reject);
     });
     client.connect({
       host: config.get('hostname'),
@@ -63,6 +65,7 @@ async function explain(
   error: Error & ClientErrorExtensions,
   config: HostConfig,
   login: Login,
+  explainClose: typeof unreachable,
 ): Promise<HpcError> {
   const host = config.get('host') ?? '';
   const { message, level } = error;
@@ -73,6 +76,8 @@ async function explain(
     return (wasAsked ? refused : tooManyKeys)(host, message);
   if (message.includes('no matching'))
     return unsupported(`agree on algorithms with ${host}`, message);
-  if (level !== 'client-authentication') return unreachable(host, message);
-  return (wasAsked ? undefined : await missingAbility(config)) ?? refused(host, message);
+  if (level === 'client-authentication') {
+    return (wasAsked ? undefined : await missingAbility(config)) ?? refused(host, message);
+  }
+  return explainClose(host, message);
 }

@@ -71,7 +71,8 @@ export async function unlock(
     return undefined;
   for (let attempt = 0; attempt < PASSPHRASE_TRIES; attempt++) {
     const text = `Enter passphrase for key '${file}': `;
-    const instructions = attempt > 0 ? 'That passphrase was wrong.' : '';
+    const instructions =
+      attempt > 0 ? 'That passphrase was wrong.' : 'Leave it empty to skip this key.';
     const passphrase = await login.ask({ kind: 'secret', text, instructions });
     if (!passphrase) break;
     const key = parse(ssh2, content, passphrase);

@@ -12,6 +12,7 @@ const loginEntry = v.object({
   user: v.optional(v.string()),
   proxyJump: v.optional(v.string()),
   identityFile: v.optional(v.string()),
+  identitiesOnly: v.optional(v.boolean()),
 });
 
 /** The sshd inside a job, reached through the cluster's login host. */
@@ -68,7 +69,7 @@ function loginLines(entry: LoginEntry, platform: NodeJS.Platform): Lines {
     User: entry.user && plain(entry.user),
     ProxyJump: entry.proxyJump && plain(entry.proxyJump),
     IdentityFile: entry.identityFile && escapeTokens(quotePath(entry.identityFile, platform)),
-    IdentitiesOnly: entry.identityFile && 'yes',
+    IdentitiesOnly: entry.identitiesOnly ? 'yes' : undefined,
   };
 }
 

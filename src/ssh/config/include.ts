@@ -32,13 +32,14 @@ export async function addInclude(settings: SshSettings, file: string): Promise<v
   try {
     const target = await followLinks(configFile);
     // A rename would replace even a read-only file, and root passes every access check.
-    const mode = (await ifExists(fs.stat(target)))?.mode ?? 0o200;
-    if (!(mode & 0o200)) throw new Error(`${target} is read-only`);
+    const stat = await ifExists(fs.stat(target));
+    if (stat && !(stat.mode & 0o200)) throw new Error(`${target} is read-only`);
     await ifExists(fs.access(target, fs.constants.W_OK));
     const config = (await ifExists(fs.readFile(target))) ?? Buffer.alloc(0);
-    await writeAtomically(target, withFirstLine(config, line), (draft) =>
-      settingsOf({ ...settings, configFile: draft }, 'hpc-workbench-check'),
-    );
+    await writeAtomically(target, withFirstLine(config, line), {
+      check: (draft) => settingsOf({ ...settings, configFile: draft }, 'hpc-workbench-check'),
+      inPlace: stat && (stat.nlink > 1 || process.platform === 'win32'),
+    });
   } catch (cause) {
     throw new HpcError('ssh-config', `Can't add a line to ${configFile}, so it is unchanged.`, {
       stderr: cause instanceof HpcError ? cause.stderr : messageOf(cause),

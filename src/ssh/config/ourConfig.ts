@@ -73,8 +73,8 @@ export class OurConfig {
     const keys = entries.flatMap((entry) => (entry.kind === 'job' ? renderKnownHost(entry) : []));
     await writeAtomically(this.knownHostsFile, keys.join(''));
     // One line that ssh can't read would break it for every host of the user's.
-    await writeAtomically(this.file, [HEADER, ...blocks].join('\n'), (draft) =>
-      settingsOf({ ...this.settings(), configFile: draft }, PROBE_HOST),
-    );
+    await writeAtomically(this.file, [HEADER, ...blocks].join('\n'), {
+      check: (draft) => settingsOf({ ...this.settings(), configFile: draft }, PROBE_HOST),
+    });
   }
 }

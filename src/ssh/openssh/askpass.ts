@@ -62,8 +62,7 @@ export async function bridgePrompts(
   return {
     SSH_ASKPASS: await askpassCommand(ssh, files),
     SSH_ASKPASS_REQUIRE: 'force',
-    // Before 8.4, ssh uses askpass only if it has a display and no terminal.
-    DISPLAY: process.env.DISPLAY ?? 'none',
+    DISPLAY: process.env.DISPLAY ?? (ssh.needsDisplay ? 'none' : undefined),
     ELECTRON_RUN_AS_NODE: '1',
     HPC_ASKPASS_NODE: process.execPath,
     HPC_ASKPASS_CLIENT: files.client,

@@ -12,6 +12,8 @@ const KNOWN_FAILURES: readonly (readonly [RegExp, Explain])[] = [
   [/try again\.[^]*Too many authentication failures/, failures.refused],
   [/Too many authentication failures/, failures.tooManyKeys],
   [/Permission denied[ ,]/, failures.refused],
+  // Without the line before it, the server had already greeted us.
+  [/(?<!_exchange_identification.*\n|failed.*\n)^Connection closed by \S+ port/m, failures.hungUp],
   [
     /connect to host|timed out|connect failed|Connection (closed|reset)|kex_exchange_ident/,
     failures.unreachable,

@@ -31,7 +31,8 @@ export async function sharedLogin(request: MasterRequest): Promise<SharedLogin> 
 function masterAt(controlPath: string, isUsers: boolean, request: MasterRequest): SharedLogin {
   const { ssh, configArgs, host, config } = request;
   const keepsOwnTime = isUsers && config.get('controlpersist') !== 'no';
-  const where = isUsers ? [] : ['-S', controlPath];
+  // Named even if it is the user's: from 9.6 on, %C depends on options that we may override.
+  const where = ['-S', controlPath];
   const control = (order: string): ReturnType<typeof runProgram> =>
     runProgram(ssh, [...configArgs, ...where, '-O', order, '--', host], { timeoutMs: 5000 });
   return {

@@ -8,7 +8,7 @@ import type { Transport } from '../transport';
 import { bridgePrompts, type AskpassFiles } from './askpass';
 import { explainFailure } from './failures';
 import { sharedLogin } from './master';
-import { withoutVerboseLines } from './verbose';
+import { readVerbose } from './verbose';
 import type { SshProgram } from './version';
 
 const KEPT_INSTRUCTIONS_LENGTH = 2000;
@@ -21,8 +21,8 @@ const OPTIONS = [
   'RemoteCommand=none',
   'ClearAllForwardings=yes',
   'PermitLocalCommand=no',
-  // A quieter ssh would hide a second factor's instructions, and why it failed.
-  'LogLevel=INFO',
+  // A quieter ssh would hide a second factor and its instructions, and why it failed.
+  'LogLevel=VERBOSE',
 ];
 
 /** Runs the user's own ssh, so that whatever their config says applies. */
@@ -42,6 +42,7 @@ export async function openSshTransport(
   return {
     name: 'openssh',
     shared,
+    isProxied: isProxied(config),
     async open(commandLine, login) {
       let instructions = '';
       const variables = await bridgePrompts(login, ssh, files, () => {
@@ -51,20 +52,11 @@ export async function openSshTransport(
       });
       const mode = ssh.isUsable ? login.mode : 'silent';
       const options = [...OPTIONS, ...optionsFor(mode, config)].flatMap((option) => ['-o', option]);
-      const sharing = shared?.options ?? ['-S', 'none'];
-      // Under ControlPersist, ssh throws away all that a jump host says unless it is verbose.
-      const verbose = shared && isProxied(config) ? ['-v'] : [];
-      const args = [
-        ...base,
-        ...verbose,
-        '-T',
-        '-x',
-        ...options,
-        ...sharing,
-        '--',
-        host,
-        commandLine,
-      ];
+      // A master that was started with -x would refuse X11 to the user's terminals.
+      const sharing = shared?.options ?? ['-x', '-S', 'none'];
+      // Only -v reaches a jump host's ssh, and keeps ControlPersist from discarding what it says.
+      const verbose = isProxied(config) ? ['-v'] : [];
+      const args = [...base, ...verbose, '-T', ...options, ...sharing, '--', host, commandLine];
       const env = { ...process.env, ...variables };
       const channel = await openProcess(ssh.path, args, { env, signal: login.signal }).catch(
         (cause: unknown) => {
@@ -75,7 +67,7 @@ export async function openSshTransport(
           });
         },
       );
-      const stderr = verbose.length > 0 ? withoutVerboseLines(channel.stderr) : channel.stderr;
+      const stderr = readVerbose(channel.stderr, () => (login.wasChallenged = true));
       stderr.setEncoding('utf8').on('data', (text: string) => {
         instructions = (instructions + text).slice(-KEPT_INSTRUCTIONS_LENGTH);
       });

@@ -7,6 +7,8 @@ export interface SshProgram {
   readonly isWindowsPort: boolean;
   /** Whether it takes our options and hands its prompts to us. */
   readonly isUsable: boolean;
+  /** Before 8.4, it uses askpass only if it has a display and no terminal. */
+  readonly needsDisplay: boolean;
 }
 
 export async function inspectSsh(settings: SshSettings): Promise<SshProgram> {
@@ -21,5 +23,6 @@ export function parseVersion(banner: string): Omit<SshProgram, 'path'> {
   // RemoteCommand came with 7.6. Before 8.4, ssh prompts on the console that Windows gives it.
   const oldest = isWindowsPort ? 804 : 706;
   // A wrapper that prints no version gets the benefit of the doubt.
-  return { isWindowsPort, isUsable: !(Number(major) * 100 + Number(minor) < oldest) };
+  const version = major === undefined ? oldest : Number(major) * 100 + Number(minor);
+  return { isWindowsPort, isUsable: version >= oldest, needsDisplay: version < 804 };
 }

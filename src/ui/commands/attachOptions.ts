@@ -6,7 +6,7 @@ import { defaultMinutes } from '../../workflows/allocate';
 import { requiredOptions } from '../../workflows/testJob';
 import { answered } from '../messages';
 import { plainText } from '../plainText';
-import { withCancellableProgress } from '../progress';
+import { withStatusProgress } from '../progress';
 import { describeCapacity, describeLimits } from '../views/clustersView';
 import { pickAccount } from './pickers';
 
@@ -15,10 +15,8 @@ const TITLE = 'Attach to Compute Node';
 /** Asks for a partition and sbatch options, and offers the last answers next time. */
 export async function askForResources(cluster: Cluster, memory: vscode.Memento): Promise<string[]> {
   const { name } = cluster.config;
-  const partitions = await withCancellableProgress(`Reading ${name}`, async ({ signal }) => {
-    await cluster.connect(signal);
-    return cluster.partitions.refresh();
-  });
+  await withStatusProgress(`Connecting to ${name}`, cluster.connect());
+  const partitions = await withStatusProgress(`Reading ${name}`, cluster.partitions.refresh());
   const key = `attachOptions/${name}`;
   const remembered = memory.get<{ partition?: string; options: string }[]>(key, []);
   const partition = cluster.site.slurm.choosesPartition

@@ -33,11 +33,14 @@ async function connect(_workbench: Workbench, cluster: Cluster): Promise<void> {
   await cluster.refresh();
 }
 
-/** Failures show in the views. A cluster that the user disconnected stays so. */
+/** Failures show in the views. Among several clusters, one click must not set off every prompt. */
 async function refresh({ workbench }: Services): Promise<void> {
-  const refreshes = workbench.clusters.all
-    .filter(({ connection }) => connection.state.status !== 'disconnected')
-    .map((cluster) => connect(workbench, cluster));
+  const { all } = workbench.clusters;
+  const refreshes = all.map((cluster) => {
+    const { status } = cluster.connection.state;
+    const isMeant = status === 'connected' || (all.length === 1 && status !== 'disconnected');
+    return isMeant ? connect(workbench, cluster) : cluster.poll(0);
+  });
   await vscode.window.withProgress({ location: { viewId: 'hpc.jobs' } }, () =>
     Promise.allSettled(refreshes),
   );

@@ -24,8 +24,10 @@ async function offeredKeys({ settings }: Workbench, cluster: Cluster): Promise<s
   return (await routeTo(settings.ssh(), cluster.config.host)).at(-1)?.files('identityfile') ?? [];
 }
 
-async function exists(file: string): Promise<boolean> {
-  return (await ifExists(fs.stat(file))) !== undefined;
+/** With a password manager's agent, only the public half is a file. */
+async function exists(key: string): Promise<boolean> {
+  const halves = await Promise.all([key, `${key}.pub`].map((file) => ifExists(fs.stat(file))));
+  return halves.some(Boolean);
 }
 
 /** At a site that takes no password, a login with no key could only fail. */
@@ -48,12 +50,14 @@ export async function setUpKey(workbench: Workbench, cluster: Cluster): Promise<
   const publicKey = (await exists(file))
     ? await readPublicKey(file)
     : await createKey(file, await askPassphrase(file));
-  if (!(await offeredKeys(workbench, cluster)).includes(file)) {
+  const offerKey = async (): Promise<void> => {
+    if ((await offeredKeys(workbench, cluster)).includes(file)) return;
     await ensureIncluded(workbench, askToInclude);
-    await useKey(workbench, config.host, file);
-  }
+    await useKey(workbench, config.host, file, { alone: false });
+  };
 
   const { keyPortal, renewCommand } = site.login;
+  if (renewCommand !== undefined || !mayInstallKey(site)) await offerKey();
   if (renewCommand !== undefined) {
     notify('Information', `Your key is ${file}. The site has to sign it: run "${renewCommand}".`, {
       'Run It': runCommand('hpc.renewCertificate', { cluster: config.name }),
@@ -68,6 +72,7 @@ export async function setUpKey(workbench: Workbench, cluster: Cluster): Promise<
     await answered(confirm(`Let this key log in to ${config.name}?`, detail, 'Install Key'));
     await cluster.connect();
     await cluster.run(installKey(publicKey));
+    await offerKey();
     notify('Information', `${config.name} now takes your key.`);
   }
 }
@@ -103,6 +108,6 @@ export async function chooseKey(workbench: Workbench, cluster: Cluster): Promise
   const hosts =
     route.length > 1 ? await answered(vscode.window.showQuickPick(hops, options)) : hops;
   await ensureIncluded(workbench, askToInclude);
-  for (const { label } of hosts) await useKey(workbench, label, file);
+  for (const { label } of hosts) await useKey(workbench, label, file, { alone: true });
   await cluster.connect();
 }

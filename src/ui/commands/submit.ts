@@ -10,6 +10,9 @@ import { checkTrusted, openWorkspaceFile, toUri } from '../workspaceFiles';
 import { taking, words, type Commands, type Services } from './command';
 import { pickCluster } from './pickers';
 
+/** A second click on a slow cluster means impatience, not a second job. */
+const underWay = new Set<string>();
+
 async function pickScript(): Promise<vscode.Uri> {
   const document = vscode.window.activeTextEditor?.document;
   if (document?.lineAt(0).text.startsWith('#!')) return document.uri;
@@ -22,9 +25,15 @@ async function submitScript({ workbench }: Services, uri?: vscode.Uri): Promise<
   const file = await openWorkspaceFile(uri ?? (await pickScript()));
   const cluster = await pickCluster(workbench);
   const { name } = cluster.config;
+  const click = JSON.stringify([name, file.folder.uri, file.path]);
+  if (underWay.has(click)) {
+    notify('Information', `${file.path} is still on its way to ${name}.`);
+    return undefined;
+  }
+  underWay.add(click);
   const { jobId, warnings } = await withStatusProgress(
     `Submitting ${file.path} to ${name}`,
-    submit(workbench, cluster, file, {}),
+    submit(workbench, cluster, file, {}).finally(() => underWay.delete(click)),
   );
   notify(
     warnings ? 'Warning' : 'Information',
@@ -38,10 +47,16 @@ function openLog(cluster: string, id: string): unknown {
   return vscode.commands.executeCommand('hpc.menu.openLog', { cluster, job: { id } });
 }
 
-export function announceSettled({ cluster, script, jobId }: Settled): void {
+export function announceSettled({ cluster, script, outcome }: Settled): void {
   const subject = `The unconfirmed submission of ${posix.basename(script)} to ${cluster.config.name}`;
-  if (jobId === undefined) notify('Warning', `${subject} is not in the queue. Submit it again.`);
-  else notify('Information', `${subject} went through as job ${jobId}.`);
+  if (outcome.kind === 'submitted') {
+    notify('Information', `${subject} went through as job ${outcome.jobId}.`);
+  } else if (outcome.kind === 'unknown') {
+    notify(
+      'Warning',
+      `${subject} is not in the queue, but it may have run. Look for it with sacct.`,
+    );
+  } else notify('Warning', `${subject} made no job. Submit it again.`);
 }
 
 const uri = v.custom<vscode.Uri>((value) => value instanceof vscode.Uri);

@@ -1,0 +1,23 @@
+import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
+import * as fs from 'node:fs';
+import { Attempts } from '../../src/workflows/attempts';
+import { scratchFolder } from '../support/helpers';
+
+describe('an attempt to submit', () => {
+  const scratch = scratchFolder();
+
+  it("is abandoned once its window's process has gone", async () => {
+    const attempts = new Attempts(scratch());
+    const attempt = await attempts.begin({ host: 'h', key: 'k', receipt: 'r', script: 's' });
+    assert.deepEqual(await attempts.abandonedOn('h'), []);
+
+    const orphan = { ...attempt, owner: spawnSync(process.execPath, ['--version']).pid };
+    fs.writeFileSync(
+      scratch('submissions.json'),
+      JSON.stringify({ version: 1, records: [orphan] }),
+    );
+    assert.deepEqual(await attempts.abandonedOn('h'), [orphan]);
+    assert.deepEqual(await attempts.abandonedOn('another'), []);
+  });
+});
