@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
 import { homedir } from 'node:os';
 import * as path from 'node:path';
-import { endSharedLogins, PASSWORD, signCommand } from '../support/credentials';
+import { endSharedLogins, makeKey, PASSWORD, signCommand, withAgent } from '../support/credentials';
 import { DUO_MENU, duoService } from '../support/duo';
 import { eventually } from '../support/eventually';
 import { asRoot, asUser, emptyQueue, exec, sshdLogCount } from '../support/lab';
@@ -200,5 +200,22 @@ login: { methods: [certificate], identityFile: ~/.ssh/alps-key, renewCommand: ${
     await editor.screenshot('expired');
     await press('expired on', 'Renew Certificate');
     await editor.row(/big\s*connected as cert-user/).waitFor();
+  });
+
+  it('offers the fix for too many keys in the agent', async () => {
+    await removeCluster();
+    const strangers = await Promise.all(
+      [...'abcdefg'].map((name) => makeKey(path.join(editor.profile.folder, name))),
+    );
+    await withAgent(strangers, async () => {
+      const entry = `Host crowded\n HostName login\n User researcher\n IdentityAgent ${process.env.SSH_AUTH_SOCK}\n`;
+      fs.appendFileSync(path.join(sshFolder, 'config'), entry);
+      await editor.runCommand('HPC: Add Cluster');
+      await editor.pick(/^crowded/);
+      await editor.answer('A short name');
+      await press('your agent offers more keys than it allows', 'Choose SSH Key');
+      await editor.pick('id_ed25519');
+      await editor.row(/crowded\s*connected as researcher/).waitFor();
+    });
   });
 });

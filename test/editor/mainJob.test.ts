@@ -101,6 +101,11 @@ import { emptyQueue, exec, hasLab, HOME, liveJobs, untilState } from '../support
     provider.dispose();
   });
 
+  it('works over the built-in client, which is a bundle of its own', async () => {
+    await setSetting('hpc.clusters', [{ name: cluster, transport: 'builtin' }]);
+    assert.match(await output(await submit({ file: 'hello.sbatch' })), /^Hello from/);
+  });
+
   it("lists the home folder's file system", async () => {
     const [usage] = await call<Usage[]>('hpc.listQuotas', { cluster });
     const size = await exec(['ssh', cluster, 'df -B1 --output=size . | tail -1']);
