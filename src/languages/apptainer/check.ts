@@ -1,0 +1,99 @@
+import { blame } from '../causes';
+import { checkInvisible, isAscii } from '../characters';
+import { edit, error, replaceWith, warning, type Finding } from '../findings';
+import type { Source } from '../language';
+import { checkSaving } from '../source';
+import { at, fragment, lineAt, matchesIn, wholeLine } from '../spans';
+import { closest, didYouMean } from '../spelling';
+import { checkHeader } from './checkHeader';
+import { checkScripts } from './checkScripts';
+import { checkSection } from './checkSections';
+import {
+  argumentLines,
+  beforeComment,
+  defaultsOf,
+  headerValue,
+  parseDefinition,
+  PLACEHOLDER,
+  placeholderName,
+  stageSpan,
+  type Definition,
+  type Stage,
+} from './definition';
+
+export function check(source: Source): Finding[] {
+  const definition = parseDefinition(source.text);
+  const { text, lines, stages } = definition;
+  const saving = checkSaving(source, 'Apptainer');
+  if (stages.length === 0) {
+    const message = 'There is nothing to build. Start with "Bootstrap: docker" and "From:".';
+    return [...saving, error('empty-file', at(0), message)];
+  }
+
+  const earlierStages = new Set<string>();
+  const findings = stages.flatMap((stage) => {
+    const { header, sections } = stage;
+    const structure = [...header, ...sections].map(({ line }) => beforeComment(line));
+    const opener = stage === stages[0] && header.length === 0 ? sections[0] : undefined;
+    const faults = [
+      ...checkHeader(text, stage),
+      ...sections.flatMap((section) =>
+        checkSection(text, section, { opensFile: section === opener, earlierStages }),
+      ),
+    ];
+    earlierStages.add(headerValue(stage, 'Stage')?.text ?? '');
+    const causes = structure.filter((code) => !isAscii(code.text)).flatMap(checkInvisible);
+    return [
+      ...blame(lines, causes, faults),
+      ...checkScripts(text, stage),
+      ...checkArguments(text, stage),
+    ];
+  });
+  return [...saving, ...checkBootstrap(definition), ...findings];
+}
+
+function checkBootstrap({ text, stages: [first, second] }: Definition): Finding[] {
+  if (!first || headerValue(first, 'Bootstrap')) return [];
+  // A line that is refused anyway may be the Bootstrap, misspelt.
+  if (first.header.some(({ keyword }) => !keyword)) return [];
+  const line = lineAt(text, stageSpan(first).start);
+  const bootstrap = second?.header[0]?.line;
+  if (!bootstrap) {
+    const fix = replaceWith(at(line.start), 'Bootstrap: docker\n', 'Add Bootstrap: docker');
+    // Sections alone can be built over an existing sandbox, with --update.
+    const report = first.header.length > 0 ? error : warning;
+    return [report('missing-bootstrap', line, 'A definition starts with a Bootstrap line.', fix)];
+  }
+  const edits = [edit(at(line.start), `${bootstrap.text}\n`), edit(wholeLine(text, bootstrap), '')];
+  const fix =
+    first.sections.length === 0 ? { title: 'Move Bootstrap to the top', edits } : undefined;
+  const message = 'Bootstrap has to come first: what stands above it is a stage with no base.';
+  return [error('missing-bootstrap', line, message, fix)];
+}
+
+/** Only warnings, as --build-arg may supply any value. */
+function checkArguments(text: string, stage: Stage): Finding[] {
+  const malformed = argumentLines(stage)
+    .filter((line) => !line.text.includes('='))
+    .map((line) => warning('ignored-text', line, 'Apptainer skips this line. Write NAME=value.'));
+  const defaults = defaultsOf(stage);
+  const { start, end } = stageSpan(stage);
+  const reported = new Set<string>();
+  const unset = matchesIn(fragment(text.slice(start, end), start), PLACEHOLDER).flatMap((use) => {
+    const name = placeholderName(use);
+    if (defaults.has(name) || reported.has(name)) return [];
+    if (/#[^!]/.test(text.slice(lineAt(text, use.start).start, use.start))) return [];
+    reported.add(name);
+    const meant = closest(name, defaults.keys());
+    const { advice = 'Give it one in %arguments, or build with --build-arg.', fix } = meant
+      ? didYouMean(use, `{{ ${meant} }}`)
+      : {};
+    return warning(
+      'undefined-variable',
+      use,
+      `${name} has no default in this stage. ${advice}`,
+      fix,
+    );
+  });
+  return [...malformed, ...unset];
+}

@@ -1,0 +1,137 @@
+import { checkInvisible, checkTypography, isAscii } from '../characters';
+import { info, replaceWith, warning, type Finding } from '../findings';
+import { invocationOf, programName, scanShell, type ShellCommand } from '../shell';
+import { at, between, fragment, type Fragment } from '../spans';
+import { bodyOf, headerValue, wordsOf, type Section, type Stage } from './definition';
+import { instructionIn } from './dockerfile';
+import { SECTIONS } from './keywords';
+
+const PACKAGE_MANAGER = /^(apt|apt-get|aptitude|yum|dnf|microdnf|zypper)$/;
+const ASKS_FIRST = /^(install|in|groupinstall|upgrade|dist-upgrade|full-upgrade|build-dep)$/;
+const SAYS_YES =
+  /^(-[a-zA-Z]*y[a-zA-Z]*|-qq+|--(yes|assume-?yes|non-interactive|no-confirm)|-n)$|^"?\$|\{\{/;
+const CONFIGURED_YES = /assume-?yes|force-yes|alias apt/i;
+const QUIET_DEBCONF = /DEBIAN_FRONTEND|debconf-set-selections|\/etc\/(localtime|timezone)/;
+const SH_IS_DASH = /ubuntu|debian/i;
+
+export function checkScripts(text: string, stage: Stage): Finding[] {
+  const scripts = stage.sections.flatMap((section) => {
+    const kind = SECTIONS.get(section.name)?.body;
+    if (kind !== 'build' && kind !== 'run') return [];
+    const body = bodyOf(text, section);
+    const interpreter =
+      kind === 'run'
+        ? /^\s*#!(.*)/.exec(body.text)?.[1]
+        : wordsOf(section).join(' ').split('-c ')[1];
+    const isShell = interpreter === undefined || /sh\b/.test(interpreter);
+    return isShell
+      ? { section, body, isBuild: kind === 'build', commands: scanShell(body).commands }
+      : [];
+  });
+  const building = scripts
+    .filter(({ isBuild }) => isBuild)
+    .map(({ body }) => body.text)
+    .join('\n');
+  const asks = { toGoOn: !CONFIGURED_YES.test(building), forZone: !QUIET_DEBCONF.test(building) };
+  const base = headerValue(stage, 'From') ?? headerValue(stage, 'MirrorURL');
+  const isDash = SH_IS_DASH.test(base?.text ?? '') && !building.includes('/bin/sh');
+
+  return scripts.flatMap(({ section, body, isBuild, commands }) => {
+    const isPlain = isAscii(body.text);
+    const findings = commands.flatMap((command) => [
+      ...checkInstruction(text, command),
+      ...(isPlain ? [] : checkPasted(command)),
+      ...(isBuild ? checkInstall(command, asks) : []),
+    ]);
+    return section.name === 'post'
+      ? [...findings, ...checkShell(section, commands, isDash)]
+      : findings;
+  });
+}
+
+function checkInstruction(text: string, { words }: ShellCommand): readonly Finding[] {
+  const [first, second] = words;
+  if (!first || !second || !/^[A-Z]+$/.test(first.text)) return [];
+  const code = fragment(text.slice(first.start, words.at(-1)?.end), first.start);
+  const instruction = instructionIn(code);
+  return instruction
+    ? [warning('dockerfile-syntax', first, instruction.message, instruction.fix)]
+    : [];
+}
+
+/** Inside quotes, and in what echo prints, any character may be meant. */
+function checkPasted({ words }: ShellCommand): Finding[] {
+  if (/^(echo|printf)$/.test(words[0]?.text ?? '')) return [];
+  return words
+    .filter(({ text }) => !isAscii(text) && !/["']/.test(text))
+    .flatMap((word) => [
+      ...checkInvisible(word),
+      ...checkTypography(fragment(` ${word.text}`, word.start - 1)),
+    ]);
+}
+
+function checkInstall(
+  command: ShellCommand,
+  asks: { toGoOn: boolean; forZone: boolean },
+): readonly Finding[] {
+  const [program, ...args] = invocationOf(command);
+  const name = programName(program);
+  if (!program || !PACKAGE_MANAGER.test(name)) return [];
+  const isVerb = ({ text }: Fragment): boolean =>
+    ASKS_FIRST.test(text) || (text === 'update' && !name.startsWith('apt'));
+  const verb = args.find(isVerb);
+  if (!verb) return [];
+
+  const findings: Finding[] = [];
+  const isAnswered =
+    command.isPiped || args.some(({ text }) => SAYS_YES.test(text) || text.startsWith('<'));
+  if (asks.toGoOn && !isAnswered) {
+    const message = `${name} may ask before it goes on, and nobody can answer in a build. Add -y.`;
+    findings.push(
+      warning(
+        'interactive-install',
+        between(program, verb),
+        message,
+        replaceWith(at(verb.end), ' -y', 'Add -y'),
+      ),
+    );
+  }
+  const tzdata = args.find(({ text }) => text === 'tzdata');
+  if (tzdata && asks.forZone && name.startsWith('apt')) {
+    const message =
+      'tzdata asks for a time zone, even with -y. Set DEBIAN_FRONTEND=noninteractive in %post.';
+    const fix = replaceWith(
+      at(program.start),
+      'DEBIAN_FRONTEND=noninteractive ',
+      'Set DEBIAN_FRONTEND',
+    );
+    findings.push(warning('interactive-install', tzdata, message, fix));
+  }
+  return findings;
+}
+
+function checkShell(
+  section: Section,
+  commands: readonly ShellCommand[],
+  isDash: boolean,
+): Finding[] {
+  if (wordsOf(section).length > 0) return [];
+  const fix = replaceWith(at(section.mark.end), ' -c /bin/bash', 'Run %post in bash');
+  const bashisms = commands
+    .flatMap((command) => invocationOf(command).slice(0, 1))
+    .filter(({ text }) => isDash && /^(source|\[\[|pushd|shopt)$/.test(text))
+    .map((word) =>
+      warning(
+        'bashism',
+        word,
+        `%post runs in sh, which has no ${word.text} on this base. Use bash.`,
+        fix,
+      ),
+    );
+  const [first] = section.lines;
+  if (!first || !/^\s*#!.*bash/.test(first.text)) return bashisms;
+  return [
+    ...bashisms,
+    info('ignored-text', first, 'A #! line does nothing in %post. Name the shell after -c.', fix),
+  ];
+}

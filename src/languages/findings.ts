@@ -1,0 +1,119 @@
+import { oneLine } from '../base/text';
+import type { Fragment, Span } from './spans';
+
+/** Users filter on these, so a code is never renamed. docs/languages.md explains each. */
+export const CODES = [
+  'ambiguous-option',
+  'bad-image',
+  'bad-mount',
+  'bad-section',
+  'bad-value',
+  'bashism',
+  'broken-continuation',
+  'command-in-header',
+  'conflicting-options',
+  'cut-short',
+  'dockerfile-syntax',
+  'empty-file',
+  'encoding',
+  'environment-directive',
+  'file-too-large',
+  'gpu-not-passed',
+  'hook-conflict',
+  'ignored-directive',
+  'ignored-text',
+  'interactive-install',
+  'invisible-character',
+  'late-directive',
+  'line-ends',
+  'misplaced-key',
+  'misplaced-nv',
+  'missing-bootstrap',
+  'missing-key',
+  'missing-path',
+  'missing-shebang',
+  'missing-value',
+  'nested-container',
+  'not-expanded',
+  'not-on-cluster',
+  'option-syntax',
+  'over-limit',
+  'overridden',
+  'pasted-character',
+  'placeholder',
+  'shared-log',
+  'site-rule',
+  'stray-word',
+  'toml-syntax',
+  'unclosed-quote',
+  'undefined-variable',
+  'unknown-agent',
+  'unknown-key',
+  'unknown-option',
+  'unknown-section',
+  'unknown-stage',
+  'wrong-type',
+] as const;
+
+export type Code = (typeof CODES)[number];
+
+/** An error means that the real tool refuses the file. */
+export type Severity = 'error' | 'warning' | 'info' | 'hint';
+
+export interface Edit extends Span {
+  readonly text: string;
+}
+
+export type Fix =
+  | { readonly title: string; readonly edits: readonly Edit[] }
+  /** Line ends and encodings belong to the file, and no edit of its text changes them. */
+  | { readonly title: string; readonly change: 'line-ends' | 'encoding' };
+
+export interface Finding {
+  readonly severity: Severity;
+  readonly code: Code;
+  readonly span: Span;
+  readonly message: string;
+  readonly fix?: Fix | undefined;
+}
+
+export type Report = (code: Code, span: Span, message: string, fix?: Fix) => Finding;
+
+function reporter(severity: Severity): Report {
+  return (code, { start, end }, message, fix) => ({
+    severity,
+    code,
+    span: { start, end },
+    message,
+    fix,
+  });
+}
+
+export const error = reporter('error');
+export const warning = reporter('warning');
+export const info = reporter('info');
+export const hint = reporter('hint');
+
+export function edit({ start, end }: Span, text: string): Edit {
+  return { start, end, text };
+}
+
+export function replaceWith(span: Span, text: string, title = `Change to ${cited(text)}`): Fix {
+  return { title, edits: [edit(span, text)] };
+}
+
+const MAX_CITED_LENGTH = 60;
+
+/** A user's own text, fit for a message. */
+export function cited(source: string | Fragment): string {
+  const text = typeof source === 'string' ? source : source.text;
+  const short = text.length > MAX_CITED_LENGTH ? `${text.slice(0, MAX_CITED_LENGTH)}…` : text;
+  return `"${oneLine(short)}"`;
+}
+
+const MAX_LISTED = 12;
+
+export function listed(names: readonly string[]): string {
+  const rest = names.length > MAX_LISTED ? ', …' : '';
+  return oneLine(names.slice(0, MAX_LISTED).join(', ')) + rest;
+}

@@ -1,0 +1,191 @@
+import { posix } from 'node:path';
+import { blame } from '../causes';
+import { checkInvisible, checkTypography, isAscii } from '../characters';
+import { cited, error, info, replaceWith, warning, type Finding } from '../findings';
+import { checkPlaceholders } from '../placeholders';
+import { between, fragment, matchesIn, type Fragment } from '../spans';
+import { closest, suggest } from '../spelling';
+import type { Option } from './getopt';
+import { OPTION_BY_NAME } from './options';
+import { parseArray } from './quantities';
+import {
+  canonicalName,
+  optionSpan,
+  valueOf,
+  type Component,
+  type Directive,
+  type Script,
+} from './script';
+import { valueTypeOf } from './values';
+import type { Word } from './words';
+
+const VARIABLE = /\$(\{[^{}]*\}|\([^()]*\)|\w+)|`[^`]*`/g;
+
+/** What a file name pattern has in place of a variable. */
+const PATTERN_FOR_VARIABLE = new Map(
+  Object.entries({
+    USER: '%u',
+    SLURM_JOB_ID: '%j',
+    SLURM_JOBID: '%j',
+    SLURM_JOB_NAME: '%x',
+    SLURM_ARRAY_JOB_ID: '%A',
+    SLURM_ARRAY_TASK_ID: '%a',
+  }),
+);
+
+const EXCLUSIVE_PAIRS = [
+  ['mem', 'mem-per-cpu'],
+  ['mem', 'mem-per-gpu'],
+  ['mem-per-cpu', 'mem-per-gpu'],
+  ['cpus-per-task', 'cpus-per-gpu'],
+  ['gpus-per-task', 'ntasks-per-gpu'],
+  ['gpus-per-socket', 'ntasks-per-gpu'],
+  ['ntasks-per-node', 'ntasks-per-gpu'],
+] as const;
+
+/** Beside any of these, sbatch drops --hint unread. */
+const OUTRANK_HINT = ['ntasks-per-core', 'threads-per-core', 'extra-node-info'];
+
+/** `others` are further findings about the directives, which a plainer cause may stand in for. */
+export function checkOptions(script: Script, others: readonly Finding[]): Finding[] {
+  const { directives, components } = script;
+  const causes = [
+    ...directives.flatMap(checkSpelling),
+    ...components.flatMap(({ options }) => options.flatMap(checkExpansion)),
+  ];
+  const symptoms = [
+    ...script.findings,
+    ...components.flatMap((part) => part.options.flatMap((option) => checkValue(option, part))),
+    ...others,
+  ];
+  return [
+    ...blame(directives, causes, symptoms),
+    ...components.flatMap((part) => [
+      ...checkPairs(part),
+      ...checkRepeats(part),
+      ...checkLogs(part),
+    ]),
+  ];
+}
+
+function checkSpelling({ code, words }: Directive): Finding[] {
+  const pasted = isAscii(code.text) ? [] : [...checkInvisible(code), ...checkTypography(code)];
+  const syntax = words.flatMap((word, index) =>
+    checkSyntax(word, words[index + 1], words[index + 2]),
+  );
+  return [...pasted, ...checkPlaceholders(code), ...syntax];
+}
+
+function checkSyntax(word: Word, next?: Word, afterNext?: Word): readonly Finding[] {
+  const { raw } = word;
+  if (!raw.startsWith('-')) return [];
+  const report = (last: Word, message: string, text: string): Finding[] => {
+    const span = between(word, last);
+    return [warning('option-syntax', span, message, replaceWith(span, text))];
+  };
+  const joint = raw.startsWith('--') ? '=' : ' ';
+  const noSpaces = 'sbatch allows no space beside "=".';
+  if (next?.raw === '=' && afterNext)
+    return report(afterNext, noSpaces, raw + joint + afterNext.raw);
+  if (next && /^=./.test(next.raw)) return report(next, noSpaces, raw + joint + next.raw.slice(1));
+  if (next && /^--[\w-]+=$/.test(raw) && !next.raw.startsWith('-')) {
+    return report(next, noSpaces, raw + next.raw);
+  }
+  if (raw.startsWith('--')) return [];
+  if (/^-\w=./.test(raw)) {
+    const message = 'After a one-letter option, "=" becomes part of the value. Use a space.';
+    return report(word, message, raw.replace('=', ' '));
+  }
+  if (!OPTION_BY_NAME.has(raw.slice(1).split('=')[0] ?? '')) return [];
+  const message = `With one hyphen, sbatch reads this as ${raw.slice(0, 2)}. A long option takes two.`;
+  return report(word, message, `-${raw}`);
+}
+
+function checkExpansion({ spec, value }: Option): readonly Finding[] {
+  if (!value || spec.valueType === 'text' || !/[$`~]/.test(value.raw)) return [];
+  const written = fragment(value.raw, value.start);
+  const findings = matchesIn(written, VARIABLE).map((variable) => {
+    const name = variable.text.replace(/[${}]/g, '');
+    const letter = spec.valueType === 'pattern' ? PATTERN_FOR_VARIABLE.get(name) : undefined;
+    const advice = letter
+      ? `Write ${letter}.`
+      : "Write the value out, or give this option on sbatch's command line.";
+    const message = `sbatch doesn't expand ${cited(variable)} in a directive. ${advice}`;
+    return warning(
+      'not-expanded',
+      variable,
+      message,
+      letter ? replaceWith(variable, letter) : undefined,
+    );
+  });
+  if (!/^~[\w-]*(\/|$)/.test(value.text)) return findings;
+  const message = 'sbatch takes "~" for the name of a folder. Write the whole path.';
+  return [...findings, warning('not-expanded', value, message)];
+}
+
+function checkValue(option: Option, { final }: Component): readonly Finding[] {
+  const { spec, value } = option;
+  const type = valueTypeOf(spec);
+  if (!value || !type.accepts) return [];
+  if (type.isCheckedLast && final.get(spec.name) !== option) return [];
+  const choices = (): string[] => Object.keys(type.choices ?? {});
+  if (type.accepts.test(value.text)) return type.isClosed ? checkListed(value, choices()) : [];
+
+  const meant = type.correct ? type.correct(value.text) : closest(value.text, choices());
+  const isUnread = spec.name === 'hint' && OUTRANK_HINT.some((name) => final.has(name));
+  const message = `--${spec.name} takes ${type.expected ?? 'another value'}, not ${cited(value)}.`;
+  const fix = meant === undefined ? undefined : replaceWith(value, meant);
+  const span = value.raw === '' ? optionSpan(option) : value;
+  return [(isUnread ? warning : error)('bad-value', span, message, fix)];
+}
+
+function checkListed(value: Word, choices: readonly string[]): Finding[] {
+  return itemsOf(value)
+    .filter(({ text }) => !choices.includes(text.toUpperCase()))
+    .map((item) => {
+      const { advice, fix } = suggest(item.text, item, choices);
+      return warning('bad-value', item, `sbatch doesn't know ${cited(item)}. ${advice}`, fix);
+    });
+}
+
+/** The parts of a list, each with its own place. */
+export function itemsOf({ raw, start }: Word, item = /[^,"']+/g): Fragment[] {
+  return matchesIn(fragment(raw, start), item);
+}
+
+function checkPairs({ final }: Component): Finding[] {
+  return EXCLUSIVE_PAIRS.flatMap(([a, b]) => {
+    const [first, second] = [final.get(a), final.get(b)];
+    if (!first || !second) return [];
+    const later = first.start > second.start ? first : second;
+    const message = `sbatch refuses --${a} together with --${b}. Keep one of them.`;
+    return error('conflicting-options', optionSpan(later), message);
+  });
+}
+
+function checkRepeats({ options, final }: Component): Finding[] {
+  return options.flatMap((option) => {
+    const name = canonicalName(option);
+    const last = final.get(name)?.value;
+    if (!last || last.text === option.value?.text || option.spec.isPlugin) return [];
+    const message =
+      name === 'mail-type'
+        ? 'From Slurm 25.05 only the last --mail-type counts. List the events in one, with commas.'
+        : `This has no effect: a later --${name} sets ${cited(last)}.`;
+    return info('overridden', optionSpan(option), message);
+  });
+}
+
+function checkLogs(component: Component): Finding[] {
+  const array = parseArray(valueOf(component, 'array')?.text ?? '');
+  const isAppended = /^a/i.test(valueOf(component, 'open-mode')?.text ?? '');
+  if (!array || array.tasks < 2 || isAppended) return [];
+  return ['output', 'error'].flatMap((name) => {
+    const file = valueOf(component, name);
+    if (!file || /%\d*[ajJS]|^\/dev\/|^(none)?$/.test(file.text.replaceAll('%%', ''))) return [];
+    const stem = file.text.slice(0, file.text.length - posix.extname(file.text).length);
+    const fixed = file.raw.replace(stem, () => `${stem}${stem.includes('%A') ? '' : '_%A'}_%a`);
+    const message = `All ${array.tasks} tasks of the array overwrite this one file. Put %a in its name.`;
+    return warning('shared-log', file, message, replaceWith(file, fixed));
+  });
+}

@@ -1,0 +1,104 @@
+import { replaceWith, warning, type Finding } from '../findings';
+import { lineAt, slice, type Fragment, type Span } from '../spans';
+import { readOptions, type Option } from './getopt';
+import { splitLine, type Word } from './words';
+
+export interface Directive extends Fragment {
+  /** What follows #SBATCH, up to any comment. */
+  readonly code: Fragment;
+  readonly words: readonly Word[];
+}
+
+/** One request for resources. A heterogeneous job has several. */
+export interface Component {
+  readonly directives: readonly Directive[];
+  readonly options: readonly Option[];
+  /** The use of each option that counts, which is its last. */
+  readonly final: ReadonlyMap<string, Option>;
+}
+
+export interface Script {
+  readonly text: string;
+  /** The lines that sbatch reads, in order. */
+  readonly directives: readonly Directive[];
+  readonly components: readonly [Component, ...Component[]];
+  /** The other lines before the first command. */
+  readonly comments: readonly Fragment[];
+  /** From the first command on. */
+  readonly body: Fragment;
+  readonly findings: readonly Finding[];
+}
+
+export const DIRECTIVE_MARK = /^#(SBATCH|SLURM)/;
+const BLANK_OR_COMMENT = /^[ \t\r\v\f]*(#|$)/;
+const SEPARATOR = /^(het|pack)job$/i;
+const SYNONYMS = new Map([
+  ['cluster', 'clusters'],
+  ['tasks-per-node', 'ntasks-per-node'],
+]);
+
+export function canonicalName({ spec }: Option): string {
+  return SYNONYMS.get(spec.name) ?? spec.name;
+}
+
+export function parseScript(text: string): Script {
+  const groups: Directive[][] = [[]];
+  const comments: Fragment[] = [];
+  const findings: Finding[][] = [];
+
+  let offset = 0;
+  while (offset < text.length) {
+    const line = lineAt(text, offset);
+    if (!BLANK_OR_COMMENT.test(line.text)) break;
+    offset = text.indexOf('\n', line.end) + 1 || text.length;
+    const mark = DIRECTIVE_MARK.exec(line.text)?.[0];
+    if (mark === undefined) {
+      comments.push(line);
+      continue;
+    }
+    const { words, code, findings: faults } = splitLine(slice(line, mark.length));
+    const cut = words.findIndex((word) => SEPARATOR.test(word.text));
+    const kept = cut < 0 ? words : words.slice(0, cut);
+    groups.at(-1)?.push({ text: line.text, start: line.start, end: line.end, code, words: kept });
+    if (cut < 0) findings.push(faults);
+    else {
+      groups.push([]);
+      findings.push(checkSeparator(words, cut, faults));
+    }
+    if (mark === '#SLURM') findings.push([oldMark(slice(line, 0, mark.length))]);
+  }
+
+  const [first = [], ...others] = groups;
+  const read = (directives: Directive[]): Component => {
+    const words = directives.flatMap((directive) => directive.words);
+    const { options, findings: faults } = readOptions(words, directives);
+    findings.push(faults);
+    const final = new Map(options.map((option) => [canonicalName(option), option]));
+    return { directives, options, final };
+  };
+  const components = [read(first), ...others.map(read)] as const;
+  const body = { text: text.slice(offset), start: offset, end: text.length };
+  return { text, directives: groups.flat(), components, comments, body, findings: findings.flat() };
+}
+
+/** sbatch reads no further on the line, so faults after the separator are none. */
+function checkSeparator(words: readonly Word[], cut: number, faults: Finding[]): Finding[] {
+  const separator = words[cut];
+  if (!separator || words.length === 1) return faults;
+  const message = 'This word starts the next part of a heterogeneous job. Give it its own line.';
+  const earlier = faults.filter(({ span }) => span.start < separator.end);
+  return [...earlier, warning('cut-short', separator, message)];
+}
+
+function oldMark(mark: Span): Finding {
+  const message = '#SLURM is an old spelling that sbatch complains of. Write #SBATCH.';
+  return warning('option-syntax', mark, message, replaceWith(mark, '#SBATCH'));
+}
+
+export function valueOf(component: Component, name: string): Word | undefined {
+  return component.final.get(name)?.value;
+}
+
+export function optionSpan(option: Option): Span {
+  return { start: option.start, end: option.value?.end ?? option.end };
+}

@@ -1,0 +1,40 @@
+import { distance } from 'fastest-levenshtein';
+import { cited, listed, replaceWith, type Fix } from './findings';
+import type { Span } from './spans';
+
+const SHORT_WORD = 5;
+
+/** The name that a word is a slip for: the same but for its case, or a letter or two. */
+export function closest(word: string, names: Iterable<string>): string | undefined {
+  const typed = word.toLowerCase();
+  let best: string | undefined;
+  let fewest = typed.length <= SHORT_WORD ? 2 : 3;
+  for (const name of names) {
+    if (Math.abs(name.length - typed.length) >= fewest) continue;
+    const slips = slipsBetween(typed, name.toLowerCase());
+    if (slips < fewest) [best, fewest] = [name, slips];
+  }
+  return best;
+}
+
+/** Two letters that changed places are one slip. */
+function slipsBetween(a: string, b: string): number {
+  const edits = distance(a, b);
+  const letters = (word: string): string => word.split('').sort().join('');
+  return edits === 2 && letters(a) === letters(b) ? 1 : edits;
+}
+
+export interface Suggestion {
+  readonly advice: string;
+  readonly fix?: Fix;
+}
+
+export function didYouMean(span: Span, name: string): Suggestion {
+  return { advice: `Did you mean ${cited(name)}?`, fix: replaceWith(span, name) };
+}
+
+/** What to tell someone whose word, written at `span`, is none of `names`. */
+export function suggest(word: string, span: Span, names: readonly string[]): Suggestion {
+  const name = closest(word, names);
+  return name === undefined ? { advice: `Use one of: ${listed(names)}.` } : didYouMean(span, name);
+}

@@ -1,0 +1,128 @@
+import * as v from 'valibot';
+import { script, type RemoteCommand } from '../ssh/command';
+import edfNamesScript from './edfNames.sh';
+import { parseGpus } from './gpus';
+import { expandHostlist } from './hostlist';
+import { present, slurmRequest, table } from './query';
+import { parseDuration } from './time';
+
+const names = v.array(v.string());
+
+/** Nodes of one partition that are built alike. A limit is null where there is none. */
+const nodeGroup = v.object({
+  partition: v.string(),
+  isDefault: v.boolean(),
+  maxMinutes: v.nullable(v.number()),
+  maxNodes: v.nullable(v.number()),
+  hostlist: v.string(),
+  nodeCount: v.number(),
+  cpus: v.number(),
+  megabytes: v.number(),
+  gres: v.string(),
+  features: names,
+});
+
+export const factsSchema = v.object({
+  nodeGroups: v.array(nodeGroup),
+  accounts: v.array(v.object({ account: v.string(), qos: v.pipe(names, v.readonly()) })),
+  qosLimits: v.array(v.object({ name: v.string(), maxMinutes: v.number() })),
+  edfNames: names,
+  /** The long options of its sbatch, with those that plugins add. */
+  options: names,
+});
+
+/** What a script may ask of a cluster. It changes so seldom that it is read once per login. */
+export type ClusterFacts = v.InferOutput<typeof factsSchema>;
+export type NodeGroup = v.InferOutput<typeof nodeGroup>;
+
+export function nodeGroups(): RemoteCommand<NodeGroup[]> {
+  return table(
+    ['sinfo', '--all', '--exact'],
+    ['Partition', 'Time', 'Size', 'NodeList', 'Nodes', 'CPUs', 'Memory', 'Gres', 'Features'],
+    (rows) =>
+      rows.map((row) => ({
+        partition: row.Partition.replace(/\*$/, ''),
+        isDefault: row.Partition.endsWith('*'),
+        maxMinutes: minutesIn(row.Time),
+        maxNodes: Number(row.Size.split('-').at(-1)) || null,
+        hostlist: row.NodeList,
+        nodeCount: parseInt(row.Nodes, 10) || 0,
+        cpus: parseInt(row.CPUs, 10) || 0,
+        megabytes: parseInt(row.Memory, 10) || 0,
+        gres: present(row.Gres) ?? '',
+        features: present(row.Features)?.split(',') ?? [],
+      })),
+  );
+}
+
+function minutesIn(duration: string): number | null {
+  const seconds = parseDuration(duration);
+  return seconds === null ? null : Math.ceil(seconds / 60);
+}
+
+/** Empty where a site keeps no accounting, or hides it. */
+export function qosLimits(): RemoteCommand<ClusterFacts['qosLimits']> {
+  const query = ['show', 'qos', 'format=Name,MaxWall'];
+  return {
+    ...slurmRequest(['sacctmgr', '--noheader', '--parsable2', ...query], 'sacctmgr show qos'),
+    timeoutMs: 20_000,
+    parse: ({ stdout }) =>
+      [...stdout.toString().matchAll(/^([^|\n]+)\|(.+)$/gm)].flatMap(([, name = '', wall = '']) => {
+        const maxMinutes = minutesIn(wall);
+        return maxMinutes ? { name, maxMinutes } : [];
+      }),
+  };
+}
+
+export function sbatchOptions(): RemoteCommand<string[]> {
+  return {
+    argv: ['sbatch', '--help'],
+    parse: ({ stdout }) => unique(stdout.toString().match(/(?<=^ +(-\w, )?)--[\w-]+/gm) ?? []),
+  };
+}
+
+export function edfNames(): RemoteCommand<string[]> {
+  return {
+    ...script('edf-names', edfNamesScript, []),
+    parse: ({ stdout }) => unique(stdout.toString().split('\0').slice(0, -1)),
+  };
+}
+
+function unique(items: readonly string[]): string[] {
+  return [...new Set(items)];
+}
+
+export function partitionNames(groups: readonly NodeGroup[]): string[] {
+  return unique(groups.map(({ partition }) => partition));
+}
+
+export function featuresOf(groups: readonly NodeGroup[]): string[] {
+  return unique(groups.flatMap(({ features }) => features));
+}
+
+export function gpuTypesOf(groups: readonly NodeGroup[]): string[] {
+  return unique(groups.flatMap(({ gres }) => parseGpus(gres)).flatMap(({ type }) => type ?? []));
+}
+
+/** Where an account comes as both NAME_cpu and NAME_gpu, users write NAME and the site picks. */
+export function accountNames({ accounts }: ClusterFacts): string[] {
+  const all = accounts.map(({ account }) => account);
+  const isSplit = (name: string): boolean =>
+    all.includes(`${name}_cpu`) && all.includes(`${name}_gpu`);
+  return unique(all.map((name) => (isSplit(name.slice(0, -4)) ? name.slice(0, -4) : name)));
+}
+
+export function qosNames({ accounts }: ClusterFacts): string[] {
+  return unique(accounts.flatMap(({ qos }) => qos));
+}
+
+const expanded = new WeakMap<ClusterFacts, ReadonlySet<string>>();
+
+/** Remembered, since a large cluster has thousands and each keystroke may ask. */
+export function nodeNames(facts: ClusterFacts): ReadonlySet<string> {
+  const nodes =
+    expanded.get(facts) ??
+    new Set(facts.nodeGroups.flatMap(({ hostlist }) => expandHostlist(hostlist)));
+  expanded.set(facts, nodes);
+  return nodes;
+}
