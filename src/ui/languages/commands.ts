@@ -1,0 +1,112 @@
+import { posix } from 'node:path';
+import * as vscode from 'vscode';
+import { HpcError } from '../../base/errors';
+import { counted } from '../../base/text';
+import { formatDuration } from '../../base/units';
+import type { Cluster } from '../../cluster/cluster';
+import { cleanScript } from '../../languages/sbatch/clean';
+import { fillTemplate, TEMPLATES } from '../../languages/sbatch/templates';
+import { testOnly } from '../../slurm/testOnly';
+import type { Workbench } from '../../workflows/workbench';
+import { addCluster } from '../commands/addCluster';
+import { pickCluster } from '../commands/pickers';
+import { answered, notify } from '../messages';
+import { plainText } from '../plainText';
+import { withStatusProgress } from '../progress';
+import { checkTrusted } from '../workspaceFiles';
+import type { Diagnostics } from './diagnostics';
+import { languageIn } from './documents';
+import type { Target } from './target';
+
+export interface LanguageServices {
+  readonly workbench: Workbench;
+  readonly target: Target;
+  readonly diagnostics: Diagnostics;
+}
+
+async function chooseTargetCluster({ workbench, target }: LanguageServices): Promise<void> {
+  const { all } = workbench.clusters;
+  if (all.length === 0) return target.choose((await addCluster(workbench)).config.name);
+  const items = [
+    ...all.map(({ config: { name, host } }) => ({
+      label: plainText(name),
+      description: host,
+      name,
+    })),
+    { label: 'No cluster', description: 'Check only what holds everywhere', name: null },
+  ];
+  const title = 'Check files against which cluster?';
+  return target.choose((await answered(vscode.window.showQuickPick(items, { title }))).name);
+}
+
+async function newJobScript({ workbench, target }: LanguageServices): Promise<void> {
+  const cluster = workbench.clusters.all.length > 0 ? await pickCluster(workbench) : undefined;
+  const items = TEMPLATES.map((template) => ({
+    label: template.name,
+    detail: template.description,
+    template,
+  }));
+  const title = cluster ? plainText(`New job script for ${cluster.config.name}`) : 'New job script';
+  const { template } = await answered(vscode.window.showQuickPick(items, { title }));
+
+  if (cluster) await target.choose(cluster.config.name);
+  // A template is not worth a login: offline, it has what was last known.
+  const facts =
+    cluster && (await withStatusProgress('Reading the cluster', target.facts.get(cluster)));
+  const snippet = fillTemplate(template, cluster?.site ?? workbench.sites.get(), facts);
+  const document = await vscode.workspace.openTextDocument({ language: 'shellscript' });
+  const editor = await vscode.window.showTextDocument(document);
+  await editor.edit((builder) => builder.setEndOfLine(vscode.EndOfLine.LF));
+  await editor.insertSnippet(new vscode.SnippetString(snippet));
+}
+
+async function checkOnCluster(services: LanguageServices, uri?: unknown): Promise<void> {
+  const { workbench, target, diagnostics } = services;
+  const document =
+    uri instanceof vscode.Uri
+      ? await vscode.workspace.openTextDocument(uri)
+      : vscode.window.activeTextEditor?.document;
+  const language = document && languageIn(document)?.id;
+  if (!document || (language !== 'sbatch' && language !== 'edf')) {
+    throw new HpcError('bad-input', 'There is nothing here to check on a cluster.', {
+      nextStep: 'Open a script with #SBATCH lines, or an EDF.',
+    });
+  }
+  checkTrusted();
+  const cluster = target.cluster ?? (await pickCluster(workbench));
+  await target.choose(cluster.config.name);
+  const subject = `${posix.basename(document.uri.path)} on ${cluster.config.name}`;
+
+  const check = async (): Promise<string> => {
+    await target.facts.refresh(cluster);
+    await diagnostics.review(document, 0);
+    return language === 'sbatch' ? estimate(cluster, document) : 'its paths were looked up.';
+  };
+  const verdict = await withStatusProgress(`Checking ${subject}`, check());
+  // sbatch --test-only passes some jobs that would never start, such as one over the time limit.
+  const problems = diagnostics
+    .findingsIn(document)
+    .filter(({ severity }) => /error|warning/.test(severity));
+  const summary = `${subject}: ${verdict} ${counted(problems.length, 'problem')} found.`;
+  if (problems.length === 0) notify('Information', summary);
+  else notify('Warning', summary, { 'Show Problems': showProblems });
+}
+
+function showProblems(): unknown {
+  return vscode.commands.executeCommand('workbench.actions.view.problems');
+}
+
+async function estimate(cluster: Cluster, document: vscode.TextDocument): Promise<string> {
+  const { startsAt, details } = await cluster.run(
+    testOnly(cleanScript(Buffer.from(document.getText()))),
+  );
+  if (startsAt === null) return `sbatch accepts it. ${details}`;
+  const seconds = (startsAt - Date.now()) / 1000;
+  return `sbatch would start it ${seconds < 60 ? 'now' : `in about ${formatDuration(seconds)}`}, ${details}.`;
+}
+
+export const languageCommands = {
+  'hpc.newJobScript': newJobScript,
+  'hpc.checkOnCluster': checkOnCluster,
+  'hpc.chooseTargetCluster': chooseTargetCluster,
+};

@@ -1,0 +1,100 @@
+import * as path from 'node:path';
+import * as v from 'valibot';
+import { Emitter } from '../base/emitter';
+import { messageOf } from '../base/errors';
+import type { Log } from '../base/log';
+import { Store } from '../base/store';
+import type { Cluster } from '../cluster/cluster';
+import type { Account } from '../slurm/account';
+import { associations } from '../slurm/associations';
+import {
+  edfNames,
+  factsSchema,
+  nodeGroups,
+  qosLimits,
+  sbatchOptions,
+  type ClusterFacts,
+} from '../slurm/facts';
+
+const record = v.object({ cluster: v.string(), facts: factsSchema });
+
+/** An entry that is pointed at another host is another cluster. */
+function keyOf({ config }: Cluster): string {
+  return `${config.name} ${config.host}`;
+}
+
+/** Each cluster's facts: read once per login, and kept on the laptop for when it is offline. */
+export class KnownFacts {
+  private readonly store: Store<v.InferOutput<typeof record>>;
+  private readonly facts = new Map<string, ClusterFacts>();
+  private readonly reads = new WeakMap<Account, Promise<void>>();
+  private loading: Promise<void> | undefined;
+  private readonly changes = new Emitter();
+  readonly onDidChange = this.changes.event;
+
+  constructor(
+    storageFolder: string,
+    private readonly log: Log,
+  ) {
+    this.store = new Store(path.join(storageFolder, 'cluster-facts.json'), record);
+  }
+
+  /** What is known now. Anything newer is announced by `onDidChange`. It never logs in. */
+  peek(cluster: Cluster): ClusterFacts | undefined {
+    void this.get(cluster);
+    return this.facts.get(keyOf(cluster));
+  }
+
+  /** Waits for what this login has to tell, if there is one. It never logs in either. */
+  async get(cluster: Cluster): Promise<ClusterFacts | undefined> {
+    await (this.loading ??= this.orLog(this.load()));
+    const { connection } = cluster.snapshot;
+    if (connection.status === 'connected') {
+      const { account } = connection;
+      if (!this.reads.has(account))
+        this.reads.set(account, this.orLog(this.read(cluster, account)));
+      await this.reads.get(account);
+    }
+    return this.facts.get(keyOf(cluster));
+  }
+
+  /** For a user's action. Logs in if need be, and reads the facts anew. */
+  async refresh(cluster: Cluster): Promise<ClusterFacts | undefined> {
+    this.reads.delete(await cluster.connect());
+    return this.get(cluster);
+  }
+
+  private async load(): Promise<void> {
+    for (const { cluster, facts } of await this.store.read()) this.facts.set(cluster, facts);
+    if (this.facts.size > 0) this.changes.fire();
+  }
+
+  private async read(cluster: Cluster, { user }: Account): Promise<void> {
+    const key = keyOf(cluster);
+    const before = this.facts.get(key);
+    // A slow accounting database should cost only the facts that come from it.
+    const orKnown = async <T>(answer: Promise<T[]>, known: T[] = []): Promise<T[]> =>
+      (await this.orLog(answer)) ?? known;
+    const [groups, accounts, limits, names, options] = await Promise.all([
+      orKnown(cluster.run(nodeGroups()), before?.nodeGroups),
+      orKnown(cluster.run(associations(user)), before?.accounts),
+      orKnown(cluster.run(qosLimits()), before?.qosLimits),
+      orKnown(cluster.run(edfNames()), before?.edfNames),
+      orKnown(cluster.run(sbatchOptions()), before?.options),
+    ]);
+    const facts = { nodeGroups: groups, accounts, qosLimits: limits, edfNames: names, options };
+    this.facts.set(key, facts);
+    this.changes.fire();
+    await this.store.update((records) => [
+      ...records.filter((other) => other.cluster !== key),
+      { cluster: key, facts },
+    ]);
+  }
+
+  private async orLog<T>(work: Promise<T>): Promise<T | undefined> {
+    return work.catch((error: unknown) => {
+      this.log.warn(messageOf(error));
+      return undefined;
+    });
+  }
+}
