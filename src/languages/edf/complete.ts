@@ -99,7 +99,12 @@ function completeBare(spec: KeySpec | undefined, typed: Fragment): Completion[] 
 function completeString(place: Place, content: Fragment, context: Context): Completion[] {
   const tail = (length: number): Span => ({ start: content.end - length, end: content.end });
   const variable = /\$\{?\w*$/.exec(content.text)?.[0];
-  if (variable !== undefined) return choicesAt(tail(variable.length), COMMON_VARIABLES);
+  if (variable !== undefined) {
+    const { line } = place.here;
+    const rest = /^\w*\}/.exec(line.text.slice(content.end - line.start))?.[0] ?? '';
+    const span = { ...tail(variable.length), end: content.end + rest.length };
+    return choicesAt(span, COMMON_VARIABLES);
+  }
 
   const path = pathAt(place)?.text;
   if (path !== undefined) {

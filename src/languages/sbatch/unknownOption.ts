@@ -39,10 +39,13 @@ export function unknownOption(name: string, span: Span): Finding {
   }
   const plain = name.replaceAll('_', '-');
   const meant = EXPECTED_NAMES.get(plain) ?? closest(plain, OPTION_BY_NAME.keys());
-  if (meant === undefined) {
-    const message = `${fault} The job is refused unless a plugin of your site adds it.`;
-    return warning('unknown-option', span, message);
+  if (meant !== undefined) {
+    const { advice, fix } = didYouMean(span, `--${meant}`);
+    return error('unknown-option', span, `${fault} ${advice}`, fix);
   }
-  const { advice, fix } = didYouMean(span, `--${meant}`);
-  return error('unknown-option', span, `${fault} ${advice}`, fix);
+  if (!/^\w[\w.-]*$/.test(name)) {
+    return error('unknown-option', span, `${fault} Put "=" between a name and its value.`);
+  }
+  const message = `${fault} The job is refused unless a plugin of your site adds it.`;
+  return warning('unknown-option', span, message);
 }

@@ -45,7 +45,7 @@ const duration: ValueType = {
 };
 
 const size: ValueType = {
-  accepts: /^\s*\+?\d+([KMGTkmgt][Bb]?)?$/,
+  accepts: /^ *\+?\d+([KMGTkmgt][Bb]?)?$/,
   expected: 'a whole number with K, M, G or T, such as 16G',
   correct(value) {
     const total = megabytes(value);
@@ -74,7 +74,7 @@ const range: ValueType = {
       const [, least, most] = /^(\d+)-(\d+)$/.exec(value) ?? [];
       if (Number(most) > 0) return Number(least) <= Number(most);
       // Lists and steps came with 23.02.
-      return /^\s*[+-]?\d+[km]?([-,:]\d+[km]?)*$/i.test(value);
+      return /^ *[+-]?\d+[km]?([-,:]\d+[km]?)*$/i.test(value);
     },
   },
   expected: 'a count, or a rising range such as 2-4',
@@ -124,8 +124,8 @@ const VALUE_TYPES: Readonly<Record<string, ValueType>> = {
   size,
   indexes,
   range,
-  count: { accepts: /^\s*\+?0*[1-9]\d*$/, expected: 'a whole number, 1 or more' },
-  number: { accepts: /^\s*\+?\d*$/, expected: 'a whole number' },
+  count: { accepts: /^ *\+?0*[1-9]\d*$/, expected: 'a whole number, 1 or more' },
+  number: { accepts: /^ *\+?\d*$/, expected: 'a whole number' },
   '0|1': { accepts: /^\+?0*[01]?$/, expected: '0 or 1', choices: { 0: 'No', 1: 'Yes' } },
   'yes|no': oneOf({ yes: 'Cancel it', no: 'Leave it pending' }),
   off: oneOf({ off: 'End the job after all' }, 'no', 'set', ''),
