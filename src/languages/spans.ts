@@ -21,13 +21,15 @@ export function trim(whole: Fragment): Fragment {
   return fragment(text, whole.start + whole.text.indexOf(text));
 }
 
-/** The matches of a global pattern, placed in the document. */
+/** The matches of a global pattern that never matches nothing, placed in the document. */
 export function matchesIn(whole: Fragment, pattern: RegExp): Fragment[] {
-  // matchAll copies its pattern, which costs more than a search that finds nothing.
-  if (whole.text.search(pattern) < 0) return [];
-  return [...whole.text.matchAll(pattern)].map((match) =>
-    fragment(match[0], whole.start + match.index),
-  );
+  // Not matchAll, which copies its pattern on every call.
+  const matches: Fragment[] = [];
+  pattern.lastIndex = 0;
+  for (let match; (match = pattern.exec(whole.text));) {
+    matches.push(fragment(match[0], whole.start + match.index));
+  }
+  return matches;
 }
 
 export function at(offset: number): Span {

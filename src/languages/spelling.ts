@@ -20,8 +20,11 @@ export function closest(word: string, names: Iterable<string>): string | undefin
 /** Two letters that changed places are one slip. */
 function slipsBetween(a: string, b: string): number {
   const edits = distance(a, b);
-  const letters = (word: string): string => word.split('').sort().join('');
-  return edits === 2 && letters(a) === letters(b) ? 1 : edits;
+  return edits === 2 && lettersOf(a) === lettersOf(b) ? 1 : edits;
+}
+
+function lettersOf(word: string): string {
+  return word.split('').sort().join('');
 }
 
 export interface Suggestion {

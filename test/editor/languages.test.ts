@@ -30,18 +30,13 @@ describe('the language features', () => {
       15_000,
     );
 
-  async function applyAction(uri: vscode.Uri, kind: string, title: RegExp): Promise<void> {
-    const whole = new vscode.Range(0, 0, active().lineCount, 0);
-    const action = await eventually(`${title} is offered`, async () => {
-      const actions = await run<vscode.CodeAction[]>(
-        'vscode.executeCodeActionProvider',
-        uri,
-        whole,
-        kind,
-      );
-      return actions.find((offered) => title.test(offered.title));
-    });
-    assert.ok(await vscode.workspace.applyEdit(action.edit!));
+  /** Takes the first action that the editor offers on a line, and saves. */
+  async function applyAction(kind: string, line: number): Promise<void> {
+    const { range } = active().lineAt(line);
+    vscode.window.activeTextEditor!.selection = new vscode.Selection(range.start, range.end);
+    await run('workbench.action.focusActiveEditorGroup');
+    await run('editor.action.codeAction', { kind, apply: 'first' });
+    await eventually('the action is applied', () => active().isDirty, 15_000);
     await active().save();
   }
 
@@ -69,8 +64,9 @@ describe('the language features', () => {
     const uri = await open('a.slurm', '#!/bin/bash\r\n#SBATCH --partiton=cpu\r\n');
     assert.equal(active().languageId, 'shellscript');
     await shows(uri, 'line-ends', 'unknown-option');
-    await applyAction(uri, 'quickfix', /--partition/);
-    await applyAction(uri, 'quickfix', /LF/);
+    await applyAction('quickfix', 1);
+    await shows(uri, 'line-ends');
+    await applyAction('quickfix', 0);
     await shows(uri);
     assert.equal(
       String(await vscode.workspace.fs.readFile(uri)),
@@ -92,7 +88,7 @@ describe('the language features', () => {
       uri,
       new vscode.Range(0, 0, 2, 0),
     );
-    assert.equal(hint!.label, '5 days 3 hours');
+    assert.equal(hint!.label, '= 5 days 3 hours');
     const [job] = await run<vscode.DocumentSymbol[]>('vscode.executeDocumentSymbolProvider', uri);
     assert.deepEqual(
       job!.children.map(({ name }) => name),
@@ -132,8 +128,8 @@ describe('the language features', () => {
   });
 
   it('link the schema for TOML tools', async () => {
-    const uri = await open('b.edf.toml', 'image = "a"\n');
-    await applyAction(uri, 'source.linkEdfSchema', /Schema/);
+    await open('b.edf.toml', 'image = "a"\n');
+    await applyAction('source.linkEdfSchema', 0);
     assert.equal(active().lineAt(0).text, '#:schema ./edf.schema.json');
     const read = async (base: vscode.Uri, file: string): Promise<unknown> =>
       JSON.parse(String(await vscode.workspace.fs.readFile(vscode.Uri.joinPath(base, file))));

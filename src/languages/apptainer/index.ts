@@ -13,22 +13,25 @@ import {
 import { AGENTS, KEYWORDS, SECTIONS } from './keywords';
 
 const OWN_NAME = /(^|\/)(Singularity|Apptainer)$/;
-const POSSIBLE_NAME = /\.def$|(^|\/)(Singularity|Apptainer)\.(?!(md|rst|html?)$)[^/]+$/i;
+const NAME_WITH_SUFFIX = /(^|\/)(Singularity|Apptainer)\.(?!(md|rst|html?)$)[^/]+$/;
+const SECTION_LINE = `^%(${[...SECTIONS.keys()].join('|')})(\\s|$)`;
+const OPENING = new RegExp(`^(bootstrap|from)[ \\t]*:|${SECTION_LINE}`, 'i');
 const TELLTALE = new RegExp(
-  `(^|["\\r])[ \\t]*bootstrap[ \\t]*:|^from[ \\t]*:|^%(${[...SECTIONS.keys()].join('|')})(\\s|$)`,
+  `bootstrap[ \\t]*:[ \\t]*(${[...AGENTS.keys()].join('|')})\\b|${SECTION_LINE}`,
   'im',
 );
 const DOCKERFILE = /^FROM [a-z\d][^\s;]*(\r?$| AS )/m;
 /** A line that is neither blank nor a comment. To C, #define is no comment. */
-const CONTENT = /^[ \t]*([^#\s]|#[ \t]*(define|include|if|ifn?def|undef|pragma)\b)/m;
+const CONTENT = /^[ \t]*([^#\s]|#(define|include|if|ifn?def|undef|pragma)\b).*/m;
 
 /** .def also means a Windows export list, a C macro table, a Modula module and a TeX file. */
 function recognises(path: string, text: string): boolean {
   if (OWN_NAME.test(path)) return true;
-  if (!POSSIBLE_NAME.test(path)) return false;
-  return (
-    TELLTALE.test(text) || (/\.def$/i.test(path) && (DOCKERFILE.test(text) || !CONTENT.test(text)))
-  );
+  const isDef = /\.def$/i.test(path);
+  if (!isDef && !NAME_WITH_SUFFIX.test(path)) return false;
+  const opening = CONTENT.exec(text)?.[0].trim();
+  if (opening === undefined) return isDef;
+  return OPENING.test(opening) || (isDef && (TELLTALE.test(text) || DOCKERFILE.test(text)));
 }
 
 function hover(text: string, offset: number): Hover | undefined {

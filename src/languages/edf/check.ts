@@ -46,12 +46,9 @@ export function check(source: Source, context: Context): Finding[] {
   const findings = [...saving, ...checkHeaders(document), ...checkHooks(text, byName)];
   for (const entry of entries) {
     findings.push(...checkKey(document, entry));
-    const [table, own] = entry.path;
-    const isSetBeside = (name: string): boolean =>
-      table === 'env' && name !== own && byName.has(`env.${name}`);
     const checkValue = VALUE_CHECKS.get(entry.name);
     for (const value of stringsOf(text, entry)) {
-      findings.push(...checkText(value, isSetBeside), ...(checkValue?.(value) ?? []));
+      findings.push(...checkText(value, entry.name, byName), ...(checkValue?.(value) ?? []));
       if (checkValue && !isAscii(value.text)) findings.push(...checkInvisible(value));
     }
   }
@@ -88,8 +85,10 @@ function checkKey(document: EdfDocument, entry: Entry): readonly Finding[] {
   const [root = ''] = path;
   const rootSpec = KEYS.get(root);
   const isUnderHeader = key.start > (headers[0]?.start ?? Infinity);
-  const last = path.at(-1) ?? '';
-  if (isUnderHeader && rootSpec && KEYS.has(last)) return [misplaced(document, entry)];
+  const asWritten = KEYS.get(text.slice(key.start, key.end));
+  if (isUnderHeader && rootSpec && asWritten && asWritten.type !== 'table') {
+    return [misplaced(document, entry)];
+  }
   if (!rootSpec) return isUnderHeader ? [] : [strayKey(entry)];
   if (path.length === 1) return checkType(text, entry, rootSpec);
   if (rootSpec.type !== 'table') {

@@ -28,7 +28,7 @@ export function remotePaths(text: string): string[] {
 export function checkOnCluster(document: EdfDocument, { cluster, paths }: Context): Finding[] {
   if (!cluster) return [];
   const { name, facts } = cluster;
-  const missing = hostPaths(document).flatMap((path) => {
+  const missing = (paths ? hostPaths(document) : []).flatMap((path) => {
     const state = paths?.get(path.text);
     if (state === 'missing') {
       const message = `${cited(path)} is not on the login node of ${name}. Correct the path, or create it.`;

@@ -1,6 +1,6 @@
 import { cited, error, info, replaceWith, warning, type Finding } from '../findings';
 import { checkPlaceholders } from '../placeholders';
-import { fragment, matchesIn, slice, type Fragment } from '../spans';
+import { matchesIn, slice, type Fragment } from '../spans';
 
 /** `$${A}` is the text itself, so it is matched first and then passed over. */
 const DOLLAR_FORMS = /\$\$|\$\{[^{}]*\}?|\$\(|\$[A-Za-z_]\w*|`/g;
@@ -10,8 +10,12 @@ export function isPath(value: string): boolean {
   return /^[/.$~]/.test(value);
 }
 
-/** `others` are the names that the file's own [env] sets, when this is one of its values. */
-export function checkText(value: Fragment, others?: (name: string) => boolean): Finding[] {
+/** For any string. `owner` is the whole name of its key, and `entries` has those of all keys. */
+export function checkText(
+  value: Fragment,
+  owner: string,
+  entries: ReadonlyMap<string, unknown>,
+): Finding[] {
   const findings = checkPlaceholders(value);
   for (const form of matchesIn(value, DOLLAR_FORMS)) {
     const name = /^\$\{?(\w+)/.exec(form.text)?.[1];
@@ -23,12 +27,16 @@ export function checkText(value: Fragment, others?: (name: string) => boolean): 
     } else if (name !== undefined && !form.text.startsWith('${')) {
       const message = 'Only a variable in braces is documented to expand.';
       findings.push(info('not-expanded', form, message, replaceWith(form, `\${${name}}`)));
-    } else if (name !== undefined && others?.(name)) {
+    } else if (name !== undefined && isSetBeside(`env.${name}`, owner, entries)) {
       const message = `This takes ${name} from the host, and not from [env]. Write the value out.`;
       findings.push(warning('undefined-variable', form, message));
     }
   }
   return findings;
+}
+
+function isSetBeside(name: string, owner: string, entries: ReadonlyMap<string, unknown>): boolean {
+  return owner.startsWith('env.') && name !== owner && entries.has(name);
 }
 
 export function checkTilde(path: Fragment): Finding[] {
@@ -67,13 +75,19 @@ export function checkImage(image: Fragment): Finding[] {
 
 /** Source, destination and flags. The colon in `${A:-}` parts nothing. */
 export function mountFields(mount: Fragment): Fragment[] {
-  const masked = mount.text.replace(/\$\{[^{}]*\}/g, (variable) => '$'.repeat(variable.length));
+  const { text } = mount;
+  const fields: Fragment[] = [];
   let from = 0;
-  return masked.split(':').map(({ length }) => {
-    const field = fragment(mount.text.slice(from, from + length), mount.start + from);
-    from += length + 1;
-    return field;
-  });
+  for (let index = 0, isInBraces = false; index < text.length; index++) {
+    const char = text[index];
+    if (char === '{' || char === '}') isInBraces = char === '{';
+    else if (char === ':' && !isInBraces) {
+      fields.push(slice(mount, from, index));
+      from = index + 1;
+    }
+  }
+  fields.push(slice(mount, from));
+  return fields;
 }
 
 export function checkMount(mount: Fragment): Finding[] {

@@ -70,6 +70,7 @@ export function checkCluster(
   const place = only === undefined || others.length > 0 ? name : `Partition ${only} of ${name}`;
   return [
     ...checkNames(component, name, facts, isChosenForUs),
+    ...checkPlugins(component, name, facts),
     ...checkQosTime(component, facts),
     ...(groups.length > 0 ? checkLimits(component, place, groups) : []),
     ...(groups.length > 0 ? checkGpus(component, place, groups) : []),
@@ -121,13 +122,26 @@ function checkNames(
   ];
 }
 
+/** sbatch's help leaves out a few of its own options, but none that a plugin adds. */
+function checkPlugins({ options }: Component, name: string, facts: ClusterFacts): Finding[] {
+  if (facts.options.length === 0) return [];
+  return options
+    .filter(({ spec }) => spec.isPlugin && !facts.options.includes(`--${spec.name}`))
+    .map((option) => {
+      const message = `sbatch on ${name} doesn't list this option, which is for ${option.spec.only ?? ''}.`;
+      return warning('not-on-cluster', option, message);
+    });
+}
+
 const MAX_HOSTS = 20_000;
+const MAX_HOSTLIST_LENGTH = 2000;
 
 /** A list in a file may name billions of hosts, or be the path of a file of them. */
 function isModestHostlist(list: string): boolean {
+  if (list.length > MAX_HOSTLIST_LENGTH) return false;
   const ranges = [...list.matchAll(/(\d+)-(\d+)(?=[,\]])/g)];
   const hosts = sum(ranges.map(([, first, last]) => Math.abs(Number(last) - Number(first))));
-  return list.length < 2000 && hosts <= MAX_HOSTS && !/\/|\][^,]*\[/.test(list);
+  return hosts <= MAX_HOSTS && !/\/|\][^,]*\[/.test(list);
 }
 
 function most(groups: readonly NodeGroup[], measure: (group: NodeGroup) => number): number {

@@ -1,5 +1,6 @@
 import { parseGpus } from '../../slurm/gpus';
 import { edit, info, replaceWith, warning, type Finding } from '../findings';
+import { checkPlaceholders } from '../placeholders';
 import { programName, type Shell } from '../shell';
 import { at, matchesIn, type Fragment } from '../spans';
 import { gpuRequests } from './gpuRequests';
@@ -30,6 +31,7 @@ export function checkCommands(script: Script, shell: Shell): Finding[] {
     ...checkGpusPassed(script, launches),
     ...checkEnvironment(script, shell),
     ...checkWorkingDir(script, shell),
+    ...checkPaths(script, shell),
   ];
 }
 
@@ -115,4 +117,13 @@ function checkWorkingDir({ text }: Script, { commands }: Shell): Finding[] {
     .map((name) =>
       warning('undefined-variable', name, message, replaceWith(name, 'SLURM_SUBMIT_DIR')),
     );
+}
+
+/** To the shell, brackets are a pattern. But no pattern spells out words, as /[your_folder] does. */
+function checkPaths({ body }: Script, { commands }: Shell): Finding[] {
+  if (!body.text.includes('/[')) return [];
+  return commands
+    .flatMap(({ words }) => words)
+    .flatMap((word) => matchesIn(word, /(?<=\/)\[[a-z]{3,}([_.][a-z]{2,})+\]/gi))
+    .flatMap(checkPlaceholders);
 }

@@ -3,7 +3,7 @@ import { blame } from '../causes';
 import { checkInvisible, checkTypography, isAscii } from '../characters';
 import { cited, error, info, replaceWith, warning, type Finding } from '../findings';
 import { checkPlaceholders } from '../placeholders';
-import { between, fragment, matchesIn, type Fragment } from '../spans';
+import { between, fragment, matchesIn, type Fragment, type Span } from '../spans';
 import { closest, suggest } from '../spelling';
 import type { Option } from './getopt';
 import { OPTION_BY_NAME } from './options';
@@ -69,36 +69,40 @@ export function checkOptions(script: Script, others: readonly Finding[]): Findin
 }
 
 function checkSpelling({ code, words }: Directive): Finding[] {
-  const pasted = isAscii(code.text) ? [] : [...checkInvisible(code), ...checkTypography(code)];
-  const syntax = words.flatMap((word, index) =>
-    checkSyntax(word, words[index + 1], words[index + 2]),
-  );
-  return [...pasted, ...checkPlaceholders(code), ...syntax];
+  const pasted = isAscii(code.text) ? [] : checkInvisible(code).concat(checkTypography(code));
+  const findings = pasted.concat(checkPlaceholders(code));
+  for (const [index, word] of words.entries()) {
+    const fault = word.raw.startsWith('-') && checkSyntax(word, words[index + 1], words[index + 2]);
+    if (fault) findings.push(fault);
+  }
+  return findings;
 }
 
-function checkSyntax(word: Word, next?: Word, afterNext?: Word): readonly Finding[] {
+function checkSyntax(word: Word, next?: Word, afterNext?: Word): Finding | undefined {
   const { raw } = word;
-  if (!raw.startsWith('-')) return [];
-  const report = (last: Word, message: string, text: string): Finding[] => {
-    const span = between(word, last);
-    return [warning('option-syntax', span, message, replaceWith(span, text))];
-  };
   const joint = raw.startsWith('--') ? '=' : ' ';
   const noSpaces = 'sbatch allows no space beside "=".';
-  if (next?.raw === '=' && afterNext)
-    return report(afterNext, noSpaces, raw + joint + afterNext.raw);
-  if (next && /^=./.test(next.raw)) return report(next, noSpaces, raw + joint + next.raw.slice(1));
-  if (next && /^--[\w-]+=$/.test(raw) && !next.raw.startsWith('-')) {
-    return report(next, noSpaces, raw + next.raw);
+  if (next?.raw === '=' && afterNext) {
+    return respell(between(word, afterNext), noSpaces, raw + joint + afterNext.raw);
   }
-  if (raw.startsWith('--')) return [];
+  if (next && /^=./.test(next.raw)) {
+    return respell(between(word, next), noSpaces, raw + joint + next.raw.slice(1));
+  }
+  if (next && /^--[\w-]+=$/.test(raw) && !next.raw.startsWith('-')) {
+    return respell(between(word, next), noSpaces, raw + next.raw);
+  }
+  if (raw.startsWith('--')) return undefined;
   if (/^-\w=./.test(raw)) {
     const message = 'After a one-letter option, "=" becomes part of the value. Use a space.';
-    return report(word, message, raw.replace('=', ' '));
+    return respell(word, message, raw.replace('=', ' '));
   }
-  if (!OPTION_BY_NAME.has(raw.slice(1).split('=')[0] ?? '')) return [];
+  if (!OPTION_BY_NAME.has(raw.slice(1).split('=')[0] ?? '')) return undefined;
   const message = `With one hyphen, sbatch reads this as ${raw.slice(0, 2)}. A long option takes two.`;
-  return report(word, message, `-${raw}`);
+  return respell(word, message, `-${raw}`);
+}
+
+function respell(span: Span, message: string, text: string): Finding {
+  return warning('option-syntax', span, message, replaceWith(span, text));
 }
 
 function checkExpansion({ spec, value }: Option): readonly Finding[] {
@@ -128,10 +132,12 @@ function checkValue(option: Option, { final }: Component): readonly Finding[] {
   const type = valueTypeOf(spec);
   if (!value || !type.accepts) return [];
   if (type.isCheckedLast && final.get(spec.name) !== option) return [];
-  const choices = (): string[] => Object.keys(type.choices ?? {});
-  if (type.accepts.test(value.text)) return type.isClosed ? checkListed(value, choices()) : [];
+  const isAccepted = type.accepts.test(value.text);
+  if (isAccepted && !type.isClosed) return [];
+  const choices = Object.keys(type.choices ?? {});
+  if (isAccepted) return checkListed(value, choices);
 
-  const meant = type.correct ? type.correct(value.text) : closest(value.text, choices());
+  const meant = type.correct ? type.correct(value.text) : closest(value.text, choices);
   const isUnread = spec.name === 'hint' && OUTRANK_HINT.some((name) => final.has(name));
   const message = `--${spec.name} takes ${type.expected ?? 'another value'}, not ${cited(value)}.`;
   const fix = meant === undefined ? undefined : replaceWith(value, meant);

@@ -11,7 +11,8 @@ export interface GpuRequest {
 
 export function gpuRequests({ final }: Component): GpuRequest[] {
   return [...final.values()].flatMap(({ spec, value }) => {
-    if (!value?.text) return [];
+    // Anything else is a placeholder or a variable, whose meaning we can't know.
+    if (!value || !/^[\w.,:=/+-]+$/.test(value.text)) return [];
     if (spec.name === 'gres') return { value, gres: value.text, isOnOneNode: true };
     if (spec.valueType !== 'gpus') return [];
     const gres = value.text.replace(/^|(?<=,)/g, 'gpu:');

@@ -55,7 +55,14 @@ export function fillTemplate({ body }: Template, site: SiteProfile, facts?: Clus
 
   const lines = body.flatMap((line) => forSite(fitted(line, groups, facts), site));
   lines.splice(given.indexOf('job-name') + 1, 0, ...added);
-  return `${lines.join('\n')}\n`;
+  return inReadingOrder(`${lines.join('\n')}\n`);
+}
+
+/** Numbers the tab stops anew, so that Tab goes from top to bottom. */
+function inReadingOrder(snippet: string): string {
+  const stop = /(?<=(?<!\\)\$\{?)\d+/g;
+  const order = [...new Set(snippet.match(stop))];
+  return snippet.replace(stop, (number) => String(order.indexOf(number) + 1));
 }
 
 function tabStop(number: number | string, values: readonly string[], otherwise: string): string {

@@ -1,5 +1,5 @@
 import { error, warning, type Finding } from '../findings';
-import { slice, type Fragment, type Span } from '../spans';
+import { slice, type Fragment } from '../spans';
 
 /** `text` has lost its quotes and backslashes, which `raw` and the span still have. */
 export interface Word extends Fragment {
@@ -20,7 +20,6 @@ export function splitLine(line: Fragment): SplitLine {
   const { text } = line;
   const words: Word[] = [];
   const findings: Finding[] = [];
-  const restFrom = (index: number): Span => slice(line, index);
 
   let index = 0;
   for (;;) {
@@ -36,14 +35,14 @@ export function splitLine(line: Fragment): SplitLine {
       findings.push(error('stray-word', raw, message));
     } else if (openQuote !== undefined) {
       const message = 'This quote is never closed. A directive has to end on its own line.';
-      findings.push(error('unclosed-quote', restFrom(openQuote), message));
+      findings.push(error('unclosed-quote', slice(line, openQuote), message));
     } else if (word === '') {
       const message = 'sbatch takes an empty word for the end of the line. Remove it.';
-      findings.push(warning('cut-short', restFrom(from), message));
+      findings.push(warning('cut-short', slice(line, from), message));
       break;
-    } else if (/^#\S/.test(text.slice(end, end + 2))) {
+    } else if (text[end] === '#' && /\S/.test(text.charAt(end + 1))) {
       const message = 'sbatch ends the line at this #, even inside a word. Quote the value.';
-      findings.push(warning('cut-short', restFrom(end), message));
+      findings.push(warning('cut-short', slice(line, end), message));
     } else if (/^[^'"]*\\ /.test(raw.text)) {
       const message = 'Slurm 22.05 ends a word at a space even after a backslash. Use quotes.';
       findings.push(warning('cut-short', raw, message));
@@ -61,6 +60,8 @@ function readWord(text: string, from: number): { word: string; end: number; open
   let index = from;
   for (; index < text.length; index++) {
     const char = text.charAt(index);
+    // Every character with a meaning here sorts before "(", but for the backslash.
+    if (char >= '(' && char !== '\\') continue;
     const isQuote = openQuote === undefined ? '"\''.includes(char) : char === text[openQuote];
     if (char === '\\' || isQuote) {
       word += text.slice(copied, index);

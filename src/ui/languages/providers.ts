@@ -104,7 +104,7 @@ function provideInlayHints(
 ): vscode.InlayHint[] | undefined {
   return answer(document, (language, text) => language.hints?.(text, document.uri.path))
     ?.map(({ offset, text }) => {
-      const hint = new vscode.InlayHint(document.positionAt(offset), text);
+      const hint = new vscode.InlayHint(document.positionAt(offset), `= ${text}`);
       return Object.assign(hint, { paddingLeft: true });
     })
     .filter(({ position }) => range.contains(position));
@@ -129,14 +129,14 @@ function lenses(
   { id }: Language,
   { cluster }: Target,
 ): vscode.CodeLens[] {
-  const submit = { title: '$(cloud-upload) Submit', command: 'hpc.menu.submit', arguments: [uri] };
+  const submit = { title: 'Submit', command: 'hpc.menu.submit', arguments: [uri] };
   const check = {
-    title: '$(check) Check on Cluster',
+    title: 'Check on Cluster',
     command: 'hpc.checkOnCluster',
     arguments: [uri],
   };
   const choose = {
-    title: `$(server) ${plainText(cluster?.config.name ?? 'No cluster')}`,
+    title: `Cluster: ${plainText(cluster?.config.name ?? 'none')}`,
     tooltip: 'Choose the cluster that names and limits are checked against',
     command: 'hpc.chooseTargetCluster',
   };

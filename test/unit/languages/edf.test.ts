@@ -38,6 +38,7 @@ describe('EDF checks', () => {
       ['mounts = ["/a", "${A:-}/b:/b:ro+private", "./d.sqsh:/d:sqsh", "tmpfs:/t"]', []],
       ['base_environment = ["a", "./b.toml"]\nenv = { A = "$${B}", PATH = "${PATH}:/a" }', []],
       ['[annotations.com.hooks]\nssh.enabled = "true"\nnew.thing = "x"', []],
+      ['[env]\nenv = "test"\n[annotations]\norg.base.image = "a"', []],
       ['mounts = ["/a:"]', ['error bad-mount: /a:']],
       [
         'mounts = ["/a:ro", "/a:/b:sqsh+ro"]',

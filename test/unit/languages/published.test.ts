@@ -96,7 +96,7 @@ describe('a new job script', () => {
     );
     assert.match(
       snippet,
-      /--time=\$\{2:00:30:00\}[^]*\|1,a100:1\|[^]*module load apptainer\napptainer/,
+      /--time=\$\{4:00:30:00\}[^]*\|1,a100:1\|[^]*module load apptainer\napptainer/,
     );
     assert.match(fillTemplate(template('Job in an EDF'), sites.get(), FACTS), /\|pytorch,base\|/);
   });

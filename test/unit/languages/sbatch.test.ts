@@ -74,6 +74,7 @@ describe('sbatch commands', () => {
       ['export APPTAINER_NV=1\napptainer run x.sif', []],
       ['module load rocm\nsingularity exec x.sif python', []],
       ['apptainer build x.sif x.def\n# apptainer run x.sif', []],
+      ['ls /a/[your_folder]/[a-z_]* ${a[the_key]}', ['warning placeholder: [your_folder]']],
       ['cd $WORKING_DIR', ['warning undefined-variable: WORKING_DIR']],
       ['WORKING_DIR=/a\ncd $WORKING_DIR', []],
       [
@@ -129,6 +130,7 @@ describe('sbatch against a cluster', () => {
       ['-p cpu,gpu:shared -t 1-0 -G 1', []],
       ['-p cpus -A art', ['warning not-on-cluster: cpus', 'warning not-on-cluster: art']],
       ['-q long -C ib*2', ['warning not-on-cluster: long', 'warning not-on-cluster: ib']],
+      ['--container-image=a', ['warning not-on-cluster: --container-image']],
       ['-x c[01-03]', ['warning not-on-cluster: c[01-03]']],
       ['-p gpu:shared --gres=gpu:v100:1', ['warning not-on-cluster: v100']],
       ['-p gpu:shared --gpus-per-node=5', ['warning over-limit: 5']],
