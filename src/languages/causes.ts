@@ -10,6 +10,7 @@ export function blame(
   causes: readonly Finding[],
   symptoms: readonly Finding[],
 ): Finding[] {
+  if (causes.length === 0) return [...symptoms];
   const lineOf = ({ span }: Finding): number => indexAt(lines, span.start);
   const explained = new Set(causes.map(lineOf));
   const refused = new Set(symptoms.filter(({ severity }) => severity === 'error').map(lineOf));

@@ -1,8 +1,10 @@
 import { apptainer } from './apptainer';
+import { blame } from './causes';
 import { edf } from './edf';
 import { warning, type Finding } from './findings';
 import type { Context, Language, Source } from './language';
 import { sbatch } from './sbatch';
+import { checkCarriageReturns } from './source';
 import { at } from './spans';
 
 export const LANGUAGES = { edf, apptainer, sbatch } as const;
@@ -27,5 +29,6 @@ export function languageOf(path: string, text: string): Language | undefined {
 /** In the order of the text. */
 export function lint(language: Language, source: Source, context: Context = {}): Finding[] {
   if (source.text.length > MAX_FILE_SIZE) return [TOO_LARGE];
-  return language.check(source, context).sort((a, b) => a.span.start - b.span.start);
+  const findings = blame([at(0)], checkCarriageReturns(source), language.check(source, context));
+  return findings.sort((a, b) => a.span.start - b.span.start);
 }

@@ -21,21 +21,25 @@ export function decode(bytes: Uint8Array): Source {
   return { text: new TextDecoder(utf16Label(bytes)).decode(bytes), encoding: encodingOf(bytes) };
 }
 
-/** What `tool` makes of the way that a file was saved. */
-export function checkSaving(source: Source, tool: string, reportMark: Report = error): Finding[] {
-  const { text, encoding } = source;
-  const findings: Finding[] = [];
+/** What `tool` makes of a file's encoding. */
+export function checkEncoding(
+  { text, encoding }: Source,
+  tool: string,
+  reportMark: Report = error,
+): Finding[] {
+  if (encoding === 'utf-8') return [];
   const fix = { title: 'Save with another encoding…', change: 'encoding' } as const;
   if (encoding === 'utf-16') {
     const message = `This file is saved as UTF-16, which ${tool} can't read. Save it as UTF-8.`;
-    findings.push(error('encoding', lineAt(text, 0), message, fix));
-  } else if (encoding === 'utf-8-bom') {
-    const message = `This file starts with a byte order mark, which ${tool} doesn't expect. Save it as plain UTF-8.`;
-    findings.push(reportMark('encoding', lineAt(text, 0), message, fix));
+    return [error('encoding', lineAt(text, 0), message, fix)];
   }
-  if (text.includes('\r') && !text.includes('\n')) {
-    const message = `Lines end in a carriage return alone, so ${tool} sees one long line. Save the file with LF line ends.`;
-    findings.push(warning('line-ends', at(text.indexOf('\r')), message));
-  }
-  return findings;
+  const message = `This file starts with a byte order mark, which ${tool} doesn't expect. Save it as plain UTF-8.`;
+  return [reportMark('encoding', lineAt(text, 0), message, fix)];
+}
+
+export function checkCarriageReturns({ text }: Source): Finding[] {
+  if (text.includes('\n') || !text.trimEnd().includes('\r')) return [];
+  const message =
+    'Lines end in a carriage return alone, so the file is read as one long line. Save it with LF.';
+  return [warning('line-ends', at(text.indexOf('\r')), message)];
 }

@@ -32,11 +32,12 @@ describe('the language features', () => {
 
   /** Takes the first action that the editor offers on a line, and saves. */
   async function applyAction(kind: string, line: number): Promise<void> {
+    const { version } = active();
     const { range } = active().lineAt(line);
     vscode.window.activeTextEditor!.selection = new vscode.Selection(range.start, range.end);
     await run('workbench.action.focusActiveEditorGroup');
     await run('editor.action.codeAction', { kind, apply: 'first' });
-    await eventually('the action is applied', () => active().isDirty, 15_000);
+    await eventually('the action is applied', () => active().version > version, 15_000);
     await active().save();
   }
 

@@ -2,8 +2,8 @@ import { blame } from '../causes';
 import { checkInvisible, isAscii } from '../characters';
 import { edit, error, replaceWith, warning, type Finding } from '../findings';
 import type { Source } from '../language';
-import { checkSaving } from '../source';
-import { at, fragment, lineAt, matchesIn, wholeLine } from '../spans';
+import { checkEncoding } from '../source';
+import { at, fragment, lineAt, matchesIn, wholeLine, type Fragment } from '../spans';
 import { closest, didYouMean } from '../spelling';
 import { checkHeader } from './checkHeader';
 import { checkScripts } from './checkScripts';
@@ -24,10 +24,10 @@ import {
 export function check(source: Source): Finding[] {
   const definition = parseDefinition(source.text);
   const { text, lines, stages } = definition;
-  const saving = checkSaving(source, 'Apptainer');
+  const encoding = checkEncoding(source, 'Apptainer');
   if (stages.length === 0) {
     const message = 'There is nothing to build. Start with "Bootstrap: docker" and "From:".';
-    return [...saving, error('empty-file', at(0), message)];
+    return [...encoding, error('empty-file', at(0), message)];
   }
 
   const earlierStages = new Set<string>();
@@ -49,7 +49,7 @@ export function check(source: Source): Finding[] {
       ...checkArguments(text, stage),
     ];
   });
-  return [...saving, ...checkBootstrap(definition), ...findings];
+  return [...encoding, ...checkBootstrap(definition), ...findings];
 }
 
 function checkBootstrap({ text, stages: [first, second] }: Definition): Finding[] {
@@ -77,12 +77,10 @@ function checkArguments(text: string, stage: Stage): Finding[] {
     .filter((line) => !line.text.includes('='))
     .map((line) => warning('ignored-text', line, 'Apptainer skips this line. Write NAME=value.'));
   const defaults = defaultsOf(stage);
-  const { start, end } = stageSpan(stage);
   const reported = new Set<string>();
-  const unset = matchesIn(fragment(text.slice(start, end), start), PLACEHOLDER).flatMap((use) => {
+  const unset = placeholdersIn(text, stage).flatMap((use) => {
     const name = placeholderName(use);
     if (defaults.has(name) || reported.has(name)) return [];
-    if (/#[^!]/.test(text.slice(lineAt(text, use.start).start, use.start))) return [];
     reported.add(name);
     const meant = closest(name, defaults.keys());
     const { advice = 'Give it one in %arguments, or build with --build-arg.', fix } = meant
@@ -96,4 +94,12 @@ function checkArguments(text: string, stage: Stage): Finding[] {
     );
   });
   return [...malformed, ...unset];
+}
+
+/** Apptainer fills in none that follows a comment's # on its line. */
+function placeholdersIn(text: string, stage: Stage): Fragment[] {
+  const { start, end } = stageSpan(stage);
+  const either = new RegExp(`#(?!\\{\\{)[^!\\n].*|${PLACEHOLDER.source}`, 'g');
+  const matches = matchesIn(fragment(text.slice(start, end), start), either);
+  return matches.filter((match) => !match.text.startsWith('#'));
 }

@@ -120,7 +120,7 @@ function checkAgent(text: string, stage: Stage): Finding[] {
   if (!agent) {
     const { advice, fix } = suggest(name.text, name, [...AGENTS.keys()]);
     // Other versions, and SingularityCE, have agents of their own.
-    const report = fix || name.text === '' ? error : warning;
+    const report = fix || !/^[a-z-]+$/.test(name.text) ? error : warning;
     return [
       report(
         'unknown-agent',

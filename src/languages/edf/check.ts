@@ -3,7 +3,7 @@ import { blame } from '../causes';
 import { checkInvisible, checkTypography, isAscii } from '../characters';
 import { cited, edit, error, info, replaceWith, warning, type Finding } from '../findings';
 import type { Context, Source } from '../language';
-import { checkSaving } from '../source';
+import { checkEncoding } from '../source';
 import { at, lineAt, linesOf, wholeLine, type Fragment, type Span } from '../spans';
 import { closest, didYouMean, suggest } from '../spelling';
 import { checkOnCluster } from './checkCluster';
@@ -37,13 +37,13 @@ const TYPE_NAMES = {
 
 export function check(source: Source, context: Context): Finding[] {
   // Nobody has published what the engine makes of a byte order mark.
-  const saving = checkSaving(source, 'the Container Engine', warning);
+  const encoding = checkEncoding(source, 'the Container Engine', warning);
   const document = parseEdf(source.text);
-  if (!('entries' in document)) return [...saving, ...explainSyntax(source.text, document)];
+  if (!('entries' in document)) return [...encoding, ...explainSyntax(source.text, document)];
 
   const { entries, text } = document;
   const byName = new Map(entries.map((entry) => [entry.name, entry]));
-  const findings = [...saving, ...checkHeaders(document), ...checkHooks(text, byName)];
+  const findings = [...encoding, ...checkHeaders(document), ...checkHooks(text, byName)];
   for (const entry of entries) {
     findings.push(...checkKey(document, entry));
     const checkValue = VALUE_CHECKS.get(entry.name);

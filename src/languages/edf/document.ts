@@ -1,6 +1,6 @@
 import { ParseError, parseTOML, type AST } from 'toml-eslint-parser';
 import { error, replaceWith, warning, type Finding } from '../findings';
-import { at, fragment, lineAt, type Fragment, type Span } from '../spans';
+import { at, fragment, lineAt, wholeLine, type Fragment, type Span } from '../spans';
 
 /** A value, however its key was split between headers, dots and inline tables. */
 export interface Entry {
@@ -62,6 +62,15 @@ function syntaxError(text: string, { index, message }: ParseError): Finding {
   const offset = Math.min(index, text.length);
   const line = lineAt(text, offset);
   const span = { start: Math.min(offset, line.end), end: line.end };
+  if (line.text.startsWith('```')) {
+    const fix = replaceWith(wholeLine(text, line), '', 'Remove the line');
+    return error(
+      'toml-syntax',
+      line,
+      'This is a Markdown fence, pasted with the text. Remove it.',
+      fix,
+    );
+  }
   const before = text.slice(0, offset).trimEnd();
   if (message.includes('comma') && /["']$/.test(before)) {
     const fix = replaceWith(at(before.length), ',', 'Add the comma');

@@ -2,14 +2,14 @@ import { checkInvisible } from '../characters';
 import { cited, edit, error, hint, replaceWith, warning, type Finding } from '../findings';
 import type { Source } from '../language';
 import type { Shell } from '../shell';
-import { checkSaving } from '../source';
+import { checkEncoding } from '../source';
 import { at, lineAt, slice, trim, wholeLine, type Fragment } from '../spans';
 import type { Script } from './script';
 
 /** What makes sbatch refuse a file before it reads any directive. */
 export function checkFile(source: Source): Finding[] {
   const { text } = source;
-  const findings = checkSaving(source, 'sbatch');
+  const findings = checkEncoding(source, 'sbatch');
   if (text.trim() === '') {
     return [...findings, error('empty-file', at(0), 'sbatch refuses an empty script.')];
   }

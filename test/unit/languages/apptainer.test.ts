@@ -43,6 +43,10 @@ describe('Apptainer sections', () => {
       ['  %post', ['error bad-section: %post']],
       ['%apprun', ['error bad-section: %apprun']],
       ['%post -c', ['error bad-section: %post -c']],
+      [
+        '%post\n#{{ A }}\n#\n{{ B }}',
+        ['warning undefined-variable: {{ A }}', 'warning undefined-variable: {{ B }}'],
+      ],
       ['%files a', ['warning bad-section: a']],
       ['%files from later\nBootstrap: scratch\nStage: later', ['warning unknown-stage: later']],
       ['%files\na # note\na b c', ['warning ignored-text: #', 'warning ignored-text: c']],

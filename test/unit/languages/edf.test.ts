@@ -95,6 +95,7 @@ describe('EDF quick fixes', () => {
       ['mounts = [\n"/a"\n"/b"]', 'mounts = [\n"/a",\n"/b"]'],
       ['workdir = /a/b # note', 'workdir = "/a/b" # note'],
       ['workdir = “/a”', 'workdir = "/a"'],
+      ['```\n', ''],
       ['mount = ["/a"]', 'mounts = ["/a"]'],
       ['mounts = "/a"', 'mounts = ["/a"]'],
       ['mounts = ["/a:/b:ro,private"]', 'mounts = ["/a:/b:ro+private"]'],

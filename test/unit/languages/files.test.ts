@@ -78,9 +78,10 @@ describe('files as people save them', () => {
   }
 
   it('names carriage returns alone as the cause', () => {
-    for (const [file, text] of Object.entries(SAMPLES)) {
-      assert.ok(read(file, text.replaceAll('\n', '\r')).includes('warning line-ends'), file);
-    }
+    assert.deepEqual(
+      Object.entries(SAMPLES).map(([file, text]) => read(file, text.replaceAll('\n', '\r'))),
+      [['warning line-ends'], ['error line-ends'], ['error line-ends']],
+    );
   });
 });
 
