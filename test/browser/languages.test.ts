@@ -75,6 +75,9 @@ describe('writing job files, key by key, in the installed .vsix', function () {
     editor = await EditorWindow.open({ 'hpc.clusters': [{ name: 'hlrn', site: 'gwdg' }] });
     for (const [name, text] of Object.entries(FILES)) writeFileSync(fileAt(name), text);
     await editor.showSidebar('Explorer');
+    await editor.row('hello.sbatch').waitFor();
+    // The editor may not be watching the folder yet.
+    await editor.runCommand('File: Refresh Explorer');
   });
   afterEach(async function () {
     await editor.screenshot(`languages-${this.currentTest!.title.slice(0, 1)}`);

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
 import * as vscode from 'vscode';
 import { call, extension, resetSettings, setSetting, workspace } from '../support/editor';
 import { eventually } from '../support/eventually';
@@ -153,6 +154,22 @@ describe('the language features', () => {
         await run('workbench.action.revertAndCloseActiveEditor');
       }
     }
+  });
+
+  it("are the same in the package's hpc-lint", async () => {
+    const uri = await open('d.sbatch', '#!/bin/bash\n#SBATCH -t soon -o ~/a\n');
+    const program = vscode.Uri.joinPath(
+      extension.extensionUri,
+      extension.packageJSON.bin['hpc-lint'],
+    );
+    const env = { ...process.env, ELECTRON_RUN_AS_NODE: '1' };
+    const { status, stdout } = spawnSync(
+      process.execPath,
+      [program.fsPath, '--format=json', uri.fsPath],
+      { env },
+    );
+    assert.equal(status, 1);
+    await shows(uri, ...JSON.parse(String(stdout)).map(({ code }: { code: string }) => code));
   });
 
   it('refuse a file over 5 MB', async () => {

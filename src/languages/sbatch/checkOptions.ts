@@ -49,23 +49,35 @@ const OUTRANK_HINT = ['ntasks-per-core', 'threads-per-core', 'extra-node-info'];
 /** `others` are further findings about the directives, which a plainer cause may stand in for. */
 export function checkOptions(script: Script, others: readonly Finding[]): Finding[] {
   const { directives, components } = script;
-  const causes = [
-    ...directives.flatMap(checkSpelling),
-    ...components.flatMap(({ options }) => options.flatMap(checkExpansion)),
-  ];
+  const words = directives.flatMap((directive) => directive.words);
+  const unexpanded = components.flatMap(({ options }) => options.flatMap(checkExpansion));
   const symptoms = [
     ...script.findings,
     ...components.flatMap((part) => part.options.flatMap((option) => checkValue(option, part))),
     ...others,
   ];
   return [
-    ...blame(directives, causes, symptoms),
+    ...blame(
+      phrasesOf(directives),
+      directives.flatMap(checkSpelling),
+      blame(words, unexpanded, symptoms),
+    ),
     ...components.flatMap((part) => [
       ...checkPairs(part),
       ...checkRepeats(part),
       ...checkLogs(part),
     ]),
   ];
+}
+
+/** Where each option starts, as its writer meant it: a line may hold several. */
+function phrasesOf(directives: readonly Directive[]): Span[] {
+  const starts: Span[] = [];
+  for (const directive of directives) {
+    starts.push(directive);
+    for (const word of directive.words.slice(1)) if (/^\p{Dash}/u.test(word.raw)) starts.push(word);
+  }
+  return starts;
 }
 
 function checkSpelling({ code, words }: Directive): Finding[] {

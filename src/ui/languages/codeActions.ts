@@ -2,8 +2,9 @@ import * as vscode from 'vscode';
 import type { Fix } from '../../languages/findings';
 import { SCHEMAS } from '../../languages/schemas';
 import { plainText } from '../plainText';
+import { CANDIDATES } from './candidates';
 import { toDiagnostic, type Diagnostics } from './diagnostics';
-import { CANDIDATES, languageIn, rangeOf } from './documents';
+import { languageIn, rangeOf } from './documents';
 
 const SCHEMA_FILE = 'edf.schema.json';
 const LINK_SCHEMA = vscode.CodeActionKind.Source.append('linkEdfSchema');

@@ -18,13 +18,13 @@ import type { Diagnostics } from './diagnostics';
 import { languageIn } from './documents';
 import type { Target } from './target';
 
-export interface LanguageServices {
+interface LanguageServices {
   readonly workbench: Workbench;
   readonly target: Target;
   readonly diagnostics: Diagnostics;
 }
 
-async function chooseTargetCluster({ workbench, target }: LanguageServices): Promise<void> {
+export async function chooseTargetCluster({ workbench, target }: LanguageServices): Promise<void> {
   const { all } = workbench.clusters;
   if (all.length === 0) return target.choose((await addCluster(workbench)).config.name);
   const items = [
@@ -39,7 +39,7 @@ async function chooseTargetCluster({ workbench, target }: LanguageServices): Pro
   return target.choose((await answered(vscode.window.showQuickPick(items, { title }))).name);
 }
 
-async function newJobScript({ workbench, target }: LanguageServices): Promise<void> {
+export async function newJobScript({ workbench, target }: LanguageServices): Promise<void> {
   const cluster = workbench.clusters.all.length > 0 ? await pickCluster(workbench) : undefined;
   const items = TEMPLATES.map((template) => ({
     label: template.name,
@@ -60,7 +60,7 @@ async function newJobScript({ workbench, target }: LanguageServices): Promise<vo
   await editor.insertSnippet(new vscode.SnippetString(snippet));
 }
 
-async function checkOnCluster(services: LanguageServices, uri?: unknown): Promise<void> {
+export async function checkOnCluster(services: LanguageServices, uri?: unknown): Promise<void> {
   const { workbench, target, diagnostics } = services;
   const document =
     uri instanceof vscode.Uri
@@ -104,9 +104,3 @@ async function estimate(cluster: Cluster, document: vscode.TextDocument): Promis
   const seconds = (startsAt - Date.now()) / 1000;
   return `sbatch would start it ${seconds < 60 ? 'now' : `in about ${formatDuration(seconds)}`}, ${details}.`;
 }
-
-export const languageCommands = {
-  'hpc.newJobScript': newJobScript,
-  'hpc.checkOnCluster': checkOnCluster,
-  'hpc.chooseTargetCluster': chooseTargetCluster,
-};

@@ -3,13 +3,7 @@ import { LANGUAGES, languageOf } from '../../languages';
 import type { Encoding, Language } from '../../languages/language';
 import { encodingOf } from '../../languages/source';
 import type { Span } from '../../languages/spans';
-
-/** Where one of our languages may turn up. The text decides whether it has. */
-export const CANDIDATES: vscode.DocumentSelector = [
-  ...['shellscript', 'edf', 'apptainer', 'python', 'perl', 'r', 'julia', 'ruby'],
-  { pattern: '**/*.{sbatch,slurm,job,sl,batch,sub,toml,def}' },
-  { pattern: '**/{Singularity,Apptainer}.*' },
-];
+import { CANDIDATES } from './candidates';
 
 const recognised = new WeakMap<vscode.TextDocument, { key: string; language?: Language }>();
 

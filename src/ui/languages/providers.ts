@@ -3,7 +3,8 @@ import { MAX_FILE_SIZE } from '../../languages';
 import type { Completion, Language, OutlineItem } from '../../languages/language';
 import { FolderListings } from '../../workflows/folderListings';
 import { plainText } from '../plainText';
-import { CANDIDATES, languageIn, rangeOf } from './documents';
+import { CANDIDATES } from './candidates';
+import { languageIn, rangeOf } from './documents';
 import type { Target } from './target';
 
 const TRIGGERS = ['-', '=', ',', '%', '/', '"', '[', '{', '$', ':', '+', ' '];

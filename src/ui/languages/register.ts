@@ -1,33 +1,37 @@
 import * as vscode from 'vscode';
-import { KnownFacts } from '../../workflows/knownFacts';
 import type { Workbench } from '../../workflows/workbench';
 import { showError } from '../messages';
-import { registerCodeActions } from './codeActions';
-import { languageCommands } from './commands';
-import { Diagnostics } from './diagnostics';
-import { registerProviders } from './providers';
-import { Target } from './target';
+import { CANDIDATES } from './candidates';
+import type { Features } from './features';
 
-/** Reads no file and asks no cluster until a document of ours is open. */
+const COMMANDS = ['newJobScript', 'checkOnCluster', 'chooseTargetCluster'] as const;
+
+/** The parsers and their tables load when a document or a command needs them, not at activation. */
 export function registerLanguages(
   workbench: Workbench,
   context: vscode.ExtensionContext,
   output: vscode.LogOutputChannel,
 ): vscode.Disposable {
-  const facts = new KnownFacts(context.globalStorageUri.fsPath, output);
-  const target = new Target(workbench, facts, context.workspaceState);
-  const diagnostics = new Diagnostics(target);
+  let features: Promise<Features> | undefined;
+  const start = (): Promise<Features> =>
+    (features ??= import('./features').then((loaded) => loaded.startFeatures(workbench, context)));
+  const startFor = (document: vscode.TextDocument): void => {
+    if (vscode.languages.match(CANDIDATES, document)) void workbench.quietly(start());
+  };
+  const firstLook = setTimeout(() => vscode.workspace.textDocuments.forEach(startFor));
+
   return vscode.Disposable.from(
-    target,
-    diagnostics,
-    registerProviders(target),
-    registerCodeActions(diagnostics),
-    ...Object.entries(languageCommands).map(([id, command]) =>
-      vscode.commands.registerCommand(id, (uri?: unknown) =>
-        command({ workbench, target, diagnostics }, uri).catch((error: unknown) =>
-          showError(error, output),
-        ),
+    vscode.workspace.onDidOpenTextDocument(startFor),
+    ...COMMANDS.map((name) =>
+      vscode.commands.registerCommand(`hpc.${name}`, (uri?: unknown) =>
+        start()
+          .then((started) => started[name](uri))
+          .catch((error: unknown) => showError(error, output)),
       ),
     ),
+    new vscode.Disposable(() => {
+      clearTimeout(firstLook);
+      void features?.then((started) => started.dispose());
+    }),
   );
 }

@@ -1,0 +1,29 @@
+import type * as vscode from 'vscode';
+import type { Disposable } from '../../base/emitter';
+import { KnownFacts } from '../../workflows/knownFacts';
+import type { Workbench } from '../../workflows/workbench';
+import { registerCodeActions } from './codeActions';
+import { checkOnCluster, chooseTargetCluster, newJobScript } from './commands';
+import { Diagnostics } from './diagnostics';
+import { registerProviders } from './providers';
+import { Target } from './target';
+
+export interface Features extends Disposable {
+  newJobScript(): Promise<void>;
+  checkOnCluster(uri?: unknown): Promise<void>;
+  chooseTargetCluster(): Promise<void>;
+}
+
+export function startFeatures(workbench: Workbench, context: vscode.ExtensionContext): Features {
+  const facts = new KnownFacts(context.globalStorageUri.fsPath, workbench.log);
+  const target = new Target(workbench, facts, context.workspaceState);
+  const diagnostics = new Diagnostics(target);
+  const services = { workbench, target, diagnostics };
+  const parts = [target, diagnostics, registerProviders(target), registerCodeActions(diagnostics)];
+  return {
+    newJobScript: () => newJobScript(services),
+    checkOnCluster: (uri) => checkOnCluster(services, uri),
+    chooseTargetCluster: () => chooseTargetCluster(services),
+    dispose: () => parts.forEach((part) => void part.dispose()),
+  };
+}
