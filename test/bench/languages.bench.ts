@@ -7,7 +7,7 @@ import type { LanguageId } from '../../src/languages/language';
 import { scratchFolder } from '../support/helpers';
 import { findingsOf, ON_CLUSTER } from '../support/languages';
 
-function medianMs(work: () => unknown, runs = 21): number {
+function medianMs(work: () => unknown, runs: number): number {
   const times = Array.from({ length: runs }, () => {
     const start = performance.now();
     work();
@@ -62,23 +62,23 @@ describe('the language checks', () => {
   const scratch = scratchFolder();
   const ms = (time: number): string => `${time.toFixed(1)} ms`;
 
-  it('take this long, beside the least that a parser could do', () => {
-    const rows = FILES.map(([file, id, make]) => {
-      const [small, large] = [make(2000), make(20_000)];
-      const check = (text: string) => () => findingsOf(LANGUAGES[id], text, ON_CLUSTER);
-      const baseline = (text: string) => () => (id === 'edf' ? parseTOML(text) : text.split(/\s+/));
-      const tenfold = medianMs(check(large), 9);
-      return {
-        file,
-        '2,000 lines': ms(medianMs(check(small))),
-        '20,000 lines': ms(tenfold),
-        baseline: id === 'edf' ? 'TOML parse' : 'split into words',
-        'its 2,000': ms(medianMs(baseline(small))),
-        'its 20,000': ms(medianMs(baseline(large), 9)),
-      };
+  for (const [lines, runs] of [
+    [2000, 101],
+    [20_000, 9],
+  ] as const) {
+    it(`take this long for ${lines} lines, beside the least that a parser could do`, () => {
+      const rows = FILES.map(([file, id, make]) => {
+        const text = make(lines);
+        const [baseline, least] =
+          id === 'edf'
+            ? ['TOML parse', () => parseTOML(text)]
+            : ['split into words', () => text.split(/\s+/)];
+        const checks = ms(medianMs(() => findingsOf(LANGUAGES[id], text, ON_CLUSTER), runs));
+        return { file, checks, baseline, 'its time': ms(medianMs(least, runs)) };
+      });
+      console.table(rows);
     });
-    console.table(rows);
-  });
+  }
 
   it('take this long in hpc-lint, beside starting Node', () => {
     const time = (status: number, ...args: string[]): string =>

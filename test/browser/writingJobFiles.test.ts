@@ -74,10 +74,9 @@ describe('writing job files, key by key, in the installed .vsix', function () {
   before(async () => {
     editor = await EditorWindow.open({ 'hpc.clusters': [{ name: 'hlrn', site: 'gwdg' }] });
     for (const [name, text] of Object.entries(FILES)) writeFileSync(fileAt(name), text);
+    // The editor may not have been watching the folder yet.
+    await editor.load();
     await editor.showSidebar('Explorer');
-    await editor.row('hello.sbatch').waitFor();
-    // The editor may not be watching the folder yet.
-    await editor.runCommand('File: Refresh Explorer');
   });
   afterEach(async function () {
     await editor.screenshot(`languages-${this.currentTest!.title.slice(0, 1)}`);
