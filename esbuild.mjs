@@ -16,7 +16,11 @@ const common = {
 await Promise.all([
   build({
     ...common,
-    entryPoints: { extension: 'src/extension.ts', askpass: 'src/ssh/openssh/askpassClient.ts' },
+    entryPoints: {
+      extension: 'src/extension.ts',
+      askpass: 'src/ssh/openssh/askpassClient.ts',
+      'hpc-lint': 'src/cli/main.ts',
+    },
     // ssh2 is a file of its own, which activation need not even parse.
     alias: { ssh2: './ssh2.js' },
     external: ['vscode', './ssh2.js'],

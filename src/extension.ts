@@ -3,6 +3,7 @@ import * as path from 'node:path';
 import * as vscode from 'vscode';
 import { registerCommands } from './ui/commands/register';
 import { announceSettled } from './ui/commands/submit';
+import { registerLanguages } from './ui/languages/register';
 import { LogDocuments } from './ui/logDocuments';
 import { createPrompters } from './ui/loginPrompts';
 import { followSettings, settings } from './ui/settings';
@@ -27,6 +28,7 @@ export function activate(context: vscode.ExtensionContext): void {
     followSettings(workbench),
     createSidebar(workbench),
     registerCommands({ workbench, logs, output, memory: context.globalState }),
+    registerLanguages(workbench, context, output),
     workbench.submitter.onDidSettle(announceSettled),
     output,
   );

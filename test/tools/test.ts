@@ -57,6 +57,8 @@ const STAGES: Record<string, () => Promise<void>> = {
   unit: () => run(mocha('test/unit/**/*.test.ts', '20s')),
   async cluster() {
     await needLab();
+    // The tests that need it report themselves as skipped where it can't be installed.
+    await installCondaPackage('apptainer');
     await run(npm('run', '--silent', 'build'));
     // These tests mostly wait for Slurm, so several labs fit on two cores.
     const files = globSync('test/cluster/*.test.ts', { cwd: root }).sort();

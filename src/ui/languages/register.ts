@@ -26,7 +26,7 @@ export function registerLanguages(
       vscode.commands.registerCommand(`hpc.${name}`, (uri?: unknown) =>
         start()
           .then((started) => started[name](uri))
-          .catch((error: unknown) => showError(error, output)),
+          .catch((error: unknown) => showError(error, { output, workbench })),
       ),
     ),
     new vscode.Disposable(() => {
