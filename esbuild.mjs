@@ -1,6 +1,11 @@
+import { readFile } from 'node:fs/promises';
 import { build } from 'esbuild';
+import { parse } from 'yaml';
 
 const isDevelopment = process.argv.includes('--development');
+
+/** Each is a file of its own, which activation need not even parse. */
+const libraries = ['proper-lockfile', 'ssh2', 'tinyglobby', 'toml-eslint-parser', 'which', 'yaml'];
 
 const common = {
   absWorkingDir: import.meta.dirname,
@@ -13,23 +18,44 @@ const common = {
   logLevel: 'warning',
 };
 
+const startOnDemand = {
+  name: 'start-on-demand',
+  setup({ onResolve }) {
+    onResolve({ filter: /^\.\/ui\/start$/ }, () => ({ path: './start.js', external: true }));
+  },
+};
+
+const yamlAsJson = {
+  name: 'yaml-as-json',
+  setup({ onLoad }) {
+    onLoad({ filter: /\.yaml$/ }, async ({ path }) => ({
+      contents: JSON.stringify(parse(await readFile(path, 'utf8'))),
+      loader: 'json',
+    }));
+  },
+};
+
 await Promise.all([
   build({
     ...common,
     entryPoints: {
       extension: 'src/extension.ts',
+      start: 'src/ui/start.ts',
       askpass: 'src/ssh/openssh/askpassClient.ts',
       'hpc-lint': 'src/cli/main.ts',
     },
-    // ssh2 is a file of its own, which activation need not even parse.
-    alias: { ssh2: './ssh2.js' },
-    external: ['vscode', './ssh2.js'],
+    alias: Object.fromEntries(libraries.map((name) => [name, `./lib/${name}.js`])),
+    external: ['vscode', './lib/*'],
     supported: { 'dynamic-import': false },
-    loader: { '.sh': 'text', '.yaml': 'text' },
-    // A dependency hands it to createRequire, and a CommonJS bundle has no import.meta.
-    define: { 'import.meta.url': '__filename' },
-    keepNames: true,
+    loader: { '.sh': 'text' },
+    plugins: [startOnDemand, yamlAsJson],
   }),
-  // It does without its two native add-ons.
-  build({ ...common, entryPoints: { ssh2: 'ssh2' }, external: ['cpu-features', '*.node'] }),
+  build({
+    ...common,
+    entryPoints: Object.fromEntries(libraries.map((name) => [`lib/${name}`, name])),
+    // ssh2 does without its two native add-ons.
+    external: ['cpu-features', '*.node'],
+    // A library hands it to createRequire, and a CommonJS bundle has no import.meta.
+    define: { 'import.meta.url': '__filename' },
+  }),
 ]);

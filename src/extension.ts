@@ -1,36 +1,36 @@
-import * as os from 'node:os';
-import * as path from 'node:path';
 import * as vscode from 'vscode';
-import { registerCommands } from './ui/commands/register';
-import { announceSettled } from './ui/commands/submit';
-import { registerLanguages } from './ui/languages/register';
-import { LogDocuments } from './ui/logDocuments';
-import { createPrompters } from './ui/loginPrompts';
-import { followSettings, settings } from './ui/settings';
-import { createSidebar } from './ui/views/sidebar';
-import { Workbench } from './workflows/workbench';
+import { hasJobEntries, ourSshFolder } from './ssh/config/ourFiles';
+import { CANDIDATES } from './ui/languages/candidates';
+import type { Started } from './ui/start';
+import { createTrees } from './ui/views/tree';
 
+interface Manifest {
+  readonly contributes: { readonly commands: readonly { readonly command: string }[] };
+}
+
+/** Every window activates us, and most never need us. So the rest loads on the first sign of use. */
 export function activate(context: vscode.ExtensionContext): void {
-  const output = vscode.window.createOutputChannel('HPC Workbench', { log: true });
-  const workbench = new Workbench({
-    settings,
-    log: output,
-    prompterFor: createPrompters(),
-    storageFolder: context.globalStorageUri.fsPath,
-    sshFolder: path.join(os.homedir(), '.ssh', 'hpc-workbench'),
-    askpassClient: context.asAbsolutePath('dist/askpass.js'),
-  });
-  const logs = new LogDocuments(workbench);
+  let started: Promise<Started> | undefined;
+  const start = (): Promise<Started> =>
+    (started ??= import('./ui/start').then((loaded) => loaded.start(context, trees)));
+  const trees = createTrees(start);
+  const startFor = (document: vscode.TextDocument): void => {
+    if (!vscode.languages.match(CANDIDATES, document)) return;
+    void start().then(({ startLanguages }) => startLanguages());
+  };
 
   context.subscriptions.push(
-    workbench,
-    logs,
-    followSettings(workbench),
-    createSidebar(workbench),
-    registerCommands({ workbench, logs, output, memory: context.globalState }),
-    registerLanguages(workbench, context, output),
-    workbench.submitter.onDidSettle(announceSettled),
-    output,
+    ...Object.values(trees),
+    ...(context.extension.packageJSON as Manifest).contributes.commands.map(({ command }) =>
+      vscode.commands.registerCommand(command, async (...args: never[]) =>
+        (await start()).runCommand(command, args),
+      ),
+    ),
+    vscode.workspace.onDidOpenTextDocument(startFor),
   );
-  void workbench.quietly(workbench.resume());
+  void hasJobEntries(ourSshFolder()).then((hasJobs) => {
+    // An alias has to go when its job ends, whether or not the sidebar is open.
+    if (hasJobs) void start();
+    vscode.workspace.textDocuments.forEach(startFor);
+  });
 }

@@ -4,8 +4,8 @@ declare module '*.sh' {
   export default source;
 }
 
-/** So are the built-in site profiles. */
+/** Built-in site profiles are parsed at build time, so that activation needs no YAML parser. */
 declare module '*.yaml' {
-  const source: string;
-  export default source;
+  const data: unknown;
+  export default data;
 }

@@ -1,7 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import * as fs from 'node:fs/promises';
 import * as path from 'node:path';
-import { lock } from 'proper-lockfile';
 import { sleep } from './async';
 import { systemCode } from './errors';
 
@@ -99,6 +98,7 @@ export async function ifUnlocked(file: string, work: () => Promise<void>): Promi
 
 async function acquire(file: string, retries: number): Promise<() => Promise<void>> {
   await makePrivateFolder(path.dirname(file));
+  const { lock } = (await import('proper-lockfile')).default;
   const release = await lock(file, {
     realpath: false,
     retries: { retries, minTimeout: 5, maxTimeout: 200, randomize: true },

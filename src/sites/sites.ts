@@ -1,10 +1,10 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
-import { HpcError } from '../base/errors';
+import * as v from 'valibot';
+import { HpcError, messageOf } from '../base/errors';
 import { writeAtomically } from '../base/files';
 import { slug } from '../base/text';
-import { parseProfile } from './parse';
-import type { SiteProfile } from './profile';
+import { profileSchema, type SiteProfile } from './profile';
 import alliance from './profiles/alliance.yaml';
 import cscs from './profiles/cscs.yaml';
 import dei from './profiles/dei.yaml';
@@ -23,13 +23,13 @@ export class Sites {
   ids(): string[] {
     const files = this.folder && fs.existsSync(this.folder) ? fs.readdirSync(this.folder) : [];
     return [
-      ...files.flatMap((file) => /^([a-z0-9-]+)\.yaml$/.exec(file)?.[1] ?? []),
+      ...files.flatMap((file) => /^([a-z0-9-]+)\.json$/.exec(file)?.[1] ?? []),
       ...BUILT_IN.keys(),
     ];
   }
 
   get(id = 'generic'): SiteProfile {
-    const profile = this.parsed.get(id) ?? parseProfile(this.textOf(id), `${id}.yaml`);
+    const profile = this.parsed.get(id) ?? this.load(id);
     this.parsed.set(id, profile);
     return profile;
   }
@@ -41,22 +41,30 @@ export class Sites {
   }
 
   /** Keeps a copy, so that what the user agreed to can't change behind their back. */
-  async import(id: string, text: string): Promise<void> {
-    const profile = parseProfile(text, `${id}.yaml`);
-    await writeAtomically(this.fileOf(id), text);
+  async import(id: string, profile: SiteProfile): Promise<void> {
+    await writeAtomically(this.fileOf(id), JSON.stringify(profile, undefined, 2));
     this.parsed.set(id, profile);
   }
 
-  private textOf(id: string): string {
-    const builtIn = BUILT_IN.get(id);
-    if (builtIn !== undefined) return builtIn;
-    if (this.ids().includes(id)) return fs.readFileSync(this.fileOf(id), 'utf8');
+  private load(id: string): SiteProfile {
+    if (BUILT_IN.has(id)) return v.parse(profileSchema, BUILT_IN.get(id));
+    if (this.ids().includes(id)) {
+      try {
+        return v.parse(profileSchema, JSON.parse(fs.readFileSync(this.fileOf(id), 'utf8')));
+      } catch (cause) {
+        throw new HpcError('bad-setting', `Can't read the site profile ${this.fileOf(id)}.`, {
+          stderr: messageOf(cause),
+          nextStep: 'Import it again, or delete that file.',
+          cause,
+        });
+      }
+    }
     throw new HpcError('bad-setting', `There is no site profile named ${JSON.stringify(id)}.`, {
       nextStep: `Import it, or use one of: ${this.ids().join(', ')}.`,
     });
   }
 
   private fileOf(id: string): string {
-    return path.join(this.folder ?? '', `${id}.yaml`);
+    return path.join(this.folder ?? '', `${id}.json`);
   }
 }

@@ -1,6 +1,5 @@
 import * as os from 'node:os';
 import * as path from 'node:path';
-import which from 'which';
 import { HpcError } from '../base/errors';
 
 export interface SshSettings {
@@ -43,6 +42,7 @@ export async function findSsh(settings: SshSettings): Promise<string> {
 }
 
 async function findProgram(name: string): Promise<string | undefined> {
+  const { default: which } = await import('which');
   const matches = (await which(name, { all: true, nothrow: true })) ?? [];
   // On Windows the search starts in the current folder, which may be a cloned repository.
   const isBareName = name === path.basename(name);

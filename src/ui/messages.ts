@@ -33,10 +33,7 @@ export function notify(
 }
 
 /** The one place where an error is shown. Cancelling is not an error. */
-export function showError(
-  cause: unknown,
-  { output, workbench }: Pick<Services, 'output' | 'workbench'>,
-): void {
+export function showError(cause: unknown, { output, workbench }: Services): void {
   const error = toHpcError(cause);
   if (error.kind === 'cancelled') return;
   const stack = error.kind === 'unexpected' && cause instanceof Error ? cause.stack : undefined;

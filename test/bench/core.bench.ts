@@ -91,8 +91,18 @@ describe('benchmarks', () => {
       }
       await editor.reload();
     }
-    await editor.close();
     const seen = (await sshdLogCount('')) - connections;
+    await editor.runCommand('View: Close All Editors');
+    const firstUse = await time(async () => {
+      await editor.showSidebar('HPC');
+      await editor.row('grete:shared').waitFor();
+    });
+    await editor.close();
+    report(
+      'First click on the sidebar, to its partitions',
+      firstUse,
+      `${await time(() => exec(['ssh', 'hlrn', 'sinfo']))}: ssh hlrn sinfo`,
+    );
     report(
       'Activation',
       `${median(times['HPC Workbench'])} ms, ${seen} connections`,

@@ -81,7 +81,7 @@ describe('setting up a site', () => {
 
   it("follows an imported profile's required options and routes", async () => {
     const { workbench } = laptop;
-    await workbench.sites.import('lab', PROFILE);
+    await workbench.sites.import('lab', site);
     await setUp();
     const cluster = laptop.use({ host: 'big', site: await detectSite(workbench, 'big') });
     await assert.rejects(attachToNewJob(workbench, cluster, []), /Lab allows no forwarding/);

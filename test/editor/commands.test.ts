@@ -1,17 +1,19 @@
 import assert from 'node:assert/strict';
 import * as vscode from 'vscode';
+import { COMMANDS } from '../../src/ui/commands/dispatch';
 import { call, extension, resetSettings, sample, setSetting } from '../support/editor';
 
 describe('the manifest', () => {
   const { commands, menus, configuration } = extension.packageJSON.contributes;
   const declared = commands.map(({ command }: { command: string }) => command).sort();
 
-  it('declares the commands that are registered, and no others', async () => {
+  it('declares the commands that have handlers, and registers each', async () => {
     await extension.activate();
-    const ours = /^hpc\.(?!(clusters|jobs|storage)\.)/;
+    const registered = await vscode.commands.getCommands();
+    assert.deepEqual([...COMMANDS.keys()].sort(), declared);
     assert.deepEqual(
-      (await vscode.commands.getCommands()).filter((id) => ours.test(id)).sort(),
-      declared,
+      declared.filter((id: string) => !registered.includes(id)),
+      [],
     );
   });
 

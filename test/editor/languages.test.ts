@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import * as vscode from 'vscode';
 import { call, extension, resetSettings, setSetting, workspace } from '../support/editor';
 import { eventually } from '../support/eventually';
-import { hasLab } from '../support/lab';
+import { hasLab, onLogin } from '../support/lab';
 import { withDefaults } from '../support/languages';
 
 const run = <T>(command: string, ...args: unknown[]): Thenable<T> =>
@@ -188,7 +188,7 @@ describe('the language features', () => {
       assert.deepEqual(await labels(job, 1, 11), ['cpu', 'debug', 'grete:shared']);
       const edf = await open('c.edf.toml', 'image = "${HOME}/no.sqsh"\nmounts = ["/home/"]\n');
       await shows(edf, 'missing-path');
-      assert.deepEqual(await labels(edf, 1, 17), ['colleague/', 'researcher/']);
+      assert.deepEqual(await labels(edf, 1, 17), (await onLogin('ls -p /home')).split('\n'));
     } finally {
       await resetSettings();
     }

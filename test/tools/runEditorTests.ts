@@ -24,8 +24,8 @@ async function bundleSuite(): Promise<void> {
     outfile: extensionTestsPath,
     bundle: true,
     platform: 'node',
-    external: ['vscode', 'mocha'],
-    loader: { '.sh': 'text', '.yaml': 'text' },
+    external: ['vscode', 'mocha', 'ssh2'],
+    loader: { '.sh': 'text', '.yaml': 'empty' },
   });
 }
 

@@ -1,8 +1,10 @@
 import { readFileSync } from 'node:fs';
+import { parse } from 'yaml';
 
-// Does for tests what esbuild's text loader does for the bundle.
-for (const extension of ['.sh', '.yaml']) {
-  require.extensions[extension] = (module, file) => {
-    module.exports = readFileSync(file, 'utf8');
-  };
-}
+// Does for tests what esbuild.mjs does for the bundle.
+require.extensions['.sh'] = (module, file) => {
+  module.exports = readFileSync(file, 'utf8');
+};
+require.extensions['.yaml'] = (module, file) => {
+  module.exports = parse(readFileSync(file, 'utf8'));
+};

@@ -38,7 +38,7 @@ describe('site profiles', () => {
 
   it('keeps an imported profile for later windows, and never over a built-in one', async () => {
     const sites = new Sites(scratch());
-    await sites.import(sites.idFor('CSCS.site.yaml'), '\ufeffname: Ours\r\n');
+    await sites.import(sites.idFor('CSCS.site.yaml'), parseProfile('\ufeffname: Ours\r\n', 'f'));
     const later = new Sites(scratch());
     assert.deepEqual(
       [later.get('cscs-imported').name, later.get('cscs').name],

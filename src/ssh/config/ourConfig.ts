@@ -6,6 +6,7 @@ import { Store } from '../../base/store';
 import { userConfigFile, type SshSettings } from '../sshProgram';
 import { settingsOf } from './effective';
 import { entrySchema, renderEntry, renderKnownHost, type Entry } from './entry';
+import { knownHostsIn } from './ourFiles';
 import { namedHosts, readConfig } from './read';
 
 /** A name that only our file knows, which shows whether the user's config includes that file. */
@@ -32,7 +33,7 @@ export class OurConfig {
   ) {
     this.file = path.join(folder, 'config');
     this.keyFile = path.join(folder, 'id_ed25519');
-    this.knownHostsFile = path.join(folder, 'known_hosts');
+    this.knownHostsFile = knownHostsIn(folder);
     this.store = new Store(path.join(folder, 'entries.json'), entrySchema);
   }
 

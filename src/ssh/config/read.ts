@@ -1,6 +1,5 @@
 import * as fs from 'node:fs/promises';
 import * as path from 'node:path';
-import { glob } from 'tinyglobby';
 import { expandHome, openSshFolder } from '../sshProgram';
 import { parseLine, type ConfigLine } from './words';
 
@@ -39,6 +38,7 @@ async function expand(include: string): Promise<string[]> {
   if (wildcard < 0) return [pattern];
   const cwd = pattern.slice(0, pattern.lastIndexOf(path.sep, wildcard) + 1);
   const rest = pattern.slice(cwd.length).replaceAll(path.sep, '/');
+  const { glob } = await import('tinyglobby');
   const matches = await glob(rest, { cwd, expandDirectories: false });
   return matches.sort().map((match) => path.join(cwd, match));
 }

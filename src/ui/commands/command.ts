@@ -4,6 +4,7 @@ import { HpcError } from '../../base/errors';
 import { describeIssue, nonEmptyText, text } from '../../base/validation';
 import { JOB_ID } from '../../slurm/job';
 import type { Workbench } from '../../workflows/workbench';
+import type { Features } from '../languages/features';
 import type { LogDocuments } from '../logDocuments';
 
 export interface Services {
@@ -11,6 +12,7 @@ export interface Services {
   readonly logs: LogDocuments;
   readonly output: vscode.LogOutputChannel;
   readonly memory: vscode.Memento;
+  readonly startLanguages: () => Promise<Features>;
 }
 
 export interface Command {

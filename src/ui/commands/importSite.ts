@@ -2,7 +2,6 @@ import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { HpcError } from '../../base/errors';
 import { cleanScript } from '../../languages/sbatch/clean';
-import { parseProfile } from '../../sites/parse';
 import { summariseReach } from '../../sites/summary';
 import type { Workbench } from '../../workflows/workbench';
 import { answered, confirm } from '../messages';
@@ -23,11 +22,12 @@ export async function importSite({ sites }: Workbench, given?: vscode.Uri): Prom
     });
   }
   const text = cleanScript(await file.read()).toString();
+  const { parseProfile } = await import('../../sites/parse');
   const profile = parseProfile(text, fileName);
   const id = sites.idFor(fileName);
   const action = sites.ids().includes(id) ? 'Replace' : 'Import';
   const detail = `${summariseReach(profile)}\n\nGo on only if you trust whoever shared it.`;
   await answered(confirm(`${action} the profile "${profile.name}"?`, detail, action));
-  await sites.import(id, text);
+  await sites.import(id, profile);
   return id;
 }

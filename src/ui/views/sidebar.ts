@@ -5,15 +5,11 @@ import type { Workbench } from '../../workflows/workbench';
 import { clustersView } from './clustersView';
 import { jobsView } from './jobsView';
 import { storageView } from './storageView';
-import { Tree } from './tree';
+import type { Trees } from './tree';
 
-export function createSidebar(workbench: Workbench): vscode.Disposable {
+/** Keeps the views drawn, and tells the clusters which of them are in sight. */
+export function feedSidebar(workbench: Workbench, trees: Trees): vscode.Disposable {
   const { clusters } = workbench;
-  const trees: Record<Topic, Tree> = {
-    partitions: new Tree('hpc.clusters'),
-    jobs: new Tree('hpc.jobs', { canSelectMany: true }),
-    storage: new Tree('hpc.storage'),
-  };
   const topics = Object.keys(trees) as Topic[];
   let aliases: readonly JobEntry[] = [];
 
@@ -39,9 +35,6 @@ export function createSidebar(workbench: Workbench): vscode.Disposable {
   return vscode.Disposable.from(
     clusters.onDidChange(draw),
     workbench.sshConfig.onDidChange(() => void workbench.quietly(readAliases())),
-    ...Object.values(trees).flatMap((tree) => [
-      tree,
-      tree.view.onDidChangeVisibility(watchVisible),
-    ]),
+    ...Object.values(trees).map(({ view }) => view.onDidChangeVisibility(watchVisible)),
   );
 }

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { oneLine } from '../../base/text';
+import type { Topic } from '../../cluster/cluster';
 import { plainText } from '../plainText';
 import type { Row, ViewContent } from './row';
 
@@ -11,7 +12,12 @@ export class Tree implements vscode.TreeDataProvider<Row>, vscode.Disposable {
   private readonly changes = new vscode.EventEmitter<undefined>();
   readonly onDidChangeTreeData = this.changes.event;
 
-  constructor(id: string, { canSelectMany = false } = {}) {
+  constructor(
+    id: string,
+    /** Called when the view is shown. The first content has been drawn once it resolves. */
+    private readonly start: () => Promise<unknown>,
+    { canSelectMany = false } = {},
+  ) {
     this.view = vscode.window.createTreeView(id, { treeDataProvider: this, canSelectMany });
   }
 
@@ -27,7 +33,8 @@ export class Tree implements vscode.TreeDataProvider<Row>, vscode.Disposable {
     this.changes.fire(undefined);
   }
 
-  getChildren(parent?: Row): Row[] {
+  async getChildren(parent?: Row): Promise<Row[]> {
+    await this.start();
     return [...(parent ? (parent.children ?? []) : this.rows)];
   }
 
@@ -49,4 +56,14 @@ export class Tree implements vscode.TreeDataProvider<Row>, vscode.Disposable {
     this.view.dispose();
     this.changes.dispose();
   }
+}
+
+export type Trees = Readonly<Record<Topic, Tree>>;
+
+export function createTrees(start: () => Promise<unknown>): Trees {
+  return {
+    partitions: new Tree('hpc.clusters', start),
+    jobs: new Tree('hpc.jobs', start, { canSelectMany: true }),
+    storage: new Tree('hpc.storage', start),
+  };
 }

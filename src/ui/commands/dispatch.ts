@@ -1,29 +1,27 @@
-import * as vscode from 'vscode';
 import { toHpcError } from '../../base/errors';
 import { showError } from '../messages';
 import { attachCommands } from './attach';
 import { clusterCommands } from './clusters';
 import type { Command, Services } from './command';
 import { jobCommands } from './jobs';
+import { languageCommands } from './languages';
 import { storageCommands } from './storage';
 import { submitCommands } from './submit';
 
-export function registerCommands(services: Services): vscode.Disposable {
-  const commands: Record<string, Command> = {
+export const COMMANDS = new Map<string, Command>(
+  Object.entries({
     ...clusterCommands,
     ...jobCommands,
     ...submitCommands,
     ...attachCommands,
     ...storageCommands,
-  };
-  return vscode.Disposable.from(
-    ...Object.entries(commands).map(([id, command]) =>
-      vscode.commands.registerCommand(id, (...args: never[]) => run(services, command, args)),
-    ),
-  );
-}
+    ...languageCommands,
+  }),
+);
 
-async function run(services: Services, command: Command, args: never[]): Promise<unknown> {
+export async function dispatch(services: Services, id: string, args: never[]): Promise<unknown> {
+  const command = COMMANDS.get(id);
+  if (!command) throw new Error(`package.json declares ${id}, which has no handler.`);
   const argument: unknown = args[0];
   if (command.call && argument !== undefined) {
     return command.call(services, argument).catch((error: unknown) => {

@@ -1,0 +1,14 @@
+import type { Features } from '../languages/features';
+import type { Command, Commands } from './command';
+
+function feature(name: Exclude<keyof Features, 'dispose'>): Command {
+  return {
+    interact: async ({ startLanguages }, uri?: unknown) => (await startLanguages())[name](uri),
+  };
+}
+
+export const languageCommands: Commands = {
+  'hpc.newJobScript': feature('newJobScript'),
+  'hpc.checkOnCluster': feature('checkOnCluster'),
+  'hpc.chooseTargetCluster': feature('chooseTargetCluster'),
+};

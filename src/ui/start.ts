@@ -1,0 +1,51 @@
+import * as vscode from 'vscode';
+import { ourSshFolder } from '../ssh/config/ourFiles';
+import { Workbench } from '../workflows/workbench';
+import { dispatch } from './commands/dispatch';
+import { announceSettled } from './commands/submit';
+import type { Features } from './languages/features';
+import { LogDocuments } from './logDocuments';
+import { createPrompters } from './loginPrompts';
+import { followSettings, settings } from './settings';
+import { feedSidebar } from './views/sidebar';
+import type { Trees } from './views/tree';
+
+export interface Started {
+  readonly runCommand: (id: string, args: never[]) => Promise<unknown>;
+  readonly startLanguages: () => Promise<Features>;
+}
+
+/** Wires the editor to the workbench. */
+export function start(context: vscode.ExtensionContext, trees: Trees): Started {
+  const output = vscode.window.createOutputChannel('HPC Workbench', { log: true });
+  const workbench = new Workbench({
+    settings,
+    log: output,
+    prompterFor: createPrompters(),
+    storageFolder: context.globalStorageUri.fsPath,
+    sshFolder: ourSshFolder(),
+    askpassClient: context.asAbsolutePath('dist/askpass.js'),
+  });
+  const logs = new LogDocuments(workbench);
+
+  let features: Promise<Features> | undefined;
+  const startLanguages = (): Promise<Features> =>
+    (features ??= import('./languages/features').then(({ startFeatures }) => {
+      const started = startFeatures(workbench, context);
+      context.subscriptions.push(started);
+      return started;
+    }));
+
+  context.subscriptions.push(
+    workbench,
+    logs,
+    followSettings(workbench),
+    feedSidebar(workbench, trees),
+    workbench.submitter.onDidSettle(announceSettled),
+    output,
+  );
+  void workbench.quietly(workbench.resume());
+
+  const services = { workbench, logs, output, startLanguages, memory: context.globalState };
+  return { runCommand: (id, args) => dispatch(services, id, args), startLanguages };
+}
