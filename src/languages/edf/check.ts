@@ -1,4 +1,3 @@
-import type { AST } from 'toml-eslint-parser';
 import { blame } from '../causes';
 import { checkInvisible, checkTypography, isAscii } from '../characters';
 import { cited, edit, error, info, replaceWith, warning, type Finding } from '../findings';
@@ -16,7 +15,15 @@ import {
   checkTilde,
   mountFields,
 } from './checkValues';
-import { contentOf, parseEdf, spanOf, stringsOf, type EdfDocument, type Entry } from './document';
+import {
+  contentOf,
+  parseEdf,
+  spanOf,
+  stringsOf,
+  type EdfDocument,
+  type Entry,
+  type Value,
+} from './document';
 import { ANNOTATIONS, KEYS, specOf, type KeySpec } from './keys';
 
 const VALUE_CHECKS = new Map<string, (value: Fragment) => Finding[]>([
@@ -130,7 +137,7 @@ function misplaced({ text, headers }: EdfDocument, { path, key, value }: Entry):
 }
 
 function checkType(text: string, { name, value }: Entry, { type }: KeySpec): Finding[] {
-  const isString = (node: AST.TOMLContentNode): boolean => contentOf(text, node) !== undefined;
+  const isString = (node: Value): boolean => contentOf(text, node) !== undefined;
   const isList = value.type === 'TOMLArray' && value.elements.every(isString);
   const fits = {
     string: isString(value),

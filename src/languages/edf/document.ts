@@ -1,13 +1,21 @@
 import { ParseError, parseTOML, type AST } from 'toml-eslint-parser';
 import { error, replaceWith, warning, type Finding } from '../findings';
 import { at, fragment, lineAt, wholeLine, type Fragment, type Span } from '../spans';
+import { parsePlain } from './plain';
+
+/** As much of the parser's nodes as we use. */
+export type Value = { readonly range: [number, number] } & (
+  | { type: 'TOMLValue'; kind: string; value: unknown; multiline?: boolean }
+  | { type: 'TOMLArray'; elements: readonly Value[] }
+  | { type: 'TOMLInlineTable' }
+);
 
 /** A value, however its key was split between headers, dots and inline tables. */
 export interface Entry {
   readonly path: readonly string[];
   readonly name: string;
   readonly key: Span;
-  readonly value: AST.TOMLContentNode;
+  readonly value: Value;
 }
 
 export interface EdfDocument {
@@ -24,12 +32,16 @@ export interface Header extends Span {
 /** Deeper than any annotation, and far from the stack's limit. */
 const MAX_DEPTH = 32;
 
-export function spanOf({ range: [start, end] }: AST.TOMLNode): Span {
+export function spanOf({ range: [start, end] }: Pick<Value, 'range'>): Span {
   return { start, end };
 }
 
 /** The document, or why there is none. */
 export function parseEdf(text: string): EdfDocument | Finding {
+  return parsePlain(text) ?? parseFully(text);
+}
+
+export function parseFully(text: string): EdfDocument | Finding {
   const entries: Entry[] = [];
   const headers: Header[] = [];
   const pathOf = (key: AST.TOMLKey): string[] =>
@@ -86,7 +98,7 @@ function syntaxError(text: string, { index, message }: ParseError): Finding {
 }
 
 /** A string between its quotes. With escapes, it is as written and not as meant. */
-export function contentOf(text: string, node: AST.TOMLContentNode): Fragment | undefined {
+export function contentOf(text: string, node: Value): Fragment | undefined {
   if (node.type !== 'TOMLValue' || node.kind !== 'string') return undefined;
   const quotes = node.multiline ? 3 : 1;
   const [start, end] = node.range;

@@ -84,7 +84,7 @@ describe('EDF checks', () => {
   });
 
   it('says so when a value is too long for the TOML parser', () => {
-    assert.deepEqual(summaries(edf, `image = "${'a'.repeat(1e6)}"`), ['warning file-too-large: ']);
+    assert.deepEqual(summaries(edf, `image = '${'a'.repeat(1e6)}'`), ['warning file-too-large: ']);
   });
 });
 
