@@ -161,10 +161,17 @@ export class EditorWindow {
     await this.page.keyboard.press('Enter');
   }
 
+  /** Just after a load, the editor may drop the key, take the focus, or lack the command. */
   async runCommand(title: string): Promise<void> {
-    await this.page.keyboard.press('F1');
-    await this.quickInput.locator('.quick-input-box input').fill(`>${title}`);
-    await this.pick(title);
+    const entry = this.quickInput.locator('.monaco-list-row').filter({ hasText: title }).first();
+    const briefly = { timeout: 3000 };
+    await eventually(`the palette runs ${title}`, async () => {
+      await this.page.keyboard.press('F1');
+      await this.quickInput.locator('.quick-input-box input').fill(`>${title}`, briefly);
+      await entry.waitFor(briefly);
+      await entry.click({ ...briefly, noWaitAfter: true });
+      return true;
+    });
   }
 
   async screenshot(name: string): Promise<void> {

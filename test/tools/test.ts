@@ -33,7 +33,14 @@ async function needCodeServer(): Promise<void> {
 
 function mocha(patterns: string | string[], timeout: string): string[] {
   const grep = process.env.HPC_GREP ? ['--grep', process.env.HPC_GREP] : [];
-  const options = ['--reporter', './test/tools/reporter.ts', '--timeout', timeout, ...grep];
+  const options = [
+    '--reporter',
+    './test/tools/reporter.ts',
+    '--timeout',
+    timeout,
+    '--exit',
+    ...grep,
+  ];
   return [process.execPath, require.resolve('mocha/bin/mocha.js'), ...options, patterns].flat();
 }
 
