@@ -61,7 +61,12 @@ const STAGES: Record<string, () => Promise<void>> = {
     const scripts = globSync(['{src,test}/**/*.{sh,sbatch}', '.ci/run'], { cwd: root, dot: true });
     await run(['shellcheck', ...scripts]);
   },
-  unit: () => run(mocha('test/unit/**/*.test.ts', '20s')),
+  async unit() {
+    if (!which.sync('ssh', { nothrow: true })) {
+      await need(installDebianPackages('checking SSH configs', ['openssh-client']));
+    }
+    await run(mocha('test/unit/**/*.test.ts', '20s'));
+  },
   async cluster() {
     await needLab();
     // The tests that need it report themselves as skipped where it can't be installed.
