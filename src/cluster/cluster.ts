@@ -10,7 +10,7 @@ import type { Job } from '../slurm/job';
 import { sinfo, type Partition } from '../slurm/sinfo';
 import { squeue } from '../slurm/squeue';
 import type { Certificate } from '../ssh/certificate';
-import { labelOf, type RemoteCommand, type Runner } from '../ssh/command';
+import { labelOf, type RemoteCommand } from '../ssh/command';
 import { df } from '../storage/df';
 import type { Usage } from '../storage/usage';
 import { Authenticator, type LoginMeans } from './authenticator';
@@ -44,7 +44,7 @@ export interface ClusterMeans extends LoginMeans {
   readonly log: Log;
 }
 
-export class Cluster implements Runner {
+export class Cluster {
   readonly site: SiteProfile;
   readonly connection: Connection;
   readonly jobs: Feed<Job>;

@@ -24,10 +24,6 @@ export interface RemoteCommand<T> extends Request {
   readonly parse: (output: Output) => T;
 }
 
-export interface Runner {
-  run<T>(command: RemoteCommand<T>, signal?: AbortSignal): Promise<T>;
-}
-
 /** A request to run one of our bundled scripts. */
 export function script(name: string, source: string, args: readonly string[]): Request {
   return {
