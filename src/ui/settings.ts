@@ -1,6 +1,7 @@
 import * as os from 'node:os';
 import * as path from 'node:path';
 import * as vscode from 'vscode';
+import { parsePresets, type PresetSetting } from '../attach/presets';
 import { badSetting, notAList } from '../cluster/settings';
 import { expandHome } from '../ssh/sshProgram';
 import type { Settings, Workbench } from '../workflows/workbench';
@@ -17,7 +18,7 @@ const SSH_SETTINGS = [
  * The user's own value, since a cloned repository must not choose a host or a program. Ours have
  * application scope. For Remote-SSH's, `globalValue` would take in what is stored on the cluster.
  */
-function userValue(key: string): unknown {
+export function userValue(key: string): unknown {
   const values: { globalValue?: unknown; globalLocalValue?: unknown } =
     vscode.workspace.getConfiguration().inspect(key) ?? {};
   const mayBeRemote = vscode.env.remoteName === 'ssh-remote' && !key.startsWith('hpc.');
@@ -47,6 +48,7 @@ export const settings: Settings = {
     if (value === 'ask' || value === 'always' || value === 'never') return value;
     throw badSetting('hpc.ssh.manageConfig must be "ask", "always" or "never".');
   },
+  presets: () => parsePresets(userValue('hpc.presets') ?? []),
 };
 
 export function reloadClusters({ clusters }: Workbench): void {
@@ -67,9 +69,20 @@ export function followSettings(workbench: Workbench): vscode.Disposable {
 export async function editClusters(edit: (entries: unknown[]) => unknown[]): Promise<void> {
   const entries = userValue('hpc.clusters') ?? [];
   if (!Array.isArray(entries)) throw notAList();
-  await vscode.workspace
-    .getConfiguration()
-    .update('hpc.clusters', edit(entries), vscode.ConfigurationTarget.Global);
+  await setUserValue('hpc.clusters', edit(entries));
+}
+
+/** Edits hpc.presets as the user wrote it. An entry may be anything, whatever its type says. */
+export async function editPresets(
+  edit: (entries: (PresetSetting | null)[]) => unknown[],
+): Promise<void> {
+  const entries = userValue('hpc.presets') ?? [];
+  if (!Array.isArray(entries)) throw badSetting('hpc.presets must be a list.');
+  await setUserValue('hpc.presets', edit(entries as PresetSetting[]));
+}
+
+export async function setUserValue(key: string, value: unknown): Promise<void> {
+  await vscode.workspace.getConfiguration().update(key, value, vscode.ConfigurationTarget.Global);
 }
 
 export async function openSettings(): Promise<void> {

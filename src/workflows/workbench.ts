@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import * as path from 'node:path';
 import * as v from 'valibot';
+import type { Presets } from '../attach/presets';
 import { messageOf } from '../base/errors';
 import type { Log } from '../base/log';
 import { Store } from '../base/store';
@@ -24,6 +25,7 @@ import { Submitter } from './submitter';
 export interface Settings {
   ssh(): SshSettings;
   manageConfig(): 'ask' | 'always' | 'never';
+  presets(): Presets;
 }
 
 /** What the editor supplies. */

@@ -1,6 +1,7 @@
 import { cpSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import * as path from 'node:path';
+import { parsePresets } from '../../src/attach/presets';
 import type { Cluster } from '../../src/cluster/cluster';
 import type { Prompt } from '../../src/ssh/login';
 import type { SshSettings } from '../../src/ssh/sshProgram';
@@ -20,6 +21,7 @@ export class Laptop {
   answer!: (prompt: Prompt) => string | undefined | Promise<string | undefined>;
   ssh: SshSettings = {};
   manageConfig: 'ask' | 'always' | 'never' = 'always';
+  presets: object[] = [];
   workbench!: Workbench;
   private windows: Workbench[] = [];
 
@@ -34,6 +36,7 @@ export class Laptop {
       this.answer = () => undefined;
       this.ssh = {};
       this.manageConfig = 'always';
+      this.presets = [];
       this.workbench = this.openWindow();
     });
     afterEach(async () => {
@@ -55,7 +58,11 @@ export class Laptop {
   openWindow(storage = this.storage): Workbench {
     const note = (line: string): void => void this.log.push(line);
     const workbench = new Workbench({
-      settings: { ssh: () => this.ssh, manageConfig: () => this.manageConfig },
+      settings: {
+        ssh: () => this.ssh,
+        manageConfig: () => this.manageConfig,
+        presets: () => parsePresets(this.presets),
+      },
       log: { info: note, warn: note },
       prompterFor: () => async (prompt) => {
         this.prompts.push(prompt);

@@ -1,0 +1,77 @@
+// What a job on one node may ask for. Each answer narrows the nodes for the next question.
+import type { Capacity } from '../slurm/sinfo';
+
+export interface NodeRoom {
+  readonly takesJobs: boolean;
+  readonly cpus: Capacity;
+  readonly megabytes: Capacity;
+  readonly gpus: readonly (Capacity & { readonly type?: string | null })[];
+}
+
+export interface Offer {
+  readonly amount: number;
+  /** Whether a node has that much free now, along with all that was chosen before. */
+  readonly isFree: boolean;
+  /** The nodes that are large enough. Those where it is not free now take no job from here on. */
+  readonly nodes: readonly NodeRoom[];
+}
+
+export interface GpuOffer extends Offer {
+  readonly type: string | undefined;
+}
+
+const NOTHING: Capacity = { free: 0, total: 0 };
+
+export function gpuOffers(nodes: readonly NodeRoom[]): GpuOffer[] {
+  const types = new Set(nodes.flatMap(({ gpus }) => gpus.map(({ type }) => type ?? undefined)));
+  return [...types].flatMap((type) => {
+    const capacityOf = ({ gpus }: NodeRoom): Capacity =>
+      gpus.find((gpu) => (gpu.type ?? undefined) === type) ?? NOTHING;
+    return offers(nodes, capacityOf, 1).map((offer) => ({ ...offer, type }));
+  });
+}
+
+export function cpuOffers(nodes: readonly NodeRoom[]): Offer[] {
+  return offers(nodes, ({ cpus }) => cpus, 1);
+}
+
+/** In whole gigabytes, from what the editor's server needs. */
+export function memoryOffers(nodes: readonly NodeRoom[]): Offer[] {
+  const gigabytes = (megabytes: number): number => Math.floor(megabytes / 1024);
+  const capacityOf = ({ megabytes: { free, total } }: NodeRoom): Capacity => ({
+    free: gigabytes(free),
+    total: gigabytes(total),
+  });
+  return offers(nodes, capacityOf, 2);
+}
+
+/** Powers of two, the most that is free, and the most that a node has. */
+function offers(
+  all: readonly NodeRoom[],
+  capacityOf: (node: NodeRoom) => Capacity,
+  least: number,
+): Offer[] {
+  const freeOn = (node: NodeRoom): number => (node.takesJobs ? capacityOf(node).free : 0);
+  const most = (measure: (node: NodeRoom) => number): number =>
+    all.reduce((best, node) => Math.max(best, measure(node)), 0);
+  const largest = most((node) => capacityOf(node).total);
+  const amounts = new Set([most(freeOn), largest]);
+  for (let amount = least; amount < largest; amount *= 2) amounts.add(amount);
+  return [...amounts]
+    .filter((amount) => amount >= least)
+    .sort((a, b) => a - b)
+    .map((amount) => {
+      const nodes = all
+        .filter((node) => capacityOf(node).total >= amount)
+        .map((node) => ({ ...node, takesJobs: freeOn(node) >= amount }));
+      return { amount, nodes, isFree: nodes.some(({ takesJobs }) => takesJobs) };
+    });
+}
+
+const USUAL_MINUTES = [60, 120, 240, 480, 720, 1440];
+
+/** The usual lengths of a sitting that fit a partition's limit. */
+export function minuteOffers(maxSeconds: number | null): number[] {
+  const limit = Math.floor((maxSeconds ?? Infinity) / 60);
+  return [...new Set(USUAL_MINUTES.map((minutes) => Math.min(minutes, limit)))];
+}

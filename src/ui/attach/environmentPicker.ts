@@ -1,0 +1,70 @@
+import { posix } from 'node:path';
+import type { Container, Environment } from '../../attach/environment';
+import { findSoftware } from '../../attach/software';
+import type { Cluster } from '../../cluster/cluster';
+import { edfNames } from '../../slurm/facts';
+import { askText } from '../commands/questions';
+import { withStatusProgress } from '../progress';
+import { choose, type Choice } from './choices';
+
+type Answer = () => Environment | Promise<Environment>;
+
+/** Lists the environments that were found on the cluster, then ways to name another. */
+export async function pickEnvironment(cluster: Cluster, title: string): Promise<Environment> {
+  await cluster.connect();
+  const [software, edfs] = await withStatusProgress(
+    `Reading ${cluster.config.name}`,
+    Promise.all([cluster.run(findSoftware()), cluster.run(edfNames())]),
+  );
+  const { runtime } = cluster.site.containers;
+  const hasEdf = software.hasEdf || runtime === 'edf';
+
+  const ask = (prompt: string): Promise<string> =>
+    askText({ title, prompt }, (text) => (text ? undefined : 'This needs an answer.'));
+  const askList = async (prompt: string): Promise<string[] | undefined> =>
+    (await askText({ title, prompt }, () => undefined)).match(/[^\s,]+/g) ?? undefined;
+  const withModules = async (environment: Environment): Promise<Environment> => ({
+    modules: software.hasModules ? await askList('Modules to load first, if any') : undefined,
+    ...environment,
+  });
+  const withBinds = async (container: Container): Promise<Environment> => {
+    const prompt = 'More folders to bind, if any, such as /scratch or /data:/mnt';
+    return { container: { ...container, binds: await askList(prompt) } };
+  };
+  const found = (kind: string, place: string, value: Answer): Choice<Answer> => ({
+    label: posix.basename(place),
+    description: place.includes('/') ? `${kind} · ${place}` : kind,
+    group: 'On the cluster',
+    value,
+  });
+  const typed = (label: string, isOffered: boolean, value: Answer): Choice<Answer>[] =>
+    isOffered ? [{ label: `${label}…`, group: 'Name another', value }] : [];
+
+  const answer = await choose<Answer>(title, 'Which environment?', [
+    { label: 'None', description: 'as you have it when you log in', value: () => ({}) },
+    ...software.condaEnvironments.map((conda) =>
+      found('conda', conda, () => withModules({ conda })),
+    ),
+    ...software.venvs.map((venv) => found('venv', venv, () => withModules({ venv }))),
+    ...(hasEdf ? edfs : []).map((image) =>
+      found('EDF', image, () => ({ container: { runtime: 'edf', image } })),
+    ),
+    ...typed('Modules', software.hasModules, async () => ({
+      modules: await askList('The modules, such as gcc cuda/12.2'),
+    })),
+    ...typed('Conda Environment', true, async () =>
+      withModules({ conda: await ask("The conda environment's name or path") }),
+    ),
+    ...typed('Venv', true, async () => withModules({ venv: await ask("The venv's path") })),
+    ...typed('Apptainer or Singularity Image', runtime !== 'edf', async () =>
+      withBinds({ runtime: 'apptainer', image: await ask("The image's path on the cluster") }),
+    ),
+    ...typed('EDF', hasEdf, async () => ({
+      container: { runtime: 'edf', image: await ask("The EDF's name or path on the cluster") },
+    })),
+    ...typed('Pyxis Image', software.hasPyxis || runtime === 'pyxis', async () =>
+      withBinds({ runtime: 'pyxis', image: await ask('A .sqsh file, or REGISTRY#IMAGE:TAG') }),
+    ),
+  ]);
+  return answer();
+}
