@@ -35,6 +35,8 @@ prepare_shared_files() {
   cp -a /etc "$cluster/etc"
   rm -rf "$cluster"/etc/{hosts,resolv.conf,slurm,munge,mysql,ssh/ssh_host_*}
   mkdir -p "$cluster"/etc/{slurm,munge}
+  # Apptainer copies it into every container.
+  touch "$cluster/etc/resolv.conf"
   cp "$here"/etc/{slurm,slurmdbd,gres}.conf "$cluster/etc/slurm"
   cp "$here"/etc/{hosts,nsswitch.conf} "$cluster/etc"
   cp "$here/etc/sshd_config" "$cluster/etc/ssh"
@@ -69,7 +71,7 @@ create_users() {
 }
 
 create_host() {
-  unshare --mount --net --uts --ipc bash "$here/host.sh" "$1" "$cluster" &
+  unshare --mount --net --uts --ipc bash "$here/host.sh" "$1" "$cluster" "$here/../../.tools" &
   echo $! >"$HPC_LAB/hosts/$1"
   wait_for test -e "/proc/$!/root/run/ready"
 }

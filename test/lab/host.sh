@@ -1,8 +1,8 @@
 #!/bin/bash
-# Usage: host.sh NAME CLUSTER_FOLDER
+# Usage: host.sh NAME CLUSTER_FOLDER TOOLS_FOLDER
 #
 # Runs in new namespaces and holds them open. The host's root is built from nothing, so the
-# only files that it shares with the machine are the programs in /usr, read-only.
+# only files that it shares with the machine are programs, read-only.
 set -euo pipefail
 
 readonly name=$1 cluster=$2
@@ -31,6 +31,20 @@ ln -s pts/ptmx dev/ptmx
 # Slurm hands out any character device as a GPU.
 mknod -m 666 dev/nvidia0 c 1 3
 mknod -m 666 dev/nvidia1 c 1 5
+
+# Programs from conda-forge expect the path that they were installed at.
+tools=$(realpath -m "$3")
+if [[ -d $tools ]]; then
+  mkdir -p "./$tools"
+  mount --bind -o ro "$tools" "./$tools"
+  ln -s "$tools" opt/tools
+fi
+mount -t tmpfs -o mode=755 programs usr/local/bin
+if micromamba=$(type -P micromamba); then install "$micromamba" usr/local/bin; fi
+# shellcheck disable=SC2016
+printf '#!/bin/sh\nPATH=$PATH:/opt/tools/apptainer/bin exec %s "$@"\n' \
+  /opt/tools/apptainer/bin/apptainer | install /dev/stdin usr/local/bin/apptainer
+mknod -m 666 dev/fuse c 10 229
 
 if [[ $name == gateway ]]; then
   mkdir -p run/overlay/{upper,work}

@@ -6,6 +6,8 @@ import { installDebianPackages } from './install';
 import { root, run } from './processes';
 
 const PACKAGES = [
+  'busybox-static',
+  'environment-modules',
   'fish',
   'iproute2',
   'libpam-duo',
@@ -19,6 +21,7 @@ const PACKAGES = [
   'openssh-server',
   'openssl',
   'procps',
+  'rsync',
   'slurm-client',
   'slurmctld',
   'slurmd',
