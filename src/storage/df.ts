@@ -1,21 +1,6 @@
-import { script, stdoutOf, type RemoteCommand } from '../ssh/command';
-import dfScript from './df.sh';
 import { usageState, type Usage } from './usage';
 
-export function df(path: string): RemoteCommand<Usage> {
-  return {
-    ...script('df', dfScript, [path]),
-    timeoutMs: 20_000,
-    parse(output) {
-      const text = stdoutOf(output, {
-        summary: `Can't read the usage of ${path}.`,
-        nextStep: "Its file system may be down: see the site's status page.",
-      });
-      return parseDf(path, text);
-    },
-  };
-}
-
+/** Reads the output of `df -Pk`, followed by that of `df -Pi` if the file system counts files. */
 export function parseDf(path: string, text: string): Usage {
   const [space, files] = text
     .split(/^Filesystem.*\n/m)

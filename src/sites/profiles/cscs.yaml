@@ -18,6 +18,12 @@ storage:
   - { name: Home, path: /users/$USER }
   - { name: Fast scratch, path: /iopsstor/scratch/cscs/$USER, purgeDays: 14 }
   - { name: Large scratch, path: /capstor/scratch/cscs/$USER, purgeDays: 30 }
+quota:
+  reader: cscs
+  host: jump
+builds:
+  # It keeps files twice as long as the fast one.
+  folder: /capstor/scratch/cscs/$USER
 rules:
   editorOnLoginNode: discouraged
   editorNote: CSCS advises "code tunnel" and gives no support for Remote-SSH.

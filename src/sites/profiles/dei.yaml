@@ -11,6 +11,8 @@ containers:
   runtime: singularity
 storage:
   - { name: Home, path: $HOME }
+nodes:
+  temp: /ext
 rules:
   editorOnLoginNode: discouraged
   editorNote: DEI's login host is meant as a gateway, with no programs run or built on it.

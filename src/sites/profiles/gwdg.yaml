@@ -13,6 +13,14 @@ containers:
   module: apptainer
 storage:
   - { name: Home, path: $HOME }
+  - { name: Scratch, path: /scratch/usr/$USER }
+  - { name: Project, path: $HOME/.project/dir.project }
+quota:
+  command: show-quota
+transfer:
+  host: transfer.hpc.gwdg.de
+nodes:
+  internetFeature: inet
 rules:
   notes:
     - Jobs don't inherit your login's variables unless you submit with --export=ALL.

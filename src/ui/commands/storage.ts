@@ -1,23 +1,29 @@
 import * as vscode from 'vscode';
-import type { Cluster } from '../../cluster/cluster';
 import type { Usage } from '../../storage/usage';
+import { listQuotas } from '../../workflows/storage';
+import type { Row } from '../views/row';
 import { taking, type Commands, type Services } from './command';
 import { pickCluster } from './pickers';
-
-async function listQuotas(cluster: Cluster): Promise<readonly Usage[]> {
-  await cluster.connect();
-  return structuredClone(await cluster.storage.refresh());
-}
 
 async function showStorage({ workbench }: Services): Promise<readonly Usage[]> {
   const cluster = await pickCluster(workbench);
   await vscode.commands.executeCommand('hpc.storage.focus');
-  return listQuotas(cluster);
+  return structuredClone(await listQuotas(cluster));
+}
+
+async function showQuotaOutput({ workbench }: Services, row: Row): Promise<void> {
+  const { storage } = await pickCluster(workbench, row);
+  const usage = storage.reading.last?.value.find(({ path, output }) => path === row.path && output);
+  const content = usage?.output ?? '';
+  await vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ content }));
 }
 
 export const storageCommands: Commands = {
   'hpc.listQuotas': {
     interact: showStorage,
-    call: taking({}, ({ workbench }, { cluster }) => listQuotas(workbench.clusters.get(cluster))),
+    call: taking({}, async ({ workbench }, { cluster }) =>
+      structuredClone(await listQuotas(workbench.clusters.get(cluster))),
+    ),
   },
+  'hpc.menu.showQuotaOutput': { interact: showQuotaOutput },
 };

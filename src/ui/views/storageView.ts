@@ -1,8 +1,10 @@
-import { formatBytes } from '../../base/units';
+import { counted } from '../../base/text';
 import type { Snapshot } from '../../cluster/cluster';
-import type { Usage, UsageState } from '../../storage/usage';
+import { areasOf, HOME, type Area } from '../../storage/areas';
+import { EXPIRED, fraction, usageState, type Usage, type UsageState } from '../../storage/usage';
 import { bySection, ERROR, noticeFor, WARNING, type Notice } from './notices';
-import { joinLines, type Icon, type Row, type ViewContent } from './row';
+import { joinDetails, joinLines, tagsFor, type Icon, type Row, type ViewContent } from './row';
+import { describeFiles, describeGrace, describeSpace, describeUsage, gauge } from './usageText';
 
 const NO_STORAGE: Notice = {
   summary: 'No storage was found.',
@@ -10,53 +12,111 @@ const NO_STORAGE: Notice = {
   icon: WARNING,
 };
 
-const ICONS: Record<UsageState, Icon> = {
-  ok: { id: 'home' },
+const ALARMS: Partial<Record<UsageState, Icon>> = {
   near: WARNING,
   over: ERROR,
   unknown: { id: 'question' },
 };
 
-const CAVEAT = 'Whole file system, not your quota';
+type Detail = Omit<Row, 'id'>;
+
+const WHOLE_FILE_SYSTEM: Detail = {
+  label: 'Whole file system, not your quota',
+  tooltip:
+    "These figures are from df and count everyone's files. Your own quota may be far smaller.",
+  icon: { id: 'info' },
+};
 
 export function storageView(snapshots: readonly Snapshot[]): ViewContent {
   return bySection(
-    snapshots.map((snapshot) => ({
-      cluster: snapshot.config.name,
-      notice: noticeFor(snapshot, snapshot.storage, NO_STORAGE),
-      rows: (snapshot.storage.last?.value ?? []).map((usage) =>
-        usageRow(snapshot.config.name, usage),
-      ),
-    })),
+    snapshots.map((snapshot) => {
+      const cluster = snapshot.config.name;
+      const usages = snapshot.storage.last?.value ?? [];
+      return {
+        cluster,
+        notice: noticeFor(snapshot, snapshot.storage, NO_STORAGE),
+        rows: areasOf(usages).map((area) =>
+          areaRow(
+            cluster,
+            area,
+            usages.filter(({ path }) => path === area.path),
+          ),
+        ),
+      };
+    }),
   );
 }
 
-function usageRow(cluster: string, usage: Usage): Row {
-  const id = `${cluster}/storage/${usage.path}`;
-  const space = share(usage.usedBytes, usage.limitBytes, formatBytes) ?? 'usage unknown';
-  const files = share(usage.usedFiles, usage.limitFiles, (count) => count.toLocaleString());
-  const tooltip = joinLines(
-    usage.path,
-    `Space: ${space}`,
-    files !== undefined && `Files: ${files}`,
-    "These figures are from df and count everyone's files. Your own quota may be far smaller.",
-  );
+function areaRow(cluster: string, area: Area, usages: readonly Usage[]): Row {
+  const { name, path } = area;
+  const id = `${cluster}/storage/${path}`;
+  const [fullest] = usages;
+  const details = [...usages.flatMap(usageDetails), ...purgeDetails(area)];
   return {
     id,
-    label: 'Home',
-    description: space,
-    tooltip,
-    icon: ICONS[usage.state],
+    label: name,
+    description: fullest && describeUsage(fullest),
+    tooltip: joinLines(
+      path,
+      ...usages.flatMap((usage) => [describeSpace(usage), describeFiles(usage), usage.note]),
+      describePurge(area) ?? "The site's profile names no purge rule for it.",
+    ),
+    icon: ALARMS[fullest?.state ?? 'unknown'] ?? { id: name === HOME ? 'home' : 'database' },
+    tags: tagsFor({ area: true, purged: area.purgeDays !== undefined }),
     cluster,
-    children: [{ id: `${id}/scope`, label: CAVEAT, tooltip, icon: { id: 'info' }, cluster }],
+    path,
+    children: details.map((detail, index) => ({ ...detail, id: `${id}/${index}`, cluster, path })),
   };
 }
 
-function share(
-  used: number | null,
-  limit: number | null,
-  format: (value: number) => string,
-): string | undefined {
-  if (used === null || limit === null) return undefined;
-  return `${format(used)} of ${format(limit)} used (${Math.round((100 * used) / limit)}%)`;
+function usageDetails(usage: Usage): Detail[] {
+  const { scope, note, output } = usage;
+  const isShared = scope !== 'user' && scope !== 'filesystem';
+  const owner = [isShared && scope, usage.owner].filter(Boolean).join(' ');
+  const meter = (icon: string, text: string | undefined, share: number | undefined): Detail[] => {
+    if (text === undefined) return [];
+    const description = joinDetails(text, owner);
+    const color = ALARMS[usageState([share ?? 0])]?.color;
+    const shared = { tooltip: description, icon: { id: icon, color } };
+    return [
+      share === undefined
+        ? { ...shared, label: description }
+        : { ...shared, label: gauge(share), description },
+    ];
+  };
+  return [
+    ...meter('pie-chart', describeSpace(usage), fraction(usage.usedBytes, usage.limitBytes)),
+    ...graceDetails(usage.spaceGrace),
+    ...meter('files', describeFiles(usage), fraction(usage.usedFiles, usage.limitFiles)),
+    ...graceDetails(usage.filesGrace),
+    ...(scope === 'filesystem' ? [WHOLE_FILE_SYSTEM] : []),
+    ...(note ? [{ label: note, tooltip: note, icon: { id: 'info' } }] : []),
+    ...(output ? [outputDetail(output)] : []),
+  ];
+}
+
+function graceDetails(grace: string | undefined): Detail[] {
+  const label = describeGrace(grace);
+  if (label === undefined) return [];
+  const tooltip = 'You may stay over the soft limit until its grace period ends.';
+  return [{ label, tooltip, icon: { ...(grace === EXPIRED ? ERROR : WARNING), id: 'watch' } }];
+}
+
+function outputDetail(output: string): Detail {
+  return {
+    label: "Show the quota command's output",
+    tooltip: output.slice(0, 2000),
+    icon: { id: 'output' },
+    command: 'hpc.menu.showQuotaOutput',
+  };
+}
+
+function purgeDetails(area: Area): Detail[] {
+  const label = describePurge(area);
+  if (label === undefined) return [];
+  return [{ label, tooltip: joinLines(label, area.purgeNote), icon: { id: 'trash' } }];
+}
+
+function describePurge({ purgeDays, purgeNote }: Area): string | undefined {
+  return purgeDays === undefined ? purgeNote : `Purged after ${counted(purgeDays, 'day')} unused`;
 }

@@ -1,0 +1,11 @@
+import type { Cluster } from '../../cluster/cluster';
+import type { Need } from '../../storage/room';
+import { findShortage } from '../../workflows/storage';
+import { answered, confirm } from '../messages';
+
+/** Asks before something is written that won't fit. A soft limit may leave room, so it's a choice. */
+export async function confirmRoom(cluster: Cluster, path: string, need: Need): Promise<void> {
+  const shortage = await findShortage(cluster, path, need);
+  if (shortage === undefined) return;
+  await answered(confirm(`This won't fit on ${cluster.config.name}.`, shortage, 'Go On Anyway'));
+}

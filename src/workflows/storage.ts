@@ -1,0 +1,53 @@
+import { unlessAborted } from '../base/async';
+import { hasKind } from '../base/errors';
+import type { Cluster } from '../cluster/cluster';
+import { areaHolding, areasOf, type Area } from '../storage/areas';
+import { pathQuota } from '../storage/pathQuota';
+import { describeShortage, type Need } from '../storage/room';
+import type { Usage } from '../storage/usage';
+
+/** Less than this is not worth a question to a file system that had room when last asked. */
+const TRIFLE: Need = { bytes: 1024 * 1024, files: 50 };
+
+/** Freshly read, for a user's action: a jump host that has the quota command may prompt too. */
+export async function listQuotas(cluster: Cluster): Promise<readonly Usage[]> {
+  await cluster.connect();
+  return cluster.jumpHost.asUser(cluster.storage.refresh);
+}
+
+/** The areas that exist, home first. */
+export async function listAreas(cluster: Cluster): Promise<Area[]> {
+  return areasOf(await lastUsages(cluster));
+}
+
+/** Says why so much won't fit under a path. Undefined if it will, or if there is no telling. */
+export async function findShortage(
+  cluster: Cluster,
+  path: string,
+  need: Need,
+  signal?: AbortSignal,
+): Promise<string | undefined> {
+  const known = cluster.storage.reading.last?.value;
+  const isTrifle = need.bytes <= TRIFLE.bytes && need.files <= TRIFLE.files;
+  if (isTrifle && known && !describeShortage(known, need, path)) return undefined;
+  try {
+    const here = await cluster.run(pathQuota(path, cluster.site.quota.reader), signal);
+    const check = (usages: readonly Usage[]): string | undefined => {
+      const area = areaHolding(areasOf(usages), here.realPath);
+      // A site's report may know a quota of which the file system says nothing.
+      const reported = usages.filter((u) => u.path === area?.path && u.scope !== 'filesystem');
+      const quotas = here.quotas.length > 0 ? here.quotas : reported;
+      return describeShortage([...quotas, here.fileSystem], need, area?.path ?? path);
+    };
+    const shortage = check(await unlessAborted(lastUsages(cluster), signal));
+    // The user may have made room since the last reading.
+    return shortage && check(await unlessAborted(cluster.storage.refresh(), signal));
+  } catch (error) {
+    if (hasKind(error, 'cancelled')) throw error;
+    return undefined;
+  }
+}
+
+async function lastUsages({ storage }: Cluster): Promise<readonly Usage[]> {
+  return storage.reading.last?.value ?? storage.refresh();
+}
