@@ -11,17 +11,20 @@ import { sinfo, type Partition } from '../slurm/sinfo';
 import { squeue } from '../slurm/squeue';
 import type { Certificate } from '../ssh/certificate';
 import { labelOf, type RemoteCommand } from '../ssh/command';
-import { df } from '../storage/df';
+import { surveyStorage } from '../storage/survey';
 import type { Usage } from '../storage/usage';
 import { Authenticator, type LoginMeans } from './authenticator';
 import { Connection, type ConnectionState } from './connection';
 import { Feed, type Reading } from './feed';
+import { JumpHost } from './jumpHost';
 import { Poller } from './poller';
 import { pollInterval } from './pollInterval';
 import type { ClusterConfig } from './settings';
 import { SharedReading } from './sharedReading';
 
 const STORAGE_MAX_AGE_MS = 15 * 60_000;
+/** Windows that connect together share one reading. */
+const STORAGE_AT_LOGIN_MAX_AGE_MS = 30_000;
 const ACCOUNTS_MAX_AGE_MS = 60 * 60_000;
 
 export type Topic = 'jobs' | 'partitions' | 'storage';
@@ -42,11 +45,13 @@ export interface ClusterMeans extends LoginMeans {
   /** Where every window keeps its readings of this cluster. */
   readonly sharedFolder: string;
   readonly log: Log;
+  readonly findJumpHost: () => Promise<LoginMeans | undefined>;
 }
 
 export class Cluster {
   readonly site: SiteProfile;
   readonly connection: Connection;
+  readonly jumpHost: JumpHost;
   readonly jobs: Feed<Job>;
   readonly partitions: Feed<Partition>;
   readonly accounts: Feed<Association>;
@@ -72,7 +77,10 @@ export class Cluster {
     this.jobs = this.createFeed('jobs', ({ user }) => this.run(squeue(user)));
     this.partitions = this.createFeed('partitions', () => this.run(sinfo()));
     this.accounts = this.createFeed('accounts', ({ user }) => this.run(associations(user)));
-    this.storage = this.createFeed('storage', async ({ home }) => [await this.run(df(home))]);
+    this.jumpHost = new JumpHost(means.findJumpHost);
+    this.storage = this.createFeed('storage', (account) =>
+      surveyStorage(this.site, account, { login: this, jump: this.jumpHost }),
+    );
     this.jobs.onDidChange(() => this.jobsChanged());
   }
 
@@ -156,7 +164,7 @@ export class Cluster {
     await Promise.all([
       this.watched.has('partitions') && this.partitions.poll(maxAgeMs),
       this.watched.has('partitions') && this.accounts.poll(ACCOUNTS_MAX_AGE_MS),
-      this.watched.has('storage') && this.storage.poll(STORAGE_MAX_AGE_MS),
+      this.storage.poll(STORAGE_MAX_AGE_MS),
       this.connection.authenticator.readCertificate().catch(() => undefined),
     ]);
     this.changes.fire();
@@ -188,6 +196,7 @@ export class Cluster {
     } else this.means.log.info(`${this.config.name}: ${state.status}`);
     this.poller.restart();
     this.changes.fire();
+    if (state.status === 'connected') void this.storage.poll(STORAGE_AT_LOGIN_MAX_AGE_MS);
     // What went stale with the last connection need not wait for the next poll.
     if (state.status === 'connected' && this.watched.size > 0) void this.poll();
   }

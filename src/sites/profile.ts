@@ -30,6 +30,8 @@ const line = matching(/^[^\n\r\t]+$/, 'must be one line of text');
 const alias = matching(/^[a-z][a-z0-9-]*$/, 'must be lower-case letters, digits and hyphens');
 const hostName = matching(/^[a-zA-Z0-9][a-zA-Z0-9.-]*$/, 'must be a host name');
 const link = matching(/^https:\/\/\S+$/, 'must be an https:// address');
+const remotePath = matching(/^[/$][\w$./-]*$/, 'must be a path');
+const moduleName = matching(/^\w[\w./+-]*$/, "must be a module's name");
 const option = matching(/^[a-z][a-z-]*$/, "must be a long option's name, with no leading hyphens");
 const command = matching(
   /^[\w./][\w./=:,+-]*( [\w./=:,+~-]+)*$/,
@@ -110,12 +112,7 @@ const containers = v.strictObject(
     runtime: v.optional(
       described(oneOf(['apptainer', 'singularity', 'edf', 'pyxis', 'docker']), 'What runs images.'),
     ),
-    module: v.optional(
-      described(
-        matching(/^\w[\w./+-]*$/, "must be a module's name"),
-        'The module that provides it.',
-      ),
-    ),
+    module: v.optional(described(moduleName, 'The module that provides it.')),
   },
   MAPPING,
 );
@@ -123,8 +120,58 @@ const containers = v.strictObject(
 const area = v.strictObject(
   {
     name: described(line, 'What the area is called.'),
-    path: described(matching(/^[/$][\w$./-]*$/, 'must be a path'), 'It may hold $USER or $HOME.'),
+    path: described(remotePath, 'It may hold variables, such as $USER.'),
     purgeDays: v.optional(described(atLeast(1), 'Files unused for this long are deleted.')),
+    purgeNote: v.optional(described(line, 'What else there is to know about the purge.')),
+  },
+  MAPPING,
+);
+
+const quota = v.strictObject(
+  {
+    reader: v.optional(
+      described(
+        oneOf(['lustre', 'gpfs', 'quota', 'beegfs', 'ceph', 'alliance', 'cscs', 'df']),
+        'What reads the quotas. With none, it is detected.',
+      ),
+    ),
+    command: v.optional(described(command, "The site's own command that reports on quotas.")),
+    host: v.optional(
+      described(oneOf(['login', 'jump']), 'Where that command is, if the login node lacks it.'),
+      'login',
+    ),
+  },
+  MAPPING,
+);
+
+const transfer = v.strictObject(
+  {
+    host: v.optional(described(hostName, 'The host for large transfers.')),
+    globus: v.optional(described(link, "The site's page on Globus.")),
+  },
+  MAPPING,
+);
+
+const nodes = v.strictObject(
+  {
+    internet: v.optional(
+      described(v.boolean('must be true or false'), 'Whether jobs can reach the internet.'),
+      true,
+    ),
+    internetFeature: v.optional(
+      described(matching(/^[\w-]+$/, "must be a feature's name"), 'The feature that gives it.'),
+    ),
+    temp: v.optional(described(remotePath, "Where a job's temporary files belong.")),
+  },
+  MAPPING,
+);
+
+const builds = v.strictObject(
+  {
+    folder: v.optional(described(remotePath, 'Where images and environments go.')),
+    cache: v.optional(described(remotePath, 'Where downloads are cached.')),
+    pythonModules: v.optional(described(v.array(moduleName, LIST), 'What a venv needs.'), []),
+    condaModules: v.optional(described(v.array(moduleName, LIST), 'What provides conda.'), []),
   },
   MAPPING,
 );
@@ -152,6 +199,11 @@ const rules = v.strictObject(
       'allowed',
     ),
     editorNote: v.optional(described(line, 'What the site says about remote editors.')),
+    conda: v.optional(
+      described(oneOf(['allowed', 'discouraged', 'forbidden']), 'Whether conda may be used.'),
+      'allowed',
+    ),
+    condaNote: v.optional(described(line, 'What the site says about conda.')),
     notes: v.optional(
       described(v.array(line, LIST), 'Other rules that a new user should know.'),
       [],
@@ -173,6 +225,10 @@ export const profileSchema = v.strictObject(
     slurm: v.optional(slurm, {}),
     containers: v.optional(containers, {}),
     storage: v.optional(described(v.array(area, LIST), 'The places where users keep files.'), []),
+    quota: v.optional(quota, {}),
+    transfer: v.optional(transfer, {}),
+    nodes: v.optional(nodes, {}),
+    builds: v.optional(builds, {}),
     attach: v.optional(attach, {}),
     rules: v.optional(rules, {}),
   },

@@ -7,6 +7,7 @@ import type { Features } from './languages/features';
 import { LogDocuments } from './logDocuments';
 import { createPrompters } from './loginPrompts';
 import { followSettings, settings } from './settings';
+import { warnOfFullQuotas } from './storage/warnings';
 import { feedSidebar } from './views/sidebar';
 import type { Trees } from './views/tree';
 
@@ -41,6 +42,7 @@ export function start(context: vscode.ExtensionContext, trees: Trees): Started {
     logs,
     followSettings(workbench),
     feedSidebar(workbench, trees),
+    warnOfFullQuotas(workbench),
     workbench.submitter.onDidSettle(announceSettled),
     output,
   );

@@ -6,8 +6,10 @@ import { messageOf } from '../base/errors';
 import type { Log } from '../base/log';
 import { Store } from '../base/store';
 import { fingerprint } from '../base/text';
+import type { LoginMeans } from '../cluster/authenticator';
 import { Cluster } from '../cluster/cluster';
 import { Clusters } from '../cluster/clusters';
+import { firstJump } from '../cluster/jumpHost';
 import { LoginHistory } from '../cluster/loginHistory';
 import type { ClusterConfig } from '../cluster/settings';
 import { chooseTransport } from '../cluster/transports';
@@ -19,6 +21,7 @@ import type { Prompter } from '../ssh/login';
 import type { SshSettings } from '../ssh/sshProgram';
 import { JobRecords } from './jobRecords';
 import { removeEndedAliases } from './jobs';
+import { QuotaWarnings } from './quotaWarnings';
 import { Submitter } from './submitter';
 
 /** Each is read when it is needed, and throws if the user's value is malformed. */
@@ -53,6 +56,7 @@ export class Workbench {
   readonly sshConfig: OurConfig;
   readonly loginHistory: LoginHistory;
   readonly jobRecords: JobRecords;
+  readonly quotaWarnings: QuotaWarnings;
   readonly submitter: Submitter;
   private readonly laptop: Store<string>;
 
@@ -64,6 +68,7 @@ export class Workbench {
     this.sshConfig = new OurConfig(sshFolder, () => settings.ssh());
     this.loginHistory = new LoginHistory(storageFolder);
     this.jobRecords = new JobRecords(storageFolder);
+    this.quotaWarnings = new QuotaWarnings(storageFolder);
     this.submitter = new Submitter(storageFolder, this.jobRecords, log);
     this.laptop = new Store(path.join(storageFolder, 'laptop.json'), v.string());
   }
@@ -95,15 +100,22 @@ export class Workbench {
     const { host, name, transport } = config;
     const isLocal = transport === 'local';
     const askpass = { folder: sshFolder, client: askpassClient };
-    const cluster = new Cluster(config, {
-      host,
-      log,
+    const loginTo = (target: string): LoginMeans => ({
+      host: target,
       site: this.sites.get(config.site),
       history: this.loginHistory,
       prompter: this.surroundings.prompterFor(name),
-      createTransport: () => chooseTransport(config, settings.ssh(), askpass),
+      createTransport: () => chooseTransport({ ...config, host: target }, settings.ssh(), askpass),
       findCertificate: async () =>
-        findCertificate(isLocal ? [] : await routeTo(settings.ssh(), host)),
+        findCertificate(isLocal ? [] : await routeTo(settings.ssh(), target)),
+    });
+    const cluster = new Cluster(config, {
+      ...loginTo(host),
+      log,
+      findJumpHost: async () => {
+        const jump = isLocal ? undefined : firstJump(await routeTo(settings.ssh(), host));
+        return jump === undefined ? undefined : loginTo(jump);
+      },
       sharedFolder: path.join(storageFolder, 'readings', fingerprint(host, isLocal)),
     });
     cluster.jobs.onDidChange(() => {

@@ -21,6 +21,8 @@ export interface Row {
   readonly children?: readonly Row[];
   readonly cluster?: string;
   readonly job?: Job;
+  /** A folder or file on the cluster. */
+  readonly path?: string;
 }
 
 export interface ViewContent {
