@@ -1,27 +1,52 @@
 import type { RemoteCommand } from '../ssh/command';
+import { ACCOUNT_LIMITS, describeLimits } from './limits';
 import { slurmRequest } from './query';
 
 /** An account that the user may charge jobs to. */
 export interface Association {
   readonly account: string;
   readonly qos: readonly string[];
+  /** The user's own limits in it, in words. */
+  readonly limits: readonly string[];
 }
 
-/** Empty where a site keeps no accounting, or hides it. */
-export function associations(user: string): RemoteCommand<Association[]> {
-  const query = ['show', 'associations', `user=${user}`, 'format=Account,QOS'];
+/** Rows of cells. There are none where a site keeps no accounting, or hides it. */
+export function accountingTable<T>(
+  argv: readonly [string, ...string[]],
+  fromRows: (rows: string[][]) => T,
+): RemoteCommand<T> {
+  const [program, ...query] = argv;
   return {
-    ...slurmRequest(['sacctmgr', '--noheader', '--parsable2', ...query], 'sacctmgr show assoc'),
+    ...slurmRequest([program, '--noheader', '--parsable2', ...query], argv.slice(0, 3).join(' ')),
     timeoutMs: 20_000,
     parse({ exitCode, stdout }) {
-      const rows = exitCode === 0 ? stdout.toString().matchAll(/^([^|\n]+)\|(.*)$/gm) : [];
-      // An account has one row for each partition that it is limited to.
-      const qosByAccount = new Map<string, string[]>();
-      for (const [, account = '', qos = ''] of rows) {
-        const known = qosByAccount.get(account) ?? [];
-        qosByAccount.set(account, [...new Set([...known, ...qos.split(',').filter(Boolean)])]);
-      }
-      return [...qosByAccount].map(([account, qos]) => ({ account, qos }));
+      const lines = exitCode === 0 ? stdout.toString().match(/^[^|\n]+\|.*/gm) : undefined;
+      return fromRows((lines ?? []).map((line) => line.split('|')));
     },
   };
+}
+
+export function associations(user: string): RemoteCommand<Association[]> {
+  const format = ['Account', 'QOS', 'Partition', ...Object.keys(ACCOUNT_LIMITS)].join(',');
+  return accountingTable(
+    ['sacctmgr', 'show', 'associations', `user=${user}`, `format=${format}`],
+    toAssociations,
+  );
+}
+
+/** An account has one row for each partition that it is limited to. */
+export function toAssociations(rows: readonly string[][]): Association[] {
+  const accounts = new Map<string, Association>();
+  for (const [account = '', qos = '', partition, ...cells] of rows) {
+    const known = accounts.get(account);
+    const limits = describeLimits(ACCOUNT_LIMITS, cells).map((limit) =>
+      partition ? `${limit} on ${partition}` : limit,
+    );
+    accounts.set(account, {
+      account,
+      qos: [...new Set([...(known?.qos ?? []), ...qos.split(',').filter(Boolean)])],
+      limits: [...(known?.limits ?? []), ...limits],
+    });
+  }
+  return [...accounts.values()];
 }

@@ -1,9 +1,10 @@
 import * as v from 'valibot';
 import { script, type RemoteCommand } from '../ssh/command';
+import { accountingTable } from './associations';
 import edfNamesScript from './edfNames.sh';
 import { parseGpus } from './gpus';
 import { expandHostlist } from './hostlist';
-import { present, slurmRequest, table } from './query';
+import { present, table } from './query';
 import { parseDuration } from './time';
 
 const names = v.array(v.string());
@@ -62,16 +63,12 @@ function minutesIn(duration: string): number | null {
 
 /** Empty where a site keeps no accounting, or hides it. */
 export function qosLimits(): RemoteCommand<ClusterFacts['qosLimits']> {
-  const query = ['show', 'qos', 'format=Name,MaxWall'];
-  return {
-    ...slurmRequest(['sacctmgr', '--noheader', '--parsable2', ...query], 'sacctmgr show qos'),
-    timeoutMs: 20_000,
-    parse: ({ stdout }) =>
-      [...stdout.toString().matchAll(/^([^|\n]+)\|(.+)$/gm)].flatMap(([, name = '', wall = '']) => {
-        const maxMinutes = minutesIn(wall);
-        return maxMinutes ? { name, maxMinutes } : [];
-      }),
-  };
+  return accountingTable(['sacctmgr', 'show', 'qos', 'format=Name,MaxWall'], (rows) =>
+    rows.flatMap(([name = '', wall = '']) => {
+      const maxMinutes = minutesIn(wall);
+      return maxMinutes ? { name, maxMinutes } : [];
+    }),
+  );
 }
 
 export function sbatchOptions(): RemoteCommand<string[]> {

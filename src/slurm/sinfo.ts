@@ -1,12 +1,25 @@
 import { sum } from '../base/units';
 import type { RemoteCommand } from '../ssh/command';
-import { countGpus, parseGpus } from './gpus';
+import { parseGpus, type Gpus } from './gpus';
 import { present, table, type Row } from './query';
 import { parseDuration } from './time';
 
 export interface Capacity {
   readonly free: number;
   readonly total: number;
+}
+
+/** Nothing is free on a node that takes no jobs. */
+export interface Node {
+  readonly name: string;
+  /** As sinfo spells it, such as `mixed` or `drained*`. */
+  readonly state: string;
+  /** Why it is drained or down. */
+  readonly reason: string | null;
+  readonly takesJobs: boolean;
+  readonly cpus: Capacity;
+  readonly megabytes: Capacity;
+  readonly gpus: readonly (Capacity & { readonly type: string | undefined })[];
 }
 
 export interface Partition {
@@ -19,6 +32,7 @@ export interface Partition {
   readonly cpus: Capacity;
   readonly gpus: Capacity;
   readonly gpuTypes: readonly string[];
+  readonly nodes: readonly Node[];
 }
 
 const FIELDS = [
@@ -30,6 +44,9 @@ const FIELDS = [
   'CPUsState',
   'Gres',
   'GresUsed',
+  'Memory',
+  'AllocMem',
+  'Reason',
 ] as const;
 
 export type NodeRow = Row<(typeof FIELDS)[number]>;
@@ -49,32 +66,57 @@ export function toPartitions(rows: readonly NodeRow[]): Partition[] {
     .sort((a, b) => Number(b.isDefault) - Number(a.isDefault) || a.name.localeCompare(b.name));
 }
 
-function toPartition(nodes: readonly [NodeRow, ...NodeRow[]]): Partition {
-  const [first] = nodes;
-  const usable = nodes.filter(takesJobs);
-  const cpus = (node: NodeRow): number[] => node.CPUsState.split('/').map(Number);
-  const types = nodes.flatMap((node) => parseGpus(node.Gres)).flatMap(({ type }) => type ?? []);
+function toPartition(rows: readonly [NodeRow, ...NodeRow[]]): Partition {
+  const [first] = rows;
+  const nodes = rows.map(toNode);
+  const gpus = nodes.flatMap((node) => node.gpus);
   return {
     name: first.Partition.replace(/\*$/, ''),
     isDefault: first.Partition.endsWith('*'),
     availability: first.Available,
     maxSeconds: parseDuration(first.Time),
     nodeCount: nodes.length,
-    cpus: {
-      free: sum(usable.map((node) => cpus(node)[1] ?? 0)),
-      total: sum(nodes.map((node) => cpus(node)[3] ?? 0)),
-    },
-    gpus: {
-      free: sum(usable.map((node) => Math.max(0, countGpus(node.Gres) - countGpus(node.GresUsed)))),
-      total: sum(nodes.map((node) => countGpus(node.Gres))),
-    },
-    gpuTypes: [...new Set(types)],
+    cpus: together(nodes.map(({ cpus }) => cpus)),
+    gpus: together(gpus),
+    gpuTypes: [...new Set(gpus.flatMap(({ type }) => type ?? []))],
+    nodes,
   };
 }
 
-/** `~` and `#` mean powered off and powering up. A full node's idle GPUs have no CPU to run on. */
-function takesJobs(node: NodeRow): boolean {
-  return /^(idle|mixed|completing|planned)[~#-]?$/.test(node.StateLong);
+export function together(parts: readonly Capacity[]): Capacity {
+  return { free: sum(parts.map(({ free }) => free)), total: sum(parts.map(({ total }) => total)) };
+}
+
+function toNode(row: NodeRow): Node {
+  // `~` and `#` mean powered off and powering up. A full node's idle GPUs have no CPU to run on.
+  const takesJobs = /^(idle|mixed|completing|planned)[~#-]?$/.test(row.StateLong);
+  const capacity = (free: number, total: number): Capacity => ({
+    free: takesJobs ? Math.max(0, free) : 0,
+    total,
+  });
+  const [, idleCpus = 0, , cpus = 0] = row.CPUsState.split('/').map(Number);
+  const megabytes = parseInt(row.Memory, 10) || 0;
+  return {
+    name: row.NodeList,
+    state: row.StateLong,
+    reason: row.Reason === 'none' ? null : (present(row.Reason) ?? null),
+    takesJobs,
+    cpus: capacity(idleCpus, cpus),
+    megabytes: capacity(megabytes - (parseInt(row.AllocMem, 10) || 0), megabytes),
+    gpus: gpusByType(row).map(({ type, used, total }) => ({
+      type,
+      ...capacity(total - used, total),
+    })),
+  };
+}
+
+/** A type is listed once for each socket, and some versions leave it out of what is in use. */
+function gpusByType(row: NodeRow): { type: string | undefined; used: number; total: number }[] {
+  const [all, used] = [parseGpus(row.Gres), parseGpus(row.GresUsed)];
+  const types = [...new Set(all.map(({ type }) => type))];
+  const countOf = (gpus: readonly Gpus[], type: string | undefined): number =>
+    sum(gpus.filter((gpu) => types.length === 1 || gpu.type === type).map(({ count }) => count));
+  return types.map((type) => ({ type, used: countOf(used, type), total: countOf(all, type) }));
 }
 
 /** Where the login node reaches a node, which need not be its name. */

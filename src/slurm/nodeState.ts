@@ -1,0 +1,64 @@
+import { commandError, type RemoteCommand } from '../ssh/command';
+import { quoteForShell } from '../ssh/quote';
+import { slurmOutput, slurmRequest } from './query';
+
+export type NodeChange =
+  | { readonly node: string; readonly state: 'DRAIN'; readonly reason: string }
+  | { readonly node: string; readonly state: 'RESUME' };
+
+export function nodeChangeArgv(change: NodeChange): string[] {
+  // scontrol strips one pair of quotes, which would otherwise be the reason's own.
+  const reason = change.state === 'DRAIN' ? [`Reason="${change.reason}"`] : [];
+  return ['scontrol', 'update', `NodeName=${change.node}`, `State=${change.state}`, ...reason];
+}
+
+export function changeNode(change: NodeChange): RemoteCommand<void> {
+  const argv = nodeChangeArgv(change);
+  return {
+    ...slurmRequest(argv, quoteForShell(argv)),
+    parse(output) {
+      // It is in service already, as when this is sent twice.
+      if (change.state === 'RESUME' && output.stderr.includes('Invalid node state')) return;
+      if (/Invalid user id|permission denied/i.test(output.stderr)) {
+        throw commandError(output, {
+          summary: `Slurm does not let you change ${change.node}.`,
+          nextStep: "Ask one of the cluster's administrators.",
+        });
+      }
+      slurmOutput(output, `Slurm did not change ${change.node}.`);
+    },
+  };
+}
+
+const MEANINGS: Readonly<Record<string, string>> = {
+  allocated: 'full',
+  mixed: 'partly used',
+  completing: 'finishing a job',
+  planned: 'kept for a waiting job',
+  maint: 'in maintenance',
+  inval: 'misconfigured',
+  fail: 'failed',
+};
+
+const MARKS: Readonly<Record<string, string>> = {
+  '*': 'not responding',
+  '~': 'powered off',
+  '#': 'powering up',
+  '!': 'about to power down',
+  '%': 'powering down',
+  $: 'in maintenance',
+  '@': 'about to reboot',
+  '^': 'rebooting',
+  '-': 'kept for a waiting job',
+};
+
+/** From sinfo's spelling, in which a last character may add to the state. */
+export function nodeStateInWords(state: string): string {
+  const [, name = state, mark = ''] = /^(\w+)(\W?)$/.exec(state) ?? [];
+  return [MEANINGS[name] ?? name, MARKS[mark]].filter(Boolean).join(', ');
+}
+
+/** Whether it takes an operator to bring it back. */
+export function isOutOfService(state: string): boolean {
+  return /^(drain|down|fail|inval)/.test(state);
+}

@@ -1,0 +1,103 @@
+import type { RemoteCommand } from '../ssh/command';
+import { accountingTable } from './associations';
+import { describeLimits, QOS_LIMITS } from './limits';
+import { present, slurmRequest } from './query';
+import { parseTime } from './time';
+
+export interface Share {
+  readonly account: string;
+  /** From 0 to 1. The higher, the sooner the user's jobs start. */
+  readonly fairShare: number;
+}
+
+export interface Maintenance {
+  readonly name: string;
+  readonly startsAt: number;
+  readonly endsAt: number;
+  /** Null for the whole cluster. */
+  readonly hostlist: string | null;
+}
+
+/** How the user could drain a node: Slurm would let them, or they may be able to use sudo. */
+export type Authority = 'slurm' | 'sudo' | null;
+
+/** Where the user stands on a cluster. It changes slowly. */
+export interface Standing {
+  readonly shares: readonly Share[];
+  readonly qos: readonly { readonly name: string; readonly limits: readonly string[] }[];
+  readonly maintenance: readonly Maintenance[];
+  readonly authority: Authority;
+}
+
+export async function readStanding(
+  run: <T>(command: RemoteCommand<T>) => Promise<T>,
+  user: string,
+): Promise<Standing> {
+  // A slow accounting database should not hide the maintenance.
+  const [maintenance, shares, qos, isOperator, maySudo] = await Promise.all([
+    run(maintenanceWindows()),
+    run(fairShares(user)).catch(() => []),
+    run(limitsByQos()).catch(() => []),
+    run(hasAdminLevel(user)).catch(() => false),
+    run(isInSudoGroup()),
+  ]);
+  const authority = isOperator || user === 'root' ? 'slurm' : maySudo ? 'sudo' : null;
+  return { shares, qos, maintenance, authority };
+}
+
+/** A cluster that schedules by arrival alone has none. */
+function fairShares(user: string): RemoteCommand<Share[]> {
+  const query = ['--Users', `--users=${user}`, '--format=Account,FairShare'];
+  return accountingTable(['sshare', ...query], (rows) =>
+    rows
+      .map(([account = '', share = '']) => ({
+        account: account.trim(),
+        fairShare: parseFloat(share),
+      }))
+      .filter(({ fairShare }) => fairShare > 0),
+  );
+}
+
+function limitsByQos(): RemoteCommand<Standing['qos']> {
+  const format = ['Name', ...Object.keys(QOS_LIMITS)].join(',');
+  return accountingTable(['sacctmgr', 'show', 'qos', `format=${format}`], (rows) =>
+    rows.map(([name = '', ...cells]) => ({ name, limits: describeLimits(QOS_LIMITS, cells) })),
+  );
+}
+
+function hasAdminLevel(user: string): RemoteCommand<boolean> {
+  return accountingTable(
+    ['sacctmgr', 'show', 'user', `name=${user}`, 'format=User,Admin'],
+    (rows) => rows.some(([, level = '']) => /^(Operator|Admin)/.test(level)),
+  );
+}
+
+/** Sites report a try of sudo itself. */
+function isInSudoGroup(): RemoteCommand<boolean> {
+  return {
+    argv: ['id', '-Gn'],
+    parse: ({ stdout }) => /(^|\s)(sudo|wheel|admin)(\s|$)/.test(stdout.toString()),
+  };
+}
+
+function maintenanceWindows(): RemoteCommand<Maintenance[]> {
+  return {
+    ...slurmRequest(['scontrol', '--oneliner', 'show', 'reservation'], 'scontrol show reservation'),
+    parse: ({ stdout }) => parseMaintenance(stdout.toString()),
+  };
+}
+
+/** Sites mark it with a flag, or only by the reservation's name. */
+export function parseMaintenance(text: string): Maintenance[] {
+  const windows = text.split('\n').flatMap((line) => {
+    const field = (key: string): string => new RegExp(` ${key}=(\\S*)`).exec(line)?.[1] ?? '';
+    const name = /^ReservationName=(.*?) StartTime=/.exec(line)?.[1] ?? '';
+    const flags = field('Flags').split(',');
+    const [startsAt, endsAt] = [parseTime(field('StartTime')), parseTime(field('EndTime'))];
+    const isMaintenance = flags.includes('MAINT') || /maint|downtime|outage/i.test(name);
+    if (!isMaintenance || startsAt === null || endsAt === null) return [];
+    const hostlist = flags.includes('ALL_NODES') ? null : (present(field('Nodes')) ?? null);
+    return { name, startsAt, endsAt, hostlist };
+  });
+  return windows.sort((a, b) => a.startsAt - b.startsAt);
+}
