@@ -2,6 +2,7 @@ import * as path from 'node:path';
 import * as v from 'valibot';
 import { systemCode } from '../base/errors';
 import { Store } from '../base/store';
+import { provenance } from './jobRecords';
 
 /** Longer than any attempt takes, in case its window's process id has been used again. */
 const ABANDONED_AFTER_MS = 20 * 60_000;
@@ -14,6 +15,7 @@ const attemptRecord = v.object({
   startedAt: v.number(),
   /** The process of the window that is waiting for the outcome, while one is. */
   owner: v.optional(v.number()),
+  ...provenance,
 });
 
 export type Attempt = v.InferOutput<typeof attemptRecord>;

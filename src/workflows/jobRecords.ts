@@ -6,6 +6,28 @@ import { findJob } from '../slurm/job';
 
 const KEPT_RECORDS = 1000;
 
+const words = v.pipe(v.array(v.string()), v.readonly());
+
+/** Where a job's code came from. */
+const origin = v.object({
+  /** The file that the user submitted. */
+  uri: v.string(),
+  folderUri: v.string(),
+  /** What that folder is on the cluster: the project's folder, or a frozen copy of it. */
+  folder: v.string(),
+  commit: v.optional(v.string()),
+  /** Whether tracked files differed from the commit. Absent where git couldn't be asked. */
+  isDirty: v.optional(v.boolean()),
+});
+
+/** How a job was submitted. The oldest records have none of it. */
+export const provenance = {
+  submission: v.optional(
+    v.object({ script: v.string(), cwd: v.string(), sbatchArgs: words, args: words }),
+  ),
+  origin: v.optional(origin),
+};
+
 const jobRecord = v.object({
   host: v.string(),
   jobId: v.string(),
@@ -13,9 +35,12 @@ const jobRecord = v.object({
   workDir: v.string(),
   logPattern: v.nullable(v.string()),
   submittedAt: v.number(),
+  ...provenance,
 });
 
 export type JobRecord = v.InferOutput<typeof jobRecord>;
+export type Origin = v.InferOutput<typeof origin>;
+export type Provenance = Pick<JobRecord, keyof typeof provenance>;
 
 /** The jobs that we submitted. Slurm forgets a job, and where its log is, minutes after its end. */
 export class JobRecords {
@@ -29,15 +54,17 @@ export class JobRecords {
     return (await this.store.read()).filter(({ host }) => host === cluster.config.host);
   }
 
-  async add(cluster: Cluster, jobId: string): Promise<void> {
+  async add(cluster: Cluster, jobId: string, { submission, origin }: Provenance): Promise<void> {
     const job = findJob(cluster.jobs.reading.last?.value ?? [], jobId);
     const record = {
       host: cluster.config.host,
       jobId,
       name: job?.name ?? '',
-      workDir: job?.workDir ?? '/',
+      workDir: job?.workDir ?? submission?.cwd ?? '/',
       logPattern: job?.logPattern ?? null,
       submittedAt: Date.now(),
+      submission,
+      origin,
     };
     await this.store.update((records) => [...records, record].slice(-KEPT_RECORDS));
   }

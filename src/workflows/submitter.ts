@@ -15,7 +15,7 @@ import {
   type Submission,
 } from '../slurm/sbatch';
 import { Attempts, type Attempt } from './attempts';
-import type { JobRecords } from './jobRecords';
+import type { JobRecords, Origin } from './jobRecords';
 import { inOurFolder } from './remoteFolder';
 
 const RECOVERY_DELAYS_MS = [500, 1000, 2000, 4000, 8000];
@@ -23,11 +23,15 @@ const SETTLE_PAUSE_MS = 2000;
 /** Between the login node's clock and the controller's. */
 const CLOCK_SKEW_MS = 5000;
 
+export interface Prepared extends Submission {
+  readonly origin?: Origin;
+}
+
 export interface Order {
   /** The same for the same script and options. */
   readonly key: string;
   /** Puts what the job needs on the cluster. */
-  readonly prepare: (account: Account) => Promise<Submission>;
+  readonly prepare: (account: Account) => Promise<Prepared>;
 }
 
 export interface Submitted {
@@ -74,7 +78,7 @@ export class Submitter {
       if (outcome.kind === 'unknown') throw mayHaveRun();
     }
 
-    const submission = await order.prepare(account);
+    const { origin, ...submission } = await order.prepare(account);
     signal?.throwIfAborted();
     const receipt = inOurFolder(account, 'receipts', randomUUID());
     const attempt = await this.attempts.begin({
@@ -82,6 +86,8 @@ export class Submitter {
       key: order.key,
       receipt,
       script: submission.script,
+      submission,
+      origin,
     });
     const outcome = await this.send(cluster, attempt, submission);
     if ('since' in outcome) {
@@ -167,7 +173,7 @@ export class Submitter {
     await this.attempts.end(attempt).catch(this.warn);
     if (outcome.kind !== 'submitted') return;
     await cluster.followUp();
-    await this.records.add(cluster, outcome.jobId).catch(this.warn);
+    await this.records.add(cluster, outcome.jobId, attempt).catch(this.warn);
   }
 
   private readonly warn = (error: unknown): void => this.log.warn(messageOf(error));
