@@ -6,7 +6,6 @@ import type { Log } from '../base/log';
 import { Store } from '../base/store';
 import type { Cluster } from '../cluster/cluster';
 import type { Account } from '../slurm/account';
-import { associations } from '../slurm/associations';
 import {
   edfNames,
   factsSchema,
@@ -21,6 +20,12 @@ const record = v.object({ cluster: v.string(), facts: factsSchema });
 /** An entry that is pointed at another host is another cluster. */
 function keyOf({ config }: Cluster): string {
   return `${config.name} ${config.host}`;
+}
+
+/** The sidebar's reading, if it has one. */
+async function accountsOf({ accounts }: Cluster): Promise<ClusterFacts['accounts']> {
+  const associations = accounts.reading.last?.value ?? (await accounts.refresh());
+  return associations.map(({ account, qos }) => ({ account, qos }));
 }
 
 /** Each cluster's facts: read once per login, and kept on the laptop for when it is offline. */
@@ -51,8 +56,7 @@ export class KnownFacts {
     const { connection } = cluster.snapshot;
     if (connection.status === 'connected') {
       const { account } = connection;
-      if (!this.reads.has(account))
-        this.reads.set(account, this.orLog(this.read(cluster, account)));
+      if (!this.reads.has(account)) this.reads.set(account, this.orLog(this.read(cluster)));
       await this.reads.get(account);
     }
     return this.facts.get(keyOf(cluster));
@@ -60,7 +64,9 @@ export class KnownFacts {
 
   /** For a user's action. Logs in if need be, and reads the facts anew. */
   async refresh(cluster: Cluster): Promise<ClusterFacts | undefined> {
-    this.reads.delete(await cluster.connect());
+    const account = await cluster.connect();
+    await cluster.accounts.tryRefresh();
+    this.reads.delete(account);
     return this.get(cluster);
   }
 
@@ -69,7 +75,7 @@ export class KnownFacts {
     if (this.facts.size > 0) this.changes.fire();
   }
 
-  private async read(cluster: Cluster, { user }: Account): Promise<void> {
+  private async read(cluster: Cluster): Promise<void> {
     const key = keyOf(cluster);
     const before = this.facts.get(key);
     // A slow accounting database should cost only the facts that come from it.
@@ -77,7 +83,7 @@ export class KnownFacts {
       (await this.orLog(answer)) ?? known;
     const [groups, accounts, limits, names, options] = await Promise.all([
       orKnown(cluster.run(nodeGroups()), before?.nodeGroups),
-      orKnown(cluster.run(associations(user)), before?.accounts),
+      orKnown(accountsOf(cluster), before?.accounts),
       orKnown(cluster.run(qosLimits()), before?.qosLimits),
       orKnown(cluster.run(edfNames()), before?.edfNames),
       orKnown(cluster.run(sbatchOptions()), before?.options),
