@@ -1,4 +1,5 @@
 import * as os from 'node:os';
+import * as path from 'node:path';
 import type { Cluster } from '../cluster/cluster';
 import { configArgs, findSsh } from '../ssh/sshProgram';
 import type { Workbench } from './workbench';
@@ -10,22 +11,33 @@ export interface TerminalCommand {
   readonly asksAgain: boolean;
 }
 
-/** A shell on the login node, over the cluster's login where ssh can share one. */
+/**
+ * A shell on the login node, over the cluster's login where ssh can share one. With `script`, bash
+ * runs that instead: a path from the home folder that no login shell needs quoted.
+ */
 export async function terminalCommand(
   { settings }: Workbench,
   cluster: Cluster,
+  script?: string,
 ): Promise<TerminalCommand> {
   const { transport, needsUser } = await cluster.connection.authenticator.prospects();
   if (transport.name === 'local') {
-    return { program: os.userInfo().shell ?? 'bash', args: ['-l'], asksAgain: false };
+    return script === undefined
+      ? { program: os.userInfo().shell ?? 'bash', args: ['-l'], asksAgain: false }
+      : { program: 'bash', args: ['-l', path.join(os.homedir(), script)], asksAgain: false };
   }
   const ssh = settings.ssh();
   const program = await findSsh(ssh);
   if (transport.shared) await cluster.connect();
   const sharing = transport.shared?.options ?? ['-S', 'none'];
+  const { host } = cluster.config;
+  const target =
+    script === undefined
+      ? ['--', host]
+      : ['-t', '-o', 'RemoteCommand=none', '--', host, `bash -l ~/${script}`];
   return {
     program,
-    args: [...configArgs(ssh), ...sharing, '--', cluster.config.host],
+    args: [...configArgs(ssh), ...sharing, ...target],
     asksAgain: needsUser && !(await transport.shared?.find()),
   };
 }

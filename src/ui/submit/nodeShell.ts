@@ -1,0 +1,118 @@
+import * as vscode from 'vscode';
+import { describeEnvironment, type Environment } from '../../attach/environment';
+import type { Preset } from '../../attach/presets';
+import { HpcError } from '../../base/errors';
+import type { Cluster } from '../../cluster/cluster';
+import type { Job } from '../../slurm/job';
+import { shellInJob, shellOnNode, type ShellRequest } from '../../workflows/nodeShell';
+import type { TerminalCommand } from '../../workflows/terminal';
+import type { Workbench } from '../../workflows/workbench';
+import { choose } from '../attach/choices';
+import { pickEnvironment } from '../attach/environmentPicker';
+import { pickPreset } from '../attach/presetPicker';
+import type { Services } from '../commands/command';
+import { ASKS_AGAIN } from '../commands/loginNode';
+import { jobItem, pickCluster } from '../commands/pickers';
+import { askText } from '../commands/questions';
+import { openLocalTerminal } from '../localTerminal';
+import { answered } from '../messages';
+import { withStatusProgress } from '../progress';
+import type { Row } from '../views/row';
+
+const LAST_COMMAND = 'submit.lastCommandLine';
+
+async function open(name: string, command: Promise<TerminalCommand>): Promise<void> {
+  const { program, args, asksAgain } = await withStatusProgress(`Opening ${name}`, command);
+  openLocalTerminal({
+    name,
+    shellPath: program,
+    shellArgs: [...args],
+    iconPath: new vscode.ThemeIcon('server-process'),
+    message: asksAgain ? `This terminal ${ASKS_AGAIN}` : undefined,
+    // The editor starts other terminals again when it restarts, which would allocate a node.
+    isTransient: true,
+  });
+}
+
+export function openShellOnNode(
+  workbench: Workbench,
+  cluster: Cluster,
+  request: ShellRequest,
+): Promise<void> {
+  const name = `${request.commandLine === undefined ? 'shell' : 'command'} on ${cluster.config.name}`;
+  return open(name, shellOnNode(workbench, cluster, request));
+}
+
+async function confirmEnvironment(cluster: Cluster, preset: Preset): Promise<Environment> {
+  const own = describeEnvironment(preset.environment);
+  const picked = await choose<Environment | undefined>(preset.name, 'In which environment?', [
+    { label: own || 'None', description: "the preset's", value: preset.environment },
+    ...(own ? [{ label: 'None', value: {} }] : []),
+    { label: 'Another Environment or Container…', value: undefined },
+  ]);
+  return picked ?? pickEnvironment(cluster, preset.name);
+}
+
+/** Asks for the resources, and for the environment unless it is given. */
+export async function askForShell(
+  services: Services,
+  cluster: Cluster,
+  given?: Environment,
+  commandLine?: string,
+): Promise<void> {
+  const preset = await pickPreset(services, cluster, given);
+  const environment = given ?? (await confirmEnvironment(cluster, preset));
+  const folder = undefined;
+  await openShellOnNode(services.workbench, cluster, {
+    ...preset,
+    environment,
+    folder,
+    commandLine,
+  });
+}
+
+export async function runOnNode(services: Services, row?: Row): Promise<void> {
+  const { workbench, memory } = services;
+  const cluster = await pickCluster(workbench, row);
+  const commandLine = await askText(
+    {
+      title: 'Run Command on a Node',
+      prompt: 'A command line, such as nvidia-smi',
+      value: memory.get<string>(LAST_COMMAND),
+    },
+    (typed) => (typed ? undefined : 'Type a command.'),
+  );
+  await memory.update(LAST_COMMAND, commandLine);
+  await askForShell(services, cluster, undefined, commandLine);
+}
+
+async function runningJob(cluster: Cluster, row?: Row): Promise<Job> {
+  await cluster.connect();
+  const running = (await cluster.jobs.refresh()).filter(
+    ({ id, state }) => state === 'RUNNING' && (!row?.job || id === row.job.id),
+  );
+  if (!running[0]) {
+    const summary = row?.job
+      ? `Job ${row.job.id} is not running.`
+      : `You have no running job on ${cluster.config.name}.`;
+    throw new HpcError('job-ended', summary, { nextStep: 'Use Open Shell on a Node.' });
+  }
+  if (row?.job) return running[0];
+  const options = { title: 'Open Shell in Job' };
+  return (await answered(vscode.window.showQuickPick(running.map(jobItem), options))).job;
+}
+
+/** The only one, or the one that the user picks. */
+export async function pickNodeOf(job: Job): Promise<string> {
+  const [only, second] = job.nodes;
+  if (only !== undefined && second === undefined) return only;
+  const choices = job.nodes.map((node) => ({ label: node, value: node }));
+  return choose(`Job ${job.id}`, 'Which of its nodes?', choices);
+}
+
+export async function openShellInJob({ workbench }: Services, row?: Row): Promise<void> {
+  const cluster = await pickCluster(workbench, row);
+  const job = await runningJob(cluster, row);
+  const node = await pickNodeOf(job);
+  await open(`job ${job.id} on ${node}`, shellInJob(workbench, cluster, job, node));
+}

@@ -1,0 +1,77 @@
+// Where the editor's files are on a cluster, and the other way round.
+import { posix } from 'node:path';
+import * as vscode from 'vscode';
+import type { Cluster } from '../../cluster/cluster';
+import { clusterOfAuthority } from '../../workflows/attach/windows';
+import { projectPath } from '../../workflows/project/paths';
+import type { LocalFolder } from '../../workflows/project/projects';
+import type { Workbench } from '../../workflows/workbench';
+
+export interface Place {
+  readonly cluster: Cluster;
+  readonly path: string;
+}
+
+export function localFolder(uri: vscode.Uri): LocalFolder {
+  return { name: posix.basename(uri.path), uri: uri.toString() };
+}
+
+/** Undefined for a file that is on no cluster. */
+export async function placeOnCluster(
+  workbench: Workbench,
+  uri: vscode.Uri,
+): Promise<Place | undefined> {
+  const cluster =
+    uri.scheme === 'file'
+      ? workbench.clusters.all.find(({ config }) => config.transport === 'local')
+      : await clusterOfAuthority(workbench, uri.authority);
+  return cluster && { cluster, path: uri.path };
+}
+
+/** Undefined unless the file is on this cluster. */
+export async function pathOn(
+  workbench: Workbench,
+  cluster: Cluster,
+  uri: vscode.Uri,
+): Promise<string | undefined> {
+  const place = await placeOnCluster(workbench, uri);
+  return place?.cluster.config.host === cluster.config.host ? place.path : undefined;
+}
+
+/** The folder on the cluster that a workspace folder is, or is sent to. */
+export async function clusterFolderOf(
+  workbench: Workbench,
+  cluster: Cluster,
+  folder: vscode.Uri,
+): Promise<string> {
+  return (
+    (await pathOn(workbench, cluster, folder)) ??
+    workbench.projects.folderOf(cluster, await cluster.connect(), localFolder(folder))
+  );
+}
+
+/** The workspace's file that a path on the cluster was sent from, or is. It may be gone. */
+export async function localFileOf(
+  workbench: Workbench,
+  cluster: Cluster,
+  path: string,
+): Promise<vscode.Uri | undefined> {
+  const { state } = cluster.connection;
+  const mapped = async (uri: vscode.Uri): Promise<string | undefined> =>
+    state.status === 'connected'
+      ? workbench.projects.folderOf(cluster, state.account, localFolder(uri))
+      : undefined;
+  const open = await Promise.all(
+    (vscode.workspace.workspaceFolders ?? []).map(async ({ uri }) => ({
+      folderUri: uri.toString(),
+      folder: (await pathOn(workbench, cluster, uri)) ?? (await mapped(uri)),
+    })),
+  );
+  const records = await workbench.jobRecords.of(cluster);
+  const earlier = records.flatMap(({ origin }) => origin ?? []).reverse();
+  for (const { folderUri, folder } of [...open, ...earlier]) {
+    const way = folder === undefined ? undefined : projectPath(folder, path);
+    if (way !== undefined) return vscode.Uri.joinPath(vscode.Uri.parse(folderUri), way);
+  }
+  return undefined;
+}

@@ -1,0 +1,23 @@
+#!/bin/bash
+# Usage: node-shell SRUN_FOLDER FOLDER TOKENS WAIT SRUN_ARG...
+#
+# Runs srun in a terminal. That closes with this script, so we wait for a key after a failure, and
+# after a success too if WAIT is set.
+
+# Slurm may be on the PATH of the user's own shell alone.
+type -P srun >/dev/null || PATH+=:$1
+cd -- "$2" 2>/dev/null || echo "There is no $2 here, so this starts in $PWD."
+# shellcheck source=/dev/null
+if [[ $3 ]]; then source "$3"; fi
+
+# Before 20.11 there is no --overlap, and steps share a job's CPUs without it.
+if [[ $5 == --overlap && $(srun --help) != *--overlap* ]]; then set -- "${@:1:4}" "${@:6}"; fi
+
+# Ctrl+C is for srun.
+trap : INT
+srun --pty "${@:5}"
+status=$?
+if [[ $4 || $status != 0 ]]; then
+  read -r -s -n 1 -p $'\n'"Ended with exit code $status. Press any key to close."
+fi
+exit 0

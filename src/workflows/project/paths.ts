@@ -1,0 +1,24 @@
+import { posix } from 'node:path';
+
+/** The folder, in a project's folder on the cluster, that holds its frozen copies. */
+export const FROZEN_COPIES = 'frozen-copies';
+
+/** The way from a folder to a path in it: empty for the folder itself, undefined for any other. */
+export function pathWithin(folder: string, path: string): string | undefined {
+  const way = posix.relative(folder, path);
+  return way === '..' || way.startsWith('../') ? undefined : way;
+}
+
+/** The project's file that a path on the cluster stands for, be it in a frozen copy. */
+export function projectPath(project: string, path: string): string | undefined {
+  const way = pathWithin(project, path);
+  return way?.startsWith(`${FROZEN_COPIES}/`) ? way.split('/').slice(2).join('/') : way;
+}
+
+/** A path as a user types it: absolute, under `~`, or from `base`. */
+export function resolveTyped(typed: string, home: string, base = home): string {
+  return posix.resolve(
+    base,
+    typed.replace(/^~(?=\/|$)/, () => home),
+  );
+}

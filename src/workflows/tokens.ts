@@ -1,0 +1,130 @@
+import * as v from 'valibot';
+import { HpcError } from '../base/errors';
+import { fingerprint } from '../base/text';
+import type { Cluster } from '../cluster/cluster';
+import { script, stdoutOf, type RemoteCommand } from '../ssh/command';
+import { quoteForShell } from '../ssh/quote';
+import { inOurFolder } from './remoteFolder';
+import tokensScript from './tokens.sh';
+
+const SECRET_KEY = 'tokens';
+
+export const VARIABLE_NAME = /^[A-Za-z_]\w*$/;
+export const REGISTRY_NAME = /^[a-z\d][a-z\d.-]*(:\d+)?$/;
+
+/** The part of VS Code's SecretStorage that we use. */
+export interface Secrets {
+  get(key: string): PromiseLike<string | undefined>;
+  store(key: string, value: string): PromiseLike<void>;
+}
+
+const oneLine = v.pipe(v.string(), v.regex(/^\P{Cc}+$/u));
+
+const tokenSchema = v.union([
+  v.object({ name: v.pipe(v.string(), v.regex(REGISTRY_NAME)), user: oneLine, value: oneLine }),
+  v.object({
+    name: v.pipe(v.string(), v.regex(VARIABLE_NAME)),
+    user: v.optional(v.undefined()),
+    value: oneLine,
+  }),
+]);
+
+const storedTokens = v.pipe(v.string(), v.parseJson(), v.array(tokenSchema));
+
+/** A variable, or with `user`, a login to the registry that `name` is the host of. */
+export interface TokenLabel {
+  readonly name: string;
+  readonly user?: string;
+}
+
+export interface Token extends TokenLabel {
+  readonly value: string;
+}
+
+/** The user's tokens. A value leaves only as the input of the command that writes its file. */
+export class Tokens {
+  constructor(private readonly secrets: Secrets) {}
+
+  async list(): Promise<TokenLabel[]> {
+    return (await this.read()).map(({ name, user }) => ({ name, user }));
+  }
+
+  async set(token: Token): Promise<void> {
+    if (!v.is(tokenSchema, token)) {
+      throw new HpcError('bad-input', `${token.name} can't be kept as a token.`, {
+        nextStep: "Give it a variable's or a registry's name, and a value of one line.",
+      });
+    }
+    await this.replace(token.name, [token]);
+  }
+
+  async remove(name: string): Promise<void> {
+    await this.replace(name, []);
+  }
+
+  /** Puts tokens in a file that only the user can read, and returns its path, for sh to source. */
+  async deliver(cluster: Cluster, names: readonly string[]): Promise<string | undefined> {
+    if (names.length === 0) return undefined;
+    const content = Buffer.from(tokenFile(await this.read(), names));
+    const file = inOurFolder(await cluster.connect(), 'tokens', fingerprint(names.toSorted()));
+    await cluster.run({ ...tokensCommand('write', file, String(content.length)), stdin: content });
+    return file;
+  }
+
+  /** Takes a token out of every file that `deliver` wrote on a cluster. */
+  async withdraw(cluster: Cluster, name: string): Promise<void> {
+    const folder = inOurFolder(await cluster.connect(), 'tokens');
+    await cluster.run(tokensCommand('withdraw', folder, name));
+  }
+
+  private async replace(name: string, tokens: readonly Token[]): Promise<void> {
+    const others = (await this.read()).filter((other) => other.name !== name);
+    await this.secrets.store(SECRET_KEY, JSON.stringify([...others, ...tokens]));
+  }
+
+  private async read(): Promise<Token[]> {
+    const parsed = v.safeParse(storedTokens, (await this.secrets.get(SECRET_KEY)) ?? '[]');
+    if (parsed.success) return parsed.output;
+    // The parser's own words would quote the values.
+    throw new HpcError('local-file', "Can't read your stored tokens.", {
+      nextStep: 'If a newer HPC Workbench stored them, update.',
+    });
+  }
+}
+
+/** Each token is one line that ends in its name, by which it can be withdrawn. */
+export function tokenFile(all: readonly Token[], names: readonly string[]): string {
+  const tokens = [...new Set(names)].map((name) => {
+    const token = all.find((candidate) => candidate.name === name);
+    if (token) return token;
+    throw new HpcError('bad-input', `You have no token named ${name}.`, {
+      nextStep: 'Add it with "HPC: Manage Tokens", or leave it out.',
+    });
+  });
+  if (tokens.filter(({ user }) => user !== undefined).length > 1) {
+    throw new HpcError('bad-input', 'Apptainer takes one registry login at a time.', {
+      nextStep: 'Pick only the one for the registry that this job pulls from.',
+    });
+  }
+  return tokens.map((token) => `export ${assignments(token).join(' ')} # ${token.name}\n`).join('');
+}
+
+function assignments({ name, user, value }: Token): string[] {
+  if (user === undefined) return [`${name}=${quoteForShell([value])}`];
+  return ['APPTAINER', 'SINGULARITY'].flatMap((program) => [
+    `${program}_DOCKER_USERNAME=${quoteForShell([user])}`,
+    `${program}_DOCKER_PASSWORD=${quoteForShell([value])}`,
+  ]);
+}
+
+function tokensCommand(...args: string[]): RemoteCommand<void> {
+  return {
+    ...script('tokens', tokensScript, args),
+    parse(output) {
+      stdoutOf(output, {
+        summary: "Can't write your tokens' file on the cluster.",
+        nextStep: 'Check that your home folder has room, and can keep a file private.',
+      });
+    },
+  };
+}

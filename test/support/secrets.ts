@@ -1,0 +1,9 @@
+import type { Secrets } from '../../src/workflows/tokens';
+
+export function secretsInMemory(): Secrets {
+  const values = new Map<string, string>();
+  return {
+    get: async (key) => values.get(key),
+    store: async (key, value) => void values.set(key, value),
+  };
+}
