@@ -9,6 +9,7 @@ import { associations, type Association } from '../slurm/associations';
 import type { Job } from '../slurm/job';
 import { sinfo, type Partition } from '../slurm/sinfo';
 import { squeue } from '../slurm/squeue';
+import { readStanding, type Standing } from '../slurm/standing';
 import type { Certificate } from '../ssh/certificate';
 import { labelOf, type RemoteCommand } from '../ssh/command';
 import { surveyStorage } from '../storage/survey';
@@ -26,6 +27,7 @@ const STORAGE_MAX_AGE_MS = 15 * 60_000;
 /** Windows that connect together share one reading. */
 const STORAGE_AT_LOGIN_MAX_AGE_MS = 30_000;
 const ACCOUNTS_MAX_AGE_MS = 60 * 60_000;
+const STANDING_MAX_AGE_MS = 30 * 60_000;
 
 export type Topic = 'jobs' | 'partitions' | 'storage';
 
@@ -38,6 +40,7 @@ export interface Snapshot {
   readonly jobs: Reading<Job>;
   readonly partitions: Reading<Partition>;
   readonly accounts: Reading<Association>;
+  readonly standing: Reading<Standing>;
   readonly storage: Reading<Usage>;
 }
 
@@ -55,6 +58,7 @@ export class Cluster {
   readonly jobs: Feed<Job>;
   readonly partitions: Feed<Partition>;
   readonly accounts: Feed<Association>;
+  readonly standing: Feed<Standing>;
   readonly storage: Feed<Usage>;
   private readonly poller = new Poller(
     (maxAgeMs) => this.poll(maxAgeMs),
@@ -77,6 +81,9 @@ export class Cluster {
     this.jobs = this.createFeed('jobs', ({ user }) => this.run(squeue(user)));
     this.partitions = this.createFeed('partitions', () => this.run(sinfo()));
     this.accounts = this.createFeed('accounts', ({ user }) => this.run(associations(user)));
+    this.standing = this.createFeed('standing', async ({ user }) => [
+      await readStanding((command) => this.run(command), user),
+    ]);
     this.jumpHost = new JumpHost(means.findJumpHost);
     this.storage = this.createFeed('storage', (account) =>
       surveyStorage(this.site, account, { login: this, jump: this.jumpHost }),
@@ -93,6 +100,7 @@ export class Cluster {
       jobs: this.jobs.reading,
       partitions: this.partitions.reading,
       accounts: this.accounts.reading,
+      standing: this.standing.reading,
       storage: this.storage.reading,
     };
   }
@@ -164,6 +172,7 @@ export class Cluster {
     await Promise.all([
       this.watched.has('partitions') && this.partitions.poll(maxAgeMs),
       this.watched.has('partitions') && this.accounts.poll(ACCOUNTS_MAX_AGE_MS),
+      this.watched.has('partitions') && this.standing.poll(STANDING_MAX_AGE_MS),
       this.storage.poll(STORAGE_MAX_AGE_MS),
       this.connection.authenticator.readCertificate().catch(() => undefined),
     ]);
@@ -178,7 +187,7 @@ export class Cluster {
   }
 
   private get feeds(): Pick<Feed<unknown>, 'tryRefresh' | 'adopt' | 'markStale' | 'dispose'>[] {
-    return [this.jobs, this.partitions, this.accounts, this.storage];
+    return [this.jobs, this.partitions, this.accounts, this.standing, this.storage];
   }
 
   private createFeed<T>(name: string, read: (account: Account) => Promise<T[]>): Feed<T> {

@@ -22,6 +22,7 @@ export function start(context: vscode.ExtensionContext, trees: Trees): Started {
   const workbench = new Workbench({
     settings,
     log: output,
+    secrets: context.secrets,
     prompterFor: createPrompters(),
     storageFolder: context.globalStorageUri.fsPath,
     sshFolder: ourSshFolder(),

@@ -21,8 +21,10 @@ import type { Prompter } from '../ssh/login';
 import type { SshSettings } from '../ssh/sshProgram';
 import { JobRecords } from './jobRecords';
 import { removeEndedAliases } from './jobs';
+import { Projects } from './project/projects';
 import { QuotaWarnings } from './quotaWarnings';
 import { Submitter } from './submitter';
+import { Tokens, type Secrets } from './tokens';
 
 /** Each is read when it is needed, and throws if the user's value is malformed. */
 export interface Settings {
@@ -35,6 +37,7 @@ export interface Settings {
 export interface Surroundings {
   readonly settings: Settings;
   readonly log: Log;
+  readonly secrets: Secrets;
   readonly prompterFor: (cluster: string) => Prompter;
   /** For our records. */
   readonly storageFolder: string;
@@ -58,6 +61,8 @@ export class Workbench {
   readonly jobRecords: JobRecords;
   readonly quotaWarnings: QuotaWarnings;
   readonly submitter: Submitter;
+  readonly projects: Projects;
+  readonly tokens: Tokens;
   private readonly laptop: Store<string>;
 
   constructor(private readonly surroundings: Surroundings) {
@@ -70,6 +75,8 @@ export class Workbench {
     this.jobRecords = new JobRecords(storageFolder);
     this.quotaWarnings = new QuotaWarnings(storageFolder);
     this.submitter = new Submitter(storageFolder, this.jobRecords, log);
+    this.projects = new Projects(storageFolder, () => this.laptopId());
+    this.tokens = new Tokens(surroundings.secrets);
     this.laptop = new Store(path.join(storageFolder, 'laptop.json'), v.string());
   }
 

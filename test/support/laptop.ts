@@ -9,6 +9,7 @@ import type { WorkspaceFile } from '../../src/workflows/submit';
 import { Workbench } from '../../src/workflows/workbench';
 import { endSharedLogins } from './credentials';
 import { emptyQueue, resetHome } from './lab';
+import { secretsInMemory } from './secrets';
 
 /** The product below the editor, as one window on the lab's laptop has it. */
 export class Laptop {
@@ -64,6 +65,7 @@ export class Laptop {
         presets: () => parsePresets(this.presets),
       },
       log: { info: note, warn: note },
+      secrets: secretsInMemory(),
       prompterFor: () => async (prompt) => {
         this.prompts.push(prompt);
         return this.answer(prompt);

@@ -98,8 +98,9 @@ describe('free capacity', () => {
   examples(
     (StateLong: string) => {
       const node = { NodeList: 'n', Partition: 'p', Available: 'up', Time: 'infinite' };
+      const rest = { Memory: '1000', AllocMem: '0', Reason: 'none', StateLong };
       const [partition] = toPartitions([
-        { ...node, StateLong, CPUsState: '2/6/0/8', Gres: 'gpu:4', GresUsed: 'gpu:1' },
+        { ...node, ...rest, CPUsState: '2/6/0/8', Gres: 'gpu:4', GresUsed: 'gpu:1' },
       ]);
       return [partition!.cpus.free, partition!.gpus.free];
     },
