@@ -70,7 +70,7 @@ export class Feed<T> {
   /** Takes over another window's answer if it is newer. */
   async adopt(): Promise<void> {
     this.watchOtherWindows();
-    const last = await this.shared.read();
+    const last = await this.shared.read(this.reading.last?.at);
     if (last && last.at > (this.reading.last?.at ?? 0)) this.set({ last });
   }
 

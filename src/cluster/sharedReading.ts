@@ -4,14 +4,18 @@ import * as path from 'node:path';
 import * as v from 'valibot';
 import type { Disposable } from '../base/emitter';
 import { ifUnlocked, makePrivateFolder, writeAtomically } from '../base/files';
+import { mapInSlices } from '../base/slices';
 
 /** Raise it when the shape of a job, a partition or a usage changes. Other formats are ignored. */
-const FORMAT = 1;
+const FORMAT = 2;
+/** A header comes first, then lines of so many items, each quick to write and to parse. */
+const ITEMS_PER_LINE = 250;
+const MAX_HEADER_BYTES = 100;
 
-const envelope = v.pipe(
+const header = v.pipe(
   v.string(),
   v.parseJson(),
-  v.object({ format: v.literal(FORMAT), at: v.number(), value: v.array(v.unknown()) }),
+  v.object({ format: v.literal(FORMAT), at: v.number() }),
 );
 
 export interface Answer<T> {
@@ -24,16 +28,33 @@ export interface Answer<T> {
 export class SharedReading<T> {
   constructor(private readonly file: string) {}
 
-  async read(): Promise<Answer<T> | undefined> {
-    const parsed = v.safeParse(envelope, await fs.readFile(this.file, 'utf8').catch(() => ''));
-    // After the clock is put back, an answer from the future would never grow old.
-    if (!parsed.success || parsed.output.at > Date.now()) return undefined;
-    return { value: parsed.output.value as T[], at: parsed.output.at };
+  /** Undefined unless the answer was asked for later than `after`. */
+  async read(after = 0): Promise<Answer<T> | undefined> {
+    const file = await fs.open(this.file).catch(() => undefined);
+    try {
+      if (!file) return undefined;
+      const { buffer } = await file.read(Buffer.alloc(MAX_HEADER_BYTES), 0, MAX_HEADER_BYTES, 0);
+      const { at } = v.parse(header, buffer.toString().split('\n')[0]);
+      // After the clock is put back, an answer from the future would never grow old.
+      if (at <= after || at > Date.now()) return undefined;
+      const [, ...lines] = linesIn(await file.readFile());
+      const parts = await mapInSlices(lines, (line) => JSON.parse(line.toString()) as T[]);
+      return { value: parts.flat(), at };
+    } catch {
+      return undefined;
+    } finally {
+      await file?.close();
+    }
   }
 
-  async write(answer: Answer<T>): Promise<void> {
-    const json = JSON.stringify({ format: FORMAT, ...answer });
-    await writeAtomically(this.file, json).catch(() => undefined);
+  async write({ value, at }: Answer<T>): Promise<void> {
+    const parts = Array.from({ length: Math.ceil(value.length / ITEMS_PER_LINE) }, (_, line) =>
+      value.slice(line * ITEMS_PER_LINE, (line + 1) * ITEMS_PER_LINE),
+    );
+    const lines = await mapInSlices([{ format: FORMAT, at }, ...parts], (part) =>
+      Buffer.from(`${JSON.stringify(part)}\n`),
+    );
+    await writeAtomically(this.file, Buffer.concat(lines)).catch(() => undefined);
   }
 
   /** Runs `poll` unless another window is at it. */
@@ -52,5 +73,11 @@ export class SharedReading<T> {
     } catch {
       return undefined;
     }
+  }
+}
+
+function* linesIn(content: Buffer): Generator<Buffer> {
+  for (let start = 0, end; (end = content.indexOf('\n', start)) >= 0; start = end + 1) {
+    yield content.subarray(start, end);
   }
 }

@@ -10,8 +10,9 @@ export interface Gpus {
  * `gres:gpu:2`, `gres/gpu:a100=2`. The type and the count are both optional.
  */
 export function parseGpus(resources: string): Gpus[] {
+  if (!resources.includes('gpu')) return [];
   return resources
-    .replace(/\([^)]*\)/g, '')
+    .replace(/\([^)]*\)?/g, '')
     .split(',')
     .flatMap((resource) => {
       const [name, ...rest] = resource.replace(/^gres[:/]/, '').split(/[:=]/);

@@ -1,6 +1,6 @@
 /** Expands `gpu[08-10,15],login` to its names. */
 export function expandHostlist(hostlist: string): string[] {
-  return (hostlist.match(/(?:\[[^\]]*\]|[^,])+/g) ?? []).flatMap(expandName);
+  return (hostlist.match(/(?:\[[^\]]*\]?|[^,])+/g) ?? []).flatMap(expandName);
 }
 
 function expandName(name: string): string[] {

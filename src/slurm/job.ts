@@ -25,20 +25,48 @@ export interface Job {
   readonly command: string;
   /** The log's path, with patterns such as %j still in it. Null for an interactive job. */
   readonly logPattern: string | null;
+  /** Where standard error goes, if that is another file. */
+  readonly errorPattern?: string;
+  /** Set where `logPattern` is only Slurm's default, since accounting doesn't tell. */
+  readonly isLogAssumed?: boolean;
+  readonly comment?: string;
+  /** What it still waits for, as in `afterok:7(unfulfilled)`. */
+  readonly dependency?: string;
+  /** Of all its nodes together. */
+  readonly megabytes?: number;
+  readonly secondsLimit?: number;
+  /** Set once it has ended. */
+  readonly endTime?: number;
+  /** The signal that ended it. */
+  readonly signal?: number;
 }
 
-const FINISHED_STATES = new Set([
+/** Our own state, for a job that left the queue unseen and that accounting doesn't know. */
+export const GONE = 'GONE';
+
+export const FAILED_STATES: ReadonlySet<string> = new Set([
   'BOOT_FAIL',
-  'CANCELLED',
-  'COMPLETED',
   'DEADLINE',
   'FAILED',
   'NODE_FAIL',
   'OUT_OF_MEMORY',
   'PREEMPTED',
-  'REVOKED',
   'TIMEOUT',
 ]);
+
+const FINISHED_STATES = new Set([...FAILED_STATES, 'CANCELLED', 'COMPLETED', 'REVOKED', GONE]);
+
+export function hasFailed(job: Job): boolean {
+  return FAILED_STATES.has(job.state);
+}
+
+export function isRunning(job: Job): boolean {
+  return job.state === 'RUNNING';
+}
+
+export function isPending(job: Job): boolean {
+  return job.state === 'PENDING';
+}
 
 /** Whether plain `squeue` would list it. */
 export function isLive(job: Job): boolean {

@@ -7,9 +7,16 @@ export type LogFacts = Pick<Job, 'id' | 'rawId' | 'name' | 'batchHost' | 'workDi
 const NO_ARRAY_TASK = 4294967294;
 const MAX_PADDING = 10;
 
-/** The file that a job writes its output to. Undefined if it has none, or none yet. */
+export function defaultLogPattern(id: string): string {
+  return id.includes('_') ? 'slurm-%A_%a.out' : 'slurm-%j.out';
+}
+
+/** The file that a job writes its output to. Undefined if it has none, or none that is known yet. */
 export function logPath(job: LogFacts, user: string): string | undefined {
   if (job.logPattern === null || job.id.includes('[')) return undefined;
+  const letters = job.logPattern.replaceAll('%%', '');
+  if (/%\d*j/i.test(letters) && !/^\d+$/.test(job.rawId)) return undefined;
+  if (/%\d*N/.test(letters) && job.batchHost === null) return undefined;
   const task = Number(/_(\d+)$/.exec(job.id)?.[1] ?? NO_ARRAY_TASK);
   const path = expandPattern(job.logPattern, {
     A: Number(job.id.includes('_') ? submittedId(job.id) : job.rawId),

@@ -24,6 +24,8 @@ const WAITS: readonly (readonly [RegExp, string])[] = [
   [/^BurstBuffer/, 'waiting for its burst buffer'],
   [/^(SchedDefer|WaitingForScheduling|FedJobLock)$/, 'waiting for the scheduler'],
   [/^MaxPoweredUpNodes$/, 'waiting for nodes to be powered up'],
+  [/^(NonZeroExitCode|RaisedSignal|OutOfMemory)$/, 'its last run failed, and it was requeued'],
+  [/^(TimeLimit|InactiveLimit)$/, 'its last run was out of time, and it was requeued'],
   [/^(SystemFailure|FrontEndDown)$/, 'a part of the cluster has failed'],
   [/^(Assoc|QOS)Grp.*(?<!Run)Minutes|^QOSUsageThreshold$/, "the project's budget is used up"],
   [/^(Assoc|QOS)Grp/, "your group's jobs are at their shared limit"],
@@ -63,10 +65,33 @@ const STATE_WORDS: Readonly<Record<string, string>> = {
   COMPLETING: 'Ending',
   CONFIGURING: 'Starting',
   DEADLINE: 'Missed its deadline',
+  GONE: 'Ended unseen',
   NODE_FAIL: 'Node failed',
   TIMEOUT: 'Ran out of time',
 };
 
 export function stateInWords(state: string): string {
   return STATE_WORDS[state] ?? state.charAt(0) + state.slice(1).toLowerCase().replaceAll('_', ' ');
+}
+
+const CONDITIONS: Readonly<Record<string, string>> = {
+  after: 'starts',
+  afterany: 'ends',
+  afterburstbuffer: 'has staged out',
+  aftercorr: 'completes the same task',
+  afternotok: 'fails',
+  afterok: 'completes',
+};
+
+/** `afterok:7(unfulfilled),afterany:8_*` reads "after job 7 completes and job 8 ends". */
+export function explainDependency(dependency: string): string {
+  const conditions = dependency.split(/[,?]/).map((condition) => {
+    const [kind = '', ...ids] = condition.replace(/\(\w*\)|_\*/g, '').split(':');
+    if (kind === 'singleton') return 'your other jobs of this name end';
+    const event = CONDITIONS[kind];
+    if (event === undefined) return condition;
+    const jobs = ids.map((id) => id.replace(/\+(\d+)$/, ' (plus $1 min)'));
+    return `job ${jobs.join(', ')} ${event}`;
+  });
+  return `after ${conditions.join(dependency.includes('?') ? ' or ' : ' and ')}`;
 }

@@ -1,9 +1,13 @@
+import { mapInSlices } from '../base/slices';
 import type { RemoteCommand } from '../ssh/command';
 import { jobGpus } from './gpus';
 import { expandHostlist } from './hostlist';
 import { isLive, type Job } from './job';
-import { present, table, type Row } from './query';
+import { defaultLogPattern } from './logPath';
+import { present, slurmOutput, slurmRequest } from './query';
+import { newSeparator, rowsOf, type Row } from './rows';
 import { parseDuration, parseTime } from './time';
+import { exitOf, megabytesIn } from './values';
 
 /** All exist from Slurm 20.11 on. */
 const FIELDS = [
@@ -27,21 +31,33 @@ const FIELDS = [
   'tres-per-task',
   'TimeUsed',
   'TimeLeft',
+  'TimeLimit',
   'SubmitTime',
   'StartTime',
+  'EndTime',
   'exit_code',
+  'Dependency',
+  'Comment',
   'WorkDir',
   'Command',
   'StdOut',
+  'StdErr',
 ] as const;
 
 type JobRow = Row<(typeof FIELDS)[number]>;
 
 /** The user's jobs, newest first, with those that ended in the last few minutes. */
-export function squeue(user: string): RemoteCommand<Job[]> {
-  return table(['squeue', `--user=${user}`, '--all', '--states=all'], FIELDS, (rows) =>
-    rows.map(toJob).sort(newestFirst),
-  );
+export function squeue(user: string): RemoteCommand<Promise<Job[]>> {
+  const argv = ['squeue', `--user=${user}`, '--all', '--states=all'];
+  const separator = newSeparator();
+  const format = FIELDS.map((field) => `${field}:${separator}`).join(',');
+  return {
+    ...slurmRequest([...argv, '--noheader', `--Format=${format}`], argv.join(' ')),
+    async parse(output) {
+      if (output.exitCode !== 0) slurmOutput(output, 'squeue failed.');
+      return newestFirst(await mapInSlices(rowsOf(output.stdout, FIELDS, separator), toJob));
+    },
+  };
 }
 
 function toJob(row: JobRow): Job {
@@ -73,8 +89,14 @@ function toJob(row: JobRow): Job {
     workDir: row.WorkDir,
     command: present(row.Command) ?? '',
     logPattern: row.BatchFlag === '0' ? null : logPattern(row),
+    errorPattern: row.StdErr === row.StdOut ? undefined : present(row.StdErr),
+    comment: present(row.Comment),
+    dependency: present(row.Dependency),
+    megabytes: megabytesIn(row['tres-alloc']),
+    secondsLimit: parseDuration(row.TimeLimit) ?? undefined,
   };
-  return isLive(job) ? job : { ...job, exitCode: exitCode(row.exit_code) };
+  if (isLive(job)) return job;
+  return { ...job, ...exitOf(row.exit_code), endTime: parseTime(row.EndTime) ?? undefined };
 }
 
 /** The low end of a range, and 1 where the job left it open. */
@@ -82,22 +104,18 @@ function count(text: string): number {
   return parseInt(text, 10) || 1;
 }
 
-/** From `code:signal`, or from the raw wait status that Slurm 22.05 prints. */
-function exitCode(status: string): number | null {
-  const [, code] = /^(\d+):0$/.exec(status) ?? [];
-  if (code !== undefined) return Number(code);
-  return /^\d+$/.test(status) && (Number(status) & 0x7f) === 0 ? Number(status) >> 8 : null;
-}
-
 function logPattern(row: JobRow): string {
   const reported = present(row.StdOut);
   // Slurm 22.05 reports a plain job's default name for an array's tasks too.
   const isDefault = reported === undefined || reported === `${row.WorkDir}/slurm-${row.JobID}.out`;
-  if (!isDefault) return reported;
-  return row.JobArrayID.includes('_') ? 'slurm-%A_%a.out' : 'slurm-%j.out';
+  return isDefault ? defaultLogPattern(row.JobArrayID) : reported;
 }
 
-function newestFirst(a: Job, b: Job): number {
-  const part = (job: Job): number => Number(/[_+]\[?(\d+)/.exec(job.id)?.[1] ?? 0);
-  return parseInt(b.id, 10) - parseInt(a.id, 10) || part(a) - part(b);
+async function newestFirst(jobs: readonly Job[]): Promise<Job[]> {
+  const keyed = await mapInSlices(jobs, (job) => ({
+    job,
+    number: parseInt(job.id, 10),
+    part: Number(/[_+]\[?(\d+)/.exec(job.id)?.[1] ?? 0),
+  }));
+  return keyed.sort((a, b) => b.number - a.number || a.part - b.part).map(({ job }) => job);
 }

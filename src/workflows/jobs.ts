@@ -17,6 +17,7 @@ export async function cancelJobs(
 ): Promise<void> {
   if (jobIds.length === 0) return;
   await cluster.connect();
+  await workbench.quietly(workbench.jobEvents.expectEnd(cluster, jobIds));
   try {
     await cluster.run(scancel(jobIds));
   } finally {

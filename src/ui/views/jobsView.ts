@@ -1,12 +1,13 @@
-import { counted } from '../../base/text';
-import { formatDuration } from '../../base/units';
 import type { Snapshot } from '../../cluster/cluster';
-import { isLive, isOver, type Job } from '../../slurm/job';
-import { explainReason, stateInWords } from '../../slurm/reasons';
+import { familiesOf, isInArray, type Family } from '../../slurm/arrays';
+import type { Job } from '../../slurm/job';
 import type { JobEntry } from '../../ssh/config/entry';
-import { isAttachJob } from '../../workflows/allocate';
-import { bySection, ERROR, noticeFor, WARNING, type Notice } from './notices';
-import { joinDetails, joinLines, tagsFor, type Icon, type Row, type ViewContent } from './row';
+import { arrange, AS_LISTED, matcher, type Arrangement, type Group } from '../jobs/arrangement';
+import { describeCounts } from '../jobs/describe';
+import { arrayRow, jobRow, type RowContext } from './jobRows';
+import { bySection, noticeFor, type Notice } from './notices';
+import { paged } from './paging';
+import type { Row, ViewContent } from './row';
 
 const NO_JOBS: Notice = {
   summary: 'No jobs in the queue.',
@@ -14,79 +15,67 @@ const NO_JOBS: Notice = {
   icon: { id: 'info' },
 };
 
-const ICONS: Readonly<Record<string, Icon>> = {
-  RUNNING: { id: 'play-circle', color: 'charts.green' },
-  PENDING: { id: 'clock', color: 'charts.yellow' },
-  SUSPENDED: { id: 'debug-pause' },
-  COMPLETED: { id: 'pass' },
-  CANCELLED: { id: 'circle-slash' },
+const NO_MATCH: Notice = {
+  summary: 'No job matches the filter.',
+  nextStep: 'Change or clear it with the funnel above.',
+  icon: { id: 'filter' },
 };
+
+/** With more rows than this in all, groups start closed. */
+const MAX_OPEN_ROWS = 200;
 
 export function jobsView(
   snapshots: readonly Snapshot[],
   aliases: readonly JobEntry[],
+  arrangement: Arrangement = AS_LISTED,
 ): ViewContent {
   return bySection(
     snapshots.map((snapshot) => {
       const { name, host } = snapshot.config;
       const jobs = snapshot.jobs.last?.value ?? [];
-      const aliasOf = (job: Job): string | undefined =>
-        aliases.find((alias) => alias.host === host && alias.jobId === job.id)?.alias;
+      const groups = groupsOf(jobs, arrangement);
+      const context: RowContext = {
+        cluster: name,
+        aliasOf: (job) => aliases.find((one) => one.host === host && one.jobId === job.id)?.alias,
+        matches: matcher(arrangement.filter),
+      };
+      const isAllHidden = jobs.length > 0 && groups.length === 0;
       return {
         cluster: name,
-        notice: noticeFor(snapshot, snapshot.jobs, NO_JOBS),
-        rows: [...jobs.filter(isLive), ...jobs.filter((job) => !isLive(job))].map((job) =>
-          jobRow(name, job, aliasOf(job)),
-        ),
+        notice: noticeFor(snapshot, snapshot.jobs, NO_JOBS) ?? (isAllHidden ? NO_MATCH : undefined),
+        rows:
+          arrangement.group === 'none'
+            ? familyRows(name, groups[0]?.families ?? [], context)
+            : groupRows(groups, context),
       };
     }),
   );
 }
 
-export function describeJob(job: Job): string {
-  const gpus = job.gpus > 0 && counted(job.gpus, 'GPU');
-  const [node, ...otherNodes] = job.nodes;
-  const used = job.secondsUsed !== null && `${formatDuration(job.secondsUsed)} used`;
-  const left = job.secondsLeft !== null && `${formatDuration(job.secondsLeft)} left`;
-  const state = stateInWords(job.state);
-  if (job.state === 'PENDING') {
-    return joinDetails(`${state}: ${explainReason(job.reason).words}`, gpus);
-  }
-  const where = otherNodes.length > 0 ? `${node ?? ''} +${otherNodes.length}` : node;
-  const ending = job.exitCode ? `${state} with exit code ${job.exitCode}` : state;
-  return joinDetails(ending, used, !isOver(job) && left, gpus, where);
+const arranged = new WeakMap<readonly Job[], { by: Arrangement; groups: Group[] }>();
+
+/** The view is drawn several times for each reading of the queue, and sorted only once. */
+function groupsOf(jobs: readonly Job[], by: Arrangement): Group[] {
+  const known = arranged.get(jobs);
+  const groups = known?.by === by ? known.groups : arrange(familiesOf(jobs).values(), by);
+  arranged.set(jobs, { by, groups });
+  return groups;
 }
 
-function jobRow(cluster: string, job: Job, alias: string | undefined): Row {
-  const hasLog = job.logPattern !== null && job.logPattern !== '/dev/null';
-  const tags = {
-    job: true,
-    live: !isOver(job),
-    log: hasLog,
-    attach: !isOver(job) && isAttachJob(job),
-  };
-  return {
-    // An array's pending range keeps its raw id while it shrinks.
-    id: `${cluster}/job/${job.rawId}`,
-    label: `${job.id} ${job.name}`,
-    description: describeJob(job),
-    tooltip: joinLines(
-      `Job ${job.id}: ${job.name}`,
-      describeJob(job),
-      job.reason !== null && `Slurm's reason: ${job.reason}`,
-      `Partition ${job.partition}, ${counted(job.cpus, 'CPU')}`,
-      job.nodes.length > 1 && `Nodes: ${job.nodes.join(', ')}`,
-      `Folder: ${job.workDir}`,
-      alias !== undefined && `From a terminal: ssh ${alias}`,
-    ),
-    icon: iconFor(job),
-    tags: tagsFor(tags),
-    cluster,
-    job,
-  };
+function familyRows(id: string, families: readonly Family[], context: RowContext): Row[] {
+  return paged(id, families, (family) =>
+    isInArray(family[0].id) ? arrayRow(family, context) : jobRow(family[0], context),
+  );
 }
 
-function iconFor(job: Job): Icon {
-  if (job.state === 'PENDING' && explainReason(job.reason).isHopeless) return WARNING;
-  return ICONS[job.state] ?? (isLive(job) ? { id: 'sync' } : ERROR);
+function groupRows(groups: readonly Group[], context: RowContext): Row[] {
+  const { cluster } = context;
+  const total = groups.reduce((count, { families }) => count + families.length, 0);
+  return paged(`${cluster}/groups`, groups, ({ label, families }) => {
+    const id = `${cluster}/group/${JSON.stringify(label)}`;
+    const expand = (): Row[] => familyRows(id, families, context);
+    const description = describeCounts(families.flat());
+    const content = total > MAX_OPEN_ROWS ? { expand } : { children: expand() };
+    return { id, label, description, cluster, ...content };
+  });
 }

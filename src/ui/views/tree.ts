@@ -9,6 +9,9 @@ export class Tree implements vscode.TreeDataProvider<Row>, vscode.Disposable {
   readonly view: vscode.TreeView<Row>;
   private rows: readonly Row[] = [];
   private drawn = '';
+  /** The latest `expand` of each row. The editor may hold an older row that looks the same. */
+  private expanders = new Map<string, Row['expand']>();
+  private readonly opened = new Set<string>();
   private readonly changes = new vscode.EventEmitter<undefined>();
   readonly onDidChangeTreeData = this.changes.event;
 
@@ -23,9 +26,8 @@ export class Tree implements vscode.TreeDataProvider<Row>, vscode.Disposable {
 
   draw({ rows, message }: ViewContent): void {
     // Drawing again closes an open hover, and orphans the rows that an open menu refers to.
-    const content = JSON.stringify([rows, message], (key, value: unknown) =>
-      key === 'job' ? undefined : value,
-    );
+    this.expanders = new Map();
+    const content = JSON.stringify([this.looksOf(rows), message]);
     if (content === this.drawn) return;
     this.drawn = content;
     this.rows = rows;
@@ -35,14 +37,17 @@ export class Tree implements vscode.TreeDataProvider<Row>, vscode.Disposable {
 
   async getChildren(parent?: Row): Promise<Row[]> {
     await this.start();
-    return [...(parent ? (parent.children ?? []) : this.rows)];
+    if (!parent?.expand) return [...(parent ? (parent.children ?? []) : this.rows)];
+    this.opened.add(parent.id);
+    return [...(this.expanders.get(parent.id) ?? parent.expand)()];
   }
 
   getTreeItem(row: Row): vscode.TreeItem {
-    const { Expanded, None } = vscode.TreeItemCollapsibleState;
+    const { Collapsed, Expanded, None } = vscode.TreeItemCollapsibleState;
     const { icon, command } = row;
     const color = icon?.color === undefined ? undefined : new vscode.ThemeColor(icon.color);
-    const item = new vscode.TreeItem(oneLine(row.label), row.children ? Expanded : None);
+    const closed = row.expand ? Collapsed : None;
+    const item = new vscode.TreeItem(oneLine(row.label), row.children ? Expanded : closed);
     item.id = row.id;
     item.description = row.description && oneLine(row.description);
     item.tooltip = row.tooltip;
@@ -55,6 +60,15 @@ export class Tree implements vscode.TreeDataProvider<Row>, vscode.Disposable {
   dispose(): void {
     this.view.dispose();
     this.changes.dispose();
+  }
+
+  /** All that the editor has been shown of these rows, or would be. */
+  private looksOf(rows: readonly Row[]): unknown[] {
+    return rows.map(({ children, expand, ...row }) => {
+      if (expand) this.expanders.set(row.id, expand);
+      const shown = children ?? (this.opened.has(row.id) ? expand?.() : undefined);
+      return [{ ...row, job: undefined }, shown && this.looksOf(shown)];
+    });
   }
 }
 

@@ -1,0 +1,36 @@
+import { at, lineAt, type Fragment } from '../spans';
+import { optionSpan, parseScript } from './script';
+
+/** The text that is to replace a span. */
+export type Edit = Fragment;
+
+/** Sets an option where the script gives it last, or adds it. With no value, it is a flag. */
+export function setOption(script: string, name: string, value?: string): Edit[] {
+  const [{ final, directives }] = parseScript(script).components;
+  const text = value === undefined ? `--${name}` : `--${name}=${quoted(value)}`;
+  const option = final.get(name);
+  if (option) return [{ ...optionSpan(option), text }];
+  const previous = directives.at(-1) ?? (script.startsWith('#!') ? lineAt(script, 0) : undefined);
+  if (!previous) return [{ ...at(0), text: `#SBATCH ${text}\n` }];
+  return [{ ...at(previous.end), text: `\n#SBATCH ${text}` }];
+}
+
+/** Puts a line before the first command, so that no directive is cut off. */
+export function addCommand(script: string, line: string): Edit[] {
+  const { start } = parseScript(script).body;
+  const isOnNewLine = start === 0 || script[start - 1] === '\n';
+  return [{ ...at(start), text: `${isOnNewLine ? '' : '\n'}${line}\n` }];
+}
+
+/** Replaces each use of a whole word or path in the script's commands and directives. */
+export function replaceWord(script: string, word: string, text: string): Edit[] {
+  const escaped = word.replace(/[^\w]/g, '\\$&');
+  const uses = script.matchAll(new RegExp(`(?<![\\w./-])${escaped}(?![\\w./-])`, 'g'));
+  return [...uses]
+    .filter(({ index }) => !/^\s*#(?!SBATCH)/.test(lineAt(script, index).text))
+    .map(({ index }) => ({ start: index, end: index + word.length, text }));
+}
+
+function quoted(value: string): string {
+  return /[\s#'"\\]/.test(value) ? `"${value.replace(/["\\]/g, '\\$&')}"` : value;
+}

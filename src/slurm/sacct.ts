@@ -1,0 +1,104 @@
+import type { RemoteCommand } from '../ssh/command';
+import { jobGpus } from './gpus';
+import { expandHostlist } from './hostlist';
+import { FAILED_STATES, isLive, type Job } from './job';
+import { defaultLogPattern } from './logPath';
+import { present, slurmOutput, slurmRequest } from './query';
+import { newSeparator, rowsOf, type Row } from './rows';
+import { parseTime } from './time';
+import { exitOf, megabytesIn } from './values';
+
+const NOT_FOUND = 127;
+const UNAVAILABLE = /accounting storage is disabled|Invalid field requested/i;
+
+/** Undefined where the site has no accounting, or its Slurm lacks one of the fields. */
+export function sacct<Field extends string, T>(
+  options: readonly string[],
+  fields: readonly Field[],
+  fromRows: (rows: Iterable<Row<Field>>) => T,
+): RemoteCommand<T | undefined> {
+  const separator = newSeparator();
+  const format = [
+    '--noheader',
+    '--parsable',
+    `--delimiter=${separator}`,
+    `--format=${fields.join()}`,
+  ];
+  return {
+    ...slurmRequest(['sacct', ...options, ...format], `sacct ${options.join(' ')}`),
+    parse(output) {
+      if (output.exitCode === NOT_FOUND || UNAVAILABLE.test(output.stderr)) return undefined;
+      if (output.exitCode !== 0) slurmOutput(output, "Slurm's accounting is not answering.");
+      return fromRows(rowsOf(output.stdout, fields, separator));
+    },
+  };
+}
+
+/** All exist from Slurm 20.11 on. */
+const FIELDS = [
+  'JobID',
+  'JobIDRaw',
+  'JobName',
+  'State',
+  'Partition',
+  'NodeList',
+  'NCPUS',
+  'AllocTRES',
+  'ElapsedRaw',
+  'TimelimitRaw',
+  'Submit',
+  'Start',
+  'End',
+  'ExitCode',
+  'WorkDir',
+] as const;
+
+/** The user's jobs that ended in the last so many seconds, or those that have an id. */
+export function finishedJobs(
+  user: string,
+  which: { readonly seconds: number } | { readonly id: string },
+): RemoteCommand<Iterable<Job> | undefined> {
+  const states = [...FAILED_STATES, 'CANCELLED', 'COMPLETED'].join();
+  const filter =
+    'id' in which
+      ? [`--jobs=${which.id}`]
+      : [`--state=${states}`, `--starttime=now-${Math.ceil(which.seconds)}`, '--endtime=now+60'];
+  return sacct([`--user=${user}`, '--allocations', ...filter], FIELDS, function* (rows) {
+    for (const row of rows) {
+      const job = toJob(row);
+      // Accounting lags the queue, which alone is believed about what is live.
+      if (!isLive(job)) yield job;
+    }
+  });
+}
+
+const NO_REQUEST = { perJob: '', perNode: '', perSocket: '', perTask: '' };
+
+function toJob(row: Row<(typeof FIELDS)[number]>): Job {
+  const nodes = row.NodeList === 'None assigned' ? [] : expandHostlist(present(row.NodeList) ?? '');
+  return {
+    id: row.JobID,
+    rawId: row.JobIDRaw,
+    name: row.JobName,
+    // As in "CANCELLED by 1000".
+    state: row.State.replace(/ .*/, ''),
+    reason: null,
+    partition: row.Partition,
+    nodes,
+    batchHost: nodes[0] ?? null,
+    cpus: Number(row.NCPUS),
+    gpus: jobGpus({ ...NO_REQUEST, totals: row.AllocTRES, nodes: 0, socketsPerNode: 0, tasks: 0 }),
+    secondsUsed: Number(row.ElapsedRaw),
+    secondsLeft: null,
+    submitTime: parseTime(row.Submit),
+    startTime: parseTime(row.Start),
+    workDir: row.WorkDir,
+    command: '',
+    logPattern: defaultLogPattern(row.JobID),
+    isLogAssumed: true,
+    megabytes: megabytesIn(row.AllocTRES),
+    secondsLimit: Number(row.TimelimitRaw) * 60 || undefined,
+    endTime: parseTime(row.End) ?? undefined,
+    ...exitOf(row.ExitCode),
+  };
+}

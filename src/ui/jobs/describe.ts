@@ -1,0 +1,76 @@
+import { counted } from '../../base/text';
+import { formatDuration } from '../../base/units';
+import { taskCount } from '../../slurm/arrays';
+import { GONE, hasFailed, isLive, isOver, isPending, type Job } from '../../slurm/job';
+import { explainDependency, explainReason, stateInWords } from '../../slurm/reasons';
+import { joinDetails } from '../views/row';
+
+/** States as a user sorts them, in the order in which they are shown. */
+export const STANDINGS = [
+  'running',
+  'pending',
+  'failed',
+  'completed',
+  'cancelled',
+  'ended',
+] as const;
+export type Standing = (typeof STANDINGS)[number];
+
+export function standingOf(job: Job): Standing {
+  if (isLive(job)) return isPending(job) ? 'pending' : 'running';
+  if (hasFailed(job)) return 'failed';
+  if (job.state === GONE) return 'ended';
+  return job.state === 'COMPLETED' ? 'completed' : 'cancelled';
+}
+
+export function describeJob(job: Job): string {
+  const gpus = job.gpus > 0 && counted(job.gpus, 'GPU');
+  if (isPending(job)) return joinDetails(`Pending: ${describeWait(job)}`, gpus);
+  const [node, ...otherNodes] = job.nodes;
+  const used = job.secondsUsed !== null && `${formatDuration(job.secondsUsed)} used`;
+  const left = job.secondsLeft !== null && `${formatDuration(job.secondsLeft)} left`;
+  const where = otherNodes.length > 0 ? `${node ?? ''} +${otherNodes.length}` : node;
+  return joinDetails(describeState(job), used, !isOver(job) && left, gpus, where);
+}
+
+export function describeState({ state, exitCode }: Job): string {
+  return exitCode ? `${stateInWords(state)} with exit code ${exitCode}` : stateInWords(state);
+}
+
+/** Why a job waits, and until when if Slurm has an estimate. */
+export function describeWait({ reason, dependency, startTime }: Job): string {
+  const after = dependency !== undefined && explainDependency(dependency);
+  const seconds = startTime === null ? 0 : (startTime - Date.now()) / 1000;
+  return joinDetails(
+    !(after && reason === 'Dependency') && explainReason(reason).words,
+    after,
+    seconds >= 60 && `expected to start in ${formatDuration(seconds)}`,
+  );
+}
+
+/** As in "2 running · 90 pending · 1 failed". An array counts by its tasks. */
+export function describeCounts(jobs: readonly Job[], separator = ' · '): string {
+  const counts = new Map<Standing, number>();
+  for (const job of jobs) {
+    const standing = standingOf(job);
+    counts.set(standing, (counts.get(standing) ?? 0) + taskCount(job.id));
+  }
+  return STANDINGS.flatMap((standing) => {
+    const count = counts.get(standing);
+    return count ? `${count.toLocaleString()} ${standing}` : [];
+  }).join(separator);
+}
+
+export function describeArray(rows: readonly Job[]): string {
+  const waiting = rows.find(isPending);
+  return joinDetails(describeCounts(rows), waiting && describeWait(waiting));
+}
+
+const DATE_AND_TIME = new Intl.DateTimeFormat(undefined, {
+  dateStyle: 'medium',
+  timeStyle: 'medium',
+});
+
+export function formatTime(time: number): string {
+  return DATE_AND_TIME.format(time);
+}

@@ -1,0 +1,116 @@
+import { counted } from '../../base/text';
+import { countTasks, familyId, taskIndexes, taskOf, type Family } from '../../slurm/arrays';
+import { hasFailed, isLive, isOver, isPending, isRunning, type Job } from '../../slurm/job';
+import { explainReason } from '../../slurm/reasons';
+import { isAttachJob } from '../../workflows/allocate';
+import { describeArray, describeJob, formatTime, standingOf } from '../jobs/describe';
+import { ERROR, WARNING } from './notices';
+import { paged } from './paging';
+import { joinLines, tagsFor, type Icon, type Row } from './row';
+
+const ICONS: Readonly<Record<string, Icon>> = {
+  RUNNING: { id: 'play-circle', color: 'charts.green' },
+  PENDING: { id: 'clock', color: 'charts.yellow' },
+  SUSPENDED: { id: 'debug-pause' },
+  COMPLETED: { id: 'pass' },
+  CANCELLED: { id: 'circle-slash' },
+  GONE: { id: 'question' },
+};
+
+/** The tasks that need a look come first, however many others there are. */
+const TASK_ORDER = ['running', 'failed', 'pending', 'completed', 'cancelled', 'ended'];
+
+export interface RowContext {
+  readonly cluster: string;
+  readonly aliasOf: (job: Job) => string | undefined;
+  readonly matches: (job: Job) => boolean;
+}
+
+export function jobRow(job: Job, { cluster, aliasOf }: RowContext): Row {
+  const alias = aliasOf(job);
+  const start = isPending(job) ? 'Expected to start' : 'Started';
+  return {
+    id: `${cluster}/job/${job.id}`,
+    label: `${job.id} ${job.name}`,
+    description: describeJob(job),
+    tooltip: joinLines(
+      `Job ${job.id}: ${job.name}`,
+      describeJob(job),
+      job.reason !== null && `Slurm's reason: ${job.reason}`,
+      `Partition ${job.partition}, ${counted(job.cpus, 'CPU')}`,
+      job.nodes.length > 1 && `Nodes: ${job.nodes.join(', ')}`,
+      job.startTime !== null && `${start}: ${formatTime(job.startTime)}`,
+      job.comment !== undefined && `Comment: ${job.comment}`,
+      `Folder: ${job.workDir}`,
+      alias !== undefined && `From a terminal: ssh ${alias}`,
+    ),
+    icon: iconFor(job),
+    tags: tagsFor({
+      ...tagsOf([job]),
+      running: isRunning(job),
+      placed: job.nodes.length > 0,
+      attach: isRunning(job) || (!isOver(job) && isAttachJob(job)),
+    }),
+    cluster,
+    job,
+  };
+}
+
+export function arrayRow(family: Family, context: RowContext): Row {
+  const [first] = family;
+  const id = familyId(first.id);
+  const rowId = `${context.cluster}/array/${id}`;
+  const leading = family.find(isRunning) ?? family.find(isLive) ?? family.find(hasFailed) ?? first;
+  const description = describeArray(family);
+  return {
+    id: rowId,
+    label: `${id} ${first.name}`,
+    description,
+    tooltip: joinLines(
+      `Array ${id}: ${first.name}, ${counted(countTasks(family), 'task')}`,
+      description,
+      `Partition ${first.partition}`,
+      `Folder: ${first.workDir}`,
+    ),
+    icon: iconFor(leading),
+    tags: tagsFor({ ...tagsOf(family), array: true, rerun: family.some(hasFailed) }),
+    cluster: context.cluster,
+    job: { ...leading, id, rawId: id },
+    expand: () =>
+      paged(rowId, tasksOf(family.filter(context.matches)), ({ row, index }) =>
+        jobRow(taskOf(row, index), context),
+      ),
+  };
+}
+
+export function tasksOf(rows: readonly Job[]): { row: Job; index: number }[] {
+  const tasks = TASK_ORDER.map((standing) => {
+    const found: { row: Job; index: number }[] = [];
+    for (const row of rows.filter((job) => standingOf(job) === standing)) {
+      for (const index of taskIndexes(row.id)) found.push({ row, index });
+    }
+    return found.sort((a, b) => a.index - b.index);
+  });
+  return tasks.reduce((all, some) => all.concat(some));
+}
+
+function tagsOf(rows: Family): Record<string, boolean> {
+  const [job] = rows;
+  const isHeld = ({ reason }: Job): boolean => /^JobHeld|^JobHold|held$/.test(reason ?? '');
+  return {
+    job: true,
+    live: rows.some((row) => !isOver(row)),
+    active: rows.some(isRunning),
+    queued: rows.some((row) => isPending(row) && !isHeld(row)),
+    held: rows.some((row) => isLive(row) && isHeld(row)),
+    started: !rows.every(isPending),
+    batch: job.logPattern !== null && !isAttachJob(job),
+    log: job.logPattern !== null && job.logPattern !== '/dev/null',
+    stderr: job.errorPattern !== undefined || job.isLogAssumed === true,
+  };
+}
+
+function iconFor(job: Job): Icon {
+  if (isPending(job) && explainReason(job.reason).isHopeless) return WARNING;
+  return ICONS[job.state] ?? (isLive(job) ? { id: 'sync' } : ERROR);
+}

@@ -1,0 +1,68 @@
+import * as path from 'node:path';
+import * as v from 'valibot';
+import { mapInSlices } from '../../base/slices';
+import { Store } from '../../base/store';
+import type { Cluster } from '../../cluster/cluster';
+import { familiesOf, familyId, type Family } from '../../slurm/arrays';
+import type { History, Moves } from './history';
+import { lastSubmitTime, phaseOf, type Phase } from './phases';
+
+const KEPT_EVENTS = 2000;
+
+/** The list of what the user has been told, by which only one window tells each thing. */
+export class JobEvents {
+  private readonly told: Store<string>;
+
+  constructor(
+    folder: string,
+    private readonly history: History,
+  ) {
+    this.told = new Store(path.join(folder, 'told.json'), v.string());
+  }
+
+  /** Those that no window has claimed before. */
+  async claim({ cluster, families }: Moves): Promise<Family[]> {
+    const events = await mapInSlices(families, (family) => ({
+      family,
+      key: eventKey(cluster, family, phaseOf(family)),
+    }));
+    const told = await this.add(events.map(({ key }) => key));
+    return events
+      .filter(({ family, key }) => !told.has(key) && !told.has(muteKey(cluster, family[0].id)))
+      .map(({ family }) => family);
+  }
+
+  /** For a job whose start and end are reported in some other way. */
+  async mute(cluster: Cluster, jobId: string): Promise<void> {
+    await this.add([muteKey(cluster, jobId)]);
+  }
+
+  /** The end of a job that the user cancels is no news to them. */
+  async expectEnd(cluster: Cluster, jobIds: readonly string[]): Promise<void> {
+    const history = this.history.of(cluster);
+    await history.update();
+    const families = jobIds.map((id) => familiesOf(history.jobs).get(id));
+    await this.add(
+      families.flatMap((family) => (family ? eventKey(cluster, family, 'ended') : [])),
+    );
+  }
+
+  /** Returns what was there before. */
+  private async add(keys: readonly string[]): Promise<ReadonlySet<string>> {
+    let before = new Set<string>();
+    await this.told.update((told) => {
+      before = new Set(told);
+      const all = [...told, ...keys.filter((key) => !before.has(key))];
+      return all.slice(-(KEPT_EVENTS + keys.length));
+    });
+    return before;
+  }
+}
+
+function eventKey({ config }: Cluster, family: Family, phase: Phase): string {
+  return `${config.host} ${familyId(family[0].id)} ${lastSubmitTime(family)} ${phase}`;
+}
+
+function muteKey({ config }: Cluster, jobId: string): string {
+  return `${config.host} ${familyId(jobId)} muted`;
+}

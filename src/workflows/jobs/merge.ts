@@ -1,0 +1,107 @@
+// How the queue, accounting and our own records become one list, in which no task is twice.
+import { eachInSlices, mapInSlices } from '../../base/slices';
+import {
+  asRange,
+  familiesOf,
+  familyId,
+  isInArray,
+  isRange,
+  taskIndexes,
+  type Family,
+} from '../../slurm/arrays';
+import { GONE, hasFailed, isLive, type Job } from '../../slurm/job';
+
+/** For each array: of its failed tasks, and of its other finished ones. */
+const KEPT_TASKS = 100;
+/** For the live jobs, and for the finished ones. */
+const KEPT_ROWS = 1000;
+
+/** What is left of `jobs` once the jobs and tasks in `newer` are taken out. */
+export async function without(jobs: readonly Job[], newer: readonly Job[]): Promise<Job[]> {
+  const families = familiesOf(newer);
+  const takenIn = new Map<Family, Set<number>>();
+  const rest: Job[] = [];
+  await eachInSlices(jobs, (job) => {
+    const family = families.get(familyId(job.id));
+    if (!family) return void rest.push(job);
+    if (!isInArray(job.id)) return;
+    const taken = takenIn.get(family) ?? indexesIn(family);
+    takenIn.set(family, taken);
+    const left = taskIndexes(job.id).filter((index) => !taken.has(index));
+    if (left.length > 0) rest.push(isRange(job.id) ? asRange(job, left) : job);
+  });
+  return rest;
+}
+
+function indexesIn(family: Family): Set<number> {
+  const indexes = new Set<number>();
+  for (const { id } of family) for (const index of taskIndexes(id)) indexes.add(index);
+  return indexes;
+}
+
+export function asGone(job: Job): Job {
+  if (!isLive(job)) return job;
+  const unknown = { reason: null, secondsUsed: null, secondsLeft: null, dependency: undefined };
+  return { ...job, ...unknown, state: GONE, startTime: job.nodes[0] ? job.startTime : null };
+}
+
+/** Accounting knows how a job ended, and the queue knew its script and where it wrote. */
+export function withWhatWasSeen(accounted: readonly Job[], seen: readonly Job[]): Promise<Job[]> {
+  const families = familiesOf(seen);
+  return mapInSlices(accounted, (job) => {
+    const known = families.get(familyId(job.id))?.find(({ isLogAssumed }) => !isLogAssumed);
+    // An id may have been given out again.
+    if (known?.workDir !== job.workDir) return job;
+    const { command, logPattern, errorPattern, comment } = known;
+    const gpus = job.gpus || known.gpus;
+    return { ...job, command, logPattern, errorPattern, comment, gpus, isLogAssumed: undefined };
+  });
+}
+
+/** Turns most of a large array's finished tasks into one row for each state. */
+export async function fold(jobs: Iterable<Job>): Promise<Job[]> {
+  const rows: Job[] = [];
+  const kept = new Map<string, number>();
+  const folded = new Map<string, { like: Job; indexes: number[] }>();
+  await eachInSlices(jobs, (job) => {
+    if (!isInArray(job.id) || isLive(job)) return void rows.push(job);
+    const kind = `${familyId(job.id)} ${String(hasFailed(job))}`;
+    const count = kept.get(kind) ?? 0;
+    if (!isRange(job.id) && count < KEPT_TASKS) {
+      kept.set(kind, count + 1);
+      return void rows.push(job);
+    }
+    const key = `${familyId(job.id)} ${job.state}`;
+    const range = folded.get(key) ?? { like: job, indexes: [] };
+    folded.set(key, range);
+    for (const index of taskIndexes(job.id)) range.indexes.push(index);
+  });
+  const ranges = await mapInSlices(folded.values(), ({ like, indexes }) =>
+    asRange({ ...like, ...DIFFERS_BY_TASK }, indexes),
+  );
+  return [...rows, ...ranges];
+}
+
+const DIFFERS_BY_TASK: Partial<Job> = {
+  nodes: [],
+  batchHost: null,
+  secondsUsed: null,
+  startTime: null,
+  endTime: undefined,
+  exitCode: null,
+  signal: undefined,
+};
+
+/** The newest jobs, in whole arrays. A long queue doesn't push the finished ones out. */
+export function newest(jobs: readonly Job[]): Job[] {
+  const families = [...familiesOf(jobs).values()].sort(
+    ([a], [b]) => (b.submitTime ?? 0) - (a.submitTime ?? 0),
+  );
+  const room = { live: KEPT_ROWS, finished: KEPT_ROWS };
+  return families.flatMap((family) => {
+    const kind = family.some(isLive) ? 'live' : 'finished';
+    if (room[kind] <= 0) return [];
+    room[kind] -= family.length;
+    return family;
+  });
+}
