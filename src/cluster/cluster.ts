@@ -78,7 +78,7 @@ export class Cluster {
     this.site = means.site;
     this.connection = new Connection(config.host, new Authenticator(means));
     this.connection.onDidChange(() => this.connectionChanged());
-    this.jobs = this.createFeed('jobs', ({ user }) => this.run(squeue(user)));
+    this.jobs = this.createFeed('jobs', async ({ user }) => this.run(squeue(user)));
     this.partitions = this.createFeed('partitions', () => this.run(sinfo()));
     this.accounts = this.createFeed('accounts', ({ user }) => this.run(associations(user)));
     this.standing = this.createFeed('standing', async ({ user }) => [

@@ -1,6 +1,6 @@
-import { randomBytes } from 'node:crypto';
 import { script, stdoutOf, type Output, type RemoteCommand, type Request } from '../ssh/command';
 import queryScript from './query.sh';
+import { newSeparator, rowsOf, type Row } from './rows';
 
 export function slurmRequest(argv: readonly string[], label: string): Request {
   return { ...script('query', queryScript, argv), label };
@@ -16,18 +16,15 @@ export function slurmOutput(output: Output, summary: string): string {
   });
 }
 
-export type Row<Field extends string> = Readonly<Record<Field, string>>;
+export type { Row };
 
-/**
- * Asks squeue or sinfo for a table. Slurm escapes nothing, and a job's name may hold any
- * character, so fields are separated by a word that is random for each call.
- */
+/** Asks squeue or sinfo for a table. */
 export function table<Field extends string, T>(
   argv: readonly [string, ...string[]],
   fields: readonly Field[],
   fromRows: (rows: Row<Field>[]) => T,
 ): RemoteCommand<T> {
-  const separator = `|${randomBytes(6).toString('hex')}|`;
+  const separator = newSeparator();
   const format = fields.map((field) => `${field}:${separator}`).join(',');
   return {
     ...slurmRequest([...argv, '--noheader', `--Format=${format}`], argv.join(' ')),
@@ -42,15 +39,7 @@ export function parseTable<Field extends string>(
   fields: readonly Field[],
   separator: string,
 ): Row<Field>[] {
-  const values = text.split(separator);
-  const rows: Row<Field>[] = [];
-  for (let start = 0; start + fields.length < values.length; start += fields.length) {
-    const cells = values.slice(start, start + fields.length);
-    // This drops the previous row's line end, and any notice such as "CLUSTER: name".
-    cells[0] = cells[0]?.split('\n').at(-1) ?? '';
-    rows.push(Object.fromEntries(fields.map((field, i) => [field, cells[i]])) as Row<Field>);
-  }
-  return rows;
+  return [...rowsOf(Buffer.from(text), fields, separator)];
 }
 
 /** Undefined for each of Slurm's ways to say "nothing". */

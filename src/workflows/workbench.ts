@@ -23,6 +23,8 @@ import { JobRecords } from './jobRecords';
 import { removeEndedAliases } from './jobs';
 import { Projects } from './project/projects';
 import { QuotaWarnings } from './quotaWarnings';
+import { JobEvents } from './jobs/events';
+import { History } from './jobs/history';
 import { Submitter } from './submitter';
 import { Tokens, type Secrets } from './tokens';
 
@@ -60,6 +62,8 @@ export class Workbench {
   readonly loginHistory: LoginHistory;
   readonly jobRecords: JobRecords;
   readonly quotaWarnings: QuotaWarnings;
+  readonly history: History;
+  readonly jobEvents: JobEvents;
   readonly submitter: Submitter;
   readonly projects: Projects;
   readonly tokens: Tokens;
@@ -74,6 +78,8 @@ export class Workbench {
     this.loginHistory = new LoginHistory(storageFolder);
     this.jobRecords = new JobRecords(storageFolder);
     this.quotaWarnings = new QuotaWarnings(storageFolder);
+    this.history = new History(path.join(storageFolder, 'history'), log);
+    this.jobEvents = new JobEvents(storageFolder, this.history);
     this.submitter = new Submitter(storageFolder, this.jobRecords, log);
     this.projects = new Projects(storageFolder, () => this.laptopId());
     this.tokens = new Tokens(surroundings.secrets);
@@ -128,6 +134,7 @@ export class Workbench {
     cluster.jobs.onDidChange(() => {
       if (cluster.jobs.reading.error) return;
       void removeEndedAliases(this, cluster);
+      void this.quietly(this.history.of(cluster).update());
       void this.quietly(this.submitter.settleAbandoned(cluster));
     });
     return cluster;

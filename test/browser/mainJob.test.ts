@@ -62,7 +62,7 @@ describe('the main job, click by click, from the installed .vsix', function () {
 
     await editor.showSidebar('HPC');
     await editor.row(/train\s*Running · \w+ used · .* left · 2 GPUs · ggpu101/).waitFor();
-    await editor.row(/sweep\s*Pending: waiting for the array's other tasks/).waitFor();
+    await editor.row(/sweep\s*2 running · 4 pending · waiting for the array's other/).waitFor();
     await editor.clickAction(editor.row('train'), 'Open Log');
     await editor.page
       .locator('.view-line', { hasText: /Training.on.ggpu101.with.GPUs.0,1/ })

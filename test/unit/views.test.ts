@@ -4,7 +4,8 @@ import type { Snapshot } from '../../src/cluster/cluster';
 import { Sites } from '../../src/sites/sites';
 import type { Job } from '../../src/slurm/job';
 import { plainText } from '../../src/ui/plainText';
-import { describeJob, jobsView } from '../../src/ui/views/jobsView';
+import { describeJob } from '../../src/ui/jobs/describe';
+import { jobsView } from '../../src/ui/views/jobsView';
 import { examples } from '../support/helpers';
 
 const job: Job = {

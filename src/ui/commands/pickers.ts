@@ -2,9 +2,9 @@ import * as vscode from 'vscode';
 import type { Cluster } from '../../cluster/cluster';
 import type { Job } from '../../slurm/job';
 import type { Workbench } from '../../workflows/workbench';
+import { describeJob } from '../jobs/describe';
 import { answered } from '../messages';
 import { plainText } from '../plainText';
-import { describeJob } from '../views/jobsView';
 import type { Row } from '../views/row';
 import { addCluster } from './addCluster';
 

@@ -19,6 +19,8 @@ export interface Row {
   /** What a click runs, with the row as its argument. */
   readonly command?: string;
   readonly children?: readonly Row[];
+  /** In place of `children`, for a row that starts closed and may hold many. */
+  readonly expand?: () => readonly Row[];
   readonly cluster?: string;
   readonly job?: Job;
   /** A folder or file on the cluster. */
