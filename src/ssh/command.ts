@@ -5,6 +5,8 @@ export interface Request {
   readonly argv: readonly string[];
   readonly stdin?: Uint8Array;
   readonly timeoutMs?: number;
+  /** Its output travels unencoded, which is far faster. Such requests run one at a time. */
+  readonly isBulk?: boolean;
   /** Stands for `argv` in logs and errors. */
   readonly label?: string;
 }

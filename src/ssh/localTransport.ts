@@ -6,6 +6,7 @@ import type { Transport } from './transport';
 /** For an editor that itself runs on the login node. */
 export const localTransport: Transport = {
   name: 'local',
+  canJoin: true,
   async open(commandLine, { signal }) {
     try {
       return await openProcess('/bin/sh', ['-c', commandLine], { cwd: homedir(), signal });

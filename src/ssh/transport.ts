@@ -32,6 +32,8 @@ export interface Transport {
   readonly shared?: SharedLogin;
   /** Whether a jump host runs an ssh of its own, which a silent login can't hold back. */
   readonly isProxied?: boolean;
+  /** Whether a `join` login opens another channel on the login that is up. */
+  readonly canJoin: boolean;
   /** Logs in, and has the user's shell on the cluster run `commandLine`. */
   open(commandLine: string, login: Login): Promise<Channel>;
   /** Why a channel closed before its command started. */

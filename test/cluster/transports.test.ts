@@ -7,7 +7,7 @@ import { setTimeout } from 'node:timers/promises';
 import fc from 'fast-check';
 import { chooseTransport } from '../../src/cluster/transports';
 import { HeldShell } from '../../src/ssh/heldShell/heldShell';
-import { encodeRun, START_COMMAND, START_INPUT } from '../../src/ssh/heldShell/protocol';
+import { encodeRun, START_COMMAND, startInput } from '../../src/ssh/heldShell/protocol';
 import { Login } from '../../src/ssh/login';
 import type { Transport } from '../../src/ssh/transport';
 import { eventually } from '../support/eventually';
@@ -99,6 +99,26 @@ for (const name of ['openssh', 'builtin', 'local'] as const) {
       outputs.forEach(({ stdout }, index) => assert.ok(stdout.equals(inputs[index]!)));
     });
 
+    it('keeps bulk output apart from other bulk output and from framed output', async () => {
+      const inputs = [0, 1, 3_000_000, 70_000, 2_000_001, 500_000].map((n) => randomBytes(n));
+      const outputs = await Promise.all(
+        inputs.map((stdin, index) => shell.request({ argv: ['cat'], stdin, isBulk: index !== 3 })),
+      );
+      outputs.forEach(({ stdout }, index) => assert.ok(stdout.equals(inputs[index]!)));
+    });
+
+    it('answers while a bulk request leaves its input unread, and passes on its turn', async () => {
+      const controller = new AbortController();
+      const stuck = { argv: ['sleep', '604'], stdin: randomBytes(1_000_000), isBulk: true };
+      const slow = shell.request(stuck, controller.signal);
+      await eventually('it runs', () => isRunning('sleep 604'));
+      const next = shell.request({ argv: ['sh', '-c', 'printf a; exit 3'], isBulk: true });
+      assert.equal((await shell.request({ argv: ['true'] })).exitCode, 0);
+      controller.abort();
+      await assert.rejects(slow, { kind: 'cancelled' });
+      assert.deepEqual([(await next).stdout.toString(), (await next).exitCode], ['a', 3]);
+    });
+
     it('answers while another request hangs, and stops that one on abort', async () => {
       const controller = new AbortController();
       const slow = shell.request({ argv: ['sh', '-c', 'sleep 601; true'] }, controller.signal);
@@ -140,8 +160,8 @@ describe('the held shell', () => {
 
   it('never runs a request that was cut short', async () => {
     const request = (file: string) =>
-      encodeRun(1, { argv: ['tee', file], stdin: Buffer.from('abc') });
-    const send = (text: string) => exec(['ssh', 'hlrn', START_COMMAND], START_INPUT + text);
+      Buffer.concat(encodeRun(1, { argv: ['tee', file], stdin: Buffer.from('abc') })).toString();
+    const send = (text: string) => exec(['ssh', 'hlrn', START_COMMAND], startInput('>') + text);
     await Promise.all([1, 4, 6, 8].map((cut) => send(request('cut').slice(0, -cut)).catch(String)));
     assert.equal(await onLogin('ls'), '');
   });

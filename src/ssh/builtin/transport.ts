@@ -2,15 +2,22 @@ import type { Duplex } from 'node:stream';
 import type { Client, ClientChannel } from 'ssh2';
 import type { HostConfig } from '../config/hostConfig';
 import { noShell, unreachable } from '../failures';
+import { loginNeeded } from '../login';
 import type { Channel, Transport } from '../transport';
 import { connectHop } from './connect';
 import { checkRoute } from './limits';
 
 /** An SSH client of our own, for a laptop with no usable ssh. */
 export function builtinTransport(host: string, findRoute: () => Promise<HostConfig[]>): Transport {
+  let loggedIn: Client | undefined;
   return {
     name: 'builtin',
+    canJoin: true,
     async open(commandLine, login) {
+      if (login.mode === 'join') {
+        const stream = await exec(loggedIn, host, commandLine);
+        return toChannel(stream, () => stream.destroy());
+      }
       const route = await findRoute();
       checkRoute(route);
       const clients: Client[] = [];
@@ -23,7 +30,8 @@ export function builtinTransport(host: string, findRoute: () => Promise<HostConf
           const client = await connectHop(hop, login, previous && (await forward(previous, hop)));
           clients.push(client.on('close', closeAll));
         }
-        return toChannel(await exec(clients.at(-1), host, commandLine), closeAll);
+        loggedIn = clients.at(-1);
+        return toChannel(await exec(loggedIn, host, commandLine), closeAll);
       } catch (error) {
         closeAll();
         throw error;
@@ -45,7 +53,8 @@ function forward(client: Client, to: HostConfig): Promise<Duplex> {
 
 function exec(client: Client | undefined, host: string, command: string): Promise<ClientChannel> {
   return new Promise((resolve, reject) => {
-    client?.exec(command, (error, stream) => {
+    if (!client) throw loginNeeded();
+    client.exec(command, (error, stream) => {
       if (error) reject(noShell(host, error.message));
       else resolve(stream);
     });

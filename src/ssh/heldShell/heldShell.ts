@@ -1,10 +1,10 @@
-import { createInterface } from 'node:readline';
 import { cancelled, HpcError } from '../../base/errors';
 import { formatBytes, formatDuration } from '../../base/units';
 import { labelOf, type Output, type Request } from '../command';
 import type { Login } from '../login';
 import type { Channel, Transport } from '../transport';
 import * as protocol from './protocol';
+import { splitReplies } from './replies';
 
 const REQUEST_TIMEOUT_MS = 60_000;
 const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
@@ -34,6 +34,8 @@ export class HeldShell {
   private readonly ready: Promise<void>;
   private readonly pending = new Map<number, Pending>();
   private lastId = 0;
+  /** The request that unframed output belongs to. */
+  private rawId = 0;
   private silentChecks = 0;
   private silenceTimer: NodeJS.Timeout | undefined;
   private stderr = '';
@@ -57,23 +59,23 @@ export class HeldShell {
     channel.stderr.setEncoding('utf8').on('data', (text: string) => {
       this.stderr = (this.stderr + text).slice(-KEPT_STDERR_LENGTH);
     });
+    const mark = protocol.createMark();
     this.ready = new Promise((resolve) => {
-      let isReady = false;
-      createInterface({ input: channel.stdout }).on('line', (line) => {
-        if (isReady) this.receive(line);
-        else if (line === protocol.READY_LINE) {
-          isReady = true;
-          this.stderr = '';
-          this.silenceTimer = setInterval(() => void this.checkSilence(), SILENCE_CHECK_MS).unref();
-          resolve();
-        }
-      });
+      const onLine = (line: string): void => {
+        this.receive(line);
+        if (line !== protocol.READY_LINE) return;
+        this.stderr = '';
+        this.silenceTimer = setInterval(() => void this.checkSilence(), SILENCE_CHECK_MS).unref();
+        resolve();
+      };
+      const onRaw = (chunk: Buffer): void => this.collect(this.rawId, 'out', chunk);
+      channel.stdout.on('data', splitReplies(mark, onLine, onRaw));
     });
     this.closed = channel.closed.then(() => {
       channel.close();
       return this.failAll(this.lostConnection());
     });
-    channel.stdin.write(protocol.START_INPUT);
+    channel.stdin.write(protocol.startInput(mark));
   }
 
   async request(request: Request, signal?: AbortSignal): Promise<Output> {
@@ -89,7 +91,7 @@ export class HeldShell {
     try {
       return await new Promise((resolve, reject) => {
         this.pending.set(id, { command, out: [], err: [], bytes: 0, resolve, reject });
-        this.channel.stdin.write(message);
+        for (const part of message) this.channel.stdin.write(part);
       });
     } finally {
       clearTimeout(timer);
@@ -115,7 +117,9 @@ export class HeldShell {
     if (!frame) return;
     const { id, type, value } = frame;
     const request = this.pending.get(id);
-    if (!request) {
+    if (type === 'raw') {
+      this.rawId = id;
+    } else if (!request) {
       // It was abandoned before we learned its process. The server ignores one that has ended.
       if (type === 'pid') this.channel.stdin.write(protocol.encodeStop(value));
     } else if (type === 'pid') {
@@ -129,11 +133,16 @@ export class HeldShell {
         stderr: Buffer.concat(request.err).toString(),
       });
     } else {
-      const chunk = Buffer.from(value, 'base64');
-      request[type].push(chunk);
-      request.bytes += chunk.length;
-      if (request.bytes > MAX_OUTPUT_BYTES) this.abandon(id, tooMuchOutput(request.command));
+      this.collect(id, type, Buffer.from(value, 'base64'));
     }
+  }
+
+  private collect(id: number, type: 'out' | 'err', chunk: Buffer): void {
+    const request = this.pending.get(id);
+    if (!request) return;
+    request[type].push(chunk);
+    request.bytes += chunk.length;
+    if (request.bytes > MAX_OUTPUT_BYTES) this.abandon(id, tooMuchOutput(request.command));
   }
 
   private abandon(id: number, reason: HpcError): void {

@@ -1,16 +1,17 @@
+import { randomBytes } from 'node:crypto';
 import { HpcError } from '../../base/errors';
 import type { Request } from '../command';
+import { toBytes } from '../rawText';
 import login from './login.sh';
 import server from './server.sh';
 
 /** Means the same in sh, csh and fish, one of which is the account's shell. */
 export const START_COMMAND = `exec bash --norc -p -c 'IFS= read -r -d "" _hpc && eval "$_hpc"'`;
-export const START_INPUT = fields([login, server]);
-export const READY_LINE = 'hpc-workbench ready';
+export const READY_LINE = 'ready';
 
 export interface Frame {
   readonly id: number;
-  readonly type: 'pid' | 'out' | 'err' | 'exit';
+  readonly type: 'pid' | 'out' | 'err' | 'raw' | 'exit';
   readonly value: string;
 }
 
@@ -18,14 +19,24 @@ function fields(values: readonly (string | number)[]): string {
   return values.map((value) => `${value}\0`).join('');
 }
 
-export function encodeRun(id: number, { argv, stdin }: Request): string {
+/** What starts each line of one server. No file holds it, and its first byte occurs in it once. */
+export function createMark(): string {
+  return `\x1e${randomBytes(12).toString('base64')}`;
+}
+
+export function startInput(mark: string): string {
+  return fields([login, server, mark]);
+}
+
+/** The message in parts, so that a large input isn't copied. */
+export function encodeRun(id: number, { argv, stdin, isBulk }: Request): Uint8Array[] {
   if (argv.some((word) => word.includes('\0'))) {
     throw new HpcError('bad-input', "A command's argument holds a NUL character.", {
       nextStep: 'Remove it.',
     });
   }
-  const input = Buffer.from(stdin ?? []).toString('base64');
-  return fields(['run', id, argv.length, ...argv, input.length]) + input;
+  const head = fields([isBulk ? 'raw' : 'run', id, argv.length, ...argv, stdin?.length ?? 0]);
+  return stdin?.length ? [toBytes(`${head}.`), stdin, toBytes('\0')] : [toBytes(head)];
 }
 
 export function encodeStop(pid: string): string {
@@ -33,7 +44,7 @@ export function encodeStop(pid: string): string {
 }
 
 export function decodeFrame(line: string): Frame | undefined {
-  const [, id, type, value] = /^(\d+) (pid|out|err|exit) (\S+)$/.exec(line) ?? [];
+  const [, id, type, value] = /^(\d+) (pid|out|err|raw|exit) (\S+)$/.exec(line) ?? [];
   if (value === undefined) return undefined;
   return { id: Number(id), type: type as Frame['type'], value };
 }

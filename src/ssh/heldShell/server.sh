@@ -1,12 +1,14 @@
 #!/bin/bash
 # Runs requests side by side. Reads descriptor 23, answers on 24, and writes no file.
 #
-# In, as fields that each end in NUL:
-#   run ID COUNT ARG... LENGTH, then LENGTH bytes of standard input in base64
+# In, as fields that each end in NUL: first MARK, then
+#   run ID COUNT ARG... LENGTH, and unless that is 0: a spare byte, LENGTH bytes of input and a NUL
+#   raw, which is the same for a request whose output comes back unencoded
 #   stop PID
-# Out, as lines:
-#   hpc-workbench ready, then: ID pid PID | ID out BASE64 | ID err BASE64 | ID exit STATUS
-#   and an empty line every 10 s, by which the client knows that the link is alive
+# Out, as lines that each start with MARK:
+#   ready, then: ID pid PID | ID out BASE64 | ID err BASE64 | ID raw start | ID exit STATUS
+#   and an empty one every 10 s, by which the client knows that the link is alive
+# All else is the output of the last raw request to start. A line may come in the middle of it.
 
 exec 3<&23 4>&24 23<&- 24>&- || exit
 unset HPC_WORKBENCH_SERVER TMOUT
@@ -22,33 +24,48 @@ exec > >(exec cat >&4) 4>&-
 # Our names have a prefix, since assigning to a variable that the user exports would change it.
 _hpc_field() { IFS= read -r -d '' -u 3 "$1"; }
 
+_hpc_say() { printf '%s%s\n' "$_hpc_mark" "$*"; }
+
 _hpc_frame() {
   base64 -w 0 | while read -r -N 960 _hpc_chunk || [[ $_hpc_chunk ]]; do
-    printf '%s %s %s\n' "$_hpc_id" "$1" "$_hpc_chunk"
+    _hpc_say "$_hpc_id" "$1" "$_hpc_chunk"
   done >&5
+}
+
+# Raw requests take turns. The turn is a byte in the pipe on descriptor 8.
+_hpc_take_turn() {
+  trap 'printf %s "$_hpc_turn" >&8' EXIT
+  read -r -N 1 -u 8 _hpc_turn
+  exec >&5
+  _hpc_say "$_hpc_id raw start"
 }
 
 _hpc_run() {
   set +m
   exec 3<&- 5>&1
   {
-    printf %s "$_hpc_input" | base64 -d | env "${_hpc_locale[@]}" "$@" 2>&1 >&6 5>&- 6>&- |
-      _hpc_frame err
-    exit "${PIPESTATUS[2]}"
-  } 6>&1 | _hpc_frame out
-  echo "$_hpc_id exit ${PIPESTATUS[0]}"
+    if [[ $_hpc_verb == raw ]]; then _hpc_take_turn; fi
+    { env "${_hpc_locale[@]}" "$@" <&7 2>&1 >&6 5>&- 6>&- 7<&- 8>&- | _hpc_frame err; } 6>&1
+    exit "${PIPESTATUS[0]}"
+  } | _hpc_frame out
+  _hpc_say "$_hpc_id exit ${PIPESTATUS[0]}"
 }
 
-# Fails on a request that was cut short, which therefore never runs.
+# Opens the request's input on descriptor 7. Fails on one that was cut short, which so never runs.
 _hpc_read_request() {
-  _hpc_argv=() _hpc_input=''
+  _hpc_argv=()
   _hpc_field _hpc_id && _hpc_field _hpc_count || return
   while ((_hpc_count-- > 0)); do
     _hpc_field _hpc_word || return
     _hpc_argv+=("$_hpc_word")
   done
   _hpc_field _hpc_count || return
-  ((_hpc_count == 0)) || read -r -N "$_hpc_count" -u 3 _hpc_input
+  exec 7</dev/null
+  ((_hpc_count > 0)) || return 0
+  # dd holds the whole input in memory, so a command that is slow to read it holds up no other.
+  # It writes nothing until it has it all, so the spare byte says when we may read on.
+  exec 7< <(exec dd bs=$((_hpc_count + 1)) count=1 iflag=fullblock <&3 2>/dev/null)
+  read -r -N 1 -u 7 _hpc_word && _hpc_field _hpc_word
 }
 
 # Stops the running requests whose process id matches a pattern.
@@ -59,18 +76,24 @@ _hpc_stop() {
   done
 }
 
-_hpc_id='' _hpc_verb='' _hpc_word=''
+_hpc_id='' _hpc_verb='' _hpc_word='' _hpc_mark='' _hpc_turn=''
+_hpc_field _hpc_mark || exit
+exec 8<> <(:)
+printf x >&8
 set -m # Each request gets a process group, so that it can be stopped whole.
+# With the client gone, a word about a finished job would end us before the others are stopped.
+trap : PIPE
 trap '_hpc_stop "*"' EXIT
-printf '\nhpc-workbench ready\n'
-while sleep 10; do echo; done 3<&- 2>/dev/null &
+_hpc_say ready
+while sleep 10; do _hpc_say; done 3<&- 2>/dev/null &
 
 while _hpc_field _hpc_verb; do
   if [[ $_hpc_verb == stop ]]; then
     _hpc_field _hpc_word && _hpc_stop "$_hpc_word"
   elif _hpc_read_request; then
     _hpc_run "${_hpc_argv[@]}" &
-    echo "$_hpc_id pid $!"
+    _hpc_say "$_hpc_id pid $!"
+    exec 7<&-
   fi
   jobs >/dev/null # Lets bash forget the finished ones.
 done

@@ -43,6 +43,7 @@ export async function openSshTransport(
     name: 'openssh',
     shared,
     isProxied: isProxied(config),
+    canJoin: shared !== undefined,
     async open(commandLine, login) {
       let instructions = '';
       const variables = await bridgePrompts(login, ssh, files, () => {
@@ -50,7 +51,7 @@ export async function openSshTransport(
         instructions = '';
         return taken;
       });
-      const mode = ssh.isUsable ? login.mode : 'silent';
+      const mode = ssh.isUsable || login.mode === 'join' ? login.mode : 'silent';
       const options = [...OPTIONS, ...optionsFor(mode, config)].flatMap((option) => ['-o', option]);
       // A master that was started with -x would refuse X11 to the user's terminals.
       const sharing = shared?.options ?? ['-x', '-S', 'none'];
