@@ -1,0 +1,50 @@
+import * as fs from 'node:fs/promises';
+import { HpcError, messageOf } from '../base/errors';
+import { changedMeanwhile, type FileSource } from './items';
+
+const CHUNK_BYTES = 1024 * 1024;
+
+/** A file on this computer, read a little at a time. */
+export function onDisk(fsPath: string, size: number): FileSource {
+  return {
+    size,
+    async *read(start) {
+      try {
+        yield* readChunks(fsPath, start, size);
+      } catch (cause) {
+        throw localError(`read ${fsPath}`, cause);
+      }
+    },
+  };
+}
+
+async function* readChunks(fsPath: string, start: number, size: number): AsyncGenerator<Buffer> {
+  const file = await fs.open(fsPath);
+  const version = async (): Promise<number> =>
+    size > CHUNK_BYTES ? (await file.stat()).mtimeMs : 0;
+  try {
+    const before = await version();
+    let position = start;
+    do {
+      // One byte more shows a file that has grown.
+      const buffer = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, size - position) + 1);
+      const { bytesRead } = await file.read(buffer, 0, buffer.length, position);
+      if (bytesRead === 0) break;
+      position += bytesRead;
+      yield buffer.subarray(0, bytesRead);
+    } while (position < size);
+    if ((await version()) !== before) throw changedMeanwhile(fsPath);
+  } finally {
+    await file.close();
+  }
+}
+
+/** `action` completes "Can't …". */
+export function localError(action: string, cause: unknown): HpcError {
+  if (cause instanceof HpcError) return cause;
+  return new HpcError('local-file', `Can't ${action}.`, {
+    stderr: messageOf(cause),
+    nextStep: 'Check its permissions, and that the disk has room.',
+    cause,
+  });
+}

@@ -1,0 +1,88 @@
+import { script, type RemoteCommand } from '../ssh/command';
+import { sum } from '../base/units';
+import { fileOutput } from '../storage/files/faults';
+import { checksumOf } from './checksum';
+import fetchScript from './fetch.sh';
+import { changedMeanwhile } from './items';
+import type { Piece, Transfer } from './transfer';
+
+/** The slowest disk that we wait for reads 10 MB in a second. */
+const SLOWEST_BYTES_PER_MS = 10_000;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export interface RemoteFile {
+  readonly path: string;
+  readonly size: number;
+}
+
+/** How long a command may take that reads or writes so much on the cluster. */
+export function timeoutFor(bytes: number): number {
+  return Math.min(LONGEST_TIMER_MS, 120_000 + bytes / SLOWEST_BYTES_PER_MS);
+}
+
+export function checksumOfRemoteStart(file: string, length: number): RemoteCommand<string> {
+  return {
+    ...script('fetch', fetchScript, ['checksum', file, String(length)]),
+    timeoutMs: timeoutFor(length),
+    parse: (output) => fileOutput(output, `read ${file}`).toString().trim(),
+  };
+}
+
+export interface FetchedBatch<File> {
+  readonly files: readonly File[];
+  /** Missing if one of the files can't be read, or isn't as it was listed. */
+  readonly contents?: ReadonlyMap<File, Buffer>;
+}
+
+export function fetchBatch<File extends RemoteFile>(
+  files: readonly File[],
+): RemoteCommand<FetchedBatch<File>> {
+  const sizes = files.map(({ size }) => size);
+  const length = sum(sizes);
+  return {
+    ...script('fetch', fetchScript, ['files', String(length), ...files.map(({ path }) => path)]),
+    label: `fetch ${files.length} files`,
+    isBulk: true,
+    timeoutMs: timeoutFor(length),
+    parse({ stdout, stderr }) {
+      const expected = [checksumOf(stdout.subarray(0, length)), ...sizes, ''].join('\n');
+      if (stderr || stdout.subarray(length).toString() !== expected) return { files };
+      let end = 0;
+      const contents = new Map(
+        files.map((file) => [file, stdout.subarray(end, (end += file.size))]),
+      );
+      return { files, contents };
+    },
+  };
+}
+
+function fetchRange(file: string, offset: number, length: number): RemoteCommand<Buffer> {
+  return {
+    ...script('fetch', fetchScript, ['range', file, String(offset), String(length)]),
+    isBulk: true,
+    timeoutMs: timeoutFor(length),
+    parse(output) {
+      const content = fileOutput(output, `read ${file}`).subarray(0, length);
+      if (output.stdout.subarray(length).toString() === `${checksumOf(content)}\n`) return content;
+      throw changedMeanwhile(file);
+    },
+  };
+}
+
+/** A file's content from `start` on, in verified pieces. */
+export function fetchPieces(
+  transfer: Transfer,
+  { path, size }: RemoteFile,
+  start: number,
+): AsyncIterable<Buffer> {
+  function* pieces(): Generator<Piece<Buffer>> {
+    let offset = start;
+    // Even an empty file is opened, which shows whether it may be read.
+    do {
+      const bytes = Math.min(transfer.pace.pieceBytes, size - offset);
+      yield { bytes, command: fetchRange(path, offset, bytes) };
+      offset += bytes;
+    } while (offset < size);
+  }
+  return transfer.pipeline(pieces());
+}

@@ -1,0 +1,62 @@
+import { Readable } from 'node:stream';
+import { HpcError } from '../base/errors';
+
+/** Content that need not be on this computer's disk. It is read late, and maybe twice. */
+export interface FileSource {
+  readonly size: number;
+  read(start: number): AsyncIterable<Uint8Array>;
+}
+
+export interface UploadFile extends FileSource {
+  /** From the folder that it goes to, with forward slashes. */
+  readonly path: string;
+  readonly modifiedMs?: number;
+  readonly isExecutable?: boolean;
+  /** Whether only its owner may read it. */
+  readonly isPrivate?: boolean;
+}
+
+export interface TransferProgress {
+  readonly bytes: number;
+  readonly totalBytes: number;
+  readonly files: number;
+  readonly totalFiles: number;
+  /** The part of `bytes` that an earlier attempt had moved. */
+  readonly resumedBytes?: number;
+}
+
+export interface TransferOptions {
+  readonly signal?: AbortSignal;
+  readonly onProgress?: (progress: TransferProgress) => void;
+}
+
+/** Something that a transfer left out. */
+export interface Skipped {
+  readonly path: string;
+  readonly reason: string;
+}
+
+export function inMemory(content: Uint8Array): FileSource {
+  return { size: content.length, read: (start) => Readable.from([content.subarray(start)]) };
+}
+
+export async function concatenate(chunks: AsyncIterable<Uint8Array>): Promise<Buffer> {
+  const all = [];
+  for await (const chunk of chunks) all.push(chunk);
+  return Buffer.concat(all);
+}
+
+export function changedMeanwhile(path: string): HpcError {
+  return new HpcError('file-changed', `${path} changed while it was sent.`, {
+    nextStep: 'Try again once nothing writes to it.',
+  });
+}
+
+/** Whether an earlier transfer made one from the other. Some file systems keep only seconds. */
+export function isSameVersion(
+  one: { readonly size: number; readonly modifiedMs?: number },
+  other: { readonly size: number; readonly modifiedMs: number },
+): boolean {
+  const second = (ms = NaN): number => Math.floor(ms / 1000);
+  return one.size === other.size && second(one.modifiedMs) === second(other.modifiedMs);
+}

@@ -1,0 +1,90 @@
+import * as fs from 'node:fs/promises';
+import * as path from 'node:path';
+import { hasKind } from '../base/errors';
+import { ifExists, renamePatiently } from '../base/files';
+import { entryAt, type Entry } from '../storage/files/look';
+import { checksumOfStart } from './checksum';
+import { localError, onDisk } from './disk';
+import { draftName } from './drafts';
+import { checksumOfRemoteStart, fetchPieces } from './fetch';
+import { changedMeanwhile } from './items';
+import type { Transfer } from './transfer';
+
+export interface DownloadFile extends Entry {
+  /** Where it goes on this computer's disk. */
+  readonly fsPath: string;
+}
+
+/** Named without a version, so that a log that has grown goes on from where it stopped. */
+export function draftFor({ fsPath }: DownloadFile): string {
+  return path.join(path.dirname(fsPath), draftName(path.basename(fsPath)));
+}
+
+/** The laptop's umask applies to it. */
+function modeOf(file: DownloadFile): number {
+  return (file.mode & 0o777) | 0o600;
+}
+
+async function finish(draft: string, file: DownloadFile): Promise<void> {
+  await fs.utimes(draft, new Date(), new Date(file.modifiedMs));
+  await renamePatiently(draft, file.fsPath);
+}
+
+export async function storeSmall(file: DownloadFile, content: Uint8Array): Promise<void> {
+  const draft = draftFor(file);
+  try {
+    await fs.writeFile(draft, content, { mode: modeOf(file) });
+    await finish(draft, file);
+  } catch (cause) {
+    await fs.rm(draft, { force: true });
+    throw localError(`write ${file.fsPath}`, cause);
+  }
+}
+
+/** Fetches one file in pieces, from where an earlier attempt stopped. */
+export async function receiveLarge(transfer: Transfer, file: DownloadFile): Promise<void> {
+  const draft = draftFor(file);
+
+  async function isStartOfFile(length: number): Promise<boolean> {
+    const [theirs, ours] = await Promise.all([
+      transfer.run(checksumOfRemoteStart(file.path, length)),
+      checksumOfStart(onDisk(draft, length).read(0), length, transfer.signal),
+    ]);
+    return theirs === ours;
+  }
+
+  async function append(start: number): Promise<void> {
+    const output = await fs.open(draft, start > 0 ? 'a' : 'w', modeOf(file));
+    try {
+      for await (const piece of fetchPieces(transfer, file, start)) {
+        for (let at = 0; at < piece.length;) at += (await output.write(piece, at)).bytesWritten;
+        transfer.advance({ bytes: piece.length });
+      }
+    } finally {
+      await output.close();
+    }
+  }
+
+  try {
+    const length = (await ifExists(fs.stat(draft)))?.size ?? 0;
+    const start = length > 0 && length <= file.size && (await isStartOfFile(length)) ? length : 0;
+    transfer.advance({ resumedBytes: start });
+    await append(start);
+    // A log that has only grown arrives as it was when it was listed.
+    const { modifiedMs } = await transfer.run(entryAt(file.path));
+    if (modifiedMs !== file.modifiedMs && !(await isStartOfFile(file.size))) {
+      throw changedMeanwhile(file.path);
+    }
+    await finish(draft, file);
+    transfer.advance({ files: 1 });
+  } catch (cause) {
+    if (isFaultOfFile(cause)) await fs.rm(draft, { force: true });
+    transfer.signal.throwIfAborted();
+    throw localError(`write ${file.fsPath}`, cause);
+  }
+}
+
+/** Whether an error concerns one file on the cluster alone, so that the others can go on. */
+export function isFaultOfFile(error: unknown): boolean {
+  return hasKind(error, 'file-changed', 'file-forbidden', 'file-missing');
+}

@@ -1,0 +1,87 @@
+import { posix } from 'node:path';
+import { hasKind } from '../base/errors';
+import { script, type RemoteCommand } from '../ssh/command';
+import { fileOutput } from '../storage/files/faults';
+import { checksumOf, checksumOfStart } from './checksum';
+import draftScript from './draft.sh';
+import { draftName } from './drafts';
+import { checksumOfRemoteStart, timeoutFor } from './fetch';
+import { changedMeanwhile, type UploadFile } from './items';
+import type { Piece, Transfer } from './transfer';
+
+export function draftOf(folder: string, { path, size, modifiedMs }: UploadFile): string {
+  return posix.join(folder, posix.dirname(path), draftName(posix.basename(path), size, modifiedMs));
+}
+
+/** Sends one file in pieces, from where an earlier attempt stopped. */
+export async function sendLarge(
+  transfer: Transfer,
+  folder: string,
+  file: UploadFile,
+): Promise<void> {
+  const target = posix.join(folder, file.path);
+  const draft = draftOf(folder, file);
+  const step = (verb: string, ...args: (string | number | boolean)[]): RemoteCommand<number> => ({
+    ...script('draft', draftScript, [verb, draft, ...args.map(String)]),
+    timeoutMs: timeoutFor(verb === 'finish' ? file.size : 0),
+    parse: (output) => Number(fileOutput(output, `write ${target}`).toString()),
+  });
+
+  async function resumePoint(): Promise<number> {
+    const open = step('open', file.isPrivate ?? false);
+    const length = await transfer.run(open);
+    if (length === 0) return 0;
+    const [theirs, ours] = await Promise.all([
+      transfer.run(checksumOfRemoteStart(draft, length)),
+      checksumOfStart(file.read(0), length, transfer.signal),
+    ]);
+    if (theirs === ours) return length;
+    await transfer.run(step('discard'));
+    return transfer.run(open);
+  }
+
+  async function* pieces(start: number): AsyncGenerator<Piece<number>> {
+    let offset = start;
+    for await (const stdin of cut(file.read(start), () => transfer.pace.pieceBytes)) {
+      const write = step('write', offset, checksumOf(stdin));
+      const bytes = stdin.length;
+      offset += bytes;
+      if (offset > file.size) break;
+      yield { bytes, command: { ...write, stdin, parse: (output) => write.parse(output) + bytes } };
+    }
+    if (offset !== file.size) throw changedMeanwhile(file.path);
+  }
+
+  try {
+    const start = await resumePoint();
+    transfer.advance({ resumedBytes: start });
+    for await (const bytes of transfer.pipeline(pieces(start))) transfer.advance({ bytes });
+    const time = Math.floor((file.modifiedMs ?? Date.now()) / 1000);
+    await transfer.run(step('finish', target, file.size, time, file.isExecutable ?? false));
+    transfer.advance({ files: 1 });
+  } catch (error) {
+    // Such a draft is of no use, or keeps a quota full, which would end the user's jobs.
+    if (hasKind(error, 'file-system-full', 'file-changed', 'file-exists', 'command-failed')) {
+      await transfer.runAnyway(step('discard')).catch(() => undefined);
+    }
+    throw error;
+  }
+}
+
+/** Cuts a stream anew, asking each time how long the next piece may be. */
+async function* cut(
+  chunks: AsyncIterable<Uint8Array>,
+  limit: () => number,
+): AsyncGenerator<Buffer> {
+  let held: Uint8Array[] = [];
+  let room = limit();
+  for await (let chunk of chunks) {
+    while (chunk.length >= room) {
+      yield Buffer.concat([...held, chunk.subarray(0, room)]);
+      [chunk, held, room] = [chunk.subarray(room), [], limit()];
+    }
+    if (chunk.length > 0) held.push(chunk);
+    room -= chunk.length;
+  }
+  if (held.length > 0) yield Buffer.concat(held);
+}

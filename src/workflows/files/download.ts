@@ -1,0 +1,57 @@
+import * as fs from 'node:fs/promises';
+import * as path from 'node:path';
+import { HpcError, systemCode } from '../../base/errors';
+import type { Cluster } from '../../cluster/cluster';
+import { localError } from '../../transfer/disk';
+import type { Skipped, TransferOptions } from '../../transfer/items';
+import { draftFor, isFaultOfFile, receiveLarge, type DownloadFile } from '../../transfer/receive';
+import { receiveBatches } from '../../transfer/receiveBatches';
+import type { DownloadPlan } from './downloadPlan';
+import { withTransfer } from './lane';
+
+/** What a file system says to a name that it can't hold, or that something else has taken. */
+const NAME_FAULTS = ['EEXIST', 'EILSEQ', 'EINVAL', 'EISDIR', 'ENAMETOOLONG', 'ENOENT', 'ENOTDIR'];
+
+type Wanted = Pick<DownloadPlan, 'files' | 'folders'>;
+
+function filesIn(folder: string, { files }: Wanted): DownloadFile[] {
+  return files.map((file) => ({ ...file, fsPath: path.join(folder, file.name) }));
+}
+
+/** Brings a plan's files into a folder on this computer. Returns those that it had to leave out. */
+export async function download(
+  cluster: Cluster,
+  plan: Wanted,
+  folder: string,
+  options: TransferOptions = {},
+): Promise<Skipped[]> {
+  const skipped: Skipped[] = [];
+  function skipOrThrow(name: string, error: unknown): void {
+    if (!(error instanceof HpcError)) throw error;
+    const isBadName = NAME_FAULTS.includes(String(systemCode(error.cause)));
+    if (!isBadName && !isFaultOfFile(error)) throw error;
+    skipped.push({ path: name, reason: error.stderr?.trim() ?? error.summary });
+  }
+
+  for (const name of ['.', ...plan.folders]) {
+    const fsPath = path.join(folder, name);
+    await fs.mkdir(fsPath, { recursive: true }).catch((cause: unknown) => {
+      skipOrThrow(name, localError(`create ${fsPath}`, cause));
+    });
+  }
+  const files = filesIn(folder, plan);
+  const onFailure = (file: DownloadFile, error: unknown): void => skipOrThrow(file.path, error);
+  await withTransfer(cluster, files, options, (transfer) =>
+    transfer.moveAll(
+      files,
+      (batches) => receiveBatches(transfer, batches, onFailure),
+      (file) => receiveLarge(transfer, file).catch((error: unknown) => onFailure(file, error)),
+    ),
+  );
+  return skipped;
+}
+
+/** Removes what a stopped download keeps for resuming. */
+export async function discardDownload(plan: Wanted, folder: string): Promise<void> {
+  for (const file of filesIn(folder, plan)) await fs.rm(draftFor(file), { force: true });
+}

@@ -1,0 +1,27 @@
+import { formatBytes, formatDuration } from '../../base/units';
+import type { TransferProgress } from '../../transfer/items';
+
+/** The speed is that of the last few seconds. */
+const WINDOW_MS = 5000;
+const SHORTEST_WINDOW_MS = 500;
+
+/** Makes a function that describes one transfer: "12 MiB of 1 GiB, 40 MiB/s, 25s left". */
+export function describeProgress(now = Date.now): (progress: TransferProgress) => string {
+  const samples: { readonly at: number; readonly moved: number }[] = [];
+  return ({ bytes, resumedBytes = 0, totalBytes, files, totalFiles }) => {
+    const latest = { at: now(), moved: bytes - resumedBytes };
+    samples.push(latest);
+    while (latest.at - (samples[1]?.at ?? latest.at) > WINDOW_MS) samples.shift();
+    const [first = latest] = samples;
+    const elapsedMs = latest.at - first.at;
+    const speed =
+      elapsedMs < SHORTEST_WINDOW_MS ? 0 : (1000 * (latest.moved - first.moved)) / elapsedMs;
+    return [
+      totalFiles > 1 && `${files} of ${totalFiles} files`,
+      `${formatBytes(bytes)} of ${formatBytes(totalBytes)}`,
+      speed > 0 && `${formatBytes(speed)}/s, ${formatDuration((totalBytes - bytes) / speed)} left`,
+    ]
+      .filter(Boolean)
+      .join(', ');
+  };
+}
