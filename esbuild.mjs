@@ -5,7 +5,15 @@ import { parse } from 'yaml';
 const isDevelopment = process.argv.includes('--development');
 
 /** Each is a file of its own, which activation need not even parse. */
-const libraries = ['proper-lockfile', 'ssh2', 'tinyglobby', 'toml-eslint-parser', 'which', 'yaml'];
+const libraries = [
+  'proper-lockfile',
+  'ssh2',
+  'tar-stream',
+  'tinyglobby',
+  'toml-eslint-parser',
+  'which',
+  'yaml',
+];
 
 const common = {
   absWorkingDir: import.meta.dirname,

@@ -12,6 +12,7 @@ const layers = [
   'attach',
   'languages',
   'slurm',
+  'transfer',
   'storage',
   'sites',
   'ssh',

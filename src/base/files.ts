@@ -66,7 +66,7 @@ async function overwrite(file: string, content: Buffer): Promise<void> {
 }
 
 /** On Windows a rename fails while a virus scanner or another reader has the file open. */
-async function renamePatiently(from: string, to: string): Promise<void> {
+export async function renamePatiently(from: string, to: string): Promise<void> {
   for (let attempt = 1; ; attempt++) {
     try {
       await fs.rename(from, to);
