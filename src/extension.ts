@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { hasJobEntries, ourSshFolder } from './ssh/config/ourFiles';
+import { hasAttachedJobs, ourSshFolder } from './ssh/config/ourFiles';
 import { CANDIDATES } from './ui/languages/candidates';
 import type { Started } from './ui/start';
 import { createTrees } from './ui/views/tree';
@@ -28,9 +28,10 @@ export function activate(context: vscode.ExtensionContext): void {
     ),
     vscode.workspace.onDidOpenTextDocument(startFor),
   );
-  void hasJobEntries(ourSshFolder()).then((hasJobs) => {
-    // An alias has to go when its job ends, whether or not the sidebar is open.
-    if (hasJobs) void start();
+  void hasAttachedJobs(ourSshFolder()).then((hasJobs) => {
+    const [folder] = vscode.workspace.workspaceFolders ?? [];
+    // Aliases follow their jobs with the sidebar closed, and a remote window may have lost its job.
+    if (hasJobs || folder?.uri.authority.startsWith('ssh-remote+')) void start();
     vscode.workspace.textDocuments.forEach(startFor);
   });
 }

@@ -1,9 +1,28 @@
 import { cancelled, HpcError } from '../base/errors';
-import { runProgram } from '../base/programs';
+import { runProgram, type ProgramResult } from '../base/programs';
 import { stdoutOf, type RemoteCommand } from '../ssh/command';
 import { configArgs, findSsh, type SshSettings } from '../ssh/sshProgram';
 
 const ASK_SUPPORT = "Ask the site's support whether the login node may forward to compute nodes.";
+
+/** Options for an ssh to an alias that asks nothing, and owes nothing to an earlier one. */
+export function silentOptions(settings: SshSettings): string[] {
+  const options = ['BatchMode=yes', 'ConnectTimeout=30', 'ControlPath=none'];
+  return [...configArgs(settings), ...options.flatMap((option) => ['-o', option]), '-T'];
+}
+
+export async function runThroughAlias(
+  alias: string,
+  commandLine: string,
+  settings: SshSettings,
+  signal?: AbortSignal,
+): Promise<ProgramResult> {
+  const args = [...silentOptions(settings), '-o', 'ClearAllForwardings=yes', '--', alias];
+  const ssh = await findSsh(settings);
+  const result = await runProgram(ssh, [...args, commandLine], { signal, timeoutMs: 60_000 });
+  if (signal?.aborted) throw cancelled();
+  return result;
+}
 
 /** Logs in to an alias as Remote-SSH will, so that a failure is ours to explain. */
 export async function checkAlias(
@@ -11,35 +30,38 @@ export async function checkAlias(
   settings: SshSettings,
   signal?: AbortSignal,
 ): Promise<void> {
-  const options = [
-    'BatchMode=yes',
-    'ConnectTimeout=30',
-    'ClearAllForwardings=yes',
-    'ControlPath=none',
-  ];
-  const args = [...configArgs(settings), ...options.flatMap((option) => ['-o', option])];
-  const { succeeded, stderr } = await runProgram(
-    await findSsh(settings),
-    [...args, '-T', '--', alias, 'true'],
-    { signal, timeoutMs: 60_000 },
-  );
-  if (signal?.aborted) throw cancelled();
+  const { succeeded, stderr } = await runThroughAlias(alias, 'true', settings, signal);
   if (succeeded) return;
-  throw new HpcError('unreachable', `The job started, but ssh can't reach it as ${alias}.`, {
+  throw new HpcError('unreachable', `ssh can't reach the job as ${alias}.`, {
     command: `ssh ${alias} true`,
     stderr,
     nextStep: ASK_SUPPORT,
   });
 }
 
-/** The lesser check: whether the login node reaches the job's port. */
+/** Whether the login node reaches a port. A firewall may drop the attempt without a word. */
 export function checkPort(address: string, port: number): RemoteCommand<void> {
+  const connect = ['bash', '--norc', '-p', '-c', ': <"/dev/tcp/$0/$1"', address, String(port)];
   return {
-    argv: ['bash', '--norc', '-p', '-c', ': <"/dev/tcp/$0/$1"', address, String(port)],
-    timeoutMs: 30_000,
+    argv: ['timeout', '4', ...connect],
     parse(output) {
-      const summary = `The job started, but the login node can't reach ${address}:${port}.`;
+      const summary = `The login node can't reach ${address}:${port}.`;
       stdoutOf(output, { kind: 'unreachable', summary, nextStep: ASK_SUPPORT });
+    },
+  };
+}
+
+/** For when trying would cost another login. Many sites hide this file, and then we can't tell. */
+export function checkForwardingRule(): RemoteCommand<void> {
+  return {
+    argv: ['cat', '/etc/ssh/sshd_config'],
+    parse({ stdout }) {
+      const [forEveryone = ''] = stdout.toString().split(/^\s*Match\s/im);
+      const ban = /^\s*(AllowTcpForwarding\s+(no|remote)|DisableForwarding\s+yes)\b/im;
+      if (!ban.test(forEveryone)) return;
+      throw new HpcError('unreachable', 'The login node has forwarding turned off.', {
+        nextStep: ASK_SUPPORT,
+      });
     },
   };
 }

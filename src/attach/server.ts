@@ -1,9 +1,27 @@
 import { HpcError } from '../base/errors';
 import { script, stdoutOf, type Output, type RemoteCommand } from '../ssh/command';
-import jobScript from './job.sh';
-import readReportScript from './readReport.sh';
+import detachScript from './detach.sh';
+import container from './job/container.sh';
+import environment from './job/environment.sh';
+import guest from './job/guest.sh';
+import idle from './job/idle.sh';
+import reportScript from './job/report.sh';
+import server from './job/server.sh';
+import session from './job/session.sh';
+import shell from './job/shell.sh';
+import sshd from './job/sshd.sh';
+import { joinScripts } from './joinScripts';
+import { HELPER, helperStep, stepOptions, type Place } from './steps';
 
-export const JOB_SCRIPT: string = jobScript;
+export const SERVER_SCRIPT: string = joinScripts(server, {
+  'container.sh': container,
+  'environment.sh': environment,
+  'guest.sh': guest,
+  'idle.sh': idle,
+  'session.sh': session,
+  'shell.sh': shell,
+  'sshd.sh': sshd,
+});
 
 /** The sshd inside a job. */
 export interface Server {
@@ -11,30 +29,67 @@ export interface Server {
   readonly hostKey: string;
 }
 
-/** Asks through Slurm, which vouches for the node, so the host key can be trusted. */
-export function findServer(jobId: string, node: string): RemoteCommand<Server> {
-  const step = [`--jobid=${jobId}`, `--nodelist=${node}`, '--overlap', '--nodes=1', '--ntasks=1'];
-  const { argv } = script('read-report', readReportScript, []);
-  return {
-    argv: ['srun', ...step, '--chdir=/', '--job-name=hpc-workbench', '--quiet', ...argv],
-    label: `srun ${step.join(' ')} read-report`,
-    timeoutMs: 120_000,
-    parse: (output) => parseReport(output, node),
-  };
+/** Where a server runs. With no `guest` it is the job's own script. */
+export interface ServerPlace extends Place {
+  readonly guest?: string;
 }
 
-function parseReport(output: Output, node: string): Server {
+/** `none` is a job with no sshd of its own. */
+export type Report = Server | 'starting' | 'none';
+
+/** Asks through Slurm, which vouches for the node, so the host key can be trusted. */
+export function readReport(place: ServerPlace, publicKey: string): RemoteCommand<Report> {
+  const request = script('report', reportScript, ['read', place.guest ?? '', publicKey]);
+  return { ...helperStep(place, request), parse: (output) => parseReport(output, place.node) };
+}
+
+function parseReport(output: Output, node: string): Report {
   const failure = {
     summary: `The SSH server did not start on ${node}.`,
-    nextStep: "Try another partition, or ask the site's support whether a job may run sshd.",
+    nextStep: 'Run "HPC: Diagnose Attach", or ask the site\'s support whether a job may run sshd.',
   };
   // A site's task prolog may print before us.
   const report = stdoutOf(output, failure).split('hpc-workbench report\n').at(-1) ?? '';
+  const [first, ...rest] = report.split('\n');
+  if (first === 'starting' || first === 'none') return first;
   const [, port, hostKey] = /^(\d+)\n(ssh-ed25519 [\w+/=]+)/.exec(report) ?? [];
   if (hostKey !== undefined) return { port: Number(port), hostKey };
-  throw new HpcError('command-failed', failure.summary, {
+  throw new HpcError('command-failed', `The job could not be made ready on ${node}.`, {
     command: output.command,
-    stderr: report.replace(/^failed\n/, ''),
-    nextStep: failure.nextStep,
+    stderr: first === 'failed' ? rest.join('\n') : report,
+    nextStep: 'Correct the environment that you chose, then attach again.',
   });
+}
+
+/** See report.sh for the actions. */
+export function tellServer(
+  place: ServerPlace,
+  action: 'hide' | 'bypass' | 'stop',
+): RemoteCommand<void> {
+  return {
+    ...helperStep(place, script('report', reportScript, [action, place.guest ?? ''])),
+    parse(output) {
+      const summary = `The SSH server on ${place.node} can't be reached through srun.`;
+      stdoutOf(output, { summary, nextStep: 'Try again in a minute.' });
+    },
+  };
+}
+
+export function guestStepName(name: string): string {
+  return `hpc-workbench-${name}`;
+}
+
+/** Starts a server as a step of a running job. A second of the same name ends at once. */
+export function startGuest(
+  place: Required<ServerPlace>,
+  options: readonly string[],
+): RemoteCommand<void> {
+  const step = [...stepOptions(place, guestStepName(place.guest)), '--export=ALL'];
+  const command = [...HELPER, 'bash', '--norc', '-c', SERVER_SCRIPT, 'server'];
+  const argv = ['srun', ...step, ...command, `--guest=${place.guest}`, ...options];
+  return {
+    ...script('detach', detachScript, argv),
+    label: `srun ${step.join(' ')} server`,
+    parse: () => undefined,
+  };
 }

@@ -30,10 +30,7 @@ export async function makePrivateFolder(folder: string): Promise<void> {
 export interface WriteOptions {
   /** Sees the draft first, and stops the write by throwing. */
   readonly check?: (draft: string) => Promise<unknown>;
-  /**
-   * Keeps what a rename would lose, hard links and Windows' access list, by writing over the file.
-   * Only for content that is longer than the file's.
-   */
+  /** Writes over the file, to keep what a rename would lose: hard links and Windows' access list. */
   readonly inPlace?: boolean;
 }
 
@@ -61,8 +58,10 @@ export async function writeAtomically(
 
 /** The file grows first, with blank lines, so that a full disk stops us before any byte is lost. */
 async function overwrite(file: string, content: Buffer): Promise<void> {
-  await fs.appendFile(file, '\n'.repeat(content.length - (await fs.stat(file)).size));
+  const growth = content.length - (await fs.stat(file)).size;
+  if (growth > 0) await fs.appendFile(file, '\n'.repeat(growth));
   await fs.writeFile(file, content, { flag: 'r+', flush: true });
+  await fs.truncate(file, content.length);
 }
 
 /** On Windows a rename fails while a virus scanner or another reader has the file open. */
@@ -79,9 +78,15 @@ export async function renamePatiently(from: string, to: string): Promise<void> {
   }
 }
 
+const LONGEST_PAUSE_MS = 200;
+
 /** Runs `work` while no other editor window holds the lock on `file`. */
-export async function withLock<T>(file: string, work: () => Promise<T>): Promise<T> {
-  const release = await acquire(file, 150);
+export async function withLock<T>(
+  file: string,
+  work: () => Promise<T>,
+  patienceMs = 30_000,
+): Promise<T> {
+  const release = await acquire(file, Math.ceil(patienceMs / LONGEST_PAUSE_MS));
   return work().finally(release);
 }
 
@@ -101,7 +106,7 @@ async function acquire(file: string, retries: number): Promise<() => Promise<voi
   const { lock } = (await import('proper-lockfile')).default;
   const release = await lock(file, {
     realpath: false,
-    retries: { retries, minTimeout: 5, maxTimeout: 200, randomize: true },
+    retries: { retries, minTimeout: 5, maxTimeout: LONGEST_PAUSE_MS, randomize: true },
     // A laptop that sleeps loses its lock. The default would throw where nothing can catch it.
     onCompromised: () => undefined,
   });

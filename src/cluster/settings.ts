@@ -1,12 +1,15 @@
 import * as v from 'valibot';
 import { HpcError } from '../base/errors';
 import { describeIssue, nonEmptyText } from '../base/validation';
+import { ROUTES, type Route } from '../ssh/config/entry';
 
 export interface ClusterConfig {
   readonly name: string;
   readonly host: string;
   readonly site?: string;
   readonly transport?: 'openssh' | 'builtin' | 'local';
+  /** The only route into jobs that is tried. */
+  readonly route?: Route;
 }
 
 export interface ClusterProblem {
@@ -35,6 +38,7 @@ const entry = v.pipe(
       transport: v.optional(
         v.picklist(['openssh', 'builtin', 'local'], 'must be "openssh", "builtin" or "local"'),
       ),
+      route: v.optional(v.picklist(ROUTES, 'must be "forward", "relay" or "node-sshd"')),
     },
     'must be an object such as { "name": "hlrn" }',
   ),

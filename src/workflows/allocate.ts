@@ -1,20 +1,11 @@
-import { JOB_SCRIPT } from '../attach/server';
 import { sleep, unlessAborted } from '../base/async';
 import { hasKind, HpcError } from '../base/errors';
-import { fingerprint } from '../base/text';
+import { formatDuration } from '../base/units';
 import type { Cluster } from '../cluster/cluster';
 import { awaitsLogin, isTransient } from '../cluster/connection';
-import { optionValue } from '../languages/sbatch/directives';
-import type { Account } from '../slurm/account';
 import { findJob, isOver, type Job } from '../slurm/job';
 import { explainReason, stateInWords } from '../slurm/reasons';
-import type { Submission } from '../slurm/sbatch';
-import type { Partition } from '../slurm/sinfo';
-import { writeFile } from '../ssh/remoteFiles';
-import { inOurFolder } from './remoteFolder';
-import type { Workbench } from './workbench';
 
-const DEFAULT_MINUTES = 60;
 /** Quick while a free node may be about to start, then easy on the scheduler. */
 const WAIT_DELAYS_MS = [500, 500, 1000, 1000, 1000, 2000, 3000, 5000, 5000, 10_000];
 
@@ -25,35 +16,6 @@ export interface Progress {
 
 export function isAttachJob(job: Job): boolean {
   return /\/hpc-workbench\/attach\/\w+\.sh( |$)/.test(job.command);
-}
-
-export function defaultMinutes(partition: Partition | undefined): number {
-  return Math.min(DEFAULT_MINUTES, Math.floor((partition?.maxSeconds ?? Infinity) / 60));
-}
-
-/** Submits the job that runs our sshd. */
-export async function submitAttachJob(
-  workbench: Workbench,
-  cluster: Cluster,
-  { publicKey, sbatchArgs }: { publicKey: string; sbatchArgs: readonly string[] },
-  signal?: AbortSignal,
-): Promise<string> {
-  async function prepare(account: Account): Promise<Submission> {
-    if (!cluster.partitions.reading.last)
-      await unlessAborted(cluster.partitions.tryRefresh(), signal);
-    const name = optionValue(sbatchArgs, 'partition');
-    const partition = cluster.partitions.reading.last?.value.find((candidate) =>
-      name === undefined ? candidate.isDefault : candidate.name === name,
-    );
-    // As directives, our defaults give way to the user's options and SBATCH_* variables.
-    const defaults = `--job-name=vscode --time=${defaultMinutes(partition)} --output=/dev/null`;
-    const content = JOB_SCRIPT.replace('\n', `\n#SBATCH ${defaults} --no-requeue\n`);
-    const script = inOurFolder(account, 'attach', `${fingerprint(content)}.sh`);
-    await cluster.run(writeFile(script, Buffer.from(content)), signal);
-    return { script, cwd: account.home, sbatchArgs, args: [publicKey] };
-  }
-  const order = { key: fingerprint('attach', sbatchArgs), prepare };
-  return (await workbench.submitter.submit(cluster, order, signal)).jobId;
 }
 
 export async function waitUntilRunning(
@@ -71,7 +33,7 @@ export async function waitUntilRunning(
           nextStep: 'Change its options, then attach again.',
         });
       }
-      report?.(`Job ${jobId}: ${job.state === 'PENDING' ? words : stateInWords(job.state)}`);
+      report?.(`Job ${jobId}: ${describeWait(job)}`);
     } catch (error) {
       // The job keeps its place in the queue through an outage, so we keep waiting too.
       if (!isTransient(error) && !awaitsLogin(error) && !hasKind(error, 'command-failed'))
@@ -81,6 +43,14 @@ export async function waitUntilRunning(
     }
     await sleep(WAIT_DELAYS_MS[round] ?? cluster.site.slurm.pollSeconds * 1000, signal);
   }
+}
+
+/** Why a job is not running yet, and when Slurm expects it to. */
+export function describeWait({ state, reason, startTime }: Job): string {
+  if (state !== 'PENDING') return stateInWords(state);
+  const { words } = explainReason(reason);
+  const seconds = ((startTime ?? 0) - Date.now()) / 1000;
+  return seconds > 0 ? `${words}; expected to start in ${formatDuration(seconds)}` : words;
 }
 
 /** The job as it is now. Throws if it has ended. */

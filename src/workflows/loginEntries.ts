@@ -113,9 +113,9 @@ export async function removeEntries(workbench: Workbench, host: string): Promise
   const route = await aliasesOnRoute(workbench, host);
   const inUse = (await Promise.all(hosts.map((other) => aliasesOnRoute(workbench, other)))).flat();
   await workbench.sshConfig.remove((entry) =>
-    entry.kind === 'job'
-      ? entry.host === host
-      : route.includes(entry.alias) && !inUse.includes(entry.alias),
+    entry.kind === 'login'
+      ? route.includes(entry.alias) && !inUse.includes(entry.alias)
+      : entry.host === host,
   );
 }
 

@@ -19,6 +19,7 @@ import { routeTo } from '../ssh/config/effective';
 import { OurConfig } from '../ssh/config/ourConfig';
 import type { Prompter } from '../ssh/login';
 import type { SshSettings } from '../ssh/sshProgram';
+import { Attachments } from './attach/attachments';
 import { JobRecords } from './jobRecords';
 import { removeEndedAliases } from './jobs';
 import { Projects } from './project/projects';
@@ -67,6 +68,7 @@ export class Workbench {
   readonly submitter: Submitter;
   readonly projects: Projects;
   readonly tokens: Tokens;
+  readonly attachments: Attachments;
   private readonly laptop: Store<string>;
 
   constructor(private readonly surroundings: Surroundings) {
@@ -75,6 +77,7 @@ export class Workbench {
     this.log = log;
     this.sites = new Sites(path.join(storageFolder, 'sites'));
     this.sshConfig = new OurConfig(sshFolder, () => settings.ssh());
+    this.attachments = new Attachments(this);
     this.loginHistory = new LoginHistory(storageFolder);
     this.jobRecords = new JobRecords(storageFolder);
     this.quotaWarnings = new QuotaWarnings(storageFolder);
@@ -92,9 +95,10 @@ export class Workbench {
     return known ?? (await this.laptop.update(([id = randomUUID()]) => [id])).join();
   }
 
-  /** Looks in on jobs that had an alias when the editor closed, since they may have ended. */
+  /** Looks in on jobs that were attached or queued when the editor closed. */
   async resume(): Promise<void> {
-    const hosts = new Set((await this.sshConfig.entries('job')).map(({ host }) => host));
+    const jobs = [await this.sshConfig.entries('job'), await this.attachments.allocations.all()];
+    const hosts = new Set(jobs.flat().map(({ host }) => host));
     const clusters = this.clusters.all.filter(({ config }) => hosts.has(config.host));
     await Promise.all(clusters.map((cluster) => cluster.poll(0)));
   }
@@ -135,6 +139,7 @@ export class Workbench {
       if (cluster.jobs.reading.error) return;
       void removeEndedAliases(this, cluster);
       void this.quietly(this.history.of(cluster).update());
+      void this.quietly(this.attachments.follow(cluster));
       void this.quietly(this.submitter.settleAbandoned(cluster));
     });
     return cluster;

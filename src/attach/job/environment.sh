@@ -61,6 +61,7 @@ activate_venv() {
 }
 
 # Sets HPC_APPTAINER to the program, and HPC_APPTAINER_OPTIONS to what it needs to start the image.
+# shellcheck disable=SC2034
 find_apptainer() {
   if [[ $HPC_RUNTIME_MODULE && ! $(type -P apptainer singularity) ]]; then
     load_module "$HPC_RUNTIME_MODULE" || return

@@ -25,25 +25,54 @@ export function withFirstLine(config: Buffer, line: string): Buffer {
   return Buffer.concat([config.subarray(0, byteOrderMark), first, rest]);
 }
 
-/** Makes the user's SSH config include `file`. This is the only edit that we make to it. */
+/** Undoes `withFirstLine`, also where the user has put lines above ours since. */
+export function withoutLine(config: Buffer, line: string): Buffer {
+  const ours = Buffer.from(line).toString('latin1');
+  const lines = config.toString('latin1').split(/(?<=\n|^\xef\xbb\xbf)/);
+  const kept = lines.filter((old) => old.replace(/\r?\n$/, '') !== ours);
+  return Buffer.from(kept.join(''), 'latin1');
+}
+
+/** Makes the user's SSH config include `file`. This is the only change that we make to it. */
 export async function addInclude(settings: SshSettings, file: string): Promise<void> {
-  const configFile = userConfigFile(settings);
   const line = includeLine(file);
+  await editUserConfig(settings, (config) => withFirstLine(config, line), {
+    action: 'add a line to',
+    nextStep: `Make it writable, or add this as its first line yourself: ${line}`,
+  });
+}
+
+export async function removeInclude(settings: SshSettings, file: string): Promise<void> {
+  const line = includeLine(file);
+  await editUserConfig(settings, (config) => withoutLine(config, line), {
+    action: 'remove a line from',
+    nextStep: `Make it writable, or remove this line yourself: ${line}`,
+  });
+}
+
+async function editUserConfig(
+  settings: SshSettings,
+  edit: (config: Buffer) => Buffer,
+  { action, nextStep }: { action: string; nextStep: string },
+): Promise<void> {
+  const configFile = userConfigFile(settings);
   try {
     const target = await followLinks(configFile);
+    const config = (await ifExists(fs.readFile(target))) ?? Buffer.alloc(0);
+    const edited = edit(config);
+    if (edited.equals(config)) return;
     // A rename would replace even a read-only file, and root passes every access check.
     const stat = await ifExists(fs.stat(target));
     if (stat && !(stat.mode & 0o200)) throw new Error(`${target} is read-only`);
     await ifExists(fs.access(target, fs.constants.W_OK));
-    const config = (await ifExists(fs.readFile(target))) ?? Buffer.alloc(0);
-    await writeAtomically(target, withFirstLine(config, line), {
+    await writeAtomically(target, edited, {
       check: (draft) => settingsOf({ ...settings, configFile: draft }, 'hpc-workbench-check'),
       inPlace: stat && (stat.nlink > 1 || process.platform === 'win32'),
     });
   } catch (cause) {
-    throw new HpcError('ssh-config', `Can't add a line to ${configFile}, so it is unchanged.`, {
+    throw new HpcError('ssh-config', `Can't ${action} ${configFile}, so it is unchanged.`, {
       stderr: cause instanceof HpcError ? cause.stderr : messageOf(cause),
-      nextStep: `Make it writable, or add this as its first line yourself: ${line}`,
+      nextStep,
       cause,
     });
   }

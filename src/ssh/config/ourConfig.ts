@@ -5,9 +5,10 @@ import { ifExists, withLock, writeAtomically } from '../../base/files';
 import { Store } from '../../base/store';
 import { userConfigFile, type SshSettings } from '../sshProgram';
 import { settingsOf } from './effective';
-import { entrySchema, renderEntry, renderKnownHost, type Entry } from './entry';
+import { entrySchema, type Entry } from './entry';
 import { knownHostsIn } from './ourFiles';
 import { namedHosts, readConfig } from './read';
+import { renderEntry, renderKnownHost } from './render';
 
 /** A name that only our file knows, which shows whether the user's config includes that file. */
 const PROBE_HOST = 'hpc-workbench-include-check';
@@ -70,7 +71,7 @@ export class OurConfig {
   }
 
   private async render(entries: readonly Entry[]): Promise<void> {
-    const blocks = entries.map((entry) => renderEntry(entry, this, process.platform));
+    const blocks = entries.map((entry) => renderEntry(entry, this, process.platform, entries));
     const keys = entries.flatMap((entry) => (entry.kind === 'job' ? renderKnownHost(entry) : []));
     await writeAtomically(this.knownHostsFile, keys.join(''));
     // One line that ssh can't read would break it for every host of the user's.

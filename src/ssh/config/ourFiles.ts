@@ -1,5 +1,5 @@
 // Activation needs this much, so it imports nothing of ours.
-import { stat } from 'node:fs/promises';
+import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import * as path from 'node:path';
 
@@ -12,7 +12,13 @@ export function knownHostsIn(folder: string): string {
   return path.join(folder, 'known_hosts');
 }
 
-export async function hasJobEntries(folder: string): Promise<boolean> {
-  const file = await stat(knownHostsIn(folder)).catch(() => undefined);
-  return file !== undefined && file.size > 0;
+export function allocationsIn(folder: string): string {
+  return path.join(folder, 'allocations.json');
+}
+
+/** Whether a job has an alias, or is queued and will need one. */
+export async function hasAttachedJobs(folder: string): Promise<boolean> {
+  const read = (file: string): Promise<string> => readFile(file, 'utf8').catch(() => '');
+  const [keys, jobs] = await Promise.all([read(knownHostsIn(folder)), read(allocationsIn(folder))]);
+  return keys !== '' || jobs.includes('"jobId"');
 }

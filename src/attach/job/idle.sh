@@ -1,0 +1,83 @@
+# shellcheck shell=bash
+# Ends a job that no one uses. In doubt a job counts as used, since its end would lose work.
+
+processes_with() {
+  grep -lszxF -- "$1" /proc/[0-9]*/environ | cut -d/ -f3
+}
+
+# The cgroup also finds a process that has cleared its variables.
+job_processes() {
+  {
+    processes_with "SLURM_JOB_ID=$SLURM_JOB_ID"
+    grep -ls "/job_$SLURM_JOB_ID/" /proc/[0-9]*/cgroup | cut -d/ -f3
+  } | sort -u
+}
+
+has_connection() {
+  local report port
+  for report in "/tmp/hpc-workbench.$SLURM_JOB_ID".*/report; do
+    [[ -O $report ]] || continue
+    read -r port <"$report"
+    if [[ $port == none || -e ${report%/*}/unused ]]; then
+      pgrep -u "$UID" '^sshd(-session)?$' | grep -qvxFf <(cat "${report%/*}/sshd_pid" 2>/dev/null) ||
+        continue
+      port=22
+    fi
+    [[ $port == *[^0-9]* ]] && continue
+    grep -qsE "^ *[0-9]+: [0-9A-F]+:$(printf %04X "$port") [0-9A-F:]+ 01 " /proc/net/tcp{,6} && return
+  done
+  return 1
+}
+
+# Whether a process is more than our own helpers, or what an editor leaves behind.
+is_work() {
+  local name words
+  read -r name <"/proc/$1/comm" && words=$(tr '\0' ' ' <"/proc/$1/cmdline") || return
+  [[ $words && -O /proc/$1 && $1 != "$$" ]] || return
+  [[ $name =~ ^(sshd.*|slurm_script|starter.*|appinit|sinit|squashfuse.*|fuse.*)$ ]] && return 1
+  grep -qsz '^HPC_WORKBENCH_HELPER=' "/proc/$1/environ" && return 1
+  # A shell that came in by srun is someone's open terminal.
+  grep -qsz '^HPC_WORKBENCH_SESSION=' "/proc/$1/environ" || return 0
+  [[ ! $name =~ ^(.{0,2}sh|fish|tmux.*|screen|ssh-agent)$ &&
+    ! $words =~ /(\.[a-z-]+-server(-insiders)?|code-server)/ ]]
+} 2>/dev/null
+
+# Sets HPC_TICKS to the CPU time that the job's processes have had.
+has_work() {
+  local id stat fields
+  HPC_TICKS=0
+  for id in $(job_processes); do
+    is_work "$id" && return
+    [[ $id != "$$" ]] || continue
+    read -r stat 2>/dev/null <"/proc/$id/stat" || continue
+    read -r -a fields <<<"${stat##*) }"
+    HPC_TICKS=$((HPC_TICKS + fields[11] + fields[12]))
+  done
+  return 1
+}
+
+# What runs on the job's other nodes shows only as a step.
+has_steps_elsewhere() {
+  ((SLURM_JOB_NUM_NODES > 1)) || return
+  local steps
+  steps=$(squeue --noheader --steps "--jobs=$SLURM_JOB_ID" '--format=%N %j') || return 0
+  grep -v "^$SLURMD_NODENAME " <<<"$steps" | grep -qv ' extern$\|^$'
+}
+
+# Usage: wait_until_idle SECONDS PROCESS. It also returns when that process has ended.
+wait_until_idle() {
+  local pause=$(($1 < 120 ? ($1 + 3) / 4 : 30)) last_use=$SECONDS ticks_before
+  HPC_TICKS=0
+  while kill -0 "$2" 2>/dev/null; do
+    sleep "$pause" &
+    wait $!
+    ticks_before=$HPC_TICKS
+    # A debugger or a test run looks like the editor, but for its load: a tenth of a core.
+    if has_connection || has_work || ((HPC_TICKS - ticks_before > 10 * pause)); then
+      last_use=$SECONDS
+    elif ((SECONDS - last_use >= $1)); then
+      has_steps_elsewhere || break
+      last_use=$SECONDS
+    fi
+  done
+}

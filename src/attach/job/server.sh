@@ -1,0 +1,83 @@
+#!/bin/bash
+# Usage: server --key=PUBLIC_KEY --listen=ADDRESS [--guest=NAME] [--idle=SECONDS] [--tokens=FILE]
+#               [--share=FOLDER]... [ENVIRONMENT_OPTION]...
+#
+# Runs an sshd as the user, whose sessions get the job's environment and container. It is the
+# whole of a job that we allocate, or a guest step in any other. An empty ADDRESS means no sshd.
+
+# shellcheck source-path=SCRIPTDIR
+source ./environment.sh
+source ./guest.sh
+source ./container.sh
+source ./session.sh
+source ./sshd.sh
+source ./idle.sh
+
+key='' address='' guest='' idle_seconds=0 tokens='' shared=(/tmp)
+for option; do
+  case $option in
+  --key=*) key=${option#*=} ;;
+  --listen=*) address=${option#*=} ;;
+  --guest=*) guest=${option#*=} ;;
+  --idle=*) idle_seconds=${option#*=} ;;
+  --tokens=*) tokens=${option#*=} ;;
+  --share=*) shared+=("${option#*=}") ;;
+  *) read_environment_option "$option" ;;
+  esac
+done
+
+# report.sh reads it.
+report() {
+  printf '%s\n' "$@" >"$HPC_STATE/report.draft" && mv "$HPC_STATE/report.draft" "$HPC_STATE/report"
+}
+
+# Stays long enough for the report to be read.
+fail() {
+  report failed "$(<"$HPC_STATE/problems")"
+  sleep 60 &
+  wait $!
+  exit 1
+}
+
+prepare_sessions() {
+  if [[ $guest ]]; then adopt_job_environment; fi
+  load_environment || return
+  if [[ $tokens ]]; then
+    # shellcheck source=/dev/null
+    source "$tokens" || return
+  fi
+  write_session_environment
+  start_container "${shared[@]}" && write_session_script
+}
+
+clean_up() {
+  # Without cgroups, Slurm loses sight of what a session left in the background.
+  # shellcheck disable=SC2046
+  kill $(jobs -p) $(processes_with "HPC_WORKBENCH_SESSION=$HPC_STATE") 2>/dev/null
+  stop_container
+  rm -rf -- "$HPC_STATE"
+}
+
+# On the node, which may share no files with the login host. A site's TMPDIR is unknown to the
+# step that looks for this folder. No one else may enter it.
+HPC_STATE=$(mktemp -d "/tmp/hpc-workbench.$SLURM_JOB_ID.XXXXXX") || exit
+trap clean_up EXIT
+trap 'exit 0' TERM
+echo $$ >"$HPC_STATE/pid"
+if [[ $guest ]]; then claim_guest_name "$guest" || exit 0; fi
+# These name a login session, and would lead Apptainer out of the job's cgroup.
+unset XDG_RUNTIME_DIR XDG_SESSION_ID DBUS_SESSION_BUS_ADDRESS
+export HPC_WORKBENCH_HELPER=1
+
+sshd=$(find_program /usr/sbin/sshd /usr/bin/sshd /sbin/sshd "$(type -P sshd)")
+if [[ $address && $sshd ]]; then
+  { prepare_sessions && start_sshd "$sshd" "$address" "$key"; } 2>"$HPC_STATE/problems" || fail
+  report "$HPC_PORT" "$(<"$HPC_STATE/host_key.pub")"
+else
+  # The node's own sshd is the only way in, so all that is left to do is to hold the node.
+  report none
+  if [[ $guest ]]; then sleep 60 & else sleep infinity & fi
+fi
+
+main=$!
+if ((idle_seconds > 0)); then wait_until_idle "$idle_seconds" "$main"; else wait "$main"; fi

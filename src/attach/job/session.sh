@@ -1,0 +1,73 @@
+# shellcheck shell=bash source-path=SCRIPTDIR disable=SC2030,SC2031
+# What sshd runs for each session. By itself it would pass on none of the job's variables.
+
+# Saves our variables, or those in a process's environ file.
+write_session_environment() (
+  umask 077
+  if [[ $1 ]]; then
+    # shellcheck disable=SC2046
+    export -n $(compgen -e)
+    while IFS= read -r -d '' variable; do export "${variable?}"; done <"$1" 2>/dev/null
+  fi
+  # These describe a session, and sshd sets its own.
+  unset "${!SSH_@}" DISPLAY OLDPWD PWD SHLVL TERM HPC_WORKBENCH_HELPER
+  export HPC_WORKBENCH_SESSION=$HPC_STATE XDG_RUNTIME_DIR=$HPC_STATE/run
+  # Stops the editor from asking a login shell for a PATH, which on Debian would replace ours.
+  export VSCODE_CLI=1
+  {
+    if [[ ! $HPC_RUNTIME ]]; then wrap_sbatch; fi
+    export -p
+    export -pf
+  } >"$HPC_STATE/environment.sh"
+)
+
+# A job that is submitted from a session would inherit this job's memory, CPUs and GPUs, and its
+# srun would ask for them. Bash gets a function, which no change of PATH undoes; others, a program.
+wrap_sbatch() {
+  # shellcheck disable=SC2317,SC2329
+  sbatch() (
+    for name in "${!SLURM@}" "${!_SLURM@}"; do
+      [[ $name =~ ^SLURM_(CONF.*|ACCOUNT|CLUSTERS|EXPORT_ENV|JWT|TIME_FORMAT)$ ]] || unset "$name"
+    done
+    unset {CUDA,ROCR,HIP}_VISIBLE_DEVICES GPU_DEVICE_ORDINAL ZE_AFFINITY_MASK SRUN_CPUS_PER_TASK \
+      TMPDIR XDG_RUNTIME_DIR HPC_WORKBENCH_SESSION VSCODE_CLI
+    unset -f sbatch
+    while [[ $PATH =~ /tmp/hpc-workbench\.[^:]*: ]]; do PATH=${PATH/"${BASH_REMATCH[0]}"/}; done
+    exec sbatch "$@"
+  )
+  export -f sbatch
+  mkdir -p "$HPC_STATE/bin"
+  printf '#!%s\n%s\nsbatch "$@"\n' "$BASH" "$(declare -f sbatch)" >"$HPC_STATE/bin/sbatch"
+  chmod +x "$HPC_STATE/bin/sbatch"
+  PATH=$HPC_STATE/bin:$PATH
+}
+
+start_shell() {
+  source ./shell.sh
+}
+
+# Neither starts a login shell: the job has had its login, and another would reset PATH.
+run_on_node() {
+  # shellcheck source=/dev/null
+  source "$HPC_STATE/environment.sh"
+  exec "${SHELL:-bash}" ${SSH_ORIGINAL_COMMAND:+-c "$SSH_ORIGINAL_COMMAND"}
+}
+
+run_in_container() {
+  # An image seldom has the programs that copy files.
+  if [[ $SSH_ORIGINAL_COMMAND =~ ^(/[^\ ]*/sftp-server|scp(\ -[a-z]+)*\ -[a-z]*[ft]|rsync\ --server)( |$) ]]; then
+    exec "${SHELL:-bash}" -c "$SSH_ORIGINAL_COMMAND"
+  fi
+  # shellcheck source=/dev/null
+  source "$HPC_STATE/environment.sh"
+  exec "${HPC_JOIN[@]}" /bin/sh -c "$(declare -f start_shell); start_shell \"\$1\"" sh \
+    "$SSH_ORIGINAL_COMMAND"
+}
+
+write_session_script() {
+  mkdir -m 700 "$HPC_STATE/run" && {
+    declare -p HPC_STATE HPC_JOIN
+    declare -f start_shell run_on_node run_in_container
+    if [[ $HPC_RUNTIME ]]; then echo run_in_container; else echo run_on_node; fi
+  } >"$HPC_STATE/session.sh"
+}

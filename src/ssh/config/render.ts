@@ -1,0 +1,126 @@
+import { HpcError } from '../../base/errors';
+import { quoteForShell } from '../quote';
+import { jobBehind, PLAIN_NAME, type Entry, type JobEntry, type LoginEntry } from './entry';
+import { escapeTokens, quotePath } from './words';
+
+export interface JobFiles {
+  readonly keyFile: string;
+  readonly knownHostsFile: string;
+}
+
+type Lines = Record<string, string | number | readonly string[] | undefined>;
+
+/**
+ * ssh prints the name that it can't resolve. Its first label is too long for DNS, so no server is
+ * asked, and `none` keeps out a ProxyCommand of the user's that would allocate a node.
+ */
+const NO_JOB: Lines = {
+  HostName: 'this-preset-has-no-job--run-attach-to-compute-node-in-the-editor-first.invalid',
+  ProxyCommand: 'none',
+  CanonicalizeHostname: 'no',
+};
+
+/** One Host block. A preset's depends on the other entries. */
+export function renderEntry(
+  entry: Entry,
+  files: JobFiles,
+  platform: NodeJS.Platform,
+  others: readonly Entry[] = [],
+): string {
+  const target = entry.kind === 'preset' ? jobBehind(entry.alias, others) : entry;
+  let settings = NO_JOB;
+  if (target?.kind === 'login') settings = loginLines(target, platform);
+  if (target?.kind === 'job') settings = jobLines(target, files, platform);
+  const lines = Object.entries(settings).flatMap(([keyword, values]) =>
+    [values ?? []].flat().map((value) => `  ${keyword} ${value}\n`),
+  );
+  return `Host ${plain(entry.alias)}\n${lines.join('')}`;
+}
+
+export function renderKnownHost(entry: JobEntry): string {
+  return `${hostKeyAlias(entry)} ${entry.hostKey}\n`;
+}
+
+function hostKeyAlias({ alias, jobId }: JobEntry): string {
+  return `${alias}.job-${jobId.replace(/\D/g, '-')}`;
+}
+
+function loginLines(entry: LoginEntry, platform: NodeJS.Platform): Lines {
+  return {
+    HostName: entry.hostName && plain(entry.hostName),
+    Port: entry.port,
+    User: entry.user && plain(entry.user),
+    ProxyJump: entry.proxyJump && plain(entry.proxyJump),
+    IdentityFile: entry.identityFile && escapeTokens(quotePath(entry.identityFile, platform)),
+    IdentitiesOnly: entry.identitiesOnly ? 'yes' : undefined,
+  };
+}
+
+function jobLines(entry: JobEntry, files: JobFiles, platform: NodeJS.Platform): Lines {
+  const file = (name: string): string => escapeTokens(quotePath(name, platform));
+  const credentials: Lines =
+    entry.route === 'node-sshd'
+      ? {
+          IdentityFile: entry.identityFiles?.map(file),
+          CertificateFile: entry.certificateFiles?.map(file),
+        }
+      : {
+          IdentityFile: file(files.keyFile),
+          IdentitiesOnly: 'yes',
+          PreferredAuthentications: 'publickey',
+        };
+  return {
+    HostName: plain(entry.address),
+    Port: entry.port,
+    User: plain(entry.user),
+    ProxyCommand: proxyCommand(entry, platform),
+    ...credentials,
+    HostKeyAlias: plain(hostKeyAlias(entry)),
+    UserKnownHostsFile: file(files.knownHostsFile),
+    StrictHostKeyChecking: 'yes',
+    ForwardAgent: entry.forwardAgent ? 'yes' : 'no',
+    // The rest keeps out what a user's `Host *` or `Host hlrn-*` block would add.
+    PubkeyAuthentication: 'yes',
+    RemoteCommand: 'none',
+    RequestTTY: 'auto',
+  };
+}
+
+function plain(value: string): string {
+  if (PLAIN_NAME.test(value)) return value;
+  throw new HpcError('ssh-config', `${JSON.stringify(value)} is not safe in an SSH config.`, {
+    nextStep: "If the name came from the cluster, tell the site's support.",
+  });
+}
+
+/** Not ProxyJump: a nested ssh inherits neither the program's path, nor the login, nor options. */
+function proxyCommand(entry: JobEntry, platform: NodeJS.Platform): string {
+  const word = (text: string): string => escapeTokens(commandWord(text, platform));
+  // VSCodium's extension reads a backslash as an escape.
+  const file = (name: string): string =>
+    word(platform === 'win32' ? name.replaceAll('\\', '/') : name);
+  const option = (flag: string, name: string | undefined): string[] =>
+    name === undefined ? [] : [flag, file(name)];
+  const destination =
+    entry.relay === undefined
+      ? ['-W "[%h]:%p"', word(entry.host)]
+      : ['-o ClearAllForwardings=yes -Tax', word(entry.host), word(entry.relay)];
+  return [
+    file(entry.ssh),
+    ...option('-F', entry.configFile),
+    ...option('-S', entry.controlPath),
+    '-o RemoteCommand=none',
+    ...destination,
+  ].join(' ');
+}
+
+function commandWord(text: string, platform: NodeJS.Platform): string {
+  if (/\p{Cc}/u.test(text) || (platform === 'win32' && text.includes('"'))) {
+    throw new HpcError('ssh-config', `An SSH config can't hold ${JSON.stringify(text)}.`, {
+      nextStep: 'Check hpc.ssh.path and hpc.ssh.configFile.',
+    });
+  }
+  if (/^[\w/.:@+-]+$/.test(text)) return text;
+  // Double quotes where they are safe: Windows and VSCodium's extension know no others.
+  return platform === 'win32' || !/["$`\\!]/.test(text) ? `"${text}"` : quoteForShell([text]);
+}

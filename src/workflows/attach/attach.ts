@@ -1,0 +1,168 @@
+import { addPresetAlias } from '../../attach/aliases';
+import type { Environment } from '../../attach/environment';
+import { recipeOf } from '../../attach/presets';
+import { routesFor } from '../../attach/routes';
+import { hasKind, HpcError, toHpcError } from '../../base/errors';
+import { fingerprint } from '../../base/text';
+import type { Cluster } from '../../cluster/cluster';
+import { awaitsLogin } from '../../cluster/connection';
+import { findJob, type Job } from '../../slurm/job';
+import { jobBehind, type JobEntry, type Route } from '../../ssh/config/entry';
+import { findSsh } from '../../ssh/sshProgram';
+import { isAttachJob, stillAlive, waitUntilRunning, type Progress } from '../allocate';
+import { cancelJobs } from '../jobs';
+import type { Workbench } from '../workbench';
+import type { Plan } from './allocations';
+import { enter, type Destination } from './enter';
+import { allocate, serverOptions } from './submitJob';
+
+export interface Attached {
+  readonly alias: string;
+  readonly jobId: string;
+  readonly node: string;
+  readonly route: Route;
+  /** The preset's alias, where it leads to this job. */
+  readonly presetAlias?: string;
+}
+
+/**
+ * Allocates a node, unless the plan's preset has one, and writes its alias. If that is cancelled
+ * or can't work, a job that was submitted for it is cancelled.
+ */
+export async function attachToNewJob(
+  workbench: Workbench,
+  cluster: Cluster,
+  plan: Plan,
+  progress: Progress & { readonly isAnother?: boolean } = {},
+): Promise<Attached> {
+  await checkAttachable(workbench, cluster);
+  progress.report?.('Submitting a job');
+  const { jobId, isNew } = await allocate(workbench, cluster, plan, progress);
+  if (!isNew) return attachToJob(workbench, cluster, { jobId, plan }, progress);
+  try {
+    return await enterWhenRunning(workbench, cluster, { jobId, plan }, progress);
+  } catch (error) {
+    // The job may have queued for hours, and neither a disconnect nor an outage spoils it.
+    const isKept = isInterruption(error) && !progress.signal?.aborted;
+    await workbench.quietly(workbench.attachments.allocations.release(cluster, jobId, isKept));
+    if (isKept) {
+      throw new HpcError('connection-lost', `Attaching was interrupted, and job ${jobId} was kept.`, {
+        stderr: toHpcError(error).summary,
+        nextStep: 'You will be told when it is ready. You can also cancel it from its row.',
+        cause: error,
+      });
+    }
+    await cancelJobs(workbench, cluster, [jobId]).catch((cause: unknown) => {
+      throw new HpcError('command-failed', `Attaching stopped, and job ${jobId} may still run.`, {
+        stderr: `${toHpcError(error).summary} ${toHpcError(cause).summary}`,
+        nextStep: 'Cancel it in the Jobs view, so that it uses no more of your hours.',
+        cause,
+      });
+    });
+    throw error;
+  }
+}
+
+export function isInterruption(error: unknown): boolean {
+  return awaitsLogin(error) || hasKind(error, 'cancelled', 'connection-lost', 'timeout');
+}
+
+export interface JobRequest {
+  readonly jobId: string;
+  /** Without it, the node that runs the job's script. */
+  readonly node?: string;
+  /** In place of the job's own. */
+  readonly environment?: Environment;
+  /** Counts only for a job that has none on record. */
+  readonly plan?: Plan;
+}
+
+/** Attaches to any job of the user's. Neither a failure nor a cancel touches the job. */
+export async function attachToJob(
+  workbench: Workbench,
+  cluster: Cluster,
+  request: JobRequest,
+  progress: Progress = {},
+): Promise<Attached> {
+  await checkAttachable(workbench, cluster);
+  await cluster.connect(progress.signal);
+  const job = findJob(await cluster.jobs.refresh(), request.jobId);
+  if (job) return enterWhenRunning(workbench, cluster, { ...request, jobId: job.id }, progress);
+  throw new HpcError('job-ended', `${cluster.config.name} has no job ${request.jobId} of yours.`, {
+    nextStep: 'It may have ended. Attach with no job id to get a new one.',
+  });
+}
+
+/** Never logs in with a prompt, so it may run in the background. */
+export async function enterWhenRunning(
+  workbench: Workbench,
+  cluster: Cluster,
+  request: JobRequest,
+  progress: Progress = {},
+): Promise<Attached> {
+  const { jobId } = request;
+  const { signal } = progress;
+  const job = await waitUntilRunning(cluster, jobId, progress);
+  let entry: JobEntry;
+  try {
+    const destination = await destinationIn(workbench, cluster, job, request);
+    progress.report?.(`Job ${jobId}: connecting to ${destination.node}`);
+    entry = await enter(workbench, cluster, job, destination, progress);
+  } catch (error) {
+    // The end of the job or of the connection explains any failure better than the failure does.
+    await stillAlive(cluster, jobId, signal).catch((ending: unknown) => {
+      if (hasKind(ending, 'job-ended') || (isInterruption(ending) && !signal?.aborted)) throw ending;
+    });
+    throw error;
+  }
+  await workbench.attachments.allocations.release(cluster, jobId, false);
+  const { alias, node, route, presetAlias } = entry;
+  const entries = await workbench.sshConfig.entries('job');
+  const isBehindPreset = presetAlias && jobBehind(presetAlias, entries)?.alias === alias;
+  return { alias, jobId: job.id, node, route, ...(isBehindPreset && { presetAlias }) };
+}
+
+async function destinationIn(
+  workbench: Workbench,
+  cluster: Cluster,
+  job: Job,
+  request: JobRequest,
+): Promise<Destination> {
+  const first = job.batchHost ?? job.nodes[0] ?? '';
+  // An interactive job's "batch host" may be the login node.
+  const node = request.node ?? (job.nodes.includes(first) ? first : (job.nodes[0] ?? ''));
+  if (!job.nodes.includes(node)) {
+    throw new HpcError('bad-input', `Job ${job.id} doesn't run on ${node}.`, {
+      nextStep: `Choose one of: ${job.nodes.join(', ')}.`,
+    });
+  }
+  const { host, name } = cluster.config;
+  const { plan = request.plan ?? { recipe: recipeOf({}) } } =
+    (await workbench.attachments.allocations.find(cluster, job.id)) ?? {};
+  const { environment = plan.recipe.environment } = request;
+  const wasForwarding = (await workbench.sshConfig.entries('job')).find(
+    (old) => old.host === host && old.jobId === job.id,
+  )?.forwardAgent;
+  const common = { node, forwardAgent: wasForwarding ?? plan.recipe.forwardAgent };
+
+  if (isAttachJob(job) && node === first && !request.environment) {
+    const { origin } = plan;
+    const alias = origin && (await addPresetAlias(workbench.sshConfig, name, { host, ...origin }));
+    return { ...common, presetAlias: alias };
+  }
+  const recipe = { ...plan.recipe, environment };
+  const options = await serverOptions(workbench, cluster, { ...plan, recipe });
+  return { ...common, guest: { name: fingerprint(environment), options } };
+}
+
+/** Finds out before a job is allocated. */
+export async function checkAttachable({ settings }: Workbench, { config, site }: Cluster): Promise<void> {
+  if (config.transport === 'local') {
+    throw new HpcError('unsupported', `${config.name} is not reached over SSH.`, {
+      nextStep: 'Attach from an editor on your own computer.',
+    });
+  }
+  routesFor(site, config.route);
+  // Remote-SSH runs ssh, whichever transport we use.
+  await findSsh(settings.ssh());
+}

@@ -1,0 +1,165 @@
+import * as fs from 'node:fs/promises';
+import { addAlias, isSameServer, type JobTarget } from '../../attach/aliases';
+import { checkAlias, checkForwardingRule, checkPort } from '../../attach/check';
+import { ensureClientKey } from '../../attach/clientKey';
+import { listenAddress, nodeHostKey, relayCommand, ROUTE_NAMES, routesFor } from '../../attach/routes';
+import { readReport, startGuest, tellServer, type Server, type ServerPlace } from '../../attach/server';
+import { hasKind, HpcError, toHpcError } from '../../base/errors';
+import { ifExists } from '../../base/files';
+import type { Cluster } from '../../cluster/cluster';
+import type { Job } from '../../slurm/job';
+import { nodeAddress } from '../../slurm/sinfo';
+import { settingsOf } from '../../ssh/config/effective';
+import type { JobEntry, Route } from '../../ssh/config/entry';
+import { findSsh, type SshSettings } from '../../ssh/sshProgram';
+import type { Progress } from '../allocate';
+import type { Workbench } from '../workbench';
+
+/** Which server of a running job to reach, and what its alias carries. */
+export type Destination = Pick<JobEntry, 'node' | 'guest' | 'presetAlias' | 'forwardAgent'>;
+
+type Way = Pick<JobTarget, 'port' | 'hostKey' | 'relay' | 'identityFiles' | 'certificateFiles'>;
+
+/** Takes the best route that works into a running job, and leaves its alias in our SSH config. */
+export async function enter(
+  workbench: Workbench,
+  cluster: Cluster,
+  job: Job,
+  destination: Destination,
+  progress: Progress = {},
+): Promise<JobEntry> {
+  const { sshConfig, settings } = workbench;
+  const { host, name, route: chosen } = cluster.config;
+  const { signal } = progress;
+  const routes = routesFor(cluster.site, chosen);
+  const place = { rawId: job.rawId, node: destination.node, guest: destination.guest?.name };
+  const ssh = settings.ssh();
+  const [{ account, transport }, server, address] = await Promise.all([
+    cluster.connection.resume(signal),
+    awaitServer(workbench, cluster, place, destination.guest?.options ?? [], progress),
+    cluster.run(nodeAddress(place.node), signal),
+  ]);
+  const target = {
+    ...destination,
+    host,
+    address,
+    jobId: job.id,
+    user: account.user,
+    ssh: await findSsh(ssh),
+    configFile: ssh.configFile,
+    controlPath: transport.shared?.isUsers === false ? transport.shared.controlPath : undefined,
+  };
+
+  async function prepare(route: Route): Promise<Way> {
+    if (route === 'node-sshd') {
+      await cluster.run(checkPort(address, 22), signal);
+      const hostKey = await cluster.run(nodeHostKey(place), signal);
+      return { port: 22, hostKey, ...(await usersKeys(ssh, host)) };
+    }
+    if (!server) {
+      throw new HpcError('unreachable', `${place.node} has no sshd program.`, { nextStep: '' });
+    }
+    if (route === 'forward') {
+      await cluster.run(checkPort(address, server.port), signal);
+      return server;
+    }
+    if (routes.includes('forward')) await cluster.run(tellServer(place, 'hide'), signal);
+    return { ...server, relay: await cluster.run(relayCommand(place, server.port), signal) };
+  }
+
+  const earlier = (await sshConfig.entries('job')).find((old) => isSameServer(old, target));
+  const failures: string[] = [];
+  for (const route of routes) {
+    try {
+      const entry = await addAlias(sshConfig, name, { ...target, route, ...(await prepare(route)) });
+      await verify(workbench, cluster, entry, signal);
+      if (route === 'node-sshd' && server) await cluster.run(tellServer(place, 'bypass'), signal);
+      return entry;
+    } catch (error) {
+      // A window may still be using the way that worked before.
+      await sshConfig.update((entries) =>
+        entries.flatMap((old) => (isSameServer(old, target) ? (earlier ?? []) : old)),
+      );
+      if (!hasKind(error, 'unreachable')) throw error;
+      const { summary, stderr = '' } = toHpcError(error);
+      failures.push(`By ${ROUTE_NAMES[route]}: ${summary} ${stderr.trim().split('\n')[0] ?? ''}`);
+      workbench.log.warn(`${name}: ${failures.join('\n')}`);
+    }
+  }
+  throw new HpcError('unreachable', `No route leads into job ${job.id} on ${place.node}.`, {
+    stderr: failures.join('\n'),
+    nextStep: "Show this to the site's support, and ask how to reach a job.",
+  });
+}
+
+/** Undefined where the job has no sshd of its own. */
+async function awaitServer(
+  { sshConfig }: Workbench,
+  cluster: Cluster,
+  place: ServerPlace,
+  guestOptions: readonly string[],
+  { signal, report }: Progress,
+): Promise<Server | undefined> {
+  const publicKey = await ensureClientKey(sshConfig.keyFile);
+  const address = listenAddress(routesFor(cluster.site, cluster.config.route));
+  if (!address) return undefined;
+  if (place.guest !== undefined) {
+    const options = [...guestOptions, `--listen=${address}`, `--key=${publicKey}`];
+    await cluster.run(startGuest({ ...place, guest: place.guest }, options), signal);
+  }
+  for (;;) {
+    const answer = await cluster.run(readReport(place, publicKey), signal);
+    if (answer !== 'starting') return answer === 'none' ? undefined : answer;
+    report?.(`Still loading the environment on ${place.node}. A first pull of an image takes long.`);
+  }
+}
+
+/** A node's own sshd knows the keys that the login node knows, and not ours. */
+async function usersKeys(
+  ssh: SshSettings,
+  host: string,
+): Promise<Pick<Way, 'identityFiles' | 'certificateFiles'>> {
+  const config = await settingsOf(ssh, host);
+  const existing = async (keyword: string): Promise<string[]> => {
+    const found = config.files(keyword).map(async (file) => {
+      const isThere = await ifExists(fs.stat(file));
+      return isThere ? file : [];
+    });
+    return (await Promise.all(found)).flat();
+  };
+  return {
+    identityFiles: await existing('identityfile'),
+    certificateFiles: await existing('certificatefile'),
+  };
+}
+
+async function verify(
+  workbench: Workbench,
+  cluster: Cluster,
+  { alias, route }: JobEntry,
+  signal?: AbortSignal,
+): Promise<void> {
+  if (await wouldAskAgain(cluster)) {
+    if (route !== 'relay') await cluster.run(checkForwardingRule(), signal);
+    return;
+  }
+  try {
+    await checkAlias(alias, await aliasSettings(workbench), signal);
+  } catch (error) {
+    // Someone who types a password or a passphrase for the login node can do so for this one too.
+    const isPrompting = route === 'node-sshd' && (await cluster.connection.resume()).needsUser;
+    if (!isPrompting || !toHpcError(error).stderr?.includes('Permission denied')) throw error;
+  }
+}
+
+/** Whether an ssh through an alias can't join our login, and so prompts for one of its own. */
+export async function wouldAskAgain(cluster: Cluster): Promise<boolean> {
+  const { transport, needsUser } = await cluster.connection.resume();
+  return needsUser && !(await transport.shared?.find());
+}
+
+/** The settings with which ssh finds our aliases, even where the user's config has no Include. */
+export async function aliasSettings({ sshConfig, settings }: Workbench): Promise<SshSettings> {
+  const ssh = settings.ssh();
+  return (await sshConfig.isIncluded()) ? ssh : { ...ssh, configFile: sshConfig.file };
+}

@@ -1,0 +1,121 @@
+import * as path from 'node:path';
+import { ensureClientKey } from '../../attach/clientKey';
+import { environmentOptions, toOptions } from '../../attach/environment';
+import { listenAddress, routesFor } from '../../attach/routes';
+import { SERVER_SCRIPT } from '../../attach/server';
+import { unlessAborted } from '../../base/async';
+import { withLock } from '../../base/files';
+import { fingerprint } from '../../base/text';
+import type { Cluster } from '../../cluster/cluster';
+import { optionValue } from '../../languages/sbatch/directives';
+import type { Account } from '../../slurm/account';
+import { isOver, type Job } from '../../slurm/job';
+import type { Submission } from '../../slurm/sbatch';
+import { writeFile } from '../../ssh/remoteFiles';
+import { inOurFolder, underHome } from '../remoteFolder';
+import type { Workbench } from '../workbench';
+import type { Plan } from './allocations';
+
+const DEFAULT_MINUTES = 60;
+/** Longer than a submission can take. */
+const LOCK_PATIENCE_MS = 10 * 60_000;
+
+type Origin = NonNullable<Plan['origin']>;
+
+/** It starts the name of the job's script, by which any window or laptop knows a preset's jobs. */
+function markOf({ preset, container }: Origin): string {
+  return `${fingerprint(preset, container ?? '')}_`;
+}
+
+/** A preset's live jobs, oldest first. */
+export function jobsOfPreset(jobs: readonly Job[], origin: Origin): Job[] {
+  const mark = `/hpc-workbench/attach/${markOf(origin)}`;
+  return jobs.filter((job) => !isOver(job) && job.command.includes(mark)).reverse();
+}
+
+export interface AllocateOptions {
+  readonly signal?: AbortSignal;
+  /** Submits a job even if the preset has one. */
+  readonly isAnother?: boolean;
+  /** The job after whose end this one starts. */
+  readonly after?: string;
+}
+
+/** The job for a plan. Under a lock, so that two clicks or two windows make one job. */
+export async function allocate(
+  workbench: Workbench,
+  cluster: Cluster,
+  plan: Plan,
+  { signal, isAnother, after }: AllocateOptions = {},
+): Promise<{ jobId: string; isNew: boolean }> {
+  const { origin } = plan;
+  await cluster.connect(signal);
+  async function findOrSubmit(): Promise<{ jobId: string; isNew: boolean }> {
+    if (origin && !isAnother) {
+      const jobs = await unlessAborted(cluster.jobs.refresh(), signal);
+      const job = jobsOfPreset(jobs, origin).find(({ id }) => id !== after);
+      if (job) return { jobId: job.id, isNew: false };
+    }
+    const order = {
+      key: fingerprint('attach', plan, after ?? ''),
+      prepare: (account: Account) => prepare(workbench, cluster, account, plan, after),
+    };
+    const { jobId } = await workbench.submitter.submit(cluster, order, signal);
+    await workbench.quietly(workbench.attachments.allocations.add(cluster, jobId, plan));
+    return { jobId, isNew: true };
+  }
+  if (!origin) return findOrSubmit();
+  const lock = path.join(workbench.sshConfig.folder, fingerprint(cluster.config.host, markOf(origin)));
+  return withLock(lock, findOrSubmit, LOCK_PATIENCE_MS);
+}
+
+async function prepare(
+  workbench: Workbench,
+  cluster: Cluster,
+  account: Account,
+  plan: Plan,
+  after: string | undefined,
+): Promise<Submission> {
+  const { sbatchArgs, idleMinutes } = plan.recipe;
+  // As directives, our defaults give way to the user's options and SBATCH_* variables.
+  const minutes = await defaultMinutes(cluster, sbatchArgs);
+  const defaults = `--job-name=vscode --time=${minutes} --output=/dev/null --no-requeue`;
+  const content = SERVER_SCRIPT.replace('\n', `\n#SBATCH ${defaults}\n`);
+  const name = `${plan.origin ? markOf(plan.origin) : ''}${fingerprint(content)}.sh`;
+  const script = inOurFolder(account, 'attach', name);
+  const [key, options] = await Promise.all([
+    ensureClientKey(workbench.sshConfig.keyFile),
+    serverOptions(workbench, cluster, plan),
+    cluster.run(writeFile(script, Buffer.from(content))),
+  ]);
+  const listen = listenAddress(routesFor(cluster.site, cluster.config.route));
+  const dependency = after && `afterany:${after}`;
+  return {
+    script,
+    cwd: account.home,
+    sbatchArgs: [...sbatchArgs, ...toOptions({ dependency })],
+    args: [...toOptions({ key, listen, idle: Math.ceil(idleMinutes * 60) }), ...options],
+  };
+}
+
+async function defaultMinutes(cluster: Cluster, sbatchArgs: readonly string[]): Promise<number> {
+  if (!cluster.partitions.reading.last) await cluster.partitions.tryRefresh();
+  const name = optionValue(sbatchArgs, 'partition');
+  const partition = cluster.partitions.reading.last?.value.find((candidate) =>
+    name === undefined ? candidate.isDefault : candidate.name === name,
+  );
+  return Math.min(DEFAULT_MINUTES, Math.floor((partition?.maxSeconds ?? Infinity) / 60));
+}
+
+/** What server.sh needs to give sessions the plan's environment. */
+export async function serverOptions(
+  _workbench: Workbench,
+  cluster: Cluster,
+  { recipe, serverFolder }: Plan,
+): Promise<string[]> {
+  const { account } = await cluster.connection.resume();
+  const share = [recipe.folder, serverFolder && `~/${serverFolder}`].flatMap((folder) =>
+    folder && recipe.environment.container ? underHome(account, folder) : [],
+  );
+  return [...environmentOptions(cluster.site, recipe.environment), ...toOptions({ share })];
+}
