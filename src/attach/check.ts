@@ -1,5 +1,5 @@
 import { cancelled, HpcError } from '../base/errors';
-import { runProgram, type ProgramResult } from '../base/programs';
+import { runProgram, type ProgramOptions, type ProgramResult } from '../base/programs';
 import { stdoutOf, type RemoteCommand } from '../ssh/command';
 import { configArgs, findSsh, type SshSettings } from '../ssh/sshProgram';
 
@@ -15,12 +15,12 @@ export async function runThroughAlias(
   alias: string,
   commandLine: string,
   settings: SshSettings,
-  signal?: AbortSignal,
+  options: ProgramOptions,
 ): Promise<ProgramResult> {
   const args = [...silentOptions(settings), '-o', 'ClearAllForwardings=yes', '--', alias];
   const ssh = await findSsh(settings);
-  const result = await runProgram(ssh, [...args, commandLine], { signal, timeoutMs: 60_000 });
-  if (signal?.aborted) throw cancelled();
+  const result = await runProgram(ssh, [...args, commandLine], { timeoutMs: 60_000, ...options });
+  if (options.signal?.aborted) throw cancelled();
   return result;
 }
 
@@ -30,7 +30,7 @@ export async function checkAlias(
   settings: SshSettings,
   signal?: AbortSignal,
 ): Promise<void> {
-  const { succeeded, stderr } = await runThroughAlias(alias, 'true', settings, signal);
+  const { succeeded, stderr } = await runThroughAlias(alias, 'true', settings, { signal });
   if (succeeded) return;
   throw new HpcError('unreachable', `ssh can't reach the job as ${alias}.`, {
     command: `ssh ${alias} true`,

@@ -6,17 +6,23 @@ export interface ProgramResult {
   readonly stderr: string;
 }
 
-/** Runs a program on the laptop, with no shell and no input. */
+export interface ProgramOptions {
+  readonly signal?: AbortSignal;
+  readonly input?: string;
+  readonly timeoutMs?: number;
+}
+
+/** Runs a program on the laptop, with no shell. */
 export function runProgram(
   program: string,
   args: readonly string[],
-  { signal, timeoutMs = 30_000 }: { signal?: AbortSignal; timeoutMs?: number } = {},
+  { signal, input, timeoutMs = 30_000 }: ProgramOptions = {},
 ): Promise<ProgramResult> {
   return new Promise((resolve) => {
     const options = { signal, timeout: timeoutMs, windowsHide: true };
     const child = execFile(program, args, options, (error, stdout, stderr) => {
       resolve({ succeeded: !error, stdout, stderr: stderr || (error?.message ?? '') });
     });
-    child.stdin?.end();
+    child.stdin?.on('error', () => undefined).end(input);
   });
 }

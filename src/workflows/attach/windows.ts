@@ -1,4 +1,5 @@
 import type { Cluster } from '../../cluster/cluster';
+import { jobBehind, type JobEntry, type PresetEntry } from '../../ssh/config/entry';
 import { parseDestination } from '../../ssh/config/resolve';
 import type { Workbench } from '../workbench';
 
@@ -20,15 +21,32 @@ export function hostOfAuthority(authority: string): string | undefined {
   return /"hostName":"([^"]+)"/.exec(json)?.[1] ?? parseDestination(name).host;
 }
 
-/** The cluster that a Remote-SSH window is on, be it in a job or on the login node. */
-export async function clusterOfAuthority(
+/** What a Remote-SSH window is on. With neither a job nor a preset, it is the login node. */
+export interface Standing {
+  readonly cluster: Cluster;
+  readonly job?: JobEntry;
+  readonly preset?: PresetEntry;
+}
+
+export async function standingOf(
   { clusters, sshConfig }: Workbench,
   authority: string,
-): Promise<Cluster | undefined> {
-  const alias = hostOfAuthority(authority);
-  if (alias === undefined) return undefined;
-  const entry = (await sshConfig.entries('job')).find((candidate) => candidate.alias === alias);
-  return clusters.all.find(({ config }) =>
-    entry ? config.host === entry.host : parseDestination(config.host).host === alias,
+): Promise<Standing | undefined> {
+  const name = hostOfAuthority(authority);
+  if (name === undefined) return undefined;
+  const [jobs, presets] = await Promise.all([sshConfig.entries('job'), sshConfig.entries('preset')]);
+  const preset = presets.find(({ alias }) => alias === name);
+  const job = preset ? jobBehind(name, jobs) : jobs.find(({ alias }) => alias === name);
+  const host = (preset ?? job)?.host;
+  const cluster = clusters.all.find(({ config }) =>
+    host === undefined ? parseDestination(config.host).host === name : config.host === host,
   );
+  return cluster && { cluster, job, preset };
+}
+
+export async function clusterOfAuthority(
+  workbench: Workbench,
+  authority: string,
+): Promise<Cluster | undefined> {
+  return (await standingOf(workbench, authority))?.cluster;
 }

@@ -1,0 +1,51 @@
+import { script, type RemoteCommand } from '../ssh/command';
+import { helperStep, type Place } from './steps';
+import webAddressesScript from './webAddresses.sh';
+
+/** A web server inside a job. */
+export interface WebAddress {
+  readonly node: string;
+  /** What it listens on, as the node sees it. */
+  readonly host: string;
+  readonly port: number;
+  readonly protocol: string;
+  /** With its query, where Jupyter puts the token. */
+  readonly path: string;
+}
+
+const LOOPBACK = /^(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\])$/;
+
+/** Reads the logs on the node, which may share no files with the login host. */
+export function webAddressesIn(
+  place: Place,
+  logs: readonly string[],
+  nodes: readonly string[],
+): RemoteCommand<WebAddress[]> {
+  return {
+    ...helperStep(place, script('web-addresses', webAddressesScript, logs)),
+    parse: ({ stdout }) => parseWebAddresses(stdout.toString(), place.node, nodes),
+  };
+}
+
+/** One address for each port, the latest first. Those that lead out of the job are dropped. */
+export function parseWebAddresses(
+  text: string,
+  scriptNode: string,
+  nodes: readonly string[],
+): WebAddress[] {
+  const found = new Map<string, WebAddress>();
+  for (const word of text.split(/\s+/).reverse()) {
+    if (!/^https?:/.test(word) || !URL.canParse(word)) continue;
+    const { protocol, hostname, port, pathname, search } = new URL(word.replace(/\.$/, ''));
+    const named = nodes.find((name) => name.toLowerCase() === hostname.split('.')[0]);
+    if (!port || (!named && !LOOPBACK.test(hostname))) continue;
+    const node = named ?? scriptNode;
+    const address = { node, host: named ?? 'localhost', port: Number(port), protocol };
+    const later = found.get(`${node}:${port}`);
+    // Jupyter logs requests to the same port long after it printed its token.
+    if (later?.path.includes('token=') ?? false) continue;
+    if (!later || search.includes('token='))
+      found.set(`${node}:${port}`, { ...address, path: pathname + search });
+  }
+  return [...found.values()];
+}
