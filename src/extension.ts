@@ -30,8 +30,9 @@ export function activate(context: vscode.ExtensionContext): void {
   );
   void hasAttachedJobs(ourSshFolder()).then((hasJobs) => {
     const [folder] = vscode.workspace.workspaceFolders ?? [];
-    // Aliases follow their jobs with the sidebar closed, and a remote window may have lost its job.
-    if (hasJobs || folder?.uri.authority.startsWith('ssh-remote+')) void start();
+    const hasPresets = vscode.workspace.getConfiguration().get<unknown[]>('hpc.presets')?.length;
+    // Aliases and the status bar follow their jobs whether or not the sidebar is open.
+    if (hasJobs || hasPresets || folder?.uri.authority.startsWith('ssh-remote+')) void start();
     vscode.workspace.textDocuments.forEach(startFor);
   });
 }

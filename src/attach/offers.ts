@@ -1,19 +1,12 @@
 // What a job on one node may ask for. Each answer narrows the nodes for the next question.
-import type { Capacity } from '../slurm/sinfo';
-
-export interface NodeRoom {
-  readonly takesJobs: boolean;
-  readonly cpus: Capacity;
-  readonly megabytes: Capacity;
-  readonly gpus: readonly (Capacity & { readonly type?: string | null })[];
-}
+import type { Capacity, Node } from '../slurm/sinfo';
 
 export interface Offer {
   readonly amount: number;
   /** Whether a node has that much free now, along with all that was chosen before. */
   readonly isFree: boolean;
   /** The nodes that are large enough. Those where it is not free now take no job from here on. */
-  readonly nodes: readonly NodeRoom[];
+  readonly nodes: readonly Node[];
 }
 
 export interface GpuOffer extends Offer {
@@ -22,23 +15,23 @@ export interface GpuOffer extends Offer {
 
 const NOTHING: Capacity = { free: 0, total: 0 };
 
-export function gpuOffers(nodes: readonly NodeRoom[]): GpuOffer[] {
+export function gpuOffers(nodes: readonly Node[]): GpuOffer[] {
   const types = new Set(nodes.flatMap(({ gpus }) => gpus.map(({ type }) => type ?? undefined)));
   return [...types].flatMap((type) => {
-    const capacityOf = ({ gpus }: NodeRoom): Capacity =>
-      gpus.find((gpu) => (gpu.type ?? undefined) === type) ?? NOTHING;
+    const capacityOf = ({ gpus }: Node): Capacity =>
+      gpus.find((gpu) => gpu.type === type) ?? NOTHING;
     return offers(nodes, capacityOf, 1).map((offer) => ({ ...offer, type }));
   });
 }
 
-export function cpuOffers(nodes: readonly NodeRoom[]): Offer[] {
+export function cpuOffers(nodes: readonly Node[]): Offer[] {
   return offers(nodes, ({ cpus }) => cpus, 1);
 }
 
 /** In whole gigabytes, from what the editor's server needs. */
-export function memoryOffers(nodes: readonly NodeRoom[]): Offer[] {
+export function memoryOffers(nodes: readonly Node[]): Offer[] {
   const gigabytes = (megabytes: number): number => Math.floor(megabytes / 1024);
-  const capacityOf = ({ megabytes: { free, total } }: NodeRoom): Capacity => ({
+  const capacityOf = ({ megabytes: { free, total } }: Node): Capacity => ({
     free: gigabytes(free),
     total: gigabytes(total),
   });
@@ -47,12 +40,12 @@ export function memoryOffers(nodes: readonly NodeRoom[]): Offer[] {
 
 /** Powers of two, the most that is free, and the most that a node has. */
 function offers(
-  all: readonly NodeRoom[],
-  capacityOf: (node: NodeRoom) => Capacity,
+  all: readonly Node[],
+  capacityOf: (node: Node) => Capacity,
   least: number,
 ): Offer[] {
-  const freeOn = (node: NodeRoom): number => (node.takesJobs ? capacityOf(node).free : 0);
-  const most = (measure: (node: NodeRoom) => number): number =>
+  const freeOn = (node: Node): number => (node.takesJobs ? capacityOf(node).free : 0);
+  const most = (measure: (node: Node) => number): number =>
     all.reduce((best, node) => Math.max(best, measure(node)), 0);
   const largest = most((node) => capacityOf(node).total);
   const amounts = new Set([most(freeOn), largest]);

@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { HpcError } from '../base/errors';
 import { describeIssue, nonEmptyText, text } from '../base/validation';
-import { environmentSchema } from './environment';
+import { describeEnvironment, environmentSchema } from './environment';
 
 const MINUTES = 'must be a number of minutes, or 0 for never';
 
@@ -31,6 +31,11 @@ export type PresetSetting = v.InferInput<typeof presetSchema>;
 
 export function recipeOf(parts: v.InferInput<typeof recipeSchema>): Recipe {
   return v.parse(recipeSchema, parts);
+}
+
+export function describePreset({ sbatchArgs, environment }: Preset): string {
+  const options = sbatchArgs.filter((option) => !/^--(nodes|ntasks)=1$/.test(option));
+  return [describeEnvironment(environment), options.join(' ')].filter(Boolean).join(' · ');
 }
 
 export interface Presets {

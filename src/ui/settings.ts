@@ -5,14 +5,7 @@ import { parsePresets, type PresetSetting } from '../attach/presets';
 import { badSetting, notAList } from '../cluster/settings';
 import { expandHome } from '../ssh/sshProgram';
 import type { Settings, Workbench } from '../workflows/workbench';
-
-const SSH_SETTINGS = [
-  'hpc.ssh.path',
-  'hpc.ssh.shareLogin',
-  'hpc.ssh.configFile',
-  'remote.SSH.path',
-  'remote.SSH.configFile',
-];
+import { remoteSsh } from './remoteSsh';
 
 /**
  * The user's own value, since a cloned repository must not choose a host or a program. Ours have
@@ -31,15 +24,26 @@ function fileSetting(key: string): string | undefined {
   return value.trim() === '' ? undefined : expandHome(value.trim());
 }
 
+/** Our setting, then the one by which the Remote-SSH extension in use goes. */
+function sshKeys(name: 'path' | 'configFile'): string[] {
+  const { sections, ignoresConfigFile } = remoteSsh();
+  const theirs = name === 'configFile' && ignoresConfigFile ? [] : sections;
+  return ['hpc.ssh', ...theirs].map((section) => `${section}.${name}`);
+}
+
+function sshFile(name: 'path' | 'configFile'): string | undefined {
+  return sshKeys(name).reduce<string | undefined>((file, key) => file ?? fileSetting(key), undefined);
+}
+
 export const settings: Settings = {
   ssh() {
-    const configFile = fileSetting('hpc.ssh.configFile') ?? fileSetting('remote.SSH.configFile');
+    const configFile = sshFile('configFile');
     const shareLogin = userValue('hpc.ssh.shareLogin') ?? true;
     if (typeof shareLogin !== 'boolean')
       throw badSetting('hpc.ssh.shareLogin must be true or false.');
     return {
       shareLogin,
-      path: fileSetting('hpc.ssh.path') ?? fileSetting('remote.SSH.path'),
+      path: sshFile('path'),
       configFile: configFile === undefined ? undefined : path.resolve(os.homedir(), configFile),
     };
   },
@@ -58,7 +62,8 @@ export function reloadClusters({ clusters }: Workbench): void {
 export function followSettings(workbench: Workbench): vscode.Disposable {
   reloadClusters(workbench);
   return vscode.workspace.onDidChangeConfiguration((event) => {
-    if (SSH_SETTINGS.some((key) => event.affectsConfiguration(key))) {
+    const keys = [...sshKeys('path'), ...sshKeys('configFile'), 'hpc.ssh.shareLogin'];
+    if (keys.some((key) => event.affectsConfiguration(key))) {
       for (const cluster of workbench.clusters.all) cluster.restart();
     }
     if (event.affectsConfiguration('hpc.clusters')) reloadClusters(workbench);
@@ -78,15 +83,16 @@ export async function editPresets(
 ): Promise<void> {
   const entries = userValue('hpc.presets') ?? [];
   if (!Array.isArray(entries)) throw badSetting('hpc.presets must be a list.');
-  await setUserValue('hpc.presets', edit(entries as PresetSetting[]));
+  const edited = edit(entries as PresetSetting[]);
+  await setUserValue('hpc.presets', edited.length > 0 ? edited : undefined);
 }
 
 export async function setUserValue(key: string, value: unknown): Promise<void> {
   await vscode.workspace.getConfiguration().update(key, value, vscode.ConfigurationTarget.Global);
 }
 
-export async function openSettings(): Promise<void> {
+export async function openSettings(key = 'hpc.clusters'): Promise<void> {
   await vscode.commands.executeCommand('workbench.action.openSettingsJson', {
-    revealSetting: { key: 'hpc.clusters' },
+    revealSetting: { key },
   });
 }

@@ -1,6 +1,8 @@
 import * as vscode from 'vscode';
 import { ourSshFolder } from '../ssh/config/ourFiles';
 import { Workbench } from '../workflows/workbench';
+import { announceArrival } from './attach/arrivals';
+import { AttachStatus } from './attach/statusBar';
 import { dispatch } from './commands/dispatch';
 import { announceSettled } from './commands/submit';
 import type { Features } from './languages/features';
@@ -50,5 +52,9 @@ export function start(context: vscode.ExtensionContext, trees: Trees): Started {
   void workbench.quietly(workbench.resume());
 
   const services = { workbench, logs, output, startLanguages, memory: context.globalState };
+  context.subscriptions.push(
+    new AttachStatus(services),
+    workbench.attachments.onDidArrive((arrival) => void workbench.quietly(announceArrival(services, arrival))),
+  );
   return { runCommand: (id, args) => dispatch(services, id, args), startLanguages };
 }

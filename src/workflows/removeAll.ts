@@ -59,8 +59,8 @@ export async function clearCluster(
 }
 
 /** Logs out everywhere, then takes out the Include line, our SSH folder and our records. */
-export async function clearLaptop(workbench: Workbench, storageFolder: string): Promise<void> {
-  const { clusters, settings, sshConfig } = workbench;
+export async function clearLaptop(workbench: Workbench): Promise<void> {
+  const { clusters, settings, sshConfig, storageFolder } = workbench;
   for (const { connection } of clusters.all) await connection.disconnect();
   await removeInclude(settings.ssh(), sshConfig.file);
   await sshConfig.remove(() => true);

@@ -58,6 +58,7 @@ export class Workbench {
   );
   readonly settings: Settings;
   readonly log: Log;
+  readonly storageFolder: string;
   readonly sites: Sites;
   readonly sshConfig: OurConfig;
   readonly loginHistory: LoginHistory;
@@ -75,6 +76,7 @@ export class Workbench {
     const { settings, log, storageFolder, sshFolder } = surroundings;
     this.settings = settings;
     this.log = log;
+    this.storageFolder = storageFolder;
     this.sites = new Sites(path.join(storageFolder, 'sites'));
     this.sshConfig = new OurConfig(sshFolder, () => settings.ssh());
     this.attachments = new Attachments(this);

@@ -1,5 +1,5 @@
-import { describeEnvironment, type Environment } from '../../attach/environment';
-import { findPreset, getPreset, type Preset } from '../../attach/presets';
+import type { Environment } from '../../attach/environment';
+import { describePreset, findPreset, getPreset, type Preset } from '../../attach/presets';
 import { slug } from '../../base/text';
 import type { Cluster } from '../../cluster/cluster';
 import { freeName } from '../../workflows/loginEntries';
@@ -7,22 +7,18 @@ import type { Services } from '../commands/command';
 import { askText } from '../commands/questions';
 import { notify, runCommand } from '../messages';
 import { editPresets } from '../settings';
+import { pickTokens } from '../submit/tokens';
 import { choose } from './choices';
 import { pickEnvironment } from './environmentPicker';
 import { askForResources } from './resourceQuestions';
 
 const TITLE = 'New Preset';
 
-export function describePreset({ sbatchArgs, environment }: Preset): string {
-  const options = sbatchArgs.filter((option) => !/^--(nodes|ntasks)=1$/.test(option));
-  return [describeEnvironment(environment), options.join(' ')].filter(Boolean).join(' · ');
-}
-
-/** A cluster's presets. It also tells the user of any that can't be read. */
-export function presetsOf({ workbench }: Services, cluster: Cluster): Preset[] {
+/** The presets of the clusters that exist. It also tells the user of any that can't be read. */
+export function readPresets({ workbench }: Services): Preset[] {
   const { all, faults } = workbench.settings.presets();
   if (faults[0]) notify('Warning', faults[0], { 'Edit Presets': runCommand('hpc.editPresets') });
-  return all.filter((preset) => preset.cluster === cluster.config.name);
+  return all.filter(({ cluster }) => workbench.clusters.find(cluster));
 }
 
 /** One of the cluster's presets, or a new one. That gets `environment`, if given, unasked. */
@@ -31,7 +27,7 @@ export async function pickPreset(
   cluster: Cluster,
   environment?: Environment,
 ): Promise<Preset> {
-  const choices = presetsOf(services, cluster).map((preset) => ({
+  const choices = readPresets(services).filter((preset) => preset.cluster === cluster.config.name).map((preset) => ({
     label: preset.name,
     detail: describePreset(preset),
     value: preset,
@@ -47,12 +43,15 @@ export async function pickPreset(
 
 /** Asks its questions, and saves the answers in the user's settings. */
 export async function createPreset(
-  { workbench: { settings } }: Services,
+  { workbench }: Services,
   cluster: Cluster,
   given?: Environment,
 ): Promise<Preset> {
+  const { settings } = workbench;
   const { sbatchArgs, summary } = await askForResources(cluster, TITLE);
   const environment = given ?? (await pickEnvironment(cluster, TITLE));
+  const hasTokens = (await workbench.tokens.list()).length > 0;
+  const tokens = hasTokens ? await pickTokens(workbench, TITLE) : undefined;
   const taken = settings.presets().all.map((preset) => preset.name);
   const name = await askText(
     {
@@ -65,7 +64,7 @@ export async function createPreset(
       return findPreset(settings.presets(), cluster.config.name, typed) && 'That name is taken.';
     },
   );
-  const preset = { name, cluster: cluster.config.name, sbatchArgs, environment };
+  const preset = { name, cluster: cluster.config.name, sbatchArgs, environment, tokens };
   await editPresets((entries) => [...entries, preset]);
   return getPreset(settings.presets(), preset.cluster, name);
 }

@@ -4,13 +4,12 @@ import {
   gpuOffers,
   memoryOffers,
   minuteOffers,
-  type NodeRoom,
   type Offer,
 } from '../../attach/offers';
 import { counted } from '../../base/text';
 import { formatDuration } from '../../base/units';
 import type { Cluster } from '../../cluster/cluster';
-import type { Partition } from '../../slurm/sinfo';
+import type { Node, Partition } from '../../slurm/sinfo';
 import { pickAccount } from '../commands/pickers';
 import { withStatusProgress } from '../progress';
 import { describeCapacity, describeLimits } from '../views/clustersView';
@@ -34,7 +33,7 @@ export async function askForResources(cluster: Cluster, title: string): Promise<
     : await pickPartition(title, open);
   const partitions = partition ? [partition] : open;
 
-  let nodes: readonly NodeRoom[] = partitions.flatMap(nodesOf);
+  let nodes: readonly Node[] = partitions.flatMap((each) => each.nodes);
   /** Skipped where the cluster doesn't tell. */
   async function pick<T extends Offer>(
     question: string,
@@ -88,11 +87,6 @@ export async function askForResources(cluster: Cluster, title: string): Promise<
     sbatchArgs: toOptions(options),
     summary: gres ? (gpus?.type ?? 'gpu') : (partition?.name ?? 'cpu'),
   };
-}
-
-function nodesOf({ cpus, gpus, gpuTypes }: Partition): NodeRoom[] {
-  const megabytes = { free: 0, total: 0 };
-  return [{ takesJobs: true, cpus, megabytes, gpus: [{ ...gpus, type: gpuTypes[0] }] }];
 }
 
 async function pickPartition(

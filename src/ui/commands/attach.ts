@@ -1,50 +1,84 @@
 import * as v from 'valibot';
 import * as vscode from 'vscode';
+import { containerAt } from '../../attach/environment';
+import { describePreset, findPreset, getPreset, recipeOf, type Preset } from '../../attach/presets';
 import { HpcError } from '../../base/errors';
 import { nonEmptyText } from '../../base/validation';
 import type { Cluster } from '../../cluster/cluster';
-import { attachToJob, attachToNewJob, type Attached } from '../../workflows/attach';
+import { findJob } from '../../slurm/job';
+import { attachToJob, attachToNewJob, type Attached } from '../../workflows/attach/attach';
+import { standingOf } from '../../workflows/attach/windows';
 import { ensureIncluded, includeRequest } from '../../workflows/sshInclude';
 import type { Workbench } from '../../workflows/workbench';
-import { askToInclude } from '../consent';
+import { reloadWindow } from '../attach/arrivals';
+import { needingJob, pickTarget } from '../attach/attachedJob';
+import {
+  attachToRow,
+  attachWithPreset,
+  folderOfJob,
+  getReady,
+  planFor,
+  startPreset,
+  unseenRule,
+} from '../attach/attachFlow';
+import { choose } from '../attach/choices';
+import { bringToCluster } from '../attach/containers';
+import { openWindow, sayWhatIsLost } from '../attach/openWindow';
+import { createPreset, pickPreset, readPresets } from '../attach/presetPicker';
 import { notify } from '../messages';
-import { withCancellableProgress } from '../progress';
-import { checkRemoteSsh, openRemoteWindow } from '../remoteSsh';
+import { checkRemoteSsh, windowAuthority } from '../remoteSsh';
 import type { Row } from '../views/row';
-import { askForResources } from './attachOptions';
 import { jobId, taking, words, type Commands, type Services } from './command';
-import { ASKS_AGAIN } from './loginNode';
 import { pickCluster } from './pickers';
 
-async function openWindow(cluster: Cluster, { alias }: Attached): Promise<void> {
-  const { account, needsUser, transport } = await cluster.connection.connect();
-  if (needsUser && !(await transport.shared?.find())) {
-    notify('Information', `The new window ${ASKS_AGAIN}`);
+async function attach(services: Services, row?: Row): Promise<Attached> {
+  checkRemoteSsh();
+  if (row?.job) {
+    const { cluster, job } = needingJob(await pickTarget(services, row, () => true));
+    return attachToRow(services, cluster, job);
   }
-  await openRemoteWindow(alias, account.home);
+  const preset = await pickAnyPreset(services, row);
+  const cluster = await pickCluster(services.workbench, preset ?? row);
+  await getReady(services, cluster);
+  return attachWithPreset(services, cluster, preset ?? (await createPreset(services, cluster)));
 }
 
-async function attach({ workbench, memory }: Services, row?: Row): Promise<Attached> {
+/** The only preset that fits needs no question. Undefined asks for a new one. */
+async function pickAnyPreset(services: Services, row: Row | undefined): Promise<Preset | undefined> {
+  const presets = readPresets(services).filter(
+    ({ cluster, name }) => cluster === (row?.cluster ?? cluster) && name === (row?.preset ?? name),
+  );
+  if (presets.length < 2) return presets[0];
+  return choose<Preset | undefined>('Attach to Compute Node', 'Which preset?', [
+    ...presets.map((value) => ({ label: value.name, detail: describePreset(value), group: value.cluster, value })),
+    { label: 'New Preset…', group: '', value: undefined },
+  ]);
+}
+
+async function attachInContainer(
+  services: Services,
+  source: vscode.Uri | { cluster: string; container: string },
+): Promise<Attached> {
   checkRemoteSsh();
-  const cluster = await pickCluster(workbench, row);
-  await ensureIncluded(workbench, askToInclude);
-  const job = row?.job;
-  const sbatchArgs = job ? [] : await askForResources(cluster, memory);
-  const attached = await withCancellableProgress(
-    `Attaching to ${cluster.config.name}`,
-    (progress) =>
-      job
-        ? attachToJob(workbench, cluster, job.id, progress)
-        : attachToNewJob(workbench, cluster, sbatchArgs, progress),
-  );
-  await openWindow(cluster, attached);
-  const sshCommand = `ssh ${attached.alias}`;
-  notify(
-    'Information',
-    `Job ${attached.jobId} runs until its time is up or you cancel it. From a terminal: ${sshCommand}`,
-    { 'Copy Command': () => vscode.env.clipboard.writeText(sshCommand) },
-  );
-  return attached;
+  const { cluster, container } =
+    source instanceof vscode.Uri
+      ? await bringToCluster(services, source)
+      : { ...source, cluster: services.workbench.clusters.get(source.cluster) };
+  await getReady(services, cluster);
+  const preset = await pickPreset(services, cluster, { container: containerAt(container) });
+  const isItsOwn = preset.environment.container?.image === container;
+  return attachWithPreset(services, cluster, preset, isItsOwn ? undefined : container);
+}
+
+/** For a window whose job has ended, or that Open Recent opened with none. */
+async function attachHere(services: Services): Promise<unknown> {
+  const { workbench } = services;
+  const { cluster, preset: entry } = (await standingOf(workbench, windowAuthority())) ?? {};
+  const preset = cluster && entry && findPreset(workbench.settings.presets(), cluster.config.name, entry.preset);
+  if (!preset) return attach(services);
+  await getReady(services, cluster);
+  const { attached, plan } = await startPreset(services, cluster, preset, entry.container);
+  return attached.presetAlias ? reloadWindow() : openWindow(services, cluster, attached, plan.recipe.folder);
 }
 
 /** Someone who manages their own config may want the alias for `ssh -F`, with no Include. */
@@ -54,43 +88,58 @@ async function remindToInclude(workbench: Workbench): Promise<void> {
   notify('Information', `To use the alias, make this the first line of ${configFile}: ${line}`);
 }
 
-function refuseUnsupported(options: Record<string, unknown>): void {
-  const [name] = Object.entries(options).find(([, value]) => value !== undefined) ?? [];
-  if (name === undefined) return;
-  throw new HpcError('unsupported', `"${name}" is not supported yet.`, {
-    nextStep: 'Leave it out, and ask for what you need in "sbatchArgs".',
-  });
+const request = {
+  sbatchArgs: v.optional(words, []),
+  preset: v.optional(nonEmptyText),
+  jobId: v.optional(jobId),
+  node: v.optional(nonEmptyText),
+  container: v.optional(nonEmptyText),
+  open: v.optional(v.boolean('must be true or false'), true),
+};
+
+type Request = v.InferOutput<v.ObjectSchema<typeof request, undefined>>;
+
+async function attachAsAsked(services: Services, cluster: Cluster, asked: Request): Promise<unknown> {
+  const { workbench } = services;
+  const { container, node, open } = asked;
+  if (asked.jobId !== undefined && asked.preset !== undefined) {
+    throw new HpcError('bad-input', 'The argument has both "jobId" and "preset".', {
+      nextStep: 'Name a job that exists, or a preset to get one.',
+    });
+  }
+  const source = asked.preset ? getPreset(workbench.settings.presets(), cluster.config.name, asked.preset) : recipeOf({});
+  if (open) checkRemoteSsh();
+  if (!open && workbench.settings.manageConfig() === 'never') await remindToInclude(workbench);
+  else await ensureIncluded(workbench);
+  const rule = await unseenRule(services, cluster);
+  if (rule) notify('Information', rule);
+
+  const placement = node === undefined ? [] : [`--nodelist=${node}`];
+  const sbatchArgs = [...source.sbatchArgs, ...asked.sbatchArgs, ...placement];
+  const plan = await planFor(services, cluster, { ...source, sbatchArgs }, container);
+  const environment = container === undefined ? undefined : plan.recipe.environment;
+  const attached = await (asked.jobId === undefined
+    ? attachToNewJob(workbench, cluster, plan)
+    : attachToJob(workbench, cluster, { jobId: asked.jobId, node, environment, plan }));
+  sayWhatIsLost(attached);
+  if (open) {
+    const job = findJob(cluster.jobs.reading.last?.value ?? [], attached.jobId);
+    const folder = job && asked.jobId ? await folderOfJob(services, cluster, job) : plan.recipe.folder;
+    await openWindow(services, cluster, attached, folder);
+  }
+  return { alias: attached.presetAlias ?? attached.alias, jobId: attached.jobId, node: attached.node };
 }
 
 export const attachCommands: Commands = {
   'hpc.attach': {
     interact: attach,
-    call: taking(
-      {
-        sbatchArgs: v.optional(words),
-        preset: v.optional(nonEmptyText),
-        jobId: v.optional(jobId),
-        node: v.optional(nonEmptyText),
-        container: v.optional(nonEmptyText),
-        open: v.optional(v.boolean('must be true or false'), true),
-      },
-      async ({ workbench }, { preset, container, open, node, sbatchArgs = [], ...target }) => {
-        const cluster = workbench.clusters.get(target.cluster);
-        refuseUnsupported({ preset, container, node: target.jobId && node });
-        if (open) checkRemoteSsh();
-        if (!open && workbench.settings.manageConfig() === 'never')
-          await remindToInclude(workbench);
-        else await ensureIncluded(workbench);
-        const placement = node === undefined ? [] : [`--nodelist=${node}`];
-        const attached = await (target.jobId === undefined
-          ? attachToNewJob(workbench, cluster, [...sbatchArgs, ...placement])
-          : attachToJob(workbench, cluster, target.jobId));
-        if (open) await openWindow(cluster, attached);
-        return attached;
-      },
+    call: taking(request, (services, asked) =>
+      attachAsAsked(services, services.workbench.clusters.get(asked.cluster), asked),
     ),
   },
   'hpc.menu.attach': { interact: attach },
   // A view's title bar passes the focused row, which must not choose the job.
   'hpc.menu.attachNew': { interact: (services) => attach(services) },
+  'hpc.menu.attachHere': { interact: attachHere },
+  'hpc.menu.attachInContainer': { interact: attachInContainer },
 };

@@ -78,6 +78,6 @@ export const clusterCommands: Commands = {
   'hpc.submitTestJob': onCluster(tryOut),
   'hpc.importSite': { interact: importProfile },
   'hpc.refresh': { interact: refresh },
-  'hpc.openSettings': { interact: openSettings },
+  'hpc.openSettings': { interact: () => openSettings() },
   'hpc.showOutput': { interact: ({ output }) => output.show() },
 };

@@ -1,6 +1,7 @@
 import { toHpcError } from '../../base/errors';
 import { showError } from '../messages';
 import { attachCommands } from './attach';
+import { attachedCommands } from './attached';
 import { clusterCommands } from './clusters';
 import type { Command, Services } from './command';
 import { jobCommands } from './jobs';
@@ -14,6 +15,7 @@ export const COMMANDS = new Map<string, Command>(
     ...jobCommands,
     ...submitCommands,
     ...attachCommands,
+    ...attachedCommands,
     ...storageCommands,
     ...languageCommands,
   }),

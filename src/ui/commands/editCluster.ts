@@ -6,7 +6,7 @@ import { changeUser, removeEntries } from '../../workflows/loginEntries';
 import type { Workbench } from '../../workflows/workbench';
 import { answered, confirm } from '../messages';
 import { plainText } from '../plainText';
-import { editClusters } from '../settings';
+import { editClusters, editPresets } from '../settings';
 import { askName, askText, askUser } from './questions';
 
 const TITLE = 'Edit Cluster';
@@ -30,13 +30,19 @@ async function pick<Item extends vscode.QuickPickItem>(items: readonly Item[]): 
   return answered(vscode.window.showQuickPick(items, { title: TITLE }));
 }
 
+export async function changeCluster({ config }: Cluster, change: Partial<ClusterConfig>): Promise<void> {
+  const changed = { ...config, ...change };
+  await editClusters((all) => all.map((entry) => (isEntryOf(config, entry) ? changed : entry)));
+  if (changed.name === config.name) return;
+  await editPresets((all) =>
+    all.map((old) => (old?.cluster === config.name ? { ...old, cluster: changed.name } : old)),
+  );
+}
+
 export async function editCluster(workbench: Workbench, cluster: Cluster): Promise<void> {
   const { config, site } = cluster;
   const { sites, clusters, sshConfig } = workbench;
-  const save = (change: Partial<ClusterConfig>): Promise<void> =>
-    editClusters((all) =>
-      all.map((entry) => (isEntryOf(config, entry) ? { ...config, ...change } : entry)),
-    );
+  const save = (change: Partial<ClusterConfig>): Promise<void> => changeCluster(cluster, change);
   const ourUser = (await sshConfig.entries('login')).find(
     ({ alias }) => alias === config.host,
   )?.user;

@@ -22,6 +22,7 @@ export interface Row {
   /** In place of `children`, for a row that starts closed and may hold many. */
   readonly expand?: () => readonly Row[];
   readonly cluster?: string;
+  readonly preset?: string;
   readonly job?: Job;
   /** A folder or file on the cluster. */
   readonly path?: string;

@@ -4,6 +4,7 @@ import type { JobEntry } from '../../ssh/config/entry';
 import type { Workbench } from '../../workflows/workbench';
 import { clustersView } from './clustersView';
 import { jobsView } from './jobsView';
+import { withPresets } from './presetRows';
 import { storageView } from './storageView';
 import type { Trees } from './tree';
 
@@ -15,7 +16,8 @@ export function feedSidebar(workbench: Workbench, trees: Trees): vscode.Disposab
 
   function draw(): void {
     const snapshots = clusters.all.map((cluster) => cluster.snapshot);
-    trees.partitions.draw(clustersView(snapshots, clusters.problems));
+    const { all: presets } = workbench.settings.presets();
+    trees.partitions.draw(withPresets(clustersView(snapshots, clusters.problems), snapshots, presets));
     trees.jobs.draw(jobsView(snapshots, aliases));
     trees.storage.draw(storageView(snapshots));
   }
@@ -34,6 +36,7 @@ export function feedSidebar(workbench: Workbench, trees: Trees): vscode.Disposab
   watchVisible();
   return vscode.Disposable.from(
     clusters.onDidChange(draw),
+    vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration('hpc.presets') && draw()),
     workbench.sshConfig.onDidChange(() => void workbench.quietly(readAliases())),
     ...Object.values(trees).map(({ view }) => view.onDidChangeVisibility(watchVisible)),
   );

@@ -109,7 +109,7 @@ async function defaultMinutes(cluster: Cluster, sbatchArgs: readonly string[]): 
 
 /** What server.sh needs to give sessions the plan's environment. */
 export async function serverOptions(
-  _workbench: Workbench,
+  workbench: Workbench,
   cluster: Cluster,
   { recipe, serverFolder }: Plan,
 ): Promise<string[]> {
@@ -117,5 +117,6 @@ export async function serverOptions(
   const share = [recipe.folder, serverFolder && `~/${serverFolder}`].flatMap((folder) =>
     folder && recipe.environment.container ? underHome(account, folder) : [],
   );
-  return [...environmentOptions(cluster.site, recipe.environment), ...toOptions({ share })];
+  const tokens = await workbench.tokens.deliver(cluster, recipe.tokens);
+  return [...environmentOptions(cluster.site, recipe.environment), ...toOptions({ share, tokens })];
 }

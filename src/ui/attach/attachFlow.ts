@@ -1,0 +1,151 @@
+import * as vscode from 'vscode';
+import { containerAt } from '../../attach/environment';
+import { recipeOf, type Preset, type Recipe } from '../../attach/presets';
+import { cancelled } from '../../base/errors';
+import type { Cluster } from '../../cluster/cluster';
+import type { Job } from '../../slurm/job';
+import type { Progress } from '../../workflows/allocate';
+import type { Plan } from '../../workflows/attach/allocations';
+import {
+  attachToJob,
+  attachToNewJob,
+  checkAttachable,
+  type Attached,
+} from '../../workflows/attach/attach';
+import { jobsOfPreset } from '../../workflows/attach/submitJob';
+import { ensureIncluded } from '../../workflows/sshInclude';
+import type { Services } from '../commands/command';
+import { askToInclude } from '../consent';
+import { answered, confirm, notify, runCommand } from '../messages';
+import { withCancellableProgress, withStatusProgress } from '../progress';
+import { checkRemoteSsh, remoteSsh } from '../remoteSsh';
+import { describeJob } from '../views/jobsView';
+import { choose } from './choices';
+import { openWindow, projectFolder, sayWhatIsLost } from './openWindow';
+
+/** A second click while the first is at work means impatience. */
+const underWay = new Set<string>();
+
+/** The site's rule about editors, the first time that it is asked for. */
+export async function unseenRule({ memory }: Services, { site }: Cluster): Promise<string | undefined> {
+  const { editorNote } = site.rules;
+  const key = `editorNote/${site.name}`;
+  if (memory.get(key) === editorNote) return undefined;
+  await memory.update(key, editorNote);
+  return editorNote;
+}
+
+/** All that must hold before a question about the job is worth asking. */
+export async function getReady(services: Services, cluster: Cluster): Promise<void> {
+  await checkAttachable(services.workbench, cluster);
+  const rule = await unseenRule(services, cluster);
+  if (rule) await answered(confirm(`${cluster.site.name} has a rule on editors.`, rule, 'Continue'));
+  await ensureIncluded(services.workbench, askToInclude);
+}
+
+export async function planFor(
+  services: Services,
+  cluster: Cluster,
+  source: Preset | Recipe,
+  container?: string,
+): Promise<Plan> {
+  const recipe = recipeOf(source);
+  const { modules, container: replaced } = recipe.environment;
+  return {
+    recipe: {
+      ...recipe,
+      folder: recipe.folder ?? (await projectFolder(services, cluster)),
+      ...(container && { environment: { modules, container: { ...replaced, ...containerAt(container) } } }),
+    },
+    origin: 'name' in source ? { preset: source.name, container } : undefined,
+    serverFolder: remoteSsh().serverFolder,
+  };
+}
+
+/** Gets a preset its job, or offers the one that it has. */
+export async function startPreset(
+  services: Services,
+  cluster: Cluster,
+  preset: Preset,
+  container?: string,
+): Promise<{ attached: Attached; plan: Plan }> {
+  const click = JSON.stringify([cluster.config.name, preset.name, container]);
+  if (underWay.has(click)) throw cancelled();
+  underWay.add(click);
+  try {
+    await withStatusProgress(`Connecting to ${cluster.config.name}`, cluster.connect());
+    const plan = await planFor(services, cluster, preset, container);
+    const jobs = jobsOfPreset(await cluster.jobs.refresh(), { preset: preset.name, container });
+    const job = jobs[0] && (await pickLiveJob(preset, jobs));
+    const attached = await withAttachProgress(cluster, (progress) =>
+      job
+        ? attachToJob(services.workbench, cluster, { jobId: job.id, plan }, progress)
+        : attachToNewJob(services.workbench, cluster, plan, { ...progress, isAnother: !!jobs[0] }),
+    );
+    return { attached, plan };
+  } finally {
+    underWay.delete(click);
+  }
+}
+
+function pickLiveJob({ name }: Preset, jobs: readonly Job[]): Promise<Job | undefined> {
+  return choose<Job | undefined>(name, 'This preset has a job already.', [
+    ...jobs.map((job) => ({ label: `Attach to Job ${job.id}`, description: describeJob(job), value: job })),
+    { label: 'Start Another Job', group: '', value: undefined },
+  ]);
+}
+
+async function withAttachProgress(
+  cluster: Cluster,
+  work: (progress: Progress) => Promise<Attached>,
+): Promise<Attached> {
+  const attached = await withCancellableProgress(`Attaching to ${cluster.config.name}`, work);
+  sayWhatIsLost(attached);
+  return attached;
+}
+
+export async function attachWithPreset(
+  services: Services,
+  cluster: Cluster,
+  preset: Preset,
+  container?: string,
+): Promise<Attached> {
+  const { attached, plan } = await startPreset(services, cluster, preset, container);
+  await openWindow(services, cluster, attached, plan.recipe.folder);
+  const { idleMinutes } = plan.recipe;
+  const ending = idleMinutes > 0 ? `, or after ${idleMinutes} idle minutes` : '';
+  announce(cluster, attached, `Job ${attached.jobId} ends when its time is up${ending}.`);
+  return attached;
+}
+
+export async function attachToRow(services: Services, cluster: Cluster, job: Job): Promise<Attached> {
+  checkRemoteSsh();
+  await getReady(services, cluster);
+  const { workbench } = services;
+  const nodes = job.nodes.map((name) => ({
+    label: name,
+    description: name === job.batchHost ? "runs the job's script" : undefined,
+    value: name,
+  }));
+  const node = nodes.length > 1 ? await choose(`Job ${job.id}`, 'Which node?', nodes) : undefined;
+  const attached = await withAttachProgress(cluster, (progress) =>
+    attachToJob(workbench, cluster, { jobId: job.id, node }, progress),
+  );
+  await openWindow(services, cluster, attached, await folderOfJob(services, cluster, job));
+  announce(cluster, attached, `Closing the window leaves job ${job.id} running.`);
+  return attached;
+}
+
+/** The folder that a job was allocated for, or else the one that it runs in. */
+export async function folderOfJob({ workbench }: Services, cluster: Cluster, job: Job): Promise<string> {
+  const allocation = await workbench.attachments.allocations.find(cluster, job.id);
+  return allocation?.plan.recipe.folder ?? job.workDir;
+}
+
+function announce({ config }: Cluster, { alias, jobId }: Attached, sentence: string): void {
+  const command = `ssh ${alias}`;
+  notify('Information', `${sentence} From a terminal: ${command}`, {
+    'Copy Command': () => vscode.env.clipboard.writeText(command),
+    'More…': runCommand('hpc.menu.attachedJob', { cluster: config.name, job: { id: jobId } }),
+  });
+}

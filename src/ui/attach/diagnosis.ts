@@ -1,0 +1,97 @@
+import { posix } from 'node:path';
+import * as vscode from 'vscode';
+import type { Check, CommandFix, EditorServer, SettingFix } from '../../attach/traps';
+import { toHpcError } from '../../base/errors';
+import type { Cluster } from '../../cluster/cluster';
+import { jobBehind, type JobEntry } from '../../ssh/config/entry';
+import { diagnose } from '../../workflows/attach/diagnose';
+import type { Services } from '../commands/command';
+import { answered, notify } from '../messages';
+import { plainText } from '../plainText';
+import { withCancellableProgress } from '../progress';
+import { checkRemoteSsh, remoteSsh } from '../remoteSsh';
+import { applyChange, describeChange, keyOf, remoteSetting } from './remoteSettings';
+
+type Fix = SettingFix | CommandFix;
+
+const ICONS: Record<Check['verdict'], string> = {
+  failed: 'error',
+  warning: 'warning',
+  skipped: 'circle-large-outline',
+  passed: 'pass',
+};
+
+/** Lists every check, the failed ones first, each with its fixes below it. */
+export async function showDiagnosis(
+  { workbench, memory, output }: Services,
+  cluster: Cluster,
+  jobId: string | undefined,
+): Promise<void> {
+  const entries = await workbench.sshConfig.entries('job');
+  const serverFor = ({ alias, presetAlias }: JobEntry): { alias: string; server: EditorServer } => {
+    const used = presetAlias && jobBehind(presetAlias, entries)?.alias === alias ? presetAlias : alias;
+    return { alias: used, server: editorServer(used) };
+  };
+  const checks = [
+    checkExtension(),
+    ...(await withCancellableProgress('Diagnosing', (progress) =>
+      diagnose(workbench, cluster, { jobId, serverFor }, progress),
+    )),
+  ];
+  output.info(checks.map(({ name, verdict, detail }) => `${verdict}: ${name}. ${detail}`).join('\n'));
+
+  const failed = checks.filter(({ verdict }) => verdict === 'failed').map(({ name }) => name);
+  const items = Object.keys(ICONS).flatMap((verdict) =>
+    checks.filter((check) => check.verdict === verdict).flatMap(itemsFor),
+  );
+  const { fix } = await answered(
+    vscode.window.showQuickPick(items, {
+      title: `Diagnose Attach: ${failed[0] ? `failed at "${plainText(failed[0])}"` : 'nothing failed'}`,
+      placeHolder: 'Pick a fix to apply it, or a check to read the whole report.',
+      ignoreFocusOut: true,
+    }),
+  );
+  if (!fix) return output.show();
+  if ('command' in fix) {
+    const job = cluster.jobs.reading.last?.value.find(({ id, state }) => id === jobId && state === 'RUNNING');
+    // The public commands would take a row for their argument object.
+    const row = fix.command === 'hpc.listQuotas' ? undefined : { cluster: cluster.config.name, job };
+    await vscode.commands.executeCommand(fix.command, row);
+    return;
+  }
+  await applyChange(memory, fix);
+  notify('Information', `Set ${describeChange(fix)}. It counts from the next connection on.`);
+}
+
+function editorServer(alias: string): EditorServer {
+  const { serverFolder, downloadHost } = remoteSsh();
+  const parent = remoteSetting({ setting: 'serverInstallPath', host: alias });
+  const folder = typeof parent === 'string' ? posix.join(parent, serverFolder) : serverFolder;
+  return { folder: folder.replace(/^~\//, ''), downloadHost };
+}
+
+function checkExtension(): Check {
+  const name = 'Remote-SSH';
+  try {
+    checkRemoteSsh();
+    return { name, verdict: 'passed', detail: remoteSsh().id };
+  } catch (error) {
+    return { name, verdict: 'failed', detail: toHpcError(error).message };
+  }
+}
+
+function itemsFor({ name, verdict, detail, fixes = [] }: Check): (vscode.QuickPickItem & { fix?: Fix })[] {
+  const isOpen = (fix: Fix): boolean =>
+    'command' in fix || (keyOf(fix.setting) !== undefined && remoteSetting(fix) !== fix.value);
+  return [
+    {
+      label: `$(${ICONS[verdict]}) ${plainText(name)}`,
+      [verdict === 'passed' ? 'description' : 'detail']: plainText(detail),
+    },
+    ...(verdict === 'passed' ? [] : fixes.filter(isOpen)).map((fix) => ({
+      label: `$(blank) $(tools) ${plainText(fix.label)}`,
+      description: 'setting' in fix ? plainText(`sets ${describeChange(fix)}`) : undefined,
+      fix,
+    })),
+  ];
+}

@@ -1,0 +1,88 @@
+import * as vscode from 'vscode';
+import type { WebAddress } from '../../attach/webAddresses';
+import type { Cluster } from '../../cluster/cluster';
+import type { Job } from '../../slurm/job';
+import { findWebAddresses, openTunnel, planTunnel, type Tunnel } from '../../workflows/attach/tunnels';
+import type { Services } from '../commands/command';
+import { ASKS_AGAIN } from '../commands/loginNode';
+import { askText } from '../commands/questions';
+import { openLocalTerminal } from '../localTerminal';
+import { notify } from '../messages';
+import { withCancellableProgress, withStatusProgress } from '../progress';
+import { choose } from './choices';
+
+const TITLE = 'Forward Port';
+
+interface Forward {
+  readonly localPort: number;
+  readonly stop: () => void;
+}
+
+/** This window's open forwards, by their description. */
+const forwards = new Map<string, Forward>();
+
+export async function forwardPort({ workbench }: Services, cluster: Cluster, job: Job): Promise<void> {
+  const address = await pickAddress(cluster, job);
+  const name = `port ${address.port} of job ${job.id} on ${address.node}`;
+  const open = forwards.get(name);
+  if (open) return openInBrowser(address, open.localPort);
+  const tunnel = await withCancellableProgress(`Forwarding ${name}`, async (progress) => {
+    const planned = await planTunnel(workbench, cluster, job.id, address, progress);
+    if (planned.asksAgain) return planned;
+    const { close, closed } = await openTunnel(planned, progress.signal);
+    forwards.set(name, { localPort: planned.localPort, stop: close });
+    void closed.then(() => forwards.delete(name));
+    return planned;
+  });
+  if (tunnel.asksAgain) return forwardInTerminal(address, tunnel);
+  notify('Information', `localhost:${tunnel.localPort} leads to ${name}.`, {
+    'Stop Forwarding': () => forwards.get(name)?.stop(),
+  });
+  await openInBrowser(address, tunnel.localPort);
+}
+
+export async function stopForwarding(): Promise<void> {
+  const choices = [...forwards].map(([name, { localPort, stop }]) => ({
+    label: `localhost:${localPort}`,
+    description: name,
+    value: stop,
+  }));
+  if (choices.length === 0) notify('Information', 'This window forwards no port.');
+  else (await choose('Stop Forwarding', 'Which port?', choices))();
+}
+
+async function pickAddress(cluster: Cluster, job: Job): Promise<WebAddress> {
+  const found = await withStatusProgress(`Reading the log of job ${job.id}`, findWebAddresses(cluster, job));
+  const choices = found.map((address) => ({
+    label: `Port ${address.port} on ${address.node}`,
+    description: address.path.includes('token=') ? "from the job's log, with its token" : "from the job's log",
+    value: address,
+  }));
+  const picked =
+    choices[0] &&
+    (await choose<WebAddress | undefined>(TITLE, 'Which port?', [
+      ...choices,
+      { label: 'Another Port…', group: '', value: undefined },
+    ]));
+  if (picked) return picked;
+  const node = job.nodes.find((name) => name === job.batchHost) ?? job.nodes[0] ?? '';
+  const prompt = `The port on ${node}, such as 6006 for TensorBoard or 8888 for Jupyter`;
+  const port = await askText({ title: TITLE, prompt }, (typed) =>
+    /^[1-9]\d*$/.test(typed) && Number(typed) < 65536 ? undefined : 'Type a number up to 65535.',
+  );
+  return { node, host: 'localhost', port: Number(port), protocol: 'http:', path: '/' };
+}
+
+function forwardInTerminal(address: WebAddress, { program, args, localPort }: Tunnel): void {
+  const message = `This terminal ${ASKS_AGAIN} Closing it stops the forward.`;
+  openLocalTerminal({ name: `Port ${localPort}`, shellPath: program, shellArgs: [...args], message });
+  notify('Information', `Once you have logged in, localhost:${localPort} leads into the job.`, {
+    'Open in Browser': () => openInBrowser(address, localPort),
+  });
+}
+
+async function openInBrowser({ protocol, path }: WebAddress, localPort: number): Promise<void> {
+  // In a Remote-SSH window, the editor would forward the usual spellings to the remote host.
+  const host = vscode.env.remoteName === 'ssh-remote' ? '127.1' : '127.0.0.1';
+  await vscode.env.openExternal(vscode.Uri.parse(`${protocol}//${host}:${localPort}${path}`));
+}

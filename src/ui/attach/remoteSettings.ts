@@ -1,0 +1,85 @@
+// Remote-SSH's settings are the user's: each change is offered, and noted so that it can be undone.
+import { isDeepStrictEqual } from 'node:util';
+import * as vscode from 'vscode';
+import type { SettingFix } from '../../attach/traps';
+import { notify } from '../messages';
+import { remoteSsh } from '../remoteSsh';
+import { setUserValue, userValue } from '../settings';
+
+const CHANGES = 'remoteSettings/changes';
+const OFFERED = 'remoteSettings/offered';
+const PATIENT_SECONDS = 60;
+
+type Setting = Pick<SettingFix, 'setting' | 'host'>;
+
+interface Change extends Setting {
+  readonly before?: unknown;
+  readonly value: unknown;
+}
+
+/** Undefined if the Remote-SSH extension in use has no such setting. */
+export function keyOf(setting: string): string | undefined {
+  const settings = vscode.workspace.getConfiguration();
+  return remoteSsh()
+    .sections.map((section) => `${section}.${setting}`)
+    .find((key) => settings.inspect(key)?.defaultValue !== undefined);
+}
+
+function valuesByHost(key: string): Record<string, unknown> {
+  const values = userValue(key);
+  return typeof values === 'object' ? { ...values } : {};
+}
+
+export function remoteSetting({ setting, host }: Setting): unknown {
+  const key = keyOf(setting);
+  return key && (host === undefined ? userValue(key) : valuesByHost(key)[host]);
+}
+
+async function write({ setting, host }: Setting, value: unknown): Promise<void> {
+  const key = keyOf(setting);
+  if (key === undefined) return;
+  if (host === undefined) return setUserValue(key, value);
+  const values = { ...valuesByHost(key), [host]: value };
+  await setUserValue(key, Object.values(values).some(Boolean) ? values : undefined);
+}
+
+export function describeChange({ setting, host, value }: SettingFix): string {
+  return `${keyOf(setting) ?? setting}${host ? ` for ${host}` : ''} to ${JSON.stringify(value)}`;
+}
+
+export async function applyChange(memory: vscode.Memento, fix: SettingFix): Promise<void> {
+  const { setting, host, value } = fix;
+  const change: Change = { setting, host, value, before: remoteSetting(fix) };
+  await write(fix, value);
+  await memory.update(CHANGES, [...memory.get<Change[]>(CHANGES, []), change]);
+}
+
+/** A value that the user has changed since stays as they have it. */
+export async function undoChanges(memory: vscode.Memento): Promise<void> {
+  for (const change of memory.get<Change[]>(CHANGES, []).toReversed()) {
+    if (isDeepStrictEqual(remoteSetting(change), change.value)) await write(change, change.before);
+  }
+  await memory.update(CHANGES, undefined);
+}
+
+/** Offers what spares a new window its platform question and a timeout, once for each alias. */
+export async function offerHostSettings(memory: vscode.Memento, alias: string): Promise<void> {
+  const offered = memory.get<string[]>(OFFERED, []);
+  const timeoutKey = keyOf('connectTimeout');
+  const timeout = timeoutKey && vscode.workspace.getConfiguration().get<number>(timeoutKey);
+  const wanted: SettingFix[] = [
+    { label: 'platform', setting: 'remotePlatform', host: alias, value: 'linux' },
+    { label: 'timeout', setting: 'connectTimeout', value: PATIENT_SECONDS },
+  ];
+  const changes = wanted.filter((fix) =>
+    fix.host ? keyOf(fix.setting) && !remoteSetting(fix) : timeout && timeout < PATIENT_SECONDS,
+  );
+  if (changes.length === 0 || offered.includes(alias) || offered.includes('*')) return;
+  await memory.update(OFFERED, [...offered, alias]);
+  notify('Information', `Set ${changes.map(describeChange).join(', and ')}?`, {
+    async Set() {
+      for (const change of changes) await applyChange(memory, change);
+    },
+    "Don't Ask Again": () => memory.update(OFFERED, ['*']),
+  });
+}

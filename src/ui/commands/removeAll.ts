@@ -1,0 +1,47 @@
+import { toHpcError } from '../../base/errors';
+import { counted } from '../../base/text';
+import type { Cluster } from '../../cluster/cluster';
+import { clearCluster, clearLaptop, findTraces } from '../../workflows/removeAll';
+import { includeRequest } from '../../workflows/sshInclude';
+import { undoChanges } from '../attach/remoteSettings';
+import { answered, confirm, notify } from '../messages';
+import { withStatusProgress } from '../progress';
+import { setUserValue } from '../settings';
+import type { Services } from './command';
+
+/** Takes out all that we added, on each cluster and then here. */
+export async function removeAll(services: Services): Promise<void> {
+  const { workbench, memory } = services;
+  const { sshConfig, clusters, tokens } = workbench;
+  const detail = [
+    `On this computer: the Include line in ${includeRequest(workbench).configFile}, the folder ${sshConfig.folder}, your clusters, presets, tokens and job records, and the Remote-SSH settings that you let us change.`,
+    'On each cluster: the jobs that Attach started, and our scripts and token files. You are asked about your own work there. SSH keys that you set up for logging in stay.',
+  ];
+  await answered(confirm('Remove all that HPC Workbench added?', detail.join('\n\n'), 'Remove'));
+
+  for (const cluster of clusters.all) await clear(services, cluster);
+  await undoChanges(memory);
+  for (const { name } of await tokens.list()) await tokens.remove(name);
+  await clearLaptop(workbench);
+  for (const key of memory.keys()) await memory.update(key, undefined);
+  for (const key of ['hpc.presets', 'hpc.clusters']) await setUserValue(key, undefined);
+  notify('Information', 'All that HPC Workbench added is removed. You can now uninstall it.');
+}
+
+async function clear({ workbench }: Services, cluster: Cluster): Promise<void> {
+  const { name } = cluster.config;
+  const traces = await withStatusProgress(`Reading ${name}`, findTraces(cluster)).catch(async (error: unknown) => {
+    await answered(confirm(`Leave ${name} as it is?`, toHpcError(error).message, 'Skip It'));
+  });
+  if (!traces) return;
+  const { folder, work, attachJobs, dependentJobs } = traces;
+  const ending = attachJobs[0] && `This cancels ${counted(attachJobs.length, 'job')}: ${attachJobs.map(({ id }) => id).join(', ')}.`;
+  const inUse = dependentJobs[0] && `They stay, as job ${dependentJobs[0].id} uses them. A queued job that needs a token will lack it.`;
+  const held = work.map((entry) => `${folder}/${entry}`).join('\n');
+  const detail = [ending, work[0] && `These hold your own work, such as your jobs' results:\n${held}`, inUse].filter(Boolean);
+  const [keep, wipe] = work[0] ? ['Keep My Work', 'Delete My Work Too'] : ['Continue'];
+  const choices = wipe && !inUse ? [keep, wipe] : [keep];
+  const choice = detail[0] && (await answered(confirm(`Clear ${name}?`, detail.join('\n\n'), ...choices)));
+  const withWork = wipe !== undefined && choice === wipe;
+  await withStatusProgress(`Clearing ${name}`, clearCluster(workbench, cluster, traces, { withWork }));
+}
