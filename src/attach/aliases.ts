@@ -5,7 +5,10 @@ import type { OurConfig } from '../ssh/config/ourConfig';
 export type JobTarget = Omit<JobEntry, 'kind' | 'alias' | 'createdAt'>;
 type ServerKey = Pick<JobEntry, 'host' | 'jobId' | 'node' | 'guest'>;
 
-export function isSameServer(entry: Entry, { host, jobId, node, guest }: ServerKey): entry is JobEntry {
+export function isSameServer(
+  entry: Entry,
+  { host, jobId, node, guest }: ServerKey,
+): entry is JobEntry {
   return (
     entry.kind === 'job' &&
     entry.host === host &&

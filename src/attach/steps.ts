@@ -12,7 +12,14 @@ export const HELPER = ['env', 'HPC_WORKBENCH_HELPER=1'];
 
 /** A step that shares all that the job has on a node, and so never makes the job's own wait. */
 export function stepOptions({ rawId, node }: Place, name: string): string[] {
-  const shape = ['--overlap', '--nodes=1', '--ntasks=1', '--mem=0', '--cpu-bind=none', '--mpi=none'];
+  const shape = [
+    '--overlap',
+    '--nodes=1',
+    '--ntasks=1',
+    '--mem=0',
+    '--cpu-bind=none',
+    '--mpi=none',
+  ];
   return [`--jobid=${rawId}`, `--nodelist=${node}`, `--job-name=${name}`, ...shape];
 }
 

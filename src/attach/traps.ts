@@ -60,13 +60,24 @@ export function judgeTraps(output: string, suspect: Suspect): Check[] {
     host: suspect.alias,
     value,
   });
-  const toNodeDisk = moveServer("Install the server in the node's /tmp", `/tmp/${suspect.user}-editor`);
+  const toNodeDisk = moveServer(
+    "Install the server in the node's /tmp",
+    `/tmp/${suspect.user}-editor`,
+  );
   const arch = fact('arch') ?? '';
-  const forArch = posix.join(fact('place')?.replace(/\/\.[^/]*-server.*/, '') ?? '', `.editor-${arch}`);
+  const forArch = posix.join(
+    fact('place')?.replace(/\/\.[^/]*-server.*/, '') ?? '',
+    `.editor-${arch}`,
+  );
   return [
     judgeRoom(fact('writeError') ?? suspect.shortage, toNodeDisk),
     judgeLibc(fact('libc') ?? ''),
-    judgeArch(arch, all('installed'), suspect, moveServer(`Keep a server for ${arch} alone`, forArch)),
+    judgeArch(
+      arch,
+      all('installed'),
+      suspect,
+      moveServer(`Keep a server for ${arch} alone`, forArch),
+    ),
     judgeInternet(fact('internet')),
     judgeLocks(fact('fileSystem') ?? '', fact('locks') === 'broken'),
   ];
@@ -74,7 +85,8 @@ export function judgeTraps(output: string, suspect: Suspect): Check[] {
 
 function judgeRoom(problem: string | undefined, move: SettingFix): Check {
   const name = "Room for the editor's server";
-  if (problem === undefined) return { name, verdict: 'passed', detail: 'Its folder can be written.' };
+  if (problem === undefined)
+    return { name, verdict: 'passed', detail: 'Its folder can be written.' };
   const showStorage = { label: 'Show Storage', command: 'hpc.listQuotas' };
   return { name, verdict: 'failed', detail: problem, fixes: [move, showStorage] };
 }
@@ -82,7 +94,8 @@ function judgeRoom(problem: string | undefined, move: SettingFix): Check {
 function judgeLibc(libc: string): Check {
   const name = 'C library';
   const [, minor] = /(?:glibc|GNU libc|GLIBC).*?\b2\.(\d+)/.exec(libc) ?? [];
-  if (Number(minor) >= LEAST_GLIBC_MINOR) return { name, verdict: 'passed', detail: `glibc 2.${minor ?? ''}` };
+  if (Number(minor) >= LEAST_GLIBC_MINOR)
+    return { name, verdict: 'passed', detail: `glibc 2.${minor ?? ''}` };
   const found = minor === undefined ? 'There is no glibc' : `glibc is 2.${minor}`;
   return {
     name,

@@ -60,7 +60,11 @@ export function checkRemoteSsh(): void {
 }
 
 export async function openRemoteWindow(host: string, folder: string): Promise<void> {
-  const uri = vscode.Uri.from({ scheme: 'vscode-remote', authority: authorityOf(host), path: folder });
+  const uri = vscode.Uri.from({
+    scheme: 'vscode-remote',
+    authority: authorityOf(host),
+    path: folder,
+  });
   await vscode.commands.executeCommand('vscode.openFolder', uri, { forceNewWindow: true });
 }
 

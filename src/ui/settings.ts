@@ -32,7 +32,10 @@ function sshKeys(name: 'path' | 'configFile'): string[] {
 }
 
 function sshFile(name: 'path' | 'configFile'): string | undefined {
-  return sshKeys(name).reduce<string | undefined>((file, key) => file ?? fileSetting(key), undefined);
+  return sshKeys(name).reduce<string | undefined>(
+    (file, key) => file ?? fileSetting(key),
+    undefined,
+  );
 }
 
 export const settings: Settings = {

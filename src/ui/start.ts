@@ -54,7 +54,9 @@ export function start(context: vscode.ExtensionContext, trees: Trees): Started {
   const services = { workbench, logs, output, startLanguages, memory: context.globalState };
   context.subscriptions.push(
     new AttachStatus(services),
-    workbench.attachments.onDidArrive((arrival) => void workbench.quietly(announceArrival(services, arrival))),
+    workbench.attachments.onDidArrive(
+      (arrival) => void workbench.quietly(announceArrival(services, arrival)),
+    ),
   );
   return { runCommand: (id, args) => dispatch(services, id, args), startLanguages };
 }

@@ -20,12 +20,18 @@ export interface Traces {
   readonly dependentJobs: readonly Job[];
 }
 
-function ourFolder(action: 'list' | 'remove-ours' | 'remove-all', folder: string): RemoteCommand<string[]> {
+function ourFolder(
+  action: 'list' | 'remove-ours' | 'remove-all',
+  folder: string,
+): RemoteCommand<string[]> {
   return {
     ...script('remove-all', removeAllScript, [action, folder]),
     timeoutMs: 10 * 60_000,
     parse: (output) =>
-      stdoutOf(output, { summary: `Can't clear ${folder}.`, nextStep: 'Delete it from a terminal.' })
+      stdoutOf(output, {
+        summary: `Can't clear ${folder}.`,
+        nextStep: 'Delete it from a terminal.',
+      })
         .split('\0')
         .slice(0, -1),
   };
@@ -51,7 +57,11 @@ export async function clearCluster(
   { folder, attachJobs }: Traces,
   { withWork }: { withWork: boolean },
 ): Promise<void> {
-  await cancelJobs(workbench, cluster, attachJobs.map(({ id }) => id));
+  await cancelJobs(
+    workbench,
+    cluster,
+    attachJobs.map(({ id }) => id),
+  );
   const entries = await workbench.sshConfig.entries('job');
   const jobIds = entries.flatMap(({ host, jobId }) => (host === cluster.config.host ? jobId : []));
   for (const jobId of new Set(jobIds)) await detach(workbench, cluster, jobId);

@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
 import { rmSync } from 'node:fs';
 import * as path from 'node:path';
-import { attachToNewJob } from '../../src/workflows/attach';
+import { attachToNewJob } from '../../src/workflows/attach/attach';
 import { ensureIncluded } from '../../src/workflows/sshInclude';
+import { planOf } from '../support/attaching';
 import { endSharedLogins } from '../support/credentials';
 import { eventually } from '../support/eventually';
 import { asRoot, emptyQueue, exec, onLogin, sshdLogCount, wrapProgram } from '../support/lab';
@@ -52,7 +53,7 @@ describe('benchmarks', () => {
     await ensureIncluded(laptop.workbench);
     await laptop.cluster.connect();
     const ours = await time(
-      () => attachToNewJob(laptop.workbench, laptop.cluster, []),
+      () => attachToNewJob(laptop.workbench, laptop.cluster, planOf()),
       5,
       emptyQueue,
     );

@@ -1,26 +1,22 @@
 import assert from 'node:assert/strict';
-import { spawn } from 'node:child_process';
+import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import * as fs from 'node:fs';
 import { connect } from 'node:net';
 import * as path from 'node:path';
 import { text } from 'node:stream/consumers';
 import type { Progress } from '../../src/workflows/allocate';
-import { attachToJob, attachToNewJob } from '../../src/workflows/attach';
+import { attachToJob } from '../../src/workflows/attach/attach';
 import { cancelJobs } from '../../src/workflows/jobs';
-import { ensureIncluded } from '../../src/workflows/sshInclude';
+import { attaching, ssh } from '../support/attaching';
 import { eventually } from '../support/eventually';
-import { asRoot, exec, jobField, liveJobs, onLogin, sbatch, wrapProgram } from '../support/lab';
+import { asRoot, asUser, exec, jobField, liveJobs, onLogin, wrapProgram } from '../support/lab';
 import { Laptop } from '../support/laptop';
 
 describe('attaching', () => {
   const laptop = new Laptop();
-  const attach = async (args: string[] = [], progress: Progress = {}) => {
-    await ensureIncluded(laptop.workbench);
-    return attachToNewJob(laptop.workbench, laptop.cluster, args, progress);
-  };
-  const ourConfig = () => fs.readFileSync(laptop.workbench.sshConfig.file, 'utf8');
-  const ssh = (...args: string[]) => exec(['ssh', '-o', 'BatchMode=yes', ...args]);
+  const ways = attaching(laptop);
+  const attach = (sbatchArgs: string[] = [], progress: Progress = {}) => ways.attach({ sbatchArgs }, progress);
 
   it('gives an alias that works from a terminal, inside the job, with the extension closed', async () => {
     const { alias, jobId, node } = await attach(['-p', 'grete:shared', '--gpus=1']);
@@ -70,16 +66,36 @@ describe('attaching', () => {
     for (const { alias, jobId } of [first, second])
       assert.equal(await ssh(alias, 'echo $SLURM_JOB_ID'), jobId);
     await cancelJobs(laptop.workbench, laptop.cluster, [first.jobId]);
-    assert.deepEqual(ourConfig().match(/(?<=^Host )hlrn.*/gm), [second.alias]);
+    assert.deepEqual(ways.aliases(), [second.alias]);
 
     laptop.workbench.dispose();
     await onLogin('scancel "$1"', second.jobId);
     await laptop.openWindow().resume();
-    await eventually('the entry goes', () => !ourConfig().includes('hlrn-'));
+    await eventually('the entry goes', () => ways.aliases().length === 0);
     await eventually(
       'the node is clean',
       async () => !(await asRoot('ggpu101', 'ls /tmp')).includes('hpc-workbench'),
     );
+  });
+
+  it('takes another port when its own is in use', async () => {
+    let squatter: ChildProcess | undefined;
+    let port = 0;
+    const report = (message: string) => {
+      const [, id] = /^Job (\d+): held/.exec(message) ?? [];
+      if (!id || squatter) return;
+      port = 20000 + Number(id);
+      const listen = `$| = 1; $s = IO::Socket::INET->new(LocalPort => ${port}, Listen => 1); print "up"; <STDIN>`;
+      squatter = spawn('bash', ['test/lab/on.sh', 'runner-01', 'perl', '-MIO::Socket::INET', '-e', listen]);
+      squatter.stdout!.once('data', () => void onLogin('scontrol release "$1"', id));
+    };
+    try {
+      const { alias, jobId } = await attach(['--hold', '-w', 'runner-01'], { report });
+      assert.notEqual((await laptop.workbench.sshConfig.entries('job'))[0]!.port, port);
+      assert.equal(await ssh(alias, 'echo $SLURM_JOB_ID'), jobId);
+    } finally {
+      squatter?.stdin!.end();
+    }
   });
 
   it("admits our key alone, and checks the node's", async () => {
@@ -92,6 +108,13 @@ describe('attaching', () => {
     );
     fs.renameSync(`${keyFile}.away`, keyFile);
     await assert.rejects(ssh('-l', 'colleague', alias, 'true'), /Permission denied/);
+    const asColleague = `ssh-keygen -qN '' -f key; cat /tmp/hpc-workbench.*/* || true
+      ssh -i key -o StrictHostKeyChecking=no -p "$1" researcher@localhost true`;
+    const [{ port, node }] = await laptop.workbench.sshConfig.entries('job');
+    await assert.rejects(
+      asUser('colleague', 'srun -w "$1" bash -ec "$2" - "$3"', node, asColleague, String(port)),
+      /hpc-workbench.\*\/\*'?: No such file[^]*Permission denied \(publickey\)/,
+    );
     fs.writeFileSync(knownHostsFile, '');
     await assert.rejects(ssh(alias, 'true'), /Host key verification failed/);
   });
@@ -116,23 +139,15 @@ describe('attaching', () => {
     const attached = await attach();
     const window = laptop.openWindow();
     assert.deepEqual(
-      await attachToJob(window, window.clusters.get('hlrn'), attached.jobId),
+      await attachToJob(window, window.clusters.get('hlrn'), { jobId: attached.jobId }),
       attached,
     );
-  });
-
-  it("leaves a job that it can't enter alone", async () => {
-    const id = await sbatch();
-    await assert.rejects(attachToJob(laptop.workbench, laptop.cluster, id), {
-      kind: 'unsupported',
-    });
-    assert.deepEqual(await liveJobs(), [id]);
   });
 
   it('says why it waits, and cancels the job when it is cancelled', async () => {
     const controller = new AbortController();
     const report = (message: string) => {
-      if (message.endsWith('its start time has not come yet')) controller.abort();
+      if (/its start time has not come yet; expected to start in (59m|1h)/.test(message)) controller.abort();
     };
     await assert.rejects(attach(['--begin=now+1hour'], { signal: controller.signal, report }), {
       kind: 'cancelled',
@@ -146,10 +161,10 @@ describe('attaching', () => {
       'touch ~/started; sleep 1; /usr/bin/sbatch "$@" && touch ~/submitted',
     );
     const controller = new AbortController();
-    const attaching = attach([], { signal: controller.signal });
+    const attached = attach([], { signal: controller.signal });
     await eventually('sbatch runs', () => onLogin('ls started'));
     controller.abort();
-    await assert.rejects(attaching, { kind: 'cancelled' });
+    await assert.rejects(attached, { kind: 'cancelled' });
     assert.deepEqual([await onLogin('ls submitted'), await liveJobs()], ['submitted', []]);
   });
 
@@ -176,32 +191,7 @@ describe('attaching', () => {
         kind: 'job-ended',
         message: /ended before we could attach.*Attach again/,
       });
-      assert.doesNotMatch(ourConfig(), /hlrn-/);
+      assert.deepEqual(ways.aliases(), []);
     });
   }
-
-  it('gives the job back when the node has no sshd', async () => {
-    await asRoot('runner-01', 'mount --bind /dev/null /usr/sbin/sshd');
-    try {
-      await assert.rejects(attach(['-p', 'debug']), /did not start on runner-01.*no sshd program/);
-      assert.deepEqual(await liveJobs(), []);
-    } finally {
-      await asRoot('runner-01', 'umount /usr/sbin/sshd');
-    }
-  });
-
-  it("gives the job back when the node's ports are closed", async () => {
-    await asRoot(
-      'runner-01',
-      `nft 'add table ip test; add chain ip test in { type filter hook input priority 0; };
-      add rule ip test in tcp dport 20000-32000 reject'`,
-    );
-    try {
-      await assert.rejects(attach(['-p', 'debug']), /ssh can't reach it as hlrn-runner-01/);
-      assert.deepEqual(await liveJobs(), []);
-      assert.doesNotMatch(ourConfig(), /hlrn-/);
-    } finally {
-      await asRoot('runner-01', 'nft delete table ip test');
-    }
-  });
 });

@@ -3,12 +3,13 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
 import type { Cluster } from '../../src/cluster/cluster';
-import { attachToNewJob } from '../../src/workflows/attach';
+import { attachToNewJob } from '../../src/workflows/attach/attach';
 import { listJobs } from '../../src/workflows/jobs';
 import { readLog } from '../../src/workflows/logs';
 import { ensureIncluded } from '../../src/workflows/sshInclude';
 import { submit } from '../../src/workflows/submit';
 import { terminalCommand } from '../../src/workflows/terminal';
+import { planOf } from '../support/attaching';
 import { nextOneTimeCode } from '../support/credentials';
 import { eventually } from '../support/eventually';
 import { asRoot, asUser, exec, sshdLogCount } from '../support/lab';
@@ -50,7 +51,7 @@ describe('a site that asks for a code at every login', () => {
         async () => (await readLog(workbench, cluster, jobId)).text === 'hi\n',
       );
       await ensureIncluded(workbench);
-      await attachToNewJob(workbench, cluster, []);
+      await attachToNewJob(workbench, cluster, planOf());
       assert.deepEqual([laptop.prompts.length, await logins()], [1, 1]);
       const { asksAgain } = await terminalCommand(workbench, cluster);
       assert.equal(asksAgain, mode !== 'with ControlMaster');
@@ -60,7 +61,7 @@ describe('a site that asks for a code at every login', () => {
   it('shares the login with a terminal, an alias and other windows, through a reload', async () => {
     const { workbench, cluster } = laptop;
     await ensureIncluded(workbench);
-    const { alias, jobId } = await attachToNewJob(workbench, cluster, []);
+    const { alias, jobId } = await attachToNewJob(workbench, cluster, planOf());
     const { program, args } = await terminalCommand(workbench, cluster);
     const sessions = [spawn(program, args), spawn('ssh', [alias, 'bash'])];
     for (const { stdin, stdout } of sessions) {

@@ -3,7 +3,7 @@ import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { parseProfile } from '../../src/sites/parse';
 import { createKey, installKey } from '../../src/ssh/keys';
-import { attachToNewJob } from '../../src/workflows/attach';
+import { attachToNewJob } from '../../src/workflows/attach/attach';
 import {
   changeUser,
   detectSite,
@@ -13,6 +13,7 @@ import {
 } from '../../src/workflows/loginEntries';
 import { ensureIncluded } from '../../src/workflows/sshInclude';
 import { submitTestJob } from '../../src/workflows/testJob';
+import { planOf } from '../support/attaching';
 import { PASSWORD } from '../support/credentials';
 import { asUser, exec, jobField, liveJobs } from '../support/lab';
 import { Laptop } from '../support/laptop';
@@ -84,7 +85,7 @@ describe('setting up a site', () => {
     await workbench.sites.import('lab', site);
     await setUp();
     const cluster = laptop.use({ host: 'big', site: await detectSite(workbench, 'big') });
-    await assert.rejects(attachToNewJob(workbench, cluster, []), /Lab allows no forwarding/);
+    await assert.rejects(attachToNewJob(workbench, cluster, planOf()), /Lab allows no way into a job/);
     assert.deepEqual(await liveJobs(), []);
     const { jobId } = await submitTestJob(workbench, cluster, 'science');
     assert.equal(await jobField(jobId, 'MinMemory'), '2G');

@@ -5,7 +5,7 @@ import * as path from 'node:path';
 import * as vscode from 'vscode';
 import type { Job } from '../../src/slurm/job';
 import type { Usage } from '../../src/storage/usage';
-import type { Attached } from '../../src/workflows/attach';
+import type { Attached } from '../../src/workflows/attach/attach';
 import { endSharedLogins } from '../support/credentials';
 import { call, resetSettings, sample, setSetting, workspace } from '../support/editor';
 import { eventually } from '../support/eventually';

@@ -3,7 +3,7 @@
 #
 # Runs in a container, which may have no bash, although Remote-SSH asks for one by name.
 
-SHELL=$(command -v bash || command -v sh)
+SHELL=$(command -v bash || echo /bin/sh)
 export SHELL
 case $1 in
 '' | bash) exec "$SHELL" ;;

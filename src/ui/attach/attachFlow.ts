@@ -19,7 +19,7 @@ import { askToInclude } from '../consent';
 import { answered, confirm, notify, runCommand } from '../messages';
 import { withCancellableProgress, withStatusProgress } from '../progress';
 import { checkRemoteSsh, remoteSsh } from '../remoteSsh';
-import { describeJob } from '../views/jobsView';
+import { describeJob } from '../jobs/describe';
 import { choose } from './choices';
 import { openWindow, projectFolder, sayWhatIsLost } from './openWindow';
 
@@ -27,7 +27,10 @@ import { openWindow, projectFolder, sayWhatIsLost } from './openWindow';
 const underWay = new Set<string>();
 
 /** The site's rule about editors, the first time that it is asked for. */
-export async function unseenRule({ memory }: Services, { site }: Cluster): Promise<string | undefined> {
+export async function unseenRule(
+  { memory }: Services,
+  { site }: Cluster,
+): Promise<string | undefined> {
   const { editorNote } = site.rules;
   const key = `editorNote/${site.name}`;
   if (memory.get(key) === editorNote) return undefined;
@@ -39,7 +42,8 @@ export async function unseenRule({ memory }: Services, { site }: Cluster): Promi
 export async function getReady(services: Services, cluster: Cluster): Promise<void> {
   await checkAttachable(services.workbench, cluster);
   const rule = await unseenRule(services, cluster);
-  if (rule) await answered(confirm(`${cluster.site.name} has a rule on editors.`, rule, 'Continue'));
+  if (rule)
+    await answered(confirm(`${cluster.site.name} has a rule on editors.`, rule, 'Continue'));
   await ensureIncluded(services.workbench, askToInclude);
 }
 
@@ -55,7 +59,9 @@ export async function planFor(
     recipe: {
       ...recipe,
       folder: recipe.folder ?? (await projectFolder(services, cluster)),
-      ...(container && { environment: { modules, container: { ...replaced, ...containerAt(container) } } }),
+      ...(container && {
+        environment: { modules, container: { ...replaced, ...containerAt(container) } },
+      }),
     },
     origin: 'name' in source ? { preset: source.name, container } : undefined,
     serverFolder: remoteSsh().serverFolder,
@@ -90,7 +96,11 @@ export async function startPreset(
 
 function pickLiveJob({ name }: Preset, jobs: readonly Job[]): Promise<Job | undefined> {
   return choose<Job | undefined>(name, 'This preset has a job already.', [
-    ...jobs.map((job) => ({ label: `Attach to Job ${job.id}`, description: describeJob(job), value: job })),
+    ...jobs.map((job) => ({
+      label: `Attach to Job ${job.id}`,
+      description: describeJob(job),
+      value: job,
+    })),
     { label: 'Start Another Job', group: '', value: undefined },
   ]);
 }
@@ -118,7 +128,11 @@ export async function attachWithPreset(
   return attached;
 }
 
-export async function attachToRow(services: Services, cluster: Cluster, job: Job): Promise<Attached> {
+export async function attachToRow(
+  services: Services,
+  cluster: Cluster,
+  job: Job,
+): Promise<Attached> {
   checkRemoteSsh();
   await getReady(services, cluster);
   const { workbench } = services;
@@ -137,7 +151,11 @@ export async function attachToRow(services: Services, cluster: Cluster, job: Job
 }
 
 /** The folder that a job was allocated for, or else the one that it runs in. */
-export async function folderOfJob({ workbench }: Services, cluster: Cluster, job: Job): Promise<string> {
+export async function folderOfJob(
+  { workbench }: Services,
+  cluster: Cluster,
+  job: Job,
+): Promise<string> {
   const allocation = await workbench.attachments.allocations.find(cluster, job.id);
   return allocation?.plan.recipe.folder ?? job.workDir;
 }

@@ -4,7 +4,12 @@ import { HpcError } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
 import { findJob, isOver, type Job } from '../../slurm/job';
 import { isAttachJob } from '../../workflows/allocate';
-import { detach, entriesOf, queueFollowOn, setAgentForwarding } from '../../workflows/attach/attachedJob';
+import {
+  detach,
+  entriesOf,
+  queueFollowOn,
+  setAgentForwarding,
+} from '../../workflows/attach/attachedJob';
 import { standingOf } from '../../workflows/attach/windows';
 import type { Services } from '../commands/command';
 import { pickCluster } from '../commands/pickers';
@@ -12,7 +17,7 @@ import { answered, confirm, notify } from '../messages';
 import { withStatusProgress } from '../progress';
 import { windowAuthority } from '../remoteSsh';
 import { editPresets } from '../settings';
-import { describeJob } from '../views/jobsView';
+import { describeJob } from '../jobs/describe';
 import type { Row } from '../views/row';
 import { choose } from './choices';
 
@@ -35,10 +40,20 @@ export async function pickTarget(
   if (id !== undefined) return { cluster, job: findJob(live, id) };
   const entries = await workbench.sshConfig.entries('job');
   const jobs = live.filter((job) =>
-    fits(job, entries.some(({ host, jobId }) => host === cluster.config.host && jobId === job.id)),
+    fits(
+      job,
+      entries.some(({ host, jobId }) => host === cluster.config.host && jobId === job.id),
+    ),
   );
-  const choices = jobs.map((job) => ({ label: `${job.id} ${job.name}`, description: describeJob(job), value: job }));
-  return { cluster, job: jobs.length > 1 ? await choose(cluster.config.name, 'Which job?', choices) : jobs[0] };
+  const choices = jobs.map((job) => ({
+    label: `${job.id} ${job.name}`,
+    description: describeJob(job),
+    value: job,
+  }));
+  return {
+    cluster,
+    job: jobs.length > 1 ? await choose(cluster.config.name, 'Which job?', choices) : jobs[0],
+  };
 }
 
 export function needingJob({ cluster, job }: { cluster: Cluster; job: Job | undefined }): Target {
@@ -65,22 +80,31 @@ export async function followOn({ workbench }: Services, { cluster, job }: Target
   notify('Information', `Job ${next} follows job ${job.id}. You will be told when it is ready.`);
 }
 
-export async function toggleAgent({ workbench }: Services, { cluster, job }: Target): Promise<void> {
+export async function toggleAgent(
+  { workbench }: Services,
+  { cluster, job }: Target,
+): Promise<void> {
   const [entry] = await entriesOf(workbench, cluster, job.id);
   const forwardAgent = !entry?.forwardAgent;
   if (forwardAgent) {
-    const detail = "git in the job can then use the keys in your SSH agent. While you are connected, so can the node's administrators.";
+    const detail =
+      "git in the job can then use the keys in your SSH agent. While you are connected, so can the node's administrators.";
     await answered(confirm('Forward your SSH agent?', detail, 'Forward'));
   }
   await setAgentForwarding(workbench, cluster, job.id, forwardAgent);
   const name = (await workbench.attachments.allocations.find(cluster, job.id))?.plan.origin?.preset;
   if (name !== undefined) {
     await editPresets((presets) =>
-      presets.map((old) => (old?.cluster === cluster.config.name && old.name === name ? { ...old, forwardAgent } : old)),
+      presets.map((old) =>
+        old?.cluster === cluster.config.name && old.name === name ? { ...old, forwardAgent } : old,
+      ),
     );
   }
   const scope = name === undefined ? `job ${job.id}` : `the preset ${name}`;
-  notify('Information', `Agent forwarding is ${forwardAgent ? 'on' : 'off'} for ${scope}, from the next connection.`);
+  notify(
+    'Information',
+    `Agent forwarding is ${forwardAgent ? 'on' : 'off'} for ${scope}, from the next connection.`,
+  );
 }
 
 export async function showJobMenu(services: Services, target: Target): Promise<void> {
@@ -91,14 +115,24 @@ export async function showJobMenu(services: Services, target: Target): Promise<v
     [entry ? 'Open Window' : 'Attach', 'hpc.menu.attach', true],
     ['Forward Port…', 'hpc.forwardPort', job.state === 'RUNNING'],
     ['Queue a Follow-on Job', 'hpc.menu.followOn', isOurs && job.state === 'RUNNING'],
-    [entry?.forwardAgent ? 'Stop Forwarding SSH Agent' : 'Forward SSH Agent for git…', 'hpc.menu.toggleAgent', entry],
+    [
+      entry?.forwardAgent ? 'Stop Forwarding SSH Agent' : 'Forward SSH Agent for git…',
+      'hpc.menu.toggleAgent',
+      entry,
+    ],
     ['Diagnose Attach', 'hpc.diagnoseAttach', entry],
     ['Detach', 'hpc.detach', entry],
     ['Cancel Job…', 'hpc.menu.cancel', true],
   ];
   const choices = actions.flatMap(([label, value, applies]) => (applies ? { label, value } : []));
   const another = { label: 'Attach to Another Job…', group: '', value: 'hpc.menu.attachNew' };
-  await run(await choose(`Job ${job.id} on ${cluster.config.name}`, describeJob(job), [...choices, another]), target);
+  await run(
+    await choose(`Job ${job.id} on ${cluster.config.name}`, describeJob(job), [
+      ...choices,
+      another,
+    ]),
+    target,
+  );
 }
 
 async function run(command: string, { cluster, job }: Target): Promise<void> {

@@ -16,5 +16,7 @@ export async function bringToCluster(services: Services, uri: vscode.Uri): Promi
   const place = await placeOnCluster(services.workbench, uri);
   if (place) return { cluster: place.cluster, container: place.path };
   const cluster = await pickCluster(services.workbench);
-  throw new HpcError('unsupported', posix.basename(uri.path) + cluster.config.name, { nextStep: 'TODO' });
+  throw new HpcError('unsupported', posix.basename(uri.path) + cluster.config.name, {
+    nextStep: 'TODO',
+  });
 }

@@ -29,7 +29,8 @@ export async function showDiagnosis(
 ): Promise<void> {
   const entries = await workbench.sshConfig.entries('job');
   const serverFor = ({ alias, presetAlias }: JobEntry): { alias: string; server: EditorServer } => {
-    const used = presetAlias && jobBehind(presetAlias, entries)?.alias === alias ? presetAlias : alias;
+    const used =
+      presetAlias && jobBehind(presetAlias, entries)?.alias === alias ? presetAlias : alias;
     return { alias: used, server: editorServer(used) };
   };
   const checks = [
@@ -38,7 +39,9 @@ export async function showDiagnosis(
       diagnose(workbench, cluster, { jobId, serverFor }, progress),
     )),
   ];
-  output.info(checks.map(({ name, verdict, detail }) => `${verdict}: ${name}. ${detail}`).join('\n'));
+  output.info(
+    checks.map(({ name, verdict, detail }) => `${verdict}: ${name}. ${detail}`).join('\n'),
+  );
 
   const failed = checks.filter(({ verdict }) => verdict === 'failed').map(({ name }) => name);
   const items = Object.keys(ICONS).flatMap((verdict) =>
@@ -53,9 +56,12 @@ export async function showDiagnosis(
   );
   if (!fix) return output.show();
   if ('command' in fix) {
-    const job = cluster.jobs.reading.last?.value.find(({ id, state }) => id === jobId && state === 'RUNNING');
+    const job = cluster.jobs.reading.last?.value.find(
+      ({ id, state }) => id === jobId && state === 'RUNNING',
+    );
     // The public commands would take a row for their argument object.
-    const row = fix.command === 'hpc.listQuotas' ? undefined : { cluster: cluster.config.name, job };
+    const row =
+      fix.command === 'hpc.listQuotas' ? undefined : { cluster: cluster.config.name, job };
     await vscode.commands.executeCommand(fix.command, row);
     return;
   }
@@ -80,7 +86,12 @@ function checkExtension(): Check {
   }
 }
 
-function itemsFor({ name, verdict, detail, fixes = [] }: Check): (vscode.QuickPickItem & { fix?: Fix })[] {
+function itemsFor({
+  name,
+  verdict,
+  detail,
+  fixes = [],
+}: Check): (vscode.QuickPickItem & { fix?: Fix })[] {
   const isOpen = (fix: Fix): boolean =>
     'command' in fix || (keyOf(fix.setting) !== undefined && remoteSetting(fix) !== fix.value);
   return [

@@ -2,7 +2,12 @@ import * as vscode from 'vscode';
 import type { WebAddress } from '../../attach/webAddresses';
 import type { Cluster } from '../../cluster/cluster';
 import type { Job } from '../../slurm/job';
-import { findWebAddresses, openTunnel, planTunnel, type Tunnel } from '../../workflows/attach/tunnels';
+import {
+  findWebAddresses,
+  openTunnel,
+  planTunnel,
+  type Tunnel,
+} from '../../workflows/attach/tunnels';
 import type { Services } from '../commands/command';
 import { ASKS_AGAIN } from '../commands/loginNode';
 import { askText } from '../commands/questions';
@@ -21,7 +26,11 @@ interface Forward {
 /** This window's open forwards, by their description. */
 const forwards = new Map<string, Forward>();
 
-export async function forwardPort({ workbench }: Services, cluster: Cluster, job: Job): Promise<void> {
+export async function forwardPort(
+  { workbench }: Services,
+  cluster: Cluster,
+  job: Job,
+): Promise<void> {
   const address = await pickAddress(cluster, job);
   const name = `port ${address.port} of job ${job.id} on ${address.node}`;
   const open = forwards.get(name);
@@ -52,10 +61,15 @@ export async function stopForwarding(): Promise<void> {
 }
 
 async function pickAddress(cluster: Cluster, job: Job): Promise<WebAddress> {
-  const found = await withStatusProgress(`Reading the log of job ${job.id}`, findWebAddresses(cluster, job));
+  const found = await withStatusProgress(
+    `Reading the log of job ${job.id}`,
+    findWebAddresses(cluster, job),
+  );
   const choices = found.map((address) => ({
     label: `Port ${address.port} on ${address.node}`,
-    description: address.path.includes('token=') ? "from the job's log, with its token" : "from the job's log",
+    description: address.path.includes('token=')
+      ? "from the job's log, with its token"
+      : "from the job's log",
     value: address,
   }));
   const picked =
@@ -75,7 +89,12 @@ async function pickAddress(cluster: Cluster, job: Job): Promise<WebAddress> {
 
 function forwardInTerminal(address: WebAddress, { program, args, localPort }: Tunnel): void {
   const message = `This terminal ${ASKS_AGAIN} Closing it stops the forward.`;
-  openLocalTerminal({ name: `Port ${localPort}`, shellPath: program, shellArgs: [...args], message });
+  openLocalTerminal({
+    name: `Port ${localPort}`,
+    shellPath: program,
+    shellArgs: [...args],
+    message,
+  });
   notify('Information', `Once you have logged in, localhost:${localPort} leads into the job.`, {
     'Open in Browser': () => openInBrowser(address, localPort),
   });

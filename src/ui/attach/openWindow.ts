@@ -19,7 +19,8 @@ export async function projectFolder(
 ): Promise<string | undefined> {
   const active = vscode.window.activeTextEditor?.document.uri;
   const project =
-    (active && vscode.workspace.getWorkspaceFolder(active)) ?? vscode.workspace.workspaceFolders?.[0];
+    (active && vscode.workspace.getWorkspaceFolder(active)) ??
+    vscode.workspace.workspaceFolders?.[0];
   return project && clusterFolderOf(workbench, cluster, project.uri);
 }
 

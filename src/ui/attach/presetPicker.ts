@@ -27,11 +27,13 @@ export async function pickPreset(
   cluster: Cluster,
   environment?: Environment,
 ): Promise<Preset> {
-  const choices = readPresets(services).filter((preset) => preset.cluster === cluster.config.name).map((preset) => ({
-    label: preset.name,
-    detail: describePreset(preset),
-    value: preset,
-  }));
+  const choices = readPresets(services)
+    .filter((preset) => preset.cluster === cluster.config.name)
+    .map((preset) => ({
+      label: preset.name,
+      detail: describePreset(preset),
+      value: preset,
+    }));
   const picked =
     choices[0] &&
     (await choose<Preset | undefined>(cluster.config.name, 'Which preset?', [

@@ -1,11 +1,5 @@
 import { toOptions } from '../../attach/environment';
-import {
-  cpuOffers,
-  gpuOffers,
-  memoryOffers,
-  minuteOffers,
-  type Offer,
-} from '../../attach/offers';
+import { cpuOffers, gpuOffers, memoryOffers, minuteOffers, type Offer } from '../../attach/offers';
 import { counted } from '../../base/text';
 import { formatDuration } from '../../base/units';
 import type { Cluster } from '../../cluster/cluster';

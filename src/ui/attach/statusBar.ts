@@ -15,12 +15,26 @@ import { secondsLeft, statusOf, WARNING_SECONDS, type Status, type Watched } fro
 const TICK_MS = 15_000;
 const WARNED = 'warnedOfEnd';
 
-const NO_JOB: Status = { icon: 'vm-connect', text: 'Attach', tooltip: 'Attach to Compute Node', isUrgent: false };
-const ENDED: Status = { icon: 'vm-outline', text: 'No job', tooltip: 'Start a job for this window', isUrgent: true };
+const NO_JOB: Status = {
+  icon: 'vm-connect',
+  text: 'Attach',
+  tooltip: 'Attach to Compute Node',
+  isUrgent: false,
+};
+const ENDED: Status = {
+  icon: 'vm-outline',
+  text: 'No job',
+  tooltip: 'Start a job for this window',
+  isUrgent: true,
+};
 
 /** Shows the node and the time left, warns before the end, and offers a job to a window without. */
 export class AttachStatus implements vscode.Disposable {
-  private readonly item = vscode.window.createStatusBarItem('hpc.attach', vscode.StatusBarAlignment.Left, 50);
+  private readonly item = vscode.window.createStatusBarItem(
+    'hpc.attach',
+    vscode.StatusBarAlignment.Left,
+    50,
+  );
   private readonly subscriptions: vscode.Disposable;
   private readonly announced = new Set<string>();
   /** Outlasts the job's entry, without which a node's alias says nothing. */
@@ -37,7 +51,9 @@ export class AttachStatus implements vscode.Disposable {
       { dispose: () => clearInterval(timer) },
       workbench.clusters.onDidChange(redraw),
       workbench.sshConfig.onDidChange(redraw),
-      vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration('hpc.presets') && redraw()),
+      vscode.workspace.onDidChangeConfiguration(
+        (event) => event.affectsConfiguration('hpc.presets') && redraw(),
+      ),
     );
     redraw();
   }
@@ -56,24 +72,35 @@ export class AttachStatus implements vscode.Disposable {
     if (this.here) return this.updateAttached(this.here, all);
 
     const now = Date.now();
-    const [first, ...others] = all.toSorted((a, b) => secondsLeft(a, now) - secondsLeft(b, now) || 0);
+    const [first, ...others] = all.toSorted(
+      (a, b) => secondsLeft(a, now) - secondsLeft(b, now) || 0,
+    );
     if (first) this.show(statusOf([first, ...others], now), 'hpc.menu.attachedJob', first);
     else if (workbench.settings.presets().all.length > 0) this.show(NO_JOB, 'hpc.menu.attachNew');
     else this.item.hide();
     for (const watched of all) await this.warn(watched);
   }
 
-  private async updateAttached({ cluster, job: entry }: Standing, all: readonly Watched[]): Promise<void> {
+  private async updateAttached(
+    { cluster, job: entry }: Standing,
+    all: readonly Watched[],
+  ): Promise<void> {
     const watched = all.find((w) => w.cluster === cluster.config.name && w.job.id === entry?.jobId);
     if (entry && watched) {
       this.announced.delete('ended');
-      this.show(statusOf([{ ...watched, node: entry.node }], Date.now()), 'hpc.menu.attachedJob', watched);
+      this.show(
+        statusOf([{ ...watched, node: entry.node }], Date.now()),
+        'hpc.menu.attachedJob',
+        watched,
+      );
       return this.warn(watched);
     }
     if (entry) {
       // Where this window can't share a login, the time left takes one of its own.
       const tooltip = `Connect to ${cluster.config.name} to see the time left`;
-      this.show({ icon: 'vm-running', text: entry.node, tooltip, isUrgent: false }, 'hpc.connect', { cluster: cluster.config.name });
+      this.show({ icon: 'vm-running', text: entry.node, tooltip, isUrgent: false }, 'hpc.connect', {
+        cluster: cluster.config.name,
+      });
       return;
     }
     this.show(ENDED, 'hpc.menu.attachHere');
@@ -93,38 +120,58 @@ export class AttachStatus implements vscode.Disposable {
     const warned = memory.get<string[]>(WARNED, []);
     if (!this.here && warned.includes(key)) return;
     await memory.update(WARNED, [...warned.slice(-20), key]);
-    const isOurs = await workbench.attachments.allocations.find(workbench.clusters.get(cluster), job.id);
-    notify('Warning', `Job ${job.id} on ${cluster} ends in ${formatDuration(seconds)}. Save your work.`, {
-      [isOurs ? 'Queue a Follow-on Job' : 'Attach to a New Job']: isOurs
-        ? runCommand('hpc.menu.followOn', { cluster, job })
-        : runCommand('hpc.menu.attachNew'),
-    });
+    const isOurs = await workbench.attachments.allocations.find(
+      workbench.clusters.get(cluster),
+      job.id,
+    );
+    notify(
+      'Warning',
+      `Job ${job.id} on ${cluster} ends in ${formatDuration(seconds)}. Save your work.`,
+      {
+        [isOurs ? 'Queue a Follow-on Job' : 'Attach to a New Job']: isOurs
+          ? runCommand('hpc.menu.followOn', { cluster, job })
+          : runCommand('hpc.menu.attachNew'),
+      },
+    );
   }
 
   private isNews(key: string): boolean {
     return this.announced.size < this.announced.add(key).size;
   }
 
-  private show({ icon, text, tooltip, isUrgent }: Status, command: string, row?: Partial<Watched>): void {
+  private show(
+    { icon, text, tooltip, isUrgent }: Status,
+    command: string,
+    row?: Partial<Watched>,
+  ): void {
     this.item.text = `$(${icon}) ${plainText(text)}`;
     this.item.tooltip = tooltip;
     this.item.accessibilityInformation = { label: tooltip };
-    this.item.backgroundColor = isUrgent ? new vscode.ThemeColor('statusBarItem.warningBackground') : undefined;
+    this.item.backgroundColor = isUrgent
+      ? new vscode.ThemeColor('statusBarItem.warningBackground')
+      : undefined;
     const job = row?.job && { id: row.job.id };
-    this.item.command = { command, title: '', arguments: row ? [{ cluster: row.cluster, job }] : [] };
+    this.item.command = {
+      command,
+      title: '',
+      arguments: row ? [{ cluster: row.cluster, job }] : [],
+    };
     this.item.show();
   }
 }
 
 function watchedOn({ config, jobs }: Cluster, entries: readonly JobEntry[]): Watched[] {
   const { at = 0, value = [] } = jobs.reading.last ?? {};
-  const nodes = new Map(entries.filter(({ host }) => host === config.host).map(({ jobId, node }) => [jobId, node]));
+  const nodes = new Map(
+    entries.filter(({ host }) => host === config.host).map(({ jobId, node }) => [jobId, node]),
+  );
   return value
     .filter((job) => !isOver(job) && (nodes.has(job.id) || isAttachJob(job)))
     .map((job) => ({
       cluster: config.name,
       job,
       node: nodes.get(job.id) ?? job.nodes[0],
-      endsAt: job.state === 'RUNNING' && job.secondsLeft !== null ? at + job.secondsLeft * 1000 : null,
+      endsAt:
+        job.state === 'RUNNING' && job.secondsLeft !== null ? at + job.secondsLeft * 1000 : null,
     }));
 }

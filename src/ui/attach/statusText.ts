@@ -26,7 +26,10 @@ export function secondsLeft({ endsAt }: Watched, now: number): number {
 }
 
 /** Shows the first job, and counts the others. */
-export function statusOf([first, ...others]: readonly [Watched, ...Watched[]], now: number): Status {
+export function statusOf(
+  [first, ...others]: readonly [Watched, ...Watched[]],
+  now: number,
+): Status {
   const seconds = secondsLeft(first, now);
   const more = others.length > 0 ? ` +${others.length}` : '';
   const isRunning = first.job.state === 'RUNNING';

@@ -44,13 +44,21 @@ async function attach(services: Services, row?: Row): Promise<Attached> {
 }
 
 /** The only preset that fits needs no question. Undefined asks for a new one. */
-async function pickAnyPreset(services: Services, row: Row | undefined): Promise<Preset | undefined> {
+async function pickAnyPreset(
+  services: Services,
+  row: Row | undefined,
+): Promise<Preset | undefined> {
   const presets = readPresets(services).filter(
     ({ cluster, name }) => cluster === (row?.cluster ?? cluster) && name === (row?.preset ?? name),
   );
   if (presets.length < 2) return presets[0];
   return choose<Preset | undefined>('Attach to Compute Node', 'Which preset?', [
-    ...presets.map((value) => ({ label: value.name, detail: describePreset(value), group: value.cluster, value })),
+    ...presets.map((value) => ({
+      label: value.name,
+      detail: describePreset(value),
+      group: value.cluster,
+      value,
+    })),
     { label: 'New Preset…', group: '', value: undefined },
   ]);
 }
@@ -74,11 +82,14 @@ async function attachInContainer(
 async function attachHere(services: Services): Promise<unknown> {
   const { workbench } = services;
   const { cluster, preset: entry } = (await standingOf(workbench, windowAuthority())) ?? {};
-  const preset = cluster && entry && findPreset(workbench.settings.presets(), cluster.config.name, entry.preset);
+  const preset =
+    cluster && entry && findPreset(workbench.settings.presets(), cluster.config.name, entry.preset);
   if (!preset) return attach(services);
   await getReady(services, cluster);
   const { attached, plan } = await startPreset(services, cluster, preset, entry.container);
-  return attached.presetAlias ? reloadWindow() : openWindow(services, cluster, attached, plan.recipe.folder);
+  return attached.presetAlias
+    ? reloadWindow()
+    : openWindow(services, cluster, attached, plan.recipe.folder);
 }
 
 /** Someone who manages their own config may want the alias for `ssh -F`, with no Include. */
@@ -99,7 +110,11 @@ const request = {
 
 type Request = v.InferOutput<v.ObjectSchema<typeof request, undefined>>;
 
-async function attachAsAsked(services: Services, cluster: Cluster, asked: Request): Promise<unknown> {
+async function attachAsAsked(
+  services: Services,
+  cluster: Cluster,
+  asked: Request,
+): Promise<unknown> {
   const { workbench } = services;
   const { container, node, open } = asked;
   if (asked.jobId !== undefined && asked.preset !== undefined) {
@@ -107,7 +122,9 @@ async function attachAsAsked(services: Services, cluster: Cluster, asked: Reques
       nextStep: 'Name a job that exists, or a preset to get one.',
     });
   }
-  const source = asked.preset ? getPreset(workbench.settings.presets(), cluster.config.name, asked.preset) : recipeOf({});
+  const source = asked.preset
+    ? getPreset(workbench.settings.presets(), cluster.config.name, asked.preset)
+    : recipeOf({});
   if (open) checkRemoteSsh();
   if (!open && workbench.settings.manageConfig() === 'never') await remindToInclude(workbench);
   else await ensureIncluded(workbench);
@@ -124,10 +141,15 @@ async function attachAsAsked(services: Services, cluster: Cluster, asked: Reques
   sayWhatIsLost(attached);
   if (open) {
     const job = findJob(cluster.jobs.reading.last?.value ?? [], attached.jobId);
-    const folder = job && asked.jobId ? await folderOfJob(services, cluster, job) : plan.recipe.folder;
+    const folder =
+      job && asked.jobId ? await folderOfJob(services, cluster, job) : plan.recipe.folder;
     await openWindow(services, cluster, attached, folder);
   }
-  return { alias: attached.presetAlias ?? attached.alias, jobId: attached.jobId, node: attached.node };
+  return {
+    alias: attached.presetAlias ?? attached.alias,
+    jobId: attached.jobId,
+    node: attached.node,
+  };
 }
 
 export const attachCommands: Commands = {

@@ -50,7 +50,10 @@ async function useRelay({ workbench }: Services, row: Row): Promise<void> {
 }
 
 async function newPreset(services: Services, row?: Row): Promise<void> {
-  const { cluster, name } = await createPreset(services, await pickCluster(services.workbench, row));
+  const { cluster, name } = await createPreset(
+    services,
+    await pickCluster(services.workbench, row),
+  );
   notify('Information', `Saved the preset ${name}.`, {
     Attach: runCommand('hpc.menu.attach', { cluster, preset: name }),
   });
@@ -61,7 +64,9 @@ async function removePreset({ workbench }: Services, { cluster, preset }: Row): 
   const detail = 'Its SSH alias goes too. A job that it has keeps running.';
   await answered(confirm(`Remove the preset ${preset ?? ''}?`, detail, 'Remove'));
   await editPresets((all) => all.filter((old) => old?.cluster !== cluster || old?.name !== preset));
-  await workbench.sshConfig.remove((old) => old.kind === 'preset' && old.host === host && old.preset === preset);
+  await workbench.sshConfig.remove(
+    (old) => old.kind === 'preset' && old.host === host && old.preset === preset,
+  );
 }
 
 export const attachedCommands: Commands = {

@@ -30,7 +30,10 @@ async function pick<Item extends vscode.QuickPickItem>(items: readonly Item[]): 
   return answered(vscode.window.showQuickPick(items, { title: TITLE }));
 }
 
-export async function changeCluster({ config }: Cluster, change: Partial<ClusterConfig>): Promise<void> {
+export async function changeCluster(
+  { config }: Cluster,
+  change: Partial<ClusterConfig>,
+): Promise<void> {
   const changed = { ...config, ...change };
   await editClusters((all) => all.map((entry) => (isEntryOf(config, entry) ? changed : entry)));
   if (changed.name === config.name) return;

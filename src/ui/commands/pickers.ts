@@ -9,7 +9,10 @@ import type { Row } from '../views/row';
 import { addCluster } from './addCluster';
 
 /** The row's cluster, the only one, or the one that the user picks or adds. */
-export async function pickCluster(workbench: Workbench, row?: Pick<Row, 'cluster'>): Promise<Cluster> {
+export async function pickCluster(
+  workbench: Workbench,
+  row?: Pick<Row, 'cluster'>,
+): Promise<Cluster> {
   const { clusters } = workbench;
   if (row?.cluster !== undefined) return clusters.get(row.cluster);
   const [first, second] = clusters.all;

@@ -30,18 +30,32 @@ export async function removeAll(services: Services): Promise<void> {
 
 async function clear({ workbench }: Services, cluster: Cluster): Promise<void> {
   const { name } = cluster.config;
-  const traces = await withStatusProgress(`Reading ${name}`, findTraces(cluster)).catch(async (error: unknown) => {
-    await answered(confirm(`Leave ${name} as it is?`, toHpcError(error).message, 'Skip It'));
-  });
+  const traces = await withStatusProgress(`Reading ${name}`, findTraces(cluster)).catch(
+    async (error: unknown) => {
+      await answered(confirm(`Leave ${name} as it is?`, toHpcError(error).message, 'Skip It'));
+    },
+  );
   if (!traces) return;
   const { folder, work, attachJobs, dependentJobs } = traces;
-  const ending = attachJobs[0] && `This cancels ${counted(attachJobs.length, 'job')}: ${attachJobs.map(({ id }) => id).join(', ')}.`;
-  const inUse = dependentJobs[0] && `They stay, as job ${dependentJobs[0].id} uses them. A queued job that needs a token will lack it.`;
+  const ending =
+    attachJobs[0] &&
+    `This cancels ${counted(attachJobs.length, 'job')}: ${attachJobs.map(({ id }) => id).join(', ')}.`;
+  const inUse =
+    dependentJobs[0] &&
+    `They stay, as job ${dependentJobs[0].id} uses them. A queued job that needs a token will lack it.`;
   const held = work.map((entry) => `${folder}/${entry}`).join('\n');
-  const detail = [ending, work[0] && `These hold your own work, such as your jobs' results:\n${held}`, inUse].filter(Boolean);
+  const detail = [
+    ending,
+    work[0] && `These hold your own work, such as your jobs' results:\n${held}`,
+    inUse,
+  ].filter(Boolean);
   const [keep, wipe] = work[0] ? ['Keep My Work', 'Delete My Work Too'] : ['Continue'];
   const choices = wipe && !inUse ? [keep, wipe] : [keep];
-  const choice = detail[0] && (await answered(confirm(`Clear ${name}?`, detail.join('\n\n'), ...choices)));
+  const choice =
+    detail[0] && (await answered(confirm(`Clear ${name}?`, detail.join('\n\n'), ...choices)));
   const withWork = wipe !== undefined && choice === wipe;
-  await withStatusProgress(`Clearing ${name}`, clearCluster(workbench, cluster, traces, { withWork }));
+  await withStatusProgress(
+    `Clearing ${name}`,
+    clearCluster(workbench, cluster, traces, { withWork }),
+  );
 }

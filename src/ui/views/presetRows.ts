@@ -2,7 +2,7 @@ import type { Preset } from '../../attach/presets';
 import { describePreset } from '../../attach/presets';
 import type { Snapshot } from '../../cluster/cluster';
 import { jobsOfPreset } from '../../workflows/attach/submitJob';
-import { describeJob } from './jobsView';
+import { describeJob } from '../jobs/describe';
 import { joinLines, type Row, type ViewContent } from './row';
 
 /** Puts each cluster's presets on top of its other rows in the Clusters view. */
@@ -15,7 +15,10 @@ export function withPresets(
     const snapshot = snapshots.find(({ config }) => config.name === row.cluster);
     if (!snapshot) return row;
     const own = presets.filter(({ cluster }) => cluster === row.cluster);
-    return { ...row, children: [...own.map((preset) => presetRow(snapshot, preset)), ...(row.children ?? [])] };
+    return {
+      ...row,
+      children: [...own.map((preset) => presetRow(snapshot, preset)), ...(row.children ?? [])],
+    };
   });
   return { ...content, rows };
 }
@@ -27,8 +30,13 @@ function presetRow({ jobs }: Snapshot, preset: Preset): Row {
     id: `${cluster}/preset/${name}`,
     label: name,
     description: job ? describeJob(job) : describePreset(preset),
-    tooltip: joinLines(`Preset ${name}`, describePreset(preset), job && `Job ${job.id}: ${describeJob(job)}`),
-    icon: job?.state === 'RUNNING' ? { id: 'vm-running', color: 'charts.green' } : { id: 'bookmark' },
+    tooltip: joinLines(
+      `Preset ${name}`,
+      describePreset(preset),
+      job && `Job ${job.id}: ${describeJob(job)}`,
+    ),
+    icon:
+      job?.state === 'RUNNING' ? { id: 'vm-running', color: 'charts.green' } : { id: 'bookmark' },
     tags: ['preset'],
     cluster,
     preset: name,

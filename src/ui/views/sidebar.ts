@@ -17,7 +17,9 @@ export function feedSidebar(workbench: Workbench, trees: Trees): vscode.Disposab
   function draw(): void {
     const snapshots = clusters.all.map((cluster) => cluster.snapshot);
     const { all: presets } = workbench.settings.presets();
-    trees.partitions.draw(withPresets(clustersView(snapshots, clusters.problems), snapshots, presets));
+    trees.partitions.draw(
+      withPresets(clustersView(snapshots, clusters.problems), snapshots, presets),
+    );
     trees.jobs.draw(jobsView(snapshots, aliases));
     trees.storage.draw(storageView(snapshots));
   }
@@ -36,7 +38,9 @@ export function feedSidebar(workbench: Workbench, trees: Trees): vscode.Disposab
   watchVisible();
   return vscode.Disposable.from(
     clusters.onDidChange(draw),
-    vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration('hpc.presets') && draw()),
+    vscode.workspace.onDidChangeConfiguration(
+      (event) => event.affectsConfiguration('hpc.presets') && draw(),
+    ),
     workbench.sshConfig.onDidChange(() => void workbench.quietly(readAliases())),
     ...Object.values(trees).map(({ view }) => view.onDidChangeVisibility(watchVisible)),
   );

@@ -46,11 +46,15 @@ export async function attachToNewJob(
     const isKept = isInterruption(error) && !progress.signal?.aborted;
     await workbench.quietly(workbench.attachments.allocations.release(cluster, jobId, isKept));
     if (isKept) {
-      throw new HpcError('connection-lost', `Attaching was interrupted, and job ${jobId} was kept.`, {
-        stderr: toHpcError(error).summary,
-        nextStep: 'You will be told when it is ready. You can also cancel it from its row.',
-        cause: error,
-      });
+      throw new HpcError(
+        'connection-lost',
+        `Attaching was interrupted, and job ${jobId} was kept.`,
+        {
+          stderr: toHpcError(error).summary,
+          nextStep: 'You will be told when it is ready. You can also cancel it from its row.',
+          cause: error,
+        },
+      );
     }
     await cancelJobs(workbench, cluster, [jobId]).catch((cause: unknown) => {
       throw new HpcError('command-failed', `Attaching stopped, and job ${jobId} may still run.`, {
@@ -111,7 +115,8 @@ export async function enterWhenRunning(
   } catch (error) {
     // The end of the job or of the connection explains any failure better than the failure does.
     await stillAlive(cluster, jobId, signal).catch((ending: unknown) => {
-      if (hasKind(ending, 'job-ended') || (isInterruption(ending) && !signal?.aborted)) throw ending;
+      if (hasKind(ending, 'job-ended') || (isInterruption(ending) && !signal?.aborted))
+        throw ending;
     });
     throw error;
   }
@@ -156,7 +161,10 @@ async function destinationIn(
 }
 
 /** Finds out before a job is allocated. */
-export async function checkAttachable({ settings }: Workbench, { config, site }: Cluster): Promise<void> {
+export async function checkAttachable(
+  { settings }: Workbench,
+  { config, site }: Cluster,
+): Promise<void> {
   if (config.transport === 'local') {
     throw new HpcError('unsupported', `${config.name} is not reached over SSH.`, {
       nextStep: 'Attach from an editor on your own computer.',

@@ -71,13 +71,16 @@ export class Attachments {
     const { alias, guest, node, user, route, forwardAgent } = entry;
     if (!guest || route === 'node-sshd') return;
     // A job that was requeued may have come back on other nodes.
-    if (!job.nodes.includes(node)) return this.workbench.sshConfig.remove((old) => old.alias === alias);
+    if (!job.nodes.includes(node))
+      return this.workbench.sshConfig.remove((old) => old.alias === alias);
     const [place, step] = [{ rawId: job.rawId, node }, guestStepName(guest.name)];
     if (await cluster.run(hasSrun(user, place, step))) return;
     if (Date.now() - (this.guestsCheckedAt.get(alias) ?? 0) < GUEST_PAUSE_MS) return;
     this.guestsCheckedAt.set(alias, Date.now());
     if (await cluster.run(hasStep(place, step))) return;
-    const isDetached = !(await this.workbench.sshConfig.entries('job')).some((old) => old.alias === alias);
+    const isDetached = !(await this.workbench.sshConfig.entries('job')).some(
+      (old) => old.alias === alias,
+    );
     if (!isDetached) await enter(this.workbench, cluster, job, { node, guest, forwardAgent });
   }
 }

@@ -53,16 +53,28 @@ export async function diagnose(
     }
   }
 
-  const ssh = await hop('The ssh program', [{ label: 'Open Settings', command: 'hpc.openSettings' }], async () => {
-    const program = await findSsh(workbench.settings.ssh());
-    return [program, program];
-  });
+  const ssh = await hop(
+    'The ssh program',
+    [{ label: 'Open Settings', command: 'hpc.openSettings' }],
+    async () => {
+      const program = await findSsh(workbench.settings.ssh());
+      return [program, program];
+    },
+  );
   if (!ssh) return checks;
-  const isIncluded = await hop('Your SSH config', [{ label: 'Add the Include Line', command: 'hpc.menu.addInclude' }], async () => [true, await checkIncluded(workbench)]);
-  const account = await hop('The login node', [{ label: 'Connect', command: 'hpc.connect' }], async () => {
-    const found = await cluster.connect(signal);
-    return [found, `Logged in as ${found.user}.`];
-  });
+  const isIncluded = await hop(
+    'Your SSH config',
+    [{ label: 'Add the Include Line', command: 'hpc.menu.addInclude' }],
+    async () => [true, await checkIncluded(workbench)],
+  );
+  const account = await hop(
+    'The login node',
+    [{ label: 'Connect', command: 'hpc.connect' }],
+    async () => {
+      const found = await cluster.connect(signal);
+      return [found, `Logged in as ${found.user}.`];
+    },
+  );
   if (!account) return checks;
   const running = await hop('The job', [ATTACH], () => findRunning(workbench, cluster, jobId));
   if (!running) return checks;
@@ -103,13 +115,23 @@ export async function diagnose(
   const [facts, loginArch, shortage] = await Promise.all([
     // Through the alias, it sees the container that the server would run in.
     isOpen
-      ? runThroughAlias(alias, 'sh', await aliasSettings(workbench), { signal, input }).then(({ stdout }) => stdout)
+      ? runThroughAlias(alias, 'sh', await aliasSettings(workbench), { signal, input }).then(
+          ({ stdout }) => stdout,
+        )
       : printed(helperStep(place, { argv: ['sh', '-c', input], label: 'traps' })),
     printed({ argv: ['uname', '-m'] }),
-    findShortage(cluster, underHome(account, server.folder.replace(/^(?!\/)/, '~/')), SERVER_SIZE, signal),
+    findShortage(
+      cluster,
+      underHome(account, server.folder.replace(/^(?!\/)/, '~/')),
+      SERVER_SIZE,
+      signal,
+    ),
   ]);
   if (!facts.includes('arch=')) return checks;
-  return [...checks, ...judgeTraps(facts, { alias, user: account.user, loginArch: loginArch.trim(), shortage })];
+  return [
+    ...checks,
+    ...judgeTraps(facts, { alias, user: account.user, loginArch: loginArch.trim(), shortage }),
+  ];
 }
 
 async function checkIncluded(workbench: Workbench): Promise<string> {
@@ -149,7 +171,11 @@ function checkListening(place: Place, port: number): RemoteCommand<void> {
 }
 
 /** ssh takes the first value that it meets, so a block above the Include line beats ours. */
-async function checkNotShadowed({ settings }: Workbench, alias: string, entry: JobEntry): Promise<void> {
+async function checkNotShadowed(
+  { settings }: Workbench,
+  alias: string,
+  entry: JobEntry,
+): Promise<void> {
   const config = await settingsOf(settings.ssh(), alias);
   const isOurs =
     config.get('hostname') === entry.address.toLowerCase() &&

@@ -2,8 +2,20 @@ import * as fs from 'node:fs/promises';
 import { addAlias, isSameServer, type JobTarget } from '../../attach/aliases';
 import { checkAlias, checkForwardingRule, checkPort } from '../../attach/check';
 import { ensureClientKey } from '../../attach/clientKey';
-import { listenAddress, nodeHostKey, relayCommand, ROUTE_NAMES, routesFor } from '../../attach/routes';
-import { readReport, startGuest, tellServer, type Server, type ServerPlace } from '../../attach/server';
+import {
+  listenAddress,
+  nodeHostKey,
+  relayCommand,
+  ROUTE_NAMES,
+  routesFor,
+} from '../../attach/routes';
+import {
+  readReport,
+  startGuest,
+  tellServer,
+  type Server,
+  type ServerPlace,
+} from '../../attach/server';
 import { hasKind, HpcError, toHpcError } from '../../base/errors';
 import { ifExists } from '../../base/files';
 import type { Cluster } from '../../cluster/cluster';
@@ -71,7 +83,11 @@ export async function enter(
   const failures: string[] = [];
   for (const route of routes) {
     try {
-      const entry = await addAlias(sshConfig, name, { ...target, route, ...(await prepare(route)) });
+      const entry = await addAlias(sshConfig, name, {
+        ...target,
+        route,
+        ...(await prepare(route)),
+      });
       await verify(workbench, cluster, entry, signal);
       if (route === 'node-sshd' && server) await cluster.run(tellServer(place, 'bypass'), signal);
       return entry;
@@ -110,7 +126,9 @@ async function awaitServer(
   for (;;) {
     const answer = await cluster.run(readReport(place, publicKey), signal);
     if (answer !== 'starting') return answer === 'none' ? undefined : answer;
-    report?.(`Still loading the environment on ${place.node}. A first pull of an image takes long.`);
+    report?.(
+      `Still loading the environment on ${place.node}. A first pull of an image takes long.`,
+    );
   }
 }
 

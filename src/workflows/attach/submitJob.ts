@@ -65,7 +65,10 @@ export async function allocate(
     return { jobId, isNew: true };
   }
   if (!origin) return findOrSubmit();
-  const lock = path.join(workbench.sshConfig.folder, fingerprint(cluster.config.host, markOf(origin)));
+  const lock = path.join(
+    workbench.sshConfig.folder,
+    fingerprint(cluster.config.host, markOf(origin)),
+  );
   return withLock(lock, findOrSubmit, LOCK_PATIENCE_MS);
 }
 

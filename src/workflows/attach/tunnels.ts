@@ -26,7 +26,9 @@ export interface Tunnel {
 
 export async function findWebAddresses(cluster: Cluster, job: Job): Promise<WebAddress[]> {
   const { user } = await cluster.connect();
-  const logs = [job.logPattern].flatMap((logPattern) => logPath({ ...job, logPattern }, user) ?? []);
+  const logs = [job.logPattern].flatMap(
+    (logPattern) => logPath({ ...job, logPattern }, user) ?? [],
+  );
   if (job.batchHost === null || logs.every((log) => log === '/dev/null')) return [];
   return cluster.run(webAddressesIn({ rawId: job.rawId, node: job.batchHost }, logs, job.nodes));
 }
@@ -66,7 +68,10 @@ export interface OpenTunnel {
 }
 
 /** Resolves once the port takes connections. */
-export async function openTunnel({ program, args }: Tunnel, signal?: AbortSignal): Promise<OpenTunnel> {
+export async function openTunnel(
+  { program, args }: Tunnel,
+  signal?: AbortSignal,
+): Promise<OpenTunnel> {
   const ssh = spawn(program, args, { windowsHide: true });
   ssh.stdin.on('error', () => undefined);
   const complaints = text(ssh.stderr);

@@ -34,7 +34,10 @@ export async function standingOf(
 ): Promise<Standing | undefined> {
   const name = hostOfAuthority(authority);
   if (name === undefined) return undefined;
-  const [jobs, presets] = await Promise.all([sshConfig.entries('job'), sshConfig.entries('preset')]);
+  const [jobs, presets] = await Promise.all([
+    sshConfig.entries('job'),
+    sshConfig.entries('preset'),
+  ]);
   const preset = presets.find(({ alias }) => alias === name);
   const job = preset ? jobBehind(name, jobs) : jobs.find(({ alias }) => alias === name);
   const host = (preset ?? job)?.host;
