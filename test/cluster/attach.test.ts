@@ -16,7 +16,8 @@ import { Laptop } from '../support/laptop';
 describe('attaching', () => {
   const laptop = new Laptop();
   const ways = attaching(laptop);
-  const attach = (sbatchArgs: string[] = [], progress: Progress = {}) => ways.attach({ sbatchArgs }, progress);
+  const attach = (sbatchArgs: string[] = [], progress: Progress = {}) =>
+    ways.attach({ sbatchArgs }, progress);
 
   it('gives an alias that works from a terminal, inside the job, with the extension closed', async () => {
     const { alias, jobId, node } = await attach(['-p', 'grete:shared', '--gpus=1']);
@@ -86,7 +87,14 @@ describe('attaching', () => {
       if (!id || squatter) return;
       port = 20000 + Number(id);
       const listen = `$| = 1; $s = IO::Socket::INET->new(LocalPort => ${port}, Listen => 1); print "up"; <STDIN>`;
-      squatter = spawn('bash', ['test/lab/on.sh', 'runner-01', 'perl', '-MIO::Socket::INET', '-e', listen]);
+      squatter = spawn('bash', [
+        'test/lab/on.sh',
+        'runner-01',
+        'perl',
+        '-MIO::Socket::INET',
+        '-e',
+        listen,
+      ]);
       squatter.stdout!.once('data', () => void onLogin('scontrol release "$1"', id));
     };
     try {
@@ -147,7 +155,8 @@ describe('attaching', () => {
   it('says why it waits, and cancels the job when it is cancelled', async () => {
     const controller = new AbortController();
     const report = (message: string) => {
-      if (/its start time has not come yet; expected to start in (59m|1h)/.test(message)) controller.abort();
+      if (/its start time has not come yet; expected to start in (59m|1h)/.test(message))
+        controller.abort();
     };
     await assert.rejects(attach(['--begin=now+1hour'], { signal: controller.signal, report }), {
       kind: 'cancelled',

@@ -20,11 +20,18 @@ describe('diagnosing an attach', () => {
     return Object.fromEntries(
       checks
         .filter(({ verdict }) => verdict !== 'passed')
-        .map(({ name, verdict, detail, fixes = [] }) => [name, `${verdict}: ${detail} -> ${fixes.map(({ label }) => label).join(', ')}`]),
+        .map(({ name, verdict, detail, fixes = [] }) => [
+          name,
+          `${verdict}: ${detail} -> ${fixes.map(({ label }) => label).join(', ')}`,
+        ]),
     );
   }
 
-  async function onlyFault(jobId: string | undefined, name: string, expected: RegExp): Promise<void> {
+  async function onlyFault(
+    jobId: string | undefined,
+    name: string,
+    expected: RegExp,
+  ): Promise<void> {
     const found = await faults(jobId);
     assert.deepEqual(Object.keys(found), [name]);
     assert.match(found[name]!, expected);
@@ -37,14 +44,26 @@ describe('diagnosing an attach', () => {
 
     const config = fs.readFileSync(laptop.userConfig, 'utf8');
     fs.writeFileSync(laptop.userConfig, `Host hlrn-*\n  Port 22\nMatch all\n${config}`);
-    await onlyFault(jobId, `From this computer, as ${alias}`, /A block of your own overrides.*Move the Include line/);
+    await onlyFault(
+      jobId,
+      `From this computer, as ${alias}`,
+      /A block of your own overrides.*Move the Include line/,
+    );
     fs.writeFileSync(laptop.userConfig, config.replace(/^Include.*/, ''));
-    await onlyFault(jobId, 'Your SSH config', /doesn't include our aliases.*-> Add the Include Line/);
+    await onlyFault(
+      jobId,
+      'Your SSH config',
+      /doesn't include our aliases.*-> Add the Include Line/,
+    );
     fs.writeFileSync(laptop.userConfig, config);
 
     await block.noForwarding();
     await endSharedLogins();
-    await onlyFault(jobId, `From this computer, as ${alias}`, /administratively prohibited.*Use the Relay/);
+    await onlyFault(
+      jobId,
+      `From this computer, as ${alias}`,
+      /administratively prohibited.*Use the Relay/,
+    );
     await block.firewall(node);
     await onlyFault(jobId, 'From the login node to the job', /can't reach .*Use the Relay/);
     await onLogin('scancel "$1"', jobId);
@@ -56,12 +75,20 @@ describe('diagnosing an attach', () => {
   it('finds a server for another architecture, no internet, and broken locks on NFS', async () => {
     await wrapProgram('flock', 'exit 1');
     await wrapProgram('stat', '[[ $1 == -f && $3 == %T ]] && echo nfs || /usr/bin/stat "$@"');
-    await onLogin(`mkdir -p .vscode-server/bin/1; { head -c 18 /bin/sh; printf '\\x15\\0'; } >.vscode-server/bin/1/node`);
+    await onLogin(
+      `mkdir -p .vscode-server/bin/1; { head -c 18 /bin/sh; printf '\\x15\\0'; } >.vscode-server/bin/1/node`,
+    );
     const found = await faults((await attach()).jobId);
     assert.deepEqual(Object.keys(found), ['Architecture', 'Internet on the node', 'Lock files']);
-    assert.match(found.Architecture!, /^failed: The installed server is for ppc64le.*-> Keep a server for/);
+    assert.match(
+      found.Architecture!,
+      /^failed: The installed server is for ppc64le.*-> Keep a server for/,
+    );
     assert.match(found['Internet on the node']!, /^warning: .*-> Download it on this computer/);
-    assert.match(found['Lock files']!, /^failed: .* on nfs, where locks fail. -> Keep lock files in \/tmp/);
+    assert.match(
+      found['Lock files']!,
+      /^failed: .* on nfs, where locks fail. -> Keep lock files in \/tmp/,
+    );
   });
 
   it("finds a full disk, and the container's own C library", async () => {
@@ -70,8 +97,13 @@ describe('diagnosing an attach', () => {
     await asRoot('ggpu101', 'mount -t tmpfs -o size=4k,mode=777 full "$1"', folder);
     try {
       const container = { runtime: 'apptainer' as const, image: await busyboxImage() };
-      const found = await faults((await attach({ sbatchArgs: ['-w', 'ggpu101'], environment: { container } })).jobId);
-      assert.match(found["Room for the editor's server"]!, /No space left.*-> Install the server in the node's \/tmp/);
+      const found = await faults(
+        (await attach({ sbatchArgs: ['-w', 'ggpu101'], environment: { container } })).jobId,
+      );
+      assert.match(
+        found["Room for the editor's server"]!,
+        /No space left.*-> Install the server in the node's \/tmp/,
+      );
       assert.match(found['C library']!, /There is no glibc, and the server needs 2.28/);
     } finally {
       await asRoot('ggpu101', 'umount --lazy "$1"', folder);

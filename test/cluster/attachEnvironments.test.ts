@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { findSoftware } from '../../src/attach/software';
+import { parseProfile } from '../../src/sites/parse';
 import { setAgentForwarding } from '../../src/workflows/attach/attachedJob';
 import { attaching, ssh } from '../support/attaching';
 import { eventually } from '../support/eventually';
@@ -14,13 +15,19 @@ import { Laptop } from '../support/laptop';
 describe("an attached job's environment", () => {
   const laptop = new Laptop();
   const { attach, aliases } = attaching(laptop);
-  const inTerminal = (alias: string, line: string) => exec(['ssh', '-tt', alias], `${line}; exit\n`);
+  const inTerminal = (alias: string, line: string) =>
+    exec(['ssh', '-tt', alias], `${line}; exit\n`);
 
   /** A daemon that one session leaves behind is still there for the next, as an editor's server is. */
   async function keepsDaemons(alias: string): Promise<void> {
-    await ssh(alias, "setsid sh -c 'while sleep 0.1; do cat /etc/image-name >>$XDG_RUNTIME_DIR/beats; done' </dev/null >/dev/null 2>&1 &");
+    await ssh(
+      alias,
+      "setsid sh -c 'while sleep 0.1; do cat /etc/image-name >>$XDG_RUNTIME_DIR/beats; done' </dev/null >/dev/null 2>&1 &",
+    );
     await ssh(alias, 'rm -f $XDG_RUNTIME_DIR/beats');
-    await eventually('it still reads the image', () => ssh(alias, 'grep busybox $XDG_RUNTIME_DIR/beats'));
+    await eventually('it still reads the image', () =>
+      ssh(alias, 'grep busybox $XDG_RUNTIME_DIR/beats'),
+    );
   }
 
   async function leavesNothing(node: string): Promise<void> {
@@ -36,7 +43,8 @@ describe("an attached job's environment", () => {
     await laptop.workbench.tokens.set({ name: 'HF_TOKEN', value: "hf 'secret'" });
     const environment = { modules: ['cuda/12'], conda: '~/envs/torch' };
     const { alias } = await attach({ environment, tokens: ['HF_TOKEN'] });
-    const facts = 'echo "[$CUDA_HOME $CONDA_PREFIX $HF_TOKEN $(echo $PATH | grep -c envs/torch/bin)]"';
+    const facts =
+      'echo "[$CUDA_HOME $CONDA_PREFIX $HF_TOKEN $(echo $PATH | grep -c envs/torch/bin)]"';
     const expected = `[/cuda/12 ${HOME}/envs/torch hf 'secret' 1]`;
     assert.equal(await ssh(alias, facts), expected);
     assert.ok((await inTerminal(alias, facts)).includes(expected));
@@ -52,23 +60,38 @@ describe("an attached job's environment", () => {
     const { alias } = await attach({ sbatchArgs, environment: { venv: '~/my venv' } });
     assert.equal(await ssh(alias, 'echo $VIRTUAL_ENV $SLURM_CPUS_PER_TASK'), 'yes 3');
     const job = `--mem-per-cpu=100 --wrap 'srun echo cpus=$SLURM_CPUS_PER_TASK gpus=$SLURM_GPUS$CUDA_VISIBLE_DEVICES $VIRTUAL_ENV'`;
-    await ssh(alias, `PATH=/usr/bin sbatch -o from-bash ${job}; env sbatch -o from-a-program ${job}`);
+    await ssh(
+      alias,
+      `PATH=/usr/bin sbatch -o from-bash ${job}; env sbatch -o from-a-program ${job}`,
+    );
     for (const log of ['from-bash', 'from-a-program']) {
       assert.equal(await eventually(log, () => onLogin('cat "$1"', log)), 'cpus= gpus= yes');
     }
   });
 
   it('gives two jobs on one node a GPU each', async () => {
-    const jobs = await Promise.all([0, 1].map(() => attach({ sbatchArgs: ['--gpus=1', '-w', 'ggpu101'] })));
-    const gpus = await Promise.all(jobs.map(({ alias }) => ssh(alias, 'echo $CUDA_VISIBLE_DEVICES')));
+    const jobs = await Promise.all(
+      [0, 1].map(() => attach({ sbatchArgs: ['--gpus=1', '-w', 'ggpu101'] })),
+    );
+    const gpus = await Promise.all(
+      jobs.map(({ alias }) => ssh(alias, 'echo $CUDA_VISIBLE_DEVICES')),
+    );
     assert.deepEqual(gpus.sort(), ['0', '1']);
   });
 
   it('joins one Apptainer instance, whose image has no bash and no sshd', async () => {
     await onLogin('mkdir data; echo bound >data/file');
-    const container = { runtime: 'apptainer' as const, image: await busyboxImage(), binds: ['~/data:/mnt/data'] };
-    const { alias, jobId, node } = await attach({ sbatchArgs: ['--gpus=1'], environment: { container } });
-    const facts = 'echo [$(cat /etc/image-name /mnt/data/file) $IN_IMAGE $SLURM_JOB_ID $CUDA_VISIBLE_DEVICES $SHELL]';
+    const container = {
+      runtime: 'apptainer' as const,
+      image: await busyboxImage(),
+      binds: ['~/data:/mnt/data'],
+    };
+    const { alias, jobId, node } = await attach({
+      sbatchArgs: ['--gpus=1'],
+      environment: { container },
+    });
+    const facts =
+      'echo [$(cat /etc/image-name /mnt/data/file) $IN_IMAGE $SLURM_JOB_ID $CUDA_VISIBLE_DEVICES $SHELL]';
     const expected = `[busybox bound yes ${jobId} 0 /bin/sh]`;
     assert.equal(await ssh(alias, facts), expected);
     assert.equal(await exec(['ssh', '-T', alias, 'bash'], `${facts}\n`), expected);
@@ -87,29 +110,44 @@ describe("an attached job's environment", () => {
     await onLogin(`mkdir -p modules sif; printf '#%%Module\\nprepend-path PATH %s\\n' ~/sif >modules/singularity
       printf '#!/bin/sh\\necho "$@" >>~/calls; exec /usr/local/bin/apptainer "$@"\\n' >sif/singularity; chmod +x sif/*
       printf 'module use ~/modules\\nPATH=/usr/bin\\n' >.bash_profile`);
-    await laptop.workbench.sites.import('lab', 'name: Lab\ncontainers: { runtime: singularity, module: singularity }\n');
+    await laptop.workbench.sites.import(
+      'lab',
+      parseProfile('name: Lab\ncontainers: { runtime: singularity, module: singularity }', 'lab'),
+    );
     laptop.use({ site: 'lab' });
     const container = { runtime: 'apptainer' as const, image: await busyboxImage() };
     await Promise.all([
       attach({ sbatchArgs: ['--gpus=1'], environment: { container } }),
       attach({ environment: { container: { ...container, gpu: 'rocm' } } }),
     ]);
-    assert.deepEqual((await onLogin('cat calls')).match(/--(nv|rocm)\b/g)?.sort(), ['--nv', '--rocm']);
+    assert.deepEqual((await onLogin('cat calls')).match(/--(nv|rocm)\b/g)?.sort(), [
+      '--nv',
+      '--rocm',
+    ]);
   });
 
   for (const runtime of ['edf', 'pyxis'] as const) {
     it(`holds one ${runtime} step, and joins it (against a stand-in)`, async () => {
       const root = await busyboxFolder();
       await wrapProgram('srun', fs.readFileSync('test/lab/standIns/pyxis.sh', 'utf8'));
-      await onLogin(`mkdir .edf project; printf 'image = "%s"\\n[env]\\nFROM_EDF = "yes"\\n' "$1" >.edf/tiny.toml`, root);
+      await onLogin(
+        `mkdir .edf project; printf 'image = "%s"\\n[env]\\nFROM_EDF = "yes"\\n' "$1" >.edf/tiny.toml`,
+        root,
+      );
       const container = { runtime, image: runtime === 'edf' ? 'tiny' : root };
-      const { alias, jobId, node } = await attach({ environment: { container }, folder: '~/project' });
+      const { alias, jobId, node } = await attach({
+        environment: { container },
+        folder: '~/project',
+      });
       assert.equal(
         await ssh(alias, 'echo $(cat /etc/image-name; ls -A ~) $SLURM_JOB_ID $PATH $FROM_EDF'),
         `busybox .vscode-server project ${jobId} /bin${runtime === 'edf' ? ' yes' : ''}`,
       );
       await keepsDaemons(alias);
-      assert.deepEqual((await onLogin('squeue -hs -o %j')).split('\n').sort(), ['batch', 'hpc-workbench-container']);
+      assert.deepEqual((await onLogin('squeue -hs -o %j')).split('\n').sort(), [
+        'batch',
+        'hpc-workbench-container',
+      ]);
       await leavesNothing(node);
     });
   }
@@ -119,8 +157,14 @@ describe("an attached job's environment", () => {
       assert.rejects(attach({ environment: { modules: ['nope'] } }), /module nope can't be loaded/),
       assert.rejects(attach({ environment: { conda: '~/nope' } }), /conda environment .*nope/),
       assert.rejects(attach({ environment: { venv: '$(touch x)' } }), /no venv at \$\(touch x\)/),
-      assert.rejects(attach({ environment: { container: { runtime: 'apptainer', image: '~/a.sif' } } }), /no image at \/home\/researcher\/a.sif/),
-      assert.rejects(attach({ environment: { container: { runtime: 'edf', image: 'a' } } }), /unrecognized option.*container a did not start/),
+      assert.rejects(
+        attach({ environment: { container: { runtime: 'apptainer', image: '~/a.sif' } } }),
+        /no image at \/home\/researcher\/a.sif/,
+      ),
+      assert.rejects(
+        attach({ environment: { container: { runtime: 'edf', image: 'a' } } }),
+        /unrecognized option.*container a did not start/,
+      ),
     ]);
     assert.deepEqual([await liveJobs(), aliases()], [[], []]);
   });

@@ -38,20 +38,27 @@ describe('attaching to a job that runs something else', () => {
   it('enters one task of an array, and a chosen node of a job on two', async () => {
     const [array, wide] = [await sbatch('--array=3-4'), await sbatch('--nodes=2')];
     const task = await join({ jobId: `${array}_4` });
-    assert.equal(await ssh(task.alias, 'echo $SLURM_JOB_ID'), await jobField(`${array}_4`, 'JobID'));
+    assert.equal(
+      await ssh(task.alias, 'echo $SLURM_JOB_ID'),
+      await jobField(`${array}_4`, 'JobID'),
+    );
     assert.equal(await ssh(task.alias, 'echo $SLURM_ARRAY_TASK_ID'), '4');
     for (const node of ['runner-01', 'ggpu101']) {
       const { alias } = await join({ jobId: wide, node });
       assert.equal(await ssh(alias, 'echo $(hostname) $SLURM_JOB_ID'), `${node} ${wide}`);
     }
-    await assert.rejects(join({ jobId: wide, node: 'login' }), /doesn't run on login.*ggpu101, runner-01/);
+    await assert.rejects(
+      join({ jobId: wide, node: 'login' }),
+      /doesn't run on login.*ggpu101, runner-01/,
+    );
     await assert.rejects(join({ jobId: '99999' }), /has no job 99999 of yours/);
     assert.equal(await jobField(wide, 'State'), 'RUNNING');
   });
 
-  it("opens a container beside the job, and outlives our login, but not a failure of its own", async () => {
+  it('opens a container beside the job, and outlives our login, but not a failure of its own', async () => {
     const jobId = await sbatch();
-    const inImage = (image: string) => join({ jobId, environment: { container: { runtime: 'apptainer', image } } });
+    const inImage = (image: string) =>
+      join({ jobId, environment: { container: { runtime: 'apptainer', image } } });
     await assert.rejects(inImage('/home/researcher/late.sif'), /no image at/);
     await onLogin('ln -s "$1" late.sif', await busyboxImage());
     const { alias } = await inImage('/home/researcher/late.sif');
@@ -65,7 +72,10 @@ describe('attaching to a job that runs something else', () => {
     await laptop.cluster.jobs.refresh();
     await onLogin('for id in $(pgrep -u researcher -x srun); do kill "$id" || true; done');
     await eventually('the step has gone', async () => (await servers()).length === 0);
-    assert.ok(!laptop.log.some((line) => line.includes('squeue --steps')), 'it asked the scheduler too early');
+    assert.ok(
+      !laptop.log.some((line) => line.includes('squeue --steps')),
+      'it asked the scheduler too early',
+    );
     await laptop.cluster.jobs.refresh();
     assert.equal(await eventually('it is back', () => ssh(alias, 'echo $SLURM_JOB_ID')), jobId);
   });
@@ -83,7 +93,9 @@ describe('attaching to a job that runs something else', () => {
 
     const busy = createServer().listen(18888, '127.0.0.1');
     await once(busy, 'listening');
-    const tunnel = await planTunnel(laptop.workbench, laptop.cluster, jobId, address!).finally(() => busy.close());
+    const tunnel = await planTunnel(laptop.workbench, laptop.cluster, jobId, address!).finally(() =>
+      busy.close(),
+    );
     const open = await openTunnel(tunnel);
     const url = `http://127.0.0.1:${tunnel.localPort}${address!.path}`;
     assert.equal(await (await fetch(url)).text(), 'notebook\n');

@@ -39,14 +39,18 @@ describe('attaching with a preset', () => {
     ]);
     const [jobId, ...rest] = await liveJobs();
     assert.deepEqual(rest, []);
-    for (const result of results) assert.deepEqual([result.jobId, result.presetAlias], [jobId, 'hlrn-my-gpu']);
+    for (const result of results)
+      assert.deepEqual([result.jobId, result.presetAlias], [jobId, 'hlrn-my-gpu']);
 
     const second = await attach({}, { ...preset, isAnother: true });
     assert.deepEqual([second.presetAlias, await jobBehind()], [undefined, jobId]);
   });
 
   it("keeps its alias from job to job, and with none fails at once, past the user's own block", async () => {
-    fs.appendFileSync(laptop.userConfig, 'Host hlrn-*\n  ProxyCommand ssh hlrn salloc --no-shell\n');
+    fs.appendFileSync(
+      laptop.userConfig,
+      'Host hlrn-*\n  ProxyCommand ssh hlrn salloc --no-shell\n',
+    );
     const first = await attach({}, preset);
     const next = await queueFollowOn(laptop.workbench, laptop.cluster, first.jobId);
     assert.equal(await queueFollowOn(laptop.workbench, laptop.cluster, first.jobId), next);
@@ -78,13 +82,20 @@ describe('attaching with a preset', () => {
   it('ends an idle job, but not one with a connection, work, a busy editor or a step', async () => {
     const container = { runtime: 'apptainer' as const, image: await busyboxImage() };
     await onLogin('mkdir -p .vscode-server/bin; cp /bin/sleep /bin/dd .vscode-server/bin');
-    const leave = (alias: string, command: string) => ssh(alias, `setsid ${command} </dev/null >/dev/null 2>&1 &`);
+    const leave = (alias: string, command: string) =>
+      ssh(alias, `setsid ${command} </dev/null >/dev/null 2>&1 &`);
     const start = (environment = {}) => attach({ idleMinutes: 0.1, environment });
     const used = await Promise.all([
       start().then(async (job) => ({ ...job, session: await holdSession(job.alias) })),
       start({ container }).then((job) => leave(job.alias, 'sleep 600').then(() => job)),
-      start().then((job) => leave(job.alias, '~/.vscode-server/bin/dd if=/dev/zero of=/dev/null').then(() => job)),
-      start().then((job) => onLogin('setsid -f srun --jobid="$1" --overlap sleep 600 &>/dev/null', job.jobId).then(() => job)),
+      start().then((job) =>
+        leave(job.alias, '~/.vscode-server/bin/dd if=/dev/zero of=/dev/null').then(() => job),
+      ),
+      start().then((job) =>
+        onLogin('setsid -f srun --jobid="$1" --overlap sleep 600 &>/dev/null', job.jobId).then(
+          () => job,
+        ),
+      ),
     ]);
     const never = await attach({ idleMinutes: 0 });
     // These start later than the others, so their end shows that the others outlasted the limit.
@@ -117,7 +128,10 @@ describe('attaching with a preset', () => {
     assert.deepEqual([traces.work, traces.attachJobs.length], [['projects'], 1]);
     await clearCluster(workbench, cluster, traces, { withWork: false });
     assert.equal(await onLogin('find hpc-workbench -type f'), 'hpc-workbench/projects/a/result');
-    await eventually('our steps have ended', async () => (await onLogin('squeue -hs -o %i')) === `${foreign}.batch`);
+    await eventually(
+      'our steps have ended',
+      async () => (await onLogin('squeue -hs -o %i')) === `${foreign}.batch`,
+    );
     await clearCluster(workbench, cluster, await findTraces(cluster), { withWork: true });
     assert.equal(await onLogin('ls'), '');
 

@@ -7,6 +7,7 @@ import * as path from 'node:path';
 import { Duplex } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { Client, type ClientChannel } from 'ssh2';
+import { parseProfile } from '../../src/sites/parse';
 import { attaching, obstacles, ssh } from '../support/attaching';
 import { eventually } from '../support/eventually';
 import { asRoot, exec, liveJobs, onLogin, sbatch } from '../support/lab';
@@ -19,7 +20,8 @@ describe('the routes into a job', () => {
   const { attach, join, aliases } = attaching(laptop);
   const block = obstacles();
   const onNode = () => attach({ sbatchArgs: ['-w', NODE] });
-  const listeners = () => asRoot(NODE, "ss -Hltn '( sport >= 20000 and sport < 32000 )' | awk '{print $4}'");
+  const listeners = () =>
+    asRoot(NODE, "ss -Hltn '( sport >= 20000 and sport < 32000 )' | awk '{print $4}'");
 
   async function copiesBothWays(alias: string): Promise<void> {
     const content = randomBytes(300_000);
@@ -38,16 +40,25 @@ describe('the routes into a job', () => {
     assert.doesNotMatch(value('proxycommand'), /\\/);
     const [program, ...args] = value('proxycommand')
       .match(/("[^"]*"|[^\s"])+/g)!
-      .map((word) => word.replaceAll('"', '').replace('%h', value('hostname')).replace('%p', value('port')));
+      .map((word) =>
+        word.replaceAll('"', '').replace('%h', value('hostname')).replace('%p', value('port')),
+      );
     const proxy = spawn(program!, args);
     const client = new Client().connect({
-      sock: Duplex.from({ readable: proxy.stdout, writable: proxy.stdin }).on('error', () => undefined),
+      sock: Duplex.from({ readable: proxy.stdout, writable: proxy.stdin }).on(
+        'error',
+        () => undefined,
+      ),
       username: value('user'),
       privateKey: fs.readFileSync(value('identityfile')),
     });
     try {
       await once(client, 'ready');
-      return await text(await new Promise<ClientChannel>((resolve) => client.exec(command, (_error, channel) => resolve(channel))));
+      return await text(
+        await new Promise<ClientChannel>((resolve) =>
+          client.exec(command, (_error, channel) => resolve(channel)),
+        ),
+      );
     } finally {
       client.on('error', () => undefined).end();
       proxy.kill();
@@ -55,7 +66,10 @@ describe('the routes into a job', () => {
   }
 
   async function useProfile(routes: string): Promise<void> {
-    await laptop.workbench.sites.import('lab', `name: Lab\nattach:\n  routes: [${routes}]\n`);
+    await laptop.workbench.sites.import(
+      'lab',
+      parseProfile(`name: Lab\nattach: { routes: [${routes}] }`, 'lab'),
+    );
     laptop.use({ site: 'lab' });
   }
 
@@ -74,7 +88,10 @@ describe('the routes into a job', () => {
     assert.match(await listeners(), /^127\.0\.0\.1:\d+$/);
     await copiesBothWays(alias);
     assert.equal(await askAsVscodium(alias, 'echo $SLURM_JOB_ID'), `${jobId}\n`);
-    await eventually('the relays have ended', async () => (await onLogin('squeue -hs -o %j')) === 'batch');
+    await eventually(
+      'the relays have ended',
+      async () => (await onLogin('squeue -hs -o %j')) === 'batch',
+    );
   });
 
   it("relays where a firewall drops what comes to the node's ports, with no shared login", async () => {
@@ -89,7 +106,10 @@ describe('the routes into a job', () => {
     await block.noSshdProgram(NODE);
     await block.nodeSshd(NODE);
     const { alias, route } = await onNode();
-    assert.deepEqual([route, await ssh(alias, 'echo $(hostname) $SLURM_JOB_ID')], ['node-sshd', NODE]);
+    assert.deepEqual(
+      [route, await ssh(alias, 'echo $(hostname) $SLURM_JOB_ID')],
+      ['node-sshd', NODE],
+    );
     await copiesBothWays(alias);
     const foreign = await join({ jobId: await sbatch('-w', NODE) });
     assert.deepEqual([foreign.route, await ssh(foreign.alias, 'hostname')], ['node-sshd', NODE]);
@@ -102,7 +122,10 @@ describe('the routes into a job', () => {
     await useProfile('relay');
     assert.equal((await onNode()).route, 'relay');
     assert.match(await listeners(), /^127\.0\.0\.1:\d+$/);
-    assert.deepEqual(laptop.log.filter((line) => line.includes('/dev/tcp')), []);
+    assert.deepEqual(
+      laptop.log.filter((line) => line.includes('/dev/tcp')),
+      [],
+    );
     await onLogin('scancel --me');
 
     await useProfile('node-sshd');

@@ -22,7 +22,7 @@ const PROFILE = `name: Lab
 hosts: [{ name: big, hostName: controller }]
 jumpHosts: [{ name: outer, hostName: gateway }, { name: inner, hostName: login }]
 slurm: { requiredOptions: [partition, [mem, mem-per-cpu], account] }
-attach: { routes: [node-sshd] }`;
+attach: { routes: [] }`;
 
 describe('setting up a site', () => {
   const laptop = new Laptop();
@@ -85,7 +85,10 @@ describe('setting up a site', () => {
     await workbench.sites.import('lab', site);
     await setUp();
     const cluster = laptop.use({ host: 'big', site: await detectSite(workbench, 'big') });
-    await assert.rejects(attachToNewJob(workbench, cluster, planOf()), /Lab allows no way into a job/);
+    await assert.rejects(
+      attachToNewJob(workbench, cluster, planOf()),
+      /Lab allows no way into a job/,
+    );
     assert.deepEqual(await liveJobs(), []);
     const { jobId } = await submitTestJob(workbench, cluster, 'science');
     assert.equal(await jobField(jobId, 'MinMemory'), '2G');

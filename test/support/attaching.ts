@@ -26,7 +26,12 @@ export function attaching(laptop: Laptop) {
   return {
     async attach(parts: Parts = {}, options: Options & { preset?: string } = {}) {
       await ensureIncluded(laptop.workbench);
-      return attachToNewJob(laptop.workbench, laptop.cluster, planOf(parts, options.preset), options);
+      return attachToNewJob(
+        laptop.workbench,
+        laptop.cluster,
+        planOf(parts, options.preset),
+        options,
+      );
     },
     async join(request: JobRequest) {
       await ensureIncluded(laptop.workbench);
@@ -83,7 +88,11 @@ export function obstacles() {
         'umount --lazy /usr/sbin/sshd',
       ),
     async nodeSshd(node: string) {
-      await put(node, '/usr/sbin/sshd -E /var/log/sshd.log', 'kill "$(</run/sshd.pid)"; rm -f /run/sshd.pid');
+      await put(
+        node,
+        '/usr/sbin/sshd -E /var/log/sshd.log',
+        'kill "$(</run/sshd.pid)"; rm -f /run/sshd.pid',
+      );
       await eventually('it listens', () => asRoot(node, 'cat /run/sshd.pid'));
     },
   };

@@ -2,21 +2,65 @@ import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { HpcError } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
+import { describeProgress } from '../../workflows/files/progress';
+import { upload } from '../../workflows/files/upload';
 import type { Services } from '../commands/command';
 import { pickCluster } from '../commands/pickers';
-import { placeOnCluster } from '../submit/places';
+import { filesUnder } from '../files/localFiles';
+import { answered, confirm } from '../messages';
+import { withCancellableProgress } from '../progress';
+import { confirmRoom } from '../storage/room';
+import { clusterFolderOf, placeOnCluster } from '../submit/places';
+import { checkTrusted } from '../workspaceFiles';
 
 export interface ImageOnCluster {
   readonly cluster: Cluster;
   readonly container: string;
 }
 
-/** Where a right-clicked image or EDF is on a cluster. One on this computer is uploaded first. */
-export async function bringToCluster(services: Services, uri: vscode.Uri): Promise<ImageOnCluster> {
-  const place = await placeOnCluster(services.workbench, uri);
+/** Where a right-clicked image or EDF is on a cluster. One from elsewhere goes into its project. */
+export async function bringToCluster(
+  { workbench }: Services,
+  uri: vscode.Uri,
+): Promise<ImageOnCluster> {
+  checkTrusted();
+  const edited = vscode.workspace.textDocuments.find(
+    (open) => open.uri.toString() === uri.toString(),
+  );
+  if (edited?.isDirty) await edited.save();
+  const place = await placeOnCluster(workbench, uri);
   if (place) return { cluster: place.cluster, container: place.path };
-  const cluster = await pickCluster(services.workbench);
-  throw new HpcError('unsupported', posix.basename(uri.path) + cluster.config.name, {
-    nextStep: 'TODO',
+
+  const cluster = await pickCluster(workbench);
+  const project = vscode.workspace.getWorkspaceFolder(uri)?.uri ?? vscode.Uri.joinPath(uri, '..');
+  const folder = await clusterFolderOf(workbench, cluster, project);
+  const path = uri.path.slice(project.path.length).replace(/^\//, '');
+  const container = posix.join(folder, path);
+  const [file] = (await filesUnder(uri, path)).files;
+  if (file?.path !== path) {
+    throw new HpcError('bad-input', `${path} is not a file.`, {
+      nextStep: 'Choose an image or an EDF.',
+    });
+  }
+
+  const there = await cluster.run({
+    argv: ['stat', '--dereference', '--format=%s %Y', '--', container],
+    parse: ({ stdout }) => stdout.toString().trim(),
   });
+  if (there === `${file.size} ${Math.floor((file.modifiedMs ?? 0) / 1000)}`)
+    return { cluster, container };
+  if (there) {
+    const question = `${cluster.config.name} has another version of ${path}.`;
+    const choice = await answered(confirm(question, container, 'Replace It', 'Use That One'));
+    if (choice === 'Use That One') return { cluster, container };
+  }
+  await confirmRoom(cluster, folder, { bytes: file.size, files: 1 });
+  await withCancellableProgress(`Uploading ${path}`, ({ signal, report }) => {
+    const describe = describeProgress();
+    return upload(cluster, folder, [file], {
+      signal,
+      onProgress: (done) => report?.(describe(done)),
+    });
+  });
+  return { cluster, container };
 }

@@ -26,7 +26,7 @@ export interface Tunnel {
 
 export async function findWebAddresses(cluster: Cluster, job: Job): Promise<WebAddress[]> {
   const { user } = await cluster.connect();
-  const logs = [job.logPattern].flatMap(
+  const logs = [job.logPattern, job.errorPattern ?? null].flatMap(
     (logPattern) => logPath({ ...job, logPattern }, user) ?? [],
   );
   if (job.batchHost === null || logs.every((log) => log === '/dev/null')) return [];
