@@ -1,12 +1,14 @@
 import { posix } from 'node:path';
 import { hasKind, toHpcError } from '../base/errors';
+import { distinctBy } from '../base/lists';
 import type { SiteProfile } from '../sites/profile';
 import type { RemoteCommand } from '../ssh/command';
-import { distinctBy, HOME, namedAreas, type Area, type Owner } from './areas';
+import { HOME, namedAreas, type Area } from './areas';
 import { pathQuota, UNREADABLE, type PathQuota } from './pathQuota';
 import type { ReportRow } from './readers/reader';
 import { quotaReport, type Report } from './report';
 import { fullness, toUsage, unknownUsage, type Usage } from './usage';
+import type { Owner } from './variables';
 
 interface Host {
   run<T>(command: RemoteCommand<T>): Promise<T>;

@@ -1,7 +1,7 @@
 import * as path from 'node:path';
 import * as v from 'valibot';
+import { distinctBy } from '../base/lists';
 import { Store } from '../base/store';
-import { distinctBy } from '../storage/areas';
 import { fullness, NEAR, type Usage } from '../storage/usage';
 
 /** Usage that hovers about the threshold is warned of once, not at each crossing. */

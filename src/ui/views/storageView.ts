@@ -1,10 +1,9 @@
-import { counted } from '../../base/text';
 import type { Snapshot } from '../../cluster/cluster';
 import { areasOf, HOME, type Area } from '../../storage/areas';
 import { EXPIRED, fraction, usageState, type Usage, type UsageState } from '../../storage/usage';
 import { bySection, ERROR, noticeFor, WARNING, type Notice } from './notices';
 import { joinDetails, joinLines, tagsFor, type Icon, type Row, type ViewContent } from './row';
-import { describeFiles, describeGrace, describeSpace, describeUsage, gauge } from './usageText';
+import { describeFiles, describeGrace, describePurge, describeSpace, describeUsage, gauge } from './usageText';
 
 const NO_STORAGE: Notice = {
   summary: 'No storage was found.',
@@ -117,6 +116,3 @@ function purgeDetails(area: Area): Detail[] {
   return [{ label, tooltip: joinLines(label, area.purgeNote), icon: { id: 'trash' } }];
 }
 
-function describePurge({ purgeDays, purgeNote }: Area): string | undefined {
-  return purgeDays === undefined ? purgeNote : `Purged after ${counted(purgeDays, 'day')} unused`;
-}

@@ -1,4 +1,6 @@
+import { counted } from '../../base/text';
 import { formatBytes } from '../../base/units';
+import type { Area } from '../../storage/areas';
 import { EXPIRED, fraction, type Usage } from '../../storage/usage';
 
 const GAUGE_CELLS = 10;
@@ -44,4 +46,8 @@ export function gauge(share: number): string {
 /** Rounded down, so that 100% means full. */
 function percent(share: number): string {
   return `${Math.floor(share * 100 + 1e-9)}%`;
+}
+
+export function describePurge({ purgeDays, purgeNote }: Area): string | undefined {
+  return purgeDays === undefined ? purgeNote : `Purged after ${counted(purgeDays, 'day')} unused`;
 }

@@ -1,0 +1,28 @@
+import { posix } from 'node:path';
+import { hasKind } from '../base/errors';
+import { distinctBy } from '../base/lists';
+import type { Account } from '../slurm/account';
+import { areasOf } from '../storage/areas';
+import { imagesIn, knownImages, type Image } from '../storage/images';
+import type { Cluster } from './cluster';
+
+/** Where each build notes what it made, so that it is found wherever it is. */
+export function builtList({ home }: Account): string {
+  return posix.join(home, 'hpc-workbench', 'built');
+}
+
+/** A cluster's images, EDFs and the environments that we made, by name. */
+export async function findImages(cluster: Cluster, account: Account): Promise<Image[]> {
+  const areas = areasOf(cluster.storage.reading.last?.value ?? (await cluster.storage.refresh()));
+  const skipIfHung = (error: unknown): Image[] => {
+    if (hasKind(error, 'timeout')) return [];
+    throw error;
+  };
+  const found = await Promise.all([
+    cluster.run(knownImages(builtList(account))),
+    ...areas.map(({ path }) => cluster.run(imagesIn(path)).catch(skipIfHung)),
+  ]);
+  return distinctBy(found.flat(), ({ path }) => path).sort((a, b) =>
+    posix.basename(a.path).localeCompare(posix.basename(b.path)),
+  );
+}

@@ -1,0 +1,43 @@
+import * as vscode from 'vscode';
+import type { Image } from '../../storage/images';
+import { templateFor } from '../../workflows/images/jobTemplate';
+import { environmentOf } from '../../workflows/images/list';
+import { buildImage } from '../images/buildImage';
+import { createEnvironment } from '../images/createEnvironment';
+import { installEdf } from '../images/installEdf';
+import { pullImage } from '../images/pullImage';
+import { askForShell } from '../submit/nodeShell';
+import type { Commands, Services } from './command';
+
+interface ImageRow {
+  readonly cluster: string;
+  readonly image: Pick<Image, 'kind' | 'path'>;
+}
+
+function attach(_: Services, { cluster, image }: ImageRow): unknown {
+  const argument = { cluster, container: image.path };
+  return vscode.commands.executeCommand('hpc.menu.attachInContainer', argument);
+}
+
+async function openShell(services: Services, row: ImageRow): Promise<void> {
+  const cluster = services.workbench.clusters.get(row.cluster);
+  await askForShell(services, cluster, environmentOf(cluster.site, row.image));
+}
+
+async function newScript({ workbench, startLanguages }: Services, row: ImageRow): Promise<void> {
+  const cluster = workbench.clusters.get(row.cluster);
+  await (await startLanguages()).openTemplate(templateFor(cluster.site, row.image), cluster);
+}
+
+export const imageCommands: Commands = {
+  'hpc.buildImage': { interact: buildImage },
+  'hpc.pullImage': { interact: pullImage },
+  'hpc.createEnvironment': { interact: createEnvironment },
+  'hpc.installEdf': { interact: installEdf },
+  'hpc.menu.attachToImage': { interact: attach },
+  'hpc.menu.openImageShell': { interact: openShell },
+  'hpc.menu.newImageScript': { interact: newScript },
+  'hpc.menu.copyImagePath': {
+    interact: (_, { image }: ImageRow) => vscode.env.clipboard.writeText(image.path),
+  },
+};

@@ -1,0 +1,115 @@
+import { posix } from 'node:path';
+import * as vscode from 'vscode';
+import { HpcError } from '../../base/errors';
+import { slug } from '../../base/text';
+import type { Cluster } from '../../cluster/cluster';
+import { blameDefinition, blameDockerfile } from '../../workflows/images/blame';
+import { joinContexts, type Context } from '../../workflows/images/context';
+import {
+  definitionContext,
+  needsInternet,
+  registryOf,
+} from '../../workflows/images/definition';
+import { dockerContext } from '../../workflows/images/dockerfile';
+import { checkRecipe } from '../../workflows/images/fault';
+import { findEngine } from '../../workflows/images/laptopImage';
+import { tokenFor, usesEnroot } from '../../workflows/images/runtime';
+import type { Services } from '../commands/command';
+import { pickCluster } from '../commands/pickers';
+import { answered, confirm } from '../messages';
+import { placeOnCluster } from '../submit/places';
+import { checkTrusted } from '../workspaceFiles';
+import { folderOf, openRecipe, pathInWorkspace, productName, treeAt, type RecipeFile } from './recipeFile';
+import { reviewBuild } from './review';
+import { buildInJob, buildOnLaptop, describeContext, DOWNLOADED, follow, pointingTo } from './run';
+
+const title = 'Build Image';
+
+const IMAGE_FILES = {
+  title,
+  pattern: /\.def$|^(Singularity|Apptainer)\b|(Docker|Container)file/i,
+  glob: '**/{*.def,Singularity,Apptainer,Dockerfile,Dockerfile.*,*.Dockerfile,Containerfile}',
+};
+
+interface Subject {
+  readonly file: RecipeFile;
+  readonly cluster: Cluster;
+  readonly name: string;
+  /** The file's folder, if it is on the cluster already. */
+  readonly inPlace?: { readonly context: Context; readonly folder: string };
+}
+
+export async function buildImage(services: Services, given?: unknown): Promise<void> {
+  checkTrusted();
+  const file = await openRecipe(IMAGE_FILES, given);
+  const isDefinition = file.name.endsWith('.def') || /^\s*bootstrap\s*:/im.test(file.text);
+  if (!isDefinition && !/^\s*FROM\s/im.test(file.text)) {
+    throw new HpcError('bad-input', `${file.name} has no "Bootstrap:" or "FROM" line.`, {
+      nextStep: 'Choose an Apptainer definition file or a Dockerfile.',
+    });
+  }
+  const build = async (): Promise<void> => {
+    if (isDefinition) {
+ const { apptainer } = await import('../../languages/apptainer');
+ checkRecipe(apptainer, file.name, file);
+}
+    const place = await placeOnCluster(services.workbench, file.uri);
+    const subject = {
+      file,
+      cluster: place?.cluster ?? (await pickCluster(services.workbench)),
+      name: slug(productName(file), 'image'),
+      inPlace: place && { context: joinContexts([]), folder: posix.dirname(place.path) },
+    };
+    if (isDefinition) return fromDefinition(services, subject);
+    return ((await usesEnroot(subject.cluster)) ? withPodman : withLaptopDocker)(services, subject);
+  };
+  await pointingTo(services, file.uri, build());
+}
+
+async function fromDefinition(services: Services, subject: Subject): Promise<void> {
+  const { file, cluster, name, inPlace } = subject;
+  const root = vscode.workspace.getWorkspaceFolder(file.uri)?.uri ?? folderOf(file.uri);
+  const path = pathInWorkspace(file.uri) ?? file.name;
+  const { context, folder } = inPlace ?? (await definitionContext(treeAt(root), path, file.text));
+  const downloads = needsInternet(file.text);
+  if (downloads && !cluster.site.nodes.internet) {
+    const question = `${file.name} downloads its base, and the site's nodes have no internet.`;
+    const detail = 'Use Pull Image and start from that .sif, or build a Dockerfile instead.';
+    await answered(confirm(question, detail, 'Build Anyway'));
+  }
+  const summary = `${describeContext(context)}A job builds ${file.name} with --fakeroot.`;
+  const plan = await reviewBuild(services, cluster, { title, summary, name, extension: '.sif' });
+  const source = `./${inPlace || folder !== '.' ? file.name : path}`;
+  const token = await tokenFor(services.workbench, registryOf(file.text));
+  const work = { method: 'definition', source, folder, context, token } as const;
+  const jobId = await buildInJob(services, plan, work, downloads ? DOWNLOADED : { bytes: 0, files: 1 });
+  await follow(services, plan, jobId, work.method, (log) => blameDefinition(file.text, log));
+}
+
+async function withPodman(services: Services, subject: Subject): Promise<void> {
+  const { file, cluster, name, inPlace } = subject;
+  const context = inPlace?.context ?? (await contextOf(file));
+  const summary = `${describeContext(context)}A job runs podman and enroot, then writes an EDF.`;
+  const plan = await reviewBuild(services, cluster, { title, summary, name, extension: '.sqsh' });
+  const folder = inPlace?.folder ?? '.';
+  const work = { method: 'podman', source: `./${file.name}`, folder, context } as const;
+  const jobId = await buildInJob(services, plan, work, DOWNLOADED);
+  await follow(services, plan, jobId, work.method, (log) => blameDockerfile(file.text, log));
+}
+
+async function withLaptopDocker(services: Services, { file, cluster, name }: Subject): Promise<void> {
+  await findEngine();
+  const summary = `This computer builds ${file.name} and uploads it. A job converts it.`;
+  const plan = await reviewBuild(services, cluster, { title, summary, name, extension: '.sif' });
+  const jobId = await buildOnLaptop(services, plan, {
+    dockerfile: file.name,
+    tag: `hpc-workbench/${name}`,
+    context: file.uri.scheme === 'file' ? folderOf(file.uri).fsPath : await contextOf(file),
+    blame: (log) => blameDockerfile(file.text, log),
+  });
+  await follow(services, plan, jobId, 'convert');
+}
+
+function contextOf({ uri, name, text }: RecipeFile): Promise<Context> {
+  return dockerContext(treeAt(folderOf(uri)), name, text);
+}

@@ -1,0 +1,76 @@
+import { posix } from 'node:path';
+import { HpcError } from '../../base/errors';
+import { slug } from '../../base/text';
+import type { SiteProfile } from '../../sites/profile';
+import { inMemory } from '../../transfer/items';
+import { blamePackages } from '../../workflows/images/blame';
+import { joinContexts } from '../../workflows/images/context';
+import type { Services } from '../commands/command';
+import { pickCluster } from '../commands/pickers';
+import { answered, confirm } from '../messages';
+import { placeOnCluster } from '../submit/places';
+import { sendProject } from '../submit/sendProject';
+import { checkTrusted } from '../workspaceFiles';
+import { openRecipe, pathInWorkspace, productName, type RecipeFile } from './recipeFile';
+import { reviewBuild } from './review';
+import { buildInJob, follow, pointingTo, type Work } from './run';
+
+const title = 'Create Environment';
+
+const PACKAGE_LISTS = {
+  title,
+  pattern: /requirements.*\.txt$|(env|conda).*\.ya?ml$/i,
+  glob: '**/{*requirements*.txt,environment*.yml,environment*.yaml}',
+};
+
+/** About the least that each takes. */
+const NEEDS = {
+  venv: { bytes: 200 * 1024 ** 2, files: 5000 },
+  conda: { bytes: 1024 ** 3, files: 20_000 },
+};
+
+/** A line that names another file or a folder: `-r base.txt`, `-e .`, `./wheels/a.whl`. */
+const NAMES_A_FILE = /^[\s-]*(-[rcef]|--(requirement|constraint|editable|find-links)\b|\.|[\w-]+\/|\S+\.whl)/m;
+
+export async function createEnvironment(services: Services, given?: unknown): Promise<void> {
+  checkTrusted();
+  const file = await openRecipe(PACKAGE_LISTS, given);
+  const method = /\.ya?ml$/i.test(file.name) ? 'conda' : 'venv';
+  const place = await placeOnCluster(services.workbench, file.uri);
+  const cluster = place?.cluster ?? (await pickCluster(services.workbench));
+  if (method === 'conda') await checkCondaRule(cluster.site);
+
+  const declared = method === 'conda' ? /^name: *["']?([\w.-]+)/m.exec(file.text)?.[1] : undefined;
+  const name = declared ?? slug(productName(file), 'environment');
+  const offline = method === 'venv' && !cluster.site.nodes.internet ? ", from the site's own wheels" : '';
+  const summary = `A job makes a ${method === 'conda' ? 'conda environment' : 'venv'} from ${file.name}${offline}.`;
+  const plan = await reviewBuild(services, cluster, { title, summary, name, extension: '' });
+
+  // What it names has to be there too, and an editable install has to stay there.
+  const path = pathInWorkspace(file.uri);
+  const needsProject = !place && path !== undefined && NAMES_A_FILE.test(file.text);
+  const project = needsProject ? await sendProject(services, cluster, file.uri) : undefined;
+  const remote = project === undefined ? place?.path : posix.join(project, path ?? '');
+  const work = workFor(method, file, remote);
+  const jobId = await buildInJob(services, plan, work, NEEDS[method]);
+  const blame = blamePackages.bind(undefined, file.text);
+  await pointingTo(services, file.uri, follow(services, plan, jobId, method, blame));
+}
+
+/** In the file's folder on the cluster, or with the file alone. */
+function workFor(method: Work['method'], { name, bytes }: RecipeFile, remote?: string): Work {
+  const files = remote === undefined ? [{ ...inMemory(bytes), path: name }] : [];
+  const folder = posix.dirname(remote ?? name);
+  return { method, source: `./${name}`, folder, context: joinContexts([{ files }]) };
+}
+
+async function checkCondaRule({ name, rules }: SiteProfile): Promise<void> {
+  if (rules.conda === 'forbidden') {
+    throw new HpcError('unsupported', `${name} doesn't allow conda.`, {
+      nextStep: rules.condaNote ?? 'Use a requirements.txt, or build an image.',
+    });
+  }
+  if (rules.conda === 'discouraged') {
+    await answered(confirm(`${name} advises against conda.`, rules.condaNote ?? '', 'Use Conda Anyway'));
+  }
+}

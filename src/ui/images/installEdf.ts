@@ -1,0 +1,45 @@
+import { posix } from 'node:path';
+import { HpcError } from '../../base/errors';
+import { readTail } from '../../ssh/remoteFiles';
+import { inMemory } from '../../transfer/items';
+import { upload } from '../../workflows/files/upload';
+import { edfName } from '../../workflows/images/edf';
+import { checkRecipe } from '../../workflows/images/fault';
+import type { Services } from '../commands/command';
+import { pickCluster } from '../commands/pickers';
+import { answered, confirm, notify } from '../messages';
+import { withStatusProgress } from '../progress';
+import { checkTrusted } from '../workspaceFiles';
+import { openRecipe, type RecipeFile } from './recipeFile';
+import { pointingTo } from './run';
+
+const EDF_FILES = { title: 'Install EDF', pattern: /\.toml$/i, glob: '**/*.toml' };
+
+export async function installEdf(services: Services, given?: unknown): Promise<void> {
+  checkTrusted();
+  const file = await openRecipe(EDF_FILES, given);
+  await pointingTo(services, file.uri, install(services, file));
+}
+
+async function install({ workbench }: Services, file: RecipeFile): Promise<void> {
+  const { edf } = await import('../../languages/edf');
+  if (!edf.recognises(file.uri.path, file.text)) {
+    throw new HpcError('bad-input', `${file.name} is not an EDF.`, {
+      nextStep: 'Choose a TOML file that sets "image" or "base_environment".',
+    });
+  }
+  checkRecipe(edf, file.name, file);
+  const cluster = await pickCluster(workbench);
+  const { home } = await cluster.connect();
+  const name = edfName(file.name);
+  const path = `.edf/${name}.toml`;
+  // One byte more tells a longer file from the same one.
+  const old = await cluster.run(readTail(posix.join(home, path), file.bytes.length + 1));
+  if (old && (old.skippedBytes > 0 || !old.content.equals(file.bytes))) {
+    const detail = `The one on ${cluster.config.name} differs from ${file.name}.`;
+    await answered(confirm(`Replace ~/${path}?`, detail, 'Replace'));
+  }
+  const sent = upload(cluster, home, [{ ...inMemory(file.bytes), path }]);
+  await withStatusProgress(`Installing ${file.name}`, sent.then(() => cluster.images.tryRefresh()));
+  notify('Information', `Installed ~/${path} on ${cluster.config.name}. Use it with srun --environment=${name}.`);
+}

@@ -1,0 +1,94 @@
+import { posix } from 'node:path';
+import * as vscode from 'vscode';
+import { HpcError } from '../../base/errors';
+import type { Source } from '../../languages/language';
+import { decode } from '../../languages/source';
+import { localError } from '../../transfer/disk';
+import type { SourceTree } from '../../workflows/images/context';
+import { choose } from '../attach/choices';
+import { filesUnder } from '../files/localFiles';
+import { answered } from '../messages';
+
+const MAX_OFFERED = 50;
+
+/** A file that says what to build. */
+export interface RecipeFile extends Source {
+  readonly uri: vscode.Uri;
+  readonly name: string;
+  readonly bytes: Uint8Array;
+}
+
+export interface RecipeKind {
+  readonly title: string;
+  /** For the names of such files. */
+  readonly pattern: RegExp;
+  readonly glob: string;
+}
+
+/** The file that was clicked or is in the editor, or else one that the user picks. Saves it first. */
+export async function openRecipe(kind: RecipeKind, given: unknown): Promise<RecipeFile> {
+  const uri = given instanceof vscode.Uri ? given : await pickRecipe(kind);
+  const name = posix.basename(uri.path);
+  const document = vscode.workspace.textDocuments.find(
+    (open) => open.uri.toString() === uri.toString(),
+  );
+  if (uri.scheme === 'untitled' || (document?.isDirty && !(await document.save()))) {
+    throw new HpcError('bad-input', `${name} is not saved.`, { nextStep: 'Save it first.' });
+  }
+  const bytes = await vscode.workspace.fs.readFile(uri).then(undefined, (cause: unknown) => {
+    throw localError(`read ${name}`, cause);
+  });
+  return { uri, name, bytes, ...decode(bytes) };
+}
+
+async function pickRecipe({ title, pattern, glob }: RecipeKind): Promise<vscode.Uri> {
+  const active = vscode.window.activeTextEditor?.document.uri;
+  if (active && pattern.test(posix.basename(active.path))) return active;
+  const found = await vscode.workspace.findFiles(glob, '**/{node_modules,.*env}/**', MAX_OFFERED);
+  const choices = found.map((uri) => ({ label: vscode.workspace.asRelativePath(uri), value: uri }));
+  const other = { label: 'Another File…', value: undefined };
+  const picked = found[0] && (await choose(title, 'Which file?', [...choices, other]));
+  return picked ?? answered(vscode.window.showOpenDialog({ title }).then((uris) => uris?.[0]));
+}
+
+export function folderOf(uri: vscode.Uri): vscode.Uri {
+  return vscode.Uri.joinPath(uri, '..');
+}
+
+/** From its workspace folder, if it is in one. */
+export function pathInWorkspace(uri: vscode.Uri): string | undefined {
+  const root = vscode.workspace.getWorkspaceFolder(uri)?.uri;
+  // By length, as a Windows drive's letter may differ in case.
+  return root && uri.path.slice(root.path.length).replace(/^\//, '');
+}
+
+/** A name for what a file makes. One that is named for its kind alone takes its folder's. */
+export function productName({ uri, name }: RecipeFile): string {
+  const generic = /(docker|container)file|singularity|apptainer|requirements|environment/i;
+  const stem = name.replace(/\.(def|txt|ya?ml)$/i, '');
+  return stem.replace(generic, () => posix.basename(folderOf(uri).path));
+}
+
+export function treeAt(root: vscode.Uri): SourceTree {
+  const { fs } = vscode.workspace;
+  return {
+    async namesIn(folder) {
+      const entries = await fs.readDirectory(vscode.Uri.joinPath(root, folder)).then(undefined, () => []);
+      return entries.map(([name]) => name);
+    },
+    async contentsOf(path) {
+      const uri = vscode.Uri.joinPath(root, path);
+      if (!(await fs.stat(uri).then(Boolean, () => false))) return undefined;
+      const { files, emptyFolders, skipped } = await filesUnder(uri, path);
+      const tidy = <T extends { path: string }>(item: T): T => ({
+        ...item,
+        path: posix.normalize(item.path),
+      });
+      return {
+        files: files.map(tidy),
+        emptyFolders: emptyFolders.map((folder) => posix.normalize(folder)),
+        skipped: skipped.map(tidy),
+      };
+    },
+  };
+}

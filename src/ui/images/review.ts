@@ -1,0 +1,96 @@
+import { posix } from 'node:path';
+import type { Cluster } from '../../cluster/cluster';
+import { directiveWords } from '../../languages/sbatch/directives';
+import { nodeGroups } from '../../slurm/facts';
+import { quoteForShell } from '../../ssh/quote';
+import { pathStates } from '../../ssh/remotePaths';
+import { areaHolding, HOME } from '../../storage/areas';
+import { buildOptions } from '../../workflows/images/jobOptions';
+import { findPlaces, type Places } from '../../workflows/images/places';
+import { choose } from '../attach/choices';
+import type { Services } from '../commands/command';
+import { pickAccount } from '../commands/pickers';
+import { askText } from '../commands/questions';
+import { answered, confirm } from '../messages';
+import { withStatusProgress } from '../progress';
+import { describePurge } from '../views/usageText';
+
+export interface Proposal {
+  readonly title: string;
+  /** What will happen, in a sentence. */
+  readonly summary: string;
+  readonly name: string;
+  /** None for an environment, which is a folder. */
+  readonly extension: '.sif' | '.sqsh' | '';
+}
+
+/** What the user has agreed to. */
+export interface Plan {
+  readonly cluster: Cluster;
+  readonly places: Places;
+  readonly output: string;
+  readonly sbatchArgs: readonly string[];
+}
+
+/** Shows where a build's result will go and what its job asks for. Either can be changed. */
+export async function reviewBuild(
+  { memory }: Services,
+  cluster: Cluster,
+  { title, summary, name, extension }: Proposal,
+): Promise<Plan> {
+  const places = await withStatusProgress(`Reading ${cluster.config.name}`, findPlaces(cluster));
+  const folderKey = `${extension ? 'imageFolder' : 'environmentFolder'} ${cluster.config.host}`;
+  const optionsKey = `buildOptions ${cluster.config.host}`;
+  const folder = memory.get(folderKey, extension ? places.images : places.environments);
+  let output = posix.join(folder, name + extension);
+  let sbatchArgs =
+    memory.get<string[]>(optionsKey) ??
+    buildOptions(cluster.site, await cluster.run(nodeGroups()), await pickAccount(cluster));
+
+  for (;;) {
+    const options = quoteForShell(sbatchArgs);
+    const step = await choose(`${title} on ${cluster.config.name}`, 'Start, or change a setting', [
+      { label: 'Start', detail: summary, value: 'start' },
+      { label: 'Save As…', description: caution(places, output), detail: output, value: 'output' },
+      { label: 'Job Options…', detail: options, value: 'options' },
+    ]);
+    if (step === 'start') break;
+    if (step === 'output') {
+      output = await askOutput(title, output, extension, places);
+      await memory.update(folderKey, posix.dirname(output));
+    } else {
+      const prompt = "sbatch's options for the job that builds it";
+      const text = await askText({ title, prompt, value: options }, (typed) =>
+        typed.startsWith('-') ? undefined : 'Type options, such as --time=60.',
+      );
+      sbatchArgs = directiveWords(`#!/bin/bash\n#SBATCH ${text}`);
+      await memory.update(optionsKey, sbatchArgs);
+    }
+  }
+
+  if ((await cluster.run(pathStates([output]))).get(output) === 'present') {
+    const detail = `${output} stays as it is if the build fails.`;
+    await answered(confirm(`Replace ${posix.basename(output)}?`, detail, 'Replace'));
+  }
+  return { cluster, places, output, sbatchArgs };
+}
+
+async function askOutput(
+  title: string,
+  value: string,
+  extension: string,
+  { account }: Places,
+): Promise<string> {
+  const prompt = 'Its path on the cluster';
+  const text = await askText({ title, prompt, value }, (typed) => {
+    if (!/^~?\/.*[^/.]$/.test(typed)) return 'Type a path that starts with / or ~/.';
+    return typed.endsWith(extension) ? undefined : `End it in ${extension}.`;
+  });
+  return posix.normalize(text.replace(/^~/, () => account.home));
+}
+
+function caution({ areas }: Places, output: string): string | undefined {
+  const area = areaHolding(areas, output);
+  if (area?.name === HOME) return 'Counts against your home quota';
+  return area && describePurge(area);
+}

@@ -1,0 +1,171 @@
+#!/bin/bash
+# The job that makes an image or an environment. `Build` in build.ts explains its options.
+# What was there before is replaced only by something whole.
+
+# shellcheck source-path=SCRIPTDIR/../../attach/job
+source ./environment.sh
+
+readonly staging=$PWD
+method='' recipe='' output='' folder='' cache='' temp_root=''
+list='' edf_name='' tokens='' offline=''
+for option; do
+  value=${option#*=}
+  case $option in
+  --method=*) method=$value ;;
+  --source=*) recipe=$value ;;
+  --output=*) output=$value ;;
+  --folder=*) folder=$value ;;
+  --cache=*) cache=$value ;;
+  --temp=*) temp_root=$value ;;
+  --list=*) list=$value ;;
+  --edf=*) edf_name=$value ;;
+  --tokens=*) tokens=$value ;;
+  --offline=*) offline=yes ;;
+  *) read_environment_option "$option" ;;
+  esac
+done
+readonly draft=$output.partial-$SLURM_JOB_ID previous=$output.previous-$SLURM_JOB_ID
+temp='' podman_root='' is_unfinished=''
+
+fail() {
+  echo "ERROR: $*" >&2
+  exit 1
+}
+
+clean_up() {
+  rm -f -- "$draft"
+  if [[ $is_unfinished ]]; then
+    rm -rf -- "$output"
+    if [[ -e $previous ]]; then mv -T -- "$previous" "$output"; fi
+  fi
+  if [[ $podman_root ]]; then podman unshare rm -rf -- "$podman_root" || rm -rf -- "$podman_root"; fi
+  if [[ $temp ]]; then chmod -R u+rwX -- "$temp" && rm -rf -- "$temp"; fi
+} 2>/dev/null
+
+# Keeps the user's own choice of a cache, unless that is in their home folder.
+use_cache() {
+  local own=${!1}
+  if [[ ! $own || $(realpath -m -- "$own")/ == "$(realpath "$HOME")"/* ]]; then own=$cache/$2; fi
+  mkdir -p -- "$own" && export "$1=$own"
+}
+
+use_apptainer() {
+  if [[ $HPC_RUNTIME_MODULE ]]; then load_module "$HPC_RUNTIME_MODULE"; fi
+  HPC_RUNTIME_MODULE='' find_apptainer || exit
+  local prefix=APPTAINER
+  if [[ $HPC_APPTAINER == */singularity ]]; then prefix=SINGULARITY; fi
+  use_cache "${prefix}_CACHEDIR" apptainer
+  export "${prefix}_TMPDIR=$temp"
+  # A site's default binds have no mount points in an image that is still being made.
+  unset {APPTAINER,SINGULARITY}_BIND{,PATH}
+}
+
+build_definition() {
+  use_apptainer
+  "$HPC_APPTAINER" build --fakeroot "$draft" "$recipe" 2>&1 | tee "$temp/log"
+  if ((PIPESTATUS[0] == 0)); then return; fi
+  grep -qE '^fakeroot: |/\.singularity\.d/libs/.*(not found|GLIBC)' "$temp/log" || return
+  echo "The node's fakeroot command doesn't run in this image. Building again without it."
+  "$HPC_APPTAINER" build --fakeroot --ignore-fakeroot-command "$draft" "$recipe"
+}
+
+convert_image() {
+  use_apptainer
+  "$HPC_APPTAINER" build "$draft" "$recipe"
+}
+
+import_image() {
+  type -P enroot >/dev/null || fail "$HOSTNAME has no enroot."
+  use_cache ENROOT_CACHE_PATH enroot
+  enroot import -x mount -o "$draft" "$1" && return
+  # It also fails when all that went wrong is its own tidying up.
+  unsquashfs -l "$draft" &>/dev/null || return
+  echo 'enroot complained, but the image is whole.'
+}
+
+build_with_podman() {
+  type -P podman >/dev/null || fail "$HOSTNAME has no podman."
+  # Its default store is in the home folder, whose file system can't hold one.
+  if [[ ! $CONTAINERS_STORAGE_CONF && ! -f ${XDG_CONFIG_HOME:-~/.config}/containers/storage.conf ]]; then
+    podman_root=$(mktemp -d /dev/shm/hpc-workbench.XXXXXX) || return
+    export CONTAINERS_STORAGE_CONF=$temp/storage.conf
+    printf '[storage]\ndriver = "overlay"\nrunroot = "%s/run"\ngraphroot = "%s/root"\n' \
+      "$podman_root" "$podman_root" >"$CONTAINERS_STORAGE_CONF"
+  fi
+  local tag=hpc-workbench:$SLURM_JOB_ID
+  podman build -t "$tag" -f "$recipe" . && import_image "podman://$tag"
+}
+
+# An EDF that has the name already is the user's, and stays as it is.
+install_edf() {
+  local file=~/.edf/$edf_name.toml number=1
+  until [[ ! -e $file ]] || grep -qF -- "$output" "$file"; do
+    file=~/.edf/$edf_name-$((++number)).toml
+  done
+  [[ -e $file ]] || install -D -m 644 "$staging/edf.toml" "$file" || fail "Can't write $file."
+  echo "Its EDF is $file."
+}
+
+# An environment can't be renamed, so it is the old one that steps aside.
+make_way() {
+  if [[ -e $output ]]; then
+    [[ -f $output/pyvenv.cfg || -d $output/conda-meta ]] ||
+      fail "$output exists and is no environment, so it is left alone."
+    mv -T -- "$output" "$previous" || exit
+  fi
+  is_unfinished=yes
+}
+
+create_venv() {
+  load_environment || exit
+  use_cache PIP_CACHE_DIR pip
+  make_way
+  python3 -m venv "$output" &&
+    "$output/bin/python" -m pip install ${offline:+--no-index} --requirement "$recipe"
+}
+
+create_conda() {
+  load_environment || exit
+  local program
+  for program in "$CONDA_EXE" conda ~/{miniforge3,miniconda3,anaconda3,mambaforge}/bin/conda \
+    "$MAMBA_EXE" mamba micromamba; do
+    program=$(type -P -- "$program") && break
+  done
+  [[ $program ]] || fail "$HOSTNAME has no conda. If it is a module, load it in your shell's profile."
+  use_cache CONDA_PKGS_DIRS conda
+  use_cache PIP_CACHE_DIR pip
+  make_way
+  CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true "$program" env create --prefix "$output" --file "$recipe"
+}
+
+trap clean_up EXIT
+echo "Making $output on $HOSTNAME ($(uname -m))."
+cd -- "$folder" || fail "The build's files are gone. Start it again from the editor."
+for root in "$temp_root" "$SLURM_TMPDIR" "$TMPDIR" /tmp; do
+  if [[ $root ]] && temp=$(mktemp -d "$root/hpc-workbench.XXXXXX" 2>/dev/null); then break; fi
+done
+[[ $temp ]] || fail "$HOSTNAME has no folder for temporary files."
+export TMPDIR=$temp
+cache=${cache:-$temp/cache}
+# shellcheck source=/dev/null
+if [[ $tokens ]]; then source "$tokens"; fi
+
+case $method in
+definition) build_definition ;;
+convert) convert_image ;;
+podman) build_with_podman ;;
+import) import_image "$recipe" ;;
+venv) create_venv ;;
+conda) create_conda ;;
+esac || exit
+
+if [[ $is_unfinished ]]; then
+  is_unfinished=''
+  rm -rf -- "$previous"
+else
+  mv -fT -- "$draft" "$output" || exit
+fi
+if [[ $edf_name ]]; then install_edf; fi
+mkdir -p -- "${list%/*}" && printf '%s\0' "$output" >>"$list"
+rm -rf -- "$staging/context"
+echo "$output is ready."

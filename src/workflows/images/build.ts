@@ -1,0 +1,171 @@
+import { posix } from 'node:path';
+import { environmentOptions, toOptions } from '../../attach/environment';
+import environmentScript from '../../attach/job/environment.sh';
+import { joinScripts } from '../../attach/joinScripts';
+import { cancelled, HpcError } from '../../base/errors';
+import { fingerprint, slug } from '../../base/text';
+import type { Cluster } from '../../cluster/cluster';
+import { builtList } from '../../cluster/findImages';
+import type { SiteProfile } from '../../sites/profile';
+import { isOver, type Job } from '../../slurm/job';
+import type { Submission } from '../../slurm/sbatch';
+import { script, stdoutOf, type RemoteCommand } from '../../ssh/command';
+import { makeFolders } from '../../ssh/remoteFiles';
+import type { ImageKind } from '../../storage/images';
+import { inMemory, type TransferOptions, type UploadFile } from '../../transfer/items';
+import { upload } from '../files/upload';
+import { waitForEnd } from '../jobs/waitForEnd';
+import { readLog } from '../logs';
+import type { Workbench } from '../workbench';
+import buildScript from './build.sh';
+import type { Context } from './context';
+import { edfFor, edfName } from './edf';
+import { BuildFault, describeBlame, lastWords, type Blamer } from './fault';
+import { environmentOf } from './list';
+import type { Places } from './places';
+import prepareScript from './prepare.sh';
+
+/** What each way of building makes. */
+export const PRODUCTS = {
+  definition: 'sif',
+  /** From a registry or an archive, by Apptainer. */
+  convert: 'sif',
+  podman: 'sqsh',
+  /** From a registry, by Enroot. */
+  import: 'sqsh',
+  venv: 'venv',
+  conda: 'conda',
+} as const satisfies Record<string, ImageKind>;
+
+export interface Build {
+  readonly method: keyof typeof PRODUCTS;
+  /** A file, from `folder`, or an image as the method's program names it. */
+  readonly source: string;
+  /** Where it runs: a path in the context, or an absolute one on the cluster. */
+  readonly folder: string;
+  readonly context: Context;
+  readonly output: string;
+  readonly sbatchArgs: readonly string[];
+  /** The name of the token that logs in to the registry. */
+  readonly token?: string;
+}
+
+const SHORT_OF: Readonly<Record<string, string>> = { TIMEOUT: '--time', OUT_OF_MEMORY: '--mem' };
+
+/** Sends a build its files, and submits its job. Nothing is ever built on the login node. */
+export async function startBuild(
+  workbench: Workbench,
+  cluster: Cluster,
+  places: Places,
+  build: Build,
+  options: TransferOptions = {},
+): Promise<string> {
+  const { output, context } = build;
+  const name = slug(posix.parse(output).name, 'image');
+  const staging = posix.join(places.builds, `${name}-${fingerprint(output)}`);
+
+  async function prepare(): Promise<Submission> {
+    const rival = (await cluster.jobs.refresh()).find((job) => job.workDir === staging && !isOver(job));
+    if (rival) {
+      throw new HpcError('bad-input', `Job ${rival.id} is making ${output} already.`, {
+        nextStep: 'Wait for it, or cancel it in the Jobs view.',
+      });
+    }
+    await cluster.run(prepareBuild(staging, output), options.signal);
+    const folders = context.emptyFolders.map((folder) => posix.join(staging, 'context', folder));
+    if (folders.length > 0) await cluster.run(makeFolders(folders), options.signal);
+    await upload(cluster, staging, filesFor(build, places), options);
+    const tokens = await workbench.tokens.deliver(cluster, build.token ? [build.token] : []);
+    const folder = posix.resolve(staging, 'context', build.folder);
+    return {
+      script: posix.join(staging, 'build.sbatch'),
+      cwd: staging,
+      sbatchArgs: [`--job-name=build-${name}`, '--output=build-%j.log', ...build.sbatchArgs],
+      args: [...toOptions({ folder, tokens }), ...scriptOptions(cluster.site, places, build)],
+    };
+  }
+
+  const order = { key: fingerprint('build', output), prepare };
+  return (await workbench.submitter.submit(cluster, order, options.signal)).jobId;
+}
+
+/** Waits for a build's job, and throws a `BuildFault` unless it succeeded. */
+export async function finishBuild(
+  workbench: Workbench,
+  cluster: Cluster,
+  jobId: string,
+  { blame, report }: { blame?: Blamer; report?: (text: string) => void } = {},
+): Promise<void> {
+  workbench.jobEvents.mute(cluster, jobId);
+  const job = await waitForEnd(workbench, cluster, jobId, { report });
+  if (job.state === 'CANCELLED') throw cancelled();
+  if (job.state === 'COMPLETED') return cluster.images.tryRefresh();
+  throw faultOf(job, (await readLog(workbench, cluster, jobId)).text, blame);
+}
+
+function faultOf({ id, state }: Job, log: string, blame: Blamer | undefined): BuildFault {
+  const option = SHORT_OF[state];
+  if (option !== undefined) {
+    const summary = `The build in job ${id} ran out of ${option === '--time' ? 'time' : 'memory'}.`;
+    return new BuildFault(summary, { nextStep: `Start it again with more ${option}.` }, undefined);
+  }
+  const place = blame?.(log);
+  const summary = `The build in job ${id} failed${place ? ` at ${describeBlame(place)}` : ''}.`;
+  return new BuildFault(summary, { stderr: lastWords(log), nextStep: adviceOn(log) }, place);
+}
+
+function adviceOn(log: string): string {
+  const end = log.slice(-4000);
+  if (/No space left|quota exceeded/i.test(end)) return 'Make room, or choose another folder.';
+  if (/UNAUTHORIZED|DENIED:|authentication required/.test(end)) {
+    return "Check the image's name. For a private one, add a token under the registry's name.";
+  }
+  if (/no such host|network is unreachable|i\/o timeout|name resolution/i.test(end)) {
+    return 'The node may have no internet: choose other nodes, or use a Dockerfile on this computer.';
+  }
+  return "The job's log has the rest. Whatever was at that path is unchanged.";
+}
+
+function prepareBuild(staging: string, output: string): RemoteCommand<void> {
+  return {
+    ...script('prepare-build', prepareScript, [staging, output]),
+    parse(result) {
+      stdoutOf(result, {
+        summary: `Can't get ready to make ${output}.`,
+        nextStep: 'Choose a folder that is yours, and check that your quota has room.',
+      });
+    },
+  };
+}
+
+function filesFor({ method, context, output }: Build, { areas }: Places): UploadFile[] {
+  const text = (path: string, content: string): UploadFile => ({
+    ...inMemory(Buffer.from(content)),
+    path,
+  });
+  return [
+    text('build.sbatch', joinScripts(buildScript, { 'environment.sh': environmentScript })),
+    ...(PRODUCTS[method] === 'sqsh' ? [text('edf.toml', edfFor(output, areas))] : []),
+    ...context.files.map((file) => ({ ...file, path: `context/${file.path}` })),
+  ];
+}
+
+function scriptOptions(site: SiteProfile, places: Places, build: Build): string[] {
+  const { method, source, output } = build;
+  const kind = PRODUCTS[method];
+  const { modules } = environmentOf(site, { kind, path: output });
+  return [
+    ...environmentOptions(site, { modules }),
+    ...toOptions({
+      'runtime-module': site.containers.module,
+      method,
+      source,
+      output,
+      cache: places.cache,
+      temp: places.nodeTemp,
+      list: builtList(places.account),
+      edf: kind === 'sqsh' ? edfName(output) : undefined,
+      offline: site.nodes.internet ? undefined : 'yes',
+    }),
+  ];
+}

@@ -1,0 +1,53 @@
+import { posix } from 'node:path';
+import { distinctBy } from '../../base/lists';
+import { sum } from '../../base/units';
+import type { Skipped, UploadFile } from '../../transfer/items';
+
+/** The files that a build is sent, by their paths from a common root. */
+export interface Context {
+  readonly files: readonly UploadFile[];
+  readonly emptyFolders: readonly string[];
+  readonly skipped: readonly Skipped[];
+}
+
+/** A folder in the editor's world, which need not be on this computer's disk. */
+export interface SourceTree {
+  /** None if there is no such folder. */
+  namesIn(folder: string): Promise<string[]>;
+  /** A file, or all that is under a folder. Undefined if there is neither. */
+  contentsOf(path: string): Promise<Context | undefined>;
+}
+
+export function joinContexts(contexts: readonly Partial<Context>[]): Context {
+  const files = contexts.flatMap((context) => context.files ?? []);
+  return {
+    files: distinctBy(files, ({ path }) => path),
+    emptyFolders: contexts.flatMap((context) => context.emptyFolders ?? []),
+    skipped: contexts.flatMap((context) => context.skipped ?? []),
+  };
+}
+
+export function sizeOf({ files }: Context): number {
+  return sum(files.map(({ size }) => size));
+}
+
+/** All that a path with shell wildcards matches. Undefined if that is nothing. */
+export async function gather(tree: SourceTree, pattern: string): Promise<Context | undefined> {
+  const { default: picomatch } = await import('picomatch');
+  let paths = ['.'];
+  for (const part of posix.normalize(pattern).split('/').filter(Boolean)) {
+    const matching = async (folder: string): Promise<string[]> => {
+      const names = /[*?[]/.test(part)
+        ? (await tree.namesIn(folder)).filter((name) => picomatch.isMatch(name, part, { dot: true }))
+        : [part];
+      return names.map((name) => posix.join(folder, name));
+    };
+    paths = (await Promise.all(paths.map(matching))).flat();
+  }
+  const found = await Promise.all(paths.map((path) => tree.contentsOf(path)));
+  return found.some(Boolean) ? joinContexts(found.flatMap((each) => each ?? [])) : undefined;
+}
+
+export function leavesRoot(path: string): boolean {
+  return /^\.\.(\/|$)/.test(posix.normalize(path));
+}

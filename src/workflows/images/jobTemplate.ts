@@ -1,0 +1,42 @@
+import { TEMPLATES, type Template } from '../../languages/sbatch/templates';
+import type { SiteProfile } from '../../sites/profile';
+import { quoteForShell } from '../../ssh/quote';
+import type { Image } from '../../storage/images';
+import { edfName } from './edf';
+import { environmentOf } from './list';
+
+type Place = Pick<Image, 'kind' | 'path'>;
+
+const COMMAND = '${7:python train.py}';
+
+/** The template for a container job, with its last lines running this image or environment. */
+export function templateFor(site: SiteProfile, image: Place): Template {
+  const { body = [] } = TEMPLATES.find(({ name }) => name === 'Job in Apptainer') ?? {};
+  const head = body.slice(0, body.findIndex((line) => line.startsWith('apptainer ')));
+  const { modules = [] } = environmentOf(site, image);
+  const loads = modules.map((name) => `module load ${name}`);
+  return { name: image.path, description: '', body: [...head, ...loads, ...linesFor(image)] };
+}
+
+function linesFor({ kind, path }: Place): string[] {
+  // Text for the shell, and then for a snippet.
+  const word = (text: string): string => quoteForShell([text]).replace(/[\\$}]/g, '\\$&');
+  const srun = 'srun --cpus-per-task="\\$SLURM_CPUS_PER_TASK"';
+  switch (kind) {
+    case 'sif':
+      return [
+        'apptainer exec --nv --bind "\\$SLURM_SUBMIT_DIR:/work" --pwd /work \\\\',
+        `  ${word(path)} ${COMMAND}`,
+      ];
+    case 'edf': {
+      const isInSearchPath = /\/\.edf\/[\w.-]+(?<!\.edf)\.toml$/.test(path);
+      return [`${srun} --environment=${word(isInSearchPath ? edfName(path) : path)} ${COMMAND}`];
+    }
+    case 'sqsh':
+      return [`${srun} --container-image=${word(path)} ${COMMAND}`];
+    case 'venv':
+      return [`source ${word(`${path}/bin/activate`)}`, COMMAND];
+    case 'conda':
+      return [`conda run --no-capture-output --prefix ${word(path)} ${COMMAND}`];
+  }
+}

@@ -1,0 +1,60 @@
+import { posix } from 'node:path';
+import type { Cluster } from '../../cluster/cluster';
+import type { Account } from '../../slurm/account';
+import { HOME, type Area } from '../../storage/areas';
+import { expandPaths } from '../../storage/variables';
+import { inOurFolder } from '../remoteFolder';
+import { listAreas } from '../storage';
+
+/** Where builds put things. All of it is off the home quota if the user has any other area. */
+export interface Places {
+  readonly account: Account;
+  readonly areas: readonly Area[];
+  readonly images: string;
+  readonly environments: string;
+  /** For each build's input and log. */
+  readonly builds: string;
+  /** With none, a build downloads to its node's own disk. */
+  readonly cache?: string;
+  readonly nodeTemp?: string;
+}
+
+interface Named {
+  readonly folder?: string;
+  readonly cache?: string;
+}
+
+export async function findPlaces(cluster: Cluster): Promise<Places> {
+  const account = await cluster.connect();
+  const { builds, nodes } = cluster.site;
+  const [areas, [folder, cache, nodeTemp]] = await Promise.all([
+    listAreas(cluster),
+    cluster.run(expandPaths([builds.folder, builds.cache, nodes.temp], account)),
+  ]);
+  return { ...choosePlaces(account, areas, { folder, cache }), nodeTemp };
+}
+
+/** What lasts goes where there is no purge, and the rest goes to scratch. */
+export function choosePlaces(account: Account, areas: readonly Area[], named: Named): Places {
+  // Nodes don't mount a tape archive.
+  const usable = areas.filter(({ name }) => name !== HOME && !/nearline|archive/i.test(name));
+  const isScratch = (area: Area): boolean => Boolean(area.purgeDays) || /scratch/i.test(area.name);
+  const own = (area: Area | undefined): string | undefined => {
+    if (!area) return undefined;
+    const isShared = /project/i.test(area.name) && posix.basename(area.path) !== account.user;
+    return isShared ? posix.join(area.path, account.user) : area.path;
+  };
+  const ours = (root: string | undefined, name: string): string =>
+    inOurFolder(root === undefined ? account : { ...account, home: root }, name);
+
+  const scratch = own(usable.find(isScratch)) ?? named.folder ?? own(usable[0]);
+  const lasting = named.folder ?? own(usable.find((area) => !isScratch(area))) ?? scratch;
+  return {
+    account,
+    areas,
+    images: ours(lasting, 'images'),
+    environments: ours(lasting, 'environments'),
+    builds: ours(scratch, 'builds'),
+    cache: named.cache ?? (scratch && ours(scratch, 'cache')),
+  };
+}

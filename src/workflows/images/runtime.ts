@@ -1,0 +1,24 @@
+import { findSoftware } from '../../attach/software';
+import type { Cluster } from '../../cluster/cluster';
+import type { Workbench } from '../workbench';
+
+const DOCKER_HUB_NAMES = /^(index\.|registry-1\.)(?=docker\.io$)/;
+
+/** Whether a cluster runs SquashFS images, through EDFs or Pyxis, in place of .sif files. */
+export async function usesEnroot(cluster: Cluster): Promise<boolean> {
+  const { runtime } = cluster.site.containers;
+  if (runtime !== undefined) return runtime === 'edf' || runtime === 'pyxis';
+  await cluster.connect();
+  const { hasEdf, hasPyxis } = await cluster.run(findSoftware());
+  return hasEdf || hasPyxis;
+}
+
+/** The name of the user's login for a registry. No other registry is ever shown it. */
+export async function tokenFor(
+  { tokens }: Workbench,
+  registry: string | undefined,
+): Promise<string | undefined> {
+  const plain = (host = ''): string => host.toLowerCase().replace(DOCKER_HUB_NAMES, '');
+  const logins = (await tokens.list()).filter(({ user }) => user !== undefined);
+  return logins.find(({ name }) => plain(name) === plain(registry))?.name;
+}
