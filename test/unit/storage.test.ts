@@ -1,0 +1,107 @@
+import assert from 'node:assert/strict';
+import type { Snapshot } from '../../src/cluster/cluster';
+import { Sites } from '../../src/sites/sites';
+import { areaHolding } from '../../src/storage/areas';
+import { toUsage, unknownUsage, type Usage } from '../../src/storage/usage';
+import { storageView } from '../../src/ui/views/storageView';
+import { gauge } from '../../src/ui/views/usageText';
+import { QuotaWarnings } from '../../src/workflows/quotaWarnings';
+import { examples, scratchFolder } from '../support/helpers';
+
+function usage(percent: number, path = '/h'): Usage {
+  return toUsage(path, 'user', { space: { used: percent, soft: 100 }, files: { used: 3 } });
+}
+
+function drawn(...value: Usage[]): string[] {
+  const snapshot = {
+    config: { name: 'c' },
+    site: new Sites().get(),
+    connection: { status: 'connected' },
+    storage: { last: { value, at: 0 } },
+  } as unknown as Snapshot;
+  return storageView([snapshot]).rows.flatMap((row) => [
+    `${row.label}: ${row.description} [${row.icon?.id}, ${row.tags?.join(' ')}, ${row.path}]`,
+    ...(row.children ?? []).map(({ label, description = '' }) =>
+      `  ${label} ${description}`.trimEnd(),
+    ),
+  ]);
+}
+
+describe('the Storage view', () => {
+  it('shows gauges, a grace period and the purge rule, and leads with what is running out', () => {
+    const files = { used: 120, soft: 100, hard: 200, grace: '6d' };
+    const quota = toUsage('/s', 'group', {
+      owner: 'optics',
+      space: { used: 20, hard: 100 },
+      files,
+    });
+    assert.deepEqual(drawn(usage(50), { ...quota, name: 'Scratch', purgeDays: 14 }), [
+      'Home: 50 B of 100 B used (50%) [home, area, /h]',
+      '  ▰▰▰▰▰▱▱▱▱▱ 50 B of 100 B used (50%)',
+      '  3 files, no limit',
+      'Scratch: 120 of 100 files (120%) [error, area purged, /s]',
+      '  ▰▰▱▱▱▱▱▱▱▱ 20 B of 100 B used (20%) · group optics',
+      '  ▰▰▰▰▰▰▰▰▰▰ 120 of 100 files (120%) · group optics',
+      '  Grace period: 6d left',
+      '  Purged after 14 days unused',
+    ]);
+  });
+
+  it('shows no figure and no gauge for output that was not read', () => {
+    assert.deepEqual(drawn(unknownUsage('/h', 'Odd.', 'text')), [
+      'Home: usage unknown [question, area, /h]',
+      '  Odd.',
+      "  Show the quota command's output",
+    ]);
+  });
+
+  it("opens a reading that the last release cached, as the file system's", () => {
+    const cached =
+      '{"path":"/h","scope":"filesystem","usedBytes":1,"limitBytes":10,"usedFiles":null,"limitFiles":null,"state":"ok"}';
+    assert.deepEqual(drawn(JSON.parse(cached)), [
+      'Home: 1 B of 10 B used (10%) [home, area, /h]',
+      '  ▰▱▱▱▱▱▱▱▱▱ 1 B of 10 B used (10%)',
+      '  Whole file system, not your quota',
+    ]);
+  });
+
+  examples(gauge, [
+    [0, '▱▱▱▱▱▱▱▱▱▱'],
+    [0.999, '▰▰▰▰▰▰▰▰▰▱'],
+    [7, '▰▰▰▰▰▰▰▰▰▰'],
+  ]);
+});
+
+describe('the area that holds a path', () => {
+  const areas = ['/a', '/a/b'].map((path) => ({ name: path, path }));
+  examples(
+    (path: string) => areaHolding(areas, path)?.path,
+    [
+      ['/a/b', '/a/b'],
+      ['/a/bc/d', '/a'],
+      ['/ab', undefined],
+    ],
+  );
+});
+
+describe('warnings of a full quota', () => {
+  const scratch = scratchFolder();
+
+  it('come once at 90% and once at the limit, and again only after a real drop', async () => {
+    const warned = [];
+    for (const percent of [89, 90, 95, 88, 91, 100, 96, 101, 60, 92]) {
+      const due = await new QuotaWarnings(scratch()).takeDue('host', [usage(percent)]);
+      if (due.length > 0) warned.push(percent);
+    }
+    assert.deepEqual(warned, [90, 100, 92]);
+  });
+
+  it('come in one window only, for each host, and are not reset by a failed reading', async () => {
+    const take = async (host: string, ...usages: Usage[]): Promise<number> =>
+      (await new QuotaWarnings(scratch()).takeDue(host, usages)).length;
+    const together = await Promise.all([take('a', usage(95)), take('a', usage(95))]);
+    assert.deepEqual(together.sort(), [0, 1]);
+    await take('a', unknownUsage('/h', 'Hung.'));
+    assert.deepEqual([await take('a', usage(95)), await take('b', usage(95), usage(91))], [0, 1]);
+  });
+});
