@@ -1,0 +1,123 @@
+// What builds need that the lab can't download or install.
+import { spawn } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { once } from 'node:events';
+import * as fs from 'node:fs';
+import * as path from 'node:path';
+import { inMemory } from '../../src/transfer/items';
+import type { SourceTree } from '../../src/workflows/images/context';
+import { asRoot, exec, onLogin } from './lab';
+
+/** An area that the nodes see too. */
+export const SCRATCH = '/home/scratch';
+
+export function makeScratch(): Promise<string> {
+  return asRoot('login', 'rm -rf "$1"; install -d -o researcher "$1"', SCRATCH);
+}
+
+/** Files that are on no disk, as in a WSL window. */
+export function treeOf(contents: Record<string, string>): SourceTree {
+  const under = (folder: string): string[] =>
+    Object.keys(contents).filter((file) => folder === '.' || `${file}/`.startsWith(`${folder}/`));
+  return {
+    namesIn: async (folder) => [
+      ...new Set(under(folder).map((file) => path.posix.relative(folder, file).split('/')[0]!)),
+    ],
+    async contentsOf(wanted) {
+      const files = under(wanted).map((file) => ({
+        ...inMemory(Buffer.from(contents[file]!)),
+        path: file,
+        isExecutable: file.endsWith('.sh'),
+      }));
+      return files[0] && { files, emptyFolders: [], skipped: [] };
+    },
+  };
+}
+
+/** Writes `folder`.tar as Docker 25 and later save an image: busybox, with FROM_DOCKER set. */
+export async function saveDockerImage(folder: string): Promise<string> {
+  const root = `${folder}-root`;
+  fs.mkdirSync(`${root}/bin`, { recursive: true });
+  fs.mkdirSync(`${folder}/blobs/sha256`, { recursive: true });
+  fs.copyFileSync('/bin/busybox', `${root}/bin/busybox`);
+  fs.symlinkSync('busybox', `${root}/bin/sh`);
+  await exec(['tar', '-cf', `${root}.tar`, '-C', root, 'bin']);
+
+  const blob = (type: string, content: object) => {
+    const bytes = Buffer.isBuffer(content) ? content : Buffer.from(JSON.stringify(content));
+    const hash = createHash('sha256').update(bytes).digest('hex');
+    fs.writeFileSync(`${folder}/blobs/sha256/${hash}`, bytes);
+    const mediaType = `application/vnd.oci.image.${type}`;
+    return { mediaType, digest: `sha256:${hash}`, size: bytes.length };
+  };
+  const layer = blob('layer.v1.tar', fs.readFileSync(`${root}.tar`));
+  const config = blob('config.v1+json', {
+    architecture: process.arch === 'x64' ? 'amd64' : process.arch,
+    os: 'linux',
+    config: { Env: ['PATH=/bin', 'FROM_DOCKER=yes'], Cmd: ['sh'] },
+    rootfs: { type: 'layers', diff_ids: [layer.digest] },
+  });
+  const mediaType = 'application/vnd.oci.image.manifest.v1+json';
+  const manifest = blob('manifest.v1+json', { schemaVersion: 2, mediaType, config, layers: [layer] });
+  const fileOf = ({ digest }: typeof layer): string => `blobs/${digest.replace(':', '/')}`;
+  const indexes = {
+    'oci-layout': { imageLayoutVersion: '1.0.0' },
+    'index.json': { schemaVersion: 2, manifests: [manifest] },
+    'manifest.json': [{ Config: fileOf(config), RepoTags: ['lab:1.0'], Layers: [fileOf(layer)] }],
+  };
+  for (const [name, json] of Object.entries(indexes)) {
+    fs.writeFileSync(`${folder}/${name}`, JSON.stringify(json));
+  }
+  await exec(['tar', '-cf', `${folder}.tar`, '-C', folder, 'blobs', ...Object.keys(indexes)]);
+  return `${folder}.tar`;
+}
+
+/** Serves a folder that `saveDockerImage` filled, on the network of the lab's nodes. */
+export async function serveRegistry(folder: string): Promise<{ host: string; stop(): void }> {
+  const login = fs.readFileSync(`${process.env.HPC_LAB}/hosts/login`, 'utf8').trim();
+  const argv = ['--target', login, '--net', process.execPath, 'test/lab/registry.mjs', folder];
+  const server = spawn('nsenter', argv, { stdio: ['ignore', 'pipe', 'inherit'] });
+  const [port] = await once(server.stdout, 'data');
+  return { host: `10.77.1.1:${Number(port)}`, stop: () => void server.kill() };
+}
+
+/**
+ * Puts a `docker` first on this process's PATH, and returns what undoes that. It notes its calls
+ * and the context's files in `folder`/calls, fails at `RUN false`, and saves `archive`.
+ */
+export function standInForDocker(folder: string, archive: string): () => void {
+  const body = `#!/bin/bash
+echo "$*" >>'${folder}/calls'
+case $1 in
+build)
+  (cd "$5" && find . -type f | sort) >>'${folder}/calls'
+  line=$(grep -n 'RUN false' "\${4#--file=}") || exit 0
+  printf 'Dockerfile:%s\\nERROR: failed to solve: exit code: 1\\n' "\${line%%:*}" >&2
+  exit 1 ;;
+save) cp '${archive}' "$3" ;;
+esac
+`;
+  fs.writeFileSync(`${folder}/docker`, body, { mode: 0o755 });
+  const { PATH } = process.env;
+  process.env.PATH = `${folder}:${PATH}`;
+  return () => void (process.env.PATH = PATH);
+}
+
+/** Makes the package `greeting` 1.0 as a wheel in SCRATCH/wheels, and for conda in SCRATCH/channel. */
+export async function publishPackages(): Promise<void> {
+  await onLogin(
+    `cd ${SCRATCH}; mkdir -p wheels channel/{noarch,linux-64,linux-aarch64} made/{info,share,greeting-1.0.dist-info}
+    cd made; echo 'TEXT = "hello"' | tee greeting.py >share/greeting
+    printf 'Metadata-Version: 2.1\\nName: greeting\\nVersion: 1.0\\n' >greeting-1.0.dist-info/METADATA
+    printf 'Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\nTag: py3-none-any\\n' >greeting-1.0.dist-info/WHEEL
+    touch greeting-1.0.dist-info/RECORD
+    python3 -m zipfile -c ../wheels/greeting-1.0-py3-none-any.whl greeting*
+
+    about='"name": "greeting", "version": "1.0", "build": "0", "build_number": 0, "depends": [], "noarch": "generic", "subdir": "noarch"'
+    echo "{$about}" >info/index.json; echo share/greeting >info/files
+    python3 -m tarfile -c ../channel/noarch/greeting-1.0-0.tar.bz2 info share
+    cd ../channel; echo '{"packages": {}}' | tee linux-{64,aarch64}/repodata.json >/dev/null
+    file=noarch/greeting-1.0-0.tar.bz2; sum=$(md5sum <$file)
+    printf '{"packages": {"%s": {%s, "md5": "%s", "size": %s}}}' "\${file#*/}" "$about" "\${sum%% *}" $(wc -c <$file) >noarch/repodata.json`,
+  );
+}
