@@ -214,10 +214,13 @@ describe('building images and environments', () => {
 
   it("makes a venv from the site's wheels where nodes have no internet", async () => {
     await publishPackages();
-    await onLogin(`echo 'export PIP_FIND_LINKS=${SCRATCH}/wheels' >>.bash_profile`);
+    const pip = `PIP_CONFIG_FILE=/dev/null PIP_INDEX_URL=file:///none PIP_FIND_LINKS=${SCRATCH}/wheels`;
+    await onLogin(`echo 'export ${pip}' >>.bash_profile`);
     await useSite('nodes: { internet: false }');
     const output = `${(await findPlaces(laptop.cluster)).environments}/tools`;
-    await fromPackages('requirements.txt', '--no-index\ngreeting==1.0\n', output);
+    const jobId = await fromPackages('requirements.txt', 'greeting==1.0\n', output);
+    const log = await readLog(laptop.workbench, laptop.cluster, jobId);
+    assert.match(log.text, /\)\.\nLooking in links/);
     const python = 'import greeting; print(greeting.TEXT)';
     assert.equal(await onLogin('"$1"/bin/python -c "$2"; test ! -e .cache', output, python), 'hello');
     assert.deepEqual(

@@ -1,0 +1,137 @@
+import assert from 'node:assert/strict';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import * as path from 'node:path';
+import {
+  makeScratch,
+  publishPackages,
+  saveDockerImage,
+  SCRATCH,
+  serveRegistry,
+  standInForDocker,
+} from '../support/builds';
+import { endSharedLogins } from '../support/credentials';
+import { busyboxImage } from '../support/images';
+import { asRoot, emptyQueue, onLogin, resetHome, wrapProgram } from '../support/lab';
+import { LUSTRE_HEADER } from '../support/quotas';
+import { EditorWindow } from '../support/window';
+
+describe('quotas and images, click by click', function () {
+  this.bail(true);
+  let editor: EditorWindow;
+  let folder: string;
+  let restorePath: () => void;
+
+  const write = (name: string, text: string): void =>
+    writeFileSync(path.join(editor.profile.workspace, name), text);
+  const inEditor = (text: RegExp) => editor.page.locator('.view-line', { hasText: text }).first().waitFor();
+  const press = (notification: string | RegExp, button: string) =>
+    editor.notification(notification).getByRole('button', { name: button }).click();
+  const onFile = async (name: string, command: string): Promise<void> => {
+    await editor.showSidebar('Explorer');
+    await editor.chooseFromContextMenu(editor.row(name), command);
+  };
+  const toggle = (view: string) => editor.view(view).locator('.pane-header h3').click();
+
+  before(async () => {
+    folder = mkdtempSync(path.join(tmpdir(), 'hpc-images-'));
+    restorePath = standInForDocker(folder, await saveDockerImage(`${folder}/image`));
+    await makeScratch();
+    await publishPackages();
+    await wrapProgram(
+      'lfs',
+      `[[ $2 == -u ]] || exit
+       case $4 in
+         /home/researcher) printf '${LUSTRE_HEADER} /home 49283072 52428800 0 - 512000* 500000 600000 6d2h\n' ;;
+         ${SCRATCH}*) printf '${LUSTRE_HEADER} /scratch 3221225472 10737418240 0 - 8100 1000000 0 -\n' ;;
+         *) echo 'Your project has plenty of room.' ;;
+       esac`,
+    );
+    await onLogin(`echo 'export SCRATCH=${SCRATCH} WORK=/var/tmp' >>.bash_profile`);
+    editor = await EditorWindow.open({ 'hpc.clusters': [{ name: 'hlrn' }] });
+    const header = `Bootstrap: localimage\nFrom: ${await busyboxImage()}\n`;
+    write('notes.txt', 'from the laptop\n');
+    write('tools.def', `${header}%files\n  notes.txt /opt\n%post\n  cat /opt/notes.txt\n`);
+    write('broken.def', `${header}%post\n  echo fine\n  make install\n`);
+    write('Dockerfile', 'FROM scratch\n');
+    write('torch.edf.toml', 'image = "nvcr.io#nvidia/pytorch:25.01-py3"\n');
+    write('environment.yml', `name: greeter\nchannels: [file://${SCRATCH}/channel, nodefaults]\ndependencies: [greeting]\n`);
+    await editor.widenSidebar(480);
+  });
+  afterEach(async function () {
+    await editor.screenshot(`images-${this.currentTest!.title.replace(/\W+/g, '-').slice(0, 30)}`);
+  });
+  after(async () => {
+    restorePath();
+    await editor.close();
+    await endSharedLogins();
+    await emptyQueue();
+    await resetHome();
+    await asRoot('login', `rm -r ${SCRATCH}`);
+    rmSync(folder, { recursive: true });
+  });
+
+  it('1. shows quotas, and warns of a full one', async () => {
+    await editor.showSidebar('HPC');
+    await editor.notification(/Home on hlrn is full: 512,000 of 500,000 files.*6d 2h left/).waitFor();
+    await toggle('Clusters');
+    await toggle('Jobs');
+    await editor.row(/Scratch\s*3 TiB of 10 TiB used \(30%\)/).waitFor();
+    await editor.row("Show the quota command's output").click();
+    await inEditor(/Your.project.has.plenty.of.room/);
+  });
+
+  it("2. asks before a build that won't fit, and points to a failure", async () => {
+    await onFile('broken.def', 'Build Image');
+    await editor.pick('Save As');
+    await editor.answer('Its path on the cluster', '~/broken.sif');
+    await editor.quickInput.getByText('Counts against your home quota').waitFor();
+    await editor.screenshot('images-review');
+    await editor.pick(/^Start/);
+    await editor.dialog.getByText('has room for 0 more').waitFor();
+    await editor.dialog.getByRole('button', { name: 'Go On Anyway' }).click();
+    await editor.notification(/failed at line 5, in %post/).waitFor();
+    await editor.screenshot('images-failure');
+    await press(/failed at line 5/, 'Go to Line');
+    await editor.page.locator('.statusbar').getByText('Ln 5,').waitFor();
+  });
+
+  it('3. builds a definition, with its log', async () => {
+    await onFile('tools.def', 'Build Image');
+    await editor.pick('Save As');
+    await editor.answer('Its path on the cluster', `${SCRATCH}/tools.sif`);
+    await editor.pick(/^Start.*Sends 2 files/);
+    await editor.notification('tools.sif is ready').waitFor();
+    await inEditor(/^from.the.laptop/);
+  });
+
+  it('4. converts, pulls, creates and installs', async () => {
+    const registry = await serveRegistry(`${folder}/image`);
+    try {
+      await onFile('Dockerfile', 'Build Image');
+      await editor.pick(/^Start.*This computer builds/);
+      await editor.runCommand('HPC: Pull Image');
+      await editor.answer("The image's name", `${registry.host}/base:1.0`);
+      await editor.pick(/^Start.*A job downloads/);
+      await onFile('environment.yml', 'Create Environment');
+      await editor.pick('Save As');
+      await editor.answer('Its path on the cluster', `${SCRATCH}/greeter`);
+      await editor.pick(/^Start.*conda environment/);
+      await onFile('torch.edf.toml', 'Install EDF');
+      await editor.showSidebar('HPC');
+      await toggle('Storage');
+      await toggle('Images');
+      const rows = [/my-project\.sif/, /base-1\.0\.sif/, /greeter\s*conda/, /torch\s*EDF/];
+      for (const row of rows) await editor.row(row).waitFor();
+      assert.match(readFileSync(`${folder}/calls`, 'utf8'), /--tag=hpc-workbench\/my-project /);
+    } finally {
+      registry.stop();
+    }
+  });
+
+  it('5. writes a job script for an image', async () => {
+    await editor.runCommand('Notifications: Clear All Notifications');
+    await editor.clickAction(editor.row('tools.sif'), 'New Job Script');
+    await inEditor(/\/home\/scratch\/tools\.sif.python/);
+  });
+});
