@@ -26,7 +26,10 @@ const CUSTOMARY: readonly Area[] = [
 export function namedAreas(site: SiteProfile, owner: Owner): RemoteCommand<Area[]> {
   const home = { ...site.storage.find(({ name }) => name === HOME), name: HOME, path: owner.home };
   const others = [...site.storage.filter(({ name }) => name !== HOME), ...CUSTOMARY];
-  const command = expandPaths(others.map(({ path }) => path), owner);
+  const command = expandPaths(
+    others.map(({ path }) => path),
+    owner,
+  );
   return {
     ...command,
     parse(output) {

@@ -31,7 +31,11 @@ describe('storage and image benchmarks', () => {
     const places = await findPlaces(cluster);
     const order = { method: 'definition', source: 'a.def', output: `${SCRATCH}/a.sif` } as const;
     const build = async (): Promise<void> => {
-      const jobId = await startBuild(workbench, cluster, places, { ...order, ...sent, sbatchArgs: [] });
+      const jobId = await startBuild(workbench, cluster, places, {
+        ...order,
+        ...sent,
+        sbatchArgs: [],
+      });
       await finishBuild(workbench, cluster, jobId);
     };
     const byHand = async (command: string, runs: number, input = ''): Promise<string> =>
@@ -51,7 +55,11 @@ describe('storage and image benchmarks', () => {
       {
         work: 'Build a small definition',
         ours: await median(build, 3),
-        baseline: await byHand('cat >a.def; srun apptainer build -F --fakeroot a.sif a.def', 3, text),
+        baseline: await byHand(
+          'cat >a.def; srun apptainer build -F --fakeroot a.sif a.def',
+          3,
+          text,
+        ),
       },
     ]);
   });

@@ -24,7 +24,8 @@ describe('quotas and images, click by click', function () {
 
   const write = (name: string, text: string): void =>
     writeFileSync(path.join(editor.profile.workspace, name), text);
-  const inEditor = (text: RegExp) => editor.page.locator('.view-line', { hasText: text }).first().waitFor();
+  const inEditor = (text: RegExp) =>
+    editor.page.locator('.view-line', { hasText: text }).first().waitFor();
   const press = (notification: string | RegExp, button: string) =>
     editor.notification(notification).getByRole('button', { name: button }).click();
   const onFile = async (name: string, command: string): Promise<void> => {
@@ -55,7 +56,10 @@ describe('quotas and images, click by click', function () {
     write('broken.def', `${header}%post\n  echo fine\n  make install\n`);
     write('Dockerfile', 'FROM scratch\n');
     write('torch.edf.toml', 'image = "nvcr.io#nvidia/pytorch:25.01-py3"\n');
-    write('environment.yml', `name: greeter\nchannels: [file://${SCRATCH}/channel, nodefaults]\ndependencies: [greeting]\n`);
+    write(
+      'environment.yml',
+      `name: greeter\nchannels: [file://${SCRATCH}/channel, nodefaults]\ndependencies: [greeting]\n`,
+    );
     await editor.widenSidebar(480);
   });
   afterEach(async function () {
@@ -73,7 +77,9 @@ describe('quotas and images, click by click', function () {
 
   it('1. shows quotas, and warns of a full one', async () => {
     await editor.showSidebar('HPC');
-    await editor.notification(/Home on hlrn is full: 512,000 of 500,000 files.*6d 2h left/).waitFor();
+    await editor
+      .notification(/Home on hlrn is full: 512,000 of 500,000 files.*6d 2h left/)
+      .waitFor();
     await toggle('Clusters');
     await toggle('Jobs');
     await editor.row(/Scratch\s*3 TiB of 10 TiB used \(30%\)/).waitFor();

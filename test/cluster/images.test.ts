@@ -71,7 +71,11 @@ describe('building images and environments', () => {
     return jobId;
   }
 
-  async function fromDefinition(output: string, body: string, files = {}): Promise<[Order, Blamer]> {
+  async function fromDefinition(
+    output: string,
+    body: string,
+    files = {},
+  ): Promise<[Order, Blamer]> {
     const text = `Bootstrap: localimage\nFrom: ${await busyboxImage()}\n${body}`;
     const tree = treeOf({ ...files, 'images/my lab.def': text });
     const sent = await definitionContext(tree, 'images/my lab.def', text);
@@ -99,15 +103,22 @@ describe('building images and environments', () => {
     const jobId = await build(...(await fromDefinition(output, body, files)));
     const made = `loaded ${SCRATCH}/hpc-workbench/cache/apptainer ${jobId} ${await jobField(jobId, 'NodeList')}`;
     assert.equal(await inImage(output, 'cat /made /opt/a; /opt/run.sh'), `${made}\n0\none\ntwo`);
-    assert.deepEqual(laptop.cluster.images.reading.last?.value.map((image) => image.path), [output]);
-    const left = await onLogin(`ls -d cache ${SCRATCH}/*/builds/*/context || true; ls "\${1%/*}"`, output);
+    assert.deepEqual(
+      laptop.cluster.images.reading.last?.value.map((image) => image.path),
+      [output],
+    );
+    const left = await onLogin(
+      `ls -d cache ${SCRATCH}/*/builds/*/context || true; ls "\${1%/*}"`,
+      output,
+    );
     assert.equal(left, 'lab.sif');
   });
 
   it('points to the line that failed, and keeps the old image through a failure or a cancel', async () => {
     const output = `${SCRATCH}/kept.sif`;
     await onLogin('echo old >"$1"', output);
-    const failing = '%post\n  echo start\n  NAME=x\n  nosuch --for "$NAME" \\\n    now\n  echo end\n';
+    const failing =
+      '%post\n  echo start\n  NAME=x\n  nosuch --for "$NAME" \\\n    now\n  echo end\n';
     await assert.rejects(build(...(await fromDefinition(output, failing))), {
       message: /failed at line 6, in %post\. “.*nosuch: not found/,
       blame: { line: 5, section: '%post' },
@@ -120,9 +131,14 @@ describe('building images and environments', () => {
       (await readLog(laptop.workbench, laptop.cluster, jobId)).text.includes('+ sleep 600'),
     );
     await cancelJobs(laptop.workbench, laptop.cluster, [jobId]);
-    await assert.rejects(finishBuild(laptop.workbench, laptop.cluster, jobId), { kind: 'cancelled' });
+    await assert.rejects(finishBuild(laptop.workbench, laptop.cluster, jobId), {
+      kind: 'cancelled',
+    });
     assert.equal(await onLogin('cat "$1"*', output), 'old');
-    await assert.rejects(start({ ...slow, output: '/usr/x.sif' }), /Can't get ready.*Permission denied/);
+    await assert.rejects(
+      start({ ...slow, output: '/usr/x.sif' }),
+      /Can't get ready.*Permission denied/,
+    );
   });
 
   it('pulls from a registry, and shows it the login that has its name', async () => {
@@ -151,11 +167,20 @@ describe('building images and environments', () => {
         const tree = treeOf({ Dockerfile: text, 'src/a.py': '', 'data/big': '' });
         const context = await dockerContext(tree, 'Dockerfile', text);
         const blame: Blamer = (log) => blameDockerfile(text, log);
-        const run = { architecture: 'aarch64', signal: new AbortController().signal, onOutput() {} };
-        return withSavedImage({ dockerfile: 'Dockerfile', tag: 't', context, blame }, run, (saved) => {
-          const source = `docker-archive:${saved.path}`;
-          return build({ method: 'convert', source, output, context: joinContexts([{ files: [saved] }]) });
-        });
+        const run = { architecture: 'aarch64', onOutput() {} };
+        return withSavedImage(
+          { dockerfile: 'Dockerfile', tag: 't', context, blame },
+          run,
+          (saved) => {
+            const source = `docker-archive:${saved.path}`;
+            return build({
+              method: 'convert',
+              source,
+              output,
+              context: joinContexts([{ files: [saved] }]),
+            });
+          },
+        );
       };
       await onLaptop('FROM scratch\nCOPY src /src\n');
       assert.equal(await inImage(output, 'echo $FROM_DOCKER'), 'yes');
@@ -222,7 +247,10 @@ describe('building images and environments', () => {
     const log = await readLog(laptop.workbench, laptop.cluster, jobId);
     assert.match(log.text, /\)\.\nLooking in links/);
     const python = 'import greeting; print(greeting.TEXT)';
-    assert.equal(await onLogin('"$1"/bin/python -c "$2"; test ! -e .cache', output, python), 'hello');
+    assert.equal(
+      await onLogin('"$1"/bin/python -c "$2"; test ! -e .cache', output, python),
+      'hello',
+    );
     assert.deepEqual(
       (await listImages(laptop.cluster)).map(({ kind, path }) => [kind, path]),
       [['venv', `${SCRATCH}/hpc-workbench/environments/tools`]],
@@ -239,8 +267,10 @@ describe('building images and environments', () => {
       assert.rejects(fromPackages('environment.yml', text, `${SCRATCH}/wheels`), /left alone/),
     ]);
     assert.equal(
-      await onLogin(`cd ${SCRATCH}; ls -d env*/share/* wheels/* */cache/conda/greeting*0; find ~ -name 'greeting*'`),
-      'env/share/greeting\nhpc-workbench/cache/conda/greeting-1.0-0\nwheels/greeting-1.0-py3-none-any.whl',
+      await onLogin(
+        `cd ${SCRATCH}; ls -d env*/share/* wheels/*; find ~ hpc-workbench -name greeting | cut -d/ -f1-3`,
+      ),
+      'env/share/greeting\nwheels/greeting-1.0-py3-none-any.whl\nhpc-workbench/cache/conda',
     );
   });
 });

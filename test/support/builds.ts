@@ -58,7 +58,12 @@ export async function saveDockerImage(folder: string): Promise<string> {
     rootfs: { type: 'layers', diff_ids: [layer.digest] },
   });
   const mediaType = 'application/vnd.oci.image.manifest.v1+json';
-  const manifest = blob('manifest.v1+json', { schemaVersion: 2, mediaType, config, layers: [layer] });
+  const manifest = blob('manifest.v1+json', {
+    schemaVersion: 2,
+    mediaType,
+    config,
+    layers: [layer],
+  });
   const fileOf = ({ digest }: typeof layer): string => `blobs/${digest.replace(':', '/')}`;
   const indexes = {
     'oci-layout': { imageLayoutVersion: '1.0.0' },

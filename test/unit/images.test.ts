@@ -13,7 +13,12 @@ import { checkRecipe } from '../../src/workflows/images/fault';
 import { buildOptions } from '../../src/workflows/images/jobOptions';
 import { templateFor } from '../../src/workflows/images/jobTemplate';
 import { choosePlaces } from '../../src/workflows/images/places';
-import { forApptainer, forEnroot, nameFor, parseReference } from '../../src/workflows/images/reference';
+import {
+  forApptainer,
+  forEnroot,
+  nameFor,
+  parseReference,
+} from '../../src/workflows/images/reference';
 import { treeOf } from '../support/builds';
 import { examples } from '../support/helpers';
 
@@ -31,14 +36,27 @@ describe("a definition's inputs", () => {
     ],
   );
 
-  const tree = treeOf({ 'env/x.def': '', 'env/a.txt': '', 'src/b.py': '', 'src/c/d.py': '', 'e': '' });
+  const tree = treeOf({
+    'env/x.def': '',
+    'env/a.txt': '',
+    'src/b.py': '',
+    'src/c/d.py': '',
+    e: '',
+  });
   const sent = async (lines: string): Promise<string> => {
-    const { context, folder } = await definitionContext(tree, 'env/x.def', `${HEADER}%files\n${lines}`);
+    const { context, folder } = await definitionContext(
+      tree,
+      'env/x.def',
+      `${HEADER}%files\n${lines}`,
+    );
     return `${folder}: ${context.files.map(({ path }) => path).join(' ')}`;
   };
 
   it('are sent once each, from its folder or else from the root', async () => {
-    assert.equal(await sent('a.txt\n*.txt\n../src/*.py\n/opt/x'), 'env: env/x.def env/a.txt src/b.py');
+    assert.equal(
+      await sent('a.txt\n*.txt\n../src/*.py\n/opt/x'),
+      'env: env/x.def env/a.txt src/b.py',
+    );
     assert.equal(await sent('src/ /app'), '.: env/x.def src/b.py src/c/d.py');
   });
 
@@ -78,7 +96,10 @@ describe("a Dockerfile's inputs", () => {
       '.dockerignore': '# note\n*.log\r\n**/*.pyc\n/data/\n!data/keep\nDockerfile\n',
     });
     const { files } = await dockerContext(tree, 'Dockerfile', 'COPY . /app');
-    assert.deepEqual(files.map(({ path }) => path), ['Dockerfile', '.dockerignore', 'src/a.log', 'data/keep']);
+    assert.deepEqual(
+      files.map(({ path }) => path),
+      ['Dockerfile', '.dockerignore', 'src/a.log', 'data/keep'],
+    );
   });
 });
 
@@ -133,12 +154,19 @@ From: a:1
 
   it('is in the file for any text and any log', () => {
     const unit = fc.constantFrom(...definition.split(/(?<=\s)/), '\\\n', 'COPY ', '[', '"', '\r');
-    const log = fc.constantFrom(inPost('make'), inPost(''), 'FATAL: conveyor failed', 'STEP 1/1: make');
+    const log = fc.constantFrom(
+      inPost('make'),
+      inPost(''),
+      'FATAL: conveyor failed',
+      'STEP 1/1: make',
+    );
     fc.assert(
       fc.property(fc.string({ unit, maxLength: 30 }), log, (text, printed) => {
         copiedPaths(text);
         const places = [blameDefinition, blameDockerfile].map((blame) => blame(text, printed));
-        return [...places, ...inputsOf(text)].every((at) => !at || at.line < text.split('\n').length);
+        return [...places, ...inputsOf(text)].every(
+          (at) => !at || at.line < text.split('\n').length,
+        );
       }),
       { seed: 1 },
     );
@@ -150,14 +178,24 @@ describe('a registry reference', () => {
   examples(
     (text: string) => {
       const reference = parseReference(text);
-      return reference && [forApptainer(reference), forEnroot(reference), nameFor(reference)].join(' ');
+      return (
+        reference && [forApptainer(reference), forEnroot(reference), nameFor(reference)].join(' ')
+      );
     },
     [
       ['ubuntu:24.04', 'docker://docker.io/ubuntu:24.04 docker://ubuntu:24.04 ubuntu-24.04'],
-      [' docker pull r.example#a/b:latest', 'docker://r.example/a/b:latest docker://r.example#a/b:latest b'],
-      [`docker://box:5000/ab@${digest}`, `docker://box:5000/ab@${digest} docker://box:5000#ab@${digest} ab`],
+      [
+        ' docker pull r.example#a/b:latest',
+        'docker://r.example/a/b:latest docker://r.example#a/b:latest b',
+      ],
+      [
+        `docker://box:5000/ab@${digest}`,
+        `docker://box:5000/ab@${digest} docker://box:5000#ab@${digest} ab`,
+      ],
       ['oras://r.example/ab:1', 'oras://r.example/ab:1 docker://r.example#ab:1 ab-1'],
-      ...['', 'Ubuntu', '--force', 'a b', 'a;b', 'https://r.example/a'].map((text): [string, undefined] => [text, undefined]),
+      ...['', 'Ubuntu', '--force', 'a b', 'a;b', 'https://r.example/a'].map(
+        (text): [string, undefined] => [text, undefined],
+      ),
     ],
   );
 });
@@ -172,8 +210,14 @@ describe('where builds go', () => {
     },
     [
       [[[]], '/h/~/images /h/~/builds node'],
-      [[[scratch, { name: 'Nearline x', path: '/n' }]], '/s/ada/~/images /s/ada/~/builds /s/ada/~/cache'],
-      [[[{ name: 'Project x', path: '/p' }, scratch]], '/p/ada/~/images /s/ada/~/builds /s/ada/~/cache'],
+      [
+        [[scratch, { name: 'Nearline x', path: '/n' }]],
+        '/s/ada/~/images /s/ada/~/builds /s/ada/~/cache',
+      ],
+      [
+        [[{ name: 'Project x', path: '/p' }, scratch]],
+        '/p/ada/~/images /s/ada/~/builds /s/ada/~/cache',
+      ],
       [[[], '/big'], '/big/~/images /big/~/builds /big/~/cache'],
     ],
   );
@@ -181,7 +225,10 @@ describe('where builds go', () => {
 
 describe("a build's job", () => {
   const group = { partition: 'a', maxMinutes: 30, cpus: 2, megabytes: 8192, features: ['inet'] };
-  const groups = [{ ...group, partition: 'b', cpus: 64 }, { ...group, isDefault: true }] as NodeGroup[];
+  const groups = [
+    { ...group, partition: 'b', cpus: 64 },
+    { ...group, isDefault: true },
+  ] as NodeGroup[];
   examples(
     (site: string) => buildOptions(sites.get(site), groups, 'lab').slice(1).join(' '),
     [
@@ -200,7 +247,10 @@ describe("an image's job script", () => {
         .split('pipefail\n\n')[1]!
         .replace(/ --(cpus-per-task|bind).?"\S+|\$\{6:python train.py\}\n/g, ''),
     [
-      [['sif', '/a $1}.sif'], "module load apptainer\napptainer exec --nv --pwd /work \\\\\n  '/a \\$1\\}.sif' "],
+      [
+        ['sif', '/a $1}.sif'],
+        "module load apptainer\napptainer exec --nv --pwd /work \\\\\n  '/a \\$1\\}.sif' ",
+      ],
       [['edf', '/h/.edf/torch.toml'], 'srun --environment=torch '],
       [['edf', '/p/torch.toml'], 'srun --environment=/p/torch.toml '],
       [['sqsh', '/a.sqsh'], 'srun --container-image=/a.sqsh '],

@@ -5,11 +5,7 @@ import { slug } from '../../base/text';
 import type { Cluster } from '../../cluster/cluster';
 import { blameDefinition, blameDockerfile } from '../../workflows/images/blame';
 import { joinContexts, type Context } from '../../workflows/images/context';
-import {
-  definitionContext,
-  needsInternet,
-  registryOf,
-} from '../../workflows/images/definition';
+import { definitionContext, needsInternet, registryOf } from '../../workflows/images/definition';
 import { dockerContext } from '../../workflows/images/dockerfile';
 import { checkRecipe } from '../../workflows/images/fault';
 import { findEngine } from '../../workflows/images/laptopImage';
@@ -19,7 +15,14 @@ import { pickCluster } from '../commands/pickers';
 import { answered, confirm } from '../messages';
 import { placeOnCluster } from '../submit/places';
 import { checkTrusted } from '../workspaceFiles';
-import { folderOf, openRecipe, pathInWorkspace, productName, treeAt, type RecipeFile } from './recipeFile';
+import {
+  folderOf,
+  openRecipe,
+  pathInWorkspace,
+  productName,
+  treeAt,
+  type RecipeFile,
+} from './recipeFile';
 import { reviewBuild } from './review';
 import { buildInJob, buildOnLaptop, describeContext, DOWNLOADED, follow, pointingTo } from './run';
 
@@ -50,9 +53,9 @@ export async function buildImage(services: Services, given?: unknown): Promise<v
   }
   const build = async (): Promise<void> => {
     if (isDefinition) {
- const { apptainer } = await import('../../languages/apptainer');
- checkRecipe(apptainer, file.name, file);
-}
+      const { apptainer } = await import('../../languages/apptainer');
+      checkRecipe(apptainer, file.name, file);
+    }
     const place = await placeOnCluster(services.workbench, file.uri);
     const subject = {
       file,
@@ -82,7 +85,12 @@ async function fromDefinition(services: Services, subject: Subject): Promise<voi
   const source = `./${inPlace || folder !== '.' ? file.name : path}`;
   const token = await tokenFor(services.workbench, registryOf(file.text));
   const work = { method: 'definition', source, folder, context, token } as const;
-  const jobId = await buildInJob(services, plan, work, downloads ? DOWNLOADED : { bytes: 0, files: 1 });
+  const jobId = await buildInJob(
+    services,
+    plan,
+    work,
+    downloads ? DOWNLOADED : { bytes: 0, files: 1 },
+  );
   await follow(services, plan, jobId, work.method, (log) => blameDefinition(file.text, log));
 }
 
@@ -97,7 +105,10 @@ async function withPodman(services: Services, subject: Subject): Promise<void> {
   await follow(services, plan, jobId, work.method, (log) => blameDockerfile(file.text, log));
 }
 
-async function withLaptopDocker(services: Services, { file, cluster, name }: Subject): Promise<void> {
+async function withLaptopDocker(
+  services: Services,
+  { file, cluster, name }: Subject,
+): Promise<void> {
   await findEngine();
   const summary = `This computer builds ${file.name} and uploads it. A job converts it.`;
   const plan = await reviewBuild(services, cluster, { title, summary, name, extension: '.sif' });

@@ -30,7 +30,8 @@ const NEEDS = {
 };
 
 /** A line that names another file or a folder: `-r base.txt`, `-e .`, `./wheels/a.whl`. */
-const NAMES_A_FILE = /^[\s-]*(-[rcef]|--(requirement|constraint|editable|find-links)\b|\.|[\w-]+\/|\S+\.whl)/m;
+const NAMES_A_FILE =
+  /^[\s-]*(-[rcef]|--(requirement|constraint|editable|find-links)\b|\.|[\w-]+\/|\S+\.whl)/m;
 
 export async function createEnvironment(services: Services, given?: unknown): Promise<void> {
   checkTrusted();
@@ -42,7 +43,8 @@ export async function createEnvironment(services: Services, given?: unknown): Pr
 
   const declared = method === 'conda' ? /^name: *["']?([\w.-]+)/m.exec(file.text)?.[1] : undefined;
   const name = declared ?? slug(productName(file), 'environment');
-  const offline = method === 'venv' && !cluster.site.nodes.internet ? ", from the site's own wheels" : '';
+  const offline =
+    method === 'venv' && !cluster.site.nodes.internet ? ", from the site's own wheels" : '';
   const summary = `A job makes a ${method === 'conda' ? 'conda environment' : 'venv'} from ${file.name}${offline}.`;
   const plan = await reviewBuild(services, cluster, { title, summary, name, extension: '' });
 
@@ -71,6 +73,8 @@ async function checkCondaRule({ name, rules }: SiteProfile): Promise<void> {
     });
   }
   if (rules.conda === 'discouraged') {
-    await answered(confirm(`${name} advises against conda.`, rules.condaNote ?? '', 'Use Conda Anyway'));
+    await answered(
+      confirm(`${name} advises against conda.`, rules.condaNote ?? '', 'Use Conda Anyway'),
+    );
   }
 }

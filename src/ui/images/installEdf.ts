@@ -40,6 +40,12 @@ async function install({ workbench }: Services, file: RecipeFile): Promise<void>
     await answered(confirm(`Replace ~/${path}?`, detail, 'Replace'));
   }
   const sent = upload(cluster, home, [{ ...inMemory(file.bytes), path }]);
-  await withStatusProgress(`Installing ${file.name}`, sent.then(() => cluster.images.tryRefresh()));
-  notify('Information', `Installed ~/${path} on ${cluster.config.name}. Use it with srun --environment=${name}.`);
+  await withStatusProgress(
+    `Installing ${file.name}`,
+    sent.then(() => cluster.images.tryRefresh()),
+  );
+  notify(
+    'Information',
+    `Installed ~/${path} on ${cluster.config.name}. Use it with srun --environment=${name}.`,
+  );
 }

@@ -47,7 +47,11 @@ export async function pullImage(services: Services, row?: Row): Promise<void> {
 }
 
 async function askReference(): Promise<Reference> {
-  const box = { title, prompt: "The image's name", placeHolder: 'nvcr.io/nvidia/pytorch:25.01-py3' };
+  const box = {
+    title,
+    prompt: "The image's name",
+    placeHolder: 'nvcr.io/nvidia/pytorch:25.01-py3',
+  };
   const text = await askText(box, (typed) =>
     parseReference(typed) ? undefined : 'Type [REGISTRY/]NAME[:TAG], with the name in lower case.',
   );

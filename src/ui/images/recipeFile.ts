@@ -73,7 +73,9 @@ export function treeAt(root: vscode.Uri): SourceTree {
   const { fs } = vscode.workspace;
   return {
     async namesIn(folder) {
-      const entries = await fs.readDirectory(vscode.Uri.joinPath(root, folder)).then(undefined, () => []);
+      const entries = await fs
+        .readDirectory(vscode.Uri.joinPath(root, folder))
+        .then(undefined, () => []);
       return entries.map(([name]) => name);
     },
     async contentsOf(path) {

@@ -48,13 +48,23 @@ export async function buildOnLaptop(
   const architecture = await nodeArchitecture(plan.cluster, plan.sbatchArgs);
   output.show(true);
   return withCancellableProgress(`Making ${posix.basename(plan.output)}`, (progress) => {
-    progress.report(`on this computer, for ${architecture}`);
+    progress.report?.(`on this computer, for ${architecture}`);
     const onOutput = (text: string): void => output.info(text.trimEnd());
-    return withSavedImage(recipe, { architecture, signal: progress.signal, onOutput }, (archive) => {
-      const source = `docker-archive:${archive.path}`;
-      const work = { source, folder: '.', context: joinContexts([{ files: [archive] }]) };
-      return send(services, plan, { ...work, method: 'convert' }, { bytes: 0, files: 1 }, progress);
-    });
+    return withSavedImage(
+      recipe,
+      { architecture, signal: progress.signal, onOutput },
+      (archive) => {
+        const source = `docker-archive:${archive.path}`;
+        const work = { source, folder: '.', context: joinContexts([{ files: [archive] }]) };
+        return send(
+          services,
+          plan,
+          { ...work, method: 'convert' },
+          { bytes: 0, files: 1 },
+          progress,
+        );
+      },
+    );
   });
 }
 
@@ -69,10 +79,16 @@ async function send(
   await confirmRoom(cluster, output, { bytes: need.bytes + sent.bytes, files: need.files });
   await confirmRoom(cluster, places.builds, sent);
   const describe = describeProgress();
-  return startBuild(workbench, cluster, places, { ...work, output, sbatchArgs }, {
-    signal,
-    onProgress: (progress) => report(describe(progress)),
-  });
+  return startBuild(
+    workbench,
+    cluster,
+    places,
+    { ...work, output, sbatchArgs },
+    {
+      signal,
+      onProgress: (progress) => report?.(describe(progress)),
+    },
+  );
 }
 
 /** Shows a build's log as it runs, then offers what can be done with the result. */
@@ -99,13 +115,24 @@ export async function follow(
 }
 
 /** Lets the error of a failed build lead to its line in `uri`. */
-export async function pointingTo(services: Services, uri: vscode.Uri, work: Promise<void>): Promise<void> {
+export async function pointingTo(
+  services: Services,
+  uri: vscode.Uri,
+  work: Promise<void>,
+): Promise<void> {
   try {
     await work;
   } catch (error) {
     if (!(error instanceof BuildFault) || !error.blame) throw error;
-    const selection = new vscode.Range(error.blame.line, 0, error.blame.line, Number.MAX_SAFE_INTEGER);
-    const actions: Actions = { 'Go to Line': () => vscode.window.showTextDocument(uri, { selection }) };
+    const selection = new vscode.Range(
+      error.blame.line,
+      0,
+      error.blame.line,
+      Number.MAX_SAFE_INTEGER,
+    );
+    const actions: Actions = {
+      'Go to Line': () => vscode.window.showTextDocument(uri, { selection }),
+    };
     showError(error, services, actions);
   }
 }

@@ -3,7 +3,14 @@ import { areasOf, HOME, type Area } from '../../storage/areas';
 import { EXPIRED, fraction, usageState, type Usage, type UsageState } from '../../storage/usage';
 import { bySection, ERROR, noticeFor, WARNING, type Notice } from './notices';
 import { joinDetails, joinLines, tagsFor, type Icon, type Row, type ViewContent } from './row';
-import { describeFiles, describeGrace, describePurge, describeSpace, describeUsage, gauge } from './usageText';
+import {
+  describeFiles,
+  describeGrace,
+  describePurge,
+  describeSpace,
+  describeUsage,
+  gauge,
+} from './usageText';
 
 const NO_STORAGE: Notice = {
   summary: 'No storage was found.',
@@ -115,4 +122,3 @@ function purgeDetails(area: Area): Detail[] {
   if (label === undefined) return [];
   return [{ label, tooltip: joinLines(label, area.purgeNote), icon: { id: 'trash' } }];
 }
-

@@ -65,7 +65,9 @@ export async function startBuild(
   const staging = posix.join(places.builds, `${name}-${fingerprint(output)}`);
 
   async function prepare(): Promise<Submission> {
-    const rival = (await cluster.jobs.refresh()).find((job) => job.workDir === staging && !isOver(job));
+    const rival = (await cluster.jobs.refresh()).find(
+      (job) => job.workDir === staging && !isOver(job),
+    );
     if (rival) {
       throw new HpcError('bad-input', `Job ${rival.id} is making ${output} already.`, {
         nextStep: 'Wait for it, or cancel it in the Jobs view.',

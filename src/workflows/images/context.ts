@@ -38,7 +38,9 @@ export async function gather(tree: SourceTree, pattern: string): Promise<Context
   for (const part of posix.normalize(pattern).split('/').filter(Boolean)) {
     const matching = async (folder: string): Promise<string[]> => {
       const names = /[*?[]/.test(part)
-        ? (await tree.namesIn(folder)).filter((name) => picomatch.isMatch(name, part, { dot: true }))
+        ? (await tree.namesIn(folder)).filter((name) =>
+            picomatch.isMatch(name, part, { dot: true }),
+          )
         : [part];
       return names.map((name) => posix.join(folder, name));
     };

@@ -6,7 +6,8 @@ import { statementsOf } from './fault';
 /** The paths in its context that a Dockerfile reads. Where that is unclear, the whole of it. */
 export function copiedPaths(text: string): string[] {
   const paths = statementsOf(text).flatMap(({ text: instruction }) => {
-    if (/^RUN .*--mount=(?!\S*(type=(cache|tmpfs|secret|ssh)|from=))/i.test(instruction)) return '.';
+    if (/^RUN .*--mount=(?!\S*(type=(cache|tmpfs|secret|ssh)|from=))/i.test(instruction))
+      return '.';
     const [, flags = '', rest] = /^(?:COPY|ADD)\s+((?:--\S+\s+)*)(.*)/i.exec(instruction) ?? [];
     if (rest === undefined || flags.includes('--from=')) return [];
     const words = rest.startsWith('[') ? rest.match(/"[^"]*"/g) : rest.match(/"[^"]*"|\S+/g);
@@ -20,7 +21,11 @@ export function copiedPaths(text: string): string[] {
 }
 
 /** What a build would read of a tree that has the Dockerfile at its root. */
-export async function dockerContext(tree: SourceTree, name: string, text: string): Promise<Context> {
+export async function dockerContext(
+  tree: SourceTree,
+  name: string,
+  text: string,
+): Promise<Context> {
   const own = await tree.contentsOf(name);
   const lists = [`${name}.dockerignore`, '.containerignore', '.dockerignore'];
   const [list] = (await Promise.all(lists.map((each) => tree.contentsOf(each)))).filter(Boolean);

@@ -12,7 +12,10 @@ const COMMAND = '${7:python train.py}';
 /** The template for a container job, with its last lines running this image or environment. */
 export function templateFor(site: SiteProfile, image: Place): Template {
   const { body = [] } = TEMPLATES.find(({ name }) => name === 'Job in Apptainer') ?? {};
-  const head = body.slice(0, body.findIndex((line) => line.startsWith('apptainer ')));
+  const head = body.slice(
+    0,
+    body.findIndex((line) => line.startsWith('apptainer ')),
+  );
   const { modules = [] } = environmentOf(site, image);
   const loads = modules.map((name) => `module load ${name}`);
   return { name: image.path, description: '', body: [...head, ...loads, ...linesFor(image)] };

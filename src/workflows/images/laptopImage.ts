@@ -25,7 +25,7 @@ export type LaptopRecipe =
 
 export interface LaptopRun {
   readonly architecture: string;
-  readonly signal: AbortSignal;
+  readonly signal?: AbortSignal;
   readonly onOutput: (text: string) => void;
 }
 
@@ -52,7 +52,13 @@ export async function withSavedImage<T>(
     else {
       const { context, dockerfile, tag, blame } = recipe;
       const root = typeof context === 'string' ? context : await copyTo(folder, context);
-      const args = ['build', platform, `--tag=${tag}`, `--file=${path.join(root, dockerfile)}`, root];
+      const args = [
+        'build',
+        platform,
+        `--tag=${tag}`,
+        `--file=${path.join(root, dockerfile)}`,
+        root,
+      ];
       await runEngine(engine, args, run, blame);
     }
     const image = 'reference' in recipe ? recipe.reference : recipe.tag;
@@ -87,7 +93,11 @@ async function runEngine(
 ): Promise<void> {
   const command = `${path.parse(engine).name} ${args[0] ?? ''}`;
   onOutput(`> ${[engine, ...args].join(' ')}\n`);
-  const child = spawn(engine, args, { signal, windowsHide: true, stdio: ['ignore', 'pipe', 'pipe'] });
+  const child = spawn(engine, args, {
+    signal,
+    windowsHide: true,
+    stdio: ['ignore', 'pipe', 'pipe'],
+  });
   let log = '';
   for (const stream of [child.stdout, child.stderr]) {
     stream.setEncoding('utf8').on('data', (text: string) => {
@@ -96,12 +106,16 @@ async function runEngine(
     });
   }
   await once(child, 'close').catch((cause: unknown) => {
-    throw signal.aborted ? cancelled() : localError(`run ${engine}`, cause);
+    throw signal?.aborted ? cancelled() : localError(`run ${engine}`, cause);
   });
   if (child.exitCode === 0) return;
   const place = blame?.(log);
   const summary = `${command} failed on this computer${place ? ` at ${describeBlame(place)}` : ''}.`;
-  throw new BuildFault(summary, { command, stderr: lastWords(log), nextStep: adviceOn(log) }, place);
+  throw new BuildFault(
+    summary,
+    { command, stderr: lastWords(log), nextStep: adviceOn(log) },
+    place,
+  );
 }
 
 function adviceOn(log: string): string {
