@@ -8,6 +8,7 @@ import { expandPaths, type Owner } from './variables';
 export interface Area {
   readonly name: string;
   readonly path: string;
+  readonly realPath?: string;
   /** Files unused for this long are deleted. */
   readonly purgeDays?: number;
   readonly purgeNote?: string;
@@ -43,17 +44,21 @@ export function namedAreas(site: SiteProfile, owner: Owner): RemoteCommand<Area[
 }
 
 export function areasOf(usages: readonly Usage[]): Area[] {
-  return distinctBy(usages, ({ path }) => path).map(({ name, path, purgeDays, purgeNote }) => ({
-    name: name ?? HOME,
-    path,
-    purgeDays,
-    purgeNote,
-  }));
+  return distinctBy(usages, ({ path }) => path).map(
+    ({ name = HOME, path, realPath, purgeDays, purgeNote }) => ({
+      name,
+      path,
+      realPath,
+      purgeDays,
+      purgeNote,
+    }),
+  );
 }
 
-/** The innermost area that a path is in. */
+/** The innermost area that a path is in, by either of the area's paths. */
 export function areaHolding(areas: readonly Area[], path: string): Area | undefined {
   return areas
-    .filter((area) => `${path}/`.startsWith(`${area.path}/`))
-    .sort((a, b) => b.path.length - a.path.length)[0];
+    .flatMap((area) => [area.path, area.realPath ?? area.path].map((root) => ({ area, root })))
+    .filter(({ root }) => `${path}/`.startsWith(`${root}/`))
+    .sort((a, b) => b.root.length - a.root.length)[0]?.area;
 }

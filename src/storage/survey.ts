@@ -37,7 +37,8 @@ export async function surveyStorage(
   const [report, looks] = await Promise.all([readReport(site, hosts), lookAtAreas()]);
   const rows = report.rows.map((row) => (row.path === '~' ? { ...row, path: owner.home } : row));
 
-  const named = distinctBy(looks, ([, { realPath }]) => realPath).flatMap(([area, look]) => {
+  const named = distinctBy(looks, ([, { realPath }]) => realPath).flatMap(([given, look]) => {
+    const area = look.realPath === given.path ? given : { ...given, realPath: look.realPath };
     const own = rows.filter(({ path }) => path === area.path || path === look.realPath);
     if (own.length > 0) return inArea(area, own.map(fromRow));
     return look.exists || area.name === HOME ? inArea(area, withoutRow(look, report)) : [];

@@ -6,6 +6,8 @@ export type Scope = 'user' | 'group' | 'project' | 'directory' | 'filesystem';
 /** One quota's figures. Several may apply to one path. */
 export interface Usage {
   readonly path: string;
+  /** Where `path` leads, if there is a symbolic link in it. */
+  readonly realPath?: string;
   /** The area's name. The home folder has none. */
   readonly name?: string;
   readonly purgeDays?: number;

@@ -4,7 +4,7 @@ import type { Cluster } from '../cluster/cluster';
 import { areaHolding, areasOf, type Area } from '../storage/areas';
 import { pathQuota } from '../storage/pathQuota';
 import { describeShortage, type Need } from '../storage/room';
-import type { Usage } from '../storage/usage';
+import { hasLimit, type Usage } from '../storage/usage';
 
 /** Less than this is not worth a question to a file system that had room when last asked. */
 const TRIFLE: Need = { bytes: 1024 * 1024, files: 50 };
@@ -36,7 +36,7 @@ export async function findShortage(
       const area = areaHolding(areasOf(usages), here.realPath);
       // A site's report may know a quota of which the file system says nothing.
       const reported = usages.filter((u) => u.path === area?.path && u.scope !== 'filesystem');
-      const quotas = here.quotas.length > 0 ? here.quotas : reported;
+      const quotas = here.quotas.some(hasLimit) ? here.quotas : reported;
       return describeShortage([...quotas, here.fileSystem], need, area?.path ?? path);
     };
     const shortage = check(await unlessAborted(lastUsages(cluster), signal));

@@ -12,6 +12,7 @@ import { copiedPaths, dockerContext } from '../../src/workflows/images/dockerfil
 import { checkRecipe } from '../../src/workflows/images/fault';
 import { buildOptions } from '../../src/workflows/images/jobOptions';
 import { templateFor } from '../../src/workflows/images/jobTemplate';
+import { namesFiles } from '../../src/workflows/images/packageList';
 import { choosePlaces } from '../../src/workflows/images/places';
 import {
   forApptainer,
@@ -101,6 +102,16 @@ describe("a Dockerfile's inputs", () => {
       ['Dockerfile', '.dockerignore', 'src/a.log', 'data/keep'],
     );
   });
+});
+
+describe('whether a list of packages needs the project', () => {
+  examples(namesFiles, [
+    ['numpy\n-r base.txt', true],
+    ['dependencies:\n  - pip:\n    - -e .', true],
+    ['wheels/a.whl', true],
+    ['--extra-index-url https://a.example\n-e git+https://a.example/b\n# -r old.txt', false],
+    ['dependencies:\n  - cudatoolkit\n  - conda-forge/noarch::six', false],
+  ]);
 });
 
 describe('the line that a failure points to', () => {

@@ -73,12 +73,13 @@ describe('the Storage view', () => {
 });
 
 describe('the area that holds a path', () => {
-  const areas = ['/a', '/a/b'].map((path) => ({ name: path, path }));
+  const areas = ['/a', '/a/b'].map((path) => ({ name: path, path, realPath: `/mnt${path}` }));
   examples(
     (path: string) => areaHolding(areas, path)?.path,
     [
       ['/a/b', '/a/b'],
       ['/a/bc/d', '/a'],
+      ['/mnt/a/b/c', '/a/b'],
       ['/ab', undefined],
     ],
   );

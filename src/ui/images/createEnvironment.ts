@@ -5,6 +5,8 @@ import type { SiteProfile } from '../../sites/profile';
 import { inMemory } from '../../transfer/items';
 import { blamePackages } from '../../workflows/images/blame';
 import { joinContexts } from '../../workflows/images/context';
+import type { Blamer } from '../../workflows/images/fault';
+import { declaredName, namesFiles } from '../../workflows/images/packageList';
 import type { Services } from '../commands/command';
 import { pickCluster } from '../commands/pickers';
 import { answered, confirm } from '../messages';
@@ -29,10 +31,6 @@ const NEEDS = {
   conda: { bytes: 1024 ** 3, files: 20_000 },
 };
 
-/** A line that names another file or a folder: `-r base.txt`, `-e .`, `./wheels/a.whl`. */
-const NAMES_A_FILE =
-  /^[\s-]*(-[rcef]|--(requirement|constraint|editable|find-links)\b|\.|[\w-]+\/|\S+\.whl)/m;
-
 export async function createEnvironment(services: Services, given?: unknown): Promise<void> {
   checkTrusted();
   const file = await openRecipe(PACKAGE_LISTS, given);
@@ -41,8 +39,7 @@ export async function createEnvironment(services: Services, given?: unknown): Pr
   const cluster = place?.cluster ?? (await pickCluster(services.workbench));
   if (method === 'conda') await checkCondaRule(cluster.site);
 
-  const declared = method === 'conda' ? /^name: *["']?([\w.-]+)/m.exec(file.text)?.[1] : undefined;
-  const name = declared ?? slug(productName(file), 'environment');
+  const name = declaredName(file.text) ?? slug(productName(file), 'environment');
   const offline =
     method === 'venv' && !cluster.site.nodes.internet ? ", from the site's own wheels" : '';
   const summary = `A job makes a ${method === 'conda' ? 'conda environment' : 'venv'} from ${file.name}${offline}.`;
@@ -50,12 +47,12 @@ export async function createEnvironment(services: Services, given?: unknown): Pr
 
   // What it names has to be there too, and an editable install has to stay there.
   const path = pathInWorkspace(file.uri);
-  const needsProject = !place && path !== undefined && NAMES_A_FILE.test(file.text);
+  const needsProject = !place && path !== undefined && namesFiles(file.text);
   const project = needsProject ? await sendProject(services, cluster, file.uri) : undefined;
   const remote = project === undefined ? place?.path : posix.join(project, path ?? '');
   const work = workFor(method, file, remote);
   const jobId = await buildInJob(services, plan, work, NEEDS[method]);
-  const blame = blamePackages.bind(undefined, file.text);
+  const blame: Blamer = (log) => blamePackages(file.text, log);
   await pointingTo(services, file.uri, follow(services, plan, jobId, method, blame));
 }
 

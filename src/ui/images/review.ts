@@ -3,7 +3,6 @@ import type { Cluster } from '../../cluster/cluster';
 import { directiveWords } from '../../languages/sbatch/directives';
 import { nodeGroups } from '../../slurm/facts';
 import { quoteForShell } from '../../ssh/quote';
-import { pathStates } from '../../ssh/remotePaths';
 import { areaHolding, HOME } from '../../storage/areas';
 import { buildOptions } from '../../workflows/images/jobOptions';
 import { findPlaces, type Places } from '../../workflows/images/places';
@@ -43,9 +42,9 @@ export async function reviewBuild(
   const optionsKey = `buildOptions ${cluster.config.host}`;
   const folder = memory.get(folderKey, extension ? places.images : places.environments);
   let output = posix.join(folder, name + extension);
-  let sbatchArgs =
-    memory.get<string[]>(optionsKey) ??
+  const defaults = async (): Promise<string[]> =>
     buildOptions(cluster.site, await cluster.run(nodeGroups()), await pickAccount(cluster));
+  let sbatchArgs = memory.get<string[]>(optionsKey) ?? (await defaults());
 
   for (;;) {
     const options = quoteForShell(sbatchArgs);
@@ -59,17 +58,16 @@ export async function reviewBuild(
       output = await askOutput(title, output, extension, places);
       await memory.update(folderKey, posix.dirname(output));
     } else {
-      const prompt = "sbatch's options for the job that builds it";
-      const text = await askText({ title, prompt, value: options }, (typed) =>
-        typed.startsWith('-') ? undefined : 'Type options, such as --time=60.',
-      );
-      sbatchArgs = directiveWords(`#!/bin/bash\n#SBATCH ${text}`);
-      await memory.update(optionsKey, sbatchArgs);
+      const typed = await askOptions(title, options);
+      await memory.update(optionsKey, typed);
+      sbatchArgs = typed ?? (await defaults());
     }
   }
 
-  if ((await cluster.run(pathStates([output]))).get(output) === 'present') {
-    const detail = `${output} stays as it is if the build fails.`;
+  if (
+    await cluster.run({ argv: ['test', '-e', output], parse: ({ exitCode }) => exitCode === 0 })
+  ) {
+    const detail = `${output} is kept if the build fails.`;
     await answered(confirm(`Replace ${posix.basename(output)}?`, detail, 'Replace'));
   }
   return { cluster, places, output, sbatchArgs };
@@ -87,6 +85,14 @@ async function askOutput(
     return typed.endsWith(extension) ? undefined : `End it in ${extension}.`;
   });
   return posix.normalize(text.replace(/^~/, () => account.home));
+}
+
+async function askOptions(title: string, value: string): Promise<string[] | undefined> {
+  const prompt = "sbatch's options for the job that builds it. Leave it empty for the defaults.";
+  const text = await askText({ title, prompt, value }, (typed) =>
+    /^(-|$)/.test(typed) ? undefined : 'Type options, such as --time=60.',
+  );
+  return text ? directiveWords(`#!/bin/bash\n#SBATCH ${text}`) : undefined;
 }
 
 function caution({ areas }: Places, output: string): string | undefined {

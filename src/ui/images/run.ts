@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { counted } from '../../base/text';
 import { formatBytes } from '../../base/units';
+import { areaHolding } from '../../storage/areas';
 import type { Need } from '../../storage/room';
 import type { Progress } from '../../workflows/allocate';
 import { describeProgress } from '../../workflows/files/progress';
@@ -77,7 +78,8 @@ async function send(
 ): Promise<string> {
   const sent = { bytes: sizeOf(work.context), files: work.context.files.length };
   await confirmRoom(cluster, output, { bytes: need.bytes + sent.bytes, files: need.files });
-  await confirmRoom(cluster, places.builds, sent);
+  const isOneArea = areaHolding(places.areas, output) === areaHolding(places.areas, places.builds);
+  if (!isOneArea) await confirmRoom(cluster, places.builds, sent);
   const describe = describeProgress();
   return startBuild(
     workbench,

@@ -1,4 +1,4 @@
-import type * as vscode from 'vscode';
+import type { Disposable } from '../../base/emitter';
 import type { Cluster } from '../../cluster/cluster';
 import { HOME } from '../../storage/areas';
 import type { Usage } from '../../storage/usage';
@@ -7,7 +7,7 @@ import { notify, runCommand } from '../messages';
 import { describeGrace, describeUsage } from '../views/usageText';
 
 /** Tells the user when a new reading shows that an area is filling up. */
-export function warnOfFullQuotas(workbench: Workbench): vscode.Disposable {
+export function warnOfFullQuotas(workbench: Workbench): Disposable {
   const seen = new WeakSet<readonly Usage[]>();
 
   async function check({ config, storage }: Cluster): Promise<void> {

@@ -33,11 +33,12 @@ fail() {
 }
 
 clean_up() {
-  rm -f -- "$draft"
+  # Renaming comes first, as Slurm gives a cancelled job only seconds.
   if [[ $is_unfinished ]]; then
-    rm -rf -- "$output"
-    if [[ -e $previous ]]; then mv -T -- "$previous" "$output"; fi
+    mv -T -- "$output" "$draft"
+    mv -T -- "$previous" "$output"
   fi
+  rm -rf -- "$draft"
   if [[ $podman_root ]]; then podman unshare rm -rf -- "$podman_root" || rm -rf -- "$podman_root"; fi
   if [[ $temp ]]; then chmod -R u+rwX -- "$temp" && rm -rf -- "$temp"; fi
 } 2>/dev/null

@@ -98,7 +98,7 @@ export async function finishBuild(
   jobId: string,
   { blame, report }: { blame?: Blamer; report?: (text: string) => void } = {},
 ): Promise<void> {
-  workbench.jobEvents.mute(cluster, jobId);
+  await workbench.jobEvents.mute(cluster, jobId);
   const job = await waitForEnd(workbench, cluster, jobId, { report });
   if (job.state === 'CANCELLED') throw cancelled();
   if (job.state === 'COMPLETED') return cluster.images.tryRefresh();
@@ -120,7 +120,7 @@ function adviceOn(log: string): string {
   const end = log.slice(-4000);
   if (/No space left|quota exceeded/i.test(end)) return 'Make room, or choose another folder.';
   if (/UNAUTHORIZED|DENIED:|authentication required/.test(end)) {
-    return "Check the image's name. For a private one, add a token under the registry's name.";
+    return "Check the image's name. A private one needs a login: for Apptainer, add a token under the registry's name.";
   }
   if (/no such host|network is unreachable|i\/o timeout|name resolution/i.test(end)) {
     return 'The node may have no internet: choose other nodes, or use a Dockerfile on this computer.';
