@@ -6,6 +6,7 @@ const isDevelopment = process.argv.includes('--development');
 
 /** Each is a file of its own, which activation need not even parse. */
 const libraries = [
+  'picomatch',
   'proper-lockfile',
   'ssh2',
   'tar-stream',

@@ -1,6 +1,7 @@
 export type ErrorKind =
   | 'bad-input'
   | 'bad-setting'
+  | 'build-failed'
   | 'cancelled'
   | 'certificate-expired'
   | 'command-failed'

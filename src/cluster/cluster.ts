@@ -12,11 +12,13 @@ import { squeue } from '../slurm/squeue';
 import { readStanding, type Standing } from '../slurm/standing';
 import type { Certificate } from '../ssh/certificate';
 import { labelOf, type RemoteCommand } from '../ssh/command';
+import type { Image } from '../storage/images';
 import { surveyStorage } from '../storage/survey';
 import type { Usage } from '../storage/usage';
 import { Authenticator, type LoginMeans } from './authenticator';
 import { Connection, type ConnectionState } from './connection';
 import { Feed, type Reading } from './feed';
+import { findImages } from './findImages';
 import { JumpHost } from './jumpHost';
 import { Poller } from './poller';
 import { pollInterval } from './pollInterval';
@@ -29,7 +31,7 @@ const STORAGE_AT_LOGIN_MAX_AGE_MS = 30_000;
 const ACCOUNTS_MAX_AGE_MS = 60 * 60_000;
 const STANDING_MAX_AGE_MS = 30 * 60_000;
 
-export type Topic = 'jobs' | 'partitions' | 'storage';
+export type Topic = 'jobs' | 'partitions' | 'storage' | 'images';
 
 /** All that a view needs to draw a cluster. */
 export interface Snapshot {
@@ -42,6 +44,7 @@ export interface Snapshot {
   readonly accounts: Reading<Association>;
   readonly standing: Reading<Standing>;
   readonly storage: Reading<Usage>;
+  readonly images: Reading<Image>;
 }
 
 export interface ClusterMeans extends LoginMeans {
@@ -60,6 +63,7 @@ export class Cluster {
   readonly accounts: Feed<Association>;
   readonly standing: Feed<Standing>;
   readonly storage: Feed<Usage>;
+  readonly images: Feed<Image>;
   private readonly poller = new Poller(
     (maxAgeMs) => this.poll(maxAgeMs),
     () => {
@@ -88,6 +92,7 @@ export class Cluster {
     this.storage = this.createFeed('storage', (account) =>
       surveyStorage(this.site, account, { login: this, jump: this.jumpHost }),
     );
+    this.images = this.createFeed('images', (account) => findImages(this, account));
     this.jobs.onDidChange(() => this.jobsChanged());
   }
 
@@ -102,6 +107,7 @@ export class Cluster {
       accounts: this.accounts.reading,
       standing: this.standing.reading,
       storage: this.storage.reading,
+      images: this.images.reading,
     };
   }
 
@@ -147,7 +153,9 @@ export class Cluster {
 
   /** Reads everything anew. Failures show in the snapshot. */
   async refresh(): Promise<void> {
-    await Promise.all(this.feeds.map((feed) => feed.tryRefresh()));
+    // Looking for images is work for the file systems, so it waits for someone to look.
+    const feeds = this.feeds.filter((feed) => feed !== this.images || this.watched.has('images'));
+    await Promise.all(feeds.map((feed) => feed.tryRefresh()));
   }
 
   /** Shows at once what the user's action did to the queue, and what follows from it soon after. */
@@ -174,6 +182,7 @@ export class Cluster {
       this.watched.has('partitions') && this.accounts.poll(ACCOUNTS_MAX_AGE_MS),
       this.watched.has('partitions') && this.standing.poll(STANDING_MAX_AGE_MS),
       this.storage.poll(STORAGE_MAX_AGE_MS),
+      this.watched.has('images') && this.images.poll(STORAGE_MAX_AGE_MS),
       this.connection.authenticator.readCertificate().catch(() => undefined),
     ]);
     this.changes.fire();
@@ -187,7 +196,7 @@ export class Cluster {
   }
 
   private get feeds(): Pick<Feed<unknown>, 'tryRefresh' | 'adopt' | 'markStale' | 'dispose'>[] {
-    return [this.jobs, this.partitions, this.accounts, this.standing, this.storage];
+    return [this.jobs, this.partitions, this.accounts, this.standing, this.storage, this.images];
   }
 
   private createFeed<T>(name: string, read: (account: Account) => Promise<T[]>): Feed<T> {

@@ -41,7 +41,7 @@ export async function findSsh(settings: SshSettings): Promise<string> {
   });
 }
 
-async function findProgram(name: string): Promise<string | undefined> {
+export async function findProgram(name: string): Promise<string | undefined> {
   const { default: which } = await import('which');
   const matches = (await which(name, { all: true, nothrow: true })) ?? [];
   // On Windows the search starts in the current folder, which may be a cloned repository.

@@ -33,7 +33,11 @@ export function notify(
 }
 
 /** The one place where an error is shown. Cancelling is not an error. */
-export function showError(cause: unknown, { output, workbench }: Services): void {
+export function showError(
+  cause: unknown,
+  { output, workbench }: Services,
+  actions?: Actions,
+): void {
   const error = toHpcError(cause);
   if (error.kind === 'cancelled') return;
   const stack = error.kind === 'unexpected' && cause instanceof Error ? cause.stack : undefined;
@@ -46,6 +50,7 @@ export function showError(cause: unknown, { output, workbench }: Services): void
   notify('Error', error.message, {
     ...(fix && { [fix.label]: runCommand(fix.command, { cluster: cluster.config.name }) }),
     ...REMEDIES[error.kind],
+    ...actions,
     'Show Details': () => output.show(),
   });
 }

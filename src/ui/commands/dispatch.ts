@@ -4,6 +4,7 @@ import { attachCommands } from './attach';
 import { attachedCommands } from './attached';
 import { clusterCommands } from './clusters';
 import type { Command, Services } from './command';
+import { imageCommands } from './images';
 import { jobCommands } from './jobs';
 import { languageCommands } from './languages';
 import { storageCommands } from './storage';
@@ -17,6 +18,7 @@ export const COMMANDS = new Map<string, Command>(
     ...attachCommands,
     ...attachedCommands,
     ...storageCommands,
+    ...imageCommands,
     ...languageCommands,
   }),
 );

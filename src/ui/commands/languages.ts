@@ -1,7 +1,7 @@
 import type { Features } from '../languages/features';
 import type { Command, Commands } from './command';
 
-function feature(name: Exclude<keyof Features, 'dispose'>): Command {
+function feature(name: Exclude<keyof Features, 'dispose' | 'openTemplate'>): Command {
   return {
     interact: async ({ startLanguages }, uri?: unknown) => (await startLanguages())[name](uri),
   };

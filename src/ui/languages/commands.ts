@@ -5,7 +5,7 @@ import { counted } from '../../base/text';
 import { formatDuration } from '../../base/units';
 import type { Cluster } from '../../cluster/cluster';
 import { cleanScript } from '../../languages/sbatch/clean';
-import { fillTemplate, TEMPLATES } from '../../languages/sbatch/templates';
+import { fillTemplate, TEMPLATES, type Template } from '../../languages/sbatch/templates';
 import { testOnly } from '../../slurm/testOnly';
 import type { Workbench } from '../../workflows/workbench';
 import { addCluster } from '../commands/addCluster';
@@ -39,7 +39,8 @@ export async function chooseTargetCluster({ workbench, target }: LanguageService
   return target.choose((await answered(vscode.window.showQuickPick(items, { title }))).name);
 }
 
-export async function newJobScript({ workbench, target }: LanguageServices): Promise<void> {
+export async function newJobScript(services: LanguageServices): Promise<void> {
+  const { workbench } = services;
   const cluster = workbench.clusters.all.length > 0 ? await pickCluster(workbench) : undefined;
   const items = TEMPLATES.map((template) => ({
     label: template.name,
@@ -48,7 +49,14 @@ export async function newJobScript({ workbench, target }: LanguageServices): Pro
   }));
   const title = cluster ? plainText(`New job script for ${cluster.config.name}`) : 'New job script';
   const { template } = await answered(vscode.window.showQuickPick(items, { title }));
+  await openTemplate(services, template, cluster);
+}
 
+export async function openTemplate(
+  { workbench, target }: LanguageServices,
+  template: Template,
+  cluster: Cluster | undefined,
+): Promise<void> {
   if (cluster) await target.choose(cluster.config.name);
   // A template is not worth a login: offline, it has what was last known.
   const facts =

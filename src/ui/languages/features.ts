@@ -1,15 +1,18 @@
 import type * as vscode from 'vscode';
 import type { Disposable } from '../../base/emitter';
+import type { Cluster } from '../../cluster/cluster';
+import type { Template } from '../../languages/sbatch/templates';
 import { KnownFacts } from '../../workflows/knownFacts';
 import type { Workbench } from '../../workflows/workbench';
 import { registerCodeActions } from './codeActions';
-import { checkOnCluster, chooseTargetCluster, newJobScript } from './commands';
+import { checkOnCluster, chooseTargetCluster, newJobScript, openTemplate } from './commands';
 import { Diagnostics } from './diagnostics';
 import { registerProviders } from './providers';
 import { Target } from './target';
 
 export interface Features extends Disposable {
   newJobScript(): Promise<void>;
+  openTemplate(template: Template, cluster: Cluster): Promise<void>;
   checkOnCluster(uri?: unknown): Promise<void>;
   chooseTargetCluster(): Promise<void>;
 }
@@ -22,6 +25,7 @@ export function startFeatures(workbench: Workbench, context: vscode.ExtensionCon
   const parts = [target, diagnostics, registerProviders(target), registerCodeActions(diagnostics)];
   return {
     newJobScript: () => newJobScript(services),
+    openTemplate: (template, cluster) => openTemplate(services, template, cluster),
     checkOnCluster: (uri) => checkOnCluster(services, uri),
     chooseTargetCluster: () => chooseTargetCluster(services),
     dispose: () => parts.forEach((part) => void part.dispose()),

@@ -1,4 +1,5 @@
 import type { Job } from '../../slurm/job';
+import type { Image } from '../../storage/images';
 
 export interface Icon {
   readonly id: string;
@@ -26,6 +27,7 @@ export interface Row {
   readonly job?: Job;
   /** A folder or file on the cluster. */
   readonly path?: string;
+  readonly image?: Image;
 }
 
 export interface ViewContent {

@@ -3,6 +3,7 @@ import type { Topic } from '../../cluster/cluster';
 import type { JobEntry } from '../../ssh/config/entry';
 import type { Workbench } from '../../workflows/workbench';
 import { clustersView } from './clustersView';
+import { imagesView } from './imagesView';
 import { jobsView } from './jobsView';
 import { withPresets } from './presetRows';
 import { storageView } from './storageView';
@@ -22,6 +23,7 @@ export function feedSidebar(workbench: Workbench, trees: Trees): vscode.Disposab
     );
     trees.jobs.draw(jobsView(snapshots, aliases));
     trees.storage.draw(storageView(snapshots));
+    trees.images.draw(imagesView(snapshots));
   }
 
   async function readAliases(): Promise<void> {

@@ -79,5 +79,6 @@ export function createTrees(start: () => Promise<unknown>): Trees {
     partitions: new Tree('hpc.clusters', start),
     jobs: new Tree('hpc.jobs', start, { canSelectMany: true }),
     storage: new Tree('hpc.storage', start),
+    images: new Tree('hpc.images', start),
   };
 }
