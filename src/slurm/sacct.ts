@@ -102,3 +102,20 @@ function toJob(row: Row<(typeof FIELDS)[number]>): Job {
     ...exitOf(row.ExitCode),
   };
 }
+
+/** From Slurm 21.08 on. */
+export function submitLine(jobId: string): RemoteCommand<string | undefined> {
+  return sacct(['--allocations', `--jobs=${jobId}`], ['JobID', 'SubmitLine'], ([row]) =>
+    present(row?.SubmitLine ?? ''),
+  );
+}
+
+/** From Slurm 24.05 on. */
+export function logPatterns(
+  jobId: string,
+): RemoteCommand<{ output?: string; error?: string } | undefined> {
+  return sacct(['--allocations', `--jobs=${jobId}`], ['JobID', 'StdOut', 'StdErr'], ([row]) => ({
+    output: present(row?.StdOut ?? ''),
+    error: present(row?.StdErr ?? ''),
+  }));
+}

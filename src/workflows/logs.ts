@@ -1,62 +1,152 @@
 import { HpcError } from '../base/errors';
-import { formatBytes } from '../base/units';
 import type { Cluster } from '../cluster/cluster';
-import { findJob, isLive, submittedId, type Job } from '../slurm/job';
-import { logPath, type LogFacts } from '../slurm/logPath';
-import { readTail } from '../ssh/remoteFiles';
+import { isLive, isPending, isRunning, type Job } from '../slurm/job';
+import { logPath } from '../slurm/logPath';
+import { onNode } from '../slurm/step';
+import { readRange, type Missing } from '../ssh/readRange';
+import { unlessRefused } from './jobs/origins';
+import { Excerpt, type Part, type ReadRange } from './logs/excerpt';
+import { findWithLogs } from './logs/locate';
 import type { Workbench } from './workbench';
 
-const MAX_LOG_BYTES = 2 * 1024 * 1024;
+/** A job's last lines may take a while to cross a network file system. */
+const SETTLING_MS = 20_000;
 
-export interface JobLog {
-  readonly jobName: string;
-  readonly text: string;
-  /** Whether reading it again may give more. */
-  readonly mayGrow: boolean;
-}
+export type Stream = 'stdout' | 'stderr';
 
+/** A job's log, read to its end. */
 export async function readLog(
   workbench: Workbench,
   cluster: Cluster,
   jobId: string,
+  stream: Stream = 'stdout',
 ): Promise<JobLog> {
-  const { user } = (await cluster.connection.resume()).account;
-  const job =
-    findJob(cluster.jobs.reading.last?.value ?? [], jobId) ??
-    findJob(await cluster.jobs.refresh(), jobId);
-  const facts = job ?? (await recordedFacts(workbench, cluster, jobId));
-  const mayGrow = job !== undefined && isLive(job);
-  const result = (text: string): JobLog => ({ jobName: facts.name, text, mayGrow });
-
-  if (facts.logPattern === null || facts.logPattern === '/dev/null') {
+  const job = await findWithLogs(workbench, cluster, jobId);
+  if (!hasLog(job, stream)) {
     throw new HpcError('bad-input', `Job ${jobId} writes no log.`, {
       nextStep: 'Only a batch job with an output file has one.',
     });
   }
-  const path = logPath(facts, user);
-  const tail = path === undefined ? undefined : await cluster.run(readTail(path, MAX_LOG_BYTES));
-  if (!tail) return result(whyMissing(job, path));
-  const text = tail.content.toString();
-  if (tail.skippedBytes === 0) return result(text);
-  const note = `[The first ${formatBytes(tail.skippedBytes)} of ${path ?? ''} are not shown.]`;
-  return result(`${note}\n${text}`);
+  const log = new JobLog(workbench, cluster, job, stream);
+  await log.follow();
+  return log;
 }
 
-async function recordedFacts(
-  workbench: Workbench,
-  cluster: Cluster,
-  id: string,
-): Promise<LogFacts> {
-  const records = await workbench.jobRecords.of(cluster);
-  const record = records.findLast(({ jobId }) => jobId === submittedId(id));
-  if (record?.logPattern) return { ...record, id, rawId: record.jobId, batchHost: null };
-  throw new HpcError('bad-input', `${cluster.config.name} has no job ${id} of yours.`, {
-    nextStep: 'Check the id. Slurm forgets a job a few minutes after it ends.',
-  });
+export function hasLog(job: Job, stream: Stream): boolean {
+  return job.logPattern !== null && patternOf(job, stream) !== '/dev/null';
 }
 
-function whyMissing(job: Job | undefined, path = 'log'): string {
-  if (job?.state === 'PENDING') return '[The job has not started. Its output will appear here.]\n';
-  if (job && isLive(job)) return `[The job has written no ${path} yet.]\n`;
-  return `[There is no ${path}. The job never started, or it could not write there.]\n`;
+function patternOf({ logPattern, errorPattern }: Job, stream: Stream): string | null {
+  return stream === 'stderr' ? (errorPattern ?? logPattern) : logPattern;
+}
+
+/** One of a job's output files, as text that follows it. */
+export class JobLog {
+  /** Undefined until the job has what the file's name is made of. */
+  path: string | undefined;
+  /** Why the file could not be read, the last time. */
+  missing: Missing | undefined;
+  excerpt: Excerpt | undefined;
+  private isOnNode = false;
+  private nodeReadAt = 0;
+  private endSeenAt: number | undefined;
+  private isSettled = false;
+  private turn: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly workbench: Workbench,
+    readonly cluster: Cluster,
+    private readonly found: Job,
+    private readonly stream: Stream,
+  ) {}
+
+  get job(): Job {
+    const job = this.workbench.history.known(this.cluster, this.found.id);
+    return job && !job.isLogAssumed ? job : this.found;
+  }
+
+  /** Whether following it may give more. */
+  get mayGrow(): boolean {
+    return isLive(this.job) || !this.isSettled;
+  }
+
+  get text(): string {
+    const { job, path, excerpt } = this;
+    if (!excerpt || (isPending(job) && excerpt.modifiedAt < (job.submitTime ?? 0))) {
+      // While the job waits, a file of that name is an earlier run's.
+      return `[${whyMissing(job, path)}]\n`;
+    }
+    if (!this.missing) return excerpt.text;
+    const note = this.isOnNode ? `The rest is in ${path} on ${job.batchHost}` : 'The file is gone';
+    return `${excerpt.text}\n[${note}.]\n`;
+  }
+
+  /** Fetches only what is new. */
+  follow(): Promise<void> {
+    return this.read((excerpt, read) => excerpt.follow(read), false);
+  }
+
+  show(part: Part): Promise<void> {
+    return this.read((excerpt, read) => excerpt.show(part, read), true);
+  }
+
+  private read(
+    use: (excerpt: Excerpt, read: ReadRange) => Promise<Missing | undefined>,
+    isAskedFor: boolean,
+  ): Promise<void> {
+    const work = async (): Promise<void> => {
+      const { cluster, job } = this;
+      const { user } = (await cluster.connection.resume()).account;
+      const path = logPath({ ...job, logPattern: patternOf(job, this.stream) }, user);
+      this.endSeenAt = isLive(job) ? undefined : (this.endSeenAt ?? Date.now());
+      const isSettled = Date.now() - (this.endSeenAt ?? Infinity) > SETTLING_MS;
+      if (path !== this.path) this.excerpt = undefined;
+      this.path = path;
+      if (path !== undefined) {
+        const excerpt = this.excerpt ?? new Excerpt(path);
+        const reader = this.reader(job, path, isAskedFor);
+        const missing = await use(excerpt, reader);
+        // A node that was not asked this time still has its file.
+        this.missing = this.isOnNode && isRunning(job) ? undefined : missing;
+        if (!missing) this.excerpt = excerpt;
+      }
+      this.isSettled = isSettled;
+    };
+    const result = this.turn.then(work);
+    this.turn = result.catch(() => undefined);
+    return result;
+  }
+
+  /** Reading on a node takes a job step, so it is done no more often than the queue is read. */
+  private reader(job: Job, path: string, isAskedFor: boolean): ReadRange {
+    return async (wanted) => {
+      const { cluster } = this;
+      const command = readRange(path, wanted);
+      const shared = await cluster.run(command);
+      if (typeof shared !== 'string') this.isOnNode = false;
+      if (typeof shared !== 'string' || !isRunning(job) || job.batchHost === null) return shared;
+      const isDue = Date.now() - this.nodeReadAt >= cluster.site.slurm.pollSeconds * 1000;
+      if (!isDue && !isAskedFor) return shared;
+      this.nodeReadAt = Date.now();
+      const place = { rawId: job.rawId, node: job.batchHost };
+      const local = (await unlessRefused(cluster.run(onNode(place, command)))) ?? shared;
+      this.isOnNode ||= typeof local !== 'string';
+      return local;
+    };
+  }
+}
+
+function whyMissing(job: Job, path: string | undefined): string {
+  if (isPending(job)) return 'The job has not started. Its output will appear here.';
+  if (path === undefined) {
+    return `The log's name, ${job.logPattern ?? ''}, needs a node or an id that Slurm does not tell.`;
+  }
+  const node = job.batchHost;
+  const elsewhere = `If ${node} has a disk of its own there, the log is on ${node}, at that path.`;
+  if (isLive(job)) return `The job has written no ${path} yet. ${node ? elsewhere : ''}`.trim();
+  if (node === null) return `There is no ${path}. The job never started, or its log was removed.`;
+  const cause = job.isLogAssumed
+    ? 'Slurm has not kept the name of the log, and this is only its default.'
+    : 'The job could not write there, or the log was removed.';
+  return `There is no ${path} on the login node. ${cause} ${elsewhere}`;
 }

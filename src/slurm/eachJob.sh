@@ -1,0 +1,19 @@
+#!/bin/bash
+# Usage: each-job COUNT WORD... ID...
+#
+# Runs the command that is COUNT words long once for each job, with the id in place of {}.
+# Prints a line for each job that Slurm refuses: its id, then Slurm's words.
+
+unset "${!SCANCEL_@}"
+export LC_ALL=C
+words=("${@:2:$1}")
+shift "$(($1 + 1))"
+
+is_down=''
+for id; do
+  # Each further try would wait for the controller in vain.
+  if [[ $is_down ]] || ! answer=$("${words[@]//'{}'/$id}" 2>&1) || [[ $answer == *error:* ]]; then
+    echo "$id ${answer//$'\n'/$'\t'}"
+    if [[ $answer =~ Unable\ to\ contact|timed\ out ]]; then is_down=yes; fi
+  fi
+done

@@ -1,0 +1,66 @@
+import { sum } from '../base/units';
+import type { RemoteCommand } from '../ssh/command';
+import type { Row } from './rows';
+import { sacct } from './sacct';
+import { OUR_STEP } from './step';
+import { parseDuration } from './time';
+import { amountOf, megabytesIn } from './values';
+
+/** What a job used. A figure is absent where the site doesn't gather it. */
+export interface JobUsage {
+  /** The CPUs that were busy, on average. */
+  readonly cpus?: number;
+  /** At its peak. */
+  readonly megabytes?: number;
+  /** The GPUs that were busy. */
+  readonly gpus?: number;
+  /** A step that was killed for its memory, even if the job's state doesn't say so. */
+  readonly killedStep?: string;
+}
+
+const FIELDS = [
+  'JobID',
+  'JobName',
+  'State',
+  'ElapsedRaw',
+  'TotalCPU',
+  'MaxRSS',
+  'NTasks',
+  'TRESUsageInTot',
+] as const;
+
+/** Undefined until accounting has the end of every step. */
+export function jobUsage(jobId: string): RemoteCommand<JobUsage | undefined> {
+  return sacct([`--jobs=${jobId}`], FIELDS, (rows) => toUsage(jobId, [...rows]));
+}
+
+export function toUsage(
+  jobId: string,
+  rows: readonly Row<(typeof FIELDS)[number]>[],
+): JobUsage | undefined {
+  const job = rows.find((row) => row.JobID === jobId);
+  const steps = rows.filter((row) => row.JobID.startsWith(`${jobId}.`) && row.JobName !== OUR_STEP);
+  if (!job || [job, ...steps].some(({ State }) => State === 'RUNNING')) return undefined;
+  const seconds = Number(job.ElapsedRaw);
+  const cpuSeconds = sum(steps.map(({ TotalCPU }) => cpuTime(TotalCPU)));
+  const peak = (values: readonly number[]): number => values.reduce((a, b) => Math.max(a, b), 0);
+  const memory = steps.map(
+    (step) =>
+      megabytesIn(step.TRESUsageInTot) ??
+      (megabytesIn(`mem=${step.MaxRSS}`) ?? 0) * (Number(step.NTasks) || 1),
+  );
+  const gpuPercents = steps.flatMap((step) => amountOf(step.TRESUsageInTot, 'gres/gpuutil') ?? []);
+  return {
+    // Even a shell that does nothing uses some, so none at all means that none was gathered.
+    cpus: cpuSeconds > 0 && seconds > 0 ? cpuSeconds / seconds : undefined,
+    megabytes: peak(memory) || undefined,
+    gpus: gpuPercents.length > 0 ? peak(gpuPercents.map(Number)) / 100 : undefined,
+    killedStep: steps.find(({ State }) => State === 'OUT_OF_MEMORY')?.JobID,
+  };
+}
+
+/** Under an hour, it has milliseconds: `01:02.345`. */
+function cpuTime(text: string): number {
+  const [whole = '', fraction = '0'] = text.split('.');
+  return (parseDuration(whole) ?? 0) + Number(`0.${fraction}`);
+}

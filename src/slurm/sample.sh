@@ -1,0 +1,40 @@
+#!/bin/bash
+# Usage: sample SECONDS
+#
+# Runs as a step of a job. Every few seconds it prints a line with the time, the CPU seconds and the
+# KiB of the job's processes on this node, the GPUs that it was given, and a part for each GPU.
+
+export LC_ALL=C
+tick=$(getconf CLK_TCK 2>/dev/null) page=$(getconf PAGESIZE 2>/dev/null)
+
+# The job's processes are those with its id in their environment, and whatever they started.
+add_up_processes() {
+  local marked
+  marked=$(grep -lszx "SLURM_JOB_ID=$SLURM_JOB_ID" /proc/[0-9]*/environ)
+  cat /proc/[0-9]*/stat 2>/dev/null |
+    awk -v marked="${marked//[^0-9]/ }" -v us=$$ -v tick="${tick:-100}" -v page="${page:-4096}" '
+      BEGIN { for (n = split(marked, ids); n > 0; n--) is_marked[ids[n]] = 1 }
+      { id = $1; sub(/^.*\) /, ""); parent[id] = $2; ticks[id] = $12 + $13 + $14 + $15; pages[id] = $22 }
+      END {
+        for (id in ticks) {
+          in_job = depth = 0
+          for (up = id; up + 0 > 1 && up != us && depth++ < 100; up = parent[up])
+            if (up in is_marked) in_job = 1
+          if (in_job && up != us) { all_ticks += ticks[id]; all_pages += pages[id] }
+        }
+        printf "%.2f %.0f", all_ticks / tick, all_pages * page / 1024
+      }'
+}
+
+read_gpus() {
+  [[ $CUDA_VISIBLE_DEVICES ]] || return
+  timeout 10 nvidia-smi --format=csv,noheader,nounits \
+    --query-gpu=index,uuid,utilization.gpu,memory.used,memory.total,name 2>/dev/null | tr '\n' '|'
+}
+
+pause=1
+while ((SECONDS < $1)); do
+  echo "sample $(date +%s.%N) $(add_up_processes) ${CUDA_VISIBLE_DEVICES:--}|$(read_gpus)"
+  sleep "$pause"
+  pause=3
+done

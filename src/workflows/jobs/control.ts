@@ -1,0 +1,79 @@
+import { randomUUID } from 'node:crypto';
+import { HpcError } from '../../base/errors';
+import { counted } from '../../base/text';
+import type { Cluster } from '../../cluster/cluster';
+import { rowsNamed } from '../../slurm/arrays';
+import { isLive, isPending, isRunning, type Job } from '../../slurm/job';
+import { stateInWords } from '../../slurm/reasons';
+import { discardReceipt } from '../../slurm/sbatch';
+import { changeJobs, type Change, type Refusal } from '../../slurm/scontrol';
+import { inOurFolder } from '../remoteFolder';
+import type { Workbench } from '../workbench';
+
+interface Rule {
+  readonly done: string;
+  /** Slurm would accept a hold on a running job to no effect, and retry a signal for minutes. */
+  readonly fits: (job: Job) => boolean;
+  readonly nextStep: string;
+}
+
+const RULES: Record<Change['kind'], Rule> = {
+  hold: { done: 'held', fits: isPending, nextStep: 'Only a job that waits can be held.' },
+  release: { done: 'released', fits: isLive, nextStep: 'You can release only your own holds.' },
+  requeue: {
+    done: 'requeued',
+    fits: (job) => !isPending(job),
+    nextStep: 'Slurm requeues a batch job that allows it, until minutes after its end. Resubmit it.',
+  },
+  time: {
+    done: 'given the new limit',
+    fits: isLive,
+    nextStep: "Only an administrator can raise a job's limit once it runs. Ask the site's support.",
+  },
+  signal: { done: 'signalled', fits: isRunning, nextStep: 'Only a running job takes a signal.' },
+};
+
+export function canChange(job: Job, kind: Change['kind']): boolean {
+  return RULES[kind].fits(job);
+}
+
+/** Changes each job that it can, then throws an error that names each of the others. */
+export async function controlJobs(
+  workbench: Workbench,
+  cluster: Cluster,
+  jobIds: readonly string[],
+  change: Change,
+): Promise<void> {
+  const account = await cluster.connect();
+  const history = workbench.history.of(cluster);
+  await cluster.jobs.refresh();
+  await history.update();
+  const { done, fits, nextStep } = RULES[change.kind];
+
+  const refusals: Refusal[] = [];
+  const ids = jobIds.flatMap((jobId) => {
+    const rows = rowsNamed(history.jobs, jobId);
+    const fitting = rows.filter(fits);
+    if (fitting.length === rows.length) return jobId;
+    const state = stateInWords(rows[0]?.state ?? '').toLowerCase();
+    if (fitting.length === 0) refusals.push({ jobId, words: `Its state is "${state}"` });
+    return fitting.map(({ id }) => id);
+  });
+
+  if (ids.length > 0) {
+    const isRepeatable = change.kind !== 'signal' && change.kind !== 'requeue';
+    const receipt = isRepeatable ? undefined : inOurFolder(account, 'receipts', randomUUID());
+    try {
+      refusals.push(...(await cluster.run(changeJobs(change, ids, receipt))));
+      if (receipt !== undefined) await workbench.quietly(cluster.run(discardReceipt(receipt)));
+    } finally {
+      await cluster.followUp();
+    }
+  }
+  if (refusals.length === 0) return;
+  const subject = `${counted(refusals.length, 'job')} on ${cluster.config.name}`;
+  throw new HpcError('command-failed', `${subject} could not be ${done}.`, {
+    stderr: refusals.map(({ jobId, words }) => `${jobId}: ${words}.`).join('\n'),
+    nextStep: refusals.length < jobIds.length ? `The others were. ${nextStep}` : nextStep,
+  });
+}

@@ -1,0 +1,111 @@
+import { posix } from 'node:path';
+import { HpcError } from '../../base/errors';
+import { fingerprint } from '../../base/text';
+import type { Cluster } from '../../cluster/cluster';
+import { directiveWords, optionValue } from '../../languages/sbatch/directives';
+import { formatIndexes, isInArray, rowsNamed, taskIndexes } from '../../slurm/arrays';
+import { GONE, hasFailed, type Job } from '../../slurm/job';
+import { showJob } from '../../slurm/scontrol';
+import { makeFolders, writeFile } from '../../ssh/remoteFiles';
+import { findWithLogs } from '../logs/locate';
+import { inOurFolder } from '../remoteFolder';
+import { logFolders } from '../submit';
+import type { Prepared, Submitted } from '../submitter';
+import type { Workbench } from '../workbench';
+import { keptScript } from './inspect';
+import { commandLineOf, readScript, recordOf, unlessRefused } from './origins';
+import { optionsLike, withoutOptions, type CommandLine } from './submitLine';
+
+/** These were about the moment of the first submission. */
+const SPENT_OPTIONS = ['begin', 'deadline', 'dependency', 'hold', 'quiet', 'wait'];
+
+/** A submission that the user can look at before it is sent. */
+export interface Plan extends Prepared {
+  readonly cluster: Cluster;
+  readonly jobId: string;
+  readonly content: string;
+  /** Set where the file is gone, so that Slurm's copy has to be written first. */
+  readonly isRestored: boolean;
+}
+
+/** `id` names a job, a whole array or one task. */
+export async function planResubmit(
+  workbench: Workbench,
+  cluster: Cluster,
+  id: string,
+  tasks: 'all' | 'failed',
+): Promise<Plan> {
+  const account = await cluster.connect();
+  const job = await findWithLogs(workbench, cluster, id);
+  const record = await recordOf(workbench, cluster, job);
+  const exact = await commandLineOf(workbench, cluster, job);
+  const line = exact ?? (await lineLike(cluster, job));
+  const file = await readScript(cluster, line.script);
+  const content = file ?? (await keptScript(cluster, job));
+  if (content === undefined) {
+    throw new HpcError('bad-input', `The script of job ${id} is gone, and Slurm has no copy.`, {
+      nextStep: 'Submit the script itself.',
+    });
+  }
+
+  const isRestored = file === undefined || line.script === undefined;
+  const isWhole = tasks === 'all' && !isInArray(id) && exact !== undefined;
+  const indexes = isInArray(job.id) && !isWhole && (await indexesOf(workbench, cluster, id, tasks));
+  const array = optionValue([...directiveWords(content), ...line.sbatchArgs], 'array');
+  const changes = {
+    ...(indexes && { array: indexes + (/%\d+$/.exec(array ?? '')?.[0] ?? '') }),
+    ...(!record?.submission && { chdir: job.workDir }),
+    ...((isRestored || !exact) && { 'job-name': job.name }),
+  };
+  return {
+    cluster,
+    jobId: id,
+    content,
+    isRestored,
+    script: isRestored ? inOurFolder(account, 'restored', `${fingerprint(content)}.sh`) : line.script,
+    cwd: record?.submission?.cwd ?? job.workDir,
+    sbatchArgs: [
+      ...withoutOptions(line.sbatchArgs, [...SPENT_OPTIONS, ...Object.keys(changes)]),
+      ...Object.entries(changes).map(([name, value]) => `--${name}=${value}`),
+    ],
+    args: line.args,
+    origin: record?.origin,
+  };
+}
+
+export function resubmit(workbench: Workbench, plan: Plan): Promise<Submitted> {
+  const { cluster, content, script, cwd, sbatchArgs, args, origin } = plan;
+  return workbench.submitter.submit(cluster, {
+    key: fingerprint('again', script, cwd, sbatchArgs, args),
+    async prepare({ user }) {
+      if (plan.isRestored) await cluster.run(writeFile(script, Buffer.from(content)));
+      const folders = logFolders(content, plan, user);
+      // They may exist on the nodes alone.
+      if (folders.length > 0) await unlessRefused(cluster.run(makeFolders(folders)));
+      return { script, cwd, sbatchArgs, args, origin };
+    },
+  });
+}
+
+async function lineLike(cluster: Cluster, job: Job): Promise<CommandLine> {
+  const [script = '', ...args] = job.command.split(' ');
+  const sbatchArgs = optionsLike(job, (await cluster.run(showJob(job.id))) ?? '');
+  return { sbatchArgs, script: posix.isAbsolute(script) ? script : undefined, args };
+}
+
+async function indexesOf(
+  { history }: Workbench,
+  cluster: Cluster,
+  id: string,
+  tasks: 'all' | 'failed',
+): Promise<string> {
+  // Tasks may have ended before we first looked.
+  if (!isInArray(id)) await unlessRefused(history.of(cluster).read({ id }));
+  const rows = rowsNamed(history.of(cluster).jobs, id);
+  const wanted = tasks === 'failed' ? rows.filter(hasFailed) : rows;
+  if (wanted.length > 0) return formatIndexes(wanted.flatMap((row) => taskIndexes(row.id)));
+  const isUnknown = rows.some(({ state }) => state === GONE);
+  throw new HpcError('bad-input', `No task of job ${id} is known to have failed.`, {
+    nextStep: `${isUnknown ? 'Some ended unseen. ' : ''}To run tasks again, select them and choose Resubmit.`,
+  });
+}

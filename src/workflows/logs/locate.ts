@@ -1,0 +1,62 @@
+import type { Cluster } from '../../cluster/cluster';
+import { directiveWords, optionValue } from '../../languages/sbatch/directives';
+import { GONE, type Job } from '../../slurm/job';
+import { logPatterns } from '../../slurm/sacct';
+import type { JobRecord } from '../jobRecords';
+import { commandLineOf, readScript, recordOf, unlessRefused } from '../jobs/origins';
+import { noSuchJob } from '../jobs/waitForEnd';
+import type { Workbench } from '../workbench';
+
+/** A job with the patterns of its logs, which accounting keeps only from Slurm 24.05 on. */
+export async function findWithLogs(workbench: Workbench, cluster: Cluster, id: string): Promise<Job> {
+  const job = await workbench.history.find(cluster, id);
+  if (job && !job.isLogAssumed) return job;
+  const record = await recordOf(workbench, cluster, job ?? { id, submitTime: null });
+  if (!job) {
+    if (record?.logPattern) return fromRecord(id, record);
+    throw noSuchJob(cluster, id);
+  }
+  const kept = await unlessRefused(cluster.run(logPatterns(job.id)));
+  const { output, error } = kept?.output ? kept : await askedFor(workbench, cluster, job);
+  const logPattern = record?.logPattern ?? output;
+  return {
+    ...job,
+    logPattern: logPattern ?? job.logPattern,
+    errorPattern: error === output ? undefined : error,
+    isLogAssumed: logPattern === undefined,
+  };
+}
+
+async function askedFor(
+  workbench: Workbench,
+  cluster: Cluster,
+  job: Job,
+): Promise<{ output?: string; error?: string }> {
+  const line = await commandLineOf(workbench, cluster, job);
+  const script = await readScript(cluster, line?.script);
+  const words = [...directiveWords(script ?? ''), ...(line?.sbatchArgs ?? [])];
+  return { output: optionValue(words, 'output'), error: optionValue(words, 'error') };
+}
+
+function fromRecord(id: string, { jobId, name, workDir, logPattern, submittedAt }: JobRecord): Job {
+  return {
+    id,
+    rawId: id.includes('_') ? id : jobId,
+    name,
+    state: GONE,
+    reason: null,
+    partition: '',
+    nodes: [],
+    batchHost: null,
+    cpus: 0,
+    gpus: 0,
+    secondsUsed: null,
+    secondsLeft: null,
+    submitTime: submittedAt,
+    startTime: null,
+    exitCode: null,
+    workDir,
+    command: '',
+    logPattern,
+  };
+}

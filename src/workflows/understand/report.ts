@@ -1,0 +1,63 @@
+import { posix } from 'node:path';
+import type { Cluster } from '../../cluster/cluster';
+import { hasFailed, isLive, type Job } from '../../slurm/job';
+import { jobUsage, type JobUsage } from '../../slurm/jobUsage';
+import type { JobRecord } from '../jobRecords';
+import { recordOf, unlessRefused } from '../jobs/origins';
+import { hasLog, JobLog, type Stream } from '../logs';
+import { findWithLogs } from '../logs/locate';
+import { findShortage } from '../storage';
+import type { Workbench } from '../workbench';
+import { diagnose, type Diagnosis } from './diagnose';
+import type { Case } from './rule';
+
+export interface Report {
+  readonly job: Job;
+  readonly record?: JobRecord;
+  /** From accounting, once the job has ended. */
+  readonly usage?: JobUsage;
+  readonly diagnosis?: Diagnosis;
+}
+
+/** All that can be learned about one job or task without entering it. */
+export async function reportOn(workbench: Workbench, cluster: Cluster, id: string): Promise<Report> {
+  const job = await findWithLogs(workbench, cluster, id);
+  const record = await recordOf(workbench, cluster, job);
+  if (isLive(job)) return { job, record };
+  const [usage, evidence] = await Promise.all([
+    unlessRefused(cluster.run(jobUsage(job.id))),
+    job.state === 'COMPLETED' ? { logs: [] } : gather(workbench, cluster, job),
+  ]);
+  return { job, record, usage, diagnosis: diagnose({ job, usage, ...evidence }) };
+}
+
+async function gather(
+  workbench: Workbench,
+  cluster: Cluster,
+  job: Job,
+): Promise<Omit<Case, 'job' | 'usage'>> {
+  const streams: Stream[] = job.errorPattern === undefined ? ['stdout'] : ['stdout', 'stderr'];
+  const logs = streams
+    .filter((stream) => hasLog(job, stream))
+    .map((stream) => new JobLog(workbench, cluster, job, stream));
+  await Promise.all(logs.map((log) => unlessRefused(log.follow())));
+  const texts = logs.map(({ excerpt }) => excerpt?.text ?? '');
+  const { path: missingPath, missing } = logs.find((log) => log.missing) ?? {};
+
+  // Under a full quota, the complaint about it can't be written either.
+  const path = logs[0]?.path;
+  const isSilent = hasFailed(job) && texts.join('') === '' && missing !== 'no-folder';
+  if (job.state === 'TIMEOUT' && !cluster.partitions.reading.last) {
+    await cluster.partitions.tryRefresh();
+  }
+  const partition = cluster.partitions.reading.last?.value.find(({ name }) => name === job.partition);
+  return {
+    logs: texts,
+    missingLog: missing && missingPath ? { path: missingPath, why: missing } : undefined,
+    shortage:
+      isSilent && path !== undefined
+        ? await findShortage(cluster, posix.dirname(path), { bytes: 1, files: 1 })
+        : undefined,
+    maxSeconds: partition?.maxSeconds ?? undefined,
+  };
+}

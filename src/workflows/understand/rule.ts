@@ -1,0 +1,35 @@
+import type { Job } from '../../slurm/job';
+import type { JobUsage } from '../../slurm/jobUsage';
+import type { Missing } from '../../ssh/readRange';
+import type { Clue, Logs } from './clues';
+import type { Fix } from './fixes';
+
+export interface Case {
+  readonly job: Job;
+  readonly usage?: JobUsage;
+  readonly logs: readonly string[];
+  readonly missingLog?: { readonly path: string; readonly why: Missing };
+  /** Why nothing more fits where the log goes. */
+  readonly shortage?: string;
+  /** The partition's limit. */
+  readonly maxSeconds?: number;
+}
+
+export interface Finding {
+  readonly title: string;
+  readonly evidence: readonly string[];
+  readonly advice: string;
+  readonly fixes: readonly Fix[];
+}
+
+/** Gives a finding only where there is evidence for it. */
+export type Rule = (facts: Case, logs: Logs) => Finding | undefined;
+
+export function evidence(...items: (Clue | string | false | undefined)[]): string[] {
+  return items.flatMap((item) => (typeof item === 'object' ? item.line : item || []));
+}
+
+export function stateIs({ state }: Job, ...states: string[]): string | false {
+  return states.includes(state) && `Slurm's state for the job is ${state}.`;
+}
+
