@@ -1,109 +1,158 @@
 import * as vscode from 'vscode';
-import { oneLine } from '../base/text';
 import type { Cluster } from '../cluster/cluster';
-import { readLog, type JobLog } from '../workflows/logs';
+import { readLog, type JobLog, type Stream } from '../workflows/logs';
+import type { Part } from '../workflows/logs/excerpt';
 import type { Workbench } from '../workflows/workbench';
+import { addressOf, jobUri, showNewText } from './jobs/documents';
+import { LogLinks } from './jobs/logLinks';
 
 const SCHEME = 'hpc-log';
+/** A log that has been quiet is looked at less often. This reads a file, and asks Slurm nothing. */
+const QUICKEST_MS = 1000;
+const SLOWEST_MS = 5000;
 
 interface OpenLog {
   readonly uri: vscode.Uri;
   readonly log: JobLog;
-  /** The reading of the queue that this text goes with. */
-  readonly queueReadAt: number | undefined;
+  text: string;
+  changedAt: number;
+  dueAt: number;
 }
 
-/** Jobs' logs as read-only documents, read again with each poll while the job lives. */
-export class LogDocuments implements vscode.TextDocumentContentProvider, vscode.Disposable {
+/** Jobs' logs as read-only documents, which follow their files while they are in sight. */
+export class LogDocuments
+  implements vscode.TextDocumentContentProvider, vscode.CodeLensProvider, vscode.Disposable
+{
   private readonly logs = new Map<string, OpenLog>();
   private readonly changes = new vscode.EventEmitter<vscode.Uri>();
   readonly onDidChange = this.changes.event;
   private readonly subscriptions: vscode.Disposable;
+  private timer: NodeJS.Timeout | undefined;
 
   constructor(private readonly workbench: Workbench) {
+    const links = new LogLinks(workbench, (uri) => this.logs.get(uri.toString())?.log);
     this.subscriptions = vscode.Disposable.from(
       this.changes,
       vscode.workspace.registerTextDocumentContentProvider(SCHEME, this),
-      vscode.workspace.onDidCloseTextDocument(({ uri }) => this.logs.delete(uri.toString())),
-      vscode.window.onDidChangeVisibleTextEditors(() => this.updateVisible()),
-      workbench.clusters.onDidChange(() => this.updateVisible()),
+      vscode.languages.registerCodeLensProvider({ scheme: SCHEME }, this),
+      vscode.languages.registerDocumentLinkProvider({ scheme: SCHEME }, links),
+      vscode.workspace.onDidCloseTextDocument((document) => {
+        // A change of language closes a document too, for a moment.
+        if (document.isClosed) this.logs.delete(document.uri.toString());
+      }),
+      vscode.window.onDidChangeVisibleTextEditors(() => this.followVisible()),
     );
   }
 
-  async open(cluster: Cluster, jobId: string): Promise<void> {
+  async open(cluster: Cluster, jobId: string, stream: Stream = 'stdout'): Promise<void> {
     await cluster.connect();
-    const log = await readLog(this.workbench, cluster, jobId);
-    const title = oneLine(log.jobName).replace(/[/\\]/g, '-').slice(0, 40);
-    const query = new URLSearchParams({ cluster: cluster.config.name, jobId }).toString();
-    const uri = vscode.Uri.from({ scheme: SCHEME, path: `/${title}-${jobId}.log`, query });
-    const document = vscode.workspace.textDocuments.find(
-      (open) => open.uri.toString() === uri.toString(),
-    );
-    const updated = document && differs(document, log.text) ? nextChangeOf(document) : undefined;
-    this.keep(uri, cluster, log);
-    await updated;
+    const log = await readLog(this.workbench, cluster, jobId, stream);
+    const isApart = stream === 'stderr' && log.job.errorPattern !== undefined;
+    const address = { cluster: cluster.config.name, jobId, ...(isApart && { part: stream }) };
+    const uri = jobUri(SCHEME, address, log.job.name, isApart ? '.err.log' : '.log');
+    await this.publish(this.keep(uri, log));
+    revealEnd(await vscode.window.showTextDocument(uri, { preview: false }));
+  }
+
+  /** Brings another part of a large log into its editor. */
+  async show(uri: vscode.Uri, part: Part): Promise<void> {
+    const open = this.logs.get(uri.toString());
+    if (!open) return;
+    await open.log.cluster.connect();
+    await open.log.show(part);
     const editor = await vscode.window.showTextDocument(uri, { preview: false });
-    const lastLine = editor.document.lineCount - 1;
-    editor.revealRange(new vscode.Range(lastLine, 0, lastLine, 0));
+    const anchor = part === 'earlier' ? linesAt(open.text, 1) : linesAt(open.text, -8);
+    await this.publish(open);
+    if (part === 'end') return revealEnd(editor);
+    // The reader goes on from where the text used to stop.
+    const offset = part === 'start' ? 0 : Math.max(0, open.text.lastIndexOf(anchor));
+    const position = editor.document.positionAt(offset);
+    editor.selection = new vscode.Selection(position, position);
+    editor.revealRange(editor.selection, vscode.TextEditorRevealType.InCenter);
   }
 
   async provideTextDocumentContent(uri: vscode.Uri): Promise<string> {
+    const open = this.logs.get(uri.toString());
+    if (open) return open.text;
     // A tab that the editor restored has no text yet.
-    return (this.logs.get(uri.toString())?.log ?? (await this.read(uri))).text;
+    const { cluster, jobId, part } = addressOf(uri);
+    const stream = part === 'stderr' ? part : 'stdout';
+    const log = await readLog(this.workbench, this.workbench.clusters.get(cluster), jobId, stream);
+    return this.keep(uri, log).text;
+  }
+
+  provideCodeLenses({ uri, lineCount }: vscode.TextDocument): vscode.CodeLens[] {
+    const excerpt = this.logs.get(uri.toString())?.log.excerpt;
+    const lens = (line: number, title: string, part: Part): vscode.CodeLens =>
+      new vscode.CodeLens(new vscode.Range(line, 0, line, 0), {
+        title,
+        command: 'hpc.showLogPart',
+        arguments: [uri, part],
+      });
+    const last = lineCount - 1;
+    return [
+      excerpt?.hasEarlier ? [lens(0, 'Show earlier', 'earlier'), lens(0, 'Start', 'start')] : [],
+      excerpt?.isAtEnd === false ? [lens(last, 'Show later', 'later'), lens(last, 'End', 'end')] : [],
+    ].flat();
   }
 
   dispose(): void {
+    clearTimeout(this.timer);
+    this.logs.clear();
     this.subscriptions.dispose();
   }
 
-  private updateVisible(): void {
-    for (const { document } of vscode.window.visibleTextEditors) {
-      const open = this.logs.get(document.uri.toString());
-      if (!open?.log.mayGrow) continue;
-      const cluster = this.workbench.clusters.find(addressOf(open.uri).cluster);
-      const queueReadAt = cluster?.jobs.reading.last?.at;
-      if (queueReadAt === open.queueReadAt) continue;
-      this.logs.set(open.uri.toString(), { ...open, queueReadAt });
-      void this.workbench.quietly(this.read(open.uri));
+  private keep(uri: vscode.Uri, log: JobLog): OpenLog {
+    const now = Date.now();
+    const open = { uri, log, text: log.text, changedAt: now, dueAt: now + QUICKEST_MS };
+    this.logs.set(uri.toString(), open);
+    return open;
+  }
+
+  private publish(open: OpenLog): Promise<void> {
+    open.text = open.log.text;
+    return showNewText(open.uri, open.text, this.changes);
+  }
+
+  private followVisible(): void {
+    clearTimeout(this.timer);
+    const visible = vscode.window.visibleTextEditors.flatMap(
+      ({ document }) => this.logs.get(document.uri.toString()) ?? [],
+    );
+    for (const open of visible) {
+      const { mayGrow, cluster } = open.log;
+      const isDue = mayGrow && open.dueAt <= Date.now();
+      if (isDue && cluster.connection.state.status === 'connected') void this.follow(open);
     }
+    if (visible.length > 0) this.timer = setTimeout(() => this.followVisible(), QUICKEST_MS / 2);
   }
 
-  private async read(uri: vscode.Uri): Promise<JobLog> {
-    const address = addressOf(uri);
-    const cluster = this.workbench.clusters.get(address.cluster);
-    const log = await readLog(this.workbench, cluster, address.jobId);
-    this.keep(uri, cluster, log);
-    return log;
-  }
-
-  private keep(uri: vscode.Uri, cluster: Cluster, log: JobLog): void {
-    this.logs.set(uri.toString(), { uri, log, queueReadAt: cluster.jobs.reading.last?.at });
-    this.changes.fire(uri);
+  private async follow(open: OpenLog): Promise<void> {
+    open.dueAt = Infinity;
+    await this.workbench.quietly(open.log.follow());
+    if (open.log.text !== open.text && this.logs.get(open.uri.toString()) === open) {
+      open.changedAt = Date.now();
+      // Someone who has scrolled up is left where they are.
+      const atEnd = vscode.window.visibleTextEditors.filter(
+        ({ document, visibleRanges }) =>
+          document.uri.toString() === open.uri.toString() &&
+          (visibleRanges.at(-1)?.end.line ?? 0) >= document.lineCount - 2,
+      );
+      await this.publish(open);
+      atEnd.forEach(revealEnd);
+    }
+    const quietMs = Date.now() - open.changedAt;
+    open.dueAt = Date.now() + Math.min(QUICKEST_MS + quietMs / 10, SLOWEST_MS);
   }
 }
 
-function addressOf(uri: vscode.Uri): { cluster: string; jobId: string } {
-  const query = new URLSearchParams(uri.query);
-  return { cluster: query.get('cluster') ?? '', jobId: query.get('jobId') ?? '' };
+function revealEnd(editor: vscode.TextEditor): void {
+  const lastLine = editor.document.lineCount - 1;
+  editor.revealRange(new vscode.Range(lastLine, 0, lastLine, 0));
 }
 
-/** The editor makes all line ends alike. */
-function differs(document: vscode.TextDocument, text: string): boolean {
-  const normalise = (content: string): string => content.replace(/\r\n?/g, '\n');
-  return normalise(document.getText()) !== normalise(text);
-}
-
-/** The editor applies new text in its own time, and a caller expects to find it there. */
-function nextChangeOf(document: vscode.TextDocument): Promise<void> {
-  return new Promise((resolve) => {
-    const done = (): void => {
-      clearTimeout(timer);
-      listener.dispose();
-      resolve();
-    };
-    const timer = setTimeout(done, 2000);
-    const listener = vscode.workspace.onDidChangeTextDocument((event) => {
-      if (event.document === document) done();
-    });
-  });
+/** A few lines by which a place can be found again. A negative `first` counts from the end. */
+function linesAt(text: string, first: number): string {
+  const stretch = first < 0 ? text.slice(-4096) : text.slice(0, 4096);
+  return stretch.split('\n').slice(first).slice(0, 4).join('\n');
 }

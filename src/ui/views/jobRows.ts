@@ -48,6 +48,7 @@ export function jobRow(job: Job, { cluster, aliasOf }: RowContext): Row {
     tags: tagsFor({
       ...tagsOf([job]),
       running: isRunning(job),
+      attached: alias !== undefined,
       placed: job.nodes.length > 0,
       attach: isRunning(job) || (!isOver(job) && isAttachJob(job)),
     }),

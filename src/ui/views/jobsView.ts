@@ -1,6 +1,6 @@
 import type { Snapshot } from '../../cluster/cluster';
 import { familiesOf, isInArray, type Family } from '../../slurm/arrays';
-import type { Job } from '../../slurm/job';
+import { isLive, type Job } from '../../slurm/job';
 import type { JobEntry } from '../../ssh/config/entry';
 import { arrange, AS_LISTED, matcher, type Arrangement, type Group } from '../jobs/arrangement';
 import { describeCounts } from '../jobs/describe';
@@ -40,9 +40,12 @@ export function jobsView(
         matches: matcher(arrangement.filter),
       };
       const isAllHidden = jobs.length > 0 && groups.length === 0;
+      const { last, error } = snapshot.jobs;
+      const isEmpty = isAllHidden || !jobs.some(isLive);
+      const queue = { error, last: last && isEmpty ? { ...last, value: [] } : last };
       return {
         cluster: name,
-        notice: noticeFor(snapshot, snapshot.jobs, NO_JOBS) ?? (isAllHidden ? NO_MATCH : undefined),
+        notice: noticeFor(snapshot, queue, isAllHidden ? NO_MATCH : NO_JOBS),
         rows:
           arrangement.group === 'none'
             ? familyRows(name, groups[0]?.families ?? [], context)

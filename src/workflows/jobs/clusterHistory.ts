@@ -50,6 +50,10 @@ export class ClusterHistory {
     this.store = new Store(file, stored);
   }
 
+  get hasQueue(): boolean {
+    return this.queue !== undefined;
+  }
+
   /** Takes in the latest reading of the queue. `jobs` is up to date once it resolves. */
   readonly update = coalesce(async (): Promise<void> => {
     await (this.loading ??= this.load().catch(this.warn));

@@ -22,7 +22,8 @@ const SPENT_OPTIONS = ['begin', 'deadline', 'dependency', 'hold', 'quiet', 'wait
 /** A submission that the user can look at before it is sent. */
 export interface Plan extends Prepared {
   readonly cluster: Cluster;
-  readonly jobId: string;
+  /** Of the job that is to run again. */
+  readonly id: string;
   readonly content: string;
   /** Set where the file is gone, so that Slurm's copy has to be written first. */
   readonly isRestored: boolean;
@@ -59,7 +60,7 @@ export async function planResubmit(
   };
   return {
     cluster,
-    jobId: id,
+    id,
     content,
     isRestored,
     script: isRestored ? inOurFolder(account, 'restored', `${fingerprint(content)}.sh`) : line.script,

@@ -1,0 +1,86 @@
+// Resubmitting jobs, and the failed tasks of arrays.
+import { HpcError, hasKind, toHpcError } from '../../base/errors';
+import { counted, oneLine } from '../../base/text';
+import { isInArray } from '../../slurm/arrays';
+import { hasFailed, type Job } from '../../slurm/job';
+import { quoteForShell } from '../../ssh/quote';
+import { planResubmit, resubmit, type Plan } from '../../workflows/jobs/resubmit';
+import type { Command, Services } from '../commands/command';
+import { answered, confirm, notify, showError } from '../messages';
+import { withStatusProgress } from '../progress';
+import type { Row } from '../views/row';
+import { chooseTargets, type Target } from './targets';
+
+const MAX_SHOWN_PLANS = 6;
+const MAX_SHOWN_LENGTH = 500;
+
+const WISHES = {
+  all: { title: 'Resubmit Jobs', fits: (job: Job) => job.logPattern !== null },
+  failed: { title: 'Rerun Failed Tasks', fits: (job: Job) => isInArray(job.id) && hasFailed(job) },
+};
+
+export function runAgain(tasks: 'all' | 'failed'): Command['interact'] {
+  return async (services: Services, row?: Row, selection?: Row[]) => {
+    const { workbench } = services;
+    const targets = await chooseTargets(workbench, WISHES[tasks], row, selection);
+    const plans = await withStatusProgress(
+      'Looking up how the jobs were submitted',
+      eachOf(services, targets, ({ cluster, id }) => planResubmit(workbench, cluster, id, tasks)),
+    );
+    if (plans.length === 0) return;
+    const subject = plans.length === 1 ? `job ${plans[0]?.id ?? ''}` : counted(plans.length, 'job');
+    const question = tasks === 'all' ? `Resubmit ${subject}?` : `Rerun the failed tasks of ${subject}?`;
+    await answered(confirm(question, describePlans(plans), 'Submit'));
+
+    const submitted = await withStatusProgress(
+      'Submitting',
+      eachOf(services, plans, async (plan) => {
+        const { jobId, warnings } = await resubmit(workbench, plan);
+        return `Resubmitted ${plan.id} as job ${jobId}. ${warnings}`.trim();
+      }),
+    );
+    if (submitted.length > 0) notify('Information', submitted.join(' '));
+  };
+}
+
+/** One after another, to spare the scheduler. Those that fail are reported together. */
+async function eachOf<T extends Pick<Target, 'id'>, U>(
+  services: Services,
+  items: readonly T[],
+  work: (item: T) => Promise<U>,
+): Promise<U[]> {
+  const results: U[] = [];
+  const failures: { id: string; error: HpcError }[] = [];
+  for (const item of items) {
+    try {
+      results.push(await work(item));
+    } catch (error) {
+      failures.push({ id: item.id, error: toHpcError(error) });
+      // With any other error, the rest would fail alike or prompt again.
+      if (!hasKind(error, 'bad-input', 'submit-rejected')) break;
+    }
+  }
+  const [first] = failures;
+  if (first && (items.length === 1 || first.error.kind === 'cancelled')) throw first.error;
+  if (first) {
+    const summary = `${counted(items.length - results.length, 'job')} could not be resubmitted.`;
+    const lines = failures.map(({ id, error }) => `${id}: ${error.summary} ${error.stderr ?? ''}`);
+    const details = { stderr: lines.join('\n'), nextStep: first.error.nextStep };
+    showError(new HpcError('submit-rejected', summary, details), services);
+  }
+  return results;
+}
+
+function describePlans(plans: readonly Plan[]): string {
+  const lines = plans.slice(0, MAX_SHOWN_PLANS).map(({ sbatchArgs, script, args, isRestored }) => {
+    const line = oneLine(quoteForShell(['sbatch', ...sbatchArgs, script, ...args]));
+    const shown = line.length > MAX_SHOWN_LENGTH ? `${line.slice(0, MAX_SHOWN_LENGTH)}…` : line;
+    return isRestored ? `${shown}\n(Slurm's copy of the script)` : shown;
+  });
+  const rest = plans.slice(MAX_SHOWN_PLANS).map(({ id }) => id);
+  return [
+    ...lines,
+    ...(rest.length > 0 ? [`and ${rest.join(', ')}`] : []),
+    'This runs the files as they are on the cluster. To send your changes, submit the script.',
+  ].join('\n\n');
+}

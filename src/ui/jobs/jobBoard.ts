@@ -1,0 +1,108 @@
+import * as v from 'valibot';
+import * as vscode from 'vscode';
+import { Emitter } from '../../base/emitter';
+import type { Cluster, Snapshot } from '../../cluster/cluster';
+import { isLive, type Job } from '../../slurm/job';
+import type { JobEntry } from '../../ssh/config/entry';
+import type { Workbench } from '../../workflows/workbench';
+import { plainText } from '../plainText';
+import { jobsView } from '../views/jobsView';
+import { joinDetails, type ViewContent } from '../views/row';
+import { announce } from './announce';
+import { AS_LISTED, GROUPS, SORTS, type Arrangement } from './arrangement';
+import { describeCounts } from './describe';
+import { JobDocuments } from './documents';
+import { JobPages } from './page/pages';
+
+const MEMORY_KEY = 'jobs.arrangement';
+
+const remembered = v.object({
+  sort: v.picklist(Object.keys(SORTS) as Arrangement['sort'][]),
+  group: v.picklist(Object.keys(GROUPS) as Arrangement['group'][]),
+});
+
+/** What a window shows of the jobs: the view's content, the status bar, news, pages and documents. */
+export class JobBoard implements vscode.Disposable {
+  arrangement: Arrangement;
+  readonly pages: JobPages;
+  readonly documents: JobDocuments;
+  private readonly status = vscode.window.createStatusBarItem('hpc.jobs', vscode.StatusBarAlignment.Left);
+  private readonly changes = new Emitter();
+  readonly onDidChange = this.changes.event;
+  private readonly subscriptions: vscode.Disposable;
+
+  constructor(
+    private readonly workbench: Workbench,
+    private readonly view: vscode.TreeView<unknown>,
+    private readonly context: vscode.ExtensionContext,
+  ) {
+    const last = v.safeParse(remembered, context.globalState.get(MEMORY_KEY));
+    this.arrangement = { ...AS_LISTED, ...(last.success && last.output) };
+    this.pages = new JobPages(workbench, context.extensionUri);
+    this.documents = new JobDocuments(workbench);
+    this.status.name = 'HPC Jobs';
+    this.status.command = 'hpc.jobs.focus';
+    this.subscriptions = vscode.Disposable.from(
+      this.status,
+      this.pages,
+      this.documents,
+      view.onDidChangeVisibility(() => this.catchUp()),
+      workbench.clusters.onDidChange(() => this.drawStatus()),
+      workbench.history.onDidMove((moves) => void workbench.quietly(announce(workbench, moves))),
+      workbench.history.onDidChange(() => {
+        this.changes.fire();
+        this.catchUp();
+      }),
+    );
+  }
+
+  content(aliases: readonly JobEntry[]): ViewContent {
+    const snapshots = this.workbench.clusters.all.map((cluster) => this.withFinished(cluster));
+    return jobsView(snapshots, aliases, this.arrangement);
+  }
+
+  async arrange(change: Partial<Arrangement>): Promise<void> {
+    this.arrangement = { ...this.arrangement, ...change };
+    const { filter, sort, group } = this.arrangement;
+    this.view.description = filter && plainText(`filter: ${filter}`);
+    this.changes.fire();
+    await this.context.globalState.update(MEMORY_KEY, { sort, group });
+  }
+
+  dispose(): void {
+    this.subscriptions.dispose();
+  }
+
+  private withFinished(cluster: Cluster): Snapshot {
+    const { snapshot } = cluster;
+    const { last, error } = snapshot.jobs;
+    const { jobs, hasQueue } = this.workbench.history.of(cluster);
+    // For a moment after the first reading, the view goes on saying that it is loading.
+    return { ...snapshot, jobs: { error, last: last && hasQueue ? { ...last, value: jobs } : undefined } };
+  }
+
+  /** Accounting is asked only for someone who is looking. */
+  private catchUp(): void {
+    if (!this.view.visible) return;
+    const { clusters, history } = this.workbench;
+    for (const cluster of clusters.all) void history.of(cluster).catchUp();
+  }
+
+  private drawStatus(): void {
+    const queues = this.workbench.clusters.all.flatMap(({ config, jobs, connection }) => {
+      const live = jobs.reading.last?.value.filter(isLive) ?? [];
+      const isShown = live.length > 0 && connection.state.status !== 'disconnected';
+      return isShown ? { name: config.name, live, isStale: jobs.reading.error !== undefined } : [];
+    });
+    if (queues.length === 0) return this.status.hide();
+    const icon = queues.some(({ isStale }) => isStale) ? 'warning' : 'server-process';
+    const all = ([] as Job[]).concat(...queues.map(({ live }) => live));
+    this.status.text = `$(${icon}) ${describeCounts(all, ', ')}`;
+    this.status.tooltip = queues
+      .map(({ name, live, isStale }) =>
+        plainText(joinDetails(`${name}: ${describeCounts(live, ', ')}`, isStale && 'stale')),
+      )
+      .join('\n');
+    this.status.show();
+  }
+}

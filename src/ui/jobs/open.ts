@@ -1,0 +1,90 @@
+// The commands that show something about a job.
+import * as vscode from 'vscode';
+import { counted } from '../../base/text';
+import { taskOf } from '../../slurm/arrays';
+import type { Job } from '../../slurm/job';
+import { hasLog, type Stream } from '../../workflows/logs';
+import type { Part } from '../../workflows/logs/excerpt';
+import type { Command, Services } from '../commands/command';
+import { answered, confirm, showError } from '../messages';
+import { plainText } from '../plainText';
+import { withStatusProgress } from '../progress';
+import { tasksOf } from '../views/jobRows';
+import type { Row } from '../views/row';
+import { describeJob } from './describe';
+import { chooseTargets, isArray, MAX_PICKS, type Target, type Wish } from './targets';
+
+const MAX_TABS_UNASKED = 10;
+
+const PARTS: readonly { label: string; part: Part }[] = [
+  { label: 'The start', part: 'start' },
+  { label: 'Earlier', part: 'earlier' },
+  { label: 'Later', part: 'later' },
+  { label: 'The end, and follow it', part: 'end' },
+];
+
+/** A command that opens a tab for each selected job. */
+function opening(
+  wish: Wish,
+  open: (services: Services, target: Target) => Promise<void>,
+): Command['interact'] {
+  return async (services: Services, row?: Row, selection?: Row[]) => {
+    const targets = await chooseTargets(services.workbench, { ...wish, isSingle: true }, row, selection);
+    if (targets.length > MAX_TABS_UNASKED) {
+      await answered(confirm(`Open ${counted(targets.length, 'tab')}?`, 'One for each job.', 'Open'));
+    }
+    for (const target of targets) {
+      await target.cluster.connect();
+      await withStatusProgress(`Reading job ${target.id}`, open(services, target)).catch(
+        (error: unknown) => showError(error, services),
+      );
+    }
+  };
+}
+
+export function openLog(stream: Stream): Command['interact'] {
+  const wish = { title: 'Open Job Log', fits: (job: Job) => hasLog(job, stream) };
+  return opening(wish, async ({ logs }, target) =>
+    logs.open(target.cluster, isArray(target) ? await pickTask(target) : target.id, stream),
+  );
+}
+
+async function pickTask({ id, rows }: Target): Promise<string> {
+  const tasks = tasksOf(rows);
+  const items = tasks.slice(0, MAX_PICKS).map(({ row, index }) => {
+    const task = taskOf(row, index);
+    return { label: task.id, description: plainText(describeJob(task)) };
+  });
+  const title = `Which task of array ${id}?`;
+  const placeHolder = tasks.length > MAX_PICKS ? 'The Jobs view has the tasks that are not here' : '';
+  const options = { title, placeHolder, matchOnDescription: true };
+  return (await answered(vscode.window.showQuickPick(items, options))).label;
+}
+
+export const openPage = opening({ title: 'Open Job Page' }, (services, { cluster, id }) =>
+  services.jobBoard.pages.open(cluster, id, (error) => showError(error, services)),
+);
+
+export const showScript = opening(
+  { title: 'Show Job Script', fits: (job) => job.logPattern !== null },
+  ({ jobBoard }, target) => jobBoard.documents.open(target.cluster, target, 'script'),
+);
+
+export const showDetails = opening({ title: 'Show Job Details' }, ({ jobBoard }, target) =>
+  jobBoard.documents.open(target.cluster, target, 'details'),
+);
+
+export async function copyId({ workbench }: Services, row?: Row, selection?: Row[]): Promise<void> {
+  const targets = await chooseTargets(workbench, { title: 'Copy Job Id' }, row, selection);
+  await vscode.env.clipboard.writeText(targets.map(({ id }) => id).join(' '));
+}
+
+export async function showLogPart({ logs }: Services, uri?: vscode.Uri, part?: unknown): Promise<void> {
+  const log = uri ?? vscode.window.activeTextEditor?.document.uri;
+  if (!log) return;
+  // The editor's title passes an argument of its own.
+  const chosen =
+    PARTS.find((one) => one.part === part) ??
+    (await answered(vscode.window.showQuickPick(PARTS, { title: 'Show which part of the log?' })));
+  await withStatusProgress('Reading the log', logs.show(log, chosen.part));
+}

@@ -1,0 +1,110 @@
+import { randomUUID } from 'node:crypto';
+import * as vscode from 'vscode';
+import { oneLine } from '../../../base/text';
+import type { Cluster } from '../../../cluster/cluster';
+import { JobWatch } from '../../../workflows/understand/jobWatch';
+import type { Workbench } from '../../../workflows/workbench';
+import { applyFix } from '../applyFix';
+import { PageContent, type Action } from './content';
+
+interface OpenPage {
+  readonly panel: vscode.WebviewPanel;
+  readonly watch: JobWatch;
+}
+
+/** The webviews that show a job each. */
+export class JobPages implements vscode.Disposable {
+  private readonly pages = new Map<string, OpenPage>();
+  private readonly media: vscode.Uri;
+
+  constructor(
+    private readonly workbench: Workbench,
+    extensionUri: vscode.Uri,
+  ) {
+    this.media = vscode.Uri.joinPath(extensionUri, 'media');
+  }
+
+  async open(cluster: Cluster, id: string, onError: (error: unknown) => void): Promise<void> {
+    const key = `${id} ${cluster.config.name}`;
+    const watch = this.pages.has(key) ? undefined : await JobWatch.start(this.workbench, cluster, id);
+    const open = this.pages.get(key);
+    if (open) {
+      watch?.dispose();
+      open.watch.retry();
+      open.panel.reveal();
+    } else if (watch) {
+      const panel = this.createPanel(watch, onError);
+      this.pages.set(key, { panel, watch });
+      panel.onDidDispose(() => this.pages.delete(key));
+    }
+  }
+
+  dispose(): void {
+    for (const { panel } of [...this.pages.values()]) panel.dispose();
+  }
+
+  private createPanel(watch: JobWatch, onError: (error: unknown) => void): vscode.WebviewPanel {
+    const title = oneLine(`${watch.id} ${watch.report.job.name}`).slice(0, 40);
+    const panel = vscode.window.createWebviewPanel('hpc.job', title, vscode.ViewColumn.Active, {
+      enableScripts: true,
+      enableForms: false,
+      localResourceRoots: [this.media],
+    });
+    let content = contentOf(watch);
+    const draw = (): void => {
+      if (!panel.visible) return;
+      content = contentOf(watch);
+      void panel.webview.postMessage(content.sections);
+    };
+    const subscriptions = vscode.Disposable.from(
+      watch,
+      watch.onDidChange(draw),
+      watch.cluster.jobs.onDidChange(() => watch.cluster.jobs.reading.error && draw()),
+      panel.webview.onDidReceiveMessage((message: unknown) => {
+        const action = typeof message === 'string' ? content.actions.get(message) : undefined;
+        // The page also speaks each time that it has loaded.
+        if (action) this.perform(action, watch).catch(onError);
+        else draw();
+      }),
+    );
+    panel.onDidDispose(() => void subscriptions.dispose());
+    panel.webview.html = this.shell(panel.webview);
+    return panel;
+  }
+
+  private async perform(action: Action, { cluster, report }: JobWatch): Promise<void> {
+    if ('fix' in action) return applyFix(this.workbench, cluster, report.job, action.fix);
+    const row = { cluster: cluster.config.name, job: { ...report.job, id: action.jobId } };
+    await vscode.commands.executeCommand(action.command, row);
+  }
+
+  /** It holds nothing from the cluster, and may load nothing but our style and our script. */
+  private shell(webview: vscode.Webview): string {
+    const nonce = randomUUID();
+    const link = (name: string): string =>
+      webview.asWebviewUri(vscode.Uri.joinPath(this.media, name)).toString();
+    const policy = `default-src 'none'; base-uri 'none'; form-action 'none'; style-src ${webview.cspSource}; script-src 'nonce-${nonce}'`;
+    return `<!doctype html>
+      <html lang="en">
+        <head>
+          <meta charset="utf-8">
+          <meta http-equiv="Content-Security-Policy" content="${policy}">
+          <meta name="viewport" content="width=device-width, initial-scale=1">
+          <link rel="stylesheet" href="${link('jobPage.css')}">
+        </head>
+        <body><main></main><script nonce="${nonce}" src="${link('jobPage.js')}"></script></body>
+      </html>`;
+  }
+}
+
+function contentOf({ id, cluster, report, samples, problem, tasks }: JobWatch): PageContent {
+  const stale = cluster.jobs.reading.error;
+  const facts = {
+    ...report,
+    cluster: cluster.config.name,
+    samples,
+    problem: stale ? `This may be out of date. ${stale.summary}` : problem?.message,
+    now: Date.now(),
+  };
+  return tasks ? PageContent.ofArray(id, tasks, facts) : PageContent.ofJob(facts);
+}

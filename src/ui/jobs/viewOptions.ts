@@ -1,0 +1,55 @@
+// The commands in the Jobs view's title.
+import * as vscode from 'vscode';
+import type { Services } from '../commands/command';
+import { pickCluster } from '../commands/pickers';
+import { answered, notify } from '../messages';
+import { withStatusProgress } from '../progress';
+import { GROUPS, SORTS } from './arrangement';
+
+const PERIODS = [
+  { label: 'The last day', days: 1 },
+  { label: 'The last week', days: 7 },
+  { label: 'The last 30 days', days: 30 },
+];
+
+export async function filterJobs({ jobBoard }: Services): Promise<void> {
+  const question = vscode.window.showInputBox({
+    title: 'Filter Jobs',
+    prompt: 'Words to find in the id, name, state, partition, node or comment. Empty shows all.',
+    placeHolder: 'train failed -debug',
+    value: jobBoard.arrangement.filter,
+  });
+  await jobBoard.arrange({ filter: (await answered(question)).trim() });
+}
+
+export async function sortJobs({ jobBoard }: Services): Promise<void> {
+  await jobBoard.arrange({ sort: await choose('Sort Jobs By', SORTS, jobBoard.arrangement.sort) });
+}
+
+export async function groupJobs({ jobBoard }: Services): Promise<void> {
+  await jobBoard.arrange({ group: await choose('Group Jobs By', GROUPS, jobBoard.arrangement.group) });
+}
+
+async function choose<Key extends string>(
+  title: string,
+  choices: Readonly<Record<Key, { label: string }>>,
+  current: Key,
+): Promise<Key> {
+  const items = (Object.keys(choices) as Key[]).map((key) => ({
+    label: choices[key].label,
+    description: key === current ? 'current' : undefined,
+    key,
+  }));
+  return (await answered(vscode.window.showQuickPick(items, { title }))).key;
+}
+
+export async function loadFinishedJobs({ workbench }: Services): Promise<void> {
+  const cluster = await pickCluster(workbench);
+  const title = 'Load Finished Jobs';
+  const { days } = await answered(vscode.window.showQuickPick(PERIODS, { title }));
+  await cluster.connect();
+  await cluster.jobs.refresh();
+  const reading = workbench.history.of(cluster).read({ seconds: days * 86_400 });
+  if (await withStatusProgress("Reading Slurm's accounting", reading)) return;
+  notify('Information', `${cluster.config.name} has no accounting. The jobs that were seen here stay.`);
+}
