@@ -84,7 +84,9 @@ export function showJob(jobId: string): RemoteCommand<string | undefined> {
   return {
     ...slurmRequest(['env', '-u', 'SLURM_TIME_FORMAT', ...argv], argv.join(' ')),
     parse: (output) =>
-      output.stderr.includes('Invalid job id') ? undefined : slurmOutput(output, 'scontrol failed.'),
+      output.stderr.includes('Invalid job id')
+        ? undefined
+        : slurmOutput(output, 'scontrol failed.'),
   };
 }
 

@@ -92,7 +92,9 @@ export class LogDocuments
     const last = lineCount - 1;
     return [
       excerpt?.hasEarlier ? [lens(0, 'Show earlier', 'earlier'), lens(0, 'Start', 'start')] : [],
-      excerpt?.isAtEnd === false ? [lens(last, 'Show later', 'later'), lens(last, 'End', 'end')] : [],
+      excerpt?.isAtEnd === false
+        ? [lens(last, 'Show later', 'later'), lens(last, 'End', 'end')]
+        : [],
     ].flat();
   }
 

@@ -29,7 +29,8 @@ export function runAgain(tasks: 'all' | 'failed'): Command['interact'] {
     );
     if (plans.length === 0) return;
     const subject = plans.length === 1 ? `job ${plans[0]?.id ?? ''}` : counted(plans.length, 'job');
-    const question = tasks === 'all' ? `Resubmit ${subject}?` : `Rerun the failed tasks of ${subject}?`;
+    const question =
+      tasks === 'all' ? `Resubmit ${subject}?` : `Rerun the failed tasks of ${subject}?`;
     await answered(confirm(question, describePlans(plans), 'Submit'));
 
     const submitted = await withStatusProgress(

@@ -22,7 +22,9 @@ export async function announce({ jobEvents }: Workbench, moves: Moves): Promise<
   notify(
     families.some((family) => kindOf(family) === 'failed') ? 'Warning' : 'Information',
     newsOf(cluster, families),
-    families.length > 1 ? { 'Show Jobs': runCommand('hpc.jobs.focus') } : actionsFor(cluster, first),
+    families.length > 1
+      ? { 'Show Jobs': runCommand('hpc.jobs.focus') }
+      : actionsFor(cluster, first),
   );
 }
 
@@ -34,6 +36,7 @@ function actionsFor(cluster: string, family: Family): Actions {
   return {
     [kind === 'failed' ? 'Show Why' : 'Open Page']: runCommand('hpc.openJobPage', row),
     ...(!isArray && hasLog(job, 'stdout') && { 'Open Log': runCommand('hpc.menu.openLog', row) }),
-    ...(isArray && kind === 'failed' && { 'Rerun Failed Tasks': runCommand('hpc.rerunFailed', row) }),
+    ...(isArray &&
+      kind === 'failed' && { 'Rerun Failed Tasks': runCommand('hpc.rerunFailed', row) }),
   };
 }

@@ -15,15 +15,21 @@ import { localFileOf } from '../submit/places';
 import { exists } from './logLinks';
 
 /** Edits the job's script in an editor, and leaves saving it to the user. */
-export async function applyFix(workbench: Workbench, cluster: Cluster, job: Job, fix: Fix): Promise<void> {
+export async function applyFix(
+  workbench: Workbench,
+  cluster: Cluster,
+  job: Job,
+  fix: Fix,
+): Promise<void> {
   await cluster.connect();
   const document = await openScript(workbench, cluster, job);
   const name = posix.basename(document.uri.path);
   const editor = await vscode.window.showTextDocument(document, { preview: false });
   const title = fix.title.replace('…', '');
   const answer = fix.question
-    ? await askText({ title, ...fix.question, valueSelection: caretAfter(fix.question.value) }, (text) =>
-        text === '' ? 'Type something, or press Escape.' : undefined,
+    ? await askText(
+        { title, ...fix.question, valueSelection: caretAfter(fix.question.value) },
+        (text) => (text === '' ? 'Type something, or press Escape.' : undefined),
       )
     : '';
 
@@ -36,10 +42,16 @@ export async function applyFix(workbench: Workbench, cluster: Cluster, job: Job,
   }
   const edit = new vscode.WorkspaceEdit();
   for (const { start, end, text } of edits) {
-    edit.replace(document.uri, new vscode.Range(document.positionAt(start), document.positionAt(end)), text);
+    edit.replace(
+      document.uri,
+      new vscode.Range(document.positionAt(start), document.positionAt(end)),
+      text,
+    );
   }
   if (!(await vscode.workspace.applyEdit(edit))) {
-    throw new HpcError('local-file', `Can't edit ${name}.`, { nextStep: 'Check that it is writable.' });
+    throw new HpcError('local-file', `Can't edit ${name}.`, {
+      nextStep: 'Check that it is writable.',
+    });
   }
   const { line } = document.positionAt(first.start + first.text.trimEnd().length);
   const { range } = document.lineAt(line);
@@ -62,7 +74,11 @@ function caretAfter(text = ''): [number, number] {
 }
 
 /** The user's own file if there is one, then the cluster's, then a new one from Slurm's copy. */
-async function openScript(workbench: Workbench, cluster: Cluster, job: Job): Promise<vscode.TextDocument> {
+async function openScript(
+  workbench: Workbench,
+  cluster: Cluster,
+  job: Job,
+): Promise<vscode.TextDocument> {
   const origin = (await recordOf(workbench, cluster, job))?.origin;
   const path = await scriptPathOf(workbench, cluster, job);
   const candidates = [

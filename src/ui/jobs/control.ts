@@ -44,7 +44,10 @@ async function confirmAndCancel(services: Services, targets: readonly Target[]):
 export async function cancel(services: Services, row?: Row, selection?: Row[]): Promise<void> {
   const wish = { title: 'Cancel Jobs', fits: isCancellable };
   const targets = await chooseTargets(services.workbench, wish, row, selection);
-  await confirmAndCancel(services, targets.filter(({ rows }) => rows.some(isCancellable)));
+  await confirmAndCancel(
+    services,
+    targets.filter(({ rows }) => rows.some(isCancellable)),
+  );
 }
 
 /** Only the jobs that the confirmation names, so that one submitted meanwhile is spared. */
@@ -54,7 +57,7 @@ export async function cancelAll(services: Services): Promise<void> {
 }
 
 function changing(
-  kind: Change["kind"],
+  kind: Change['kind'],
   title: string,
   ask: (targets: readonly Target[]) => Change | Promise<Change>,
 ): Command['interact'] {
@@ -68,7 +71,8 @@ function changing(
     const isDone = await withStatusProgress(title, work);
     // The other changes show in the view.
     const jobs = counted(targets.length, 'job');
-    if (isDone && change.kind === 'signal') notify('Information', `Sent ${change.signal} to ${jobs}.`);
+    if (isDone && change.kind === 'signal')
+      notify('Information', `Sent ${change.signal} to ${jobs}.`);
     if (isDone && change.kind === 'time') {
       notify('Information', `Set the time limit of ${jobs} to ${describeMinutes(change.minutes)}.`);
     }
@@ -87,7 +91,9 @@ export const requeue = changing('requeue', 'Requeue Jobs', async (targets) => {
 
 export const signal = changing('signal', 'Signal Jobs', async () => {
   const signals = Object.entries(SIGNALS).map(([label, description]) => ({ label, description }));
-  const { label } = await answered(vscode.window.showQuickPick(signals, { title: 'Which signal?' }));
+  const { label } = await answered(
+    vscode.window.showQuickPick(signals, { title: 'Which signal?' }),
+  );
   const title = `Send ${label} to what?`;
   const { to } = await answered(vscode.window.showQuickPick(RECEIVERS, { title }));
   return { kind: 'signal', signal: label, to };

@@ -59,7 +59,10 @@ export class JobDocuments implements vscode.TextDocumentContentProvider, vscode.
   private readonly fetched = new Map<string, string>();
   private readonly changes = new vscode.EventEmitter<vscode.Uri>();
   readonly onDidChange = this.changes.event;
-  private readonly registration = vscode.workspace.registerTextDocumentContentProvider(SCHEME, this);
+  private readonly registration = vscode.workspace.registerTextDocumentContentProvider(
+    SCHEME,
+    this,
+  );
 
   constructor(private readonly workbench: Workbench) {}
 
@@ -71,7 +74,12 @@ export class JobDocuments implements vscode.TextDocumentContentProvider, vscode.
     await cluster.connect();
     const { read, suffix } = PARTS[part];
     const text = await read(this.workbench, cluster, job.id);
-    const uri = jobUri(SCHEME, { cluster: cluster.config.name, jobId: job.id, part }, job.name, suffix);
+    const uri = jobUri(
+      SCHEME,
+      { cluster: cluster.config.name, jobId: job.id, part },
+      job.name,
+      suffix,
+    );
     this.fetched.set(uri.toString(), text);
     await showNewText(uri, text, this.changes);
     await vscode.window.showTextDocument(uri, { preview: false });
@@ -82,7 +90,9 @@ export class JobDocuments implements vscode.TextDocumentContentProvider, vscode.
     const { cluster, jobId, part } = addressOf(uri);
     const { read } = part === 'script' ? PARTS.script : PARTS.details;
     const { workbench } = this;
-    return this.fetched.get(uri.toString()) ?? read(workbench, workbench.clusters.get(cluster), jobId);
+    return (
+      this.fetched.get(uri.toString()) ?? read(workbench, workbench.clusters.get(cluster), jobId)
+    );
   }
 
   dispose(): void {

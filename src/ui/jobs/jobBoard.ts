@@ -26,7 +26,10 @@ export class JobBoard implements vscode.Disposable {
   arrangement: Arrangement;
   readonly pages: JobPages;
   readonly documents: JobDocuments;
-  private readonly status = vscode.window.createStatusBarItem('hpc.jobs', vscode.StatusBarAlignment.Left);
+  private readonly status = vscode.window.createStatusBarItem(
+    'hpc.jobs',
+    vscode.StatusBarAlignment.Left,
+  );
   private readonly changes = new Emitter();
   readonly onDidChange = this.changes.event;
   private readonly subscriptions: vscode.Disposable;
@@ -78,7 +81,10 @@ export class JobBoard implements vscode.Disposable {
     const { last, error } = snapshot.jobs;
     const { jobs, hasQueue } = this.workbench.history.of(cluster);
     // For a moment after the first reading, the view goes on saying that it is loading.
-    return { ...snapshot, jobs: { error, last: last && hasQueue ? { ...last, value: jobs } : undefined } };
+    return {
+      ...snapshot,
+      jobs: { error, last: last && hasQueue ? { ...last, value: jobs } : undefined },
+    };
   }
 
   /** Accounting is asked only for someone who is looking. */

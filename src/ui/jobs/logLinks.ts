@@ -34,7 +34,8 @@ export class LogLinks implements vscode.DocumentLinkProvider {
     for (const { row, place } of found) {
       const file = await this.fileFor(log, place.path);
       const range = new vscode.Range(row, place.start, row, place.end);
-      if (file) links.push(new vscode.DocumentLink(range, file.with({ fragment: `L${place.line}` })));
+      if (file)
+        links.push(new vscode.DocumentLink(range, file.with({ fragment: `L${place.line}` })));
     }
     return links;
   }

@@ -29,9 +29,16 @@ function opening(
   open: (services: Services, target: Target) => Promise<void>,
 ): Command['interact'] {
   return async (services: Services, row?: Row, selection?: Row[]) => {
-    const targets = await chooseTargets(services.workbench, { ...wish, isSingle: true }, row, selection);
+    const targets = await chooseTargets(
+      services.workbench,
+      { ...wish, isSingle: true },
+      row,
+      selection,
+    );
     if (targets.length > MAX_TABS_UNASKED) {
-      await answered(confirm(`Open ${counted(targets.length, 'tab')}?`, 'One for each job.', 'Open'));
+      await answered(
+        confirm(`Open ${counted(targets.length, 'tab')}?`, 'One for each job.', 'Open'),
+      );
     }
     for (const target of targets) {
       await target.cluster.connect();
@@ -56,7 +63,8 @@ async function pickTask({ id, rows }: Target): Promise<string> {
     return { label: task.id, description: plainText(describeJob(task)) };
   });
   const title = `Which task of array ${id}?`;
-  const placeHolder = tasks.length > MAX_PICKS ? 'The Jobs view has the tasks that are not here' : '';
+  const placeHolder =
+    tasks.length > MAX_PICKS ? 'The Jobs view has the tasks that are not here' : '';
   const options = { title, placeHolder, matchOnDescription: true };
   return (await answered(vscode.window.showQuickPick(items, options))).label;
 }
@@ -79,7 +87,11 @@ export async function copyId({ workbench }: Services, row?: Row, selection?: Row
   await vscode.env.clipboard.writeText(targets.map(({ id }) => id).join(' '));
 }
 
-export async function showLogPart({ logs }: Services, uri?: vscode.Uri, part?: unknown): Promise<void> {
+export async function showLogPart(
+  { logs }: Services,
+  uri?: vscode.Uri,
+  part?: unknown,
+): Promise<void> {
   const log = uri ?? vscode.window.activeTextEditor?.document.uri;
   if (!log) return;
   // The editor's title passes an argument of its own.

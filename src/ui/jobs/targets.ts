@@ -3,7 +3,14 @@ import * as vscode from 'vscode';
 import { cancelled } from '../../base/errors';
 import { counted, oneLine } from '../../base/text';
 import type { Cluster } from '../../cluster/cluster';
-import { countTasks, familiesOf, familyId, isInArray, rowsNamed, type Family } from '../../slurm/arrays';
+import {
+  countTasks,
+  familiesOf,
+  familyId,
+  isInArray,
+  rowsNamed,
+  type Family,
+} from '../../slurm/arrays';
 import type { Job } from '../../slurm/job';
 import type { Workbench } from '../../workflows/workbench';
 import type { Services } from '../commands/command';
@@ -64,17 +71,22 @@ export async function allTargets(
   await cluster.jobs.refresh();
   await history.of(cluster).update();
   const families = [...familiesOf(history.of(cluster).jobs)].filter(([, rows]) => rows.some(fits));
-  if (families.length > 0) return families.map(([id, rows]) => ({ cluster, id, name: rows[0].name, rows }));
+  if (families.length > 0)
+    return families.map(([id, rows]) => ({ cluster, id, name: rows[0].name, rows }));
   notify('Information', `You have no such jobs on ${cluster.config.name}.`);
   throw cancelled();
 }
 
 async function pick(workbench: Workbench, cluster: Cluster, wish: Wish): Promise<Target[]> {
-  const items = (await allTargets(workbench, cluster, wish.fits)).slice(0, MAX_PICKS).map((target) => ({
-    label: plainText(`${target.id} ${target.name}`),
-    description: plainText(isArray(target) ? describeArray(target.rows) : describeJob(target.rows[0])),
-    target,
-  }));
+  const items = (await allTargets(workbench, cluster, wish.fits))
+    .slice(0, MAX_PICKS)
+    .map((target) => ({
+      label: plainText(`${target.id} ${target.name}`),
+      description: plainText(
+        isArray(target) ? describeArray(target.rows) : describeJob(target.rows[0]),
+      ),
+      target,
+    }));
   const options = { title: wish.title, matchOnDescription: true };
   const picked = wish.isSingle
     ? [await answered(vscode.window.showQuickPick(items, options))]
@@ -88,7 +100,11 @@ export function isArray({ id, rows }: Pick<Target, 'id' | 'rows'>): boolean {
 }
 
 /** Asks before something that can't be undone, and names what it would hit. */
-export async function confirmFor(verb: string, targets: readonly Target[], note?: string): Promise<void> {
+export async function confirmFor(
+  verb: string,
+  targets: readonly Target[],
+  note?: string,
+): Promise<void> {
   const names = targets.slice(0, MAX_NAMED_JOBS).map((target) => {
     const tasks = isArray(target) ? ` (array of ${counted(countTasks(target.rows), 'task')})` : '';
     return `${target.id} ${oneLine(target.name).slice(0, 80)} on ${target.cluster.config.name}${tasks}`;
@@ -97,7 +113,9 @@ export async function confirmFor(verb: string, targets: readonly Target[], note?
   if (targets.length > MAX_LISTED_IDS) ids.push(`${targets.length - MAX_LISTED_IDS} more`);
   const detail = [...names, ids.length > 0 && `and ${ids.join(', ')}`, note && `\n${note}`];
   const [action, subject] =
-    targets.length === 1 ? [`${verb} Job`, 'this job'] : [`${verb} Jobs`, counted(targets.length, 'job')];
+    targets.length === 1
+      ? [`${verb} Job`, 'this job']
+      : [`${verb} Jobs`, counted(targets.length, 'job')];
   // The default button would read "Cancel" beside "Cancel Job".
   const choices = [{ title: action }, { title: 'Keep', isCloseAffordance: true }];
   const options = { modal: true, detail: detail.filter(Boolean).join('\n') };
@@ -114,7 +132,10 @@ export async function onEachCluster(
   const clusters = [...new Set(targets.map(({ cluster }) => cluster))];
   const results = await Promise.allSettled(
     clusters.map((cluster) =>
-      work(cluster, targets.filter((target) => target.cluster === cluster).map(({ id }) => id)),
+      work(
+        cluster,
+        targets.filter((target) => target.cluster === cluster).map(({ id }) => id),
+      ),
     ),
   );
   const failures = results.filter((result) => result.status === 'rejected');

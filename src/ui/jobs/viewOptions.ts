@@ -27,7 +27,9 @@ export async function sortJobs({ jobBoard }: Services): Promise<void> {
 }
 
 export async function groupJobs({ jobBoard }: Services): Promise<void> {
-  await jobBoard.arrange({ group: await choose('Group Jobs By', GROUPS, jobBoard.arrangement.group) });
+  await jobBoard.arrange({
+    group: await choose('Group Jobs By', GROUPS, jobBoard.arrangement.group),
+  });
 }
 
 async function choose<Key extends string>(
@@ -51,5 +53,8 @@ export async function loadFinishedJobs({ workbench }: Services): Promise<void> {
   await cluster.jobs.refresh();
   const reading = workbench.history.of(cluster).read({ seconds: days * 86_400 });
   if (await withStatusProgress("Reading Slurm's accounting", reading)) return;
-  notify('Information', `${cluster.config.name} has no accounting. The jobs that were seen here stay.`);
+  notify(
+    'Information',
+    `${cluster.config.name} has no accounting. The jobs that were seen here stay.`,
+  );
 }

@@ -104,7 +104,7 @@ function tagsOf(rows: Family): Record<string, boolean> {
     active: rows.some(isRunning),
     queued: rows.some((row) => isPending(row) && !isHeld(row)),
     held: rows.some((row) => isLive(row) && isHeld(row)),
-    started: !rows.every(isPending),
+    requeueable: job.logPattern !== null && !rows.every(isPending),
     batch: job.logPattern !== null && !isAttachJob(job),
     log: job.logPattern !== null && job.logPattern !== '/dev/null',
     stderr: job.errorPattern !== undefined || job.isLogAssumed === true,

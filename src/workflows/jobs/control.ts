@@ -23,7 +23,8 @@ const RULES: Record<Change['kind'], Rule> = {
   requeue: {
     done: 'requeued',
     fits: (job) => !isPending(job),
-    nextStep: 'Slurm requeues a batch job that allows it, until minutes after its end. Resubmit it.',
+    nextStep:
+      'Slurm requeues a batch job that allows it, until minutes after its end. Resubmit it.',
   },
   time: {
     done: 'given the new limit',

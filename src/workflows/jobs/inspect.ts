@@ -22,7 +22,11 @@ export async function keptScript(cluster: Cluster, job: Job): Promise<string | u
 }
 
 /** Slurm's copy of a job's script, or else the file as it is now. */
-export async function scriptOf(workbench: Workbench, cluster: Cluster, id: string): Promise<string> {
+export async function scriptOf(
+  workbench: Workbench,
+  cluster: Cluster,
+  id: string,
+): Promise<string> {
   const job = await findWithLogs(workbench, cluster, id);
   const kept = await keptScript(cluster, job);
   if (kept !== undefined) return kept;
@@ -46,7 +50,11 @@ export async function scriptPathOf(
 }
 
 /** All that the controller, or else accounting, or else our own record has on a job. */
-export async function detailsOf(workbench: Workbench, cluster: Cluster, id: string): Promise<string> {
+export async function detailsOf(
+  workbench: Workbench,
+  cluster: Cluster,
+  id: string,
+): Promise<string> {
   const job = await findWithLogs(workbench, cluster, id);
   const isQueued = rowsNamed(cluster.jobs.reading.last?.value ?? [], job.id).length > 0;
   const accounted = sacct([`--jobs=${job.id}`], ACCOUNTED, (rows) =>

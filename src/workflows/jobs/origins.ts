@@ -21,7 +21,8 @@ export async function recordOf(
 ): Promise<JobRecord | undefined> {
   return (await jobRecords.of(cluster)).findLast(
     ({ jobId, submittedAt }) =>
-      jobId === submittedId(id) && Math.abs((submitTime ?? submittedAt) - submittedAt) < SAME_JOB_MS,
+      jobId === submittedId(id) &&
+      Math.abs((submitTime ?? submittedAt) - submittedAt) < SAME_JOB_MS,
   );
 }
 

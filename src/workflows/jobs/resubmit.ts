@@ -63,7 +63,9 @@ export async function planResubmit(
     id,
     content,
     isRestored,
-    script: isRestored ? inOurFolder(account, 'restored', `${fingerprint(content)}.sh`) : line.script,
+    script: isRestored
+      ? inOurFolder(account, 'restored', `${fingerprint(content)}.sh`)
+      : line.script,
     cwd: record?.submission?.cwd ?? job.workDir,
     sbatchArgs: [
       ...withoutOptions(line.sbatchArgs, [...SPENT_OPTIONS, ...Object.keys(changes)]),

@@ -65,7 +65,12 @@ export class Excerpt {
   }
 
   async show(part: Part, read: ReadRange): Promise<Missing | undefined> {
-    const from = { start: 0, earlier: Math.max(0, this.start - PART_BYTES), later: this.end, end: 0 };
+    const from = {
+      start: 0,
+      earlier: Math.max(0, this.start - PART_BYTES),
+      later: this.end,
+      end: 0,
+    };
     const range = await read({
       from: from[part],
       maxBytes: part === 'earlier' ? this.start - from.earlier : PART_BYTES,

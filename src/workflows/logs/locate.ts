@@ -8,7 +8,11 @@ import { noSuchJob } from '../jobs/waitForEnd';
 import type { Workbench } from '../workbench';
 
 /** A job with the patterns of its logs, which accounting keeps only from Slurm 24.05 on. */
-export async function findWithLogs(workbench: Workbench, cluster: Cluster, id: string): Promise<Job> {
+export async function findWithLogs(
+  workbench: Workbench,
+  cluster: Cluster,
+  id: string,
+): Promise<Job> {
   const job = await workbench.history.find(cluster, id);
   if (job && !job.isLogAssumed) return job;
   const record = await recordOf(workbench, cluster, job ?? { id, submitTime: null });

@@ -107,7 +107,12 @@ export class JobWatch implements Disposable {
       this.changes.fire();
     };
     try {
-      await measure(this.cluster, { rawId: job.rawId, node: job.batchHost }, onSample, this.stop.signal);
+      await measure(
+        this.cluster,
+        { rawId: job.rawId, node: job.batchHost },
+        onSample,
+        this.stop.signal,
+      );
     } catch (error) {
       // A sampler that worked is ended along with its job.
       this.isRefused = count === 0 && hasKind(error, 'command-failed');
@@ -121,6 +126,8 @@ export class JobWatch implements Disposable {
 
 /** For an array, its first failed task stands for it. */
 function subjectOf({ history }: Workbench, cluster: Cluster, id: string): Job | undefined {
-  const failed = isInArray(id) ? undefined : rowsNamed(history.of(cluster).jobs, id).find(hasFailed);
+  const failed = isInArray(id)
+    ? undefined
+    : rowsNamed(history.of(cluster).jobs, id).find(hasFailed);
   return failed ? taskOf(failed, taskIndexes(failed.id)[0] ?? 0) : history.known(cluster, id);
 }

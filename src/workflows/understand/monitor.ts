@@ -28,7 +28,7 @@ export async function measure(
 
   async function read(): Promise<never> {
     let previous: RawSample | undefined;
-    for (let from = 0; ; ) {
+    for (let from = 0; ;) {
       await sleep(READ_EVERY_MS, either);
       const wanted = { from, maxBytes: MAX_READ_BYTES, mode: 'latest' } as const;
       const range = await cluster.run(readRange(file, wanted), either);

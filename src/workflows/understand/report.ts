@@ -20,7 +20,11 @@ export interface Report {
 }
 
 /** All that can be learned about one job or task without entering it. */
-export async function reportOn(workbench: Workbench, cluster: Cluster, id: string): Promise<Report> {
+export async function reportOn(
+  workbench: Workbench,
+  cluster: Cluster,
+  id: string,
+): Promise<Report> {
   const job = await findWithLogs(workbench, cluster, id);
   const record = await recordOf(workbench, cluster, job);
   if (isLive(job)) return { job, record };
@@ -50,7 +54,9 @@ async function gather(
   if (job.state === 'TIMEOUT' && !cluster.partitions.reading.last) {
     await cluster.partitions.tryRefresh();
   }
-  const partition = cluster.partitions.reading.last?.value.find(({ name }) => name === job.partition);
+  const partition = cluster.partitions.reading.last?.value.find(
+    ({ name }) => name === job.partition,
+  );
   return {
     logs: texts,
     missingLog: missing && missingPath ? { path: missingPath, why: missing } : undefined,

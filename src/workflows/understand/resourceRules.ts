@@ -90,9 +90,12 @@ export const quota: Rule = ({ shortage }, logs) => {
     advice: 'Free some space, or write elsewhere. A quota may also limit the number of files.',
     fixes: [
       clue?.line.includes('/.cache/')
-        ? fixes.askedCommandFix('Move the cache…', `${prompt}, after the =`, 'export XDG_CACHE_HOME=')
+        ? fixes.askedCommandFix(
+            'Move the cache…',
+            `${prompt}, after the =`,
+            'export XDG_CACHE_HOME=',
+          )
         : fixes.askedOptionFix('Run it in another folder…', prompt, 'chdir'),
     ],
   };
 };
-

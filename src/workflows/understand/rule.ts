@@ -32,4 +32,3 @@ export function evidence(...items: (Clue | string | false | undefined)[]): strin
 export function stateIs({ state }: Job, ...states: string[]): string | false {
   return states.includes(state) && `Slurm's state for the job is ${state}.`;
 }
-

@@ -81,8 +81,9 @@ export const pythonModule: Rule = (_facts, logs) => {
       title: `Python has no module ${clue.subject ?? ''}`,
       evidence: evidence(clue),
       advice: 'Activate the environment that has it, or install it there.',
-      fixes: [fixes.askedCommandFix('Activate an environment…', SET_UP, 'source .venv/bin/activate')],
+      fixes: [
+        fixes.askedCommandFix('Activate an environment…', SET_UP, 'source .venv/bin/activate'),
+      ],
     }
   );
 };
-

@@ -40,7 +40,10 @@ function memory(job: Job, { megabytes: peak }: JobUsage): Suggestion | undefined
   const [used, asked] = [peak, job.megabytes].map((megabytes) => formatBytes(megabytes * 2 ** 20));
   const isBrief = (job.secondsUsed ?? 0) < BRIEF_SECONDS;
   const caveat = isBrief ? ' In so short a run, Slurm may have missed the peak.' : '';
-  return { text: `It used ${used} of its ${asked} of memory.${caveat}`, fix: memoryFix(job, enough) };
+  return {
+    text: `It used ${used} of its ${asked} of memory.${caveat}`,
+    fix: memoryFix(job, enough),
+  };
 }
 
 function time({ secondsUsed, secondsLimit }: Job): Suggestion | undefined {

@@ -74,7 +74,10 @@ function draw({ title, capacity, format, series }: Chart, samples: readonly Samp
       return value === undefined ? [] : { at: sample.at, value };
     }),
   }));
-  const top = Math.max(capacity, ...lines.flatMap(({ points }) => points.map(({ value }) => value)));
+  const top = Math.max(
+    capacity,
+    ...lines.flatMap(({ points }) => points.map(({ value }) => value)),
+  );
   const place = ({ at, value }: { at: number; value: number }): string =>
     `${(WIDTH * (1 - (end - at) / span)).toFixed(1)},${(HEIGHT * (1 - value / (top || 1))).toFixed(1)}`;
 

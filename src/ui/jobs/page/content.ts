@@ -36,7 +36,11 @@ export class PageContent {
       diagnosis && content.diagnosis(diagnosis),
       (isRunning(job) || samples.length > 0) && liveSection(job, samples),
       usageSection(page),
-      advice.length > 0 && section('A better request', advice.map((one) => content.suggestion(one))),
+      advice.length > 0 &&
+        section(
+          'A better request',
+          advice.map((one) => content.suggestion(one)),
+        ),
       timeline(job, page.now),
       aboutSection(page),
     );
@@ -49,17 +53,29 @@ export class PageContent {
       rows.some(hasFailed) && content.command('Rerun Failed Tasks', 'hpc.rerunFailed', id),
       ...content.commonButtons(id, rows),
     ];
-    const tasks = tasksOf(rows).slice(0, MAX_TASKS).map(({ row, index }) => taskOf(row, index));
+    const tasks = tasksOf(rows)
+      .slice(0, MAX_TASKS)
+      .map(({ row, index }) => taskOf(row, index));
     const more = countTasks(rows) - tasks.length;
     const leading = tasks[0] ?? page.job;
     content.add(
-      heading(`Array ${id}: ${page.job.name}`, leading, `${page.cluster} · ${describeArray(rows)}`, actions),
+      heading(
+        `Array ${id}: ${page.job.name}`,
+        leading,
+        `${page.cluster} · ${describeArray(rows)}`,
+        actions,
+      ),
       page.problem !== undefined && element('p', { class: 'problem', role: 'alert' }, page.problem),
       page.diagnosis && content.diagnosis(page.diagnosis, `Task ${page.job.id}: `),
       section(
         'Tasks',
         tasks.map((task) =>
-          element('p', {}, content.command(task.id, 'hpc.openJobPage', task.id), ` ${describeJob(task)}`),
+          element(
+            'p',
+            {},
+            content.command(task.id, 'hpc.openJobPage', task.id),
+            ` ${describeJob(task)}`,
+          ),
         ),
         more > 0 && note(`The Jobs view has the other ${more.toLocaleString()}.`),
       ),
@@ -112,4 +128,3 @@ function heading(title: string, job: Job, summary: string, actions: (Element | f
   const state = element('p', { class: `legend ${standingOf(job)}` }, summary);
   return element('header', {}, element('h1', {}, title), state, buttons(actions));
 }
-

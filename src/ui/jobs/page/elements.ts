@@ -16,7 +16,10 @@ export function element(
   return { tag, attributes, children: children.flat().filter(isShown) };
 }
 
-export function section(title: string, ...children: readonly (Child | readonly Child[])[]): Element {
+export function section(
+  title: string,
+  ...children: readonly (Child | readonly Child[])[]
+): Element {
   return element('section', {}, element('h2', {}, title), ...children);
 }
 

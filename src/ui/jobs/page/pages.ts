@@ -26,7 +26,9 @@ export class JobPages implements vscode.Disposable {
 
   async open(cluster: Cluster, id: string, onError: (error: unknown) => void): Promise<void> {
     const key = `${id} ${cluster.config.name}`;
-    const watch = this.pages.has(key) ? undefined : await JobWatch.start(this.workbench, cluster, id);
+    const watch = this.pages.has(key)
+      ? undefined
+      : await JobWatch.start(this.workbench, cluster, id);
     const open = this.pages.get(key);
     if (open) {
       watch?.dispose();

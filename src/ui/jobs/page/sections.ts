@@ -32,8 +32,16 @@ export function usageSection({ job, usage: accounted, samples }: PageFacts): Ele
   const rows = [
     usageRow('CPUs', job.cpus, usage.cpus, (cpus) => String(Number(cpus.toFixed(2)))),
     usageRow('Memory', job.megabytes, usage.megabytes, formatMemory),
-    job.gpus > 0 && usageRow('GPUs', job.gpus, usage.gpus ?? measured.gpus, (gpus) => String(Number(gpus.toFixed(2)))),
-    usageRow('Time', job.secondsLimit, isPending(job) ? undefined : (job.secondsUsed ?? undefined), formatDuration),
+    job.gpus > 0 &&
+      usageRow('GPUs', job.gpus, usage.gpus ?? measured.gpus, (gpus) =>
+        String(Number(gpus.toFixed(2))),
+      ),
+    usageRow(
+      'Time',
+      job.secondsLimit,
+      isPending(job) ? undefined : (job.secondsUsed ?? undefined),
+      formatDuration,
+    ),
   ];
   const head = ['', 'Asked for', 'Used', ''].map((text) => element('th', { scope: 'col' }, text));
   const source = isLive(job)

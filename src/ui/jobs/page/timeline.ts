@@ -22,7 +22,12 @@ export function timeline(job: Job, now: number): Element {
   const total = sum(stretches.map(({ seconds }) => seconds)) || 1;
   const widths = stretches.map(({ seconds }) => Math.max(MIN_SHARE, seconds / total));
   const bars = stretches.map(({ kind }, index) =>
-    element('rect', { class: kind, x: sum(widths.slice(0, index)), width: widths[index] ?? 0, height: 1 }),
+    element('rect', {
+      class: kind,
+      x: sum(widths.slice(0, index)),
+      width: widths[index] ?? 0,
+      height: 1,
+    }),
   );
   const legend = stretches.map(({ kind, seconds }) => {
     const time = formatDuration(seconds);
@@ -30,7 +35,8 @@ export function timeline(job: Job, now: number): Element {
     return element('span', { class: `legend ${kind}` }, words);
   });
   const canvas = { viewBox: `0 0 ${sum(widths) || 1} 1`, preserveAspectRatio: 'none' };
-  const time = (at: number | null | undefined): string | undefined => (at ? formatTime(at) : undefined);
+  const time = (at: number | null | undefined): string | undefined =>
+    at ? formatTime(at) : undefined;
   return section(
     'Timeline',
     element('svg', { ...canvas, class: 'timeline', 'aria-hidden': 'true' }, bars),
@@ -39,7 +45,8 @@ export function timeline(job: Job, now: number): Element {
       Submitted: time(submitTime),
       'Expected to start': isPending(job) && time(startTime),
       Started: hasRun && time(startTime),
-      'Ends at the latest': left !== null && time(startTime && startTime + 1000 * (left + (secondsUsed ?? 0))),
+      'Ends at the latest':
+        left !== null && time(startTime && startTime + 1000 * (left + (secondsUsed ?? 0))),
       Ended: time(endTime),
     }),
   );
