@@ -72,6 +72,11 @@ export function finishedJobs(
   });
 }
 
+/** For some seconds, accounting may know how a quick job ended, but not its name or its folder. */
+export function isSketchy(job: Job): boolean {
+  return job.workDir === '';
+}
+
 const NO_REQUEST = { perJob: '', perNode: '', perSocket: '', perTask: '' };
 
 function toJob(row: Row<(typeof FIELDS)[number]>): Job {

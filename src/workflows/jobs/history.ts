@@ -5,6 +5,7 @@ import { fingerprint } from '../../base/text';
 import type { Cluster } from '../../cluster/cluster';
 import { isInArray, rowsNamed, taskIndexes, taskOf, type Family } from '../../slurm/arrays';
 import { findJob, GONE, isLive, type Job } from '../../slurm/job';
+import { isSketchy } from '../../slurm/sacct';
 import { ClusterHistory } from './clusterHistory';
 
 export interface Moves {
@@ -55,8 +56,7 @@ export class History {
       await history.update();
     }
     const job = this.known(cluster, id);
-    const isVague = !job || job.state === GONE || (!isLive(job) && isInArray(job.rawId));
-    if (!isVague) return job;
+    if (job && !isVague(job)) return job;
     try {
       await history.read({ id: job?.id ?? id });
     } catch (error) {
@@ -64,6 +64,11 @@ export class History {
     }
     return this.known(cluster, id);
   }
+}
+
+/** A task from a range has no raw id. */
+function isVague(job: Job): boolean {
+  return job.state === GONE || isSketchy(job) || (!isLive(job) && isInArray(job.rawId));
 }
 
 function firstTask(rows: readonly Job[]): Job | undefined {

@@ -10,6 +10,7 @@ import {
   type Family,
 } from '../../slurm/arrays';
 import { GONE, hasFailed, isLive, type Job } from '../../slurm/job';
+import { isSketchy } from '../../slurm/sacct';
 
 /** For each array: of its failed tasks, and of its other finished ones. */
 const KEPT_TASKS = 100;
@@ -50,6 +51,11 @@ export function withWhatWasSeen(accounted: readonly Job[], seen: readonly Job[])
   const families = familiesOf(seen);
   return mapInSlices(accounted, (job) => {
     const known = families.get(familyId(job.id))?.find(({ isLogAssumed }) => !isLogAssumed);
+    if (known && isSketchy(job)) {
+      const { id, rawId, state, nodes, batchHost, secondsUsed, startTime, endTime } = job;
+      const run = { id, rawId, state, nodes, batchHost, secondsUsed, startTime, endTime };
+      return { ...asGone(known), ...run, exitCode: job.exitCode, signal: job.signal };
+    }
     // An id may have been given out again.
     if (known?.workDir !== job.workDir) return job;
     const { command, logPattern, errorPattern, comment } = known;

@@ -1,0 +1,153 @@
+import assert from 'node:assert/strict';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import * as path from 'node:path';
+import { endSharedLogins } from '../support/credentials';
+import { eventually } from '../support/eventually';
+import { installNvidiaSmi, sbatchScript } from '../support/jobs';
+import {
+  emptyQueue,
+  jobField,
+  jobsNamed,
+  liveJobs,
+  onLogin,
+  resetHome,
+  sbatch,
+  untilState,
+} from '../support/lab';
+import { EditorWindow } from '../support/window';
+
+const FIT = String.raw`#!/bin/bash
+#SBATCH --job-name=fit-model
+printf '\e[32m10%%\r100%%\e[0m\n'
+until [[ -e ~/go ]]; do sleep 0.1; done
+printf 'Traceback (most recent call last):\n  File "%s/lib/model.py", line 3, in step\n' "$PWD"
+echo 'torch.OutOfMemoryError: CUDA out of memory. <img src=x> Tried to allocate 2.00 GiB'
+exit 1
+`;
+
+describe('watching and understanding jobs, click by click', function () {
+  this.bail(true);
+  let editor: EditorWindow;
+  const refresh = () => editor.clickAction(editor.view('Jobs'), 'Refresh');
+  const line = (text: RegExp) => editor.page.locator('.view-line', { hasText: text }).first();
+  const page = () =>
+    editor.page.frameLocator('iframe.webview').last().frameLocator('#active-frame');
+  const clear = () => editor.runCommand('Notifications: Clear All Notifications');
+  const choose = (row: string | RegExp, label: string) =>
+    editor.chooseFromContextMenu(editor.row(row), label);
+
+  before(async () => {
+    await installNvidiaSmi();
+    editor = await EditorWindow.open({ 'hpc.clusters': [{ name: 'hlrn' }] });
+    const { workspace } = editor.profile;
+    mkdirSync(path.join(workspace, 'lib'));
+    writeFileSync(path.join(workspace, 'lib/model.py'), 'import torch\n\nloss.backward()\n');
+    writeFileSync(path.join(workspace, 'fit.sbatch'), FIT);
+    await editor.widenSidebar(480);
+  });
+  afterEach(async function () {
+    await editor.screenshot(`jobs-${this.currentTest!.title.replace(/\W+/g, '-').slice(0, 30)}`);
+  });
+  after(async () => {
+    await editor.close();
+    await endSharedLogins();
+    await emptyQueue();
+    await resetHome();
+  });
+
+  it('follows a log, and links its traceback to the local file', async () => {
+    await editor.chooseFromContextMenu(editor.row('fit.sbatch'), 'Submit to Cluster');
+    await editor.notification(/Job \d+ fit-model on hlrn started/).waitFor();
+    await editor.page.locator('.statusbar-item', { hasText: '1 running' }).click();
+    await editor.clickAction(editor.row('fit-model'), 'Open Log');
+    await line(/^100%$/).waitFor();
+    await onLogin('touch go');
+    await line(/model.py/)
+      .locator('.detected-link')
+      .first()
+      .click({ modifiers: ['Control'] });
+    await editor.page.locator('.tab.active', { hasText: 'model.py' }).waitFor();
+    await editor.page.locator('.statusbar-item', { hasText: 'Ln 3,' }).waitFor();
+  });
+
+  it('says why a job failed, and edits its script', async () => {
+    await refresh();
+    const news = editor.notification('fit-model on hlrn: failed with exit code 1');
+    await news.getByRole('button', { name: 'Show Why' }).click();
+    await page().getByText('It ran out of GPU memory').waitFor();
+    assert.match(await page().locator('pre').innerText(), /<img src=x> Tried to allocate/);
+    await editor.screenshot('jobs-failed');
+    await page().getByRole('button', { name: "Reduce PyTorch's fragmentation" }).click();
+    await line(/^export.PYTORCH_CUDA_ALLOC_CONF/).waitFor();
+    assert.equal(readFileSync(path.join(editor.profile.workspace, 'fit.sbatch'), 'utf8'), FIT);
+    await editor.page.keyboard.press('Control+S');
+    await editor.runCommand('View: Close All Editors');
+  });
+
+  it('charts a running job', async () => {
+    const body = 'timeout 20 bash -c "while :; do sleep 0.01; done"; sleep 600';
+    const id = await sbatchScript('charted', body, '-c4', '--gpus=2', '--mem=2G', '-t30');
+    await untilState(id, 'RUNNING');
+    await refresh();
+    await editor.clickAction(editor.row(/charted\s*Running/), 'Open Job Page');
+    await page()
+      .getByText(/^GPU 1: [23]\d%/)
+      .waitFor();
+    await page()
+      .locator('figure', { hasText: /Busy CPUs\d/ })
+      .waitFor();
+    await clear();
+    await editor.screenshot('jobs-charts');
+    await editor.runCommand('Preferences: Toggle between Light/Dark Themes');
+    await page().locator('body.vscode-light').waitFor();
+  });
+
+  it('shows an array as one row, and reruns its failed tasks', async () => {
+    await editor.runCommand('View: Close All Editors');
+    const id = await sbatchScript(
+      'grid',
+      'echo "task $SLURM_ARRAY_TASK_ID"; exit $((SLURM_ARRAY_TASK_ID / 3))',
+      '-a1-3',
+    );
+    await eventually('accounting has its line', () =>
+      onLogin('sacct -nX -j "$1_3" -s F -S now-60 -E now -o SubmitLine | grep sbatch', id),
+    );
+    await refresh();
+    await editor.row(/grid\s*1 failed · 2 completed/).click();
+    await editor.clickAction(editor.row(`${id}_3 grid`), 'Open Log');
+    await line(/task.3/).waitFor();
+    await choose(/grid\s*1 failed/, 'Rerun Failed Tasks');
+    await editor.dialog.getByText('--array=3').waitFor();
+    await editor.screenshot('jobs-rerun');
+    await editor.dialog.getByRole('button', { name: 'Submit' }).click();
+    await editor.notification(`Resubmitted ${id} as job`).waitFor();
+    assert.equal((await jobsNamed('grid')).length, 4);
+  });
+
+  it('holds a mixed selection, and names the job that it could not', async () => {
+    const later = await sbatch('-J', 'tonight', '--begin=now+3hours');
+    await refresh();
+    await editor.row(/tonight.*expected to start in 2h 59m/).click();
+    await editor.row('charted').click({ modifiers: ['Control'] });
+    await choose('tonight', 'Hold Job');
+    await editor.notification(/1 job on hlrn could not be held.*Its state is "running"/).waitFor();
+    assert.equal(await jobField(later, 'Reason'), 'JobHeldUser');
+  });
+
+  it('filters and groups, shows a script, and cancels all', async () => {
+    await clear();
+    await editor.clickAction(editor.view('Jobs'), 'Filter Jobs');
+    await editor.answer('Words to find', '-grid -completed -cancelled');
+    await editor.row('grid').waitFor({ state: 'hidden' });
+    await editor.runCommand('HPC: Group Jobs');
+    await editor.pick('State');
+    await editor.row(/^Pending\s*1 pending/).waitFor();
+    await editor.row('charted').click();
+    await choose('charted', 'Show Job Script');
+    await line(/^timeout.20/).waitFor();
+    await editor.screenshot('jobs-grouped');
+    await editor.runCommand('HPC: Cancel All Jobs');
+    await editor.dialog.getByRole('button', { name: 'Cancel Jobs' }).click();
+    await eventually('the queue is empty', async () => (await liveJobs()).length === 0);
+  });
+});

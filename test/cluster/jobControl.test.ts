@@ -1,0 +1,132 @@
+import assert from 'node:assert/strict';
+import { changeJobs, type Change } from '../../src/slurm/scontrol';
+import { describeJob } from '../../src/ui/jobs/describe';
+import { listJobs } from '../../src/workflows/jobs';
+import { controlJobs } from '../../src/workflows/jobs/control';
+import { detailsOf, scriptOf } from '../../src/workflows/jobs/inspect';
+import { planResubmit, resubmit } from '../../src/workflows/jobs/resubmit';
+import { waitForEnd } from '../../src/workflows/jobs/waitForEnd';
+import { submit } from '../../src/workflows/submit';
+import { eventually } from '../support/eventually';
+import { disableAccounting, forgetEndedJobs, sbatchScript, untilAccounted } from '../support/jobs';
+import { asUser, HOME, jobField, onLogin, sbatch, untilState } from '../support/lab';
+import { Laptop, workspaceFile } from '../support/laptop';
+
+describe('changing jobs', () => {
+  const laptop = new Laptop();
+  const control = (change: Change, ...ids: string[]) =>
+    controlJobs(laptop.workbench, laptop.cluster, ids, change);
+  const again = async (id: string, tasks: 'all' | 'failed' = 'all') => {
+    const plan = await planResubmit(laptop.workbench, laptop.cluster, id, tasks);
+    return (await resubmit(laptop.workbench, plan)).jobId;
+  };
+  const ended = (id: string) => waitForEnd(laptop.workbench, laptop.cluster, id);
+
+  it('holds, releases and sets limits, and names each job that is refused', async () => {
+    const running = await sbatch('-t10');
+    const waiting = await sbatch('-t10', '--begin=now+2hours');
+    const array = await sbatch('-a1-9:2%2', `--dependency=afterok:${running}`, '--comment=a b');
+    const theirs = await asUser('colleague', 'sbatch --parsable --begin=now+1hour --wrap true');
+    await untilState(running, 'RUNNING');
+    const [tasks, later] = await listJobs(laptop.workbench, laptop.cluster);
+    assert.equal(describeJob(tasks!), `Pending: after job ${running} completes`);
+    assert.equal(tasks!.comment, 'a b');
+    assert.match(describeJob(later!), /has not come yet · expected to start in 1h 59m/);
+
+    await assert.rejects(
+      control({ kind: 'hold' }, running, waiting, '999999', theirs, `${array}_3`),
+      {
+        summary: '3 jobs on hlrn could not be held.',
+        stderr: `${running}: Its state is "running".\n999999: Invalid job id specified.\n${theirs}: Invalid user id.`,
+      },
+    );
+    const held = async () =>
+      (await listJobs(laptop.workbench, laptop.cluster))
+        .filter(({ reason }) => reason === 'JobHeldUser')
+        .map(({ id }) => id);
+    assert.deepEqual(await held(), [`${array}_3`, waiting]);
+    await control({ kind: 'release' }, waiting, array);
+    assert.deepEqual(await held(), []);
+
+    await assert.rejects(
+      control({ kind: 'time', minutes: 20 }, running, waiting),
+      new RegExp(`${running}: Access/permission denied.*The others were. Only an administrator`),
+    );
+    await control({ kind: 'time', minutes: 5 }, running);
+    const limits = [await jobField(running, 'TimeLimit'), await jobField(waiting, 'TimeLimit')];
+    assert.deepEqual(limits, ['5:00', '20:00']);
+  });
+
+  it('signals once even if the request is sent twice, and requeues', async () => {
+    const body =
+      'trap "echo USR1 >>got" USR1; trap "echo USR2 >>got" USR2; touch got; while :; do sleep 0.1; done';
+    const id = await sbatchScript('trap.sh', body);
+    const [held, fixed] = [await sbatch('-H'), await sbatch('--no-requeue')];
+    await eventually('it listens', () => onLogin('ls got'));
+    await laptop.cluster.connect();
+    const request = changeJobs({ kind: 'signal', signal: 'USR1', to: 'batch' }, [id], `${HOME}/r`);
+    await laptop.cluster.run(request);
+    await eventually('it arrives', () => onLogin('cat got'));
+    await laptop.cluster.run(request);
+    await assert.rejects(
+      control({ kind: 'signal', signal: 'USR2', to: 'batch' }, id, held),
+      new RegExp(`1 job on hlrn could not be signalled. “${held}: Its state is "pending"`),
+    );
+    await eventually('the second arrives', () => onLogin('grep USR2 got'));
+    assert.equal(await onLogin('cat got; ls hpc-workbench/receipts'), 'USR1\nUSR2');
+
+    await untilState(fixed, 'RUNNING');
+    await assert.rejects(
+      control({ kind: 'requeue' }, id, fixed),
+      new RegExp(`“${fixed}: .*disabled`),
+    );
+    assert.equal(await jobField(id, 'RestartCnt'), '1');
+  });
+
+  it('reruns only the failed tasks of an array of ours, with its options and arguments', async () => {
+    const script = `#!/bin/bash\n#SBATCH -a 1-5%3\necho "$SLURM_ARRAY_TASK_ID $1" >>~/runs-$SLURM_ARRAY_JOB_ID\n[[ $SLURM_ARRAY_TASK_ID == [14] ]]`;
+    const options = { sbatchArgs: ['-J', 'two words'], args: ['a  b'] };
+    const file = workspaceFile('sweep.sbatch', script);
+    const { jobId } = await submit(laptop.workbench, laptop.cluster, file, options);
+    assert.equal((await ended(jobId)).state, 'FAILED');
+    const plan = await planResubmit(laptop.workbench, laptop.cluster, jobId, 'failed');
+    assert.ok(plan.sbatchArgs.includes('--array=2-3,5%3'));
+    const rerun = (await resubmit(laptop.workbench, plan)).jobId;
+    assert.equal((await ended(rerun)).name, 'two words');
+    assert.equal(await onLogin('sort "runs-$1"', rerun), '2 a  b\n3 a  b\n5 a  b');
+  });
+
+  it('resubmits jobs from a terminal, and shows their scripts and details', async () => {
+    await forgetEndedJobs();
+    const first = await sbatch('--wrap', 'echo "wrapped  $SLURM_JOB_NAME" >>wrapped', '-J', 'w');
+    const id = await onLogin(
+      `mkdir sub; cd sub; printf '#!/bin/sh\\necho "$SLURM_JOB_NAME $SLURM_CPUS_PER_TASK $1" >>out\\n' >s.sh
+       sbatch --parsable -J 'two words' -c 2 -d "afterok:$1" s.sh arg`,
+      first,
+    );
+    await untilAccounted([first, id]);
+    const { workbench, cluster } = laptop;
+    assert.match(await detailsOf(workbench, cluster, id), /State=COMPLETED\n[^]*AllocTRES=.*cpu=2/);
+    assert.match(await scriptOf(workbench, cluster, id), /^#!\/bin\/sh\necho "\$SLURM_JOB_NAME/);
+    const ids = [await again(id), await again(first)];
+    for (const one of ids) await untilState(one, 'COMPLETED');
+    assert.equal(
+      await onLogin('cat sub/out wrapped'),
+      'two words 2 arg\n'.repeat(2) + 'wrapped  w\nwrapped  w',
+    );
+    await assert.rejects(again(id, 'failed'), /No task of job \d+ is known to have failed/);
+  });
+
+  it('asks for the same resources where there is no accounting', async () => {
+    await disableAccounting();
+    const request = ['-c3', '--mem=1G', '--gres=gpu:a100:1', '-t7', '-pgrete:shared', '-a2,4'];
+    const id = await sbatchScript('s.sh', 'sleep 600', '-H', '-o', 'new/%a', ...request);
+    assert.match(await detailsOf(laptop.workbench, laptop.cluster, id), /CPUs\/Task=3/);
+    const copy = await again(id);
+    const fields =
+      'Name:,cpus-per-task:,MinMemory:,tres-per-node:,TimeLimit:,Partition:,StdOut:,ArrayTaskID';
+    const facts = (one: string) => onLogin('squeue -hr -j "$1" -O "$2" | sort', one, fields);
+    assert.equal(await facts(copy), await facts(id));
+    await untilState(`${copy}_2`, 'RUNNING');
+  });
+});
