@@ -5,6 +5,7 @@ import { announceArrival } from './attach/arrivals';
 import { AttachStatus } from './attach/statusBar';
 import { dispatch } from './commands/dispatch';
 import { announceSettled } from './commands/submit';
+import { JobBoard } from './jobs/jobBoard';
 import type { Features } from './languages/features';
 import { LogDocuments } from './logDocuments';
 import { createPrompters } from './loginPrompts';
@@ -31,6 +32,7 @@ export function start(context: vscode.ExtensionContext, trees: Trees): Started {
     askpassClient: context.asAbsolutePath('dist/askpass.js'),
   });
   const logs = new LogDocuments(workbench);
+  const jobBoard = new JobBoard(workbench, trees.jobs.view, context);
 
   let features: Promise<Features> | undefined;
   const startLanguages = (): Promise<Features> =>
@@ -43,15 +45,23 @@ export function start(context: vscode.ExtensionContext, trees: Trees): Started {
   context.subscriptions.push(
     workbench,
     logs,
+    jobBoard,
     followSettings(workbench),
-    feedSidebar(workbench, trees),
+    feedSidebar(workbench, trees, jobBoard),
     warnOfFullQuotas(workbench),
     workbench.submitter.onDidSettle(announceSettled),
     output,
   );
   void workbench.quietly(workbench.resume());
 
-  const services = { workbench, logs, output, startLanguages, memory: context.globalState };
+  const services = {
+    workbench,
+    logs,
+    jobBoard,
+    output,
+    startLanguages,
+    memory: context.globalState,
+  };
   context.subscriptions.push(
     new AttachStatus(services),
     workbench.attachments.onDidArrive(

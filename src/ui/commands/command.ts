@@ -4,12 +4,14 @@ import { HpcError } from '../../base/errors';
 import { describeIssue, nonEmptyText, text } from '../../base/validation';
 import { JOB_ID } from '../../slurm/job';
 import type { Workbench } from '../../workflows/workbench';
+import type { JobBoard } from '../jobs/jobBoard';
 import type { Features } from '../languages/features';
 import type { LogDocuments } from '../logDocuments';
 
 export interface Services {
   readonly workbench: Workbench;
   readonly logs: LogDocuments;
+  readonly jobBoard: JobBoard;
   readonly output: vscode.LogOutputChannel;
   readonly memory: vscode.Memento;
   readonly startLanguages: () => Promise<Features>;

@@ -2,15 +2,19 @@ import * as vscode from 'vscode';
 import type { Topic } from '../../cluster/cluster';
 import type { JobEntry } from '../../ssh/config/entry';
 import type { Workbench } from '../../workflows/workbench';
+import type { JobBoard } from '../jobs/jobBoard';
 import { clustersView } from './clustersView';
 import { imagesView } from './imagesView';
-import { jobsView } from './jobsView';
 import { withPresets } from './presetRows';
 import { storageView } from './storageView';
 import type { Trees } from './tree';
 
 /** Keeps the views drawn, and tells the clusters which of them are in sight. */
-export function feedSidebar(workbench: Workbench, trees: Trees): vscode.Disposable {
+export function feedSidebar(
+  workbench: Workbench,
+  trees: Trees,
+  jobBoard: JobBoard,
+): vscode.Disposable {
   const { clusters } = workbench;
   const topics = Object.keys(trees) as Topic[];
   let aliases: readonly JobEntry[] = [];
@@ -21,7 +25,7 @@ export function feedSidebar(workbench: Workbench, trees: Trees): vscode.Disposab
     trees.partitions.draw(
       withPresets(clustersView(snapshots, clusters.problems), snapshots, presets),
     );
-    trees.jobs.draw(jobsView(snapshots, aliases));
+    trees.jobs.draw(jobBoard.content(aliases));
     trees.storage.draw(storageView(snapshots));
     trees.images.draw(imagesView(snapshots));
   }
@@ -40,6 +44,7 @@ export function feedSidebar(workbench: Workbench, trees: Trees): vscode.Disposab
   watchVisible();
   return vscode.Disposable.from(
     clusters.onDidChange(draw),
+    jobBoard.onDidChange(draw),
     vscode.workspace.onDidChangeConfiguration(
       (event) => event.affectsConfiguration('hpc.presets') && draw(),
     ),
