@@ -15,6 +15,8 @@ const origin = v.object({
   folderUri: v.string(),
   /** What that folder is on the cluster: the project's folder, or a frozen copy of it. */
   folder: v.string(),
+  /** Its path in that folder, if Slurm has a copy of it. Otherwise the job reads it as it starts. */
+  batchScript: v.optional(v.string()),
   commit: v.optional(v.string()),
   /** Whether tracked files differed from the commit. Absent where git couldn't be asked. */
   isDirty: v.optional(v.boolean()),

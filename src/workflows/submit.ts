@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
-import { HpcError, messageOf } from '../base/errors';
-import { fingerprint, slug } from '../base/text';
+import type { Environment } from '../attach/environment';
+import { HpcError } from '../base/errors';
+import { fingerprint } from '../base/text';
 import { formatBytes } from '../base/units';
 import type { Cluster } from '../cluster/cluster';
 import { cleanScript } from '../languages/sbatch/clean';
@@ -8,70 +9,150 @@ import { directiveWords, optionValue } from '../languages/sbatch/directives';
 import type { Account } from '../slurm/account';
 import { expandPattern } from '../slurm/logPath';
 import type { Submission } from '../slurm/sbatch';
-import { checkFolder, makeFolders, writeFile } from '../ssh/remoteFiles';
-import { inOurFolder } from './remoteFolder';
-import type { Submitted } from './submitter';
+import { checkFolder, makeFolders } from '../ssh/remoteFiles';
+import type { Progress } from './allocate';
+import { launcher, withSourced } from './launcher';
+import { isShellScript, MAX_SCRIPT_BYTES } from './project/content';
+import { readRevision } from './project/git';
+import { pathsNamedIn } from './project/named';
+import { newFrozenCopy, resolveTyped } from './project/paths';
+import { unattended, type Questions } from './project/questions';
+import { freeze } from './project/remote';
+import { listProject, sendChanges, type Project, type Sent } from './project/send';
+import { storeScript } from './scripts';
+import type { Prepared, Submitted } from './submitter';
 import type { Workbench } from './workbench';
-
-/** Slurm's default max_script_size. */
-const MAX_SCRIPT_BYTES = 4 * 1024 * 1024;
 
 /** A file in the editor's world, which need not be on this computer's disk. */
 export interface WorkspaceFile {
   /** Its workspace folder, or else the folder that it is in. */
-  readonly folder: { readonly name: string; readonly uri: string };
+  readonly folder: Project & {
+    /** Where that is on the cluster that we submit to, if it is there already. */
+    readonly clusterPath?: string;
+  };
   /** From that folder, with forward slashes. */
   readonly path: string;
   readonly size: number;
   read(): Promise<Uint8Array>;
 }
 
-export interface SubmitOptions {
+export interface SubmitOptions extends Progress {
   readonly sbatchArgs?: readonly string[];
   readonly args?: readonly string[];
   /** The job's folder on the cluster: absolute, under `~`, or relative to the project's. */
   readonly cwd?: string;
+  /** Given for a file that is no batch script, which is then run in it by one that we write. */
+  readonly environment?: Environment;
+  readonly tokens?: readonly string[];
+  /** Whether the job gets a frozen copy of the project even if nothing calls for one. */
+  readonly isFrozen?: boolean;
+  /** With none, nothing is asked. */
+  readonly questions?: Questions;
+}
+
+export interface SubmitResult extends Submitted {
+  /** What the user should know about the job's files. */
+  readonly notes: readonly string[];
+}
+
+/** The file as sbatch would get it. */
+export async function readScript(file: WorkspaceFile): Promise<Buffer> {
+  if (file.size <= MAX_SCRIPT_BYTES) return cleanScript(await file.read());
+  const summary = `${file.path} is over ${formatBytes(MAX_SCRIPT_BYTES)}, too large for Slurm.`;
+  throw new HpcError('bad-input', summary, { nextStep: 'Submit a batch script that runs it.' });
 }
 
 export async function submit(
   workbench: Workbench,
   cluster: Cluster,
   file: WorkspaceFile,
-  { sbatchArgs = [], args = [], cwd = '.' }: SubmitOptions,
-): Promise<Submitted> {
-  if (file.size > MAX_SCRIPT_BYTES) {
-    const summary = `${file.path} is over ${formatBytes(MAX_SCRIPT_BYTES)}, too large for Slurm.`;
-    throw new HpcError('bad-input', summary, { nextStep: 'Submit a batch script that runs it.' });
-  }
-  const content = cleanScript(await file.read());
-  const owner = fingerprint(await workbench.laptopId(), file.folder.uri);
-  const projectName = `${slug(file.folder.name, 'project')}-${owner}`;
+  options: SubmitOptions,
+): Promise<SubmitResult> {
+  const { sbatchArgs = [], args = [], cwd = '.', environment, tokens = [], signal } = options;
+  const { folder, path } = file;
+  const content = await readScript(file);
+  const text = content.toString();
+  // Only a shell can read the tokens' file by itself.
+  const isBatchScript = !environment && (tokens.length === 0 || isShellScript(content));
+  let notes: readonly string[] = [];
 
-  async function prepare(account: Account): Promise<Submission> {
-    const project = inOurFolder(account, 'projects', projectName);
+  async function placeFiles(): Promise<Omit<Sent, 'sentCount'>> {
+    if (folder.clusterPath !== undefined) {
+      const hasScript = content.equals(await file.read());
+      return { ...(await inPlace(cluster, file, folder.clusterPath, options)), hasScript };
+    }
+    const names = pathsNamedIn([text, ...args].join('\n'), path);
+    return sendChanges(workbench, cluster, folder, {
+      ...options,
+      questions: options.questions ?? unattended(cluster),
+      script: { path, content, isBatchScript, names },
+    });
+  }
+
+  /** The path that sbatch gets. */
+  async function placeScript(inProject: string, isThere: boolean): Promise<string> {
+    const store = (script: Buffer): Promise<string> =>
+      storeScript(cluster, posix.basename(path), script);
+    const tokenFile = await workbench.tokens.deliver(cluster, tokens);
+    if (isBatchScript) {
+      if (tokenFile !== undefined) return store(withSourced(content, tokenFile));
+      return isThere ? inProject : store(content);
+    }
+    // Python takes any line ends, and imports from its file's folder. A shell does neither.
+    const isUsable = isThere || folder.clusterPath === undefined || path.endsWith('.py');
+    const target = isUsable ? inProject : await store(content);
+    return store(launcher(cluster.site, { path: target, text, environment, tokenFile }));
+  }
+
+  async function prepare(account: Account): Promise<Prepared> {
+    const revision = folder.reader && readRevision(folder.reader, folder.uri).catch(() => ({}));
+    const placed = await placeFiles();
     const submission = {
-      script: posix.join(project, file.path),
-      cwd: posix.resolve(
-        project,
-        cwd.replace(/^~(?=\/|$)/, () => account.home),
-      ),
+      script: await placeScript(posix.join(placed.folder, path), placed.hasScript),
+      cwd: resolveTyped(cwd, account.home, placed.folder),
       sbatchArgs,
       args,
     };
-    await cluster.run(writeFile(submission.script, content));
-    if (submission.cwd !== project) await cluster.run(checkFolder(submission.cwd));
-    const folders = logFolders(content.toString(), submission, account.user);
-    if (folders.length > 0) {
-      // The folder may exist on the nodes alone, so this failure stops nothing.
-      await cluster.run(makeFolders(folders)).catch((error: unknown) => {
-        workbench.log.warn(messageOf(error));
-      });
-    }
-    return submission;
+    await cluster.run(checkFolder(submission.cwd));
+    const folders = logFolders(text, submission, account.user);
+    // The folder may exist on the nodes alone, so this failure stops nothing.
+    if (folders.length > 0) await workbench.quietly(cluster.run(makeFolders(folders)));
+
+    notes = [...(placed.isFrozen ? [`It has a frozen copy, ${placed.folder}.`] : []), ...placed.notes];
+    const origin = {
+      uri: uriOf(file),
+      folderUri: folder.uri,
+      folder: placed.folder,
+      batchScript: isBatchScript ? path : undefined,
+      ...(await revision),
+    };
+    return { ...submission, origin };
   }
 
-  const key = fingerprint(projectName, file.path, content.toString(), sbatchArgs, args, cwd);
-  return workbench.submitter.submit(cluster, { key, prepare });
+  const key = fingerprint(folder.uri, path, text, sbatchArgs, args, cwd, environment);
+  const submitted = await workbench.projects.inTurn(cluster, folder, () =>
+    workbench.submitter.submit(cluster, { key, prepare }, signal),
+  );
+  return { ...submitted, notes };
+}
+
+export function uriOf({ folder, path }: WorkspaceFile): string {
+  return [folder.uri.replace(/\/$/, ''), ...path.split('/').map(encodeURIComponent)].join('/');
+}
+
+/** Nothing is sent for a folder that is on the cluster, but it can be frozen. */
+async function inPlace(
+  cluster: Cluster,
+  { folder: project, path }: WorkspaceFile,
+  folder: string,
+  { isFrozen = false, signal }: SubmitOptions,
+): Promise<Pick<Sent, 'folder' | 'isFrozen' | 'notes'>> {
+  if (!isFrozen) return { folder, isFrozen, notes: [] };
+  const { files } = await listProject(project, signal);
+  const copy = newFrozenCopy(folder);
+  const others = files.filter((file) => file.path !== path);
+  await cluster.run(freeze(folder, copy, [...others, { path, size: 0 }], []), signal);
+  return { folder: copy, isFrozen, notes: [] };
 }
 
 /** Before 23.02, Slurm lets a job whose log folder is missing die with no word. */

@@ -1,7 +1,14 @@
+import { randomBytes } from 'node:crypto';
 import { posix } from 'node:path';
 
 /** The folder, in a project's folder on the cluster, that holds its frozen copies. */
 export const FROZEN_COPIES = 'frozen-copies';
+
+/** Named by the time in UTC, so that a listing has them in order. */
+export function newFrozenCopy(project: string): string {
+  const time = new Date().toISOString().slice(0, 19).replaceAll(':', '');
+  return posix.join(project, FROZEN_COPIES, `${time}-${randomBytes(2).toString('hex')}`);
+}
 
 /** The way from a folder to a path in it: empty for the folder itself, undefined for any other. */
 export function pathWithin(folder: string, path: string): string | undefined {

@@ -1,0 +1,47 @@
+// The scripts that sbatch gets in the place of the user's file.
+import { posix } from 'node:path';
+import { inEnvironment, type Environment } from '../attach/environment';
+import { parseScript } from '../languages/sbatch/script';
+import type { SiteProfile } from '../sites/profile';
+import { quoteForShell } from '../ssh/quote';
+
+/** These go by PATH whatever the first line says, or the preset's environment would be passed by. */
+const INTERPRETERS: Readonly<Record<string, readonly string[]>> = {
+  // Unbuffered, so that the log is live.
+  '.py': ['python3', '-u'],
+  '.r': ['Rscript'],
+  '.jl': ['julia'],
+};
+
+/** Makes a shell script read a file first. Its lines keep their numbers, which errors cite. */
+export function withSourced(script: Buffer, file: string): Buffer {
+  const at = parseScript(script.toString('latin1')).body.start;
+  const command = Buffer.from(`. ${quoteForShell([file])}; `);
+  return Buffer.concat([script.subarray(0, at), command, script.subarray(at)]);
+}
+
+export interface Launch {
+  /** The file to run, on the cluster. */
+  readonly path: string;
+  readonly text: string;
+  readonly environment?: Environment;
+  readonly tokenFile?: string;
+}
+
+/** A batch script that runs a file, with that file's own directives if it has any. */
+export function launcher(site: SiteProfile, launch: Launch): Buffer {
+  const { path, text, environment, tokenFile } = launch;
+  const shebang = /^#!(.*)/.exec(text)?.[1]?.match(/\S+/g);
+  const byName = INTERPRETERS[posix.extname(path).toLowerCase()];
+  const interpreter = (environment ? (byName ?? shebang) : (shebang ?? byName)) ?? ['bash'];
+  const { srunArgs, argv } = inEnvironment(site, environment ?? {}, [...interpreter, path]);
+  const hasEnvironment = Object.values(environment ?? {}).some(Boolean);
+  const command = srunArgs.length > 0 ? ['srun', ...srunArgs, ...argv] : argv;
+  const lines = [
+    '#!/bin/bash',
+    ...parseScript(text).directives.map((directive) => directive.text),
+    ...(tokenFile === undefined ? [] : [`. ${quoteForShell([tokenFile])}`]),
+    `exec ${quoteForShell(hasEnvironment ? command : [...interpreter, path])} "$@"`,
+  ];
+  return Buffer.from(`${lines.join('\n')}\n`);
+}

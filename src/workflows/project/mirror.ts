@@ -1,0 +1,156 @@
+import pMap from 'p-map';
+import type { Cluster } from '../../cluster/cluster';
+import type { Progress } from '../allocate';
+import { describeProgress } from '../files/progress';
+import { upload } from '../files/upload';
+import { readContent, type Content } from './content';
+import type { Ledger } from './ledger';
+import type { LocalFile } from './reader';
+import { readHashes, readStamps, removeFiles } from './remote';
+
+const FILES_READ_AT_ONCE = 16;
+
+/** A file this young could change again without its time changing. */
+const SETTLED_AFTER_MS = 2000;
+
+/** `edited` changed here alone, `theirs` on the cluster alone, and `conflict` on both or who knows where. */
+export type State = 'same' | 'missing' | 'edited' | 'theirs' | 'conflict' | 'unreadable';
+
+export type Comparison = Readonly<Record<State, LocalFile[]>>;
+
+export function stateOf(local: string, remote: string | undefined, base: string | undefined): State {
+  if (local === remote) return 'same';
+  if (base !== undefined && remote === base) return 'edited';
+  return local === base ? 'theirs' : 'conflict';
+}
+
+/** A project's folder on the cluster, for the length of one send. It keeps the ledger true. */
+export class Mirror {
+  private stamps = new Map<string, string>();
+  private readonly contents = new Map<string, Content>();
+  private readonly startedAt = Date.now();
+
+  constructor(
+    private readonly cluster: Cluster,
+    readonly folder: string,
+    private readonly ledger: Ledger,
+    private readonly progress: Progress,
+  ) {}
+
+  /** Finds out which of these the cluster has. The other methods go by that. */
+  async look(paths: readonly string[]): Promise<void> {
+    const { signal } = this.progress;
+    this.stamps = await this.cluster.run(readStamps(this.folder, paths), signal);
+  }
+
+  has(path: string): boolean {
+    return this.stamps.has(path);
+  }
+
+  /** Reads only the files whose stamp has changed, on either side. */
+  async compare(files: readonly LocalFile[]): Promise<Comparison> {
+    const present = files.filter(({ path }) => this.has(path));
+    await Promise.all([
+      this.load(present.filter((file) => this.localHash(file) === undefined)),
+      this.hashRemote(present.map(({ path }) => path)),
+    ]);
+    const missing = files.filter(({ path }) => !this.has(path));
+    const found: Comparison = {
+      missing,
+      same: [],
+      edited: [],
+      theirs: [],
+      conflict: [],
+      unreadable: [],
+    };
+    for (const file of present) {
+      const { base, remote } = this.ledger.get(file.path);
+      const hash = this.localHash(file);
+      const state = hash === undefined ? 'unreadable' : stateOf(hash, remote?.hash, base);
+      if (state === 'same' && base !== hash) this.ledger.note(file.path, { base: hash });
+      found[state].push(file);
+    }
+    return found;
+  }
+
+  /** Those of the paths whose file on the cluster is still as we sent it. */
+  async untouched(paths: readonly string[]): Promise<string[]> {
+    const present = paths.filter((path) => this.has(path));
+    await this.hashRemote(present);
+    return present.filter((path) => {
+      const { base, remote } = this.ledger.get(path);
+      return remote?.hash === base;
+    });
+  }
+
+  /** Those of the files that can be read. */
+  async load(files: readonly LocalFile[]): Promise<Content[]> {
+    const { signal } = this.progress;
+    const read = async (file: LocalFile): Promise<Content | undefined> => {
+      const known = this.contents.get(file.path);
+      const content = known ?? (await readContent(file, signal).catch(() => undefined));
+      if (known || !content) return content;
+      this.contents.set(file.path, content);
+      if (this.startedAt - (file.modifiedMs ?? Infinity) > SETTLED_AFTER_MS) {
+        this.ledger.note(file.path, { local: { stamp: stampOf(file), hash: content.hash } });
+      }
+      return content;
+    };
+    const contents = await pMap(files, read, { concurrency: FILES_READ_AT_ONCE, signal });
+    return contents.filter((content) => content !== undefined);
+  }
+
+  /** From now on these count as changed on the cluster alone, until they are edited here again. */
+  keepTheirs(files: readonly LocalFile[]): void {
+    for (const file of files) this.ledger.note(file.path, { base: this.localHash(file) });
+  }
+
+  async send(contents: readonly Content[]): Promise<void> {
+    if (contents.length === 0) return;
+    await this.sendTo(this.folder, contents);
+    const paths = contents.map((content) => content.upload.path);
+    const stamps = await this.cluster.run(readStamps(this.folder, paths));
+    for (const { hash, upload: file } of contents) {
+      const remote = { stamp: stamps.get(file.path) ?? '', hash };
+      this.ledger.note(file.path, { base: hash, remote });
+    }
+  }
+
+  async sendTo(folder: string, contents: readonly Content[]): Promise<void> {
+    if (contents.length === 0) return;
+    const { signal, report } = this.progress;
+    const describe = describeProgress();
+    const files = contents.map((content) => content.upload);
+    await upload(this.cluster, folder, files, {
+      signal,
+      onProgress: (progress) => report?.(describe(progress)),
+    });
+  }
+
+  async remove(paths: readonly string[]): Promise<void> {
+    if (paths.length === 0) return;
+    await this.cluster.run(removeFiles(this.folder, paths), this.progress.signal);
+    this.ledger.forget(paths);
+  }
+
+  private localHash(file: LocalFile): string | undefined {
+    const { local } = this.ledger.get(file.path);
+    return local?.stamp === stampOf(file) ? local.hash : this.contents.get(file.path)?.hash;
+  }
+
+  private async hashRemote(paths: readonly string[]): Promise<void> {
+    const changed = paths.filter(
+      (path) => this.ledger.get(path).remote?.stamp !== this.stamps.get(path),
+    );
+    if (changed.length === 0) return;
+    const hashes = await this.cluster.run(readHashes(this.folder, changed), this.progress.signal);
+    for (const path of changed) {
+      const [stamp = '', hash] = [this.stamps.get(path), hashes.get(path)];
+      this.ledger.note(path, { remote: hash === undefined ? undefined : { stamp, hash } });
+    }
+  }
+}
+
+function stampOf({ size, modifiedMs }: LocalFile): string {
+  return `${size}:${modifiedMs ?? ''}`;
+}

@@ -1,0 +1,85 @@
+import { posix } from 'node:path';
+import { HpcError } from '../../base/errors';
+import { oneLine } from '../../base/text';
+import { formatBytes, sum } from '../../base/units';
+import type { Cluster } from '../../cluster/cluster';
+import type { Job } from '../../slurm/job';
+import type { Need } from '../../storage/room';
+import { findShortage } from '../storage';
+import type { LocalFile } from './reader';
+
+/** What is sent with nobody to ask. */
+const MAX_UNASKED_BYTES = 1024 ** 3;
+
+export interface Conflict {
+  readonly path: string;
+  /** Otherwise nothing tells which side has changed. */
+  readonly wasSent: boolean;
+  /** Whether the job may read it. It has no need of a batch script's copy in the project. */
+  readonly isCode: boolean;
+}
+
+/**
+ * What a send can't decide by itself. All are answered before anything changes, and throwing
+ * stops it. `leave` changes nothing and lets the question come again. `freeze` gives the job a
+ * copy of the project that has the local files.
+ */
+export interface Questions {
+  ignoredButNamed(files: readonly LocalFile[]): Promise<'send' | 'decline' | 'leave'>;
+  /** Returns the files to send. */
+  largeUpload(files: readonly LocalFile[], folder: string): Promise<readonly LocalFile[]>;
+  changedOnCluster(
+    conflicts: readonly Conflict[],
+    folder: string,
+  ): Promise<'overwrite' | 'keep' | 'leave' | 'freeze'>;
+  deletedHere(paths: readonly string[]): Promise<'delete' | 'keep' | 'leave'>;
+  usedByJobs(paths: readonly string[], jobs: readonly Job[]): Promise<'change' | 'leave' | 'freeze'>;
+  checkRoom(folder: string, need: Need): Promise<void>;
+}
+
+/** The answers for a caller who can't be asked. None loses a file or changes a job's code. */
+export function unattended(cluster: Cluster): Questions {
+  return {
+    ignoredButNamed: () => Promise.resolve('leave'),
+    largeUpload: (files) => Promise.resolve(smallestFirst(files, MAX_UNASKED_BYTES)),
+    changedOnCluster: (conflicts) =>
+      Promise.resolve(conflicts.some(({ isCode }) => isCode) ? 'freeze' : 'leave'),
+    deletedHere: () => Promise.resolve('leave'),
+    usedByJobs: () => Promise.resolve('freeze'),
+    async checkRoom(folder, need) {
+      const shortage = await findShortage(cluster, folder, need);
+      if (shortage === undefined) return;
+      throw new HpcError('bad-input', `Nothing was sent or submitted. ${shortage}`, {
+        nextStep: 'Make room, or leave files out with hpc.submit.exclude.',
+      });
+    },
+  };
+}
+
+/** As many of the files as fit in `maxBytes`. */
+export function smallestFirst(files: readonly LocalFile[], maxBytes: number): LocalFile[] {
+  let total = 0;
+  return files.toSorted((a, b) => a.size - b.size).filter(({ size }) => (total += size) <= maxBytes);
+}
+
+export function bytesOf(files: readonly { readonly size: number }[]): number {
+  return sum(files.map(({ size }) => size));
+}
+
+/** A line for each of the project's top files and folders, the largest first. */
+export function describeBulk(files: readonly LocalFile[]): string[] {
+  const sizes = new Map<string, number>();
+  for (const { path, size } of files) {
+    const top = path.replace(/\/.*/s, posix.sep);
+    sizes.set(top, (sizes.get(top) ?? 0) + size);
+  }
+  return [...sizes]
+    .sort(([, a], [, b]) => b - a)
+    .map(([top, size]) => `${oneLine(top)} (${formatBytes(size)})`);
+}
+
+/** The first few, and how many more there are. */
+export function firstFew(items: readonly string[], count = 3): string[] {
+  const rest = items.length - count;
+  return rest > 1 ? [...items.slice(0, count), `and ${rest} more`] : [...items];
+}

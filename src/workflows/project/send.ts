@@ -1,0 +1,163 @@
+import type { Cluster } from '../../cluster/cluster';
+import { inMemory } from '../../transfer/items';
+import type { Progress } from '../allocate';
+import type { Workbench } from '../workbench';
+import { Ledger } from './ledger';
+import { listFiles, type Listing } from './listing';
+import { jobsUsing } from './liveJobs';
+import { Mirror } from './mirror';
+import { findUnlisted } from './named';
+import { newFrozenCopy } from './paths';
+import { makePlan, note, pathsOf, type Plan } from './plan';
+import type { LocalFolder } from './projects';
+import { bytesOf, type Questions } from './questions';
+import type { FolderReader, LocalFile } from './reader';
+import { freeze } from './remote';
+
+/** Asking a site about its quotas can take seconds, which a few edited files are not worth. */
+const CHECKED_FOR_ROOM = { bytes: 10 * 1024 * 1024, files: 100 };
+
+export interface Project extends LocalFolder {
+  /** With none, there is only the script. */
+  readonly reader?: FolderReader;
+  /** Absent for a folder that is not in the workspace, which gives only what the script names. */
+  readonly exclude?: readonly string[];
+}
+
+export interface SendOptions extends Progress {
+  readonly questions: Questions;
+  /** The file that is being submitted, which goes even if it is ignored. */
+  readonly script?: {
+    readonly path: string;
+    readonly content: Buffer;
+    /** Whether sbatch gets it, or the job reads it from the project once it runs. */
+    readonly isBatchScript: boolean;
+    /** The paths that it mentions. */
+    readonly names: readonly string[];
+  };
+  readonly isFrozen?: boolean;
+  /** Whether to ask about files that changed on the cluster alone, which are otherwise left. */
+  readonly isThorough?: boolean;
+}
+
+export interface Sent {
+  /** The project's folder on the cluster, or the frozen copy. */
+  readonly folder: string;
+  readonly isFrozen: boolean;
+  /** Whether that folder has the script as it was given. */
+  readonly hasScript: boolean;
+  readonly sentCount: number;
+  readonly notes: readonly string[];
+}
+
+export async function listProject(project: Project, signal?: AbortSignal): Promise<Listing> {
+  const { reader, uri, exclude } = project;
+  return reader && exclude ? listFiles(reader, uri, exclude, signal) : { files: [], unreadable: [] };
+}
+
+/** Brings a project's folder on the cluster up to date. Call it within `projects.inTurn`. */
+export async function sendChanges(
+  workbench: Workbench,
+  cluster: Cluster,
+  project: Project,
+  options: SendOptions,
+): Promise<Sent> {
+  const { questions, script, signal } = options;
+  const { projects } = workbench;
+  const folder = await projects.folderOf(cluster, await cluster.connect(signal), project);
+  const [ledger, listing] = await Promise.all([
+    Ledger.open(projects.ledgerFile(cluster, project, folder)),
+    listProject(project, signal),
+  ]);
+  const mirror = new Mirror(cluster, folder, ledger, options);
+
+  const listed = listing.files.filter(({ path }) => path !== script?.path);
+  if (script) listed.push({ ...inMemory(script.content), path: script.path });
+  const named = project.reader ? await findUnlisted(project.reader, script?.names ?? [], listed) : [];
+  const gone = await findDeleted(project, ledger, listing);
+  await mirror.look([...[...listed, ...named].map(({ path }) => path), ...gone]);
+  const files = [...listed, ...(await chooseIgnored(named, mirror, ledger, questions))];
+
+  try {
+    const deleted = await mirror.untouched(gone);
+    ledger.forget(gone.filter((path) => !mirror.has(path)));
+    const plan = await makePlan({
+      mirror,
+      ledger,
+      questions,
+      files,
+      deleted,
+      submitted: script,
+      mustMatch: (path) => options.isThorough ?? (path === script?.path && !script.isBatchScript),
+      jobsUsing: (paths) => jobsUsing(workbench, cluster, folder, paths),
+    });
+    const isFrozen = plan.needsFrozenCopy || options.isFrozen === true;
+    await checkRoom(questions, mirror, plan);
+    await mirror.send(plan.toSend);
+    await mirror.remove(plan.toDelete);
+
+    const copy = isFrozen ? newFrozenCopy(folder) : undefined;
+    if (copy !== undefined) {
+      await mirror.sendTo(copy, plan.heldBack);
+      await cluster.run(freeze(folder, copy, takenOver(files, mirror, plan), gone), signal);
+    }
+    const differing = [
+      ...plan.theirs.map(({ path }) => path),
+      ...(isFrozen ? [] : pathsOf(plan.heldBack)),
+    ];
+    return {
+      folder: copy ?? folder,
+      isFrozen,
+      hasScript: script !== undefined && !differing.includes(script.path),
+      sentCount: plan.toSend.length,
+      notes: [...plan.notes, ...note("Folders that can't be read", listing.unreadable)],
+    };
+  } finally {
+    await workbench.quietly(ledger.save());
+  }
+}
+
+/** What we once sent and is no more. A file that is only ignored now, or out of sight, still is. */
+async function findDeleted(
+  { reader, exclude }: Project,
+  ledger: Ledger,
+  { files, unreadable }: Listing,
+): Promise<string[]> {
+  if (!reader || !exclude || unreadable.includes('.')) return [];
+  const listed = new Set(files.map(({ path }) => path));
+  const unlisted = ledger.sentPaths.filter(
+    (path) => !listed.has(path) && !unreadable.some((folder) => path.startsWith(folder)),
+  );
+  const found = await Promise.all(unlisted.map((path) => reader.find(path)));
+  return unlisted.filter((_, index) => !found[index]);
+}
+
+/** An ignored file that was sent once is kept up to date. One that got there otherwise is not ours. */
+async function chooseIgnored(
+  named: readonly LocalFile[],
+  mirror: Mirror,
+  ledger: Ledger,
+  questions: Questions,
+): Promise<LocalFile[]> {
+  const accepted = named.filter(({ path }) => ledger.get(path).base !== undefined);
+  const offered = named.filter(
+    (file) => !accepted.includes(file) && !mirror.has(file.path) && !ledger.get(file.path).isDeclined,
+  );
+  const answer = offered[0] && (await questions.ignoredButNamed(offered));
+  if (answer === 'decline') for (const { path } of offered) ledger.note(path, { isDeclined: true });
+  return answer === 'send' ? [...accepted, ...offered] : accepted;
+}
+
+async function checkRoom(questions: Questions, mirror: Mirror, plan: Plan): Promise<void> {
+  const uploads = plan.toSend.map(({ upload }) => upload);
+  const bytes = bytesOf(uploads);
+  const files = uploads.filter(({ path }) => !mirror.has(path)).length;
+  if (bytes < CHECKED_FOR_ROOM.bytes && files < CHECKED_FOR_ROOM.files) return;
+  await questions.checkRoom(mirror.folder, { bytes, files });
+}
+
+/** The files that a frozen copy takes from the project's folder. */
+function takenOver(files: readonly LocalFile[], mirror: Mirror, plan: Plan): LocalFile[] {
+  const [sent, heldBack] = [new Set(pathsOf(plan.toSend)), new Set(pathsOf(plan.heldBack))];
+  return files.filter(({ path }) => (mirror.has(path) || sent.has(path)) && !heldBack.has(path));
+}
