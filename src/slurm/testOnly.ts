@@ -10,9 +10,12 @@ export interface Estimate {
 }
 
 /** Asks the scheduler about a script, which is neither queued nor written to the cluster. */
-export function testOnly(content: Uint8Array): RemoteCommand<Estimate> {
+export function testOnly(
+  content: Uint8Array,
+  sbatchArgs: readonly string[] = [],
+): RemoteCommand<Estimate> {
   return {
-    ...slurmRequest(['sbatch', '--test-only'], 'sbatch --test-only'),
+    ...slurmRequest(['sbatch', '--test-only', ...sbatchArgs], 'sbatch --test-only'),
     stdin: content,
     parse(output) {
       if (output.exitCode !== 0) {

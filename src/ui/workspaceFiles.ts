@@ -1,8 +1,14 @@
 import { posix } from 'node:path';
+import * as v from 'valibot';
 import * as vscode from 'vscode';
 import { HpcError, messageOf } from '../base/errors';
+import { badSetting } from '../cluster/settings';
 import { expandHome } from '../ssh/sshProgram';
+import type { LocalFolder } from '../workflows/project/projects';
+import { diskReader, type FolderReader } from '../workflows/project/reader';
+import type { Project } from '../workflows/project/send';
 import type { WorkspaceFile } from '../workflows/submit';
+import { sourceOf } from './files/localFiles';
 
 /** A URI, a URI's text, an absolute path, or a path from the first workspace folder. */
 export function toUri(file: string | vscode.Uri): vscode.Uri {
@@ -15,16 +21,13 @@ export function toUri(file: string | vscode.Uri): vscode.Uri {
   return vscode.Uri.joinPath(folder.uri, path);
 }
 
-/** Saves unsaved edits first, so that what is submitted is what the user sees. */
+/** Saves unsaved edits in its folder first, so that what is submitted is what the user sees. */
 export async function openWorkspaceFile(given: vscode.Uri): Promise<WorkspaceFile> {
   const uri = given.with({ path: posix.normalize(given.path) });
   const name = posix.basename(uri.path);
-  const document = vscode.workspace.textDocuments.find(
-    (open) => open.uri.toString() === uri.toString(),
-  );
-  if (uri.scheme === 'untitled' || (document?.isDirty && !(await document.save()))) {
-    throw new HpcError('bad-input', `${name} is not saved.`, { nextStep: 'Save it, then submit.' });
-  }
+  if (uri.scheme === 'untitled') throw notSaved(uri);
+  const workspaceFolder = vscode.workspace.getWorkspaceFolder(uri)?.uri;
+  await saveEdits(workspaceFolder ?? uri);
 
   const unreadable = (cause: unknown): never => {
     throw new HpcError('local-file', `Can't read ${name}.`, {
@@ -36,13 +39,59 @@ export async function openWorkspaceFile(given: vscode.Uri): Promise<WorkspaceFil
   const { type, size } = await vscode.workspace.fs.stat(uri).then(undefined, unreadable);
   if (!(type & vscode.FileType.File)) unreadable('It is not a file.');
 
-  const folder = vscode.workspace.getWorkspaceFolder(uri)?.uri ?? vscode.Uri.joinPath(uri, '..');
+  const folder = workspaceFolder ?? vscode.Uri.joinPath(uri, '..');
   return {
-    folder: { name: posix.basename(folder.path), uri: folder.toString() },
+    folder: workspaceFolder ? projectAt(folder) : { ...localFolder(folder), reader: readerOf(folder) },
     // By length, as a Windows drive's letter may differ in case.
     path: uri.path.slice(folder.path.length).replace(/^\//, ''),
     size,
     read: async () => vscode.workspace.fs.readFile(uri).then(undefined, unreadable),
+  };
+}
+
+/** Those of a file, or of all files in a folder. */
+export async function saveEdits(place: vscode.Uri): Promise<void> {
+  const prefix = `${place.toString().replace(/\/$/, '')}/`;
+  for (const document of vscode.workspace.textDocuments) {
+    const isMeant = document.isDirty && `${document.uri.toString()}/`.startsWith(prefix);
+    if (isMeant && !(await document.save())) throw notSaved(document.uri);
+  }
+}
+
+function notSaved({ path }: vscode.Uri): HpcError {
+  return new HpcError('bad-input', `${posix.basename(path)} is not saved.`, {
+    nextStep: 'Save it, then submit.',
+  });
+}
+
+export function localFolder(uri: vscode.Uri): LocalFolder {
+  return { name: posix.basename(uri.path), uri: uri.toString() };
+}
+
+export function projectAt(folder: vscode.Uri): Project {
+  const exclude = vscode.workspace.getConfiguration('hpc.submit', folder).get('exclude');
+  if (!v.is(v.array(v.string()), exclude)) {
+    throw badSetting('hpc.submit.exclude must be a list of patterns.');
+  }
+  return { ...localFolder(folder), reader: readerOf(folder), exclude };
+}
+
+/** The disk is many times faster without the editor in between. */
+function readerOf(folder: vscode.Uri): FolderReader {
+  if (folder.scheme === 'file') return diskReader(folder.fsPath);
+  const { fs } = vscode.workspace;
+  const at = (path: string): vscode.Uri => folder.with({ path: posix.resolve(folder.path, path) });
+  return {
+    async list(path) {
+      const entries = await fs.readDirectory(at(path));
+      return entries.map(([name, type]) => ({ name, isFolder: type === vscode.FileType.Directory }));
+    },
+    async find(path) {
+      const stat = await fs.stat(at(path)).then(undefined, () => undefined);
+      if (!stat || !(stat.type & vscode.FileType.File)) return undefined;
+      // Some file systems tell no times.
+      return { ...sourceOf(at(path), stat.size), path, modifiedMs: stat.mtime || undefined };
+    },
   };
 }
 

@@ -16,6 +16,7 @@ const INTERPRETERS: Readonly<Record<string, readonly string[]>> = {
 /** Makes a shell script read a file first. Its lines keep their numbers, which errors cite. */
 export function withSourced(script: Buffer, file: string): Buffer {
   const at = parseScript(script.toString('latin1')).body.start;
+  if (at === script.length) return script;
   const command = Buffer.from(`. ${quoteForShell([file])}; `);
   return Buffer.concat([script.subarray(0, at), command, script.subarray(at)]);
 }

@@ -1,8 +1,8 @@
 #!/bin/bash
-# Usage: node-shell SRUN_FOLDER FOLDER TOKENS WAIT SRUN_ARG...
+# Usage: node-shell SLURM_FOLDER FOLDER TOKENS WAIT COMMAND...
 #
-# Runs srun in a terminal. That closes with this script, so we wait for a key after a failure, and
-# after a success too if WAIT is set.
+# Runs srun, or another command, in a terminal. That closes with this script, so we wait for a key
+# after a failure, and after a success too if WAIT is set.
 
 # Slurm may be on the PATH of the user's own shell alone.
 type -P srun >/dev/null || PATH+=:$1
@@ -11,11 +11,11 @@ cd -- "$2" 2>/dev/null || echo "There is no $2 here, so this starts in $PWD."
 if [[ $3 ]]; then source "$3"; fi
 
 # Before 20.11 there is no --overlap, and steps share a job's CPUs without it.
-if [[ $5 == --overlap && $(srun --help) != *--overlap* ]]; then set -- "${@:1:4}" "${@:6}"; fi
+if [[ $6 == --overlap && $(srun --help) != *--overlap* ]]; then set -- "${@:1:5}" "${@:7}"; fi
 
-# Ctrl+C is for srun.
+# Ctrl+C is for the command.
 trap : INT
-srun --pty "${@:5}"
+"${@:5}"
 status=$?
 if [[ $4 || $status != 0 ]]; then
   read -r -s -n 1 -p $'\n'"Ended with exit code $status. Press any key to close."

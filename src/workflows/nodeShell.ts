@@ -30,7 +30,8 @@ export async function shellOnNode(
   const command = commandLine === undefined ? [] : ['sh', '-c', shellScript, 'shell', commandLine];
   const { srunArgs, argv } = inEnvironment(cluster.site, environment, command);
   const name = `--job-name=${commandLine === undefined ? 'shell' : 'command'}`;
-  return srunInTerminal(workbench, cluster, [name, ...sbatchArgs, ...srunArgs, ...argv], request);
+  const srun = ['srun', name, ...sbatchArgs, ...srunArgs, '--pty', ...argv];
+  return inTerminal(workbench, cluster, srun, { ...request, waits: commandLine !== undefined });
 }
 
 /** What a terminal runs to join a job as one more step. Leaving it leaves the job alone. */
@@ -42,24 +43,33 @@ export async function shellInJob(
 ): Promise<TerminalCommand> {
   const step = ['--overlap', `--jobid=${job.rawId}`, '--nodes=1', '--ntasks=1'];
   const { argv } = inEnvironment(cluster.site, {}, []);
-  const srunArgs = [...step, `--nodelist=${node}`, '--job-name=shell', ...argv];
-  return srunInTerminal(workbench, cluster, srunArgs, { folder: job.workDir });
+  const srun = ['srun', ...step, `--nodelist=${node}`, '--job-name=shell', '--pty', ...argv];
+  return inTerminal(workbench, cluster, srun, { folder: job.workDir });
+}
+
+/** In a terminal, where sudo can ask for a password. */
+export function sudoOnLoginNode(
+  workbench: Workbench,
+  cluster: Cluster,
+  argv: readonly string[],
+): Promise<TerminalCommand> {
+  return inTerminal(workbench, cluster, ['sudo', ...argv], {});
 }
 
 /** The arguments go in a file, since no quoting suits every login shell and every laptop. */
-async function srunInTerminal(
+async function inTerminal(
   workbench: Workbench,
   cluster: Cluster,
-  srunArgs: readonly string[],
-  { folder, tokens = [], commandLine }: Partial<ShellRequest>,
+  argv: readonly string[],
+  { folder, tokens = [], waits }: Pick<ShellRequest, 'folder' | 'tokens'> & { waits?: boolean },
 ): Promise<TerminalCommand> {
   const { home } = await cluster.connect();
   const args = [
     await cluster.run(srunFolder()),
     folder ?? home,
     (await workbench.tokens.deliver(cluster, tokens)) ?? '',
-    commandLine === undefined ? '' : 'wait',
-    ...srunArgs,
+    waits ? 'wait' : '',
+    ...argv,
   ];
   const content = nodeShellScript.replace('\n', () => `\nset -- ${quoteForShell(args)}\n`);
   const file = await storeScript(cluster, 'node-shell', Buffer.from(content));

@@ -129,7 +129,7 @@ export async function submit(
     return { ...submission, origin };
   }
 
-  const key = fingerprint(folder.uri, path, text, sbatchArgs, args, cwd, environment);
+  const key = fingerprint(await workbench.projects.nameOf(folder), path, text, sbatchArgs, args, cwd);
   const submitted = await workbench.projects.inTurn(cluster, folder, () =>
     workbench.submitter.submit(cluster, { key, prepare }, signal),
   );

@@ -4,48 +4,16 @@ import * as vscode from 'vscode';
 import { nonEmptyText } from '../../base/validation';
 import { submit } from '../../workflows/submit';
 import type { Settled } from '../../workflows/submitter';
-import { answered, notify } from '../messages';
+import { notify } from '../messages';
 import { withStatusProgress } from '../progress';
+import { askForShell, openShellInJob, runOnNode } from '../submit/nodeShell';
+import { sendProjectNow, setProjectFolder } from '../submit/sendProject';
+import { locatedOn, submitFile } from '../submit/submitFile';
+import { manageTokens } from '../submit/tokens';
+import type { Row } from '../views/row';
 import { checkTrusted, openWorkspaceFile, toUri } from '../workspaceFiles';
-import { taking, words, type Commands, type Services } from './command';
+import { taking, words, type Command, type Commands } from './command';
 import { pickCluster } from './pickers';
-
-/** A second click on a slow cluster means impatience, not a second job. */
-const underWay = new Set<string>();
-
-async function pickScript(): Promise<vscode.Uri> {
-  const document = vscode.window.activeTextEditor?.document;
-  if (document?.lineAt(0).text.startsWith('#!')) return document.uri;
-  const dialog = vscode.window.showOpenDialog({ title: 'Submit to Cluster', openLabel: 'Submit' });
-  return answered(dialog.then((uris) => uris?.[0]));
-}
-
-async function submitScript({ workbench }: Services, uri?: vscode.Uri): Promise<unknown> {
-  checkTrusted();
-  const file = await openWorkspaceFile(uri ?? (await pickScript()));
-  const cluster = await pickCluster(workbench);
-  const { name } = cluster.config;
-  const click = JSON.stringify([name, file.folder.uri, file.path]);
-  if (underWay.has(click)) {
-    notify('Information', `${file.path} is still on its way to ${name}.`);
-    return undefined;
-  }
-  underWay.add(click);
-  const { jobId, warnings } = await withStatusProgress(
-    `Submitting ${file.path} to ${name}`,
-    submit(workbench, cluster, file, {}).finally(() => underWay.delete(click)),
-  );
-  notify(
-    warnings ? 'Warning' : 'Information',
-    `Submitted ${file.path} to ${name} as job ${jobId}. ${warnings}`.trim(),
-    { 'Open Log': () => openLog(name, jobId) },
-  );
-  return { jobId };
-}
-
-function openLog(cluster: string, id: string): unknown {
-  return vscode.commands.executeCommand('hpc.menu.openLog', { cluster, job: { id } });
-}
 
 export function announceSettled({ cluster, script, outcome }: Settled): void {
   const subject = `The unconfirmed submission of ${posix.basename(script)} to ${cluster.config.name}`;
@@ -61,24 +29,43 @@ export function announceSettled({ cluster, script, outcome }: Settled): void {
 
 const uri = v.custom<vscode.Uri>((value) => value instanceof vscode.Uri);
 
+function submitting(asksForOptions: boolean): Command['interact'] {
+  return (services, file?: vscode.Uri) => submitFile(services, file, asksForOptions);
+}
+
 export const submitCommands: Commands = {
   'hpc.submit': {
-    interact: submitScript,
+    interact: submitting(false),
     call: taking(
       {
         file: v.union([nonEmptyText, uri], 'must be a path or a URI'),
         sbatchArgs: v.optional(words),
         args: v.optional(words),
         cwd: v.optional(nonEmptyText),
+        tokens: v.optional(words),
       },
       async ({ workbench }, { cluster, file, ...options }) => {
         checkTrusted();
         const target = workbench.clusters.get(cluster);
-        const script = await openWorkspaceFile(toUri(file));
-        const { jobId } = await submit(workbench, target, script, options);
+        const script = await locatedOn(workbench, target, await openWorkspaceFile(toUri(file)));
+        const { jobId, notes } = await withStatusProgress(
+          `Submitting ${script.path} to ${cluster}`,
+          submit(workbench, target, script, options),
+        );
+        if (notes[0]) notify('Information', [`Submitted job ${jobId}.`, ...notes].join(' '));
         return { jobId };
       },
     ),
   },
-  'hpc.menu.submit': { interact: submitScript },
+  'hpc.menu.submit': { interact: submitting(false) },
+  'hpc.submitWithOptions': { interact: submitting(true) },
+  'hpc.sendProject': { interact: sendProjectNow },
+  'hpc.setProjectFolder': { interact: setProjectFolder },
+  'hpc.manageTokens': { interact: manageTokens },
+  'hpc.runOnNode': { interact: runOnNode },
+  'hpc.openShellOnNode': {
+    interact: async (services, row?: Row) =>
+      askForShell(services, await pickCluster(services.workbench, row)),
+  },
+  'hpc.openShellInJob': { interact: openShellInJob },
 };

@@ -18,10 +18,11 @@ import { openLocalTerminal } from '../localTerminal';
 import { answered } from '../messages';
 import { withStatusProgress } from '../progress';
 import type { Row } from '../views/row';
+import { sendProject } from './sendProject';
 
 const LAST_COMMAND = 'submit.lastCommandLine';
 
-async function open(name: string, command: Promise<TerminalCommand>): Promise<void> {
+export async function openCommandTerminal(name: string, command: Promise<TerminalCommand>): Promise<void> {
   const { program, args, asksAgain } = await withStatusProgress(`Opening ${name}`, command);
   openLocalTerminal({
     name,
@@ -40,7 +41,7 @@ export function openShellOnNode(
   request: ShellRequest,
 ): Promise<void> {
   const name = `${request.commandLine === undefined ? 'shell' : 'command'} on ${cluster.config.name}`;
-  return open(name, shellOnNode(workbench, cluster, request));
+  return openCommandTerminal(name, shellOnNode(workbench, cluster, request));
 }
 
 async function confirmEnvironment(cluster: Cluster, preset: Preset): Promise<Environment> {
@@ -62,7 +63,7 @@ export async function askForShell(
 ): Promise<void> {
   const preset = await pickPreset(services, cluster, given);
   const environment = given ?? (await confirmEnvironment(cluster, preset));
-  const folder = undefined;
+  const folder = await sendProject(services, cluster);
   await openShellOnNode(services.workbench, cluster, {
     ...preset,
     environment,
@@ -114,5 +115,5 @@ export async function openShellInJob({ workbench }: Services, row?: Row): Promis
   const cluster = await pickCluster(workbench, row);
   const job = await runningJob(cluster, row);
   const node = await pickNodeOf(job);
-  await open(`job ${job.id} on ${node}`, shellInJob(workbench, cluster, job, node));
+  await openCommandTerminal(`job ${job.id} on ${node}`, shellInJob(workbench, cluster, job, node));
 }

@@ -1,19 +1,15 @@
 // Where the editor's files are on a cluster, and the other way round.
-import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import type { Cluster } from '../../cluster/cluster';
 import { clusterOfAuthority } from '../../workflows/attach/windows';
 import { projectPath } from '../../workflows/project/paths';
-import type { LocalFolder } from '../../workflows/project/projects';
 import type { Workbench } from '../../workflows/workbench';
+import { remotePlace } from '../files/uris';
+import { localFolder } from '../workspaceFiles';
 
 export interface Place {
   readonly cluster: Cluster;
   readonly path: string;
-}
-
-export function localFolder(uri: vscode.Uri): LocalFolder {
-  return { name: posix.basename(uri.path), uri: uri.toString() };
 }
 
 /** Undefined for a file that is on no cluster. */
@@ -21,6 +17,8 @@ export async function placeOnCluster(
   workbench: Workbench,
   uri: vscode.Uri,
 ): Promise<Place | undefined> {
+  const remote = remotePlace(uri);
+  if (remote) return { cluster: workbench.clusters.get(remote.cluster), path: remote.path };
   const cluster =
     uri.scheme === 'file'
       ? workbench.clusters.all.find(({ config }) => config.transport === 'local')

@@ -4,8 +4,10 @@ import type { Snapshot } from '../../cluster/cluster';
 import type { ConnectionState } from '../../cluster/connection';
 import type { ClusterProblem } from '../../cluster/settings';
 import type { Partition } from '../../slurm/sinfo';
+import { nodeRow } from './nodeRows';
 import { ERROR, loginFix, noticeFor, noticeRows, WARNING, type Notice } from './notices';
 import { joinDetails, joinLines, tagsFor, type Icon, type Row, type ViewContent } from './row';
+import { accountsRow, maintenanceRows } from './standingRows';
 
 const STATUS: Record<ConnectionState['status'], { words: string; icon: Icon }> = {
   idle: { words: 'not connected', icon: { id: 'vm-outline' } },
@@ -73,7 +75,8 @@ function clusterRow(snapshot: Snapshot): Row {
       // The action stands in for the words that would point to it.
       ...(action ? [...notice.slice(0, 1), action] : notice),
       ...certificateRow(snapshot),
-      ...(partitions.last?.value ?? []).map((partition) => partitionRow(cluster, partition)),
+      ...maintenanceRows(snapshot),
+      ...(partitions.last?.value ?? []).map((partition) => partitionRow(snapshot, partition)),
       ...accountsRow(snapshot),
     ],
   };
@@ -111,13 +114,6 @@ function certificateRow({ config, site, certificate }: Snapshot): Row[] {
   return [row];
 }
 
-function accountsRow({ config, accounts }: Snapshot): Row[] {
-  const names = accounts.last?.value.map(({ account }) => account).join(', ');
-  if (!names) return [];
-  const icon = { id: 'credit-card' };
-  return [{ id: `${config.name}/accounts`, label: 'Accounts', description: names, icon }];
-}
-
 export function describeCapacity({ availability, cpus, gpus }: Partition): string {
   const gpuShare = gpus.total > 0 ? `, ${gpus.free}/${gpus.total} GPUs` : '';
   const free = `${cpus.free}/${cpus.total} CPUs${gpuShare} free`;
@@ -134,13 +130,17 @@ export function describeLimits(partition: Partition): string {
   );
 }
 
-function partitionRow(cluster: string, partition: Partition): Row {
+function partitionRow(snapshot: Snapshot, partition: Partition): Row {
+  const cluster = snapshot.config.name;
+  const id = `${cluster}/partition/${partition.name}`;
   return {
-    id: `${cluster}/partition/${partition.name}`,
+    id,
     label: partition.name,
     description: describeCapacity(partition),
     tooltip: joinLines(partition.name, describeCapacity(partition), describeLimits(partition)),
     icon: partition.availability === 'up' ? { id: 'layers' } : WARNING,
+    tags: tagsFor({ gpus: partition.gpus.total > 0 }),
     cluster,
+    expand: () => partition.nodes.map((node) => nodeRow(snapshot, id, node)),
   };
 }

@@ -30,9 +30,12 @@ export class Projects {
     const chosen = (await this.chosen.read()).find(
       ({ host, uri }) => host === cluster.config.host && uri === local.uri,
     );
-    if (chosen) return chosen.folder;
-    const owner = fingerprint(await this.laptopId(), local.uri);
-    return inOurFolder(account, 'projects', `${slug(local.name, 'project')}-${owner}`);
+    return chosen?.folder ?? inOurFolder(account, 'projects', await this.nameOf(local));
+  }
+
+  /** It differs for each laptop and each local folder. */
+  async nameOf({ name, uri }: LocalFolder): Promise<string> {
+    return `${slug(name, 'project')}-${fingerprint(await this.laptopId(), uri)}`;
   }
 
   /** With no `folder`, it goes back to the default. */

@@ -1,0 +1,122 @@
+import * as vscode from 'vscode';
+import { HpcError } from '../../base/errors';
+import { counted } from '../../base/text';
+import { formatDuration } from '../../base/units';
+import type { Cluster } from '../../cluster/cluster';
+import { gpuUsers } from '../../slurm/gpuUsers';
+import { submittedId } from '../../slurm/job';
+import { isOutOfService, nodeChangeArgv, type NodeChange } from '../../slurm/nodeState';
+import type { Node } from '../../slurm/sinfo';
+import { excludeNode, setNodeState } from '../../workflows/nodes';
+import { sudoOnLoginNode } from '../../workflows/nodeShell';
+import { choose } from '../attach/choices';
+import { languageIn, rangeOf } from '../languages/documents';
+import { answered, confirm, notify } from '../messages';
+import { withStatusProgress } from '../progress';
+import { openCommandTerminal, pickNodeOf } from '../submit/nodeShell';
+import { describeNode, type NodeRow } from '../views/nodeRows';
+import { joinDetails } from '../views/row';
+import type { Commands, Services } from './command';
+import { pickCluster } from './pickers';
+import { askText } from './questions';
+
+async function pickNode(
+  cluster: Cluster,
+  title: string,
+  row: NodeRow | undefined,
+  isWanted: (node: Node) => boolean = () => true,
+): Promise<string> {
+  if (row?.node !== undefined) return row.node;
+  if (row?.job) return pickNodeOf(row.job);
+  await cluster.connect();
+  const nodes = (await cluster.partitions.refresh()).flatMap((partition) => partition.nodes);
+  const choices = [...new Map(nodes.map((node) => [node.name, node])).values()]
+    .filter(isWanted)
+    .map((node) => ({ label: node.name, description: describeNode(node), value: node.name }));
+  return choose(title, choices[0] ? 'Which node?' : 'There is no such node.', choices);
+}
+
+async function change({ workbench }: Services, cluster: Cluster, wish: NodeChange): Promise<void> {
+  await cluster.connect();
+  const [standing] = cluster.standing.reading.last?.value ?? (await cluster.standing.refresh());
+  if (standing?.authority !== 'sudo') {
+    return withStatusProgress(`Changing ${wish.node}`, setNodeState(cluster, wish));
+  }
+  const argv = nodeChangeArgv(wish);
+  const detail = `Slurm gives you no operator's rights, so a terminal will run:\n\nsudo ${argv.join(' ')}`;
+  await answered(confirm(`Change ${wish.node} with sudo?`, detail, 'Run sudo'));
+  await openCommandTerminal(wish.node, sudoOnLoginNode(workbench, cluster, argv));
+}
+
+async function drain(services: Services, row?: NodeRow): Promise<void> {
+  const cluster = await pickCluster(services.workbench, row);
+  const node = await pickNode(cluster, 'Drain Node', row);
+  const prompt = 'The reason, which all users see. Running jobs go on, and no new ones start.';
+  const reason = await askText({ title: `Drain ${node}`, prompt }, (typed) =>
+    typed ? undefined : 'Slurm needs a reason.',
+  );
+  await change(services, cluster, { node, state: 'DRAIN', reason });
+}
+
+async function resume(services: Services, row?: NodeRow): Promise<void> {
+  const cluster = await pickCluster(services.workbench, row);
+  const node = await pickNode(cluster, 'Resume Node', row, ({ state }) => isOutOfService(state));
+  await change(services, cluster, { node, state: 'RESUME' });
+}
+
+/** The job's own script, the one in the editor, or one that the user picks. */
+async function scriptFor({ workbench }: Services, cluster: Cluster, row?: NodeRow): Promise<vscode.Uri> {
+  const records = await workbench.jobRecords.of(cluster);
+  const id = row?.job && submittedId(row.job.id);
+  const origin = records.findLast(({ jobId }) => jobId === id)?.origin;
+  if (origin?.batchScript !== undefined) return vscode.Uri.parse(origin.uri);
+  const document = vscode.window.activeTextEditor?.document;
+  if (!row?.job && document && languageIn(document)?.id === 'sbatch') return document.uri;
+  const dialog = vscode.window.showOpenDialog({ title: 'Which script?', openLabel: 'Edit' });
+  return answered(dialog.then((uris) => uris?.[0]));
+}
+
+async function exclude(services: Services, row?: NodeRow): Promise<void> {
+  const cluster = await pickCluster(services.workbench, row);
+  const node = await pickNode(cluster, 'Exclude This Node', row);
+  const editor = await vscode.window.showTextDocument(await scriptFor(services, cluster, row));
+  const { document } = editor;
+  if (languageIn(document)?.id !== 'sbatch') {
+    throw new HpcError('bad-input', 'This file has no #SBATCH lines.', {
+      nextStep: `Give --exclude=${node} in Submit with Options, or in its preset.`,
+    });
+  }
+  const [edit] = excludeNode(document.getText(), node);
+  if (!edit) return notify('Information', `The script excludes ${node} already.`);
+  const range = rangeOf(document, edit);
+  await editor.edit((builder) => builder.replace(range, edit.text));
+  editor.revealRange(range);
+}
+
+async function showGpuUsers({ workbench }: Services, row?: NodeRow): Promise<void> {
+  const cluster = await pickCluster(workbench, row);
+  await cluster.connect();
+  const users = await withStatusProgress('Reading the queue', cluster.run(gpuUsers()));
+  const { name } = cluster.config;
+  if (users.length === 0) return notify('Information', `No job that you can see has a GPU of ${name}.`);
+  const choices = users.flatMap(({ user, gpus, jobs }) =>
+    jobs.map((job) => ({
+      label: `${user}: ${counted(job.gpus, 'GPU')} on ${job.hostlist}`,
+      description: joinDetails(
+        job.secondsLeft !== null && `${formatDuration(job.secondsLeft)} left`,
+        job.partition,
+        `job ${job.id}`,
+      ),
+      group: `${user} has ${gpus}`,
+      value: job,
+    })),
+  );
+  await choose(`Who is using the GPUs of ${name}`, 'Filter by user or node', choices);
+}
+
+export const nodeCommands: Commands = {
+  'hpc.drainNode': { interact: drain },
+  'hpc.resumeNode': { interact: resume },
+  'hpc.excludeNode': { interact: exclude },
+  'hpc.showGpuUsers': { interact: showGpuUsers },
+};

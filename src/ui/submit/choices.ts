@@ -1,0 +1,70 @@
+import type * as vscode from 'vscode';
+import type { Preset } from '../../attach/presets';
+import { splitWords } from '../../languages/sbatch/directives';
+import type { SubmitOptions } from '../../workflows/submit';
+
+const KEY = 'submit.choices';
+const KEPT_SCRIPTS = 200;
+
+/** What Submit with Options asks for. Lines are kept as they were typed. */
+export interface Choices {
+  /** Values by the long names of their sbatch options. */
+  readonly overrides: Readonly<Record<string, string>>;
+  readonly moreOptions: string;
+  readonly args: string;
+  readonly tokens: readonly string[];
+  readonly isFrozen: boolean;
+  /** For a file with no directives. Null stands for none, and undefined for not asked yet. */
+  readonly preset?: string | null;
+}
+
+export const NO_CHOICES: Choices = {
+  overrides: {},
+  moreOptions: '',
+  args: '',
+  tokens: [],
+  isFrozen: false,
+};
+
+/** The last choices for one script on one cluster. */
+export class RememberedChoices {
+  private readonly subject: string;
+
+  constructor(
+    private readonly memory: vscode.Memento,
+    cluster: string,
+    uri: string,
+  ) {
+    this.subject = `${cluster} ${uri}`;
+  }
+
+  get(): Choices {
+    return { ...NO_CHOICES, ...new Map(this.all).get(this.subject) };
+  }
+
+  async set(choices: Choices): Promise<void> {
+    const others = this.all.filter(([subject]) => subject !== this.subject);
+    await this.memory.update(KEY, [...others, [this.subject, choices]].slice(-KEPT_SCRIPTS));
+  }
+
+  private get all(): [string, Choices][] {
+    return this.memory.get(KEY, []);
+  }
+}
+
+/** The later of two options wins, so the user's choices beat the preset's. */
+export function optionsFrom(
+  choices: Choices,
+  preset: Preset | undefined,
+): SubmitOptions & { readonly sbatchArgs: string[] } {
+  return {
+    sbatchArgs: [
+      ...(preset?.sbatchArgs ?? []),
+      ...splitWords(choices.moreOptions),
+      ...Object.entries(choices.overrides).map(([name, value]) => `--${name}=${value}`),
+    ],
+    args: splitWords(choices.args),
+    tokens: [...new Set([...(preset?.tokens ?? []), ...choices.tokens])],
+    isFrozen: choices.isFrozen,
+  };
+}

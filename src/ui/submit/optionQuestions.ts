@@ -1,0 +1,92 @@
+// Each question returns an sbatch option's value, or nothing for no override.
+import { OPTION_BY_NAME } from '../../languages/sbatch/options';
+import { valueTypeOf } from '../../languages/sbatch/values';
+import { splitLine } from '../../languages/sbatch/words';
+import { fragment } from '../../languages/spans';
+import { isOver, submittedId } from '../../slurm/job';
+import { stateInWords } from '../../slurm/reasons';
+import { describeStart, estimateStarts } from '../../workflows/estimates';
+import { choose } from '../attach/choices';
+import { askText } from '../commands/questions';
+import { notify } from '../messages';
+import { withCancellableProgress } from '../progress';
+import { describeCapacity } from '../views/clustersView';
+import type { Draft } from './draft';
+
+const CONDITIONS = {
+  afterok: 'has succeeded',
+  afterany: 'has ended in any way',
+  afternotok: 'has failed',
+  after: 'has started',
+};
+
+export function askForValue(name: string, value: string | undefined): Promise<string> {
+  const spec = OPTION_BY_NAME.get(name);
+  const { accepts, expected } = spec ? valueTypeOf(spec) : {};
+  const prompt = `${spec?.description ?? ''} Leave it empty for no override.`;
+  return askText({ title: `--${name}`, prompt, value }, (typed) =>
+    !typed || (accepts?.test(typed) ?? true) ? undefined : `It takes ${expected ?? 'another value'}.`,
+  );
+}
+
+export function askForWords(title: string, prompt: string, value: string): Promise<string> {
+  return askText({ title, prompt, value }, (typed) => {
+    const { code, findings } = splitLine(fragment(typed, 0));
+    if (findings[0]?.code === 'unclosed-quote') return 'A quote is never closed.';
+    const isWhole = code.text === typed && !findings.some(({ severity }) => severity === 'error');
+    return isWhole ? undefined : 'Quote a word with a # or a leading colon, and leave out empty ones.';
+  });
+}
+
+export async function askForPartition(
+  { cluster, content, isBatchScript }: Draft,
+  sbatchArgs: readonly string[],
+): Promise<string> {
+  const script = isBatchScript ? content : Buffer.from('#!/bin/sh\n');
+  const starts = await withCancellableProgress('Asking Slurm when it would start', ({ signal }) =>
+    estimateStarts(cluster, script, sbatchArgs, signal),
+  );
+  const [first] = starts;
+  if (first && !first.partition) {
+    notify('Information', `${cluster.site.name} chooses the partition. The job: ${describeStart(first)}.`);
+    return '';
+  }
+  const choices = starts.flatMap(({ partition, ...start }) =>
+    partition
+      ? {
+          label: partition.name,
+          description: describeStart(start),
+          detail: start.obstacle === undefined ? describeCapacity(partition) : undefined,
+          group: start.obstacle === undefined ? 'Fits' : 'Does not fit',
+          value: partition.name,
+        }
+      : [],
+  );
+  return choose('--partition', 'Which partition?', [
+    ...choices,
+    { label: 'No Override', group: '', value: '' },
+  ]);
+}
+
+export async function askForDependency({ cluster }: Draft, value: string | undefined): Promise<string> {
+  await cluster.connect();
+  const live = (await cluster.jobs.refresh()).filter((job) => !isOver(job));
+  // An array is waited for as a whole.
+  const jobs = new Map(live.map((job) => [submittedId(job.id), job]));
+  const picked = await choose<string | undefined>('--dependency', 'Which job does it wait for?', [
+    ...[...jobs].map(([id, { name, state }]) => ({
+      label: `${id} ${name}`,
+      description: stateInWords(state),
+      value: id,
+    })),
+    { label: 'Type a Dependency…', group: '', value: undefined },
+    { label: 'None', group: '', value: '' },
+  ]);
+  if (!picked) return picked ?? askForValue('dependency', value);
+  const conditions = Object.entries(CONDITIONS).map(([kind, words]) => ({
+    label: `Once job ${picked} ${words}`,
+    description: kind,
+    value: `${kind}:${picked}`,
+  }));
+  return choose('--dependency', 'When may it start?', conditions);
+}

@@ -1,0 +1,96 @@
+import * as vscode from 'vscode';
+import { HpcError } from '../../base/errors';
+import { counted } from '../../base/text';
+import type { Cluster } from '../../cluster/cluster';
+import { resolveTyped } from '../../workflows/project/paths';
+import { sendChanges, type Sent } from '../../workflows/project/send';
+import type { Workbench } from '../../workflows/workbench';
+import type { Services } from '../commands/command';
+import { pickCluster } from '../commands/pickers';
+import { askText } from '../commands/questions';
+import { answered, notify } from '../messages';
+import { withCancellableProgress } from '../progress';
+import { checkTrusted, localFolder, projectAt, saveEdits } from '../workspaceFiles';
+import { clusterFolderOf, pathOn, placeOnCluster } from './places';
+import { dialogs } from './questions';
+
+/** The workspace folder of a file, or of the active editor, or the first. */
+function currentFolder(uri = vscode.window.activeTextEditor?.document.uri): vscode.Uri | undefined {
+  const { workspaceFolders } = vscode.workspace;
+  return ((uri && vscode.workspace.getWorkspaceFolder(uri)) ?? workspaceFolders?.[0])?.uri;
+}
+
+async function send(
+  workbench: Workbench,
+  cluster: Cluster,
+  folder: vscode.Uri,
+  isThorough: boolean,
+): Promise<Sent> {
+  const project = projectAt(folder);
+  const questions = dialogs(cluster, folder, false);
+  return withCancellableProgress(`Sending ${project.name} to ${cluster.config.name}`, (progress) =>
+    workbench.projects.inTurn(cluster, project, () =>
+      sendChanges(workbench, cluster, project, { ...progress, questions, isThorough }),
+    ),
+  );
+}
+
+/** Sends a workspace folder's changes, and returns its folder on the cluster. */
+export async function sendProject(
+  { workbench }: Services,
+  cluster: Cluster,
+  uri?: vscode.Uri,
+): Promise<string | undefined> {
+  const folder = currentFolder(uri);
+  if (!folder || !vscode.workspace.isTrusted) return undefined;
+  await saveEdits(folder);
+  return (
+    (await pathOn(workbench, cluster, folder)) ??
+    (await send(workbench, cluster, folder, false)).folder
+  );
+}
+
+async function pickLocalFolder(workbench: Workbench): Promise<vscode.Uri> {
+  checkTrusted();
+  const [only, second] = vscode.workspace.workspaceFolders ?? [];
+  if (!only) {
+    throw new HpcError('bad-input', 'No folder is open.', { nextStep: 'Open your project first.' });
+  }
+  const { uri, name } = second ? await answered(vscode.window.showWorkspaceFolderPick()) : only;
+  const place = await placeOnCluster(workbench, uri);
+  if (!place) return uri;
+  throw new HpcError('bad-input', `${name} is on ${place.cluster.config.name} already.`, {
+    nextStep: 'Its scripts are submitted in place.',
+  });
+}
+
+export async function sendProjectNow({ workbench }: Services): Promise<void> {
+  const folder = await pickLocalFolder(workbench);
+  const cluster = await pickCluster(workbench);
+  await saveEdits(folder);
+  const sent = await send(workbench, cluster, folder, true);
+  const summary = `Sent ${counted(sent.sentCount, 'file')} to ${sent.folder} on ${cluster.config.name}.`;
+  notify('Information', [summary, ...sent.notes].join(' '));
+}
+
+export async function setProjectFolder({ workbench }: Services): Promise<void> {
+  const folder = await pickLocalFolder(workbench);
+  const cluster = await pickCluster(workbench);
+  const local = localFolder(folder);
+  const { home } = await cluster.connect();
+  const typed = await askText(
+    {
+      title: 'Set Project Folder',
+      prompt: `The folder on ${cluster.config.name} that this one is sent to. Leave it empty for the default.`,
+      value: await clusterFolderOf(workbench, cluster, folder),
+    },
+    (text) => {
+      if (/\p{Cc}|\$|^[^/~]|^~[^/]/u.test(text)) return 'Type a path that starts with / or ~/, with no variables.';
+      const isTooWide = text && ['/', home].includes(resolveTyped(text, home));
+      return isTooWide ? 'Give the project a folder of its own.' : undefined;
+    },
+  );
+  await workbench.projects.map(cluster, local, typed ? resolveTyped(typed, home) : undefined);
+  const target = await clusterFolderOf(workbench, cluster, folder);
+  notify('Information', `${local.name} goes to ${target} from now on. Nothing was moved.`);
+}

@@ -1,0 +1,122 @@
+import { posix } from 'node:path';
+import * as vscode from 'vscode';
+import { cancelled } from '../../base/errors';
+import { counted } from '../../base/text';
+import type { Cluster } from '../../cluster/cluster';
+import { LANGUAGES, lint } from '../../languages';
+import { firstFew } from '../../workflows/project/questions';
+import { readScript, submit, uriOf, type WorkspaceFile } from '../../workflows/submit';
+import type { Workbench } from '../../workflows/workbench';
+import type { Services } from '../commands/command';
+import { pickCluster } from '../commands/pickers';
+import { languageIn } from '../languages/documents';
+import { answered, confirm, notify, runCommand } from '../messages';
+import { withCancellableProgress } from '../progress';
+import { checkTrusted, openWorkspaceFile } from '../workspaceFiles';
+import { NO_CHOICES, optionsFrom, RememberedChoices } from './choices';
+import { presetOf, withPreset, type Draft } from './draft';
+import { editChoices } from './optionsMenu';
+import { pathOn, placeOnCluster } from './places';
+import { dialogs } from './questions';
+
+const MAX_SHOWN_ERRORS = 5;
+
+/** A second click on a slow cluster means impatience, not a second job. */
+const underWay = new Set<string>();
+
+async function pickScript(): Promise<vscode.Uri> {
+  const document = vscode.window.activeTextEditor?.document;
+  const isScript =
+    document &&
+    (document.lineAt(0).text.startsWith('#!') ||
+      ['shellscript', 'python'].includes(document.languageId) ||
+      languageIn(document)?.id === 'sbatch');
+  if (isScript) return document.uri;
+  const dialog = vscode.window.showOpenDialog({ title: 'Submit to Cluster', openLabel: 'Submit' });
+  return answered(dialog.then((uris) => uris?.[0]));
+}
+
+/** A file that is on the cluster already stays where it is. */
+export async function locatedOn(
+  workbench: Workbench,
+  cluster: Cluster,
+  file: WorkspaceFile,
+): Promise<WorkspaceFile> {
+  const clusterPath = await pathOn(workbench, cluster, vscode.Uri.parse(file.folder.uri));
+  return { ...file, folder: { ...file.folder, clusterPath } };
+}
+
+async function checkScript({ cluster, file, content }: Draft, uri: vscode.Uri): Promise<void> {
+  const text = content.toString();
+  const errors = lint(LANGUAGES.sbatch, { text, encoding: 'utf-8' }, { site: cluster.site })
+    .filter(({ severity }) => severity === 'error')
+    .map(({ span, message }) => ({ line: text.slice(0, span.start).split('\n').length, message }));
+  if (!errors[0]) return;
+  const detail = errors.map(({ line, message }) => `Line ${line}: ${message}`);
+  const question = `${posix.basename(file.path)} has ${counted(errors.length, 'error')}.`;
+  const choice = await answered(
+    confirm(question, firstFew(detail, MAX_SHOWN_ERRORS).join('\n\n'), 'Show', 'Submit Anyway'),
+  );
+  if (choice === 'Submit Anyway') return;
+  const line = errors[0].line - 1;
+  await vscode.window.showTextDocument(uri, { selection: new vscode.Range(line, 0, line, 0) });
+  throw cancelled();
+}
+
+/** A plain submit takes from the last choices only what no script can say for itself. */
+async function submitDraft(draft: Draft, uri: vscode.Uri, asksForOptions: boolean): Promise<string> {
+  const { services, cluster, file, isBatchScript } = draft;
+  const { name } = cluster.config;
+  if (isBatchScript) await checkScript(draft, uri);
+  const memory = new RememberedChoices(services.memory, name, uriOf(file));
+  const last = await withPreset(draft, memory.get());
+  const choices = asksForOptions
+    ? await editChoices(draft, last)
+    : { ...NO_CHOICES, preset: last.preset, tokens: last.tokens, isFrozen: last.isFrozen };
+  await memory.set(asksForOptions ? choices : last);
+
+  const preset = presetOf(draft, choices);
+  const isRunAsItIs = isBatchScript || (!preset && draft.content.toString().startsWith('#!'));
+  const options = {
+    ...optionsFrom(choices, preset),
+    environment: isRunAsItIs ? undefined : (preset?.environment ?? {}),
+    questions: dialogs(cluster, vscode.Uri.parse(file.folder.uri), true),
+  };
+  const { jobId, warnings, notes } = await withCancellableProgress(
+    `Submitting ${file.path} to ${name}`,
+    (progress) => submit(services.workbench, cluster, file, { ...options, ...progress }),
+  );
+  const summary = `Submitted ${file.path} to ${name} as job ${jobId}.`;
+  notify(warnings ? 'Warning' : 'Information', [summary, ...notes, warnings].join(' ').trim(), {
+    'Open Log': runCommand('hpc.menu.openLog', { cluster: name, job: { id: jobId } }),
+  });
+  return jobId;
+}
+
+export async function submitFile(
+  services: Services,
+  given: vscode.Uri | undefined,
+  asksForOptions: boolean,
+): Promise<{ jobId: string } | undefined> {
+  const { workbench } = services;
+  checkTrusted();
+  const uri = given ?? (await pickScript());
+  const opened = await openWorkspaceFile(uri);
+  const cluster = (await placeOnCluster(workbench, uri))?.cluster ?? (await pickCluster(workbench));
+  const file = await locatedOn(workbench, cluster, opened);
+  const content = await readScript(file);
+  const isBatchScript = LANGUAGES.sbatch.recognises(file.path, content.toString());
+
+  const click = JSON.stringify([cluster.config.name, uriOf(file)]);
+  if (underWay.has(click)) {
+    notify('Information', `${file.path} is still on its way to ${cluster.config.name}.`);
+    return undefined;
+  }
+  underWay.add(click);
+  try {
+    const draft = { services, cluster, file, content, isBatchScript };
+    return { jobId: await submitDraft(draft, uri, asksForOptions) };
+  } finally {
+    underWay.delete(click);
+  }
+}

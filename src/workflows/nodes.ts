@@ -1,0 +1,32 @@
+import { HpcError } from '../base/errors';
+import type { Cluster } from '../cluster/cluster';
+import { directiveWords, optionValue } from '../languages/sbatch/directives';
+import { setOption, type Edit } from '../languages/sbatch/edit';
+import { expandHostlist } from '../slurm/hostlist';
+import { changeNode, type NodeChange } from '../slurm/nodeState';
+
+export async function setNodeState(cluster: Cluster, change: NodeChange): Promise<void> {
+  await cluster.connect();
+  await cluster.run(changeNode(change));
+  await cluster.partitions.tryRefresh();
+}
+
+/** What keeps a script's jobs off a node. Nothing, if they are kept off it already. */
+export function excludeNode(script: string, node: string): Edit[] {
+  const words = directiveWords(script);
+  const [excluded = '', required = ''] = ['exclude', 'nodelist'].map((name) =>
+    optionValue(words, name),
+  );
+  if (expandHostlist(required).includes(node)) {
+    throw new HpcError('bad-input', `The script asks for ${node} with --nodelist.`, {
+      nextStep: 'Take it off that list first.',
+    });
+  }
+  if (excluded.includes('/')) {
+    throw new HpcError('bad-input', `The script's excluded nodes are listed in ${excluded}.`, {
+      nextStep: `Add ${node} to that file.`,
+    });
+  }
+  if (expandHostlist(excluded).includes(node)) return [];
+  return setOption(script, 'exclude', excluded ? `${excluded},${node}` : node);
+}
