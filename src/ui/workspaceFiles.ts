@@ -41,7 +41,7 @@ export async function openWorkspaceFile(given: vscode.Uri): Promise<WorkspaceFil
 
   const folder = workspaceFolder ?? vscode.Uri.joinPath(uri, '..');
   return {
-    folder: workspaceFolder ? projectAt(folder) : { ...localFolder(folder), reader: readerOf(folder) },
+    folder: workspaceFolder ? projectAt(folder) : folderAround(uri),
     // By length, as a Windows drive's letter may differ in case.
     path: uri.path.slice(folder.path.length).replace(/^\//, ''),
     size,
@@ -74,6 +74,12 @@ export function projectAt(folder: vscode.Uri): Project {
     throw badSetting('hpc.submit.exclude must be a list of patterns.');
   }
   return { ...localFolder(folder), reader: readerOf(folder), exclude };
+}
+
+/** For a file that belongs to no project. */
+export function folderAround(file: vscode.Uri): Project {
+  const folder = vscode.Uri.joinPath(file, '..');
+  return { ...localFolder(folder), reader: readerOf(folder) };
 }
 
 /** The disk is many times faster without the editor in between. */

@@ -1,11 +1,13 @@
 // Where the editor's files are on a cluster, and the other way round.
+import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import type { Cluster } from '../../cluster/cluster';
 import { clusterOfAuthority } from '../../workflows/attach/windows';
-import { projectPath } from '../../workflows/project/paths';
+import { pathWithin, projectPath } from '../../workflows/project/paths';
+import { uriOf, type WorkspaceFile } from '../../workflows/submit';
 import type { Workbench } from '../../workflows/workbench';
 import { remotePlace } from '../files/uris';
-import { localFolder } from '../workspaceFiles';
+import { folderAround, localFolder } from '../workspaceFiles';
 
 export interface Place {
   readonly cluster: Cluster;
@@ -34,6 +36,22 @@ export async function pathOn(
 ): Promise<string | undefined> {
   const place = await placeOnCluster(workbench, uri);
   return place?.cluster.config.host === cluster.config.host ? place.path : undefined;
+}
+
+/** Marks a file that is on the cluster already, so that it is submitted in place. */
+export async function locatedOn(
+  workbench: Workbench,
+  cluster: Cluster,
+  file: WorkspaceFile,
+): Promise<WorkspaceFile> {
+  const clusterPath = await pathOn(workbench, cluster, vscode.Uri.parse(file.folder.uri));
+  if (clusterPath === undefined) return file;
+  const isProject = pathWithin(clusterPath, (await cluster.connect()).home) === undefined;
+  if (isProject) return { ...file, folder: { ...file.folder, clusterPath } };
+  // A window on the whole home folder says nothing about where a job belongs.
+  const { dir, base } = posix.parse(posix.join(clusterPath, file.path));
+  const folder = folderAround(vscode.Uri.parse(uriOf(file)));
+  return { ...file, folder: { ...folder, clusterPath: dir }, path: base };
 }
 
 /** The folder on the cluster that a workspace folder is, or is sent to. */

@@ -2,11 +2,9 @@ import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { cancelled } from '../../base/errors';
 import { counted } from '../../base/text';
-import type { Cluster } from '../../cluster/cluster';
 import { LANGUAGES, lint } from '../../languages';
 import { firstFew } from '../../workflows/project/questions';
-import { readScript, submit, uriOf, type WorkspaceFile } from '../../workflows/submit';
-import type { Workbench } from '../../workflows/workbench';
+import { readScript, submit, uriOf } from '../../workflows/submit';
 import type { Services } from '../commands/command';
 import { pickCluster } from '../commands/pickers';
 import { languageIn } from '../languages/documents';
@@ -16,7 +14,7 @@ import { checkTrusted, openWorkspaceFile } from '../workspaceFiles';
 import { NO_CHOICES, optionsFrom, RememberedChoices } from './choices';
 import { presetOf, withPreset, type Draft } from './draft';
 import { editChoices } from './optionsMenu';
-import { pathOn, placeOnCluster } from './places';
+import { locatedOn, placeOnCluster } from './places';
 import { dialogs } from './questions';
 
 const MAX_SHOWN_ERRORS = 5;
@@ -34,16 +32,6 @@ async function pickScript(): Promise<vscode.Uri> {
   if (isScript) return document.uri;
   const dialog = vscode.window.showOpenDialog({ title: 'Submit to Cluster', openLabel: 'Submit' });
   return answered(dialog.then((uris) => uris?.[0]));
-}
-
-/** A file that is on the cluster already stays where it is. */
-export async function locatedOn(
-  workbench: Workbench,
-  cluster: Cluster,
-  file: WorkspaceFile,
-): Promise<WorkspaceFile> {
-  const clusterPath = await pathOn(workbench, cluster, vscode.Uri.parse(file.folder.uri));
-  return { ...file, folder: { ...file.folder, clusterPath } };
 }
 
 async function checkScript({ cluster, file, content }: Draft, uri: vscode.Uri): Promise<void> {

@@ -1,0 +1,24 @@
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import * as path from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { diskReader } from '../../src/workflows/project/reader';
+import type { WorkspaceFile } from '../../src/workflows/submit';
+
+export function writeFiles(folder: string, files: Record<string, string | Buffer>): void {
+  for (const [name, content] of Object.entries(files)) {
+    mkdirSync(path.dirname(path.join(folder, name)), { recursive: true });
+    writeFileSync(path.join(folder, name), content);
+  }
+}
+
+/** A file in a workspace folder on the laptop's disk. */
+export function projectFile(folder: string, file: string, exclude: string[] = []): WorkspaceFile {
+  const bytes = readFileSync(path.join(folder, file));
+  const uri = pathToFileURL(folder).href;
+  return {
+    folder: { name: path.basename(folder), uri, reader: diskReader(folder), exclude },
+    path: file,
+    size: bytes.length,
+    read: async () => bytes,
+  };
+}
