@@ -12,7 +12,7 @@ import type { Submission } from '../slurm/sbatch';
 import { checkFolder, makeFolders } from '../ssh/remoteFiles';
 import type { Progress } from './allocate';
 import { launcher, withSourced } from './launcher';
-import { isShellScript, MAX_SCRIPT_BYTES } from './project/content';
+import { isShellScript, MAX_SCRIPT_BYTES, startsWithShebang } from './project/content';
 import { readRevision } from './project/git';
 import { pathsNamedIn } from './project/named';
 import { newFrozenCopy, resolveTyped } from './project/paths';
@@ -55,9 +55,8 @@ export interface SubmitResult extends Submitted {
   readonly notes: readonly string[];
 }
 
-/** The file as sbatch would get it. */
 export async function readScript(file: WorkspaceFile): Promise<Buffer> {
-  if (file.size <= MAX_SCRIPT_BYTES) return cleanScript(await file.read());
+  if (file.size <= MAX_SCRIPT_BYTES) return Buffer.from(await file.read());
   const summary = `${file.path} is over ${formatBytes(MAX_SCRIPT_BYTES)}, too large for Slurm.`;
   throw new HpcError('bad-input', summary, { nextStep: 'Submit a batch script that runs it.' });
 }
@@ -70,23 +69,25 @@ export async function submit(
 ): Promise<SubmitResult> {
   const { sbatchArgs = [], args = [], cwd = '.', environment, tokens = [], signal } = options;
   const { folder, path } = file;
-  const content = await readScript(file);
+  const original = await readScript(file);
+  const content = cleanScript(original);
   const text = content.toString();
   // Only a shell can read the tokens' file by itself.
   const isBatchScript = !environment && (tokens.length === 0 || isShellScript(content));
   let notes: readonly string[] = [];
 
   async function placeFiles(): Promise<Omit<Sent, 'sentCount'>> {
+    const isClean = content.equals(original);
     if (folder.clusterPath !== undefined) {
-      const hasScript = content.equals(await file.read());
-      return { ...(await inPlace(cluster, file, folder.clusterPath, options)), hasScript };
+      return { ...(await inPlace(cluster, file, folder.clusterPath, options)), hasScript: isClean };
     }
     const names = pathsNamedIn([text, ...args].join('\n'), path);
-    return sendChanges(workbench, cluster, folder, {
+    const sent = await sendChanges(workbench, cluster, folder, {
       ...options,
       questions: options.questions ?? unattended(cluster),
-      script: { path, content, isBatchScript, names },
+      script: { path, content: original, isBatchScript, names },
     });
+    return { ...sent, hasScript: sent.hasScript && (isClean || startsWithShebang(original)) };
   }
 
   /** The path that sbatch gets. */
@@ -99,8 +100,7 @@ export async function submit(
       return isThere ? inProject : store(content);
     }
     // Python takes any line ends, and imports from its file's folder. A shell does neither.
-    const isUsable = isThere || folder.clusterPath === undefined || path.endsWith('.py');
-    const target = isUsable ? inProject : await store(content);
+    const target = isThere || path.endsWith('.py') ? inProject : await store(content);
     return store(launcher(cluster.site, { path: target, text, environment, tokenFile }));
   }
 

@@ -227,7 +227,7 @@ describe("a script's project", () => {
 
   it("runs a plain script in a preset's environment", async () => {
     await onLogin('mkdir -p venv/bin; echo "export WHERE=venv" >venv/bin/activate');
-    write({ 'plain.sh': 'echo "$WHERE $SLURM_JOB_NAME $1"\r\n' });
+    write({ 'plain.sh': '#!/bin/sh\r\necho "$WHERE $SLURM_JOB_NAME $1"\r\n' });
     const options = { environment: { venv: '~/venv' }, sbatchArgs: ['-H', '-o', 'out/%j'] };
     const { jobId } = await send({ ...options, args: ['a  b'] }, 'plain.sh');
     // The job reads this file as it starts, unlike a batch script.

@@ -3,6 +3,7 @@ import * as vscode from 'vscode';
 import { cancelled } from '../../base/errors';
 import { counted } from '../../base/text';
 import { LANGUAGES, lint } from '../../languages';
+import { cleanScript } from '../../languages/sbatch/clean';
 import { firstFew } from '../../workflows/project/questions';
 import { readScript, submit, uriOf } from '../../workflows/submit';
 import type { Services } from '../commands/command';
@@ -92,7 +93,7 @@ export async function submitFile(
   const opened = await openWorkspaceFile(uri);
   const cluster = (await placeOnCluster(workbench, uri))?.cluster ?? (await pickCluster(workbench));
   const file = await locatedOn(workbench, cluster, opened);
-  const content = await readScript(file);
+  const content = cleanScript(await readScript(file));
   const isBatchScript = LANGUAGES.sbatch.recognises(file.path, content.toString());
 
   const click = JSON.stringify([cluster.config.name, uriOf(file)]);

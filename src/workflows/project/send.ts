@@ -44,7 +44,7 @@ export interface Sent {
   /** The project's folder on the cluster, or the frozen copy. */
   readonly folder: string;
   readonly isFrozen: boolean;
-  /** Whether that folder has the script as it was given. */
+  /** Whether that folder has the local version of the script. */
   readonly hasScript: boolean;
   readonly sentCount: number;
   readonly notes: readonly string[];

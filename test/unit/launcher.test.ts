@@ -1,0 +1,67 @@
+import assert from 'node:assert/strict';
+import { recipeOf } from '../../src/attach/presets';
+import { Sites } from '../../src/sites/sites';
+import { NO_CHOICES, optionsFrom } from '../../src/ui/submit/choices';
+import { launcher, withSourced, type Launch } from '../../src/workflows/launcher';
+import { tokenFile, Tokens } from '../../src/workflows/tokens';
+import { examples } from '../support/helpers';
+import { secretsInMemory } from '../support/secrets';
+
+describe('a script that reads its tokens', () => {
+  examples(
+    (script: string) => withSourced(Buffer.from(script), '/my home/t').toString(),
+    [
+      ['#!/bin/sh\n# é\n#SBATCH -H\n\nls\nid', "#!/bin/sh\n# é\n#SBATCH -H\n\n. '/my home/t'; ls\nid"],
+      ['#!/bin/sh\n#SBATCH -H', '#!/bin/sh\n#SBATCH -H'],
+    ],
+  );
+});
+
+describe('the batch script that runs a file', () => {
+  const edf = { container: { runtime: 'edf', image: 'torch' } } as const;
+  examples(
+    (launch: Launch) => launcher(new Sites().get(), launch).toString().split('\n').slice(1, -1),
+    [
+      [{ path: '/a b.py', text: '#!/usr/bin/python', environment: {} }, [`exec python3 -u '/a b.py' "$@"`]],
+      [{ path: '/a', text: 'ls', environment: edf }, ['exec srun --environment=torch bash /a "$@"']],
+      [
+        { path: '/a.py', text: '#!/opt/python -O\n#SBATCH -t 5\n', tokenFile: '/t' },
+        ['#SBATCH -t 5', '. /t', 'exec /opt/python -O /a.py "$@"'],
+      ],
+    ],
+  );
+});
+
+describe('the choices of Submit with Options', () => {
+  it("come after the preset's, so that they win", () => {
+    const preset = { name: 'p', cluster: 'c', ...recipeOf({ sbatchArgs: ['--time=60'], tokens: ['A'] }) };
+    const choices = { overrides: { time: '5' }, moreOptions: '-J "a b"', args: "x 'y z'", tokens: ['A', 'B'] };
+    assert.deepEqual(optionsFrom({ ...NO_CHOICES, ...choices }, preset), {
+      sbatchArgs: ['--time=60', '-J', 'a b', '--time=5'],
+      args: ['x', 'y z'],
+      tokens: ['A', 'B'],
+      isFrozen: false,
+    });
+  });
+});
+
+describe('tokens', () => {
+  it('are listed without their values, and replaced by name', async () => {
+    const tokens = new Tokens(secretsInMemory());
+    for (const name of ['A', 'B', 'A']) await tokens.set({ name, value: 'secret' });
+    await tokens.remove('B');
+    assert.deepEqual(await tokens.list(), [{ name: 'A', user: undefined }]);
+  });
+
+  it('are refused, unquoted, if they would not be one assignment', async () => {
+    const tokens = new Tokens(secretsInMemory());
+    for (const token of [{ name: 'A;id', value: 'secret' }, { name: 'A', value: 'secret\nid' }]) {
+      await assert.rejects(tokens.set(token), ({ message }: Error) => !message.includes('secret'));
+    }
+  });
+
+  it("never give one registry another's password", () => {
+    const logins = ['a.io', 'b.io'].map((name) => ({ name, user: 'me', value: 'x' }));
+    assert.throws(() => tokenFile(logins, ['a.io', 'b.io']), /one registry login at a time/);
+  });
+});
