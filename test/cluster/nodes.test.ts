@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { gpuUsers } from '../../src/slurm/gpuUsers';
 import { quoteForShell } from '../../src/ssh/quote';
 import { clustersView } from '../../src/ui/views/clustersView';
@@ -9,7 +11,7 @@ import { shellInJob, shellOnNode } from '../../src/workflows/nodeShell';
 import type { TerminalCommand } from '../../src/workflows/terminal';
 import { eventually } from '../support/eventually';
 import { busyboxFolder } from '../support/images';
-import { asRoot, asUser, exec, jobField, liveJobs, onLogin, sbatch, untilState } from '../support/lab';
+import { asRoot, asUser, jobField, liveJobs, onLogin, sbatch, untilState } from '../support/lab';
 import { Laptop } from '../support/laptop';
 
 describe("a cluster's nodes", () => {
@@ -104,9 +106,17 @@ describe("a cluster's nodes", () => {
   });
 
   describe('in a terminal', () => {
-    /** script(1) gives the command a terminal. */
-    const type = ({ program, args }: TerminalCommand, keys: string) =>
-      exec(['script', '-qec', quoteForShell([program, ...args]), '/dev/null'], keys);
+    /** Types once the screen shows `cue`, and returns the screen. script(1) is the terminal. */
+    async function type({ program, args }: TerminalCommand, cue: RegExp, keys: string) {
+      const terminal = spawn('script', ['-qec', quoteForShell([program, ...args]), '/dev/null']);
+      const closed = once(terminal, 'close');
+      let screen = '';
+      terminal.stdout.on('data', (data) => (screen += data));
+      await eventually('it asks for input', () => (assert.match(screen, cue), true));
+      terminal.stdin.write(keys);
+      await closed;
+      return screen;
+    }
 
     it('run a command in a container, with its tokens, and show how it ended', async () => {
       await onLogin('mkdir "my project"');
@@ -118,7 +128,7 @@ describe("a cluster's nodes", () => {
         folder: '/home/researcher/my project',
         commandLine: `echo "$(cat /etc/image-name) $(hostname) '$CUDA_VISIBLE_DEVICES' $PWD $HF_TOKEN"; exit 3`,
       });
-      const screen = await type(command, '');
+      const screen = await type(command, /Press any key/, ' ');
       assert.match(screen, /busybox ggpu101 '0' \/home\/researcher\/my project s3cret/);
       assert.match(screen, /Ended with exit code 3/);
       assert.doesNotMatch(await onLogin('cat hpc-workbench/scripts/*/*'), /s3cret/);
@@ -130,7 +140,7 @@ describe("a cluster's nodes", () => {
       await laptop.cluster.connect();
       const [job] = await laptop.cluster.jobs.refresh();
       const command = await shellInJob(laptop.workbench, laptop.cluster, job!, 'runner-01');
-      const screen = await type(command, 'echo "in $SLURM_JOB_ID on $(hostname)"; exit\n');
+      const screen = await type(command, /\$ $/, 'echo "in $SLURM_JOB_ID on $(hostname)"; exit\n');
       assert.match(screen, new RegExp(`in ${id} on runner-01`));
       assert.equal(await jobField(id, 'State'), 'RUNNING');
     });
