@@ -90,7 +90,10 @@ function readerOf(folder: vscode.Uri): FolderReader {
   return {
     async list(path) {
       const entries = await fs.readDirectory(at(path));
-      return entries.map(([name, type]) => ({ name, isFolder: type === vscode.FileType.Directory }));
+      return entries.map(([name, type]) => ({
+        name,
+        isFolder: type === vscode.FileType.Directory,
+      }));
     },
     async find(path) {
       const stat = await fs.stat(at(path)).then(undefined, () => undefined);

@@ -38,7 +38,11 @@ export async function estimateStarts(
     } catch (error) {
       if (!hasKind(error, 'submit-rejected')) throw error;
       const said = toHpcError(error).stderr?.trim().split('\n').at(-1) ?? '';
-      return { partition, startsAt: null, obstacle: said.replace(/^(sbatch|.*(error|failure)): /, '') };
+      return {
+        partition,
+        startsAt: null,
+        obstacle: said.replace(/^(sbatch|.*(error|failure)): /, ''),
+      };
     }
   }
 
@@ -51,7 +55,10 @@ export async function estimateStarts(
 }
 
 /** sbatch --test-only passes a job that is over the time limit, although it would never start. */
-function knownObstacle({ availability, maxSeconds }: Partition, words: readonly string[]): string | undefined {
+function knownObstacle(
+  { availability, maxSeconds }: Partition,
+  words: readonly string[],
+): string | undefined {
   if (availability !== 'up') return `It is ${availability}`;
   const minutes = limitMinutes(optionValue(words, 'time-min') ?? optionValue(words, 'time') ?? '');
   const isTooLong = maxSeconds !== null && minutes !== Infinity && (minutes ?? 0) * 60 > maxSeconds;

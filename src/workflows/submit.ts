@@ -118,7 +118,10 @@ export async function submit(
     // The folder may exist on the nodes alone, so this failure stops nothing.
     if (folders.length > 0) await workbench.quietly(cluster.run(makeFolders(folders)));
 
-    notes = [...(placed.isFrozen ? [`It has a frozen copy, ${placed.folder}.`] : []), ...placed.notes];
+    notes = [
+      ...(placed.isFrozen ? [`It has a frozen copy, ${placed.folder}.`] : []),
+      ...placed.notes,
+    ];
     const origin = {
       uri: uriOf(file),
       folderUri: folder.uri,
@@ -129,7 +132,14 @@ export async function submit(
     return { ...submission, origin };
   }
 
-  const key = fingerprint(await workbench.projects.nameOf(folder), path, text, sbatchArgs, args, cwd);
+  const key = fingerprint(
+    await workbench.projects.nameOf(folder),
+    path,
+    text,
+    sbatchArgs,
+    args,
+    cwd,
+  );
   const submitted = await workbench.projects.inTurn(cluster, folder, () =>
     workbench.submitter.submit(cluster, { key, prepare }, signal),
   );

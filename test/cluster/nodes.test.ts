@@ -29,7 +29,8 @@ describe("a cluster's nodes", () => {
   const rowOf = (rows: Row[], label: string) => rows.find((row) => row.label === label);
 
   it('show their free GPUs, who has the others, and when a job would start', async () => {
-    const theirs = 'sbatch --parsable -o /dev/null -t 90 --gres=gpu:a100:1 --mem=1000 --wrap "sleep 600"';
+    const theirs =
+      'sbatch --parsable -o /dev/null -t 90 --gres=gpu:a100:1 --mem=1000 --wrap "sleep 600"';
     const id = await asUser('colleague', theirs);
     await untilState(id, 'RUNNING');
     const node = rowOf(await shown(), 'ggpu101');
@@ -95,7 +96,10 @@ describe("a cluster's nodes", () => {
     try {
       await eventually('the controller knows of it', () => drain().then(() => true));
       const node = rowOf(await shown(), 'runner-01');
-      assert.deepEqual([node?.description, node?.tags], [`drained: ${reason}`, ['node', 'resumable']]);
+      assert.deepEqual(
+        [node?.description, node?.tags],
+        [`drained: ${reason}`, ['node', 'resumable']],
+      );
       await resume();
       await resume();
       assert.match(await onLogin('sinfo -h -p debug -o %T'), /^idle/);

@@ -32,8 +32,9 @@ describe('a submission that is interrupted', () => {
   }
 
   it('makes one job when the connection drops during the upload', async () => {
-    await wrapProgram('chmod', `mkdir ~/dropped && ${KILL_SESSIONS}; /usr/bin/chmod "$@"`);
+    await wrapProgram('tar', `mkdir ~/dropped && ${KILL_SESSIONS}; /usr/bin/tar "$@"`);
     assert.deepEqual([await send()], await jobsNamed(name));
+    assert.equal(await onLogin('echo drop*'), 'dropped');
   });
 
   it('makes one job when the controller stalls and then takes the request', async () => {

@@ -16,7 +16,8 @@ describe("a script's project", () => {
   const REMOTE = `${HOME}/my project`;
   const JOB = '#!/bin/sh\n#SBATCH --hold -o out/%j\ncat code.txt\n';
   const write = (files: Record<string, string | Buffer>) => writeFiles(at(), files);
-  const there = (script: string, ...args: string[]) => onLogin(`cd "${REMOTE}"; ${script}`, ...args);
+  const there = (script: string, ...args: string[]) =>
+    onLogin(`cd "${REMOTE}"; ${script}`, ...args);
   const send = (options: SubmitOptions = {}, file = 'job.sbatch') =>
     submit(laptop.workbench, laptop.cluster, projectFile(at(), file, ['*.tmp']), options);
   const outputOf = async (jobId: string) => {
@@ -43,13 +44,23 @@ describe("a script's project", () => {
 
   beforeEach(async () => {
     write({ 'job.sbatch': JOB, 'code.txt': 'one' });
-    await laptop.workbench.projects.map(laptop.cluster, projectFile(at(), 'code.txt').folder, REMOTE);
+    await laptop.workbench.projects.map(
+      laptop.cluster,
+      projectFile(at(), 'code.txt').folder,
+      REMOTE,
+    );
   });
 
   it('goes with it, but for what is ignored, and later only what changed does', async () => {
     const awkward = [...AWKWARD_NAMES.map((name) => `odd/${name}`), '-', 'back\\n'];
     const tool = '\ufeff#!/bin/sh\r\necho tool\r\n';
-    write({ '.gitignore': 'data/', 'data/big': '', 'a.tmp': '', 'bin/tool': tool, 'a.csv': 'a\r\n' });
+    write({
+      '.gitignore': 'data/',
+      'data/big': '',
+      'a.tmp': '',
+      'bin/tool': tool,
+      'a.csv': 'a\r\n',
+    });
     write(Object.fromEntries(awkward.map((name) => [name, name])));
     await answering({});
     assert.equal(
@@ -105,11 +116,18 @@ describe("a script's project", () => {
     write({ 'huge.bin': '' });
     truncateSync(at('huge.bin'), 200 * 1024 * 1024);
     assert.deepEqual((await answering({ largeUpload: [] })).notes, ['Too much to send: huge.bin.']);
-    assert.equal(await there('cat *.sif; ls *.sif huge* 2>&- || true'), 'therev2built.sif\nenv.sif');
+    assert.equal(
+      await there('cat *.sif; ls *.sif huge* 2>&- || true'),
+      'therev2built.sif\nenv.sif',
+    );
   });
 
   it('leaves each queued job the code that it was submitted with', async () => {
-    write({ 'job.sbatch': `${JOB}cat data/set lib/same.txt; ls`, 'lib/same.txt': '+same\n', old: '' });
+    write({
+      'job.sbatch': `${JOB}cat data/set lib/same.txt; ls`,
+      'lib/same.txt': '+same\n',
+      old: '',
+    });
     const first = await send();
     await there('mkdir data; printf +data >data/set');
     write({ 'code.txt': 'two' });
@@ -160,8 +178,18 @@ describe("a script's project", () => {
   });
 
   it("is recorded with its commit, beside an older version's records", async () => {
-    const old = { host: 'hlrn', jobId: '1', name: 'a', workDir: '/', logPattern: null, submittedAt: 1 };
-    writeFileSync(path.join(laptop.storage, 'jobs.json'), JSON.stringify({ version: 1, records: [old] }));
+    const old = {
+      host: 'hlrn',
+      jobId: '1',
+      name: 'a',
+      workDir: '/',
+      logPattern: null,
+      submittedAt: 1,
+    };
+    writeFileSync(
+      path.join(laptop.storage, 'jobs.json'),
+      JSON.stringify({ version: 1, records: [old] }),
+    );
     const git = ['git', '-C', at(), '-c', 'user.name=a', '-c', 'user.email=a@example.org'];
     for (const step of ['init', 'add .', 'commit -m one']) await exec([...git, ...step.split(' ')]);
     await send({ args: ['a b'] });
@@ -195,7 +223,10 @@ describe("a script's project", () => {
       return outputOf(jobId);
     });
     assert.deepEqual(await Promise.all(outputs), ['in place', 'in place']);
-    assert.equal(await there('grep -lc "\r" *.sh; ls ~/hpc-workbench'), 'windows.sh\nreceipts\nscripts');
+    assert.equal(
+      await there('grep -lc "\r" *.sh; ls ~/hpc-workbench'),
+      'windows.sh\nreceipts\nscripts',
+    );
   });
 
   it('gives tokens to the jobs that pick them, through a private file alone', async () => {

@@ -11,7 +11,10 @@ describe('a script that reads its tokens', () => {
   examples(
     (script: string) => withSourced(Buffer.from(script), '/my home/t').toString(),
     [
-      ['#!/bin/sh\n# é\n#SBATCH -H\n\nls\nid', "#!/bin/sh\n# é\n#SBATCH -H\n\n. '/my home/t'; ls\nid"],
+      [
+        '#!/bin/sh\n# é\n#SBATCH -H\n\nls\nid',
+        "#!/bin/sh\n# é\n#SBATCH -H\n\n. '/my home/t'; ls\nid",
+      ],
       ['#!/bin/sh\n#SBATCH -H', '#!/bin/sh\n#SBATCH -H'],
     ],
   );
@@ -22,8 +25,14 @@ describe('the batch script that runs a file', () => {
   examples(
     (launch: Launch) => launcher(new Sites().get(), launch).toString().split('\n').slice(1, -1),
     [
-      [{ path: '/a b.py', text: '#!/usr/bin/python', environment: {} }, [`exec python3 -u '/a b.py' "$@"`]],
-      [{ path: '/a', text: 'ls', environment: edf }, ['exec srun --environment=torch bash /a "$@"']],
+      [
+        { path: '/a b.py', text: '#!/usr/bin/python', environment: {} },
+        [`exec python3 -u '/a b.py' "$@"`],
+      ],
+      [
+        { path: '/a', text: 'ls', environment: edf },
+        ['exec srun --environment=torch bash /a "$@"'],
+      ],
       [
         { path: '/a.py', text: '#!/opt/python -O\n#SBATCH -t 5\n', tokenFile: '/t' },
         ['#SBATCH -t 5', '. /t', 'exec /opt/python -O /a.py "$@"'],
@@ -34,8 +43,17 @@ describe('the batch script that runs a file', () => {
 
 describe('the choices of Submit with Options', () => {
   it("come after the preset's, so that they win", () => {
-    const preset = { name: 'p', cluster: 'c', ...recipeOf({ sbatchArgs: ['--time=60'], tokens: ['A'] }) };
-    const choices = { overrides: { time: '5' }, moreOptions: '-J "a b"', args: "x 'y z'", tokens: ['A', 'B'] };
+    const preset = {
+      name: 'p',
+      cluster: 'c',
+      ...recipeOf({ sbatchArgs: ['--time=60'], tokens: ['A'] }),
+    };
+    const choices = {
+      overrides: { time: '5' },
+      moreOptions: '-J "a b"',
+      args: "x 'y z'",
+      tokens: ['A', 'B'],
+    };
     assert.deepEqual(optionsFrom({ ...NO_CHOICES, ...choices }, preset), {
       sbatchArgs: ['--time=60', '-J', 'a b', '--time=5'],
       args: ['x', 'y z'],
@@ -55,7 +73,10 @@ describe('tokens', () => {
 
   it('are refused, unquoted, if they would not be one assignment', async () => {
     const tokens = new Tokens(secretsInMemory());
-    for (const token of [{ name: 'A;id', value: 'secret' }, { name: 'A', value: 'secret\nid' }]) {
+    for (const token of [
+      { name: 'A;id', value: 'secret' },
+      { name: 'A', value: 'secret\nid' },
+    ]) {
       await assert.rejects(tokens.set(token), ({ message }: Error) => !message.includes('secret'));
     }
   });

@@ -21,25 +21,38 @@ describe("a node's row", () => {
     Reason: 'none',
   };
   examples(
-    (changes: Partial<NodeRow>) => describeNode(toPartitions([{ ...row, ...changes }])[0]!.nodes[0]!),
+    (changes: Partial<NodeRow>) =>
+      describeNode(toPartitions([{ ...row, ...changes }])[0]!.nodes[0]!),
     [
       [{}, 'partly used · 6/8 CPUs free'],
       [
-        { Gres: 'gpu:a100:2(S:0),gpu:a100:2(S:1),gpu:t4:1', GresUsed: 'gpu:a100:1(IDX:0),gpu:t4:1(IDX:4)' },
+        {
+          Gres: 'gpu:a100:2(S:0),gpu:a100:2(S:1),gpu:t4:1',
+          GresUsed: 'gpu:a100:1(IDX:0),gpu:t4:1(IDX:4)',
+        },
         'partly used · 3/4 a100, 0/1 t4, 6/8 CPUs free',
       ],
-      [{ Gres: 'gpu:4', GresUsed: 'gpu:(null):3(IDX:0-2)' }, 'partly used · 1/4 GPUs, 6/8 CPUs free'],
+      [
+        { Gres: 'gpu:4', GresUsed: 'gpu:(null):3(IDX:0-2)' },
+        'partly used · 1/4 GPUs, 6/8 CPUs free',
+      ],
       [{ Gres: 'gpu:v100:4', GresUsed: 'gpu:1' }, 'partly used · 3/4 v100, 6/8 CPUs free'],
       [{ StateLong: 'allocated', CPUsState: '8/0/0/8' }, 'full'],
       [{ StateLong: 'idle~', CPUsState: '0/8/0/8' }, 'idle, powered off · 8/8 CPUs free'],
-      [{ StateLong: 'down*', Reason: 'Kill task failed' }, 'down, not responding: Kill task failed'],
+      [
+        { StateLong: 'down*', Reason: 'Kill task failed' },
+        'down, not responding: Kill task failed',
+      ],
     ],
   );
 });
 
 describe("an account's limits", () => {
   it('are put in words, with the partition that they hold on', () => {
-    const lines = ['a|normal||1||2-00:00:00|cpu=2K,mem=500G,gres/gpu:a100=4|||', 'a|long|gpu||||||mem=512|cpu=90'];
+    const lines = [
+      'a|normal||1||2-00:00:00|cpu=2K,mem=500G,gres/gpu:a100=4|||',
+      'a|long|gpu||||||mem=512|cpu=90',
+    ];
     assert.deepEqual(toAssociations(lines.map((line) => line.split('|'))), [
       {
         account: 'a',
@@ -60,7 +73,9 @@ describe('maintenance', () => {
   const window = { startsAt: 5000, endsAt: 9000, hostlist: 'n[1-2]' };
   examples(
     ([name, flags]: string[]) =>
-      parseMaintenance(`ReservationName=${name} StartTime=5 EndTime=9 Nodes=n[1-2] Flags=${flags}\n`),
+      parseMaintenance(
+        `ReservationName=${name} StartTime=5 EndTime=9 Nodes=n[1-2] Flags=${flags}\n`,
+      ),
     [
       [['root_1', 'MAINT,ALL_NODES'], [{ ...window, name: 'root_1', hostlist: null }]],
       [['June downtime', ''], [{ ...window, name: 'June downtime' }]],

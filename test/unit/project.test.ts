@@ -37,7 +37,10 @@ describe('a project on disk', () => {
     const patterns = '*.log /x.log b/ /b b/* **/y.py b/a * */ \\#z #z y.p? b/**'.split(' ');
     const line = fc.tuple(fc.constantFrom('', '', '!'), fc.constantFrom(...patterns));
     const rules = fc.array(line, { maxLength: 3 }).map((all) => all.map((one) => one.join('')));
-    const places = ['.git/info/exclude', ...['', 'a/', 'a/b/', 'c [1]/'].map((f) => `${f}.gitignore`)];
+    const places = [
+      '.git/info/exclude',
+      ...['', 'a/', 'a/b/', 'c [1]/'].map((f) => `${f}.gitignore`),
+    ];
     await fc.assert(
       fc.asyncProperty(fc.array(rules, { minLength: 5, maxLength: 5 }), async (texts) => {
         writeFiles(at(), Object.fromEntries(places.map((p, i) => [p, texts[i]!.join('\r\n')])));
@@ -105,9 +108,15 @@ describe('a file as the cluster gets it', () => {
   ];
   for (const [name, given, sent, isExecutable] of cases) {
     it(`is right for ${name}`, async () => {
-      const { upload } = await readContent({ ...inMemory(Buffer.from(given, 'latin1')), path: 'f' });
+      const { upload } = await readContent({
+        ...inMemory(Buffer.from(given, 'latin1')),
+        path: 'f',
+      });
       const content = (await concatenate(upload.read(0))).toString('latin1');
-      assert.deepEqual([content, upload.size, upload.isExecutable], [sent, sent.length, isExecutable]);
+      assert.deepEqual(
+        [content, upload.size, upload.isExecutable],
+        [sent, sent.length, isExecutable],
+      );
     });
   }
 });

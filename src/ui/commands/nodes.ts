@@ -65,7 +65,11 @@ async function resume(services: Services, row?: NodeRow): Promise<void> {
 }
 
 /** The job's own script, the one in the editor, or one that the user picks. */
-async function scriptFor({ workbench }: Services, cluster: Cluster, row?: NodeRow): Promise<vscode.Uri> {
+async function scriptFor(
+  { workbench }: Services,
+  cluster: Cluster,
+  row?: NodeRow,
+): Promise<vscode.Uri> {
   const records = await workbench.jobRecords.of(cluster);
   const id = row?.job && submittedId(row.job.id);
   const origin = records.findLast(({ jobId }) => jobId === id)?.origin;
@@ -87,7 +91,10 @@ async function exclude(services: Services, row?: NodeRow): Promise<void> {
     });
   }
   const [edit] = excludeNode(document.getText(), node);
-  if (!edit) return notify('Information', `The script excludes ${node} already.`);
+  if (!edit) {
+    notify('Information', `The script excludes ${node} already.`);
+    return;
+  }
   const range = rangeOf(document, edit);
   await editor.edit((builder) => builder.replace(range, edit.text));
   editor.revealRange(range);
@@ -98,7 +105,10 @@ async function showGpuUsers({ workbench }: Services, row?: NodeRow): Promise<voi
   await cluster.connect();
   const users = await withStatusProgress('Reading the queue', cluster.run(gpuUsers()));
   const { name } = cluster.config;
-  if (users.length === 0) return notify('Information', `No job that you can see has a GPU of ${name}.`);
+  if (users.length === 0) {
+    notify('Information', `No job that you can see has a GPU of ${name}.`);
+    return;
+  }
   const choices = users.flatMap(({ user, gpus, jobs }) =>
     jobs.map((job) => ({
       label: `${user}: ${counted(job.gpus, 'GPU')} on ${job.hostlist}`,

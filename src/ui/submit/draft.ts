@@ -17,7 +17,10 @@ export interface Draft {
   readonly isBatchScript: boolean;
 }
 
-export function presetOf({ services, cluster, isBatchScript }: Draft, choices: Choices): Preset | undefined {
+export function presetOf(
+  { services, cluster, isBatchScript }: Draft,
+  choices: Choices,
+): Preset | undefined {
   if (isBatchScript || typeof choices.preset !== 'string') return undefined;
   return findPreset(services.workbench.settings.presets(), cluster.config.name, choices.preset);
 }

@@ -22,7 +22,10 @@ import { sendProject } from './sendProject';
 
 const LAST_COMMAND = 'submit.lastCommandLine';
 
-export async function openCommandTerminal(name: string, command: Promise<TerminalCommand>): Promise<void> {
+export async function openCommandTerminal(
+  name: string,
+  command: Promise<TerminalCommand>,
+): Promise<void> {
   const { program, args, asksAgain } = await withStatusProgress(`Opening ${name}`, command);
   openLocalTerminal({
     name,

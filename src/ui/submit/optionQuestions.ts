@@ -25,7 +25,9 @@ export function askForValue(name: string, value: string | undefined): Promise<st
   const { accepts, expected } = spec ? valueTypeOf(spec) : {};
   const prompt = `${spec?.description ?? ''} Leave it empty for no override.`;
   return askText({ title: `--${name}`, prompt, value }, (typed) =>
-    !typed || (accepts?.test(typed) ?? true) ? undefined : `It takes ${expected ?? 'another value'}.`,
+    !typed || (accepts?.test(typed) ?? true)
+      ? undefined
+      : `It takes ${expected ?? 'another value'}.`,
   );
 }
 
@@ -34,7 +36,9 @@ export function askForWords(title: string, prompt: string, value: string): Promi
     const { code, findings } = splitLine(fragment(typed, 0));
     if (findings[0]?.code === 'unclosed-quote') return 'A quote is never closed.';
     const isWhole = code.text === typed && !findings.some(({ severity }) => severity === 'error');
-    return isWhole ? undefined : 'Quote a word with a # or a leading colon, and leave out empty ones.';
+    return isWhole
+      ? undefined
+      : 'Quote a word with a # or a leading colon, and leave out empty ones.';
   });
 }
 
@@ -48,7 +52,10 @@ export async function askForPartition(
   );
   const [first] = starts;
   if (first && !first.partition) {
-    notify('Information', `${cluster.site.name} chooses the partition. The job: ${describeStart(first)}.`);
+    notify(
+      'Information',
+      `${cluster.site.name} chooses the partition. The job: ${describeStart(first)}.`,
+    );
     return '';
   }
   const choices = starts.flatMap(({ partition, ...start }) =>
@@ -68,7 +75,10 @@ export async function askForPartition(
   ]);
 }
 
-export async function askForDependency({ cluster }: Draft, value: string | undefined): Promise<string> {
+export async function askForDependency(
+  { cluster }: Draft,
+  value: string | undefined,
+): Promise<string> {
   await cluster.connect();
   const live = (await cluster.jobs.refresh()).filter((job) => !isOver(job));
   // An array is waited for as a whole.

@@ -69,7 +69,12 @@ function menu(draft: Draft, choices: Choices): Choice<Step>[] {
     setting('Tokens', tokens.join(', '), 'tokens', () =>
       pickTokens(draft.services.workbench, draft.file.path, choices.tokens),
     ),
-    setting('Frozen Copy', choices.isFrozen ? 'always' : 'when needed', 'isFrozen', () => !choices.isFrozen),
+    setting(
+      'Frozen Copy',
+      choices.isFrozen ? 'always' : 'when needed',
+      'isFrozen',
+      () => !choices.isFrozen,
+    ),
     { label: 'Reset', group: '', value: () => ({ ...NO_CHOICES, preset: choices.preset }) },
   ];
 }
@@ -92,7 +97,10 @@ function optionChoice(
   function ask(): Promise<string> {
     if (name === 'dependency') return askForDependency(draft, override ?? own);
     if (name !== 'partition') return askForValue(name, override ?? own);
-    return askForPartition(draft, optionsFrom({ ...choices, overrides: others }, preset).sbatchArgs);
+    return askForPartition(
+      draft,
+      optionsFrom({ ...choices, overrides: others }, preset).sbatchArgs,
+    );
   }
   return {
     label,
@@ -103,7 +111,10 @@ function optionChoice(
     ),
     async value() {
       const value = await ask();
-      return { ...choices, overrides: value && value !== own ? { ...others, [name]: value } : others };
+      return {
+        ...choices,
+        overrides: value && value !== own ? { ...others, [name]: value } : others,
+      };
     },
   };
 }

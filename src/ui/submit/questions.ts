@@ -87,7 +87,10 @@ export function dialogs(cluster: Cluster, folder: vscode.Uri, isSubmit: boolean)
       );
       if (answer) return answer;
       for (const { path } of conflicts.slice(0, MAX_LINES)) {
-        const sides = [remoteUri(name, posix.join(target, path)), vscode.Uri.joinPath(folder, path)];
+        const sides = [
+          remoteUri(name, posix.join(target, path)),
+          vscode.Uri.joinPath(folder, path),
+        ];
         const title = `${posix.basename(path)} (${name} ↔ here)`;
         await vscode.commands.executeCommand('vscode.diff', ...sides, title, { preview: false });
       }
@@ -108,7 +111,9 @@ export function dialogs(cluster: Cluster, folder: vscode.Uri, isSubmit: boolean)
       ask<'freeze' | 'leave' | 'change'>(
         `This would change the code of ${counted(jobs.length, 'job')} on ${name}.`,
         [
-          lines(jobs.map((job) => `${job.id} ${job.name.slice(0, 80)} (${stateInWords(job.state)})`)),
+          lines(
+            jobs.map((job) => `${job.id} ${job.name.slice(0, 80)} (${stateInWords(job.state)})`),
+          ),
           lines(paths),
           isSubmit
             ? 'A frozen copy gives the new job your changes, and leaves those jobs as they were submitted.'

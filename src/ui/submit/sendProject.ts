@@ -85,7 +85,8 @@ export async function setProjectFolder({ workbench }: Services): Promise<void> {
       value: await clusterFolderOf(workbench, cluster, folder),
     },
     (text) => {
-      if (/\p{Cc}|\$|^[^/~]|^~[^/]/u.test(text)) return 'Type a path that starts with / or ~/, with no variables.';
+      if (/\p{Cc}|\$|^[^/~]|^~[^/]/u.test(text))
+        return 'Type a path that starts with / or ~/, with no variables.';
       const isTooWide = text && ['/', home].includes(resolveTyped(text, home));
       return isTooWide ? 'Give the project a folder of its own.' : undefined;
     },

@@ -53,7 +53,11 @@ async function checkScript({ cluster, file, content }: Draft, uri: vscode.Uri): 
 }
 
 /** A plain submit takes from the last choices only what no script can say for itself. */
-async function submitDraft(draft: Draft, uri: vscode.Uri, asksForOptions: boolean): Promise<string> {
+async function submitDraft(
+  draft: Draft,
+  uri: vscode.Uri,
+  asksForOptions: boolean,
+): Promise<string> {
   const { services, cluster, file, isBatchScript } = draft;
   const { name } = cluster.config;
   if (isBatchScript) await checkScript(draft, uri);

@@ -18,7 +18,11 @@ export type State = 'same' | 'missing' | 'edited' | 'theirs' | 'conflict' | 'unr
 
 export type Comparison = Readonly<Record<State, LocalFile[]>>;
 
-export function stateOf(local: string, remote: string | undefined, base: string | undefined): State {
+export function stateOf(
+  local: string,
+  remote: string | undefined,
+  base: string | undefined,
+): State {
   if (local === remote) return 'same';
   if (base !== undefined && remote === base) return 'edited';
   return local === base ? 'theirs' : 'conflict';

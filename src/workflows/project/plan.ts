@@ -83,8 +83,14 @@ export async function makePlan(situation: Situation): Promise<Plan> {
         ...theirs.map(({ path }) => path),
         ...(verdict === 'leave' || verdict === 'freeze' ? pathsOf(ours) : []),
       ]),
-      ...note('Too much to send', skipped.map(({ path }) => path)),
-      ...note("Can't be read", unreadable.map(({ path }) => path)),
+      ...note(
+        'Too much to send',
+        skipped.map(({ path }) => path),
+      ),
+      ...note(
+        "Can't be read",
+        unreadable.map(({ path }) => path),
+      ),
     ],
   };
 }

@@ -33,7 +33,10 @@ export interface Questions {
     folder: string,
   ): Promise<'overwrite' | 'keep' | 'leave' | 'freeze'>;
   deletedHere(paths: readonly string[]): Promise<'delete' | 'keep' | 'leave'>;
-  usedByJobs(paths: readonly string[], jobs: readonly Job[]): Promise<'change' | 'leave' | 'freeze'>;
+  usedByJobs(
+    paths: readonly string[],
+    jobs: readonly Job[],
+  ): Promise<'change' | 'leave' | 'freeze'>;
   checkRoom(folder: string, need: Need): Promise<void>;
 }
 
@@ -59,7 +62,9 @@ export function unattended(cluster: Cluster): Questions {
 /** As many of the files as fit in `maxBytes`. */
 export function smallestFirst(files: readonly LocalFile[], maxBytes: number): LocalFile[] {
   let total = 0;
-  return files.toSorted((a, b) => a.size - b.size).filter(({ size }) => (total += size) <= maxBytes);
+  return files
+    .toSorted((a, b) => a.size - b.size)
+    .filter(({ size }) => (total += size) <= maxBytes);
 }
 
 export function bytesOf(files: readonly { readonly size: number }[]): number {

@@ -52,7 +52,9 @@ export interface Sent {
 
 export async function listProject(project: Project, signal?: AbortSignal): Promise<Listing> {
   const { reader, uri, exclude } = project;
-  return reader && exclude ? listFiles(reader, uri, exclude, signal) : { files: [], unreadable: [] };
+  return reader && exclude
+    ? listFiles(reader, uri, exclude, signal)
+    : { files: [], unreadable: [] };
 }
 
 /** Brings a project's folder on the cluster up to date. Call it within `projects.inTurn`. */
@@ -73,7 +75,9 @@ export async function sendChanges(
 
   const listed = listing.files.filter(({ path }) => path !== script?.path);
   if (script) listed.push({ ...inMemory(script.content), path: script.path });
-  const named = project.reader ? await findUnlisted(project.reader, script?.names ?? [], listed) : [];
+  const named = project.reader
+    ? await findUnlisted(project.reader, script?.names ?? [], listed)
+    : [];
   const gone = await findDeleted(project, ledger, listing);
   await mirror.look([...[...listed, ...named].map(({ path }) => path), ...gone]);
   const files = [...listed, ...(await chooseIgnored(named, mirror, ledger, questions))];
@@ -141,7 +145,8 @@ async function chooseIgnored(
 ): Promise<LocalFile[]> {
   const accepted = named.filter(({ path }) => ledger.get(path).base !== undefined);
   const offered = named.filter(
-    (file) => !accepted.includes(file) && !mirror.has(file.path) && !ledger.get(file.path).isDeclined,
+    (file) =>
+      !accepted.includes(file) && !mirror.has(file.path) && !ledger.get(file.path).isDeclined,
   );
   const answer = offered[0] && (await questions.ignoredButNamed(offered));
   if (answer === 'decline') for (const { path } of offered) ledger.note(path, { isDeclined: true });
