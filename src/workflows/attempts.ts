@@ -1,6 +1,6 @@
 import * as path from 'node:path';
 import * as v from 'valibot';
-import { systemCode } from '../base/errors';
+import { isAlive } from '../base/processes';
 import { Store } from '../base/store';
 import { provenance } from './jobRecords';
 
@@ -50,13 +50,5 @@ export class Attempts {
     const isAbandoned = ({ owner, startedAt }: Attempt): boolean =>
       owner === undefined || !isAlive(owner) || Date.now() - startedAt > ABANDONED_AFTER_MS;
     return (await this.store.read()).filter((old) => old.host === host && isAbandoned(old));
-  }
-}
-
-function isAlive(processId: number): boolean {
-  try {
-    return process.kill(processId, 0);
-  } catch (error) {
-    return systemCode(error) !== 'ESRCH';
   }
 }

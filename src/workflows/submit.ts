@@ -15,10 +15,11 @@ import { launcher, withSourced } from './launcher';
 import { isShellScript, MAX_SCRIPT_BYTES, startsWithShebang } from './project/content';
 import { readRevision } from './project/git';
 import { pathsNamedIn } from './project/named';
-import { newFrozenCopy, resolveTyped } from './project/paths';
+import { newFrozenCopy } from './project/paths';
 import { unattended, type Questions } from './project/questions';
 import { freeze } from './project/remote';
 import { listProject, sendChanges, type Project, type Sent } from './project/send';
+import { underHome } from './remoteFolder';
 import { storeScript } from './scripts';
 import type { Prepared, Submitted } from './submitter';
 import type { Workbench } from './workbench';
@@ -109,7 +110,7 @@ export async function submit(
     const placed = await placeFiles();
     const submission = {
       script: await placeScript(posix.join(placed.folder, path), placed.hasScript),
-      cwd: resolveTyped(cwd, account.home, placed.folder),
+      cwd: posix.resolve(placed.folder, underHome(account, cwd)),
       sbatchArgs,
       args,
     };

@@ -1,8 +1,8 @@
-import { findPreset, type Preset } from '../../attach/presets';
+import { describePreset, findPreset, type Preset } from '../../attach/presets';
 import type { Cluster } from '../../cluster/cluster';
 import type { WorkspaceFile } from '../../workflows/submit';
 import { choose } from '../attach/choices';
-import { createPreset, describePreset, presetsOf } from '../attach/presetPicker';
+import { createPreset, readPresets } from '../attach/presetPicker';
 import type { Services } from '../commands/command';
 import type { Choices } from './choices';
 
@@ -26,11 +26,12 @@ export function presetOf(
 }
 
 export async function askForPreset({ services, cluster, file }: Draft): Promise<string | null> {
+  const presets = readPresets(services).filter((preset) => preset.cluster === cluster.config.name);
   const picked = await choose<string | null | undefined>(
     `Submit ${file.path}`,
     'It has no #SBATCH lines. Which preset gives it its options?',
     [
-      ...presetsOf(services, cluster).map((preset) => ({
+      ...presets.map((preset) => ({
         label: preset.name,
         detail: describePreset(preset),
         value: preset.name,

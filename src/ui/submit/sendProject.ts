@@ -1,9 +1,10 @@
+import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { HpcError } from '../../base/errors';
 import { counted } from '../../base/text';
 import type { Cluster } from '../../cluster/cluster';
-import { resolveTyped } from '../../workflows/project/paths';
 import { sendChanges, type Sent } from '../../workflows/project/send';
+import { underHome } from '../../workflows/remoteFolder';
 import type { Workbench } from '../../workflows/workbench';
 import type { Services } from '../commands/command';
 import { pickCluster } from '../commands/pickers';
@@ -77,7 +78,8 @@ export async function setProjectFolder({ workbench }: Services): Promise<void> {
   const folder = await pickLocalFolder(workbench);
   const cluster = await pickCluster(workbench);
   const local = localFolder(folder);
-  const { home } = await cluster.connect();
+  const account = await cluster.connect();
+  const resolve = (path: string): string => posix.resolve('/', underHome(account, path));
   const typed = await askText(
     {
       title: 'Set Project Folder',
@@ -87,11 +89,11 @@ export async function setProjectFolder({ workbench }: Services): Promise<void> {
     (text) => {
       if (/\p{Cc}|\$|^[^/~]|^~[^/]/u.test(text))
         return 'Type a path that starts with / or ~/, with no variables.';
-      const isTooWide = text && ['/', home].includes(resolveTyped(text, home));
+      const isTooWide = text && ['/', account.home].includes(resolve(text));
       return isTooWide ? 'Give the project a folder of its own.' : undefined;
     },
   );
-  await workbench.projects.map(cluster, local, typed ? resolveTyped(typed, home) : undefined);
+  await workbench.projects.map(cluster, local, typed ? resolve(typed) : undefined);
   const target = await clusterFolderOf(workbench, cluster, folder);
   notify('Information', `${local.name} goes to ${target} from now on. Nothing was moved.`);
 }

@@ -21,11 +21,3 @@ export function projectPath(project: string, path: string): string | undefined {
   const way = pathWithin(project, path);
   return way?.startsWith(`${FROZEN_COPIES}/`) ? way.split('/').slice(2).join('/') : way;
 }
-
-/** A path as a user types it: absolute, under `~`, or from `base`. */
-export function resolveTyped(typed: string, home: string, base = home): string {
-  return posix.resolve(
-    base,
-    typed.replace(/^~(?=\/|$)/, () => home),
-  );
-}
