@@ -137,6 +137,7 @@ describe('the main job, click by click, from the installed .vsix', function () {
     const script = '#!/bin/sh\n#SBATCH [here](command:hpc.refresh)\n';
     writeFileSync(path.join(editor.profile.workspace, 'hello.sbatch'), script);
     await submitFromExplorer('hello.sbatch');
+    await editor.dialog.getByRole('button', { name: 'Submit Anyway' }).click();
     const error = editor.notification(/Invalid directive found in batch script: \[here\]/);
     await error.waitFor();
     assert.equal(await error.locator('.notification-list-item-message a').count(), 0);

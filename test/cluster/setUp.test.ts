@@ -42,7 +42,7 @@ describe('setting up a site', () => {
     await cluster.connect();
     await cluster.refresh();
     assert.deepEqual(cluster.snapshot.accounts.last?.value, [
-      { account: 'science', qos: ['normal'] },
+      { account: 'science', qos: ['normal'], limits: [] },
     ]);
     await changeUser(laptop.workbench, 'big', 'colleague');
     assert.equal(await exec(['ssh', 'big', 'id -un']), 'colleague');

@@ -24,8 +24,8 @@ describe('the manifest', () => {
   });
 
   it('lets no workspace choose a host or a program', () => {
-    for (const { scope } of Object.values<{ scope: string }>(configuration.properties)) {
-      assert.equal(scope, 'application');
+    for (const [key, { scope }] of Object.entries<{ scope: string }>(configuration.properties)) {
+      assert.equal(scope, key === 'hpc.submit.exclude' ? 'resource' : 'application');
     }
   });
 });

@@ -7,6 +7,7 @@ import type { Command, Services } from './command';
 import { imageCommands } from './images';
 import { jobCommands } from './jobs';
 import { languageCommands } from './languages';
+import { nodeCommands } from './nodes';
 import { storageCommands } from './storage';
 import { submitCommands } from './submit';
 
@@ -15,6 +16,7 @@ export const COMMANDS = new Map<string, Command>(
     ...clusterCommands,
     ...jobCommands,
     ...submitCommands,
+    ...nodeCommands,
     ...attachCommands,
     ...attachedCommands,
     ...storageCommands,
