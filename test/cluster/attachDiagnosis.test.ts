@@ -62,7 +62,7 @@ describe('diagnosing an attach', () => {
     await onlyFault(
       jobId,
       `From this computer, as ${alias}`,
-      /administratively prohibited.*Use the Relay/,
+      /forwarding request failed.*Use the Relay/,
     );
     await block.firewall(node);
     await onlyFault(jobId, 'From the login node to the job', /can't reach .*Use the Relay/);

@@ -13,32 +13,39 @@ claim_guest_name() {
 }
 
 # A step starts with the login's variables. Modules and the like come from the job's own script,
-# so they are copied from its newest process that is outside any container.
+# so they are copied from one of its processes.
 adopt_job_environment() {
-  local id newest='' variable
-  for id in $(processes_with "SLURM_JOB_ID=$SLURM_JOB_ID"); do
-    [[ /proc/$id/ns/mnt -ef /proc/$$/ns/mnt ]] || continue
-    grep -qsz '^HPC_WORKBENCH_' "/proc/$id/environ" && continue
-    if [[ ! $newest ]] || (($(start_time "$id") >= $(start_time "$newest"))); then newest=$id; fi
+  local id variable variables=()
+  for id in $(rank_processes | sort -n | cut -d' ' -f2); do
+    while IFS= read -r -d '' variable; do variables+=("$variable"); done 2>/dev/null <"/proc/$id/environ"
+    # It may have ended meanwhile.
+    if ((${#variables[@]} > 0)); then break; fi
   done
-  # Lets srun in a terminal run beside the job's own steps.
-  export SLURM_OVERLAP=1
-  [[ $newest ]] || return 0
-  while IFS= read -r -d '' variable; do
+  for variable in "${variables[@]}"; do
     case ${variable%%=*} in
     # These belong to one task of the job, or to one shell.
     SLURM* | PMI* | OMPI_* | *RANK | *WORLD_SIZE | MASTER_* | *_VISIBLE_DEVICES | GPU_DEVICE_ORDINAL) ;;
     *[^[:alnum:]_]* | _ | SHELLOPTS | BASHOPTS | XDG_RUNTIME_DIR | DBUS_*) ;;
     *) export "${variable?}" ;;
     esac
-  done <"/proc/$newest/environ"
-  return 0
+  done
+  # Lets srun in a terminal run beside the job's own steps.
+  export SLURM_OVERLAP=1
 }
 
-# In clock ticks since the node booted.
-start_time() {
-  local stat fields
-  stat=$(cat "/proc/$1/stat" 2>/dev/null)
-  read -r -a fields <<<"${stat##*) }"
-  echo "${fields[19]:-0}"
+# Best is the script's newest process. On its other nodes, the oldest step is the likeliest to be
+# the script's. A process in a container has paths that don't exist outside.
+rank_processes() {
+  local id stat fields
+  for id in $(processes_with "SLURM_JOB_ID=$SLURM_JOB_ID"); do
+    [[ /proc/$id/ns/mnt -ef /proc/$$/ns/mnt ]] || continue
+    grep -qsz '^HPC_WORKBENCH_' "/proc/$id/environ" && continue
+    read -r stat 2>/dev/null <"/proc/$id/stat" || continue
+    read -r -a fields <<<"${stat##*) }"
+    if grep -qsz '^SLURM_STEP_ID=' "/proc/$id/environ"; then
+      echo "${fields[19]} $id"
+    else
+      echo "-${fields[19]}.$(printf %07d "$id") $id"
+    fi
+  done
 }
