@@ -14,7 +14,10 @@ until [ -d "$place" ]; do place=$(dirname "$place"); done
 echo "place=$place"
 echo "arch=$(uname -m)"
 echo "fileSystem=$(stat -f -c %T "$place")"
-echo "libc=$({ getconf GNU_LIBC_VERSION || ldd --version; } 2>&1 | head -n 1)"
+for library in /lib*/libc.so.6 /lib*/*/libc.so.6 /lib/ld-musl-*; do
+  if [ -x "$library" ]; then break; fi
+done
+echo "libc=$(getconf GNU_LIBC_VERSION 2>/dev/null || { [ -x "$library" ] && "$library" 2>&1; } | head -n 1)"
 
 for program in "$server"/bin/*/node "$server"/cli/servers/*/server/node; do
   # Two bytes of an ELF header name the architecture.

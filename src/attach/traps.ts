@@ -93,7 +93,7 @@ function judgeRoom(problem: string | undefined, move: SettingFix): Check {
 
 function judgeLibc(libc: string): Check {
   const name = 'C library';
-  const [, minor] = /(?:glibc|GNU libc|GLIBC).*?\b2\.(\d+)/.exec(libc) ?? [];
+  const [, minor] = /(?:glibc|GNU C Library).*?\b2\.(\d+)/.exec(libc) ?? [];
   if (Number(minor) >= LEAST_GLIBC_MINOR)
     return { name, verdict: 'passed', detail: `glibc 2.${minor ?? ''}` };
   const found = minor === undefined ? 'There is no glibc' : `glibc is 2.${minor}`;

@@ -3,6 +3,7 @@ import { hasKind, HpcError } from '../base/errors';
 import { formatDuration } from '../base/units';
 import type { Cluster } from '../cluster/cluster';
 import { awaitsLogin, isTransient } from '../cluster/connection';
+import { isInArray, rowsNamed } from '../slurm/arrays';
 import { findJob, isOver, type Job } from '../slurm/job';
 import { explainReason, stateInWords } from '../slurm/reasons';
 
@@ -53,13 +54,18 @@ export function describeWait({ state, reason, startTime }: Job): string {
   return seconds > 0 ? `${words}; expected to start in ${formatDuration(seconds)}` : words;
 }
 
+/** Also finds a task that still waits in its array's range. */
+export function findTask(jobs: readonly Job[], id: string): Job | undefined {
+  return isInArray(id) ? rowsNamed(jobs, id)[0] : findJob(jobs, id);
+}
+
 /** The job as it is now. Throws if it has ended. */
 export async function stillAlive(
   cluster: Cluster,
   jobId: string,
   signal?: AbortSignal,
 ): Promise<Job> {
-  const job = findJob(await unlessAborted(cluster.jobs.refresh(), signal), jobId);
+  const job = findTask(await unlessAborted(cluster.jobs.refresh(), signal), jobId);
   if (job && !isOver(job)) return job;
   const ending = job && job.state !== 'COMPLETING' ? ` (${stateInWords(job.state)})` : '';
   throw new HpcError('job-ended', `Job ${jobId} ended before we could attach${ending}.`, {

@@ -1,35 +1,15 @@
 import assert from 'node:assert/strict';
 import { rmSync } from 'node:fs';
 import * as path from 'node:path';
-import { attachToNewJob } from '../../src/workflows/attach/attach';
-import { ensureIncluded } from '../../src/workflows/sshInclude';
-import { planOf } from '../support/attaching';
+import { median, report, time } from '../support/bench';
 import { endSharedLogins } from '../support/credentials';
 import { eventually } from '../support/eventually';
 import { asRoot, emptyQueue, exec, onLogin, sshdLogCount, wrapProgram } from '../support/lab';
 import { Laptop } from '../support/laptop';
 import { EditorWindow } from '../support/window';
 
-const rows: Record<string, string>[] = [];
-const report = (work: string, ours: string, baseline: string) =>
-  rows.push({ work, ours, baseline });
-const median = (values: number[]) => values.sort((a, b) => a - b)[values.length >> 1]!;
-
-async function time(work: () => Promise<unknown>, runs = 1, between?: () => Promise<unknown>) {
-  const times = [];
-  for (let run = 0; run < runs; run++) {
-    const start = performance.now();
-    await work();
-    times.push(performance.now() - start);
-    await between?.();
-  }
-  const ms = median(times);
-  return ms < 1000 ? `${ms.toFixed(0)} ms` : `${(ms / 1000).toFixed(1)} s`;
-}
-
 describe('benchmarks', () => {
   const laptop = new Laptop();
-  after(() => console.table(rows));
 
   it('refreshes the queue', async () => {
     await wrapProgram('squeue', 'echo >>~/calls; exec /usr/bin/squeue "$@"');
@@ -47,26 +27,6 @@ describe('benchmarks', () => {
         `${byHand}: ssh hlrn squeue --me`,
       );
     }
-  });
-
-  it('attaches', async () => {
-    await ensureIncluded(laptop.workbench);
-    await laptop.cluster.connect();
-    const ours = await time(
-      () => attachToNewJob(laptop.workbench, laptop.cluster, planOf()),
-      5,
-      emptyQueue,
-    );
-    const byHand = await time(
-      async () => {
-        const id = await exec(['ssh', 'hlrn', 'sbatch --parsable --wrap "sleep 600"']);
-        await eventually('it runs', () => exec(['ssh', 'hlrn', 'squeue -h -t R -j', id]));
-        await exec(['ssh', 'hlrn', `srun --overlap --jobid=${id} true`]);
-      },
-      5,
-      emptyQueue,
-    );
-    report('Attach, to a first command', ours, `${byHand}: sbatch, squeue and srun over ssh`);
   });
 
   it('notices a dead link', async () => {

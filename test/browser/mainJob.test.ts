@@ -1,16 +1,13 @@
 import assert from 'node:assert/strict';
 import { readFileSync, writeFileSync } from 'node:fs';
-import { homedir } from 'node:os';
 import * as path from 'node:path';
 import { endSharedLogins } from '../support/credentials';
-import { eventually } from '../support/eventually';
-import { asRoot, emptyQueue, exec, jobField, jobsNamed, liveJobs, sbatch } from '../support/lab';
+import { asRoot, emptyQueue, jobField, jobsNamed, liveJobs, sbatch } from '../support/lab';
 import { EditorWindow } from '../support/window';
 
 describe('the main job, click by click, from the installed .vsix', function () {
   this.bail(true);
   let editor: EditorWindow;
-  const ourConfig = () => readFileSync(path.join(homedir(), '.ssh/hpc-workbench/config'), 'utf8');
   const shows = (view: string, text: string | RegExp) =>
     editor.view(view).getByText(text).first().waitFor();
   const submitFromExplorer = async (file: string) => {
@@ -100,37 +97,6 @@ describe('the main job, click by click, from the installed .vsix', function () {
     await startAttach();
     await editor.notification('Attaching needs a Remote-SSH extension').waitFor();
     assert.deepEqual(await jobsNamed('vscode'), []);
-  });
-
-  it('cancels the job when the attach is cancelled', async () => {
-    await editor.installRemoteSshStandIn();
-    await editor.showSidebar('HPC');
-    await editor.row(/hlrn\s*connected/).waitFor();
-    await startAttach();
-    await editor.dialog.waitFor();
-    await editor.screenshot('consent');
-    await editor.dialog.getByRole('button', { name: 'Add Line' }).click();
-    await editor.pick('debug');
-    await editor.answer('sbatch options', '--begin=now+1hour');
-    const progress = editor.notification('its start time has not come yet');
-    await progress.waitFor();
-    await editor.screenshot('waiting');
-    await progress.getByRole('button', { name: 'Cancel' }).click();
-    await editor.row(/vscode\s*Cancelled/).waitFor();
-    assert.deepEqual(await liveJobs(), []);
-  });
-
-  it('5. attaches, opens the alias in a new window, and drops it with the job', async () => {
-    await startAttach();
-    await editor.pick('grete:shared');
-    const folder = await editor.folderOpenedBy(() => editor.answer('sbatch options', '--gpus=1'));
-    assert.equal(folder, 'vscode-remote://ssh-remote+hlrn-ggpu101/home/researcher');
-    await editor.notification('ssh hlrn-ggpu101').waitFor();
-    assert.equal(await exec(['ssh', 'hlrn-ggpu101', 'echo $SLURM_JOB_ID']), (await liveJobs())[0]);
-
-    await editor.clickAction(editor.row(/vscode\s*Running/), 'Cancel Job');
-    await editor.dialog.getByRole('button', { name: 'Cancel Job' }).click();
-    await eventually('the entry goes', () => !ourConfig().includes('hlrn-ggpu101'));
   });
 
   it("shows sbatch's own words, as text, for a script that it refuses", async () => {

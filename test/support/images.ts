@@ -14,17 +14,28 @@ export async function busyboxFolder(): Promise<string> {
 }
 
 /** The same as a .sif, which is built once for each lab. It sets IN_IMAGE. */
-export async function busyboxImage(): Promise<string> {
-  const image = `${FOLDER}/busybox.sif`;
+export function busyboxImage(): Promise<string> {
+  return build('busybox', '');
+}
+
+/** With the machine's C library, which an editor's server needs. */
+export function glibcImage(): Promise<string> {
+  const libraries = '/lib/*/libc.so.6 /lib/*/libm.so.6 /lib/*/libdl.so.2 /lib/*/libpthread.so.0 /lib/*/librt.so.1 /lib/*/libutil.so.1';
+  return build('glibc', `cp -L --parents ${libraries} /lib*/ld-linux* /etc/passwd /etc/group "$APPTAINER_ROOTFS"`);
+}
+
+async function build(name: string, setUp: string): Promise<string> {
+  const image = `${FOLDER}/${name}.sif`;
   const definition = `Bootstrap: scratch
 %setup
   cp -a ${await busyboxFolder()}/. "$APPTAINER_ROOTFS"
+  ${setUp}
 %environment
   export IN_IMAGE=yes
 `;
   await asRoot(
     'login',
-    '[[ ! -f $1 ]] || exit 0; echo "$2" >/tmp/busybox.def; /usr/local/bin/apptainer -s build "$1" /tmp/busybox.def',
+    '[[ ! -f $1 ]] || exit 0; echo "$2" >/tmp/image.def; /usr/local/bin/apptainer -s build "$1" /tmp/image.def',
     image,
     definition,
   );

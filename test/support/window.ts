@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import * as path from 'node:path';
 import type { Browser, Locator, Page } from 'playwright-core';
 import { launchBrowser } from '../tools/browser';
@@ -14,6 +14,15 @@ import { root, run } from '../tools/processes';
 import { Profile } from '../tools/profile';
 import { eventually } from './eventually';
 
+async function installRemoteSshStandIn(profile: Profile): Promise<void> {
+  const out = path.join(profile.folder, 'remote-ssh.vsix');
+  const options = ['--no-dependencies', '--allow-missing-repository', '--skip-license'];
+  const vsce = [process.execPath, require.resolve('@vscode/vsce/vsce'), 'package', ...options];
+  const cwd = path.join(root, 'test/support/remoteSshStandIn');
+  await run([...vsce, '--out', out], { cwd, stdio: 'ignore' });
+  await installExtension(profile, out);
+}
+
 /** An editor in a real browser, with the packaged extension installed as a user would have it. */
 export class EditorWindow {
   page!: Page;
@@ -26,9 +35,10 @@ export class EditorWindow {
     private readonly browser: Browser,
   ) {}
 
-  static async open(settings: object = {}): Promise<EditorWindow> {
+  static async open(settings: object = {}, { hasRemoteSsh = false } = {}): Promise<EditorWindow> {
     const profile = Profile.create({ 'workbench.colorTheme': 'Default Dark Modern', ...settings });
     await installExtension(profile, VSIX);
+    if (hasRemoteSsh) await installRemoteSshStandIn(profile);
     const [server, gate, browser] = await Promise.all([
       startCodeServer(profile),
       openGate(profile.socket),
@@ -66,23 +76,18 @@ export class EditorWindow {
     this.profile.remove();
   }
 
-  /** Microsoft's extension can't be had here. This one has its id and nothing else. */
+  /** Microsoft's extension can't be had here. */
   async installRemoteSshStandIn(): Promise<void> {
-    const cwd = path.join(this.profile.folder, 'remote-ssh');
-    const manifest = { name: 'remote-ssh', publisher: 'ms-vscode-remote', version: '0.0.0' };
-    const rest = {
-      engines: { vscode: '*' },
-      extensionKind: ['workspace'],
-      files: ['package.json'],
-    };
-    mkdirSync(cwd);
-    writeFileSync(path.join(cwd, 'package.json'), JSON.stringify({ ...manifest, ...rest }));
-    const packagePath = `${cwd}.vsix`;
-    const options = ['--no-dependencies', '--allow-missing-repository', '--skip-license'];
-    const vsce = [process.execPath, require.resolve('@vscode/vsce/vsce'), 'package', ...options];
-    await run([...vsce, '--out', packagePath], { cwd, stdio: 'ignore' });
-    await installExtension(this.profile, packagePath);
+    await installRemoteSshStandIn(this.profile);
     await this.reload();
+  }
+
+  /** Leaves the workspace for one whose only folder is this URI. */
+  async openFolder(uri: string): Promise<void> {
+    const file = path.join(this.profile.folder, 'remote.code-workspace');
+    writeFileSync(file, JSON.stringify({ folders: [{ uri }] }));
+    await this.page.goto(this.gate.link(`/?workspace=${encodeURIComponent(file)}`));
+    await this.activity('HPC').waitFor();
   }
 
   /**
@@ -123,6 +128,10 @@ export class EditorWindow {
 
   notification(text: string | RegExp): Locator {
     return this.page.locator('.notification-toast').filter({ hasText: text }).first();
+  }
+
+  status(text: string | RegExp): Locator {
+    return this.page.locator('.statusbar-item').filter({ hasText: text }).first();
   }
 
   get dialog(): Locator {

@@ -6,10 +6,10 @@ import { hasKind, HpcError, toHpcError } from '../../base/errors';
 import { fingerprint } from '../../base/text';
 import type { Cluster } from '../../cluster/cluster';
 import { awaitsLogin } from '../../cluster/connection';
-import { findJob, type Job } from '../../slurm/job';
+import type { Job } from '../../slurm/job';
 import { jobBehind, type JobEntry, type Route } from '../../ssh/config/entry';
 import { findSsh } from '../../ssh/sshProgram';
-import { isAttachJob, stillAlive, waitUntilRunning, type Progress } from '../allocate';
+import { findTask, isAttachJob, stillAlive, waitUntilRunning, type Progress } from '../allocate';
 import { cancelJobs } from '../jobs';
 import type { Workbench } from '../workbench';
 import type { Plan } from './allocations';
@@ -90,7 +90,7 @@ export async function attachToJob(
 ): Promise<Attached> {
   await checkAttachable(workbench, cluster);
   await cluster.connect(progress.signal);
-  const job = findJob(await cluster.jobs.refresh(), request.jobId);
+  const job = findTask(await cluster.jobs.refresh(), request.jobId);
   if (job) return enterWhenRunning(workbench, cluster, { ...request, jobId: job.id }, progress);
   throw new HpcError('job-ended', `${cluster.config.name} has no job ${request.jobId} of yours.`, {
     nextStep: 'It may have ended. Attach with no job id to get a new one.',

@@ -1,0 +1,107 @@
+import assert from 'node:assert/strict';
+import { spawn, type ChildProcess } from 'node:child_process';
+import { once } from 'node:events';
+import { realpathSync } from 'node:fs';
+import * as path from 'node:path';
+import type { Browser, Page } from 'playwright-core';
+import { attaching, ssh } from '../support/attaching';
+import { eventually } from '../support/eventually';
+import { glibcImage } from '../support/images';
+import { asRoot, HOME, KILL_SESSIONS, onLogin } from '../support/lab';
+import { Laptop } from '../support/laptop';
+import { launchBrowser } from '../tools/browser';
+import { condaPath } from '../tools/install';
+import { root } from '../tools/processes';
+
+const PORT = 18443;
+
+describe("an editor's server inside the job", () => {
+  const laptop = new Laptop();
+  const { attach } = attaching(laptop);
+  const prefix = realpathSync(condaPath('code-server'));
+  let browser: Browser;
+  let page: Page;
+  let link: ChildProcess;
+
+  before(async () => (browser = await launchBrowser()));
+  afterEach(async () => {
+    await page.close();
+    link.kill();
+  });
+  after(() => browser.close());
+
+  /** As Remote-SSH connects: it pipes a script to bash, which starts the server unless one runs. */
+  async function connect(alias: string): Promise<string> {
+    link = spawn('ssh', ['-T', '-L', `${PORT}:127.0.0.1:${PORT}`, alias, 'bash']);
+    link.stdin!.write(`mkdir -p ~/.vscode-server && cd ~/.vscode-server
+      if ! grep -qs 'HTTP server listening' log; then
+        nohup ${prefix}/bin/node ${prefix}/share/code-server/out/node/entry.js --auth=none \\
+          --bind-addr=127.0.0.1:${PORT} --user-data-dir=. --disable-workspace-trust \\
+          --disable-telemetry --disable-update-check </dev/null >log 2>&1 &
+        echo $! >pid
+      fi
+      until grep -q 'HTTP server listening' log || ! kill -0 $(cat pid); do sleep 0.1; done
+      kill -0 $(cat pid) && cat pid || cat log\n`);
+    const answer = String(await once(link.stdout!, 'data'));
+    assert.match(answer, /^\d+\n$/);
+    return answer;
+  }
+
+  async function openTerminal(alias: string): Promise<string> {
+    const settings = {
+      'chat.disableAIFeatures': true,
+      'terminal.integrated.gpuAcceleration': 'off',
+      'workbench.startupEditor': 'terminal',
+      'workbench.secondarySideBar.defaultVisibility': 'hidden',
+    };
+    await onLogin('mkdir -p .vscode-server/User project; echo "$1" >.vscode-server/User/settings.json', JSON.stringify(settings));
+    const server = await connect(alias);
+    page = await browser.newPage({ viewport: { width: 1200, height: 700 } });
+    page.setDefaultTimeout(60_000);
+    await page.goto(`http://127.0.0.1:${PORT}/?folder=${HOME}/project`);
+    await page.locator('.xterm-rows', { hasText: '$' }).waitFor();
+    return server;
+  }
+
+  async function terminalSays(line: string, expected: string): Promise<void> {
+    await page.locator('.xterm-screen').click();
+    await page.keyboard.type(`${line}\n`);
+    await page.locator('.xterm-rows', { hasText: expected }).waitFor();
+  }
+
+  /** The debugger and notebook kernels start from the extension host, and inherit what it has. */
+  function extensionHostVariables(): Promise<string> {
+    const script = 'tr "\\0" "\\n" <"/proc/$(pgrep -u researcher -f "type=extension[H]ost")/environ"';
+    return eventually('the extension host runs', () => asRoot('login', script));
+  }
+
+  async function outlivesTheLink(alias: string, server: string, name: string): Promise<void> {
+    await terminalSays('kept=before; echo "set $kept"', 'set before');
+    await Promise.all([once(link, 'exit'), asRoot('login', KILL_SESSIONS)]);
+    await assert.rejects(fetch(`http://127.0.0.1:${PORT}/healthz`));
+    assert.equal(await connect(alias), server);
+    await terminalSays('echo "still $kept"', 'still before');
+    await page.screenshot({ path: path.join(root, 'out/screenshots', `${name}.png`) });
+  }
+
+  it("gives its terminal and its extensions the job's environment, and outlives the link", async () => {
+    await onLogin(`mkdir -p venv/bin; echo 'export PATH=~/venv/bin:$PATH' >venv/bin/activate`);
+    const { alias, jobId } = await attach({ sbatchArgs: ['--gpus=1'], environment: { venv: '~/venv' } });
+    const server = await openTerminal(alias);
+    await terminalSays('echo "job $SLURM_JOB_ID, GPU $CUDA_VISIBLE_DEVICES"', `job ${jobId}, GPU 0`);
+    const variables = await extensionHostVariables();
+    assert.match(variables, new RegExp(`^SLURM_JOB_ID=${jobId}$`, 'm'));
+    assert.match(variables, /^PATH=.*venv\/bin/m);
+    await outlivesTheLink(alias, server, 'inside-the-job');
+  });
+
+  it('does the same inside a container that has no bash', async () => {
+    const container = { runtime: 'apptainer' as const, image: await glibcImage(), binds: [prefix] };
+    const { alias, jobId } = await attach({ environment: { container } });
+    await assert.rejects(ssh(alias, 'command -v bash'));
+    const server = await openTerminal(alias);
+    await terminalSays('echo "job $SLURM_JOB_ID in $(cat /etc/image-name)"', `job ${jobId} in busybox`);
+    assert.match(await extensionHostVariables(), /^IN_IMAGE=yes$/m);
+    await outlivesTheLink(alias, server, 'inside-the-container');
+  });
+});
