@@ -6,7 +6,16 @@ import { ssh } from '../support/attaching';
 import { endSharedLogins } from '../support/credentials';
 import { eventually } from '../support/eventually';
 import { busyboxImage } from '../support/images';
-import { emptyQueue, HOME, jobField, liveJobs, onLogin, resetHome, sbatch, untilState } from '../support/lab';
+import {
+  emptyQueue,
+  HOME,
+  jobField,
+  liveJobs,
+  onLogin,
+  resetHome,
+  sbatch,
+  untilState,
+} from '../support/lab';
 import { EditorWindow } from '../support/window';
 
 describe('attaching, click by click, from the installed .vsix', function () {
@@ -17,13 +26,17 @@ describe('attaching, click by click, from the installed .vsix', function () {
   const userConfig = path.join(homedir(), '.ssh/config');
   const originalConfig = readFileSync(userConfig, 'utf8');
   const settings = () => JSON.parse(readFileSync(editor.profile.settingsFile, 'utf8'));
-  const click = (label: string, within = editor.dialog) => within.getByRole('button', { name: label, exact: true }).click();
+  const click = (label: string, within = editor.dialog) =>
+    within.getByRole('button', { name: label, exact: true }).click();
   const tidy = () => editor.runCommand('Notifications: Clear All Notifications');
 
   before(async () => {
     const theme = process.env.HPC_THEME ?? 'Default Light Modern';
     const clusters = [{ name: 'hlrn', site: 'dei' }];
-    editor = await EditorWindow.open({ 'hpc.clusters': clusters, 'workbench.colorTheme': theme }, { hasRemoteSsh: true });
+    editor = await EditorWindow.open(
+      { 'hpc.clusters': clusters, 'workbench.colorTheme': theme },
+      { hasRemoteSsh: true },
+    );
     await editor.widenSidebar(480);
   });
   afterEach(async function () {
@@ -37,7 +50,10 @@ describe('attaching, click by click, from the installed .vsix', function () {
   });
 
   it("asks once, with what is free on top, and opens the project's folder on the preset's alias", async () => {
-    await untilState(await sbatch('--gres=gpu:a100:1', '-J', 'other', '-o', '/dev/null'), 'RUNNING');
+    await untilState(
+      await sbatch('--gres=gpu:a100:1', '-J', 'other', '-o', '/dev/null'),
+      'RUNNING',
+    );
     await editor.showSidebar('HPC');
     await editor.clickAction(editor.view('Jobs'), 'Attach to Compute Node');
     await editor.dialog.getByText('meant as a gateway').waitFor();
@@ -46,18 +62,26 @@ describe('attaching, click by click, from the installed .vsix', function () {
     await editor.pick('grete:shared');
     await editor.quickInput.getByText('Would wait').waitFor();
     const offers = await editor.quickInput.locator('.monaco-list-row').allInnerTexts();
-    assert.deepEqual(offers.map((text) => text.replace(/\s+/g, ' ').trim()), ['1 × a100 Free now', 'No GPU', '2 × a100 Would wait']);
+    assert.deepEqual(
+      offers.map((text) => text.replace(/\s+/g, ' ').trim()),
+      ['1 × a100 Free now', 'No GPU', '2 × a100 Would wait'],
+    );
     await editor.screenshot('attach-gpus');
     for (const choice of ['1 × a100', '4 CPUs', '8 GiB', '2h']) await editor.pick(choice);
     await editor.quickInput.getByText('Conda Environment…').waitFor();
     await editor.screenshot('attach-environments');
     await editor.pick('None');
     const folder = await editor.folderOpenedBy(() => editor.answer('A name for these answers'));
-    project = /^vscode-remote:\/\/ssh-remote\+hlrn-a100(\/home\/researcher\/hpc-workbench\/projects\/my-project-\w+)$/.exec(folder)![1]!;
+    project =
+      /^vscode-remote:\/\/ssh-remote\+hlrn-a100(\/home\/researcher\/hpc-workbench\/projects\/my-project-\w+)$/.exec(
+        folder,
+      )![1]!;
 
     jobId = await ssh('hlrn-a100', 'echo $SLURM_JOB_ID');
     assert.match(await ssh('hlrn-ggpu101', `ls ${project}`), /train.sbatch/);
-    const asked = await Promise.all(['Partition', 'NumCPUs', 'MinMemory', 'TimeLimit'].map((field) => jobField(jobId, field)));
+    const asked = await Promise.all(
+      ['Partition', 'NumCPUs', 'MinMemory', 'TimeLimit'].map((field) => jobField(jobId, field)),
+    );
     assert.deepEqual(asked, ['grete:shared', '4', '8G', '2:00:00']);
     assert.equal(settings()['hpc.presets'][0].name, 'a100');
     await editor.status(/ggpu101 · (2h|1h 59m)/).waitFor();
@@ -77,7 +101,10 @@ describe('attaching, click by click, from the installed .vsix', function () {
     await editor.clickAction(editor.row(/^a100\s*Running/), 'Attach to Compute Node');
     await editor.quickInput.getByText('Start Another Job').waitFor();
     await editor.screenshot('attach-live-job');
-    assert.match(await editor.folderOpenedBy(() => editor.pick(`Attach to Job ${jobId}`)), /\+hlrn-a100\//);
+    assert.match(
+      await editor.folderOpenedBy(() => editor.pick(`Attach to Job ${jobId}`)),
+      /\+hlrn-a100\//,
+    );
     assert.equal((await liveJobs()).length, 2);
     await tidy();
   });
@@ -96,18 +123,24 @@ describe('attaching, click by click, from the installed .vsix', function () {
 
   it("opens a job's notebook in the browser, attaches to that job, and detaches", async () => {
     await onLogin('mkdir site; echo my notebook >site/index.html');
-    const script = 'echo "http://localhost:18888/?token=a1"; exec busybox httpd -f -p 127.0.0.1:18888 -h site';
+    const script =
+      'echo "http://localhost:18888/?token=a1"; exec busybox httpd -f -p 127.0.0.1:18888 -h site';
     const id = await sbatch('-J', 'jupyter', '-w', 'runner-01', '--wrap', script);
     await eventually('it has started', () => onLogin('cat "slurm-$1.out"', id));
     await editor.clickAction(editor.view('Jobs'), 'Refresh');
     const row = editor.row(/jupyter\s*Running/);
     await editor.chooseFromContextMenu(row, 'Forward Port');
-    const [tab] = await Promise.all([editor.page.context().waitForEvent('page'), editor.pick('Port 18888 on runner-01')]);
+    const [tab] = await Promise.all([
+      editor.page.context().waitForEvent('page'),
+      editor.pick('Port 18888 on runner-01'),
+    ]);
     await tab.getByText('my notebook').waitFor();
     assert.match(tab.url(), /18888\/\?token=a1$/);
     await tab.close();
 
-    const folder = await editor.folderOpenedBy(() => editor.clickAction(row, 'Attach to Compute Node'));
+    const folder = await editor.folderOpenedBy(() =>
+      editor.clickAction(row, 'Attach to Compute Node'),
+    );
     assert.equal(folder, `vscode-remote://ssh-remote+hlrn-runner-01${HOME}`);
     await tidy();
     await editor.chooseFromContextMenu(row, 'Detach from Job');
@@ -144,7 +177,9 @@ describe('attaching, click by click, from the installed .vsix', function () {
     await editor.showSidebar('Explorer');
     await editor.chooseFromContextMenu(editor.row('there.sbatch'), 'Submit to Cluster');
     await click('Open Log', editor.notification('Submitted there.sbatch'));
-    await editor.page.locator('.view-line', { hasText: new RegExp(`ran.in.${project}$`) }).waitFor();
+    await editor.page
+      .locator('.view-line', { hasText: new RegExp(`ran.in.${project}$`) })
+      .waitFor();
   });
 
   it('offers a job to a window that has none, and finds it again after a reload', async () => {
@@ -162,7 +197,10 @@ describe('attaching, click by click, from the installed .vsix', function () {
     await onLogin('scancel "$1"', blocker);
     await untilState((await liveJobs())[0]!, 'RUNNING');
     await editor.runCommand('HPC: Refresh');
-    await editor.notification(/Job \d+ on hlrn is ready on ggpu101/).getByText('Reload Window').waitFor();
+    await editor
+      .notification(/Job \d+ on hlrn is ready on ggpu101/)
+      .getByText('Reload Window')
+      .waitFor();
     assert.deepEqual(await liveJobs(), [await ssh('hlrn-a100', 'echo $SLURM_JOB_ID')]);
   });
 
@@ -177,7 +215,10 @@ describe('attaching, click by click, from the installed .vsix', function () {
     await editor.notification('You can now uninstall it').waitFor();
     assert.equal(readFileSync(userConfig, 'utf8'), originalConfig.replace(/^Include.*\n/, ''));
     assert.equal(existsSync(path.join(homedir(), '.ssh/hpc-workbench')), false);
-    assert.deepEqual(Object.keys(settings()).filter((key) => /^(hpc|remote)\./.test(key)), []);
+    assert.deepEqual(
+      Object.keys(settings()).filter((key) => /^(hpc|remote)\./.test(key)),
+      [],
+    );
     assert.deepEqual([await liveJobs(), await onLogin('ls -d hpc-workbench || true')], [[], '']);
   });
 });

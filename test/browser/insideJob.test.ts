@@ -35,7 +35,7 @@ describe("an editor's server inside the job", () => {
     link = spawn('ssh', ['-T', '-L', `${PORT}:127.0.0.1:${PORT}`, alias, 'bash']);
     link.stdin!.write(`mkdir -p ~/.vscode-server && cd ~/.vscode-server
       if ! grep -qs 'HTTP server listening' log; then
-        nohup ${prefix}/bin/node ${prefix}/share/code-server/out/node/entry.js --auth=none \\
+        ${prefix}/bin/node ${prefix}/share/code-server/out/node/entry.js --auth=none \\
           --bind-addr=127.0.0.1:${PORT} --user-data-dir=. --disable-workspace-trust \\
           --disable-telemetry --disable-update-check </dev/null >log 2>&1 &
         echo $! >pid
@@ -54,7 +54,10 @@ describe("an editor's server inside the job", () => {
       'workbench.startupEditor': 'terminal',
       'workbench.secondarySideBar.defaultVisibility': 'hidden',
     };
-    await onLogin('mkdir -p .vscode-server/User project; echo "$1" >.vscode-server/User/settings.json', JSON.stringify(settings));
+    await onLogin(
+      'mkdir -p .vscode-server/User project; echo "$1" >.vscode-server/User/settings.json',
+      JSON.stringify(settings),
+    );
     const server = await connect(alias);
     page = await browser.newPage({ viewport: { width: 1200, height: 700 } });
     page.setDefaultTimeout(60_000);
@@ -71,7 +74,8 @@ describe("an editor's server inside the job", () => {
 
   /** The debugger and notebook kernels start from the extension host, and inherit what it has. */
   function extensionHostVariables(): Promise<string> {
-    const script = 'tr "\\0" "\\n" <"/proc/$(pgrep -u researcher -f "type=extension[H]ost")/environ"';
+    const script =
+      'tr "\\0" "\\n" <"/proc/$(pgrep -u researcher -f "type=extension[H]ost")/environ"';
     return eventually('the extension host runs', () => asRoot('login', script));
   }
 
@@ -86,9 +90,15 @@ describe("an editor's server inside the job", () => {
 
   it("gives its terminal and its extensions the job's environment, and outlives the link", async () => {
     await onLogin(`mkdir -p venv/bin; echo 'export PATH=~/venv/bin:$PATH' >venv/bin/activate`);
-    const { alias, jobId } = await attach({ sbatchArgs: ['--gpus=1'], environment: { venv: '~/venv' } });
+    const { alias, jobId } = await attach({
+      sbatchArgs: ['--gpus=1'],
+      environment: { venv: '~/venv' },
+    });
     const server = await openTerminal(alias);
-    await terminalSays('echo "job $SLURM_JOB_ID, GPU $CUDA_VISIBLE_DEVICES"', `job ${jobId}, GPU 0`);
+    await terminalSays(
+      'echo "job $SLURM_JOB_ID, GPU $CUDA_VISIBLE_DEVICES"',
+      `job ${jobId}, GPU 0`,
+    );
     const variables = await extensionHostVariables();
     assert.match(variables, new RegExp(`^SLURM_JOB_ID=${jobId}$`, 'm'));
     assert.match(variables, /^PATH=.*venv\/bin/m);
@@ -100,7 +110,10 @@ describe("an editor's server inside the job", () => {
     const { alias, jobId } = await attach({ environment: { container } });
     await assert.rejects(ssh(alias, 'command -v bash'));
     const server = await openTerminal(alias);
-    await terminalSays('echo "job $SLURM_JOB_ID in $(cat /etc/image-name)"', `job ${jobId} in busybox`);
+    await terminalSays(
+      'echo "job $SLURM_JOB_ID in $(cat /etc/image-name)"',
+      `job ${jobId} in busybox`,
+    );
     assert.match(await extensionHostVariables(), /^IN_IMAGE=yes$/m);
     await outlivesTheLink(alias, server, 'inside-the-container');
   });

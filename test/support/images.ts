@@ -20,8 +20,12 @@ export function busyboxImage(): Promise<string> {
 
 /** With the machine's C library, which an editor's server needs. */
 export function glibcImage(): Promise<string> {
-  const libraries = '/lib/*/libc.so.6 /lib/*/libm.so.6 /lib/*/libdl.so.2 /lib/*/libpthread.so.0 /lib/*/librt.so.1 /lib/*/libutil.so.1';
-  return build('glibc', `cp -L --parents ${libraries} /lib*/ld-linux* /etc/passwd /etc/group "$APPTAINER_ROOTFS"`);
+  const libraries =
+    '/lib/*/libc.so.6 /lib/*/libm.so.6 /lib/*/libdl.so.2 /lib/*/libpthread.so.0 /lib/*/librt.so.1 /lib/*/libutil.so.1';
+  return build(
+    'glibc',
+    `cp -L --parents ${libraries} /lib*/ld-linux* /etc/passwd /etc/group "$APPTAINER_ROOTFS"`,
+  );
 }
 
 async function build(name: string, setUp: string): Promise<string> {

@@ -23,6 +23,7 @@ adopt_job_environment() {
   done
   for variable in "${variables[@]}"; do
     case ${variable%%=*} in
+    SLURM_ARRAY_* | SLURM_JOB_NAME | SLURM_SUBMIT_DIR) export "${variable?}" ;;
     # These belong to one task of the job, or to one shell.
     SLURM* | PMI* | OMPI_* | *RANK | *WORLD_SIZE | MASTER_* | *_VISIBLE_DEVICES | GPU_DEVICE_ORDINAL) ;;
     *[^[:alnum:]_]* | _ | SHELLOPTS | BASHOPTS | XDG_RUNTIME_DIR | DBUS_*) ;;

@@ -5,9 +5,16 @@ const vscode = require('vscode');
 const { Directory, File } = vscode.FileType;
 
 function ssh(uri, command) {
-  const args = ['-o', 'BatchMode=yes', uri.authority.split('+')[1], command.replace('{}', `'${uri.path}'`)];
+  const args = [
+    '-o',
+    'BatchMode=yes',
+    uri.authority.split('+')[1],
+    command.replace('{}', `'${uri.path}'`),
+  ];
   return new Promise((resolve, reject) =>
-    execFile('ssh', args, (error, stdout) => (error ? reject(vscode.FileSystemError.FileNotFound(uri)) : resolve(stdout))),
+    execFile('ssh', args, (error, stdout) =>
+      error ? reject(vscode.FileSystemError.FileNotFound(uri)) : resolve(stdout),
+    ),
   );
 }
 
@@ -19,10 +26,18 @@ exports.activate = () =>
       watch: () => new vscode.Disposable(() => undefined),
       async stat(uri) {
         const [size, kind] = (await ssh(uri, "stat -c '%s %F' {}")).trim().split(' ');
-        return { type: kind === 'directory' ? Directory : File, size: Number(size), ctime: 0, mtime: 0 };
+        return {
+          type: kind === 'directory' ? Directory : File,
+          size: Number(size),
+          ctime: 0,
+          mtime: 0,
+        };
       },
       readDirectory: async (uri) =>
-        ((await ssh(uri, 'ls -p {}')).match(/.+/g) ?? []).map((name) => [name.replace('/', ''), name.endsWith('/') ? Directory : File]),
+        ((await ssh(uri, 'ls -p {}')).match(/.+/g) ?? []).map((name) => [
+          name.replace('/', ''),
+          name.endsWith('/') ? Directory : File,
+        ]),
       readFile: async (uri) => Buffer.from(await ssh(uri, 'cat {}')),
     },
     { isReadonly: true },
