@@ -21,7 +21,7 @@ const READERS: Readonly<Record<string, PathReader>> = {
 
 const HUNG_AFTER_MS = 10_000;
 
-export const UNREADABLE = "The quota command's output is in a form that we can't read.";
+export const UNREADABLE = "Its quota can't be read as figures.";
 
 export interface PathQuota {
   readonly exists: boolean;

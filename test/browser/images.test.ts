@@ -49,10 +49,15 @@ describe('quotas and images, click by click', function () {
        esac`,
     );
     await onLogin(`echo 'export SCRATCH=${SCRATCH} WORK=/var/tmp' >>.bash_profile`);
-    editor = await EditorWindow.open({ 'hpc.clusters': [{ name: 'hlrn' }] });
+    editor = await EditorWindow.open({
+      'hpc.clusters': [{ name: 'hlrn' }],
+      'hpc.presets': [{ name: 'small', cluster: 'hlrn' }],
+      'terminal.integrated.gpuAcceleration': 'off',
+      'workbench.colorTheme': 'Default Light Modern',
+    });
     const header = `Bootstrap: localimage\nFrom: ${await busyboxImage()}\n`;
     write('notes.txt', 'from the laptop\n');
-    write('tools.def', `${header}%files\n  notes.txt /opt\n%post\n  cat /opt/notes.txt\n`);
+    write('tools.def', `${header}%files\n  notes.txt /opt/\n%post\n  cat /opt/notes.txt\n`);
     write('broken.def', `${header}%post\n  echo fine\n  make install\n`);
     write('Dockerfile', 'FROM scratch\n');
     write('torch.edf.toml', 'image = "nvcr.io#nvidia/pytorch:25.01-py3"\n');
@@ -135,9 +140,18 @@ describe('quotas and images, click by click', function () {
     }
   });
 
-  it('5. writes a job script for an image', async () => {
+  it('5. gives an image a job script and a shell', async () => {
     await editor.runCommand('Notifications: Clear All Notifications');
     await editor.clickAction(editor.row('tools.sif'), 'New Job Script');
     await inEditor(/\/home\/scratch\/tools\.sif.python/);
+    await editor.clickAction(editor.row('tools.sif'), 'Open Shell');
+    await editor.pick(/^small/);
+    const terminal = editor.page.locator('.terminal-wrapper.active .xterm-rows');
+    await terminal
+      .getByText(/Apptainer>|\$/)
+      .first()
+      .waitFor();
+    await editor.page.keyboard.type('cat /opt/notes.txt\n');
+    await terminal.getByText('from the laptop').waitFor();
   });
 });

@@ -5,6 +5,9 @@ import type { Row } from '../views/row';
 import { taking, type Commands, type Services } from './command';
 import { pickCluster } from './pickers';
 
+/** Made on first use, as most sites never need it. */
+let quotaOutput: vscode.OutputChannel | undefined;
+
 async function showStorage({ workbench }: Services): Promise<readonly Usage[]> {
   const cluster = await pickCluster(workbench);
   await vscode.commands.executeCommand('hpc.storage.focus');
@@ -14,8 +17,9 @@ async function showStorage({ workbench }: Services): Promise<readonly Usage[]> {
 async function showQuotaOutput({ workbench }: Services, row: Row): Promise<void> {
   const { storage } = await pickCluster(workbench, row);
   const usage = storage.reading.last?.value.find(({ path, output }) => path === row.path && output);
-  const content = usage?.output ?? '';
-  await vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ content }));
+  quotaOutput ??= vscode.window.createOutputChannel('HPC Quota');
+  quotaOutput.replace(usage?.output ?? '');
+  quotaOutput.show();
 }
 
 export const storageCommands: Commands = {

@@ -125,7 +125,7 @@ function adviceOn(log: string): string {
   if (/no such host|network is unreachable|i\/o timeout|name resolution/i.test(end)) {
     return 'The node may have no internet: choose other nodes, or use a Dockerfile on this computer.';
   }
-  return "The job's log has the rest. Whatever was at that path is unchanged.";
+  return "Nothing was replaced. The job's log has the rest.";
 }
 
 function prepareBuild(staging: string, output: string): RemoteCommand<void> {

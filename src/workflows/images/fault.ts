@@ -67,5 +67,7 @@ const COMPLAINT = /^(FATAL:|ERROR:|Error:|error\b|critical\b|\[ERROR\]|\w+Error\
 export function lastWords(log: string): string {
   const lines = log.split('\n').filter((line) => line.trim() && !/^(INFO|WARNING):/.test(line));
   const end = lines.findLastIndex((line) => COMPLAINT.test(line)) + 1 || lines.length;
-  return lines.slice(Math.max(end - 2, 0), end).join('\n');
+  const [cause = '', complaint = ''] = lines.slice(Math.max(end - 2, 0), end);
+  // Of a failed script, Apptainer says only that it failed.
+  return /^FATAL:.*exit status \d+$/.test(complaint) ? cause : `${cause}\n${complaint}`;
 }
