@@ -113,7 +113,7 @@ describe('quotas and images, click by click', function () {
     await editor.answer('Its path on the cluster', `${SCRATCH}/tools.sif`);
     await editor.pick(/^Start.*Sends 2 files/);
     await editor.notification('tools.sif is ready').waitFor();
-    await inEditor(/^from.the.laptop/);
+    await inEditor(/scratch\/tools\.sif.(on|is.ready)/);
   });
 
   it('4. converts, pulls, creates and installs', async () => {
