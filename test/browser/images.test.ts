@@ -32,6 +32,11 @@ describe('quotas and images, click by click', function () {
     await editor.showSidebar('Explorer');
     await editor.chooseFromContextMenu(editor.row(name), command);
   };
+  /** Its log takes the focus, which would close the next menu. */
+  const start = async (summary: string, name: string): Promise<void> => {
+    await editor.pick(new RegExp(`^Start.*${summary}`));
+    await editor.page.locator('.tab.active', { hasText: `build-${name}` }).waitFor();
+  };
   const toggle = (view: string) => editor.view(view).locator('.pane-header h3').click();
 
   before(async () => {
@@ -120,14 +125,14 @@ describe('quotas and images, click by click', function () {
     const registry = await serveRegistry(`${folder}/image`);
     try {
       await onFile('Dockerfile', 'Build Image');
-      await editor.pick(/^Start.*This computer builds/);
+      await start('This computer builds', 'my-project');
       await editor.runCommand('HPC: Pull Image');
       await editor.answer("The image's name", `${registry.host}/base:1.0`);
-      await editor.pick(/^Start.*A job downloads/);
+      await start('A job downloads', 'base');
       await onFile('environment.yml', 'Create Environment');
       await editor.pick('Save As');
       await editor.answer('Its path on the cluster', `${SCRATCH}/greeter`);
-      await editor.pick(/^Start.*conda environment/);
+      await start('conda environment', 'greeter');
       await onFile('torch.edf.toml', 'Install EDF');
       await editor.showSidebar('HPC');
       await toggle('Storage');

@@ -87,7 +87,7 @@ export async function serveRegistry(folder: string): Promise<{ host: string; sto
 }
 
 /**
- * Puts a `docker` first on this process's PATH, and returns what undoes that. It notes its calls
+ * Puts a `docker` first on the laptop's PATH, and returns what undoes that. It notes its calls
  * and the context's files in `folder`/calls, fails at `RUN false`, and saves `archive`.
  */
 export function standInForDocker(folder: string, archive: string): () => void {
@@ -103,9 +103,18 @@ save) cp '${archive}' "$3" ;;
 esac
 `;
   fs.writeFileSync(`${folder}/docker`, body, { mode: 0o755 });
-  const { PATH } = process.env;
-  process.env.PATH = `${folder}:${PATH}`;
-  return () => void (process.env.PATH = PATH);
+  const before = process.env;
+  // Should a real client be found all the same, it must not reach the machine's engine.
+  const nowhere = `unix://${folder}/none.sock`;
+  const PATH = `${folder}:${before.PATH}`;
+  process.env = { ...before, PATH, DOCKER_HOST: nowhere, CONTAINER_HOST: nowhere };
+  // The editor takes its PATH from a login shell.
+  const profile = `${before.HPC_LAB}/laptop home/.bash_profile`;
+  fs.writeFileSync(profile, `PATH='${folder}':$PATH\n`);
+  return () => {
+    process.env = before;
+    fs.rmSync(profile);
+  };
 }
 
 /** Makes the package `greeting` 1.0 as a wheel in SCRATCH/wheels, and for conda in SCRATCH/channel. */

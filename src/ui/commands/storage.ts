@@ -1,12 +1,10 @@
 import * as vscode from 'vscode';
 import type { Usage } from '../../storage/usage';
 import { listQuotas } from '../../workflows/storage';
+import { freshOutput } from '../namedOutput';
 import type { Row } from '../views/row';
 import { taking, type Commands, type Services } from './command';
 import { pickCluster } from './pickers';
-
-/** Made on first use, as most sites never need it. */
-let quotaOutput: vscode.OutputChannel | undefined;
 
 async function showStorage({ workbench }: Services): Promise<readonly Usage[]> {
   const cluster = await pickCluster(workbench);
@@ -17,9 +15,7 @@ async function showStorage({ workbench }: Services): Promise<readonly Usage[]> {
 async function showQuotaOutput({ workbench }: Services, row: Row): Promise<void> {
   const { storage } = await pickCluster(workbench, row);
   const usage = storage.reading.last?.value.find(({ path, output }) => path === row.path && output);
-  quotaOutput ??= vscode.window.createOutputChannel('HPC Quota');
-  quotaOutput.replace(usage?.output ?? '');
-  quotaOutput.show();
+  freshOutput('HPC Quota').append(usage?.output ?? '');
 }
 
 export const storageCommands: Commands = {

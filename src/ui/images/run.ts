@@ -13,6 +13,7 @@ import { nodeArchitecture } from '../../workflows/images/jobOptions';
 import { withSavedImage, type LaptopRecipe } from '../../workflows/images/laptopImage';
 import type { Services } from '../commands/command';
 import { notify, runCommand, showError, type Actions } from '../messages';
+import { freshOutput } from '../namedOutput';
 import { withCancellableProgress, withStatusProgress } from '../progress';
 import { confirmRoom } from '../storage/room';
 import type { Plan } from './review';
@@ -45,12 +46,11 @@ export async function buildOnLaptop(
   plan: Plan,
   recipe: LaptopRecipe,
 ): Promise<string> {
-  const { output } = services;
   const architecture = await nodeArchitecture(plan.cluster, plan.sbatchArgs);
-  output.show(true);
+  const output = freshOutput('HPC Build');
   return withCancellableProgress(`Making ${posix.basename(plan.output)}`, (progress) => {
     progress.report?.(`on this computer, for ${architecture}`);
-    const onOutput = (text: string): void => output.info(text.trimEnd());
+    const onOutput = (text: string): void => output.append(text);
     return withSavedImage(
       recipe,
       { architecture, signal: progress.signal, onOutput },

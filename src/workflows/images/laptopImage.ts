@@ -124,5 +124,5 @@ function adviceOn(log: string): string {
   }
   return /exec format error/i.test(log)
     ? "The nodes have another kind of processor: install QEMU's binfmt handlers, then try again."
-    : 'Nothing was sent to the cluster. The HPC Workbench output has all that it printed.';
+    : 'Nothing was sent to the cluster. The HPC Build output has all that it printed.';
 }
