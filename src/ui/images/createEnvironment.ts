@@ -6,13 +6,14 @@ import { inMemory } from '../../transfer/items';
 import { blamePackages } from '../../workflows/images/blame';
 import { joinContexts } from '../../workflows/images/context';
 import type { Blamer } from '../../workflows/images/fault';
-import { declaredName } from '../../workflows/images/packageList';
+import { declaredName, namesFiles } from '../../workflows/images/packageList';
 import type { Services } from '../commands/command';
 import { pickCluster } from '../commands/pickers';
 import { answered, confirm } from '../messages';
 import { placeOnCluster } from '../submit/places';
+import { sendProject } from '../submit/sendProject';
 import { checkTrusted } from '../workspaceFiles';
-import { openRecipe, productName, type RecipeFile } from './recipeFile';
+import { openRecipe, pathInWorkspace, productName, type RecipeFile } from './recipeFile';
 import { reviewBuild } from './review';
 import { buildInJob, follow, pointingTo, type Work } from './run';
 
@@ -44,7 +45,12 @@ export async function createEnvironment(services: Services, given?: unknown): Pr
   const summary = `A job makes a ${method === 'conda' ? 'conda environment' : 'venv'} from ${file.name}${offline}.`;
   const plan = await reviewBuild(services, cluster, { title, summary, name, extension: '' });
 
-  const work = workFor(method, file, place?.path);
+  // What it names has to be there too, and an editable install has to stay there.
+  const path = pathInWorkspace(file.uri);
+  const needsProject = !place && path !== undefined && namesFiles(file.text);
+  const project = needsProject ? await sendProject(services, cluster, file.uri) : undefined;
+  const remote = project === undefined ? place?.path : posix.join(project, path ?? '');
+  const work = workFor(method, file, remote);
   const jobId = await buildInJob(services, plan, work, NEEDS[method]);
   const blame: Blamer = (log) => blamePackages(file.text, log);
   await pointingTo(services, file.uri, follow(services, plan, jobId, method, blame));
