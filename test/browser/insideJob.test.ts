@@ -24,7 +24,9 @@ describe("an editor's server inside the job", () => {
   let link: ChildProcess;
 
   before(async () => (browser = await launchBrowser()));
-  afterEach(async () => {
+  afterEach(async function () {
+    const name = this.currentTest!.title.includes('container') ? 'container' : 'job';
+    await page.screenshot({ path: path.join(root, 'out/screenshots', `inside-the-${name}.png`) });
     await page.close();
     link.kill();
   });
@@ -79,13 +81,12 @@ describe("an editor's server inside the job", () => {
     return eventually('the extension host runs', () => asRoot('login', script));
   }
 
-  async function outlivesTheLink(alias: string, server: string, name: string): Promise<void> {
+  async function outlivesTheLink(alias: string, server: string): Promise<void> {
     await terminalSays('kept=before; echo "set $kept"', 'set before');
     await Promise.all([once(link, 'exit'), asRoot('login', KILL_SESSIONS)]);
     await assert.rejects(fetch(`http://127.0.0.1:${PORT}/healthz`));
     assert.equal(await connect(alias), server);
     await terminalSays('echo "still $kept"', 'still before');
-    await page.screenshot({ path: path.join(root, 'out/screenshots', `${name}.png`) });
   }
 
   it("gives its terminal and its extensions the job's environment, and outlives the link", async () => {
@@ -102,7 +103,7 @@ describe("an editor's server inside the job", () => {
     const variables = await extensionHostVariables();
     assert.match(variables, new RegExp(`^SLURM_JOB_ID=${jobId}$`, 'm'));
     assert.match(variables, /^PATH=.*venv\/bin/m);
-    await outlivesTheLink(alias, server, 'inside-the-job');
+    await outlivesTheLink(alias, server);
   });
 
   it('does the same inside a container that has no bash', async () => {
@@ -115,6 +116,6 @@ describe("an editor's server inside the job", () => {
       `job ${jobId} in busybox`,
     );
     assert.match(await extensionHostVariables(), /^IN_IMAGE=yes$/m);
-    await outlivesTheLink(alias, server, 'inside-the-container');
+    await outlivesTheLink(alias, server);
   });
 });

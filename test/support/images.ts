@@ -21,7 +21,7 @@ export function busyboxImage(): Promise<string> {
 /** With the machine's C library, which an editor's server needs. */
 export function glibcImage(): Promise<string> {
   const libraries =
-    '/lib/*/libc.so.6 /lib/*/libm.so.6 /lib/*/libdl.so.2 /lib/*/libpthread.so.0 /lib/*/librt.so.1 /lib/*/libutil.so.1';
+    '/lib/*/libc.so.6 /lib/*/libm.so.6 /lib/*/libdl.so.2 /lib/*/libpthread.so.0 /lib/*/librt.so.1 /lib/*/libutil.so.1 /lib/*/libstdc++.so.6 /lib/*/libgcc_s.so.1';
   return build(
     'glibc',
     `cp -L --parents ${libraries} /lib*/ld-linux* /etc/passwd /etc/group "$APPTAINER_ROOTFS"`,

@@ -21,7 +21,7 @@ import { withCancellableProgress, withStatusProgress } from '../progress';
 import { checkRemoteSsh, remoteSsh } from '../remoteSsh';
 import { describeJob } from '../jobs/describe';
 import { choose } from './choices';
-import { openWindow, projectFolder, sayWhatIsLost } from './openWindow';
+import { openWindow, projectFolder, sayWhatIsLost, sendProjectFirst } from './openWindow';
 
 /** A second click while the first is at work means impatience. */
 const underWay = new Set<string>();
@@ -83,6 +83,7 @@ export async function startPreset(
     const plan = await planFor(services, cluster, preset, container);
     const jobs = jobsOfPreset(await cluster.jobs.refresh(), { preset: preset.name, container });
     const job = jobs[0] && (await pickLiveJob(preset, jobs));
+    if (!job && preset.folder === undefined) await sendProjectFirst(services, cluster);
     const attached = await withAttachProgress(cluster, (progress) =>
       job
         ? attachToJob(services.workbench, cluster, { jobId: job.id, plan }, progress)

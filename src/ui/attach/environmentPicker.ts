@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import type { Container, Environment } from '../../attach/environment';
 import { findSoftware } from '../../attach/software';
 import type { Cluster } from '../../cluster/cluster';
-import { edfNames } from '../../slurm/facts';
+import { environmentOf } from '../../workflows/images/list';
 import { askText } from '../commands/questions';
 import { withStatusProgress } from '../progress';
 import { choose, type Choice } from './choices';
@@ -12,11 +12,13 @@ type Answer = () => Environment | Promise<Environment>;
 /** Lists the environments that were found on the cluster, then ways to name another. */
 export async function pickEnvironment(cluster: Cluster, title: string): Promise<Environment> {
   await cluster.connect();
-  const [software, edfs] = await withStatusProgress(
+  const [software] = await withStatusProgress(
     `Reading ${cluster.config.name}`,
-    Promise.all([cluster.run(findSoftware()), cluster.run(edfNames())]),
+    Promise.all([cluster.run(findSoftware()), cluster.images.tryRefresh()]),
   );
   const { runtime } = cluster.site.containers;
+  const images = cluster.images.reading.last?.value ?? [];
+  const isUnlisted = (place: string): boolean => !images.some(({ path }) => path === place);
   const hasEdf = software.hasEdf || runtime === 'edf';
 
   const ask = (prompt: string): Promise<string> =>
@@ -42,12 +44,17 @@ export async function pickEnvironment(cluster: Cluster, title: string): Promise<
 
   const answer = await choose<Answer>(title, 'Which environment?', [
     { label: 'None', description: 'as you have it when you log in', value: () => ({}) },
-    ...software.condaEnvironments.map((conda) =>
-      found('conda', conda, () => withModules({ conda })),
-    ),
-    ...software.venvs.map((venv) => found('venv', venv, () => withModules({ venv }))),
-    ...(hasEdf ? edfs : []).map((image) =>
-      found('EDF', image, () => ({ container: { runtime: 'edf', image } })),
+    ...software.condaEnvironments
+      .filter(isUnlisted)
+      .map((conda) => found('conda', conda, () => withModules({ conda }))),
+    ...software.venvs
+      .filter(isUnlisted)
+      .map((venv) => found('venv', venv, () => withModules({ venv }))),
+    ...images.map((image) =>
+      found(image.kind, image.path, () => {
+        const { container, ...rest } = environmentOf(cluster.site, image);
+        return container && image.kind !== 'edf' ? withBinds(container) : { ...rest, container };
+      }),
     ),
     ...typed('Modules', software.hasModules, async () => ({
       modules: await askList('The modules, such as gcc cuda/12.2'),

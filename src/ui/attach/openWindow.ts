@@ -1,5 +1,5 @@
-import * as vscode from 'vscode';
 import { LOST_WITH_NODE_SSHD } from '../../attach/routes';
+import { toHpcError } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
 import { makeFolders } from '../../ssh/remoteFiles';
 import type { Attached } from '../../workflows/attach/attach';
@@ -7,9 +7,10 @@ import { wouldAskAgain } from '../../workflows/attach/enter';
 import { underHome } from '../../workflows/remoteFolder';
 import type { Services } from '../commands/command';
 import { ASKS_AGAIN } from '../commands/loginNode';
-import { notify } from '../messages';
+import { answered, confirm, notify } from '../messages';
 import { openRemoteWindow } from '../remoteSsh';
 import { clusterFolderOf } from '../submit/places';
+import { currentFolder, sendProject } from '../submit/sendProject';
 import { offerHostSettings } from './remoteSettings';
 
 /** The cluster's folder for the project in this window. Undefined where there is no project. */
@@ -17,11 +18,17 @@ export async function projectFolder(
   { workbench }: Services,
   cluster: Cluster,
 ): Promise<string | undefined> {
-  const active = vscode.window.activeTextEditor?.document.uri;
-  const project =
-    (active && vscode.workspace.getWorkspaceFolder(active)) ??
-    vscode.workspace.workspaceFolders?.[0];
-  return project && clusterFolderOf(workbench, cluster, project.uri);
+  const folder = currentFolder();
+  return folder && clusterFolderOf(workbench, cluster, folder);
+}
+
+/** So that a new job's window opens on today's files. */
+export async function sendProjectFirst(services: Services, cluster: Cluster): Promise<void> {
+  await sendProject(services, cluster).catch((cause: unknown) => {
+    const { kind, message } = toHpcError(cause);
+    const detail = kind === 'cancelled' ? 'The window opens on what is there already.' : message;
+    return answered(confirm('Attach without sending your changes?', detail, 'Attach'));
+  });
 }
 
 export function sayWhatIsLost({ route }: Attached): void {

@@ -16,7 +16,9 @@ import { clusterFolderOf, pathOn, placeOnCluster } from './places';
 import { dialogs } from './questions';
 
 /** The workspace folder of a file, or of the active editor, or the first. */
-function currentFolder(uri = vscode.window.activeTextEditor?.document.uri): vscode.Uri | undefined {
+export function currentFolder(
+  uri = vscode.window.activeTextEditor?.document.uri,
+): vscode.Uri | undefined {
   const { workspaceFolders } = vscode.workspace;
   return ((uri && vscode.workspace.getWorkspaceFolder(uri)) ?? workspaceFolders?.[0])?.uri;
 }
