@@ -3,7 +3,8 @@ import { quoteForShell } from './quote';
 
 export interface Request {
   readonly argv: readonly string[];
-  readonly stdin?: Uint8Array;
+  /** In one part or several, since joining megabytes costs as much as sending them. */
+  readonly stdin?: Uint8Array | readonly Uint8Array[];
   readonly timeoutMs?: number;
   /** Its output travels unencoded, which is far faster. Such requests run one at a time. */
   readonly isBulk?: boolean;
@@ -15,6 +16,8 @@ export interface Output {
   readonly command: string;
   readonly exitCode: number;
   readonly stdout: Buffer;
+  /** The same bytes as they came, which spares joining them. */
+  readonly stdoutParts?: readonly Buffer[];
   readonly stderr: string;
 }
 

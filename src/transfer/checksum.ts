@@ -57,7 +57,7 @@ export class Checksum {
   }
 }
 
-export function checksumOf(...parts: readonly Uint8Array[]): string {
+export function checksumOf(parts: readonly Uint8Array[]): string {
   return parts.reduce((checksum, part) => checksum.add(part), new Checksum()).toString();
 }
 

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Usage: fetch range FILE OFFSET LENGTH   prints those bytes, then their checksum
+# Usage: fetch range FILE OFFSET LENGTH   prints those bytes, and their checksum on stderr
 #        fetch files LENGTH FILE...       prints the files, then their checksum and a size for each
 #        fetch checksum FILE LENGTH       prints the checksum of its first bytes
 # The checksum comes from a second reading, so it also shows a file that is being rewritten.
@@ -13,7 +13,7 @@ case $1 in
   range)
     exec 3< <(range "${@:2}" 2>/dev/null | cksum)
     range "${@:2}"
-    cat <&3
+    cat <&3 >&2
     ;;
   files)
     files "${@:2}"

@@ -1,9 +1,9 @@
 import { script, type RemoteCommand } from '../ssh/command';
 import { sum } from '../base/units';
-import { fileOutput } from '../storage/files/faults';
+import { checkSuccess, fileOutput } from '../storage/files/faults';
 import { checksumOf } from './checksum';
 import fetchScript from './fetch.sh';
-import { changedMeanwhile } from './items';
+import { changedMeanwhile, lengthOf, type Parts } from './items';
 import type { Piece, Transfer } from './transfer';
 
 /** The slowest disk that we wait for reads 10 MB in a second. */
@@ -45,7 +45,7 @@ export function fetchBatch<File extends RemoteFile>(
     isBulk: true,
     timeoutMs: timeoutFor(length),
     parse({ stdout, stderr }) {
-      const expected = [checksumOf(stdout.subarray(0, length)), ...sizes, ''].join('\n');
+      const expected = [checksumOf([stdout.subarray(0, length)]), ...sizes, ''].join('\n');
       if (stderr || stdout.subarray(length).toString() !== expected) return { files };
       let end = 0;
       const contents = new Map(
@@ -56,14 +56,15 @@ export function fetchBatch<File extends RemoteFile>(
   };
 }
 
-function fetchRange(file: string, offset: number, length: number): RemoteCommand<Buffer> {
+function fetchRange(file: string, offset: number, length: number): RemoteCommand<Parts> {
   return {
     ...script('fetch', fetchScript, ['range', file, String(offset), String(length)]),
     isBulk: true,
     timeoutMs: timeoutFor(length),
     parse(output) {
-      const content = fileOutput(output, `read ${file}`).subarray(0, length);
-      if (output.stdout.subarray(length).toString() === `${checksumOf(content)}\n`) return content;
+      checkSuccess(output, `read ${file}`);
+      const parts = output.stdoutParts ?? [output.stdout];
+      if (output.stderr === `${checksumOf(parts)}\n` && lengthOf(parts) === length) return parts;
       throw changedMeanwhile(file);
     },
   };
@@ -74,8 +75,8 @@ export function fetchPieces(
   transfer: Transfer,
   { path, size }: RemoteFile,
   start: number,
-): AsyncIterable<Buffer> {
-  function* pieces(): Generator<Piece<Buffer>> {
+): AsyncIterable<Parts> {
+  function* pieces(): Generator<Piece<Parts>> {
     let offset = start;
     // Even an empty file is opened, which shows whether it may be read.
     do {

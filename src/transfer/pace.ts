@@ -2,7 +2,7 @@ const KIB = 1024;
 const SMALLEST_PIECE = 16 * KIB;
 const LARGEST_PIECE = 8 * KIB * KIB;
 /** A file up to this size always travels whole. */
-const SMALL_FILE = 128 * KIB;
+export const SMALL_FILE_BYTES = 128 * KIB;
 /** How long another request may have to wait behind our pieces. */
 const QUEUE_MS = 250;
 
@@ -16,7 +16,7 @@ export class Pace {
   private quickestMs = Infinity;
 
   get wholeFileBytes(): number {
-    return Math.max(this.pieceBytes, SMALL_FILE);
+    return Math.max(this.pieceBytes, SMALL_FILE_BYTES);
   }
 
   note(bytes: number, elapsedMs: number): void {

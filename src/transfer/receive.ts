@@ -7,7 +7,7 @@ import { checksumOfStart } from './checksum';
 import { localError, onDisk } from './disk';
 import { draftName } from './drafts';
 import { checksumOfRemoteStart, fetchPieces } from './fetch';
-import { changedMeanwhile } from './items';
+import { changedMeanwhile, lengthOf } from './items';
 import type { Transfer } from './transfer';
 
 export interface DownloadFile extends Entry {
@@ -57,8 +57,11 @@ export async function receiveLarge(transfer: Transfer, file: DownloadFile): Prom
     const output = await fs.open(draft, start > 0 ? 'a' : 'w', modeOf(file));
     try {
       for await (const piece of fetchPieces(transfer, file, start)) {
-        for (let at = 0; at < piece.length;) at += (await output.write(piece, at)).bytesWritten;
-        transfer.advance({ bytes: piece.length });
+        const { bytesWritten } = await output.writev(piece);
+        // On a full disk the write stops short, and only the next one says why.
+        if (bytesWritten < lengthOf(piece))
+          await output.writeFile(Buffer.concat(piece).subarray(bytesWritten));
+        transfer.advance({ bytes: lengthOf(piece) });
       }
     } finally {
       await output.close();

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { sum } from '../base/units';
 import { script } from '../ssh/command';
-import { fileOutput } from '../storage/files/faults';
+import { checkSuccess } from '../storage/files/faults';
 import { checksumOf } from './checksum';
 import { timeoutFor } from './fetch';
 import { changedMeanwhile, concatenate, type UploadFile } from './items';
@@ -39,7 +39,7 @@ async function pieceOf(folder: string, batch: UploadFile[]): Promise<Piece<Uploa
   };
   const members = await mapInGroups(batch, toMember);
   members.sort((one, other) => Buffer.from(one.name).compare(Buffer.from(other.name)));
-  const checksum = checksumOf(...members.map(({ content }) => content));
+  const checksum = checksumOf(members.map(({ content }) => content));
   const bytes = weightOf(batch);
   return {
     bytes,
@@ -49,7 +49,7 @@ async function pieceOf(folder: string, batch: UploadFile[]): Promise<Piece<Uploa
       stdin: await archive(members),
       timeoutMs: timeoutFor(bytes),
       parse(output) {
-        fileOutput(output, `write in ${folder}`);
+        checkSuccess(output, `write in ${folder}`);
         return batch;
       },
     },

@@ -6,7 +6,7 @@ import { checksumOf, checksumOfStart } from './checksum';
 import draftScript from './draft.sh';
 import { draftName } from './drafts';
 import { checksumOfRemoteStart, timeoutFor } from './fetch';
-import { changedMeanwhile, type UploadFile } from './items';
+import { changedMeanwhile, lengthOf, type Parts, type UploadFile } from './items';
 import type { Piece, Transfer } from './transfer';
 
 export function draftOf(folder: string, { path, size, modifiedMs }: UploadFile): string {
@@ -44,7 +44,7 @@ export async function sendLarge(
     let offset = start;
     for await (const stdin of cut(file.read(start), () => transfer.pace.pieceBytes)) {
       const write = step('write', offset, checksumOf(stdin));
-      const bytes = stdin.length;
+      const bytes = lengthOf(stdin);
       offset += bytes;
       if (offset > file.size) break;
       yield { bytes, command: { ...write, stdin, parse: (output) => write.parse(output) + bytes } };
@@ -69,19 +69,16 @@ export async function sendLarge(
 }
 
 /** Cuts a stream anew, asking each time how long the next piece may be. */
-async function* cut(
-  chunks: AsyncIterable<Uint8Array>,
-  limit: () => number,
-): AsyncGenerator<Buffer> {
+async function* cut(chunks: AsyncIterable<Uint8Array>, limit: () => number): AsyncGenerator<Parts> {
   let held: Uint8Array[] = [];
   let room = limit();
   for await (let chunk of chunks) {
     while (chunk.length >= room) {
-      yield Buffer.concat([...held, chunk.subarray(0, room)]);
+      yield [...held, chunk.subarray(0, room)];
       [chunk, held, room] = [chunk.subarray(room), [], limit()];
     }
     if (chunk.length > 0) held.push(chunk);
     room -= chunk.length;
   }
-  if (held.length > 0) yield Buffer.concat(held);
+  if (held.length > 0) yield held;
 }

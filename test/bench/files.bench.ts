@@ -33,7 +33,7 @@ async function race(work: (() => Promise<unknown>)[], tidy: () => Promise<unknow
       await tidy();
     }
   }
-  return times.map(median) as [number, number];
+  return times.map(median) as [number, number, number?];
 }
 
 describe('benchmarks of files', () => {
@@ -73,17 +73,27 @@ describe('benchmarks of files', () => {
         const before = process.memoryUsage.rss();
         let peak = before;
         const watch = setInterval(() => (peak = Math.max(peak, process.memoryUsage.rss())), 50);
-        const [ours, scp] = await race(...contest).finally(() => clearInterval(watch));
+        const [ours, scp, tuned] = await race(...contest).finally(() => clearInterval(watch));
         const rate = (ms: number) => `${(GIGABYTE / ms / 1000).toFixed(0)} MB/s`;
         const share = `${((100 * scp) / ours).toFixed(0)}% of scp`;
         const memory = `${((peak - before) / 1e6).toFixed(0)} MB more memory`;
-        report(`${work} 1 GB, ${way}`, `${rate(ours)}, ${share}, ${memory}`, `${rate(scp)}: scp`);
+        report(
+          `${work} 1 GB, ${way}`,
+          `${rate(ours)}, ${share}, ${memory}`,
+          `${rate(scp)}: scp; ${rate(tuned!)} with our cipher`,
+        );
       }
-      const up = [() => send(['large']), () => exec(['scp', local('large'), 'hlrn:up'])];
-      await compare('Upload', up, tidyUp);
-      await exec(['scp', local('large'), 'hlrn:']);
-      const down = [() => fetch('large'), () => exec(['scp', 'hlrn:large', local('down')])];
-      await compare('Download', down, tidyDown);
+      const scps = (from: string, to: string) =>
+        [[], ['-c', 'aes256-gcm@openssh.com']].map(
+          (cipher) => () => exec(['scp', ...cipher, from, to]),
+        );
+      await compare('Upload', [() => send(['large']), ...scps(local('large'), 'hlrn:up')], tidyUp);
+      await onLogin(`head -c ${GIGABYTE} /dev/urandom >large`);
+      await compare(
+        'Download',
+        [() => fetch('large'), ...scps('hlrn:large', local('down'))],
+        tidyDown,
+      );
     });
 
     it(`refreshes during an upload on a slow link with ${way}`, async () => {
@@ -127,7 +137,7 @@ describe('benchmarks of files', () => {
     names.sort();
     await laptop.cluster.connect();
     async function compare(work: string, ...contest: Parameters<typeof race>) {
-      const [ours, scp] = (await race(...contest)).map((ms) => `${(ms / 1000).toFixed(1)} s`);
+      const [ours, scp] = (await race(...contest)).map((ms) => `${(ms! / 1000).toFixed(1)} s`);
       report(`${work} 5,000 files of 4 kB in 100 folders`, ours!, `${scp}: scp -r`);
     }
     const up = [() => send(names), () => exec(['scp', '-r', local('small'), 'hlrn:up'])];

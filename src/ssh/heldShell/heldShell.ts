@@ -126,12 +126,7 @@ export class HeldShell {
       request.pid = value;
     } else if (type === 'exit') {
       this.pending.delete(id);
-      request.resolve({
-        command: request.command,
-        exitCode: Number(value),
-        stdout: Buffer.concat(request.out),
-        stderr: Buffer.concat(request.err).toString(),
-      });
+      request.resolve(outputOf(request, Number(value)));
     } else {
       this.collect(id, type, Buffer.from(value, 'base64'));
     }
@@ -166,6 +161,19 @@ export class HeldShell {
       nextStep: 'Check your network, then try again.',
     });
   }
+}
+
+function outputOf({ command, out, err }: Pending, exitCode: number): Output {
+  let joined: Buffer | undefined;
+  return {
+    command,
+    exitCode,
+    get stdout() {
+      return (joined ??= Buffer.concat(out));
+    },
+    stdoutParts: out,
+    stderr: Buffer.concat(err).toString(),
+  };
 }
 
 function timedOut(command: string, timeoutMs: number): HpcError {

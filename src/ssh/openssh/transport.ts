@@ -12,6 +12,7 @@ import { readVerbose } from './verbose';
 import type { SshProgram } from './version';
 
 const KEPT_INSTRUCTIONS_LENGTH = 2000;
+const FAST_CIPHER = 'aes256-gcm@openssh.com';
 
 const OPTIONS = [
   // This also limits the wait for a push to be approved. The held shell notices a dead link sooner.
@@ -52,7 +53,9 @@ export async function openSshTransport(
         return taken;
       });
       const mode = ssh.isUsable || login.mode === 'join' ? login.mode : 'silent';
-      const options = [...OPTIONS, ...optionsFor(mode, config)].flatMap((option) => ['-o', option]);
+      const options = [...OPTIONS, ...cipherOptions(config), ...optionsFor(mode, config)].flatMap(
+        (option) => ['-o', option],
+      );
       // A master that was started with -x would refuse X11 to the user's terminals.
       const sharing = shared?.options ?? ['-x', '-S', 'none'];
       // Only -v reaches a jump host's ssh, and keeps ControlPersist from discarding what it says.
@@ -80,6 +83,16 @@ export async function openSshTransport(
 
 function isProxied(config: HostConfig): boolean {
   return config.has('proxyjump') || config.has('proxycommand');
+}
+
+/**
+ * OpenSSH's own first choice takes several times the work of AES on today's processors, and so
+ * limits a transfer on a fast link. Only the order changes, and only if it starts as OpenSSH's does.
+ */
+function cipherOptions(config: HostConfig): string[] {
+  const ciphers = config.get('ciphers')?.split(',') ?? [];
+  if (!ciphers[0]?.startsWith('chacha20') || !ciphers.includes(FAST_CIPHER)) return [];
+  return [`Ciphers=${[...new Set([FAST_CIPHER, ...ciphers])].join()}`];
 }
 
 function optionsFor(mode: LoginMode, config: HostConfig): string[] {

@@ -19,10 +19,16 @@ const FAULTS: readonly (readonly [RegExp, ErrorKind, string])[] = [
   [/(No such file or directory|Not a directory)$/m, 'file-missing', 'Check the path.'],
 ];
 
-/** What a file script printed, provided that it succeeded. `action` completes "Can't …". */
-export function fileOutput(output: Output, action: string): Buffer {
-  if (output.exitCode === 0) return output.stdout;
+/** `action` completes "Can't …". */
+export function checkSuccess(output: Output, action: string): void {
+  if (output.exitCode === 0) return;
   const [, kind, nextStep = 'Check it in a terminal on the cluster.'] =
     FAULTS.find(([words]) => words.test(output.stderr)) ?? [];
   throw commandError(output, { kind, summary: `Can't ${action} on the cluster.`, nextStep });
+}
+
+/** What a file script printed, provided that it succeeded. */
+export function fileOutput(output: Output, action: string): Buffer {
+  checkSuccess(output, action);
+  return output.stdout;
 }

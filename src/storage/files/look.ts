@@ -76,3 +76,11 @@ export function treeAt(path: string): RemoteCommand<Entry[]> {
     parse: (output) => records(fileOutput(output, `list ${path}`)).map(parseEntry),
   };
 }
+
+/** Where paths lead, which need not exist. */
+export function realPaths(paths: readonly string[]): RemoteCommand<string[]> {
+  return {
+    argv: ['realpath', '-mz', '--', ...paths],
+    parse: (output) => records(fileOutput(output, 'follow a link')),
+  };
+}

@@ -1,8 +1,10 @@
 import { HpcError } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
+import { removeFiles } from '../../storage/files/change';
 import type { TransferOptions, UploadFile } from '../../transfer/items';
+import { SMALL_FILE_BYTES } from '../../transfer/pace';
 import { sendBatches } from '../../transfer/sendBatches';
-import { sendLarge } from '../../transfer/sendLarge';
+import { draftOf, sendLarge } from '../../transfer/sendLarge';
 import { withTransfer } from './lane';
 
 /** Puts files under a folder on the cluster. Each replaces its namesake only once it is verified. */
@@ -37,4 +39,14 @@ function checkPaths(files: readonly UploadFile[]): void {
     }
     seen.add(path);
   }
+}
+
+/** Removes what a stopped upload keeps for resuming. */
+export async function discardUpload(
+  cluster: Cluster,
+  folder: string,
+  files: readonly UploadFile[],
+): Promise<void> {
+  const large = files.filter(({ size }) => size > SMALL_FILE_BYTES);
+  await cluster.run(removeFiles(large.map((file) => draftOf(folder, file))));
 }

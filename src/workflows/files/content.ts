@@ -1,0 +1,83 @@
+import { randomUUID } from 'node:crypto';
+import { posix } from 'node:path';
+import { hasKind, HpcError } from '../../base/errors';
+import { formatBytes } from '../../base/units';
+import type { Cluster } from '../../cluster/cluster';
+import { save } from '../../storage/files/change';
+import { entryAt, type Entry } from '../../storage/files/look';
+import { checksumOf } from '../../transfer/checksum';
+import { fetchPieces } from '../../transfer/fetch';
+import { concatenate, inMemory } from '../../transfer/items';
+import { SMALL_FILE_BYTES } from '../../transfer/pace';
+import { withTransfer } from './lane';
+import { upload } from './upload';
+
+/** The editor holds a file whole, several times over. */
+const MAX_OPENED_BYTES = 512 * 1024 * 1024;
+const READ_ATTEMPTS = 3;
+
+/** Tells one content of a file from another. */
+export interface Version {
+  readonly checksum: string;
+  readonly size: number;
+  readonly modifiedMs: number;
+}
+
+/** Reads again if the file changed meanwhile. One that never stops growing is cut where it was. */
+export async function readContent(
+  cluster: Cluster,
+  path: string,
+): Promise<{ content: Buffer; version: Version }> {
+  let entry = await cluster.run(entryAt(path));
+  for (let attempt = 1; ; attempt++) {
+    const isLast = attempt === READ_ATTEMPTS;
+    const { size, modifiedMs } = entry;
+    const content = await fetchWhole(cluster, entry).catch((error: unknown) => {
+      if (isLast || !hasKind(error, 'file-changed')) throw error;
+    });
+    entry = await cluster.run(entryAt(path));
+    if (content && (isLast || (entry.size === size && entry.modifiedMs === modifiedMs))) {
+      return { content, version: { checksum: checksumOf([content]), size, modifiedMs } };
+    }
+  }
+}
+
+async function fetchWhole(cluster: Cluster, entry: Entry): Promise<Buffer> {
+  const { path, type, size } = entry;
+  if (type !== 'file') {
+    throw new HpcError('bad-input', `${path} is not a file.`, { nextStep: 'Choose a file.' });
+  }
+  if (size > MAX_OPENED_BYTES) {
+    throw new HpcError('bad-input', `At ${formatBytes(size)}, ${path} is too large to open.`, {
+      nextStep: 'Download it from the Files view.',
+    });
+  }
+  return withTransfer(cluster, [entry], {}, (transfer) =>
+    concatenate(fetchPieces(transfer, entry, 0)),
+  );
+}
+
+/** With `over`, it fails as `file-changed` unless the file is still that version. */
+export async function saveContent(
+  cluster: Cluster,
+  path: string,
+  content: Uint8Array,
+  over?: Version,
+): Promise<Version> {
+  const checksum = checksumOf([content]);
+  const modifiedMs = await cluster.run(
+    save(path, {
+      content: content.length > SMALL_FILE_BYTES ? await stage(cluster, path, content) : content,
+      checksum,
+      oldChecksum: over?.checksum,
+    }),
+  );
+  return { checksum, size: content.length, modifiedMs };
+}
+
+/** In one request, a large file would hold up the polls behind it. */
+async function stage(cluster: Cluster, path: string, content: Uint8Array): Promise<string> {
+  const [folder, name] = [posix.dirname(path), `.hpc-workbench.${randomUUID()}`];
+  await upload(cluster, folder, [{ ...inMemory(content), path: name, isPrivate: true }]);
+  return posix.join(folder, name);
+}

@@ -1,0 +1,27 @@
+import type { Version } from './content';
+
+/**
+ * The version of each file that its editor shows. VS Code notices that a file has changed under an
+ * editor only if it is both newer and of another size, so we watch for the rest.
+ */
+export class SeenVersions {
+  private readonly seen = new Map<string, Version>();
+  private readonly noticed = new Set<string>();
+
+  note(file: string, version: Version): void {
+    this.seen.set(file, version);
+    this.noticed.delete(file);
+  }
+
+  /** For each look that the editor takes, as it does just before it saves. */
+  noteLook(file: string, { size, modifiedMs }: Omit<Version, 'checksum'>): void {
+    const seen = this.seen.get(file);
+    if (seen && size !== seen.size && modifiedMs > seen.modifiedMs) this.noticed.add(file);
+    else this.noticed.delete(file);
+  }
+
+  /** What a save may replace unasked. Undefined if we don't know, or the editor has asked. */
+  expected(file: string): Version | undefined {
+    return this.noticed.has(file) ? undefined : this.seen.get(file);
+  }
+}
