@@ -18,17 +18,25 @@ function shift(text: string, characters: RegExp, offset: number): string {
   );
 }
 
+export function toUriText(name: string): string {
+  return shift(name, /[\udc80-\udcff]/gu, STAND_IN_OFFSET);
+}
+
 /** `hpc://CLUSTER/PATH`. An authority loses its case, so all but plain characters are spelt as ~HEX~. */
 export function remoteUri(cluster: string, path: string): vscode.Uri {
   return vscode.Uri.from({
     scheme: SCHEME,
     authority: cluster.replace(/[^a-z\d._-]/g, (found) => `~${found.charCodeAt(0).toString(16)}~`),
-    path: shift(posix.resolve('/', path), /[\udc80-\udcff]/gu, STAND_IN_OFFSET),
+    path: toUriText(posix.resolve('/', path)),
   });
 }
 
 export function remotePlace(uri: vscode.Uri): RemotePlace | undefined {
-  if (uri.scheme !== SCHEME) return undefined;
+  return uri.scheme === SCHEME ? placeOf(uri) : undefined;
+}
+
+/** For a URI that is known to be ours. */
+export function placeOf(uri: vscode.Uri): RemotePlace {
   return {
     cluster: uri.authority.replace(/~([\da-f]{1,4})~/g, (_, code: string) =>
       String.fromCharCode(parseInt(code, 16)),

@@ -1,0 +1,32 @@
+import { posix } from 'node:path';
+import type { Cluster } from '../../cluster/cluster';
+import { reportSpace } from '../../workflows/files/cleanup';
+import type { Services } from '../commands/command';
+import { confirmAndDelete } from '../files/manage';
+import { withCancellableProgress } from '../progress';
+import { Page } from './page';
+import { drawSpace } from './spacePage';
+
+/** "What Is Using My Space?" */
+export async function showSpace(
+  services: Services,
+  cluster: Cluster,
+  folder: string,
+  page = new Page<string>(services),
+): Promise<void> {
+  await cluster.connect();
+  const report = await withCancellableProgress(`Scanning ${folder}`, ({ signal }) =>
+    reportSpace(cluster, folder, signal),
+  );
+  page.show({
+    title: `Space in ${posix.basename(report.scan.path)} on ${cluster.config.name}`,
+    draw: (handles) => drawSpace(report, handles),
+    actions: {
+      open: ([path = folder]) => showSpace(services, cluster, path, page),
+      async delete(paths) {
+        await confirmAndDelete(services, cluster, paths);
+        await showSpace(services, cluster, folder, page);
+      },
+    },
+  });
+}

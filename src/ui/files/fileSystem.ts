@@ -1,0 +1,180 @@
+import * as vscode from 'vscode';
+import type { Disposable } from '../../base/emitter';
+import { hasKind, HpcError, toHpcError, type ErrorKind } from '../../base/errors';
+import type { Cluster } from '../../cluster/cluster';
+import { awaitsLogin } from '../../cluster/connection';
+import { createFolders, move } from '../../storage/files/change';
+import { entriesAt, entryAt, namesIn, type Named } from '../../storage/files/look';
+import { locate, remove } from '../../storage/files/removal';
+import { readContent, saveContent } from '../../workflows/files/content';
+import { SeenVersions } from '../../workflows/files/seenVersions';
+import type { Workbench } from '../../workflows/workbench';
+import { confirm, notify, runCommand } from '../messages';
+import { plainText } from '../plainText';
+import { nameOf, placeOf, toUriText } from './uris';
+
+const { Changed, Created, Deleted } = vscode.FileChangeType;
+const { Directory, File, SymbolicLink, Unknown } = vscode.FileType;
+
+const EDITOR_ERRORS: Partial<Record<ErrorKind, 'FileNotFound' | 'FileExists' | 'NoPermissions'>> = {
+  'file-missing': 'FileNotFound',
+  'file-exists': 'FileExists',
+  'file-forbidden': 'NoPermissions',
+};
+
+/** The files behind `hpc:` URIs. The editor also calls it unbidden, so it never starts a prompt. */
+export class RemoteFileSystem implements vscode.Disposable {
+  private readonly versions = new SeenVersions();
+  /** What could not be reached for want of a login, by cluster. */
+  private readonly waiting = new Map<Cluster, Map<string, vscode.Uri>>();
+  private readonly changes = new vscode.EventEmitter<vscode.FileChangeEvent[]>();
+  readonly onDidChangeFile = this.changes.event;
+  private readonly following: Disposable;
+
+  constructor(private readonly workbench: Workbench) {
+    this.following = workbench.clusters.onDidChange(() => this.retryWaiting());
+  }
+
+  stat(uri: vscode.Uri): Promise<vscode.FileStat> {
+    return this.at(uri, async (cluster, path) => {
+      const entry = await cluster.run(entryAt(path));
+      this.versions.noteLook(uri.toString(), entry);
+      const { size, modifiedMs } = entry;
+      return { type: fileTypeOf(entry), size, mtime: modifiedMs, ctime: modifiedMs };
+    });
+  }
+
+  readDirectory(uri: vscode.Uri): Promise<[string, vscode.FileType][]> {
+    return this.at(uri, async (cluster, path) =>
+      (await cluster.run(namesIn(path))).map((entry) => [toUriText(entry.path), fileTypeOf(entry)]),
+    );
+  }
+
+  async createDirectory(uri: vscode.Uri): Promise<void> {
+    await this.at(uri, (cluster, path) => cluster.run(createFolders([path])));
+    this.announce(Created, [uri]);
+  }
+
+  readFile(uri: vscode.Uri): Promise<Uint8Array> {
+    return this.at(uri, async (cluster, path) => {
+      const { content, version } = await readContent(cluster, path);
+      // Unsaved edits go back to an older version, whoever reads the file now.
+      if (!hasUnsavedEdits(uri)) this.versions.note(uri.toString(), version);
+      return content;
+    });
+  }
+
+  async writeFile(
+    uri: vscode.Uri,
+    content: Uint8Array,
+    { create, overwrite }: { readonly create: boolean; readonly overwrite: boolean },
+  ): Promise<void> {
+    const expected = hasUnsavedEdits(uri) ? this.versions.expected(uri.toString()) : undefined;
+    const existed = await this.at(uri, async (cluster, path) => {
+      const exists = (await cluster.run(entriesAt([path]))).has(path);
+      if (exists && !overwrite) throw vscode.FileSystemError.FileExists(uri);
+      if (!exists && !create) throw vscode.FileSystemError.FileNotFound(uri);
+      const version = await saveContent(cluster, path, content, expected).catch(
+        async (error: unknown) => {
+          if (!expected || !hasKind(error, 'file-changed')) throw error;
+          await confirmOverwrite(nameOf(uri));
+          return saveContent(cluster, path, content);
+        },
+      );
+      this.versions.note(uri.toString(), version);
+      return exists;
+    });
+    this.announce(existed ? Changed : Created, [uri]);
+  }
+
+  async delete(uri: vscode.Uri, { recursive }: { readonly recursive: boolean }): Promise<void> {
+    await this.at(uri, async (cluster, path) =>
+      cluster.run(remove([await cluster.run(locate(path))], recursive)),
+    );
+    this.announce(Deleted, [uri]);
+  }
+
+  async rename(
+    from: vscode.Uri,
+    to: vscode.Uri,
+    { overwrite }: { readonly overwrite: boolean },
+  ): Promise<void> {
+    await this.at(from, async (cluster, path) => {
+      if (to.authority !== from.authority) {
+        throw new HpcError('bad-input', "A file can't be moved to another cluster.", {
+          nextStep: 'Drag it there in the Files view, which copies it.',
+        });
+      }
+      await cluster.run(move(await cluster.run(locate(path)), placeOf(to).path, overwrite));
+    });
+    this.announce(Deleted, [from]);
+    this.announce(Created, [to]);
+  }
+
+  /** Tells editors and views of a change that we made. */
+  announce(type: vscode.FileChangeType, uris: readonly vscode.Uri[]): void {
+    this.changes.fire(uris.map((uri) => ({ type, uri })));
+  }
+
+  dispose(): void {
+    this.following.dispose();
+    this.changes.dispose();
+  }
+
+  private async at<T>(
+    uri: vscode.Uri,
+    work: (cluster: Cluster, path: string) => Promise<T>,
+  ): Promise<T> {
+    const place = placeOf(uri);
+    try {
+      return await work(this.workbench.clusters.get(place.cluster), place.path);
+    } catch (cause) {
+      if (cause instanceof vscode.FileSystemError) throw cause;
+      const error = toHpcError(cause);
+      const cluster = this.workbench.clusters.find(place.cluster);
+      if (cluster && cluster.connection.state.status !== 'connected')
+        this.wait(cluster, uri, error);
+      throw vscode.FileSystemError[EDITOR_ERRORS[error.kind] ?? 'Unavailable'](
+        plainText(error.message),
+      );
+    }
+  }
+
+  private wait(cluster: Cluster, uri: vscode.Uri, error: HpcError): void {
+    const { name } = cluster.config;
+    if (!this.waiting.has(cluster) && awaitsLogin(error)) {
+      notify('Warning', `Log in to ${name} to reach ${nameOf(uri)}.`, {
+        Connect: runCommand('hpc.connect', { cluster: name }),
+      });
+    }
+    const uris = this.waiting.get(cluster) ?? new Map<string, vscode.Uri>();
+    this.waiting.set(cluster, uris.set(uri.toString(), uri));
+  }
+
+  /** An editor that shows an error tries again when it hears that its file has changed. */
+  private retryWaiting(): void {
+    for (const [cluster, uris] of this.waiting) {
+      if (cluster.connection.state.status !== 'connected') continue;
+      this.waiting.delete(cluster);
+      this.announce(Changed, [...uris.values()]);
+    }
+  }
+}
+
+function fileTypeOf({ type, isLink }: Named): vscode.FileType {
+  // eslint-disable-next-line @typescript-eslint/no-unsafe-enum-assignment -- Its values are flags.
+  return { file: File, folder: Directory, other: Unknown }[type] | (isLink ? SymbolicLink : 0);
+}
+
+function hasUnsavedEdits(uri: vscode.Uri): boolean {
+  return [...vscode.workspace.textDocuments, ...vscode.workspace.notebookDocuments].some(
+    (document) => document.isDirty && document.uri.toString() === uri.toString(),
+  );
+}
+
+async function confirmOverwrite(name: string): Promise<void> {
+  const summary = `${name} has changed on the cluster since you opened it.`;
+  const nextStep = 'Run "File: Compare Active File with Saved" to see how.';
+  if (await confirm(summary, `Saving would undo those changes. ${nextStep}`, 'Overwrite')) return;
+  throw new HpcError('file-changed', summary, { nextStep });
+}

@@ -1,0 +1,135 @@
+import * as vscode from 'vscode';
+import { Emitter } from '../../base/emitter';
+import { messageOf } from '../../base/errors';
+import { oneLine } from '../../base/text';
+import type { Workbench } from '../../workflows/workbench';
+import { ERROR } from '../views/notices';
+import { entryRow, sorted, topRows, workspaceRows, type FileRow } from './fileRows';
+import type { RemoteFileSystem } from './fileSystem';
+import { remotePlace, type RemotePlace } from './uris';
+
+/** More make the view slow to open. */
+const FIRST_ROWS = 2000;
+const ADDED_FOLDERS = 'addedFolders';
+
+/** The Files view. Unlike the others it has no snapshot: a folder is listed when it is opened. */
+export class FilesTree implements vscode.Disposable {
+  private drawn = '';
+  private readonly shownInFull = new Set<string>();
+  private readonly changes = new Emitter();
+  readonly onDidChange = this.changes.event;
+  private readonly following: vscode.Disposable;
+
+  constructor(
+    private readonly workbench: Workbench,
+    private readonly fileSystem: RemoteFileSystem,
+    private readonly memory: vscode.Memento,
+  ) {
+    const redraw = (): void => {
+      if (JSON.stringify(this.roots().map(looksOf)) !== this.drawn) this.refresh();
+    };
+    this.following = vscode.Disposable.from(
+      workbench.clusters.onDidChange(redraw),
+      vscode.workspace.onDidChangeWorkspaceFolders(redraw),
+      fileSystem.onDidChangeFile((events) => {
+        if (events.some(({ type }) => type !== vscode.FileChangeType.Changed)) this.refresh();
+      }),
+    );
+  }
+
+  refresh(): void {
+    this.changes.fire();
+  }
+
+  /** `row` is the one that stands for the rest of its folder. */
+  showAll(row: FileRow): void {
+    this.shownInFull.add(row.id);
+    this.refresh();
+  }
+
+  async setAdded({ cluster, path }: RemotePlace, isAdded: boolean): Promise<void> {
+    const others = this.added.filter((place) => place.cluster !== cluster || place.path !== path);
+    await this.memory.update(ADDED_FOLDERS, isAdded ? [...others, { cluster, path }] : others);
+    this.refresh();
+  }
+
+  async getChildren(parent?: FileRow): Promise<FileRow[]> {
+    if (parent) return [...(parent.children ?? (await this.list(parent)))];
+    for (const { connection } of this.workbench.clusters.all) {
+      // Its failure shows in the snapshot.
+      if (connection.state.status === 'idle') connection.resume().catch(() => undefined);
+    }
+    const roots = this.roots();
+    this.drawn = JSON.stringify(roots.map(looksOf));
+    return roots;
+  }
+
+  getTreeItem(row: FileRow): vscode.TreeItem {
+    const { Collapsed, Expanded, None } = vscode.TreeItemCollapsibleState;
+    const { uri, icon, isFolder, command } = row;
+    const item = new vscode.TreeItem(
+      oneLine(row.label),
+      row.children ? Expanded : isFolder ? Collapsed : None,
+    );
+    item.id = row.id;
+    item.description = row.description && oneLine(row.description);
+    item.tooltip = row.tooltip ?? row.path;
+    item.contextValue = row.tags?.join(' ');
+    item.resourceUri = uri;
+    item.iconPath =
+      icon &&
+      new vscode.ThemeIcon(
+        icon.id,
+        icon.color === undefined ? undefined : new vscode.ThemeColor(icon.color),
+      );
+    if (command !== undefined) item.command = { command, title: '', arguments: [row] };
+    else if (uri && !isFolder)
+      item.command = { command: 'vscode.open', title: '', arguments: [uri] };
+    return item;
+  }
+
+  dispose(): void {
+    this.following.dispose();
+  }
+
+  private get added(): readonly RemotePlace[] {
+    return this.memory.get<RemotePlace[]>(ADDED_FOLDERS, []);
+  }
+
+  private roots(): FileRow[] {
+    const sections = this.workbench.clusters.all.map(({ snapshot, config: { name } }) => {
+      const added = this.added.filter(({ cluster }) => cluster === name).map(({ path }) => path);
+      const children = topRows(snapshot, added);
+      return { id: name, label: name, icon: { id: 'server' }, cluster: name, children };
+    });
+    const [first, second] = sections;
+    return first ? [...(second ? sections : first.children), ...workspaceRows()] : [];
+  }
+
+  private async list({ id, uri }: FileRow): Promise<FileRow[]> {
+    if (!uri) return [];
+    try {
+      const entries = await (
+        remotePlace(uri) ? this.fileSystem : vscode.workspace.fs
+      ).readDirectory(uri);
+      const rest = {
+        id: `${id}\0/rest`,
+        label: `Show all ${entries.length.toLocaleString()}`,
+        icon: { id: 'ellipsis' },
+        command: 'hpc.menu.showAllFiles',
+      };
+      const isCut = entries.length > FIRST_ROWS && !this.shownInFull.has(rest.id);
+      const rows = sorted(entries)
+        .slice(0, isCut ? FIRST_ROWS : undefined)
+        .map((entry) => entryRow(id, uri, entry));
+      return isCut ? [...rows, rest] : rows;
+    } catch (error) {
+      const label = messageOf(error);
+      return [{ id: `${id}\0/error`, label, tooltip: label, icon: ERROR }];
+    }
+  }
+}
+
+function looksOf({ id, label, children }: FileRow): unknown {
+  return [id, label, children?.map(looksOf)];
+}

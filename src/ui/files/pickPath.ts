@@ -1,0 +1,33 @@
+import * as vscode from 'vscode';
+import type { Cluster } from '../../cluster/cluster';
+import { listAreas } from '../../workflows/storage';
+import { choose } from '../attach/choices';
+import { answered } from '../messages';
+import { plainText } from '../plainText';
+import { remotePlace, remoteUri } from './uris';
+
+export async function pickArea(cluster: Cluster, title: string): Promise<string> {
+  const { home } = await cluster.connect();
+  const areas = await listAreas(cluster).catch(() => []);
+  if (areas.length < 2) return home;
+  const choices = areas.map(({ name, path }) => ({ label: name, description: path, value: path }));
+  return choose(title, 'Where?', choices);
+}
+
+/** Browses the cluster in the editor's own dialog, which also takes a typed path. */
+export async function pickPath(
+  cluster: Cluster,
+  title: string,
+  kind: 'file' | 'folder' | 'either',
+  start?: string,
+): Promise<string> {
+  const dialog = vscode.window.showOpenDialog({
+    title: plainText(title),
+    defaultUri: remoteUri(cluster.config.name, start ?? (await pickArea(cluster, title))),
+    canSelectFiles: kind !== 'folder',
+    canSelectFolders: kind !== 'file',
+  });
+  const uri = await answered(dialog.then((uris) => uris?.[0]));
+  // The dialog has a button that leads to this computer's files.
+  return remotePlace(uri)?.path ?? pickPath(cluster, title, kind, start);
+}

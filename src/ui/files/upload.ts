@@ -1,0 +1,96 @@
+import { posix } from 'node:path';
+import * as vscode from 'vscode';
+import { sum } from '../../base/units';
+import type { Cluster } from '../../cluster/cluster';
+import { createFolders } from '../../storage/files/change';
+import { entriesAt } from '../../storage/files/look';
+import { isDraft } from '../../transfer/drafts';
+import { discardUpload, upload } from '../../workflows/files/upload';
+import type { Services } from '../commands/command';
+import { withCancellableProgress } from '../progress';
+import { confirmRoom } from '../storage/room';
+import { filesUnder, type Found } from './localFiles';
+import {
+  announceEnd,
+  chooseFiles,
+  confirmIfLarge,
+  offerResume,
+  subjectOf,
+  summarise,
+  withTransferProgress,
+} from './transfers';
+import { nameOf, remoteUri } from './uris';
+
+/** What to upload. It is looked for again when the upload resumes. */
+export interface Uploadable {
+  readonly name: string;
+  readonly find: (signal?: AbortSignal) => Promise<Found>;
+}
+
+export function uploadable(uri: vscode.Uri): Uploadable {
+  const name = nameOf(uri);
+  return { name, find: (signal) => filesUnder(uri, name, signal) };
+}
+
+/** Puts files and folders in a folder on the cluster, with its questions and progress. */
+export async function uploadTo(
+  services: Services,
+  cluster: Cluster,
+  items: readonly Uploadable[],
+  folder: string,
+): Promise<void> {
+  const subject = subjectOf(items.map(({ name }) => name));
+  const inFolder = (path: string): string => posix.join(folder, path);
+  const uriOf = (path: string): vscode.Uri => remoteUri(cluster.config.name, inFolder(path));
+  await cluster.connect();
+  const { found, candidates } = await withCancellableProgress(
+    `Looking at ${subject}`,
+    async ({ signal }) => {
+      const found = await Promise.all(items.map(({ find }) => find(signal)));
+      const all = found.flatMap(({ files }) => files).filter(({ path }) => !isDraft(path));
+      const existing = await cluster.run(entriesAt(all.map(({ path }) => inFolder(path))), signal);
+      const candidates = all.map((file) => ({
+        name: file.path,
+        file,
+        existing: existing.get(inFolder(file.path)),
+      }));
+      return { found, candidates };
+    },
+  );
+  const files = await chooseFiles(candidates, folder);
+  await confirmIfLarge(cluster, files);
+  await confirmRoom(cluster, folder, {
+    bytes: sum(files.map(({ size }) => size)),
+    files: files.length,
+  });
+
+  try {
+    await withTransferProgress(`Uploading ${subject}`, async (options) => {
+      await cluster.run(
+        createFolders(found.flatMap(({ emptyFolders }) => emptyFolders.map(inFolder))),
+      );
+      await upload(cluster, folder, files, options);
+    });
+    const summary = summarise('Uploaded', files, folder, candidates.length - files.length);
+    announceEnd(
+      services,
+      summary,
+      found.flatMap(({ skipped }) => skipped),
+    );
+  } catch (error) {
+    offerResume(services, `The upload of ${subject}`, error, {
+      resume: () => uploadTo(services, cluster, items, folder),
+      async discard() {
+        await cluster.connect();
+        await discardUpload(cluster, folder, files);
+        services.files.tree.refresh();
+      },
+    });
+  }
+  const replaced = candidates.filter(({ existing }) => existing).map(({ name }) => uriOf(name));
+  services.files.fileSystem.announce(vscode.FileChangeType.Changed, replaced);
+  services.files.fileSystem.announce(
+    vscode.FileChangeType.Created,
+    items.map(({ name }) => uriOf(name)),
+  );
+}
