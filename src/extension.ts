@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { hasAttachedJobs, ourSshFolder } from './ssh/config/ourFiles';
+import { registerFiles } from './ui/files/entry';
 import { CANDIDATES } from './ui/languages/candidates';
 import type { Started } from './ui/start';
 import { createTrees } from './ui/views/tree';
@@ -21,6 +22,7 @@ export function activate(context: vscode.ExtensionContext): void {
 
   context.subscriptions.push(
     ...Object.values(trees),
+    registerFiles(start),
     ...(context.extension.packageJSON as Manifest).contributes.commands.map(({ command }) =>
       vscode.commands.registerCommand(command, async (...args: never[]) =>
         (await start()).runCommand(command, args),

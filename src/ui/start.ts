@@ -6,6 +6,7 @@ import { AttachStatus } from './attach/statusBar';
 import { dispatch } from './commands/dispatch';
 import { announceSettled } from './commands/submit';
 import { JobBoard } from './jobs/jobBoard';
+import { startFiles, type FileServices } from './files/start';
 import type { Features } from './languages/features';
 import { LogDocuments } from './logDocuments';
 import { createPrompters } from './loginPrompts';
@@ -15,6 +16,7 @@ import { feedSidebar } from './views/sidebar';
 import type { Trees } from './views/tree';
 
 export interface Started {
+  readonly files: FileServices;
   readonly runCommand: (id: string, args: never[]) => Promise<unknown>;
   readonly startLanguages: () => Promise<Features>;
 }
@@ -33,6 +35,7 @@ export function start(context: vscode.ExtensionContext, trees: Trees): Started {
   });
   const logs = new LogDocuments(workbench);
   const jobBoard = new JobBoard(workbench, trees.jobs.view, context);
+  const files = startFiles(workbench, context);
 
   let features: Promise<Features> | undefined;
   const startLanguages = (): Promise<Features> =>
@@ -56,6 +59,7 @@ export function start(context: vscode.ExtensionContext, trees: Trees): Started {
 
   const services = {
     workbench,
+    files,
     logs,
     jobBoard,
     output,
@@ -68,5 +72,5 @@ export function start(context: vscode.ExtensionContext, trees: Trees): Started {
       (arrival) => void workbench.quietly(announceArrival(services, arrival)),
     ),
   );
-  return { runCommand: (id, args) => dispatch(services, id, args), startLanguages };
+  return { files, runCommand: (id, args) => dispatch(services, id, args), startLanguages };
 }

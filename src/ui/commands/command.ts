@@ -5,11 +5,13 @@ import { describeIssue, nonEmptyText, text } from '../../base/validation';
 import { JOB_ID } from '../../slurm/job';
 import type { Workbench } from '../../workflows/workbench';
 import type { JobBoard } from '../jobs/jobBoard';
+import type { FileServices } from '../files/start';
 import type { Features } from '../languages/features';
 import type { LogDocuments } from '../logDocuments';
 
 export interface Services {
   readonly workbench: Workbench;
+  readonly files: FileServices;
   readonly logs: LogDocuments;
   readonly jobBoard: JobBoard;
   readonly output: vscode.LogOutputChannel;

@@ -5,6 +5,7 @@ import { attachedCommands } from './attached';
 import { clusterCommands } from './clusters';
 import type { Command, Services } from './command';
 import { imageCommands } from './images';
+import { fileCommands } from './files';
 import { jobCommands } from './jobs';
 import { languageCommands } from './languages';
 import { nodeCommands } from './nodes';
@@ -19,6 +20,7 @@ export const COMMANDS = new Map<string, Command>(
     ...nodeCommands,
     ...attachCommands,
     ...attachedCommands,
+    ...fileCommands,
     ...storageCommands,
     ...imageCommands,
     ...languageCommands,
