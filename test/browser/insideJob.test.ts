@@ -64,7 +64,7 @@ describe("an editor's server inside the job", () => {
     page = await browser.newPage({ viewport: { width: 1200, height: 700 } });
     page.setDefaultTimeout(60_000);
     await page.goto(`http://127.0.0.1:${PORT}/?folder=${HOME}/project`);
-    await page.locator('.xterm-rows', { hasText: '$' }).waitFor();
+    await page.locator('.xterm-rows', { hasText: /[$>]/ }).waitFor();
     return server;
   }
 

@@ -24,7 +24,7 @@ export function glibcImage(): Promise<string> {
     '/lib/*/libc.so.6 /lib/*/libm.so.6 /lib/*/libdl.so.2 /lib/*/libpthread.so.0 /lib/*/librt.so.1 /lib/*/libutil.so.1 /lib/*/libstdc++.so.6 /lib/*/libgcc_s.so.1';
   return build(
     'glibc',
-    `cp -L --parents ${libraries} /lib*/ld-linux* /etc/passwd /etc/group "$APPTAINER_ROOTFS"`,
+    `cp -L --parents ${libraries} /lib*/ld-linux* /etc/passwd /etc/group /etc/shells "$APPTAINER_ROOTFS"`,
   );
 }
 
