@@ -34,9 +34,9 @@ export function parseWebAddresses(
   nodes: readonly string[],
 ): WebAddress[] {
   const found = new Map<string, WebAddress>();
-  for (const word of text.split(/\s+/).reverse()) {
+  for (const word of text.split(/\.?(?:\s+|$)/).reverse()) {
     if (!/^https?:/.test(word) || !URL.canParse(word)) continue;
-    const { protocol, hostname, port, pathname, search } = new URL(word.replace(/\.$/, ''));
+    const { protocol, hostname, port, pathname, search } = new URL(word);
     const named = nodes.find((name) => name.toLowerCase() === hostname.split('.')[0]);
     if (!port || (!named && !LOOPBACK.test(hostname))) continue;
     const node = named ?? scriptNode;

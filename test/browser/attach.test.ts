@@ -135,8 +135,14 @@ describe('attaching, click by click, from the installed .vsix', function () {
       editor.pick('Port 18888 on runner-01'),
     ]);
     await tab.getByText('my notebook').waitFor();
-    assert.match(tab.url(), /18888\/\?token=a1$/);
     await tab.close();
+    // code-server sends the browser through a proxy of its own, and drops the query on the way.
+    await editor.page.context().grantPermissions(['clipboard-read', 'clipboard-write']);
+    await click('Copy Address', editor.notification('localhost:18888 leads to'));
+    const copied = await eventually('it is copied', () =>
+      editor.page.evaluate('navigator.clipboard.readText()'),
+    );
+    assert.equal(copied, 'http://127.0.0.1:18888/?token=a1');
 
     const folder = await editor.folderOpenedBy(() =>
       editor.clickAction(row, 'Attach to Compute Node'),

@@ -152,6 +152,17 @@ describe('attaching', () => {
     );
   });
 
+  it('enters a job that the first release started, from a laptop with another key', async () => {
+    const script = fs.readFileSync('test/fixtures/released/attach-job.sh', 'utf8');
+    const jobId = await onLogin(
+      `mkdir -p hpc-workbench/attach; echo "$1" >hpc-workbench/attach/0a1b.sh
+       sbatch --parsable ~/hpc-workbench/attach/0a1b.sh 'ssh-ed25519 AAAA'`,
+      script,
+    );
+    const { alias } = await ways.join({ jobId });
+    assert.equal(await ssh(alias, 'echo $SLURM_JOB_ID $SLURM_STEP_ID'), jobId);
+  });
+
   it('says why it waits, and cancels the job when it is cancelled', async () => {
     const controller = new AbortController();
     const report = (message: string) => {

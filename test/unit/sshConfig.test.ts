@@ -120,13 +120,14 @@ describe('an entry of ours', () => {
     hostKey: '',
     ssh: 'C:\\Program Files\\OpenSSH\\ssh.exe',
     createdAt: 0,
+    route: 'forward',
   };
   const files = { keyFile: 'C:\\Users\\Ann Lee\\id', knownHostsFile: 'C:\\Users\\100%\\known' };
 
   it("quotes Windows' paths", () => {
     const entry = renderEntry(job, files, 'win32');
     assert.ok(
-      entry.includes('ProxyCommand "C:\\Program Files\\OpenSSH\\ssh.exe" -o RemoteCommand=none'),
+      entry.includes('ProxyCommand "C:/Program Files/OpenSSH/ssh.exe" -o RemoteCommand=none'),
     );
     assert.ok(entry.includes('IdentityFile "C:/Users/Ann Lee/id"\n'));
     assert.ok(entry.includes('UserKnownHostsFile "C:/Users/100%%/known"\n'));

@@ -45,6 +45,7 @@ export async function forwardPort(
   });
   if (tunnel.asksAgain) return forwardInTerminal(address, tunnel);
   notify('Information', `localhost:${tunnel.localPort} leads to ${name}.`, {
+    'Copy Address': () => vscode.env.clipboard.writeText(linkTo(address, tunnel.localPort)),
     'Stop Forwarding': () => forwards.get(name)?.stop(),
   });
   await openInBrowser(address, tunnel.localPort);
@@ -100,8 +101,13 @@ function forwardInTerminal(address: WebAddress, { program, args, localPort }: Tu
   });
 }
 
-async function openInBrowser({ protocol, path }: WebAddress, localPort: number): Promise<void> {
-  // In a Remote-SSH window, the editor would forward the usual spellings to the remote host.
-  const host = vscode.env.remoteName === 'ssh-remote' ? '127.1' : '127.0.0.1';
-  await vscode.env.openExternal(vscode.Uri.parse(`${protocol}//${host}:${localPort}${path}`));
+function linkTo({ protocol, path }: WebAddress, localPort: number): string {
+  // From a remote window, the editor would forward the usual spellings to the remote host.
+  const us = vscode.extensions.getExtension('hpc-workbench.hpc-workbench');
+  const isElsewhere = vscode.env.remoteName && us?.extensionKind === vscode.ExtensionKind.UI;
+  return `${protocol}//${isElsewhere ? '127.1' : '127.0.0.1'}:${localPort}${path}`;
+}
+
+async function openInBrowser(address: WebAddress, localPort: number): Promise<void> {
+  await vscode.env.openExternal(vscode.Uri.parse(linkTo(address, localPort)));
 }
