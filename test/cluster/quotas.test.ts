@@ -1,5 +1,6 @@
 // df, mounts and logins are real. Quota commands are stand-ins, as their file systems can't be had.
 import assert from 'node:assert/strict';
+import { rmSync } from 'node:fs';
 import { parseProfile } from '../../src/sites/parse';
 import type { Usage } from '../../src/storage/usage';
 import { findShortage, listAreas, listQuotas } from '../../src/workflows/storage';
@@ -48,6 +49,21 @@ describe('quotas', () => {
         ['Scratch', SCRATCH, 9],
       ],
     );
+  });
+
+  it('reads them again after 15 minutes, with no view open', async () => {
+    const { cluster } = laptop;
+    await cluster.connect();
+    await eventually('the login has read them', () => cluster.storage.reading.last);
+    const value = await listQuotas(cluster);
+    const isReadAfter = async (minutes: number): Promise<boolean> => {
+      const at = Date.now() - minutes * 60_000;
+      rmSync(`${laptop.storage}/readings`, { recursive: true, force: true });
+      cluster.storage.reading = { last: { value, at } };
+      await cluster.poll();
+      return cluster.storage.reading.last?.at !== at;
+    };
+    assert.deepEqual([await isReadAfter(14), await isReadAfter(15)], [false, true]);
   });
 
   it("detects each file system's command, whatever its exit status", async () => {

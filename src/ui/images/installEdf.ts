@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { HpcError } from '../../base/errors';
-import { readTail } from '../../ssh/remoteFiles';
+import { readRange } from '../../ssh/readRange';
 import { inMemory } from '../../transfer/items';
 import { upload } from '../../workflows/files/upload';
 import { edfName } from '../../workflows/images/edf';
@@ -33,9 +33,9 @@ async function install({ workbench }: Services, file: RecipeFile): Promise<void>
   const { home } = await cluster.connect();
   const name = edfName(file.name);
   const path = `.edf/${name}.toml`;
-  // One byte more tells a longer file from the same one.
-  const old = await cluster.run(readTail(posix.join(home, path), file.bytes.length + 1));
-  if (old && (old.skippedBytes > 0 || !old.content.equals(file.bytes))) {
+  const wanted = { from: 0, maxBytes: file.bytes.length, mode: 'exact' } as const;
+  const old = await cluster.run(readRange(posix.join(home, path), wanted));
+  if (typeof old !== 'string' && (old.size > wanted.maxBytes || !old.content.equals(file.bytes))) {
     const detail = `The one on ${cluster.config.name} differs from ${file.name}.`;
     await answered(confirm(`Replace ~/${path}?`, detail, 'Replace'));
   }
