@@ -21,6 +21,7 @@ const PACKAGES = [
   'openssh-server',
   'openssl',
   'procps',
+  'python3-venv',
   'rsync',
   'slurm-client',
   'slurmctld',
