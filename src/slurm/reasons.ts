@@ -22,7 +22,7 @@ const WAITS: readonly (readonly [RegExp, string])[] = [
   [/^Prolog$/, 'its node is being prepared'],
   [/^Cleaning$/, 'its last run is being cleaned up'],
   [/^BurstBuffer/, 'waiting for its burst buffer'],
-  [/^(SchedDefer|WaitingForScheduling|FedJobLock)$/, 'waiting for the scheduler'],
+  [/^(None|SchedDefer|WaitingForScheduling|FedJobLock)$/, 'waiting for the scheduler'],
   [/^MaxPoweredUpNodes$/, 'waiting for nodes to be powered up'],
   [/^(NonZeroExitCode|RaisedSignal|OutOfMemory)$/, 'its last run failed, and it was requeued'],
   [/^(TimeLimit|InactiveLimit)$/, 'its last run was out of time, and it was requeued'],
@@ -51,13 +51,28 @@ const DEAD_ENDS: readonly (readonly [RegExp, string])[] = [
   [/^QOSMin/, 'it asks for less than its QOS requires'],
 ];
 
+/** squeue puts an array's pending tasks on one row, with all their reasons: `Priority,JobHeldUser`. */
+export function reasonsIn(reason: string | null): string[] {
+  // Free text has commas too: `ReqNodeNotAvail, UnavailableNodes:a,b`.
+  return (reason ?? 'None').split(/(?<!UnavailableNodes:\S*),(?=[A-Z])/);
+}
+
+export function isHold(reason: string): boolean {
+  return /^JobHeld|^JobHold|held$/.test(reason);
+}
+
 /** Why a job is pending, in plain words. A reason that we don't know keeps Slurm's. */
 export function explainReason(reason: string | null): Reason {
-  if (reason === null) return { words: 'waiting for the scheduler', isHopeless: false };
-  const find = (table: typeof WAITS): string | undefined =>
-    table.find(([pattern]) => pattern.test(reason))?.[1];
-  const deadEnd = find(DEAD_ENDS);
-  return { words: deadEnd ?? find(WAITS) ?? reason, isHopeless: deadEnd !== undefined };
+  const explained = reasonsIn(reason).map((one) => {
+    const find = (table: typeof WAITS): string | undefined =>
+      table.find(([pattern]) => pattern.test(one))?.[1];
+    const deadEnd = find(DEAD_ENDS);
+    return { words: deadEnd ?? find(WAITS) ?? one, isHopeless: deadEnd !== undefined };
+  });
+  return {
+    words: [...new Set(explained.map(({ words }) => words))].join(', or '),
+    isHopeless: explained.some(({ isHopeless }) => isHopeless),
+  };
 }
 
 const STATE_WORDS: Readonly<Record<string, string>> = {

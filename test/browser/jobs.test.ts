@@ -43,6 +43,7 @@ describe('watching and understanding jobs, click by click', function () {
     mkdirSync(path.join(workspace, 'lib'));
     writeFileSync(path.join(workspace, 'lib/model.py'), 'import torch\n\nloss.backward()\n');
     writeFileSync(path.join(workspace, 'fit.sbatch'), FIT);
+    await editor.clickAction(editor.page.locator('.sidebar .pane').first(), 'Refresh Explorer');
     await editor.widenSidebar(480);
   });
   afterEach(async function () {

@@ -42,9 +42,9 @@ describe('changing jobs', () => {
     );
     const held = async () =>
       (await listJobs(laptop.workbench, laptop.cluster))
-        .filter(({ reason }) => reason === 'JobHeldUser')
+        .filter(({ reason }) => reason?.includes('JobHeldUser'))
         .map(({ id }) => id);
-    assert.deepEqual(await held(), [`${array}_3`, waiting]);
+    assert.deepEqual(await held(), [`${array}_[1,3,5,7,9]`, waiting]);
     await control({ kind: 'release' }, waiting, array);
     assert.deepEqual(await held(), []);
 
@@ -98,7 +98,10 @@ describe('changing jobs', () => {
 
   it('resubmits jobs from a terminal, and shows their scripts and details', async () => {
     await forgetEndedJobs();
-    const first = await sbatch('--wrap', 'echo "wrapped  $SLURM_JOB_NAME" >>wrapped', '-J', 'w');
+    const first = await onLogin(
+      'sbatch --parsable --wrap "$1" -J w -c 3',
+      'echo "wrapped  $SLURM_CPUS_PER_TASK" >>wrapped',
+    );
     const id = await onLogin(
       `mkdir sub; cd sub; printf '#!/bin/sh\\necho "$SLURM_JOB_NAME $SLURM_CPUS_PER_TASK $1" >>out\\n' >s.sh
        sbatch --parsable -J 'two words' -c 2 -d "afterok:$1" s.sh arg`,
@@ -112,9 +115,9 @@ describe('changing jobs', () => {
     for (const one of ids) await untilState(one, 'COMPLETED');
     assert.equal(
       await onLogin('cat sub/out wrapped'),
-      'two words 2 arg\n'.repeat(2) + 'wrapped  w\nwrapped  w',
+      'two words 2 arg\n'.repeat(2) + 'wrapped  3\nwrapped  3',
     );
-    await assert.rejects(again(id, 'failed'), /No task of job \d+ is known to have failed/);
+    await assert.rejects(again(id, 'failed'), /is not an array/);
   });
 
   it('asks for the same resources where there is no accounting', async () => {

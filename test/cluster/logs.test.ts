@@ -44,7 +44,7 @@ describe('logs', () => {
     const body =
       '#SBATCH -o logs/%x_%A_%3a.log -e logs/%j.err\necho out $SLURM_ARRAY_TASK_ID; echo err >&2';
     const array = await sbatchScript('s.sh', body, '-a7-8', '-J', 'two words');
-    const wrapped = await sbatch('-o', 'w-%j', '--wrap', 'echo wrapped');
+    const wrapped = await onLogin('sbatch --parsable --wrap "echo wrapped" -o w.log');
     await untilAccounted([array, wrapped], 3);
     assert.deepEqual(
       [await output(`${array}_8`), await output(`${array}_7`, 'stderr'), await output(wrapped)],

@@ -1,7 +1,7 @@
 import { counted } from '../../base/text';
 import { countTasks, familyId, taskIndexes, taskOf, type Family } from '../../slurm/arrays';
 import { hasFailed, isLive, isOver, isPending, isRunning, type Job } from '../../slurm/job';
-import { explainReason } from '../../slurm/reasons';
+import { explainReason, isHold, reasonsIn } from '../../slurm/reasons';
 import { isAttachJob } from '../../workflows/allocate';
 import { describeArray, describeJob, formatTime, standingOf } from '../jobs/describe';
 import { ERROR, WARNING } from './notices';
@@ -97,13 +97,14 @@ export function tasksOf(rows: readonly Job[]): { row: Job; index: number }[] {
 
 function tagsOf(rows: Family): Record<string, boolean> {
   const [job] = rows;
-  const isHeld = ({ reason }: Job): boolean => /^JobHeld|^JobHold|held$/.test(reason ?? '');
+  const waits = rows.filter(isLive).filter((row) => !isRunning(row));
+  const reasons = waits.flatMap(({ reason }) => reasonsIn(reason));
   return {
     job: true,
     live: rows.some((row) => !isOver(row)),
     active: rows.some(isRunning),
-    queued: rows.some((row) => isPending(row) && !isHeld(row)),
-    held: rows.some((row) => isLive(row) && isHeld(row)),
+    queued: reasons.some((reason) => !isHold(reason)) && waits.some(isPending),
+    held: reasons.some(isHold),
     requeueable: job.logPattern !== null && !rows.every(isPending),
     batch: job.logPattern !== null && !isAttachJob(job),
     log: job.logPattern !== null && job.logPattern !== '/dev/null',

@@ -4,22 +4,16 @@ import { rowsNamed } from '../../slurm/arrays';
 import type { Job } from '../../slurm/job';
 import { present } from '../../slurm/query';
 import { sacct } from '../../slurm/sacct';
-import { accountedScript, batchScript, showJob } from '../../slurm/scontrol';
+import { showJob } from '../../slurm/scontrol';
 import { findWithLogs } from '../logs/locate';
 import type { Workbench } from '../workbench';
-import { commandLineOf, readScript, recordOf } from './origins';
+import { commandLineOf, keptScript, readScript, recordOf } from './origins';
 
 /** All exist from Slurm 20.11 on. */
 const ACCOUNTED = `JobID JobIDRaw JobName State ExitCode User Account QOS Partition NodeList
   Submit Eligible Start End Elapsed Timelimit ReqTRES AllocTRES TotalCPU MaxRSS MaxDiskRead
   MaxDiskWrite Constraints Comment WorkDir`.split(/\s+/);
 const TIMES = ['Submit', 'Eligible', 'Start', 'End'];
-
-/** Slurm's own copy of what was submitted. */
-export async function keptScript(cluster: Cluster, job: Job): Promise<string | undefined> {
-  const id = job.rawId.replace(/_.*/, '');
-  return (await cluster.run(batchScript(id))) ?? cluster.run(accountedScript(job.id));
-}
 
 /** Slurm's copy of a job's script, or else the file as it is now. */
 export async function scriptOf(

@@ -4,10 +4,11 @@ import { hasKind } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
 import { submittedId, type Job } from '../../slurm/job';
 import { submitLine } from '../../slurm/sacct';
+import { accountedScript, batchScript } from '../../slurm/scontrol';
 import { readRange } from '../../ssh/readRange';
 import type { JobRecord } from '../jobRecords';
 import type { Workbench } from '../workbench';
-import { parseSubmitLine, type CommandLine } from './submitLine';
+import { parseSubmitLine, wrappedCommand, type CommandLine } from './submitLine';
 
 /** Slurm's default max_script_size. */
 const MAX_SCRIPT_BYTES = 4 * 1024 * 1024;
@@ -36,12 +37,19 @@ export async function commandLineOf(
   if (recorded) return recorded;
   const line = await unlessRefused(cluster.run(submitLine(job.id)));
   if (line === undefined) return undefined;
-  const parsed = parseSubmitLine(line, job);
+  const wrapped = line.includes('--wrap') ? await keptScript(cluster, job) : undefined;
+  const parsed = parseSubmitLine(line, [wrappedCommand(wrapped), job.name, job.comment]);
   if (parsed.script === undefined) return parsed;
   // The queue's is right also where --chdir led away from the script.
   const [seen = ''] = job.command.split(' ');
   const isSame = posix.basename(seen) === posix.basename(parsed.script);
   return { ...parsed, script: posix.resolve(job.workDir, isSame ? seen : parsed.script) };
+}
+
+/** Slurm's own copy of what was submitted. */
+export async function keptScript(cluster: Cluster, job: Job): Promise<string | undefined> {
+  const id = job.rawId.replace(/_.*/, '');
+  return (await cluster.run(batchScript(id))) ?? cluster.run(accountedScript(job.id));
 }
 
 /** The text of a script on the cluster, as it is now. */

@@ -12,8 +12,7 @@ import { inOurFolder } from '../remoteFolder';
 import { logFolders } from '../submit';
 import type { Prepared, Submitted } from '../submitter';
 import type { Workbench } from '../workbench';
-import { keptScript } from './inspect';
-import { commandLineOf, readScript, recordOf, unlessRefused } from './origins';
+import { commandLineOf, keptScript, readScript, recordOf, unlessRefused } from './origins';
 import { optionsLike, withoutOptions, type CommandLine } from './submitLine';
 
 /** These were about the moment of the first submission. */
@@ -38,6 +37,9 @@ export async function planResubmit(
 ): Promise<Plan> {
   const account = await cluster.connect();
   const job = await findWithLogs(workbench, cluster, id);
+  if (tasks === 'failed' && !isInArray(job.id)) {
+    throw new HpcError('bad-input', `Job ${id} is not an array.`, { nextStep: 'Resubmit it.' });
+  }
   const record = await recordOf(workbench, cluster, job);
   const exact = await commandLineOf(workbench, cluster, job);
   const line = exact ?? (await lineLike(cluster, job));

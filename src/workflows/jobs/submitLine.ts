@@ -12,19 +12,35 @@ export interface CommandLine {
   readonly args: readonly string[];
 }
 
-/** Accounting joins the words with spaces. Of the values that hold one, we know these two. */
-export function parseSubmitLine(line: string, job: Pick<Job, 'name' | 'comment'>): CommandLine {
-  const guarded = [job.name, job.comment ?? '']
-    .filter((value) => value.includes(' '))
-    .reduce((text, value) => text.replace(value, () => value.replaceAll(' ', '\0')), line);
-  const [, ...words] = (guarded.match(/[^ ]+/g) ?? []).map((word) => word.replaceAll('\0', ' '));
-  const uses = optionsOf(words);
-  const end = words.findIndex(
-    (word, index) => uses[index]?.spec.name === 'wrap' || (!uses[index] && !word.startsWith('-')),
+/**
+ * Accounting joins the words with spaces, so a value that holds one is read right only if it is
+ * among the `known`. Of what follows an unknown --wrap, only a log's pattern can be told apart.
+ */
+export function parseSubmitLine(line: string, known: readonly (string | undefined)[]): CommandLine {
+  const guard = (text: string, value = ''): string =>
+    text.replace(value, () => value.replaceAll(' ', '\0'));
+  const [, ...words] = (known.reduce(guard, line).match(/[^ ]+/g) ?? []).map((word) =>
+    word.replaceAll('\0', ' '),
   );
-  if (end < 0) return { sbatchArgs: words, script: undefined, args: [] };
-  const [script, ...args] = uses[end] ? [] : words.slice(end);
-  return { sbatchArgs: words.slice(0, end), script, args };
+  const uses = optionsOf(words);
+  const isUnknownWrap = (use?: Option): boolean =>
+    use?.spec.name === 'wrap' && !known.includes(use.value?.text);
+  const end = words.findIndex(
+    (word, index) => isUnknownWrap(uses[index]) || (!uses[index] && !word.startsWith('-')),
+  );
+  if (end < 0) return { sbatchArgs: withoutOptions(words, ['wrap']), script: undefined, args: [] };
+  if (!uses[end]) {
+    return { sbatchArgs: words.slice(0, end), script: words[end], args: words.slice(end + 1) };
+  }
+  const isLog = (use?: Option): boolean =>
+    ['output', 'error'].includes(use?.spec.name ?? '') && /%\d*[jAax]/.test(use?.value?.text ?? '');
+  const sbatchArgs = words.filter((_word, index) => index < end || isLog(uses[index]));
+  return { sbatchArgs, script: undefined, args: [] };
+}
+
+/** The command in a script that sbatch wrote for --wrap. */
+export function wrappedCommand(script: string | undefined): string | undefined {
+  return /^#!.*\n# This script was created by sbatch --wrap.\n\n([^]*)\n$/.exec(script ?? '')?.[1];
 }
 
 export function withoutOptions(words: readonly string[], names: readonly string[]): string[] {
