@@ -81,7 +81,15 @@ describe('watching and understanding jobs, click by click', function () {
     await page().getByRole('button', { name: "Reduce PyTorch's fragmentation" }).click();
     await line(/^export.PYTORCH_CUDA_ALLOC_CONF/).waitFor();
     assert.equal(readFileSync(path.join(editor.profile.workspace, 'fit.sbatch'), 'utf8'), FIT);
-    await editor.page.keyboard.press('Control+S');
+    await editor
+      .notification('Edited fit.sbatch')
+      .getByRole('button', { name: 'Save and Resubmit' })
+      .click();
+    const [, copy] = await eventually('it is submitted again', async () => {
+      const ids = (await jobsNamed('fit-model')).sort((a, b) => Number(a) - Number(b));
+      return ids.length === 2 ? ids : undefined;
+    });
+    assert.match(await onLogin('scontrol write batch_script "$1" -', copy!), /^export PYTORCH/m);
     await editor.runCommand('View: Close All Editors');
   });
 

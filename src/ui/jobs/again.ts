@@ -1,18 +1,23 @@
 // Resubmitting jobs, and the failed tasks of arrays.
+import * as vscode from 'vscode';
 import { HpcError, hasKind, toHpcError } from '../../base/errors';
 import { counted, oneLine } from '../../base/text';
 import { isInArray } from '../../slurm/arrays';
 import { hasFailed, type Job } from '../../slurm/job';
 import { quoteForShell } from '../../ssh/quote';
-import { planResubmit, resubmit, type Plan } from '../../workflows/jobs/resubmit';
+import { optionsOf, planResubmit, resubmit, type Plan } from '../../workflows/jobs/resubmit';
 import type { Command, Services } from '../commands/command';
 import { answered, confirm, notify, showError } from '../messages';
 import { withStatusProgress } from '../progress';
+import { submitFile } from '../submit/submitFile';
 import type { Row } from '../views/row';
 import { chooseTargets, type Target } from './targets';
 
 const MAX_SHOWN_PLANS = 6;
 const MAX_SHOWN_LENGTH = 500;
+
+const SEND_CHANGES = 'Send Changes and Submit';
+const AS_IT_WAS = 'Submit Unchanged';
 
 const WISHES = {
   all: { title: 'Resubmit Jobs', fits: (job: Job) => job.logPattern !== null },
@@ -31,7 +36,18 @@ export function runAgain(tasks: 'all' | 'failed'): Command['interact'] {
     const subject = plans.length === 1 ? `job ${plans[0]?.id ?? ''}` : counted(plans.length, 'job');
     const question =
       tasks === 'all' ? `Resubmit ${subject}?` : `Rerun the failed tasks of ${subject}?`;
-    await answered(confirm(question, describePlans(plans), 'Submit'));
+    const canSend = plans.every(({ origin }) => origin !== undefined);
+    const choices = canSend ? [SEND_CHANGES, AS_IT_WAS] : ['Submit'];
+    const note = canSend
+      ? `"${AS_IT_WAS}" runs the files that are on the cluster.`
+      : 'This runs the files that are on the cluster now.';
+    const choice = await answered(
+      confirm(question, `${describePlans(plans)}\n\n${note}`, ...choices),
+    );
+    if (choice === SEND_CHANGES) {
+      await eachOf(services, plans, (plan) => submitWithChanges(services, plan));
+      return;
+    }
 
     const submitted = await withStatusProgress(
       'Submitting',
@@ -42,6 +58,17 @@ export function runAgain(tasks: 'all' | 'failed'): Command['interact'] {
     );
     if (submitted.length > 0) notify('Information', submitted.join(' '));
   };
+}
+
+/** Submits the user's own file as it is now, with the options and arguments that the job had. */
+export async function submitWithChanges(
+  services: Services,
+  plan: Plan,
+  except?: readonly string[],
+): Promise<void> {
+  if (!plan.origin) return;
+  const again = { cluster: plan.cluster, options: optionsOf(plan, except) };
+  await submitFile(services, vscode.Uri.parse(plan.origin.uri), false, again);
 }
 
 /** One after another, to spare the scheduler. Those that fail are reported together. */
@@ -79,9 +106,5 @@ function describePlans(plans: readonly Plan[]): string {
     return isRestored ? `${shown}\n(Slurm's copy of the script)` : shown;
   });
   const rest = plans.slice(MAX_SHOWN_PLANS).map(({ id }) => id);
-  return [
-    ...lines,
-    ...(rest.length > 0 ? [`and ${rest.join(', ')}`] : []),
-    'This runs the files as they are on the cluster. To send your changes, submit the script.',
-  ].join('\n\n');
+  return [...lines, ...(rest.length > 0 ? [`and ${rest.join(', ')}`] : [])].join('\n\n');
 }

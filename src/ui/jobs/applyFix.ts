@@ -3,24 +3,29 @@ import * as vscode from 'vscode';
 import { HpcError } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
 import { optionValue } from '../../languages/sbatch/directives';
+import { familyId, isInArray } from '../../slurm/arrays';
 import type { Job } from '../../slurm/job';
 import { scriptOf, scriptPathOf } from '../../workflows/jobs/inspect';
 import { commandLineOf, recordOf } from '../../workflows/jobs/origins';
+import { planResubmit } from '../../workflows/jobs/resubmit';
 import type { Fix } from '../../workflows/understand/fixes';
 import type { Workbench } from '../../workflows/workbench';
+import type { Services } from '../commands/command';
 import { askText } from '../commands/questions';
 import { remoteUri } from '../files/uris';
-import { notify, runCommand } from '../messages';
+import { notify, showError } from '../messages';
 import { localFileOf } from '../submit/places';
+import { submitWithChanges } from './again';
 import { exists } from './logLinks';
 
 /** Edits the job's script in an editor, and leaves saving it to the user. */
 export async function applyFix(
-  workbench: Workbench,
+  services: Services,
   cluster: Cluster,
   job: Job,
   fix: Fix,
 ): Promise<void> {
+  const { workbench } = services;
   await cluster.connect();
   const document = await openScript(workbench, cluster, job);
   const name = posix.basename(document.uri.path);
@@ -58,15 +63,35 @@ export async function applyFix(
   editor.selection = new vscode.Selection(range.start, range.end);
   editor.revealRange(range);
 
+  await offerToSubmit(services, cluster, job, fix, document);
+}
+
+async function offerToSubmit(
+  services: Services,
+  cluster: Cluster,
+  job: Job,
+  { options = [] }: Fix,
+  document: vscode.TextDocument,
+): Promise<void> {
+  const { workbench } = services;
+  const edited = `Edited ${posix.basename(document.uri.path)}. It is not saved yet.`;
+  const origin = (await recordOf(workbench, cluster, job))?.origin;
+  if (origin && vscode.Uri.parse(origin.uri).toString() === document.uri.toString()) {
+    const tasks = isInArray(job.id) ? 'failed' : 'all';
+    const submit = async (): Promise<void> => {
+      const plan = await planResubmit(workbench, cluster, familyId(job.id), tasks);
+      await submitWithChanges(services, plan, options);
+    };
+    const label = tasks === 'all' ? 'Save and Resubmit' : 'Save and Rerun Failed Tasks';
+    notify('Information', edited, {
+      [label]: () => submit().catch((error: unknown) => showError(error, services)),
+    });
+    return;
+  }
   const { sbatchArgs = [] } = (await commandLineOf(workbench, cluster, job)) ?? {};
-  const overridden = fix.options?.find((option) => optionValue(sbatchArgs, option) !== undefined);
-  notify(
-    overridden ? 'Warning' : 'Information',
-    overridden
-      ? `Edited ${name}. The job was submitted with --${overridden}, which would override it: leave that out.`
-      : `Edited ${name}. It is not saved yet.`,
-    document.isUntitled ? {} : { 'Save and Submit': runCommand('hpc.menu.submit', document.uri) },
-  );
+  const overridden = options.find((option) => optionValue(sbatchArgs, option) !== undefined);
+  if (overridden === undefined) notify('Information', edited);
+  else notify('Warning', `${edited} The job was given --${overridden}, which would override it.`);
 }
 
 function caretAfter(text = ''): [number, number] {

@@ -2,7 +2,13 @@ import { counted } from '../../base/text';
 import { formatDuration } from '../../base/units';
 import { taskCount } from '../../slurm/arrays';
 import { GONE, hasFailed, isLive, isOver, isPending, type Job } from '../../slurm/job';
-import { explainDependency, explainReason, stateInWords } from '../../slurm/reasons';
+import {
+  explainDependency,
+  explainReason,
+  isHold,
+  reasonsIn,
+  stateInWords,
+} from '../../slurm/reasons';
 import { joinDetails } from '../views/row';
 
 /** States as a user sorts them, in the order in which they are shown. */
@@ -44,7 +50,9 @@ export function describeWait({ reason, dependency, startTime }: Job): string {
   return joinDetails(
     !(after && reason === 'Dependency') && explainReason(reason).words,
     after,
-    seconds >= 60 && `expected to start in ${formatDuration(seconds)}`,
+    seconds >= 60 &&
+      !reasonsIn(reason).every(isHold) &&
+      `expected to start in ${formatDuration(seconds)}`,
   );
 }
 

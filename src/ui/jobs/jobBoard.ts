@@ -41,7 +41,7 @@ export class JobBoard implements vscode.Disposable {
   ) {
     const last = v.safeParse(remembered, context.globalState.get(MEMORY_KEY));
     this.arrangement = { ...AS_LISTED, ...(last.success && last.output) };
-    this.pages = new JobPages(workbench, context.extensionUri);
+    this.pages = new JobPages(context.extensionUri);
     this.documents = new JobDocuments(workbench);
     this.status.name = 'HPC Jobs';
     this.status.command = 'hpc.jobs.focus';

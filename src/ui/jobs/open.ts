@@ -70,7 +70,7 @@ async function pickTask({ id, rows }: Target): Promise<string> {
 }
 
 export const openPage = opening({ title: 'Open Job Page' }, (services, { cluster, id }) =>
-  services.jobBoard.pages.open(cluster, id, (error) => showError(error, services)),
+  services.jobBoard.pages.open(services, cluster, id),
 );
 
 export const showScript = opening(

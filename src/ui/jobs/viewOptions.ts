@@ -42,7 +42,7 @@ async function choose<Key extends string>(
     description: key === current ? 'current' : undefined,
     key,
   }));
-  return (await answered(vscode.window.showQuickPick(items, { title }))).key;
+  return (await answered(vscode.window.showQuickPick(items, { title, ignoreFocusOut: true }))).key;
 }
 
 export async function loadFinishedJobs({ workbench }: Services): Promise<void> {

@@ -6,10 +6,10 @@ import { directiveWords, optionValue } from '../../languages/sbatch/directives';
 import { formatIndexes, isInArray, rowsNamed, taskIndexes } from '../../slurm/arrays';
 import { GONE, hasFailed, type Job } from '../../slurm/job';
 import { showJob } from '../../slurm/scontrol';
-import { makeFolders, writeFile } from '../../ssh/remoteFiles';
+import { makeFolders } from '../../ssh/remoteFiles';
 import { findWithLogs } from '../logs/locate';
-import { inOurFolder } from '../remoteFolder';
-import { logFolders } from '../submit';
+import { storeScript } from '../scripts';
+import { logFolders, type SubmitOptions } from '../submit';
 import type { Prepared, Submitted } from '../submitter';
 import type { Workbench } from '../workbench';
 import { commandLineOf, keptScript, readScript, recordOf, unlessRefused } from './origins';
@@ -35,7 +35,7 @@ export async function planResubmit(
   id: string,
   tasks: 'all' | 'failed',
 ): Promise<Plan> {
-  const account = await cluster.connect();
+  await cluster.connect();
   const job = await findWithLogs(workbench, cluster, id);
   if (tasks === 'failed' && !isInArray(job.id)) {
     throw new HpcError('bad-input', `Job ${id} is not an array.`, { nextStep: 'Resubmit it.' });
@@ -51,7 +51,7 @@ export async function planResubmit(
     });
   }
 
-  const isRestored = file === undefined || line.script === undefined;
+  const isRestored = file === undefined;
   const isWhole = tasks === 'all' && !isInArray(id) && exact !== undefined;
   const indexes = isInArray(job.id) && !isWhole && (await indexesOf(workbench, cluster, id, tasks));
   const array = optionValue([...directiveWords(content), ...line.sbatchArgs], 'array');
@@ -65,9 +65,7 @@ export async function planResubmit(
     id,
     content,
     isRestored,
-    script: isRestored
-      ? inOurFolder(account, 'restored', `${fingerprint(content)}.sh`)
-      : line.script,
+    script: line.script ?? 'script',
     cwd: record?.submission?.cwd ?? job.workDir,
     sbatchArgs: [
       ...withoutOptions(line.sbatchArgs, [...SPENT_OPTIONS, ...Object.keys(changes)]),
@@ -79,17 +77,34 @@ export async function planResubmit(
 }
 
 export function resubmit(workbench: Workbench, plan: Plan): Promise<Submitted> {
-  const { cluster, content, script, cwd, sbatchArgs, args, origin } = plan;
+  const { cluster, content, cwd, sbatchArgs, args, origin } = plan;
   return workbench.submitter.submit(cluster, {
-    key: fingerprint('again', script, cwd, sbatchArgs, args),
+    key: fingerprint('again', content, cwd, sbatchArgs, args),
     async prepare({ user }) {
-      if (plan.isRestored) await cluster.run(writeFile(script, Buffer.from(content)));
+      const script = plan.isRestored
+        ? await storeScript(cluster, posix.basename(plan.script), Buffer.from(content))
+        : plan.script;
       const folders = logFolders(content, plan, user);
       // They may exist on the nodes alone.
       if (folders.length > 0) await unlessRefused(cluster.run(makeFolders(folders)));
       return { script, cwd, sbatchArgs, args, origin };
     },
   });
+}
+
+/** For submitting the user's own file as it is now. `except` names options that it now sets. */
+export function optionsOf(
+  { sbatchArgs, args, cwd, origin }: Plan,
+  except: readonly string[] = [],
+): Pick<SubmitOptions, 'sbatchArgs' | 'args' | 'cwd'> {
+  // The job may have run in a frozen copy, which the new one must not.
+  const way = origin && posix.relative(origin.folder, cwd);
+  const isInProject = way !== undefined && !`${way}/`.startsWith('../');
+  return {
+    sbatchArgs: withoutOptions(sbatchArgs, except),
+    args,
+    cwd: isInProject ? way || '.' : cwd,
+  };
 }
 
 async function lineLike(cluster: Cluster, job: Job): Promise<CommandLine> {

@@ -3,7 +3,8 @@ import * as vscode from 'vscode';
 import { oneLine } from '../../../base/text';
 import type { Cluster } from '../../../cluster/cluster';
 import { JobWatch } from '../../../workflows/understand/jobWatch';
-import type { Workbench } from '../../../workflows/workbench';
+import type { Services } from '../../commands/command';
+import { showError } from '../../messages';
 import { applyFix } from '../applyFix';
 import { PageContent, type Action } from './content';
 
@@ -17,25 +18,22 @@ export class JobPages implements vscode.Disposable {
   private readonly pages = new Map<string, OpenPage>();
   private readonly media: vscode.Uri;
 
-  constructor(
-    private readonly workbench: Workbench,
-    extensionUri: vscode.Uri,
-  ) {
+  constructor(extensionUri: vscode.Uri) {
     this.media = vscode.Uri.joinPath(extensionUri, 'media');
   }
 
-  async open(cluster: Cluster, id: string, onError: (error: unknown) => void): Promise<void> {
+  async open(services: Services, cluster: Cluster, id: string): Promise<void> {
     const key = `${id} ${cluster.config.name}`;
     const watch = this.pages.has(key)
       ? undefined
-      : await JobWatch.start(this.workbench, cluster, id);
+      : await JobWatch.start(services.workbench, cluster, id);
     const open = this.pages.get(key);
     if (open) {
       watch?.dispose();
       open.watch.retry();
       open.panel.reveal();
     } else if (watch) {
-      const panel = this.createPanel(watch, onError);
+      const panel = this.createPanel(services, watch);
       this.pages.set(key, { panel, watch });
       panel.onDidDispose(() => this.pages.delete(key));
     }
@@ -45,7 +43,7 @@ export class JobPages implements vscode.Disposable {
     for (const { panel } of [...this.pages.values()]) panel.dispose();
   }
 
-  private createPanel(watch: JobWatch, onError: (error: unknown) => void): vscode.WebviewPanel {
+  private createPanel(services: Services, watch: JobWatch): vscode.WebviewPanel {
     const title = oneLine(`${watch.id} ${watch.report.job.name}`).slice(0, 40);
     const panel = vscode.window.createWebviewPanel('hpc.job', title, vscode.ViewColumn.Active, {
       enableScripts: true,
@@ -65,19 +63,14 @@ export class JobPages implements vscode.Disposable {
       panel.webview.onDidReceiveMessage((message: unknown) => {
         const action = typeof message === 'string' ? content.actions.get(message) : undefined;
         // The page also speaks each time that it has loaded.
-        if (action) this.perform(action, watch).catch(onError);
+        if (action)
+          perform(services, action, watch).catch((error: unknown) => showError(error, services));
         else draw();
       }),
     );
     panel.onDidDispose(() => void subscriptions.dispose());
     panel.webview.html = this.shell(panel.webview);
     return panel;
-  }
-
-  private async perform(action: Action, { cluster, report }: JobWatch): Promise<void> {
-    if ('fix' in action) return applyFix(this.workbench, cluster, report.job, action.fix);
-    const row = { cluster: cluster.config.name, job: { ...report.job, id: action.jobId } };
-    await vscode.commands.executeCommand(action.command, row);
   }
 
   /** It holds nothing from the cluster, and may load nothing but our style and our script. */
@@ -97,6 +90,16 @@ export class JobPages implements vscode.Disposable {
         <body><main></main><script nonce="${nonce}" src="${link('jobPage.js')}"></script></body>
       </html>`;
   }
+}
+
+async function perform(
+  services: Services,
+  action: Action,
+  { cluster, report }: JobWatch,
+): Promise<void> {
+  if ('fix' in action) return applyFix(services, cluster, report.job, action.fix);
+  const row = { cluster: cluster.config.name, job: { ...report.job, id: action.jobId } };
+  await vscode.commands.executeCommand(action.command, row);
 }
 
 function contentOf({ id, cluster, report, samples, problem, tasks }: JobWatch): PageContent {
