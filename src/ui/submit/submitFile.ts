@@ -2,10 +2,11 @@ import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { cancelled } from '../../base/errors';
 import { counted } from '../../base/text';
+import type { Cluster } from '../../cluster/cluster';
 import { LANGUAGES, lint } from '../../languages';
 import { cleanScript } from '../../languages/sbatch/clean';
 import { firstFew } from '../../workflows/project/questions';
-import { readScript, submit, uriOf } from '../../workflows/submit';
+import { readScript, submit, uriOf, type SubmitOptions } from '../../workflows/submit';
 import type { Services } from '../commands/command';
 import { pickCluster } from '../commands/pickers';
 import { languageIn } from '../languages/documents';
@@ -19,6 +20,12 @@ import { locatedOn, placeOnCluster } from './places';
 import { dialogs } from './questions';
 
 const MAX_SHOWN_ERRORS = 5;
+
+/** Where and how an earlier job ran, for submitting its file once more. */
+export interface Again {
+  readonly cluster: Cluster;
+  readonly options: Pick<SubmitOptions, 'sbatchArgs' | 'args' | 'cwd'>;
+}
 
 /** A second click on a slow cluster means impatience, not a second job. */
 const underWay = new Set<string>();
@@ -57,6 +64,7 @@ async function submitDraft(
   draft: Draft,
   uri: vscode.Uri,
   asksForOptions: boolean,
+  again?: Again,
 ): Promise<string> {
   const { services, cluster, file, isBatchScript } = draft;
   const { name } = cluster.config;
@@ -72,6 +80,7 @@ async function submitDraft(
   const isRunAsItIs = isBatchScript || (!preset && draft.content.toString().startsWith('#!'));
   const options = {
     ...optionsFrom(choices, preset),
+    ...again?.options,
     environment: isRunAsItIs ? undefined : (preset?.environment ?? {}),
     questions: dialogs(cluster, vscode.Uri.parse(file.folder.uri), true),
   };
@@ -90,12 +99,16 @@ export async function submitFile(
   services: Services,
   given: vscode.Uri | undefined,
   asksForOptions: boolean,
+  again?: Again,
 ): Promise<{ jobId: string } | undefined> {
   const { workbench } = services;
   checkTrusted();
   const uri = given ?? (await pickScript());
   const opened = await openWorkspaceFile(uri);
-  const cluster = (await placeOnCluster(workbench, uri))?.cluster ?? (await pickCluster(workbench));
+  const cluster =
+    again?.cluster ??
+    (await placeOnCluster(workbench, uri))?.cluster ??
+    (await pickCluster(workbench));
   const file = await locatedOn(workbench, cluster, opened);
   const content = cleanScript(await readScript(file));
   const isBatchScript = LANGUAGES.sbatch.recognises(file.path, content.toString());
@@ -108,7 +121,7 @@ export async function submitFile(
   underWay.add(click);
   try {
     const draft = { services, cluster, file, content, isBatchScript };
-    return { jobId: await submitDraft(draft, uri, asksForOptions) };
+    return { jobId: await submitDraft(draft, uri, asksForOptions, again) };
   } finally {
     underWay.delete(click);
   }
