@@ -1,0 +1,167 @@
+import assert from 'node:assert/strict';
+import { readFileSync, writeFileSync } from 'node:fs';
+import * as path from 'node:path';
+import { endSharedLogins } from '../support/credentials';
+import { eventually } from '../support/eventually';
+import { asRoot, emptyQueue, jobField, jobsNamed, onLogin, resetHome, sbatch, untilState } from '../support/lab';
+import { writeFiles } from '../support/project';
+import { EditorWindow } from '../support/window';
+
+describe('a day of submitting, click by click', function () {
+  this.bail(true);
+  let editor: EditorWindow;
+  const SCRIPT = '#!/bin/bash\r\n#SBATCH -J day --hold -t 60 -o out/%j\r\ncat code.txt env.sif\r\necho "$1 $HF_TOKEN"\r\n';
+  const write = (files: Record<string, string>) => writeFiles(editor.profile.workspace, files);
+  const click = (button: string) => editor.dialog.getByRole('button', { name: button, exact: true }).click();
+  const asks = async (question: string, screenshot: string, button: string) => {
+    await editor.dialog.getByText(question).waitFor();
+    await editor.screenshot(`submit-${screenshot}`);
+    await click(button);
+  };
+  const offers = (text: RegExp) =>
+    editor.quickInput.locator('.monaco-list-row').filter({ hasText: text }).first().waitFor();
+  const terminalShows = (text: string | RegExp) => editor.page.locator('.xterm', { hasText: text }).waitFor();
+  const submitted = async () => {
+    const toast = editor.notification(/Submitted .* as job/);
+    const jobId = /as job (\d+)/.exec(await toast.innerText())![1]!;
+    await editor.clickAction(toast, 'Clear Notification');
+    await toast.waitFor({ state: 'hidden' });
+    return jobId;
+  };
+  const outputOf = async (jobId: string) => {
+    await onLogin('scontrol release "$1"', jobId);
+    await untilState(jobId, 'COMPLETED');
+    return onLogin('cd "$1"; cat "out/$2"', await jobField(jobId, 'WorkDir'), jobId);
+  };
+
+  before(async () => {
+    await asRoot('login', 'sacctmgr -i modify user researcher set AdminLevel=Admin');
+    editor = await EditorWindow.open({
+      'hpc.clusters': [{ name: 'hlrn' }],
+      'hpc.presets': [{ name: 'small', cluster: 'hlrn', sbatchArgs: ['-p', 'debug', '-t', '5'] }],
+      'terminal.integrated.gpuAcceleration': 'off',
+    });
+    write({ 'day.sbatch': SCRIPT, 'code.txt': 'one ', '.gitignore': '*.sif', 'env.sif': 'image ' });
+    write({ 'bad.sbatch': '#!/bin/sh\n#SBATCH --time=soon\n', 'run.py': 'open("ran", "w").write("yes")' });
+    await editor.widenSidebar(480);
+  });
+  afterEach(async function () {
+    await editor.screenshot(`submit-${this.currentTest!.title.replace(/\W+/g, '-').slice(0, 30)}`);
+  });
+  after(async () => {
+    await editor.close();
+    await asRoot('login', 'sacctmgr -i modify user researcher set AdminLevel=None');
+    await asRoot('login', 'scontrol update NodeName=ggpu101 State=RESUME || true');
+    await endSharedLogins();
+    await emptyQueue();
+    await resetHome();
+  });
+
+  it("shows the linter's errors first", async () => {
+    await editor.chooseFromContextMenu(editor.row('bad.sbatch'), 'Submit to Cluster');
+    await asks('bad.sbatch has 1 error.', 'errors', 'Show');
+    await editor.page.getByText('Ln 2, Col 1').waitFor();
+  });
+
+  it('submits with options, a token and an ignored image, to a chosen folder', async () => {
+    await editor.runCommand('HPC: Set Project Folder');
+    await editor.answer('The folder on hlrn', '~/day');
+    await editor.notification('goes to /home/researcher/day').waitFor();
+
+    await editor.row('day.sbatch').click();
+    await editor.chooseFromContextMenu(editor.row('day.sbatch'), 'Submit with Options');
+    await editor.pick(/^Time/);
+    await editor.answer('no override', '45');
+    await editor.pick(/^Partition/);
+    await offers(/debug\s*It allows 30m at most/);
+    await editor.screenshot('submit-partitions');
+    await editor.pick(/grete:shared\s*would start now/);
+    await editor.pick(/^Arguments/);
+    await editor.answer("The script's arguments", '"a b"');
+    await editor.pick(/^Tokens/);
+    await editor.pick('Add a Token');
+    await editor.quickInput.getByRole('button', { name: 'OK' }).click();
+    await editor.pick('Hugging Face');
+    await editor.answer('The value of HF_TOKEN', 's3cret');
+    await offers(/^Tokens\s*HF_TOKEN/);
+    await editor.screenshot('submit-options');
+    await editor.pick(/^Submit/);
+    await asks('Upload 1 ignored file', 'ignored', 'Upload');
+    const id = await submitted();
+    assert.deepEqual([await jobField(id, 'TimeLimit'), await jobField(id, 'Partition')], ['45:00', 'grete:shared']);
+    assert.equal(readFileSync(path.join(editor.profile.workspace, 'day.sbatch'), 'utf8'), SCRIPT);
+  });
+
+  it('remembers them, waits for the first job, and freezes what that one needs', async () => {
+    const [first] = await jobsNamed('day');
+    write({ 'code.txt': 'two ' });
+    await editor.runCommand('HPC: Submit with Options');
+    await offers(/^Time\s*45 · in place of 60/);
+    await editor.pick(/^Dependency/);
+    await editor.pick(`${first} day`);
+    await editor.pick('has succeeded');
+    await editor.pick(/^Submit/);
+    await asks('This would change the code of 1 job', 'frozen', 'Use a Frozen Copy');
+    const second = await submitted();
+    assert.match(await jobField(second, 'Dependency'), new RegExp(`^afterok:${first}`));
+    assert.equal(await outputOf(first!), 'one image a b s3cret');
+    assert.equal(await outputOf(second), 'two image a b s3cret');
+  });
+
+  it("runs a Python file by a preset, after asking about the cluster's edit", async () => {
+    await onLogin('printf theirs >day/code.txt');
+    await editor.chooseFromContextMenu(editor.row('run.py'), 'Submit to Cluster');
+    await editor.pick('small');
+    await asks('Overwrite 1 file on hlrn?', 'conflict', 'Overwrite');
+    const id = await submitted();
+    await untilState(id, 'COMPLETED');
+    assert.deepEqual([await jobField(id, 'Partition'), await onLogin('cat day/code.txt day/ran')], ['debug', 'two yes']);
+  });
+
+  it('opens a partition, and excludes, drains and resumes a node', async () => {
+    const settings = JSON.parse(readFileSync(editor.profile.settingsFile, 'utf8'));
+    const light = { ...settings, 'workbench.colorTheme': 'Default Light Modern' };
+    writeFileSync(editor.profile.settingsFile, JSON.stringify(light));
+    await untilState(await sbatch('-J', 'busy', '--gres=gpu:a100:1', '-t', '30'), 'RUNNING');
+    await editor.row('train.sbatch').click();
+    await editor.showSidebar('HPC');
+    await editor.view('Storage').locator('.pane-header').click();
+    await editor.clickAction(editor.view('Jobs'), 'Refresh');
+    await editor.row(/^Accounts/).click();
+    await editor.row(/science\s*fair share/).waitFor();
+    await editor.row(/^grete:shared/).click();
+    const node = editor.row(/^ggpu101/);
+    await editor.row(/ggpu101\s*partly used · 1\/2 a100/).waitFor();
+
+    await editor.chooseFromContextMenu(node, 'Exclude This Node');
+    await editor.page.locator('.view-line', { hasText: /#SBATCH.--exclude=ggpu101/ }).waitFor();
+    await editor.chooseFromContextMenu(node, 'Drain Node');
+    await editor.answer('The reason', 'a loud fan');
+    await editor.row(/ggpu101\s*draining: a loud fan/).waitFor();
+    await editor.screenshot('submit-nodes');
+    await editor.chooseFromContextMenu(node, 'Resume Node');
+    await editor.row(/ggpu101\s*partly used/).waitFor();
+
+    await editor.chooseFromContextMenu(editor.row(/^grete:shared/), 'Show Who Is Using the GPUs');
+    await offers(/researcher: 1 GPU on ggpu101/);
+    await editor.screenshot('submit-gpu-users');
+    await editor.page.keyboard.press('Escape');
+  });
+
+  it('joins a running job, and runs a command on a node with unsaved edits sent', async () => {
+    const [id] = await jobsNamed('busy');
+    await editor.chooseFromContextMenu(editor.row(/busy\s*Running/), 'Open Shell in Job');
+    await terminalShows('researcher@ggpu101');
+    await editor.page.keyboard.type('echo "in-$SLURM_JOB_ID"\n');
+    await terminalShows(`in-${id}`);
+    await editor.page.keyboard.type('exit\n');
+    await eventually('the terminal closes', () => editor.page.locator('.xterm').isHidden());
+    assert.equal(await jobField(id!, 'State'), 'RUNNING');
+
+    await editor.runCommand('HPC: Run Command on a Node');
+    await editor.answer('A command line', 'echo "$(hostname) has $(grep -o exclude.* train.sbatch)"');
+    await editor.pick('small');
+    await editor.pick(/^None/);
+    await terminalShows(/runner-01.has.exclude=ggpu101.*Ended.with.exit.code.0/);
+  });
+});
