@@ -3,14 +3,18 @@ import { formatBytes, formatDuration } from '../base/units';
 import { parseDuration } from './time';
 
 /** sacctmgr's columns, each with the words that follow its amount. */
+export const GROUP_LIMITS = {
+  GrpJobs: 'running at once',
+  GrpTRES: 'at once',
+  GrpTRESMins: 'in all',
+} as const;
+
 export const ACCOUNT_LIMITS = {
   MaxJobs: 'running at once',
   MaxSubmit: 'in the queue',
   MaxWall: 'for each job',
   MaxTRES: 'for each job',
-  GrpJobs: 'running at once',
-  GrpTRES: 'at once',
-  GrpTRESMins: 'in all',
+  ...GROUP_LIMITS,
 } as const;
 
 export const QOS_LIMITS = {

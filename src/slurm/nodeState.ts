@@ -19,7 +19,7 @@ export function changeNode(change: NodeChange): RemoteCommand<void> {
     parse(output) {
       // It is in service already, as when this is sent twice.
       if (change.state === 'RESUME' && output.stderr.includes('Invalid node state')) return;
-      if (/Invalid user id|permission denied/i.test(output.stderr)) {
+      if (isRefusal(output.stderr)) {
         throw commandError(output, {
           summary: `Slurm does not let you change ${change.node}.`,
           nextStep: "Ask one of the cluster's administrators.",
@@ -28,6 +28,11 @@ export function changeNode(change: NodeChange): RemoteCommand<void> {
       slurmOutput(output, `Slurm did not change ${change.node}.`);
     },
   };
+}
+
+/** Whether scontrol said that the user lacks the right. */
+export function isRefusal(stderr: string): boolean {
+  return /Invalid user id|permission denied/i.test(stderr);
 }
 
 const MEANINGS: Readonly<Record<string, string>> = {

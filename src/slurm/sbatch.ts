@@ -1,7 +1,16 @@
 import { HpcError } from '../base/errors';
 import { script, stdoutOf, type Output, type RemoteCommand } from '../ssh/command';
 import { quoteForShell } from '../ssh/quote';
+import jobFoldersScript from './jobFolders.sh';
 import onceScript from './once.sh';
+
+/** Folders that the job needs as it starts, and whose names hold its id. It is held until they exist. */
+export interface JobFolders {
+  /** Absolute, with %j for the id. */
+  readonly patterns: readonly string[];
+  /** Whether the user asked for a held job. */
+  readonly staysHeld: boolean;
+}
 
 export interface Submission {
   /** An absolute path on the cluster. */
@@ -9,6 +18,7 @@ export interface Submission {
   readonly cwd: string;
   readonly sbatchArgs: readonly string[];
   readonly args: readonly string[];
+  readonly jobFolders?: JobFolders;
 }
 
 export type Outcome =
@@ -23,14 +33,23 @@ const SBATCH_TIMEOUT_MS = 150_000;
 
 /** Runs sbatch at most once for a receipt, however often this command is sent. */
 export function sbatch(receipt: string, submission: Submission): RemoteCommand<Outcome> {
-  const argv = ['sbatch', ...submission.sbatchArgs, submission.script, ...submission.args];
+  const { cwd, sbatchArgs, args, jobFolders } = submission;
+  const hold = jobFolders ? ['--hold'] : [];
+  const argv = ['sbatch', ...hold, ...sbatchArgs, submission.script, ...args];
+  // SBATCH_WAIT would hold the answer back until the job has ended.
+  const command = ['env', '-u', 'SBATCH_WAIT', ...argv];
   return {
-    // SBATCH_WAIT would hold the answer back until the job has ended.
-    ...script('once', onceScript, [receipt, submission.cwd, 'env', '-u', 'SBATCH_WAIT', ...argv]),
+    ...script('once', onceScript, [receipt, cwd, ...withFolders(jobFolders, command)]),
     label: quoteForShell(argv),
     timeoutMs: SBATCH_TIMEOUT_MS,
     parse: parseOutcome,
   };
+}
+
+function withFolders(folders: JobFolders | undefined, command: string[]): readonly string[] {
+  if (!folders) return command;
+  const args = [folders.staysHeld ? '' : 'release', ...folders.patterns, '--', ...command];
+  return script('job-folders', jobFoldersScript, args).argv;
 }
 
 /** What came of a submission. If it has not run by now, it never will. */

@@ -1,13 +1,13 @@
 import type { RemoteCommand } from '../ssh/command';
 import { accountingTable } from './associations';
-import { describeLimits, QOS_LIMITS } from './limits';
+import { describeLimits, GROUP_LIMITS, QOS_LIMITS } from './limits';
 import { present, slurmRequest } from './query';
 import { parseTime } from './time';
 
 export interface Share {
   readonly account: string;
-  /** From 0 to 1. The higher, the sooner the user's jobs start. */
-  readonly fairShare: number;
+  /** Up to 1: the higher, the sooner jobs start. Null where they start in order of arrival. */
+  readonly fairShare: number | null;
 }
 
 export interface Maintenance {
@@ -18,15 +18,21 @@ export interface Maintenance {
   readonly hostlist: string | null;
 }
 
-/** How the user could drain a node: Slurm would let them, or they may be able to use sudo. */
-export type Authority = 'slurm' | 'sudo' | null;
+/** The limits of an account or a QOS, in words. */
+export interface Limits {
+  readonly name: string;
+  readonly limits: readonly string[];
+}
 
 /** Where the user stands on a cluster. It changes slowly. */
 export interface Standing {
   readonly shares: readonly Share[];
-  readonly qos: readonly { readonly name: string; readonly limits: readonly string[] }[];
+  /** What all members of each of the user's accounts have between them. */
+  readonly groups: readonly Limits[];
+  readonly qos: readonly Limits[];
   readonly maintenance: readonly Maintenance[];
-  readonly authority: Authority;
+  readonly isOperator: boolean;
+  readonly maySudo: boolean;
 }
 
 export async function readStanding(
@@ -34,31 +40,38 @@ export async function readStanding(
   user: string,
 ): Promise<Standing> {
   // A slow accounting database should not hide the maintenance.
-  const [maintenance, shares, qos, isOperator, maySudo] = await Promise.all([
+  const [maintenance, shares, qos, isAdmin, maySudo] = await Promise.all([
     run(maintenanceWindows()),
     run(fairShares(user)).catch(() => []),
     run(limitsByQos()).catch(() => []),
     run(hasAdminLevel(user)).catch(() => false),
     run(isInSudoGroup()),
   ]);
-  const authority = isOperator || user === 'root' ? 'slurm' : maySudo ? 'sudo' : null;
-  return { shares, qos, maintenance, authority };
+  const groups = shares[0] ? await run(groupLimits(shares)).catch(() => []) : [];
+  return { shares, groups, qos, maintenance, isOperator: isAdmin || user === 'root', maySudo };
 }
 
-/** A cluster that schedules by arrival alone has none. */
 function fairShares(user: string): RemoteCommand<Share[]> {
   const query = ['--Users', `--users=${user}`, '--format=Account,FairShare'];
   return accountingTable(['sshare', ...query], (rows) =>
-    rows
-      .map(([account = '', share = '']) => ({
-        account: account.trim(),
-        fairShare: parseFloat(share),
-      }))
-      .filter(({ fairShare }) => fairShare > 0),
+    rows.map(([account = '', share = '']) => ({
+      account: account.trim(),
+      fairShare: parseFloat(share) || null,
+    })),
   );
 }
 
-function limitsByQos(): RemoteCommand<Standing['qos']> {
+function groupLimits(shares: readonly Share[]): RemoteCommand<Limits[]> {
+  const accounts = `accounts=${shares.map(({ account }) => account).join(',')}`;
+  const format = `format=${['Account', 'User', ...Object.keys(GROUP_LIMITS)].join(',')}`;
+  return accountingTable(['sacctmgr', 'show', 'associations', accounts, format], (rows) =>
+    rows
+      .filter(([, user]) => user === '')
+      .map(([name = '', , ...cells]) => ({ name, limits: describeLimits(GROUP_LIMITS, cells) })),
+  );
+}
+
+function limitsByQos(): RemoteCommand<Limits[]> {
   const format = ['Name', ...Object.keys(QOS_LIMITS)].join(',');
   return accountingTable(['sacctmgr', 'show', 'qos', `format=${format}`], (rows) =>
     rows.map(([name = '', ...cells]) => ({ name, limits: describeLimits(QOS_LIMITS, cells) })),

@@ -1,3 +1,4 @@
+import * as os from 'node:os';
 import { posix } from 'node:path';
 import * as v from 'valibot';
 import * as vscode from 'vscode';
@@ -51,11 +52,14 @@ export async function openWorkspaceFile(given: vscode.Uri): Promise<WorkspaceFil
 
 /** Those of a file, or of all files in a folder. */
 export async function saveEdits(place: vscode.Uri): Promise<void> {
-  const prefix = `${place.toString().replace(/\/$/, '')}/`;
   for (const document of vscode.workspace.textDocuments) {
-    const isMeant = document.isDirty && `${document.uri.toString()}/`.startsWith(prefix);
+    const isMeant = document.isDirty && isWithin(document.uri, place);
     if (isMeant && !(await document.save())) throw notSaved(document.uri);
   }
+}
+
+function isWithin(uri: vscode.Uri, place: vscode.Uri): boolean {
+  return `${uri.toString()}/`.startsWith(`${place.toString().replace(/\/$/, '')}/`);
 }
 
 function notSaved({ path }: vscode.Uri): HpcError {
@@ -73,13 +77,19 @@ export function projectAt(folder: vscode.Uri): Project {
   if (!v.is(v.array(v.string()), exclude)) {
     throw badSetting('hpc.submit.exclude must be a list of patterns.');
   }
-  return { ...localFolder(folder), reader: readerOf(folder), exclude };
+  // A window on the whole home folder is no wish to upload it.
+  const holdsHome = isWithin(vscode.Uri.file(os.homedir()), folder);
+  return {
+    ...localFolder(folder),
+    reader: readerOf(folder),
+    exclude: holdsHome ? undefined : exclude,
+  };
 }
 
-/** For a file that belongs to no project. */
+/** For a file that belongs to no project. Nobody has vouched for it, so git is not run there. */
 export function folderAround(file: vscode.Uri): Project {
   const folder = vscode.Uri.joinPath(file, '..');
-  return { ...localFolder(folder), reader: readerOf(folder) };
+  return { ...localFolder(folder), reader: { ...readerOf(folder), diskPath: undefined } };
 }
 
 /** The disk is many times faster without the editor in between. */

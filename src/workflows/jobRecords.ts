@@ -17,6 +17,8 @@ const origin = v.object({
   folder: v.string(),
   /** Its path in that folder, if Slurm has a copy of it. Otherwise the job reads it as it starts. */
   batchScript: v.optional(v.string()),
+  /** The files in that folder that it names. */
+  namedFiles: v.optional(words),
   commit: v.optional(v.string()),
   /** Whether tracked files differed from the commit. Absent where git couldn't be asked. */
   isDirty: v.optional(v.boolean()),

@@ -6,6 +6,7 @@ import type { Job } from '../slurm/job';
 import { script, type RemoteCommand } from '../ssh/command';
 import { quoteForShell } from '../ssh/quote';
 import nodeShellScript from './nodeShell.sh';
+import { underHome } from './remoteFolder';
 import { storeScript } from './scripts';
 import { terminalCommand, type TerminalCommand } from './terminal';
 import type { Workbench } from './workbench';
@@ -63,17 +64,17 @@ async function inTerminal(
   argv: readonly string[],
   { folder, tokens = [], waits }: Pick<ShellRequest, 'folder' | 'tokens'> & { waits?: boolean },
 ): Promise<TerminalCommand> {
-  const { home } = await cluster.connect();
+  const account = await cluster.connect();
   const args = [
     await cluster.run(srunFolder()),
-    folder ?? home,
+    underHome(account, folder ?? '~'),
     (await workbench.tokens.deliver(cluster, tokens)) ?? '',
     waits ? 'wait' : '',
     ...argv,
   ];
   const content = nodeShellScript.replace('\n', () => `\nset -- ${quoteForShell(args)}\n`);
   const file = await storeScript(cluster, 'node-shell', Buffer.from(content));
-  return terminalCommand(workbench, cluster, posix.relative(home, file));
+  return terminalCommand(workbench, cluster, posix.relative(account.home, file));
 }
 
 function srunFolder(): RemoteCommand<string> {

@@ -5,20 +5,18 @@ import { fingerprint } from '../base/text';
 import { formatBytes } from '../base/units';
 import type { Cluster } from '../cluster/cluster';
 import { cleanScript } from '../languages/sbatch/clean';
-import { directiveWords, optionValue } from '../languages/sbatch/directives';
 import type { Account } from '../slurm/account';
-import { expandPattern } from '../slurm/logPath';
 import type { Submission } from '../slurm/sbatch';
 import { checkFolder, makeFolders } from '../ssh/remoteFiles';
 import type { Progress } from './allocate';
+import { hasLetters, jobFolders, logFolderPatterns } from './jobFolders';
 import { launcher, withSourced } from './launcher';
 import { isShellScript, MAX_SCRIPT_BYTES, startsWithShebang } from './project/content';
 import { readRevision } from './project/git';
+import { useInPlace } from './project/inPlace';
 import { pathsNamedIn } from './project/named';
-import { newFrozenCopy } from './project/paths';
 import { unattended, type Questions } from './project/questions';
-import { freeze } from './project/remote';
-import { listProject, sendChanges, type Project, type Sent } from './project/send';
+import { sendChanges, type Project, type Sent } from './project/send';
 import { underHome } from './remoteFolder';
 import { storeScript } from './scripts';
 import type { Prepared, Submitted } from './submitter';
@@ -77,22 +75,23 @@ export async function submit(
   const isBatchScript = !environment && (tokens.length === 0 || isShellScript(content));
   let notes: readonly string[] = [];
 
-  async function placeFiles(): Promise<Omit<Sent, 'sentCount'>> {
-    const isClean = content.equals(original);
-    if (folder.clusterPath !== undefined) {
-      return { ...(await inPlace(cluster, file, folder.clusterPath, options)), hasScript: isClean };
-    }
+  function placeFiles(): Promise<Sent> {
     const names = pathsNamedIn([text, ...args].join('\n'), path);
-    const sent = await sendChanges(workbench, cluster, folder, {
+    const sending = {
       ...options,
       questions: options.questions ?? unattended(cluster),
       script: { path, content: original, isBatchScript, names },
-    });
-    return { ...sent, hasScript: sent.hasScript && (isClean || startsWithShebang(original)) };
+    };
+    return folder.clusterPath === undefined
+      ? sendChanges(workbench, cluster, folder, sending)
+      : useInPlace(cluster, folder, folder.clusterPath, sending);
   }
 
   /** The path that sbatch gets. */
-  async function placeScript(inProject: string, isThere: boolean): Promise<string> {
+  async function placeScript(placed: Sent): Promise<string> {
+    const inProject = posix.join(placed.folder, path);
+    const isCleanedByUpload = folder.clusterPath === undefined && startsWithShebang(original);
+    const isThere = placed.hasScript && (isCleanedByUpload || content.equals(original));
     const store = (script: Buffer): Promise<string> =>
       storeScript(cluster, posix.basename(path), script);
     const tokenFile = await workbench.tokens.deliver(cluster, tokens);
@@ -109,7 +108,7 @@ export async function submit(
     const revision = folder.reader && readRevision(folder.reader, folder.uri).catch(() => ({}));
     const placed = await placeFiles();
     const submission = {
-      script: await placeScript(posix.join(placed.folder, path), placed.hasScript),
+      script: await placeScript(placed),
       cwd: posix.resolve(placed.folder, underHome(account, cwd)),
       sbatchArgs,
       args,
@@ -128,9 +127,10 @@ export async function submit(
       folderUri: folder.uri,
       folder: placed.folder,
       batchScript: isBatchScript ? path : undefined,
+      namedFiles: placed.namedFiles,
       ...(await revision),
     };
-    return { ...submission, origin };
+    return { ...submission, jobFolders: jobFolders(text, submission, account.user), origin };
   }
 
   const key = fingerprint(
@@ -151,29 +151,7 @@ export function uriOf({ folder, path }: WorkspaceFile): string {
   return [folder.uri.replace(/\/$/, ''), ...path.split('/').map(encodeURIComponent)].join('/');
 }
 
-/** Nothing is sent for a folder that is on the cluster, but it can be frozen. */
-async function inPlace(
-  cluster: Cluster,
-  { folder: project, path }: WorkspaceFile,
-  folder: string,
-  { isFrozen = false, signal }: SubmitOptions,
-): Promise<Pick<Sent, 'folder' | 'isFrozen' | 'notes'>> {
-  if (!isFrozen) return { folder, isFrozen, notes: [] };
-  const { files } = await listProject(project, signal);
-  const copy = newFrozenCopy(folder);
-  const others = files.filter((file) => file.path !== path);
-  await cluster.run(freeze(folder, copy, [...others, { path, size: 0 }], []), signal);
-  return { folder: copy, isFrozen, notes: [] };
-}
-
 /** Before 23.02, Slurm lets a job whose log folder is missing die with no word. */
 export function logFolders(script: string, submission: Submission, user: string): string[] {
-  const words = [...directiveWords(script), ...submission.sbatchArgs];
-  const workDir = posix.resolve(submission.cwd, optionValue(words, 'chdir') ?? '.');
-  const known = { u: user, x: optionValue(words, 'job-name') ?? posix.basename(submission.script) };
-  const folders = [optionValue(words, 'output'), optionValue(words, 'error')]
-    .flatMap((pattern) => (pattern ? posix.dirname(expandPattern(pattern, known)) : []))
-    .filter((folder) => folder !== '.' && !/%\d*[a-z]/i.test(folder))
-    .map((folder) => posix.resolve(workDir, folder));
-  return [...new Set(folders)];
+  return logFolderPatterns(script, submission, user).filter((folder) => !hasLetters(folder));
 }

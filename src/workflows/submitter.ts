@@ -78,15 +78,16 @@ export class Submitter {
       if (outcome.kind === 'unknown') throw mayHaveRun();
     }
 
-    const { origin, ...submission } = await order.prepare(account);
+    const submission = await order.prepare(account);
+    const { script, cwd, sbatchArgs, args, origin } = submission;
     signal?.throwIfAborted();
     const receipt = inOurFolder(account, 'receipts', randomUUID());
     const attempt = await this.attempts.begin({
       host,
       key: order.key,
       receipt,
-      script: submission.script,
-      submission,
+      script,
+      submission: { script, cwd, sbatchArgs, args },
       origin,
     });
     const outcome = await this.send(cluster, attempt, submission);

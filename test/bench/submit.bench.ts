@@ -34,7 +34,8 @@ describe('submit benchmarks', () => {
     // Files of the last two seconds are read in any case.
     for (const name of names) utimesSync(at(name), 1e9, 1e9);
     const git = ['git', '-C', at(), '-c', 'user.name=a', '-c', 'user.email=a@example.org'];
-    for (const step of ['init', 'add .', 'commit -qm one']) await exec([...git, ...step.split(' ')]);
+    for (const step of ['init', 'add .', 'commit -qm one'])
+      await exec([...git, ...step.split(' ')]);
 
     const { workbench, cluster } = laptop;
     const project = () => submit(workbench, cluster, projectFile(at(), 'job.sbatch'), {});

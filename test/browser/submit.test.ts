@@ -1,18 +1,29 @@
 import assert from 'node:assert/strict';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import * as path from 'node:path';
 import { endSharedLogins } from '../support/credentials';
 import { eventually } from '../support/eventually';
-import { asRoot, emptyQueue, jobField, jobsNamed, onLogin, resetHome, sbatch, untilState } from '../support/lab';
+import {
+  asRoot,
+  emptyQueue,
+  jobField,
+  jobsNamed,
+  onLogin,
+  resetHome,
+  sbatch,
+  untilState,
+} from '../support/lab';
 import { writeFiles } from '../support/project';
 import { EditorWindow } from '../support/window';
 
 describe('a day of submitting, click by click', function () {
   this.bail(true);
   let editor: EditorWindow;
-  const SCRIPT = '#!/bin/bash\r\n#SBATCH -J day --hold -t 60 -o out/%j\r\ncat code.txt env.sif\r\necho "$1 $HF_TOKEN"\r\n';
+  const SCRIPT =
+    '#!/bin/bash\r\n#SBATCH -J day --hold -t 60 -o out/%j\r\ncat code.txt env.sif\r\necho "$1 $HF_TOKEN"\r\n';
   const write = (files: Record<string, string>) => writeFiles(editor.profile.workspace, files);
-  const click = (button: string) => editor.dialog.getByRole('button', { name: button, exact: true }).click();
+  const click = (button: string) =>
+    editor.dialog.getByRole('button', { name: button, exact: true }).click();
   const asks = async (question: string, screenshot: string, button: string) => {
     await editor.dialog.getByText(question).waitFor();
     await editor.screenshot(`submit-${screenshot}`);
@@ -20,7 +31,9 @@ describe('a day of submitting, click by click', function () {
   };
   const offers = (text: RegExp) =>
     editor.quickInput.locator('.monaco-list-row').filter({ hasText: text }).first().waitFor();
-  const terminalShows = (text: string | RegExp) => editor.page.locator('.xterm', { hasText: text }).waitFor();
+  const terminalShows = (text: string | RegExp) =>
+    editor.page.locator('.xterm', { hasText: text }).waitFor();
+  const toggleView = (title: string) => editor.view(title).locator('.pane-header h3').click();
   const submitted = async () => {
     const toast = editor.notification(/Submitted .* as job/);
     const jobId = /as job (\d+)/.exec(await toast.innerText())![1]!;
@@ -39,10 +52,14 @@ describe('a day of submitting, click by click', function () {
     editor = await EditorWindow.open({
       'hpc.clusters': [{ name: 'hlrn' }],
       'hpc.presets': [{ name: 'small', cluster: 'hlrn', sbatchArgs: ['-p', 'debug', '-t', '5'] }],
+      'files.autoSave': 'off',
       'terminal.integrated.gpuAcceleration': 'off',
     });
     write({ 'day.sbatch': SCRIPT, 'code.txt': 'one ', '.gitignore': '*.sif', 'env.sif': 'image ' });
-    write({ 'bad.sbatch': '#!/bin/sh\n#SBATCH --time=soon\n', 'run.py': 'open("ran", "w").write("yes")' });
+    write({
+      'bad.sbatch': '#!/bin/sh\n#SBATCH --time=soon\n',
+      'run.py': 'open("ran", "w").write("yes")',
+    });
     await editor.widenSidebar(480);
   });
   afterEach(async function () {
@@ -88,7 +105,10 @@ describe('a day of submitting, click by click', function () {
     await editor.pick(/^Submit/);
     await asks('Upload 1 ignored file', 'ignored', 'Upload');
     const id = await submitted();
-    assert.deepEqual([await jobField(id, 'TimeLimit'), await jobField(id, 'Partition')], ['45:00', 'grete:shared']);
+    assert.deepEqual(
+      [await jobField(id, 'TimeLimit'), await jobField(id, 'Partition')],
+      ['45:00', 'grete:shared'],
+    );
     assert.equal(readFileSync(path.join(editor.profile.workspace, 'day.sbatch'), 'utf8'), SCRIPT);
   });
 
@@ -112,21 +132,28 @@ describe('a day of submitting, click by click', function () {
     await onLogin('printf theirs >day/code.txt');
     await editor.chooseFromContextMenu(editor.row('run.py'), 'Submit to Cluster');
     await editor.pick('small');
+    await click('Compare');
+    await editor.page
+      .locator('.monaco-diff-editor .view-line', { hasText: 'theirs' })
+      .first()
+      .waitFor();
+    await editor.chooseFromContextMenu(editor.row('run.py'), 'Submit to Cluster');
     await asks('Overwrite 1 file on hlrn?', 'conflict', 'Overwrite');
     const id = await submitted();
     await untilState(id, 'COMPLETED');
-    assert.deepEqual([await jobField(id, 'Partition'), await onLogin('cat day/code.txt day/ran')], ['debug', 'two yes']);
+    assert.deepEqual(
+      [await jobField(id, 'Partition'), await onLogin('cat day/code.txt day/ran')],
+      ['debug', 'two yes'],
+    );
   });
 
   it('opens a partition, and excludes, drains and resumes a node', async () => {
-    const settings = JSON.parse(readFileSync(editor.profile.settingsFile, 'utf8'));
-    const light = { ...settings, 'workbench.colorTheme': 'Default Light Modern' };
-    writeFileSync(editor.profile.settingsFile, JSON.stringify(light));
+    await editor.runCommand('Preferences: Toggle between Light/Dark Themes');
     await untilState(await sbatch('-J', 'busy', '--gres=gpu:a100:1', '-t', '30'), 'RUNNING');
     await editor.row('train.sbatch').click();
     await editor.showSidebar('HPC');
-    await editor.view('Storage').locator('.pane-header').click();
     await editor.clickAction(editor.view('Jobs'), 'Refresh');
+    await toggleView('Jobs');
     await editor.row(/^Accounts/).click();
     await editor.row(/science\s*fair share/).waitFor();
     await editor.row(/^grete:shared/).click();
@@ -150,6 +177,7 @@ describe('a day of submitting, click by click', function () {
 
   it('joins a running job, and runs a command on a node with unsaved edits sent', async () => {
     const [id] = await jobsNamed('busy');
+    await toggleView('Jobs');
     await editor.chooseFromContextMenu(editor.row(/busy\s*Running/), 'Open Shell in Job');
     await terminalShows('researcher@ggpu101');
     await editor.page.keyboard.type('echo "in-$SLURM_JOB_ID"\n');
@@ -159,7 +187,10 @@ describe('a day of submitting, click by click', function () {
     assert.equal(await jobField(id!, 'State'), 'RUNNING');
 
     await editor.runCommand('HPC: Run Command on a Node');
-    await editor.answer('A command line', 'echo "$(hostname) has $(grep -o exclude.* train.sbatch)"');
+    await editor.answer(
+      'A command line',
+      'echo "$(hostname) has $(grep -o exclude.* train.sbatch)"',
+    );
     await editor.pick('small');
     await editor.pick(/^None/);
     await terminalShows(/runner-01.has.exclude=ggpu101.*Ended.with.exit.code.0/);

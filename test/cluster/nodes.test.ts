@@ -61,6 +61,7 @@ describe("a cluster's nodes", () => {
       asRoot(
         'login',
         `sacctmgr -i modify user researcher set MaxJobs=${jobs} GrpTRESMins=gres/gpu=${minutes}
+         sacctmgr -i modify account science set GrpJobs=${jobs * Math.abs(jobs)}
          sacctmgr -i modify qos normal set MaxTRESPU=gres/gpu=${gpus}`,
       );
     await limit(4, 60_000, 2);
@@ -76,8 +77,13 @@ describe("a cluster's nodes", () => {
       const account = rowOf(rows, 'science');
       assert.match(account?.description ?? '', /^fair share [01]\.\d\d · QOS normal$/);
       assert.deepEqual(
-        account?.children?.map(({ label }) => label),
-        ['4 jobs running at once', '1000 GPU hours in all', '2 GPUs at once'],
+        account?.children?.map(({ label, description }) => `${description}: ${label}`),
+        [
+          'you: 4 jobs running at once',
+          'you: 1000 GPU hours in all',
+          'the whole account: 16 jobs running at once',
+          'QOS normal: 2 GPUs at once',
+        ],
       );
     } finally {
       await asRoot('login', 'for name in work course; do scontrol delete Reservation=$name; done');

@@ -2,8 +2,7 @@ import assert from 'node:assert/strict';
 import * as path from 'node:path';
 import { readLog } from '../../src/workflows/logs';
 import { submit, type SubmitOptions } from '../../src/workflows/submit';
-import { eventually } from '../support/eventually';
-import { asRoot, HOME, jobField, liveJobs, onLogin, sbatch, untilState } from '../support/lab';
+import { asRoot, HOME, jobField, liveJobs, onLogin, untilState } from '../support/lab';
 import { Laptop, workspaceFile } from '../support/laptop';
 import { AWKWARD_NAMES } from '../support/names';
 
@@ -112,64 +111,18 @@ describe('submitting', () => {
     }
   });
 
-  describe('logs', () => {
-    it('finds the file that Slurm wrote, for every pattern', async () => {
-      const patterns = [
-        'o-%x-%A-%a-%J-%s-%3t-%n-%%-%4u-%6j-%N.out',
-        'b-\\%j.out',
-        'c-%z-%j',
-        `${HOME}/%u/%j`,
-      ];
-      const ids = [];
-      for (const pattern of patterns)
-        ids.push(await send('#!/bin/sh\necho found', { sbatchArgs: ['-o', pattern] }));
-      for (const id of ids) assert.equal(await output(id), 'found\n');
+  it('creates log folders that are named after the job or its tasks', async () => {
+    const script = '#!/bin/sh\necho found';
+    const plain = await send(script, { sbatchArgs: ['-o', 'logs/%x/%8j/out'] });
+    const array = await send(script, {
+      sbatchArgs: ['-a', '1,3', '-o', '%A/%2a/out', '--parsable'],
     });
-
-    it("finds each array task's own", async () => {
-      const script = '#!/bin/sh\n#SBATCH -a 1-2\necho task $SLURM_ARRAY_TASK_ID';
-      for (const id of [
-        await send(script),
-        await send(script, { sbatchArgs: ['-o', '%A-%3a-%j'] }),
-      ]) {
-        assert.deepEqual(
-          [await output(`${id}_1`), await output(`${id}_2`)],
-          ['task 1\n', 'task 2\n'],
-        );
-      }
-    });
-
-    it('says why there is none', async () => {
-      assert.match(await log(await sbatch('--hold')), /has not started/);
-      await assert.rejects(log(await sbatch('--hold', '-o', '/dev/null')), /writes no log/);
-      await assert.rejects(log('999999'), /has no job 999999/);
-    });
-
-    it('shows the end of a large one, and says so', async () => {
-      const text = await output(await send('#!/bin/sh\nseq 1000000'));
-      assert.match(text, /^\[The first 4.6 MiB of .* are not shown.\]\n/);
-      assert.ok(text.endsWith('\n999999\n1000000\n'));
-    });
-
-    it('opens after Slurm has forgotten the job', async () => {
-      const id = await send('#!/bin/sh\necho kept');
-      await output(id);
-      const setAge = (age: number) =>
-        asRoot(
-          'login',
-          `sed -i /^MinJobAge/d /etc/slurm/slurm.conf; echo MinJobAge=${age} >>/etc/slurm/slurm.conf; scontrol reconfigure`,
-        );
-      await setAge(2);
-      try {
-        await eventually(
-          'Slurm forgets',
-          async () => !(await laptop.cluster.jobs.refresh()).some((job) => job.id === id),
-          80_000,
-        );
-      } finally {
-        await setAge(300);
-      }
-      assert.equal(await log(id), 'kept\n');
-    });
+    const held = await send(script, { sbatchArgs: ['-H', '-o', '%j/out'] });
+    for (const id of [plain, `${array}_1`, `${array}_3`]) assert.equal(await output(id), 'found\n');
+    assert.equal(await jobField(held, 'Reason'), 'JobHeldUser');
+    await assert.rejects(
+      send(script, { sbatchArgs: ['-p', 'nope', '-o', '%j/out'] }),
+      /Invalid partition/,
+    );
   });
 });

@@ -33,6 +33,7 @@ describe("a script's project", () => {
       get: (_, name: keyof Questions) => async (subject: unknown) => {
         asked[name] = subject;
         if (answers[name] instanceof Error) throw answers[name];
+        if (typeof answers[name] === 'function') return answers[name]();
         return name in answers ? answers[name] : assert.fail(`${name} was asked`);
       },
     });
@@ -91,6 +92,8 @@ describe("a script's project", () => {
 
     write({ 'code.txt': 'two' });
     await assert.rejects(answering({ changedOnCluster: cancelled() }), { kind: 'cancelled' });
+    const afterAnotherEdit = () => there('touch code.txt').then(() => 'overwrite');
+    await assert.rejects(answering({ changedOnCluster: afterAnotherEdit }), /has just changed/);
     assert.deepEqual(await liveJobs(), []);
     const { asked } = await answering({ changedOnCluster: 'keep' });
     assert.deepEqual(asked.changedOnCluster, [{ path: 'code.txt', wasSent: true, isCode: true }]);
@@ -151,7 +154,7 @@ describe("a script's project", () => {
     assert.match(await outputOf(third.jobId), /^three\+data\+same/);
   });
 
-  it("warns of anyone's job in its folder, but not for a change to a batch script", async () => {
+  it("warns of anyone's job in its folder, and for a batch script only of one that names it", async () => {
     await answering({});
     const byHand = await there('sbatch --parsable job.sbatch');
     write({ 'job.sbatch': `${JOB}# edited`, 'new.txt': '' });
@@ -159,6 +162,11 @@ describe("a script's project", () => {
     write({ 'code.txt': 'two' });
     assert.deepEqual((await answering({ usedByJobs: 'change' })).asked.usedByJobs, ['code.txt']);
     assert.equal(await outputOf(byHand), 'two');
+
+    write({ 'chain.sbatch': `${JOB}sbatch job.sbatch` });
+    await send({}, 'chain.sbatch');
+    write({ 'job.sbatch': JOB });
+    assert.deepEqual((await answering({ usedByJobs: 'freeze' })).asked.usedByJobs, ['job.sbatch']);
   });
 
   it('runs the local code with nobody to ask, and loses nothing on the cluster', async () => {
@@ -206,6 +214,7 @@ describe("a script's project", () => {
       folderUri: `file://${at()}`,
       folder: REMOTE,
       batchScript: 'job.sbatch',
+      namedFiles: ['code.txt'],
       commit: await exec([...git, 'rev-parse', 'HEAD']),
       isDirty: false,
     });
@@ -223,6 +232,13 @@ describe("a script's project", () => {
       return outputOf(jobId);
     });
     assert.deepEqual(await Promise.all(outputs), ['in place', 'in place']);
+
+    const file = projectFile(at(), 'job.sbatch');
+    await there('cp unix.sh job.sbatch');
+    const inPlace = { ...file, folder: { ...file.folder, clusterPath: REMOTE } };
+    const frozen = await submit(laptop.workbench, laptop.cluster, inPlace, { isFrozen: true });
+    await there('printf edited >code.txt');
+    assert.equal(await outputOf(frozen.jobId), 'in place');
     assert.equal(
       await there('grep -lc "\r" *.sh; ls ~/hpc-workbench'),
       'windows.sh\nreceipts\nscripts',

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { recipeOf } from '../../src/attach/presets';
 import { Sites } from '../../src/sites/sites';
 import { NO_CHOICES, optionsFrom } from '../../src/ui/submit/choices';
+import { jobFolders } from '../../src/workflows/jobFolders';
 import { launcher, withSourced, type Launch } from '../../src/workflows/launcher';
 import { tokenFile, Tokens } from '../../src/workflows/tokens';
 import { examples } from '../support/helpers';
@@ -37,6 +38,26 @@ describe('the batch script that runs a file', () => {
         { path: '/a.py', text: '#!/opt/python -O\n#SBATCH -t 5\n', tokenFile: '/t' },
         ['#SBATCH -t 5', '. /t', 'exec /opt/python -O /a.py "$@"'],
       ],
+    ],
+  );
+});
+
+describe('the log folders that are made once the job has an id', () => {
+  examples(
+    (options: string) =>
+      jobFolders(
+        `#SBATCH ${options}`,
+        { script: '/p/j', cwd: '/p', sbatchArgs: [], args: [] },
+        'me',
+      )?.patterns,
+    [
+      ['-o logs/%j.out', undefined],
+      ['-o %u/%4A/out -e %j/err', ['/p/me/%4j', '/p/%j']],
+      ['-a 1-5:2%2 -o %A/%a/out', ['/p/%j/1', '/p/%j/3', '/p/%j/5']],
+      ['-a 1-3 -o %j/out', undefined],
+      ['-a 1-9999 -o %a/out', undefined],
+      ['-o %N/%j/out', undefined],
+      ['-Q -o %j/out', undefined],
     ],
   );
 });

@@ -108,7 +108,7 @@ describe('a file as the cluster gets it', () => {
   ];
   for (const [name, given, sent, isExecutable] of cases) {
     it(`is right for ${name}`, async () => {
-      const { upload } = await readContent({
+      const upload = await readContent({
         ...inMemory(Buffer.from(given, 'latin1')),
         path: 'f',
       });

@@ -1,11 +1,11 @@
 import * as vscode from 'vscode';
-import { HpcError } from '../../base/errors';
+import { HpcError, messageOf } from '../../base/errors';
 import { counted } from '../../base/text';
 import { formatDuration } from '../../base/units';
 import type { Cluster } from '../../cluster/cluster';
 import { gpuUsers } from '../../slurm/gpuUsers';
 import { submittedId } from '../../slurm/job';
-import { isOutOfService, nodeChangeArgv, type NodeChange } from '../../slurm/nodeState';
+import { isOutOfService, isRefusal, nodeChangeArgv, type NodeChange } from '../../slurm/nodeState';
 import type { Node } from '../../slurm/sinfo';
 import { excludeNode, setNodeState } from '../../workflows/nodes';
 import { sudoOnLoginNode } from '../../workflows/nodeShell';
@@ -37,13 +37,16 @@ async function pickNode(
 }
 
 async function change({ workbench }: Services, cluster: Cluster, wish: NodeChange): Promise<void> {
-  await cluster.connect();
-  const [standing] = cluster.standing.reading.last?.value ?? (await cluster.standing.refresh());
-  if (standing?.authority !== 'sudo') {
-    return withStatusProgress(`Changing ${wish.node}`, setNodeState(cluster, wish));
+  try {
+    await withStatusProgress(`Changing ${wish.node}`, setNodeState(cluster, wish));
+    return;
+  } catch (error) {
+    if (!isRefusal(messageOf(error))) throw error;
+    const [standing] = cluster.standing.reading.last?.value ?? (await cluster.standing.refresh());
+    if (!standing?.maySudo) throw error;
   }
   const argv = nodeChangeArgv(wish);
-  const detail = `Slurm gives you no operator's rights, so a terminal will run:\n\nsudo ${argv.join(' ')}`;
+  const detail = `Slurm does not let you do it yourself. A terminal will run:\n\nsudo ${argv.join(' ')}`;
   await answered(confirm(`Change ${wish.node} with sudo?`, detail, 'Run sudo'));
   await openCommandTerminal(wish.node, sudoOnLoginNode(workbench, cluster, argv));
 }

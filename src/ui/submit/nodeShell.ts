@@ -66,7 +66,7 @@ export async function askForShell(
 ): Promise<void> {
   const preset = await pickPreset(services, cluster, given);
   const environment = given ?? (await confirmEnvironment(cluster, preset));
-  const folder = await sendProject(services, cluster);
+  const folder = preset.folder ?? (await sendProject(services, cluster));
   await openShellOnNode(services.workbench, cluster, {
     ...preset,
     environment,

@@ -4,6 +4,7 @@ import { cancelled } from '../../base/errors';
 import { counted, oneLine } from '../../base/text';
 import { formatBytes } from '../../base/units';
 import type { Cluster } from '../../cluster/cluster';
+import { submittedId } from '../../slurm/job';
 import { stateInWords } from '../../slurm/reasons';
 import {
   bytesOf,
@@ -40,7 +41,7 @@ export function dialogs(cluster: Cluster, folder: vscode.Uri, isSubmit: boolean)
         `Upload ${counted(files.length, 'ignored file')} that the script names?`,
         [
           lines(files.map(({ path, size }) => `${path} (${formatBytes(size)})`)),
-          `${name} does not have them. Once uploaded, they are kept up to date.`,
+          'An ignored file that you upload once is kept up to date from then on.',
         ],
         [
           ['Upload', 'send'],
@@ -77,7 +78,7 @@ export function dialogs(cluster: Cluster, folder: vscode.Uri, isSubmit: boolean)
                 `${path}: ${wasSent ? 'changed there since it was sent' : 'differs, with no record of being sent'}`,
             ),
           ),
-          `They are in ${target}.`,
+          `The project's folder there is ${target}.`,
         ],
         [
           ['Compare', null],
@@ -100,7 +101,7 @@ export function dialogs(cluster: Cluster, folder: vscode.Uri, isSubmit: boolean)
     deletedHere: (paths) =>
       ask(
         `Delete ${counted(paths.length, 'file')} on ${name} too?`,
-        [lines(paths), 'You deleted or renamed them here after they were sent.'],
+        [lines(paths), 'Deleted or renamed here, and unchanged there since the upload.'],
         [
           ['Keep There', 'keep'],
           ['Delete', 'delete'],
@@ -112,16 +113,19 @@ export function dialogs(cluster: Cluster, folder: vscode.Uri, isSubmit: boolean)
         `This would change the code of ${counted(jobs.length, 'job')} on ${name}.`,
         [
           lines(
-            jobs.map((job) => `${job.id} ${job.name.slice(0, 80)} (${stateInWords(job.state)})`),
+            jobs.map(
+              (job) =>
+                `Job ${submittedId(job.id)}: ${job.name.slice(0, 80)} (${stateInWords(job.state)})`,
+            ),
           ),
-          lines(paths),
+          `Would change:\n${lines(paths)}`,
           isSubmit
-            ? 'A frozen copy gives the new job your changes, and leaves those jobs as they were submitted.'
+            ? 'With a frozen copy of the project, the new job gets your changes and no earlier one does.'
             : 'A job reads its files when it runs, and not when it is submitted.',
         ],
         [
-          isSubmit ? ['Use a Frozen Copy', 'freeze'] : ['Leave Those Files', 'leave'],
-          ['Change Them Anyway', 'change'],
+          isSubmit ? ['Use a Frozen Copy', 'freeze'] : ['Send the Rest', 'leave'],
+          ['Change Anyway', 'change'],
         ],
       ),
 

@@ -3,6 +3,7 @@ import * as vscode from 'vscode';
 import { HpcError } from '../../base/errors';
 import { counted } from '../../base/text';
 import type { Cluster } from '../../cluster/cluster';
+import { makeFolders } from '../../ssh/remoteFiles';
 import { sendChanges, type Sent } from '../../workflows/project/send';
 import { underHome } from '../../workflows/remoteFolder';
 import type { Workbench } from '../../workflows/workbench';
@@ -12,7 +13,7 @@ import { askText } from '../commands/questions';
 import { answered, notify } from '../messages';
 import { withCancellableProgress } from '../progress';
 import { checkTrusted, localFolder, projectAt, saveEdits } from '../workspaceFiles';
-import { clusterFolderOf, pathOn, placeOnCluster } from './places';
+import { clusterFolderOf, pathOn } from './places';
 import { dialogs } from './questions';
 
 /** The workspace folder of a file, or of the active editor, or the first. */
@@ -47,29 +48,30 @@ export async function sendProject(
   const folder = currentFolder(uri);
   if (!folder || !vscode.workspace.isTrusted) return undefined;
   await saveEdits(folder);
-  return (
-    (await pathOn(workbench, cluster, folder)) ??
-    (await send(workbench, cluster, folder, false)).folder
-  );
+  const inPlace = await pathOn(workbench, cluster, folder);
+  if (inPlace !== undefined) return inPlace;
+  const sent = await send(workbench, cluster, folder, false);
+  // No upload creates the folder of a project that has no files yet.
+  await cluster.run(makeFolders([sent.folder]));
+  return sent.folder;
 }
 
-async function pickLocalFolder(workbench: Workbench): Promise<vscode.Uri> {
+async function pickPair(workbench: Workbench): Promise<{ folder: vscode.Uri; cluster: Cluster }> {
   checkTrusted();
   const [only, second] = vscode.workspace.workspaceFolders ?? [];
   if (!only) {
     throw new HpcError('bad-input', 'No folder is open.', { nextStep: 'Open your project first.' });
   }
   const { uri, name } = second ? await answered(vscode.window.showWorkspaceFolderPick()) : only;
-  const place = await placeOnCluster(workbench, uri);
-  if (!place) return uri;
-  throw new HpcError('bad-input', `${name} is on ${place.cluster.config.name} already.`, {
+  const cluster = await pickCluster(workbench);
+  if ((await pathOn(workbench, cluster, uri)) === undefined) return { folder: uri, cluster };
+  throw new HpcError('bad-input', `${name} is on ${cluster.config.name} already.`, {
     nextStep: 'Its scripts are submitted in place.',
   });
 }
 
 export async function sendProjectNow({ workbench }: Services): Promise<void> {
-  const folder = await pickLocalFolder(workbench);
-  const cluster = await pickCluster(workbench);
+  const { folder, cluster } = await pickPair(workbench);
   await saveEdits(folder);
   const sent = await send(workbench, cluster, folder, true);
   const summary = `Sent ${counted(sent.sentCount, 'file')} to ${sent.folder} on ${cluster.config.name}.`;
@@ -77,8 +79,7 @@ export async function sendProjectNow({ workbench }: Services): Promise<void> {
 }
 
 export async function setProjectFolder({ workbench }: Services): Promise<void> {
-  const folder = await pickLocalFolder(workbench);
-  const cluster = await pickCluster(workbench);
+  const { folder, cluster } = await pickPair(workbench);
   const local = localFolder(folder);
   const account = await cluster.connect();
   const resolve = (path: string): string => posix.resolve('/', underHome(account, path));

@@ -105,10 +105,9 @@ export async function submitFile(
   checkTrusted();
   const uri = given ?? (await pickScript());
   const opened = await openWorkspaceFile(uri);
-  const cluster =
-    again?.cluster ??
-    (await placeOnCluster(workbench, uri))?.cluster ??
-    (await pickCluster(workbench));
+  // An editor that runs on one cluster may still submit its files to another.
+  const place = uri.scheme === 'file' ? undefined : await placeOnCluster(workbench, uri);
+  const cluster = again?.cluster ?? place?.cluster ?? (await pickCluster(workbench));
   const file = await locatedOn(workbench, cluster, opened);
   const content = cleanScript(await readScript(file));
   const isBatchScript = LANGUAGES.sbatch.recognises(file.path, content.toString());

@@ -26,7 +26,8 @@ function iconFor({ state, takesJobs }: Node): Icon {
 
 export function nodeRow({ config, standing }: Snapshot, parentId: string, node: Node): NodeRow {
   const { name, state, reason, cpus, megabytes, gpus } = node;
-  const mayOperate = Boolean(standing.last?.value[0]?.authority);
+  const { isOperator = false, maySudo = false } = standing.last?.value[0] ?? {};
+  const mayOperate = isOperator || maySudo;
   const memory = (amount: number): string => formatBytes(amount * 1024 * 1024);
   return {
     id: `${parentId}/${name}`,

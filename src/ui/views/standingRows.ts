@@ -49,25 +49,28 @@ export function accountsRow({ config, accounts, standing }: Snapshot): Row[] {
 function accountRow(parentId: string, association: Association, standing?: Standing): Row {
   const { account, qos, limits } = association;
   const id = `${parentId}/${account}`;
-  const share = standing?.shares.find((other) => other.account === account)?.fairShare;
-  const limitRows = [
-    ...limits.map((label) => ({ label, description: undefined })),
+  const share = standing?.shares.find((other) => other.account === account)?.fairShare ?? null;
+  const group = standing?.groups.find(({ name }) => name === account);
+  const sources = [
+    { holder: 'you', limits },
+    { holder: 'the whole account', limits: group?.limits ?? [] },
     ...(standing?.qos ?? [])
       .filter(({ name }) => qos.includes(name))
-      .flatMap(({ name, limits: own }) =>
-        own.map((label) => ({ label, description: `QOS ${name}` })),
-      ),
-  ].map((row, index) => ({ ...row, id: `${id}/${index}`, icon: { id: 'law' } }));
+      .map((source) => ({ ...source, holder: `QOS ${source.name}` })),
+  ];
+  const limitRows = sources
+    .flatMap((source) => source.limits.map((label) => ({ label, description: source.holder })))
+    .map((row, index) => ({ ...row, id: `${id}/${index}`, icon: { id: 'law' } }));
   return {
     id,
     label: account,
     description: joinDetails(
-      share !== undefined && `fair share ${share.toFixed(2)}`,
+      share !== null && `fair share ${share.toFixed(2)}`,
       qos.length > 0 && `QOS ${qos.join(', ')}`,
     ),
     tooltip: joinLines(
       account,
-      share !== undefined &&
+      share !== null &&
         'Fair share runs from 0 to 1. It falls as you and your group compute, and your jobs then wait longer.',
     ),
     icon: { id: 'organization' },

@@ -1,7 +1,6 @@
 import { createHash } from 'node:crypto';
 import { cleanScript } from '../../languages/sbatch/clean';
 import { concatenate, inMemory, type UploadFile } from '../../transfer/items';
-import type { LocalFile } from './reader';
 
 /** Slurm's default max_script_size. A larger file is data, whatever it starts with. */
 export const MAX_SCRIPT_BYTES = 4 * 1024 * 1024;
@@ -10,33 +9,38 @@ export const MAX_SCRIPT_BYTES = 4 * 1024 * 1024;
 export const HASH_LENGTH = 32;
 
 /** A file as the cluster gets it. */
-export interface Content {
+export interface Content extends UploadFile {
   readonly hash: string;
-  readonly upload: UploadFile;
-  /** Slurm keeps its own copy of such a file for each job, so changing it harms none. */
+  readonly isShellScript: boolean;
+  /** A shell script with directives. */
   readonly isBatchScript: boolean;
 }
 
-export async function readContent(file: LocalFile, signal?: AbortSignal): Promise<Content> {
+export async function readContent(file: UploadFile, signal?: AbortSignal): Promise<Content> {
   const hasher = createHash('sha256');
   const hash = (): string => hasher.digest('hex').slice(0, HASH_LENGTH);
+  const data = { ...file, isShellScript: false, isBatchScript: false };
   if (file.size > MAX_SCRIPT_BYTES) {
     for await (const chunk of file.read(0)) {
       signal?.throwIfAborted();
       hasher.update(chunk);
     }
-    return { hash: hash(), upload: file, isBatchScript: false };
+    return { ...data, hash: hash() };
   }
 
   const bytes = await concatenate(file.read(0));
   const script = startsWithShebang(bytes) ? cleanScript(bytes) : undefined;
   hasher.update(script ?? bytes);
   // With no time of its own, it counts as new for make, and for a purge.
-  const plain = { ...file, modifiedMs: undefined };
+  const content = { ...data, hash: hash(), modifiedMs: undefined };
+  if (!script) return content;
+  const isShell = isShellScript(script);
   return {
-    hash: hash(),
-    upload: script ? { ...plain, ...inMemory(script), isExecutable: true } : plain,
-    isBatchScript: script !== undefined && isShellScript(script) && script.includes('\n#SBATCH'),
+    ...content,
+    ...inMemory(script),
+    isExecutable: true,
+    isShellScript: isShell,
+    isBatchScript: isShell && script.includes('\n#SBATCH'),
   };
 }
 

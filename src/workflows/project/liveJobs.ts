@@ -5,27 +5,48 @@ import { isAttachJob } from '../allocate';
 import type { Workbench } from '../workbench';
 import { FROZEN_COPIES, pathWithin } from './paths';
 
-/** The queued and running jobs, ours or not, that may read one of a project's files. */
-export async function jobsUsing(
+export interface Change {
+  readonly path: string;
+  /** Only a job that names such a file can be expected to read it. */
+  readonly isBatchScript: boolean;
+}
+
+export interface Stakes {
+  readonly jobs: readonly Job[];
+  /** The changed files that those may read. */
+  readonly paths: readonly string[];
+}
+
+/** The queued and running jobs, ours or not, that changes in a project's folder may reach. */
+export async function findStakes(
   { jobRecords }: Workbench,
   cluster: Cluster,
   folder: string,
-  paths: readonly string[],
-): Promise<Job[]> {
-  if (paths.length === 0) return [];
-  const [jobs, records] = await Promise.all([cluster.jobs.refresh(), jobRecords.of(cluster)]);
+  changes: readonly Change[],
+): Promise<Stakes> {
+  if (changes.length === 0) return { jobs: [], paths: [] };
+  const [queue, records] = await Promise.all([cluster.jobs.refresh(), jobRecords.of(cluster)]);
   const origins = new Map(records.map(({ jobId, origin }) => [jobId, origin]));
   const isInside = (path: string): boolean =>
     path.startsWith('/') && pathWithin(folder, path)?.startsWith(`${FROZEN_COPIES}/`) === false;
 
-  return jobs.filter((job) => {
-    // Someone who works in a shell or an attached window expects to see their edits.
-    if (isOver(job) || job.logPattern === null || isAttachJob(job)) return false;
+  function pathsAtStake(job: Job): string[] {
     const origin = origins.get(submittedId(job.id));
-    const places = origin ? [origin.folder] : [job.workDir, job.command];
+    if (!(origin ? [origin.folder] : [job.workDir, job.command]).some(isInside)) return [];
     // Slurm has its own copy of the job's script.
     const isOwnScript = (path: string): boolean =>
       origin?.batchScript === path || `${job.command} `.startsWith(`${posix.join(folder, path)} `);
-    return places.some(isInside) && !paths.every(isOwnScript);
-  });
+    const mayRead = ({ path, isBatchScript }: Change): boolean =>
+      (origin?.namedFiles?.includes(path) ?? false) || !(isBatchScript || isOwnScript(path));
+    return changes.filter(mayRead).map(({ path }) => path);
+  }
+
+  // Someone who works in a shell or an attached window expects to see their edits.
+  const live = queue.filter((job) => !isOver(job) && job.logPattern !== null && !isAttachJob(job));
+  const submissions = new Map(live.map((job) => [submittedId(job.id), job]));
+  const stakes = [...submissions.values()].map((job) => ({ job, paths: pathsAtStake(job) }));
+  return {
+    jobs: stakes.filter(({ paths }) => paths.length > 0).map(({ job }) => job),
+    paths: [...new Set(stakes.flatMap(({ paths }) => paths))],
+  };
 }

@@ -1,4 +1,5 @@
 import pMap from 'p-map';
+import { HpcError } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
 import type { Progress } from '../allocate';
 import { describeProgress } from '../files/progress';
@@ -109,14 +110,24 @@ export class Mirror {
     for (const file of files) this.ledger.note(file.path, { base: this.localHash(file) });
   }
 
+  /** A question may have stood open for long, and the answer holds only for what we saw. */
+  async checkStillAsSeen(paths: readonly string[]): Promise<void> {
+    if (paths.length === 0) return;
+    const stamps = await this.cluster.run(readStamps(this.folder, paths), this.progress.signal);
+    const changed = [...stamps].find(([path, stamp]) => stamp !== this.stamps.get(path));
+    if (!changed) return;
+    throw new HpcError('file-changed', `${changed[0]} has just changed on the cluster.`, {
+      nextStep: 'Nothing was sent. Try again.',
+    });
+  }
+
   async send(contents: readonly Content[]): Promise<void> {
     if (contents.length === 0) return;
     await this.sendTo(this.folder, contents);
-    const paths = contents.map((content) => content.upload.path);
+    const paths = contents.map(({ path }) => path);
     const stamps = await this.cluster.run(readStamps(this.folder, paths));
-    for (const { hash, upload: file } of contents) {
-      const remote = { stamp: stamps.get(file.path) ?? '', hash };
-      this.ledger.note(file.path, { base: hash, remote });
+    for (const { hash, path } of contents) {
+      this.ledger.note(path, { base: hash, remote: { stamp: stamps.get(path) ?? '', hash } });
     }
   }
 
@@ -124,8 +135,7 @@ export class Mirror {
     if (contents.length === 0) return;
     const { signal, report } = this.progress;
     const describe = describeProgress();
-    const files = contents.map((content) => content.upload);
-    await upload(this.cluster, folder, files, {
+    await upload(this.cluster, folder, contents, {
       signal,
       onProgress: (progress) => report?.(describe(progress)),
     });

@@ -1,24 +1,35 @@
-import type { Job } from '../../slurm/job';
 import type { Content } from './content';
 import type { Ledger } from './ledger';
+import type { Change, Stakes } from './liveJobs';
 import type { Mirror } from './mirror';
 import { bytesOf, firstFew, type Questions } from './questions';
 import type { LocalFile } from './reader';
 
 const LARGE_UPLOAD = { bytes: 100 * 1024 * 1024, files: 2000 };
 
+/** The file that is being submitted. */
+export interface Script {
+  readonly path: string;
+  readonly content: Buffer;
+  /** Whether sbatch gets it, or the job reads it from the project once it runs. */
+  readonly isBatchScript: boolean;
+  /** The paths that it mentions. */
+  readonly names: readonly string[];
+}
+
 export interface Situation {
   readonly mirror: Mirror;
   readonly ledger: Ledger;
   readonly questions: Questions;
   readonly files: readonly LocalFile[];
+  /** Those of them that the user has asked for by name, however large they are. */
+  readonly requested: readonly LocalFile[];
   /** Files that we sent, and that have since been deleted here and not changed there. */
   readonly deleted: readonly string[];
-  /** The file that is being submitted. It is sent however large the upload is. */
-  readonly submitted?: { readonly path: string; readonly isBatchScript: boolean };
+  readonly script: Script | undefined;
   /** Whether a file that changed on the cluster alone is asked about, like a conflict. */
   readonly mustMatch: (path: string) => boolean;
-  readonly jobsUsing: (paths: readonly string[]) => Promise<Job[]>;
+  readonly findStakes: (changes: readonly Change[]) => Promise<Stakes>;
 }
 
 export interface Plan {
@@ -27,7 +38,7 @@ export interface Plan {
   /** Local versions that the project's folder does not get, and that a frozen copy would. */
   readonly heldBack: readonly Content[];
   /** The files of which the cluster's own version stays, and counts. */
-  readonly theirs: readonly LocalFile[];
+  readonly theirs: readonly string[];
   readonly needsFrozenCopy: boolean;
   /** What the user should know of all this. */
   readonly notes: readonly string[];
@@ -35,80 +46,83 @@ export interface Plan {
 
 /** Works out what a send does, and asks whatever has to be asked. Nothing on the cluster changes. */
 export async function makePlan(situation: Situation): Promise<Plan> {
-  const { mirror, ledger, questions, submitted, mustMatch, deleted } = situation;
+  const { mirror, ledger, questions, script, mustMatch, deleted } = situation;
   const found = await mirror.compare(situation.files);
-  const isCode = ({ upload, isBatchScript }: Content): boolean =>
-    !(upload.path === submitted?.path ? submitted.isBatchScript : isBatchScript);
-
-  const wanted = await limitSize(situation, [...found.missing, ...found.edited]);
-  const contents = await mirror.load([...wanted]);
-  const added = contents.filter(({ upload }) => !mirror.has(upload.path));
-  const changed = contents.filter(({ upload }) => mirror.has(upload.path));
+  const outdated = [...found.missing, ...found.edited];
+  const wanted = await limitSize(situation, outdated);
+  const contents = await mirror.load(wanted);
 
   const disputed = [...found.conflict, ...found.theirs.filter(({ path }) => mustMatch(path))];
   const ours = await mirror.load(disputed);
-  const conflicts = ours.map((content) => ({
-    path: content.upload.path,
-    wasSent: ledger.get(content.upload.path).base !== undefined,
-    isCode: isCode(content),
-  }));
-  const verdict = conflicts[0] && (await questions.changedOnCluster(conflicts, mirror.folder));
-  if (verdict === 'overwrite') changed.push(...ours);
+  const verdict = ours[0] && (await askAboutConflicts(situation, ours));
   if (verdict === 'keep') mirror.keepTheirs(disputed);
+  const unsettled = verdict === 'leave' || verdict === 'freeze' ? ours : [];
+  const uploads = verdict === 'overwrite' ? [...contents, ...ours] : contents;
 
   const fate = deleted[0] && (await questions.deletedHere(deleted));
   if (fate === 'keep') ledger.forget(deleted);
-  const toDelete = fate === 'delete' ? deleted : [];
+  const deletions = fate === 'delete' ? deleted : [];
 
-  const atStake = [...pathsOf(changed.filter(isCode)), ...toDelete];
-  const jobs = await situation.jobsUsing(atStake);
-  const guard = jobs[0] ? await questions.usedByJobs(atStake, jobs) : 'change';
+  const { jobs, paths } = await situation.findStakes([
+    ...uploads.filter(({ path }) => mirror.has(path)).map((content) => changeOf(content, script)),
+    ...deletions.map((path) => ({ path, isBatchScript: false })),
+  ]);
+  const guard = jobs[0] ? await questions.usedByJobs(paths, jobs) : 'change';
+  const spared = new Set(guard === 'change' ? [] : paths);
 
-  const theirs = found.theirs.filter(({ path }) => !mustMatch(path));
-  const isLoaded = new Set(pathsOf(contents));
-  const unsent = [...found.missing, ...found.edited].filter(({ path }) => !isLoaded.has(path));
-  const unreadable = [...found.unreadable, ...unsent.filter((file) => wanted.has(file))];
-  const skipped = unsent.filter((file) => !wanted.has(file));
+  const theirs = without(found.theirs, disputed);
   return {
-    toSend: [...added, ...changed.filter((content) => guard === 'change' || !isCode(content))],
-    toDelete: guard === 'change' ? toDelete : [],
-    heldBack: [
-      ...(guard === 'change' ? [] : changed.filter(isCode)),
-      ...(verdict === 'leave' || verdict === 'freeze' ? ours : []),
-    ],
-    theirs: verdict === 'keep' ? [...theirs, ...disputed] : theirs,
+    toSend: uploads.filter(({ path }) => !spared.has(path)),
+    toDelete: deletions.filter((path) => !spared.has(path)),
+    heldBack: [...uploads.filter(({ path }) => spared.has(path)), ...unsettled],
+    theirs: verdict === 'keep' ? [...theirs, ...pathsOf(disputed)] : theirs,
     needsFrozenCopy: verdict === 'freeze' || guard === 'freeze',
     notes: [
-      ...note('Changed on the cluster, and left so', [
-        ...theirs.map(({ path }) => path),
-        ...(verdict === 'leave' || verdict === 'freeze' ? pathsOf(ours) : []),
-      ]),
-      ...note(
-        'Too much to send',
-        skipped.map(({ path }) => path),
-      ),
-      ...note(
-        "Can't be read",
-        unreadable.map(({ path }) => path),
-      ),
+      ...note('Changed on the cluster, and left so', [...theirs, ...pathsOf(unsettled)]),
+      ...note('Too much to send', without(outdated, wanted)),
+      ...note("Can't be read", without([...found.unreadable, ...wanted], contents)),
     ],
   };
 }
 
 async function limitSize(
-  { questions, mirror, submitted }: Situation,
+  { questions, mirror, requested }: Situation,
   files: readonly LocalFile[],
-): Promise<Set<LocalFile>> {
-  const others = files.filter(({ path }) => path !== submitted?.path);
-  if (bytesOf(others) <= LARGE_UPLOAD.bytes && others.length <= LARGE_UPLOAD.files) {
-    return new Set(files);
-  }
+): Promise<readonly LocalFile[]> {
+  const others = files.filter((file) => !requested.includes(file));
+  if (bytesOf(others) <= LARGE_UPLOAD.bytes && others.length <= LARGE_UPLOAD.files) return files;
   const allowed = await questions.largeUpload(others, mirror.folder);
-  return new Set([...files.filter(({ path }) => path === submitted?.path), ...allowed]);
+  return [...files.filter((file) => requested.includes(file)), ...allowed];
 }
 
-export function pathsOf(contents: readonly Content[]): string[] {
-  return contents.map(({ upload }) => upload.path);
+function askAboutConflicts(
+  { questions, mirror, ledger, script }: Situation,
+  contents: readonly Content[],
+): ReturnType<Questions['changedOnCluster']> {
+  const conflicts = contents.map(({ path, isBatchScript }) => ({
+    path,
+    wasSent: ledger.get(path).base !== undefined,
+    isCode:
+      (script?.names.includes(path) ?? false) ||
+      !(path === script?.path ? script.isBatchScript : isBatchScript),
+  }));
+  return questions.changedOnCluster(conflicts, mirror.folder);
+}
+
+function changeOf({ path, isBatchScript, isShellScript }: Content, script?: Script): Change {
+  const isSubmitted = path === script?.path && script.isBatchScript;
+  return { path, isBatchScript: isBatchScript || (isSubmitted && isShellScript) };
+}
+
+type Named = readonly { readonly path: string }[];
+
+export function pathsOf(files: Named): string[] {
+  return files.map(({ path }) => path);
+}
+
+function without(files: Named, others: Named): string[] {
+  const excluded = new Set(pathsOf(others));
+  return pathsOf(files).filter((path) => !excluded.has(path));
 }
 
 export function note(subject: string, paths: readonly string[]): string[] {

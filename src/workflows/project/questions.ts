@@ -1,4 +1,3 @@
-import { posix } from 'node:path';
 import { HpcError } from '../../base/errors';
 import { oneLine } from '../../base/text';
 import { formatBytes, sum } from '../../base/units';
@@ -75,7 +74,7 @@ export function bytesOf(files: readonly { readonly size: number }[]): number {
 export function describeBulk(files: readonly LocalFile[]): string[] {
   const sizes = new Map<string, number>();
   for (const { path, size } of files) {
-    const top = path.replace(/\/.*/s, posix.sep);
+    const top = path.replace(/\/.*/s, '/');
     sizes.set(top, (sizes.get(top) ?? 0) + size);
   }
   return [...sizes]

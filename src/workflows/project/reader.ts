@@ -1,15 +1,10 @@
 import * as fs from 'node:fs/promises';
 import * as path from 'node:path';
 import { onDisk } from '../../transfer/disk';
-import { concatenate, type FileSource } from '../../transfer/items';
+import { concatenate, type UploadFile } from '../../transfer/items';
 
-export interface LocalFile extends FileSource {
-  /** From the project's folder, with forward slashes. */
-  readonly path: string;
-  /** Absent where only its content can tell whether it has changed. */
-  readonly modifiedMs?: number;
-  readonly isExecutable?: boolean;
-}
+/** With no `modifiedMs`, only its content can tell whether it has changed. */
+export type LocalFile = UploadFile;
 
 export interface Entry {
   readonly name: string;
@@ -37,8 +32,11 @@ export function diskReader(diskPath: string): FolderReader {
       const place = path.resolve(diskPath, file);
       const stat = await fs.stat(place).catch(() => undefined);
       if (!stat?.isFile()) return undefined;
-      const isExecutable = (stat.mode & 0o100) !== 0;
-      return { ...onDisk(place, stat.size), path: file, modifiedMs: stat.mtimeMs, isExecutable };
+      const modes = {
+        isExecutable: (stat.mode & 0o100) !== 0,
+        isPrivate: (stat.mode & 0o077) === 0,
+      };
+      return { ...onDisk(place, stat.size), path: file, modifiedMs: stat.mtimeMs, ...modes };
     },
   };
 }

@@ -4,11 +4,11 @@ import type { Progress } from '../allocate';
 import type { Workbench } from '../workbench';
 import { Ledger } from './ledger';
 import { listFiles, type Listing } from './listing';
-import { jobsUsing } from './liveJobs';
+import { findStakes } from './liveJobs';
 import { Mirror } from './mirror';
 import { findUnlisted } from './named';
 import { newFrozenCopy } from './paths';
-import { makePlan, note, pathsOf, type Plan } from './plan';
+import { makePlan, note, pathsOf, type Plan, type Script } from './plan';
 import type { LocalFolder } from './projects';
 import { bytesOf, type Questions } from './questions';
 import type { FolderReader, LocalFile } from './reader';
@@ -20,21 +20,14 @@ const CHECKED_FOR_ROOM = { bytes: 10 * 1024 * 1024, files: 100 };
 export interface Project extends LocalFolder {
   /** With none, there is only the script. */
   readonly reader?: FolderReader;
-  /** Absent for a folder that is not in the workspace, which gives only what the script names. */
+  /** Absent for a folder that is no project, from which only what the script names is sent. */
   readonly exclude?: readonly string[];
 }
 
 export interface SendOptions extends Progress {
   readonly questions: Questions;
   /** The file that is being submitted, which goes even if it is ignored. */
-  readonly script?: {
-    readonly path: string;
-    readonly content: Buffer;
-    /** Whether sbatch gets it, or the job reads it from the project once it runs. */
-    readonly isBatchScript: boolean;
-    /** The paths that it mentions. */
-    readonly names: readonly string[];
-  };
+  readonly script?: Script;
   readonly isFrozen?: boolean;
   /** Whether to ask about files that changed on the cluster alone, which are otherwise left. */
   readonly isThorough?: boolean;
@@ -47,6 +40,8 @@ export interface Sent {
   /** Whether that folder has the local version of the script. */
   readonly hasScript: boolean;
   readonly sentCount: number;
+  /** The project's files that the script names. */
+  readonly namedFiles: readonly string[];
   readonly notes: readonly string[];
 }
 
@@ -73,47 +68,45 @@ export async function sendChanges(
   ]);
   const mirror = new Mirror(cluster, folder, ledger, options);
 
+  const own = script ? [{ ...inMemory(script.content), path: script.path }] : [];
   const listed = listing.files.filter(({ path }) => path !== script?.path);
-  if (script) listed.push({ ...inMemory(script.content), path: script.path });
-  const named = project.reader
-    ? await findUnlisted(project.reader, script?.names ?? [], listed)
-    : [];
-  const gone = await findDeleted(project, ledger, listing);
-  await mirror.look([...[...listed, ...named].map(({ path }) => path), ...gone]);
-  const files = [...listed, ...(await chooseIgnored(named, mirror, ledger, questions))];
+  const names = new Set(script?.names);
+  const [ignored, gone] = await Promise.all([
+    project.reader ? findUnlisted(project.reader, [...names], [...own, ...listed]) : [],
+    findDeleted(project, ledger, listing),
+  ]);
+  await mirror.look([...pathsOf([...own, ...listed, ...ignored]), ...gone]);
 
   try {
-    const deleted = await mirror.untouched(gone);
+    const requested = [...own, ...(await chooseIgnored(ignored, mirror, ledger, questions))];
+    const files = [...requested, ...listed];
     ledger.forget(gone.filter((path) => !mirror.has(path)));
     const plan = await makePlan({
       mirror,
       ledger,
       questions,
+      script,
       files,
-      deleted,
-      submitted: script,
+      requested,
+      deleted: await mirror.untouched(gone),
       mustMatch: (path) => options.isThorough ?? (path === script?.path && !script.isBatchScript),
-      jobsUsing: (paths) => jobsUsing(workbench, cluster, folder, paths),
+      findStakes: (changes) => findStakes(workbench, cluster, folder, changes),
     });
-    const isFrozen = plan.needsFrozenCopy || options.isFrozen === true;
-    await checkRoom(questions, mirror, plan);
-    await mirror.send(plan.toSend);
-    await mirror.remove(plan.toDelete);
+    await carryOut(plan, mirror, questions);
 
-    const copy = isFrozen ? newFrozenCopy(folder) : undefined;
-    if (copy !== undefined) {
-      await mirror.sendTo(copy, plan.heldBack);
-      await cluster.run(freeze(folder, copy, takenOver(files, mirror, plan), gone), signal);
+    const isFrozen = plan.needsFrozenCopy || options.isFrozen === true;
+    const target = isFrozen ? newFrozenCopy(folder) : folder;
+    if (isFrozen) {
+      await mirror.sendTo(target, plan.heldBack);
+      await cluster.run(freeze(folder, target, takenOver(files, mirror, plan), gone), signal);
     }
-    const differing = [
-      ...plan.theirs.map(({ path }) => path),
-      ...(isFrozen ? [] : pathsOf(plan.heldBack)),
-    ];
+    const differing = [...plan.theirs, ...(isFrozen ? [] : pathsOf(plan.heldBack))];
     return {
-      folder: copy ?? folder,
+      folder: target,
       isFrozen,
       hasScript: script !== undefined && !differing.includes(script.path),
       sentCount: plan.toSend.length,
+      namedFiles: pathsOf(files).filter((path) => names.has(path)),
       notes: [...plan.notes, ...note("Folders that can't be read", listing.unreadable)],
     };
   } finally {
@@ -153,12 +146,18 @@ async function chooseIgnored(
   return answer === 'send' ? [...accepted, ...offered] : accepted;
 }
 
-async function checkRoom(questions: Questions, mirror: Mirror, plan: Plan): Promise<void> {
-  const uploads = plan.toSend.map(({ upload }) => upload);
-  const bytes = bytesOf(uploads);
-  const files = uploads.filter(({ path }) => !mirror.has(path)).length;
-  if (bytes < CHECKED_FOR_ROOM.bytes && files < CHECKED_FOR_ROOM.files) return;
-  await questions.checkRoom(mirror.folder, { bytes, files });
+async function carryOut(plan: Plan, mirror: Mirror, questions: Questions): Promise<void> {
+  const { toSend, toDelete } = plan;
+  const need = {
+    bytes: bytesOf(toSend),
+    files: toSend.filter(({ path }) => !mirror.has(path)).length,
+  };
+  if (need.bytes >= CHECKED_FOR_ROOM.bytes || need.files >= CHECKED_FOR_ROOM.files) {
+    await questions.checkRoom(mirror.folder, need);
+  }
+  await mirror.checkStillAsSeen([...pathsOf(toSend), ...toDelete]);
+  await mirror.send(toSend);
+  await mirror.remove(toDelete);
 }
 
 /** The files that a frozen copy takes from the project's folder. */

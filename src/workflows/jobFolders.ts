@@ -1,0 +1,58 @@
+import { posix } from 'node:path';
+import { fragment } from '../languages/spans';
+import { directiveWords, optionValue } from '../languages/sbatch/directives';
+import { readOptions } from '../languages/sbatch/getopt';
+import { parseArray } from '../languages/sbatch/quantities';
+import { expandRange } from '../slurm/hostlist';
+import { expandPattern } from '../slurm/logPath';
+import type { JobFolders, Submission } from '../slurm/sbatch';
+
+/** Each task's folder is an argument, and a command line has its limits. */
+const MAX_TASKS = 2000;
+
+/** The folders of a job's logs, with its user and name filled in and any other letters left. */
+export function logFolderPatterns(script: string, submission: Submission, user: string): string[] {
+  const words = [...directiveWords(script), ...submission.sbatchArgs];
+  const workDir = posix.resolve(submission.cwd, optionValue(words, 'chdir') ?? '.');
+  const known = { u: user, x: optionValue(words, 'job-name') ?? posix.basename(submission.script) };
+  const folders = [optionValue(words, 'output'), optionValue(words, 'error')]
+    .flatMap((pattern) => (pattern ? posix.dirname(expandPattern(pattern, known)) : []))
+    .filter((folder) => folder !== '.')
+    .map((folder) => posix.resolve(workDir, folder));
+  return [...new Set(folders)];
+}
+
+export function hasLetters(pattern: string): boolean {
+  return /%\d*[a-z]/i.test(pattern);
+}
+
+/** The log folders that are named after the job or its tasks. Undefined if there are none. */
+export function jobFolders(
+  script: string,
+  submission: Submission,
+  user: string,
+): JobFolders | undefined {
+  const words = [...directiveWords(script), ...submission.sbatchArgs];
+  const { options } = readOptions(words.map((raw) => ({ ...fragment(raw, 0), raw })));
+  const has = (name: string): boolean => options.some(({ spec }) => spec.name === name);
+  const array = optionValue(words, 'array');
+  // In an array, %j is each task's own id, which it gets only as it starts.
+  const id = array === undefined ? /%(\d*)[Aj]/g : /%(\d*)A/g;
+  const patterns = logFolderPatterns(script, submission, user)
+    .filter(hasLetters)
+    .flatMap((pattern) => (/%\d*a/.test(pattern) ? forEachTask(pattern, array ?? '') : pattern))
+    .filter((pattern) => !hasLetters(pattern.replace(id, '')))
+    .map((pattern) => pattern.replace(id, '%$1j'));
+  // With --quiet, sbatch prints no id.
+  return patterns.length > 0 && !has('quiet') ? { patterns, staysHeld: has('hold') } : undefined;
+}
+
+function forEachTask(pattern: string, array: string): string[] {
+  if ((parseArray(array)?.tasks ?? Infinity) > MAX_TASKS) return [];
+  const tasks = array
+    .replace(/%.*|[[\]]/g, '')
+    .split(',')
+    .filter(Boolean)
+    .flatMap(expandRange);
+  return tasks.map((task) => expandPattern(pattern, { a: Number(task) }));
+}

@@ -1,0 +1,63 @@
+import assert from 'node:assert/strict';
+import { rmSync } from 'node:fs';
+import * as vscode from 'vscode';
+import { endSharedLogins } from '../support/credentials';
+import { call, resetSettings, setSetting, workspace } from '../support/editor';
+import { emptyQueue, hasLab, HOME, jobField, onLogin, resetHome } from '../support/lab';
+import { writeFiles } from '../support/project';
+
+(hasLab ? describe : describe.skip)('hpc.submit', () => {
+  const SCRIPT = '#!/bin/sh\n#SBATCH --hold\n';
+  const submit = async (file: string | vscode.Uri) => {
+    const { jobId } = await call<{ jobId: string }>('hpc.submit', { cluster: 'hlrn', file });
+    return { folder: await jobField(jobId, 'WorkDir'), script: await jobField(jobId, 'Command') };
+  };
+
+  before(() => setSetting('hpc.clusters', [{ name: 'hlrn' }]));
+  after(async () => {
+    rmSync(vscode.Uri.joinPath(workspace, 'lib').fsPath, { recursive: true, force: true });
+    await vscode.commands.executeCommand('workbench.action.closeAllEditors');
+    await resetSettings();
+    await endSharedLogins();
+    await emptyQueue();
+    await resetHome();
+  });
+
+  it("sends the workspace with another file's unsaved edits, but not what is excluded", async () => {
+    writeFiles(workspace.fsPath, {
+      'lib/job.sh': SCRIPT,
+      'lib/a.py': '',
+      'lib/__pycache__/a.pyc': '',
+    });
+    const editor = await vscode.window.showTextDocument(vscode.Uri.joinPath(workspace, 'lib/a.py'));
+    await editor.edit((edit) => edit.insert(new vscode.Position(0, 0), 'edited'));
+    const { folder } = await submit('lib/job.sh');
+    assert.equal(await onLogin('cd "$1/lib"; ls; cat a.py', folder), 'a.py\njob.sh\nedited');
+  });
+
+  it('submits an hpc: file in place', async () => {
+    await onLogin('mkdir run; printf %s "$1" >run/job.sh', SCRIPT);
+    assert.deepEqual(await submit(`hpc://hlrn${HOME}/run/job.sh`), {
+      folder: `${HOME}/run`,
+      script: `${HOME}/run/job.sh`,
+    });
+  });
+
+  // code-server reads any remote URI from its own disk, so the file is put on both.
+  (vscode.env.remoteName ? it : it.skip)(
+    "submits a Remote-SSH window's file in place",
+    async () => {
+      const folder = `/tmp/in-place-${process.pid}`;
+      writeFiles(folder, { 'job.sh': SCRIPT });
+      await onLogin('mkdir "$1"; printf %s "$2" >"$1/job.sh"', folder, SCRIPT);
+      try {
+        assert.deepEqual(await submit(`vscode-remote://ssh-remote+hlrn${folder}/job.sh`), {
+          folder,
+          script: `${folder}/job.sh`,
+        });
+      } finally {
+        rmSync(folder, { recursive: true });
+      }
+    },
+  );
+});
