@@ -67,7 +67,7 @@ describe('attaching, click by click, from the installed .vsix', function () {
       ['1 × a100 Free now', 'No GPU', '2 × a100 Would wait'],
     );
     await editor.screenshot('attach-gpus');
-    for (const choice of ['1 × a100', '4 CPUs', '8 GiB', '2h']) await editor.pick(choice);
+    for (const choice of ['1 × a100', '4 CPUs', '8 GiB', /^2h/]) await editor.pick(choice);
     await editor.quickInput.getByText('Conda Environment…').waitFor();
     await editor.screenshot('attach-environments');
     await editor.pick('None');
@@ -161,6 +161,8 @@ describe('attaching, click by click, from the installed .vsix', function () {
     writeFileSync(path.join(editor.profile.workspace, 'tiny.sif'), image);
     await editor.showSidebar('Explorer');
     await editor.chooseFromContextMenu(editor.row('tiny.sif'), 'Attach in This Container');
+    await editor.quickInput.getByPlaceholder('Which preset?').waitFor();
+    await editor.screenshot('attach-container');
     assert.match(await editor.folderOpenedBy(() => editor.pick('a100')), /\+hlrn-a100-tiny\//);
     assert.equal(await ssh('hlrn-a100-tiny', 'cat /etc/image-name'), 'busybox');
     await onLogin('scancel "$1"', await ssh('hlrn-a100-tiny', 'echo $SLURM_JOB_ID'));

@@ -160,7 +160,9 @@ export class EditorWindow {
   }
 
   async pick(text: string | RegExp): Promise<void> {
-    await this.quickInput.locator('.monaco-list-row').filter({ hasText: text }).first().click();
+    // A row that is used again keeps hidden text from an earlier list.
+    const has = this.page.getByText(text).filter({ visible: true });
+    await this.quickInput.locator('.monaco-list-row').filter({ has }).first().click();
   }
 
   /** Waits for the input box that shows `prompt`, and answers it. */
