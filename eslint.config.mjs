@@ -55,4 +55,9 @@ export default defineConfig(
     },
   },
   importRules,
+  // The editor loads it as it stands, with no build.
+  {
+    files: ['test/support/remoteSshStandIn/*.js'],
+    rules: { '@typescript-eslint/no-require-imports': 'off' },
+  },
 );

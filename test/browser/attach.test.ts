@@ -170,7 +170,10 @@ describe('attaching, click by click, from the installed .vsix', function () {
 
   it('warns in the attached window before the end, and queues a follow-on job', async () => {
     await onLogin('scontrol update "JobId=$1" TimeLimit=9', jobId);
-    await onLogin(`printf '#!/bin/sh\\necho "ran in $PWD"\\n' >"$1/there.sbatch"`, project);
+    await onLogin(
+      `printf '#!/bin/sh\\n#SBATCH --time=5\\necho "ran in $PWD"\\n' >"$1/there.sbatch"`,
+      project,
+    );
     await editor.openFolder(`stand-in://ssh-remote+hlrn-a100${project}`);
     const warning = editor.notification(new RegExp(`Job ${jobId} on hlrn ends in \\dm`));
     await warning.waitFor();
@@ -182,7 +185,7 @@ describe('attaching, click by click, from the installed .vsix', function () {
   });
 
   it("submits the attached window's files in place, and opens the log", async () => {
-    await editor.showSidebar('Explorer');
+    await editor.clickAction(editor.page.locator('.sidebar .pane').first(), 'Refresh Explorer');
     await editor.chooseFromContextMenu(editor.row('there.sbatch'), 'Submit to Cluster');
     await click('Open Log', editor.notification('Submitted there.sbatch'));
     await editor.page

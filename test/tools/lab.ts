@@ -1,5 +1,5 @@
 import { spawnSync, type SpawnOptions } from 'node:child_process';
-import { closeSync, mkdtempSync, openSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import * as path from 'node:path';
 import { installDebianPackages } from './install';
@@ -53,18 +53,4 @@ export async function runInLab(command: string[], options: SpawnOptions = {}): P
   } finally {
     rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
   }
-}
-
-/** Gives each command a lab of its own, all at once, and prints each one's output when it ends. */
-export async function runInLabs(commands: string[][], scratch: string): Promise<void> {
-  const runs = commands.map(async (command, index) => {
-    const file = path.join(scratch, `lab-${index}.log`);
-    const output = openSync(file, 'w');
-    await runInLab(command, { stdio: ['ignore', output, output] }).finally(() => {
-      closeSync(output);
-      process.stdout.write(readFileSync(file));
-    });
-  });
-  await Promise.allSettled(runs);
-  await Promise.all(runs);
 }

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import type { SpawnOptions } from 'node:child_process';
 import { cpSync, existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import * as path from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -19,7 +20,7 @@ export async function packageVsix(): Promise<void> {
 }
 
 /** Installs the working tree as `npm install git+file://...` would, and returns where it went. */
-export async function installFromGit(scratch: string): Promise<string> {
+export async function installFromGit(scratch: string, options: SpawnOptions): Promise<string> {
   const repository = path.join(scratch, 'repository');
   const generated = ['.git', '.tools', 'dist', 'node_modules', 'out'];
   const filter = (file: string): boolean => !generated.includes(path.relative(root, file));
@@ -38,6 +39,7 @@ export async function installFromGit(scratch: string): Promise<string> {
   writeFileSync(path.join(consumer, 'package.json'), '{}');
   const source = `git+${pathToFileURL(repository).href}`;
   await run(npm('install', '--loglevel=error', '--no-audit', '--no-fund', source), {
+    ...options,
     cwd: consumer,
   });
   const installed = path.join(consumer, 'node_modules/hpc-workbench');

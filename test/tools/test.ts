@@ -1,4 +1,4 @@
-// Usage: npm test [-- STAGE...]. HPC_GREP narrows the tests by title.
+// Usage: npm test [-- STAGE...]. HPC_GREP narrows the tests by title, and HPC_FILES by file name.
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import * as path from 'node:path';
@@ -7,16 +7,23 @@ import which from 'which';
 import { prepareBrowser } from './browser';
 import { findDesktop } from './desktop';
 import { installCondaPackage, installDebianPackages } from './install';
-import { prepareLab, runInLab, runInLabs } from './lab';
+import { prepareLab, runInLab } from './lab';
 import { installFromGit, packageVsix } from './packages';
 import { npm, root, run, typescript } from './processes';
+import { allOf, LOAD, task } from './tasks';
+
+const CLUSTER_LABS = 5;
 
 class Skip extends Error {}
 
 const scratch = mkdtempSync(path.join(tmpdir(), 'hpc-test-'));
 const tally = (process.env.HPC_TALLY = path.join(scratch, 'tally'));
-let extensionFolder = root;
-let labObstacle: Promise<string | undefined> | undefined;
+let extensionFolder = Promise.resolve(root);
+
+function once<T>(work: () => Promise<T>): () => Promise<T> {
+  let result: Promise<T> | undefined;
+  return () => (result ??= work());
+}
 
 /** Each `prepare` or `install` function returns what stands in its way. */
 async function need(obstacle: Promise<string | undefined>): Promise<void> {
@@ -24,86 +31,101 @@ async function need(obstacle: Promise<string | undefined>): Promise<void> {
   if (reason) throw new Skip(reason);
 }
 
-const needLab = (): Promise<void> => need((labObstacle ??= prepareLab()));
+async function needProgram(program: string, purpose: string, debianPackage: string): Promise<void> {
+  if (!which.sync(program, { nothrow: true }))
+    await need(installDebianPackages(purpose, [debianPackage]));
+}
+
+const labObstacle = once(async () => (await prepareLab()) ?? installCondaPackage('apptainer'));
+const build = once(() => run(npm('run', '--silent', 'build')));
+const makeVsix = once(packageVsix);
 
 async function needCodeServer(): Promise<void> {
   await need(installCondaPackage('code-server'));
   await need(prepareBrowser());
 }
 
-function mocha(patterns: string | string[], timeout: string): string[] {
+function filesOf(pattern: string): string[] {
+  const wanted = new RegExp(process.env.HPC_FILES ?? '');
+  return globSync(pattern, { cwd: root })
+    .filter((file) => wanted.test(file))
+    .sort();
+}
+
+function mocha(files: string[], timeout: string): string[] {
   const grep = process.env.HPC_GREP ? ['--grep', process.env.HPC_GREP] : [];
-  const options = [
-    '--reporter',
-    './test/tools/reporter.ts',
-    '--timeout',
-    timeout,
-    '--exit',
-    ...grep,
-  ];
-  return [process.execPath, require.resolve('mocha/bin/mocha.js'), ...options, patterns].flat();
+  const options = ['--reporter', './test/tools/reporter.ts', '--timeout', timeout, '--exit'];
+  return [process.execPath, require.resolve('mocha/bin/mocha.js'), ...options, ...grep, ...files];
 }
 
-async function editorTests(pattern: string): Promise<string[]> {
-  const desktop = await findDesktop();
-  if (!desktop) await needCodeServer();
-  await run(npm('run', '--silent', 'build'));
-  const args = [extensionFolder, pattern, ...(desktop ? [desktop] : [])];
-  return typescript('test/tools/runEditorTests.ts', ...args);
-}
+/** A stage first gets what it needs, one stage at a time. What it returns runs beside the others. */
+type Stage = () => Promise<() => Promise<unknown>>;
 
-const STAGES: Record<string, () => Promise<void>> = {
-  lint: () => run(npm('run', '--silent', 'lint')),
-  async shellcheck() {
-    if (!which.sync('shellcheck', { nothrow: true })) {
-      await need(installDebianPackages('checking shell scripts', ['shellcheck']));
-    }
-    const scripts = globSync(['{src,test}/**/*.{sh,sbatch}', '.ci/run'], { cwd: root, dot: true });
-    await run(['shellcheck', ...scripts]);
-  },
-  async unit() {
-    if (!which.sync('ssh', { nothrow: true })) {
-      await need(installDebianPackages('checking SSH configs', ['openssh-client']));
-    }
-    await run(mocha('test/unit/**/*.test.ts', '20s'));
-  },
+const STAGES: Record<string, Stage> = {
   async cluster() {
-    await needLab();
-    // The tests that need it report themselves as skipped where it can't be installed.
-    await installCondaPackage('apptainer');
-    await run(npm('run', '--silent', 'build'));
-    // These tests mostly wait for Slurm, so several labs fit on two cores.
-    const files = globSync('test/cluster/*.test.ts', { cwd: root }).sort();
-    const shards = [0, 1, 2].map((shard) => files.filter((_file, index) => index % 3 === shard));
-    await runInLabs(
-      shards.map((shard) => mocha(shard, '120s')),
-      scratch,
-    );
+    await need(labObstacle());
+    await build();
+    const files = filesOf('test/cluster/*.test.ts');
+    const shards = files
+      .slice(0, CLUSTER_LABS)
+      .map((_file, shard) => files.filter((_other, index) => index % CLUSTER_LABS === shard));
+    return () =>
+      allOf(
+        shards.map((shard, index) =>
+          task(`cluster, lab ${index + 1}`, LOAD.waiting, (options) =>
+            runInLab(mocha(shard, '120s'), options),
+          ),
+        ),
+      );
   },
   async package() {
-    await packageVsix();
-    extensionFolder = await installFromGit(scratch);
+    await makeVsix();
+    return () =>
+      (extensionFolder = task('package', LOAD.busy, (options) => installFromGit(scratch, options)));
+  },
+  lint: async () => () =>
+    task('lint', LOAD.busy, (options) => run(npm('run', '--silent', 'lint'), options)),
+  async shellcheck() {
+    await needProgram('shellcheck', 'checking shell scripts', 'shellcheck');
+    const scripts = globSync(['{src,test}/**/*.{sh,sbatch}', '.ci/run'], { cwd: root, dot: true });
+    return () =>
+      task('shellcheck', LOAD.busy, (options) => run(['shellcheck', ...scripts], options));
+  },
+  async unit() {
+    await needProgram('ssh', 'checking SSH configs', 'openssh-client');
+    const command = mocha(filesOf('test/unit/**/*.test.ts'), '60s');
+    return () => task('unit', LOAD.busy, (options) => run(command, options));
   },
   async editor() {
-    const command = await editorTests('test/editor/*.test.ts');
+    const desktop = await findDesktop();
+    if (!desktop) await needCodeServer();
+    await build();
     // With no lab, the tests that need one report themselves as skipped.
-    if (await (labObstacle ??= prepareLab())) await run(command);
-    else await runInLab(command);
+    const start = (await labObstacle()) ? run : runInLab;
+    return async () => {
+      const args = [await extensionFolder, 'test/editor/*.test.ts', ...(desktop ? [desktop] : [])];
+      await task('editor', LOAD.busy, (options) =>
+        start(typescript('test/tools/runEditorTests.ts', ...args), options),
+      );
+    };
   },
   async browser() {
-    await needLab();
+    await need(labObstacle());
     await needCodeServer();
-    if (extensionFolder === root) await packageVsix();
-    await runInLab(mocha('test/browser/*.test.ts', '120s'));
+    await makeVsix();
+    // Each file is one user's steps in order, from an empty queue.
+    const walk = (file: string) =>
+      task(file, LOAD.busy, (options) => runInLab(mocha([file], '180s'), options));
+    return () => allOf(filesOf('test/browser/*.test.ts').map(walk));
   },
 };
 
-async function bench(): Promise<void> {
-  await needLab();
+const bench: Stage = async () => {
+  await need(labObstacle());
   await needCodeServer();
-  await packageVsix();
-  await runInLab(mocha('test/bench/*.bench.ts', '600s'));
-}
+  await makeVsix();
+  return () => runInLab(mocha(filesOf('test/bench/*.bench.ts'), '600s'));
+};
 
 function counts(): number[] {
   const rows = readFileSync(tally, 'utf8').match(/.+/g) ?? [];
@@ -111,25 +133,23 @@ function counts(): number[] {
 }
 
 async function main(): Promise<void> {
-  const known = { ...STAGES, bench } as typeof STAGES;
+  const known: Record<string, Stage> = { ...STAGES, bench };
   const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(STAGES);
   const notes: string[] = [];
-  let brokenStages = 0;
+  const note = (name: string) => (error: unknown) => {
+    const isSkip = error instanceof Skip && !process.env.CI;
+    notes.push(`${isSkip ? 'Skipped' : 'FAILED'} ${name}: ${(error as Error).message}`);
+  };
+  const unknown = () =>
+    Promise.reject(new Error(`the stages are ${Object.keys(known).join(', ')}`));
   writeFileSync(tally, '');
-  for (const name of names) {
-    console.log(`\n== ${name}`);
-    const [, failedBefore] = counts();
-    try {
-      if (!known[name]) throw new Error(`the stages are ${Object.keys(known).join(', ')}`);
-      await known[name]();
-    } catch (error) {
-      const isSkip = error instanceof Skip && !process.env.CI;
-      notes.push(`${isSkip ? 'Skipped' : 'FAILED'} ${name}: ${(error as Error).message}`);
-      if (!isSkip && counts()[1] === failedBefore) brokenStages++;
-    }
-  }
+  const ready = new Map<string, (() => Promise<unknown>) | void>();
+  for (const name of names) ready.set(name, await (known[name] ?? unknown)().catch(note(name)));
+  await Promise.all([...ready].map(async ([name, start]) => start?.().catch(note(name))));
+
   const [passed, failedTests = 0, skipped] = counts();
-  const failed = failedTests + brokenStages;
+  // A stage can fail with no failing test, as lint does.
+  const failed = failedTests || notes.filter((line) => line.startsWith('FAILED')).length;
   console.log(['', ...notes, `${passed} passed, ${failed} failed, ${skipped} skipped`].join('\n'));
   process.exitCode = failed > 0 ? 1 : 0;
 }
