@@ -3,6 +3,7 @@
 #
 # Prints the file's size, the offset of what follows and the file's time on a line, then the bytes.
 # With "latest", it skips to the end if more than MAX_BYTES follow FROM, or if FROM is past the end.
+# Of a huge file it then gives only a quarter as much, which is quick on a slow link too.
 set -eu
 
 if [[ ! -e $1 ]]; then
@@ -18,7 +19,8 @@ exec <"$1"
 facts=$(stat -L -c '%s %Y' -- "$1")
 size=${facts% *} start=$2
 if [[ $4 == latest ]] && ((start > size || size - start > $3)); then
-  start=$((size > $3 ? size - $3 : 0))
+  length=$((size > 16 * $3 ? $3 / 4 : $3))
+  start=$((size > length ? size - length : 0))
 fi
 echo "hpc-workbench $size $start ${facts#* }"
 if ((start < size)); then

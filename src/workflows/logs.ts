@@ -119,13 +119,13 @@ export class JobLog {
 
   /** Reading on a node takes a job step, so it is done no more often than the queue is read. */
   private reader(job: Job, path: string, isAskedFor: boolean): ReadRange {
+    const { cluster } = this;
+    const isDue = Date.now() - this.nodeReadAt >= cluster.site.slurm.pollSeconds * 1000;
     return async (wanted) => {
-      const { cluster } = this;
       const command = readRange(path, wanted);
       const shared = await cluster.run(command);
       if (typeof shared !== 'string') this.isOnNode = false;
       if (typeof shared !== 'string' || !isRunning(job) || job.batchHost === null) return shared;
-      const isDue = Date.now() - this.nodeReadAt >= cluster.site.slurm.pollSeconds * 1000;
       if (!isDue && !isAskedFor) return shared;
       this.nodeReadAt = Date.now();
       const place = { rawId: job.rawId, node: job.batchHost };

@@ -17,7 +17,11 @@ async function installProbe(editor: EditorWindow) {
   const cwd = path.join(editor.profile.folder, 'probe');
   const notes = `${cwd}.txt`;
   const manifest = { name: 'probe', publisher: 'bench', version: '0.0.0', main: 'main.js' };
-  const rest = { engines: { vscode: '*' }, activationEvents: ['onStartupFinished'], files: ['*'] };
+  const rest = {
+    engines: { vscode: '^1.96.0' },
+    activationEvents: ['onStartupFinished'],
+    files: ['*'],
+  };
   mkdirSync(cwd);
   writeFileSync(path.join(cwd, 'package.json'), JSON.stringify({ ...manifest, ...rest }));
   writeFileSync(
@@ -111,7 +115,7 @@ describe('job benchmarks', () => {
       let length = 0;
       const open = async () =>
         (length = (await readLog(laptop.workbench, laptop.cluster, id)).text.length);
-      const byHand = () => exec(['ssh', 'hlrn', 'tail -c 2M /home/big/log']);
+      const byHand = () => exec(['ssh', 'hlrn', 'tail -c 512K /home/big/log']);
       const [ours, tail] = (await race([open, byHand], 5)).map(formatTime);
       report(
         'The end of a 1 GB log',

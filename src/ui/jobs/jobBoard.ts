@@ -100,7 +100,10 @@ export class JobBoard implements vscode.Disposable {
       const isShown = live.length > 0 && connection.state.status !== 'disconnected';
       return isShown ? { name: config.name, live, isStale: jobs.reading.error !== undefined } : [];
     });
-    if (queues.length === 0) return this.status.hide();
+    if (queues.length === 0) {
+      this.status.hide();
+      return;
+    }
     const icon = queues.some(({ isStale }) => isStale) ? 'warning' : 'server-process';
     const all = ([] as Job[]).concat(...queues.map(({ live }) => live));
     this.status.text = `$(${icon}) ${describeCounts(all, ', ')}`;

@@ -19,7 +19,11 @@ interface Rule {
 
 const RULES: Record<Change['kind'], Rule> = {
   hold: { done: 'held', fits: isPending, nextStep: 'Only a job that waits can be held.' },
-  release: { done: 'released', fits: isLive, nextStep: 'You can release only your own holds.' },
+  release: {
+    done: 'released',
+    fits: (job) => isLive(job) && !isRunning(job),
+    nextStep: 'You can release only your own holds.',
+  },
   requeue: {
     done: 'requeued',
     fits: (job) => !isPending(job),

@@ -8,6 +8,7 @@ import { GONE, hasFailed, type Job } from '../../slurm/job';
 import { showJob } from '../../slurm/scontrol';
 import { makeFolders } from '../../ssh/remoteFiles';
 import { findWithLogs } from '../logs/locate';
+import { pathWithin } from '../project/paths';
 import { storeScript } from '../scripts';
 import { logFolders, type SubmitOptions } from '../submit';
 import type { Prepared, Submitted } from '../submitter';
@@ -98,12 +99,11 @@ export function optionsOf(
   except: readonly string[] = [],
 ): Pick<SubmitOptions, 'sbatchArgs' | 'args' | 'cwd'> {
   // The job may have run in a frozen copy, which the new one must not.
-  const way = origin && posix.relative(origin.folder, cwd);
-  const isInProject = way !== undefined && !`${way}/`.startsWith('../');
+  const way = origin && pathWithin(origin.folder, cwd);
   return {
     sbatchArgs: withoutOptions(sbatchArgs, except),
     args,
-    cwd: isInProject ? way || '.' : cwd,
+    cwd: way === '' ? '.' : (way ?? cwd),
   };
 }
 

@@ -55,12 +55,14 @@ export class Excerpt {
     if (typeof range === 'string') return range;
     if (range.start === from && range.content.subarray(0, overlap.length).equals(overlap)) {
       this.append(range, range.content.subarray(overlap.length));
-      return undefined;
+    } else {
+      // With a later start, it has only grown faster than we read.
+      this.wasReplaced ||= range.start <= from;
+      if (range.start === from && from > 0) return this.show('end', read);
+      this.replace(range);
     }
-    // With a later start, it has only grown faster than we read.
-    this.wasReplaced ||= range.start <= from;
-    if (range.start === from && from > 0) return this.show('end', read);
-    this.replace(range);
+    // Also if it was truncated while it was read, and gave less than its size.
+    this.isAtEnd = true;
     return undefined;
   }
 

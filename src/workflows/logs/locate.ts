@@ -1,11 +1,14 @@
 import type { Cluster } from '../../cluster/cluster';
 import { directiveWords, optionValue } from '../../languages/sbatch/directives';
-import { GONE, type Job } from '../../slurm/job';
+import { GONE, isLive, type Job } from '../../slurm/job';
 import { logPatterns } from '../../slurm/sacct';
 import type { JobRecord } from '../jobRecords';
 import { commandLineOf, readScript, recordOf, unlessRefused } from '../jobs/origins';
 import { noSuchJob } from '../jobs/waitForEnd';
 import type { Workbench } from '../workbench';
+
+/** In an older reading, a job may have started or ended since. */
+const FRESH_MS = 2000;
 
 /** A job with the patterns of its logs, which accounting keeps only from Slurm 24.05 on. */
 export async function findWithLogs(
@@ -13,6 +16,8 @@ export async function findWithLogs(
   cluster: Cluster,
   id: string,
 ): Promise<Job> {
+  const known = workbench.history.known(cluster, id);
+  if (known && isLive(known)) await cluster.jobs.poll(FRESH_MS);
   const job = await workbench.history.find(cluster, id);
   if (job && !job.isLogAssumed) return job;
   const record = await recordOf(workbench, cluster, job ?? { id, submitTime: null });

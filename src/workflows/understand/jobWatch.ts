@@ -93,11 +93,15 @@ export class JobWatch implements Disposable {
     }
   }
 
-  /** A sampler that has ended is started again by the next reading of the queue. */
+  private get wantsSampler(): boolean {
+    const isBusy = this.isMeasuring || this.isRefused || this.stop.signal.aborted;
+    return isRunning(this.report.job) && !this.tasks && !isBusy;
+  }
+
+  /** When a sampler ends, the queue tells whether the job has too. If not, another starts. */
   private async keepMeasuring(): Promise<void> {
     const { job } = this.report;
-    const isWanted = isRunning(job) && !this.tasks && !this.stop.signal.aborted;
-    if (!isWanted || job.batchHost === null || this.isMeasuring || this.isRefused) return;
+    if (!this.wantsSampler || job.batchHost === null) return;
     this.isMeasuring = true;
     let count = 0;
     const onSample = (sample: Sample): void => {

@@ -1,0 +1,56 @@
+import assert from 'node:assert/strict';
+import * as vscode from 'vscode';
+import { endSharedLogins } from '../support/credentials';
+import { call, resetSettings, setSetting } from '../support/editor';
+import { sbatchScript } from '../support/jobs';
+import { hasLab, resetHome, untilState } from '../support/lab';
+
+(hasLab ? describe : describe.skip)("a job's documents", () => {
+  const cluster = 'hlrn';
+  const text = () => vscode.window.activeTextEditor!.document.getText();
+  let jobId: string;
+
+  before(async () => {
+    await setSetting('hpc.clusters', [{ name: cluster }]);
+    jobId = await sbatchScript('long.sh', 'seq 1000000; echo oops >&2', '-e', '%j.err');
+    await untilState(jobId, 'COMPLETED');
+  });
+  after(async () => {
+    await vscode.commands.executeCommand('workbench.action.closeAllEditors');
+    await resetSettings();
+    await endSharedLogins();
+    await resetHome();
+  });
+
+  it('opens standard error', async () => {
+    await call('hpc.openLog', { cluster, jobId, stream: 'stderr' });
+    assert.equal(text(), 'oops\n');
+  });
+
+  it('brings earlier parts of a large log by its lenses, and keeps the place', async () => {
+    await call('hpc.openLog', { cluster, jobId });
+    const editor = vscode.window.activeTextEditor!;
+    const click = async (title: string) => {
+      const lenses = await call<vscode.CodeLens[]>(
+        'vscode.executeCodeLensProvider',
+        editor.document.uri,
+      );
+      const { command } = lenses.find((lens) => lens.command!.title === title)!;
+      await vscode.commands.executeCommand(command!.command, ...command!.arguments!);
+    };
+    const first = editor.document.lineAt(1).text;
+    await click('Show earlier');
+    assert.match(text(), /^\[The first 2.6 MiB/);
+    assert.equal(editor.document.lineAt(editor.selection.active.line).text, first);
+    await click('Start');
+    assert.ok(text().startsWith('1\n2\n'));
+    await click('End');
+    assert.ok(text().endsWith('\n1000000\n'));
+  });
+
+  it('shows the details', async () => {
+    const row = { cluster, job: { id: jobId, name: 'long.sh' } };
+    await call('hpc.showJobDetails', row);
+    assert.match(text(), new RegExp(`^JobId=${jobId} JobName=long.sh[^]*SubmitTime=\\d{4}-`));
+  });
+});
