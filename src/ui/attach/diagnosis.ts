@@ -54,8 +54,8 @@ export async function showDiagnosis(
       ignoreFocusOut: true,
     }),
   );
-  if (!fix) return output.show();
-  if ('command' in fix) {
+  if (!fix) output.show();
+  else if ('command' in fix) {
     const job = cluster.jobs.reading.last?.value.find(
       ({ id, state }) => id === jobId && state === 'RUNNING',
     );
@@ -63,10 +63,10 @@ export async function showDiagnosis(
     const row =
       fix.command === 'hpc.listQuotas' ? undefined : { cluster: cluster.config.name, job };
     await vscode.commands.executeCommand(fix.command, row);
-    return;
+  } else {
+    await applyChange(memory, fix);
+    notify('Information', `Set ${describeChange(fix)}. It counts from the next connection on.`);
   }
-  await applyChange(memory, fix);
-  notify('Information', `Set ${describeChange(fix)}. It counts from the next connection on.`);
 }
 
 function editorServer(alias: string): EditorServer {

@@ -43,7 +43,10 @@ export async function forwardPort(
     void closed.then(() => forwards.delete(name));
     return planned;
   });
-  if (tunnel.asksAgain) return forwardInTerminal(address, tunnel);
+  if (tunnel.asksAgain) {
+    forwardInTerminal(address, tunnel);
+    return;
+  }
   notify('Information', `localhost:${tunnel.localPort} leads to ${name}.`, {
     'Copy Address': () => vscode.env.clipboard.writeText(linkTo(address, tunnel.localPort)),
     'Stop Forwarding': () => forwards.get(name)?.stop(),

@@ -64,7 +64,7 @@ async function freePort(wanted: number): Promise<number> {
 
 export interface OpenTunnel {
   readonly closed: Promise<unknown>;
-  close(): void;
+  readonly close: () => void;
 }
 
 /** Resolves once the port takes connections. */

@@ -18,12 +18,20 @@ function ssh(uri, command) {
   );
 }
 
+function refuse(uri) {
+  throw vscode.FileSystemError.NoPermissions(uri);
+}
+
 exports.activate = () =>
   vscode.workspace.registerFileSystemProvider(
     'stand-in',
     {
       onDidChangeFile: new vscode.EventEmitter().event,
       watch: () => new vscode.Disposable(() => undefined),
+      createDirectory: refuse,
+      writeFile: refuse,
+      delete: refuse,
+      rename: refuse,
       async stat(uri) {
         const [size, kind] = (await ssh(uri, "stat -c '%s %F' {}")).trim().split(' ');
         return {
