@@ -1,12 +1,9 @@
 // An id such as `12_[4-9:2,15%3]` stands for many tasks, which are counted without being listed.
 import { sum } from '../base/units';
-import { submittedId, type Job } from './job';
+import type { Job } from './job';
 
-interface Range {
-  readonly first: number;
-  readonly step: number;
-  readonly length: number;
-}
+/** Slurm's own ceiling. */
+const MAX_INDEX = 4_000_000;
 
 export function isInArray(id: string): boolean {
   return id.includes('_');
@@ -16,30 +13,25 @@ export function isRange(id: string): boolean {
   return id.includes('[');
 }
 
-function rangesIn(id: string): Range[] {
-  const list = /_\[?([\d,:-]*)/.exec(id)?.[1] ?? '';
-  return list.split(',').flatMap((range) => {
-    const [first = 0, last = first, step = 1] = range.split(/[-:]/).map(Number);
-    return range && step > 0 ? { first, step, length: Math.floor((last - first) / step) + 1 } : [];
-  });
-}
-
-/** One for an ordinary job. */
-export function taskCount(id: string): number {
-  return isRange(id) ? sum(rangesIn(id).map(({ length }) => length)) : 1;
+/** The list may have tens of thousands of ranges, so this allocates as little as it can. */
+function eachRange(id: string, visit: (first: number, last: number, step: number) => void): void {
+  const range = /[_[,](\d+)(?:-(\d+)(?::([1-9]\d*))?)?/g;
+  for (let match; (match = range.exec(id));) {
+    visit(Number(match[1]), Number(match[2] ?? match[1]), Number(match[3] ?? 1));
+  }
 }
 
 export function taskIndexes(id: string): number[] {
   const indexes: number[] = [];
-  for (const { first, step, length } of rangesIn(id)) {
-    for (let count = 0; count < length; count++) indexes.push(first + count * step);
-  }
+  eachRange(id, (first, last, step) => {
+    for (let index = first; index <= Math.min(last, MAX_INDEX); index += step) indexes.push(index);
+  });
   return indexes;
 }
 
 /** As --array takes it: `1-3,7`. */
-export function formatIndexes(indexes: Iterable<number>): string {
-  const sorted = Uint32Array.from(indexes).sort();
+export function formatIndexes(indexes: readonly number[]): string {
+  const sorted = new Uint32Array(indexes).sort();
   const ranges: string[] = [];
   let first: number | undefined;
   sorted.forEach((index, position) => {
@@ -52,14 +44,14 @@ export function formatIndexes(indexes: Iterable<number>): string {
 }
 
 /** One row for these tasks of the array that `like` belongs to. */
-export function asRange(like: Job, indexes: Iterable<number>): Job {
-  const array = submittedId(like.id);
+export function asRange(like: Job, indexes: readonly number[]): Job {
+  const array = familyId(like.id);
   return { ...like, id: `${array}_[${formatIndexes(indexes)}]`, rawId: array };
 }
 
 /** One task of a range. Its raw id is not known, so its own id stands in. */
 export function taskOf(row: Job, index: number): Job {
-  const id = `${submittedId(row.id)}_${index}`;
+  const id = `${familyId(row.id)}_${index}`;
   return isRange(row.id) ? { ...row, id, rawId: id } : row;
 }
 
@@ -97,6 +89,19 @@ export function rowsNamed(jobs: readonly Job[], id: string): readonly Job[] {
   return range ? [taskOf(range, index)] : [];
 }
 
+const countByRow = new WeakMap<Job, number>();
+
+/** One for an ordinary job. A range's is remembered, since each drawing of an array asks several times. */
+export function tasksIn(row: Job): number {
+  if (!isRange(row.id)) return 1;
+  const known = countByRow.get(row);
+  if (known !== undefined) return known;
+  let count = 0;
+  eachRange(row.id, (first, last, step) => (count += Math.floor((last - first) / step) + 1));
+  countByRow.set(row, count);
+  return count;
+}
+
 export function countTasks(jobs: readonly Job[]): number {
-  return sum(jobs.map(({ id }) => taskCount(id)));
+  return sum(jobs.map(tasksIn));
 }

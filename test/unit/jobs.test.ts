@@ -7,7 +7,7 @@ import {
   familiesOf,
   formatIndexes,
   rowsNamed,
-  taskCount,
+  tasksIn,
   taskIndexes,
 } from '../../src/slurm/arrays';
 import { parseGpus } from '../../src/slurm/gpus';
@@ -31,13 +31,16 @@ const inState = (id: string, state: string) => aJob({ id, state });
 const ascending = (numbers: number[]) => [...numbers].sort((a, b) => a - b);
 
 describe('arrays', () => {
-  examples(taskCount, [
-    ['7', 1],
-    ['7_3', 1],
-    ['7_[1-9:2%4]', 5],
-    ['7_[0-99999]', 100_000],
-    ['7_[1,3,20-30]', 13],
-  ]);
+  examples(
+    (id: string) => tasksIn(aJob({ id })),
+    [
+      ['7', 1],
+      ['7_3', 1],
+      ['7_[1-9:2%4]', 5],
+      ['7_[0-99999]', 100_000],
+      ['7_[1,3,20-30]', 13],
+    ],
+  );
 
   it('writes any set of indexes so that it reads back', () => {
     fc.assert(

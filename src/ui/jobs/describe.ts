@@ -1,6 +1,6 @@
 import { counted } from '../../base/text';
 import { formatDuration } from '../../base/units';
-import { taskCount } from '../../slurm/arrays';
+import { tasksIn } from '../../slurm/arrays';
 import { GONE, hasFailed, isLive, isOver, isPending, type Job } from '../../slurm/job';
 import {
   explainDependency,
@@ -61,7 +61,7 @@ export function describeCounts(jobs: readonly Job[], separator = ' · '): string
   const counts = new Map<Standing, number>();
   for (const job of jobs) {
     const standing = standingOf(job);
-    counts.set(standing, (counts.get(standing) ?? 0) + taskCount(job.id));
+    counts.set(standing, (counts.get(standing) ?? 0) + tasksIn(job));
   }
   return STANDINGS.flatMap((standing) => {
     const count = counts.get(standing);

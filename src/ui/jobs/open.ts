@@ -1,7 +1,6 @@
 // The commands that show something about a job.
 import * as vscode from 'vscode';
 import { counted } from '../../base/text';
-import { taskOf } from '../../slurm/arrays';
 import type { Job } from '../../slurm/job';
 import { hasLog, type Stream } from '../../workflows/logs';
 import type { Part } from '../../workflows/logs/excerpt';
@@ -9,10 +8,10 @@ import type { Command, Services } from '../commands/command';
 import { answered, confirm, showError } from '../messages';
 import { plainText } from '../plainText';
 import { withStatusProgress } from '../progress';
-import { tasksOf } from '../views/jobRows';
 import type { Row } from '../views/row';
 import { describeJob } from './describe';
 import { chooseTargets, isArray, MAX_PICKS, type Target, type Wish } from './targets';
+import { tasksOf } from './tasks';
 
 const MAX_TABS_UNASKED = 10;
 
@@ -58,10 +57,9 @@ export function openLog(stream: Stream): Command['interact'] {
 
 async function pickTask({ id, rows }: Target): Promise<string> {
   const tasks = tasksOf(rows);
-  const items = tasks.slice(0, MAX_PICKS).map(({ row, index }) => {
-    const task = taskOf(row, index);
-    return { label: task.id, description: plainText(describeJob(task)) };
-  });
+  const items = tasks
+    .slice(0, MAX_PICKS)
+    .map((task) => ({ label: task.id, description: plainText(describeJob(task)) }));
   const title = `Which task of array ${id}?`;
   const placeHolder =
     tasks.length > MAX_PICKS ? 'The Jobs view has the tasks that are not here' : '';

@@ -1,9 +1,10 @@
 import { counted } from '../../base/text';
-import { countTasks, familyId, taskIndexes, taskOf, type Family } from '../../slurm/arrays';
+import { countTasks, familyId, type Family } from '../../slurm/arrays';
 import { hasFailed, isLive, isOver, isPending, isRunning, type Job } from '../../slurm/job';
 import { explainReason, isHold, reasonsIn } from '../../slurm/reasons';
 import { isAttachJob } from '../../workflows/allocate';
-import { describeArray, describeJob, formatTime, standingOf } from '../jobs/describe';
+import { describeArray, describeJob, formatTime } from '../jobs/describe';
+import { tasksOf } from '../jobs/tasks';
 import { ERROR, WARNING } from './notices';
 import { paged } from './paging';
 import { joinLines, tagsFor, type Icon, type Row } from './row';
@@ -16,9 +17,6 @@ const ICONS: Readonly<Record<string, Icon>> = {
   CANCELLED: { id: 'circle-slash' },
   GONE: { id: 'question' },
 };
-
-/** The tasks that need a look come first, however many others there are. */
-const TASK_ORDER = ['running', 'failed', 'pending', 'completed', 'cancelled', 'ended'];
 
 export interface RowContext {
   readonly cluster: string;
@@ -78,21 +76,8 @@ export function arrayRow(family: Family, context: RowContext): Row {
     cluster: context.cluster,
     job: { ...leading, id, rawId: id },
     expand: () =>
-      paged(rowId, tasksOf(family.filter(context.matches)), ({ row, index }) =>
-        jobRow(taskOf(row, index), context),
-      ),
+      paged(rowId, tasksOf(family.filter(context.matches)), (task) => jobRow(task, context)),
   };
-}
-
-export function tasksOf(rows: readonly Job[]): { row: Job; index: number }[] {
-  const tasks = TASK_ORDER.map((standing) => {
-    const found: { row: Job; index: number }[] = [];
-    for (const row of rows.filter((job) => standingOf(job) === standing)) {
-      for (const index of taskIndexes(row.id)) found.push({ row, index });
-    }
-    return found.sort((a, b) => a.index - b.index);
-  });
-  return tasks.reduce((all, some) => all.concat(some));
 }
 
 function tagsOf(rows: Family): Record<string, boolean> {

@@ -4,8 +4,14 @@ import type { Row } from './row';
 const PAGE_ROWS = 200;
 const MAX_PAGES = 50;
 
+/** An array, or something that makes its items on demand. */
+export interface Items<T> {
+  readonly length: number;
+  slice(from: number, to: number): T[];
+}
+
 /** A row for each of the first items. The rest are in pages, which are drawn when they are opened. */
-export function paged<T>(id: string, items: readonly T[], toRow: (item: T) => Row): Row[] {
+export function paged<T>(id: string, items: Items<T>, toRow: (item: T) => Row): Row[] {
   const pages = (from: number, to: number): Row[] => {
     if (to - from <= PAGE_ROWS) return items.slice(from, to).map(toRow);
     let size = PAGE_ROWS;

@@ -20,24 +20,25 @@ const KEPT_ROWS = 1000;
 /** What is left of `jobs` once the jobs and tasks in `newer` are taken out. */
 export async function without(jobs: readonly Job[], newer: readonly Job[]): Promise<Job[]> {
   const families = familiesOf(newer);
-  const takenIn = new Map<Family, Set<number>>();
   const rest: Job[] = [];
+  const shared = new Map<Family, Job[]>();
   await eachInSlices(jobs, (job) => {
     const family = families.get(familyId(job.id));
-    if (!family) return void rest.push(job);
-    if (!isInArray(job.id)) return;
-    const taken = takenIn.get(family) ?? indexesIn(family);
-    takenIn.set(family, taken);
-    const left = taskIndexes(job.id).filter((index) => !taken.has(index));
-    if (left.length > 0) rest.push(isRange(job.id) ? asRange(job, left) : job);
+    if (!family) rest.push(job);
+    else if (isInArray(job.id) && !shared.get(family)?.push(job)) shared.set(family, [job]);
   });
+  for (const [family, rows] of shared) {
+    const taken: boolean[] = [];
+    await eachInSlices(family, ({ id }) => {
+      for (const index of taskIndexes(id)) taken[index] = true;
+    });
+    await eachInSlices(rows, (job) => {
+      const indexes = taskIndexes(job.id);
+      const left = indexes.filter((index) => !taken[index]);
+      if (left.length > 0) rest.push(left.length < indexes.length ? asRange(job, left) : job);
+    });
+  }
   return rest;
-}
-
-function indexesIn(family: Family): Set<number> {
-  const indexes = new Set<number>();
-  for (const { id } of family) for (const index of taskIndexes(id)) indexes.add(index);
-  return indexes;
 }
 
 export function asGone(job: Job): Job {

@@ -1,11 +1,11 @@
-import { countTasks, taskOf } from '../../../slurm/arrays';
+import { countTasks } from '../../../slurm/arrays';
 import { hasFailed, isLive, isOver, isRunning, type Job } from '../../../slurm/job';
 import { hasLog } from '../../../workflows/logs';
 import type { Diagnosis } from '../../../workflows/understand/diagnose';
 import type { Fix } from '../../../workflows/understand/fixes';
 import { suggestions, type Suggestion } from '../../../workflows/understand/waste';
-import { tasksOf } from '../../views/jobRows';
 import { describeArray, describeJob, standingOf } from '../describe';
+import { tasksOf } from '../tasks';
 import { button, buttons, element, note, section, type Element } from './elements';
 import { aboutSection, liveSection, usageSection, type PageFacts } from './sections';
 import { timeline } from './timeline';
@@ -53,9 +53,7 @@ export class PageContent {
       rows.some(hasFailed) && content.command('Rerun Failed Tasks', 'hpc.rerunFailed', id),
       ...content.commonButtons(id, rows),
     ];
-    const tasks = tasksOf(rows)
-      .slice(0, MAX_TASKS)
-      .map(({ row, index }) => taskOf(row, index));
+    const tasks = tasksOf(rows).slice(0, MAX_TASKS);
     const more = countTasks(rows) - tasks.length;
     const leading = tasks[0] ?? page.job;
     content.add(
