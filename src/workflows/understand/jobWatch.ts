@@ -22,7 +22,8 @@ export class JobWatch implements Disposable {
   private readonly stop = new AbortController();
   private readonly subscription: Disposable;
   private isMeasuring = false;
-  private isRefused = false;
+  /** A sampler that keeps dying is started no more often than the queue is read. */
+  private nextSamplerAt = 0;
 
   static async start(workbench: Workbench, cluster: Cluster, id: string): Promise<JobWatch> {
     await workbench.history.find(cluster, id);
@@ -51,7 +52,7 @@ export class JobWatch implements Disposable {
 
   /** Also tries again what has failed. */
   retry(): void {
-    this.isRefused = false;
+    this.nextSamplerAt = 0;
     this.problem = undefined;
     void this.update();
   }
@@ -94,7 +95,7 @@ export class JobWatch implements Disposable {
   }
 
   private get wantsSampler(): boolean {
-    const isBusy = this.isMeasuring || this.isRefused || this.stop.signal.aborted;
+    const isBusy = this.isMeasuring || Date.now() < this.nextSamplerAt || this.stop.signal.aborted;
     return isRunning(this.report.job) && !this.tasks && !isBusy;
   }
 
@@ -103,6 +104,7 @@ export class JobWatch implements Disposable {
     const { job } = this.report;
     if (!this.wantsSampler || job.batchHost === null) return;
     this.isMeasuring = true;
+    this.nextSamplerAt = Date.now() + this.cluster.site.slurm.pollSeconds * 1000;
     let count = 0;
     const onSample = (sample: Sample): void => {
       count++;
@@ -119,8 +121,10 @@ export class JobWatch implements Disposable {
       );
     } catch (error) {
       // A sampler that worked is ended along with its job.
-      this.isRefused = count === 0 && hasKind(error, 'command-failed');
-      if (this.isRefused) this.problem = toHpcError(error);
+      if (count === 0 && hasKind(error, 'command-failed')) {
+        this.nextSamplerAt = Infinity;
+        this.problem = toHpcError(error);
+      }
     }
     this.isMeasuring = false;
     this.changes.fire();
