@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { writeFileSync } from 'node:fs';
+import * as path from 'node:path';
 import { readLog, type Stream } from '../../src/workflows/logs';
 import { eventually } from '../support/eventually';
 import { forgetEndedJobs, sbatchScript, untilAccounted } from '../support/jobs';
@@ -50,6 +52,14 @@ describe('logs', () => {
       [await output(`${array}_8`), await output(`${array}_7`, 'stderr'), await output(wrapped)],
       ['out 8\n', 'err\n', 'wrapped\n'],
     );
+  });
+
+  it('opens one by a record of the first release, when Slurm knows nothing of the job', async () => {
+    const record = { host: 'hlrn', jobId: '888888', name: 'old', workDir: HOME, submittedAt: 1 };
+    const records = [{ ...record, logPattern: '%x-%j.out' }];
+    writeFileSync(path.join(laptop.storage, 'jobs.json'), JSON.stringify({ version: 1, records }));
+    await onLogin('echo kept >old-888888.out');
+    assert.equal((await open('888888')).text, 'kept\n');
   });
 
   it('follows from before the start, through a truncation, and pages through a large file', async () => {

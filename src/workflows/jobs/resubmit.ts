@@ -7,6 +7,7 @@ import { formatIndexes, isInArray, rowsNamed, taskIndexes } from '../../slurm/ar
 import { GONE, hasFailed, type Job } from '../../slurm/job';
 import { showJob } from '../../slurm/scontrol';
 import { makeFolders } from '../../ssh/remoteFiles';
+import { jobFolders } from '../jobFolders';
 import { findWithLogs } from '../logs/locate';
 import { pathWithin } from '../project/paths';
 import { storeScript } from '../scripts';
@@ -88,7 +89,7 @@ export function resubmit(workbench: Workbench, plan: Plan): Promise<Submitted> {
       const folders = logFolders(content, plan, user);
       // They may exist on the nodes alone.
       if (folders.length > 0) await unlessRefused(cluster.run(makeFolders(folders)));
-      return { script, cwd, sbatchArgs, args, origin };
+      return { script, cwd, sbatchArgs, args, origin, jobFolders: jobFolders(content, plan, user) };
     },
   });
 }
