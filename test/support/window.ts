@@ -177,6 +177,8 @@ export class EditorWindow {
     const entry = this.quickInput.locator('.monaco-list-row').filter({ hasText: title }).first();
     const briefly = { timeout: 3000 };
     await eventually(`the palette runs ${title}`, async () => {
+      // An open palette keeps the commands that it started with.
+      if (await this.quickInput.isVisible()) await this.page.keyboard.press('Escape');
       await this.page.keyboard.press('F1');
       await this.quickInput.locator('.quick-input-box input').fill(`>${title}`, briefly);
       await entry.waitFor(briefly);
