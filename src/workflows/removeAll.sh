@@ -1,20 +1,23 @@
 #!/bin/bash
-# Usage: remove-all list|remove-ours|remove-all FOLDER
+# Usage: remove-all list|remove-ours|remove-all FOLDER...
 #
-# Lists the entries of our folder that hold the user's work, or removes the rest, or all of it.
+# Lists the entries of our folders that hold the user's work, or removes the rest, or all of them.
 
-action=$1 folder=$2
-readonly ours=(attach receipts tokens)
+action=$1
+shift
+readonly ours=(attach built cache receipts scripts tokens)
 
-[[ -d $folder ]] || exit 0
-cd -- "$folder" || exit
 shopt -s nullglob dotglob
-case $action in
-list)
-  for name in *; do [[ " ${ours[*]} " == *" $name "* ]] || printf '%s\0' "$name"; done
-  ;;
-remove-ours) rm -rf -- "${ours[@]}" || exit ;;
-remove-all) rm -rf -- * || exit ;;
-esac
-if [[ $action != list ]]; then rmdir -- "$folder" 2>/dev/null; fi
+for folder; do
+  # In an area that a group shares, a folder of this name may be a colleague's.
+  [[ -d $folder && -O $folder ]] || continue
+  for entry in "$folder"/*; do
+    if [[ $action == remove-all || " ${ours[*]} " == *" ${entry##*/} "* ]]; then
+      [[ $action == list ]] || rm -rf -- "$entry" || exit
+    else
+      printf '%s\0' "$entry"
+    fi
+  done
+  [[ $action == list ]] || rmdir -- "$folder" 2>/dev/null
+done
 exit 0

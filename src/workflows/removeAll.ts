@@ -1,10 +1,12 @@
 import * as fs from 'node:fs/promises';
+import { posix } from 'node:path';
 import type { Cluster } from '../cluster/cluster';
 import { isOver, type Job } from '../slurm/job';
 import { script, stdoutOf, type RemoteCommand } from '../ssh/command';
 import { removeInclude } from '../ssh/config/include';
 import { isAttachJob } from './allocate';
 import { detach } from './attach/attachedJob';
+import { findPlaces } from './images/places';
 import { cancelJobs } from './jobs';
 import { inOurFolder } from './remoteFolder';
 import removeAllScript from './removeAll.sh';
@@ -12,24 +14,25 @@ import type { Workbench } from './workbench';
 
 /** What we have on a cluster. */
 export interface Traces {
-  readonly folder: string;
-  /** Its subfolders that hold the user's own work, such as projects with their results. */
+  /** Ours in the home folder, and in the areas where builds put things. */
+  readonly folders: readonly string[];
+  /** What in them holds the user's own work, such as projects with their results. */
   readonly work: readonly string[];
   readonly attachJobs: readonly Job[];
-  /** The user's other live jobs that run in that folder. */
+  /** The user's other live jobs that run in them. */
   readonly dependentJobs: readonly Job[];
 }
 
-function ourFolder(
+function ourFolders(
   action: 'list' | 'remove-ours' | 'remove-all',
-  folder: string,
+  folders: readonly string[],
 ): RemoteCommand<string[]> {
   return {
-    ...script('remove-all', removeAllScript, [action, folder]),
+    ...script('remove-all', removeAllScript, [action, ...folders]),
     timeoutMs: 10 * 60_000,
     parse: (output) =>
       stdoutOf(output, {
-        summary: `Can't clear ${folder}.`,
+        summary: `Can't clear ${folders.join(' or ')}.`,
         nextStep: 'Delete it from a terminal.',
       })
         .split('\0')
@@ -38,13 +41,18 @@ function ourFolder(
 }
 
 export async function findTraces(cluster: Cluster): Promise<Traces> {
-  const folder = inOurFolder(await cluster.connect());
+  const { account, images, builds } = await findPlaces(cluster);
+  const folders = [
+    ...new Set([inOurFolder(account), posix.dirname(images), posix.dirname(builds)]),
+  ];
   const live = (await cluster.jobs.refresh()).filter((job) => !isOver(job));
   const dependsOnIt = (job: Job): boolean =>
-    [job.workDir, job.command].some((path) => path.startsWith(`${folder}/`));
+    [job.workDir, job.command].some((path) =>
+      folders.some((folder) => path.startsWith(`${folder}/`)),
+    );
   return {
-    folder,
-    work: await cluster.run(ourFolder('list', folder)),
+    folders,
+    work: await cluster.run(ourFolders('list', folders)),
     attachJobs: live.filter(isAttachJob),
     dependentJobs: live.filter((job) => !isAttachJob(job) && dependsOnIt(job)),
   };
@@ -54,7 +62,7 @@ export async function findTraces(cluster: Cluster): Promise<Traces> {
 export async function clearCluster(
   workbench: Workbench,
   cluster: Cluster,
-  { folder, attachJobs }: Traces,
+  { folders, attachJobs }: Traces,
   { withWork }: { withWork: boolean },
 ): Promise<void> {
   await cancelJobs(
@@ -65,7 +73,7 @@ export async function clearCluster(
   const entries = await workbench.sshConfig.entries('job');
   const jobIds = entries.flatMap(({ host, jobId }) => (host === cluster.config.host ? jobId : []));
   for (const jobId of new Set(jobIds)) await detach(workbench, cluster, jobId);
-  await cluster.run(ourFolder(withWork ? 'remove-all' : 'remove-ours', folder));
+  await cluster.run(ourFolders(withWork ? 'remove-all' : 'remove-ours', folders));
 }
 
 /** Logs out everywhere, then takes out the Include line, our SSH folder and our records. */

@@ -125,7 +125,10 @@ describe('attaching with a preset', () => {
 
     const { workbench, cluster } = laptop;
     const traces = await findTraces(cluster);
-    assert.deepEqual([traces.work, traces.attachJobs.length], [['projects'], 1]);
+    assert.deepEqual(
+      [traces.work, traces.attachJobs.length],
+      [['/home/researcher/hpc-workbench/projects'], 1],
+    );
     await clearCluster(workbench, cluster, traces, { withWork: false });
     assert.equal(await onLogin('find hpc-workbench -type f'), 'hpc-workbench/projects/a/result');
     await eventually(

@@ -5,6 +5,7 @@ import type { Cluster } from '../../cluster/cluster';
 import { isOver } from '../../slurm/job';
 import type { JobEntry } from '../../ssh/config/entry';
 import { isAttachJob } from '../../workflows/allocate';
+import { jobsOfPreset } from '../../workflows/attach/submitJob';
 import { standingOf, type Standing } from '../../workflows/attach/windows';
 import type { Services } from '../commands/command';
 import { notify, runCommand } from '../messages';
@@ -39,6 +40,7 @@ export class AttachStatus implements vscode.Disposable {
   private readonly announced = new Set<string>();
   /** Outlasts the job's entry, without which a node's alias says nothing. */
   private here: Standing | undefined;
+  private hasLooked = false;
 
   constructor(private readonly services: Services) {
     const { workbench } = services;
@@ -82,14 +84,17 @@ export class AttachStatus implements vscode.Disposable {
   }
 
   private async updateAttached(
-    { cluster, job: entry }: Standing,
+    { cluster, job: entry, preset }: Standing,
     all: readonly Watched[],
   ): Promise<void> {
-    const watched = all.find((w) => w.cluster === cluster.config.name && w.job.id === entry?.jobId);
-    if (entry && watched) {
+    const id =
+      entry?.jobId ??
+      (preset && jobsOfPreset(cluster.jobs.reading.last?.value ?? [], preset)[0]?.id);
+    const watched = all.find((each) => each.cluster === cluster.config.name && each.job.id === id);
+    if (watched) {
       this.announced.delete('ended');
       this.show(
-        statusOf([{ ...watched, node: entry.node }], Date.now()),
+        statusOf([{ ...watched, node: entry?.node ?? watched.node }], Date.now()),
         'hpc.menu.attachedJob',
         watched,
       );
@@ -102,6 +107,12 @@ export class AttachStatus implements vscode.Disposable {
         cluster: cluster.config.name,
       });
       return;
+    }
+    // It may be queued, which only a reading of the queue can tell.
+    if (preset && !this.hasLooked) {
+      this.hasLooked = true;
+      await cluster.poll();
+      return this.update();
     }
     this.show(ENDED, 'hpc.menu.attachHere');
     if (!this.isNews('ended')) return;

@@ -15,7 +15,7 @@ export async function removeAll(services: Services): Promise<void> {
   const { sshConfig, clusters, tokens } = workbench;
   const detail = [
     `On this computer: the Include line in ${includeRequest(workbench).configFile}, the folder ${sshConfig.folder}, your clusters, presets, tokens and job records, and the Remote-SSH settings that you let us change.`,
-    'On each cluster: the jobs that Attach started, and our scripts and token files. You are asked about your own work there. SSH keys that you set up for logging in stay.',
+    'On each cluster: the jobs that Attach started, and our scripts and token files. You are asked about your own work there. Your EDFs, and SSH keys that you set up for logging in, stay.',
   ];
   await answered(confirm('Remove all that HPC Workbench added?', detail.join('\n\n'), 'Remove'));
 
@@ -36,14 +36,14 @@ async function clear({ workbench }: Services, cluster: Cluster): Promise<void> {
     },
   );
   if (!traces) return;
-  const { folder, work, attachJobs, dependentJobs } = traces;
+  const { work, attachJobs, dependentJobs } = traces;
   const ending =
     attachJobs[0] &&
     `This cancels ${counted(attachJobs.length, 'job')}: ${attachJobs.map(({ id }) => id).join(', ')}.`;
   const inUse =
     dependentJobs[0] &&
     `They stay, as job ${dependentJobs[0].id} uses them. A queued job that needs a token will lack it.`;
-  const held = work.map((entry) => `${folder}/${entry}`).join('\n');
+  const held = work.join('\n');
   const detail = [
     ending,
     work[0] && `These hold your own work, such as your jobs' results:\n${held}`,
