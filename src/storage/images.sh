@@ -3,34 +3,40 @@
 #        images known LIST    the EDFs, and what the file LIST says that we built
 # Prints a kind, a path, a size, a time and an EDF's image line for each, all ended by NUL.
 
-describe() {
-  local kind line=''
-  case $1 in
-  *.sif | *.simg) kind=sif ;;
-  *.sqsh | *.squashfs) kind=sqsh ;;
-  *.toml) kind=edf ;;
-  esac
-  if [[ -f $1/pyvenv.cfg ]]; then
-    kind=venv
-  elif [[ -d $1/conda-meta ]]; then
-    kind=conda
-  elif [[ ! $kind || ! -f $1 ]]; then
-    return
-  elif [[ $kind == edf ]]; then
-    line=$(grep -I -m 1 '^ *image *=' -- "$1")
-  fi
-  printf '%s\0' "$kind" "$1" "$(stat -L -c %s -- "$1")" "$(stat -L -c %Y -- "$1")" "$line"
-}
-
-if [[ $1 == area ]]; then
+in_area() {
   # A folder of millions of files must not keep the file system busy.
-  timeout 5 stdbuf -o0 find "$2/" -maxdepth 2 -path "$2/.*" -prune -o \
+  timeout 5 stdbuf -o0 find "$1/" -maxdepth 2 -path "$1/.*" -prune -o \
     \( -name '*.sif' -o -name '*.simg' -o -name '*.sqsh' -o -name '*.squashfs' \) -print0 |
     head -z -n 200
-else
+}
+
+known() {
+  local folder folders
   IFS=: read -ra folders <<<"$HOME/.edf:$EDF_PATH"
   for folder in "${folders[@]}"; do
     if [[ $folder == /* ]]; then printf '%s\0' "$folder"/*.toml; fi
   done
-  sort -zu -- "$2"
-fi 2>/dev/null | while IFS= read -r -d '' path; do describe "$path"; done
+  sort -zu -- "$1"
+}
+
+describe() {
+  local size time path kind line
+  while IFS=' ' read -r size time && IFS= read -r -d '' path; do
+    kind='' line=''
+    if [[ -f $path ]]; then
+      case $path in
+      *.sif | *.simg) kind=sif ;;
+      *.sqsh | *.squashfs) kind=sqsh ;;
+      *.toml) kind=edf line=$(grep -I -m 1 '^ *image *=' -- "$path") ;;
+      esac
+    elif [[ -f $path/pyvenv.cfg ]]; then
+      kind=venv
+    elif [[ -d $path/conda-meta ]]; then
+      kind=conda
+    fi
+    if [[ $kind ]]; then printf '%s\0' "$kind" "$path" "$size" "$time" "$line"; fi
+  done
+}
+
+if [[ $1 == area ]]; then in_area "$2"; else known "$2"; fi |
+  xargs -0r stat -L --printf '%s %Y\n%n\0' -- | describe

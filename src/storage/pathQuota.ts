@@ -33,7 +33,9 @@ export interface PathQuota {
 }
 
 /** The quotas that apply in a folder. With no `reader` of a file system named, it is detected. */
-export function pathQuota(path: string, reader = ''): RemoteCommand<PathQuota> {
+export function pathQuota(path: string, named = ''): RemoteCommand<PathQuota> {
+  // Detection would take that reader's `quota` for Linux's, and run the whole report.
+  const reader = named === 'cscs' ? 'lustre' : named;
   return {
     ...script('path-quota', pathQuotaScript, [path, reader in READERS ? reader : '']),
     timeoutMs: HUNG_AFTER_MS,

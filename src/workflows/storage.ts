@@ -29,7 +29,18 @@ export async function findShortage(
 ): Promise<string | undefined> {
   const known = cluster.storage.reading.last?.value;
   const isTrifle = need.bytes <= TRIFLE.bytes && need.files <= TRIFLE.files;
-  if (isTrifle && known && !describeShortage(known, need, path)) return undefined;
+  const hadRoom =
+    known && areaHolding(areasOf(known), path) && !describeShortage(known, need, path);
+  return isTrifle && hadRoom ? undefined : measureShortage(cluster, path, need, signal);
+}
+
+/** The same, but it asks the cluster however little is needed. */
+export async function measureShortage(
+  cluster: Cluster,
+  path: string,
+  need: Need,
+  signal?: AbortSignal,
+): Promise<string | undefined> {
   try {
     const here = await cluster.run(pathQuota(path, cluster.site.quota.reader), signal);
     const check = (usages: readonly Usage[]): string | undefined => {

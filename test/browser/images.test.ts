@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { cpSync, lstatSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { homedir, tmpdir } from 'node:os';
 import * as path from 'node:path';
 import {
   makeScratch,
@@ -12,7 +12,7 @@ import {
 } from '../support/builds';
 import { endSharedLogins } from '../support/credentials';
 import { busyboxImage } from '../support/images';
-import { asRoot, emptyQueue, onLogin, resetHome, wrapProgram } from '../support/lab';
+import { asRoot, emptyQueue, exec, onLogin, resetHome, wrapProgram } from '../support/lab';
 import { LUSTRE_HEADER } from '../support/quotas';
 import { EditorWindow } from '../support/window';
 
@@ -21,6 +21,7 @@ describe('quotas and images, click by click', function () {
   let editor: EditorWindow;
   let folder: string;
   let restorePath: () => void;
+  const sshFolder = path.join(homedir(), '.ssh');
 
   const write = (name: string, text: string): void =>
     writeFileSync(path.join(editor.profile.workspace, name), text);
@@ -42,6 +43,10 @@ describe('quotas and images, click by click', function () {
   before(async () => {
     folder = mkdtempSync(path.join(tmpdir(), 'hpc-images-'));
     restorePath = standInForDocker(folder, await saveDockerImage(`${folder}/image`));
+    cpSync(sshFolder, `${folder}/ssh`, {
+      recursive: true,
+      filter: (file) => !lstatSync(file).isSocket(),
+    });
     await makeScratch();
     await publishPackages();
     await wrapProgram(
@@ -54,12 +59,16 @@ describe('quotas and images, click by click', function () {
        esac`,
     );
     await onLogin(`echo 'export SCRATCH=${SCRATCH} WORK=/var/tmp' >>.bash_profile`);
-    editor = await EditorWindow.open({
-      'hpc.clusters': [{ name: 'hlrn' }],
-      'hpc.presets': [{ name: 'small', cluster: 'hlrn' }],
-      'terminal.integrated.gpuAcceleration': 'off',
-      'workbench.colorTheme': 'Default Light Modern',
-    });
+    editor = await EditorWindow.open(
+      {
+        'hpc.clusters': [{ name: 'hlrn' }],
+        'hpc.ssh.manageConfig': 'always',
+        'hpc.presets': [{ name: 'small', cluster: 'hlrn' }],
+        'terminal.integrated.gpuAcceleration': 'off',
+        'workbench.colorTheme': 'Default Light Modern',
+      },
+      { hasRemoteSsh: true },
+    );
     const header = `Bootstrap: localimage\nFrom: ${await busyboxImage()}\n`;
     write('notes.txt', 'from the laptop\n');
     write('tools.def', `${header}%files\n  notes.txt /opt/\n%post\n  cat /opt/notes.txt\n`);
@@ -82,6 +91,8 @@ describe('quotas and images, click by click', function () {
     await emptyQueue();
     await resetHome();
     await asRoot('login', `rm -r ${SCRATCH}`);
+    rmSync(sshFolder, { recursive: true });
+    cpSync(`${folder}/ssh`, sshFolder, { recursive: true });
     rmSync(folder, { recursive: true });
   });
 
@@ -145,7 +156,7 @@ describe('quotas and images, click by click', function () {
     }
   });
 
-  it('5. gives an image a job script and a shell', async () => {
+  it('5. gives an image a job script, a shell and a window', async () => {
     await editor.runCommand('Notifications: Clear All Notifications');
     await editor.clickAction(editor.row('tools.sif'), 'New Job Script');
     await inEditor(/\/home\/scratch\/tools\.sif.python/);
@@ -158,5 +169,9 @@ describe('quotas and images, click by click', function () {
       .waitFor();
     await editor.page.keyboard.type('cat /opt/notes.txt\n');
     await terminal.getByText('from the laptop').waitFor();
+    await editor.clickAction(editor.row('tools.sif'), 'Attach');
+    const opened = await editor.folderOpenedBy(() => editor.pick(/^small/));
+    const alias = /ssh-remote\+([^/]+)/.exec(opened)![1]!;
+    assert.equal(await exec(['ssh', alias, 'cat /opt/notes.txt']), 'from the laptop');
   });
 });

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { rmSync } from 'node:fs';
 import { parseProfile } from '../../src/sites/parse';
 import type { Usage } from '../../src/storage/usage';
-import { findShortage, listAreas, listQuotas } from '../../src/workflows/storage';
+import { findShortage, listAreas, listQuotas, measureShortage } from '../../src/workflows/storage';
 import { eventually } from '../support/eventually';
 import { asRoot, HOME, onLogin, sshdLogCount, wrapProgram } from '../support/lab';
 import { Laptop } from '../support/laptop';
@@ -200,7 +200,10 @@ describe('quotas', () => {
       `This needs 3 MiB, and the file system of ${SCRATCH} has 2 MiB left.`,
     );
     assert.match((await check(1, 99)) ?? '', /adds 99 files.*room for 98 more/);
-    await onLogin('rm link/big');
+    await onLogin('head -c 2M /dev/zero >link/more');
+    const trifle = await measureShortage(laptop.cluster, SCRATCH, { bytes: 1, files: 1 });
+    assert.match(trifle ?? '', /has 0 B left/);
+    await onLogin('rm link/*');
     assert.equal(await check(3, 1), undefined);
   });
 });
