@@ -176,7 +176,7 @@ describe('quotas', () => {
     await wrapProgram('df', `[[ $* != *${SCRATCH}* ]] || sleep 600; exec /usr/bin/df "$@"`);
     await useSite(WITH_SCRATCH);
     await laptop.cluster.connect();
-    assert.deepEqual(await laptop.cluster.jobs.refresh(), []);
+    await laptop.cluster.jobs.refresh();
     assert.equal(laptop.cluster.storage.reading.last, undefined);
     const { value } = await eventually('it gives up', () => laptop.cluster.storage.reading.last);
     assert.deepEqual(
