@@ -6,7 +6,7 @@ import type { JobRecord } from '../jobRecords';
 import { recordOf, unlessRefused } from '../jobs/origins';
 import { hasLog, JobLog, type Stream } from '../logs';
 import { findWithLogs } from '../logs/locate';
-import { findShortage } from '../storage';
+import { measureShortage } from '../storage';
 import type { Workbench } from '../workbench';
 import { diagnose, type Diagnosis } from './diagnose';
 import type { Case } from './rule';
@@ -62,7 +62,7 @@ async function gather(
     missingLog: missing && missingPath ? { path: missingPath, why: missing } : undefined,
     shortage:
       isSilent && path !== undefined
-        ? await findShortage(cluster, posix.dirname(path), { bytes: 1, files: 1 })
+        ? await measureShortage(cluster, posix.dirname(path), { bytes: 1, files: 1 })
         : undefined,
     maxSeconds: partition?.maxSeconds ?? undefined,
   };
