@@ -140,6 +140,8 @@ become_laptop() {
   mount --bind "$here/etc/nsswitch.conf" /etc/nsswitch.conf
   export HOME=$laptop_home
   unset SSH_AUTH_SOCK
+  # A socket is a file, so the machine's own container engine would be within reach.
+  export DOCKER_HOST=unix://$HPC_LAB/no-engine CONTAINER_HOST=unix://$HPC_LAB/no-engine
 }
 
 umask 022
