@@ -131,6 +131,7 @@ export class LogDocuments
 
   private async follow(open: OpenLog): Promise<void> {
     open.dueAt = Infinity;
+    const startedAt = Date.now();
     await this.workbench.quietly(open.log.follow());
     if (open.log.text !== open.text && this.logs.get(open.uri.toString()) === open) {
       open.changedAt = Date.now();
@@ -144,7 +145,9 @@ export class LogDocuments
       atEnd.forEach(revealEnd);
     }
     const quietMs = Date.now() - open.changedAt;
-    open.dueAt = Date.now() + Math.min(QUICKEST_MS + quietMs / 10, SLOWEST_MS);
+    // The editor replaces a large text whole, and must not be kept at it.
+    const restMs = 3 * (Date.now() - startedAt);
+    open.dueAt = Date.now() + Math.min(QUICKEST_MS + quietMs / 10 + restMs, SLOWEST_MS);
   }
 }
 

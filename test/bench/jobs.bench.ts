@@ -126,11 +126,21 @@ describe('job benchmarks', () => {
       const editor = await EditorWindow.open({ 'hpc.clusters': [{ name: 'hlrn' }] });
       await editor.showSidebar('HPC');
       await eventually('it is listed', () => editor.row(`${id} big`).isVisible());
-      const click = async () => {
-        await editor.clickAction(editor.row(`${id} big`), 'Open Log');
-        await editor.page.locator('.view-line', { hasText: /the.end/ }).waitFor();
+      const button = editor.row(`${id} big`).locator('.action-label[aria-label^="Open Log"]');
+      const aim = async () => {
+        await editor.runCommand('View: Close All Editors');
+        await editor.row(`${id} big`).hover();
+        await button.hover();
       };
-      const shown = await time(click, 5, () => editor.runCommand('View: Close All Editors'));
+      const click = async () => {
+        await editor.page.mouse.down();
+        await editor.page.mouse.up();
+        await editor.page.waitForFunction(
+          '/the.end/.test(document.querySelector(".view-lines")?.textContent)',
+        );
+      };
+      await aim();
+      const shown = await time(click, 5, aim);
       report('The same, from the click to the screen', shown, '1 s: the target');
       await editor.close();
     } finally {

@@ -12,7 +12,7 @@ import { hasLab, resetHome, untilState } from '../support/lab';
 
   before(async () => {
     await setSetting('hpc.clusters', [{ name: cluster }]);
-    jobId = await sbatchScript('long.sh', 'seq 1000000; echo oops >&2', '-e', '%j.err');
+    jobId = await sbatchScript('long.sh', 'seq -f %01023.0f 2100; echo oops >&2', '-e', '%j.err');
     await untilState(jobId, 'COMPLETED');
   });
   after(async () => {
@@ -40,12 +40,12 @@ import { hasLab, resetHome, untilState } from '../support/lab';
     };
     const first = editor.document.lineAt(1).text;
     await click('Show earlier');
-    assert.match(text(), /^\[The first 2.6 MiB/);
+    assert.equal(Number(editor.document.lineAt(0).text), 1);
     assert.equal(editor.document.lineAt(editor.selection.active.line).text, first);
-    await click('Start');
-    assert.ok(text().startsWith('1\n2\n'));
+    await vscode.commands.executeCommand('hpc.showLogPart', editor.document.uri, 'start');
+    assert.match(text().slice(-50), /The last 52 KiB are not shown/);
     await click('End');
-    assert.ok(text().endsWith('\n1000000\n'));
+    assert.ok(text().endsWith('02100\n'));
   });
 
   it('shows the details', async () => {

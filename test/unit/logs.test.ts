@@ -78,7 +78,7 @@ describe('an excerpt of a log', () => {
   it('stays bounded while it follows', async () => {
     const all = lines(12_000);
     for (let count = 1000; count <= 12_000; count += 1000) {
-      assert.ok((await follow(all.slice(0, count * 1024))).length < 4.01 * PART_BYTES);
+      assert.ok((await follow(all.slice(0, count * 1024))).length < 3.01 * PART_BYTES);
       assert.equal(numbers().at(-1), count - 1);
     }
     assert.doesNotMatch(excerpt.text, /truncated/);
@@ -89,7 +89,7 @@ describe('an excerpt of a log', () => {
     const checkWhole = () => {
       const shown = numbers();
       assert.equal(shown.at(-1)! - shown[0]!, shown.length - 1);
-      assert.ok(excerpt.text.length < 4.01 * PART_BYTES);
+      assert.ok(excerpt.text.length < 3.01 * PART_BYTES);
     };
     while (excerpt.hasEarlier) await excerpt.show('earlier', read).then(checkWhole);
     assert.deepEqual([numbers()[0], excerpt.isAtEnd], [0, false]);

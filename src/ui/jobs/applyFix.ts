@@ -91,7 +91,7 @@ async function offerToSubmit(
   const { sbatchArgs = [] } = (await commandLineOf(workbench, cluster, job)) ?? {};
   const overridden = options.find((option) => optionValue(sbatchArgs, option) !== undefined);
   if (overridden === undefined) notify('Information', edited);
-  else notify('Warning', `${edited} The job was given --${overridden}, which would override it.`);
+  else notify('Warning', `Submit without --${overridden}, or it overrides this edit. ${edited}`);
 }
 
 function caretAfter(text = ''): [number, number] {

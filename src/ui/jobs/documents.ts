@@ -5,7 +5,7 @@ import { detailsOf, scriptOf } from '../../workflows/jobs/inspect';
 import type { Workbench } from '../../workflows/workbench';
 
 const SCHEME = 'hpc-job';
-const MAX_WAIT_FOR_TEXT_MS = 2000;
+const MAX_WAIT_FOR_TEXT_MS = 15_000;
 
 /** All that is needed to fill a tab that the editor restores. */
 interface Address {

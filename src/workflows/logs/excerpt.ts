@@ -4,7 +4,7 @@ import { terminalText } from './terminalText';
 
 export const PART_BYTES = 2 * 1024 * 1024;
 /** It is cut back in one step and seldom, as each cut moves the text under the reader. */
-const MAX_BYTES = 3 * PART_BYTES;
+const MAX_BYTES = 2 * PART_BYTES;
 /** Read twice, to notice a file that was replaced by a longer one. */
 const OVERLAP_BYTES = 64;
 /** A first line that is longer than this is shown from its middle. */
