@@ -1,6 +1,6 @@
 const KIB = 1024;
 const SMALLEST_PIECE = 16 * KIB;
-const LARGEST_PIECE = 8 * KIB * KIB;
+const LARGEST_PIECE = 24 * KIB * KIB;
 /** A file up to this size always travels whole. */
 export const SMALL_FILE_BYTES = 128 * KIB;
 /** How long another request may have to wait behind our pieces. */

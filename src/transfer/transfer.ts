@@ -3,7 +3,7 @@ import type { RemoteCommand } from '../ssh/command';
 import type { TransferOptions, TransferProgress } from './items';
 import { Pace } from './pace';
 
-const PIECES_UNDER_WAY = 3;
+const PIECES_UNDER_WAY = 2;
 const MAX_FILES_IN_BATCH = 500;
 /** About what a file's name and header add to a batch. */
 const BYTES_PER_FILE = 512;
@@ -55,18 +55,20 @@ export class Transfer {
     this.options.onProgress?.(this.progress);
   }
 
-  /** Keeps a few pieces under way, and yields their results in order. */
+  /** Keeps pieces under way while the next is made and the last is used, and yields their results in order. */
   async *pipeline<T>(pieces: AsyncIterable<Piece<T>> | Iterable<Piece<T>>): AsyncGenerator<T> {
     const end = new AbortController();
     const signal = AbortSignal.any([this.signal, end.signal]);
     const underWay: Promise<T>[] = [];
     try {
       for await (const piece of pieces) {
+        const oldest = underWay.length === PIECES_UNDER_WAY ? underWay.splice(0, 1) : [];
+        const done = await Promise.all(oldest);
         const result = this.send(piece, signal);
         // Its failure is thrown when its turn comes.
         result.catch(() => undefined);
         underWay.push(result);
-        if (underWay.length === PIECES_UNDER_WAY) yield* underWay.splice(0, 1);
+        yield* done;
       }
       yield* underWay;
     } finally {

@@ -8,32 +8,17 @@ import type { TransferOptions } from '../../src/transfer/items';
 import { download } from '../../src/workflows/files/download';
 import { planDownload } from '../../src/workflows/files/downloadPlan';
 import { upload } from '../../src/workflows/files/upload';
+import { formatTime, median, race, report } from '../support/bench';
 import { exec, HOME, onLogin } from '../support/lab';
 import { Laptop } from '../support/laptop';
 
 const GIGABYTE = 1e9;
 const RUNS = 3;
-const rows: Record<string, string>[] = [];
-const report = (work: string, ours: string, baseline: string) =>
-  rows.push({ work, ours, baseline });
-const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1]!;
 
-async function milliseconds(work: () => Promise<unknown>) {
-  const start = performance.now();
-  await work();
-  return performance.now() - start;
-}
+type Works = Parameters<typeof race>[0];
 
-/** The two take turns, so that a change in the machine's load reaches both. */
-async function race(work: (() => Promise<unknown>)[], tidy: () => Promise<unknown>) {
-  const times = work.map((): number[] => []);
-  for (let run = 0; run < RUNS; run++) {
-    for (const [index, each] of work.entries()) {
-      times[index]!.push(await milliseconds(each));
-      await tidy();
-    }
-  }
-  return times.map(median) as [number, number, number?];
+async function milliseconds(work: () => unknown): Promise<number> {
+  return (await race([work], 1))[0]!;
 }
 
 describe('benchmarks of files', () => {
@@ -58,10 +43,7 @@ describe('benchmarks of files', () => {
     await exec(['mount', '-t', 'tmpfs', 'files', folder]);
     await exec(['sh', '-c', `head -c ${GIGABYTE} /dev/urandom >"$0"`, local('large')]);
   });
-  after(async () => {
-    await exec(['umount', folder]);
-    console.table(rows);
-  });
+  after(() => exec(['umount', folder]));
 
   for (const shareLogin of [true, false]) {
     const way = shareLogin ? 'ControlMaster' : 'no ControlMaster';
@@ -69,18 +51,18 @@ describe('benchmarks of files', () => {
     it(`moves a gigabyte with ${way}`, async () => {
       laptop.ssh = { shareLogin };
       await laptop.cluster.connect();
-      async function compare(work: string, ...contest: Parameters<typeof race>) {
+      async function compare(work: string, works: Works, tidy: () => unknown) {
         const before = process.memoryUsage.rss();
         let peak = before;
         const watch = setInterval(() => (peak = Math.max(peak, process.memoryUsage.rss())), 50);
-        const [ours, scp, tuned] = await race(...contest).finally(() => clearInterval(watch));
+        const [ours, scp, tuned] = await race(works, RUNS, tidy).finally(() => clearInterval(watch));
         const rate = (ms: number) => `${(GIGABYTE / ms / 1000).toFixed(0)} MB/s`;
-        const share = `${((100 * scp) / ours).toFixed(0)}% of scp`;
+        const share = `${((100 * scp!) / ours!).toFixed(0)}% of scp`;
         const memory = `${((peak - before) / 1e6).toFixed(0)} MB more memory`;
         report(
           `${work} 1 GB, ${way}`,
-          `${rate(ours)}, ${share}, ${memory}`,
-          `${rate(scp)}: scp; ${rate(tuned!)} with our cipher`,
+          `${rate(ours!)}, ${share}, ${memory}`,
+          `${rate(scp!)}: scp; ${rate(tuned!)} with our cipher`,
         );
       }
       const scps = (from: string, to: string) =>
@@ -136,8 +118,8 @@ describe('benchmarks of files', () => {
     }
     names.sort();
     await laptop.cluster.connect();
-    async function compare(work: string, ...contest: Parameters<typeof race>) {
-      const [ours, scp] = (await race(...contest)).map((ms) => `${(ms! / 1000).toFixed(1)} s`);
+    async function compare(work: string, works: Works, tidy: () => unknown) {
+      const [ours, scp] = (await race(works, RUNS, tidy)).map(formatTime);
       report(`${work} 5,000 files of 4 kB in 100 folders`, ours!, `${scp}: scp -r`);
     }
     const up = [() => send(names), () => exec(['scp', '-r', local('small'), 'hlrn:up'])];
@@ -155,13 +137,13 @@ describe('benchmarks of files', () => {
       assert.equal((await laptop.cluster.run(namesIn(`${HOME}/many`))).length, 50_000);
     const [ours, sftp] = await race(
       [list, () => exec(['sftp', '-b', '-', 'hlrn'], 'ls -1 many\n')],
-      async () => undefined,
+      RUNS,
     );
     const requests = laptop.log.filter((line) => line.includes('look')).length / RUNS;
     report(
       'List a folder of 50,000 entries',
-      `${ours.toFixed(0)} ms, ${requests} request`,
-      `${sftp.toFixed(0)} ms: ls in sftp`,
+      `${formatTime(ours!)}, ${requests} request`,
+      `${formatTime(sftp!)}: ls in sftp`,
     );
   });
 });

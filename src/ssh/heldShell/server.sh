@@ -42,6 +42,7 @@ _hpc_take_turn() {
 
 _hpc_run() {
   set +m
+  shopt -s lastpipe
   exec 3<&- 5>&1
   {
     if [[ $_hpc_verb == raw ]]; then _hpc_take_turn; fi
@@ -64,7 +65,10 @@ _hpc_read_request() {
   ((_hpc_count > 0)) || return 0
   # dd holds the whole input in memory, so a command that is slow to read it holds up no other.
   # It writes nothing until it has it all, so the spare byte says when we may read on.
-  exec 7< <(exec dd bs=$((_hpc_count + 1)) count=1 iflag=fullblock <&3 2>/dev/null)
+  exec 7< <(
+    export GLIBC_TUNABLES=glibc.malloc.hugetlb=1 # Huge pages nearly halve its work.
+    exec dd bs=$((_hpc_count + 1)) count=1 iflag=fullblock <&3 2>/dev/null
+  )
   read -r -N 1 -u 7 _hpc_word && _hpc_field _hpc_word
 }
 

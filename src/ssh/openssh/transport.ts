@@ -89,7 +89,7 @@ function isProxied(config: HostConfig): boolean {
  * OpenSSH's own first choice takes several times the work of AES on today's processors, and so
  * limits a transfer on a fast link. Only the order changes, and only if it starts as OpenSSH's does.
  */
-function cipherOptions(config: HostConfig): string[] {
+export function cipherOptions(config: HostConfig): string[] {
   const ciphers = config.get('ciphers')?.split(',') ?? [];
   if (!ciphers[0]?.startsWith('chacha20') || !ciphers.includes(FAST_CIPHER)) return [];
   return [`Ciphers=${[...new Set([FAST_CIPHER, ...ciphers])].join()}`];

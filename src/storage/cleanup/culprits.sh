@@ -35,6 +35,7 @@ for root in ~/.{vscode,vscodium,cursor}-server{,-insiders}; do
   done
   for server in "${servers[@]}"; do
     # On its input, the path is not in grep's own command line.
+    # shellcheck disable=SC2062
     if [[ $server != "$newest" ]] && ! printf '%s/' "$server" | grep -qsF -f - /proc/[0-9]*/cmdline; then
       report server "$server"
     fi

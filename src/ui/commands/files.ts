@@ -1,3 +1,4 @@
+import { homedir } from 'node:os';
 import * as vscode from 'vscode';
 import { HpcError } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
@@ -61,7 +62,7 @@ async function placeFor(
 
 function pickLocal(options: vscode.OpenDialogOptions): Promise<vscode.Uri[]> {
   const local = vscode.workspace.workspaceFolders?.find(({ uri }) => !remotePlace(uri))?.uri;
-  return answered(vscode.window.showOpenDialog({ ...options, defaultUri: local }));
+  return answered(vscode.window.showOpenDialog({ ...options, defaultUri: local ?? vscode.Uri.file(homedir()) }));
 }
 
 /** On Windows and Linux one dialog can't offer both files and folders. */
@@ -80,7 +81,7 @@ function uploading(kind: 'Files' | 'Folder'): Command['interact'] {
     await uploadTo(
       services,
       cluster,
-      uris.filter((uri) => !remotePlace(uri)).map(uploadable),
+      uris.map(uploadable),
       folder,
     );
   };

@@ -37,7 +37,9 @@ export async function planDownload(
     for (const entry of tree) {
       const path = posix.join(root, entry.path);
       const name = posix.join(posix.basename(root) || 'root', entry.path);
-      if (!passed.has(posix.dirname(name)) || isDraft(name)) continue;
+      // Nothing that a cluster lists may land outside the folder that was asked for.
+      const isInside = passed.has(posix.dirname(name)) && !entry.path.split('/').includes('..');
+      if (!isInside || isDraft(name)) continue;
       const reason = findFault(entry) ?? findNameFault(name);
       if (reason !== undefined) plan.skipped.push({ path, reason });
       else if (entry.type === 'file')
