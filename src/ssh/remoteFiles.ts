@@ -1,5 +1,4 @@
 import { script, stdoutOf, type RemoteCommand } from './command';
-import readTailScript from './readTail.sh';
 import writeFileScript from './writeFile.sh';
 
 const NO_ROOM = 'Check that the folder is yours and that your quota has room.';
@@ -33,28 +32,6 @@ export function checkFolder(folder: string): RemoteCommand<void> {
         summary: `There is no folder ${folder} on the cluster.`,
         nextStep: 'Create it, or name another.',
       });
-    },
-  };
-}
-
-export interface Tail {
-  readonly content: Buffer;
-  /** How much of the file comes before `content`. */
-  readonly skippedBytes: number;
-}
-
-/** The end of a file, or undefined if there is no such file. */
-export function readTail(file: string, maxBytes: number): RemoteCommand<Tail | undefined> {
-  return {
-    ...script('read-tail', readTailScript, [file, String(maxBytes)]),
-    parse(output) {
-      const text = stdoutOf(output, {
-        summary: `Can't read ${file} on the cluster.`,
-        nextStep: 'Check that it is a file that you may read.',
-      });
-      if (text === '') return undefined;
-      const content = output.stdout.subarray(output.stdout.indexOf('\n') + 1);
-      return { content, skippedBytes: parseInt(text, 10) };
     },
   };
 }

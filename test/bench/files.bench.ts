@@ -55,7 +55,9 @@ describe('benchmarks of files', () => {
         const before = process.memoryUsage.rss();
         let peak = before;
         const watch = setInterval(() => (peak = Math.max(peak, process.memoryUsage.rss())), 50);
-        const [ours, scp, tuned] = await race(works, RUNS, tidy).finally(() => clearInterval(watch));
+        const [ours, scp, tuned] = await race(works, RUNS, tidy).finally(() =>
+          clearInterval(watch),
+        );
         const rate = (ms: number) => `${(GIGABYTE / ms / 1000).toFixed(0)} MB/s`;
         const share = `${((100 * scp!) / ours!).toFixed(0)}% of scp`;
         const memory = `${((peak - before) / 1e6).toFixed(0)} MB more memory`;

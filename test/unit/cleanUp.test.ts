@@ -43,19 +43,40 @@ describe('the clean-up pages', () => {
     const root = part('/h', 1000, 100, [part('/h/big', 750, 10), part('/h/many', 200, 90)]);
     const shares = (measure: 'bytes' | 'files') => {
       const { markup } = drawTreemap(root, measure, new Handles());
-      const tiles = markup.matchAll(/width="([\d.]+)%"\s+height="([\d.]+)%"\s+data[^]*?<title>(.*?):/g);
-      return [...tiles].map(([, width, height, path]) => [path, Math.round((+width! * +height!) / 100)]);
+      const tiles = markup.matchAll(
+        /width="([\d.]+)%"\s+height="([\d.]+)%"\s+data[^]*?<title>(.*?):/g,
+      );
+      return [...tiles].map(([, width, height, path]) => [
+        path,
+        Math.round((+width! * +height!) / 100),
+      ]);
     };
-    assert.deepEqual(shares('bytes'), [['/h/big', 75], ['/h/many', 20]]);
-    assert.deepEqual(shares('files'), [['/h/many', 90], ['/h/big', 10]]);
+    assert.deepEqual(shares('bytes'), [
+      ['/h/big', 75],
+      ['/h/many', 20],
+    ]);
+    assert.deepEqual(shares('files'), [
+      ['/h/many', 90],
+      ['/h/big', 10],
+    ]);
   });
 
   it('keep names as text, and say when they have not seen everything', () => {
     const inner = part(`/${MARKUP}/${MARKUP}`, 10, 1);
-    const culprit = { ...inner, realPath: inner.path, kind: 'pip', isWhole: true, isLink: false } as const;
+    const culprit = {
+      ...inner,
+      realPath: inner.path,
+      kind: 'pip',
+      isWhole: true,
+      isLink: false,
+    } as const;
     const scan = { ...part(`/${MARKUP}`, 10, 1, [inner]), ending: 'cut' } as const;
     const space = drawSpace({ scan, culprits: [culprit] }, new Handles()).markup;
-    const due = { files: [{ path: `${MARKUP}/a`, size: 1, daysLeft: 0 }], withinDays: 7, isWhole: false };
+    const due = {
+      files: [{ path: `${MARKUP}/a`, size: 1, daysLeft: 0 }],
+      withinDays: 7,
+      isWhole: false,
+    };
     const area = { name: MARKUP, path: MARKUP, purgeDays: 14, purgeNote: MARKUP };
     const purge = drawPurge(area, due, new Handles()).markup;
     for (const markup of [space, purge]) {

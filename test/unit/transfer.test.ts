@@ -34,9 +34,13 @@ describe('the checksum', () => {
 
   it('is the same however the bytes are cut', () => {
     fc.assert(
-      fc.property(fc.uint8Array({ maxLength: 600, size: 'max' }), fc.array(fc.nat()), (bytes, cuts) => {
-        assert.equal(checksumOf(cutAt(Buffer.from(bytes), cuts)), checksumOf([bytes]));
-      }),
+      fc.property(
+        fc.uint8Array({ maxLength: 600, size: 'max' }),
+        fc.array(fc.nat()),
+        (bytes, cuts) => {
+          assert.equal(checksumOf(cutAt(Buffer.from(bytes), cuts)), checksumOf([bytes]));
+        },
+      ),
       seeded,
     );
   });
@@ -45,7 +49,9 @@ describe('the checksum', () => {
 describe("the held shell's replies", () => {
   it('are told from raw output wherever the stream is cut', () => {
     const mark = createMark();
-    const raw = fc.array(fc.constantFrom('\n', 'a', '\xff', mark[0]!, mark.slice(0, -1))).map((parts) => `${parts.join('')}.`);
+    const raw = fc
+      .array(fc.constantFrom('\n', 'a', '\xff', mark[0]!, mark.slice(0, -1)))
+      .map((parts) => `${parts.join('')}.`);
     const turns = fc.array(fc.tuple(raw, fc.constantFrom('', '1 exit 0')));
     fc.assert(
       fc.property(turns, fc.array(fc.nat()), (sent, cuts) => {
@@ -68,7 +74,10 @@ describe("the held shell's replies", () => {
 
 describe('a name on the cluster', () => {
   it('comes back as the bytes that it was', () => {
-    const part = fc.oneof(fc.uint8Array(), fc.string({ unit: 'binary' }).map((text) => Buffer.from(text)));
+    const part = fc.oneof(
+      fc.uint8Array(),
+      fc.string({ unit: 'binary' }).map((text) => Buffer.from(text)),
+    );
     fc.assert(
       fc.property(fc.array(part), (parts) => {
         const bytes = Buffer.concat(parts);
@@ -86,10 +95,22 @@ describe('a name on the cluster', () => {
       },
       [
         [['win32', 'a:b', 'a\\b', 'a?', 'a\nb', 'dot.', 'space ', 'ok'], ['ok']],
-        [['win32', 'd/NUL', 'com1.txt', 'aux .c', 'console', 'com10'], ['console', 'com10']],
-        [['win32', 'd/a', 'd/A', 'e/A'], ['d/a', 'e/A']],
-        [['darwin', 'a:b', '\u00e9', 'E\u0301'], ['a:b', '\u00e9']],
-        [['linux', 'a', 'A', 'nul', 'caf\udce9'], ['a', 'A', 'nul']],
+        [
+          ['win32', 'd/NUL', 'com1.txt', 'aux .c', 'console', 'com10'],
+          ['console', 'com10'],
+        ],
+        [
+          ['win32', 'd/a', 'd/A', 'e/A'],
+          ['d/a', 'e/A'],
+        ],
+        [
+          ['darwin', 'a:b', '\u00e9', 'E\u0301'],
+          ['a:b', '\u00e9'],
+        ],
+        [
+          ['linux', 'a', 'A', 'nul', 'caf\udce9'],
+          ['a', 'A', 'nul'],
+        ],
       ],
     );
   });
@@ -129,7 +150,13 @@ describe('the progress of a transfer', () => {
     const at = (seconds: number, mib: number) => {
       now = seconds * 1000;
       const resumedBytes = mib > 0 ? 500 * MIB : 0;
-      return describe({ bytes: mib * MIB, resumedBytes, totalBytes: 1024 * MIB, files: 1, totalFiles: 3 });
+      return describe({
+        bytes: mib * MIB,
+        resumedBytes,
+        totalBytes: 1024 * MIB,
+        files: 1,
+        totalFiles: 3,
+      });
     };
     assert.equal(at(0, 0), '1 of 3 files, 0 B of 1 GiB');
     assert.equal(at(2, 520), '1 of 3 files, 520 MiB of 1 GiB, 10 MiB/s, 50s left');
@@ -139,7 +166,8 @@ describe('the progress of a transfer', () => {
 });
 
 describe('very large data', () => {
-  const advise = (site: string, gib: number) => adviceForLarge(new Sites().get(site), gib * 1024 * MIB);
+  const advise = (site: string, gib: number) =>
+    adviceForLarge(new Sites().get(site), gib * 1024 * MIB);
 
   it("is pointed to the site's own way", () => {
     assert.equal(advise('gwdg', 49), undefined);

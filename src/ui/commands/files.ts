@@ -62,7 +62,9 @@ async function placeFor(
 
 function pickLocal(options: vscode.OpenDialogOptions): Promise<vscode.Uri[]> {
   const local = vscode.workspace.workspaceFolders?.find(({ uri }) => !remotePlace(uri))?.uri;
-  return answered(vscode.window.showOpenDialog({ ...options, defaultUri: local ?? vscode.Uri.file(homedir()) }));
+  return answered(
+    vscode.window.showOpenDialog({ ...options, defaultUri: local ?? vscode.Uri.file(homedir()) }),
+  );
 }
 
 /** On Windows and Linux one dialog can't offer both files and folders. */
@@ -78,12 +80,7 @@ function uploading(kind: 'Files' | 'Folder'): Command['interact'] {
     const [cluster, folder] = await placeFor(services, clicked, (picked) =>
       pickPath(picked, 'Upload to Which Folder?', 'folder'),
     );
-    await uploadTo(
-      services,
-      cluster,
-      uris.map(uploadable),
-      folder,
-    );
+    await uploadTo(services, cluster, uris.map(uploadable), folder);
   };
 }
 

@@ -4,12 +4,17 @@ import { cancelled, toHpcError } from '../../base/errors';
 import { counted, oneLine } from '../../base/text';
 import { formatBytes, sum } from '../../base/units';
 import type { Cluster } from '../../cluster/cluster';
-import { isSameVersion, type Skipped, type TransferOptions } from '../../transfer/items';
+import {
+  isSameVersion,
+  type Skipped,
+  type TransferOptions,
+  type TransferProgress,
+} from '../../transfer/items';
 import { adviceForLarge } from '../../workflows/files/largeData';
 import { describeProgress } from '../../workflows/files/progress';
 import type { Services } from '../commands/command';
 import { answered, confirm, notify, showError, type Actions } from '../messages';
-import { withCancellableProgress } from '../progress';
+import { plainText } from '../plainText';
 
 /** More would push a dialog's buttons off the screen. */
 const MAX_NAMED = 10;
@@ -57,18 +62,31 @@ export async function confirmIfLarge({ site }: Cluster, files: readonly Version[
   throw cancelled();
 }
 
-export function withTransferProgress<T>(
+/** Unlike other waits, a transfer knows how far it has come, so its bar fills. */
+export async function withTransferProgress<T>(
   title: string,
   work: (options: TransferOptions) => Promise<T>,
 ): Promise<T> {
-  return withCancellableProgress(title, ({ signal, report }) => {
-    const describe = describeProgress();
-    return work({ signal, onProgress: (progress) => report?.(describe(progress)) });
-  });
+  const location = vscode.ProgressLocation.Notification;
+  return vscode.window.withProgress(
+    { title: plainText(title), location, cancellable: true },
+    (bar, token) => {
+      const controller = new AbortController();
+      token.onCancellationRequested(() => controller.abort());
+      const describe = describeProgress();
+      let shown = 0;
+      const onProgress = (progress: TransferProgress): void => {
+        const percent = (100 * progress.bytes) / (progress.totalBytes || 1);
+        bar.report({ message: describe(progress), increment: percent - shown });
+        shown = percent;
+      };
+      return work({ signal: controller.signal, onProgress });
+    },
+  );
 }
 
 /** An action for a notification, whose error would otherwise be lost. */
-export function showingErrors(services: Services, work: () => Promise<unknown>): () => unknown {
+function showingErrors(services: Services, work: () => Promise<unknown>): () => unknown {
   return () => work().catch((error: unknown) => showError(error, services));
 }
 
