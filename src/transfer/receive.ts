@@ -1,6 +1,6 @@
 import * as fs from 'node:fs/promises';
 import * as path from 'node:path';
-import { hasKind } from '../base/errors';
+import { hasKind, HpcError } from '../base/errors';
 import { ifExists, renamePatiently } from '../base/files';
 import { entryAt, type Entry } from '../storage/files/look';
 import { checksumOfStart } from './checksum';
@@ -9,6 +9,8 @@ import { draftName } from './drafts';
 import { checksumOfRemoteStart, fetchPieces } from './fetch';
 import { changedMeanwhile, lengthOf } from './items';
 import type { Transfer } from './transfer';
+
+const draftsInUse = new Set<string>();
 
 export interface DownloadFile extends Entry {
   /** Where it goes on this computer's disk. */
@@ -54,20 +56,31 @@ export async function receiveLarge(transfer: Transfer, file: DownloadFile): Prom
   }
 
   async function append(start: number): Promise<void> {
-    const output = await fs.open(draft, start > 0 ? 'a' : 'w', modeOf(file));
+    const output = await fs.open(draft, start > 0 ? 'r+' : 'w', modeOf(file));
+    let position = start;
     try {
       for await (const piece of fetchPieces(transfer, file, start)) {
-        const { bytesWritten } = await output.writev(piece);
+        const bytes = lengthOf(piece);
+        let { bytesWritten: done } = await output.writev(piece, position);
         // On a full disk the write stops short, and only the next one says why.
-        if (bytesWritten < lengthOf(piece))
-          await output.writeFile(Buffer.concat(piece).subarray(bytesWritten));
-        transfer.advance({ bytes: lengthOf(piece) });
+        while (done < bytes) {
+          done += (await output.writev([Buffer.concat(piece).subarray(done)], position + done))
+            .bytesWritten;
+        }
+        position += bytes;
+        transfer.advance({ bytes });
       }
     } finally {
       await output.close();
     }
   }
 
+  if (draftsInUse.has(draft)) {
+    throw new HpcError('bad-input', `${file.fsPath} is being downloaded already.`, {
+      nextStep: 'Wait for that download, or cancel it.',
+    });
+  }
+  draftsInUse.add(draft);
   try {
     const length = (await ifExists(fs.stat(draft)))?.size ?? 0;
     const start = length > 0 && length <= file.size && (await isStartOfFile(length)) ? length : 0;
@@ -84,6 +97,8 @@ export async function receiveLarge(transfer: Transfer, file: DownloadFile): Prom
     if (isFaultOfFile(cause)) await fs.rm(draft, { force: true });
     transfer.signal.throwIfAborted();
     throw localError(`write ${file.fsPath}`, cause);
+  } finally {
+    draftsInUse.delete(draft);
   }
 }
 

@@ -22,22 +22,35 @@ export async function sendBatches(
   transfer: Transfer,
   folder: string,
   batches: Iterable<UploadFile[]>,
+  onFailure: (file: UploadFile, error: unknown) => void,
 ): Promise<void> {
   async function* pieces(): AsyncGenerator<Piece<UploadFile[]>> {
-    for (const batch of batches) yield await pieceOf(folder, batch);
+    for (const batch of batches) {
+      const contents = new Map<UploadFile, Buffer>();
+      await mapInGroups(batch, (file) =>
+        readWhole(file).then(
+          (content) => contents.set(file, content),
+          (error: unknown) => onFailure(file, error),
+        ),
+      );
+      if (contents.size > 0) yield await pieceOf(folder, contents);
+    }
   }
   for await (const sent of transfer.pipeline(pieces())) {
     transfer.advance({ bytes: sum(sent.map(({ size }) => size)), files: sent.length });
   }
 }
 
-async function pieceOf(folder: string, batch: UploadFile[]): Promise<Piece<UploadFile[]>> {
+async function pieceOf(
+  folder: string,
+  contents: ReadonlyMap<UploadFile, Buffer>,
+): Promise<Piece<UploadFile[]>> {
+  const batch = [...contents.keys()];
   const subfolders = [...new Set(batch.map(({ path }) => posix.dirname(path)))];
-  const toMember = async (file: UploadFile): Promise<Member> => {
+  const members = [...contents].map(([file, content]): Member => {
     const number = FIRST_FOLDER_NUMBER + subfolders.indexOf(posix.dirname(file.path));
-    return { name: `${number}/${posix.basename(file.path)}`, file, content: await readWhole(file) };
-  };
-  const members = await mapInGroups(batch, toMember);
+    return { name: `${number}/${posix.basename(file.path)}`, file, content };
+  });
   members.sort((one, other) => Buffer.from(one.name).compare(Buffer.from(other.name)));
   const checksum = checksumOf(members.map(({ content }) => content));
   const bytes = weightOf(batch);

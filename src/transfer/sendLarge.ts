@@ -61,7 +61,16 @@ export async function sendLarge(
     transfer.advance({ files: 1 });
   } catch (error) {
     // Such a draft is of no use, or keeps a quota full, which would end the user's jobs.
-    if (hasKind(error, 'file-system-full', 'file-changed', 'file-exists', 'command-failed')) {
+    if (
+      hasKind(
+        error,
+        'file-system-full',
+        'file-changed',
+        'file-exists',
+        'local-file',
+        'command-failed',
+      )
+    ) {
       await transfer.runAnyway(step('discard')).catch(() => undefined);
     }
     throw error;

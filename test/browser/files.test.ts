@@ -100,6 +100,9 @@ describe('files on the cluster, in the installed .vsix', function () {
     await editor.chooseFromContextMenu(row('train.py'), 'Rename');
     await editor.answer('Its name', 'fit.py');
     await editor.page.locator('.tab.active', { hasText: 'fit.py' }).waitFor();
+    // The editor that follows the file takes the focus, which would close a menu.
+    await line(/rate/).click();
+    await row('fit.py').waitFor();
     await editor.chooseFromContextMenu(row('checkpoints'), 'Delete');
     await editor.dialog
       .getByText('/home/researcher/thesis/checkpoints (4.9 MiB in 2 files)')

@@ -125,9 +125,9 @@ describe('cleaning up', () => {
     assert.equal(await times(), before);
     assert.equal(
       await onLogin(
-        `diff -r ${SCRATCH}/run safe/run; cd safe; ls -A | xargs; cat late*; stat -c %a late`,
+        `diff -r ${SCRATCH}/run safe/run; cd safe; ls -A | xargs; cat late*; stat -c %a late run`,
       ),
-      'late late.~1~ run\nx\nmine\n640',
+      'late late.~1~ run\nx\nmine\n640\n700',
     );
   });
 

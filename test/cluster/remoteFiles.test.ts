@@ -92,9 +92,14 @@ describe('files on the cluster', () => {
     const run = (from: string, to: string) => laptop.cluster.run(move(at(from), at(to)));
     await assert.rejects(run('big', `${SCRATCH}/big`), { kind: 'file-system-full' });
     await assert.rejects(run('b', 'small/a'), { kind: 'file-exists' });
+    await run('b', 'big/b');
+    await run('big/b', 'b');
     await run('small', `${SCRATCH}/small`);
     await run('small', `${SCRATCH}/small`);
-    assert.equal(await onLogin(`ls | xargs; cd ${SCRATCH}; ls -A; cat small/a`), 'b big\nsmall\na');
+    assert.equal(
+      await onLogin(`ls -A | xargs; cd ${SCRATCH}; ls -A; cat small/a`),
+      '.ssh b big\nsmall\na',
+    );
   });
 
   it('deletes what it measured, and never through a link', async () => {

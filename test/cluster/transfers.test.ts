@@ -253,6 +253,29 @@ describe('transfers', () => {
     assert.equal(await onLogin('ls -A up'), '');
   });
 
+  it('uploads the rest when a file is unreadable, and downloads no file twice at once', async () => {
+    await laptop.cluster.connect();
+    const gone = [1, 30e6].map((size) => ({
+      ...onDisk(local('gone'), size),
+      path: `gone-${size}`,
+    }));
+    const skipped: string[] = [];
+    await upload(laptop.cluster, UP, [...gone, file('a', 'a'), file('data', LARGE)], {
+      onSkip: ({ path }) => skipped.push(path),
+    });
+    assert.deepEqual(
+      [skipped, await onLogin('ls -A up | xargs')],
+      [['gone-1', 'gone-30000000'], 'a data'],
+    );
+
+    const plan = await planDownload(laptop.cluster, [`${UP}/data`]);
+    const both = await Promise.allSettled(
+      [0, 1].map(() => download(laptop.cluster, plan, local())),
+    );
+    assert.deepEqual(both.map(({ status }) => status).sort(), ['fulfilled', 'rejected']);
+    assert.ok(fs.readFileSync(local('data')).equals(LARGE));
+  });
+
   it('downloads what it can of a folder, and says why it left the rest', async () => {
     await onLogin(`mkdir -p r/{closed,empty,a:b}; cd r; seq 20 | xargs touch; echo text >file; echo x >a:b/c
       ln -s file link; ln -s /etc out; ln -s nowhere dead; mkfifo pipe; echo x >secret; chmod 0 closed secret

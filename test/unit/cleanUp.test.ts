@@ -84,7 +84,7 @@ describe('the clean-up pages', () => {
       assert.match(markup, /&#60;img/);
     }
     assert.match(space, /At least[^]*has not seen everything/);
-    assert.match(purge, /there may be more/);
+    assert.match(purge, /may\s+be\s+more/);
   });
 
   it('draw an empty folder', () => {

@@ -1,6 +1,6 @@
 #!/bin/bash
 # Usage: purge list AREA DAYS SECONDS MAX_FILES
-#          prints the time, "READ_TIME SIZE PATH" for files unread for DAYS, and if that is all, "end"
+#          prints the time, "READ_TIME SIZE PATH" for files unread for DAYS, then "end" or "cut"
 #        purge copy AREA FOLDER < PATHS
 #          prints a path and a reason for each file that it had to leave
 # Every record ends in NUL. Neither changes a file's times, by which a purge goes.
@@ -11,8 +11,9 @@ cd -P -- "$2" || exit
 list() {
   printf '%s\0' "$(date +%s)"
   {
-    timeout --foreground "$2" nice find . -xdev -type f -amin "+$(($1 * 1440))" -printf '%A@ %s %P\0'
-    if (($? <= 1)); then printf 'end\0'; fi
+    timeout --foreground "$2" nice find . -xdev -type f -amin "+$(($1 * 1440))" -printf '%A@ %s %P\0' &&
+      printf 'end\0' ||
+      printf 'cut\0'
   } 2>/dev/null | sed -z "$(($3 + 1))q"
 }
 
@@ -26,7 +27,7 @@ read_quietly() {
 copy_one() {
   local from=./$1 to=$folder/$1
   if [[ -f $to && $(stat -c '%s %Y' -- "$to") == "$(stat -c '%s %Y' -- "$from")" ]]; then return; fi
-  mkdir -p -- "${to%/*}" && (umask 077 && read_quietly "$from" of="$draft" conv=fsync) || return
+  mkdir -p -- "${to%/*}" && read_quietly "$from" of="$draft" conv=fsync || return
   if [[ $(read_quietly "$from" | cksum) != "$(cksum <"$draft")" ]]; then
     echo 'It changed while it was copied.'
     return 1
@@ -37,6 +38,8 @@ copy_one() {
 
 copy() {
   folder=$1 draft=$1/.hpc-workbench.$$.$RANDOM
+  # A private folder above them may have been all that guarded the files.
+  umask 077
   mkdir -p -- "$folder" || exit
   trap 'rm -f -- "$draft"' EXIT
   while IFS= read -r -d '' path; do

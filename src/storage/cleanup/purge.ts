@@ -20,7 +20,7 @@ export interface DueFiles {
   /** The most urgent first. */
   readonly files: readonly DueFile[];
   readonly withinDays: number;
-  /** If not, the search reached a bound. */
+  /** If not, the search reached a bound, or a folder that it couldn't read. */
   readonly isWhole: boolean;
 }
 

@@ -25,5 +25,8 @@ case $1 in
       -type d \( ! -readable -o ! -executable \) -printf "! d $format %P\0" -prune -o \
       -printf "%y %Y $format %P\0"
     ;;
-  names) find "$2/" -ignore_readdir_race -mindepth 1 -maxdepth 1 -printf '%y %Y 0 0 0 %f\0' ;;
+  names)
+    find "$2/" -ignore_readdir_race -mindepth 1 -maxdepth 1 \
+      \( -type l -printf '%y %Y 0 0 0 %f\0' -o -printf '%y %y 0 0 0 %f\0' \)
+    ;;
 esac

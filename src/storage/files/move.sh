@@ -12,13 +12,29 @@ if [[ $3 != true ]] && exists "$to"; then
   echo 'File exists' >&2
   exit 1
 fi
-if [[ $(stat -c %d -- "${from%/*}/") == "$(stat -c %d -- "${to%/*}/")" ]]; then
-  exec mv -fT -- "$from" "$to"
-fi
+hidden=.hpc-workbench.$$.$RANDOM
+draft=${to%/*}/$hidden leftover=${from%/*}/$hidden
+trap 'rm -rf --one-file-system -- "$draft" "$leftover" || true' EXIT
 
-# To another file system mv copies, which must not happen under the final name.
-draft=${to%/*}/.hpc-workbench.$$.$RANDOM
-trap 'rm -rf -- "$draft"' EXIT
-cp -aT -- "$from" "$draft"
-mv -fT -- "$draft" "$to"
-rm -rf --one-file-system -- "$from"
+# Between file systems mv copies, and also between the projects or filesets of one.
+can_rename() {
+  local identity
+  [[ ${from%/*}/ -ef ${to%/*}/ ]] && return
+  if ! mkdir -- "$leftover" 2>/dev/null; then
+    [[ $(stat -c %d -- "${from%/*}/") == "$(stat -c %d -- "${to%/*}/")" ]]
+    return
+  fi
+  identity=$(stat -c %d:%i -- "$leftover")
+  mv -T -- "$leftover" "$draft" || exit
+  [[ $(stat -c %d:%i -- "$draft" && rmdir -- "$draft") == "$identity" ]]
+}
+
+if can_rename; then
+  mv -fT -- "$from" "$to"
+else
+  # The copy takes the group of its new folder, by which a project's quota may go.
+  cp -RPT --preserve=timestamps,links -- "$from" "$draft"
+  mv -fT -- "$draft" "$to"
+  # The original goes in one step, so that a half-deleted one never passes for it.
+  mv -T -- "$from" "$leftover"
+fi

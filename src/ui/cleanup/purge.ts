@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import { cancelled } from '../../base/errors';
 import { counted, oneLine, slug } from '../../base/text';
 import type { Cluster } from '../../cluster/cluster';
-import type { Area } from '../../storage/areas';
+import { areaHolding, type Area } from '../../storage/areas';
 import { listDue, type DueFile } from '../../storage/cleanup/purge';
 import { checkSafe, rescue } from '../../workflows/files/cleanup';
 import { listAreas } from '../../workflows/storage';
@@ -20,15 +20,16 @@ import { amountOf, describeDue, drawPurge } from './purgePage';
 type PurgedArea = Area & { readonly purgeDays: number };
 
 async function pickPurged(cluster: Cluster, path: string | undefined): Promise<PurgedArea> {
-  const purged = (await listAreas(cluster)).filter(
-    (area): area is PurgedArea => area.purgeDays !== undefined && (path ?? area.path) === area.path,
-  );
+  const areas = await listAreas(cluster);
+  // A folder inside an area is searched alone, under that area's rule.
+  const asked = path === undefined ? areas : [{ name: path, ...areaHolding(areas, path), path }];
+  const purged = asked.filter((area): area is PurgedArea => area.purgeDays !== undefined);
   const [first, second] = purged;
   if (!first) {
     const advice = 'If the site has one, add purgeDays to its profile.';
     notify(
       'Information',
-      `No purge rule is known for your storage on ${cluster.config.name}. ${advice}`,
+      `No purge rule is known for ${path ?? 'your storage'} on ${cluster.config.name}. ${advice}`,
     );
     throw cancelled();
   }
@@ -74,13 +75,17 @@ async function openAsText(area: Area, files: readonly DueFile[]): Promise<void> 
 }
 
 async function pickSafeFolder(cluster: Cluster, from: Area): Promise<string> {
-  const { home } = await cluster.connect();
+  const { home, user } = await cluster.connect();
   const areas = await listAreas(cluster);
   const title = 'Copy to Safe Storage';
+  const inside = posix.relative(areaHolding(areas, from.path)?.path ?? from.path, from.path);
   const suggestions = areas
-    .filter(({ purgeDays }) => purgeDays === undefined)
+    // A tape archive is no place for loose files.
+    .filter(({ purgeDays, path }) => purgeDays === undefined && !path.includes('/nearline'))
     .map(({ name, path }) => {
-      const folder = posix.join(path, `from-${slug(from.name, 'scratch')}`);
+      // A project's space is shared.
+      const own = path.split('/').includes(user) ? '' : `-${user}`;
+      const folder = posix.join(path, `from-${slug(from.name, 'scratch')}${own}`, inside);
       return { label: name, description: folder, value: folder };
     });
   const placeHolder = 'No purge rule is known for these';

@@ -37,7 +37,7 @@ export function drawPurge(
   return html`<h1>Due for purging in ${area.path}</h1>
     <p>${describeAmount(amountOf(files))} may go within ${counted(withinDays, 'day')}.</p>
     <p class="note">${describePurge(area)}. ${area.purgeNote}</p>
-    ${!isWhole && html`<p class="warning">The search reached its limit, so there may be more.</p>`}
+    ${!isWhole && html`<p class="warning">The search has not seen everything, so there may be more. Search single folders from the Files view.</p>`}
     <nav>
       <button class="secondary" data-action="list">Open as Text</button>
       <button data-action="copy">Copy Ticked to Safe Storage…</button>

@@ -32,7 +32,13 @@ export class RemoteFileSystem implements vscode.Disposable {
   private readonly following: Disposable;
 
   constructor(private readonly workbench: Workbench) {
-    this.following = workbench.clusters.onDidChange(() => this.retryWaiting());
+    this.following = vscode.Disposable.from(
+      workbench.clusters.onDidChange(() => this.retryWaiting()),
+      vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
+        if (contentChanges.length === 0) return;
+        this.versions.noteText(document.uri.toString(), () => document.getText());
+      }),
+    );
   }
 
   stat(uri: vscode.Uri): Promise<vscode.FileStat> {
@@ -58,8 +64,10 @@ export class RemoteFileSystem implements vscode.Disposable {
   readFile(uri: vscode.Uri): Promise<Uint8Array> {
     return this.at(uri, async (cluster, path) => {
       const { content, version } = await readContent(cluster, path);
+      const file = uri.toString();
+      const isOpen = vscode.workspace.textDocuments.some((open) => open.uri.toString() === file);
       // Unsaved edits go back to an older version, whoever reads the file now.
-      if (!hasUnsavedEdits(uri)) this.versions.note(uri.toString(), version);
+      if (!hasUnsavedEdits(uri)) this.versions[isOpen ? 'noteReading' : 'note'](file, version);
       return content;
     });
   }

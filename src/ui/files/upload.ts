@@ -64,18 +64,20 @@ export async function uploadTo(
     files: files.length,
   });
 
+  const skipped = found.flatMap((each) => each.skipped);
   try {
     await withTransferProgress(`Uploading ${subject}`, async (options) => {
       await cluster.run(
         createFolders(found.flatMap(({ emptyFolders }) => emptyFolders.map(inFolder))),
       );
-      await upload(cluster, folder, files, options);
+      await upload(cluster, folder, files, { ...options, onSkip: (each) => skipped.push(each) });
     });
-    const summary = summarise('Uploaded', files, folder, candidates.length - files.length);
+    const lost = new Set(skipped.map(({ path }) => path));
+    const moved = files.filter(({ path }) => !lost.has(path));
     announceEnd(
       services,
-      summary,
-      found.flatMap(({ skipped }) => skipped),
+      summarise('Uploaded', moved, folder, candidates.length - files.length),
+      skipped,
     );
   } catch (error) {
     offerResume(services, `The upload of ${subject}`, error, {

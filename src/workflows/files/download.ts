@@ -9,8 +9,18 @@ import { receiveBatches } from '../../transfer/receiveBatches';
 import type { DownloadPlan } from './downloadPlan';
 import { withTransfer } from './lane';
 
-/** What a file system says to a name that it can't hold, or that something else has taken. */
-const NAME_FAULTS = ['EEXIST', 'EILSEQ', 'EINVAL', 'EISDIR', 'ENAMETOOLONG', 'ENOENT', 'ENOTDIR'];
+/** What a file system says to a name that it can't hold, or that something else has taken or locked. */
+const NAME_FAULTS = [
+  'EBUSY',
+  'EPERM',
+  'EEXIST',
+  'EILSEQ',
+  'EINVAL',
+  'EISDIR',
+  'ENAMETOOLONG',
+  'ENOENT',
+  'ENOTDIR',
+];
 
 type Wanted = Pick<DownloadPlan, 'files' | 'folders'>;
 

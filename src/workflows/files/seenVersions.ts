@@ -1,3 +1,4 @@
+import { checksumOf } from '../../transfer/checksum';
 import type { Version } from './content';
 
 /**
@@ -6,11 +7,27 @@ import type { Version } from './content';
  */
 export class SeenVersions {
   private readonly seen = new Map<string, Version>();
+  private readonly unshown = new Map<string, Version>();
   private readonly noticed = new Set<string>();
 
   note(file: string, version: Version): void {
     this.seen.set(file, version);
     this.noticed.delete(file);
+    this.unshown.delete(file);
+  }
+
+  /** For a reading of an open file, which may be its editor's or anyone else's. */
+  noteReading(file: string, version: Version): void {
+    if (this.seen.has(file)) this.unshown.set(file, version);
+    else this.note(file, version);
+  }
+
+  /** An editor's text has changed. If it now shows the last reading, that was its own. */
+  noteText(file: string, text: () => string): void {
+    const version = this.unshown.get(file);
+    if (!version) return;
+    if (version.checksum === checksumOf([Buffer.from(text())])) this.note(file, version);
+    else this.unshown.delete(file);
   }
 
   /** For each look that the editor takes, as it does just before it saves. */

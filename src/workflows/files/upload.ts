@@ -1,25 +1,35 @@
-import { HpcError } from '../../base/errors';
+import { hasKind, HpcError, toHpcError } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
 import { removeFiles } from '../../storage/files/change';
-import type { TransferOptions, UploadFile } from '../../transfer/items';
+import type { Skipped, TransferOptions, UploadFile } from '../../transfer/items';
 import { SMALL_FILE_BYTES } from '../../transfer/pace';
 import { sendBatches } from '../../transfer/sendBatches';
 import { draftOf, sendLarge } from '../../transfer/sendLarge';
 import { withTransfer } from './lane';
+
+export interface UploadOptions extends TransferOptions {
+  /** With this, a file that can't be read or that keeps changing doesn't end the upload. */
+  readonly onSkip?: (skipped: Skipped) => void;
+}
 
 /** Puts files under a folder on the cluster. Each replaces its namesake only once it is verified. */
 export async function upload(
   cluster: Cluster,
   folder: string,
   files: readonly UploadFile[],
-  options: TransferOptions = {},
+  options: UploadOptions = {},
 ): Promise<void> {
   checkPaths(files);
+  function onFailure({ path }: UploadFile, error: unknown): void {
+    if (!options.onSkip || !hasKind(error, 'local-file', 'file-changed')) throw error;
+    const { stderr, summary } = toHpcError(error);
+    options.onSkip({ path, reason: stderr ?? summary });
+  }
   await withTransfer(cluster, files, options, (transfer) =>
     transfer.moveAll(
       files,
-      (batches) => sendBatches(transfer, folder, batches),
-      (file) => sendLarge(transfer, folder, file),
+      (batches) => sendBatches(transfer, folder, batches, onFailure),
+      (file) => sendLarge(transfer, folder, file).catch((error: unknown) => onFailure(file, error)),
     ),
   );
 }
