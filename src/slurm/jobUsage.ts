@@ -23,6 +23,8 @@ const FIELDS = [
   'JobName',
   'State',
   'ElapsedRaw',
+  'Start',
+  'End',
   'TotalCPU',
   'MaxRSS',
   'NTasks',
@@ -44,19 +46,33 @@ export function toUsage(
   const seconds = Number(job.ElapsedRaw);
   const cpuSeconds = sum(steps.map(({ TotalCPU }) => cpuTime(TotalCPU)));
   const peak = (values: readonly number[]): number => values.reduce((a, b) => Math.max(a, b), 0);
-  const memory = steps.map(
-    (step) =>
-      megabytesIn(step.TRESUsageInTot) ??
-      (megabytesIn(`mem=${step.MaxRSS}`) ?? 0) * (Number(step.NTasks) || 1),
-  );
   const gpuPercents = steps.flatMap((step) => amountOf(step.TRESUsageInTot, 'gres/gpuutil') ?? []);
   return {
     // Even a shell that does nothing uses some, so none at all means that none was gathered.
     cpus: cpuSeconds > 0 && seconds > 0 ? cpuSeconds / seconds : undefined,
-    megabytes: peak(memory) || undefined,
+    megabytes: peakMegabytes(steps) || undefined,
     gpus: gpuPercents.length > 0 ? peak(gpuPercents.map(Number)) / 100 : undefined,
     killedStep: steps.find(({ State }) => State === 'OUT_OF_MEMORY')?.JobID,
   };
+}
+
+/** Steps that ran side by side may have had their peaks together. */
+function peakMegabytes(steps: readonly Row<(typeof FIELDS)[number]>[]): number {
+  const changes = steps.flatMap(({ Start, End, TRESUsageInTot, MaxRSS, NTasks }) => {
+    const by =
+      megabytesIn(TRESUsageInTot) ?? (megabytesIn(`mem=${MaxRSS}`) ?? 0) * (Number(NTasks) || 1);
+    const at = Number(Start) || 0;
+    return [
+      { at, by },
+      { at: Math.max(Number(End) || 0, at + 0.5), by: -by },
+    ];
+  });
+  let [held, peak] = [0, 0];
+  for (const { by } of changes.sort((a, b) => a.at - b.at || a.by - b.by)) {
+    held += by;
+    peak = Math.max(peak, held);
+  }
+  return peak;
 }
 
 /** Under an hour, it has milliseconds: `01:02.345`. */

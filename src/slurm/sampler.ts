@@ -24,10 +24,10 @@ export interface RawSample {
 }
 
 /** Writes samples into `file` on the login node, and removes it when it ends or is aborted. */
-export function sampler(place: StepPlace, file: string): RemoteCommand<void> {
+export function sampler(place: StepPlace, file: string, seesGpus: boolean): RemoteCommand<void> {
   const { argv } = script('sample', sampleScript, [String(SAMPLER_SECONDS)]);
   return {
-    ...script('into-file', intoFileScript, [file, ...srunIn(place), ...argv]),
+    ...script('into-file', intoFileScript, [file, ...srunIn(place, seesGpus), ...argv]),
     label: `srun --jobid=${place.rawId} sample`,
     timeoutMs: (SAMPLER_SECONDS + 120) * 1000,
     parse(output) {

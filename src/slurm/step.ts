@@ -8,10 +8,20 @@ export interface StepPlace {
   readonly node: string;
 }
 
-/** What to put before a command so that it runs inside a job, beside the job's own work. */
-export function srunIn({ rawId, node }: StepPlace): string[] {
-  const place = [`--jobid=${rawId}`, `--nodelist=${node}`, '--overlap', '--nodes=1', '--ntasks=1'];
-  return ['srun', ...place, '--chdir=/', `--job-name=${OUR_STEP}`, '--quiet', '--input=none'];
+/** What to put before a command so that it runs inside a job, and takes nothing from its steps. */
+export function srunIn({ rawId, node }: StepPlace, seesGpus = false): string[] {
+  const place = [`--jobid=${rawId}`, `--nodelist=${node}`, '--nodes=1', '--ntasks=1'];
+  const modesty = ['--overlap', '--mem=0', '--immediate=10', ...(seesGpus ? [] : ['--gres=none'])];
+  const plain = ['--cpu-bind=none', '--mpi=none', '--chdir=/', '--quiet', '--input=none'];
+  return ['srun', ...place, ...modesty, ...plain, `--job-name=${OUR_STEP}`];
+}
+
+/** Before Slurm 22.05, a step that sees the GPUs keeps them from the job's own steps. */
+export function stepsShareGpus(): RemoteCommand<boolean> {
+  return {
+    argv: ['srun', '--version'],
+    parse: ({ stdout }) => Number(/\b(\d+)\.\d+/.exec(stdout.toString())?.[1]) >= 22,
+  };
 }
 
 export function onNode<T>(place: StepPlace, command: RemoteCommand<T>): RemoteCommand<T> {

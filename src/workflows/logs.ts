@@ -12,6 +12,11 @@ import type { Workbench } from './workbench';
 /** A job's last lines may take a while to cross a network file system. */
 const SETTLING_MS = 20_000;
 
+/** A file that changed this long after its job's end was written by something else. */
+const LATE_WRITE_MS = 120_000;
+const REWRITTEN =
+  'This file has changed since the job ended, and may hold the output of a later one.';
+
 export type Stream = 'stdout' | 'stderr';
 
 /** A job's log, read to its end. */
@@ -70,13 +75,20 @@ export class JobLog {
     return isLive(this.job) || !this.isSettled;
   }
 
+  /** Why the file tells nothing sure about this job, if that is so. */
+  get doubt(): string | undefined {
+    const { job, path, excerpt } = this;
+    if (!excerpt) return whyMissing(job, path);
+    return excerpt.modifiedAt > (job.endTime ?? Infinity) + LATE_WRITE_MS ? REWRITTEN : undefined;
+  }
+
   get text(): string {
     const { job, path, excerpt } = this;
     if (!excerpt || (isPending(job) && excerpt.modifiedAt < (job.submitTime ?? 0))) {
       // While the job waits, a file of that name is an earlier run's.
       return `[${whyMissing(job, path)}]\n`;
     }
-    if (!this.missing) return excerpt.text;
+    if (!this.missing) return this.doubt ? `${excerpt.text}\n[${this.doubt}]\n` : excerpt.text;
     const note = this.isOnNode ? `The rest is in ${path} on ${job.batchHost}` : 'The file is gone';
     return `${excerpt.text}\n[${note}.]\n`;
   }

@@ -37,7 +37,7 @@ describe('changing jobs', () => {
       control({ kind: 'hold' }, running, waiting, '999999', theirs, `${array}_3`),
       {
         summary: '3 jobs on hlrn could not be held.',
-        stderr: `${running}: Its state is "running".\n999999: Invalid job id specified.\n${theirs}: Invalid user id.`,
+        stderr: `${running}: Its state is "running".\n999999: It is not in your queue.\n${theirs}: It is not in your queue.`,
       },
     );
     const held = async () =>
@@ -83,14 +83,33 @@ describe('changing jobs', () => {
     assert.equal(await jobField(id, 'RestartCnt'), '1');
   });
 
+  it("signals and requeues an array's running tasks in one call, and spares its completed ones", async () => {
+    const body =
+      '[[ $SLURM_ARRAY_TASK_ID == 2 ]] && exit; trap "echo >>got" USR1; echo >>up; while :; do sleep 0.1; done';
+    const id = await sbatchScript('trap.sh', body, '-a1-3');
+    await untilState(`${id}_2`, 'COMPLETED');
+    const twice = (file: string) => async () => (await onLogin('wc -l <"$1"', file)) === '2';
+    await eventually('both listen', twice('up'));
+    await control({ kind: 'signal', signal: 'USR1', to: 'batch' }, id);
+    await eventually('both got it', twice('got'));
+    await control({ kind: 'requeue' }, id);
+    const restarts = await onLogin(
+      'squeue -hr -t all -j "$1" -O ArrayTaskID:,RestartCnt: | sort',
+      id,
+    );
+    assert.equal(restarts, '11\n20\n31');
+    assert.equal(laptop.log.filter((line) => line.includes(`${id}_[1,3]`)).length, 2);
+  });
+
   it('reruns only the failed tasks of an array of ours, with its options and arguments', async () => {
-    const script = `#!/bin/bash\n#SBATCH -a 1-5%3\necho "$SLURM_ARRAY_TASK_ID $1" >>~/runs-$SLURM_ARRAY_JOB_ID\n[[ $SLURM_ARRAY_TASK_ID == [14] ]]`;
+    const script = `#!/bin/bash\n#SBATCH -a 1-5%3\n: $SLURM_ARRAY_TASK_COUNT\necho "$SLURM_ARRAY_TASK_ID $1" >>~/runs-$SLURM_ARRAY_JOB_ID\n[[ $SLURM_ARRAY_TASK_ID == [14] ]]`;
     const options = { sbatchArgs: ['-J', 'two words'], args: ['a  b'] };
     const file = workspaceFile('sweep.sbatch', script);
     const { jobId } = await submit(laptop.workbench, laptop.cluster, file, options);
     assert.equal((await ended(jobId)).state, 'FAILED');
     const plan = await planResubmit(laptop.workbench, laptop.cluster, jobId, 'failed');
     assert.ok(plan.sbatchArgs.includes('--array=2-3,5%3'));
+    assert.match(plan.cautions.join(), /^The script uses SLURM_ARRAY_TASK_COUNT/);
     const rerun = (await resubmit(laptop.workbench, plan)).jobId;
     assert.equal((await ended(rerun)).name, 'two words');
     assert.equal(await onLogin('sort "runs-$1"', rerun), '2 a  b\n3 a  b\n5 a  b');

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import * as path from 'node:path';
 import { readLog, type Stream } from '../../src/workflows/logs';
+import { reportOn } from '../../src/workflows/understand/report';
 import { eventually } from '../support/eventually';
 import { forgetEndedJobs, sbatchScript, untilAccounted } from '../support/jobs';
 import { asRoot, HOME, onLogin, sbatch, untilState } from '../support/lab';
@@ -38,6 +39,15 @@ describe('logs', () => {
       ],
       ['task 2\noops\n', 'task 1\n', 'oops\n'],
     );
+  });
+
+  it('says so if a later job has written over it', async () => {
+    const id = await sbatch('-o', 'same.log', '--wrap', 'exit 1');
+    await untilState(id, 'FAILED');
+    await onLogin('echo "CUDA out of memory" >same.log; touch -d tomorrow same.log');
+    assert.match((await open(id)).text, /has changed since the job ended/);
+    const { diagnosis } = await reportOn(laptop.workbench, laptop.cluster, id);
+    assert.deepEqual([diagnosis?.cause, diagnosis?.evidence], ['unknown', []]);
   });
 
   it('finds those of jobs that it never saw, though sacct has no path', async () => {

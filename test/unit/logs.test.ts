@@ -3,11 +3,24 @@ import fc from 'fast-check';
 import { logPath } from '../../src/slurm/logPath';
 import { Excerpt, PART_BYTES, type ReadRange } from '../../src/workflows/logs/excerpt';
 import { placesIn } from '../../src/workflows/logs/places';
-import { terminalText } from '../../src/workflows/logs/terminalText';
+import { Terminal } from '../../src/workflows/logs/terminal';
 import { examples } from '../support/helpers';
 import { aJob } from '../support/jobs';
 
+function terminalText(...pieces: Buffer[]): string {
+  const terminal = new Terminal();
+  for (const piece of pieces) terminal.write(piece);
+  return terminal.text;
+}
+
 describe('output meant for a terminal', () => {
+  it('reads the same wherever it is cut', () => {
+    const bytes = Buffer.from('\x1b[1;31mé\x1b[0m\r\n\x1b]0;t\x1b\\1%\n\rb\x1b[A\r界\b2%');
+    for (let cut = 0; cut < bytes.length; cut++) {
+      assert.equal(terminalText(bytes.subarray(0, cut), bytes.subarray(cut)), 'é\n2%\nb');
+    }
+  });
+
   examples(
     (bytes: string) => terminalText(Buffer.from(bytes, 'latin1')),
     [

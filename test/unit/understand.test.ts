@@ -148,6 +148,15 @@ describe('why a job failed, and the edit that is offered', () => {
     }
   });
 
+  it('explains a job that ended unseen, and a killed step of one that completed', () => {
+    const unseen = { job: failed({ state: 'GONE', exitCode: null }), logs: [CUDA] };
+    const [job, usage] = [failed({ state: 'COMPLETED' }), { killedStep: '7.0', cpus: 0.1 }];
+    assert.deepEqual(
+      [diagnose(unseen)?.cause, diagnose({ job, usage, logs: [] })?.cause, suggestions(job, usage)],
+      ['gpuMemory', 'memory', []],
+    );
+  });
+
   it('says nothing of a job that completed or that the user cancelled', () => {
     for (const state of ['COMPLETED', 'CANCELLED']) {
       assert.equal(diagnose({ job: failed({ state }), logs: [CUDA] }), undefined);
@@ -160,6 +169,8 @@ describe('what a job used', () => {
     JobName: 'x',
     State: 'COMPLETED',
     ElapsedRaw: '100',
+    Start: '1',
+    End: '101',
     TotalCPU: '00:00:00',
     MaxRSS: '',
     NTasks: '',
@@ -172,10 +183,24 @@ describe('what a job used', () => {
     { ...step, JobID: '7.1', JobName: 'hpc-workbench', TotalCPU: '1-00:00:00' },
   ];
 
+  it('adds the memory of steps that ran side by side, and not of those that took turns', () => {
+    const peak = (...spans: string[][]) => {
+      const steps = spans.map(([Start, End], index) => ({
+        ...step,
+        JobID: `7.${index}`,
+        MaxRSS: '1G',
+        Start: Start!,
+        End: End!,
+      }));
+      return toUsage('7', [rows[0]!, ...steps])?.megabytes;
+    };
+    assert.deepEqual([peak(['1', '5'], ['2', '9']), peak(['1', '5'], ['5', '9'])], [2048, 1024]);
+  });
+
   it("adds up the job's own steps, once they have all ended", () => {
     assert.deepEqual(toUsage('7', rows), {
       cpus: 2,
-      megabytes: 2048,
+      megabytes: 2049,
       gpus: 1.5,
       killedStep: undefined,
     });

@@ -100,10 +100,10 @@ async function eachOf<T extends Pick<Target, 'id'>, U>(
 }
 
 function describePlans(plans: readonly Plan[]): string {
-  const lines = plans.slice(0, MAX_SHOWN_PLANS).map(({ sbatchArgs, script, args, isRestored }) => {
+  const lines = plans.slice(0, MAX_SHOWN_PLANS).map(({ sbatchArgs, script, args, cautions }) => {
     const line = oneLine(quoteForShell(['sbatch', ...sbatchArgs, script, ...args]));
     const shown = line.length > MAX_SHOWN_LENGTH ? `${line.slice(0, MAX_SHOWN_LENGTH)}…` : line;
-    return isRestored ? `${shown}\n(Slurm's copy of the script)` : shown;
+    return [shown, ...cautions].join('\n');
   });
   const rest = plans.slice(MAX_SHOWN_PLANS).map(({ id }) => id);
   return [...lines, ...(rest.length > 0 ? [`and ${rest.join(', ')}`] : [])].join('\n\n');

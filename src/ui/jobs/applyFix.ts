@@ -13,7 +13,7 @@ import type { Workbench } from '../../workflows/workbench';
 import type { Services } from '../commands/command';
 import { askText } from '../commands/questions';
 import { remoteUri } from '../files/uris';
-import { notify, showError } from '../messages';
+import { answered, confirm, notify, showError } from '../messages';
 import { localFileOf } from '../submit/places';
 import { submitWithChanges } from './again';
 import { exists } from './logLinks';
@@ -80,6 +80,8 @@ async function offerToSubmit(
     const tasks = isInArray(job.id) ? 'failed' : 'all';
     const submit = async (): Promise<void> => {
       const plan = await planResubmit(workbench, cluster, familyId(job.id), tasks);
+      if (plan.cautions[0])
+        await answered(confirm('Submit it?', plan.cautions.join('\n'), 'Submit'));
       await submitWithChanges(services, plan, options);
     };
     const label = tasks === 'all' ? 'Save and Resubmit' : 'Save and Rerun Failed Tasks';

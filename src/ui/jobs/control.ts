@@ -2,7 +2,7 @@
 import * as vscode from 'vscode';
 import { counted } from '../../base/text';
 import { describeMinutes, formatLimit, limitMinutes } from '../../languages/sbatch/quantities';
-import { isOver, isRunning, type Job } from '../../slurm/job';
+import { isLive, isOver, type Job } from '../../slurm/job';
 import type { Change } from '../../slurm/scontrol';
 import { cancelJobs } from '../../workflows/jobs';
 import { canChange, controlJobs } from '../../workflows/jobs/control';
@@ -84,7 +84,8 @@ export const hold = changing('hold', 'Hold Jobs', () => ({ kind: 'hold' }));
 export const release = changing('release', 'Release Jobs', () => ({ kind: 'release' }));
 
 export const requeue = changing('requeue', 'Requeue Jobs', async (targets) => {
-  const note = 'A requeued job starts again from the beginning, and may overwrite its log.';
+  const note =
+    "A requeued job starts again from the beginning, and may overwrite its log. An array's completed tasks are left alone.";
   await confirmFor('Requeue', targets, note);
   return { kind: 'requeue' };
 });
@@ -100,7 +101,8 @@ export const signal = changing('signal', 'Signal Jobs', async () => {
 });
 
 export const setTimeLimit = changing('time', 'Change Time Limit', async (targets) => {
-  const running = targets.flatMap(({ rows }) => rows.filter(isRunning));
+  // One that was waiting at the last reading may be running by now.
+  const live = targets.flatMap(({ rows }) => rows.filter(isLive));
   const seconds = targets[0]?.rows[0]?.secondsLimit;
   const question = {
     title: 'Change Time Limit',
@@ -112,9 +114,11 @@ export const setTimeLimit = changing('time', 'Change Time Limit', async (targets
   );
   const minutes = limitMinutes(answer) ?? Infinity;
   // "2:00" is two minutes, and a running job's limit can't be raised again.
-  if (running.some(({ secondsLimit = Infinity }) => minutes * 60 < secondsLimit)) {
-    const isPast = running.some(({ secondsUsed }) => (secondsUsed ?? 0) >= minutes * 60);
-    const effect = isPast ? 'A job that has run longer ends now.' : "You can't raise it again.";
+  if (live.some(({ secondsLimit = Infinity }) => minutes * 60 < secondsLimit)) {
+    const isPast = live.some(({ secondsUsed }) => (secondsUsed ?? 0) >= minutes * 60);
+    const effect = isPast
+      ? 'A job that has run longer ends now.'
+      : "Once a job runs, you can't raise it.";
     await confirmFor('Shorten', targets, `The new limit is ${describeMinutes(minutes)}. ${effect}`);
   }
   return { kind: 'time', minutes };

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { HpcError } from '../../base/errors';
 import { counted } from '../../base/text';
 import type { Cluster } from '../../cluster/cluster';
-import { rowsNamed } from '../../slurm/arrays';
+import { asRange, rowsNamed, taskIndexes } from '../../slurm/arrays';
 import { isLive, isPending, isRunning, type Job } from '../../slurm/job';
 import { stateInWords } from '../../slurm/reasons';
 import { discardReceipt } from '../../slurm/sbatch';
@@ -50,19 +50,29 @@ export async function controlJobs(
   change: Change,
 ): Promise<void> {
   const account = await cluster.connect();
-  const history = workbench.history.of(cluster);
-  await cluster.jobs.refresh();
-  await history.update();
+  const queue = await cluster.jobs.refresh();
   const { done, fits, nextStep } = RULES[change.kind];
 
   const refusals: Refusal[] = [];
   const ids = jobIds.flatMap((jobId) => {
-    const rows = rowsNamed(history.jobs, jobId);
-    const fitting = rows.filter(fits);
-    if (fitting.length === rows.length) return jobId;
-    const state = stateInWords(rows[0]?.state ?? '').toLowerCase();
-    if (fitting.length === 0) refusals.push({ jobId, words: `Its state is "${state}"` });
-    return fitting.map(({ id }) => id);
+    const rows = rowsNamed(queue, jobId);
+    const isSpared = (job: Job): boolean =>
+      change.kind === 'requeue' && job.id !== jobId && job.state === 'COMPLETED';
+    const [first, ...others] = rows.filter((job) => fits(job) && !isSpared(job));
+    if (!first) {
+      const state = rows[0] && stateInWords(rows[0].state).toLowerCase();
+      refusals.push({
+        jobId,
+        words: state ? `Its state is "${state}"` : 'It is not in your queue',
+      });
+      return [];
+    }
+    if (others.length + 1 === rows.length) return jobId;
+    // Some tasks of an array, in one call to the scheduler.
+    return asRange(
+      first,
+      [first, ...others].flatMap(({ id }) => taskIndexes(id)),
+    ).id;
   });
 
   if (ids.length > 0) {

@@ -27,8 +27,12 @@ export class JobEvents {
       key: eventKey(cluster, family, phaseOf(family)),
     }));
     const told = await this.add(events.map(({ key }) => key));
+    const isExpected = (family: Family): boolean =>
+      told.has(muteKey(cluster, family[0].id)) ||
+      (family.some(({ state }) => state === 'CANCELLED') &&
+        told.has(eventKey(cluster, family, 'cancelled')));
     return events
-      .filter(({ family, key }) => !told.has(key) && !told.has(muteKey(cluster, family[0].id)))
+      .filter(({ family, key }) => !told.has(key) && !isExpected(family))
       .map(({ family }) => family);
   }
 
@@ -37,13 +41,13 @@ export class JobEvents {
     await this.add([muteKey(cluster, jobId)]);
   }
 
-  /** The end of a job that the user cancels is no news to them. */
+  /** That a job was cancelled is no news to the user who asked for it. Any other end still is. */
   async expectEnd(cluster: Cluster, jobIds: readonly string[]): Promise<void> {
     const history = this.history.of(cluster);
     await history.update();
     const families = jobIds.map((id) => familiesOf(history.jobs).get(id));
     await this.add(
-      families.flatMap((family) => (family ? eventKey(cluster, family, 'ended') : [])),
+      families.flatMap((family) => (family ? eventKey(cluster, family, 'cancelled') : [])),
     );
   }
 
@@ -59,7 +63,7 @@ export class JobEvents {
   }
 }
 
-function eventKey({ config }: Cluster, family: Family, phase: Phase): string {
+function eventKey({ config }: Cluster, family: Family, phase: Phase | 'cancelled'): string {
   return `${config.host} ${familyId(family[0].id)} ${lastSubmitTime(family)} ${phase}`;
 }
 

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { HpcError } from '../../base/errors';
-import { fingerprint } from '../../base/text';
+import { counted, fingerprint } from '../../base/text';
+import { formatBytes } from '../../base/units';
 import type { Cluster } from '../../cluster/cluster';
 import { directiveWords, optionValue } from '../../languages/sbatch/directives';
 import { formatIndexes, isInArray, rowsNamed, taskIndexes } from '../../slurm/arrays';
@@ -28,6 +29,8 @@ export interface Plan extends Prepared {
   readonly content: string;
   /** Set where the file is gone, so that Slurm's copy has to be written first. */
   readonly isRestored: boolean;
+  /** How the new job may differ from the old. */
+  readonly cautions: readonly string[];
 }
 
 /** `id` names a job, a whole array or one task. */
@@ -44,7 +47,8 @@ export async function planResubmit(
   }
   const record = await recordOf(workbench, cluster, job);
   const exact = await commandLineOf(workbench, cluster, job);
-  const line = exact ?? (await lineLike(cluster, job));
+  const details = exact ? undefined : await cluster.run(showJob(job.id));
+  const line = exact ?? lineLike(job, details ?? '');
   const file = await readScript(cluster, line.script);
   const content = file ?? (await keptScript(cluster, job));
   if (content === undefined) {
@@ -57,6 +61,7 @@ export async function planResubmit(
   const isWhole = tasks === 'all' && !isInArray(id) && exact !== undefined;
   const indexes = isInArray(job.id) && !isWhole && (await indexesOf(workbench, cluster, id, tasks));
   const array = optionValue([...directiveWords(content), ...line.sbatchArgs], 'array');
+  const sized = /SLURM_ARRAY_TASK_(COUNT|MIN|MAX|STEP)/.exec(content)?.[0];
   const changes = {
     ...(indexes && { array: indexes + (/%\d+$/.exec(array ?? '')?.[0] ?? '') }),
     ...(!record?.submission && { chdir: job.workDir }),
@@ -67,6 +72,13 @@ export async function planResubmit(
     id,
     content,
     isRestored,
+    cautions: [
+      isRestored && "This uses Slurm's copy of the script.",
+      !exact && details === undefined && optionsAreLost(job),
+      (tasks === 'failed' || isInArray(id)) &&
+        sized &&
+        `The script uses ${sized}, which will now describe only these tasks. If it divides the work by that, the results will be wrong.`,
+    ].filter((caution) => typeof caution === 'string'),
     script: line.script ?? 'script',
     cwd: record?.submission?.cwd ?? job.workDir,
     sbatchArgs: [
@@ -79,13 +91,14 @@ export async function planResubmit(
 }
 
 export function resubmit(workbench: Workbench, plan: Plan): Promise<Submitted> {
-  const { cluster, content, cwd, sbatchArgs, args, origin } = plan;
+  const { cluster, content, cwd, sbatchArgs, args } = plan;
   return workbench.submitter.submit(cluster, {
     key: fingerprint('again', content, cwd, sbatchArgs, args),
     async prepare({ user }) {
       const script = plan.isRestored
         ? await storeScript(cluster, posix.basename(plan.script), Buffer.from(content))
         : plan.script;
+      const origin = await originNow(workbench, plan);
       const folders = logFolders(content, plan, user);
       // They may exist on the nodes alone.
       if (folders.length > 0) await unlessRefused(cluster.run(makeFolders(folders)));
@@ -108,10 +121,25 @@ export function optionsOf(
   };
 }
 
-async function lineLike(cluster: Cluster, job: Job): Promise<CommandLine> {
+function lineLike(job: Job, details: string): CommandLine {
   const [script = '', ...args] = job.command.split(' ');
-  const sbatchArgs = optionsLike(job, (await cluster.run(showJob(job.id))) ?? '');
+  const sbatchArgs = optionsLike(job, details);
   return { sbatchArgs, script: posix.isAbsolute(script) ? script : undefined, args };
+}
+
+function optionsAreLost({ cpus, gpus, megabytes = 0 }: Job): string {
+  const had = `${counted(cpus, 'CPU')}, ${counted(gpus, 'GPU')} and ${formatBytes(megabytes * 2 ** 20)}`;
+  return `Slurm has forgotten its options. It had ${had}, and now gets what its script asks for.`;
+}
+
+/** A project's folder has moved on with each later submission, and a frozen copy has not. */
+async function originNow(
+  { jobRecords }: Workbench,
+  { cluster, origin }: Plan,
+): Promise<Plan['origin']> {
+  const records = await jobRecords.of(cluster);
+  const latest = records.findLast((record) => record.origin?.folder === origin?.folder)?.origin;
+  return origin && { ...origin, commit: latest?.commit, isDirty: latest?.isDirty };
 }
 
 async function indexesOf(

@@ -1,6 +1,7 @@
+import { eachInSlices } from '../../base/slices';
 import { formatBytes } from '../../base/units';
 import type { FileRange, Missing, Wanted } from '../../ssh/readRange';
-import { terminalText } from './terminalText';
+import { Terminal } from './terminal';
 
 export const PART_BYTES = 2 * 1024 * 1024;
 /** It is cut back in one step and seldom, as each cut moves the text under the reader. */
@@ -9,6 +10,7 @@ const MAX_BYTES = 2 * PART_BYTES;
 const OVERLAP_BYTES = 64;
 /** A first line that is longer than this is shown from its middle. */
 const MAX_CUT_LINE_BYTES = 4096;
+const PIECE_BYTES = 32 * 1024;
 
 export type Part = 'start' | 'earlier' | 'later' | 'end';
 export type ReadRange = (wanted: Wanted) => Promise<FileRange | Missing>;
@@ -22,7 +24,8 @@ export class Excerpt {
   private start = 0;
   private size = 0;
   private wasReplaced = false;
-  private rendered: { bytes: Buffer; text: string } | undefined;
+  private terminal = new Terminal();
+  private body = '';
 
   constructor(private readonly path: string) {}
 
@@ -31,15 +34,11 @@ export class Excerpt {
   }
 
   get text(): string {
-    const { bytes, start, path } = this;
-    if (this.rendered?.bytes !== bytes) {
-      const cut = start > 0 ? bytes.subarray(0, MAX_CUT_LINE_BYTES).indexOf('\n') + 1 : 0;
-      this.rendered = { bytes, text: terminalText(bytes.subarray(cut)) };
-    }
+    const { start, path } = this;
     return [
       this.wasReplaced && '[The file was truncated or replaced. This is what it holds now.]\n',
       start > 0 && `[The first ${formatBytes(start)} of ${path} are not shown.]\n`,
-      this.rendered.text,
+      this.body,
       !this.isAtEnd && `\n[The last ${formatBytes(this.size - this.end)} are not shown.]\n`,
     ]
       .filter(Boolean)
@@ -54,12 +53,12 @@ export class Excerpt {
     const range = await read({ from, maxBytes: PART_BYTES, mode: 'latest' });
     if (typeof range === 'string') return range;
     if (range.start === from && range.content.subarray(0, overlap.length).equals(overlap)) {
-      this.append(range, range.content.subarray(overlap.length));
+      await this.append(range, range.content.subarray(overlap.length));
     } else {
       // With a later start, it has only grown faster than we read.
       this.wasReplaced ||= range.start <= from;
       if (range.start === from && from > 0) return this.show('end', read);
-      this.replace(range);
+      await this.replace(range);
     }
     // Also if it was truncated while it was read, and gave less than its size.
     this.isAtEnd = true;
@@ -79,13 +78,13 @@ export class Excerpt {
       mode: part === 'end' ? 'latest' : 'exact',
     });
     if (typeof range === 'string') return range;
-    if (part === 'start' || part === 'end') this.replace(range);
+    if (part === 'start' || part === 'end') await this.replace(range);
     else if (range.size < this.end) return this.show('end', read);
-    else if (part === 'later') this.append(range, range.content);
+    else if (part === 'later') await this.append(range, range.content);
     else {
       const bytes = Buffer.concat([range.content, this.bytes]);
       const wasAtEnd = this.isAtEnd && bytes.length <= MAX_BYTES;
-      this.replace({ ...range, content: bytes.subarray(0, MAX_BYTES) });
+      await this.replace({ ...range, content: bytes.subarray(0, MAX_BYTES) });
       this.isAtEnd ||= wasAtEnd;
     }
     return undefined;
@@ -95,14 +94,35 @@ export class Excerpt {
     return this.start + this.bytes.length;
   }
 
-  private append(range: FileRange, more: Buffer): void {
-    const bytes = more.length > 0 ? Buffer.concat([this.bytes, more]) : this.bytes;
-    const cut = bytes.length > MAX_BYTES + PART_BYTES ? bytes.length - PART_BYTES : 0;
-    const content = cut > 0 ? Buffer.from(bytes.subarray(cut)) : bytes;
-    this.replace({ ...range, start: this.start + cut, content });
+  private async append(range: FileRange, more: Buffer): Promise<void> {
+    const content = more.length > 0 ? Buffer.concat([this.bytes, more]) : this.bytes;
+    if (content.length > MAX_BYTES + PART_BYTES) {
+      const start = this.start + content.length - PART_BYTES;
+      return this.replace({ ...range, start, content: Buffer.from(content.subarray(-PART_BYTES)) });
+    }
+    await this.render(more);
+    this.hold({ ...range, start: this.start, content });
   }
 
-  private replace({ content, start, size, modifiedAt }: FileRange): void {
+  private async replace(range: FileRange): Promise<void> {
+    const { content, start } = range;
+    const cut = start > 0 ? content.subarray(0, MAX_CUT_LINE_BYTES).indexOf('\n') + 1 : 0;
+    this.terminal = new Terminal();
+    if (content.length === cut) this.body = '';
+    await this.render(content.subarray(cut));
+    this.hold(range);
+  }
+
+  private async render(bytes: Buffer): Promise<void> {
+    if (bytes.length === 0) return;
+    const pieces = Array.from({ length: Math.ceil(bytes.length / PIECE_BYTES) }, (_, index) =>
+      bytes.subarray(index * PIECE_BYTES, (index + 1) * PIECE_BYTES),
+    );
+    await eachInSlices(pieces, (piece) => this.terminal.write(piece));
+    this.body = this.terminal.text;
+  }
+
+  private hold({ content, start, size, modifiedAt }: FileRange): void {
     this.bytes = content;
     this.start = start;
     this.size = size;

@@ -4,7 +4,7 @@ import { sum } from '../../base/units';
 import type { Cluster } from '../../cluster/cluster';
 import type { JobUsage } from '../../slurm/jobUsage';
 import { parseSample, sampler, type RawSample } from '../../slurm/sampler';
-import type { StepPlace } from '../../slurm/step';
+import { stepsShareGpus, type StepPlace } from '../../slurm/step';
 import { readRange } from '../../ssh/readRange';
 
 const READ_EVERY_MS = 1500;
@@ -23,6 +23,7 @@ export async function measure(
   signal: AbortSignal,
 ): Promise<void> {
   const file = `/tmp/hpc-workbench-samples.${randomUUID()}`;
+  const seesGpus = await cluster.run(stepsShareGpus(), signal);
   const done = new AbortController();
   const either = AbortSignal.any([signal, done.signal]);
 
@@ -44,7 +45,7 @@ export async function measure(
   }
 
   try {
-    await Promise.race([cluster.run(sampler(place, file), either), read()]);
+    await Promise.race([cluster.run(sampler(place, file, seesGpus), either), read()]);
   } finally {
     done.abort();
   }

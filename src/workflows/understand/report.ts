@@ -45,12 +45,13 @@ async function gather(
     .filter((stream) => hasLog(job, stream))
     .map((stream) => new JobLog(workbench, cluster, job, stream));
   await Promise.all(logs.map((log) => unlessRefused(log.follow())));
-  const texts = logs.map(({ excerpt }) => excerpt?.text ?? '');
+  const texts = logs.map(({ excerpt, doubt }) => (excerpt && !doubt ? excerpt.text : ''));
   const { path: missingPath, missing } = logs.find((log) => log.missing) ?? {};
 
   // Under a full quota, the complaint about it can't be written either.
   const path = logs[0]?.path;
-  const isSilent = hasFailed(job) && texts.join('') === '' && missing !== 'no-folder';
+  const isSilent =
+    hasFailed(job) && logs.every(({ excerpt }) => !excerpt?.text) && missing !== 'no-folder';
   if (job.state === 'TIMEOUT' && !cluster.partitions.reading.last) {
     await cluster.partitions.tryRefresh();
   }
@@ -59,6 +60,7 @@ async function gather(
   );
   return {
     logs: texts,
+    whyNoLog: logs.find(({ doubt }) => doubt)?.doubt,
     missingLog: missing && missingPath ? { path: missingPath, why: missing } : undefined,
     shortage:
       isSilent && path !== undefined

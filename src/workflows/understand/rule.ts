@@ -9,6 +9,8 @@ export interface Case {
   readonly usage?: JobUsage;
   readonly logs: readonly string[];
   readonly missingLog?: { readonly path: string; readonly why: Missing };
+  /** In words, where there is no log to go by. */
+  readonly whyNoLog?: string;
   /** Why nothing more fits where the log goes. */
   readonly shortage?: string;
   /** The partition's limit. */

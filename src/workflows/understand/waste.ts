@@ -20,7 +20,7 @@ export interface Suggestion {
 
 /** Only a job that completed shows all that it needs. */
 export function suggestions(job: Job, usage: JobUsage): Suggestion[] {
-  if (job.state !== 'COMPLETED') return [];
+  if (job.state !== 'COMPLETED' || usage.killedStep !== undefined) return [];
   return [cpus, memory, time, gpus].flatMap((suggest) => suggest(job, usage) ?? []);
 }
 

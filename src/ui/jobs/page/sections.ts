@@ -21,7 +21,8 @@ export function liveSection(job: Job, samples: readonly Sample[]): Element {
   return section(
     `${isRunning(job) ? 'Now' : 'While it ran'}, on ${job.batchHost ?? 'its node'}`,
     samples.length > 0 ? charts(job, samples) : note('Measuring…'),
-    lacksGpus && note('There are no GPU figures, as nvidia-smi gives none on this node.'),
+    lacksGpus &&
+      note('There are no GPU figures. They need nvidia-smi on the node, and Slurm 22.05 or later.'),
   );
 }
 
