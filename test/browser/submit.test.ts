@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
+import { readFileSync, rmSync, truncateSync } from 'node:fs';
 import * as path from 'node:path';
 import { endSharedLogins } from '../support/credentials';
 import { eventually } from '../support/eventually';
@@ -60,6 +60,8 @@ describe('a day of submitting, click by click', function () {
       'bad.sbatch': '#!/bin/sh\n#SBATCH --time=soon\n',
       'run.py': 'open("ran", "w").write("yes")',
     });
+    // The Explorer misses files that come before its watcher is running.
+    await editor.load();
     await editor.widenSidebar(480);
   });
   afterEach(async function () {
@@ -69,6 +71,7 @@ describe('a day of submitting, click by click', function () {
     await editor.close();
     await asRoot('login', 'sacctmgr -i modify user researcher set AdminLevel=None');
     await asRoot('login', 'scontrol update NodeName=ggpu101 State=RESUME || true');
+    await asRoot('login', 'scontrol delete Reservation=work || true');
     await endSharedLogins();
     await emptyQueue();
     await resetHome();
@@ -147,13 +150,40 @@ describe('a day of submitting, click by click', function () {
     );
   });
 
+  it('sends the project by itself, and deletes a token', async () => {
+    const huge = path.join(editor.profile.workspace, 'data/huge.bin');
+    write({ 'data/huge.bin': '', 'new.txt': '' });
+    truncateSync(huge, 300 * 1024 * 1024);
+    rmSync(path.join(editor.profile.workspace, 'bad.sbatch'));
+    await editor.runCommand('HPC: Send Project to Cluster');
+    await asks('Upload 300 MiB in 2 files', 'large', 'Skip Large Files');
+    await asks('Delete 1 file on hlrn too?', 'deleted', 'Delete');
+    await editor.notification(/Sent 1 file .* Too much to send: data.huge.bin/).waitFor();
+    assert.equal(await onLogin('cd day; echo ba* da* ne*'), 'ba* day.sbatch new.txt');
+    rmSync(huge);
+
+    await editor.runCommand('HPC: Manage Tokens');
+    await editor.pick('HF_TOKEN');
+    await editor.pick('Delete');
+    await click('Delete');
+    await eventually(
+      'its file is empty',
+      async () => !(await onLogin('cat hpc-workbench/tokens/*')),
+    );
+  });
+
   it('opens a partition, and excludes, drains and resumes a node', async () => {
     await editor.runCommand('Preferences: Toggle between Light/Dark Themes');
+    await asRoot(
+      'login',
+      'scontrol create reservation Reservation=work Users=root Flags=MAINT Nodes=ALL Duration=120 StartTime=now+49hours',
+    );
     await untilState(await sbatch('-J', 'busy', '--gres=gpu:a100:1', '-t', '30'), 'RUNNING');
     await editor.row('train.sbatch').click();
     await editor.showSidebar('HPC');
     await editor.clickAction(editor.view('Jobs'), 'Refresh');
-    await toggleView('Jobs');
+    for (const title of ['Storage', 'Jobs']) await toggleView(title);
+    await editor.row(/Maintenance\s*in 2d, for 2h/).waitFor();
     await editor.row(/^Accounts/).click();
     await editor.row(/science\s*fair share/).waitFor();
     await editor.row(/^grete:shared/).click();
@@ -175,7 +205,7 @@ describe('a day of submitting, click by click', function () {
     await editor.page.keyboard.press('Escape');
   });
 
-  it('joins a running job, and runs a command on a node with unsaved edits sent', async () => {
+  it('joins a running job, opens a shell, and runs a command with unsaved edits sent', async () => {
     const [id] = await jobsNamed('busy');
     await toggleView('Jobs');
     await editor.chooseFromContextMenu(editor.row(/busy\s*Running/), 'Open Shell in Job');
@@ -185,6 +215,11 @@ describe('a day of submitting, click by click', function () {
     await editor.page.keyboard.type('exit\n');
     await eventually('the terminal closes', () => editor.page.locator('.xterm').isHidden());
     assert.equal(await jobField(id!, 'State'), 'RUNNING');
+
+    await editor.runCommand('HPC: Open Shell on a Node');
+    await editor.pick('small');
+    await editor.pick(/^None/);
+    await terminalShows('researcher@runner-01:~/day');
 
     await editor.runCommand('HPC: Run Command on a Node');
     await editor.answer(

@@ -5,6 +5,7 @@ import { counted } from '../../base/text';
 import type { Cluster } from '../../cluster/cluster';
 import { LANGUAGES, lint } from '../../languages';
 import { cleanScript } from '../../languages/sbatch/clean';
+import { isShellScript } from '../../workflows/project/content';
 import { firstFew } from '../../workflows/project/questions';
 import { readScript, submit, uriOf, type SubmitOptions } from '../../workflows/submit';
 import type { Services } from '../commands/command';
@@ -77,7 +78,7 @@ async function submitDraft(
   await memory.set(asksForOptions ? choices : last);
 
   const preset = presetOf(draft, choices);
-  const isRunAsItIs = isBatchScript || (!preset && draft.content.toString().startsWith('#!'));
+  const isRunAsItIs = isBatchScript || (!preset && isShellScript(draft.content));
   const options = {
     ...optionsFrom(choices, preset),
     ...again?.options,

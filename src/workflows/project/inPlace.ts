@@ -17,5 +17,8 @@ export async function useInPlace(
   const copied = script ? [...others, { path: script.path, size: script.content.length }] : others;
   const copy = newFrozenCopy(folder);
   await cluster.run(freeze(folder, copy, copied, []), signal);
-  return { ...unchanged, folder: copy };
+  const notes = project.exclude
+    ? []
+    : ['Only the script is frozen: open its folder to freeze all.'];
+  return { ...unchanged, folder: copy, notes };
 }
