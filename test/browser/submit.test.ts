@@ -63,6 +63,8 @@ describe('a day of submitting, click by click', function () {
     // The Explorer misses files that come before its watcher is running.
     await editor.load();
     await editor.widenSidebar(480);
+    // Once this is in the palette, our entries are in the menus too.
+    await editor.runCommand('HPC: Connect');
   });
   afterEach(async function () {
     await editor.screenshot(`submit-${this.currentTest!.title.replace(/\W+/g, '-').slice(0, 30)}`);
