@@ -2,8 +2,13 @@ import assert from 'node:assert/strict';
 import { submit } from '../../src/workflows/submit';
 import type { Settled } from '../../src/workflows/submitter';
 import { eventually } from '../support/eventually';
-import { asRoot, jobsNamed, KILL_SESSIONS, onLogin, wrapProgram } from '../support/lab';
+import { asRoot, jobsNamed, onLogin, wrapProgram } from '../support/lab';
 import { Laptop, workspaceFile } from '../support/laptop';
+
+/** Kills the SSH session that it runs under. */
+const DROP_LINK = `{ id=$$
+  while ((id > 1)) && [[ $(</proc/$id/comm) != sshd* ]]; do id=$(($(ps -o ppid= -p $id))); done
+  ((id > 1)) && kill -9 $id; }`;
 
 describe('a submission that is interrupted', () => {
   const laptop = new Laptop();
@@ -17,8 +22,8 @@ describe('a submission that is interrupted', () => {
   const REAL = '/usr/bin/sbatch "$@"';
 
   const mishaps = {
-    'the connection drops just before sbatch': `${KILL_SESSIONS}; sleep 1; ${REAL}`,
-    'the connection drops just after sbatch': `${REAL}; ${KILL_SESSIONS}; sleep 1`,
+    'the connection drops just before sbatch': `${DROP_LINK}; sleep 1; ${REAL}`,
+    'the connection drops just after sbatch': `${REAL}; ${DROP_LINK}; sleep 1`,
     'sbatch is killed before it prints': `${REAL} >/dev/null; kill -9 $$`,
     'the script around sbatch is killed': `${REAL}; kill -9 $(ps -o ppid= -p $PPID) $PPID`,
     "the controller's answer is lost": `${REAL} >/dev/null
@@ -32,7 +37,7 @@ describe('a submission that is interrupted', () => {
   }
 
   it('makes one job when the connection drops during the upload', async () => {
-    await wrapProgram('tar', `mkdir ~/dropped && ${KILL_SESSIONS}; /usr/bin/tar "$@"`);
+    await wrapProgram('tar', `mkdir ~/dropped && ${DROP_LINK}; /usr/bin/tar "$@"`);
     assert.deepEqual([await send()], await jobsNamed(name));
     assert.equal(await onLogin('echo drop*'), 'dropped');
   });
@@ -65,7 +70,7 @@ describe('a submission that is interrupted', () => {
   it('says that a job may have run when no trace of it is left, and submits if asked again', async () => {
     await wrapProgram(
       'sbatch',
-      `ln -sf /usr/bin/sbatch ~/bin; chmod 0 ~/.ssh; ${KILL_SESSIONS}; kill -9 $$`,
+      `ln -sf /usr/bin/sbatch ~/bin; chmod 0 ~/.ssh; ${DROP_LINK}; kill -9 $$`,
     );
     await assert.rejects(send(), /not known yet/).finally(() => onLogin('chmod 700 .ssh'));
     await assert.rejects(send(), /may have run/);
@@ -75,7 +80,7 @@ describe('a submission that is interrupted', () => {
   describe('while the cluster stays out of reach', () => {
     const allowLogins = () => asRoot('login', 'chmod 700 /home/researcher/.ssh');
     beforeEach(async () => {
-      await wrapProgram('sbatch', `rm ~/bin/sbatch; ${REAL}; chmod 0 ~/.ssh; ${KILL_SESSIONS}`);
+      await wrapProgram('sbatch', `rm ~/bin/sbatch; ${REAL}; chmod 0 ~/.ssh; ${DROP_LINK}`);
       await assert.rejects(send(), { kind: 'submit-unconfirmed' });
       await allowLogins();
     });
