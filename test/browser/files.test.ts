@@ -113,10 +113,12 @@ describe('files on the cluster, in the installed .vsix', function () {
   });
 
   it('creates a folder, and shows a long one in part until asked', async () => {
+    await row('data').click();
+    await row('clean').waitFor();
     await editor.chooseFromContextMenu(row('data'), 'New Folder');
     await editor.answer('Its name', 'many');
     await there('cd data/many; seq 2001 | xargs touch; echo done', 'done');
-    for (const name of ['data', 'many']) await row(name).click();
+    await row('many').click();
     await row('1').waitFor();
     await press('End');
     await row('Show all 2,001').click();
@@ -132,7 +134,7 @@ describe('files on the cluster, in the installed .vsix', function () {
     assert.equal(fs.readFileSync(local('results/loss.csv'), 'utf8'), '1,2\n');
     await row('my project').click();
     await drag('hello.sbatch', 'thesis');
-    await editor.notification('Uploaded 1 file').waitFor();
+    await row('hello.sbatch').and(editor.page.locator('[aria-level="3"]')).waitFor();
     await row('my project').click();
     await drag('hello.sbatch', 'Scratch');
     await choose('Move');
@@ -155,6 +157,7 @@ describe('files on the cluster, in the installed .vsix', function () {
   });
 
   it('uploads from a menu, shows its speed, and resumes after a cancel', async () => {
+    await editor.runCommand('Notifications: Clear All');
     fs.writeFileSync(local('weights.bin'), randomBytes(30_000_000));
     await exec('tc qdisc add dev login root tbf rate 10mbit burst 32kb latency 1s'.split(' '));
     try {

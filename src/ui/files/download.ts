@@ -10,7 +10,7 @@ import { mapInGroups } from '../../transfer/transfer';
 import { discardDownload, download } from '../../workflows/files/download';
 import { planDownload, type DownloadPlan } from '../../workflows/files/downloadPlan';
 import type { Services } from '../commands/command';
-import { withCancellableProgress } from '../progress';
+import { withLateProgress } from './lateProgress';
 import {
   announceEnd,
   chooseFiles,
@@ -32,12 +32,12 @@ export async function downloadTo(
   const subject = subjectOf(paths.map((each) => path.posix.basename(each)));
   const isOnDisk = folder.scheme === 'file';
   await cluster.connect();
-  const { whole, candidates } = await withCancellableProgress(
+  const { whole, candidates } = await withLateProgress(
     `Looking at ${subject}`,
     async ({ signal }) => {
       const whole = await planDownload(cluster, paths, { signal });
       const candidates = await mapInGroups(whole.files, async (file) => {
-        signal?.throwIfAborted();
+        signal.throwIfAborted();
         const existing = await vscode.workspace.fs.stat(childOf(folder, file.name)).then(
           ({ size, mtime }) => ({ size, modifiedMs: mtime }),
           () => undefined,

@@ -11,7 +11,8 @@ import type { Services } from '../commands/command';
 import { askText } from '../commands/questions';
 import { answered, confirm, notify } from '../messages';
 import { plainText } from '../plainText';
-import { withCancellableProgress, withStatusProgress } from '../progress';
+import { withStatusProgress } from '../progress';
+import { withLateProgress } from './lateProgress';
 import { subjectOf } from './transfers';
 import { childOf, nameOf, placeOf, remoteUri } from './uris';
 
@@ -98,7 +99,7 @@ export async function confirmAndDelete(
 ): Promise<void> {
   await cluster.connect();
   const outermost = paths.filter((path) => !paths.some((other) => path.startsWith(`${other}/`)));
-  const all = await withCancellableProgress('Measuring', ({ signal }) =>
+  const all = await withLateProgress('Measuring', ({ signal }) =>
     cluster.run(measure([...new Set(outermost)]), signal),
   );
   const announce = (gone: readonly string[]): void =>
@@ -119,7 +120,7 @@ export async function confirmAndDelete(
     const question = `Delete ${describeAmount(total)} from ${cluster.config.name} for good?${part}`;
     await answered(confirm(question, some.map(describeRemoval).join('\n'), 'Delete'));
     const realPaths = some.map(({ realPath }) => realPath);
-    await withCancellableProgress('Deleting', ({ signal }) =>
+    await withLateProgress('Deleting', ({ signal }) =>
       cluster.run(remove(realPaths), signal),
     ).finally(() => services.files.tree.refresh());
     announce(realPaths);

@@ -7,7 +7,7 @@ import { entriesAt } from '../../storage/files/look';
 import { isDraft } from '../../transfer/drafts';
 import { discardUpload, upload } from '../../workflows/files/upload';
 import type { Services } from '../commands/command';
-import { withCancellableProgress } from '../progress';
+import { withLateProgress } from './lateProgress';
 import { confirmRoom } from '../storage/room';
 import { filesUnder, type Found } from './localFiles';
 import {
@@ -43,7 +43,7 @@ export async function uploadTo(
   const inFolder = (path: string): string => posix.join(folder, path);
   const uriOf = (path: string): vscode.Uri => remoteUri(cluster.config.name, inFolder(path));
   await cluster.connect();
-  const { found, candidates } = await withCancellableProgress(
+  const { found, candidates } = await withLateProgress(
     `Looking at ${subject}`,
     async ({ signal }) => {
       const found = await Promise.all(items.map(({ find }) => find(signal)));
