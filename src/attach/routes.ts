@@ -1,11 +1,12 @@
 // The ways from the login node into a job, and what each needs to know.
 import { HpcError } from '../base/errors';
 import type { SiteProfile } from '../sites/profile';
+import type { StepPlace } from '../slurm/step';
 import { script, stdoutOf, type RemoteCommand } from '../ssh/command';
 import type { Route } from '../ssh/config/entry';
 import { quoteForShell } from '../ssh/quote';
 import nodeKeysScript from './nodeKeys.sh';
-import { helperOptions, helperStep, type Place } from './steps';
+import { helperOptions, helperStep } from './steps';
 
 export const ROUTE_NAMES: Readonly<Record<Route, string>> = {
   forward: "forwarding to the job's port",
@@ -35,7 +36,7 @@ export function listenAddress(routes: readonly Route[]): string {
 }
 
 /** The command line that joins its input and output to a port on the node's loopback. */
-export function relayCommand(place: Place, port: number): RemoteCommand<string> {
+export function relayCommand(place: StepPlace, port: number): RemoteCommand<string> {
   return {
     // The shell that runs it is no login shell, and may not have Slurm set up.
     argv: ['bash', '--norc', '-p', '-c', 'type -P srun; echo "$SLURM_CONF"'],
@@ -55,7 +56,7 @@ export function relayCommand(place: Place, port: number): RemoteCommand<string> 
 }
 
 /** The strongest host key of the node's own sshd, read through Slurm. */
-export function nodeHostKey(place: Place): RemoteCommand<string> {
+export function nodeHostKey(place: StepPlace): RemoteCommand<string> {
   const failure = {
     kind: 'unreachable',
     summary: `${place.node} has no sshd of its own.`,

@@ -1,5 +1,6 @@
 import { HpcError } from '../base/errors';
-import { script, stdoutOf, type Output, type RemoteCommand } from '../ssh/command';
+import { stepOptions, type StepPlace } from '../slurm/step';
+import { script, stdoutOf, type Failure, type Output, type RemoteCommand } from '../ssh/command';
 import detachScript from './detach.sh';
 import container from './job/container.sh';
 import environment from './job/environment.sh';
@@ -11,7 +12,7 @@ import session from './job/session.sh';
 import shell from './job/shell.sh';
 import sshd from './job/sshd.sh';
 import { joinScripts } from './joinScripts';
-import { HELPER, helperStep, stepOptions, type Place } from './steps';
+import { HELPER, helperStep } from './steps';
 
 export const SERVER_SCRIPT: string = joinScripts(server, {
   'container.sh': container,
@@ -30,12 +31,19 @@ export interface Server {
 }
 
 /** Where a server runs. With no `guest` it is the job's own script. */
-export interface ServerPlace extends Place {
+export interface ServerPlace extends StepPlace {
   readonly guest?: string;
 }
 
-/** `none` is a job with no sshd of its own. */
-export type Report = Server | 'starting' | 'none';
+/** A job that has no sshd of its own. */
+export interface NoServer {
+  readonly reason: string;
+}
+
+export type Report = Server | NoServer | 'starting';
+
+/** What passes by itself, and is no reason to give up a job that may have queued for hours. */
+const HICCUP = /Socket timed out|Unable to contact|temporarily|reported nothing/;
 
 /** Asks through Slurm, which vouches for the node, so the host key can be trusted. */
 export function readReport(place: ServerPlace, publicKey: string): RemoteCommand<Report> {
@@ -44,14 +52,16 @@ export function readReport(place: ServerPlace, publicKey: string): RemoteCommand
 }
 
 function parseReport(output: Output, node: string): Report {
-  const failure = {
+  const failure: Failure = {
+    kind: HICCUP.test(output.stderr) ? 'timeout' : 'command-failed',
     summary: `The SSH server did not start on ${node}.`,
     nextStep: 'Run "HPC: Diagnose Attach", or ask the site\'s support whether a job may run sshd.',
   };
   // A site's task prolog may print before us.
   const report = stdoutOf(output, failure).split('hpc-workbench report\n').at(-1) ?? '';
   const [first, ...rest] = report.split('\n');
-  if (first === 'starting' || first === 'none') return first;
+  if (first === 'starting') return first;
+  if (first === 'none') return { reason: rest.join(' ').trim() || 'It has no sshd program.' };
   const [, port, hostKey] = /^(\d+)\n(ssh-ed25519 [\w+/=]+)/.exec(report) ?? [];
   if (hostKey !== undefined) return { port: Number(port), hostKey };
   throw new HpcError('command-failed', `The job could not be made ready on ${node}.`, {
@@ -83,8 +93,9 @@ export function guestStepName(name: string): string {
 export function startGuest(
   place: Required<ServerPlace>,
   options: readonly string[],
+  seesGpus: boolean,
 ): RemoteCommand<void> {
-  const step = [...stepOptions(place, guestStepName(place.guest)), '--export=ALL'];
+  const step = [...stepOptions(place, guestStepName(place.guest), seesGpus), '--export=ALL'];
   const command = [...HELPER, 'bash', '--norc', '-c', SERVER_SCRIPT, 'server'];
   const argv = ['srun', ...step, ...command, `--guest=${place.guest}`, ...options];
   return {

@@ -32,7 +32,8 @@ export interface EditorServer {
 
 export interface Suspect {
   readonly alias: string;
-  readonly user: string;
+  /** A folder off the home quota, if the user has one. */
+  readonly elsewhere: string | undefined;
   readonly loginArch: string;
   /** Why the server won't fit under the quota, if it won't. */
   readonly shortage: string | undefined;
@@ -60,17 +61,15 @@ export function judgeTraps(output: string, suspect: Suspect): Check[] {
     host: suspect.alias,
     value,
   });
-  const toNodeDisk = moveServer(
-    "Install the server in the node's /tmp",
-    `/tmp/${suspect.user}-editor`,
-  );
+  const { elsewhere } = suspect;
+  const offHome = elsewhere ? [moveServer(`Install the server in ${elsewhere}`, elsewhere)] : [];
   const arch = fact('arch') ?? '';
   const forArch = posix.join(
     fact('place')?.replace(/\/\.[^/]*-server.*/, '') ?? '',
     `.editor-${arch}`,
   );
   return [
-    judgeRoom(fact('writeError') ?? suspect.shortage, toNodeDisk),
+    judgeRoom(fact('writeError') ?? suspect.shortage, offHome),
     judgeLibc(fact('libc') ?? ''),
     judgeArch(
       arch,
@@ -83,12 +82,12 @@ export function judgeTraps(output: string, suspect: Suspect): Check[] {
   ];
 }
 
-function judgeRoom(problem: string | undefined, move: SettingFix): Check {
+function judgeRoom(problem: string | undefined, moves: readonly SettingFix[]): Check {
   const name = "Room for the editor's server";
   if (problem === undefined)
     return { name, verdict: 'passed', detail: 'Its folder can be written.' };
-  const showStorage = { label: 'Show Storage', command: 'hpc.listQuotas' };
-  return { name, verdict: 'failed', detail: problem, fixes: [move, showStorage] };
+  const tidy = { label: 'What Is Using My Space?', command: 'hpc.showSpace' };
+  return { name, verdict: 'failed', detail: problem, fixes: [...moves, tidy] };
 }
 
 function judgeLibc(libc: string): Check {

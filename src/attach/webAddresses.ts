@@ -1,5 +1,6 @@
+import type { StepPlace } from '../slurm/step';
 import { script, type RemoteCommand } from '../ssh/command';
-import { helperStep, type Place } from './steps';
+import { helperStep } from './steps';
 import webAddressesScript from './webAddresses.sh';
 
 /** A web server inside a job. */
@@ -17,7 +18,7 @@ const LOOPBACK = /^(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\])$/;
 
 /** Reads the logs on the node, which may share no files with the login host. */
 export function webAddressesIn(
-  place: Place,
+  place: StepPlace,
   logs: readonly string[],
   nodes: readonly string[],
 ): RemoteCommand<WebAddress[]> {
@@ -40,12 +41,17 @@ export function parseWebAddresses(
     const named = nodes.find((name) => name.toLowerCase() === hostname.split('.')[0]);
     if (!port || (!named && !LOOPBACK.test(hostname))) continue;
     const node = named ?? scriptNode;
-    const address = { node, host: named ?? 'localhost', port: Number(port), protocol };
     const later = found.get(`${node}:${port}`);
     // Jupyter logs requests to the same port long after it printed its token.
-    if (later?.path.includes('token=') ?? false) continue;
-    if (!later || search.includes('token='))
-      found.set(`${node}:${port}`, { ...address, path: pathname + search });
+    const isBetter = search.includes('token=') && !later?.path.includes('token=');
+    found.set(`${node}:${port}`, {
+      node,
+      // It also prints a loopback address when it listens on the node's alone.
+      host: named ?? later?.host ?? 'localhost',
+      port: Number(port),
+      protocol,
+      path: later && !isBetter ? later.path : pathname + search,
+    });
   }
   return [...found.values()];
 }

@@ -8,12 +8,17 @@ export interface StepPlace {
   readonly node: string;
 }
 
-/** What to put before a command so that it runs inside a job, and takes nothing from its steps. */
-export function srunIn({ rawId, node }: StepPlace, seesGpus = false): string[] {
-  const place = [`--jobid=${rawId}`, `--nodelist=${node}`, '--nodes=1', '--ntasks=1'];
-  const modesty = ['--overlap', '--mem=0', '--immediate=10', ...(seesGpus ? [] : ['--gres=none'])];
-  const plain = ['--cpu-bind=none', '--mpi=none', '--chdir=/', '--quiet', '--input=none'];
-  return ['srun', ...place, ...modesty, ...plain, `--job-name=${OUR_STEP}`];
+/** A step that shares all that the job has on a node, and so never makes the job's own wait. */
+export function stepOptions({ rawId, node }: StepPlace, name: string, seesGpus = false): string[] {
+  const place = [`--jobid=${rawId}`, `--nodelist=${node}`, `--job-name=${name}`];
+  const shape = ['--nodes=1', '--ntasks=1', '--cpu-bind=none', '--mpi=none', '--quiet'];
+  return [...place, ...shape, '--overlap', '--mem=0', ...(seesGpus ? [] : ['--gres=none'])];
+}
+
+/** What to put before a short command so that it runs inside a job. */
+export function srunIn(place: StepPlace, seesGpus = false): string[] {
+  const options = stepOptions(place, OUR_STEP, seesGpus);
+  return ['srun', ...options, '--immediate=10', '--chdir=/', '--input=none'];
 }
 
 /** Before Slurm 22.05, a step that sees the GPUs keeps them from the job's own steps. */

@@ -19,8 +19,8 @@ export interface Traces {
   /** What in them holds the user's own work, such as projects with their results. */
   readonly work: readonly string[];
   readonly attachJobs: readonly Job[];
-  /** The user's other live jobs that run in them. */
-  readonly dependentJobs: readonly Job[];
+  /** The user's other live jobs. Any of them may use a token, an image or a project there. */
+  readonly otherJobs: readonly Job[];
 }
 
 function ourFolders(
@@ -46,15 +46,11 @@ export async function findTraces(cluster: Cluster): Promise<Traces> {
     ...new Set([inOurFolder(account), posix.dirname(images), posix.dirname(builds)]),
   ];
   const live = (await cluster.jobs.refresh()).filter((job) => !isOver(job));
-  const dependsOnIt = (job: Job): boolean =>
-    [job.workDir, job.command].some((path) =>
-      folders.some((folder) => path.startsWith(`${folder}/`)),
-    );
   return {
     folders,
     work: await cluster.run(ourFolders('list', folders)),
     attachJobs: live.filter(isAttachJob),
-    dependentJobs: live.filter((job) => !isAttachJob(job) && dependsOnIt(job)),
+    otherJobs: live.filter((job) => !isAttachJob(job)),
   };
 }
 

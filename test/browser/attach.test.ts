@@ -163,7 +163,16 @@ describe('attaching, click by click, from the installed .vsix', function () {
     await editor.chooseFromContextMenu(editor.row('tiny.sif'), 'Attach in This Container');
     await editor.quickInput.getByPlaceholder('Which preset?').waitFor();
     await editor.screenshot('attach-container');
-    assert.match(await editor.folderOpenedBy(() => editor.pick('a100')), /\+hlrn-a100-tiny\//);
+    await editor.pick('a100');
+    await editor.dialog.getByText('You are attached to ggpu101 already').waitFor();
+    await editor.screenshot('attach-second-job');
+    assert.match(
+      await editor.folderOpenedBy(() => click('Give It Its Own Server')),
+      /\+hlrn-a100-tiny\//,
+    );
+    assert.deepEqual(settings()['remote.SSH.serverInstallPath'], {
+      'hlrn-a100-tiny': `${HOME}/hpc-workbench/servers/hlrn-a100-tiny`,
+    });
     assert.equal(await ssh('hlrn-a100-tiny', 'cat /etc/image-name'), 'busybox');
     await onLogin('scancel "$1"', await ssh('hlrn-a100-tiny', 'echo $SLURM_JOB_ID'));
   });

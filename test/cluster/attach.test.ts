@@ -194,6 +194,15 @@ describe('attaching', () => {
     assert.equal((await liveJobs()).length, 1);
   });
 
+  it('keeps a running job through a passing failure of Slurm', async () => {
+    await wrapProgram(
+      'srun',
+      'echo "srun: error: Socket timed out on send/recv operation" >&2; exit 1',
+    );
+    await assert.rejects(attach(), /job \d+ was kept/);
+    assert.equal((await liveJobs()).length, 1);
+  });
+
   it('gives up at once on a job that can never start', async () => {
     await assert.rejects(
       attach(['-p', 'debug', '-t', '60']),

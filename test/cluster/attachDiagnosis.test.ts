@@ -102,7 +102,7 @@ describe('diagnosing an attach', () => {
       );
       assert.match(
         found["Room for the editor's server"]!,
-        /No space left.*-> Install the server in the node's \/tmp/,
+        /No space left.*-> What Is Using My Space/,
       );
       assert.match(found['C library']!, /There is no glibc, and the server needs 2.28/);
     } finally {

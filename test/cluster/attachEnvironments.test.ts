@@ -37,7 +37,8 @@ describe("an attached job's environment", () => {
   }
 
   it('has modules, conda and tokens, also where the site exports nothing to jobs', async () => {
-    await onLogin(`mkdir -p modules/cuda; printf '#%%Module\\nsetenv CUDA_HOME /cuda/12\\n' >modules/cuda/12
+    await onLogin(`mkdir -p modules/cuda; printf '#%%Module\\nsetenv CUDA_HOME /cuda/12\\nsetenv LD_LIBRARY_PATH %s\\n' ~/modules >modules/cuda/12
+      echo 'not the one that sshd needs' >modules/libcrypto.so.3
       /usr/local/bin/micromamba create -y -q --offline -p ~/envs/torch
       printf 'export SBATCH_EXPORT=none\\nmodule use ~/modules\\n' >.bash_profile`);
     await laptop.workbench.tokens.set({ name: 'HF_TOKEN', value: "hf 'secret'" });

@@ -17,7 +17,7 @@ describe('attaching to a job that runs something else', () => {
   const servers = async () => (await steps()).filter((name) => /^hpc-workbench-\w{12}$/.test(name));
 
   it("gets its GPUs and its script's variables, and leaves it to end as it would have", async () => {
-    const script = `export FROM_SCRIPT=yes; srun sh -c 'touch started; until [ -e finish ]; do sleep 0.1; done'; srun echo done`;
+    const script = `export FROM_SCRIPT=yes tokens=512 address=x; srun sh -c 'touch started; until [ -e finish ]; do sleep 0.1; done'; srun echo done`;
     const jobId = await sbatch('--gpus=2', '-c', '4', '-o', 'log', '--wrap', script);
     await eventually('its step runs', () => onLogin('ls started'));
     const [{ alias }, twin] = await Promise.all([join({ jobId }), join({ jobId })]);

@@ -68,6 +68,19 @@ describe('attaching with a preset', () => {
     assert.match(await exec(['ssh', '-G', 'hlrn-ggpu999']), /^proxycommand ssh hlrn salloc/m);
   });
 
+  it('keeps a job that a second window waits for when the first one cancels', async () => {
+    const [first, second] = [new AbortController(), new AbortController()];
+    const held = { sbatchArgs: ['--hold'] };
+    const submitted = attach(held, { ...preset, signal: first.signal });
+    await eventually('it is queued', async () => (await liveJobs())[0]);
+    const report = (message: string) => message.includes('held') && first.abort();
+    const joined = attach(held, { ...preset, signal: second.signal, report });
+    await assert.rejects(submitted, { kind: 'cancelled' });
+    second.abort();
+    await assert.rejects(joined, { kind: 'cancelled' });
+    assert.equal((await liveJobs()).length, 1);
+  });
+
   it('finds a queued job again after the window has closed', async () => {
     const report = (message: string) => message.includes('held') && laptop.workbench.dispose();
     await assert.rejects(attach({ sbatchArgs: ['--hold'] }, { ...preset, report }), /was kept/);

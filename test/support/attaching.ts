@@ -14,7 +14,7 @@ type Options = Parameters<typeof attachToNewJob>[3];
 
 export function planOf(parts: Parts = {}, preset?: string): Plan {
   const origin = preset === undefined ? undefined : { preset };
-  return { recipe: recipeOf(parts), origin, serverFolder: '.vscode-server' };
+  return { recipe: recipeOf(parts), origin, serverFolders: ['~/.vscode-server'] };
 }
 
 export function ssh(...args: string[]): Promise<string> {

@@ -107,6 +107,7 @@ describe('addresses in a log', () => {
     [
       ['http://localhost:6006/', ['n1 localhost:6006/']],
       ['http://n2.cluster.example:6006/', ['n2 n2:6006/']],
+      ['http://n1:8888/?token=a http://127.0.0.1:8888/?token=a', ['n1 n1:8888/?token=a']],
       ['http://0.0.0.0:8000.', ['n1 localhost:8000/']],
       [
         'http://127.0.0.1:8888/lab?token=a http://localhost:8888/api',
@@ -120,7 +121,7 @@ describe('addresses in a log', () => {
 
 describe('the known traps', () => {
   const verdicts = (output: string, loginArch = 'x86_64') =>
-    judgeTraps(output, { alias: 'a', user: 'ann', loginArch, shortage: undefined })
+    judgeTraps(output, { alias: 'a', elsewhere: '/scratch/ann', loginArch, shortage: undefined })
       .filter(({ verdict }) => verdict !== 'passed')
       .map(({ name, verdict, fixes }) => [
         name,
@@ -139,7 +140,7 @@ describe('the known traps', () => {
     ['fileSystem=nfs\n' + healthy, [['Lock files', 'warning', true]]],
     [
       'writeError=Disk quota exceeded\n' + healthy,
-      [["Room for the editor's server", 'failed', '/tmp/ann-editor']],
+      [["Room for the editor's server", 'failed', '/scratch/ann']],
     ],
   ]);
 });

@@ -5,12 +5,26 @@ processes_with() {
   grep -lszxF -- "$1" /proc/[0-9]*/environ | cut -d/ -f3
 }
 
-# The cgroup also finds a process that has cleared its variables.
+# Whether sessions come through the node's own sshd.
+is_bypassed() {
+  [[ -e $HPC_STATE/bypassed || ! -s $HPC_STATE/sshd_pid ]]
+}
+
 job_processes() {
   {
     processes_with "SLURM_JOB_ID=$SLURM_JOB_ID"
+    # The cgroup also finds a process that has cleared its variables.
     grep -ls "/job_$SLURM_JOB_ID/" /proc/[0-9]*/cgroup | cut -d/ -f3
+    # What such sessions start may belong to no job at all.
+    if is_bypassed; then
+      local id
+      for id in $(pgrep -u "$UID"); do grep -qsz ^SLURM_JOB_ID= "/proc/$id/environ" || echo "$id"; done
+    fi
   } | sort -u
+}
+
+is_connected_to() {
+  grep -qsE "^ *[0-9]+: [0-9A-F]+:$(printf %04X "$1") [0-9A-F:]+ 01 " /proc/net/tcp{,6}
 }
 
 has_connection() {
@@ -18,15 +32,9 @@ has_connection() {
   for report in "/tmp/hpc-workbench.$SLURM_JOB_ID".*/report; do
     [[ -O $report ]] || continue
     read -r port <"$report"
-    if [[ $port == none || -e ${report%/*}/unused ]]; then
-      pgrep -u "$UID" '^sshd(-session)?$' | grep -qvxFf <(cat "${report%/*}/sshd_pid" 2>/dev/null) ||
-        continue
-      port=22
-    fi
-    [[ $port == *[^0-9]* ]] && continue
-    grep -qsE "^ *[0-9]+: [0-9A-F]+:$(printf %04X "$port") [0-9A-F:]+ 01 " /proc/net/tcp{,6} && return
+    [[ $port =~ ^[0-9]+$ ]] && is_connected_to "$port" && return
   done
-  return 1
+  is_bypassed && is_connected_to 22 && [[ $(pgrep -u "$UID" -f "^sshd[^ ]*: $USER") ]]
 }
 
 # Whether a process is more than our own helpers, or what an editor leaves behind.
@@ -34,10 +42,12 @@ is_work() {
   local name words
   read -r name <"/proc/$1/comm" && words=$(tr '\0' ' ' <"/proc/$1/cmdline") || return
   [[ $words && -O /proc/$1 && $1 != "$$" ]] || return
-  [[ $name =~ ^(sshd.*|slurm_script|starter.*|appinit|sinit|squashfuse.*|fuse.*)$ ]] && return 1
+  [[ $name =~ ^(sshd.*|slurm_script|starter.*|appinit|sinit|.*fuse.*|systemd|.sd-pam.|dbus-.*)$ ]] &&
+    return 1
   grep -qsz '^HPC_WORKBENCH_HELPER=' "/proc/$1/environ" && return 1
   # A shell that came in by srun is someone's open terminal.
-  grep -qsz '^HPC_WORKBENCH_SESSION=' "/proc/$1/environ" || return 0
+  grep -qsz '^HPC_WORKBENCH_SESSION=' "/proc/$1/environ" || is_bypassed || return 0
+  [[ $words == *debugpy* ]] && return
   [[ ! $name =~ ^(.{0,2}sh|fish|tmux.*|screen|ssh-agent)$ &&
     ! $words =~ /(\.[a-z-]+-server(-insiders)?|code-server)/ ]]
 } 2>/dev/null
@@ -72,7 +82,7 @@ wait_until_idle() {
     sleep "$pause" &
     wait $!
     ticks_before=$HPC_TICKS
-    # A debugger or a test run looks like the editor, but for its load: a tenth of a core.
+    # A test run looks like the editor, but for its load: a tenth of a core.
     if has_connection || has_work || ((HPC_TICKS - ticks_before > 10 * pause)); then
       last_use=$SECONDS
     elif ((SECONDS - last_use >= $1)); then

@@ -18,7 +18,7 @@ find_server() {
     # A server that was killed leaves its folder behind.
     if [[ -s $folder/pid && ! -O /proc/$(<"$folder/pid") ]]; then
       rm -rf -- "$folder"
-    elif [[ -f $folder/report ]]; then
+    elif [[ -f $folder/report || $action == stop ]]; then
       state=$folder
       return
     else
@@ -39,7 +39,7 @@ read_report() {
   done
   echo 'hpc-workbench report'
   cat -- "$state/report"
-  if [[ -f $state/authorized_keys ]]; then
+  if [[ $(<"$state/report") == [0-9]* ]]; then
     # The job may have come from the user's other laptop.
     grep -qxF -- "$key" "$state/authorized_keys" || echo "$key" >>"$state/authorized_keys"
   elif [[ $guest ]]; then
@@ -58,6 +58,6 @@ hide_server() {
 case $action in
 read) read_report ;;
 hide) find_server && hide_server ;;
-bypass) ! find_server || : >"$state/unused" ;;
+bypass) ! find_server || : >"$state/bypassed" ;;
 stop) ! find_server || kill "$(<"$state/pid")" ;;
 esac

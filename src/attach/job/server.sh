@@ -13,15 +13,16 @@ source ./session.sh
 source ./sshd.sh
 source ./idle.sh
 
-key='' address='' guest='' idle_seconds=0 tokens='' shared=(/tmp)
+# The prefix keeps these apart from the variables that a guest takes over from its job.
+HPC_KEY='' HPC_ADDRESS='' HPC_GUEST='' HPC_IDLE_SECONDS=0 HPC_TOKENS='' HPC_SHARED=(/tmp)
 for option; do
   case $option in
-  --key=*) key=${option#*=} ;;
-  --listen=*) address=${option#*=} ;;
-  --guest=*) guest=${option#*=} ;;
-  --idle=*) idle_seconds=${option#*=} ;;
-  --tokens=*) tokens=${option#*=} ;;
-  --share=*) shared+=("${option#*=}") ;;
+  --key=*) HPC_KEY=${option#*=} ;;
+  --listen=*) HPC_ADDRESS=${option#*=} ;;
+  --guest=*) HPC_GUEST=${option#*=} ;;
+  --idle=*) HPC_IDLE_SECONDS=${option#*=} ;;
+  --tokens=*) HPC_TOKENS=${option#*=} ;;
+  --share=*) HPC_SHARED+=("${option#*=}") ;;
   *) read_environment_option "$option" ;;
   esac
 done
@@ -34,20 +35,21 @@ report() {
 # Stays long enough for the report to be read.
 fail() {
   report failed "$(<"$HPC_STATE/problems")"
+  cat "$HPC_STATE/problems" >&2
   sleep 60 &
   wait $!
   exit 1
 }
 
 prepare_sessions() {
-  if [[ $guest ]]; then adopt_job_environment; fi
+  if [[ $HPC_GUEST ]]; then adopt_job_environment; fi
   load_environment || return
-  if [[ $tokens ]]; then
+  if [[ $HPC_TOKENS ]]; then
     # shellcheck source=/dev/null
-    source "$tokens" || return
+    source "$HPC_TOKENS" || return
   fi
   write_session_environment
-  start_container "${shared[@]}" && write_session_script
+  start_container "${HPC_SHARED[@]}" && write_session_script
 }
 
 clean_up() {
@@ -64,20 +66,23 @@ HPC_STATE=$(mktemp -d "/tmp/hpc-workbench.$SLURM_JOB_ID.XXXXXX") || exit
 trap clean_up EXIT
 trap 'exit 0' TERM
 echo $$ >"$HPC_STATE/pid"
-if [[ $guest ]]; then claim_guest_name "$guest" || exit 0; fi
+if [[ $HPC_GUEST ]]; then claim_guest_name "$HPC_GUEST" || exit 0; fi
 # These name a login session, and would lead Apptainer out of the job's cgroup.
 unset XDG_RUNTIME_DIR XDG_SESSION_ID DBUS_SESSION_BUS_ADDRESS
 export HPC_WORKBENCH_HELPER=1
 
-sshd=$(find_program /usr/sbin/sshd /usr/bin/sshd /sbin/sshd "$(type -P sshd)")
-if [[ $address && $sshd ]]; then
-  { prepare_sessions && start_sshd "$sshd" "$address" "$key"; } 2>"$HPC_STATE/problems" || fail
+HPC_SSHD=$(find_program /usr/sbin/sshd /usr/bin/sshd /sbin/sshd "$(type -P sshd)")
+if [[ $HPC_ADDRESS && $HPC_SSHD ]] && make_host_key 2>"$HPC_STATE/problems"; then
+  prepare_sessions 2>"$HPC_STATE/problems" || fail
+  start_sshd "$HPC_SSHD" "$HPC_ADDRESS" "$HPC_KEY" 2>"$HPC_STATE/problems" || HPC_PORT=''
+fi
+if [[ $HPC_PORT ]]; then
   report "$HPC_PORT" "$(<"$HPC_STATE/host_key.pub")"
 else
   # The node's own sshd is the only way in, so all that is left to do is to hold the node.
-  report none
-  if [[ $guest ]]; then sleep 60 & else sleep infinity & fi
+  report none "$(cat "$HPC_STATE/problems" 2>/dev/null)"
+  if [[ $HPC_GUEST ]]; then sleep 60 & else sleep infinity & fi
 fi
 
-main=$!
-if ((idle_seconds > 0)); then wait_until_idle "$idle_seconds" "$main"; else wait "$main"; fi
+HPC_MAIN=$!
+if ((HPC_IDLE_SECONDS > 0)); then wait_until_idle "$HPC_IDLE_SECONDS" "$HPC_MAIN"; else wait "$HPC_MAIN"; fi

@@ -9,6 +9,10 @@ find_program() {
   return 1
 }
 
+make_host_key() {
+  env -u LD_LIBRARY_PATH -u LD_PRELOAD ssh-keygen -q -t ed25519 -N '' -C '' -f "$HPC_STATE/host_key"
+}
+
 print_sshd_config() {
   cat <<END
 ListenAddress $1
@@ -34,7 +38,8 @@ END
 # Fails if sshd exits, as it does when the port is taken.
 listen_on() {
   : >"$HPC_STATE/log"
-  "$1" -4 -D -f "$HPC_STATE/config" -E "$HPC_STATE/log" -p "$2" &
+  # A module's OpenSSL is not the one that sshd was built for. Sessions get the variables back.
+  env -u LD_LIBRARY_PATH -u LD_PRELOAD "$1" -4 -D -f "$HPC_STATE/config" -E "$HPC_STATE/log" -p "$2" &
   until [[ $(<"$HPC_STATE/log") == *'Server listening'* ]]; do
     kill -0 $! 2>/dev/null || return
     sleep 0.02
@@ -43,7 +48,6 @@ listen_on() {
 
 # Usage: start_sshd PROGRAM ADDRESS PUBLIC_KEY. Sets HPC_PORT, and leaves sshd as the last job.
 start_sshd() {
-  ssh-keygen -q -t ed25519 -N '' -C '' -f "$HPC_STATE/host_key" || return
   echo "$3" >"$HPC_STATE/authorized_keys"
   print_sshd_config "$2" >"$HPC_STATE/config"
   local number=$SLURM_JOB_ID

@@ -81,6 +81,7 @@ function jobLines(entry: JobEntry, files: JobFiles, platform: NodeJS.Platform): 
     ForwardAgent: entry.forwardAgent ? 'yes' : 'no',
     // The rest keeps out what a user's `Host *` or `Host hlrn-*` block would add.
     PubkeyAuthentication: 'yes',
+    ControlPath: 'none',
     RemoteCommand: 'none',
     RequestTTY: 'auto',
   };

@@ -4,7 +4,8 @@ import { recipeOf, type Preset, type Recipe } from '../../attach/presets';
 import { cancelled } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
 import type { Job } from '../../slurm/job';
-import type { Progress } from '../../workflows/allocate';
+import { stepsShareGpus } from '../../slurm/step';
+import { isAttachJob, type Progress } from '../../workflows/allocate';
 import type { Plan } from '../../workflows/attach/allocations';
 import {
   attachToJob,
@@ -18,10 +19,11 @@ import type { Services } from '../commands/command';
 import { askToInclude } from '../consent';
 import { answered, confirm, notify, runCommand } from '../messages';
 import { withCancellableProgress, withStatusProgress } from '../progress';
-import { checkRemoteSsh, remoteSsh } from '../remoteSsh';
+import { checkRemoteSsh } from '../remoteSsh';
 import { describeJob } from '../jobs/describe';
 import { choose } from './choices';
 import { openWindow, projectFolder, sayWhatIsLost, sendProjectFirst } from './openWindow';
+import { serverFolders } from './remoteSettings';
 
 /** A second click while the first is at work means impatience. */
 const underWay = new Set<string>();
@@ -64,7 +66,7 @@ export async function planFor(
       }),
     },
     origin: 'name' in source ? { preset: source.name, container } : undefined,
-    serverFolder: remoteSsh().serverFolder,
+    serverFolders: serverFolders(cluster.config.name),
   };
 }
 
@@ -129,6 +131,14 @@ export async function attachWithPreset(
   return attached;
 }
 
+/** Asks where our step could hold up the job's own. */
+export async function confirmGuest(cluster: Cluster, job: Job): Promise<void> {
+  if (isAttachJob(job) || (await cluster.run(stepsShareGpus()))) return;
+  const detail =
+    "Before Slurm 22.05, your sessions get none of the job's GPUs, and an srun that its script starts may wait until you detach.";
+  await answered(confirm(`Join job ${job.id}?`, detail, 'Join'));
+}
+
 export async function attachToRow(
   services: Services,
   cluster: Cluster,
@@ -137,6 +147,7 @@ export async function attachToRow(
   checkRemoteSsh();
   await getReady(services, cluster);
   const { workbench } = services;
+  await confirmGuest(cluster, job);
   const nodes = job.nodes.map((name) => ({
     label: name,
     description: name === job.batchHost ? "runs the job's script" : undefined,

@@ -59,10 +59,7 @@ export async function showDiagnosis(
     const job = cluster.jobs.reading.last?.value.find(
       ({ id, state }) => id === jobId && state === 'RUNNING',
     );
-    // The public commands would take a row for their argument object.
-    const row =
-      fix.command === 'hpc.listQuotas' ? undefined : { cluster: cluster.config.name, job };
-    await vscode.commands.executeCommand(fix.command, row);
+    await vscode.commands.executeCommand(fix.command, { cluster: cluster.config.name, job });
   } else {
     await applyChange(memory, fix);
     notify('Information', `Set ${describeChange(fix)}. It counts from the next connection on.`);

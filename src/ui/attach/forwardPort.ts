@@ -14,6 +14,7 @@ import { askText } from '../commands/questions';
 import { openLocalTerminal } from '../localTerminal';
 import { notify } from '../messages';
 import { withCancellableProgress, withStatusProgress } from '../progress';
+import { confirmGuest } from './attachFlow';
 import { choose } from './choices';
 
 const TITLE = 'Forward Port';
@@ -35,6 +36,7 @@ export async function forwardPort(
   const name = `port ${address.port} of job ${job.id} on ${address.node}`;
   const open = forwards.get(name);
   if (open) return openInBrowser(address, open.localPort);
+  await confirmGuest(cluster, job);
   const tunnel = await withCancellableProgress(`Forwarding ${name}`, async (progress) => {
     const planned = await planTunnel(workbench, cluster, job.id, address, progress);
     if (planned.asksAgain) return planned;

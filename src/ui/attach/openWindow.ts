@@ -11,7 +11,7 @@ import { answered, confirm, notify } from '../messages';
 import { openRemoteWindow } from '../remoteSsh';
 import { clusterFolderOf } from '../submit/places';
 import { currentFolder, sendProject } from '../submit/sendProject';
-import { offerHostSettings } from './remoteSettings';
+import { applyChange, describeChange, offerHostSettings, separateServer } from './remoteSettings';
 
 /** The cluster's folder for the project in this window. Undefined where there is no project. */
 export async function projectFolder(
@@ -35,13 +35,35 @@ export function sayWhatIsLost({ route }: Attached): void {
   if (route === 'node-sshd') notify('Warning', LOST_WITH_NODE_SSHD);
 }
 
+/** With `mayAsk`, the window waits for the answer. */
+async function keepJobsApart(
+  { memory, workbench }: Services,
+  cluster: Cluster,
+  { alias, presetAlias, node }: Attached,
+  mayAsk: boolean,
+): Promise<void> {
+  const isShared = (await workbench.sshConfig.entries('job')).some(
+    (other) => other.host === cluster.config.host && other.node === node && other.alias !== alias,
+  );
+  const fix = isShared && separateServer(await cluster.connect(), presetAlias ?? alias);
+  if (!fix) return;
+  const risk = `You are attached to ${node} already, and this window may join that server and its job.`;
+  const remedy = `To keep them apart, set ${describeChange(fix)}.`;
+  if (!mayAsk) notify('Warning', `${risk} ${remedy}`, { Set: () => applyChange(memory, fix) });
+  else if ((await answered(confirm(risk, remedy, fix.label, 'Open Anyway'))) === fix.label)
+    await applyChange(memory, fix);
+}
+
 /** On the preset's alias where there is one, so that the window's entry in Open Recent lasts. */
 export async function openWindow(
-  { memory, workbench }: Services,
+  services: Services,
   cluster: Cluster,
   attached: Attached,
   folder = '~',
+  { mayAsk = true } = {},
 ): Promise<void> {
+  const { memory, workbench } = services;
+  await keepJobsApart(services, cluster, attached, mayAsk);
   const path = underHome(await cluster.connect(), folder);
   const alias = attached.presetAlias ?? attached.alias;
   await workbench.quietly(cluster.run(makeFolders([path])));

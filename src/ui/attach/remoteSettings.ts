@@ -2,6 +2,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
 import type { SettingFix } from '../../attach/traps';
+import { slug } from '../../base/text';
+import type { Account } from '../../slurm/account';
+import { underHome } from '../../workflows/remoteFolder';
 import { notify } from '../messages';
 import { remoteSsh } from '../remoteSsh';
 import { setUserValue, userValue } from '../settings';
@@ -9,6 +12,7 @@ import { setUserValue, userValue } from '../settings';
 const CHANGES = 'remoteSettings/changes';
 const OFFERED = 'remoteSettings/offered';
 const PATIENT_SECONDS = 60;
+const SEPARATE_SERVERS = '~/hpc-workbench/servers';
 
 type Setting = Pick<SettingFix, 'setting' | 'host'>;
 
@@ -82,4 +86,23 @@ export async function offerHostSettings(memory: vscode.Memento, alias: string): 
     },
     "Don't Ask Again": () => memory.update(OFFERED, ['*']),
   });
+}
+
+/** Every folder that a window on this cluster may get its server in. */
+export function serverFolders(cluster: string): string[] {
+  const key = keyOf('serverInstallPath');
+  const moved = Object.entries(key ? valuesByHost(key) : {}).flatMap(([host, folder]) =>
+    host.startsWith(`${slug(cluster, 'cluster')}-`) && typeof folder === 'string' ? folder : [],
+  );
+  return [`~/${remoteSsh().serverFolder}`, SEPARATE_SERVERS, ...moved];
+}
+
+/**
+ * Remote-SSH joins any server of its folder that runs on the node, also one inside another job.
+ * Undefined if the alias has a folder of its own already, or can't be given one.
+ */
+export function separateServer(account: Account, alias: string): SettingFix | undefined {
+  const fix = { label: 'Give It Its Own Server', setting: 'serverInstallPath', host: alias };
+  if (!keyOf(fix.setting) || String(remoteSetting(fix)).includes(alias)) return undefined;
+  return { ...fix, value: `${underHome(account, SEPARATE_SERVERS)}/${alias}` };
 }

@@ -143,7 +143,7 @@ async function attachAsAsked(
     const job = findJob(cluster.jobs.reading.last?.value ?? [], attached.jobId);
     const folder =
       job && asked.jobId ? await folderOfJob(services, cluster, job) : plan.recipe.folder;
-    await openWindow(services, cluster, attached, folder);
+    await openWindow(services, cluster, attached, folder, { mayAsk: false });
   }
   return {
     alias: attached.presetAlias ?? attached.alias,

@@ -14,7 +14,7 @@ export async function removeAll(services: Services): Promise<void> {
   const { workbench, memory } = services;
   const { sshConfig, clusters, tokens } = workbench;
   const detail = [
-    `On this computer: the Include line in ${includeRequest(workbench).configFile}, the folder ${sshConfig.folder}, your clusters, presets, tokens and job records, and the Remote-SSH settings that you let us change.`,
+    `On this computer: the Include line in ${includeRequest(workbench).configFile}, the folder ${sshConfig.folder}, your clusters, presets, tokens, job records and imported site profiles, and the Remote-SSH settings that you let us change.`,
     'On each cluster: the jobs that Attach started, and our scripts and token files. You are asked about your own work there. Your EDFs, and SSH keys that you set up for logging in, stay.',
   ];
   await answered(confirm('Remove all that HPC Workbench added?', detail.join('\n\n'), 'Remove'));
@@ -36,13 +36,13 @@ async function clear({ workbench }: Services, cluster: Cluster): Promise<void> {
     },
   );
   if (!traces) return;
-  const { work, attachJobs, dependentJobs } = traces;
+  const { work, attachJobs, otherJobs } = traces;
   const ending =
     attachJobs[0] &&
     `This cancels ${counted(attachJobs.length, 'job')}: ${attachJobs.map(({ id }) => id).join(', ')}.`;
   const inUse =
-    dependentJobs[0] &&
-    `They stay, as job ${dependentJobs[0].id} uses them. A queued job that needs a token will lack it.`;
+    otherJobs[0] &&
+    `You have ${counted(otherJobs.length, 'other live job')}. One that needs a token, a cache or a file that goes will fail.`;
   const held = work.join('\n');
   const detail = [
     ending,
@@ -50,7 +50,7 @@ async function clear({ workbench }: Services, cluster: Cluster): Promise<void> {
     inUse,
   ].filter(Boolean);
   const [keep, wipe] = work[0] ? ['Keep My Work', 'Delete My Work Too'] : ['Continue'];
-  const choices = wipe && !inUse ? [keep, wipe] : [keep];
+  const choices = wipe ? [keep, wipe] : [keep];
   const choice =
     detail[0] && (await answered(confirm(`Clear ${name}?`, detail.join('\n\n'), ...choices)));
   const withWork = wipe !== undefined && choice === wipe;

@@ -9,8 +9,8 @@ const planSchema = v.object({
   recipe: recipeSchema,
   /** The preset that it comes from, and any image that replaces that preset's environment. */
   origin: v.optional(v.object({ preset: v.string(), container: v.optional(v.string()) })),
-  /** The folder under the home folder where the editor installs its server. */
-  serverFolder: v.optional(v.string()),
+  /** Where the editor may install its server. A container has to have them. */
+  serverFolders: v.optional(v.array(v.string())),
 });
 
 const allocationSchema = v.object({
@@ -22,6 +22,8 @@ const allocationSchema = v.object({
   isAwaited: v.boolean(),
   /** The process of the window that is waiting for it, while one is. */
   waiter: v.optional(v.number()),
+  /** Whether a second click or window has taken it up, and would lose it to the first one's cancel. */
+  isShared: v.optional(v.boolean()),
 });
 
 /** What a job is allocated for. */
@@ -61,6 +63,10 @@ export class Allocations {
       return isOurs ? { ...old, waiter: process.pid } : old;
     });
     return isOurs;
+  }
+
+  async share(cluster: Cluster, jobId: string): Promise<void> {
+    await this.change(cluster, jobId, (old) => ({ ...old, isShared: true }));
   }
 
   /** Stops waiting for a job. If it is still awaited, whichever window sees it start enters it. */

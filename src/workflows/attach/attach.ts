@@ -44,7 +44,8 @@ export async function attachToNewJob(
   } catch (error) {
     // The job may have queued for hours, and neither a disconnect nor an outage spoils it.
     const isKept = isInterruption(error) && !progress.signal?.aborted;
-    await workbench.quietly(workbench.attachments.allocations.release(cluster, jobId, isKept));
+    const { allocations } = workbench.attachments;
+    await workbench.quietly(allocations.release(cluster, jobId, isKept));
     if (isKept) {
       throw new HpcError(
         'connection-lost',
@@ -56,6 +57,7 @@ export async function attachToNewJob(
         },
       );
     }
+    if ((await allocations.find(cluster, jobId).catch(() => undefined))?.isShared) throw error;
     await cancelJobs(workbench, cluster, [jobId]).catch((cause: unknown) => {
       throw new HpcError('command-failed', `Attaching stopped, and job ${jobId} may still run.`, {
         stderr: `${toHpcError(error).summary} ${toHpcError(cause).summary}`,
@@ -90,6 +92,7 @@ export async function attachToJob(
 ): Promise<Attached> {
   await checkAttachable(workbench, cluster);
   await cluster.connect(progress.signal);
+  await workbench.attachments.allocations.share(cluster, request.jobId);
   const job = findTask(await cluster.jobs.refresh(), request.jobId);
   if (job) return enterWhenRunning(workbench, cluster, { ...request, jobId: job.id }, progress);
   throw new HpcError('job-ended', `${cluster.config.name} has no job ${request.jobId} of yours.`, {
@@ -120,7 +123,7 @@ export async function enterWhenRunning(
     });
     throw error;
   }
-  await workbench.attachments.allocations.release(cluster, jobId, false);
+  await workbench.quietly(workbench.attachments.allocations.release(cluster, jobId, false));
   const { alias, node, route, presetAlias } = entry;
   const entries = await workbench.sshConfig.entries('job');
   const isBehindPreset = presetAlias && jobBehind(presetAlias, entries)?.alias === alias;

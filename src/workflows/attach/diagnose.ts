@@ -1,16 +1,19 @@
+import { posix } from 'node:path';
 import { checkAlias, checkPort, runThroughAlias } from '../../attach/check';
 import { ROUTE_NAMES } from '../../attach/routes';
-import { helperStep, type Place } from '../../attach/steps';
+import { helperStep } from '../../attach/steps';
 import { judgeTraps, trapsInput, type Check, type EditorServer } from '../../attach/traps';
 import { hasKind, HpcError, toHpcError } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
 import { findJob, isOver, type Job } from '../../slurm/job';
+import type { StepPlace } from '../../slurm/step';
 import type { RemoteCommand, Request } from '../../ssh/command';
 import { settingsOf } from '../../ssh/config/effective';
 import type { JobEntry } from '../../ssh/config/entry';
 import { findSsh } from '../../ssh/sshProgram';
 import { describeWait, type Progress } from '../allocate';
-import { underHome } from '../remoteFolder';
+import { findPlaces } from '../images/places';
+import { inOurFolder, underHome } from '../remoteFolder';
 import { includeRequest } from '../sshInclude';
 import { findShortage } from '../storage';
 import type { Workbench } from '../workbench';
@@ -128,9 +131,11 @@ export async function diagnose(
     ),
   ]);
   if (!facts.includes('arch=')) return checks;
+  const scratch = posix.dirname((await findPlaces(cluster)).builds);
+  const elsewhere = scratch === inOurFolder(account) ? undefined : posix.join(scratch, 'servers');
   return [
     ...checks,
-    ...judgeTraps(facts, { alias, user: account.user, loginArch: loginArch.trim(), shortage }),
+    ...judgeTraps(facts, { alias, elsewhere, loginArch: loginArch.trim(), shortage }),
   ];
 }
 
@@ -157,7 +162,7 @@ async function findRunning(
   return [{ job, entry }, `Job ${job.id} runs on ${entry.node}.`];
 }
 
-function checkListening(place: Place, port: number): RemoteCommand<void> {
+function checkListening(place: StepPlace, port: number): RemoteCommand<void> {
   return {
     ...helperStep(place, checkPort('127.0.0.1', port)),
     parse({ exitCode, stderr }) {

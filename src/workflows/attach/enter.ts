@@ -13,6 +13,7 @@ import {
   readReport,
   startGuest,
   tellServer,
+  type NoServer,
   type Server,
   type ServerPlace,
 } from '../../attach/server';
@@ -21,6 +22,7 @@ import { ifExists } from '../../base/files';
 import type { Cluster } from '../../cluster/cluster';
 import type { Job } from '../../slurm/job';
 import { nodeAddress } from '../../slurm/sinfo';
+import { stepsShareGpus } from '../../slurm/step';
 import { settingsOf } from '../../ssh/config/effective';
 import type { JobEntry, Route } from '../../ssh/config/entry';
 import { findSsh, type SshSettings } from '../../ssh/sshProgram';
@@ -39,6 +41,30 @@ export async function enter(
   job: Job,
   destination: Destination,
   progress: Progress = {},
+): Promise<JobEntry> {
+  try {
+    return await tryRoutes(workbench, cluster, job, destination, progress);
+  } catch (error) {
+    // Without an entry, nothing would ever stop the step.
+    const { node, guest } = destination;
+    const key = { host: cluster.config.host, jobId: job.id, node, guest };
+    if (
+      guest &&
+      !(await workbench.sshConfig.entries('job')).some((old) => isSameServer(old, key))
+    ) {
+      const place = { rawId: job.rawId, node, guest: guest.name };
+      await workbench.quietly(cluster.run(tellServer(place, 'stop')));
+    }
+    throw error;
+  }
+}
+
+async function tryRoutes(
+  workbench: Workbench,
+  cluster: Cluster,
+  job: Job,
+  destination: Destination,
+  progress: Progress,
 ): Promise<JobEntry> {
   const { sshConfig, settings } = workbench;
   const { host, name, route: chosen } = cluster.config;
@@ -68,14 +94,14 @@ export async function enter(
       const hostKey = await cluster.run(nodeHostKey(place), signal);
       return { port: 22, hostKey, ...(await usersKeys(ssh, host)) };
     }
-    if (!server) {
-      throw new HpcError('unreachable', `${place.node} has no sshd program.`, { nextStep: '' });
+    if ('reason' in server) {
+      const summary = `A job on ${place.node} can't run sshd. ${server.reason}`;
+      throw new HpcError('unreachable', summary, { nextStep: '' });
     }
     if (route === 'forward') {
       await cluster.run(checkPort(address, server.port), signal);
       return server;
     }
-    if (routes.includes('forward')) await cluster.run(tellServer(place, 'hide'), signal);
     return { ...server, relay: await cluster.run(relayCommand(place, server.port), signal) };
   }
 
@@ -89,7 +115,11 @@ export async function enter(
         ...(await prepare(route)),
       });
       await verify(workbench, cluster, entry, signal);
-      if (route === 'node-sshd' && server) await cluster.run(tellServer(place, 'bypass'), signal);
+      // Where forwarding worked before, another window or laptop may still count on it.
+      if (route === 'relay' && routes.includes('forward') && earlier?.route !== 'forward')
+        await cluster.run(tellServer(place, 'hide'), signal);
+      if (route === 'node-sshd' && 'port' in server)
+        await cluster.run(tellServer(place, 'bypass'), signal);
       return entry;
     } catch (error) {
       // A window may still be using the way that worked before.
@@ -108,24 +138,24 @@ export async function enter(
   });
 }
 
-/** Undefined where the job has no sshd of its own. */
 async function awaitServer(
   { sshConfig }: Workbench,
   cluster: Cluster,
   place: ServerPlace,
   guestOptions: readonly string[],
   { signal, report }: Progress,
-): Promise<Server | undefined> {
+): Promise<Server | NoServer> {
   const publicKey = await ensureClientKey(sshConfig.keyFile);
   const address = listenAddress(routesFor(cluster.site, cluster.config.route));
-  if (!address) return undefined;
+  if (!address) return { reason: 'No route needs one.' };
   if (place.guest !== undefined) {
     const options = [...guestOptions, `--listen=${address}`, `--key=${publicKey}`];
-    await cluster.run(startGuest({ ...place, guest: place.guest }, options), signal);
+    const seesGpus = await cluster.run(stepsShareGpus(), signal);
+    await cluster.run(startGuest({ ...place, guest: place.guest }, options, seesGpus), signal);
   }
   for (;;) {
     const answer = await cluster.run(readReport(place, publicKey), signal);
-    if (answer !== 'starting') return answer === 'none' ? undefined : answer;
+    if (answer !== 'starting') return answer;
     report?.(
       `Still loading the environment on ${place.node}. A first pull of an image takes long.`,
     );

@@ -114,10 +114,10 @@ async function defaultMinutes(cluster: Cluster, sbatchArgs: readonly string[]): 
 export async function serverOptions(
   workbench: Workbench,
   cluster: Cluster,
-  { recipe, serverFolder }: Plan,
+  { recipe, serverFolders = [] }: Plan,
 ): Promise<string[]> {
   const { account } = await cluster.connection.resume();
-  const share = [recipe.folder, serverFolder && `~/${serverFolder}`].flatMap((folder) =>
+  const share = [recipe.folder, ...serverFolders].flatMap((folder) =>
     folder && recipe.environment.container ? underHome(account, folder) : [],
   );
   const tokens = await workbench.tokens.deliver(cluster, recipe.tokens);
