@@ -43,6 +43,14 @@ describe('files on the cluster, in the installed .vsix', function () {
     await press('Control+s');
   }
 
+  /** A view that is being drawn again may drop a click. */
+  const expand = (name: string, child: string) =>
+    eventually(`${name} shows ${child}`, async () => {
+      if ((await row(name).getAttribute('aria-expanded')) === 'false') await row(name).click();
+      await row(child).waitFor({ timeout: 1500 });
+      return true;
+    });
+
   async function drag(from: string, to: string) {
     await row(from).hover();
     await editor.page.mouse.down();
@@ -113,13 +121,11 @@ describe('files on the cluster, in the installed .vsix', function () {
   });
 
   it('creates a folder, and shows a long one in part until asked', async () => {
-    await row('data').click();
-    await row('clean').waitFor();
+    await expand('data', 'clean');
     await editor.chooseFromContextMenu(row('data'), 'New Folder');
     await editor.answer('Its name', 'many');
     await there('cd data/many; seq 2001 | xargs touch; echo done', 'done');
-    await row('many').click();
-    await row('1').waitFor();
+    await expand('many', '1');
     await press('End');
     await row('Show all 2,001').click();
     await row('2001').waitFor();
@@ -132,13 +138,12 @@ describe('files on the cluster, in the installed .vsix', function () {
     await drag('results', 'my project');
     await editor.notification('Downloaded 1 file').waitFor();
     assert.equal(fs.readFileSync(local('results/loss.csv'), 'utf8'), '1,2\n');
-    await row('my project').click();
+    await expand('my project', 'hello.sbatch');
     await drag('hello.sbatch', 'thesis');
     await row('hello.sbatch').and(editor.page.locator('[aria-level="3"]')).waitFor();
-    await row('my project').click();
     await drag('hello.sbatch', 'Scratch');
     await choose('Move');
-    await row('hello.sbatch').waitFor({ state: 'detached' });
+    await row('hello.sbatch').and(editor.page.locator('[aria-level="2"]')).waitFor();
     await there(
       `ls thesis ${SCRATCH}/*.sbatch | xargs`,
       `${SCRATCH}/hello.sbatch thesis: fit.py results`,
@@ -173,7 +178,7 @@ describe('files on the cluster, in the installed .vsix', function () {
     }
     assert.equal(await onLogin('ls thesis | xargs'), 'fit.py results');
     await editor.notification('was stopped').getByRole('button', { name: 'Resume' }).click();
-    await row('weights.bin').waitFor();
+    await there('ls thesis | xargs', 'fit.py results weights.bin');
     assert.equal(
       await onLogin('md5sum <thesis/weights.bin'),
       await exec(['sh', '-c', 'md5sum <"$0"', local('weights.bin')]),
