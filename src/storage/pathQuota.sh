@@ -26,13 +26,15 @@ ask_lustre() {
   if [[ $project =~ ^[1-9][0-9]*$ ]]; then section project lfs quota -p "$project" "$folder"; fi
 }
 
-gpfs_quota() { mmlsquota "$@" -Y "${device#/dev/}" | grep . || mmlsquota "$@" "${device#/dev/}"; }
+gpfs_quota() {
+  mmlsquota "$@" -Y "${device#/dev/}" 2>/dev/null | grep . || mmlsquota "$@" "${device#/dev/}"
+}
 
 ask_gpfs() {
   has mmlsquota || return
   section user gpfs_quota -u "$user"
   section group gpfs_quota -g "$group" 2>/dev/null
-  if [[ $fileset ]]; then section project gpfs_quota -j "$fileset" 2>/dev/null; fi
+  if [[ $fileset ]]; then section project gpfs_quota -j "$fileset"; fi
 }
 
 ask_beegfs() {

@@ -20,6 +20,7 @@ const READERS: Readonly<Record<string, PathReader>> = {
 };
 
 const HUNG_AFTER_MS = 10_000;
+const HARMLESS = /^\s*$|not enabled|no quota enabled|setlocale/i;
 
 export const UNREADABLE = "Its quota can't be read as figures.";
 
@@ -53,12 +54,17 @@ function parsePathQuota(path: string, output: Output): PathQuota {
   return {
     exists: state === 'present',
     realPath,
-    quotas: readSections(path, sections, { device, group, fileset }),
+    quotas: readSections(path, sections, { device, group, fileset }, complaint),
     fileSystem: { ...parseDf(path, df), ...(complaint && { output: complaint }) },
   };
 }
 
-function readSections(path: string, fields: readonly string[], place: Place): Usage[] {
+function readSections(
+  path: string,
+  fields: readonly string[],
+  place: Place,
+  complaint: string,
+): Usage[] {
   const usages: Usage[] = [];
   const unread = new Set<string>();
   for (let index = 0; index + 2 < fields.length; index += 3) {
@@ -69,6 +75,9 @@ function readSections(path: string, fields: readonly string[], place: Place): Us
   }
   const limited = usages.filter(hasLimit).filter(isFirstOfItsFigures);
   if (limited.length > 0) return limited.sort((a, b) => fullness(b) - fullness(a));
+  // A quota that was refused may be the one with the limit. With no row at all, df has its turn.
+  const isRefused = complaint.split('\n').some((line) => !HARMLESS.test(line));
+  if (isRefused && usages.length > 0) unread.add(complaint);
   if (unread.size > 0) return [unknownUsage(path, UNREADABLE, [...unread].join('\n'))];
   return usages.slice(0, 1);
 }

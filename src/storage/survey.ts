@@ -7,7 +7,7 @@ import { HOME, namedAreas, type Area } from './areas';
 import { pathQuota, UNREADABLE, type PathQuota } from './pathQuota';
 import type { ReportRow } from './readers/reader';
 import { quotaReport, type Report } from './report';
-import { fullness, toUsage, unknownUsage, type Usage } from './usage';
+import { fullness, hasLimit, toUsage, unknownUsage, type Usage } from './usage';
 import type { Owner } from './variables';
 
 interface Host {
@@ -84,7 +84,9 @@ async function readReport(site: SiteProfile, hosts: Hosts): Promise<Outcome> {
 
 /** Beside a report that we can't read, the file system's figures would be false comfort. */
 function withoutRow({ quotas, fileSystem }: PathQuota, report: Outcome): readonly Usage[] {
-  if (quotas.length > 0) return quotas;
+  // A limit on a tree of folders may show in df alone.
+  const isTight = ['near', 'over'].includes(fileSystem.state) && !quotas.some(hasLimit);
+  if (quotas.length > 0) return isTight ? [fileSystem, ...quotas] : quotas;
   if (report.unread) return [unknownUsage(fileSystem.path, UNREADABLE, report.unread)];
   return [{ ...fileSystem, ...(report.failure && { note: report.failure }) }];
 }

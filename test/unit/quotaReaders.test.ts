@@ -131,6 +131,11 @@ mmlsquota:user:0:1:::fs2:USR:2001:ada:1:2:3:0:none:1:0:0:0:none::2:scratch:\n`,
       `${titles}fs1   scratch    USR     1.5T      6T      9T    20.5M     none |  1050 1000  1500   9  expired\n`,
       [`scratch ${1.5 * T}/${6 * T} 1050/1000 expired over`],
     ],
+    [
+      "another fileset's row as no quota",
+      `${header}:fid:filesetname:\nmmlsquota:user:0:1:::fs1:USR:2001:ada:9:5:9:0:none:1:0:0:0:none::1:home:\n`,
+      [],
+    ],
     ['"no limits" as no quota', `${titles}fs1       USR         no limits\n`, []],
     ['a cut row as unreadable', `${header}:\nmmlsquota:user:0:1:::fs1:USR:2001\n`, undefined],
   ]);

@@ -1,12 +1,15 @@
 import assert from 'node:assert/strict';
 import type { Snapshot } from '../../src/cluster/cluster';
 import { Sites } from '../../src/sites/sites';
+import type { RemoteCommand } from '../../src/ssh/command';
 import { areaHolding } from '../../src/storage/areas';
+import { surveyStorage } from '../../src/storage/survey';
 import { toUsage, unknownUsage, type Usage } from '../../src/storage/usage';
 import { storageView } from '../../src/ui/views/storageView';
 import { gauge } from '../../src/ui/views/usageText';
 import { QuotaWarnings } from '../../src/workflows/quotaWarnings';
 import { examples, scratchFolder } from '../support/helpers';
+import { LUSTRE_HEADER } from '../support/quotas';
 
 function usage(percent: number, path = '/h'): Usage {
   return toUsage(path, 'user', { space: { used: percent, soft: 100 }, files: { used: 3 } });
@@ -70,6 +73,37 @@ describe('the Storage view', () => {
     [0.999, '▰▰▰▰▰▰▰▰▰▱'],
     [7, '▰▰▰▰▰▰▰▰▰▰'],
   ]);
+});
+
+describe('a quota with no limits', () => {
+  async function states(used: number, stderr: string): Promise<string[]> {
+    const df = `Filesystem\nfs 100 ${used} ${100 - used} ${used}% /h\n`;
+    const row = `${LUSTRE_HEADER} /h 1 0 0 - 1 0 0 -\n`;
+    const fields = ['present', '/h', 'fs', 'g', '', df, 'lustre', 'user', row, ''];
+    const host = {
+      async run<T>({ label = '', parse }: RemoteCommand<T>): Promise<T> {
+        const stdout = Buffer.from(label.startsWith('path-quota') ? fields.join('\0') : '');
+        return parse({ command: label, exitCode: 0, stdout, stderr });
+      },
+    };
+    const plain = new Sites().get();
+    const site = { ...plain, quota: { ...plain.quota, reader: 'lustre' as const } };
+    const usages = await surveyStorage(
+      site,
+      { user: 'ada', home: '/h' },
+      { login: host, jump: host },
+    );
+    return usages.map(({ scope, state }) => `${scope} ${state}`);
+  }
+
+  it('is not trusted beside one that was refused', async () => {
+    assert.deepEqual(await states(1, 'Permission denied.\n'), ['user unknown']);
+    assert.deepEqual(await states(1, 'prj quotas are not enabled.\n'), ['user ok']);
+  });
+
+  it("doesn't hide a full file system", async () => {
+    assert.deepEqual(await states(100, ''), ['filesystem over', 'user ok']);
+  });
 });
 
 describe('the area that holds a path', () => {

@@ -20,7 +20,7 @@ export const readGpfs: PathReader = (text, { device, fileset }) => {
     [...delimitedRows(text), ...table],
     ({ filesystemName }) => filesystemName === device.replace('/dev/', ''),
   );
-  const quotas = preferring(rows, ({ filesetname }) => filesetname === fileset).map((row) => ({
+  const quotas = inFileset(rows, fileset).map((row) => ({
     owner: row.quotaType === 'GRP' || row.quotaType === 'FILESET' ? row.name : row.filesetname,
     space: {
       used: parseSize(row.blockUsage, 1024),
@@ -35,8 +35,15 @@ export const readGpfs: PathReader = (text, { device, fileset }) => {
       grace: parseGrace(row.filesGrace),
     },
   }));
+  if (rows.length > 0) return quotas;
   return understood(quotas, text, /^Disk quotas|Block Limits|^Filesystem|no limits|:HEADER:/);
 };
+
+/** Where quotas are not kept for each fileset, a row names none, or all of them name the root. */
+function inFileset(rows: Row[], fileset: string): Row[] {
+  if (!fileset || rows.every(({ filesetname }) => filesetname === 'root')) return rows;
+  return rows.filter(({ filesetname }) => !filesetname || filesetname === fileset);
+}
 
 /** The columns differ between installations, so they go by the HEADER row's names. */
 function delimitedRows(text: string): Row[] {
