@@ -3,7 +3,7 @@ import { hasKind } from '../base/errors';
 import { distinctBy } from '../base/lists';
 import type { Account } from '../slurm/account';
 import { areasOf } from '../storage/areas';
-import { imagesIn, knownImages, type Image } from '../storage/images';
+import { builtImages, imagesIn, installedEdfs, type Image } from '../storage/images';
 import type { Cluster } from './cluster';
 
 /** Where each build notes what it made, so that it is found wherever it is. */
@@ -18,10 +18,12 @@ export async function findImages(cluster: Cluster, account: Account): Promise<Im
     if (hasKind(error, 'timeout')) return [];
     throw error;
   };
-  const found = await Promise.all([
-    cluster.run(knownImages(builtList(account))),
-    ...areas.map(({ path }) => cluster.run(imagesIn(path)).catch(skipIfHung)),
-  ]);
+  const looks = [
+    installedEdfs(),
+    builtImages(builtList(account)),
+    ...areas.map(({ path }) => imagesIn(path)),
+  ];
+  const found = await Promise.all(looks.map((look) => cluster.run(look).catch(skipIfHung)));
   return distinctBy(found.flat(), ({ path }) => path).sort((a, b) =>
     posix.basename(a.path).localeCompare(posix.basename(b.path)),
   );

@@ -1,6 +1,7 @@
 #!/bin/bash
 # Usage: images area FOLDER   those in FOLDER and the folders just below it
-#        images known LIST    the EDFs, and what the file LIST says that we built
+#        images edfs          the EDFs in the search path
+#        images built LIST    what the file LIST says that we built
 # Prints a kind, a path, a size, a time and an EDF's image line for each, all ended by NUL.
 
 in_area() {
@@ -10,13 +11,12 @@ in_area() {
     head -z -n 200
 }
 
-known() {
+edfs() {
   local folder folders
   IFS=: read -ra folders <<<"$HOME/.edf:$EDF_PATH"
   for folder in "${folders[@]}"; do
     if [[ $folder == /* ]]; then printf '%s\0' "$folder"/*.toml; fi
   done
-  sort -zu -- "$1"
 }
 
 describe() {
@@ -38,5 +38,8 @@ describe() {
   done
 }
 
-if [[ $1 == area ]]; then in_area "$2"; else known "$2"; fi |
-  xargs -0r stat -L --printf '%s %Y\n%n\0' -- | describe
+case $1 in
+area) in_area "$2" ;;
+edfs) edfs ;;
+built) sort -zu -- "$2" ;;
+esac | xargs -0r stat -L --printf '%s %Y\n%n\0' -- | describe

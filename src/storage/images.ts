@@ -21,9 +21,14 @@ export function imagesIn(folder: string): RemoteCommand<Image[]> {
   return look('area', folder);
 }
 
-/** The EDFs in the search path, and whatever is named in a file of paths that end in NUL. */
-export function knownImages(list: string): RemoteCommand<Image[]> {
-  return look('known', list);
+/** The EDFs in the search path. */
+export function installedEdfs(): RemoteCommand<Image[]> {
+  return look('edfs');
+}
+
+/** Whatever is named in a file of paths that end in NUL. */
+export function builtImages(list: string): RemoteCommand<Image[]> {
+  return look('built', list);
 }
 
 function look(...args: string[]): RemoteCommand<Image[]> {

@@ -1,7 +1,6 @@
 import { listQuotas } from '../../src/workflows/storage';
 import { finishBuild, startBuild } from '../../src/workflows/images/build';
 import { definitionContext } from '../../src/workflows/images/definition';
-import { listImages } from '../../src/workflows/images/list';
 import { findPlaces } from '../../src/workflows/images/places';
 import { makeScratch, SCRATCH, treeOf } from '../support/builds';
 import { busyboxImage } from '../support/images';
@@ -49,7 +48,7 @@ describe('storage and image benchmarks', () => {
       },
       {
         work: '50 images among 10,000 files',
-        ours: await median(() => listImages(cluster), 9),
+        ours: await median(() => cluster.images.refresh(), 9),
         baseline: await byHand(`find ~ ${SCRATCH} -name '*.sif' -ls`, 9),
       },
       {

@@ -13,7 +13,6 @@ import { dockerContext } from '../../src/workflows/images/dockerfile';
 import type { Blamer } from '../../src/workflows/images/fault';
 import { buildOptions, nodeArchitecture } from '../../src/workflows/images/jobOptions';
 import { withSavedImage } from '../../src/workflows/images/laptopImage';
-import { listImages } from '../../src/workflows/images/list';
 import { findPlaces } from '../../src/workflows/images/places';
 import { tokenFor } from '../../src/workflows/images/runtime';
 import { cancelJobs } from '../../src/workflows/jobs';
@@ -219,7 +218,7 @@ describe('building images and environments', () => {
       `enroot import -x mount -o podman://hpc-workbench:${id} ${SCRATCH}/hpc-workbench/cache/enroot`,
     ]);
     assert.deepEqual(
-      (await listImages(laptop.cluster)).map(({ kind, path, base }) => [kind, path, base]),
+      (await laptop.cluster.images.refresh()).map(({ kind, path, base }) => [kind, path, base]),
       [
         ['edf', `${HOME}/.edf/torch-2.toml`, output],
         ['sqsh', output, undefined],
@@ -252,7 +251,7 @@ describe('building images and environments', () => {
       'hello',
     );
     assert.deepEqual(
-      (await listImages(laptop.cluster)).map(({ kind, path }) => [kind, path]),
+      (await laptop.cluster.images.refresh()).map(({ kind, path }) => [kind, path]),
       [['venv', `${SCRATCH}/hpc-workbench/environments/tools`]],
     );
   });

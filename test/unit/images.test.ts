@@ -4,11 +4,13 @@ import { apptainer } from '../../src/languages/apptainer';
 import { fillTemplate } from '../../src/languages/sbatch/templates';
 import { Sites } from '../../src/sites/sites';
 import type { NodeGroup } from '../../src/slurm/facts';
+import type { Job } from '../../src/slurm/job';
 import type { Area } from '../../src/storage/areas';
 import type { ImageKind } from '../../src/storage/images';
 import { blameDefinition, blameDockerfile, blamePackages } from '../../src/workflows/images/blame';
+import { isAtWorkIn } from '../../src/workflows/images/build';
 import { definitionContext, inputsOf, registryOf } from '../../src/workflows/images/definition';
-import { copiedPaths, dockerContext } from '../../src/workflows/images/dockerfile';
+import { copiedPaths, dockerContext, findDockerRoot } from '../../src/workflows/images/dockerfile';
 import { checkRecipe } from '../../src/workflows/images/fault';
 import { buildOptions } from '../../src/workflows/images/jobOptions';
 import { templateFor } from '../../src/workflows/images/jobTemplate';
@@ -102,6 +104,23 @@ describe("a Dockerfile's inputs", () => {
       ['Dockerfile', '.dockerignore', 'src/a.log', 'data/keep'],
     );
   });
+});
+
+describe("a Dockerfile's context", () => {
+  const tree = treeOf({ 'docker/Dockerfile': '', 'docker/run.sh': '', 'a.txt': '', 'src/b': '' });
+  const cases: [string, string, string?][] = [
+    ['COPY run.sh ./ /app/', 'docker'],
+    ['COPY a.txt src/ lock* /app/', '.'],
+    ['COPY *.txt /app/', '.'],
+    ['COPY a.txt /\nCOPY src/none /', '.', 'Dockerfile, line 2: there is no src/none.'],
+    ['RUN cat <<END\nadd one more\nEND', 'docker'],
+  ];
+  for (const [text, expected, summary] of cases) {
+    it(`is ${expected} for ${JSON.stringify(text)}`, async () => {
+      const { folder, fault } = await findDockerRoot(tree, 'docker/Dockerfile', text);
+      assert.deepEqual([folder, fault?.summary], [expected, summary]);
+    });
+  }
 });
 
 describe('whether a list of packages needs the project', () => {
@@ -248,6 +267,20 @@ describe("a build's job", () => {
       ['alliance', '--time=30 --ntasks=1 --cpus-per-task=4 --mem=4G'],
     ],
   );
+
+  it('gets half of the smallest node if it unpacks an image in memory', () => {
+    const large = [512, 2048].map((size) => ({ ...groups[0]!, megabytes: size * 1024 }));
+    const memory = (unpacksInMemory: boolean): string | undefined =>
+      buildOptions(sites.get('cscs'), large, 'lab', { unpacksInMemory }).at(-1);
+    assert.deepEqual([memory(false), memory(true)], ['--mem=16G', '--mem=256G']);
+  });
+
+  it('is known by its folder, though Slurm has followed a link to it', () => {
+    const isRival = (workDir: string, state: string): boolean =>
+      isAtWorkIn('/scratch/builds/a-12', { workDir, state } as Job);
+    assert.ok(isRival('/mnt/builds/a-12', 'PENDING'));
+    assert.ok(!isRival('/mnt/builds/a-12', 'FAILED') && !isRival('/mnt/builds/a-34', 'RUNNING'));
+  });
 });
 
 describe("an image's job script", () => {

@@ -6,8 +6,8 @@ import type { Cluster } from '../../cluster/cluster';
 import { blameDefinition, blameDockerfile } from '../../workflows/images/blame';
 import { joinContexts, type Context } from '../../workflows/images/context';
 import { definitionContext, needsInternet, registryOf } from '../../workflows/images/definition';
-import { dockerContext } from '../../workflows/images/dockerfile';
-import { checkRecipe } from '../../workflows/images/fault';
+import { dockerContext, findDockerRoot } from '../../workflows/images/dockerfile';
+import { checkRecipe, type BuildFault } from '../../workflows/images/fault';
 import { findEngine } from '../../workflows/images/laptopImage';
 import { tokenFor, usesEnroot } from '../../workflows/images/runtime';
 import type { Services } from '../commands/command';
@@ -71,8 +71,7 @@ export async function buildImage(services: Services, given?: unknown): Promise<v
 
 async function fromDefinition(services: Services, subject: Subject): Promise<void> {
   const { file, cluster, name, inPlace } = subject;
-  const root = vscode.workspace.getWorkspaceFolder(file.uri)?.uri ?? folderOf(file.uri);
-  const path = pathInWorkspace(file.uri) ?? file.name;
+  const { root, path } = rootOf(file);
   const { context, folder } = inPlace ?? (await definitionContext(treeAt(root), path, file.text));
   const downloads = needsInternet(file.text);
   if (downloads && !cluster.site.nodes.internet) {
@@ -96,11 +95,14 @@ async function fromDefinition(services: Services, subject: Subject): Promise<voi
 
 async function withPodman(services: Services, subject: Subject): Promise<void> {
   const { file, cluster, name, inPlace } = subject;
-  const context = inPlace?.context ?? (await contextOf(file));
+  const { root, path, fault } = await dockerRootOf(file);
+  if (fault) throw fault;
+  const context = inPlace?.context ?? (await dockerContext(treeAt(root), path, file.text));
   const summary = `${describeContext(context)}A job runs podman and enroot, then writes an EDF.`;
   const plan = await reviewBuild(services, cluster, { title, summary, name, extension: '.sqsh' });
-  const folder = inPlace?.folder ?? '.';
-  const work = { method: 'podman', source: `./${file.name}`, folder, context } as const;
+  const upToRoot = posix.dirname(path).replace(/[^/]+/g, (part) => (part === '.' ? part : '..'));
+  const folder = inPlace ? posix.join(inPlace.folder, upToRoot) : '.';
+  const work = { method: 'podman', source: `./${path}`, folder, context } as const;
   const jobId = await buildInJob(services, plan, work, DOWNLOADED);
   await follow(services, plan, jobId, work.method, (log) => blameDockerfile(file.text, log));
 }
@@ -110,17 +112,35 @@ async function withLaptopDocker(
   { file, cluster, name }: Subject,
 ): Promise<void> {
   await findEngine();
+  // Docker itself tells of a missing source at once, and knows which stages it needs.
+  const { root, path } = await dockerRootOf(file);
   const summary = `This computer builds ${file.name} and uploads it. A job converts it.`;
   const plan = await reviewBuild(services, cluster, { title, summary, name, extension: '.sif' });
   const jobId = await buildOnLaptop(services, plan, {
-    dockerfile: file.name,
+    dockerfile: path,
     tag: `hpc-workbench/${name}`,
-    context: file.uri.scheme === 'file' ? folderOf(file.uri).fsPath : await contextOf(file),
+    context:
+      root.scheme === 'file' ? root.fsPath : await dockerContext(treeAt(root), path, file.text),
     blame: (log) => blameDockerfile(file.text, log),
   });
   await follow(services, plan, jobId, 'convert');
 }
 
-function contextOf({ uri, name, text }: RecipeFile): Promise<Context> {
-  return dockerContext(treeAt(folderOf(uri)), name, text);
+/** A folder, and a file's path from it. */
+interface Rooted {
+  readonly root: vscode.Uri;
+  readonly path: string;
+}
+
+function rootOf({ uri, name }: RecipeFile): Rooted {
+  const root = vscode.workspace.getWorkspaceFolder(uri)?.uri ?? folderOf(uri);
+  return { root, path: pathInWorkspace(uri) ?? name };
+}
+
+async function dockerRootOf(file: RecipeFile): Promise<Rooted & { readonly fault?: BuildFault }> {
+  const { root, path } = rootOf(file);
+  const { folder, fault } = await findDockerRoot(treeAt(root), path, file.text);
+  return folder === '.'
+    ? { root, path, fault }
+    : { root: folderOf(file.uri), path: file.name, fault };
 }

@@ -43,7 +43,9 @@ export async function reviewBuild(
   const folder = memory.get(folderKey, extension ? places.images : places.environments);
   let output = posix.join(folder, name + extension);
   const defaults = async (): Promise<string[]> =>
-    buildOptions(cluster.site, await cluster.run(nodeGroups()), await pickAccount(cluster));
+    buildOptions(cluster.site, await cluster.run(nodeGroups()), await pickAccount(cluster), {
+      unpacksInMemory: extension === '.sqsh',
+    });
   let sbatchArgs = memory.get<string[]>(optionsKey) ?? (await defaults());
 
   for (;;) {
@@ -67,7 +69,9 @@ export async function reviewBuild(
   if (
     await cluster.run({ argv: ['test', '-e', output], parse: ({ exitCode }) => exitCode === 0 })
   ) {
-    const detail = `${output} is kept if the build fails.`;
+    const detail = extension
+      ? `${output} is kept if the build fails.`
+      : `${output} and everything in it will be deleted. It is kept if the build fails, and left alone unless ${title} made it.`;
     await answered(confirm(`Replace ${posix.basename(output)}?`, detail, 'Replace'));
   }
   return { cluster, places, output, sbatchArgs };

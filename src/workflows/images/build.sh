@@ -24,7 +24,9 @@ for option; do
   *) read_environment_option "$option" ;;
   esac
 done
-readonly draft=$output.partial-$SLURM_JOB_ID previous=$output.previous-$SLURM_JOB_ID
+readonly draft=$output.partial-$SLURM_JOB_ID
+# While this exists, $output is unfinished. It is the old environment, or empty if there was none.
+readonly previous=$output.hpc-workbench-previous
 temp='' podman_root='' is_unfinished=''
 
 fail() {
@@ -32,15 +34,23 @@ fail() {
   exit 1
 }
 
+# Undoes make_way, be it this job's or that of one that was killed.
+put_back() {
+  [[ -e $previous ]] || return 0
+  if [[ -e $output ]]; then mv -T -- "$output" "$draft" || return; fi
+  rmdir -- "$previous" 2>/dev/null && return
+  mv -T -- "$previous" "$output" && echo 'INFO: The old environment is back.'
+}
+
 clean_up() {
   # Renaming comes first, as Slurm gives a cancelled job only seconds.
-  if [[ $is_unfinished ]]; then
-    mv -T -- "$output" "$draft"
-    mv -T -- "$previous" "$output"
-  fi
+  if [[ $is_unfinished ]]; then put_back; fi
+  # The next build may be sent its files before this is through.
+  mv -T -- "$staging/context" "$staging/context-$SLURM_JOB_ID"
   rm -rf -- "$draft"
   if [[ $podman_root ]]; then podman unshare rm -rf -- "$podman_root" || rm -rf -- "$podman_root"; fi
   if [[ $temp ]]; then chmod -R u+rwX -- "$temp" && rm -rf -- "$temp"; fi
+  rm -rf -- "$staging"/context-*
 } 2>/dev/null
 
 # Keeps the user's own choice of a cache, unless that is in their home folder.
@@ -109,10 +119,20 @@ install_edf() {
 
 # An environment can't be renamed, so it is the old one that steps aside.
 make_way() {
+  rm -rf -- "$draft"
+  put_back || exit
+  rm -rf -- "$draft"
   if [[ -e $output ]]; then
     [[ -f $output/pyvenv.cfg || -d $output/conda-meta ]] ||
       fail "$output exists and is no environment, so it is left alone."
+    # A project or a whole conda installation has those too.
+    if [[ -e $output/condabin ]] || ! grep -qszxF -- "$output" "$list"; then
+      fail "$output was not made by Create Environment, so it is left alone. Choose another name."
+    fi
     mv -T -- "$output" "$previous" || exit
+    echo "INFO: The old environment waits in $previous."
+  else
+    mkdir -- "$previous" || exit
   fi
   is_unfinished=yes
 }
@@ -161,12 +181,12 @@ conda) create_conda ;;
 esac || exit
 
 if [[ $is_unfinished ]]; then
+  # Renamed for clean_up to delete, so that half of it is never put back.
+  mv -T -- "$previous" "$draft" || exit
   is_unfinished=''
-  rm -rf -- "$previous"
 else
   mv -fT -- "$draft" "$output" || exit
 fi
 if [[ $edf_name ]]; then install_edf; fi
 mkdir -p -- "${list%/*}" && printf '%s\0' "$output" >>"$list"
-rm -rf -- "$staging/context"
 echo "$output is ready."

@@ -13,6 +13,8 @@ import { script, stdoutOf, type RemoteCommand } from '../../ssh/command';
 import { makeFolders } from '../../ssh/remoteFiles';
 import type { ImageKind } from '../../storage/images';
 import { inMemory, type TransferOptions, type UploadFile } from '../../transfer/items';
+import { SMALL_FILE_BYTES } from '../../transfer/pace';
+import { draftOf } from '../../transfer/sendLarge';
 import { upload } from '../files/upload';
 import { waitForEnd } from '../jobs/waitForEnd';
 import { readLog } from '../logs';
@@ -20,7 +22,8 @@ import type { Workbench } from '../workbench';
 import buildScript from './build.sh';
 import type { Context } from './context';
 import { edfFor, edfName } from './edf';
-import { BuildFault, describeBlame, lastWords, type Blamer } from './fault';
+import type { Blamer } from './fault';
+import { faultOf } from './jobFault';
 import { environmentOf } from './list';
 import type { Places } from './places';
 import prepareScript from './prepare.sh';
@@ -50,7 +53,8 @@ export interface Build {
   readonly token?: string;
 }
 
-const SHORT_OF: Readonly<Record<string, string>> = { TIMEOUT: '--time', OUT_OF_MEMORY: '--mem' };
+/** Their drafts' names have to fit on a command line. */
+const MAX_RESUMED_FILES = 100;
 
 /** Sends a build its files, and submits its job. Nothing is ever built on the login node. */
 export async function startBuild(
@@ -65,15 +69,13 @@ export async function startBuild(
   const staging = posix.join(places.builds, `${name}-${fingerprint(output)}`);
 
   async function prepare(): Promise<Submission> {
-    const rival = (await cluster.jobs.refresh()).find(
-      (job) => job.workDir === staging && !isOver(job),
-    );
+    const rival = (await cluster.jobs.refresh()).find((job) => isAtWorkIn(staging, job));
     if (rival) {
       throw new HpcError('bad-input', `Job ${rival.id} is making ${output} already.`, {
         nextStep: 'Wait for it, or cancel it in the Jobs view.',
       });
     }
-    await cluster.run(prepareBuild(staging, output), options.signal);
+    await cluster.run(prepareBuild(staging, build), options.signal);
     const folders = context.emptyFolders.map((folder) => posix.join(staging, 'context', folder));
     if (folders.length > 0) await cluster.run(makeFolders(folders), options.signal);
     await upload(cluster, staging, filesFor(build, places), options);
@@ -91,6 +93,11 @@ export async function startBuild(
   return (await workbench.submitter.submit(cluster, order, options.signal)).jobId;
 }
 
+/** Slurm records the folder with its links followed, so only its name can be compared. */
+export function isAtWorkIn(staging: string, job: Job): boolean {
+  return posix.basename(job.workDir) === posix.basename(staging) && !isOver(job);
+}
+
 /** Waits for a build's job, and throws a `BuildFault` unless it succeeded. */
 export async function finishBuild(
   workbench: Workbench,
@@ -105,32 +112,17 @@ export async function finishBuild(
   throw faultOf(job, (await readLog(workbench, cluster, jobId)).text, blame);
 }
 
-function faultOf({ id, state }: Job, log: string, blame: Blamer | undefined): BuildFault {
-  const option = SHORT_OF[state];
-  if (option !== undefined) {
-    const summary = `The build in job ${id} ran out of ${option === '--time' ? 'time' : 'memory'}.`;
-    return new BuildFault(summary, { nextStep: `Start it again with more ${option}.` }, undefined);
-  }
-  const place = blame?.(log);
-  const summary = `The build in job ${id} failed${place ? ` at ${describeBlame(place)}` : ''}.`;
-  return new BuildFault(summary, { stderr: lastWords(log), nextStep: adviceOn(log) }, place);
-}
-
-function adviceOn(log: string): string {
-  const end = log.slice(-4000);
-  if (/No space left|quota exceeded/i.test(end)) return 'Make room, or choose another folder.';
-  if (/UNAUTHORIZED|DENIED:|authentication required/.test(end)) {
-    return "Check the image's name. A private one needs a login: for Apptainer, add a token under the registry's name.";
-  }
-  if (/no such host|network is unreachable|i\/o timeout|name resolution/i.test(end)) {
-    return 'The node may have no internet: choose other nodes, or use a Dockerfile on this computer.';
-  }
-  return "Nothing was replaced. The job's log has the rest.";
-}
-
-function prepareBuild(staging: string, output: string): RemoteCommand<void> {
+export function prepareBuild(
+  staging: string,
+  { output, context }: Pick<Build, 'output' | 'context'>,
+): RemoteCommand<void> {
+  const drafts = context.files
+    .filter(({ size }) => size > SMALL_FILE_BYTES)
+    .sort((a, b) => b.size - a.size)
+    .slice(0, MAX_RESUMED_FILES)
+    .map((file) => posix.basename(draftOf(staging, file)));
   return {
-    ...script('prepare-build', prepareScript, [staging, output]),
+    ...script('prepare-build', prepareScript, [staging, output, ...drafts]),
     parse(result) {
       stdoutOf(result, {
         summary: `Can't get ready to make ${output}.`,

@@ -33,6 +33,20 @@ export function sizeOf({ files }: Context): number {
 
 /** All that a path with shell wildcards matches. Undefined if that is nothing. */
 export async function gather(tree: SourceTree, pattern: string): Promise<Context | undefined> {
+  const found = await Promise.all(
+    (await expand(tree, pattern)).map((path) => tree.contentsOf(path)),
+  );
+  return found.some(Boolean) ? joinContexts(found.flatMap((each) => each ?? [])) : undefined;
+}
+
+/** Whether it matches anything, which takes no walk through what it matches. */
+export async function hasMatch(tree: SourceTree, pattern: string): Promise<boolean> {
+  const exists = async (path: string): Promise<boolean> =>
+    path === '.' || (await tree.namesIn(posix.dirname(path))).includes(posix.basename(path));
+  return (await Promise.all((await expand(tree, pattern)).map(exists))).includes(true);
+}
+
+async function expand(tree: SourceTree, pattern: string): Promise<string[]> {
   const { default: picomatch } = await import('picomatch');
   let paths = ['.'];
   for (const part of posix.normalize(pattern).split('/').filter(Boolean)) {
@@ -46,8 +60,7 @@ export async function gather(tree: SourceTree, pattern: string): Promise<Context
     };
     paths = (await Promise.all(paths.map(matching))).flat();
   }
-  const found = await Promise.all(paths.map((path) => tree.contentsOf(path)));
-  return found.some(Boolean) ? joinContexts(found.flatMap((each) => each ?? [])) : undefined;
+  return paths;
 }
 
 export function leavesRoot(path: string): boolean {

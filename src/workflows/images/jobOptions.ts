@@ -14,10 +14,15 @@ export function buildOptions(
   { slurm, nodes }: SiteProfile,
   groups: readonly NodeGroup[],
   account: string | undefined,
+  { unpacksInMemory = false } = {},
 ): string[] {
   const candidates = slurm.choosesPartition ? groups : inPartition(groups, undefined);
   const within = (wanted: number, limitOf: (group: NodeGroup) => number | null): number =>
     Math.min(wanted, Math.max(...candidates.map((group) => limitOf(group) ?? wanted), 0) || wanted);
+  const halfOf = (group: NodeGroup): number => Math.floor(group.megabytes / 2);
+  // Podman's store is in /dev/shm, as Enroot's often is, and that counts as the job's memory.
+  const halves = unpacksInMemory ? candidates.map(halfOf).sort((a, b) => a - b) : [];
+  const megabytes = Math.max(WANTED.megabytes, halves[0] ?? 0);
   const feature = nodes.internetFeature;
   const values = {
     account,
@@ -25,7 +30,7 @@ export function buildOptions(
     time: within(WANTED.minutes, (group) => group.maxMinutes),
     ntasks: 1,
     'cpus-per-task': within(WANTED.cpus, (group) => group.cpus),
-    mem: formatMegabytes(within(WANTED.megabytes, (group) => Math.floor(group.megabytes / 2))),
+    mem: formatMegabytes(within(megabytes, halfOf)),
     constraint: candidates.flatMap(({ features }) => features).find((name) => name === feature),
   };
   return Object.entries(values).flatMap(([name, value]) =>

@@ -18,7 +18,7 @@ export type LaptopRecipe =
   | {
       readonly dockerfile: string;
       readonly tag: string;
-      /** The Dockerfile's folder, or its files where that is not on this computer's disk. */
+      /** The folder that `dockerfile` starts from, or its files where that is not on this computer's disk. */
       readonly context: string | Context;
       readonly blame: Blamer;
     };

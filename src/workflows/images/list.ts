@@ -1,12 +1,6 @@
 import type { Environment } from '../../attach/environment';
-import type { Cluster } from '../../cluster/cluster';
 import type { SiteProfile } from '../../sites/profile';
 import type { Image } from '../../storage/images';
-
-export async function listImages(cluster: Cluster): Promise<readonly Image[]> {
-  await cluster.connect();
-  return cluster.images.refresh();
-}
 
 /** What a job needs to run in an image, or in an environment that we made. */
 export function environmentOf(

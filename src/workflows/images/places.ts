@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { hasKind } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
 import type { Account } from '../../slurm/account';
 import { HOME, type Area } from '../../storage/areas';
@@ -24,14 +25,36 @@ interface Named {
   readonly cache?: string;
 }
 
+const HUNG_AFTER_MS = 10_000;
+
 export async function findPlaces(cluster: Cluster): Promise<Places> {
   const account = await cluster.connect();
   const { builds, nodes } = cluster.site;
   const [areas, [folder, cache, nodeTemp]] = await Promise.all([
-    listAreas(cluster),
+    listAreas(cluster).then((listed) => reachable(cluster, listed)),
     cluster.run(expandPaths([builds.folder, builds.cache, nodes.temp], account)),
   ]);
   return { ...choosePlaces(account, areas, { folder, cache }), nodeTemp };
+}
+
+/** A site's report also lists folders that are another cluster's, or closed to the user. */
+export async function reachable(
+  cluster: Pick<Cluster, 'run'>,
+  areas: readonly Area[],
+): Promise<Area[]> {
+  const canEnter = ({ path }: Area): Promise<boolean> =>
+    cluster
+      .run({
+        argv: ['test', '-d', `${path}/.`],
+        timeoutMs: HUNG_AFTER_MS,
+        parse: ({ exitCode }) => exitCode === 0,
+      })
+      .catch((error: unknown) => {
+        if (hasKind(error, 'timeout')) return false;
+        throw error;
+      });
+  const answers = await Promise.all(areas.map(canEnter));
+  return areas.filter((_, index) => answers[index]);
 }
 
 /** What lasts goes where there is no purge, and the rest goes to scratch. */
