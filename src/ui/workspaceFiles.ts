@@ -116,7 +116,11 @@ function readerOf(folder: vscode.Uri): FolderReader {
 
 export function checkTrusted(): void {
   if (vscode.workspace.isTrusted) return;
-  throw new HpcError('bad-input', "A script can't be submitted in Restricted Mode.", {
-    nextStep: 'Run "Workspaces: Manage Workspace Trust" if you trust this folder.',
-  });
+  throw new HpcError(
+    'bad-input',
+    "This folder's files can't be used on a cluster in Restricted Mode.",
+    {
+      nextStep: 'Run "Workspaces: Manage Workspace Trust" if you trust this folder.',
+    },
+  );
 }
