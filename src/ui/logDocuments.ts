@@ -58,10 +58,10 @@ export class LogDocuments
   async show(uri: vscode.Uri, part: Part): Promise<void> {
     const open = this.logs.get(uri.toString());
     if (!open) return;
+    const anchor = part === 'earlier' ? linesAt(open.text, 1) : linesAt(open.text, -8);
     await open.log.cluster.connect();
     await open.log.show(part);
     const editor = await vscode.window.showTextDocument(uri, { preview: false });
-    const anchor = part === 'earlier' ? linesAt(open.text, 1) : linesAt(open.text, -8);
     await this.publish(open);
     if (part === 'end') return revealEnd(editor);
     // The reader goes on from where the text used to stop.
