@@ -159,12 +159,12 @@ export class RemoteFileSystem implements vscode.Disposable {
     this.waiting.set(cluster, uris.set(uri.toString(), uri));
   }
 
-  /** An editor that shows an error tries again when it hears that its file has changed. */
   private retryWaiting(): void {
     for (const [cluster, uris] of this.waiting) {
       if (cluster.connection.state.status !== 'connected') continue;
       this.waiting.delete(cluster);
       this.announce(Changed, [...uris.values()]);
+      reopenEditors(uris);
     }
   }
 }
@@ -172,6 +172,16 @@ export class RemoteFileSystem implements vscode.Disposable {
 function fileTypeOf({ type, isLink }: Named): vscode.FileType {
   // eslint-disable-next-line @typescript-eslint/no-unsafe-enum-assignment -- Its values are flags.
   return { file: File, folder: Directory, other: Unknown }[type] | (isLink ? SymbolicLink : 0);
+}
+
+/** An editor in sight that shows an error keeps it until it is opened again. */
+function reopenEditors(uris: ReadonlyMap<string, vscode.Uri>): void {
+  for (const { activeTab, viewColumn } of vscode.window.tabGroups.all) {
+    const input = activeTab?.input;
+    if (!(input instanceof vscode.TabInputText) || !uris.has(input.uri.toString())) continue;
+    const options = { viewColumn, preserveFocus: true, preview: activeTab?.isPreview };
+    void vscode.commands.executeCommand('vscode.open', input.uri, options);
+  }
 }
 
 function hasUnsavedEdits(uri: vscode.Uri): boolean {
