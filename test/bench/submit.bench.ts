@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { utimesSync } from 'node:fs';
 import { submit } from '../../src/workflows/submit';
+import { formatTime, race, report } from '../support/bench';
 import { scratchFolder } from '../support/helpers';
 import { exec, onLogin } from '../support/lab';
 import { Laptop, workspaceFile } from '../support/laptop';
@@ -9,19 +10,6 @@ import { projectFile, writeFiles } from '../support/project';
 const FILES = 5000;
 const RUNS = 7;
 const SCRIPT = '#!/bin/sh\n#SBATCH --hold\n';
-
-/** The median of each. They take turns, so that a change in the machine's load reaches all. */
-async function race(work: (() => Promise<unknown>)[]): Promise<number[]> {
-  const times = work.map((): number[] => []);
-  for (let run = 0; run < RUNS; run++) {
-    for (const [index, one] of work.entries()) {
-      const start = performance.now();
-      await one();
-      times[index]!.push(performance.now() - start);
-    }
-  }
-  return times.map((all) => Math.round(all.sort((a, b) => a - b)[RUNS >> 1]!));
-}
 
 describe('submit benchmarks', () => {
   const laptop = new Laptop();
@@ -44,13 +32,11 @@ describe('submit benchmarks', () => {
     await Promise.all([project(), alone(), rsync()]);
     assert.equal(await onLogin('find hpc-workbench -name "*.py" | wc -l'), String(FILES));
 
-    const [whole, script, byHand] = await race([project, alone, rsync]);
-    console.table([
-      {
-        work: `Submit with nothing changed, ${FILES} files`,
-        ours: `${whole! - script!} ms more than a script alone (${script} ms)`,
-        baseline: `${byHand} ms: rsync -a`,
-      },
-    ]);
+    const [whole, script, byHand] = await race([project, alone, rsync], RUNS);
+    report(
+      `Submit with nothing changed, ${FILES} files`,
+      `${formatTime(whole! - script!)} more than a script alone (${formatTime(script!)})`,
+      `${formatTime(byHand!)}: rsync -a`,
+    );
   });
 });
