@@ -12,13 +12,13 @@ export function nodeChangeArgv(change: NodeChange): string[] {
   return ['scontrol', 'update', `NodeName=${change.node}`, `State=${change.state}`, ...reason];
 }
 
-export function changeNode(change: NodeChange): RemoteCommand<void> {
+/** Returns false if Slurm would not resume the node, which may be in service already. */
+export function changeNode(change: NodeChange): RemoteCommand<boolean> {
   const argv = nodeChangeArgv(change);
   return {
     ...slurmRequest(argv, quoteForShell(argv)),
     parse(output) {
-      // It is in service already, as when this is sent twice.
-      if (change.state === 'RESUME' && output.stderr.includes('Invalid node state')) return;
+      if (change.state === 'RESUME' && output.stderr.includes('Invalid node state')) return false;
       if (isRefusal(output.stderr)) {
         throw commandError(output, {
           summary: `Slurm does not let you change ${change.node}.`,
@@ -26,6 +26,7 @@ export function changeNode(change: NodeChange): RemoteCommand<void> {
         });
       }
       slurmOutput(output, `Slurm did not change ${change.node}.`);
+      return true;
     },
   };
 }

@@ -1,14 +1,20 @@
 import pMap from 'p-map';
 import { hasKind, toHpcError } from '../base/errors';
+import { fingerprint } from '../base/text';
 import { formatDuration } from '../base/units';
 import type { Cluster } from '../cluster/cluster';
 import { directiveWords, optionValue } from '../languages/sbatch/directives';
-import { limitMinutes } from '../languages/sbatch/quantities';
-import type { Partition } from '../slurm/sinfo';
+import { limitMinutes, megabytes } from '../languages/sbatch/quantities';
+import { countGpus } from '../slurm/gpus';
+import { together, type Partition } from '../slurm/sinfo';
 import { testOnly } from '../slurm/testOnly';
 
 /** Each makes the scheduler plan the whole queue. */
 const ASKED_AT_ONCE = 2;
+const MAX_ASKED = 8;
+const KEPT_MS = 60_000;
+
+const answers = new WeakMap<Cluster, Map<string, Start>>();
 
 export interface Start {
   /** Absent where the site chooses it. */
@@ -17,6 +23,8 @@ export interface Start {
   readonly startsAt: number | null;
   /** Why the job doesn't fit there. */
   readonly obstacle?: string;
+  /** Whether it was passed over, to spare the scheduler. */
+  readonly isUnasked?: boolean;
 }
 
 /** When a job would start on each partition, the soonest first. Nothing is submitted. */
@@ -29,29 +37,89 @@ export async function estimateStarts(
   await cluster.connect(signal);
   const words = [...directiveWords(script.toString()), ...sbatchArgs];
 
-  async function estimate(partition?: Partition): Promise<Start> {
-    const obstacle = partition && knownObstacle(partition, words);
-    if (obstacle !== undefined) return { partition, startsAt: null, obstacle };
+  const estimate = async (partition?: Partition): Promise<Start> => {
     const args = partition ? [...sbatchArgs, `--partition=${partition.name}`] : sbatchArgs;
-    try {
-      return { partition, startsAt: (await cluster.run(testOnly(script, args), signal)).startsAt };
-    } catch (error) {
-      if (!hasKind(error, 'submit-rejected')) throw error;
-      const said = toHpcError(error).stderr?.trim().split('\n').at(-1) ?? '';
-      return {
-        partition,
-        startsAt: null,
-        obstacle: said.replace(/^(sbatch|.*(error|failure)): /, ''),
-      };
-    }
-  }
+    return { partition, ...(await askSlurm(cluster, script, args, signal)) };
+  };
 
   if (cluster.site.slurm.choosesPartition) return [await estimate()];
-  const partitions = await cluster.partitions.refresh();
-  const starts = await pMap(partitions, estimate, { concurrency: ASKED_AT_ONCE, signal });
+  const { toAsk, others } = shortlist(await cluster.partitions.refresh(), words);
+  const starts = [
+    ...(await pMap(toAsk, estimate, { concurrency: ASKED_AT_ONCE, signal })),
+    ...others,
+  ];
   const now = Date.now();
   const rank = ({ startsAt }: Start): number => Math.max(startsAt ?? Number.MAX_SAFE_INTEGER, now);
-  return starts.sort((a, b) => rank(a) - rank(b));
+  const doubt = ({ obstacle, isUnasked }: Start): number =>
+    obstacle === undefined ? Number(isUnasked ?? false) : 2;
+  return starts.sort((a, b) => rank(a) - rank(b) || doubt(a) - doubt(b));
+}
+
+async function askSlurm(
+  cluster: Cluster,
+  script: Buffer,
+  args: readonly string[],
+  signal?: AbortSignal,
+): Promise<Start> {
+  const kept = answers.get(cluster) ?? new Map<string, Start>();
+  answers.set(cluster, kept);
+  const key = fingerprint(script.toString(), args);
+  const known = kept.get(key);
+  if (known) return known;
+  const start = await cluster
+    .run(testOnly(script, args), signal)
+    .then(({ startsAt }) => ({ startsAt }), refusal);
+  kept.set(key, start);
+  setTimeout(() => kept.delete(key), KEPT_MS).unref();
+  return start;
+}
+
+function refusal(error: unknown): Start {
+  if (!hasKind(error, 'submit-rejected')) throw error;
+  const said = toHpcError(error).stderr?.trim().split('\n').at(-1) ?? '';
+  return { startsAt: null, obstacle: said.replace(/^(sbatch|.*(error|failure)): /, '') };
+}
+
+/** Slurm is asked about the job's own partitions, the default one, and those with the most free. */
+export function shortlist(
+  partitions: readonly Partition[],
+  words: readonly string[],
+): { toAsk: Partition[]; others: Start[] } {
+  const own = optionValue(words, 'partition')?.split(',') ?? [];
+  const standing = ({ name, isDefault }: Partition): number =>
+    own.includes(name) ? 2 : Number(isDefault);
+  const all = partitions.map((partition) => ({
+    partition,
+    startsAt: null,
+    obstacle: knownObstacle(partition, words) ?? knownShortage(partition, words),
+  }));
+  const toAsk = all
+    .flatMap(({ partition, obstacle }) => (obstacle === undefined ? partition : []))
+    .sort((a, b) => standing(b) - standing(a) || b.cpus.free - a.cpus.free)
+    .slice(0, MAX_ASKED);
+  const others = all
+    .filter(({ partition }) => !toAsk.includes(partition))
+    .map((start) => ({ ...start, isUnasked: start.obstacle === undefined }));
+  return { toAsk, others };
+}
+
+function knownShortage({ nodes, gpus }: Partition, words: readonly string[]): string | undefined {
+  const value = (name: string): string => optionValue(words, name) ?? '';
+  const gpusIn = (name: string): number => (value(name) ? countGpus(`gpu:${value(name)}`) : 0);
+  const perNode = Math.max(
+    countGpus(value('gres')),
+    gpusIn('gpus-per-node'),
+    gpusIn('gpus-per-task'),
+  );
+  if (gpusIn('gpus') > gpus.total || nodes.every((node) => together(node.gpus).total < perNode)) {
+    return 'It has too few GPUs';
+  }
+  if (nodes.every(({ cpus }) => cpus.total < Number(value('cpus-per-task'))))
+    return 'Its nodes have too few CPUs';
+  const memory = megabytes(value('mem')) ?? 0;
+  // Slurm says 1 MB of a node whose memory it doesn't track.
+  const isShort = nodes.every(({ megabytes: { total } }) => total > 1 && total < memory);
+  return isShort ? 'Its nodes have too little memory' : undefined;
 }
 
 /** sbatch --test-only passes a job that is over the time limit, although it would never start. */
@@ -65,7 +133,8 @@ function knownObstacle(
   return isTooLong ? `It allows ${formatDuration(maxSeconds)} at most` : undefined;
 }
 
-export function describeStart({ startsAt, obstacle }: Start, now = Date.now()): string {
+export function describeStart({ startsAt, obstacle, isUnasked }: Start, now = Date.now()): string {
+  if (isUnasked) return 'not estimated';
   if (startsAt === null) return obstacle ?? 'Slurm gives no estimate';
   const seconds = (startsAt - now) / 1000;
   return seconds < 60 ? 'would start now' : `would start in about ${formatDuration(seconds)}`;

@@ -3,12 +3,26 @@ import type { Cluster } from '../cluster/cluster';
 import { directiveWords, optionValue } from '../languages/sbatch/directives';
 import { setOption, type Edit } from '../languages/sbatch/edit';
 import { expandHostlist } from '../slurm/hostlist';
-import { changeNode, type NodeChange } from '../slurm/nodeState';
+import { changeNode, isOutOfService, nodeStateInWords, type NodeChange } from '../slurm/nodeState';
+import type { Partition } from '../slurm/sinfo';
 
 export async function setNodeState(cluster: Cluster, change: NodeChange): Promise<void> {
   await cluster.connect();
-  await cluster.run(changeNode(change));
-  await cluster.partitions.tryRefresh();
+  if (await cluster.run(changeNode(change))) return cluster.partitions.tryRefresh();
+  checkInService(await cluster.partitions.refresh(), change.node);
+}
+
+export function checkInService(partitions: readonly Partition[], name: string): void {
+  const node = partitions.flatMap(({ nodes }) => nodes).find((one) => one.name === name);
+  if (!node || !isOutOfService(node.state)) return;
+  throw new HpcError(
+    'command-failed',
+    `Slurm did not resume ${name}, which is ${nodeStateInWords(node.state)}.`,
+    {
+      stderr: node.reason ?? undefined,
+      nextStep: 'Check that its slurmd runs, and that its hardware matches slurm.conf.',
+    },
+  );
 }
 
 /** What keeps a script's jobs off a node. Nothing, if they are kept off it already. */

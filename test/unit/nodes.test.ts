@@ -3,23 +3,25 @@ import { toAssociations } from '../../src/slurm/associations';
 import { toPartitions, type NodeRow } from '../../src/slurm/sinfo';
 import { parseMaintenance } from '../../src/slurm/standing';
 import { describeNode } from '../../src/ui/views/nodeRows';
-import { excludeNode } from '../../src/workflows/nodes';
+import { shortlist } from '../../src/workflows/estimates';
+import { checkInService, excludeNode } from '../../src/workflows/nodes';
 import { examples } from '../support/helpers';
 
+const row: NodeRow = {
+  NodeList: 'n1',
+  Partition: 'p',
+  Available: 'up',
+  Time: 'infinite',
+  StateLong: 'mixed',
+  CPUsState: '2/6/0/8',
+  Gres: '(null)',
+  GresUsed: 'gpu:0',
+  Memory: '1000',
+  AllocMem: '0',
+  Reason: 'none',
+};
+
 describe("a node's row", () => {
-  const row: NodeRow = {
-    NodeList: 'n1',
-    Partition: 'p',
-    Available: 'up',
-    Time: 'infinite',
-    StateLong: 'mixed',
-    CPUsState: '2/6/0/8',
-    Gres: '(null)',
-    GresUsed: 'gpu:0',
-    Memory: '1000',
-    AllocMem: '0',
-    Reason: 'none',
-  };
   examples(
     (changes: Partial<NodeRow>) =>
       describeNode(toPartitions([{ ...row, ...changes }])[0]!.nodes[0]!),
@@ -100,5 +102,37 @@ describe('excluding a node', () => {
   it('is refused where it would break the script', () => {
     assert.throws(() => exclude('-w n[1-2]'), /asks for n2 with --nodelist/);
     assert.throws(() => exclude('-x ./bad-nodes'), /Add n2 to that file/);
+  });
+});
+
+describe('a node that Slurm would not resume', () => {
+  it('is an error only while it is out of service', () => {
+    const check = (StateLong: string) => () =>
+      checkInService(toPartitions([{ ...row, StateLong }]), 'n1');
+    assert.throws(check('inval'), /did not resume n1, which is misconfigured/);
+    assert.doesNotThrow(check('idle'));
+  });
+});
+
+describe('the partitions that Slurm is asked about', () => {
+  examples(
+    (option: string) =>
+      shortlist(toPartitions([{ ...row, Gres: 'gpu:2' }]), [option]).others[0]?.obstacle,
+    [
+      ['--gres=gpu:2', undefined],
+      ['--gres=gpu:3', 'It has too few GPUs'],
+      ['--gpus=a100:3', 'It has too few GPUs'],
+      ['-c9', 'Its nodes have too few CPUs'],
+      ['--mem=1G', 'Its nodes have too little memory'],
+    ],
+  );
+
+  it("are eight at most, the job's own first", () => {
+    const rows = Array.from({ length: 40 }, (_, n) => ({ ...row, Partition: `p${n}` }));
+    const { toAsk, others } = shortlist(toPartitions(rows), ['-p', 'p39']);
+    assert.deepEqual(
+      [toAsk.length, toAsk[0]?.name, others.filter(({ isUnasked }) => isUnasked).length],
+      [8, 'p39', 32],
+    );
   });
 });

@@ -5,7 +5,7 @@ import { splitLine } from '../../languages/sbatch/words';
 import { fragment } from '../../languages/spans';
 import { isOver, submittedId } from '../../slurm/job';
 import { stateInWords } from '../../slurm/reasons';
-import { describeStart, estimateStarts } from '../../workflows/estimates';
+import { describeStart, estimateStarts, type Start } from '../../workflows/estimates';
 import { choose } from '../attach/choices';
 import { askText } from '../commands/questions';
 import { notify } from '../messages';
@@ -42,6 +42,11 @@ export function askForWords(title: string, prompt: string, value: string): Promi
   });
 }
 
+function groupOf({ obstacle, isUnasked }: Start): string {
+  if (isUnasked) return 'May fit';
+  return obstacle === undefined ? 'Fits' : 'Does not fit';
+}
+
 export async function askForPartition(
   { cluster, content, isBatchScript }: Draft,
   sbatchArgs: readonly string[],
@@ -64,7 +69,7 @@ export async function askForPartition(
           label: partition.name,
           description: describeStart(start),
           detail: start.obstacle === undefined ? describeCapacity(partition) : undefined,
-          group: start.obstacle === undefined ? 'Fits' : 'Does not fit',
+          group: groupOf(start),
           value: partition.name,
         }
       : [],
