@@ -52,6 +52,15 @@ function withFolders(folders: JobFolders | undefined, command: string[]): readon
   return script('job-folders', jobFoldersScript, args).argv;
 }
 
+/** Does for a job whose id sbatch never told what `sbatch` would have. Returns any warnings. */
+export function finishFolders(folders: JobFolders, jobId: string): RemoteCommand<string> {
+  return {
+    argv: withFolders(folders, ['echo', jobId]),
+    label: `job-folders ${jobId}`,
+    parse: ({ stderr }) => stderr.trim(),
+  };
+}
+
 /** What came of a submission. If it has not run by now, it never will. */
 export function readReceipt(receipt: string): RemoteCommand<Outcome> {
   return { ...script('once', onceScript, [receipt, '/']), parse: parseOutcome };

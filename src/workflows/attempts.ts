@@ -15,6 +15,9 @@ const attemptRecord = v.object({
   startedAt: v.number(),
   /** The process of the window that is waiting for the outcome, while one is. */
   owner: v.optional(v.number()),
+  jobFolders: v.optional(
+    v.object({ patterns: v.pipe(v.array(v.string()), v.readonly()), staysHeld: v.boolean() }),
+  ),
   ...provenance,
 });
 

@@ -43,8 +43,9 @@ export function jobFolders(
     .flatMap((pattern) => (/%\d*a/.test(pattern) ? forEachTask(pattern, array ?? '') : pattern))
     .filter((pattern) => !hasLetters(pattern.replace(id, '')))
     .map((pattern) => pattern.replace(id, '%$1j'));
-  // With --quiet, sbatch prints no id.
-  return patterns.length > 0 && !has('quiet') ? { patterns, staysHeld: has('hold') } : undefined;
+  // With --quiet, sbatch prints no id. With --clusters, the id may be another cluster's.
+  const hasId = !has('quiet') && !has('clusters');
+  return patterns.length > 0 && hasId ? { patterns, staysHeld: has('hold') } : undefined;
 }
 
 function forEachTask(pattern: string, array: string): string[] {

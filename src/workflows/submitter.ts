@@ -9,6 +9,7 @@ import type { Account } from '../slurm/account';
 import { submittedId } from '../slurm/job';
 import {
   discardReceipt,
+  finishFolders,
   readReceipt,
   sbatch,
   type Outcome,
@@ -79,7 +80,7 @@ export class Submitter {
     }
 
     const submission = await order.prepare(account);
-    const { script, cwd, sbatchArgs, args, origin } = submission;
+    const { script, cwd, sbatchArgs, args, origin, jobFolders } = submission;
     signal?.throwIfAborted();
     const receipt = inOurFolder(account, 'receipts', randomUUID());
     const attempt = await this.attempts.begin({
@@ -89,6 +90,7 @@ export class Submitter {
       script,
       submission: { script, cwd, sbatchArgs, args },
       origin,
+      jobFolders,
     });
     const outcome = await this.send(cluster, attempt, submission);
     if ('since' in outcome) {
@@ -129,7 +131,7 @@ export class Submitter {
   /** Looks for the job in the queue, if the receipt has left the question open. */
   private async askQueue(
     cluster: Cluster,
-    { script }: Attempt,
+    { script, jobFolders }: Attempt,
     outcome: Outcome,
   ): Promise<Outcome> {
     if (!('since' in outcome)) return outcome;
@@ -141,7 +143,14 @@ export class Submitter {
         (submitTime ?? 0) >= outcome.since - CLOCK_SKEW_MS &&
         !known.has(submittedId(id)),
     );
-    return job ? { kind: 'submitted', jobId: submittedId(job.id), warnings: '' } : outcome;
+    if (!job) return outcome;
+    const jobId = submittedId(job.id);
+    const stillHeld = (): string =>
+      `Job ${jobId} may still be held. Create its log folders, then release it.`;
+    const warnings = jobFolders
+      ? await cluster.run(finishFolders(jobFolders, jobId)).catch(stillHeld)
+      : '';
+    return { kind: 'submitted', jobId, warnings };
   }
 
   /** Learns what came of an abandoned attempt, and ends it unless sbatch may still be running. */

@@ -36,6 +36,15 @@ describe('a submission that is interrupted', () => {
     });
   }
 
+  it('makes the log folder and releases the job when the answer is lost', async () => {
+    await wrapProgram('sbatch', mishaps["the controller's answer is lost"]);
+    const file = workspaceFile(name, '#!/bin/sh\n#SBATCH --begin=now+1hour -o %j/out\n');
+    const { jobId, warnings } = await submit(laptop.workbench, laptop.cluster, file, {});
+    const state = 'squeue -h -j "$1" -o %r; find . -type d -name "$1" -printf made';
+    assert.equal(warnings, '');
+    assert.match(await onLogin(state, jobId), /^(BeginTime|None)\nmade$/);
+  });
+
   it('makes one job when the connection drops during the upload', async () => {
     await wrapProgram('tar', `mkdir ~/dropped && ${DROP_LINK}; /usr/bin/tar "$@"`);
     assert.deepEqual([await send()], await jobsNamed(name));

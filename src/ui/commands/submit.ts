@@ -19,7 +19,11 @@ import { pickCluster } from './pickers';
 export function announceSettled({ cluster, script, outcome }: Settled): void {
   const subject = `The unconfirmed submission of ${posix.basename(script)} to ${cluster.config.name}`;
   if (outcome.kind === 'submitted') {
-    notify('Information', `${subject} went through as job ${outcome.jobId}.`);
+    const { jobId, warnings } = outcome;
+    notify(
+      warnings ? 'Warning' : 'Information',
+      `${subject} went through as job ${jobId}. ${warnings}`.trim(),
+    );
   } else if (outcome.kind === 'unknown') {
     notify(
       'Warning',
