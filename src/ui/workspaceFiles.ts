@@ -5,6 +5,7 @@ import * as vscode from 'vscode';
 import { HpcError, messageOf } from '../base/errors';
 import { badSetting } from '../cluster/settings';
 import { expandHome } from '../ssh/sshProgram';
+import { looksLikeHome } from '../workflows/project/home';
 import type { LocalFolder } from '../workflows/project/projects';
 import { diskReader, type FolderReader } from '../workflows/project/reader';
 import type { Project } from '../workflows/project/send';
@@ -42,7 +43,7 @@ export async function openWorkspaceFile(given: vscode.Uri): Promise<WorkspaceFil
 
   const folder = workspaceFolder ?? vscode.Uri.joinPath(uri, '..');
   return {
-    folder: workspaceFolder ? projectAt(folder) : folderAround(uri),
+    folder: workspaceFolder ? await projectAt(folder) : folderAround(uri),
     // By length, as a Windows drive's letter may differ in case.
     path: uri.path.slice(folder.path.length).replace(/^\//, ''),
     size,
@@ -72,18 +73,18 @@ export function localFolder(uri: vscode.Uri): LocalFolder {
   return { name: posix.basename(uri.path), uri: uri.toString() };
 }
 
-export function projectAt(folder: vscode.Uri): Project {
+export async function projectAt(folder: vscode.Uri): Promise<Project> {
   const exclude = vscode.workspace.getConfiguration('hpc.submit', folder).get('exclude');
   if (!v.is(v.array(v.string()), exclude)) {
     throw badSetting('hpc.submit.exclude must be a list of patterns.');
   }
+  const reader = readerOf(folder);
   // A window on the whole home folder is no wish to upload it.
-  const holdsHome = isWithin(vscode.Uri.file(os.homedir()), folder);
-  return {
-    ...localFolder(folder),
-    reader: readerOf(folder),
-    exclude: holdsHome ? undefined : exclude,
-  };
+  const holdsHome =
+    folder.scheme === 'file'
+      ? isWithin(vscode.Uri.file(os.homedir()), folder)
+      : await looksLikeHome(folder.path, reader);
+  return { ...localFolder(folder), reader, exclude: holdsHome ? undefined : exclude };
 }
 
 /** For a file that belongs to no project. Nobody has vouched for it, so git is not run there. */

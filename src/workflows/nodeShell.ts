@@ -32,7 +32,7 @@ export async function shellOnNode(
   const { srunArgs, argv } = inEnvironment(cluster.site, environment, command);
   const name = `--job-name=${commandLine === undefined ? 'shell' : 'command'}`;
   const srun = ['srun', name, ...sbatchArgs, ...srunArgs, '--pty', ...argv];
-  return inTerminal(workbench, cluster, srun, { ...request, waits: commandLine !== undefined });
+  return inTerminal(workbench, cluster, srun, request);
 }
 
 /** What a terminal runs to join a job as one more step. Leaving it leaves the job alone. */
@@ -62,14 +62,17 @@ async function inTerminal(
   workbench: Workbench,
   cluster: Cluster,
   argv: readonly string[],
-  { folder, tokens = [], waits }: Pick<ShellRequest, 'folder' | 'tokens'> & { waits?: boolean },
+  { folder, tokens = [], environment, commandLine }: Partial<ShellRequest>,
 ): Promise<TerminalCommand> {
   const account = await cluster.connect();
   const args = [
     await cluster.run(srunFolder()),
     underHome(account, folder ?? '~'),
-    (await workbench.tokens.deliver(cluster, tokens)) ?? '',
-    waits ? 'wait' : '',
+    (await workbench.tokens.deliver(cluster, tokens, [
+      environment?.container?.image,
+      commandLine,
+    ])) ?? '',
+    commandLine === undefined ? '' : 'wait',
     ...argv,
   ];
   const content = nodeShellScript.replace('\n', () => `\nset -- ${quoteForShell(args)}\n`);

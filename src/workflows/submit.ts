@@ -5,6 +5,7 @@ import { fingerprint } from '../base/text';
 import { formatBytes } from '../base/units';
 import type { Cluster } from '../cluster/cluster';
 import { cleanScript } from '../languages/sbatch/clean';
+import { directiveWords, optionValue } from '../languages/sbatch/directives';
 import type { Account } from '../slurm/account';
 import type { Submission } from '../slurm/sbatch';
 import { checkFolder, makeFolders } from '../ssh/remoteFiles';
@@ -14,7 +15,8 @@ import { launcher, withSourced } from './launcher';
 import { isShellScript, MAX_SCRIPT_BYTES, startsWithShebang } from './project/content';
 import { readRevision } from './project/git';
 import { useInPlace } from './project/inPlace';
-import { pathsNamedIn } from './project/named';
+import { namesInFull, pathsNamedIn } from './project/named';
+import { inCopy } from './project/paths';
 import { unattended, type Questions } from './project/questions';
 import { sendChanges, type Project, type Sent } from './project/send';
 import { underHome } from './remoteFolder';
@@ -73,14 +75,21 @@ export async function submit(
   const text = content.toString();
   // Only a shell can read the tokens' file by itself.
   const isBatchScript = !environment && (tokens.length === 0 || isShellScript(content));
+  const code = [text, ...args].join('\n');
   let notes: readonly string[] = [];
 
-  function placeFiles(): Promise<Sent> {
-    const names = pathsNamedIn([text, ...args].join('\n'), path);
+  function placeFiles({ home }: Account): Promise<Sent> {
+    const names = pathsNamedIn(code, path);
     const sending = {
       ...options,
       questions: options.questions ?? unattended(cluster),
-      script: { path, content: original, isBatchScript, names },
+      script: {
+        path,
+        content: original,
+        isBatchScript,
+        names,
+        namesInFull: (place: string) => namesInFull(code, place, home),
+      },
     };
     return folder.clusterPath === undefined
       ? sendChanges(workbench, cluster, folder, sending)
@@ -94,7 +103,10 @@ export async function submit(
     const isThere = placed.hasScript && (isCleanedByUpload || content.equals(original));
     const store = (script: Buffer): Promise<string> =>
       storeScript(cluster, posix.basename(path), script);
-    const tokenFile = await workbench.tokens.deliver(cluster, tokens);
+    const tokenFile = await workbench.tokens.deliver(cluster, tokens, [
+      environment?.container?.image,
+      code,
+    ]);
     if (isBatchScript) {
       if (tokenFile !== undefined) return store(withSourced(content, tokenFile));
       return isThere ? inProject : store(content);
@@ -106,11 +118,10 @@ export async function submit(
 
   async function prepare(account: Account): Promise<Prepared> {
     const revision = folder.reader && readRevision(folder.reader, folder.uri).catch(() => ({}));
-    const placed = await placeFiles();
+    const placed = await placeFiles(account);
     const submission = {
       script: await placeScript(placed),
-      cwd: posix.resolve(placed.folder, underHome(account, cwd)),
-      sbatchArgs,
+      ...startIn(placed, underHome(account, cwd), text, sbatchArgs),
       args,
     };
     await cluster.run(checkFolder(submission.cwd));
@@ -118,8 +129,14 @@ export async function submit(
     // The folder may exist on the nodes alone, so this failure stops nothing.
     if (folders.length > 0) await workbench.quietly(cluster.run(makeFolders(folders)));
 
+    const getsPastCopy = placed.isFrozen && namesInFull(code, placed.projectFolder, account.home);
     notes = [
       ...(placed.isFrozen ? [`It has a frozen copy, ${placed.folder}.`] : []),
+      ...(getsPastCopy
+        ? [
+            `What it reads by the full path ${placed.projectFolder} is not frozen, and may lack your changes.`,
+          ]
+        : []),
       ...placed.notes,
     ];
     const origin = {
@@ -145,6 +162,24 @@ export async function submit(
     workbench.submitter.submit(cluster, { key, prepare }, signal),
   );
   return { ...submitted, notes };
+}
+
+/** A job with a frozen copy starts in that, even if it was told to start in the project's folder. */
+export function startIn(
+  { projectFolder, folder }: Pick<Sent, 'projectFolder' | 'folder'>,
+  given: string,
+  script: string,
+  sbatchArgs: readonly string[],
+): Pick<Submission, 'cwd' | 'sbatchArgs'> {
+  const cwd = inCopy(projectFolder, folder, posix.resolve(folder, given));
+  const chdir = posix.resolve(
+    cwd,
+    optionValue([...directiveWords(script), ...sbatchArgs], 'chdir') ?? '.',
+  );
+  const moved = inCopy(projectFolder, folder, chdir);
+  if (moved === chdir) return { cwd, sbatchArgs };
+  // Relative, so that submitting with the same options again does not lead back to this copy.
+  return { cwd, sbatchArgs: [...sbatchArgs, `--chdir=${posix.relative(cwd, moved) || '.'}`] };
 }
 
 export function uriOf({ folder, path }: WorkspaceFile): string {

@@ -4,10 +4,17 @@ import { fingerprint } from '../base/text';
 import type { Cluster } from '../cluster/cluster';
 import { script, stdoutOf, type RemoteCommand } from '../ssh/command';
 import { quoteForShell } from '../ssh/quote';
+import { isSameRegistry, parseReference } from './images/reference';
+import { withoutComments } from './project/named';
 import { inOurFolder } from './remoteFolder';
 import tokensScript from './tokens.sh';
 
 const SECRET_KEY = 'tokens';
+
+/** A script that runs with -x or -v would print the values in its log. */
+const STOP_TRACING = '{ hpc_flags=$-; set +xv; } 2>/dev/null';
+const RESUME_TRACING =
+  'case $hpc_flags in *v*) set -v ;; esac; case $hpc_flags in *x*) set -x ;; esac';
 
 export const VARIABLE_NAME = /^[A-Za-z_]\w*$/;
 export const REGISTRY_NAME = /^[a-z\d][a-z\d.-]*(:\d+)?$/;
@@ -41,6 +48,8 @@ export interface Token extends TokenLabel {
   readonly value: string;
 }
 
+type Uses = readonly (string | undefined)[];
+
 /** The user's tokens. A value leaves only as the input of the command that writes its file. */
 export class Tokens {
   constructor(private readonly secrets: Secrets) {}
@@ -62,10 +71,17 @@ export class Tokens {
     await this.replace(name, []);
   }
 
-  /** Puts tokens in a file that only the user can read, and returns its path, for sh to source. */
-  async deliver(cluster: Cluster, names: readonly string[]): Promise<string | undefined> {
+  /**
+   * Puts tokens in a file that only the user can read, and returns its path, for sh to source.
+   * `uses` are the job's image and commands, as far as they are known.
+   */
+  async deliver(
+    cluster: Cluster,
+    names: readonly string[],
+    uses: Uses = [],
+  ): Promise<string | undefined> {
     if (names.length === 0) return undefined;
-    const content = Buffer.from(tokenFile(await this.read(), names));
+    const content = Buffer.from(tokenFile(await this.read(), names, uses));
     const file = inOurFolder(await cluster.connect(), 'tokens', fingerprint(names.toSorted()));
     await cluster.run({ ...tokensCommand('write', file, String(content.length)), stdin: content });
     return file;
@@ -93,7 +109,11 @@ export class Tokens {
 }
 
 /** Each token is one line that ends in its name, by which it can be withdrawn. */
-export function tokenFile(all: readonly Token[], names: readonly string[]): string {
+export function tokenFile(
+  all: readonly Token[],
+  names: readonly string[],
+  uses: Uses = [],
+): string {
   const tokens = [...new Set(names)].map((name) => {
     const token = all.find((candidate) => candidate.name === name);
     if (token) return token;
@@ -101,12 +121,28 @@ export function tokenFile(all: readonly Token[], names: readonly string[]): stri
       nextStep: 'Add it with "HPC: Manage Tokens", or leave it out.',
     });
   });
-  if (tokens.filter(({ user }) => user !== undefined).length > 1) {
+  const [login, second] = tokens.filter(({ user }) => user !== undefined);
+  if (second) {
     throw new HpcError('bad-input', 'Apptainer takes one registry login at a time.', {
       nextStep: 'Pick only the one for the registry that this job pulls from.',
     });
   }
-  return tokens.map((token) => `export ${assignments(token).join(' ')} # ${token.name}\n`).join('');
+  if (login) checkRegistries(login.name, uses);
+  const lines = tokens.map((token) => `export ${assignments(token).join(' ')} # ${token.name}`);
+  return [STOP_TRACING, ...lines, RESUME_TRACING, ''].join('\n');
+}
+
+/** Apptainer offers the login in its variables to every registry. */
+function checkRegistries(login: string, uses: Uses): void {
+  const images = withoutComments(uses.join('\n')).match(/\b(docker|oras):\/\/[^\s"'`;|&)]+/g) ?? [];
+  const other = images
+    // A variable in the name or the tag leaves the registry known.
+    .map((image) => parseReference(image.replace(/(?<=\/\/.*[/:])\$.*/, 'x'))?.registry)
+    .find((registry) => registry !== undefined && !isSameRegistry(login, registry));
+  if (other === undefined) return;
+  throw new HpcError('bad-input', `Your login for ${login} would be offered to ${other}.`, {
+    nextStep: 'Leave that token out, or pull the image first and use its file.',
+  });
 }
 
 function assignments({ name, user, value }: Token): string[] {

@@ -5,7 +5,16 @@ import { cancelled } from '../../src/base/errors';
 import type { Questions } from '../../src/workflows/project/questions';
 import { submit, type SubmitOptions } from '../../src/workflows/submit';
 import { scratchFolder } from '../support/helpers';
-import { asUser, exec, HOME, jobField, liveJobs, onLogin, untilState } from '../support/lab';
+import {
+  asUser,
+  exec,
+  HOME,
+  jobField,
+  liveJobs,
+  onLogin,
+  untilState,
+  wrapProgram,
+} from '../support/lab';
 import { Laptop, workspaceFile } from '../support/laptop';
 import { AWKWARD_NAMES } from '../support/names';
 import { projectFile, writeFiles } from '../support/project';
@@ -108,6 +117,16 @@ describe("a script's project", () => {
     assert.equal(await there('ls; cat code.txt'), 'code.txt\nedited\njob.sbatch\nkept\nout\nthree');
   });
 
+  it('notices an edit that is made on the cluster just after a file has arrived', async () => {
+    await wrapProgram(
+      'stat',
+      `[[ $* == *./code.txt* && -f code.txt ]] && mkdir ~/edited 2>&- && printf two >code.txt
+      exec /usr/bin/stat "$@"`,
+    );
+    await answering({});
+    assert.match((await answering({})).notes.join(), /left so: code.txt\./);
+  });
+
   it('asks about an ignored file that the script names, and about a large upload', async () => {
     write({ '.gitignore': '*.sif', 'job.sbatch': `${JOB}ls env.sif built.sif`, 'env.sif': 'v1' });
     write({ 'built.sif': 'here', 'other.sif': '' });
@@ -136,6 +155,7 @@ describe("a script's project", () => {
     write({ 'code.txt': 'two' });
     rmSync(at('old'));
     const second = await send();
+    assert.deepEqual((await send()).notes, second.notes, 'the same files share a copy');
     write({ 'code.txt': 'three' });
     const third = await send({ isFrozen: true });
     assert.match(second.notes.join(), /frozen copy, .*my project\/frozen-copies\/\d{4}-/);
@@ -155,6 +175,7 @@ describe("a script's project", () => {
   });
 
   it("warns of anyone's job in its folder, and for a batch script only of one that names it", async () => {
+    await onLogin('mkdir elsewhere; ln -s elsewhere "$1"', REMOTE);
     await answering({});
     const byHand = await there('sbatch --parsable job.sbatch');
     write({ 'job.sbatch': `${JOB}# edited`, 'new.txt': '' });
@@ -268,7 +289,7 @@ describe("a script's project", () => {
     assert.deepEqual(await Promise.all(ids.map(outputOf)), [`${value}\n$me\n3`, `${value}!`]);
 
     await tokens.withdraw(laptop.cluster, 'ghcr.io');
-    assert.equal(await onLogin('grep -o "[^ ]*$" hpc-workbench/tokens/*'), 'HF_TOKEN');
+    assert.equal(await onLogin('grep -o "# [^ ]*$" hpc-workbench/tokens/*'), '# HF_TOKEN');
     await assert.rejects(send({ tokens: ['TYPO'] }), /no token named TYPO/);
   });
 

@@ -1,11 +1,13 @@
 import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
 import { recipeOf } from '../../src/attach/presets';
 import { Sites } from '../../src/sites/sites';
 import { NO_CHOICES, optionsFrom } from '../../src/ui/submit/choices';
 import { jobFolders } from '../../src/workflows/jobFolders';
 import { launcher, withSourced, type Launch } from '../../src/workflows/launcher';
 import { tokenFile, Tokens } from '../../src/workflows/tokens';
-import { examples } from '../support/helpers';
+import { examples, posixOnly, scratchFolder } from '../support/helpers';
 import { secretsInMemory } from '../support/secrets';
 
 describe('a script that reads its tokens', () => {
@@ -58,6 +60,7 @@ describe('the log folders that are made once the job has an id', () => {
       ['-a 1-9999 -o %a/out', undefined],
       ['-o %N/%j/out', undefined],
       ['-Q -o %j/out', undefined],
+      ['-M other -o %j/out', undefined],
     ],
   );
 });
@@ -85,6 +88,25 @@ describe('the choices of Submit with Options', () => {
 });
 
 describe('tokens', () => {
+  const at = scratchFolder();
+
+  posixOnly('stay out of the log of a script that traces itself', () => {
+    writeFileSync(at('tokens'), tokenFile([{ name: 'A', value: 'secret' }], ['A']));
+    writeFileSync(
+      at('job'),
+      withSourced(Buffer.from('#!/bin/sh\nprintenv A\necho $-\n'), at('tokens')),
+    );
+    for (const shell of ['bash', 'sh']) {
+      for (const flags of ['e', 'ex', 'uv', 'vx']) {
+        const { stdout, stderr } = spawnSync(shell, [`-${flags}`, at('job')], { encoding: 'utf8' });
+        const [value, after = ''] = stdout.split('\n');
+        const tracing = (text: string) => ['v', 'x'].filter((flag) => text.includes(flag));
+        assert.deepEqual([value, tracing(after)], ['secret', tracing(flags)]);
+        assert.doesNotMatch(stderr, /secret/);
+      }
+    }
+  });
+
   it('are listed without their values, and replaced by name', async () => {
     const tokens = new Tokens(secretsInMemory());
     for (const name of ['A', 'B', 'A']) await tokens.set({ name, value: 'secret' });
@@ -105,5 +127,9 @@ describe('tokens', () => {
   it("never give one registry another's password", () => {
     const logins = ['a.io', 'b.io'].map((name) => ({ name, user: 'me', value: 'x' }));
     assert.throws(() => tokenFile(logins, ['a.io', 'b.io']), /one registry login at a time/);
+    const using = (text: string) => () => tokenFile(logins, ['a.io'], [undefined, text]);
+    assert.throws(using('apptainer run docker://b.io/x:$TAG'), /a\.io would be offered to b\.io/);
+    assert.throws(using('docker://ubuntu'), /offered to docker\.io/);
+    assert.doesNotThrow(using('# docker://b.io/x\nrun "docker://a.io/$NAME" docker://$IMAGE'));
   });
 });

@@ -6,12 +6,14 @@ import fc from 'fast-check';
 import { concatenate, inMemory } from '../../src/transfer/items';
 import { readContent } from '../../src/workflows/project/content';
 import { readRevision } from '../../src/workflows/project/git';
+import { looksLikeHome } from '../../src/workflows/project/home';
 import { listFiles } from '../../src/workflows/project/listing';
 import { stateOf } from '../../src/workflows/project/mirror';
-import { pathsNamedIn } from '../../src/workflows/project/named';
+import { namesInFull, pathsNamedIn } from '../../src/workflows/project/named';
 import { projectPath } from '../../src/workflows/project/paths';
-import { describeBulk, smallestFirst } from '../../src/workflows/project/questions';
+import { describeBulk, sentUnasked, smallestFirst } from '../../src/workflows/project/questions';
 import { diskReader } from '../../src/workflows/project/reader';
+import { startIn } from '../../src/workflows/submit';
 import { examples, posixOnly, scratchFolder } from '../support/helpers';
 import { writeFiles } from '../support/project';
 
@@ -60,6 +62,16 @@ describe('a project on disk', () => {
       'a.yaml',
       'src/data.py',
     ]);
+  });
+
+  it('is told from a home folder on another computer', async () => {
+    writeFiles(at(), { 'home/a.py': '' });
+    const isHome = (path: string) => looksLikeHome(path, diskReader(at()));
+    for (const path of ['/', '/root', '/home', '/home/me/', '/Users/me', '/mnt/c/Users/me'])
+      assert.ok(await isHome(path), path);
+    for (const path of ['/home/me/thesis', '/data/me']) assert.ok(!(await isHome(path)), path);
+    writeFiles(at(), { '.bash_history': '' });
+    assert.ok(await isHome('/data/me'));
   });
 
   it('is not hidden by a repository above that ignores everything', async () => {
@@ -165,6 +177,33 @@ describe('the project file behind a path on the cluster', () => {
   );
 });
 
+describe('a script that gets past a frozen copy of ~/p', () => {
+  examples(
+    (text: string) => namesInFull(text, '/h/p', '/h'),
+    [
+      ['cd /h/p', true],
+      ['python ~/p/a.py', true],
+      ['cd "${HOME}"/p; ls', true],
+      ['cd $HOME/p2 p', false],
+      ['#SBATCH -o /h/p/log\n# cd ~/p', false],
+    ],
+  );
+});
+
+describe('where a job with a frozen copy starts', () => {
+  const copy = '/p/frozen-copies/1';
+  examples(
+    ([cwd, script]: string[]) => startIn({ projectFolder: '/p', folder: copy }, cwd!, script!, []),
+    [
+      [['.', '#SBATCH -D src'], { cwd: copy, sbatchArgs: [] }],
+      [['/p/src', ''], { cwd: `${copy}/src`, sbatchArgs: [] }],
+      [['.', '#SBATCH --chdir=/p'], { cwd: copy, sbatchArgs: ['--chdir=.'] }],
+      [['.', '#SBATCH -D /p/src'], { cwd: copy, sbatchArgs: ['--chdir=src'] }],
+      [['/other', '#SBATCH -D /data'], { cwd: '/other', sbatchArgs: [] }],
+    ],
+  );
+});
+
 describe('a large upload', () => {
   const files = Object.entries({ 'data/a': 2048, 'data/b': 1024, 'x.py': 10 }).map(
     ([path, size]) => ({ ...inMemory(Buffer.alloc(size)), path }),
@@ -172,6 +211,20 @@ describe('a large upload', () => {
 
   it('is explained by its top folders', () => {
     assert.deepEqual(describeBulk(files), ['data/ (3 KiB)', 'x.py (10 B)']);
+  });
+
+  it('does not go piece by piece with nobody to ask, but new code and edits do', () => {
+    const sized = (path: string, megabytes: number) => ({
+      ...files[0]!,
+      path,
+      size: megabytes * 2 ** 20,
+    });
+    const data = ['a', 'b', 'c'].map((name) => sized(name, 50));
+    const [code, image] = [sized('new.py', 1), sized('edited.sif', 5000)];
+    const first = sentUnasked(data, []);
+    assert.deepEqual(first, data.slice(0, 2));
+    assert.deepEqual(sentUnasked([data[2]!], first), []);
+    assert.deepEqual(sentUnasked([data[2]!, code, image], [...first, image]), [code, image]);
   });
 
   it('is cut down from its largest files', () => {

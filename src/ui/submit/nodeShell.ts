@@ -18,7 +18,7 @@ import { openLocalTerminal } from '../localTerminal';
 import { answered } from '../messages';
 import { withStatusProgress } from '../progress';
 import type { Row } from '../views/row';
-import { sendProject } from './sendProject';
+import { sendProject, sendProjectAround } from './sendProject';
 
 const LAST_COMMAND = 'submit.lastCommandLine';
 
@@ -66,6 +66,7 @@ export async function askForShell(
 ): Promise<void> {
   const preset = await pickPreset(services, cluster, given);
   const environment = given ?? (await confirmEnvironment(cluster, preset));
+  if (preset.folder !== undefined) await sendProjectAround(services, cluster, preset.folder);
   const folder = preset.folder ?? (await sendProject(services, cluster));
   await openShellOnNode(services.workbench, cluster, {
     ...preset,

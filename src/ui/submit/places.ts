@@ -2,6 +2,7 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import type { Cluster } from '../../cluster/cluster';
+import { realPaths } from '../../storage/files/look';
 import { clusterOfAuthority } from '../../workflows/attach/windows';
 import { pathWithin, projectPath } from '../../workflows/project/paths';
 import { uriOf, type WorkspaceFile } from '../../workflows/submit';
@@ -85,7 +86,35 @@ export async function localFileOf(
   );
   const records = await workbench.jobRecords.of(cluster);
   const earlier = records.flatMap(({ origin }) => origin ?? []).reverse();
-  for (const { folderUri, folder } of [...open, ...earlier]) {
+  const known = fileAmong([...open, ...earlier], path);
+  if (known || state.status !== 'connected') return known;
+  // A job tells its paths with their links resolved.
+  const physical = await Promise.all(
+    open.map(async ({ folderUri, folder }) => ({
+      folderUri,
+      folder: folder && (await physicalFolder(cluster, folder)),
+    })),
+  );
+  return fileAmong(physical, path);
+}
+
+/** A log may name hundreds of paths that are no project's. */
+const physicalFolders = new Map<string, Promise<string | undefined>>();
+
+function physicalFolder(cluster: Cluster, folder: string): Promise<string | undefined> {
+  const key = JSON.stringify([cluster.config.host, folder]);
+  const forget = (): undefined => void physicalFolders.delete(key);
+  const found =
+    physicalFolders.get(key) ?? cluster.run(realPaths([folder])).then(([real]) => real, forget);
+  physicalFolders.set(key, found);
+  return found;
+}
+
+function fileAmong(
+  folders: readonly { folderUri: string; folder?: string }[],
+  path: string,
+): vscode.Uri | undefined {
+  for (const { folderUri, folder } of folders) {
     const way = folder === undefined ? undefined : projectPath(folder, path);
     if (way !== undefined) return vscode.Uri.joinPath(vscode.Uri.parse(folderUri), way);
   }

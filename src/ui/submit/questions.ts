@@ -25,6 +25,12 @@ function lines(items: readonly string[]): string {
   return firstFew(items, MAX_LINES).map(oneLine).join('\n');
 }
 
+function describeFreezing(getsPastCopy: boolean): string {
+  return getsPastCopy
+    ? "The script names the project's folder by its full path. What it reads that way lacks your changes, even with a frozen copy. Use relative paths."
+    : 'With a frozen copy of the project, the new job gets your changes and no earlier one does.';
+}
+
 /** A modal question whose buttons stand for values. The first is the default. */
 async function ask<T>(question: string, paragraphs: string[], buttons: [string, T][]): Promise<T> {
   const labels = buttons.map(([label]) => label);
@@ -108,7 +114,7 @@ export function dialogs(cluster: Cluster, folder: vscode.Uri, isSubmit: boolean)
         ],
       ),
 
-    usedByJobs: (paths, jobs) =>
+    usedByJobs: (paths, jobs, getsPastCopy) =>
       ask<'freeze' | 'leave' | 'change'>(
         `This would change the code of ${counted(jobs.length, 'job')} on ${name}.`,
         [
@@ -120,7 +126,7 @@ export function dialogs(cluster: Cluster, folder: vscode.Uri, isSubmit: boolean)
           ),
           `Would change:\n${lines(paths)}`,
           isSubmit
-            ? 'With a frozen copy of the project, the new job gets your changes and no earlier one does.'
+            ? describeFreezing(getsPastCopy)
             : 'A job reads its files when it runs, and not when it is submitted.',
         ],
         [

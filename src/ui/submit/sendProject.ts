@@ -4,6 +4,7 @@ import { HpcError } from '../../base/errors';
 import { counted } from '../../base/text';
 import type { Cluster } from '../../cluster/cluster';
 import { makeFolders } from '../../ssh/remoteFiles';
+import { pathWithin } from '../../workflows/project/paths';
 import { sendChanges, type Sent } from '../../workflows/project/send';
 import { underHome } from '../../workflows/remoteFolder';
 import type { Workbench } from '../../workflows/workbench';
@@ -30,7 +31,7 @@ async function send(
   folder: vscode.Uri,
   isThorough: boolean,
 ): Promise<Sent> {
-  const project = projectAt(folder);
+  const project = await projectAt(folder);
   const questions = dialogs(cluster, folder, false);
   return withCancellableProgress(`Sending ${project.name} to ${cluster.config.name}`, (progress) =>
     workbench.projects.inTurn(cluster, project, () =>
@@ -51,9 +52,25 @@ export async function sendProject(
   const inPlace = await pathOn(workbench, cluster, folder);
   if (inPlace !== undefined) return inPlace;
   const sent = await send(workbench, cluster, folder, false);
+  if (sent.notes[0])
+    notify('Warning', [`Not all was sent to ${cluster.config.name}.`, ...sent.notes].join(' '));
   // No upload creates the folder of a project that has no files yet.
   await cluster.run(makeFolders([sent.folder]));
   return sent.folder;
+}
+
+/** Sends the project if work that starts in `start`, a folder on the cluster, would be in it. */
+export async function sendProjectAround(
+  services: Services,
+  cluster: Cluster,
+  start: string,
+): Promise<void> {
+  const folder = currentFolder();
+  if (!folder) return;
+  const account = await cluster.connect();
+  const project = await clusterFolderOf(services.workbench, cluster, folder);
+  const path = posix.resolve(account.home, underHome(account, start));
+  if (pathWithin(project, path) !== undefined) await sendProject(services, cluster, folder);
 }
 
 async function pickPair(workbench: Workbench): Promise<{ folder: vscode.Uri; cluster: Cluster }> {

@@ -63,6 +63,7 @@ export async function pickTokens(
   const items = (await workbench.tokens.list()).map((token) => ({
     label: token.name,
     description: plainText(describe(token) ?? ''),
+    detail: token.user && 'Apptainer offers it to every registry that the job pulls from.',
     picked: picked.includes(token.name),
   }));
   const add = { label: '$(add) Add a Token…', alwaysShow: true };

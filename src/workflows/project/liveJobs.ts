@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import type { Cluster } from '../../cluster/cluster';
 import { isOver, submittedId, type Job } from '../../slurm/job';
+import { realPaths } from '../../storage/files/look';
 import { isAttachJob } from '../allocate';
 import type { Workbench } from '../workbench';
 import { FROZEN_COPIES, pathWithin } from './paths';
@@ -25,17 +26,25 @@ export async function findStakes(
   changes: readonly Change[],
 ): Promise<Stakes> {
   if (changes.length === 0) return { jobs: [], paths: [] };
-  const [queue, records] = await Promise.all([cluster.jobs.refresh(), jobRecords.of(cluster)]);
+  const [queue, records, physical] = await Promise.all([
+    cluster.jobs.refresh(),
+    jobRecords.of(cluster),
+    cluster.run(realPaths([folder])),
+  ]);
+  // Slurm tells a job's folder with its links resolved.
+  const spellings = [folder, ...physical];
   const origins = new Map(records.map(({ jobId, origin }) => [jobId, origin]));
   const isInside = (path: string): boolean =>
-    path.startsWith('/') && pathWithin(folder, path)?.startsWith(`${FROZEN_COPIES}/`) === false;
+    path.startsWith('/') &&
+    spellings.some((one) => pathWithin(one, path)?.startsWith(`${FROZEN_COPIES}/`) === false);
 
   function pathsAtStake(job: Job): string[] {
     const origin = origins.get(submittedId(job.id));
     if (!(origin ? [origin.folder] : [job.workDir, job.command]).some(isInside)) return [];
     // Slurm has its own copy of the job's script.
     const isOwnScript = (path: string): boolean =>
-      origin?.batchScript === path || `${job.command} `.startsWith(`${posix.join(folder, path)} `);
+      origin?.batchScript === path ||
+      spellings.some((one) => `${job.command} `.startsWith(`${posix.join(one, path)} `));
     const mayRead = ({ path, isBatchScript }: Change): boolean =>
       (origin?.namedFiles?.includes(path) ?? false) || !(isBatchScript || isOwnScript(path));
     return changes.filter(mayRead).map(({ path }) => path);

@@ -11,6 +11,9 @@ import { readHashes, readStamps, removeFiles } from './remote';
 
 const FILES_READ_AT_ONCE = 16;
 
+/** A larger file is not read back after its upload. */
+const MAX_READ_BACK_BYTES = 4 * 1024 * 1024;
+
 /** A file this young could change again without its time changing. */
 const SETTLED_AFTER_MS = 2000;
 
@@ -50,6 +53,11 @@ export class Mirror {
 
   has(path: string): boolean {
     return this.stamps.has(path);
+  }
+
+  /** Of the cluster's file, once it has been compared. */
+  remoteHash(path: string): string | undefined {
+    return this.ledger.get(path).remote?.hash;
   }
 
   /** Reads only the files whose stamp has changed, on either side. */
@@ -126,9 +134,14 @@ export class Mirror {
     await this.sendTo(this.folder, contents);
     const paths = contents.map(({ path }) => path);
     const stamps = await this.cluster.run(readStamps(this.folder, paths));
-    for (const { hash, path } of contents) {
-      this.ledger.note(path, { base: hash, remote: { stamp: stamps.get(path) ?? '', hash } });
+    for (const [path, stamp] of stamps) this.stamps.set(path, stamp);
+    // A file that arrived early in a long upload may have been edited there since.
+    for (const { hash, path, size } of contents) {
+      const stamp = stamps.get(path) ?? '';
+      const isTrusted = size > MAX_READ_BACK_BYTES && stamp.startsWith(`${size}:`);
+      this.ledger.note(path, { base: hash, remote: isTrusted ? { stamp, hash } : undefined });
     }
+    await this.hashRemote(paths);
   }
 
   async sendTo(folder: string, contents: readonly Content[]): Promise<void> {

@@ -3,9 +3,23 @@ import type { FolderReader, LocalFile } from './reader';
 
 const MAX_NAMES = 500;
 
+export function withoutComments(text: string): string {
+  return text.replace(/^\s*#(?!SBATCH).*/gm, '');
+}
+
+/** Whether a script's commands reach a folder by its full path, which leads past a frozen copy. */
+export function namesInFull(text: string, folder: string, home: string): boolean {
+  const code = text
+    .replace(/^\s*#.*/gm, '')
+    .replace(/["']/g, '')
+    .replace(/(~|\$HOME|\$\{HOME\})(?=\/)/g, () => home);
+  const [, ...rests] = code.split(folder);
+  return rests.some((rest) => !/^[\w.-]/.test(rest));
+}
+
 /** The words of a script that could be paths in its project, from its top or from the script. */
 export function pathsNamedIn(text: string, scriptPath: string): string[] {
-  const code = text.replace(/^\s*#(?!SBATCH).*/gm, '');
+  const code = withoutComments(text);
   // A variable before a slash most often stands for one of those two folders.
   const bare = code.replace(/\$(\w+|\{[^}\n]*\}|\([^)\n]*\))"?\//g, '');
   const quoted = [...bare.matchAll(/"([^"\n]+)"|'([^'\n]+)'/g)].flatMap(

@@ -21,3 +21,9 @@ export function projectPath(project: string, path: string): string | undefined {
   const way = pathWithin(project, path);
   return way?.startsWith(`${FROZEN_COPIES}/`) ? way.split('/').slice(2).join('/') : way;
 }
+
+/** What a path in a project's folder is in a frozen copy of it. Any other path stays as it is. */
+export function inCopy(project: string, copy: string, path: string): string {
+  const way = pathWithin(project, path);
+  return way === undefined || way.startsWith(`${FROZEN_COPIES}/`) ? path : posix.join(copy, way);
+}

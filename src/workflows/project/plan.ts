@@ -2,10 +2,8 @@ import type { Content } from './content';
 import type { Ledger } from './ledger';
 import type { Change, Stakes } from './liveJobs';
 import type { Mirror } from './mirror';
-import { bytesOf, firstFew, type Questions } from './questions';
+import { bytesOf, firstFew, LARGE_UPLOAD, type Questions } from './questions';
 import type { LocalFile } from './reader';
-
-const LARGE_UPLOAD = { bytes: 100 * 1024 * 1024, files: 2000 };
 
 /** The file that is being submitted. */
 export interface Script {
@@ -15,6 +13,8 @@ export interface Script {
   readonly isBatchScript: boolean;
   /** The paths that it mentions. */
   readonly names: readonly string[];
+  /** Whether it reaches a folder by its full path. */
+  readonly namesInFull: (folder: string) => boolean;
 }
 
 export interface Situation {
@@ -67,7 +67,8 @@ export async function makePlan(situation: Situation): Promise<Plan> {
     ...uploads.filter(({ path }) => mirror.has(path)).map((content) => changeOf(content, script)),
     ...deletions.map((path) => ({ path, isBatchScript: false })),
   ]);
-  const guard = jobs[0] ? await questions.usedByJobs(paths, jobs) : 'change';
+  const getsPastCopy = script?.namesInFull(mirror.folder) ?? false;
+  const guard = jobs[0] ? await questions.usedByJobs(paths, jobs, getsPastCopy) : 'change';
   const spared = new Set(guard === 'change' ? [] : paths);
 
   const theirs = without(found.theirs, disputed);
@@ -86,12 +87,13 @@ export async function makePlan(situation: Situation): Promise<Plan> {
 }
 
 async function limitSize(
-  { questions, mirror, requested }: Situation,
+  { questions, mirror, requested, files: all }: Situation,
   files: readonly LocalFile[],
 ): Promise<readonly LocalFile[]> {
   const others = files.filter((file) => !requested.includes(file));
   if (bytesOf(others) <= LARGE_UPLOAD.bytes && others.length <= LARGE_UPLOAD.files) return files;
-  const allowed = await questions.largeUpload(others, mirror.folder);
+  const present = all.filter(({ path }) => mirror.has(path));
+  const allowed = await questions.largeUpload(others, mirror.folder, present);
   return [...files.filter((file) => requested.includes(file)), ...allowed];
 }
 

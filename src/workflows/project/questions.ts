@@ -7,8 +7,7 @@ import type { Need } from '../../storage/room';
 import { findShortage } from '../storage';
 import type { LocalFile } from './reader';
 
-/** What is sent with nobody to ask. */
-const MAX_UNASKED_BYTES = 1024 ** 3;
+export const LARGE_UPLOAD = { bytes: 100 * 1024 * 1024, files: 2000 };
 
 export interface Conflict {
   readonly path: string;
@@ -25,16 +24,22 @@ export interface Conflict {
  */
 export interface Questions {
   ignoredButNamed(files: readonly LocalFile[]): Promise<'send' | 'decline' | 'leave'>;
-  /** Returns the files to send. */
-  largeUpload(files: readonly LocalFile[], folder: string): Promise<readonly LocalFile[]>;
+  /** Returns the files to send. `present` are all those of which the cluster has some version. */
+  largeUpload(
+    files: readonly LocalFile[],
+    folder: string,
+    present: readonly LocalFile[],
+  ): Promise<readonly LocalFile[]>;
   changedOnCluster(
     conflicts: readonly Conflict[],
     folder: string,
   ): Promise<'overwrite' | 'keep' | 'leave' | 'freeze'>;
   deletedHere(paths: readonly string[]): Promise<'delete' | 'keep' | 'leave'>;
+  /** With `getsPastCopy`, the new job would read the project's folder even from a frozen copy. */
   usedByJobs(
     paths: readonly string[],
     jobs: readonly Job[],
+    getsPastCopy: boolean,
   ): Promise<'change' | 'leave' | 'freeze'>;
   checkRoom(folder: string, need: Need): Promise<void>;
 }
@@ -43,7 +48,7 @@ export interface Questions {
 export function unattended(cluster: Cluster): Questions {
   return {
     ignoredButNamed: () => Promise.resolve('leave'),
-    largeUpload: (files) => Promise.resolve(smallestFirst(files, MAX_UNASKED_BYTES)),
+    largeUpload: (files, _, present) => Promise.resolve(sentUnasked(files, present)),
     changedOnCluster: (conflicts) =>
       Promise.resolve(conflicts.some(({ isCode }) => isCode) ? 'freeze' : 'leave'),
     deletedHere: () => Promise.resolve('leave'),
@@ -56,6 +61,16 @@ export function unattended(cluster: Cluster): Questions {
       });
     },
   };
+}
+
+/** Edited files, and new ones that are among the project's smallest, so that calls don't add up. */
+export function sentUnasked(
+  files: readonly LocalFile[],
+  present: readonly LocalFile[],
+): LocalFile[] {
+  const smallest = smallestFirst([...new Set([...present, ...files])], LARGE_UPLOAD.bytes);
+  const allowed = new Set([...present, ...smallest]);
+  return files.filter((file) => allowed.has(file));
 }
 
 /** As many of the files as fit in `maxBytes`. */

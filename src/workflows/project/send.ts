@@ -1,18 +1,19 @@
+import { sum } from '../../base/units';
 import type { Cluster } from '../../cluster/cluster';
+import type { Need } from '../../storage/room';
 import { inMemory } from '../../transfer/items';
 import type { Progress } from '../allocate';
 import type { Workbench } from '../workbench';
+import { planFrozenCopy, type FrozenCopy } from './frozenCopy';
 import { Ledger } from './ledger';
 import { listFiles, type Listing } from './listing';
 import { findStakes } from './liveJobs';
 import { Mirror } from './mirror';
 import { findUnlisted } from './named';
-import { newFrozenCopy } from './paths';
 import { makePlan, note, pathsOf, type Plan, type Script } from './plan';
 import type { LocalFolder } from './projects';
 import { bytesOf, type Questions } from './questions';
 import type { FolderReader, LocalFile } from './reader';
-import { freeze } from './remote';
 
 /** Asking a site about its quotas can take seconds, which a few edited files are not worth. */
 const CHECKED_FOR_ROOM = { bytes: 10 * 1024 * 1024, files: 100 };
@@ -36,6 +37,7 @@ export interface SendOptions extends Progress {
 export interface Sent {
   /** The project's folder on the cluster, or the frozen copy. */
   readonly folder: string;
+  readonly projectFolder: string;
   readonly isFrozen: boolean;
   /** Whether that folder has the local version of the script. */
   readonly hasScript: boolean;
@@ -92,17 +94,15 @@ export async function sendChanges(
       mustMatch: (path) => options.isThorough ?? (path === script?.path && !script.isBatchScript),
       findStakes: (changes) => findStakes(workbench, cluster, folder, changes),
     });
-    await carryOut(plan, mirror, questions);
-
     const isFrozen = plan.needsFrozenCopy || options.isFrozen === true;
-    const target = isFrozen ? newFrozenCopy(folder) : folder;
-    if (isFrozen) {
-      await mirror.sendTo(target, plan.heldBack);
-      await cluster.run(freeze(folder, target, takenOver(files, mirror, plan), gone), signal);
-    }
+    const order = { mirror, plan, files, leftOut: gone, isShared: !options.isFrozen, signal };
+    const copy = isFrozen ? await planFrozenCopy(cluster, order) : undefined;
+    await carryOut(plan, mirror, questions, copy);
+
     const differing = [...plan.theirs, ...(isFrozen ? [] : pathsOf(plan.heldBack))];
     return {
-      folder: target,
+      folder: copy?.folder ?? folder,
+      projectFolder: folder,
       isFrozen,
       hasScript: script !== undefined && !differing.includes(script.path),
       sentCount: plan.toSend.length,
@@ -146,22 +146,32 @@ async function chooseIgnored(
   return answer === 'send' ? [...accepted, ...offered] : accepted;
 }
 
-async function carryOut(plan: Plan, mirror: Mirror, questions: Questions): Promise<void> {
+async function carryOut(
+  plan: Plan,
+  mirror: Mirror,
+  questions: Questions,
+  copy?: FrozenCopy,
+): Promise<void> {
   const { toSend, toDelete } = plan;
   const need = {
     bytes: bytesOf(toSend),
     files: toSend.filter(({ path }) => !mirror.has(path)).length,
   };
-  if (need.bytes >= CHECKED_FOR_ROOM.bytes || need.files >= CHECKED_FOR_ROOM.files) {
-    await questions.checkRoom(mirror.folder, need);
-  }
+  await checkRoomFor([need, ...(copy?.needs ?? [])], mirror.folder, questions);
   await mirror.checkStillAsSeen([...pathsOf(toSend), ...toDelete]);
   await mirror.send(toSend);
   await mirror.remove(toDelete);
+  await copy?.make();
 }
 
-/** The files that a frozen copy takes from the project's folder. */
-function takenOver(files: readonly LocalFile[], mirror: Mirror, plan: Plan): LocalFile[] {
-  const [sent, heldBack] = [new Set(pathsOf(plan.toSend)), new Set(pathsOf(plan.heldBack))];
-  return files.filter(({ path }) => (mirror.has(path) || sent.has(path)) && !heldBack.has(path));
+export async function checkRoomFor(
+  needs: readonly Need[],
+  folder: string,
+  questions: Questions,
+): Promise<void> {
+  const bytes = sum(needs.map((need) => need.bytes));
+  const files = sum(needs.map((need) => need.files));
+  if (bytes >= CHECKED_FOR_ROOM.bytes || files >= CHECKED_FOR_ROOM.files) {
+    await questions.checkRoom(folder, { bytes, files });
+  }
 }
