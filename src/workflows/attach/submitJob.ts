@@ -120,6 +120,8 @@ export async function serverOptions(
   const share = [recipe.folder, ...serverFolders].flatMap((folder) =>
     folder && recipe.environment.container ? underHome(account, folder) : [],
   );
-  const tokens = await workbench.tokens.deliver(cluster, recipe.tokens);
+  const tokens = await workbench.tokens.deliver(cluster, recipe.tokens, [
+    recipe.environment.container?.image,
+  ]);
   return [...environmentOptions(cluster.site, recipe.environment), ...toOptions({ share, tokens })];
 }

@@ -7,6 +7,7 @@ export interface Reference {
 }
 
 const DOCKER_HUB = 'docker.io';
+const DOCKER_HUB_NAMES = /^(index\.|registry-1\.)(?=docker\.io$)/;
 const SCHEME = /^(docker|oras|library):\/\//;
 const REGISTRY = /^(localhost|[a-z\d-]+(?:\.[a-z\d-]+)+|[a-z\d-]+(?=:))(:\d+)?(?=[/#])/i;
 const IMAGE = /^[a-z\d][a-z\d._/-]*(:\w[\w.-]*)?(@sha256:[a-f\d]{64})?$/;
@@ -20,6 +21,11 @@ export function parseReference(text: string): Reference | undefined {
   const image = named === undefined ? rest : rest.slice(named.length + 1);
   const registry = named ?? (scheme === 'library' ? '' : DOCKER_HUB);
   return IMAGE.test(image) ? { scheme, registry, image } : undefined;
+}
+
+export function isSameRegistry(one: string, other = ''): boolean {
+  const plain = (host: string): string => host.toLowerCase().replace(DOCKER_HUB_NAMES, '');
+  return plain(one) === plain(other);
 }
 
 export function forDocker({ registry, image }: Reference): string {

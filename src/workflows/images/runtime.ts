@@ -1,8 +1,7 @@
 import { findSoftware } from '../../attach/software';
 import type { Cluster } from '../../cluster/cluster';
 import type { Workbench } from '../workbench';
-
-const DOCKER_HUB_NAMES = /^(index\.|registry-1\.)(?=docker\.io$)/;
+import { isSameRegistry } from './reference';
 
 /** Whether a cluster runs SquashFS images, through EDFs or Pyxis, in place of .sif files. */
 export async function usesEnroot(cluster: Cluster): Promise<boolean> {
@@ -18,7 +17,6 @@ export async function tokenFor(
   { tokens }: Workbench,
   registry: string | undefined,
 ): Promise<string | undefined> {
-  const plain = (host = ''): string => host.toLowerCase().replace(DOCKER_HUB_NAMES, '');
   const logins = (await tokens.list()).filter(({ user }) => user !== undefined);
-  return logins.find(({ name }) => plain(name) === plain(registry))?.name;
+  return logins.find(({ name }) => isSameRegistry(name, registry))?.name;
 }
