@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { Progress } from '../workflows/allocate';
+import type { Progress } from '../workflows/progress';
 import { plainText } from './plainText';
 
 export async function withCancellableProgress<T>(

@@ -4,7 +4,7 @@ import type { Cluster } from '../cluster/cluster';
 import { isOver, type Job } from '../slurm/job';
 import { script, stdoutOf, type RemoteCommand } from '../ssh/command';
 import { removeInclude } from '../ssh/config/include';
-import { isAttachJob } from './allocate';
+import { isAttachJob } from '../attach/ourJobs';
 import { detach } from './attach/attachedJob';
 import { findPlaces } from './images/places';
 import { cancelJobs } from './jobs';

@@ -9,7 +9,7 @@ import { directiveWords, optionValue } from '../languages/sbatch/directives';
 import type { Account } from '../slurm/account';
 import type { Submission } from '../slurm/sbatch';
 import { checkFolder, makeFolders } from '../ssh/remoteFiles';
-import type { Progress } from './allocate';
+import type { Progress } from './progress';
 import { hasLetters, jobFolders, logFolderPatterns } from './jobFolders';
 import { launcher, withSourced } from './launcher';
 import { isShellScript, MAX_SCRIPT_BYTES, startsWithShebang } from './project/content';

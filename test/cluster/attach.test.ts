@@ -5,7 +5,7 @@ import * as fs from 'node:fs';
 import { connect } from 'node:net';
 import * as path from 'node:path';
 import { text } from 'node:stream/consumers';
-import type { Progress } from '../../src/workflows/allocate';
+import type { Progress } from '../../src/workflows/progress';
 import { attachToJob } from '../../src/workflows/attach/attach';
 import { cancelJobs } from '../../src/workflows/jobs';
 import { attaching, ssh } from '../support/attaching';

@@ -41,6 +41,8 @@ export async function installFromGit(scratch: string, options: SpawnOptions): Pr
   await run(npm('install', '--loglevel=error', '--no-audit', '--no-fund', source), {
     ...options,
     cwd: consumer,
+    // ssh2's optional add-ons are not in the bundle, and take long to compile.
+    env: { ...process.env, CC: 'false', CXX: 'false' },
   });
   const installed = path.join(consumer, 'node_modules/hpc-workbench');
   assert.ok(existsSync(path.join(installed, 'dist/extension.js')), 'the package was not built');

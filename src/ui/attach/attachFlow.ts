@@ -5,7 +5,8 @@ import { cancelled } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
 import type { Job } from '../../slurm/job';
 import { stepsShareGpus } from '../../slurm/step';
-import { isAttachJob, type Progress } from '../../workflows/allocate';
+import { isAttachJob, jobsOfPreset } from '../../attach/ourJobs';
+import type { Progress } from '../../workflows/progress';
 import type { Plan } from '../../workflows/attach/allocations';
 import {
   attachToJob,
@@ -13,7 +14,6 @@ import {
   checkAttachable,
   type Attached,
 } from '../../workflows/attach/attach';
-import { jobsOfPreset } from '../../workflows/attach/submitJob';
 import { ensureIncluded } from '../../workflows/sshInclude';
 import type { Services } from '../commands/command';
 import { askToInclude } from '../consent';

@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import { HpcError } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
 import { findJob, isOver, type Job } from '../../slurm/job';
-import { isAttachJob } from '../../workflows/allocate';
+import { isAttachJob } from '../../attach/ourJobs';
 import {
   detach,
   entriesOf,

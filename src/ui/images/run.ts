@@ -4,7 +4,7 @@ import { counted } from '../../base/text';
 import { formatBytes } from '../../base/units';
 import { areaHolding } from '../../storage/areas';
 import type { Need } from '../../storage/room';
-import type { Progress } from '../../workflows/allocate';
+import type { Progress } from '../../workflows/progress';
 import { describeProgress } from '../../workflows/files/progress';
 import { finishBuild, PRODUCTS, startBuild, type Build } from '../../workflows/images/build';
 import { joinContexts, sizeOf, type Context } from '../../workflows/images/context';

@@ -2,7 +2,7 @@ import { counted } from '../../base/text';
 import { formatDuration } from '../../base/units';
 import { familyId, isInArray, type Family } from '../../slurm/arrays';
 import { hasFailed } from '../../slurm/job';
-import { isAttachJob } from '../../workflows/allocate';
+import { isAttachJob } from '../../attach/ourJobs';
 import { phaseOf } from '../../workflows/jobs/phases';
 import { describeCounts, describeState } from './describe';
 

@@ -2,7 +2,7 @@ import { counted } from '../../base/text';
 import { countTasks, familyId, type Family } from '../../slurm/arrays';
 import { hasFailed, isLive, isOver, isPending, isRunning, type Job } from '../../slurm/job';
 import { explainReason, isHold, reasonsIn } from '../../slurm/reasons';
-import { isAttachJob } from '../../workflows/allocate';
+import { isAttachJob } from '../../attach/ourJobs';
 import { describeArray, describeJob, formatTime } from '../jobs/describe';
 import { tasksOf } from '../jobs/tasks';
 import { ERROR, WARNING } from './notices';

@@ -1,7 +1,7 @@
 import type { Preset } from '../../attach/presets';
 import { describePreset } from '../../attach/presets';
 import type { Snapshot } from '../../cluster/cluster';
-import { jobsOfPreset } from '../../workflows/attach/submitJob';
+import { jobsOfPreset } from '../../attach/ourJobs';
 import { describeJob } from '../jobs/describe';
 import { joinLines, type Row, type ViewContent } from './row';
 

@@ -26,7 +26,7 @@ import { stepsShareGpus } from '../../slurm/step';
 import { settingsOf } from '../../ssh/config/effective';
 import type { JobEntry, Route } from '../../ssh/config/entry';
 import { findSsh, type SshSettings } from '../../ssh/sshProgram';
-import type { Progress } from '../allocate';
+import type { Progress } from '../progress';
 import type { Workbench } from '../workbench';
 
 /** Which server of a running job to reach, and what its alias carries. */

@@ -1,6 +1,7 @@
 import * as path from 'node:path';
 import { ensureClientKey } from '../../attach/clientKey';
 import { environmentOptions, toOptions } from '../../attach/environment';
+import { jobsOfPreset, markOf } from '../../attach/ourJobs';
 import { listenAddress, routesFor } from '../../attach/routes';
 import { SERVER_SCRIPT } from '../../attach/server';
 import { unlessAborted } from '../../base/async';
@@ -9,7 +10,6 @@ import { fingerprint } from '../../base/text';
 import type { Cluster } from '../../cluster/cluster';
 import { optionValue } from '../../languages/sbatch/directives';
 import type { Account } from '../../slurm/account';
-import { isOver, type Job } from '../../slurm/job';
 import type { Submission } from '../../slurm/sbatch';
 import { writeFile } from '../../ssh/remoteFiles';
 import { inOurFolder, underHome } from '../remoteFolder';
@@ -19,19 +19,6 @@ import type { Plan } from './allocations';
 const DEFAULT_MINUTES = 60;
 /** Longer than a submission can take. */
 const LOCK_PATIENCE_MS = 10 * 60_000;
-
-type Origin = NonNullable<Plan['origin']>;
-
-/** It starts the name of the job's script, by which any window or laptop knows a preset's jobs. */
-function markOf({ preset, container }: Origin): string {
-  return `${fingerprint(preset, container ?? '')}_`;
-}
-
-/** A preset's live jobs, oldest first. */
-export function jobsOfPreset(jobs: readonly Job[], origin: Origin): Job[] {
-  const mark = `/hpc-workbench/attach/${markOf(origin)}`;
-  return jobs.filter((job) => !isOver(job) && job.command.includes(mark)).reverse();
-}
 
 export interface AllocateOptions {
   readonly signal?: AbortSignal;

@@ -10,7 +10,7 @@ import type { Cluster } from '../../cluster/cluster';
 import type { Job } from '../../slurm/job';
 import { logPath } from '../../slurm/logPath';
 import { configArgs, findSsh } from '../../ssh/sshProgram';
-import type { Progress } from '../allocate';
+import type { Progress } from '../progress';
 import type { Workbench } from '../workbench';
 import { attachToJob } from './attach';
 import { aliasSettings, wouldAskAgain } from './enter';

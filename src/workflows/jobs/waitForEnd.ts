@@ -1,11 +1,10 @@
 import { sleep, unlessAborted } from '../../base/async';
-import { hasKind, HpcError } from '../../base/errors';
+import { HpcError } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
-import { awaitsLogin, isTransient } from '../../cluster/connection';
 import { rowsNamed } from '../../slurm/arrays';
 import { hasFailed, isLive, isPending, type Job } from '../../slurm/job';
 import { explainReason, stateInWords } from '../../slurm/reasons';
-import type { Progress } from '../allocate';
+import { describeOutage, type Progress } from '../progress';
 import type { Workbench } from '../workbench';
 
 /** Quick for a short job, then no faster than the views. */
@@ -32,10 +31,8 @@ export async function waitForEnd(
       const words = isPending(live) ? explainReason(live.reason).words : stateInWords(live.state);
       report?.(`Job ${jobId}: ${words}`);
     } catch (error) {
-      if (!isTransient(error) && !awaitsLogin(error) && !hasKind(error, 'command-failed'))
-        throw error;
-      const cause = awaitsLogin(error) ? 'you to reconnect' : 'the cluster to answer';
-      report?.(`Job ${jobId}: waiting for ${cause}`);
+      const outage = describeOutage(error);
+      report?.(`Job ${jobId}: ${outage}`);
     }
     delay = WAIT_DELAYS_MS[round] ?? cluster.site.slurm.pollSeconds * 1000;
     await sleep(delay, signal);

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import type { Cluster } from '../../cluster/cluster';
 import { isOver, submittedId, type Job } from '../../slurm/job';
 import { realPaths } from '../../storage/files/look';
-import { isAttachJob } from '../allocate';
+import { isAttachJob } from '../../attach/ourJobs';
 import type { Workbench } from '../workbench';
 import { FROZEN_COPIES, pathWithin } from './paths';
 

@@ -1,7 +1,7 @@
 import pMap from 'p-map';
 import { HpcError } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
-import type { Progress } from '../allocate';
+import type { Progress } from '../progress';
 import { describeProgress } from '../files/progress';
 import { upload } from '../files/upload';
 import { readContent, type Content } from './content';

@@ -2,7 +2,7 @@ import { sum } from '../../base/units';
 import type { Cluster } from '../../cluster/cluster';
 import type { Need } from '../../storage/room';
 import { inMemory } from '../../transfer/items';
-import type { Progress } from '../allocate';
+import type { Progress } from '../progress';
 import type { Workbench } from '../workbench';
 import { planFrozenCopy, type FrozenCopy } from './frozenCopy';
 import { Ledger } from './ledger';

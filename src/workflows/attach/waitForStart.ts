@@ -1,23 +1,14 @@
-import { sleep, unlessAborted } from '../base/async';
-import { hasKind, HpcError } from '../base/errors';
-import { formatDuration } from '../base/units';
-import type { Cluster } from '../cluster/cluster';
-import { awaitsLogin, isTransient } from '../cluster/connection';
-import { isInArray, rowsNamed } from '../slurm/arrays';
-import { findJob, isOver, type Job } from '../slurm/job';
-import { explainReason, stateInWords } from '../slurm/reasons';
+import { sleep, unlessAborted } from '../../base/async';
+import { HpcError } from '../../base/errors';
+import { formatDuration } from '../../base/units';
+import type { Cluster } from '../../cluster/cluster';
+import { isInArray, rowsNamed } from '../../slurm/arrays';
+import { findJob, isOver, type Job } from '../../slurm/job';
+import { explainReason, stateInWords } from '../../slurm/reasons';
+import { describeOutage, type Progress } from '../progress';
 
 /** Quick while a free node may be about to start, then easy on the scheduler. */
 const WAIT_DELAYS_MS = [500, 500, 1000, 1000, 1000, 2000, 3000, 5000, 5000, 10_000];
-
-export interface Progress {
-  readonly signal?: AbortSignal;
-  readonly report?: (message: string) => void;
-}
-
-export function isAttachJob(job: Job): boolean {
-  return /\/hpc-workbench\/attach\/\w+\.sh( |$)/.test(job.command);
-}
 
 export async function waitUntilRunning(
   cluster: Cluster,
@@ -36,11 +27,8 @@ export async function waitUntilRunning(
       }
       report?.(`Job ${jobId}: ${describeWait(job)}`);
     } catch (error) {
-      // The job keeps its place in the queue through an outage, so we keep waiting too.
-      if (!isTransient(error) && !awaitsLogin(error) && !hasKind(error, 'command-failed'))
-        throw error;
-      const cause = awaitsLogin(error) ? 'you to reconnect' : 'the cluster to answer';
-      report?.(`Job ${jobId}: waiting for ${cause}`);
+      const outage = describeOutage(error);
+      report?.(`Job ${jobId}: ${outage}`);
     }
     await sleep(WAIT_DELAYS_MS[round] ?? cluster.site.slurm.pollSeconds * 1000, signal);
   }
