@@ -144,11 +144,20 @@ become_laptop() {
   export DOCKER_HOST=unix://$HPC_LAB/no-engine CONTAINER_HOST=unix://$HPC_LAB/no-engine
 }
 
+# OpenSSH's own choice of key exchange takes most of a login's CPU time, and tests log in often.
+choose_cheap_key_exchange() {
+  local line='KexAlgorithms curve25519-sha256'
+  sed -i "1i $line" "$cluster/etc/ssh/sshd_config"
+  { echo "$line" && cat /etc/ssh/ssh_config; } >"$HPC_LAB/ssh_config"
+  mount --bind "$HPC_LAB/ssh_config" /etc/ssh/ssh_config
+}
+
 umask 022
 mkdir -p "$laptop_home"
 mkdir -m 700 "$laptop_home/.ssh"
 ssh-keygen -q -t ed25519 -N '' -C laptop -f "$laptop_home/.ssh/id_ed25519"
 prepare_shared_files
+if [[ ! ${HPC_BENCH-} ]]; then choose_cheap_key_exchange; fi
 create_users
 for name in login gateway "${nodes[@]}"; do create_host "$name"; done
 wire_network

@@ -7,7 +7,7 @@ export async function eventually<T>(
   timeoutMs = 40_000,
 ): Promise<NonNullable<T>> {
   const deadline = Date.now() + timeoutMs;
-  for (;;) {
+  for (let pauseMs = 50; ; pauseMs = Math.min(1.5 * pauseMs, 400)) {
     let cause: unknown;
     try {
       const result = await check();
@@ -18,6 +18,6 @@ export async function eventually<T>(
     if (Date.now() > deadline) {
       throw new Error(`Gave up waiting until ${what}. ${cause ?? ''}`, { cause });
     }
-    await setTimeout(100);
+    await setTimeout(pauseMs);
   }
 }

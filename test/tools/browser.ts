@@ -19,7 +19,9 @@ export function launchBrowser(): Promise<Browser> {
     args: [
       '--disable-background-networking',
       '--disable-component-update',
+      '--disable-gpu',
       '--disable-quic',
+      '--disable-software-rasterizer',
       '--disable-sync',
       '--no-first-run',
       '--no-proxy-server',

@@ -14,9 +14,11 @@ export class Profile {
     mkdirSync(profile.extensions);
     const quiet = {
       'chat.disableAIFeatures': true,
+      'editor.cursorBlinking': 'solid',
       'extensions.ignoreRecommendations': true,
       'security.workspace.trust.enabled': false,
       'telemetry.telemetryLevel': 'off',
+      'workbench.reduceMotion': 'on',
       'workbench.secondarySideBar.defaultVisibility': 'hidden',
       'workbench.startupEditor': 'none',
     };

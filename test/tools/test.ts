@@ -121,6 +121,7 @@ const STAGES: Record<string, Stage> = {
 };
 
 const bench: Stage = async () => {
+  process.env.HPC_BENCH = '1';
   await need(labObstacle());
   await needCodeServer();
   await makeVsix();

@@ -85,7 +85,7 @@ export async function startPreset(
     const plan = await planFor(services, cluster, preset, container);
     const jobs = jobsOfPreset(await cluster.jobs.refresh(), { preset: preset.name, container });
     const job = jobs[0] && (await pickLiveJob(preset, jobs));
-    if (!job && preset.folder === undefined) await sendProjectFirst(services, cluster);
+    if (!job) await sendProjectFirst(services, cluster, preset.folder);
     const attached = await withAttachProgress(cluster, (progress) =>
       job
         ? attachToJob(services.workbench, cluster, { jobId: job.id, plan }, progress)

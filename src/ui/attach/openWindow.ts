@@ -10,7 +10,7 @@ import { ASKS_AGAIN } from '../commands/loginNode';
 import { answered, confirm, notify } from '../messages';
 import { openRemoteWindow } from '../remoteSsh';
 import { clusterFolderOf } from '../submit/places';
-import { currentFolder, sendProject } from '../submit/sendProject';
+import { currentFolder, sendProject, sendProjectAround } from '../submit/sendProject';
 import { applyChange, describeChange, offerHostSettings, separateServer } from './remoteSettings';
 
 /** The cluster's folder for the project in this window. Undefined where there is no project. */
@@ -23,8 +23,16 @@ export async function projectFolder(
 }
 
 /** So that a new job's window opens on today's files. */
-export async function sendProjectFirst(services: Services, cluster: Cluster): Promise<void> {
-  await sendProject(services, cluster).catch((cause: unknown) => {
+export async function sendProjectFirst(
+  services: Services,
+  cluster: Cluster,
+  folder: string | undefined,
+): Promise<void> {
+  const sending =
+    folder === undefined
+      ? sendProject(services, cluster)
+      : sendProjectAround(services, cluster, folder);
+  await sending.catch((cause: unknown) => {
     const { kind, message } = toHpcError(cause);
     const detail = kind === 'cancelled' ? 'The window opens on what is there already.' : message;
     return answered(confirm('Attach without sending your changes?', detail, 'Attach'));
