@@ -63,7 +63,10 @@ export class LogDocuments
     await open.log.show(part);
     const editor = await vscode.window.showTextDocument(uri, { preview: false });
     await this.publish(open);
-    if (part === 'end') return revealEnd(editor);
+    if (part === 'end') {
+      revealEnd(editor);
+      return;
+    }
     // The reader goes on from where the text used to stop.
     const offset = part === 'start' ? 0 : Math.max(0, open.text.lastIndexOf(anchor));
     const position = editor.document.positionAt(offset);

@@ -4,7 +4,7 @@ import * as path from 'node:path';
 import { median, report, time } from '../support/bench';
 import { endSharedLogins } from '../support/credentials';
 import { eventually } from '../support/eventually';
-import { asRoot, emptyQueue, exec, onLogin, sshdLogCount, wrapProgram } from '../support/lab';
+import { asRoot, exec, onLogin, sshdLogCount, wrapProgram } from '../support/lab';
 import { Laptop } from '../support/laptop';
 import { EditorWindow } from '../support/window';
 
