@@ -62,6 +62,24 @@ function mocha(files: string[], timeout: string): string[] {
 type Stage = () => Promise<() => Promise<unknown>>;
 
 const STAGES: Record<string, Stage> = {
+  lint: async () => () =>
+    task('lint', LOAD.busy, (options) => run(npm('run', '--silent', 'lint'), options)),
+  async package() {
+    await makeVsix();
+    return () =>
+      (extensionFolder = task('package', LOAD.busy, (options) => installFromGit(scratch, options)));
+  },
+  async shellcheck() {
+    await needProgram('shellcheck', 'checking shell scripts', 'shellcheck');
+    const scripts = globSync(['{src,test}/**/*.{sh,sbatch}', '.ci/run'], { cwd: root, dot: true });
+    return () =>
+      task('shellcheck', LOAD.busy, (options) => run(['shellcheck', ...scripts], options));
+  },
+  async unit() {
+    await needProgram('ssh', 'checking SSH configs', 'openssh-client');
+    const command = mocha(filesOf('test/unit/**/*.test.ts'), '60s');
+    return () => task('unit', LOAD.busy, (options) => run(command, options));
+  },
   async cluster() {
     await need(labObstacle());
     await build();
@@ -77,24 +95,6 @@ const STAGES: Record<string, Stage> = {
           ),
         ),
       );
-  },
-  async package() {
-    await makeVsix();
-    return () =>
-      (extensionFolder = task('package', LOAD.busy, (options) => installFromGit(scratch, options)));
-  },
-  lint: async () => () =>
-    task('lint', LOAD.busy, (options) => run(npm('run', '--silent', 'lint'), options)),
-  async shellcheck() {
-    await needProgram('shellcheck', 'checking shell scripts', 'shellcheck');
-    const scripts = globSync(['{src,test}/**/*.{sh,sbatch}', '.ci/run'], { cwd: root, dot: true });
-    return () =>
-      task('shellcheck', LOAD.busy, (options) => run(['shellcheck', ...scripts], options));
-  },
-  async unit() {
-    await needProgram('ssh', 'checking SSH configs', 'openssh-client');
-    const command = mocha(filesOf('test/unit/**/*.test.ts'), '60s');
-    return () => task('unit', LOAD.busy, (options) => run(command, options));
   },
   async editor() {
     const desktop = await findDesktop();
@@ -144,9 +144,12 @@ async function main(): Promise<void> {
   const unknown = () =>
     Promise.reject(new Error(`the stages are ${Object.keys(known).join(', ')}`));
   writeFileSync(tally, '');
-  const ready = new Map<string, (() => Promise<unknown>) | void>();
-  for (const name of names) ready.set(name, await (known[name] ?? unknown)().catch(note(name)));
-  await Promise.all([...ready].map(async ([name, start]) => start?.().catch(note(name))));
+  const running = [];
+  for (const name of names) {
+    const start = await (known[name] ?? unknown)().catch(note(name));
+    running.push(start?.().catch(note(name)));
+  }
+  await Promise.all(running);
 
   const [passed, failedTests = 0, skipped] = counts();
   // A stage can fail with no failing test, as lint does.
