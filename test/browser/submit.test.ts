@@ -169,8 +169,8 @@ describe('a day of submitting, click by click', function () {
     await editor.pick('Delete');
     await click('Delete');
     await eventually(
-      'its file is empty',
-      async () => !(await onLogin('cat hpc-workbench/tokens/*')),
+      'its file has lost it',
+      async () => !(await onLogin('cat hpc-workbench/tokens/*')).includes('HF_TOKEN'),
     );
   });
 

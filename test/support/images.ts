@@ -15,10 +15,13 @@ export async function busyboxFolder(): Promise<string> {
 
 /** The same as a .sif, which is built once for each lab. It sets IN_IMAGE. */
 export function busyboxImage(): Promise<string> {
-  return build('busybox', '');
+  return build('busybox.sif', '');
 }
 
-/** With the machine's C library, which an editor's server needs. */
+/**
+ * With the machine's C library, which an editor's server needs. It is a sandbox: conda-forge's
+ * squashfuse may never answer a statx for a file's birth time, which Node always asks for.
+ */
 export function glibcImage(): Promise<string> {
   const libraries =
     '/lib/*/libc.so.6 /lib/*/libm.so.6 /lib/*/libdl.so.2 /lib/*/libpthread.so.0 /lib/*/librt.so.1 /lib/*/libutil.so.1 /lib/*/libstdc++.so.6 /lib/*/libgcc_s.so.1';
@@ -29,7 +32,7 @@ export function glibcImage(): Promise<string> {
 }
 
 async function build(name: string, setUp: string): Promise<string> {
-  const image = `${FOLDER}/${name}.sif`;
+  const image = `${FOLDER}/${name}`;
   const definition = `Bootstrap: scratch
 %setup
   cp -a ${await busyboxFolder()}/. "$APPTAINER_ROOTFS"
@@ -39,9 +42,10 @@ async function build(name: string, setUp: string): Promise<string> {
 `;
   await asRoot(
     'login',
-    '[[ ! -f $1 ]] || exit 0; echo "$2" >/tmp/image.def; /usr/local/bin/apptainer -s build "$1" /tmp/image.def',
+    '[[ ! -e $1 ]] || exit 0; echo "$2" >/tmp/image.def; /usr/local/bin/apptainer -s build $3 "$1" /tmp/image.def; chmod a+rX "$1"',
     image,
     definition,
+    name.endsWith('.sif') ? '' : '--sandbox',
   );
   return image;
 }
