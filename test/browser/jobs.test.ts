@@ -66,7 +66,8 @@ describe('watching and understanding jobs, click by click', function () {
     await line(/model.py/)
       .locator('.detected-link')
       .first()
-      .click({ modifiers: ['Control'] });
+      // At its start, since the rest may lie beyond the window.
+      .click({ modifiers: ['Control'], position: { x: 10, y: 5 }, force: true });
     await editor.page.locator('.tab.active', { hasText: 'model.py' }).waitFor();
     await editor.page.locator('.statusbar-item', { hasText: 'Ln 3,' }).waitFor();
   });

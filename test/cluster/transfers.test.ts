@@ -64,15 +64,18 @@ describe('transfers', () => {
       ];
       // Held back until the second channel, where there is one, has started.
       const waiting = file('last', '');
+      let shells = 0;
       waiting.read = async function* () {
         await eventually(
           'it starts',
           async () => Number(await onLogin('wc -l <shells')) >= channels,
         );
+        // Counted now: as a channel closes, login.sh goes on to a plainer shell, which ends at once.
+        shells = Number(await onLogin('wc -l <shells'));
         yield Buffer.of();
       };
       await upload(laptop.cluster, UP, [...files, waiting]);
-      assert.equal(Number(await onLogin('wc -l <shells')), channels);
+      assert.equal(shells, channels);
       assert.equal(await md5There('up/-large\n'), md5(LARGE));
 
       assert.deepEqual(await fetch([UP]), []);

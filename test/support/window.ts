@@ -149,9 +149,16 @@ export class EditorWindow {
   }
 
   async chooseFromContextMenu(target: Locator, label: string): Promise<void> {
-    await target.click({ button: 'right' });
     const item = this.page.getByRole('menuitem', { name: label });
-    await item.waitFor();
+    await target.waitFor();
+    // A row that is being drawn again opens no menu, or the one for its last state.
+    await eventually(`the menu has ${label}`, async () => {
+      if (await this.page.getByRole('menu').first().isVisible())
+        await this.page.keyboard.press('Escape');
+      await target.click({ button: 'right', timeout: 5000 });
+      await item.waitFor({ timeout: 5000 });
+      return true;
+    });
     // A menu ignores clicks for its first moment.
     await eventually('the menu takes the click', async () => {
       await item.click({ timeout: 500, delay: 150 }).catch(() => undefined);

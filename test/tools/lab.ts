@@ -47,7 +47,7 @@ export async function runInLab(command: string[], options: SpawnOptions = {}): P
   try {
     await run(['bash', path.join(root, 'test/lab/boot.sh'), ...command], {
       ...options,
-      env: { ...process.env, HPC_LAB: folder },
+      env: { ...process.env, ...options.env, HPC_LAB: folder },
       killSignal: 'SIGKILL',
     });
   } finally {

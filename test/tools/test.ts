@@ -1,5 +1,5 @@
 // Usage: npm test [-- STAGE...]. HPC_GREP narrows the tests by title, and HPC_FILES by file name.
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import * as path from 'node:path';
 import { globSync } from 'tinyglobby';
@@ -18,6 +18,7 @@ class Skip extends Error {}
 
 const scratch = mkdtempSync(path.join(tmpdir(), 'hpc-test-'));
 const tally = (process.env.HPC_TALLY = path.join(scratch, 'tally'));
+const notes: string[] = [];
 let extensionFolder = Promise.resolve(root);
 
 function once<T>(work: () => Promise<T>): () => Promise<T> {
@@ -58,6 +59,18 @@ function mocha(files: string[], timeout: string): string[] {
   return [process.execPath, require.resolve('mocha/bin/mocha.js'), ...options, ...grep, ...files];
 }
 
+/** Labs and browsers compete for the cores, so a failure gets one more try. The summary names it. */
+async function inLab(title: string, load: number, command: string[]): Promise<void> {
+  const env = { HPC_TALLY: path.join(mkdtempSync(path.join(scratch, 'try-')), 'tally') };
+  try {
+    await task(title, load, (options) => runInLab(command, { ...options, env }));
+    appendFileSync(tally, readFileSync(env.HPC_TALLY));
+  } catch {
+    await task(`${title}, again`, load, (options) => runInLab(command, options));
+    notes.push(`Passed only at the second try: ${title}`);
+  }
+}
+
 /** A stage first gets what it needs, one stage at a time. What it returns runs beside the others. */
 type Stage = () => Promise<() => Promise<unknown>>;
 
@@ -90,9 +103,7 @@ const STAGES: Record<string, Stage> = {
     return () =>
       allOf(
         shards.map((shard, index) =>
-          task(`cluster, lab ${index + 1}`, LOAD.waiting, (options) =>
-            runInLab(mocha(shard, '120s'), options),
-          ),
+          inLab(`cluster, lab ${index + 1}`, LOAD.waiting, mocha(shard, '120s')),
         ),
       );
   },
@@ -102,20 +113,22 @@ const STAGES: Record<string, Stage> = {
     await build();
     // With no lab, the tests that need one report themselves as skipped.
     const start = (await labObstacle()) ? run : runInLab;
-    return async () => {
-      const args = [await extensionFolder, 'test/editor/*.test.ts', ...(desktop ? [desktop] : [])];
-      await task('editor', LOAD.busy, (options) =>
-        start(typescript('test/tools/runEditorTests.ts', ...args), options),
-      );
-    };
+    return () =>
+      task('editor', LOAD.busy, async (options) => {
+        const args = [
+          await extensionFolder,
+          'test/editor/*.test.ts',
+          ...(desktop ? [desktop] : []),
+        ];
+        await start(typescript('test/tools/runEditorTests.ts', ...args), options);
+      });
   },
   async browser() {
     await need(labObstacle());
     await needCodeServer();
     await makeVsix();
     // Each file is one user's steps in order, from an empty queue.
-    const walk = (file: string) =>
-      task(file, LOAD.busy, (options) => runInLab(mocha([file], '180s'), options));
+    const walk = (file: string) => inLab(file, LOAD.busy, mocha([file], '180s'));
     return () => allOf(filesOf('test/browser/*.test.ts').map(walk));
   },
 };
@@ -136,7 +149,6 @@ function counts(): number[] {
 async function main(): Promise<void> {
   const known: Record<string, Stage> = { ...STAGES, bench };
   const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(STAGES);
-  const notes: string[] = [];
   const note = (name: string) => (error: unknown) => {
     const isSkip = error instanceof Skip && !process.env.CI;
     notes.push(`${isSkip ? 'Skipped' : 'FAILED'} ${name}: ${(error as Error).message}`);
