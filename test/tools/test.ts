@@ -112,16 +112,13 @@ const STAGES: Record<string, Stage> = {
     if (!desktop) await needCodeServer();
     await build();
     // With no lab, the tests that need one report themselves as skipped.
-    const start = (await labObstacle()) ? run : runInLab;
-    return () =>
-      task('editor', LOAD.busy, async (options) => {
-        const args = [
-          await extensionFolder,
-          'test/editor/*.test.ts',
-          ...(desktop ? [desktop] : []),
-        ];
-        await start(typescript('test/tools/runEditorTests.ts', ...args), options);
-      });
+    return async () => {
+      // Waiting here puts it last in the queue, clear of the cluster labs' load.
+      const args = [await extensionFolder, 'test/editor/*.test.ts', ...(desktop ? [desktop] : [])];
+      const command = typescript('test/tools/runEditorTests.ts', ...args);
+      if (await labObstacle()) await task('editor', LOAD.busy, (options) => run(command, options));
+      else await inLab('editor', LOAD.busy, command);
+    };
   },
   async browser() {
     await need(labObstacle());
