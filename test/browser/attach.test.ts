@@ -3,32 +3,19 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import * as path from 'node:path';
 import { ssh } from '../support/attaching';
-import { endSharedLogins } from '../support/credentials';
 import { eventually } from '../support/eventually';
 import { busyboxImage } from '../support/images';
-import {
-  emptyQueue,
-  HOME,
-  jobField,
-  liveJobs,
-  onLogin,
-  resetHome,
-  sbatch,
-  untilState,
-} from '../support/lab';
+import { emptyQueue, HOME, jobField, liveJobs, onLogin, sbatch, untilState } from '../support/lab';
+import { walk } from '../support/walk';
 import { EditorWindow } from '../support/window';
 
 describe('attaching, click by click, from the installed .vsix', function () {
-  this.bail(true);
   let editor: EditorWindow;
+  walk(this, 'attach', () => editor);
   let jobId: string;
   let project: string;
   const userConfig = path.join(homedir(), '.ssh/config');
   const originalConfig = readFileSync(userConfig, 'utf8');
-  const settings = () => JSON.parse(readFileSync(editor.profile.settingsFile, 'utf8'));
-  const click = (label: string, within = editor.dialog) =>
-    within.getByRole('button', { name: label, exact: true }).click();
-  const tidy = () => editor.runCommand('Notifications: Clear All Notifications');
 
   before(async () => {
     const theme = process.env.HPC_THEME ?? 'Default Light Modern';
@@ -39,15 +26,6 @@ describe('attaching, click by click, from the installed .vsix', function () {
     );
     await editor.widenSidebar(480);
   });
-  afterEach(async function () {
-    await editor.screenshot(`attach-${this.currentTest!.title.replace(/\W+/g, '-').slice(0, 30)}`);
-  });
-  after(async () => {
-    await editor.close();
-    await endSharedLogins();
-    await emptyQueue();
-    await resetHome();
-  });
 
   it("asks once, with what is free on top, and opens the project's folder on the preset's alias", async () => {
     await untilState(
@@ -57,8 +35,8 @@ describe('attaching, click by click, from the installed .vsix', function () {
     await editor.showSidebar('HPC');
     await editor.clickAction(editor.view('Jobs'), 'Attach to Compute Node');
     await editor.dialog.getByText('meant as a gateway').waitFor();
-    await click('Continue');
-    await click('Add Line');
+    await editor.clickButton('Continue');
+    await editor.clickButton('Add Line');
     await editor.pick('grete:shared');
     await editor.quickInput.getByText('Would wait').waitFor();
     const offers = await editor.quickInput.locator('.monaco-list-row').allInnerTexts();
@@ -83,18 +61,18 @@ describe('attaching, click by click, from the installed .vsix', function () {
       ['Partition', 'NumCPUs', 'MinMemory', 'TimeLimit'].map((field) => jobField(jobId, field)),
     );
     assert.deepEqual(asked, ['grete:shared', '4', '8G', '2:00:00']);
-    assert.equal(settings()['hpc.presets'][0].name, 'a100');
+    assert.equal((editor.settings['hpc.presets'] as { name: string }[])[0]!.name, 'a100');
     await editor.status(/ggpu101 · (2h|1h 59m)/).waitFor();
   });
 
   it("changes Remote-SSH's settings only when told to", async () => {
     const offer = editor.notification('remotePlatform for hlrn-a100');
     await offer.waitFor();
-    assert.equal(settings()['remote.SSH.remotePlatform'], undefined);
-    await click('Set', offer);
-    await eventually('both are set', () => settings()['remote.SSH.connectTimeout'] === 60);
-    assert.deepEqual(settings()['remote.SSH.remotePlatform'], { 'hlrn-a100': 'linux' });
-    await tidy();
+    assert.equal(editor.settings['remote.SSH.remotePlatform'], undefined);
+    await editor.clickButton('Set', offer);
+    await eventually('both are set', () => editor.settings['remote.SSH.connectTimeout'] === 60);
+    assert.deepEqual(editor.settings['remote.SSH.remotePlatform'], { 'hlrn-a100': 'linux' });
+    await editor.clearNotifications();
   });
 
   it("offers the preset's live job", async () => {
@@ -106,7 +84,7 @@ describe('attaching, click by click, from the installed .vsix', function () {
       /\+hlrn-a100\//,
     );
     assert.equal((await liveJobs()).length, 2);
-    await tidy();
+    await editor.clearNotifications();
   });
 
   it('diagnoses from the status bar, and applies a fix', async () => {
@@ -117,8 +95,11 @@ describe('attaching, click by click, from the installed .vsix', function () {
     await editor.quickInput.getByText('Diagnose Attach: nothing failed').waitFor();
     await editor.screenshot('attach-diagnosis');
     await editor.pick('Download it on this computer');
-    await eventually('it is set', () => settings()['remote.SSH.localServerDownload'] === 'always');
-    await tidy();
+    await eventually(
+      'it is set',
+      () => editor.settings['remote.SSH.localServerDownload'] === 'always',
+    );
+    await editor.clearNotifications();
   });
 
   it("opens a job's notebook in the browser, attaches to that job, and detaches", async () => {
@@ -138,7 +119,7 @@ describe('attaching, click by click, from the installed .vsix', function () {
     await tab.close();
     // code-server sends the browser through a proxy of its own, and drops the query on the way.
     await editor.page.context().grantPermissions(['clipboard-read', 'clipboard-write']);
-    await click('Copy Address', editor.notification('localhost:18888 leads to'));
+    await editor.clickButton('Copy Address', editor.notification('localhost:18888 leads to'));
     const copied = await eventually('it is copied', () =>
       editor.page.evaluate('navigator.clipboard.readText()'),
     );
@@ -148,9 +129,9 @@ describe('attaching, click by click, from the installed .vsix', function () {
       editor.clickAction(row, 'Attach to Compute Node'),
     );
     assert.equal(folder, `vscode-remote://ssh-remote+hlrn-runner-01${HOME}`);
-    await tidy();
+    await editor.clearNotifications();
     await editor.chooseFromContextMenu(row, 'Detach from Job');
-    await click('Detach');
+    await editor.clickButton('Detach');
     await editor.notification(`Job ${id} is still running`).waitFor();
     assert.equal(await jobField(id, 'State'), 'RUNNING');
   });
@@ -167,10 +148,10 @@ describe('attaching, click by click, from the installed .vsix', function () {
     await editor.dialog.getByText('You are attached to ggpu101 already').waitFor();
     await editor.screenshot('attach-second-job');
     assert.match(
-      await editor.folderOpenedBy(() => click('Give It Its Own Server')),
+      await editor.folderOpenedBy(() => editor.clickButton('Give It Its Own Server')),
       /\+hlrn-a100-tiny\//,
     );
-    assert.deepEqual(settings()['remote.SSH.serverInstallPath'], {
+    assert.deepEqual(editor.settings['remote.SSH.serverInstallPath'], {
       'hlrn-a100-tiny': `${HOME}/hpc-workbench/servers/hlrn-a100-tiny`,
     });
     assert.equal(await ssh('hlrn-a100-tiny', 'cat /etc/image-name'), 'busybox');
@@ -188,15 +169,15 @@ describe('attaching, click by click, from the installed .vsix', function () {
     await warning.waitFor();
     await editor.status(/ggpu101 · \dm/).waitFor();
     await editor.screenshot('attach-ending');
-    await click('Queue a Follow-on Job', warning);
+    await editor.clickButton('Queue a Follow-on Job', warning);
     await editor.notification(`follows job ${jobId}`).waitFor();
-    await tidy();
+    await editor.clearNotifications();
   });
 
   it("submits the attached window's files in place, and opens the log", async () => {
     await editor.clickAction(editor.page.locator('.sidebar .pane').first(), 'Refresh Explorer');
     await editor.chooseFromContextMenu(editor.row('there.sbatch'), 'Submit to Cluster');
-    await click('Open Log', editor.notification('Submitted there.sbatch'));
+    await editor.clickButton('Open Log', editor.notification('Submitted there.sbatch'));
     await editor.page
       .locator('.view-line', { hasText: new RegExp(`ran.in.${project}$`) })
       .waitFor();
@@ -210,7 +191,7 @@ describe('attaching, click by click, from the installed .vsix', function () {
     await editor.screenshot('attach-no-job');
     assert.deepEqual(await liveJobs(), []);
     const blocker = await sbatch('--gres=gpu:a100:2', '-o', '/dev/null', '-t', '30');
-    await click('Start a Job', offer);
+    await editor.clickButton('Start a Job', offer);
     await editor.notification(/Job \d+: waiting for/).waitFor();
     await editor.screenshot('attach-waiting');
     await editor.reload();
@@ -228,15 +209,15 @@ describe('attaching, click by click, from the installed .vsix', function () {
     await editor.runCommand('HPC: Remove All That HPC Workbench Added');
     await editor.dialog.waitFor();
     await editor.screenshot('attach-remove-all');
-    await click('Remove');
+    await editor.clickButton('Remove');
     await editor.dialog.getByText('These hold your own work').waitFor();
     await editor.screenshot('attach-remove-work');
-    await click('Delete My Work Too');
+    await editor.clickButton('Delete My Work Too');
     await editor.notification('You can now uninstall it').waitFor();
     assert.equal(readFileSync(userConfig, 'utf8'), originalConfig.replace(/^Include.*\n/, ''));
     assert.equal(existsSync(path.join(homedir(), '.ssh/hpc-workbench')), false);
     assert.deepEqual(
-      Object.keys(settings()).filter((key) => /^(hpc|remote)\./.test(key)),
+      Object.keys(editor.settings).filter((key) => /^(hpc|remote)\./.test(key)),
       [],
     );
     assert.deepEqual([await liveJobs(), await onLogin('ls -d hpc-workbench || true')], [[], '']);

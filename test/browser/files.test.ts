@@ -4,8 +4,9 @@ import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { endSharedLogins } from '../support/credentials';
 import { eventually } from '../support/eventually';
-import { exec, onLogin, resetHome } from '../support/lab';
+import { exec, onLogin } from '../support/lab';
 import { mountScratch, SCRATCH, unmountScratch } from '../support/smallScratch';
+import { walk } from '../support/walk';
 import { EditorWindow } from '../support/window';
 
 const FILES = `fill() { mkdir -p "\${1%/*}"; head -c "$2"K /dev/zero >"$1"; }
@@ -17,8 +18,8 @@ const FILES = `fill() { mkdir -p "\${1%/*}"; head -c "$2"K /dev/zero >"$1"; }
   touch -d '-70 days' run-1/*; touch -d '-50 days -1 hour' run-2/*`;
 
 describe('files on the cluster, in the installed .vsix', function () {
-  this.bail(true);
   let editor: EditorWindow;
+  walk(this, 'files', () => editor);
   const local = (...parts: string[]) => path.join(editor.profile.workspace, ...parts);
   const press = (key: string) => editor.page.keyboard.press(key);
   const row = (name: string) =>
@@ -28,16 +29,11 @@ describe('files on the cluster, in the installed .vsix', function () {
         `.monaco-list-row:has(.label-name:text-is("${name}"), .label-name :text-is("${name}"))`,
       )
       .first();
-  const line = (text: RegExp) => editor.page.locator('.view-line').filter({ hasText: text });
-  const page = () =>
-    editor.page.frameLocator('iframe.webview.ready').last().frameLocator('#active-frame');
-  const choose = (button: string) =>
-    editor.dialog.getByRole('button', { name: button, exact: true }).click();
   const there = (script: string, expected: string) =>
     eventually(`${script} prints ${expected}`, async () => (await onLogin(script)) === expected);
 
   async function append(text: string) {
-    await line(/rate/).click();
+    await editor.line(/rate/).click();
     await press('End');
     await editor.page.keyboard.type(text);
     await press('Control+s');
@@ -68,15 +64,7 @@ describe('files on the cluster, in the installed .vsix', function () {
     });
     await editor.page.setViewportSize({ width: 1200, height: 900 });
   });
-  afterEach(async function () {
-    if (this.currentTest?.state === 'failed') await editor.screenshot('files-failure');
-  });
-  after(async () => {
-    await editor.close();
-    await endSharedLogins();
-    await resetHome();
-    await unmountScratch();
-  });
+  after(unmountScratch);
 
   it('browses, and saves an edit', async () => {
     await editor.showSidebar('HPC');
@@ -100,7 +88,7 @@ describe('files on the cluster, in the installed .vsix', function () {
     await append('1');
     await editor.dialog.getByText('has changed on the cluster').waitFor();
     assert.equal(await onLogin('cat thesis/train.py'), 'rate = 0.99');
-    await choose('Overwrite');
+    await editor.clickButton('Overwrite');
     await there('cat thesis/train.py', 'rate = 0.151');
   });
 
@@ -109,13 +97,13 @@ describe('files on the cluster, in the installed .vsix', function () {
     await editor.answer('Its name', 'fit.py');
     await editor.page.locator('.tab.active', { hasText: 'fit.py' }).waitFor();
     // The editor that follows the file takes the focus, which would close a menu.
-    await line(/rate/).click();
+    await editor.line(/rate/).click();
     await row('fit.py').waitFor();
     await editor.chooseFromContextMenu(row('checkpoints'), 'Delete');
     await editor.dialog
       .getByText('/home/researcher/thesis/checkpoints (4.9 MiB in 2 files)')
       .waitFor();
-    await choose('Delete');
+    await editor.clickButton('Delete');
     await row('checkpoints').waitFor({ state: 'detached' });
     await there('ls thesis', 'fit.py\nresults');
   });
@@ -142,7 +130,7 @@ describe('files on the cluster, in the installed .vsix', function () {
     await drag('hello.sbatch', 'thesis');
     await row('hello.sbatch').and(editor.page.locator('[aria-level="3"]')).waitFor();
     await drag('hello.sbatch', 'Scratch');
-    await choose('Move');
+    await editor.clickButton('Move');
     await row('hello.sbatch').and(editor.page.locator('[aria-level="2"]')).waitFor();
     await there(
       `ls thesis ${SCRATCH}/*.sbatch | xargs`,
@@ -157,7 +145,7 @@ describe('files on the cluster, in the installed .vsix', function () {
     for (const event of ['dragover', 'drop'])
       await row('results').dispatchEvent(event, { dataTransfer });
     await editor.dialog.getByText('Replace 1 file in /home/researcher/thesis/results?').waitFor();
-    await choose('Replace');
+    await editor.clickButton('Replace');
     await there('cat thesis/results/loss.csv', '3,4');
   });
 
@@ -201,39 +189,39 @@ describe('files on the cluster, in the installed .vsix', function () {
     await endSharedLogins();
     await editor.reload();
     await editor.notification('Log in to My Lab').getByRole('button', { name: 'Connect' }).click();
-    await line(/rate.=.0\.151/).waitFor();
+    await editor.line(/rate.=.0\.151/).waitFor();
   });
 
   it('pictures what uses the space, and deletes a cache', async () => {
     await editor.runCommand('HPC: What Is Using My Space?');
     await editor.pick('Home');
-    await page().locator('.by-bytes .tile', { hasText: '<b>raw' }).waitFor();
-    await page().getByLabel('.cache/pip/http-v2').check();
+    await editor.webview.locator('.by-bytes .tile', { hasText: '<b>raw' }).waitFor();
+    await editor.webview.getByLabel('.cache/pip/http-v2').check();
     await editor.screenshot('files-space');
-    await page().getByRole('button', { name: 'Delete Ticked' }).click();
+    await editor.webview.getByRole('button', { name: 'Delete Ticked' }).click();
     await editor.dialog
       .getByText('/home/researcher/.cache/pip/http-v2 (3.9 MiB in 2 files)')
       .waitFor();
     await editor.screenshot('files-delete');
-    await choose('Delete');
+    await editor.clickButton('Delete');
     await there('ls .cache/pip', '');
-    await page().getByText('pip cache').waitFor({ state: 'detached' });
-    await page().getByLabel('By file count').check();
+    await editor.webview.getByText('pip cache').waitFor({ state: 'detached' });
+    await editor.webview.getByLabel('By file count').check();
     await editor.runCommand('Toggle between Light/Dark Themes');
-    await page().locator('body.vscode-light').waitFor();
+    await editor.webview.locator('body.vscode-light').waitFor();
     await editor.screenshot('files-space-light');
-    await page().locator('.by-files .tile', { hasText: 'lib · 301 files' }).click();
+    await editor.webview.locator('.by-files .tile', { hasText: 'lib · 301 files' }).click();
     await editor.page.locator('.tab.active', { hasText: 'Space in lib' }).waitFor();
     await editor.runCommand('View: Close Editor');
   });
 
   it('lists what the purge will take, and copies it home', async () => {
     await editor.runCommand('HPC: Show Files Due for Purging');
-    await page().getByText('in 9 days').first().waitFor({ state: 'attached' });
-    await page().getByText('run-1/', { exact: true }).click();
+    await editor.webview.getByText('in 9 days').first().waitFor({ state: 'attached' });
+    await editor.webview.getByText('run-1/', { exact: true }).click();
     await editor.screenshot('files-purge');
-    await page().getByLabel('run-2/').uncheck();
-    await page().getByRole('button', { name: 'Copy Ticked' }).click();
+    await editor.webview.getByLabel('run-2/').uncheck();
+    await editor.webview.getByRole('button', { name: 'Copy Ticked' }).click();
     await editor.pick('from-scratch');
     await editor.notification('Copied 1 file').waitFor();
     assert.equal(await onLogin('find from-scratch -type f'), 'from-scratch/run-1/model.pt');

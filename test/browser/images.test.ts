@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { cpSync, lstatSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { homedir, tmpdir } from 'node:os';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import * as path from 'node:path';
 import {
   makeScratch,
@@ -10,23 +10,21 @@ import {
   serveRegistry,
   standInForDocker,
 } from '../support/builds';
-import { endSharedLogins } from '../support/credentials';
 import { busyboxImage } from '../support/images';
-import { asRoot, emptyQueue, exec, onLogin, resetHome, wrapProgram } from '../support/lab';
+import { asRoot, exec, onLogin, wrapProgram } from '../support/lab';
 import { LUSTRE_HEADER } from '../support/quotas';
+import { walk } from '../support/walk';
 import { EditorWindow } from '../support/window';
 
 describe('quotas and images, click by click', function () {
-  this.bail(true);
   let editor: EditorWindow;
+  walk(this, 'images', () => editor);
   let folder: string;
   let restorePath: () => void;
-  const sshFolder = path.join(homedir(), '.ssh');
 
   const write = (name: string, text: string): void =>
     writeFileSync(path.join(editor.profile.workspace, name), text);
-  const inEditor = (text: RegExp) =>
-    editor.page.locator('.view-line', { hasText: text }).first().waitFor();
+  const inEditor = (text: RegExp) => editor.line(text).waitFor();
   const press = (notification: string | RegExp, button: string) =>
     editor.notification(notification).getByRole('button', { name: button }).click();
   const onFile = async (name: string, command: string): Promise<void> => {
@@ -38,15 +36,10 @@ describe('quotas and images, click by click', function () {
     await editor.pick(new RegExp(`^Start.*${summary}`));
     await editor.page.locator('.tab.active', { hasText: `build-${name}` }).waitFor();
   };
-  const toggle = (view: string) => editor.view(view).locator('.pane-header h3').click();
 
   before(async () => {
     folder = mkdtempSync(path.join(tmpdir(), 'hpc-images-'));
     restorePath = standInForDocker(folder, await saveDockerImage(`${folder}/image`));
-    cpSync(sshFolder, `${folder}/ssh`, {
-      recursive: true,
-      filter: (file) => !lstatSync(file).isSocket(),
-    });
     await makeScratch();
     await publishPackages();
     await wrapProgram(
@@ -81,18 +74,9 @@ describe('quotas and images, click by click', function () {
     );
     await editor.widenSidebar(480);
   });
-  afterEach(async function () {
-    await editor.screenshot(`images-${this.currentTest!.title.replace(/\W+/g, '-').slice(0, 30)}`);
-  });
   after(async () => {
     restorePath();
-    await editor.close();
-    await endSharedLogins();
-    await emptyQueue();
-    await resetHome();
     await asRoot('login', `rm -r ${SCRATCH}`);
-    rmSync(sshFolder, { recursive: true });
-    cpSync(`${folder}/ssh`, sshFolder, { recursive: true });
     rmSync(folder, { recursive: true });
   });
 
@@ -101,8 +85,8 @@ describe('quotas and images, click by click', function () {
     await editor
       .notification(/Home on hlrn is full: 512,000 of 500,000 files.*6d 2h left/)
       .waitFor();
-    await toggle('Clusters');
-    await toggle('Jobs');
+    await editor.toggleView('Clusters');
+    await editor.toggleView('Jobs');
     await editor.row(/Scratch\s*3 TiB of 10 TiB used \(30%\)/).waitFor();
     await editor.row("Show the quota command's output").click();
     await inEditor(/Your.project.has.plenty.of.room/);
@@ -116,7 +100,7 @@ describe('quotas and images, click by click', function () {
     await editor.screenshot('images-review');
     await editor.pick(/^Start/);
     await editor.dialog.getByText('has room for 0 more').waitFor();
-    await editor.dialog.getByRole('button', { name: 'Go On Anyway' }).click();
+    await editor.clickButton('Go On Anyway');
     await editor.notification(/failed at line 5, in %post/).waitFor();
     await editor.screenshot('images-failure');
     await press(/failed at line 5/, 'Go to Line');
@@ -146,8 +130,8 @@ describe('quotas and images, click by click', function () {
       await start('conda environment', 'greeter');
       await onFile('torch.edf.toml', 'Install EDF');
       await editor.showSidebar('HPC');
-      await toggle('Storage');
-      await toggle('Images');
+      await editor.toggleView('Storage');
+      await editor.toggleView('Images');
       const rows = [/my-project\.sif/, /base-1\.0\.sif/, /greeter\s*conda/, /torch\s*EDF/];
       for (const row of rows) await editor.row(row).waitFor();
       assert.match(readFileSync(`${folder}/calls`, 'utf8'), /--tag=hpc-workbench\/my-project /);
@@ -157,7 +141,7 @@ describe('quotas and images, click by click', function () {
   });
 
   it('5. gives an image a job script, a shell and a window', async () => {
-    await editor.runCommand('Notifications: Clear All Notifications');
+    await editor.clearNotifications();
     await editor.clickAction(editor.row('tools.sif'), 'New Job Script');
     await inEditor(/\/home\/scratch\/tools\.sif.python/);
     await editor.clickAction(editor.row('tools.sif'), 'Open Shell');

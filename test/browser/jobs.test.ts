@@ -1,19 +1,10 @@
 import assert from 'node:assert/strict';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import * as path from 'node:path';
-import { endSharedLogins } from '../support/credentials';
 import { eventually } from '../support/eventually';
 import { installNvidiaSmi, sbatchScript } from '../support/jobs';
-import {
-  emptyQueue,
-  jobField,
-  jobsNamed,
-  liveJobs,
-  onLogin,
-  resetHome,
-  sbatch,
-  untilState,
-} from '../support/lab';
+import { jobField, jobsNamed, liveJobs, onLogin, sbatch, untilState } from '../support/lab';
+import { walk } from '../support/walk';
 import { EditorWindow } from '../support/window';
 
 const FIT = String.raw`#!/bin/bash
@@ -26,13 +17,9 @@ exit 1
 `;
 
 describe('watching and understanding jobs, click by click', function () {
-  this.bail(true);
   let editor: EditorWindow;
+  walk(this, 'jobs', () => editor);
   const refresh = () => editor.clickAction(editor.view('Jobs'), 'Refresh');
-  const line = (text: RegExp) => editor.page.locator('.view-line', { hasText: text }).first();
-  const page = () =>
-    editor.page.frameLocator('iframe.webview').last().frameLocator('#active-frame');
-  const clear = () => editor.runCommand('Notifications: Clear All Notifications');
   const choose = (row: string | RegExp, label: string) =>
     editor.chooseFromContextMenu(editor.row(row), label);
 
@@ -46,24 +33,16 @@ describe('watching and understanding jobs, click by click', function () {
     await editor.clickAction(editor.page.locator('.sidebar .pane').first(), 'Refresh Explorer');
     await editor.widenSidebar(480);
   });
-  afterEach(async function () {
-    await editor.screenshot(`jobs-${this.currentTest!.title.replace(/\W+/g, '-').slice(0, 30)}`);
-  });
-  after(async () => {
-    await editor.close();
-    await endSharedLogins();
-    await emptyQueue();
-    await resetHome();
-  });
 
   it('follows a log, and links its traceback to the local file', async () => {
     await editor.chooseFromContextMenu(editor.row('fit.sbatch'), 'Submit to Cluster');
     await editor.notification(/Job \d+ fit-model on hlrn started/).waitFor();
     await editor.page.locator('.statusbar-item', { hasText: '1 running' }).click();
     await editor.clickAction(editor.row('fit-model'), 'Open Log');
-    await line(/^100%$/).waitFor();
+    await editor.line(/^100%$/).waitFor();
     await onLogin('touch go');
-    await line(/model.py/)
+    await editor
+      .line(/model.py/)
       .locator('.detected-link')
       .first()
       // At its start, since the rest may lie beyond the window.
@@ -76,11 +55,11 @@ describe('watching and understanding jobs, click by click', function () {
     await refresh();
     const news = editor.notification('fit-model on hlrn: failed with exit code 1');
     await news.getByRole('button', { name: 'Show Why' }).click();
-    await page().getByText('It ran out of GPU memory').waitFor();
-    assert.match(await page().locator('pre').innerText(), /<img src=x> Tried to allocate/);
+    await editor.webview.getByText('It ran out of GPU memory').waitFor();
+    assert.match(await editor.webview.locator('pre').innerText(), /<img src=x> Tried to allocate/);
     await editor.screenshot('jobs-failed');
-    await page().getByRole('button', { name: "Reduce PyTorch's fragmentation" }).click();
-    await line(/^export.PYTORCH_CUDA_ALLOC_CONF/).waitFor();
+    await editor.webview.getByRole('button', { name: "Reduce PyTorch's fragmentation" }).click();
+    await editor.line(/^export.PYTORCH_CUDA_ALLOC_CONF/).waitFor();
     assert.equal(readFileSync(path.join(editor.profile.workspace, 'fit.sbatch'), 'utf8'), FIT);
     await editor
       .notification('Edited fit.sbatch')
@@ -100,16 +79,12 @@ describe('watching and understanding jobs, click by click', function () {
     await untilState(id, 'RUNNING');
     await refresh();
     await editor.clickAction(editor.row(/charted\s*Running/), 'Open Job Page');
-    await page()
-      .getByText(/^GPU 1: [23]\d%/)
-      .waitFor();
-    await page()
-      .locator('figure', { hasText: /Busy CPUs\d/ })
-      .waitFor();
-    await clear();
+    await editor.webview.getByText(/^GPU 1: [23]\d%/).waitFor();
+    await editor.webview.locator('figure', { hasText: /Busy CPUs\d/ }).waitFor();
+    await editor.clearNotifications();
     await editor.screenshot('jobs-charts');
     await editor.runCommand('Preferences: Toggle between Light/Dark Themes');
-    await page().locator('body.vscode-light').waitFor();
+    await editor.webview.locator('body.vscode-light').waitFor();
   });
 
   it('shows an array as one row, and reruns its failed tasks', async () => {
@@ -125,11 +100,11 @@ describe('watching and understanding jobs, click by click', function () {
     await refresh();
     await editor.row(/grid\s*1 failed · 2 completed/).click();
     await editor.clickAction(editor.row(`${id}_3 grid`), 'Open Log');
-    await line(/task.3/).waitFor();
+    await editor.line(/task.3/).waitFor();
     await choose(/grid\s*1 failed/, 'Rerun Failed Tasks');
     await editor.dialog.getByText('--array=3').waitFor();
     await editor.screenshot('jobs-rerun');
-    await editor.dialog.getByRole('button', { name: 'Submit' }).click();
+    await editor.clickButton('Submit');
     await editor.notification(`Resubmitted ${id} as job`).waitFor();
     assert.equal((await jobsNamed('grid')).length, 4);
   });
@@ -145,7 +120,7 @@ describe('watching and understanding jobs, click by click', function () {
   });
 
   it('filters and groups, shows a script, and cancels all', async () => {
-    await clear();
+    await editor.clearNotifications();
     await editor.clickAction(editor.view('Jobs'), 'Filter Jobs');
     await editor.answer('Words to find', '-grid -completed -cancelled');
     await editor.row('grid').waitFor({ state: 'hidden' });
@@ -154,10 +129,10 @@ describe('watching and understanding jobs, click by click', function () {
     await editor.row(/^Pending\s*1 pending/).waitFor();
     await editor.row('charted').click();
     await choose('charted', 'Show Job Script');
-    await line(/^timeout.20/).waitFor();
+    await editor.line(/^timeout.20/).waitFor();
     await editor.screenshot('jobs-grouped');
     await editor.runCommand('HPC: Cancel All Jobs');
-    await editor.dialog.getByRole('button', { name: 'Cancel Jobs' }).click();
+    await editor.clickButton('Cancel Jobs');
     await eventually('the queue is empty', async () => (await liveJobs()).length === 0);
   });
 });

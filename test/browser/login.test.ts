@@ -2,21 +2,20 @@ import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
 import { homedir } from 'node:os';
 import * as path from 'node:path';
-import { endSharedLogins, makeKey, PASSWORD, signCommand, withAgent } from '../support/credentials';
+import { makeKey, PASSWORD, signCommand, withAgent } from '../support/credentials';
 import { DUO_MENU, duoService } from '../support/duo';
 import { eventually } from '../support/eventually';
-import { asRoot, asUser, emptyQueue, exec, sshdLogCount } from '../support/lab';
+import { asRoot, asUser, exec, sshdLogCount } from '../support/lab';
+import { walk } from '../support/walk';
 import { EditorWindow } from '../support/window';
 
 describe('first logins, click by click', function () {
-  this.bail(true);
   const duo = duoService();
   const sshFolder = path.join(homedir(), '.ssh');
-  const original = path.join(process.env.HPC_LAB!, 'original-ssh');
   let editor: EditorWindow;
+  walk(this, 'login', () => editor);
 
-  const clusters = () =>
-    JSON.parse(fs.readFileSync(editor.profile.settingsFile, 'utf8'))['hpc.clusters'];
+  const clusters = () => editor.settings['hpc.clusters'] as object[];
   const press = (within: 'dialog' | string, name: string) =>
     (within === 'dialog' ? editor.dialog : editor.notification(within))
       .getByRole('button', { name })
@@ -30,25 +29,16 @@ describe('first logins, click by click', function () {
     await editor.runCommand('HPC: Remove Cluster');
     await press('dialog', 'Remove');
     await eventually('it has gone', () => clusters().length === 0);
-    await editor.runCommand('Notifications: Clear All Notifications');
+    await editor.clearNotifications();
   };
 
   before(async () => {
-    fs.cpSync(sshFolder, original, { recursive: true });
     for (const name of ['config', 'known_hosts']) fs.rmSync(path.join(sshFolder, name));
     editor = await EditorWindow.open({ 'terminal.integrated.gpuAcceleration': 'off' });
     await editor.widenSidebar(480);
   });
-  afterEach(async function () {
-    await editor.screenshot(this.currentTest!.title.replace(/\W+/g, '-').slice(0, 40));
-  });
   after(async () => {
-    await editor.close();
-    await endSharedLogins();
-    await emptyQueue();
     await asUser('password-user', 'rm -f .ssh/authorized_keys');
-    fs.rmSync(sshFolder, { recursive: true });
-    fs.renameSync(original, sshFolder);
   });
 
   it('goes from the walkthrough and no SSH config to a password login', async () => {
@@ -92,7 +82,7 @@ describe('first logins, click by click', function () {
     await editor.notification('now takes your key').waitFor();
     assert.equal(await exec(['ssh', '-o', 'BatchMode=yes', 'login', 'id -un']), 'password-user');
     await editor.runCommand('HPC: Submit a Test Job');
-    await editor.page.locator('.view-line', { hasText: /This.cluster.is.ready/ }).waitFor();
+    await editor.line(/This.cluster.is.ready/).waitFor();
   });
 
   it("shows Duo's menu whole after the user name is edited", async () => {

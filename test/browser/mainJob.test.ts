@@ -1,13 +1,13 @@
 import assert from 'node:assert/strict';
 import { readFileSync, writeFileSync } from 'node:fs';
 import * as path from 'node:path';
-import { endSharedLogins } from '../support/credentials';
 import { asRoot, emptyQueue, jobField, jobsNamed, liveJobs, sbatch } from '../support/lab';
+import { walk } from '../support/walk';
 import { EditorWindow } from '../support/window';
 
 describe('the main job, click by click, from the installed .vsix', function () {
-  this.bail(true);
   let editor: EditorWindow;
+  walk(this, 'main', () => editor);
   const shows = (view: string, text: string | RegExp) =>
     editor.view(view).getByText(text).first().waitFor();
   const submitFromExplorer = async (file: string) => {
@@ -19,14 +19,6 @@ describe('the main job, click by click, from the installed .vsix', function () {
   before(async () => {
     editor = await EditorWindow.open();
     await editor.widenSidebar(520);
-  });
-  afterEach(async function () {
-    await editor.screenshot(this.currentTest!.title.replace(/\W+/g, '-').slice(0, 40));
-  });
-  after(async () => {
-    await editor.close();
-    await endSharedLogins();
-    await emptyQueue();
   });
 
   it('1. adds a cluster from the SSH config', async () => {
@@ -64,7 +56,7 @@ describe('the main job, click by click, from the installed .vsix', function () {
     await editor.page
       .locator('.view-line', { hasText: /Training.on.ggpu101.with.GPUs.0,1/ })
       .waitFor();
-    await editor.runCommand('Notifications: Clear All Notifications');
+    await editor.clearNotifications();
     await editor.clickAction(editor.view('Jobs'), 'Refresh');
     await editor.row(/grete:shared.*0\/2 GPUs free/).waitFor();
     await editor.screenshot('overview');
@@ -76,7 +68,7 @@ describe('the main job, click by click, from the installed .vsix', function () {
     const [train] = await jobsNamed('train');
     await editor.clickAction(editor.view('Jobs'), 'Refresh');
     await editor.clickAction(editor.row('$(zap) <b>x</b>↵y'), 'Cancel Job');
-    await editor.dialog.getByRole('button', { name: 'Keep' }).click();
+    await editor.clickButton('Keep');
 
     await editor.row('$(zap)').click();
     await editor.row('train').click({ modifiers: ['Control'] });
@@ -87,7 +79,7 @@ describe('the main job, click by click, from the installed .vsix', function () {
     assert.ok(question.includes(`${awkward} ${name.replace('\n', '↵')} on hlrn`), question);
     assert.ok(question.includes(`${train} train on hlrn`), question);
     assert.equal(await jobField(awkward, 'State'), 'PENDING');
-    await editor.dialog.getByRole('button', { name: 'Cancel Jobs' }).click();
+    await editor.clickButton('Cancel Jobs');
     await editor.row(/↵y\s*Cancelled/).waitFor();
     assert.deepEqual(await liveJobs(), await jobsNamed('sweep'));
     await emptyQueue();
@@ -103,14 +95,14 @@ describe('the main job, click by click, from the installed .vsix', function () {
     const script = '#!/bin/sh\n#SBATCH [here](command:hpc.refresh)\n';
     writeFileSync(path.join(editor.profile.workspace, 'hello.sbatch'), script);
     await submitFromExplorer('hello.sbatch');
-    await editor.dialog.getByRole('button', { name: 'Submit Anyway' }).click();
+    await editor.clickButton('Submit Anyway');
     const error = editor.notification(/Invalid directive found in batch script: \[here\]/);
     await error.waitFor();
     assert.equal(await error.locator('.notification-list-item-message a').count(), 0);
   });
 
   it('marks the jobs stale while the controller is down', async () => {
-    await editor.runCommand('Notifications: Clear All Notifications');
+    await editor.clearNotifications();
     await editor.showSidebar('HPC');
     await asRoot('login', 'kill -STOP "$(</run/slurmctld.pid)"');
     try {
@@ -130,7 +122,7 @@ describe('the main job, click by click, from the installed .vsix', function () {
     await editor.notification('researcher@gateway has no Slurm').waitFor();
     await editor.screenshot('failed');
     await editor.chooseFromContextMenu(editor.row(/gateway\s*not connected/), 'Remove Cluster');
-    await editor.dialog.getByRole('button', { name: 'Remove' }).click();
+    await editor.clickButton('Remove');
     await editor.row('gateway').waitFor({ state: 'hidden' });
     assert.doesNotMatch(readFileSync(editor.profile.settingsFile, 'utf8'), /gateway/);
   });

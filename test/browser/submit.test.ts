@@ -1,39 +1,27 @@
 import assert from 'node:assert/strict';
 import { readFileSync, rmSync, truncateSync } from 'node:fs';
 import * as path from 'node:path';
-import { endSharedLogins } from '../support/credentials';
 import { eventually } from '../support/eventually';
-import {
-  asRoot,
-  emptyQueue,
-  jobField,
-  jobsNamed,
-  onLogin,
-  resetHome,
-  sbatch,
-  untilState,
-} from '../support/lab';
+import { asRoot, jobField, jobsNamed, onLogin, sbatch, untilState } from '../support/lab';
 import { writeFiles } from '../support/project';
+import { walk } from '../support/walk';
 import { EditorWindow } from '../support/window';
 
 describe('a day of submitting, click by click', function () {
-  this.bail(true);
   let editor: EditorWindow;
+  walk(this, 'submit', () => editor);
   const SCRIPT =
     '#!/bin/bash\r\n#SBATCH -J day --hold -t 60 -o out/%j\r\ncat code.txt env.sif\r\necho "$1 $HF_TOKEN"\r\n';
   const write = (files: Record<string, string>) => writeFiles(editor.profile.workspace, files);
-  const click = (button: string) =>
-    editor.dialog.getByRole('button', { name: button, exact: true }).click();
   const asks = async (question: string, screenshot: string, button: string) => {
     await editor.dialog.getByText(question).waitFor();
     await editor.screenshot(`submit-${screenshot}`);
-    await click(button);
+    await editor.clickButton(button);
   };
   const offers = (text: RegExp) =>
     editor.quickInput.locator('.monaco-list-row').filter({ hasText: text }).first().waitFor();
   const terminalShows = (text: string | RegExp) =>
     editor.page.locator('.xterm', { hasText: text }).waitFor();
-  const toggleView = (title: string) => editor.view(title).locator('.pane-header h3').click();
   const submitted = async () => {
     const toast = editor.notification(/Submitted .* as job/);
     const jobId = /as job (\d+)/.exec(await toast.innerText())![1]!;
@@ -66,17 +54,10 @@ describe('a day of submitting, click by click', function () {
     // Once this is in the palette, our entries are in the menus too.
     await editor.runCommand('HPC: Connect');
   });
-  afterEach(async function () {
-    await editor.screenshot(`submit-${this.currentTest!.title.replace(/\W+/g, '-').slice(0, 30)}`);
-  });
   after(async () => {
-    await editor.close();
     await asRoot('login', 'sacctmgr -i modify user researcher set AdminLevel=None');
     await asRoot('login', 'scontrol update NodeName=ggpu101 State=RESUME || true');
     await asRoot('login', 'scontrol delete Reservation=work || true');
-    await endSharedLogins();
-    await emptyQueue();
-    await resetHome();
   });
 
   it("shows the linter's errors first", async () => {
@@ -137,7 +118,7 @@ describe('a day of submitting, click by click', function () {
     await onLogin('printf theirs >day/code.txt');
     await editor.chooseFromContextMenu(editor.row('run.py'), 'Submit to Cluster');
     await editor.pick('small');
-    await click('Compare');
+    await editor.clickButton('Compare');
     await editor.page
       .locator('.monaco-diff-editor .view-line', { hasText: 'theirs' })
       .first()
@@ -167,7 +148,7 @@ describe('a day of submitting, click by click', function () {
     await editor.runCommand('HPC: Manage Tokens');
     await editor.pick('HF_TOKEN');
     await editor.pick('Delete');
-    await click('Delete');
+    await editor.clickButton('Delete');
     await eventually(
       'its file has lost it',
       async () => !(await onLogin('cat hpc-workbench/tokens/*')).includes('HF_TOKEN'),
@@ -184,7 +165,7 @@ describe('a day of submitting, click by click', function () {
     await editor.row('train.sbatch').click();
     await editor.showSidebar('HPC');
     await editor.clickAction(editor.view('Jobs'), 'Refresh');
-    for (const title of ['Storage', 'Jobs']) await toggleView(title);
+    for (const title of ['Storage', 'Jobs']) await editor.toggleView(title);
     await editor.row(/Maintenance\s*in 2d, for 2h/).waitFor();
     await editor.row(/^Accounts/).click();
     await editor.row(/science\s*fair share/).waitFor();
@@ -193,7 +174,7 @@ describe('a day of submitting, click by click', function () {
     await editor.row(/ggpu101\s*partly used · 1\/2 a100/).waitFor();
 
     await editor.chooseFromContextMenu(node, 'Exclude This Node');
-    await editor.page.locator('.view-line', { hasText: /#SBATCH.--exclude=ggpu101/ }).waitFor();
+    await editor.line(/#SBATCH.--exclude=ggpu101/).waitFor();
     await editor.chooseFromContextMenu(node, 'Drain Node');
     await editor.answer('The reason', 'a loud fan');
     await editor.row(/ggpu101\s*draining: a loud fan/).waitFor();
@@ -209,7 +190,7 @@ describe('a day of submitting, click by click', function () {
 
   it('joins a running job, opens a shell, and runs a command with unsaved edits sent', async () => {
     const [id] = await jobsNamed('busy');
-    await toggleView('Jobs');
+    await editor.toggleView('Jobs');
     await editor.chooseFromContextMenu(editor.row(/busy\s*Running/), 'Open Shell in Job');
     await terminalShows('researcher@ggpu101');
     await editor.page.keyboard.type('echo "in-$SLURM_JOB_ID"\n');

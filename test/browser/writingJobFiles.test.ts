@@ -2,7 +2,8 @@ import assert from 'node:assert/strict';
 import { readFileSync, writeFileSync } from 'node:fs';
 import * as path from 'node:path';
 import { eventually } from '../support/eventually';
-import { emptyQueue, jobsNamed, resetHome } from '../support/lab';
+import { jobsNamed } from '../support/lab';
+import { walk } from '../support/walk';
 import { EditorWindow } from '../support/window';
 
 const FILES = {
@@ -34,13 +35,11 @@ export TZ=Europe/Rome
 };
 
 describe('writing job files, key by key, in the installed .vsix', function () {
-  this.bail(true);
   let editor: EditorWindow;
+  walk(this, 'languages', () => editor);
   const fileAt = (name: string): string => path.join(editor.profile.workspace, name);
   const press = (key: string) => editor.page.keyboard.press(key);
   const type = (text: string) => editor.page.keyboard.type(text, { delay: 40 });
-  const line = (text: string | RegExp) =>
-    editor.page.locator('.view-line').filter({ hasText: text }).first();
   const lens = (title: string) =>
     editor.page.locator('.codelens-decoration a').filter({ hasText: title }).first();
   const suggestion = (label: string) =>
@@ -78,18 +77,10 @@ describe('writing job files, key by key, in the installed .vsix', function () {
     await editor.load();
     await editor.showSidebar('Explorer');
   });
-  afterEach(async function () {
-    await editor.screenshot(`languages-${this.currentTest!.title.slice(0, 1)}`);
-  });
-  after(async () => {
-    await editor.close();
-    await emptyQueue();
-    await resetHome();
-  });
 
   it('1. shows what values mean, and mends a pasted dash', async () => {
     await editor.row('typed.sbatch').click();
-    await line(/10\stasks,\s2\sat\sa\stime/).click();
+    await editor.line(/10\stasks,\s2\sat\sa\stime/).click();
     await quickFix('Use plain hyphens');
     await saved('typed.sbatch', /--mem=4G/);
   });
@@ -97,7 +88,7 @@ describe('writing job files, key by key, in the installed .vsix', function () {
   it("2. checks on the cluster, then completes the cluster's partitions", async () => {
     await lens('Check on Cluster').click();
     await editor.notification('typed.sbatch on hlrn: sbatch would start it now').waitFor();
-    await line('--mem').click();
+    await editor.line('--mem').click();
     await press('Control+End');
     await type('#SBATCH --parti');
     await accept('--partition');
@@ -112,12 +103,12 @@ describe('writing job files, key by key, in the installed .vsix', function () {
     await lens('Submit').click();
     await editor.notification('Submitted typed.sbatch to hlrn').waitFor();
     assert.notDeepEqual(await jobsNamed('typed'), []);
-    await editor.runCommand('Notifications: Clear All Notifications');
+    await editor.clearNotifications();
   });
 
   it("4. completes an EDF's hook, and finds a mount missing", async () => {
     await editor.row('torch.toml').click();
-    await line('[annotations]').click();
+    await editor.line('[annotations]').click();
     await lens('Check on Cluster').waitFor();
     await press('Control+End');
     await type('com.hooks.aws_ofi_nccl.en');
@@ -125,23 +116,23 @@ describe('writing job files, key by key, in the installed .vsix', function () {
     await type('t');
     await accept('true');
     await saved('torch.toml', /^com.hooks.aws_ofi_nccl.enabled = "true"$/m);
-    await line('mounts').getByText('datasets').hover();
+    await editor.line('mounts').getByText('datasets').hover();
     await editor.page.getByText('is not on the login node of hlrn').first().waitFor();
   });
 
   it("5. moves a command out of a definition's header, and explains a section", async () => {
     await editor.row('image.def').click();
-    await line('Bootstrap').click();
+    await editor.line('Bootstrap').click();
     await quickFix('Move the commands to %post');
     await saved('image.def', /%post\n {4}export TZ/);
-    await line('%post').getByText('%post').hover();
+    await editor.line('%post').getByText('%post').hover();
     await editor.page.getByText('Installs software in the image').waitFor();
   });
 
   it('6. starts a new script for the cluster', async () => {
     await editor.runCommand('HPC: New Job Script');
     await editor.pick('Job in Apptainer');
-    await line('--account=science').waitFor();
-    await line(/module\sload\sapptainer/).waitFor();
+    await editor.line('--account=science').waitFor();
+    await editor.line(/module\sload\sapptainer/).waitFor();
   });
 });

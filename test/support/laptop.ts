@@ -1,4 +1,4 @@
-import { cpSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import * as path from 'node:path';
 import { parsePresets } from '../../src/attach/presets';
@@ -7,7 +7,7 @@ import type { Prompt } from '../../src/ssh/login';
 import type { SshSettings } from '../../src/ssh/sshProgram';
 import type { WorkspaceFile } from '../../src/workflows/submit';
 import { Workbench } from '../../src/workflows/workbench';
-import { endSharedLogins } from './credentials';
+import { endSharedLogins, saveSshFolder } from './credentials';
 import { emptyQueue, resetHome } from './lab';
 import { secretsInMemory } from './secrets';
 
@@ -28,9 +28,9 @@ export class Laptop {
 
   /** Gives each test of the enclosing suite a fresh laptop, home folder and queue. */
   constructor() {
-    const original = path.join(process.env.HPC_LAB!, 'original-ssh');
+    let restoreSshFolder: () => void;
     beforeEach(() => {
-      cpSync(this.sshFolder, original, { recursive: true });
+      restoreSshFolder = saveSshFolder();
       this.storage = mkdtempSync(path.join(tmpdir(), 'hpc-storage-'));
       this.log = [];
       this.prompts = [];
@@ -45,10 +45,8 @@ export class Laptop {
       await endSharedLogins();
       await emptyQueue();
       await resetHome();
-      for (const folder of [this.storage, this.sshFolder]) {
-        rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
-      }
-      renameSync(original, this.sshFolder);
+      rmSync(this.storage, { recursive: true, force: true, maxRetries: 5 });
+      restoreSshFolder();
     });
   }
 
