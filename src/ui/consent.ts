@@ -1,4 +1,4 @@
-import type { IncludeRequest } from '../workflows/sshInclude';
+import type { IncludeRequest } from '../workflows/setUp/sshInclude';
 import { confirm } from './messages';
 
 export async function askToInclude({ configFile, line }: IncludeRequest): Promise<boolean> {

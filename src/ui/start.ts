@@ -8,7 +8,7 @@ import { announceSettled } from './commands/submit';
 import { JobBoard } from './jobs/jobBoard';
 import { startFiles, type FileServices } from './files/start';
 import type { Features } from './languages/features';
-import { LogDocuments } from './logDocuments';
+import { LogDocuments } from './jobs/logDocuments';
 import { createPrompters } from './loginPrompts';
 import { followSettings, settings } from './settings';
 import { warnOfFullQuotas } from './storage/warnings';

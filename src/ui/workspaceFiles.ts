@@ -9,7 +9,7 @@ import { looksLikeHome } from '../workflows/project/home';
 import type { LocalFolder } from '../workflows/project/projects';
 import { diskReader, type FolderReader } from '../workflows/project/reader';
 import type { Project } from '../workflows/project/send';
-import type { WorkspaceFile } from '../workflows/submit';
+import type { WorkspaceFile } from '../workflows/submit/submit';
 import { sourceOf } from './files/localFiles';
 
 /** A URI, a URI's text, an absolute path, or a path from the first workspace folder. */

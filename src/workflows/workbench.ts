@@ -20,14 +20,14 @@ import { OurConfig } from '../ssh/config/ourConfig';
 import type { Prompter } from '../ssh/login';
 import type { SshSettings } from '../ssh/sshProgram';
 import { Attachments } from './attach/attachments';
-import { JobRecords } from './jobRecords';
-import { removeEndedAliases } from './jobs';
+import { JobRecords } from './jobs/records';
+import { removeEndedAliases } from './jobs/queue';
 import { Projects } from './project/projects';
-import { QuotaWarnings } from './quotaWarnings';
+import { QuotaWarnings } from './storage/quotaWarnings';
 import { JobEvents } from './jobs/events';
 import { History } from './jobs/history';
-import { Submitter } from './submitter';
-import { Tokens, type Secrets } from './tokens';
+import { Submitter } from './submit/submitter';
+import { Tokens, type Secrets } from './submit/tokens';
 
 /** Each is read when it is needed, and throws if the user's value is malformed. */
 export interface Settings {

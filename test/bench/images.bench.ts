@@ -1,4 +1,4 @@
-import { listQuotas } from '../../src/workflows/storage';
+import { listQuotas } from '../../src/workflows/storage/quotas';
 import { finishBuild, startBuild } from '../../src/workflows/images/build';
 import { definitionContext } from '../../src/workflows/images/definition';
 import { findPlaces } from '../../src/workflows/images/places';

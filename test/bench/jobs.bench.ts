@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import * as path from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { formatBytes } from '../../src/base/units';
-import { readLog } from '../../src/workflows/logs';
+import { readLog } from '../../src/workflows/logs/jobLog';
 import { formatTime, race, report, time } from '../support/bench';
 import { eventually } from '../support/eventually';
 import { sbatchScript } from '../support/jobs';

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { utimesSync } from 'node:fs';
-import { submit } from '../../src/workflows/submit';
+import { submit } from '../../src/workflows/submit/submit';
 import { formatTime, race, report } from '../support/bench';
 import { scratchFolder } from '../support/helpers';
 import { exec, onLogin } from '../support/lab';

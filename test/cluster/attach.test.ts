@@ -7,7 +7,7 @@ import * as path from 'node:path';
 import { text } from 'node:stream/consumers';
 import type { Progress } from '../../src/workflows/progress';
 import { attachToJob } from '../../src/workflows/attach/attach';
-import { cancelJobs } from '../../src/workflows/jobs';
+import { cancelJobs } from '../../src/workflows/jobs/queue';
 import { attaching, ssh } from '../support/attaching';
 import { eventually } from '../support/eventually';
 import { asRoot, asUser, exec, jobField, liveJobs, onLogin, wrapProgram } from '../support/lab';

@@ -15,8 +15,8 @@ import { buildOptions, nodeArchitecture } from '../../src/workflows/images/jobOp
 import { withSavedImage } from '../../src/workflows/images/laptopImage';
 import { findPlaces } from '../../src/workflows/images/places';
 import { tokenFor } from '../../src/workflows/images/runtime';
-import { cancelJobs } from '../../src/workflows/jobs';
-import { readLog } from '../../src/workflows/logs';
+import { cancelJobs } from '../../src/workflows/jobs/queue';
+import { readLog } from '../../src/workflows/logs/jobLog';
 import {
   makeScratch,
   publishPackages,

@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
 import { changeJobs, type Change } from '../../src/slurm/scontrol';
 import { describeJob } from '../../src/ui/jobs/describe';
-import { listJobs } from '../../src/workflows/jobs';
+import { listJobs } from '../../src/workflows/jobs/queue';
 import { controlJobs } from '../../src/workflows/jobs/control';
 import { detailsOf, scriptOf } from '../../src/workflows/jobs/inspect';
 import { planResubmit, resubmit } from '../../src/workflows/jobs/resubmit';
 import { waitForEnd } from '../../src/workflows/jobs/waitForEnd';
-import { submit } from '../../src/workflows/submit';
+import { submit } from '../../src/workflows/submit/submit';
 import { eventually } from '../support/eventually';
 import { disableAccounting, forgetEndedJobs, sbatchScript, untilAccounted } from '../support/jobs';
 import { asUser, HOME, jobField, onLogin, sbatch, untilState } from '../support/lab';

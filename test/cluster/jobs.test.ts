@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { cancelJobs, listJobs } from '../../src/workflows/jobs';
+import { cancelJobs, listJobs } from '../../src/workflows/jobs/queue';
 import { eventually } from '../support/eventually';
 import { asRoot, asUser, HOME, liveJobs, onLogin, sbatch, untilState } from '../support/lab';
 import { Laptop } from '../support/laptop';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import * as path from 'node:path';
-import { readLog, type Stream } from '../../src/workflows/logs';
+import { readLog, type Stream } from '../../src/workflows/logs/jobLog';
 import { reportOn } from '../../src/workflows/understand/report';
 import { eventually } from '../support/eventually';
 import { forgetEndedJobs, sbatchScript, untilAccounted } from '../support/jobs';

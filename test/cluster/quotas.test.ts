@@ -3,7 +3,12 @@ import assert from 'node:assert/strict';
 import { rmSync } from 'node:fs';
 import { parseProfile } from '../../src/sites/parse';
 import type { Usage } from '../../src/storage/usage';
-import { findShortage, listAreas, listQuotas, measureShortage } from '../../src/workflows/storage';
+import {
+  findShortage,
+  listAreas,
+  listQuotas,
+  measureShortage,
+} from '../../src/workflows/storage/quotas';
 import { eventually } from '../support/eventually';
 import { asRoot, HOME, onLogin, sshdLogCount, wrapProgram } from '../support/lab';
 import { Laptop } from '../support/laptop';

@@ -10,9 +10,9 @@ import {
   findEntry,
   removeEntries,
   writeLoginEntries,
-} from '../../src/workflows/loginEntries';
-import { ensureIncluded } from '../../src/workflows/sshInclude';
-import { submitTestJob } from '../../src/workflows/testJob';
+} from '../../src/workflows/setUp/loginEntries';
+import { ensureIncluded } from '../../src/workflows/setUp/sshInclude';
+import { submitTestJob } from '../../src/workflows/setUp/testJob';
 import { planOf } from '../support/attaching';
 import { PASSWORD } from '../support/credentials';
 import { asUser, exec, jobField, liveJobs } from '../support/lab';

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { submit } from '../../src/workflows/submit';
-import type { Settled } from '../../src/workflows/submitter';
+import { submit } from '../../src/workflows/submit/submit';
+import type { Settled } from '../../src/workflows/submit/submitter';
 import { eventually } from '../support/eventually';
 import { asRoot, jobsNamed, onLogin, wrapProgram } from '../support/lab';
 import { Laptop, workspaceFile } from '../support/laptop';

@@ -3,7 +3,7 @@ import { readFileSync, rmSync, truncateSync, utimesSync, writeFileSync } from 'n
 import * as path from 'node:path';
 import { cancelled } from '../../src/base/errors';
 import type { Questions } from '../../src/workflows/project/questions';
-import { submit, type SubmitOptions } from '../../src/workflows/submit';
+import { submit, type SubmitOptions } from '../../src/workflows/submit/submit';
 import { scratchFolder } from '../support/helpers';
 import {
   asUser,

@@ -4,7 +4,7 @@ import * as fs from 'node:fs';
 import { recipeOf } from '../../src/attach/presets';
 import type { Plan } from '../../src/workflows/attach/allocations';
 import { attachToJob, attachToNewJob, type JobRequest } from '../../src/workflows/attach/attach';
-import { ensureIncluded } from '../../src/workflows/sshInclude';
+import { ensureIncluded } from '../../src/workflows/setUp/sshInclude';
 import { eventually } from './eventually';
 import { asRoot, exec } from './lab';
 import type { Laptop } from './laptop';

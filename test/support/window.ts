@@ -1,6 +1,6 @@
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import * as path from 'node:path';
-import type { Browser, Locator, Page } from 'playwright-core';
+import type { Browser, FrameLocator, Locator, Page } from 'playwright-core';
 import { launchBrowser } from '../tools/browser';
 import {
   editorLink,
@@ -140,6 +140,34 @@ export class EditorWindow {
 
   get quickInput(): Locator {
     return this.page.locator('.quick-input-widget');
+  }
+
+  /** A line of the open file. Its spaces don't break, so a pattern needs `.` for them. */
+  line(text: string | RegExp): Locator {
+    return this.page.locator('.view-line').filter({ hasText: text }).first();
+  }
+
+  /** The page that was opened last. */
+  get webview(): FrameLocator {
+    return this.page.frameLocator('iframe.webview.ready').last().frameLocator('#active-frame');
+  }
+
+  /** The user's settings, as they have been saved. */
+  get settings(): Record<string, unknown> {
+    return JSON.parse(readFileSync(this.profile.settingsFile, 'utf8'));
+  }
+
+  /** Clicks a button of the dialog, or of a notification. */
+  async clickButton(name: string, within = this.dialog): Promise<void> {
+    await within.getByRole('button', { name, exact: true }).click();
+  }
+
+  async clearNotifications(): Promise<void> {
+    await this.runCommand('Notifications: Clear All Notifications');
+  }
+
+  async toggleView(title: string): Promise<void> {
+    await this.view(title).locator('.pane-header h3').click();
   }
 
   /** Clicks a button that shows while the pointer is over a row or a view. */

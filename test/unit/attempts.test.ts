@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
-import { Attempts } from '../../src/workflows/attempts';
+import { Attempts } from '../../src/workflows/submit/attempts';
 import { scratchFolder } from '../support/helpers';
 
 describe('an attempt to submit', () => {

@@ -4,9 +4,9 @@ import { writeFileSync } from 'node:fs';
 import { recipeOf } from '../../src/attach/presets';
 import { Sites } from '../../src/sites/sites';
 import { NO_CHOICES, optionsFrom } from '../../src/ui/submit/choices';
-import { jobFolders } from '../../src/workflows/jobFolders';
-import { launcher, withSourced, type Launch } from '../../src/workflows/launcher';
-import { tokenFile, Tokens } from '../../src/workflows/tokens';
+import { jobFolders } from '../../src/workflows/submit/jobFolders';
+import { launcher, withSourced, type Launch } from '../../src/workflows/submit/launcher';
+import { tokenFile, Tokens } from '../../src/workflows/submit/tokens';
 import { examples, posixOnly, scratchFolder } from '../support/helpers';
 import { secretsInMemory } from '../support/secrets';
 

@@ -3,8 +3,8 @@ import { toAssociations } from '../../src/slurm/associations';
 import { toPartitions, type NodeRow } from '../../src/slurm/sinfo';
 import { parseMaintenance } from '../../src/slurm/standing';
 import { describeNode } from '../../src/ui/views/nodeRows';
-import { shortlist } from '../../src/workflows/estimates';
-import { checkInService, excludeNode } from '../../src/workflows/nodes';
+import { shortlist } from '../../src/workflows/submit/estimates';
+import { checkInService, excludeNode } from '../../src/workflows/nodes/availability';
 import { examples } from '../support/helpers';
 
 const row: NodeRow = {

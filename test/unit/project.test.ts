@@ -13,7 +13,7 @@ import { namesInFull, pathsNamedIn } from '../../src/workflows/project/named';
 import { projectPath } from '../../src/workflows/project/paths';
 import { describeBulk, sentUnasked, smallestFirst } from '../../src/workflows/project/questions';
 import { diskReader } from '../../src/workflows/project/reader';
-import { startIn } from '../../src/workflows/submit';
+import { startIn } from '../../src/workflows/submit/submit';
 import { examples, posixOnly, scratchFolder } from '../support/helpers';
 import { writeFiles } from '../support/project';
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { cleanScript } from '../../src/languages/sbatch/clean';
 import { directiveWords } from '../../src/languages/sbatch/directives';
-import { logFolders } from '../../src/workflows/submit';
+import { logFolders } from '../../src/workflows/submit/submit';
 import { examples } from '../support/helpers';
 
 describe('directives', () => {

@@ -14,7 +14,7 @@ import {
   checkAttachable,
   type Attached,
 } from '../../workflows/attach/attach';
-import { ensureIncluded } from '../../workflows/sshInclude';
+import { ensureIncluded } from '../../workflows/setUp/sshInclude';
 import type { Services } from '../commands/command';
 import { askToInclude } from '../consent';
 import { answered, confirm, notify, runCommand } from '../messages';

@@ -2,7 +2,7 @@ import type { Environment } from '../../attach/environment';
 import { describePreset, findPreset, getPreset, type Preset } from '../../attach/presets';
 import { slug } from '../../base/text';
 import type { Cluster } from '../../cluster/cluster';
-import { freeName } from '../../workflows/loginEntries';
+import { freeName } from '../../workflows/setUp/loginEntries';
 import type { Services } from '../commands/command';
 import { askText } from '../commands/questions';
 import { notify, runCommand } from '../messages';

@@ -6,7 +6,7 @@ import type { Cluster } from '../../cluster/cluster';
 import { areaHolding, type Area } from '../../storage/areas';
 import { listDue, type DueFile } from '../../storage/cleanup/purge';
 import { checkSafe, rescue } from '../../workflows/files/cleanup';
-import { listAreas } from '../../workflows/storage';
+import { listAreas } from '../../workflows/storage/quotas';
 import { choose } from '../attach/choices';
 import type { Services } from '../commands/command';
 import { pickPath } from '../files/pickPath';

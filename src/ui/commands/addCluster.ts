@@ -5,8 +5,13 @@ import type { Cluster } from '../../cluster/cluster';
 import { sshHost, type ClusterConfig } from '../../cluster/settings';
 import type { SiteHost, SiteProfile } from '../../sites/profile';
 import { parseDestination } from '../../ssh/config/resolve';
-import { detectSite, findEntry, freeName, writeLoginEntries } from '../../workflows/loginEntries';
-import { ensureIncluded } from '../../workflows/sshInclude';
+import {
+  detectSite,
+  findEntry,
+  freeName,
+  writeLoginEntries,
+} from '../../workflows/setUp/loginEntries';
+import { ensureIncluded } from '../../workflows/setUp/sshInclude';
 import type { Workbench } from '../../workflows/workbench';
 import { askToInclude } from '../consent';
 import { answered, notify, runCommand } from '../messages';

@@ -8,7 +8,7 @@ import type { Cluster } from '../../cluster/cluster';
 import { findJob } from '../../slurm/job';
 import { attachToJob, attachToNewJob, type Attached } from '../../workflows/attach/attach';
 import { standingOf } from '../../workflows/attach/windows';
-import { ensureIncluded, includeRequest } from '../../workflows/sshInclude';
+import { ensureIncluded, includeRequest } from '../../workflows/setUp/sshInclude';
 import type { Workbench } from '../../workflows/workbench';
 import { reloadWindow } from '../attach/arrivals';
 import { needingJob, pickTarget } from '../attach/attachedJob';

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { Job } from '../../slurm/job';
-import { ensureIncluded } from '../../workflows/sshInclude';
+import { ensureIncluded } from '../../workflows/setUp/sshInclude';
 import { standingOf } from '../../workflows/attach/windows';
 import {
   detachFrom,

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { Cluster } from '../../cluster/cluster';
-import { submitTestJob } from '../../workflows/testJob';
+import { submitTestJob } from '../../workflows/setUp/testJob';
 import type { Workbench } from '../../workflows/workbench';
 import { notify, runCommand } from '../messages';
 import { withStatusProgress } from '../progress';

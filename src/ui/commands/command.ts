@@ -7,7 +7,7 @@ import type { Workbench } from '../../workflows/workbench';
 import type { JobBoard } from '../jobs/jobBoard';
 import type { FileServices } from '../files/start';
 import type { Features } from '../languages/features';
-import type { LogDocuments } from '../logDocuments';
+import type { LogDocuments } from '../jobs/logDocuments';
 
 export interface Services {
   readonly workbench: Workbench;

@@ -2,7 +2,7 @@ import * as v from 'valibot';
 import * as vscode from 'vscode';
 import type { Cluster } from '../../cluster/cluster';
 import { sshHost, type ClusterConfig } from '../../cluster/settings';
-import { changeUser, removeEntries } from '../../workflows/loginEntries';
+import { changeUser, removeEntries } from '../../workflows/setUp/loginEntries';
 import type { Workbench } from '../../workflows/workbench';
 import { answered, confirm } from '../messages';
 import { plainText } from '../plainText';

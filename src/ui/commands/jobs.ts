@@ -2,7 +2,7 @@ import * as v from 'valibot';
 import * as vscode from 'vscode';
 import { mapInSlices } from '../../base/slices';
 import type { Job } from '../../slurm/job';
-import { cancelJobs, listJobs } from '../../workflows/jobs';
+import { cancelJobs, listJobs } from '../../workflows/jobs/queue';
 import { runAgain } from '../jobs/again';
 import * as control from '../jobs/control';
 import * as open from '../jobs/open';

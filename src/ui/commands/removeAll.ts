@@ -1,8 +1,8 @@
 import { toHpcError } from '../../base/errors';
 import { counted } from '../../base/text';
 import type { Cluster } from '../../cluster/cluster';
-import { clearCluster, clearLaptop, findTraces } from '../../workflows/removeAll';
-import { includeRequest } from '../../workflows/sshInclude';
+import { clearCluster, clearLaptop, findTraces } from '../../workflows/setUp/removeAll';
+import { includeRequest } from '../../workflows/setUp/sshInclude';
 import { undoChanges } from '../attach/remoteSettings';
 import { answered, confirm, notify } from '../messages';
 import { withStatusProgress } from '../progress';

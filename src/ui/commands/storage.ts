@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { Usage } from '../../storage/usage';
-import { listQuotas } from '../../workflows/storage';
+import { listQuotas } from '../../workflows/storage/quotas';
 import { freshOutput } from '../namedOutput';
 import type { Row } from '../views/row';
 import { taking, type Commands, type Services } from './command';

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { Cluster } from '../../cluster/cluster';
-import { listAreas } from '../../workflows/storage';
+import { listAreas } from '../../workflows/storage/quotas';
 import { choose } from '../attach/choices';
 import { answered } from '../messages';
 import { plainText } from '../plainText';

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { sleep } from '../../base/async';
 import { familyId, isInArray, type Family } from '../../slurm/arrays';
 import type { Moves } from '../../workflows/jobs/history';
-import { hasLog } from '../../workflows/logs';
+import { hasLog } from '../../workflows/logs/jobLog';
 import type { Workbench } from '../../workflows/workbench';
 import { notify, runCommand, type Actions } from '../messages';
 import { isNews, kindOf, newsOf } from './news';

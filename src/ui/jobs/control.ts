@@ -4,7 +4,7 @@ import { counted } from '../../base/text';
 import { describeMinutes, formatLimit, limitMinutes } from '../../languages/sbatch/quantities';
 import { isLive, isOver, type Job } from '../../slurm/job';
 import type { Change } from '../../slurm/scontrol';
-import { cancelJobs } from '../../workflows/jobs';
+import { cancelJobs } from '../../workflows/jobs/queue';
 import { canChange, controlJobs } from '../../workflows/jobs/control';
 import type { Command, Services } from '../commands/command';
 import { pickCluster } from '../commands/pickers';

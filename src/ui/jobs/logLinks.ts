@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { eachInSlices } from '../../base/slices';
 import { recordOf } from '../../workflows/jobs/origins';
-import type { JobLog } from '../../workflows/logs';
+import type { JobLog } from '../../workflows/logs/jobLog';
 import { isBatchScript, placesIn, type Place } from '../../workflows/logs/places';
 import type { Workbench } from '../../workflows/workbench';
 import { remoteUri } from '../files/uris';

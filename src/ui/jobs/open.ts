@@ -2,7 +2,7 @@
 import * as vscode from 'vscode';
 import { counted } from '../../base/text';
 import type { Job } from '../../slurm/job';
-import { hasLog, type Stream } from '../../workflows/logs';
+import { hasLog, type Stream } from '../../workflows/logs/jobLog';
 import type { Part } from '../../workflows/logs/excerpt';
 import type { Command, Services } from '../commands/command';
 import { answered, confirm, showError } from '../messages';

@@ -2,7 +2,7 @@ import type * as vscode from 'vscode';
 import type { Disposable } from '../../base/emitter';
 import type { Cluster } from '../../cluster/cluster';
 import type { Template } from '../../languages/sbatch/templates';
-import { KnownFacts } from '../../workflows/knownFacts';
+import { KnownFacts } from '../../workflows/languages/knownFacts';
 import type { Workbench } from '../../workflows/workbench';
 import { registerCodeActions } from './codeActions';
 import { checkOnCluster, chooseTargetCluster, newJobScript, openTemplate } from './commands';

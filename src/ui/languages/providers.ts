@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { MAX_FILE_SIZE } from '../../languages';
 import type { Completion, Language, OutlineItem } from '../../languages/language';
-import { FolderListings } from '../../workflows/folderListings';
+import { FolderListings } from '../../workflows/languages/folderListings';
 import { plainText } from '../plainText';
 import { CANDIDATES } from './candidates';
 import { languageIn, rangeOf } from './documents';

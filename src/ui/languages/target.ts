@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { Emitter } from '../../base/emitter';
 import type { Cluster } from '../../cluster/cluster';
 import type { Context } from '../../languages/language';
-import type { KnownFacts } from '../../workflows/knownFacts';
+import type { KnownFacts } from '../../workflows/languages/knownFacts';
 import type { Workbench } from '../../workflows/workbench';
 
 const CHOICE_KEY = 'languages.targetCluster';

@@ -1,6 +1,6 @@
 import type { Cluster } from '../../cluster/cluster';
 import type { Need } from '../../storage/room';
-import { findShortage } from '../../workflows/storage';
+import { findShortage } from '../../workflows/storage/quotas';
 import { answered, confirm } from '../messages';
 
 /** Asks before something is written that won't fit. A soft limit may leave room, so it's a choice. */

@@ -1,7 +1,7 @@
 import type * as vscode from 'vscode';
 import type { Preset } from '../../attach/presets';
 import { splitWords } from '../../languages/sbatch/directives';
-import type { SubmitOptions } from '../../workflows/submit';
+import type { SubmitOptions } from '../../workflows/submit/submit';
 
 const KEY = 'submit.choices';
 const KEPT_SCRIPTS = 200;

@@ -1,6 +1,6 @@
 import { describePreset, findPreset, type Preset } from '../../attach/presets';
 import type { Cluster } from '../../cluster/cluster';
-import type { WorkspaceFile } from '../../workflows/submit';
+import type { WorkspaceFile } from '../../workflows/submit/submit';
 import { choose } from '../attach/choices';
 import { createPreset, readPresets } from '../attach/presetPicker';
 import type { Services } from '../commands/command';

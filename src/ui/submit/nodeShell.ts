@@ -4,7 +4,7 @@ import type { Preset } from '../../attach/presets';
 import { HpcError } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
 import type { Job } from '../../slurm/job';
-import { shellInJob, shellOnNode, type ShellRequest } from '../../workflows/nodeShell';
+import { shellInJob, shellOnNode, type ShellRequest } from '../../workflows/nodes/shell';
 import type { TerminalCommand } from '../../workflows/terminal';
 import type { Workbench } from '../../workflows/workbench';
 import { choose } from '../attach/choices';

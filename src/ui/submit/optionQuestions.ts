@@ -5,7 +5,7 @@ import { splitLine } from '../../languages/sbatch/words';
 import { fragment } from '../../languages/spans';
 import { isOver, submittedId } from '../../slurm/job';
 import { stateInWords } from '../../slurm/reasons';
-import { describeStart, estimateStarts, type Start } from '../../workflows/estimates';
+import { describeStart, estimateStarts, type Start } from '../../workflows/submit/estimates';
 import { choose } from '../attach/choices';
 import { askText } from '../commands/questions';
 import { notify } from '../messages';

@@ -7,7 +7,7 @@ import { LANGUAGES, lint } from '../../languages';
 import { cleanScript } from '../../languages/sbatch/clean';
 import { isShellScript } from '../../workflows/project/content';
 import { firstFew } from '../../workflows/project/questions';
-import { readScript, submit, uriOf, type SubmitOptions } from '../../workflows/submit';
+import { readScript, submit, uriOf, type SubmitOptions } from '../../workflows/submit/submit';
 import type { Services } from '../commands/command';
 import { pickCluster } from '../commands/pickers';
 import { languageIn } from '../languages/documents';

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { REGISTRY_NAME, VARIABLE_NAME, type TokenLabel } from '../../workflows/tokens';
+import { REGISTRY_NAME, VARIABLE_NAME, type TokenLabel } from '../../workflows/submit/tokens';
 import type { Workbench } from '../../workflows/workbench';
 import { choose } from '../attach/choices';
 import type { Services } from '../commands/command';

@@ -12,7 +12,7 @@ import { findSsh } from '../../ssh/sshProgram';
 import { findTask, stillAlive, waitUntilRunning } from './waitForStart';
 import { isAttachJob } from '../../attach/ourJobs';
 import type { Progress } from '../progress';
-import { cancelJobs } from '../jobs';
+import { cancelJobs } from '../jobs/queue';
 import type { Workbench } from '../workbench';
 import type { Plan } from './allocations';
 import { enter, type Destination } from './enter';

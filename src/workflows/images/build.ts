@@ -17,7 +17,7 @@ import { SMALL_FILE_BYTES } from '../../transfer/pace';
 import { draftOf } from '../../transfer/sendLarge';
 import { upload } from '../files/upload';
 import { waitForEnd } from '../jobs/waitForEnd';
-import { readLog } from '../logs';
+import { readLog } from '../logs/jobLog';
 import type { Workbench } from '../workbench';
 import buildScript from './build.sh';
 import type { Context } from './context';

@@ -5,7 +5,7 @@ import type { Account } from '../../slurm/account';
 import { HOME, type Area } from '../../storage/areas';
 import { expandPaths } from '../../storage/variables';
 import { inOurFolder } from '../remoteFolder';
-import { listAreas } from '../storage';
+import { listAreas } from '../storage/quotas';
 
 /** Where builds put things. All of it is off the home quota if the user has any other area. */
 export interface Places {

@@ -6,7 +6,7 @@ import { submittedId, type Job } from '../../slurm/job';
 import { submitLine } from '../../slurm/sacct';
 import { accountedScript, batchScript } from '../../slurm/scontrol';
 import { readRange } from '../../ssh/readRange';
-import type { JobRecord } from '../jobRecords';
+import type { JobRecord } from './records';
 import type { Workbench } from '../workbench';
 import { parseSubmitLine, wrappedCommand, type CommandLine } from './submitLine';
 

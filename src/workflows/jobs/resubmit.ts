@@ -8,12 +8,12 @@ import { formatIndexes, isInArray, rowsNamed, taskIndexes } from '../../slurm/ar
 import { GONE, hasFailed, type Job } from '../../slurm/job';
 import { showJob } from '../../slurm/scontrol';
 import { makeFolders } from '../../ssh/remoteFiles';
-import { jobFolders } from '../jobFolders';
+import { jobFolders } from '../submit/jobFolders';
 import { findWithLogs } from '../logs/locate';
 import { pathWithin } from '../project/paths';
-import { storeScript } from '../scripts';
-import { logFolders, type SubmitOptions } from '../submit';
-import type { Prepared, Submitted } from '../submitter';
+import { storeScript } from '../submit/storeScript';
+import { logFolders, type SubmitOptions } from '../submit/submit';
+import type { Prepared, Submitted } from '../submit/submitter';
 import type { Workbench } from '../workbench';
 import { commandLineOf, keptScript, readScript, recordOf, unlessRefused } from './origins';
 import { optionsLike, withoutOptions, type CommandLine } from './submitLine';

@@ -2,7 +2,7 @@ import type { Cluster } from '../../cluster/cluster';
 import { directiveWords, optionValue } from '../../languages/sbatch/directives';
 import { GONE, isLive, type Job } from '../../slurm/job';
 import { logPatterns } from '../../slurm/sacct';
-import type { JobRecord } from '../jobRecords';
+import type { JobRecord } from '../jobs/records';
 import { commandLineOf, readScript, recordOf, unlessRefused } from '../jobs/origins';
 import { noSuchJob } from '../jobs/waitForEnd';
 import type { Workbench } from '../workbench';

@@ -4,7 +4,7 @@ import { formatBytes, sum } from '../../base/units';
 import type { Cluster } from '../../cluster/cluster';
 import type { Job } from '../../slurm/job';
 import type { Need } from '../../storage/room';
-import { findShortage } from '../storage';
+import { findShortage } from '../storage/quotas';
 import type { LocalFile } from './reader';
 
 export const LARGE_UPLOAD = { bytes: 100 * 1024 * 1024, files: 2000 };

@@ -1,6 +1,6 @@
 import { countTasks } from '../../../slurm/arrays';
 import { hasFailed, isLive, isOver, isRunning, type Job } from '../../../slurm/job';
-import { hasLog } from '../../../workflows/logs';
+import { hasLog } from '../../../workflows/logs/jobLog';
 import type { Diagnosis } from '../../../workflows/understand/diagnose';
 import type { Fix } from '../../../workflows/understand/fixes';
 import { suggestions, type Suggestion } from '../../../workflows/understand/waste';

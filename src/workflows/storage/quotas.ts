@@ -1,10 +1,10 @@
-import { unlessAborted } from '../base/async';
-import { hasKind } from '../base/errors';
-import type { Cluster } from '../cluster/cluster';
-import { areaHolding, areasOf, type Area } from '../storage/areas';
-import { pathQuota } from '../storage/pathQuota';
-import { describeShortage, type Need } from '../storage/room';
-import { hasLimit, type Usage } from '../storage/usage';
+import { unlessAborted } from '../../base/async';
+import { hasKind } from '../../base/errors';
+import type { Cluster } from '../../cluster/cluster';
+import { areaHolding, areasOf, type Area } from '../../storage/areas';
+import { pathQuota } from '../../storage/pathQuota';
+import { describeShortage, type Need } from '../../storage/room';
+import { hasLimit, type Usage } from '../../storage/usage';
 
 /** Less than this is not worth a question to a file system that had room when last asked. */
 const TRIFLE: Need = { bytes: 1024 * 1024, files: 50 };

@@ -1,11 +1,11 @@
 import * as path from 'node:path';
 import * as v from 'valibot';
-import { Emitter } from '../base/emitter';
-import { messageOf } from '../base/errors';
-import type { Log } from '../base/log';
-import { Store } from '../base/store';
-import type { Cluster } from '../cluster/cluster';
-import type { Account } from '../slurm/account';
+import { Emitter } from '../../base/emitter';
+import { messageOf } from '../../base/errors';
+import type { Log } from '../../base/log';
+import { Store } from '../../base/store';
+import type { Cluster } from '../../cluster/cluster';
+import type { Account } from '../../slurm/account';
 import {
   edfNames,
   factsSchema,
@@ -13,7 +13,7 @@ import {
   qosLimits,
   sbatchOptions,
   type ClusterFacts,
-} from '../slurm/facts';
+} from '../../slurm/facts';
 
 const record = v.object({ cluster: v.string(), facts: factsSchema });
 

@@ -1,16 +1,16 @@
 import * as fs from 'node:fs/promises';
 import { posix } from 'node:path';
-import type { Cluster } from '../cluster/cluster';
-import { isOver, type Job } from '../slurm/job';
-import { script, stdoutOf, type RemoteCommand } from '../ssh/command';
-import { removeInclude } from '../ssh/config/include';
-import { isAttachJob } from '../attach/ourJobs';
-import { detach } from './attach/attachedJob';
-import { findPlaces } from './images/places';
-import { cancelJobs } from './jobs';
-import { inOurFolder } from './remoteFolder';
+import type { Cluster } from '../../cluster/cluster';
+import { isOver, type Job } from '../../slurm/job';
+import { script, stdoutOf, type RemoteCommand } from '../../ssh/command';
+import { removeInclude } from '../../ssh/config/include';
+import { isAttachJob } from '../../attach/ourJobs';
+import { detach } from '../attach/attachedJob';
+import { findPlaces } from '../images/places';
+import { cancelJobs } from '../jobs/queue';
+import { inOurFolder } from '../remoteFolder';
 import removeAllScript from './removeAll.sh';
-import type { Workbench } from './workbench';
+import type { Workbench } from '../workbench';
 
 /** What we have on a cluster. */
 export interface Traces {

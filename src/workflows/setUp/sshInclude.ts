@@ -1,7 +1,7 @@
-import { HpcError } from '../base/errors';
-import { addInclude, includeLine } from '../ssh/config/include';
-import { userConfigFile } from '../ssh/sshProgram';
-import type { Workbench } from './workbench';
+import { HpcError } from '../../base/errors';
+import { addInclude, includeLine } from '../../ssh/config/include';
+import { userConfigFile } from '../../ssh/sshProgram';
+import type { Workbench } from '../workbench';
 
 export interface IncludeRequest {
   readonly configFile: string;

@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
-import { fragment } from '../languages/spans';
-import { directiveWords, optionValue } from '../languages/sbatch/directives';
-import { readOptions } from '../languages/sbatch/getopt';
-import { parseArray } from '../languages/sbatch/quantities';
-import { expandRange } from '../slurm/hostlist';
-import { expandPattern } from '../slurm/logPath';
-import type { JobFolders, Submission } from '../slurm/sbatch';
+import { fragment } from '../../languages/spans';
+import { directiveWords, optionValue } from '../../languages/sbatch/directives';
+import { readOptions } from '../../languages/sbatch/getopt';
+import { parseArray } from '../../languages/sbatch/quantities';
+import { expandRange } from '../../slurm/hostlist';
+import { expandPattern } from '../../slurm/logPath';
+import type { JobFolders, Submission } from '../../slurm/sbatch';
 
 /** Each task's folder is an argument, and a command line has its limits. */
 const MAX_TASKS = 2000;

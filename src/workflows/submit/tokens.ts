@@ -1,12 +1,12 @@
 import * as v from 'valibot';
-import { HpcError } from '../base/errors';
-import { fingerprint } from '../base/text';
-import type { Cluster } from '../cluster/cluster';
-import { script, stdoutOf, type RemoteCommand } from '../ssh/command';
-import { quoteForShell } from '../ssh/quote';
-import { isSameRegistry, parseReference } from './images/reference';
-import { withoutComments } from './project/named';
-import { inOurFolder } from './remoteFolder';
+import { HpcError } from '../../base/errors';
+import { fingerprint } from '../../base/text';
+import type { Cluster } from '../../cluster/cluster';
+import { script, stdoutOf, type RemoteCommand } from '../../ssh/command';
+import { quoteForShell } from '../../ssh/quote';
+import { isSameRegistry, parseReference } from '../images/reference';
+import { withoutComments } from '../project/named';
+import { inOurFolder } from '../remoteFolder';
 import tokensScript from './tokens.sh';
 
 const SECRET_KEY = 'tokens';

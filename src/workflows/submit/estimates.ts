@@ -1,13 +1,13 @@
 import pMap from 'p-map';
-import { hasKind, toHpcError } from '../base/errors';
-import { fingerprint } from '../base/text';
-import { formatDuration } from '../base/units';
-import type { Cluster } from '../cluster/cluster';
-import { directiveWords, optionValue } from '../languages/sbatch/directives';
-import { limitMinutes, megabytes } from '../languages/sbatch/quantities';
-import { countGpus } from '../slurm/gpus';
-import { together, type Partition } from '../slurm/sinfo';
-import { testOnly } from '../slurm/testOnly';
+import { hasKind, toHpcError } from '../../base/errors';
+import { fingerprint } from '../../base/text';
+import { formatDuration } from '../../base/units';
+import type { Cluster } from '../../cluster/cluster';
+import { directiveWords, optionValue } from '../../languages/sbatch/directives';
+import { limitMinutes, megabytes } from '../../languages/sbatch/quantities';
+import { countGpus } from '../../slurm/gpus';
+import { together, type Partition } from '../../slurm/sinfo';
+import { testOnly } from '../../slurm/testOnly';
 
 /** Each makes the scheduler plan the whole queue. */
 const ASKED_AT_ONCE = 2;

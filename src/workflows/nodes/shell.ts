@@ -1,15 +1,15 @@
 import { posix } from 'node:path';
-import { inEnvironment, type Environment } from '../attach/environment';
-import shellScript from '../attach/job/shell.sh';
-import type { Cluster } from '../cluster/cluster';
-import type { Job } from '../slurm/job';
-import { script, type RemoteCommand } from '../ssh/command';
-import { quoteForShell } from '../ssh/quote';
-import nodeShellScript from './nodeShell.sh';
-import { underHome } from './remoteFolder';
-import { storeScript } from './scripts';
-import { terminalCommand, type TerminalCommand } from './terminal';
-import type { Workbench } from './workbench';
+import { inEnvironment, type Environment } from '../../attach/environment';
+import shellScript from '../../attach/job/shell.sh';
+import type { Cluster } from '../../cluster/cluster';
+import type { Job } from '../../slurm/job';
+import { script, type RemoteCommand } from '../../ssh/command';
+import { quoteForShell } from '../../ssh/quote';
+import nodeShellScript from './shell.sh';
+import { underHome } from '../remoteFolder';
+import { storeScript } from '../submit/storeScript';
+import { terminalCommand, type TerminalCommand } from '../terminal';
+import type { Workbench } from '../workbench';
 
 export interface ShellRequest {
   readonly sbatchArgs: readonly string[];

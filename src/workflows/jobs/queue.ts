@@ -1,7 +1,7 @@
-import type { Cluster } from '../cluster/cluster';
-import { findJob, isLive, isOver, type Job } from '../slurm/job';
-import { scancel } from '../slurm/scancel';
-import type { Workbench } from './workbench';
+import type { Cluster } from '../../cluster/cluster';
+import { findJob, isLive, isOver, type Job } from '../../slurm/job';
+import { scancel } from '../../slurm/scancel';
+import type { Workbench } from '../workbench';
 
 export async function listJobs(workbench: Workbench, cluster: Cluster): Promise<Job[]> {
   await cluster.connect();

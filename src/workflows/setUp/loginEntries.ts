@@ -1,13 +1,13 @@
 import * as fs from 'node:fs/promises';
-import { ifExists } from '../base/files';
-import type { SiteHost, SiteProfile } from '../sites/profile';
-import { routeTo } from '../ssh/config/effective';
-import type { Entry, LoginEntry } from '../ssh/config/entry';
-import type { HostConfig } from '../ssh/config/hostConfig';
-import { namedHosts, readConfig } from '../ssh/config/read';
-import { parseDestination, resolveHost } from '../ssh/config/resolve';
-import { expandHome, userConfigFile } from '../ssh/sshProgram';
-import type { Workbench } from './workbench';
+import { ifExists } from '../../base/files';
+import type { SiteHost, SiteProfile } from '../../sites/profile';
+import { routeTo } from '../../ssh/config/effective';
+import type { Entry, LoginEntry } from '../../ssh/config/entry';
+import type { HostConfig } from '../../ssh/config/hostConfig';
+import { namedHosts, readConfig } from '../../ssh/config/read';
+import { parseDestination, resolveHost } from '../../ssh/config/resolve';
+import { expandHome, userConfigFile } from '../../ssh/sshProgram';
+import type { Workbench } from '../workbench';
 
 /** An alias in the SSH config that already leads to a site's host. */
 export async function findEntry(

@@ -1,10 +1,15 @@
-import { HpcError } from '../base/errors';
-import type { Cluster } from '../cluster/cluster';
-import { directiveWords, optionValue } from '../languages/sbatch/directives';
-import { setOption, type Edit } from '../languages/sbatch/edit';
-import { expandHostlist } from '../slurm/hostlist';
-import { changeNode, isOutOfService, nodeStateInWords, type NodeChange } from '../slurm/nodeState';
-import type { Partition } from '../slurm/sinfo';
+import { HpcError } from '../../base/errors';
+import type { Cluster } from '../../cluster/cluster';
+import { directiveWords, optionValue } from '../../languages/sbatch/directives';
+import { setOption, type Edit } from '../../languages/sbatch/edit';
+import { expandHostlist } from '../../slurm/hostlist';
+import {
+  changeNode,
+  isOutOfService,
+  nodeStateInWords,
+  type NodeChange,
+} from '../../slurm/nodeState';
+import type { Partition } from '../../slurm/sinfo';
 
 export async function setNodeState(cluster: Cluster, change: NodeChange): Promise<void> {
   await cluster.connect();

@@ -1,8 +1,8 @@
 import * as path from 'node:path';
 import * as v from 'valibot';
-import { isAlive } from '../base/processes';
-import { Store } from '../base/store';
-import { provenance } from './jobRecords';
+import { isAlive } from '../../base/processes';
+import { Store } from '../../base/store';
+import { provenance } from '../jobs/records';
 
 /** Longer than any attempt takes, in case its window's process id has been used again. */
 const ABANDONED_AFTER_MS = 20 * 60_000;

@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import { sleep } from '../base/async';
-import { Emitter } from '../base/emitter';
-import { HpcError, messageOf, toHpcError } from '../base/errors';
-import type { Log } from '../base/log';
-import type { Cluster } from '../cluster/cluster';
-import { awaitsLogin } from '../cluster/connection';
-import type { Account } from '../slurm/account';
-import { submittedId } from '../slurm/job';
+import { sleep } from '../../base/async';
+import { Emitter } from '../../base/emitter';
+import { HpcError, messageOf, toHpcError } from '../../base/errors';
+import type { Log } from '../../base/log';
+import type { Cluster } from '../../cluster/cluster';
+import { awaitsLogin } from '../../cluster/connection';
+import type { Account } from '../../slurm/account';
+import { submittedId } from '../../slurm/job';
 import {
   discardReceipt,
   finishFolders,
@@ -14,10 +14,10 @@ import {
   sbatch,
   type Outcome,
   type Submission,
-} from '../slurm/sbatch';
+} from '../../slurm/sbatch';
 import { Attempts, type Attempt } from './attempts';
-import type { JobRecords, Origin } from './jobRecords';
-import { inOurFolder } from './remoteFolder';
+import type { JobRecords, Origin } from '../jobs/records';
+import { inOurFolder } from '../remoteFolder';
 
 const RECOVERY_DELAYS_MS = [500, 1000, 2000, 4000, 8000];
 const SETTLE_PAUSE_MS = 2000;

@@ -1,8 +1,8 @@
 import * as path from 'node:path';
 import * as v from 'valibot';
-import { distinctBy } from '../base/lists';
-import { Store } from '../base/store';
-import { fullness, NEAR, type Usage } from '../storage/usage';
+import { distinctBy } from '../../base/lists';
+import { Store } from '../../base/store';
+import { fullness, NEAR, type Usage } from '../../storage/usage';
 
 /** Usage that hovers about the threshold is warned of once, not at each crossing. */
 const CALM = NEAR - 0.05;

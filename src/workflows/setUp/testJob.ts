@@ -1,7 +1,7 @@
-import type { Cluster } from '../cluster/cluster';
-import { submit } from './submit';
-import type { Submitted } from './submitter';
-import type { Workbench } from './workbench';
+import type { Cluster } from '../../cluster/cluster';
+import { submit } from '../submit/submit';
+import type { Submitted } from '../submit/submitter';
+import type { Workbench } from '../workbench';
 
 const SCRIPT = Buffer.from(`#!/bin/bash
 #SBATCH --job-name=hello

@@ -1,7 +1,7 @@
-import { fingerprint } from '../base/text';
-import type { Cluster } from '../cluster/cluster';
-import { writeFile } from '../ssh/remoteFiles';
-import { inOurFolder } from './remoteFolder';
+import { fingerprint } from '../../base/text';
+import type { Cluster } from '../../cluster/cluster';
+import { writeFile } from '../../ssh/remoteFiles';
+import { inOurFolder } from '../remoteFolder';
 
 /**
  * Puts a script that we made or changed on the cluster, where it replaces nothing of the user's.

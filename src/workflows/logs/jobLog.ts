@@ -1,13 +1,13 @@
-import { HpcError } from '../base/errors';
-import type { Cluster } from '../cluster/cluster';
-import { isLive, isPending, isRunning, type Job } from '../slurm/job';
-import { logPath } from '../slurm/logPath';
-import { onNode } from '../slurm/step';
-import { readRange, type Missing } from '../ssh/readRange';
-import { unlessRefused } from './jobs/origins';
-import { Excerpt, type Part, type ReadRange } from './logs/excerpt';
-import { findWithLogs } from './logs/locate';
-import type { Workbench } from './workbench';
+import { HpcError } from '../../base/errors';
+import type { Cluster } from '../../cluster/cluster';
+import { isLive, isPending, isRunning, type Job } from '../../slurm/job';
+import { logPath } from '../../slurm/logPath';
+import { onNode } from '../../slurm/step';
+import { readRange, type Missing } from '../../ssh/readRange';
+import { unlessRefused } from '../jobs/origins';
+import { Excerpt, type Part, type ReadRange } from './excerpt';
+import { findWithLogs } from './locate';
+import type { Workbench } from '../workbench';
 
 /** A job's last lines may take a while to cross a network file system. */
 const SETTLING_MS = 20_000;

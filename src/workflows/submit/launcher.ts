@@ -1,9 +1,9 @@
 // The scripts that sbatch gets in the place of the user's file.
 import { posix } from 'node:path';
-import { inEnvironment, type Environment } from '../attach/environment';
-import { parseScript } from '../languages/sbatch/script';
-import type { SiteProfile } from '../sites/profile';
-import { quoteForShell } from '../ssh/quote';
+import { inEnvironment, type Environment } from '../../attach/environment';
+import { parseScript } from '../../languages/sbatch/script';
+import type { SiteProfile } from '../../sites/profile';
+import { quoteForShell } from '../../ssh/quote';
 
 /** These go by PATH whatever the first line says, or the preset's environment would be passed by. */
 const INTERPRETERS: Readonly<Record<string, readonly string[]>> = {

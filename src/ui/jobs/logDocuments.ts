@@ -1,10 +1,10 @@
 import * as vscode from 'vscode';
-import type { Cluster } from '../cluster/cluster';
-import { readLog, type JobLog, type Stream } from '../workflows/logs';
-import type { Part } from '../workflows/logs/excerpt';
-import type { Workbench } from '../workflows/workbench';
-import { addressOf, jobUri, showNewText } from './jobs/documents';
-import { LogLinks } from './jobs/logLinks';
+import type { Cluster } from '../../cluster/cluster';
+import { readLog, type JobLog, type Stream } from '../../workflows/logs/jobLog';
+import type { Part } from '../../workflows/logs/excerpt';
+import type { Workbench } from '../../workflows/workbench';
+import { addressOf, jobUri, showNewText } from './documents';
+import { LogLinks } from './logLinks';
 
 const SCHEME = 'hpc-log';
 /** A log that has been quiet is looked at less often. This reads a file, and asks Slurm nothing. */

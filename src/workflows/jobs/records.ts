@@ -1,8 +1,8 @@
 import * as path from 'node:path';
 import * as v from 'valibot';
-import { Store } from '../base/store';
-import type { Cluster } from '../cluster/cluster';
-import { findJob } from '../slurm/job';
+import { Store } from '../../base/store';
+import type { Cluster } from '../../cluster/cluster';
+import { findJob } from '../../slurm/job';
 
 const KEPT_RECORDS = 1000;
 

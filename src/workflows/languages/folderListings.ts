@@ -1,5 +1,5 @@
-import type { Cluster } from '../cluster/cluster';
-import { folderEntries } from '../ssh/remotePaths';
+import type { Cluster } from '../../cluster/cluster';
+import { folderEntries } from '../../ssh/remotePaths';
 
 const FRESH_MS = 30_000;
 
