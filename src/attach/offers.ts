@@ -1,4 +1,5 @@
 // What a job on one node may ask for. Each answer narrows the nodes for the next question.
+import { largest } from '../base/lists';
 import type { Capacity, Node } from '../slurm/sinfo';
 
 export interface Offer {
@@ -16,7 +17,7 @@ export interface GpuOffer extends Offer {
 const NOTHING: Capacity = { free: 0, total: 0 };
 
 export function gpuOffers(nodes: readonly Node[]): GpuOffer[] {
-  const types = new Set(nodes.flatMap(({ gpus }) => gpus.map(({ type }) => type ?? undefined)));
+  const types = new Set(nodes.flatMap(({ gpus }) => gpus.map(({ type }) => type)));
   return [...types].flatMap((type) => {
     const capacityOf = ({ gpus }: Node): Capacity =>
       gpus.find((gpu) => gpu.type === type) ?? NOTHING;
@@ -45,11 +46,9 @@ function offers(
   least: number,
 ): Offer[] {
   const freeOn = (node: Node): number => (node.takesJobs ? capacityOf(node).free : 0);
-  const most = (measure: (node: Node) => number): number =>
-    all.reduce((best, node) => Math.max(best, measure(node)), 0);
-  const largest = most((node) => capacityOf(node).total);
-  const amounts = new Set([most(freeOn), largest]);
-  for (let amount = least; amount < largest; amount *= 2) amounts.add(amount);
+  const most = largest(all, (node) => capacityOf(node).total);
+  const amounts = new Set([largest(all, freeOn), most]);
+  for (let amount = least; amount < most; amount *= 2) amounts.add(amount);
   return [...amounts]
     .filter((amount) => amount >= least)
     .sort((a, b) => a - b)

@@ -6,7 +6,7 @@ import { describeEnvironment, environmentSchema } from './environment';
 const MINUTES = 'must be a number of minutes, or 0 for never';
 
 /** All that it takes to start a job that can be attached to, but for its name and its cluster. */
-export const recipeEntries = {
+const recipeEntries = {
   sbatchArgs: v.optional(v.array(text, 'must be a list of strings'), []),
   environment: v.optional(environmentSchema, {}),
   /** The names of the tokens that its sessions get. */

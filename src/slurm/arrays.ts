@@ -1,9 +1,11 @@
 // An id such as `12_[4-9:2,15%3]` stands for many tasks, which are counted without being listed.
+import { groupBy } from '../base/lists';
 import { sum } from '../base/units';
+import { expandRange } from './hostlist';
 import type { Job } from './job';
 
 /** Slurm's own ceiling. */
-const MAX_INDEX = 4_000_000;
+export const MAX_ARRAY_INDEX = 4_000_000;
 
 export function isInArray(id: string): boolean {
   return id.includes('_');
@@ -24,7 +26,8 @@ function eachRange(id: string, visit: (first: number, last: number, step: number
 export function taskIndexes(id: string): number[] {
   const indexes: number[] = [];
   eachRange(id, (first, last, step) => {
-    for (let index = first; index <= Math.min(last, MAX_INDEX); index += step) indexes.push(index);
+    for (let index = first; index <= Math.min(last, MAX_ARRAY_INDEX); index += step)
+      indexes.push(index);
   });
   return indexes;
 }
@@ -67,13 +70,7 @@ export type Family = readonly [Job, ...Job[]];
 const familiesByList = new WeakMap<readonly Job[], ReadonlyMap<string, Family>>();
 
 export function familiesOf(jobs: readonly Job[]): ReadonlyMap<string, Family> {
-  const known = familiesByList.get(jobs);
-  if (known) return known;
-  const families = new Map<string, [Job, ...Job[]]>();
-  for (const job of jobs) {
-    const id = familyId(job.id);
-    if (!families.get(id)?.push(job)) families.set(id, [job]);
-  }
+  const families = familiesByList.get(jobs) ?? groupBy(jobs, ({ id }) => familyId(id));
   familiesByList.set(jobs, families);
   return families;
 }
@@ -104,4 +101,9 @@ export function tasksIn(row: Job): number {
 
 export function countTasks(jobs: readonly Job[]): number {
   return sum(jobs.map(tasksIn));
+}
+
+/** squeue prints an array's throttle and steps, as in `7_[1-9:2%4]`, and no command reads both. */
+export function asSlurmTakesIt(id: string): string {
+  return id.replace(/%\d+/, '').replace(/\d+-\d+:\d+/g, (range) => expandRange(range).join(','));
 }

@@ -1,7 +1,9 @@
+import { groupBy } from '../base/lists';
 import { sum } from '../base/units';
 import type { RemoteCommand } from '../ssh/command';
-import { jobGpus } from './gpus';
-import { table, type Row } from './query';
+import { GPU_FIELDS, gpusInRow } from './gpus';
+import { table } from './query';
+import type { Row } from './rows';
 import { parseDuration } from './time';
 
 export interface GpuJob {
@@ -25,53 +27,33 @@ const FIELDS = [
   'Partition',
   'NodeList',
   'TimeLeft',
-  'NumNodes',
-  'NumTasks',
-  'Sockets',
-  'tres-alloc',
-  'tres-per-job',
-  'tres-per-node',
-  'tres-per-socket',
-  'tres-per-task',
+  ...GPU_FIELDS,
 ] as const;
-
 type JobRow = Row<(typeof FIELDS)[number]>;
 
 /** Those with the most come first. It reads everyone's jobs, so nothing may poll it. */
 export function gpuUsers(): RemoteCommand<GpuUser[]> {
-  return table(['squeue', '--all', '--states=RUNNING'], FIELDS, (rows) => {
-    const jobsByUser = new Map<string, GpuJob[]>();
-    for (const row of rows) {
-      const job = toJob(row);
-      if (job.gpus === 0) continue;
-      if (jobsByUser.get(row.UserName)?.push(job) === undefined)
-        jobsByUser.set(row.UserName, [job]);
-    }
-    const left = ({ secondsLeft }: GpuJob): number => secondsLeft ?? Number.MAX_SAFE_INTEGER;
-    return [...jobsByUser]
-      .map(([user, jobs]) => ({
-        user,
-        gpus: sum(jobs.map(({ gpus }) => gpus)),
-        jobs: jobs.sort((a, b) => left(a) - left(b)),
-      }))
-      .sort((a, b) => b.gpus - a.gpus || a.user.localeCompare(b.user));
-  });
+  return table(['squeue', '--all', '--states=RUNNING'], FIELDS, (rows) =>
+    [...groupBy(rows, (row) => row.UserName).values()]
+      .map(toUser)
+      .filter(({ gpus }) => gpus > 0)
+      .sort((a, b) => b.gpus - a.gpus || a.user.localeCompare(b.user)),
+  );
+}
+
+function toUser(rows: readonly [JobRow, ...JobRow[]]): GpuUser {
+  const left = ({ secondsLeft }: GpuJob): number => secondsLeft ?? Number.MAX_SAFE_INTEGER;
+  const jobs = rows
+    .map(toJob)
+    .filter(({ gpus }) => gpus > 0)
+    .sort((a, b) => left(a) - left(b));
+  return { user: rows[0].UserName, gpus: sum(jobs.map(({ gpus }) => gpus)), jobs };
 }
 
 function toJob(row: JobRow): GpuJob {
-  const count = (text: string): number => parseInt(text, 10) || 1;
   return {
     id: row.JobArrayID,
-    gpus: jobGpus({
-      totals: row['tres-alloc'],
-      perJob: row['tres-per-job'],
-      perNode: row['tres-per-node'],
-      perSocket: row['tres-per-socket'],
-      perTask: row['tres-per-task'],
-      nodes: count(row.NumNodes),
-      socketsPerNode: count(row.Sockets),
-      tasks: count(row.NumTasks),
-    }),
+    gpus: gpusInRow(row),
     partition: row.Partition,
     hostlist: row.NodeList,
     secondsLeft: parseDuration(row.TimeLeft),

@@ -1,4 +1,5 @@
 import { sum } from '../base/units';
+import type { Row } from './rows';
 
 export interface Gpus {
   readonly type: string | undefined;
@@ -53,4 +54,31 @@ export function jobGpus(request: GpuRequest): number {
       countGpus(request.perTask) * request.tasks,
     )
   );
+}
+
+/** What squeue has to print for `gpusInRow`. All exist from Slurm 20.11 on. */
+export const GPU_FIELDS = [
+  'NumNodes',
+  'NumTasks',
+  'Sockets',
+  'tres-alloc',
+  'tres-per-job',
+  'tres-per-node',
+  'tres-per-socket',
+  'tres-per-task',
+] as const;
+
+export function gpusInRow(row: Row<(typeof GPU_FIELDS)[number]>): number {
+  // The low end of a range, and 1 where the job left it open.
+  const count = (text: string): number => parseInt(text, 10) || 1;
+  return jobGpus({
+    totals: row['tres-alloc'],
+    perJob: row['tres-per-job'],
+    perNode: row['tres-per-node'],
+    perSocket: row['tres-per-socket'],
+    perTask: row['tres-per-task'],
+    nodes: count(row.NumNodes),
+    socketsPerNode: count(row.Sockets),
+    tasks: count(row.NumTasks),
+  });
 }

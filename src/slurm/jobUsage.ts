@@ -1,3 +1,4 @@
+import { largest } from '../base/lists';
 import { sum } from '../base/units';
 import type { RemoteCommand } from '../ssh/command';
 import type { Row } from './rows';
@@ -45,13 +46,12 @@ export function toUsage(
   if (!job || [job, ...steps].some(({ State }) => State === 'RUNNING')) return undefined;
   const seconds = Number(job.ElapsedRaw);
   const cpuSeconds = sum(steps.map(({ TotalCPU }) => cpuTime(TotalCPU)));
-  const peak = (values: readonly number[]): number => values.reduce((a, b) => Math.max(a, b), 0);
   const gpuPercents = steps.flatMap((step) => amountOf(step.TRESUsageInTot, 'gres/gpuutil') ?? []);
   return {
     // Even a shell that does nothing uses some, so none at all means that none was gathered.
     cpus: cpuSeconds > 0 && seconds > 0 ? cpuSeconds / seconds : undefined,
     megabytes: peakMegabytes(steps) || undefined,
-    gpus: gpuPercents.length > 0 ? peak(gpuPercents.map(Number)) / 100 : undefined,
+    gpus: gpuPercents.length > 0 ? largest(gpuPercents, Number) / 100 : undefined,
     killedStep: steps.find(({ State }) => State === 'OUT_OF_MEMORY')?.JobID,
   };
 }

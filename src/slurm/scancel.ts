@@ -1,17 +1,12 @@
 import { HpcError } from '../base/errors';
 import type { Output, RemoteCommand } from '../ssh/command';
-import { expandRange } from './hostlist';
+import { asSlurmTakesIt } from './arrays';
 import { slurmOutput, slurmRequest } from './query';
 
 export function scancel(jobIds: readonly string[]): RemoteCommand<void> {
   // Without --verbose, an id that Slurm has never seen passes in silence.
   const argv = ['scancel', '--verbose', ...jobIds.map(asSlurmTakesIt)];
   return { ...slurmRequest(argv, `scancel ${jobIds.join(' ')}`), parse: checkRefusals };
-}
-
-/** squeue prints an array's throttle and steps, as in `7_[1-9:2%4]`, and no command reads both. */
-export function asSlurmTakesIt(id: string): string {
-  return id.replace(/%\d+/, '').replace(/\d+-\d+:\d+/g, (range) => expandRange(range).join(','));
 }
 
 function checkRefusals(output: Output): void {

@@ -1,9 +1,9 @@
 import { script, stdoutOf, type RemoteCommand } from '../ssh/command';
 import { quoteForShell } from '../ssh/quote';
+import { asSlurmTakesIt } from './arrays';
 import eachJobScript from './eachJob.sh';
 import onceScript from './once.sh';
 import { slurmOutput, slurmRequest } from './query';
-import { asSlurmTakesIt } from './scancel';
 
 export type Change =
   | { readonly kind: 'hold' | 'release' | 'requeue' }

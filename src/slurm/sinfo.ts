@@ -1,7 +1,9 @@
+import { groupBy } from '../base/lists';
 import { sum } from '../base/units';
 import type { RemoteCommand } from '../ssh/command';
 import { parseGpus, type Gpus } from './gpus';
-import { present, table, type Row } from './query';
+import { present, table } from './query';
+import type { Row } from './rows';
 import { parseDuration } from './time';
 
 export interface Capacity {
@@ -57,11 +59,7 @@ export function sinfo(): RemoteCommand<Partition[]> {
 }
 
 export function toPartitions(rows: readonly NodeRow[]): Partition[] {
-  const groups = new Map<string, [NodeRow, ...NodeRow[]]>();
-  for (const row of rows) {
-    if (groups.get(row.Partition)?.push(row) === undefined) groups.set(row.Partition, [row]);
-  }
-  return [...groups.values()]
+  return [...groupBy(rows, (row) => row.Partition).values()]
     .map(toPartition)
     .sort((a, b) => Number(b.isDefault) - Number(a.isDefault) || a.name.localeCompare(b.name));
 }

@@ -1,8 +1,10 @@
 import assert from 'node:assert/strict';
 import { cleanScript } from '../../src/languages/sbatch/clean';
 import { directiveWords } from '../../src/languages/sbatch/directives';
+import { setOption } from '../../src/languages/sbatch/edit';
 import { logFolders } from '../../src/workflows/submit/submit';
 import { examples } from '../support/helpers';
+import { applyEdits } from '../support/languages';
 
 describe('directives', () => {
   examples(directiveWords, [
@@ -10,6 +12,21 @@ describe('directives', () => {
     ["#SBATCH -o a\\ b -e 'x#y' -J a#b", ['-o', 'a b', '-e', 'x#y', '-J', 'a']],
     ['ls\n#SBATCH -H', []],
   ]);
+});
+
+describe('an option that is added', () => {
+  const script = (options: string[]) =>
+    ['#!/bin/sh', ...options.map((option) => `#SBATCH ${option}`), 'ls'].join('\n');
+
+  it("goes to a heterogeneous job's first component", () => {
+    for (const first of [['-n 1'], []]) {
+      const before = script([...first, 'hetjob', '-n 2']);
+      assert.equal(
+        applyEdits(before, setOption(before, 'mem', '4G')),
+        script([...first, '--mem=4G', 'hetjob', '-n 2']),
+      );
+    }
+  });
 });
 
 describe('log folders', () => {

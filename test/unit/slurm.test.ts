@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { countGpus, jobGpus, type GpuRequest } from '../../src/slurm/gpus';
-import { expandHostlist } from '../../src/slurm/hostlist';
+import { expandHostlist, expandTypedHostlist } from '../../src/slurm/hostlist';
 import { JOB_ID } from '../../src/slurm/job';
 import { parseTable } from '../../src/slurm/query';
 import { explainReason } from '../../src/slurm/reasons';
@@ -48,6 +48,13 @@ describe('host lists', () => {
     ['', []],
     ['runner-[08-10,15],login', ['runner-08', 'runner-09', 'runner-10', 'runner-15', 'login']],
     ['r[1-2]n[9-10]x', ['r1n9x', 'r1n10x', 'r2n9x', 'r2n10x']],
+  ]);
+  examples(expandTypedHostlist, [
+    ['r[1-2]n[9]', ['r1n9', 'r2n9']],
+    ['./nodes', []],
+    ['n[1-999999999:2]', []],
+    ['r[1-9999]n[1-9999]', []],
+    ['r[2-1]n[1-999999999]', []],
   ]);
 });
 

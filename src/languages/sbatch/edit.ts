@@ -4,13 +4,15 @@ import { optionSpan, parseScript } from './script';
 /** The text that is to replace a span. */
 export type Edit = Fragment;
 
-/** Sets an option where the script gives it last, or adds it. With no value, it is a flag. */
+/** Sets an option where the first component gives it last, or adds it. With no value, it is a flag. */
 export function setOption(script: string, name: string, value?: string): Edit[] {
-  const [{ final, directives }] = parseScript(script).components;
+  const [{ final, directives }, nextComponent] = parseScript(script).components;
   const text = value === undefined ? `--${name}` : `--${name}=${quoted(value)}`;
   const option = final.get(name);
   if (option) return [{ ...optionSpan(option), text }];
-  const previous = directives.at(-1) ?? (script.startsWith('#!') ? lineAt(script, 0) : undefined);
+  // In a heterogeneous job, the last of them is the line that starts the next component.
+  const last = directives.at(nextComponent ? -2 : -1);
+  const previous = last ?? (script.startsWith('#!') ? lineAt(script, 0) : undefined);
   if (!previous) return [{ ...at(0), text: `#SBATCH ${text}\n` }];
   return [{ ...at(previous.end), text: `\n#SBATCH ${text}` }];
 }

@@ -1,10 +1,11 @@
 import type { Finding } from '../findings';
 import type { Context, Language, Source } from '../language';
 import { scanShell, type Shell } from '../shell';
-import { checkCluster, checkSite } from './checkCluster';
+import { checkCluster } from './checkCluster';
 import { checkCommands } from './checkCommands';
 import { checkFile, checkLateDirectives, checkLookalikes, lateDirectives } from './checkFile';
 import { checkOptions } from './checkOptions';
+import { checkSite } from './checkSite';
 import { complete } from './complete';
 import { hints, hover, outline } from './explain';
 import { parseScript, type Script } from './script';

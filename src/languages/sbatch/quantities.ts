@@ -1,5 +1,6 @@
 import { counted } from '../../base/text';
 import { sum } from '../../base/units';
+import { MAX_ARRAY_INDEX } from '../../slurm/arrays';
 
 /** Minutes in a time limit, rounded up as Slurm does. Infinity where there is no limit. */
 export function limitMinutes(text: string): number | undefined {
@@ -52,8 +53,6 @@ export interface JobArray {
   readonly atOnce: number;
 }
 
-/** Slurm's own ceiling on an array's size. */
-const MAX_ARRAY_INDEX = 4_000_000;
 const MAX_LISTED_TASKS = 10_000;
 
 /** Undefined for what Slurm refuses. */

@@ -1,5 +1,5 @@
 import { error, warning, type Finding } from '../findings';
-import { slice, type Fragment } from '../spans';
+import { fragment, matchesIn, slice, type Fragment } from '../spans';
 
 /** `text` has lost its quotes and backslashes, which `raw` and the span still have. */
 export interface Word extends Fragment {
@@ -79,4 +79,9 @@ export function tailOf(word: Word, index: number): Word {
   const skipped = word.raw.startsWith(word.text.slice(0, index)) ? index : 0;
   const raw = word.raw.slice(skipped);
   return { text: word.text.slice(index), raw, start: word.start + skipped, end: word.end };
+}
+
+/** The parts of a list, each with its own place. */
+export function itemsOf({ raw, start }: Word, item = /[^,"']+/g): Fragment[] {
+  return matchesIn(fragment(raw, start), item);
 }

@@ -129,6 +129,7 @@ describe('sbatch against a cluster', () => {
     [
       ['-p gpu:shared -t 30 -G a100:8 -C "80gb&inet" -w g[1-2] -A Science -q short', []],
       ['-A def-pi --licensed -t 0 -x c[1-999999999]', []],
+      ['-x c[1-999999999:2] -w c[1-9999]n[1-9999]', []],
       ['-M elsewhere -p other', []],
       ['-p cpu,gpu:shared -t 1-0 -G 1', []],
       ['-p cpus -A art', ['warning not-on-cluster: cpus', 'warning not-on-cluster: art']],
@@ -140,6 +141,7 @@ describe('sbatch against a cluster', () => {
       ['--gres=gpu', ['warning over-limit: gpu']],
       ['-t 2-00:00:01', ['warning over-limit: 2-00:00:01']],
       ['-q short -t 121', ['warning over-limit: 121']],
+      ['-q Short -t 121', ['warning over-limit: 121']],
       ['-N 3 --mem=65G', ['warning over-limit: 3', 'warning over-limit: 65G']],
       ['-c 6 --ntasks-per-node=3', ['warning over-limit: 6']],
       ['-p <partition>', ['warning placeholder: <partition>']],

@@ -1,0 +1,96 @@
+// Requests that a cluster's partitions or a QOS can't meet. `place` names the partitions.
+import { largest } from '../../base/lists';
+import { counted } from '../../base/text';
+import { sum } from '../../base/units';
+import { gpuTypesOf, type ClusterFacts, type NodeGroup } from '../../slurm/facts';
+import { parseGpus } from '../../slurm/gpus';
+import { replaceWith, warning, type Finding } from '../findings';
+import { notAmong } from './checkNames';
+import { gpuRequests } from './gpuRequests';
+import {
+  describeMinutes,
+  formatLimit,
+  formatMegabytes,
+  limitMinutes,
+  megabytes,
+} from './quantities';
+import { valueOf, type Component } from './script';
+import { itemsOf } from './words';
+
+function checkTime(component: Component, subject: string, limit: number): Finding[] {
+  const time = valueOf(component, 'time');
+  const minutes = limitMinutes(time?.text ?? '');
+  if (!time || minutes === undefined || minutes <= limit || minutes === Infinity) return [];
+  if (component.final.has('time-min')) return [];
+  const message = `${subject} allows ${describeMinutes(limit)} at most, so this job would not start.`;
+  return [warning('over-limit', time, message, replaceWith(time, formatLimit(limit)))];
+}
+
+export function checkQosTime(component: Component, { qosLimits }: ClusterFacts): Finding[] {
+  const wanted = valueOf(component, 'qos')?.text.toLowerCase();
+  const qos = qosLimits.find(({ name }) => name === wanted);
+  return qos ? checkTime(component, `QOS ${qos.name}`, qos.maxMinutes) : [];
+}
+
+export function checkLimits(
+  component: Component,
+  place: string,
+  groups: readonly NodeGroup[],
+): Finding[] {
+  const count = (option: string): number => parseInt(valueOf(component, option)?.text ?? '1', 10);
+  const memory = (option: string): number => megabytes(valueOf(component, option)?.text ?? '') ?? 0;
+  const over = (option: string, wanted: number, limit: number, has: string): Finding[] => {
+    const value = valueOf(component, option);
+    if (!value || !(wanted > limit)) return [];
+    return [warning('over-limit', value, `${place} has ${has} at most. Ask for less.`)];
+  };
+
+  const cpus = count('cpus-per-task') * count('ntasks-per-node');
+  const cpuOption = component.final.has('cpus-per-task') ? 'cpus-per-task' : 'ntasks-per-node';
+  const maxCpus = component.final.has('overcommit')
+    ? Infinity
+    : largest(groups, (group) => group.cpus);
+  const maxMemory = largest(groups, (group) => group.megabytes);
+  const hasMemory = `${formatMegabytes(maxMemory)} of memory on a node`;
+  const maxNodes = Math.min(
+    sum(groups.map((group) => group.nodeCount)),
+    largest(groups, (group) => group.maxNodes ?? Infinity),
+  );
+  const maxMinutes = largest(groups, (group) => group.maxMinutes ?? Infinity);
+  return [
+    ...checkTime(component, place, maxMinutes),
+    ...over('nodes', count('nodes'), maxNodes, `${counted(maxNodes, 'node')} for a job`),
+    ...over(cpuOption, cpus, maxCpus, `${counted(maxCpus, 'CPU')} on a node`),
+    ...over('mem', memory('mem'), maxMemory, hasMemory),
+    ...over('mem-per-cpu', memory('mem-per-cpu') * cpus, maxMemory, hasMemory),
+  ];
+}
+
+export function checkGpus(
+  component: Component,
+  place: string,
+  groups: readonly NodeGroup[],
+): Finding[] {
+  const types = gpuTypesOf(groups);
+  return gpuRequests(component).flatMap(({ value, gres, isOnOneNode }) =>
+    parseGpus(gres).flatMap(({ type, count }) => {
+      const onNode = (group: NodeGroup): number =>
+        sum(parseGpus(group.gres).map((gpus) => (!type || gpus.type === type ? gpus.count : 0)));
+      const limit = isOnOneNode
+        ? largest(groups, onNode)
+        : sum(groups.map((group) => onNode(group) * group.nodeCount));
+      if (count <= limit) return [];
+      if (type && types.length > 0 && !types.includes(type)) {
+        const written = itemsOf(value, /[^,:="']+/g).filter(({ text }) => text === type);
+        return notAmong(written, types, `${place} has no GPU of type`);
+      }
+      const has =
+        limit === 0 ? `no ${type ? 'such ' : ''}GPUs` : `${counted(limit, 'such GPU')} at most`;
+      return warning(
+        'over-limit',
+        value,
+        `${place} has ${has}${isOnOneNode && limit > 0 ? ' on a node' : ''}.`,
+      );
+    }),
+  );
+}
