@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
 import { Emitter } from '../../base/emitter';
 import { messageOf } from '../../base/errors';
-import { oneLine } from '../../base/text';
 import type { Workbench } from '../../workflows/workbench';
 import { ERROR } from '../views/notices';
+import { toTreeItem } from '../views/treeItem';
 import { entryRow, sorted, topRows, workspaceRows, type FileRow } from './fileRows';
 import type { RemoteFileSystem } from './fileSystem';
 import { remotePlace, type RemotePlace } from './uris';
@@ -65,26 +65,11 @@ export class FilesTree implements vscode.Disposable {
   }
 
   getTreeItem(row: FileRow): vscode.TreeItem {
-    const { Collapsed, Expanded, None } = vscode.TreeItemCollapsibleState;
-    const { uri, icon, isFolder, command } = row;
-    const item = new vscode.TreeItem(
-      oneLine(row.label),
-      row.children ? Expanded : isFolder ? Collapsed : None,
-    );
-    item.id = row.id;
-    item.description = row.description && oneLine(row.description);
-    item.tooltip = row.tooltip ?? row.path;
-    item.contextValue = row.tags?.join(' ');
+    const { uri, isFolder = false } = row;
+    const item = toTreeItem(row, isFolder);
+    item.tooltip ??= row.path;
     item.resourceUri = uri;
-    item.iconPath =
-      icon &&
-      new vscode.ThemeIcon(
-        icon.id,
-        icon.color === undefined ? undefined : new vscode.ThemeColor(icon.color),
-      );
-    if (command !== undefined) item.command = { command, title: '', arguments: [row] };
-    else if (uri && !isFolder)
-      item.command = { command: 'vscode.open', title: '', arguments: [uri] };
+    if (uri && !isFolder) item.command = { command: 'vscode.open', title: '', arguments: [uri] };
     return item;
   }
 

@@ -138,7 +138,7 @@ function partitionRow(snapshot: Snapshot, partition: Partition): Row {
     label: partition.name,
     description: describeCapacity(partition),
     tooltip: joinLines(partition.name, describeCapacity(partition), describeLimits(partition)),
-    icon: partition.availability === 'up' ? { id: 'layers' } : WARNING,
+    icon: partition.availability === 'up' ? { id: 'layers', meaning: 'partition' } : WARNING,
     tags: tagsFor({ gpus: partition.gpus.total > 0 }),
     cluster,
     expand: () => partition.nodes.map((node) => nodeRow(snapshot, id, node)),

@@ -18,6 +18,8 @@ const ICONS: Readonly<Record<string, Icon>> = {
   GONE: { id: 'question' },
 };
 
+const HOPELESS: Icon = { ...WARNING, meaning: 'will never start as it is' };
+
 export interface RowContext {
   readonly cluster: string;
   readonly aliasOf: (job: Job) => string | undefined;
@@ -98,6 +100,6 @@ function tagsOf(rows: Family): Record<string, boolean> {
 }
 
 function iconFor(job: Job): Icon {
-  if (isPending(job) && explainReason(job.reason).isHopeless) return WARNING;
+  if (isPending(job) && explainReason(job.reason).isHopeless) return HOPELESS;
   return ICONS[job.state] ?? (isLive(job) ? { id: 'sync' } : ERROR);
 }

@@ -12,8 +12,8 @@ export interface Notice {
   readonly icon: Icon;
 }
 
-export const WARNING: Icon = { id: 'warning', color: 'list.warningForeground' };
-export const ERROR: Icon = { id: 'error', color: 'list.errorForeground' };
+export const WARNING: Icon = { id: 'warning', color: 'list.warningForeground', meaning: 'warning' };
+export const ERROR: Icon = { id: 'error', color: 'list.errorForeground', meaning: 'error' };
 
 /** Undefined when a reading is fresh, whichever window made it, and has something to show. */
 export function noticeFor(

@@ -35,8 +35,12 @@ function presetRow({ jobs }: Snapshot, preset: Preset): Row {
       describePreset(preset),
       job && `Job ${job.id}: ${describeJob(job)}`,
     ),
-    icon:
-      job?.state === 'RUNNING' ? { id: 'vm-running', color: 'charts.green' } : { id: 'bookmark' },
+    icon: {
+      ...(job?.state === 'RUNNING'
+        ? { id: 'vm-running', color: 'charts.green' }
+        : { id: 'bookmark' }),
+      meaning: 'preset',
+    },
     tags: ['preset'],
     cluster,
     preset: name,

@@ -5,6 +5,8 @@ export interface Icon {
   readonly id: string;
   /** A theme colour's id. */
   readonly color?: string;
+  /** What it tells that the row's text doesn't, for screen readers. */
+  readonly meaning?: string;
 }
 
 /** A row of a view as plain data. Menu commands receive it as their argument. */
@@ -12,6 +14,8 @@ export interface Row {
   /** The same from one snapshot to the next, so that selection and folding last. */
   readonly id: string;
   readonly label: string;
+  /** For screen readers, in place of a label that is a picture. */
+  readonly spokenLabel?: string;
   readonly description?: string;
   readonly tooltip?: string;
   readonly icon?: Icon;
@@ -34,6 +38,13 @@ export interface ViewContent {
   /** Shown above the rows, wrapped. */
   readonly message?: string;
   readonly rows: readonly Row[];
+}
+
+/** What a screen reader says for a row. */
+export function spokenText({ label, spokenLabel = label, icon, description }: Row): string {
+  return [spokenLabel, icon?.meaning, description?.replaceAll(' · ', ', ')]
+    .filter(Boolean)
+    .join(', ');
 }
 
 export function joinDetails(...details: (string | false | null | undefined)[]): string {

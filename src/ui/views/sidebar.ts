@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import type { Topic } from '../../cluster/cluster';
 import type { JobEntry } from '../../ssh/config/entry';
 import type { Workbench } from '../../workflows/workbench';
+import { setContext } from '../contextKeys';
 import type { JobBoard } from '../jobs/jobBoard';
 import { clustersView } from './clustersView';
 import { imagesView } from './imagesView';
@@ -32,6 +33,7 @@ export function feedSidebar(
 
   async function readAliases(): Promise<void> {
     aliases = await workbench.sshConfig.entries('job');
+    setContext('hpc.hasAttachedJob', aliases.length > 0);
     draw();
   }
 

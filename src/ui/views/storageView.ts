@@ -19,10 +19,12 @@ const NO_STORAGE: Notice = {
 };
 
 const ALARMS: Partial<Record<UsageState, Icon>> = {
-  near: WARNING,
-  over: ERROR,
+  near: { ...WARNING, meaning: 'nearly full' },
+  over: { ...ERROR, meaning: 'full' },
   unknown: { id: 'question' },
 };
+
+const METER_ICONS = { Space: 'pie-chart', Files: 'files' };
 
 type Detail = Omit<Row, 'id'>;
 
@@ -79,21 +81,25 @@ function usageDetails(usage: Usage): Detail[] {
   const { scope, note, output } = usage;
   const isShared = scope !== 'user' && scope !== 'filesystem';
   const owner = [isShared && scope, usage.owner].filter(Boolean).join(' ');
-  const meter = (icon: string, text: string | undefined, share: number | undefined): Detail[] => {
+  const meter = (
+    name: keyof typeof METER_ICONS,
+    text: string | undefined,
+    share: number | undefined,
+  ): Detail[] => {
     if (text === undefined) return [];
     const description = joinDetails(text, owner);
-    const color = ALARMS[usageState([share ?? 0])]?.color;
-    const shared = { tooltip: description, icon: { id: icon, color } };
+    const alarm = ALARMS[usageState([share ?? 0])];
+    const shared = { tooltip: description, icon: { ...alarm, id: METER_ICONS[name] } };
     return [
       share === undefined
         ? { ...shared, label: description }
-        : { ...shared, label: gauge(share), description },
+        : { ...shared, label: gauge(share), spokenLabel: name, description },
     ];
   };
   return [
-    ...meter('pie-chart', describeSpace(usage), fraction(usage.usedBytes, usage.limitBytes)),
+    ...meter('Space', describeSpace(usage), fraction(usage.usedBytes, usage.limitBytes)),
     ...graceDetails(usage.spaceGrace),
-    ...meter('files', describeFiles(usage), fraction(usage.usedFiles, usage.limitFiles)),
+    ...meter('Files', describeFiles(usage), fraction(usage.usedFiles, usage.limitFiles)),
     ...graceDetails(usage.filesGrace),
     ...(scope === 'filesystem' ? [WHOLE_FILE_SYSTEM] : []),
     ...(note ? [{ label: note, tooltip: note, icon: { id: 'info' } }] : []),

@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
-import { oneLine } from '../../base/text';
 import type { Topic } from '../../cluster/cluster';
 import { plainText } from '../plainText';
 import type { Row, ViewContent } from './row';
+import { toTreeItem } from './treeItem';
 
 /** A native tree view that draws whatever content it is given. */
 export class Tree implements vscode.TreeDataProvider<Row>, vscode.Disposable {
@@ -43,18 +43,7 @@ export class Tree implements vscode.TreeDataProvider<Row>, vscode.Disposable {
   }
 
   getTreeItem(row: Row): vscode.TreeItem {
-    const { Collapsed, Expanded, None } = vscode.TreeItemCollapsibleState;
-    const { icon, command } = row;
-    const color = icon?.color === undefined ? undefined : new vscode.ThemeColor(icon.color);
-    const closed = row.expand ? Collapsed : None;
-    const item = new vscode.TreeItem(oneLine(row.label), row.children ? Expanded : closed);
-    item.id = row.id;
-    item.description = row.description && oneLine(row.description);
-    item.tooltip = row.tooltip;
-    item.iconPath = icon && new vscode.ThemeIcon(icon.id, color);
-    item.contextValue = row.tags?.join(' ');
-    if (command !== undefined) item.command = { command, title: '', arguments: [row] };
-    return item;
+    return toTreeItem(row, row.expand !== undefined);
   }
 
   dispose(): void {
