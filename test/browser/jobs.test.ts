@@ -78,7 +78,7 @@ describe('watching and understanding jobs, click by click', function () {
     const id = await sbatchScript('charted', body, '-c4', '--gpus=2', '--mem=2G', '-t30');
     await untilState(id, 'RUNNING');
     await refresh();
-    await editor.clickAction(editor.row(/charted\s*Running/), 'Open Job Page');
+    await choose(/charted\s*Running/, 'Open Job Page');
     await editor.webview.getByText(/^GPU 1: [23]\d%/).waitFor();
     await editor.webview.locator('figure', { hasText: /Busy CPUs\d/ }).waitFor();
     await editor.clearNotifications();

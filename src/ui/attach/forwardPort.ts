@@ -11,6 +11,7 @@ import {
 import type { Services } from '../commands/command';
 import { ASKS_AGAIN } from '../commands/loginNode';
 import { askText } from '../commands/questions';
+import { setContext } from '../contextKeys';
 import { openLocalTerminal } from '../localTerminal';
 import { notify } from '../messages';
 import { withCancellableProgress, withStatusProgress } from '../progress';
@@ -42,7 +43,11 @@ export async function forwardPort(
     if (planned.asksAgain) return planned;
     const { close, closed } = await openTunnel(planned, progress.signal);
     forwards.set(name, { localPort: planned.localPort, stop: close });
-    void closed.then(() => forwards.delete(name));
+    setContext('hpc.isForwarding', true);
+    void closed.then(() => {
+      forwards.delete(name);
+      setContext('hpc.isForwarding', forwards.size > 0);
+    });
     return planned;
   });
   if (tunnel.asksAgain) {

@@ -46,7 +46,7 @@ export class AttachStatus implements vscode.Disposable {
     const update = coalesce(() => workbench.quietly(this.update()));
     const redraw = (): void => void update();
     const timer = setInterval(redraw, TICK_MS);
-    this.item.name = 'HPC: Attached Job';
+    this.item.name = 'HPC Attached Job';
     this.subscriptions = vscode.Disposable.from(
       this.item,
       { dispose: () => clearInterval(timer) },

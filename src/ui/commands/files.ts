@@ -7,7 +7,7 @@ import { showSpace } from '../cleanup/space';
 import { downloadTo } from '../files/download';
 import { drop } from '../files/drop';
 import type { FileRow } from '../files/fileRows';
-import { confirmAndDelete, createIn, rename } from '../files/manage';
+import { confirmAndDelete, createIn, moveInto, rename } from '../files/manage';
 import { pickArea, pickPath } from '../files/pickPath';
 import { uploadable, uploadTo } from '../files/upload';
 import { nameOf, remotePlace, remoteUri, type RemotePlace } from '../files/uris';
@@ -98,16 +98,26 @@ async function download(services: Services, clicked?: Clicked, selection?: unkno
   }
 }
 
-async function deleteFiles(
-  services: Services,
-  row?: FileRow,
-  selection?: FileRow[],
-): Promise<void> {
-  // An area or an added folder may be selected along with files, and is not meant.
-  const entries = (selection ?? [row]).filter((each) => each?.tags?.includes('entry'));
-  for (const [cluster, paths] of await pathsFor(services, entries)) {
-    await confirmAndDelete(services, cluster, paths);
-  }
+/** A command for the selected files and folders of each cluster. */
+function onEntries(
+  run: (services: Services, cluster: Cluster, paths: string[]) => Promise<void>,
+): Command {
+  return {
+    async interact(services, row?: FileRow, selection?: FileRow[]) {
+      // An area or an added folder may be selected along with files, and is not meant.
+      const entries = (selection ?? [row]).filter((each) => each?.tags?.includes('entry'));
+      for (const [cluster, paths] of await pathsFor(services, entries)) {
+        await run(services, cluster, paths);
+      }
+    },
+  };
+}
+
+/** What a drag does, for those who use no mouse. */
+async function moveFiles(services: Services, cluster: Cluster, paths: string[]): Promise<void> {
+  const uriOf = (path: string): vscode.Uri => remoteUri(cluster.config.name, path);
+  const folder = await pickPath(cluster, 'Move to Which Folder?', 'folder');
+  await moveInto(services, paths.map(uriOf), uriOf(folder));
 }
 
 async function openFile({ workbench }: Services): Promise<void> {
@@ -164,7 +174,8 @@ export const fileCommands: Commands = {
   'hpc.menu.newFile': onRow((services, uri) => createIn(services, uri, 'File')),
   'hpc.menu.newFolder': onRow((services, uri) => createIn(services, uri, 'Folder')),
   'hpc.menu.renameFile': onRow(rename),
-  'hpc.menu.deleteFiles': { interact: deleteFiles },
+  'hpc.menu.moveFiles': onEntries(moveFiles),
+  'hpc.menu.deleteFiles': onEntries(confirmAndDelete),
   'hpc.menu.copyPath': onRow((_services, _uri, { path }) => vscode.env.clipboard.writeText(path)),
   'hpc.menu.addToWorkspace': onRow((_services, uri, place) => addToWorkspace(uri, place)),
   'hpc.menu.removeFolder': onRow(({ files }, _uri, place) => files.tree.setAdded(place, false)),

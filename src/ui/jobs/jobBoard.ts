@@ -107,11 +107,13 @@ export class JobBoard implements vscode.Disposable {
     const icon = queues.some(({ isStale }) => isStale) ? 'warning' : 'server-process';
     const all = ([] as Job[]).concat(...queues.map(({ live }) => live));
     this.status.text = `$(${icon}) ${describeCounts(all, ', ')}`;
-    this.status.tooltip = queues
+    const summary = queues
       .map(({ name, live, isStale }) =>
         plainText(joinDetails(`${name}: ${describeCounts(live, ', ')}`, isStale && 'stale')),
       )
       .join('\n');
+    this.status.tooltip = summary;
+    this.status.accessibilityInformation = { label: `Jobs on ${summary}` };
     this.status.show();
   }
 }

@@ -81,7 +81,7 @@ export const showDetails = opening({ title: 'Show Job Details' }, ({ jobBoard },
 );
 
 export async function copyId({ workbench }: Services, row?: Row, selection?: Row[]): Promise<void> {
-  const targets = await chooseTargets(workbench, { title: 'Copy Job Id' }, row, selection);
+  const targets = await chooseTargets(workbench, { title: 'Copy Job ID' }, row, selection);
   await vscode.env.clipboard.writeText(targets.map(({ id }) => id).join(' '));
 }
 
