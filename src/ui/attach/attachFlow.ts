@@ -15,13 +15,13 @@ import {
   type Attached,
 } from '../../workflows/attach/attach';
 import { ensureIncluded } from '../../workflows/setUp/sshInclude';
+import { choose } from '../ask';
 import type { Services } from '../commands/command';
 import { askToInclude } from '../consent';
 import { answered, confirm, notify, runCommand } from '../messages';
 import { withCancellableProgress, withStatusProgress } from '../progress';
 import { checkRemoteSsh } from '../remoteSsh';
 import { describeJob } from '../jobs/describe';
-import { choose } from './choices';
 import { openWindow, projectFolder, sayWhatIsLost, sendProjectFirst } from './openWindow';
 import { serverFolders } from './remoteSettings';
 

@@ -11,6 +11,7 @@ import {
   setAgentForwarding,
 } from '../../workflows/attach/attachedJob';
 import { standingOf } from '../../workflows/attach/windows';
+import { choose } from '../ask';
 import type { Services } from '../commands/command';
 import { pickCluster } from '../commands/pickers';
 import { answered, confirm, notify } from '../messages';
@@ -19,7 +20,6 @@ import { windowAuthority } from '../remoteSsh';
 import { editPresets } from '../settings';
 import { describeJob } from '../jobs/describe';
 import type { Row } from '../views/row';
-import { choose } from './choices';
 
 export interface Target {
   readonly cluster: Cluster;

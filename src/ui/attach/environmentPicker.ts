@@ -3,9 +3,8 @@ import type { Container, Environment } from '../../attach/environment';
 import { findSoftware } from '../../attach/software';
 import type { Cluster } from '../../cluster/cluster';
 import { environmentOf } from '../../workflows/images/list';
-import { askText } from '../commands/questions';
+import { askText, choose, type Choice } from '../ask';
 import { withStatusProgress } from '../progress';
-import { choose, type Choice } from './choices';
 
 type Answer = () => Environment | Promise<Environment>;
 

@@ -8,15 +8,14 @@ import {
   planTunnel,
   type Tunnel,
 } from '../../workflows/attach/tunnels';
+import { askText, choose } from '../ask';
 import type { Services } from '../commands/command';
 import { ASKS_AGAIN } from '../commands/loginNode';
-import { askText } from '../commands/questions';
 import { setContext } from '../contextKeys';
 import { openLocalTerminal } from '../localTerminal';
 import { notify } from '../messages';
 import { withCancellableProgress, withStatusProgress } from '../progress';
 import { confirmGuest } from './attachFlow';
-import { choose } from './choices';
 
 const TITLE = 'Forward Port';
 

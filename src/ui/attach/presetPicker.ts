@@ -3,12 +3,11 @@ import { describePreset, findPreset, getPreset, type Preset } from '../../attach
 import { slug } from '../../base/text';
 import type { Cluster } from '../../cluster/cluster';
 import { freeName } from '../../workflows/setUp/loginEntries';
+import { askText, choose } from '../ask';
 import type { Services } from '../commands/command';
-import { askText } from '../commands/questions';
 import { notify, runCommand } from '../messages';
 import { editPresets } from '../settings';
 import { pickTokens } from '../submit/tokens';
-import { choose } from './choices';
 import { pickEnvironment } from './environmentPicker';
 import { askForResources } from './resourceQuestions';
 

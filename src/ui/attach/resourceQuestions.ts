@@ -4,10 +4,10 @@ import { counted } from '../../base/text';
 import { formatDuration } from '../../base/units';
 import type { Cluster } from '../../cluster/cluster';
 import type { Node, Partition } from '../../slurm/sinfo';
+import { choose, type Choice } from '../ask';
 import { pickAccount } from '../commands/pickers';
 import { withStatusProgress } from '../progress';
 import { describeCapacity, describeLimits } from '../views/clustersView';
-import { choose, type Choice } from './choices';
 
 export interface Resources {
   readonly sbatchArgs: string[];

@@ -7,7 +7,7 @@ import { areaHolding, type Area } from '../../storage/areas';
 import { listDue, type DueFile } from '../../storage/cleanup/purge';
 import { checkSafe, rescue } from '../../workflows/files/cleanup';
 import { listAreas } from '../../workflows/storage/quotas';
-import { choose } from '../attach/choices';
+import { choose } from '../ask';
 import type { Services } from '../commands/command';
 import { pickPath } from '../files/pickPath';
 import { announceEnd, offerResume, summarise, withTransferProgress } from '../files/transfers';

@@ -13,6 +13,7 @@ import {
 } from '../../workflows/setUp/loginEntries';
 import { ensureIncluded } from '../../workflows/setUp/sshInclude';
 import type { Workbench } from '../../workflows/workbench';
+import { askText } from '../ask';
 import { askToInclude } from '../consent';
 import { answered, notify, runCommand } from '../messages';
 import { plainText } from '../plainText';
@@ -21,7 +22,7 @@ import { editClusters } from '../settings';
 import { pickStart, TITLE } from './hostPicker';
 import { importSite } from './importSite';
 import { mayInstallKey, offerMissingKey } from './keys';
-import { askName, askText, askUser } from './questions';
+import { askName, askUser } from './questions';
 
 export async function addCluster(workbench: Workbench): Promise<Cluster> {
   const { clusters, sshConfig, sites } = workbench;

@@ -10,6 +10,7 @@ import { attachToJob, attachToNewJob, type Attached } from '../../workflows/atta
 import { standingOf } from '../../workflows/attach/windows';
 import { ensureIncluded, includeRequest } from '../../workflows/setUp/sshInclude';
 import type { Workbench } from '../../workflows/workbench';
+import { choose } from '../ask';
 import { reloadWindow } from '../attach/arrivals';
 import { needingJob, pickTarget } from '../attach/attachedJob';
 import {
@@ -21,7 +22,6 @@ import {
   startPreset,
   unseenRule,
 } from '../attach/attachFlow';
-import { choose } from '../attach/choices';
 import { bringToCluster } from '../attach/containers';
 import { openWindow, sayWhatIsLost } from '../attach/openWindow';
 import { createPreset, pickPreset, readPresets } from '../attach/presetPicker';

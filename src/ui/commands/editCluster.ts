@@ -4,10 +4,11 @@ import type { Cluster } from '../../cluster/cluster';
 import { sshHost, type ClusterConfig } from '../../cluster/settings';
 import { changeUser, removeEntries } from '../../workflows/setUp/loginEntries';
 import type { Workbench } from '../../workflows/workbench';
+import { askText } from '../ask';
 import { answered, confirm } from '../messages';
 import { plainText } from '../plainText';
 import { editClusters, editPresets } from '../settings';
-import { askName, askText, askUser } from './questions';
+import { askName, askUser } from './questions';
 
 const TITLE = 'Edit Cluster';
 

@@ -4,6 +4,7 @@ import { HpcError } from '../../base/errors';
 import { cleanScript } from '../../languages/sbatch/clean';
 import { summariseReach } from '../../sites/summary';
 import type { Workbench } from '../../workflows/workbench';
+import { askForFile } from '../ask';
 import { answered, confirm } from '../messages';
 import { openWorkspaceFile } from '../workspaceFiles';
 
@@ -12,8 +13,7 @@ const MAX_PROFILE_BYTES = 100_000;
 /** Returns the id of the profile, once the user has seen what it names and agreed. */
 export async function importSite({ sites }: Workbench, given?: vscode.Uri): Promise<string> {
   const options = { title: 'Import Site Profile', filters: { 'Site profile': ['yaml', 'yml'] } };
-  const uri =
-    given ?? (await answered(vscode.window.showOpenDialog(options).then((all) => all?.[0])));
+  const uri = given ?? (await askForFile(options));
   const fileName = posix.basename(uri.path);
   const file = await openWorkspaceFile(uri);
   if (file.size > MAX_PROFILE_BYTES) {

@@ -9,7 +9,7 @@ import { isOutOfService, isRefusal, nodeChangeArgv, type NodeChange } from '../.
 import type { Node } from '../../slurm/sinfo';
 import { excludeNode, setNodeState } from '../../workflows/nodes/availability';
 import { sudoOnLoginNode } from '../../workflows/nodes/shell';
-import { choose } from '../attach/choices';
+import { askForFile, askText, choose } from '../ask';
 import { languageIn, rangeOf } from '../languages/documents';
 import { answered, confirm, notify } from '../messages';
 import { withStatusProgress } from '../progress';
@@ -18,7 +18,6 @@ import { describeNode, type NodeRow } from '../views/nodeRows';
 import { joinDetails } from '../views/row';
 import type { Commands, Services } from './command';
 import { pickCluster } from './pickers';
-import { askText } from './questions';
 
 async function pickNode(
   cluster: Cluster,
@@ -79,8 +78,7 @@ async function scriptFor(
   if (origin?.batchScript !== undefined) return vscode.Uri.parse(origin.uri);
   const document = vscode.window.activeTextEditor?.document;
   if (!row?.job && document && languageIn(document)?.id === 'sbatch') return document.uri;
-  const dialog = vscode.window.showOpenDialog({ title: 'Which script?', openLabel: 'Edit' });
-  return answered(dialog.then((uris) => uris?.[0]));
+  return askForFile({ title: 'Which script?', openLabel: 'Edit' });
 }
 
 async function exclude(services: Services, row?: NodeRow): Promise<void> {

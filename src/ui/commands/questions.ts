@@ -1,20 +1,10 @@
 // Questions that adding a cluster and editing one have in common.
 import * as v from 'valibot';
-import * as vscode from 'vscode';
 import type { Clusters } from '../../cluster/clusters';
 import { clusterName } from '../../cluster/settings';
 import { PLAIN_NAME } from '../../ssh/config/entry';
-import { answered } from '../messages';
+import { askText } from '../ask';
 import { plainText } from '../plainText';
-
-export async function askText(
-  options: vscode.InputBoxOptions,
-  findFault: (value: string) => string | undefined,
-): Promise<string> {
-  const validateInput = (value: string): string | undefined => findFault(value.trim());
-  const box = vscode.window.showInputBox({ ...options, ignoreFocusOut: true, validateInput });
-  return (await answered(box)).trim();
-}
 
 export function askName(title: string, value: string, clusters: Clusters): Promise<string> {
   const prompt = 'A short name for the cluster. Its nodes get SSH aliases that start with it.';

@@ -1,8 +1,6 @@
-import * as vscode from 'vscode';
 import type { Cluster } from '../../cluster/cluster';
 import { listAreas } from '../../workflows/storage/quotas';
-import { choose } from '../attach/choices';
-import { answered } from '../messages';
+import { askForFile, choose } from '../ask';
 import { plainText } from '../plainText';
 import { remotePlace, remoteUri } from './uris';
 
@@ -21,13 +19,12 @@ export async function pickPath(
   kind: 'file' | 'folder' | 'either',
   start?: string,
 ): Promise<string> {
-  const dialog = vscode.window.showOpenDialog({
+  const uri = await askForFile({
     title: plainText(title),
     defaultUri: remoteUri(cluster.config.name, start ?? (await pickArea(cluster, title))),
     canSelectFiles: kind !== 'folder',
     canSelectFolders: kind !== 'file',
   });
-  const uri = await answered(dialog.then((uris) => uris?.[0]));
   // The dialog has a button that leads to this computer's files.
   return remotePlace(uri)?.path ?? pickPath(cluster, title, kind, start);
 }

@@ -10,10 +10,9 @@ import {
   type Reference,
 } from '../../workflows/images/reference';
 import { tokenFor, usesEnroot } from '../../workflows/images/runtime';
-import { choose } from '../attach/choices';
+import { askText, choose } from '../ask';
 import type { Services } from '../commands/command';
 import { pickCluster } from '../commands/pickers';
-import { askText } from '../commands/questions';
 import { answered } from '../messages';
 import type { Row } from '../views/row';
 import { reviewBuild } from './review';

@@ -5,9 +5,8 @@ import type { Source } from '../../languages/language';
 import { decode } from '../../languages/source';
 import { localError } from '../../transfer/disk';
 import type { SourceTree } from '../../workflows/images/context';
-import { choose } from '../attach/choices';
+import { askForFile, choose } from '../ask';
 import { filesUnder } from '../files/localFiles';
-import { answered } from '../messages';
 
 const MAX_OFFERED = 50;
 
@@ -48,7 +47,7 @@ async function pickRecipe({ title, pattern, glob }: RecipeKind): Promise<vscode.
   const choices = found.map((uri) => ({ label: vscode.workspace.asRelativePath(uri), value: uri }));
   const other = { label: 'Another File…', value: undefined };
   const picked = found[0] && (await choose(title, 'Which file?', [...choices, other]));
-  return picked ?? answered(vscode.window.showOpenDialog({ title }).then((uris) => uris?.[0]));
+  return picked ?? askForFile({ title });
 }
 
 export function folderOf(uri: vscode.Uri): vscode.Uri {

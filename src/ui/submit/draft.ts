@@ -1,7 +1,7 @@
 import { describePreset, findPreset, type Preset } from '../../attach/presets';
 import type { Cluster } from '../../cluster/cluster';
 import type { WorkspaceFile } from '../../workflows/submit/submit';
-import { choose } from '../attach/choices';
+import { choose } from '../ask';
 import { createPreset, readPresets } from '../attach/presetPicker';
 import type { Services } from '../commands/command';
 import type { Choices } from './choices';

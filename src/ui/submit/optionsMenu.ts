@@ -1,6 +1,6 @@
 import { hasKind } from '../../base/errors';
 import { directiveWords, optionValue } from '../../languages/sbatch/directives';
-import { choose, type Choice } from '../attach/choices';
+import { choose, type Choice } from '../ask';
 import { joinDetails } from '../views/row';
 import { NO_CHOICES, optionsFrom, type Choices } from './choices';
 import { askForPreset, presetOf, type Draft } from './draft';

@@ -8,6 +8,7 @@ import { cleanScript } from '../../languages/sbatch/clean';
 import { isShellScript } from '../../workflows/project/content';
 import { firstFew } from '../../workflows/project/questions';
 import { readScript, submit, uriOf, type SubmitOptions } from '../../workflows/submit/submit';
+import { askForFile } from '../ask';
 import type { Services } from '../commands/command';
 import { pickCluster } from '../commands/pickers';
 import { languageIn } from '../languages/documents';
@@ -39,8 +40,7 @@ async function pickScript(): Promise<vscode.Uri> {
       ['shellscript', 'python'].includes(document.languageId) ||
       languageIn(document)?.id === 'sbatch');
   if (isScript) return document.uri;
-  const dialog = vscode.window.showOpenDialog({ title: 'Submit to Cluster', openLabel: 'Submit' });
-  return answered(dialog.then((uris) => uris?.[0]));
+  return askForFile({ title: 'Submit to Cluster', openLabel: 'Submit' });
 }
 
 async function checkScript({ cluster, file, content }: Draft, uri: vscode.Uri): Promise<void> {

@@ -1,9 +1,8 @@
 import * as vscode from 'vscode';
 import { REGISTRY_NAME, VARIABLE_NAME, type TokenLabel } from '../../workflows/submit/tokens';
 import type { Workbench } from '../../workflows/workbench';
-import { choose } from '../attach/choices';
+import { askText, choose } from '../ask';
 import type { Services } from '../commands/command';
-import { askText } from '../commands/questions';
 import { answered, confirm, notify } from '../messages';
 import { plainText } from '../plainText';
 

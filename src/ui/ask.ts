@@ -1,6 +1,7 @@
+// The plain questions: one of a list, a line of text, a file. Dismissing one cancels the command.
 import * as vscode from 'vscode';
-import { answered } from '../messages';
-import { plainText } from '../plainText';
+import { answered } from './messages';
+import { plainText } from './plainText';
 
 export interface Choice<T> {
   readonly label: string;
@@ -32,4 +33,17 @@ export async function choose<T>(
   const options = { title: plainText(title), placeHolder, ignoreFocusOut: true };
   const picked = vscode.window.showQuickPick(items, options);
   return (await answered(picked.then((item) => item?.choice))).value;
+}
+
+export async function askText(
+  options: vscode.InputBoxOptions,
+  findFault: (value: string) => string | undefined,
+): Promise<string> {
+  const validateInput = (value: string): string | undefined => findFault(value.trim());
+  const box = vscode.window.showInputBox({ ...options, ignoreFocusOut: true, validateInput });
+  return (await answered(box)).trim();
+}
+
+export function askForFile(options: vscode.OpenDialogOptions): Promise<vscode.Uri> {
+  return answered(vscode.window.showOpenDialog(options).then((uris) => uris?.[0]));
 }
