@@ -1,0 +1,68 @@
+// The editor's files and their open documents, wherever they are.
+import * as vscode from 'vscode';
+import { HpcError, messageOf } from '../base/errors';
+import { nameOf } from './files/uris';
+
+export function openDocumentAt(uri: vscode.Uri): vscode.TextDocument | undefined {
+  return vscode.workspace.textDocuments.find((open) => open.uri.toString() === uri.toString());
+}
+
+/** Undefined where nothing can be seen. */
+export async function statOf(uri: vscode.Uri): Promise<vscode.FileStat | undefined> {
+  return vscode.workspace.fs.stat(uri).then(undefined, () => undefined);
+}
+
+export function isWithin(uri: vscode.Uri, place: vscode.Uri): boolean {
+  return `${uri.toString()}/`.startsWith(`${place.toString().replace(/\/$/, '')}/`);
+}
+
+export function folderOf(uri: vscode.Uri): vscode.Uri {
+  return vscode.Uri.joinPath(uri, '..');
+}
+
+/** A folder, and a file's path from it. */
+export interface Rooted {
+  readonly root: vscode.Uri;
+  readonly path: string;
+}
+
+/** The file's workspace folder, or else the folder that it is in. */
+export function rootOf(uri: vscode.Uri): Rooted {
+  const root = vscode.workspace.getWorkspaceFolder(uri)?.uri ?? folderOf(uri);
+  // By length, as a Windows drive's letter may differ in case.
+  return { root, path: uri.path.slice(root.path.length).replace(/^\//, '') };
+}
+
+export interface SavedFile {
+  readonly size: number;
+  readonly read: () => Promise<Uint8Array>;
+}
+
+/** Saves its unsaved edits first, so that what is read is what the user sees. */
+export async function openSaved(uri: vscode.Uri): Promise<SavedFile> {
+  const { fs } = vscode.workspace;
+  const unreadable = (cause: unknown): never => {
+    throw new HpcError('local-file', `Can't read ${nameOf(uri)}.`, {
+      stderr: messageOf(cause),
+      nextStep: 'Choose a file that exists.',
+      cause,
+    });
+  };
+  await saveEdits(uri);
+  const { type, size } = await fs.stat(uri).then(undefined, unreadable);
+  if (!(type & vscode.FileType.File)) unreadable('It is not a file.');
+  return { size, read: async () => fs.readFile(uri).then(undefined, unreadable) };
+}
+
+/** Those of a file, or of all files in a folder. */
+export async function saveEdits(place: vscode.Uri): Promise<void> {
+  if (place.scheme === 'untitled') throw notSaved(place);
+  for (const document of vscode.workspace.textDocuments) {
+    const isMeant = document.isDirty && isWithin(document.uri, place);
+    if (isMeant && !(await document.save())) throw notSaved(document.uri);
+  }
+}
+
+function notSaved(uri: vscode.Uri): HpcError {
+  return new HpcError('bad-input', `${nameOf(uri)} is not saved.`, { nextStep: 'Save it first.' });
+}
