@@ -49,6 +49,7 @@ export class Connection {
   /** For a user's action, which may prompt, and may try again what failed before. */
   async connect(signal?: AbortSignal): Promise<Session> {
     if (this.isDisposed) throw this.disconnected();
+    if (signal?.aborted) throw cancelled();
     if (this.current && !this.current.isUsers) {
       const session = await unlessAborted(
         this.current.session.catch(() => undefined),

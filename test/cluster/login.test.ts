@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
 import * as path from 'node:path';
+import { installKey } from '../../src/ssh/keys';
 import { HOME, onLogin } from '../support/lab';
 import { Laptop } from '../support/laptop';
 
@@ -46,6 +47,22 @@ describe('logging in', () => {
     await laptop.cluster.refresh();
     assert.equal(laptop.cluster.snapshot.storage.last?.value[0]?.path, HOME);
     assert.equal(await onLogin('ls -A'), '.ssh');
+  });
+
+  it('makes no login for an action that was cancelled already', async () => {
+    await assert.rejects(laptop.cluster.connect(AbortSignal.abort()), { kind: 'cancelled' });
+    assert.equal(laptop.cluster.snapshot.connection.status, 'idle');
+  });
+
+  it('installs a key that authorized_keys holds only in a comment', async () => {
+    const key = 'ssh-ed25519 AAAAretired laptop';
+    await onLogin('cp .ssh/authorized_keys before; echo "# $1" >>.ssh/authorized_keys', key);
+    await laptop.cluster.connect();
+    await laptop.cluster.run(installKey(key));
+    assert.equal(
+      await onLogin('tail -n 2 .ssh/authorized_keys; cat before >.ssh/authorized_keys'),
+      `# ${key}\n${key}`,
+    );
   });
 
   it('stays disconnected until the user connects', async () => {
