@@ -1,4 +1,5 @@
 import { script, type RemoteCommand } from '../ssh/command';
+import { records } from '../ssh/rawText';
 import softwareScript from './software.sh';
 
 /** What the login node shows of the environments that a job could have. */
@@ -14,13 +15,13 @@ export function findSoftware(): RemoteCommand<Software> {
   return {
     ...script('software', softwareScript, []),
     parse({ stdout }) {
-      const records = [...new Set(stdout.toString().split('\0'))];
+      const found = [...new Set(records(stdout))];
       const valuesOf = (kind: string): string[] =>
-        records.flatMap((line) => (line.startsWith(`${kind}=`) ? line.slice(kind.length + 1) : []));
+        found.flatMap((line) => (line.startsWith(`${kind}=`) ? line.slice(kind.length + 1) : []));
       return {
-        hasModules: records.includes('modules='),
-        hasEdf: records.includes('edf='),
-        hasPyxis: records.includes('pyxis='),
+        hasModules: found.includes('modules='),
+        hasEdf: found.includes('edf='),
+        hasPyxis: found.includes('pyxis='),
         condaEnvironments: valuesOf('conda'),
         venvs: valuesOf('venv'),
       };

@@ -1,6 +1,6 @@
 import type { RemoteCommand } from '../ssh/command';
+import { accountingTable } from './accountingTable';
 import { ACCOUNT_LIMITS, describeLimits } from './limits';
-import { slurmRequest } from './query';
 
 /** An account that the user may charge jobs to. */
 export interface Association {
@@ -8,22 +8,6 @@ export interface Association {
   readonly qos: readonly string[];
   /** The user's own limits in it, in words. */
   readonly limits: readonly string[];
-}
-
-/** Rows of cells. There are none where a site keeps no accounting, or hides it. */
-export function accountingTable<T>(
-  argv: readonly [string, ...string[]],
-  fromRows: (rows: string[][]) => T,
-): RemoteCommand<T> {
-  const [program, ...query] = argv;
-  return {
-    ...slurmRequest([program, '--noheader', '--parsable2', ...query], argv.slice(0, 3).join(' ')),
-    timeoutMs: 20_000,
-    parse({ exitCode, stdout }) {
-      const lines = exitCode === 0 ? stdout.toString().match(/^[^|\n]+\|.*/gm) : undefined;
-      return fromRows((lines ?? []).map((line) => line.split('|')));
-    },
-  };
 }
 
 export function associations(user: string): RemoteCommand<Association[]> {

@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { script, type RemoteCommand } from '../ssh/command';
-import { accountingTable } from './associations';
+import { records } from '../ssh/rawText';
+import { accountingTable } from './accountingTable';
 import edfNamesScript from './edfNames.sh';
 import { parseGpus } from './gpus';
 import { expandHostlist } from './hostlist';
@@ -81,7 +82,7 @@ export function sbatchOptions(): RemoteCommand<string[]> {
 export function edfNames(): RemoteCommand<string[]> {
   return {
     ...script('edf-names', edfNamesScript, []),
-    parse: ({ stdout }) => unique(stdout.toString().split('\0').slice(0, -1)),
+    parse: ({ stdout }) => unique(records(stdout)),
   };
 }
 

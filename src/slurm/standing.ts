@@ -1,5 +1,5 @@
 import type { RemoteCommand } from '../ssh/command';
-import { accountingTable } from './associations';
+import { accountingTable } from './accountingTable';
 import { describeLimits, GROUP_LIMITS, QOS_LIMITS } from './limits';
 import { present, slurmRequest } from './query';
 import { parseTime } from './time';

@@ -1,4 +1,5 @@
 import { script, type RemoteCommand } from './command';
+import { records } from './rawText';
 import pathsScript from './remotePaths.sh';
 
 /** `unknown` is behind a folder that the user can't search, and `unset` names a variable. */
@@ -29,10 +30,7 @@ export function folderEntries(folder: string): RemoteCommand<string[]> {
     ...script('paths', pathsScript, ['list', folder]),
     timeoutMs: LOOK_TIMEOUT_MS,
     parse: ({ stdout }) =>
-      stdout
-        .toString()
-        .split('\0')
-        .slice(0, -1)
+      records(stdout)
         .map((entry) => entry.slice(1) + (entry.startsWith('d') ? '/' : ''))
         .sort(),
   };

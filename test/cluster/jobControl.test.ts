@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { changeJobs, type Change } from '../../src/slurm/scontrol';
+import { changeJobs, type Change } from '../../src/slurm/changeJobs';
 import { describeJob } from '../../src/ui/jobs/describe';
 import { listJobs } from '../../src/workflows/jobs/queue';
 import { controlJobs } from '../../src/workflows/jobs/control';

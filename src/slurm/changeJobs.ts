@@ -1,9 +1,9 @@
-import { script, stdoutOf, type RemoteCommand } from '../ssh/command';
+import { commandError, script, type RemoteCommand } from '../ssh/command';
 import { quoteForShell } from '../ssh/quote';
 import { asSlurmTakesIt } from './arrays';
 import eachJobScript from './eachJob.sh';
 import onceScript from './once.sh';
-import { slurmOutput, slurmRequest } from './query';
+import { slurmOutput } from './query';
 
 export type Change =
   | { readonly kind: 'hold' | 'release' | 'requeue' }
@@ -53,9 +53,7 @@ export function changeJobs(
     parse(output) {
       const lines = slurmOutput(output, 'The jobs could not be changed.').split('\n');
       const state = receipt === undefined ? '0' : lines.shift()?.split(' ')[0];
-      if (state !== '0') {
-        stdoutOf({ ...output, exitCode: 1 }, state === 'unwritable' ? NO_ROOM : UNCONFIRMED);
-      }
+      if (state !== '0') throw commandError(output, state === 'unwritable' ? NO_ROOM : UNCONFIRMED);
       return lines.filter(Boolean).map(toRefusal);
     },
   };
@@ -76,34 +74,4 @@ function toRefusal(line: string): Refusal {
   const lines = answer.split('\t');
   const cause = lines.find((text) => text.startsWith('scancel: error')) ?? lines[0] ?? '';
   return { jobId, words: cause.replace(/^.*: | for job \S+$/g, '') || 'No reason was given' };
-}
-
-/** Undefined once the controller has forgotten the job. */
-export function showJob(jobId: string): RemoteCommand<string | undefined> {
-  const argv = ['scontrol', '--details', 'show', 'job', jobId];
-  return {
-    ...slurmRequest(['env', '-u', 'SLURM_TIME_FORMAT', ...argv], argv.join(' ')),
-    parse: (output) =>
-      output.stderr.includes('Invalid job id')
-        ? undefined
-        : slurmOutput(output, 'scontrol failed.'),
-  };
-}
-
-/** The script as it was submitted. Undefined once the controller has forgotten the job. */
-export function batchScript(jobId: string): RemoteCommand<string | undefined> {
-  const argv = ['scontrol', 'write', 'batch_script', jobId, '-'];
-  return {
-    ...slurmRequest(argv, argv.join(' ')),
-    parse: ({ stdout }) => (stdout.toString().startsWith('#!') ? stdout.toString() : undefined),
-  };
-}
-
-/** The same from accounting, at the few sites that store scripts there. */
-export function accountedScript(jobId: string): RemoteCommand<string | undefined> {
-  const argv = ['sacct', '--batch-script', `--jobs=${jobId}`];
-  return {
-    ...slurmRequest(argv, argv.join(' ')),
-    parse: ({ stdout }) => /^-{20,}\n(#!.*)/ms.exec(stdout.toString())?.[1],
-  };
 }
