@@ -1,6 +1,6 @@
 import { cancelled, HpcError } from '../base/errors';
 import { runProgram, type ProgramOptions, type ProgramResult } from '../base/programs';
-import { stdoutOf, type RemoteCommand } from '../ssh/command';
+import { forEffect, type RemoteCommand } from '../ssh/command';
 import { configArgs, findSsh, type SshSettings } from '../ssh/sshProgram';
 
 const ASK_SUPPORT = "Ask the site's support whether the login node may forward to compute nodes.";
@@ -42,13 +42,11 @@ export async function checkAlias(
 /** Whether the login node reaches a port. A firewall may drop the attempt without a word. */
 export function checkPort(address: string, port: number): RemoteCommand<void> {
   const connect = ['bash', '--norc', '-p', '-c', ': <"/dev/tcp/$0/$1"', address, String(port)];
-  return {
-    argv: ['timeout', '4', ...connect],
-    parse(output) {
-      const summary = `The login node can't reach ${address}:${port}.`;
-      stdoutOf(output, { kind: 'unreachable', summary, nextStep: ASK_SUPPORT });
-    },
-  };
+  const summary = `The login node can't reach ${address}:${port}.`;
+  return forEffect(
+    { argv: ['timeout', '4', ...connect] },
+    { kind: 'unreachable', summary, nextStep: ASK_SUPPORT },
+  );
 }
 
 /** For when trying would cost another login. Many sites hide this file, and then we can't tell. */

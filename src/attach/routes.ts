@@ -1,12 +1,12 @@
 // The ways from the login node into a job, and what each needs to know.
 import { HpcError } from '../base/errors';
 import type { SiteProfile } from '../sites/profile';
-import type { StepPlace } from '../slurm/step';
+import { helperOptions, type StepPlace } from '../slurm/step';
 import { script, stdoutOf, type RemoteCommand } from '../ssh/command';
 import type { Route } from '../ssh/config/entry';
 import { quoteForShell } from '../ssh/quote';
 import nodeKeysScript from './nodeKeys.sh';
-import { helperOptions, helperStep } from './steps';
+import { helperStep } from './steps';
 
 export const ROUTE_NAMES: Readonly<Record<Route, string>> = {
   forward: "forwarding to the job's port",
@@ -39,7 +39,7 @@ export function listenAddress(routes: readonly Route[]): string {
 export function relayCommand(place: StepPlace, port: number): RemoteCommand<string> {
   return {
     // The shell that runs it is no login shell, and may not have Slurm set up.
-    argv: ['bash', '--norc', '-p', '-c', 'type -P srun; echo "$SLURM_CONF"'],
+    ...script('find-srun', 'type -P srun; echo "$SLURM_CONF"', []),
     parse({ stdout }) {
       const [srun, config] = stdout
         .toString()

@@ -1,6 +1,13 @@
 import { HpcError } from '../base/errors';
-import { stepOptions, type StepPlace } from '../slurm/step';
-import { script, stdoutOf, type Failure, type Output, type RemoteCommand } from '../ssh/command';
+import { HELPER, stepOptions, type StepPlace } from '../slurm/step';
+import {
+  forEffect,
+  script,
+  stdoutOf,
+  type Failure,
+  type Output,
+  type RemoteCommand,
+} from '../ssh/command';
 import detachScript from './detach.sh';
 import container from './job/container.sh';
 import environment from './job/environment.sh';
@@ -12,7 +19,7 @@ import session from './job/session.sh';
 import shell from './job/shell.sh';
 import sshd from './job/sshd.sh';
 import { joinScripts } from './joinScripts';
-import { HELPER, helperStep } from './steps';
+import { helperStep } from './steps';
 
 export const SERVER_SCRIPT: string = joinScripts(server, {
   'container.sh': container,
@@ -76,13 +83,11 @@ export function tellServer(
   place: ServerPlace,
   action: 'hide' | 'bypass' | 'stop',
 ): RemoteCommand<void> {
-  return {
-    ...helperStep(place, script('report', reportScript, [action, place.guest ?? ''])),
-    parse(output) {
-      const summary = `The SSH server on ${place.node} can't be reached through srun.`;
-      stdoutOf(output, { summary, nextStep: 'Try again in a minute.' });
-    },
-  };
+  const request = script('report', reportScript, [action, place.guest ?? '']);
+  return forEffect(helperStep(place, request), {
+    summary: `The SSH server on ${place.node} can't be reached through srun.`,
+    nextStep: 'Try again in a minute.',
+  });
 }
 
 export function guestStepName(name: string): string {

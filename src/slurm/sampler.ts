@@ -1,7 +1,7 @@
-import { script, stdoutOf, type RemoteCommand } from '../ssh/command';
+import { forEffect, script, type RemoteCommand } from '../ssh/command';
 import intoFileScript from './intoFile.sh';
 import sampleScript from './sample.sh';
-import { srunIn, type StepPlace } from './step';
+import { onNode, type StepPlace } from './step';
 
 /** One step serves this long, so that the scheduler hears little of us. Then it ends by itself. */
 const SAMPLER_SECONDS = 600;
@@ -25,18 +25,16 @@ export interface RawSample {
 
 /** Writes samples into `file` on the login node, and removes it when it ends or is aborted. */
 export function sampler(place: StepPlace, file: string, seesGpus: boolean): RemoteCommand<void> {
-  const { argv } = script('sample', sampleScript, [String(SAMPLER_SECONDS)]);
-  return {
-    ...script('into-file', intoFileScript, [file, ...srunIn(place, seesGpus), ...argv]),
-    label: `srun --jobid=${place.rawId} sample`,
-    timeoutMs: (SAMPLER_SECONDS + 120) * 1000,
-    parse(output) {
-      stdoutOf(output, {
-        summary: `The job can't be measured on ${place.node}.`,
-        nextStep: 'Open this page again to try once more.',
-      });
+  const sample = script('sample', sampleScript, [String(SAMPLER_SECONDS)]);
+  const { argv, label } = onNode(place, sample, { seesGpus });
+  const timeoutMs = (SAMPLER_SECONDS + 120) * 1000;
+  return forEffect(
+    { ...script('into-file', intoFileScript, [file, ...argv]), label, timeoutMs },
+    {
+      summary: `The job can't be measured on ${place.node}.`,
+      nextStep: 'Open this page again to try once more.',
     },
-  };
+  );
 }
 
 export function parseSample(line: string): RawSample | undefined {

@@ -1,24 +1,51 @@
-import { labelOf, type RemoteCommand } from '../ssh/command';
+import { labelOf, type RemoteCommand, type Request } from '../ssh/command';
 
 /** By this name, our steps are left out of what a job has used. */
 export const OUR_STEP = 'hpc-workbench';
+
+/** Marks a process as ours, so that attach/job/idle.sh never takes it for the user's work. */
+export const HELPER = ['env', 'HPC_WORKBENCH_HELPER=1'];
 
 export interface StepPlace {
   readonly rawId: string;
   readonly node: string;
 }
 
-/** A step that shares all that the job has on a node, and so never makes the job's own wait. */
-export function stepOptions({ rawId, node }: StepPlace, name: string, seesGpus = false): string[] {
-  const place = [`--jobid=${rawId}`, `--nodelist=${node}`, `--job-name=${name}`];
-  const shape = ['--nodes=1', '--ntasks=1', '--cpu-bind=none', '--mpi=none', '--quiet'];
-  return [...place, ...shape, '--overlap', '--mem=0', ...(seesGpus ? [] : ['--gres=none'])];
+/** The options that tell one step from another. */
+export function stepIdentity({ rawId, node }: StepPlace, name: string): string[] {
+  return [`--jobid=${rawId}`, `--nodelist=${node}`, `--job-name=${name}`];
 }
 
-/** What to put before a short command so that it runs inside a job. */
-export function srunIn(place: StepPlace, seesGpus = false): string[] {
-  const options = stepOptions(place, OUR_STEP, seesGpus);
-  return ['srun', ...options, '--immediate=10', '--chdir=/', '--input=none'];
+/** A step that shares all that the job has on a node, and so never makes the job's own wait. */
+export function stepOptions(place: StepPlace, name: string, seesGpus = false): string[] {
+  const shape = ['--nodes=1', '--ntasks=1', '--cpu-bind=none', '--mpi=none', '--quiet'];
+  const shares = ['--overlap', '--mem=0', ...(seesGpus ? [] : ['--gres=none'])];
+  return [...stepIdentity(place, name), ...shape, ...shares];
+}
+
+/** For a step that only serves us, and needs none of the job's folders. */
+export function helperOptions(place: StepPlace, seesGpus = false): string[] {
+  return [...stepOptions(place, OUR_STEP, seesGpus), '--chdir=/'];
+}
+
+export interface StepNeeds {
+  readonly seesGpus?: boolean;
+  /** Waits for as long as the request may take, and not only a few seconds, for its step to start. */
+  readonly isPatient?: boolean;
+}
+
+/** The same request, run inside a job. It gets no input. */
+export function onNode<R extends Request>(
+  place: StepPlace,
+  request: R,
+  { seesGpus, isPatient }: StepNeeds = {},
+): R {
+  const options = [...helperOptions(place, seesGpus), ...(isPatient ? [] : ['--immediate=10'])];
+  return {
+    ...request,
+    argv: ['srun', ...options, '--input=none', ...HELPER, ...request.argv],
+    label: `srun --jobid=${place.rawId} --nodelist=${place.node} ${labelOf(request)}`,
+  };
 }
 
 /** Before Slurm 22.05, a step that sees the GPUs keeps them from the job's own steps. */
@@ -26,13 +53,5 @@ export function stepsShareGpus(): RemoteCommand<boolean> {
   return {
     argv: ['srun', '--version'],
     parse: ({ stdout }) => Number(/\b(\d+)\.\d+/.exec(stdout.toString())?.[1]) >= 22,
-  };
-}
-
-export function onNode<T>(place: StepPlace, command: RemoteCommand<T>): RemoteCommand<T> {
-  return {
-    ...command,
-    argv: [...srunIn(place), ...command.argv],
-    label: `srun --jobid=${place.rawId} ${labelOf(command)}`,
   };
 }

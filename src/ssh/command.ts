@@ -58,3 +58,13 @@ export function stdoutOf(output: Output, failure: Failure): string {
   if (output.exitCode !== 0) throw commandError(output, failure);
   return output.stdout.toString();
 }
+
+/** A command that has no result but its success. */
+export function forEffect(request: Request, failure: Failure): RemoteCommand<void> {
+  return {
+    ...request,
+    parse(output) {
+      if (output.exitCode !== 0) throw commandError(output, failure);
+    },
+  };
+}
