@@ -6,6 +6,7 @@ import { describeNode } from '../../src/ui/views/nodeRows';
 import { shortlist } from '../../src/workflows/submit/estimates';
 import { checkInService, excludeNode } from '../../src/workflows/nodes/availability';
 import { examples } from '../support/helpers';
+import { applyEdits } from '../support/languages';
 
 const row: NodeRow = {
   NodeList: 'n1',
@@ -89,13 +90,13 @@ describe('maintenance', () => {
 describe('excluding a node', () => {
   const exclude = (directive: string) => {
     const script = `#!/bin/sh\n#SBATCH ${directive}\nls`;
-    const [edit] = excludeNode(script, 'n2');
-    const edited = edit ? script.slice(0, edit.start) + edit.text + script.slice(edit.end) : script;
+    const edited = applyEdits(script, excludeNode(script, 'n2'));
     return edited.slice('#!/bin/sh\n#SBATCH '.length, -'\nls'.length);
   };
   examples(exclude, [
     ['-t 5', '-t 5\n#SBATCH --exclude=n2'],
     ['-x n1 -t 5 # slow', '--exclude=n1,n2 -t 5 # slow'],
+    ['-x m[1-999999999]', '--exclude=m[1-999999999],n2'],
     ['--exclude=n[1-3]', '--exclude=n[1-3]'],
   ]);
 

@@ -10,6 +10,7 @@ import type { Case } from '../../src/workflows/understand/rule';
 import { suggestions } from '../../src/workflows/understand/waste';
 import { examples } from '../support/helpers';
 import { aJob } from '../support/jobs';
+import { applyEdits } from '../support/languages';
 
 const failed = (changes: Partial<Job> = {}) =>
   aJob({ state: 'FAILED', exitCode: 1, cpus: 4, megabytes: 4096, secondsLimit: 3600, ...changes });
@@ -18,10 +19,7 @@ const traceback = (error: string) =>
 const CUDA = traceback('torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB');
 
 function applied(fix: Fix, script: string, answer = 'NEW'): string {
-  return fix
-    .edits(script, answer)
-    .sort((a, b) => b.start - a.start)
-    .reduce((text, edit) => text.slice(0, edit.start) + edit.text + text.slice(edit.end), script);
+  return applyEdits(script, fix.edits(script, answer));
 }
 
 describe('why a job failed, and the edit that is offered', () => {

@@ -7,27 +7,7 @@ import { plainText } from '../../src/ui/plainText';
 import { describeJob } from '../../src/ui/jobs/describe';
 import { jobsView } from '../../src/ui/views/jobsView';
 import { examples } from '../support/helpers';
-
-const job: Job = {
-  id: '7',
-  rawId: '7',
-  name: 'train',
-  state: 'RUNNING',
-  reason: null,
-  partition: 'gpu',
-  nodes: ['n1'],
-  batchHost: 'n1',
-  cpus: 1,
-  gpus: 0,
-  secondsUsed: 300,
-  secondsLeft: 3300,
-  submitTime: 0,
-  startTime: 0,
-  exitCode: null,
-  workDir: '/',
-  command: '',
-  logPattern: 'x',
-};
+import { aJob } from '../support/jobs';
 
 const snapshot: Snapshot = {
   config: { name: 'hlrn', host: 'hlrn' },
@@ -37,12 +17,14 @@ const snapshot: Snapshot = {
   accounts: {},
   jobs: {},
   partitions: {},
+  standing: {},
   storage: {},
+  images: {},
 };
 
 describe("a job's row", () => {
   examples(
-    (changes: Partial<Job>) => describeJob({ ...job, ...changes }),
+    (changes: Partial<Job>) => describeJob(aJob(changes)),
     [
       [{ gpus: 2, nodes: ['n1', 'n2'] }, 'Running · 5m used · 55m left · 2 GPUs · n1 +1'],
       [{ secondsLeft: null }, 'Running · 5m used · n1'],
@@ -55,7 +37,7 @@ describe("a job's row", () => {
 
 describe('the Jobs view', () => {
   const error = new HpcError('timeout', 'No answer.', { nextStep: 'Try again.' });
-  const last = { value: [job], at: Date.now() };
+  const last = { value: [aJob()], at: Date.now() };
   const states: [string, Partial<Snapshot>, RegExp, number][] = [
     ['loading', {}, /^Loading… If this lasts/, 0],
     ['empty', { jobs: { last: { ...last, value: [] } } }, /^No jobs.*Submit to Cluster/, 0],
