@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import { counted } from '../../base/text';
 import { describeMinutes, formatLimit, limitMinutes } from '../../languages/sbatch/quantities';
 import { isLive, isOver, type Job } from '../../slurm/job';
-import type { Change } from '../../slurm/scontrol';
+import type { Change } from '../../slurm/changeJobs';
 import { cancelJobs } from '../../workflows/jobs/queue';
 import { canChange, controlJobs } from '../../workflows/jobs/control';
 import { askText } from '../ask';

@@ -6,7 +6,7 @@ import { asRange, rowsNamed, taskIndexes } from '../../slurm/arrays';
 import { isLive, isPending, isRunning, type Job } from '../../slurm/job';
 import { stateInWords } from '../../slurm/reasons';
 import { discardReceipt } from '../../slurm/sbatch';
-import { changeJobs, type Change, type Refusal } from '../../slurm/scontrol';
+import { changeJobs, type Change, type Refusal } from '../../slurm/changeJobs';
 import { inOurFolder } from '../remoteFolder';
 import type { Workbench } from '../workbench';
 

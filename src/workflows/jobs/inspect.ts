@@ -4,7 +4,7 @@ import { rowsNamed } from '../../slurm/arrays';
 import type { Job } from '../../slurm/job';
 import { present } from '../../slurm/query';
 import { sacct } from '../../slurm/sacct';
-import { showJob } from '../../slurm/scontrol';
+import { showJob } from '../../slurm/jobTexts';
 import { findWithLogs } from '../logs/locate';
 import type { Workbench } from '../workbench';
 import { commandLineOf, keptScript, readScript, recordOf } from './origins';

@@ -4,7 +4,7 @@ import { hasKind } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
 import { submittedId, type Job } from '../../slurm/job';
 import { submitLine } from '../../slurm/sacct';
-import { accountedScript, batchScript } from '../../slurm/scontrol';
+import { accountedScript, batchScript } from '../../slurm/jobTexts';
 import { readRange } from '../../ssh/readRange';
 import type { JobRecord } from './records';
 import type { Workbench } from '../workbench';

@@ -6,7 +6,7 @@ import type { Cluster } from '../../cluster/cluster';
 import { directiveWords, optionValue } from '../../languages/sbatch/directives';
 import { formatIndexes, isInArray, rowsNamed, taskIndexes } from '../../slurm/arrays';
 import { GONE, hasFailed, type Job } from '../../slurm/job';
-import { showJob } from '../../slurm/scontrol';
+import { showJob } from '../../slurm/jobTexts';
 import { makeFolders } from '../../ssh/remoteFiles';
 import { jobFolders } from '../submit/jobFolders';
 import { findWithLogs } from '../logs/locate';

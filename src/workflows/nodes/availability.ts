@@ -2,7 +2,7 @@ import { HpcError } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
 import { directiveWords, optionValue } from '../../languages/sbatch/directives';
 import { setOption, type Edit } from '../../languages/sbatch/edit';
-import { expandHostlist } from '../../slurm/hostlist';
+import { expandTypedHostlist } from '../../slurm/hostlist';
 import {
   changeNode,
   isOutOfService,
@@ -36,7 +36,7 @@ export function excludeNode(script: string, node: string): Edit[] {
   const [excluded = '', required = ''] = ['exclude', 'nodelist'].map((name) =>
     optionValue(words, name),
   );
-  if (expandHostlist(required).includes(node)) {
+  if (expandTypedHostlist(required).includes(node)) {
     throw new HpcError('bad-input', `The script asks for ${node} with --nodelist.`, {
       nextStep: 'Take it off that list first.',
     });
@@ -46,6 +46,6 @@ export function excludeNode(script: string, node: string): Edit[] {
       nextStep: `Add ${node} to that file.`,
     });
   }
-  if (expandHostlist(excluded).includes(node)) return [];
+  if (expandTypedHostlist(excluded).includes(node)) return [];
   return setOption(script, 'exclude', excluded ? `${excluded},${node}` : node);
 }
