@@ -1,0 +1,263 @@
+// What users have stored must keep opening. So a fixture is only ever added to, never rewritten.
+import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
+import * as fs from 'node:fs';
+import * as path from 'node:path';
+import { globSync } from 'tinyglobby';
+import * as v from 'valibot';
+import manifest from '../../package.json';
+import { ensureClientKey } from '../../src/attach/clientKey';
+import { jobsOfPreset } from '../../src/attach/ourJobs';
+import { parsePresets, recipeSchema } from '../../src/attach/presets';
+import { Store } from '../../src/base/store';
+import type { Cluster } from '../../src/cluster/cluster';
+import { Feed } from '../../src/cluster/feed';
+import { parseClusters } from '../../src/cluster/settings';
+import { profileSchema } from '../../src/sites/profile';
+import { readReceipt } from '../../src/slurm/sbatch';
+import { knownKeys } from '../../src/ssh/builtin/knownHosts';
+import type { RemoteCommand } from '../../src/ssh/command';
+import { settingsOf } from '../../src/ssh/config/effective';
+import { builtImages } from '../../src/storage/images';
+import { draftName } from '../../src/transfer/drafts';
+import { REMEMBERED, remembered } from '../../src/ui/remembered';
+import { KnownFacts } from '../../src/workflows/knownFacts';
+import { Ledger } from '../../src/workflows/project/ledger';
+import { Tokens } from '../../src/workflows/tokens';
+import { Workbench } from '../../src/workflows/workbench';
+import { scratchFolder } from '../support/helpers';
+import { unfilledFields } from '../support/schemas';
+import { secretsInMemory } from '../support/secrets';
+
+const ACCOUNT = { user: 'researcher', home: '/home/researcher' };
+const THESIS = { name: 'thesis', uri: 'file:///home/ann/thesis' };
+const linuxOnly = process.platform === 'linux' ? it : it.skip;
+
+function countInSource(pattern: RegExp): number {
+  const sources = globSync('src/**/*.ts').map((file) => fs.readFileSync(file, 'utf8'));
+  return sources.join('\n').match(pattern)?.length ?? 0;
+}
+
+function storesIn(value: unknown, seen = new Set<unknown>()): Store<unknown>[] {
+  if (typeof value !== 'object' || value === null || seen.has(value)) return [];
+  seen.add(value);
+  if (value instanceof Store) return [value];
+  return Object.values(value).flatMap((part) => storesIn(part, seen));
+}
+
+describe('what we store', () => {
+  const at = scratchFolder();
+  const textOf = (file: string) => fs.readFileSync(file, 'utf8');
+  const jsonAt = (file: string) => JSON.parse(textOf(at(file)));
+  const log = { info: () => undefined, warn: assert.fail };
+  let workbench: Workbench;
+  let cluster: Cluster;
+
+  beforeEach(() => {
+    fs.cpSync('test/fixtures/stored', at(), { recursive: true });
+    workbench = new Workbench({
+      settings: { ssh: () => ({}), manageConfig: () => 'never', presets: () => parsePresets([]) },
+      log,
+      secrets: secretsInMemory(),
+      prompterFor: () => assert.fail,
+      storageFolder: at('storage'),
+      sshFolder: at('ssh'),
+      askpassClient: '',
+    });
+    workbench.clusters.configure([{ name: 'hlrn' }]);
+    cluster = workbench.clusters.get('hlrn');
+  });
+  afterEach(() => workbench.dispose());
+
+  describe('files of records', () => {
+    async function stores(): Promise<Store<unknown>[]> {
+      const { projects, history } = workbench;
+      const folder = await projects.folderOf(cluster, ACCOUNT, THESIS);
+      const ledger = await Ledger.open(projects.ledgerFile(cluster, THESIS, folder));
+      return storesIn([workbench, ledger, history.of(cluster), new KnownFacts(at('storage'), log)]);
+    }
+
+    it('each have a fixture with every optional field, which opens whole', async () => {
+      const all = await stores();
+      assert.equal(all.length, countInSource(/new Store\b/g), 'a store is missing from this test');
+      for (const store of all) {
+        const { records } = JSON.parse(textOf(store.file));
+        assert.notDeepEqual(records, [], store.file);
+        assert.deepEqual(await store.read(), records);
+        assert.deepEqual(v.parse(v.array(store.record), records), records);
+        assert.deepEqual(unfilledFields(store.record, records), [], store.file);
+      }
+    });
+
+    it('are never overwritten when they are newer or damaged', async () => {
+      for (const store of await stores()) {
+        const text = textOf(store.file);
+        const newer = text.replace('"version": 1', '"version": 2');
+        for (const content of [newer, text.slice(0, -9), text.replace('[', '[null,'), '']) {
+          fs.writeFileSync(store.file, content);
+          const emptying = store.update(() => []);
+          await assert.rejects(emptying, { summary: `Can't read ${store.file}.` });
+          assert.equal(textOf(store.file), content);
+        }
+      }
+    });
+
+    it('keep the fields that a newer version added', async () => {
+      const newer = jsonAt('storage/jobs.json');
+      newer.records[0].tags = ['paper'];
+      newer.records[0].origin.branch = 'main';
+      fs.writeFileSync(at('storage/jobs.json'), JSON.stringify(newer));
+      await workbench.jobRecords.add(cluster, '9', {});
+      assert.deepEqual(jsonAt('storage/jobs.json').records.slice(0, -1), newer.records);
+    });
+  });
+
+  it("opens each of a cluster's readings", async () => {
+    const feeds = Object.entries(cluster).filter(([, part]) => part instanceof Feed);
+    assert.equal(feeds.length, fs.readdirSync(at('storage/readings/bb3703eed22e')).length);
+    for (const [name, { shared }] of feeds) {
+      const [, items = ''] = textOf(at(`storage/readings/bb3703eed22e/${name}.json`)).split('\n');
+      assert.deepEqual((await shared.read())?.value, JSON.parse(items), name);
+    }
+  });
+
+  it('opens an imported profile, and refuses one with a newer key', () => {
+    const profile = jsonAt('storage/sites/example.json');
+    assert.deepEqual(workbench.sites.get('example'), profile);
+    assert.deepEqual(unfilledFields(profileSchema, [profile]), []);
+    fs.writeFileSync(at('storage/sites/newer.json'), JSON.stringify({ ...profile, motto: 'a' }));
+    assert.throws(() => workbench.sites.get('newer'), /Can't read the site profile/);
+  });
+
+  it("reaches each job by our SSH config, and knows the job's host key", async () => {
+    const { file, knownHostsFile } = workbench.sshConfig;
+    for (const { alias, port, hostKey } of await workbench.sshConfig.entries('job')) {
+      const host = await settingsOf({ configFile: file }, alias);
+      const [known] = await knownKeys([knownHostsFile], host.get('hostkeyalias') ?? '');
+      assert.equal(host.get('port'), String(port));
+      assert.equal(`${known?.type} ${known?.key.toString('base64')}`, hostKey);
+    }
+  });
+
+  it('keeps the key for attaching when its public half is lost, and never replaces a damaged one', async () => {
+    const { keyFile } = workbench.sshConfig;
+    const publicKey = await ensureClientKey(keyFile);
+    fs.rmSync(`${keyFile}.pub`);
+    assert.equal(await ensureClientKey(keyFile), publicKey);
+    fs.rmSync(`${keyFile}.pub`);
+    fs.writeFileSync(keyFile, 'damaged');
+    await assert.rejects(ensureClientKey(keyFile), /Can't read the key .* Move the file away/);
+    assert.equal(textOf(keyFile), 'damaged');
+  });
+
+  it('opens the settings, which fill every field of the manifest', () => {
+    const { properties } = manifest.contributes.configuration;
+    const settings = jsonAt('editor/settings.json');
+    const { 'hpc.clusters': clusters, 'hpc.presets': presets } = settings;
+    assert.deepEqual(Object.keys(settings), Object.keys(properties).sort());
+    assert.deepEqual(parseClusters(clusters), { configs: clusters, problems: [] });
+    assert.deepEqual(
+      Object.keys(clusters[0]),
+      Object.keys(properties['hpc.clusters'].items.properties),
+    );
+    assert.deepEqual(parsePresets(presets), { all: presets, faults: [] });
+    assert.deepEqual(unfilledFields(recipeSchema, presets), []);
+  });
+
+  describe("the editor's state", () => {
+    const memoryOf = (state: Record<string, unknown>) => ({
+      keys: () => Object.keys(state),
+      get: (key: string) => state[key],
+      update: async (key: string, value: unknown) => void (state[key] = value),
+    });
+
+    it('has a fixture for every key, which opens whole', () => {
+      const state = jsonAt('editor/state.json');
+      for (const name of Object.keys(REMEMBERED) as (keyof typeof REMEMBERED)[]) {
+        const key = Object.keys(state).find((stored) => stored.startsWith(name));
+        assert.ok(key, `${name} has no fixture`);
+        const subject = key.slice(name.length);
+        assert.deepEqual(remembered(memoryOf(state), name, subject).get(), state[key]);
+        assert.deepEqual(unfilledFields(REMEMBERED[name], [state[key]]), []);
+      }
+      const bypasses = /\b(memory|globalState|workspaceState)\.get(?!\(\))/g;
+      assert.equal(countInSource(bypasses), 2, 'only ui/remembered.ts may read the state');
+    });
+
+    it("puts aside a value that it can't read", async () => {
+      const state = { addedFolders: { version: 2 } };
+      const folders = remembered(memoryOf(state), 'addedFolders');
+      assert.equal(folders.get(), undefined);
+      await folders.set([]);
+      assert.deepEqual(state, { addedFolders: [], 'unreadable addedFolders': { version: 2 } });
+    });
+  });
+
+  describe('tokens', () => {
+    async function tokensFrom(stored: string) {
+      const secrets = secretsInMemory();
+      await secrets.store('tokens', stored);
+      return { secrets, tokens: new Tokens(secrets) };
+    }
+
+    it('open whole, and make the same file on the cluster', async () => {
+      const { tokens } = await tokensFrom(jsonAt('editor/secrets.json').tokens);
+      const names = (await tokens.list()).map(({ name }) => name);
+      let sent = '';
+      const run = async ({ stdin }: RemoteCommand<void>) => void (sent = String(stdin));
+      const listener = { connect: async () => ACCOUNT, run } as unknown as Cluster;
+      const file = await tokens.deliver(listener, names);
+      assert.equal(sent, textOf(at('cluster/tokens', path.posix.basename(file!))));
+    });
+
+    it('keep the fields that a newer version added', async () => {
+      const newer = { name: 'A', value: 'a', expires: 1 };
+      const { secrets, tokens } = await tokensFrom(JSON.stringify([newer]));
+      await tokens.set({ name: 'B', value: 'b' });
+      assert.deepEqual(JSON.parse((await secrets.get('tokens'))!)[0], newer);
+    });
+
+    it("that can't be read stay until they are cleared", async () => {
+      for (const stored of ['[{"name":"A"', '{"version":2}']) {
+        const { secrets, tokens } = await tokensFrom(stored);
+        await assert.rejects(tokens.set({ name: 'B', value: 'b' }), /Can't read your stored/);
+        assert.equal(await secrets.get('tokens'), stored);
+        await tokens.clear();
+        assert.deepEqual(await tokens.list(), []);
+      }
+    });
+  });
+
+  describe('on the cluster', () => {
+    function runHere<T>({ argv, parse }: RemoteCommand<T>): T {
+      const { stdout, stderr } = spawnSync(argv[0]!, argv.slice(1));
+      return parse({ command: '', exitCode: 0, stdout, stderr: String(stderr) });
+    }
+
+    it("finds a project's folder, an unfinished file and a preset's job by their names", async () => {
+      assert.deepEqual(jsonAt('cluster/names.json'), {
+        project: await workbench.projects.nameOf(THESIS),
+        draft: draftName('data.tar', 1024, 1798209372000),
+      });
+      const [{ jobs }] = jsonAt('storage/history/e5fe2845d3b9.json').records;
+      assert.equal(jobsOfPreset(jobs, { preset: 'a100' })[0]?.id, '2');
+    });
+
+    linuxOnly('reads a receipt', () => {
+      const [receipt = ''] = fs.readdirSync(at('cluster/receipts'));
+      const outcome = runHere(readReceipt(at('cluster/receipts', receipt)));
+      const warnings = 'sbatch: the time limit was rounded up';
+      assert.deepEqual(outcome, { kind: 'submitted', jobId: '1', warnings });
+    });
+
+    linuxOnly('reads the list of what was built', () => {
+      const list = at('cluster/built');
+      fs.writeFileSync(list, textOf(list).replaceAll(`${ACCOUNT.home}/hpc-workbench`, at()));
+      for (const file of ['environments/torch/pyvenv.cfg', 'images/torch.sif']) {
+        fs.cpSync(list, at(file));
+      }
+      const kinds = runHere(builtImages(list)).map(({ kind }) => kind);
+      assert.deepEqual(kinds, ['venv', 'sif']);
+    });
+  });
+});
