@@ -3,11 +3,12 @@ import { quoteForShell } from './quote';
 
 export interface Request {
   readonly argv: readonly string[];
-  /** In one part or several, since joining megabytes costs as much as sending them. */
-  readonly stdin?: Uint8Array | readonly Uint8Array[];
+  readonly stdin?: Uint8Array;
   readonly timeoutMs?: number;
   /** Its output travels unencoded, which is far faster. Such requests run one at a time. */
   readonly isBulk?: boolean;
+  /** Takes the output in place of new memory. What doesn't fit is dropped. */
+  readonly outputBuffer?: Buffer;
   /** Stands for `argv` in logs and errors. */
   readonly label?: string;
 }
@@ -16,8 +17,6 @@ export interface Output {
   readonly command: string;
   readonly exitCode: number;
   readonly stdout: Buffer;
-  /** The same bytes as they came, which spares joining them. */
-  readonly stdoutParts?: readonly Buffer[];
   readonly stderr: string;
 }
 

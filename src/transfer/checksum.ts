@@ -2,13 +2,12 @@
 // Its CRC runs in the opposite bit order to zlib's, so Node has none to offer.
 
 const POLYNOMIAL = 0x04c11db7;
-const STRIDE = 8;
+const WORD_BYTES = BigInt64Array.BYTES_PER_ELEMENT;
+const WINDOW_BYTES = 64 * 1024;
 
-/** Row n holds the CRC of each byte followed by n zero bytes, so that a step takes eight bytes. */
-const TABLE = Int32Array.from({ length: STRIDE * 256 }, (_, index) => {
-  let crc = index << 24;
-  for (let bit = 0; bit < 8 * (1 + (index >> 8)); bit++)
-    crc = (crc << 1) ^ (crc < 0 ? POLYNOMIAL : 0);
+const TABLE = Int32Array.from({ length: 256 }, (_, byte) => {
+  let crc = byte << 24;
+  for (let bit = 0; bit < 8; bit++) crc = (crc << 1) ^ (crc < 0 ? POLYNOMIAL : 0);
   return crc;
 });
 
@@ -16,44 +15,56 @@ function addByte(crc: number, byte: number): number {
   return (crc << 8) ^ (TABLE[(crc >>> 24) ^ byte] ?? 0);
 }
 
-function addBytes(start: number, bytes: Uint8Array): number {
-  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-  const table = TABLE;
-  let crc = start;
+/**
+ * Folds words into the last 300, which alone then have the CRC of all. Returns how many came before.
+ * The polynomial divides x^300 + x^155 + x^117 + x^89 + 1, also where x stands for a whole word, so
+ * a word can be traded for four later ones (Russell, "Chorba", arXiv:2412.16398).
+ */
+function fold(words: BigInt64Array): number {
   let at = 0;
-  for (const last = bytes.length - STRIDE; at <= last; at += STRIDE) {
-    const high = crc ^ view.getInt32(at);
-    const low = view.getInt32(at + 4);
-    crc =
-      (table[0x700 | (high >>> 24)] ?? 0) ^
-      (table[0x600 | ((high >>> 16) & 0xff)] ?? 0) ^
-      (table[0x500 | ((high >>> 8) & 0xff)] ?? 0) ^
-      (table[0x400 | (high & 0xff)] ?? 0) ^
-      (table[0x300 | (low >>> 24)] ?? 0) ^
-      (table[0x200 | ((low >>> 16) & 0xff)] ?? 0) ^
-      (table[0x100 | ((low >>> 8) & 0xff)] ?? 0) ^
-      (table[low & 0xff] ?? 0);
+  for (const end = words.length - 300; at < end; at++) {
+    const word = words[at] ?? 0n;
+    words[at + 145] = (words[at + 145] ?? 0n) ^ word;
+    words[at + 183] = (words[at + 183] ?? 0n) ^ word;
+    words[at + 211] = (words[at + 211] ?? 0n) ^ word;
+    words[at + 300] = (words[at + 300] ?? 0n) ^ word;
   }
-  return bytes.subarray(at).reduce(addByte, crc);
+  return at;
 }
 
 export class Checksum {
-  private crc = 0;
+  /** Starts with bytes that have the CRC of all so far. The table alone is too slow for them all. */
+  private readonly window = new Uint8Array(WINDOW_BYTES);
+  private filled = 0;
   private length = 0;
 
   add(bytes: Uint8Array): this {
-    this.crc = addBytes(this.crc, bytes);
     this.length += bytes.length;
+    for (let at = 0; at < bytes.length;) {
+      const part = bytes.subarray(at, at + WINDOW_BYTES - this.filled);
+      this.window.set(part, this.filled);
+      this.filled += part.length;
+      at += part.length;
+      if (this.filled === WINDOW_BYTES) this.shorten();
+    }
     return this;
   }
 
   /** As `cksum` prints it: the CRC, a space and the length. */
   toString(): string {
-    let crc = this.crc;
+    this.shorten();
+    let crc = this.window.subarray(0, this.filled).reduce(addByte, 0);
     for (let rest = this.length; rest > 0; rest = Math.floor(rest / 256)) {
       crc = addByte(crc, rest % 256);
     }
     return `${~crc >>> 0} ${this.length}`;
+  }
+
+  private shorten(): void {
+    const words = new BigInt64Array(this.window.buffer, 0, Math.floor(this.filled / WORD_BYTES));
+    const folded = fold(words) * WORD_BYTES;
+    this.window.copyWithin(0, folded, this.filled);
+    this.filled -= folded;
   }
 }
 

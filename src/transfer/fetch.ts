@@ -3,7 +3,7 @@ import { sum } from '../base/units';
 import { checkSuccess, fileOutput } from '../storage/files/faults';
 import { checksumOf } from './checksum';
 import fetchScript from './fetch.sh';
-import { changedMeanwhile, lengthOf, type Parts } from './items';
+import { changedMeanwhile } from './items';
 import type { Piece, Transfer } from './transfer';
 
 /** The slowest disk that we wait for reads 10 MB in a second. */
@@ -56,32 +56,34 @@ export function fetchBatch<File extends RemoteFile>(
   };
 }
 
-function fetchRange(file: string, offset: number, length: number): RemoteCommand<Parts> {
+function fetchRange(file: string, offset: number, outputBuffer: Buffer): RemoteCommand<Buffer> {
+  const { length } = outputBuffer;
   return {
     ...script('fetch', fetchScript, ['range', file, String(offset), String(length)]),
     isBulk: true,
+    outputBuffer,
     timeoutMs: timeoutFor(length),
     parse(output) {
       checkSuccess(output, `read ${file}`);
-      const parts = output.stdoutParts ?? [output.stdout];
-      if (output.stderr === `${checksumOf(parts)}\n` && lengthOf(parts) === length) return parts;
+      const { stdout, stderr } = output;
+      if (stderr === `${checksumOf([stdout])}\n` && stdout.length === length) return stdout;
       throw changedMeanwhile(file);
     },
   };
 }
 
-/** A file's content from `start` on, in verified pieces. */
+/** A file's content from `start` on, in verified pieces. Each lasts until the next is asked for. */
 export function fetchPieces(
   transfer: Transfer,
   { path, size }: RemoteFile,
   start: number,
-): AsyncIterable<Parts> {
-  function* pieces(): Generator<Piece<Parts>> {
+): AsyncIterable<Buffer> {
+  function* pieces(): Generator<Piece<Buffer>> {
     let offset = start;
     // Even an empty file is opened, which shows whether it may be read.
     do {
       const bytes = Math.min(transfer.pace.pieceBytes, size - offset);
-      yield { bytes, command: fetchRange(path, offset, bytes) };
+      yield { bytes, command: fetchRange(path, offset, transfer.bufferFor(bytes)) };
       offset += bytes;
     } while (offset < size);
   }

@@ -1,6 +1,5 @@
 import { Readable } from 'node:stream';
 import { HpcError } from '../base/errors';
-import { sum } from '../base/units';
 
 /** Content that need not be on this computer's disk. It is read late, and maybe twice. */
 export interface FileSource {
@@ -37,21 +36,14 @@ export interface Skipped {
   readonly reason: string;
 }
 
-/** Bytes in the parts that they came in. */
-export type Parts = readonly Uint8Array[];
-
-export function lengthOf(parts: Parts): number {
-  return sum(parts.map(({ length }) => length));
-}
-
 export function inMemory(content: Uint8Array): FileSource {
   return { size: content.length, read: (start) => Readable.from([content.subarray(start)]) };
 }
 
-export async function concatenate(chunks: AsyncIterable<Uint8Array | Parts>): Promise<Buffer> {
+export async function concatenate(chunks: AsyncIterable<Uint8Array>): Promise<Buffer> {
   const all = [];
   for await (const chunk of chunks) all.push(chunk);
-  return Buffer.concat(all.flat());
+  return Buffer.concat(all);
 }
 
 export function changedMeanwhile(path: string): HpcError {

@@ -7,7 +7,7 @@ import { checksumOfStart } from './checksum';
 import { localError, onDisk } from './disk';
 import { draftName } from './drafts';
 import { checksumOfRemoteStart, fetchPieces } from './fetch';
-import { changedMeanwhile, lengthOf } from './items';
+import { changedMeanwhile } from './items';
 import type { Transfer } from './transfer';
 
 const draftsInUse = new Set<string>();
@@ -60,15 +60,12 @@ export async function receiveLarge(transfer: Transfer, file: DownloadFile): Prom
     let position = start;
     try {
       for await (const piece of fetchPieces(transfer, file, start)) {
-        const bytes = lengthOf(piece);
-        let { bytesWritten: done } = await output.writev(piece, position);
-        // On a full disk the write stops short, and only the next one says why.
-        while (done < bytes) {
-          done += (await output.writev([Buffer.concat(piece).subarray(done)], position + done))
-            .bytesWritten;
+        // On a full disk a write stops short, and only the next one says why.
+        for (let done = 0; done < piece.length;) {
+          done += (await output.write(piece, done, undefined, position + done)).bytesWritten;
         }
-        position += bytes;
-        transfer.advance({ bytes });
+        position += piece.length;
+        transfer.advance({ bytes: piece.length });
       }
     } finally {
       await output.close();

@@ -6,7 +6,7 @@ import { checksumOf, checksumOfStart } from './checksum';
 import draftScript from './draft.sh';
 import { draftName } from './drafts';
 import { checksumOfRemoteStart, timeoutFor } from './fetch';
-import { changedMeanwhile, lengthOf, type Parts, type UploadFile } from './items';
+import { changedMeanwhile, type UploadFile } from './items';
 import type { Piece, Transfer } from './transfer';
 
 export function draftOf(folder: string, { path, size, modifiedMs }: UploadFile): string {
@@ -42,9 +42,10 @@ export async function sendLarge(
 
   async function* pieces(start: number): AsyncGenerator<Piece<number>> {
     let offset = start;
-    for await (const stdin of cut(file.read(start), () => transfer.pace.pieceBytes)) {
-      const write = step('write', offset, checksumOf(stdin));
-      const bytes = lengthOf(stdin);
+    const nextBuffer = (): Buffer => transfer.bufferFor(transfer.pace.pieceBytes);
+    for await (const stdin of cut(file.read(start), nextBuffer)) {
+      const write = step('write', offset, checksumOf([stdin]));
+      const bytes = stdin.length;
       offset += bytes;
       if (offset > file.size) break;
       yield { bytes, command: { ...write, stdin, parse: (output) => write.parse(output) + bytes } };
@@ -77,17 +78,23 @@ export async function sendLarge(
   }
 }
 
-/** Cuts a stream anew, asking each time how long the next piece may be. */
-async function* cut(chunks: AsyncIterable<Uint8Array>, limit: () => number): AsyncGenerator<Parts> {
-  let held: Uint8Array[] = [];
-  let room = limit();
+/** Cuts a stream anew, into pieces that each fill a buffer. */
+async function* cut(
+  chunks: AsyncIterable<Uint8Array>,
+  nextBuffer: () => Buffer,
+): AsyncGenerator<Buffer> {
+  let piece = nextBuffer();
+  let filled = 0;
   for await (let chunk of chunks) {
-    while (chunk.length >= room) {
-      yield [...held, chunk.subarray(0, room)];
-      [chunk, held, room] = [chunk.subarray(room), [], limit()];
+    while (chunk.length > 0) {
+      const part = chunk.subarray(0, piece.length - filled);
+      piece.set(part, filled);
+      filled += part.length;
+      chunk = chunk.subarray(part.length);
+      if (filled < piece.length) break;
+      yield piece;
+      [piece, filled] = [nextBuffer(), 0];
     }
-    if (chunk.length > 0) held.push(chunk);
-    room -= chunk.length;
   }
-  if (held.length > 0) yield held;
+  if (filled > 0) yield piece.subarray(0, filled);
 }

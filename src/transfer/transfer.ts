@@ -28,6 +28,7 @@ export class Transfer {
   readonly pace = new Pace();
   readonly signal: AbortSignal;
   private progress: Required<TransferProgress>;
+  private readonly buffers: Buffer[] = [];
 
   constructor(
     /** Outlasts a cancellation, for tidying up. */
@@ -53,6 +54,17 @@ export class Transfer {
       files: before.files + files,
     };
     this.options.onProgress?.(this.progress);
+  }
+
+  /**
+   * Memory for the next piece of a pipeline, taken over from one that has left it. With new memory
+   * for each, collecting garbage would be most of our work.
+   */
+  bufferFor(bytes: number): Buffer {
+    const used = this.buffers.length > PIECES_UNDER_WAY ? this.buffers.shift() : undefined;
+    const buffer = used && used.length >= bytes ? used : Buffer.allocUnsafe(bytes);
+    this.buffers.push(buffer);
+    return buffer.subarray(0, bytes);
   }
 
   /** Keeps pieces under way while the next is made and the last is used, and yields their results in order. */

@@ -32,15 +32,25 @@ describe('the checksum', () => {
     ],
   );
 
+  const long = Buffer.alloc(200_003).map((_, index) => ((index * index) >>> 3) % 251) as Buffer;
+
+  // Around the lengths at which folding starts and the window is full.
+  examples(
+    (length: number) => checksumOf([long.subarray(0, length)]),
+    [
+      [2399, '1016670784 2399'],
+      [2400, '2320883111 2400'],
+      [2408, '1737657184 2408'],
+      [65_536, '2354374935 65536'],
+      [200_003, '1013987705 200003'],
+    ],
+  );
+
   it('is the same however the bytes are cut', () => {
     fc.assert(
-      fc.property(
-        fc.uint8Array({ maxLength: 600, size: 'max' }),
-        fc.array(fc.nat()),
-        (bytes, cuts) => {
-          assert.equal(checksumOf(cutAt(Buffer.from(bytes), cuts)), checksumOf([bytes]));
-        },
-      ),
+      fc.property(fc.array(fc.nat()), (cuts) => {
+        assert.equal(checksumOf(cutAt(long, cuts)), '1013987705 200003');
+      }),
       seeded,
     );
   });

@@ -3,6 +3,7 @@ import { formatBytes, formatDuration } from '../../base/units';
 import { labelOf, type Output, type Request } from '../command';
 import type { Login } from '../login';
 import type { Channel, Transport } from '../transport';
+import { Capture } from './capture';
 import * as protocol from './protocol';
 import { splitReplies } from './replies';
 
@@ -17,9 +18,8 @@ const MAX_SILENT_CHECKS = 8;
 
 interface Pending {
   readonly command: string;
-  readonly out: Buffer[];
-  readonly err: Buffer[];
-  bytes: number;
+  readonly out: Capture;
+  readonly err: Capture;
   pid?: string;
   readonly resolve: (output: Output) => void;
   readonly reject: (error: HpcError) => void;
@@ -90,7 +90,8 @@ export class HeldShell {
     signal?.addEventListener('abort', abort);
     try {
       return await new Promise((resolve, reject) => {
-        this.pending.set(id, { command, out: [], err: [], bytes: 0, resolve, reject });
+        const [out, err] = [new Capture(request.outputBuffer), new Capture()];
+        this.pending.set(id, { command, out, err, resolve, reject });
         for (const part of message) this.channel.stdin.write(part);
       });
     } finally {
@@ -135,9 +136,10 @@ export class HeldShell {
   private collect(id: number, type: 'out' | 'err', chunk: Buffer): void {
     const request = this.pending.get(id);
     if (!request) return;
-    request[type].push(chunk);
-    request.bytes += chunk.length;
-    if (request.bytes > MAX_OUTPUT_BYTES) this.abandon(id, tooMuchOutput(request.command));
+    request[type].add(chunk);
+    if (request.out.length + request.err.length > MAX_OUTPUT_BYTES) {
+      this.abandon(id, tooMuchOutput(request.command));
+    }
   }
 
   private abandon(id: number, reason: HpcError): void {
@@ -164,16 +166,7 @@ export class HeldShell {
 }
 
 function outputOf({ command, out, err }: Pending, exitCode: number): Output {
-  let joined: Buffer | undefined;
-  return {
-    command,
-    exitCode,
-    get stdout() {
-      return (joined ??= Buffer.concat(out));
-    },
-    stdoutParts: out,
-    stderr: Buffer.concat(err).toString(),
-  };
+  return { command, exitCode, stdout: out.toBuffer(), stderr: err.toBuffer().toString() };
 }
 
 function timedOut(command: string, timeoutMs: number): HpcError {

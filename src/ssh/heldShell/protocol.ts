@@ -1,6 +1,5 @@
 import { randomBytes } from 'node:crypto';
 import { HpcError } from '../../base/errors';
-import { sum } from '../../base/units';
 import type { Request } from '../command';
 import { toBytes } from '../rawText';
 import login from './login.sh';
@@ -36,10 +35,8 @@ export function encodeRun(id: number, { argv, stdin, isBulk }: Request): Uint8Ar
       nextStep: 'Remove it.',
     });
   }
-  const input = [stdin ?? []].flat();
-  const length = sum(input.map((part) => part.length));
-  const head = fields([isBulk ? 'raw' : 'run', id, argv.length, ...argv, length]);
-  return length > 0 ? [toBytes(`${head}.`), ...input, toBytes('\0')] : [toBytes(head)];
+  const head = fields([isBulk ? 'raw' : 'run', id, argv.length, ...argv, stdin?.length ?? 0]);
+  return stdin?.length ? [toBytes(`${head}.`), stdin, toBytes('\0')] : [toBytes(head)];
 }
 
 export function encodeStop(pid: string): string {

@@ -18,8 +18,8 @@ cd || cd /
 if [[ ${LC_ALL+set} ]]; then _hpc_locale=("LC_ALL=$LC_ALL"); else _hpc_locale=(-u LC_ALL); fi
 LC_ALL=C
 
-# Short writes to a pipe are atomic, so the lines of parallel requests never mix.
-exec > >(exec cat >&4) 4>&-
+# Short writes to a pipe are atomic, so the lines of parallel requests never mix. A socket gets one.
+if [[ -p /dev/fd/4 ]]; then exec >&4 4>&-; else exec > >(exec cat >&4) 4>&-; fi
 
 # Our names have a prefix, since assigning to a variable that the user exports would change it.
 _hpc_field() { IFS= read -r -d '' -u 3 "$1"; }

@@ -7,7 +7,7 @@ import { save } from '../../storage/files/change';
 import { entryAt, type Entry } from '../../storage/files/look';
 import { checksumOf } from '../../transfer/checksum';
 import { fetchPieces } from '../../transfer/fetch';
-import { concatenate, inMemory } from '../../transfer/items';
+import { inMemory } from '../../transfer/items';
 import { SMALL_FILE_BYTES } from '../../transfer/pace';
 import { withTransfer } from './lane';
 import { upload } from './upload';
@@ -52,9 +52,12 @@ async function fetchWhole(cluster: Cluster, entry: Entry): Promise<Buffer> {
       nextStep: 'Download it from the Files view.',
     });
   }
-  return withTransfer(cluster, [entry], {}, (transfer) =>
-    concatenate(fetchPieces(transfer, entry, 0)),
-  );
+  return withTransfer(cluster, [entry], {}, async (transfer) => {
+    const content = Buffer.allocUnsafe(size);
+    let filled = 0;
+    for await (const piece of fetchPieces(transfer, entry, 0)) filled += piece.copy(content, filled);
+    return content;
+  });
 }
 
 /** With `over`, it fails as `file-changed` unless the file is still that version. */

@@ -1,0 +1,20 @@
+/** What a command has printed on one stream. */
+export class Capture {
+  length = 0;
+  private readonly chunks: Buffer[] = [];
+
+  constructor(private readonly buffer?: Buffer) {}
+
+  add(chunk: Buffer): void {
+    if (this.buffer) {
+      this.length += chunk.copy(this.buffer, this.length);
+    } else {
+      this.chunks.push(chunk);
+      this.length += chunk.length;
+    }
+  }
+
+  toBuffer(): Buffer {
+    return this.buffer?.subarray(0, this.length) ?? Buffer.concat(this.chunks);
+  }
+}
