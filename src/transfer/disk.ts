@@ -2,15 +2,15 @@ import * as fs from 'node:fs/promises';
 import { HpcError, messageOf } from '../base/errors';
 import { changedMeanwhile, type FileSource } from './items';
 
-const CHUNK_BYTES = 1024 * 1024;
+export const CHUNK_BYTES = 1024 * 1024;
 
 /** A file on this computer, read a little at a time. */
 export function onDisk(fsPath: string, size: number): FileSource {
   return {
     size,
-    async *read(start) {
+    async *read(start, scratch) {
       try {
-        yield* readChunks(fsPath, start, size);
+        yield* readChunks(fsPath, start, size, scratch);
       } catch (cause) {
         throw localError(`read ${fsPath}`, cause);
       }
@@ -18,7 +18,12 @@ export function onDisk(fsPath: string, size: number): FileSource {
   };
 }
 
-async function* readChunks(fsPath: string, start: number, size: number): AsyncGenerator<Buffer> {
+async function* readChunks(
+  fsPath: string,
+  start: number,
+  size: number,
+  scratch?: Buffer,
+): AsyncGenerator<Buffer> {
   const file = await fs.open(fsPath);
   const version = async (): Promise<number> =>
     size > CHUNK_BYTES ? (await file.stat()).mtimeMs : 0;
@@ -27,7 +32,7 @@ async function* readChunks(fsPath: string, start: number, size: number): AsyncGe
     let position = start;
     do {
       // One byte more shows a file that has grown.
-      const buffer = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, size - position) + 1);
+      const buffer = scratch ?? Buffer.allocUnsafe(Math.min(CHUNK_BYTES, size - position) + 1);
       const { bytesRead } = await file.read(buffer, 0, buffer.length, position);
       if (bytesRead === 0) break;
       position += bytesRead;

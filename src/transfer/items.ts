@@ -4,7 +4,8 @@ import { HpcError } from '../base/errors';
 /** Content that need not be on this computer's disk. It is read late, and maybe twice. */
 export interface FileSource {
   readonly size: number;
-  read(start: number): AsyncIterable<Uint8Array>;
+  /** With `scratch`, each chunk may be read into that, over the last. */
+  read(start: number, scratch?: Buffer): AsyncIterable<Uint8Array>;
 }
 
 export interface UploadFile extends FileSource {

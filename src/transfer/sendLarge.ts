@@ -3,6 +3,7 @@ import { hasKind } from '../base/errors';
 import { script, type RemoteCommand } from '../ssh/command';
 import { fileOutput } from '../storage/files/faults';
 import { checksumOf, checksumOfStart } from './checksum';
+import { CHUNK_BYTES } from './disk';
 import draftScript from './draft.sh';
 import { draftName } from './drafts';
 import { checksumOfRemoteStart, timeoutFor } from './fetch';
@@ -21,6 +22,7 @@ export async function sendLarge(
 ): Promise<void> {
   const target = posix.join(folder, file.path);
   const draft = draftOf(folder, file);
+  const scratch = Buffer.allocUnsafe(CHUNK_BYTES);
   const step = (verb: string, ...args: (string | number | boolean)[]): RemoteCommand<number> => ({
     ...script('draft', draftScript, [verb, draft, ...args.map(String)]),
     timeoutMs: timeoutFor(verb === 'finish' ? file.size : 0),
@@ -33,7 +35,7 @@ export async function sendLarge(
     if (length === 0) return 0;
     const [theirs, ours] = await Promise.all([
       transfer.run(checksumOfRemoteStart(draft, length)),
-      checksumOfStart(file.read(0), length, transfer.signal),
+      checksumOfStart(file.read(0, scratch), length, transfer.signal),
     ]);
     if (theirs === ours) return length;
     await transfer.run(step('discard'));
@@ -43,7 +45,7 @@ export async function sendLarge(
   async function* pieces(start: number): AsyncGenerator<Piece<number>> {
     let offset = start;
     const nextBuffer = (): Buffer => transfer.bufferFor(transfer.pace.pieceBytes);
-    for await (const stdin of cut(file.read(start), nextBuffer)) {
+    for await (const stdin of cut(file.read(start, scratch), nextBuffer)) {
       const write = step('write', offset, checksumOf([stdin]));
       const bytes = stdin.length;
       offset += bytes;

@@ -15,7 +15,7 @@ export function splitReplies(
       if (rawEnd > 0) onRaw(data.subarray(0, rawEnd));
       const lineEnd = found >= 0 ? data.indexOf('\n', found) : -1;
       if (lineEnd < 0) {
-        undecided = data.subarray(rawEnd);
+        undecided = Buffer.from(data.subarray(rawEnd));
         return;
       }
       onLine(data.toString('latin1', found + mark.length, lineEnd));

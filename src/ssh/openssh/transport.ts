@@ -6,6 +6,7 @@ import { openProcess } from '../processChannel';
 import { configArgs, type SshSettings } from '../sshProgram';
 import type { Transport } from '../transport';
 import { bridgePrompts, type AskpassFiles } from './askpass';
+import { openBulkPipe } from './bulkPipe';
 import { explainFailure } from './failures';
 import { sharedLogin } from './master';
 import { readVerbose } from './verbose';
@@ -62,15 +63,19 @@ export async function openSshTransport(
       const verbose = isProxied(config) ? ['-v'] : [];
       const args = [...base, ...verbose, '-T', ...options, ...sharing, '--', host, commandLine];
       const env = { ...process.env, ...variables };
-      const channel = await openProcess(ssh.path, args, { env, signal: login.signal }).catch(
-        (cause: unknown) => {
-          throw new HpcError('no-ssh', `Can't start ${ssh.path}.`, {
-            stderr: messageOf(cause),
-            nextStep: 'Set hpc.ssh.path to the OpenSSH client.',
-            cause,
-          });
-        },
-      );
+      // Transfers join, and read gigabytes.
+      const openOutput = mode === 'join' ? () => openBulkPipe(files.folder) : undefined;
+      const channel = await openProcess(ssh.path, args, {
+        env,
+        openOutput,
+        signal: login.signal,
+      }).catch((cause: unknown) => {
+        throw new HpcError('no-ssh', `Can't start ${ssh.path}.`, {
+          stderr: messageOf(cause),
+          nextStep: 'Set hpc.ssh.path to the OpenSSH client.',
+          cause,
+        });
+      });
       const stderr = readVerbose(channel.stderr, () => (login.wasChallenged = true));
       stderr.setEncoding('utf8').on('data', (text: string) => {
         instructions = (instructions + text).slice(-KEPT_INSTRUCTIONS_LENGTH);

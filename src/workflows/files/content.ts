@@ -55,7 +55,8 @@ async function fetchWhole(cluster: Cluster, entry: Entry): Promise<Buffer> {
   return withTransfer(cluster, [entry], {}, async (transfer) => {
     const content = Buffer.allocUnsafe(size);
     let filled = 0;
-    for await (const piece of fetchPieces(transfer, entry, 0)) filled += piece.copy(content, filled);
+    for await (const piece of fetchPieces(transfer, entry, 0))
+      filled += piece.copy(content, filled);
     return content;
   });
 }
