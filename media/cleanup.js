@@ -10,7 +10,7 @@ function ticked() {
 }
 
 function enableButtons() {
-  for (const button of document.querySelectorAll('nav button:not(.secondary)')) {
+  for (const button of document.querySelectorAll('button.primary')) {
     button.disabled = ticked().length === 0;
   }
 }

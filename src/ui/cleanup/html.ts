@@ -18,6 +18,16 @@ export function html(parts: TemplateStringsArray, ...values: Value[]): Html {
   return new Html(parts.map((part, index) => part + toMarkup(values[index])).join(''));
 }
 
+/** A table whose columns explain themselves to the eye, and are named for screen readers. */
+export function table(name: string, columns: readonly string[], rows: readonly Html[]): Html {
+  return html`<table aria-label="${name}">
+    <tr>
+      ${columns.map((column) => html`<th scope="col"><span class="unseen">${column}</span></th>`)}
+    </tr>
+    ${rows}
+  </table>`;
+}
+
 /** Gives values numbers for a page to name them by, so that no path ever comes back from it. */
 export class Handles<T> {
   private readonly values: T[] = [];

@@ -42,7 +42,7 @@ export class Page<T> {
           <script defer src="${asset('cleanup.js')}"></script>
         </head>
         <body>
-          ${draw(handles)}
+          <main>${draw(handles)}</main>
         </body>
       </html>`.markup;
 

@@ -4,10 +4,11 @@ import type { Area } from '../../storage/areas';
 import type { DueFile, DueFiles } from '../../storage/cleanup/purge';
 import { describePurge } from '../views/usageText';
 import { describeAmount, describeCount, type Amount } from './amounts';
-import { html, type Handles, type Html } from './html';
+import { html, table, type Handles, type Html } from './html';
 
 const MAX_GROUPS = 100;
 const MAX_FILES_SHOWN = 50;
+const COLUMNS = ['Copy', 'Folder', 'Due', 'Size', 'Files'];
 
 export function amountOf(files: readonly DueFile[]): Amount {
   return { bytes: sum(files.map(({ size }) => size)), files: files.length };
@@ -34,17 +35,16 @@ export function drawPurge(
   { files, withinDays, isWhole }: DueFiles,
   handles: Handles<readonly DueFile[]>,
 ): Html {
+  const rows = [...groupsOf(files)].map(([name, group]) => groupRow(name, group, handles));
   return html`<h1>Due for purging in ${area.path}</h1>
     <p>${describeAmount(amountOf(files))} may go within ${counted(withinDays, 'day')}.</p>
     <p class="note">${describePurge(area)}. ${area.purgeNote}</p>
     ${!isWhole && html`<p class="warning">The search has not seen everything, so there may be more. Search single folders from the Files view.</p>`}
-    <nav>
-      <button class="secondary" data-action="list">Open as Text</button>
-      <button data-action="copy">Copy Ticked to Safe Storage…</button>
-    </nav>
-    <table>
-      ${[...groupsOf(files)].map(([name, group]) => groupRow(name, group, handles))}
-    </table>`;
+    <div class="actions">
+      <button data-action="list">Open as Text</button>
+      <button class="primary" data-action="copy">Copy Ticked to Safe Storage…</button>
+    </div>
+    ${table('Folders with files that are due', COLUMNS, rows)}`;
 }
 
 function groupRow(

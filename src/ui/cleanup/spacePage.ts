@@ -4,10 +4,11 @@ import { CULPRITS, type CulpritKind } from '../../storage/cleanup/culprits';
 import { SCAN_BOUNDS, type Part, type Scan } from '../../storage/cleanup/scan';
 import type { Culprit, SpaceReport } from '../../workflows/files/cleanup';
 import { describeAmount, describeCount } from './amounts';
-import { html, type Handles, type Html } from './html';
+import { html, table, type Handles, type Html } from './html';
 import { drawTreemap, type Measure } from './treemap';
 
 const MAX_ROWS = 30;
+const COLUMNS = ['Delete', 'Name', 'Share', 'Size', 'Files'];
 
 const CAVEATS: Record<Scan['ending'], string | undefined> = {
   whole: undefined,
@@ -20,14 +21,14 @@ export function drawSpace({ scan, culprits }: SpaceReport, handles: Handles<stri
   return html`<h1>${breadcrumbs(scan.path, handles)}</h1>
     <p>${scan.ending === 'whole' ? '' : 'At least '}${describeAmount(scan)}.</p>
     ${caveat !== undefined && html`<p class="warning">${caveat}</p>`}
-    <nav>
-      <label><input type="radio" name="measure" value="bytes" checked /> By size</label>
-      <label><input type="radio" name="measure" value="files" /> By file count</label>
-      <button class="secondary" data-action="open" data-handle="${handles.for(scan.path)}">
-        Scan Again
-      </button>
-      <button data-action="delete">Delete Ticked…</button>
-    </nav>
+    <div class="actions">
+      <span role="radiogroup" aria-label="Measure">
+        <label><input type="radio" name="measure" value="bytes" checked /> By size</label>
+        <label><input type="radio" name="measure" value="files" /> By file count</label></span
+      >
+      <button data-action="open" data-handle="${handles.for(scan.path)}">Scan Again</button>
+      <button class="primary" data-action="delete">Delete Ticked…</button>
+    </div>
     ${(['bytes', 'files'] as const).map(
       (measure) => html`<div class="by-${measure}">${drawTreemap(scan, measure, handles)}</div>`,
     )}
@@ -68,7 +69,9 @@ function row(
   return html`<tr>
     <td><input type="checkbox" aria-label="${name}" value="${handles.for(part.path)}" /></td>
     <td class="name">${part.isFolder ? opener(`${name}/`, part.path, handles) : name}</td>
-    <td><progress value="${part[measure]}" max="${scan[measure]}"></progress></td>
+    <td>
+      <progress aria-label="Share" value="${part[measure]}" max="${scan[measure]}"></progress>
+    </td>
     <td class="number">${formatBytes(part.bytes)}</td>
     <td class="number">${describeCount(part.files)}</td>
   </tr>`;
@@ -82,15 +85,15 @@ function culpritGroup(
 ): Html {
   const { name, advice } = CULPRITS[kind];
   const bytes = sum(culprits.map((culprit) => culprit.bytes));
+  const rows = culprits.map((culprit) =>
+    row({ ...culprit, path: culprit.realPath, isFolder: true }, scan, 'bytes', handles),
+  );
   return html`<h3>${name} <span class="note">${formatBytes(bytes)}. ${advice}</span></h3>
-    <table>
-      ${culprits.map((culprit) => row({ ...culprit, path: culprit.realPath, isFolder: true }, scan, 'bytes', handles))}
-    </table>`;
+    ${table(name, COLUMNS, rows)}`;
 }
 
 function largest(scan: Scan, measure: Measure, handles: Handles<string>): Html {
   const parts = scan.parts.toSorted((one, other) => other[measure] - one[measure]);
-  return html`<table class="by-${measure}">
-    ${parts.slice(0, MAX_ROWS).map((part) => row(part, scan, measure, handles))}
-  </table>`;
+  const rows = parts.slice(0, MAX_ROWS).map((part) => row(part, scan, measure, handles));
+  return html`<div class="by-${measure}">${table('Largest', COLUMNS, rows)}</div>`;
 }

@@ -11,6 +11,7 @@ export type Measure = 'bytes' | 'files';
 const [WIDTH, HEIGHT] = [800, 280];
 const HEADING = 20;
 const COLORS = 6;
+const SPOKEN_TILES = 3;
 
 export function describeMeasure(part: Part, measure: Measure): string {
   return measure === 'bytes' ? formatBytes(part.bytes) : describeCount(part.files);
@@ -50,15 +51,13 @@ export function drawTreemap(root: Part, measure: Measure, handles: Handles<strin
     </svg>`;
   }
 
-  const tiles = (layout(tree).children ?? []).map((top, color) =>
-    top.descendants().map((node) => tile(node, color)),
-  );
-  return html`<svg
-    class="treemap"
-    height="${HEIGHT}"
-    role="img"
-    aria-label="The table below, as a picture"
-  >
+  const tops = layout(tree).children ?? [];
+  const tiles = tops.map((top, color) => top.descendants().map((node) => tile(node, color)));
+  const largest = tops
+    .slice(0, SPOKEN_TILES)
+    .map(({ data }) => `${posix.basename(data.path)}, ${describeMeasure(data, measure)}`);
+  const words = ['The table "Largest" as a map', ...largest].join('. ');
+  return html`<svg class="treemap" height="${HEIGHT}" role="img" aria-label="${words}">
     ${tiles}
   </svg>`;
 }

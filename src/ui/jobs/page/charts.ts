@@ -86,6 +86,13 @@ function draw({ title, capacity, format, series }: Chart, samples: readonly Samp
     const figure = latest === undefined ? 'unknown' : format(latest);
     return element('span', { class: `legend ${colour}` }, name ? `${name}: ${figure}` : figure);
   });
+  const ranges = lines.flatMap(({ name, points }) => {
+    const values = points.map(({ value }) => value);
+    if (values.length === 0) return [];
+    const range = `between ${format(Math.min(...values))} and ${format(Math.max(...values))}`;
+    return name ? `${name} ${range}` : range;
+  });
+  const words = `${title} in the last ${formatDuration(span / 1000)}: ${ranges.join(', ') || 'unknown'}`;
   const canvas = { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, preserveAspectRatio: 'none' };
   return element(
     'figure',
@@ -93,7 +100,7 @@ function draw({ title, capacity, format, series }: Chart, samples: readonly Samp
     element('figcaption', {}, element('strong', {}, title), legend),
     element(
       'svg',
-      { ...canvas, class: 'chart', role: 'img', 'aria-label': `${title} over time` },
+      { ...canvas, class: 'chart', role: 'img', 'aria-label': words },
       lines.map(({ colour, points }) =>
         element('polyline', { class: colour, points: points.map(place).join(' ') }),
       ),

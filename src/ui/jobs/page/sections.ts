@@ -44,7 +44,10 @@ export function usageSection({ job, usage: accounted, samples }: PageFacts): Ele
       formatDuration,
     ),
   ];
-  const head = ['', 'Asked for', 'Used', ''].map((text) => element('th', { scope: 'col' }, text));
+  const unseen = (text: string): Element => element('span', { class: 'unseen' }, text);
+  const head = [unseen('Resource'), 'Asked for', 'Used', unseen('Share')].map((name) =>
+    element('th', { scope: 'col' }, name),
+  );
   const source = isLive(job)
     ? job.nodes.length === 1 && 'Measured while this page was open.'
     : accounted
@@ -66,7 +69,7 @@ function usageRow(
 ): Element {
   const share = asked && used !== undefined ? Math.round((100 * used) / asked) : undefined;
   const bar = share !== undefined && [
-    element('progress', { max: 100, value: share, 'aria-label': name }),
+    element('progress', { max: 100, value: share, 'aria-label': `${name} used` }),
     ` ${share}%`,
   ];
   return element(
