@@ -40,11 +40,11 @@ describe('the Storage view', () => {
     });
     assert.deepEqual(drawn(usage(50), { ...quota, name: 'Scratch', purgeDays: 14 }), [
       'Home: 50 B of 100 B used (50%) [home, area, /h]',
-      '  ▰▰▰▰▰▱▱▱▱▱ 50 B of 100 B used (50%)',
+      '  ▰▰▰▰▰▱▱▱▱▱ 50 B of 100 B',
       '  3 files, no limit',
       'Scratch: 120 of 100 files (120%) [error, area purged, /s]',
-      '  ▰▰▱▱▱▱▱▱▱▱ 20 B of 100 B used (20%) · group optics',
-      '  ▰▰▰▰▰▰▰▰▰▰ 120 of 100 files (120%) · group optics',
+      '  ▰▰▱▱▱▱▱▱▱▱ 20 B of 100 B · group optics',
+      '  ▰▰▰▰▰▰▰▰▰▰ 120 of 100 · group optics',
       '  Grace period: 6d left',
       '  Purged after 14 days unused',
     ]);
@@ -63,7 +63,7 @@ describe('the Storage view', () => {
       '{"path":"/h","scope":"filesystem","usedBytes":1,"limitBytes":10,"usedFiles":null,"limitFiles":null,"state":"ok"}';
     assert.deepEqual(drawn(JSON.parse(cached)), [
       'Home: 1 B of 10 B used (10%) [home, area, /h]',
-      '  ▰▱▱▱▱▱▱▱▱▱ 1 B of 10 B used (10%)',
+      '  ▰▱▱▱▱▱▱▱▱▱ 1 B of 10 B',
       '  Whole file system, not your quota',
     ]);
   });

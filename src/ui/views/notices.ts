@@ -12,8 +12,13 @@ export interface Notice {
   readonly icon: Icon;
 }
 
-export const WARNING: Icon = { id: 'warning', color: 'list.warningForeground', meaning: 'warning' };
-export const ERROR: Icon = { id: 'error', color: 'list.errorForeground', meaning: 'error' };
+// The lists' own colours for these are unset in high-contrast themes.
+export const WARNING: Icon = {
+  id: 'warning',
+  color: 'problemsWarningIcon.foreground',
+  meaning: 'warning',
+};
+export const ERROR: Icon = { id: 'error', color: 'problemsErrorIcon.foreground', meaning: 'error' };
 
 /** Undefined when a reading is fresh, whichever window made it, and has something to show. */
 export function noticeFor(

@@ -14,9 +14,9 @@ export interface Row {
   /** The same from one snapshot to the next, so that selection and folding last. */
   readonly id: string;
   readonly label: string;
-  /** For screen readers, in place of a label that is a picture. */
-  readonly spokenLabel?: string;
   readonly description?: string;
+  /** For screen readers, in place of a label and description that are a picture or cut short. */
+  readonly spoken?: string;
   readonly tooltip?: string;
   readonly icon?: Icon;
   /** Words that the menus in package.json look for. */
@@ -41,10 +41,9 @@ export interface ViewContent {
 }
 
 /** What a screen reader says for a row. */
-export function spokenText({ label, spokenLabel = label, icon, description }: Row): string {
-  return [spokenLabel, icon?.meaning, description?.replaceAll(' · ', ', ')]
-    .filter(Boolean)
-    .join(', ');
+export function spokenText({ label, description, spoken, icon }: Row): string {
+  const parts = spoken ? [spoken, icon?.meaning] : [label, icon?.meaning, description];
+  return parts.filter(Boolean).join(', ').replaceAll(' · ', ', ');
 }
 
 export function joinDetails(...details: (string | false | null | undefined)[]): string {

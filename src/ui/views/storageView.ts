@@ -1,3 +1,4 @@
+import { formatBytes } from '../../base/units';
 import type { Snapshot } from '../../cluster/cluster';
 import { areasOf, HOME, type Area } from '../../storage/areas';
 import { EXPIRED, fraction, usageState, type Usage, type UsageState } from '../../storage/usage';
@@ -9,6 +10,7 @@ import {
   describePurge,
   describeSpace,
   describeUsage,
+  formatCount,
   gauge,
 } from './usageText';
 
@@ -24,7 +26,13 @@ const ALARMS: Partial<Record<UsageState, Icon>> = {
   unknown: { id: 'question' },
 };
 
-const METER_ICONS = { Space: 'pie-chart', Files: 'files' };
+interface Meter {
+  readonly icon: string;
+  readonly format: (amount: number) => string;
+}
+
+const SPACE: Meter = { icon: 'pie-chart', format: formatBytes };
+const FILES: Meter = { icon: 'files', format: formatCount };
 
 type Detail = Omit<Row, 'id'>;
 
@@ -81,30 +89,32 @@ function usageDetails(usage: Usage): Detail[] {
   const { scope, note, output } = usage;
   const isShared = scope !== 'user' && scope !== 'filesystem';
   const owner = [isShared && scope, usage.owner].filter(Boolean).join(' ');
-  const meter = (
-    name: keyof typeof METER_ICONS,
-    text: string | undefined,
-    share: number | undefined,
-  ): Detail[] => {
-    if (text === undefined) return [];
-    const description = joinDetails(text, owner);
-    const alarm = ALARMS[usageState([share ?? 0])];
-    const shared = { tooltip: description, icon: { ...alarm, id: METER_ICONS[name] } };
-    return [
-      share === undefined
-        ? { ...shared, label: description }
-        : { ...shared, label: gauge(share), spokenLabel: name, description },
-    ];
-  };
   return [
-    ...meter('Space', describeSpace(usage), fraction(usage.usedBytes, usage.limitBytes)),
+    ...meterDetails(SPACE, describeSpace(usage), [usage.usedBytes, usage.limitBytes], owner),
     ...graceDetails(usage.spaceGrace),
-    ...meter('Files', describeFiles(usage), fraction(usage.usedFiles, usage.limitFiles)),
+    ...meterDetails(FILES, describeFiles(usage), [usage.usedFiles, usage.limitFiles], owner),
     ...graceDetails(usage.filesGrace),
     ...(scope === 'filesystem' ? [WHOLE_FILE_SYSTEM] : []),
     ...(note ? [{ label: note, tooltip: note, icon: { id: 'info' } }] : []),
     ...(output ? [outputDetail(output)] : []),
   ];
+}
+
+/** Beside a gauge, a narrow sidebar has room for the bare figures. The tooltip has `text`. */
+function meterDetails(
+  meter: Meter,
+  text: string | undefined,
+  [used, limit]: readonly [number | null, number | null],
+  owner: string,
+): Detail[] {
+  if (text === undefined) return [];
+  const tooltip = joinDetails(text, owner);
+  const share = fraction(used, limit);
+  const icon = { ...ALARMS[usageState([share ?? 0])], id: meter.icon };
+  if (share === undefined) return [{ label: tooltip, tooltip, icon }];
+  const figures = [used, limit].map((amount) => meter.format(amount ?? 0)).join(' of ');
+  const description = joinDetails(figures, owner);
+  return [{ label: gauge(share), description, spoken: tooltip, tooltip, icon }];
 }
 
 function graceDetails(grace: string | undefined): Detail[] {

@@ -36,6 +36,11 @@ export function describeGrace(grace: string | undefined): string | undefined {
     : `Grace period: ${grace} left`;
 }
 
+/** As in 512K. */
+export function formatCount(count: number): string {
+  return count.toLocaleString('en', { notation: 'compact', maximumSignificantDigits: 3 });
+}
+
 /** Full only at the limit, and empty only when next to nothing is in use. */
 export function gauge(share: number): string {
   const filled =
