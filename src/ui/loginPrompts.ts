@@ -53,7 +53,7 @@ async function askSecret(
     const items = [
       ...lines.map(({ text, answer }) => ({ label: plainText(text), answer })),
       { label: '', kind: vscode.QuickPickItemKind.Separator, answer: undefined },
-      { label: '$(key) Type a passcode…', answer: undefined },
+      { label: '$(key) Type a Passcode…', answer: undefined },
     ];
     const choice = await pickLine(items, { title, placeHolder: plainText(question) }, token);
     if (!choice || choice.answer !== undefined) return choice?.answer;

@@ -50,7 +50,7 @@ describe('the main job, click by click, from the installed .vsix', function () {
     await editor.notification('Submitted sweep.sbatch').waitFor();
 
     await editor.showSidebar('HPC');
-    await editor.row(/train\s*Running · \w+ used · .* left · 2 GPUs · ggpu101/).waitFor();
+    await editor.row(/train\s*Running · .* left · ggpu101 · 2 GPUs · \w+ used/).waitFor();
     await editor.row(/sweep\s*2 running · 4 pending · waiting for the array's other/).waitFor();
     await editor.clickAction(editor.row('train'), 'Open Log');
     await editor.page

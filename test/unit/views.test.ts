@@ -26,8 +26,8 @@ describe("a job's row", () => {
   examples(
     (changes: Partial<Job>) => describeJob(aJob(changes)),
     [
-      [{ gpus: 2, nodes: ['n1', 'n2'] }, 'Running · 5m used · 55m left · 2 GPUs · n1 +1'],
-      [{ secondsLeft: null }, 'Running · 5m used · n1'],
+      [{ gpus: 2, nodes: ['n1', 'n2'] }, 'Running · 55m left · n1 +1 · 2 GPUs · 5m used'],
+      [{ secondsLeft: null }, 'Running · n1 · 5m used'],
       [{ state: 'PENDING', reason: 'JobHeldUser', gpus: 1 }, 'Pending: held by you · 1 GPU'],
       [{ state: 'FAILED', exitCode: 3 }, 'Failed with exit code 3 · 5m used · n1'],
       [{ state: 'OUT_OF_MEMORY' }, 'Out of memory · 5m used · n1'],

@@ -14,12 +14,15 @@ import { applyChange, describeChange, keyOf, remoteSetting } from './remoteSetti
 
 type Fix = SettingFix | CommandFix;
 
-const ICONS: Record<Check['verdict'], string> = {
-  failed: 'error',
-  warning: 'warning',
-  skipped: 'circle-large-outline',
-  passed: 'pass',
+/** In the order in which they are listed. A screen reader gets the heading and not the icon. */
+const VERDICTS: Record<Check['verdict'], { heading: string; icon: string }> = {
+  failed: { heading: 'Failed', icon: 'error' },
+  warning: { heading: 'Warnings', icon: 'warning' },
+  skipped: { heading: 'Not checked', icon: 'circle-large-outline' },
+  passed: { heading: 'Passed', icon: 'pass' },
 };
+
+type Item = vscode.QuickPickItem & { readonly fix?: Fix };
 
 /** Lists every check, the failed ones first, each with its fixes below it. */
 export async function showDiagnosis(
@@ -44,9 +47,10 @@ export async function showDiagnosis(
   );
 
   const failed = checks.filter(({ verdict }) => verdict === 'failed').map(({ name }) => name);
-  const items = Object.keys(ICONS).flatMap((verdict) =>
-    checks.filter((check) => check.verdict === verdict).flatMap(itemsFor),
-  );
+  const items = Object.entries(VERDICTS).flatMap(([verdict, { heading }]): Item[] => [
+    { label: heading, kind: vscode.QuickPickItemKind.Separator },
+    ...checks.filter((check) => check.verdict === verdict).flatMap(itemsFor),
+  ]);
   const { fix } = await answered(
     vscode.window.showQuickPick(items, {
       title: `Diagnose Attach: ${failed[0] ? `failed at "${plainText(failed[0])}"` : 'nothing failed'}`,
@@ -83,21 +87,18 @@ function checkExtension(): Check {
   }
 }
 
-function itemsFor({
-  name,
-  verdict,
-  detail,
-  fixes = [],
-}: Check): (vscode.QuickPickItem & { fix?: Fix })[] {
+function itemsFor({ name, verdict, detail, fixes = [] }: Check): Item[] {
   const isOpen = (fix: Fix): boolean =>
     'command' in fix || (keyOf(fix.setting) !== undefined && remoteSetting(fix) !== fix.value);
   return [
     {
-      label: `$(${ICONS[verdict]}) ${plainText(name)}`,
+      label: plainText(name),
+      iconPath: new vscode.ThemeIcon(VERDICTS[verdict].icon),
       [verdict === 'passed' ? 'description' : 'detail']: plainText(detail),
     },
     ...(verdict === 'passed' ? [] : fixes.filter(isOpen)).map((fix) => ({
-      label: `$(blank) $(tools) ${plainText(fix.label)}`,
+      label: plainText(`Fix: ${fix.label}`),
+      iconPath: new vscode.ThemeIcon('tools'),
       description: 'setting' in fix ? plainText(`sets ${describeChange(fix)}`) : undefined,
       fix,
     })),

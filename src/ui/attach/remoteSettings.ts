@@ -80,7 +80,8 @@ export async function offerHostSettings(memory: vscode.Memento, alias: string): 
   );
   if (changes.length === 0 || offered.includes(alias) || offered.includes('*')) return;
   await memory.update(OFFERED, [...offered, alias]);
-  notify('Information', `Set ${changes.map(describeChange).join(', and ')}?`, {
+  const question = `Set ${changes.map(describeChange).join(', and ')}?`;
+  notify('Information', `Remote-SSH can open this window more smoothly. ${question}`, {
     async Set() {
       for (const change of changes) await applyChange(memory, change);
     },

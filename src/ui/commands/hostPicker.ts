@@ -14,15 +14,15 @@ const heading = (label: string): Item => ({ label, kind: vscode.QuickPickItemKin
 /** One list of the config's hosts and the known sites, which also takes whatever is typed. */
 export function pickStart(hosts: readonly string[], sites: Sites): Promise<Start | undefined> {
   const items: Item[] = [
-    heading('your SSH config'),
+    heading('Your SSH config'),
     ...hosts.map((host) => ({ label: host, start: { host } })),
-    heading('sites'),
+    heading('Sites'),
     ...sites.ids().map((site) => {
       const { name, hosts: siteHosts } = sites.get(site);
       const description = siteHosts.map((host) => host.name).join(', ');
       return { label: plainText(name), description, start: { site } };
     }),
-    { label: 'Import a site profile…', start: 'import' },
+    { label: 'Import a Site Profile…', start: 'import' },
   ];
   const picker = vscode.window.createQuickPick<Item>();
   picker.title = TITLE;
@@ -36,7 +36,7 @@ export function pickStart(hosts: readonly string[], sites: Sites): Promise<Start
     const host = value.trim().replace(/^ssh\s+/, '');
     const isShown = hosts.includes(value) || !v.is(sshHost, host);
     const typed = { label: `Connect to ${host}`, alwaysShow: true, start: { host } };
-    picker.items = isShown ? items : [...items, heading('as typed'), typed];
+    picker.items = isShown ? items : [...items, heading('As typed'), typed];
   });
   return new Promise((resolve) => {
     picker.onDidAccept(() => {

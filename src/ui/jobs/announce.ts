@@ -7,11 +7,13 @@ import type { Workbench } from '../../workflows/workbench';
 import { notify, runCommand, type Actions } from '../messages';
 import { isNews, kindOf, newsOf } from './news';
 
+const SETTING = 'hpc.jobs.notify';
+
 /** The window that the user is looking at gets this long to claim the news first. */
 const HEAD_START_MS = 1500;
 
 export async function announce({ jobEvents }: Workbench, moves: Moves): Promise<void> {
-  const setting = vscode.workspace.getConfiguration().get('hpc.jobs.notify', 'all');
+  const setting = vscode.workspace.getConfiguration().get(SETTING, 'all');
   const wanted = moves.families.filter((family) => isNews(family, setting));
   if (wanted.length === 0) return;
   if (!vscode.window.state.focused) await sleep(HEAD_START_MS);
@@ -22,9 +24,12 @@ export async function announce({ jobEvents }: Workbench, moves: Moves): Promise<
   notify(
     families.some((family) => kindOf(family) === 'failed') ? 'Warning' : 'Information',
     newsOf(cluster, families),
-    families.length > 1
-      ? { 'Show Jobs': runCommand('hpc.jobs.focus') }
-      : actionsFor(cluster, first),
+    {
+      ...(families.length > 1
+        ? { 'Show Jobs': runCommand('hpc.jobs.focus') }
+        : actionsFor(cluster, first)),
+      'Mute…': runCommand('workbench.action.openSettings', SETTING),
+    },
   );
 }
 

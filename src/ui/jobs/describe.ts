@@ -29,6 +29,7 @@ export function standingOf(job: Job): Standing {
   return job.state === 'COMPLETED' ? 'completed' : 'cancelled';
 }
 
+/** The most wanted facts come first, since a narrow sidebar cuts off the last. */
 export function describeJob(job: Job): string {
   const gpus = job.gpus > 0 && counted(job.gpus, 'GPU');
   if (isPending(job)) return joinDetails(`Pending: ${describeWait(job)}`, gpus);
@@ -36,7 +37,9 @@ export function describeJob(job: Job): string {
   const used = job.secondsUsed !== null && `${formatDuration(job.secondsUsed)} used`;
   const left = job.secondsLeft !== null && `${formatDuration(job.secondsLeft)} left`;
   const where = otherNodes.length > 0 ? `${node ?? ''} +${otherNodes.length}` : node;
-  return joinDetails(describeState(job), used, !isOver(job) && left, gpus, where);
+  return isOver(job)
+    ? joinDetails(describeState(job), used, gpus, where)
+    : joinDetails(describeState(job), left, where, gpus, used);
 }
 
 export function describeState({ state, exitCode }: Job): string {

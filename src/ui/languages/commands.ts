@@ -47,7 +47,7 @@ export async function newJobScript(services: LanguageServices): Promise<void> {
     detail: template.description,
     template,
   }));
-  const title = cluster ? plainText(`New job script for ${cluster.config.name}`) : 'New job script';
+  const title = cluster ? plainText(`New Job Script for ${cluster.config.name}`) : 'New Job Script';
   const { template } = await answered(vscode.window.showQuickPick(items, { title }));
   await openTemplate(services, template, cluster);
 }
