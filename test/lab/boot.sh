@@ -2,6 +2,7 @@
 # Usage: boot.sh COMMAND [ARG...]
 #
 # Starts the cluster, then runs COMMAND on the "laptop". $HPC_LAB names an empty folder.
+# With HPC_SLURM=24.11 the cluster's hosts run that Slurm, and all of the Debian that it comes with.
 # This script is process 1 of its own namespaces, so when it exits the kernel removes every
 # daemon, mount and network link of the lab, and nothing else.
 set -euo pipefail
@@ -12,6 +13,8 @@ fi
 
 here=$(cd "$(dirname "$0")" && pwd)
 readonly here cluster=$HPC_LAB/cluster laptop_home="$HPC_LAB/laptop home"
+readonly tools=$here/../../.tools
+readonly system=${HPC_SLURM:+$tools/slurm-$HPC_SLURM}
 readonly nodes=(ggpu101 runner-01)
 PATH=$PATH:/usr/sbin:/sbin
 
@@ -32,12 +35,13 @@ wait_for() {
 prepare_shared_files() {
   mkdir -p "$cluster" "$HPC_LAB/hosts"
   mount -t tmpfs -o mode=755 lab "$cluster"
-  cp -a /etc "$cluster/etc"
+  cp -a "$system/etc" "$cluster/etc"
   rm -rf "$cluster"/etc/{hosts,resolv.conf,slurm,munge,mysql,ssh/ssh_host_*}
   mkdir -p "$cluster"/etc/{slurm,munge}
   # Apptainer copies it into every container.
   touch "$cluster/etc/resolv.conf"
   cp "$here"/etc/{slurm,slurmdbd,gres}.conf "$cluster/etc/slurm"
+  if [[ $system ]]; then cp "$here/etc/cgroup.conf" "$cluster/etc/slurm"; fi
   cp "$here"/etc/{hosts,nsswitch.conf} "$cluster/etc"
   cp "$here/etc/sshd_config" "$cluster/etc/ssh"
   chmod -R a+rX "$cluster"/etc/{slurm,hosts,nsswitch.conf}
@@ -71,7 +75,7 @@ create_users() {
 }
 
 create_host() {
-  unshare --mount --net --uts --ipc bash "$here/host.sh" "$1" "$cluster" "$here/../../.tools" &
+  unshare --mount --net --uts --ipc bash "$here/host.sh" "$1" "$cluster" "$tools" "$system/usr" &
   echo $! >"$HPC_LAB/hosts/$1"
   wait_for test -e "/proc/$!/root/run/ready"
 }
@@ -104,7 +108,8 @@ start_accounting() {
   on login sh -c "mariadb-install-db $options --skip-test-db >/var/log/mariadb.log 2>&1"
   on login setsid -f sh -c "exec mariadbd $options --socket=/run/mariadb.sock \
     --bind-address=127.0.0.1 --skip-grant-tables >>/var/log/mariadb.log 2>&1"
-  wait_for on login test -S /run/mariadb.sock
+  # slurmdbd can create it, but with MariaDB 11.8's library every query fails from then on.
+  wait_for on login mariadb --no-defaults --socket=/run/mariadb.sock -e 'create database slurm_acct_db'
   on login slurmdbd
   wait_for on login sacctmgr -i add cluster lab
   on login sacctmgr -i add account science >/dev/null
@@ -151,6 +156,11 @@ choose_cheap_key_exchange() {
   { echo "$line" && cat /etc/ssh/ssh_config; } >"$HPC_LAB/ssh_config"
   mount --bind "$HPC_LAB/ssh_config" /etc/ssh/ssh_config
 }
+
+if [[ ! -d $system/usr ]]; then
+  echo "Slurm $HPC_SLURM is not installed. This does it: HPC_SLURM=$HPC_SLURM npm test -- cluster" >&2
+  exit 1
+fi
 
 umask 022
 mkdir -p "$laptop_home"

@@ -1,11 +1,11 @@
 #!/bin/bash
-# Usage: host.sh NAME CLUSTER_FOLDER TOOLS_FOLDER
+# Usage: host.sh NAME CLUSTER_FOLDER TOOLS_FOLDER USR_FOLDER
 #
 # Runs in new namespaces and holds them open. The host's root is built from nothing, so the
 # only files that it shares with the machine are programs, read-only.
 set -euo pipefail
 
-readonly name=$1 cluster=$2
+readonly name=$1 cluster=$2 usr=$4
 readonly root=$cluster/roots/$name
 
 mkdir -p "$root"
@@ -17,10 +17,10 @@ mkdir -m 1777 tmp var/tmp
 chmod 1777 dev/shm
 ln -s ../run var/run
 for folder in bin sbin lib lib64; do
-  if [[ -e /usr/$folder ]]; then ln -s "usr/$folder" "$folder"; fi
+  if [[ -e $usr/$folder ]]; then ln -s "usr/$folder" "$folder"; fi
 done
 cp -a "$cluster/etc" etc
-mount --bind -o ro /usr usr
+mount --bind -o ro "$usr" usr
 mount --bind "$cluster/home" home
 mount -t proc proc proc
 mount --rbind /sys sys
@@ -48,7 +48,7 @@ mknod -m 666 dev/fuse c 10 229
 
 if [[ $name == gateway ]]; then
   mkdir -p run/overlay/{upper,work}
-  mount -t overlay -o lowerdir=/usr/bin,upperdir=run/overlay/upper,workdir=run/overlay/work \
+  mount -t overlay -o lowerdir=usr/bin,upperdir=run/overlay/upper,workdir=run/overlay/work \
     no-slurm usr/bin
   rm usr/bin/{sacct,sbatch,scancel,scontrol,sinfo,squeue,srun}
 fi

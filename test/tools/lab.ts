@@ -2,6 +2,7 @@ import { spawnSync, type SpawnOptions } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import * as path from 'node:path';
+import { installDebianRoot } from './debianRoot';
 import { installDebianPackages } from './install';
 import { root, run } from './processes';
 
@@ -31,6 +32,19 @@ const PACKAGES = [
   'zsh',
 ];
 
+/** The Debian release that has each version of Slurm. */
+const DEBIAN_RELEASES: Record<string, string> = { '24.11': 'trixie' };
+
+/** Installs the system that boot.sh gives the cluster's hosts when HPC_SLURM is `version`. */
+export async function installSlurm(version: string): Promise<string | undefined> {
+  const release = DEBIAN_RELEASES[version];
+  if (!release) {
+    const versions = Object.keys(DEBIAN_RELEASES).join(' or ');
+    throw new Error(`HPC_SLURM can be ${versions}, or unset for the machine's own Slurm`);
+  }
+  return installDebianRoot(path.join(root, '.tools', `slurm-${version}`), release, PACKAGES);
+}
+
 /** Installs what the lab needs, and returns why it can't run here, if it can't. */
 export async function prepareLab(): Promise<string | undefined> {
   if (process.platform !== 'linux') return 'the lab needs Linux';
@@ -38,7 +52,9 @@ export async function prepareLab(): Promise<string | undefined> {
   if (spawnSync('unshare', ['--mount', '--net', '--pid', '--fork', 'true']).status !== 0) {
     return 'the lab needs namespaces, which this machine or container forbids';
   }
-  return installDebianPackages('the test cluster', PACKAGES);
+  const obstacle = await installDebianPackages('the test cluster', PACKAGES);
+  const version = process.env.HPC_SLURM;
+  return obstacle ?? (version ? installSlurm(version) : undefined);
 }
 
 /** Runs a command on the laptop of a new lab, which goes when the command ends. */
