@@ -23,8 +23,13 @@ export async function followLinks(file: string): Promise<string> {
   return followLinks(path.resolve(await fs.realpath(path.dirname(file)), target));
 }
 
-export async function makePrivateFolder(folder: string): Promise<void> {
-  await fs.mkdir(folder, { recursive: true, mode: 0o700 });
+/** Windows refuses to make a drive's top folder, though it exists. */
+export async function makeFolder(folder: string, mode?: number, paths = path): Promise<void> {
+  if (paths.parse(folder).root !== folder) await fs.mkdir(folder, { recursive: true, mode });
+}
+
+export function makePrivateFolder(folder: string): Promise<void> {
+  return makeFolder(folder, 0o700);
 }
 
 export interface WriteOptions {
@@ -52,7 +57,7 @@ export async function writeAtomically(
     await check?.(draft);
     await (inPlace ? overwrite(target, Buffer.from(content)) : renamePatiently(draft, target));
   } finally {
-    await fs.rm(draft, { force: true });
+    await patiently(() => fs.rm(draft, { force: true }));
   }
 }
 
@@ -64,15 +69,21 @@ async function overwrite(file: string, content: Buffer): Promise<void> {
   await fs.truncate(file, content.length);
 }
 
-/** On Windows a rename fails while a virus scanner or another reader has the file open. */
-export async function renamePatiently(from: string, to: string): Promise<void> {
+export function renamePatiently(from: string, to: string): Promise<void> {
+  return patiently(() => fs.rename(from, to));
+}
+
+/** On Windows, a file that a virus scanner or another window has open is out of reach for a moment. */
+export async function patiently<T>(
+  access: () => Promise<T>,
+  platform = process.platform,
+): Promise<T> {
   for (let attempt = 1; ; attempt++) {
     try {
-      await fs.rename(from, to);
-      return;
+      return await access();
     } catch (error) {
       const isBusy = ['EPERM', 'EACCES', 'EBUSY'].includes(String(systemCode(error)));
-      if (process.platform !== 'win32' || !isBusy || attempt === 10) throw error;
+      if (platform !== 'win32' || !isBusy || attempt === 10) throw error;
       await sleep(attempt * 20);
     }
   }

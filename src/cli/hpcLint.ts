@@ -10,6 +10,7 @@ import { indexAt, linesOf } from '../languages/spans';
 import { parseProfile } from '../sites/parse';
 import type { SiteProfile } from '../sites/profile';
 import { Sites } from '../sites/sites';
+import { expandWildcards } from './wildcards';
 
 const USAGE = 'Usage: hpc-lint [--format text|json] [--site NAME] FILE...';
 
@@ -27,6 +28,7 @@ const READ_FAILURES = new Map<unknown, string>([
   ['ENOENT', 'There is no such file. Check its name.'],
   ['EISDIR', 'It is a folder. Name the files in it.'],
   ['EACCES', 'You may not read it. Check its permissions.'],
+  ['EBUSY', 'Another program has locked it. Close it there.'],
 ]);
 
 /** Lines and columns count from 1. */
@@ -51,7 +53,7 @@ interface Request {
   readonly site: SiteProfile | undefined;
 }
 
-export function hpcLint(args: readonly string[]): Result {
+export function hpcLint(args: readonly string[], platform = process.platform): Result {
   let request: Request | 'help';
   try {
     request = readArguments(args);
@@ -64,7 +66,8 @@ export function hpcLint(args: readonly string[]): Result {
   }
   if (request === 'help') return { stdout: HELP, stderr: '', exitCode: 0 };
 
-  const { files, isJson, site } = request;
+  const { isJson, site } = request;
+  const files = platform === 'win32' ? request.files.flatMap(expandWildcards) : request.files;
   const notes: string[] = [];
   const unreadable: string[] = [];
   const rows = files.flatMap((file) => {

@@ -33,18 +33,32 @@ export function configArgs(settings: SshSettings): string[] {
   return settings.configFile === undefined ? [] : ['-F', settings.configFile];
 }
 
-export async function findSsh(settings: SshSettings): Promise<string> {
-  const found = await findProgram(settings.path ?? 'ssh');
+export async function findSsh(settings: SshSettings, platform = process.platform): Promise<string> {
+  const name = settings.path ?? 'ssh';
+  const found = await findProgram(name, platform);
   if (found !== undefined) return found;
-  throw new HpcError('no-ssh', `Can't find the program ${settings.path ?? 'ssh'}.`, {
+  if (platform === 'win32' && /\.(bat|cmd)$/i.test(name)) {
+    throw new HpcError('no-ssh', `${name} is a batch file, which can't stand in for ssh.`, {
+      nextStep: 'Set hpc.ssh.path to an ssh.exe.',
+    });
+  }
+  throw new HpcError('no-ssh', `Can't find the program ${name}.`, {
     nextStep: 'Install the OpenSSH client, or set hpc.ssh.path to it.',
   });
 }
 
-export async function findProgram(name: string): Promise<string | undefined> {
+export async function findProgram(
+  name: string,
+  platform = process.platform,
+): Promise<string | undefined> {
   const { default: which } = await import('which');
   const matches = (await which(name, { all: true, nothrow: true })) ?? [];
   // On Windows the search starts in the current folder, which may be a cloned repository.
   const isBareName = name === path.basename(name);
-  return matches.find((file) => !isBareName || path.resolve(path.dirname(file)) !== process.cwd());
+  return (
+    matches
+      .filter((file) => !isBareName || path.resolve(path.dirname(file)) !== process.cwd())
+      // Only cmd.exe could start a .cmd or .bat shim, and it would interpret our arguments.
+      .find((file) => platform !== 'win32' || /\.(exe|com)$/i.test(file))
+  );
 }

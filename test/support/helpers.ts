@@ -16,8 +16,12 @@ export function examples<In, Out>(subject: (input: In) => Out, pairs: [In, Out][
 export function scratchFolder(): (...parts: string[]) => string {
   let folder: string;
   beforeEach(() => (folder = mkdtempSync(path.join(tmpdir(), 'hpc-scratch-'))));
-  afterEach(() => rmSync(folder, { recursive: true, force: true }));
+  afterEach(() => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
   return (...parts) => path.join(folder, ...parts);
 }
 
+/** For what needs sh, modes or symlinks, which Windows lacks or keeps for administrators. */
 export const posixOnly = process.platform === 'win32' ? it.skip : it;
+
+/** For the cluster's side, which needs bash 4 and GNU's tools. */
+export const linuxOnly = process.platform === 'linux' ? it : it.skip;

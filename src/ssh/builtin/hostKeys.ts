@@ -15,6 +15,9 @@ const ALGORITHMS: readonly ServerHostKeyAlgorithm[] = [
   'rsa-sha2-256',
 ];
 
+/** How a config says that no keys are to be kept. On Windows, Node would create a file named NUL. */
+const NO_FILE = /^(none|\/dev\/null|(.*\.[/\\])?nul:?)$/i;
+
 const SYSTEM_FILE =
   process.platform === 'win32'
     ? path.join(process.env.ProgramData ?? 'C:\\ProgramData', 'ssh', 'ssh_known_hosts')
@@ -35,7 +38,8 @@ export async function hostKeyCheck(config: HostConfig, login: Login): Promise<Ho
   const [userFile = path.join(openSshFolder(), 'known_hosts'), ...otherFiles] =
     config.files('userknownhostsfile');
   const [systemFile = SYSTEM_FILE] = config.files('globalknownhostsfile');
-  const listed = await knownKeys([userFile, ...otherFiles, systemFile], host);
+  const files = [userFile, ...otherFiles, systemFile].filter((file) => !NO_FILE.test(file));
+  const listed = await knownKeys(files, host);
   const known = listed.filter(({ marker }) => marker === undefined);
   const isKnown = (algorithm: string): boolean =>
     known.some(({ type }) => type === algorithm.replace(/^rsa-.*/, 'ssh-rsa'));
@@ -55,7 +59,7 @@ export async function hostKeyCheck(config: HostConfig, login: Login): Promise<Ho
       (policy === 'ask' && (await login.ask({ kind: 'host-key', host, fingerprint })) === 'yes');
     if (!isTrusted) throw hostKeyRefused(host, `${fingerprint} is not in ${userFile}`);
     accepted = key;
-    if (['none', '/dev/null'].includes(userFile)) return;
+    if (NO_FILE.test(userFile)) return;
     await rememberKey(userFile, host, key, { hash: config.get('hashknownhosts') === 'yes' });
   }
 

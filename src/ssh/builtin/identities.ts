@@ -37,7 +37,8 @@ export async function findIdentities(
   const isNamed = (key: ParsedKey): boolean =>
     files.some(({ publicKey }) => isSame(key, publicKey));
 
-  const source = connectAgent(ssh2, config);
+  const address = agentAddress(config);
+  const source = address === undefined ? undefined : ssh2.createAgent(address);
   const held = await new Promise<ParsedKey[]>((resolve) => {
     if (source) source.getIdentities((_error, keys = []) => resolve(keys as ParsedKey[]));
     else resolve([]);
@@ -51,12 +52,18 @@ export async function findIdentities(
   };
 }
 
-function connectAgent(ssh2: Ssh2, config: HostConfig): BaseAgent | undefined {
+export function agentAddress(
+  config: HostConfig,
+  platform = process.platform,
+  environment = process.env,
+): string | undefined {
   const [chosen = 'SSH_AUTH_SOCK'] = config.files('identityagent');
   const variable = /^(?:\$(\w+)|(SSH_AUTH_SOCK))$/.exec(chosen)?.slice(1).find(Boolean);
-  const fallback = process.platform === 'win32' ? WINDOWS_AGENT : undefined;
-  const address = variable === undefined ? chosen : (process.env[variable] ?? fallback);
-  return address && address !== 'none' ? ssh2.createAgent(address) : undefined;
+  const fallback = platform === 'win32' ? WINDOWS_AGENT : undefined;
+  const address = variable === undefined ? chosen : (environment[variable] ?? fallback);
+  if (!address || address === 'none') return undefined;
+  // A pipe is often written as older versions of ssh took it, and now loses its first backslash.
+  return address.replace(/^\\\.\\pipe\\/, '\\$&');
 }
 
 /** Undefined for a key that ssh2 can't read, or whose passphrase we didn't get. */

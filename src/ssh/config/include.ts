@@ -1,14 +1,27 @@
 import * as fs from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { win32 } from 'node:path';
 import { HpcError, messageOf } from '../../base/errors';
 import { followLinks, ifExists, writeAtomically } from '../../base/files';
 import { userConfigFile, type SshSettings } from '../sshProgram';
 import { settingsOf } from './effective';
 import { quotePath } from './words';
 
-export function includeLine(file: string, platform: NodeJS.Platform = process.platform): string {
+type Lines = readonly [ours: string, ...others: string[]];
+
+/** The line that we write, then any other that we would know for ours. */
+export function includeLines(file: string, platform = process.platform, home = homedir()): Lines {
+  const line = (name: string): string => `Include ${quotePath(name, platform)}`;
   // Include takes a glob. Brackets make its special characters literal with no backslash.
-  const literal = platform === 'win32' ? file : file.replace(/[*?[]/g, '[$&]');
-  return `Include ${quotePath(literal, platform)}`;
+  if (platform !== 'win32') return [line(file.replace(/[*?[]/g, '[$&]'))];
+  // Git's ssh, and Microsoft's before 8.1, take C:/ for a relative path and skip the file.
+  const fromHome = win32.relative(home, file);
+  const isInHome = !fromHome.startsWith('..') && !win32.isAbsolute(fromHome);
+  return isInHome ? [line(`~/${fromHome}`), line(file)] : [line(file)];
+}
+
+export function includeLine(file: string): string {
+  return includeLines(file)[0];
 }
 
 /**
@@ -43,10 +56,10 @@ export async function addInclude(settings: SshSettings, file: string): Promise<v
 }
 
 export async function removeInclude(settings: SshSettings, file: string): Promise<void> {
-  const line = includeLine(file);
-  await editUserConfig(settings, (config) => withoutLine(config, line), {
+  const lines = includeLines(file);
+  await editUserConfig(settings, (config) => lines.reduce(withoutLine, config), {
     action: 'remove a line from',
-    nextStep: `Make it writable, or remove this line yourself: ${line}`,
+    nextStep: `Make it writable, or remove this line yourself: ${lines[0]}`,
   });
 }
 
@@ -61,6 +74,10 @@ async function editUserConfig(
     const config = (await ifExists(fs.readFile(target))) ?? Buffer.alloc(0);
     const edited = edit(config);
     if (edited.equals(config)) return;
+    // Windows PowerShell's ">" writes it, and with no ssh at hand nothing else would object.
+    if (/^(\xff\xfe|\xfe\xff)/.test(config.toString('latin1', 0, 2))) {
+      throw new Error('It is in UTF-16, which ssh does not read. Save it as UTF-8.');
+    }
     // A rename would replace even a read-only file, and root passes every access check.
     const stat = await ifExists(fs.stat(target));
     if (stat && !(stat.mode & 0o200)) throw new Error(`${target} is read-only`);

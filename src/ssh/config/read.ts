@@ -23,7 +23,7 @@ export async function readConfig(file: string, parents: string[] = []): Promise<
 
 /** The hosts that a config names outright, in order, but for those in the file `except`. */
 export function namedHosts(config: ConfigFile, except?: string): string[] {
-  if (except !== undefined && config.path === path.resolve(except)) return [];
+  if (except !== undefined && path.relative(config.path, except) === '') return [];
   const hosts = config.lines.flatMap(({ keyword, values, included }) =>
     keyword === 'host'
       ? values.filter((value) => /^[^-!*?\s][^*?\s]*$/.test(value))

@@ -106,8 +106,10 @@ function proxyCommand(entry: JobEntry, platform: NodeJS.Platform): string {
     entry.relay === undefined
       ? ['-W "[%h]:%p"', word(entry.host)]
       : ['-o ClearAllForwardings=yes -Tax', word(entry.host), word(entry.relay)];
+  // Microsoft's ssh ends an unquoted program at ".exe", in lower case only, and PATHEXT has ".EXE".
+  const program = file(entry.ssh);
   return [
-    file(entry.ssh),
+    platform === 'win32' && !program.startsWith('"') ? `"${program}"` : program,
     ...option('-F', entry.configFile),
     ...option('-S', entry.controlPath),
     '-o RemoteCommand=none',

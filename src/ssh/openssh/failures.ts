@@ -6,6 +6,8 @@ type Explain = (host: string, stderr: string) => HpcError;
 /** Most specific first: a jump host's failure is followed by a general "Connection closed". */
 const KNOWN_FAILURES: readonly (readonly [RegExp, Explain])[] = [
   [/Can't open user config file|bad configuration options|Bad owner or permissions/, badConfig],
+  // Windows could not start a ProxyCommand.
+  [/CreateProcessW failed/, badConfig],
   [/Could not resolve hostname|open failed: .*(not known|name resolution)/, failures.unknownHost],
   [/HOST IDENTIFICATION HAS CHANGED/, changedKey],
   [/Host key verification failed|REVOKED HOST KEY/, failures.hostKeyRefused],
@@ -18,6 +20,8 @@ const KNOWN_FAILURES: readonly (readonly [RegExp, Explain])[] = [
     /connect to host|timed out|connect failed|Connection (closed|reset)|kex_exchange_ident/,
     failures.unreachable,
   ],
+  // How Microsoft's ssh reports a closed port.
+  [/banner exchange: Connection to .*refused/, failures.unreachable],
 ];
 
 export function explainFailure(host: string, stderr: string): HpcError {

@@ -1,6 +1,7 @@
 import * as fs from 'node:fs/promises';
 import * as path from 'node:path';
 import { HpcError, systemCode } from '../../base/errors';
+import { makeFolder } from '../../base/files';
 import type { Cluster } from '../../cluster/cluster';
 import { localError } from '../../transfer/disk';
 import type { Skipped, TransferOptions } from '../../transfer/items';
@@ -45,7 +46,7 @@ export async function download(
 
   for (const name of ['.', ...plan.folders]) {
     const fsPath = path.join(folder, name);
-    await fs.mkdir(fsPath, { recursive: true }).catch((cause: unknown) => {
+    await makeFolder(fsPath).catch((cause: unknown) => {
       skipOrThrow(name, localError(`create ${fsPath}`, cause));
     });
   }

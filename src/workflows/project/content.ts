@@ -29,11 +29,15 @@ export async function readContent(file: UploadFile, signal?: AbortSignal): Promi
   }
 
   const bytes = await concatenate(file.read(0));
-  const script = startsWithShebang(bytes) ? cleanScript(bytes) : undefined;
+  const isProgram = startsWithShebang(bytes);
+  // One that is sourced has no #! line, and git on Windows gives it CRLF like any other.
+  const isSourced = /\.(ba)?sh$/.test(file.path) && !bytes.includes(0);
+  const script = isProgram || isSourced ? cleanScript(bytes) : undefined;
   hasher.update(script ?? bytes);
   // With no time of its own, it counts as new for make, and for a purge.
   const content = { ...data, hash: hash(), modifiedMs: undefined };
   if (!script) return content;
+  if (!isProgram) return { ...content, ...inMemory(script) };
   const isShell = isShellScript(script);
   return {
     ...content,

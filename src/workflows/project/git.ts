@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { runProgram } from '../../base/programs';
+import { findProgram } from '../../ssh/sshProgram';
 import { readText, type FolderReader } from './reader';
 
 const STATUS_TIMEOUT_MS = 3000;
@@ -38,7 +39,9 @@ export async function findCheckout(
 }
 
 function resolve(from: string, to: string): string {
-  return /^(\/|[a-z]:)/i.test(to) ? to : posix.join(from, to);
+  if (/^(\/|[a-z]:)/i.test(to)) return to;
+  // A network share's path starts with two slashes, which joining makes one.
+  return (from.startsWith('//') ? '/' : '') + posix.join(from, to);
 }
 
 /** Empty outside a checkout, and before its first commit. */
@@ -50,8 +53,10 @@ export async function readRevision(reader: FolderReader, folderUri: string): Pro
 }
 
 async function askGit(folder: string): Promise<Revision | undefined> {
+  const git = await findProgram('git');
+  if (git === undefined) return undefined;
   const status = ['status', '--porcelain=v2', '--branch', '--untracked-files=no'];
-  const { stdout } = await runProgram('git', ['--no-optional-locks', '-C', folder, ...status], {
+  const { stdout } = await runProgram(git, ['--no-optional-locks', '-C', folder, ...status], {
     timeoutMs: STATUS_TIMEOUT_MS,
   });
   const commit = /^# branch\.oid ([\da-f]+)$/m.exec(stdout)?.[1];

@@ -1,0 +1,131 @@
+// Starting programs on the laptop. These use the system's own ssh, and connect to nothing.
+import assert from 'node:assert/strict';
+import { execFile } from 'node:child_process';
+import * as fs from 'node:fs';
+import * as path from 'node:path';
+import { promisify } from 'node:util';
+import { buildSync } from 'esbuild';
+import { runProgram } from '../../../src/base/programs';
+import type { JobEntry } from '../../../src/ssh/config/entry';
+import { renderEntry } from '../../../src/ssh/config/render';
+import { createKey } from '../../../src/ssh/keys';
+import { Login } from '../../../src/ssh/login';
+import { bridgePrompts } from '../../../src/ssh/openssh/askpass';
+import { socketPath } from '../../../src/ssh/openssh/sockets';
+import { inspectSsh } from '../../../src/ssh/openssh/version';
+import { findProgram, findSsh } from '../../../src/ssh/sshProgram';
+import { examples, posixOnly, scratchFolder } from '../../support/helpers';
+
+const AWKWARD_FOLDER = "Ann O'Lee (100%) & co";
+
+describe('finding a program on Windows', () => {
+  const scratch = scratchFolder();
+  const program = (name: string): string => {
+    fs.writeFileSync(scratch(name), '', { mode: 0o755 });
+    return scratch(name);
+  };
+
+  it('takes an executable, and no shim that needs cmd.exe', async () => {
+    const files = ['a.exe', 'b.EXE', 'c.cmd', 'd.BAT'].map(program);
+    const found = await Promise.all(files.map((file) => findProgram(file, 'win32')));
+    assert.deepEqual(found, [files[0], files[1], undefined, undefined]);
+  });
+
+  it('says what is wrong with a batch file for ssh', async () => {
+    await assert.rejects(findSsh({ path: program('ssh.bat') }, 'win32'), /batch file.*ssh\.exe/);
+  });
+
+  it('passes over the current folder, which may be a cloned repository', async () => {
+    const [folder, PATH] = [process.cwd(), process.env.PATH];
+    program('cloned.exe');
+    process.chdir(scratch());
+    process.env.PATH = `.${path.delimiter}${PATH}`;
+    try {
+      assert.equal(await findProgram('cloned.exe', 'win32'), undefined);
+    } finally {
+      process.chdir(folder);
+      process.env.PATH = PATH;
+    }
+  });
+});
+
+describe("an alias's ProxyCommand", () => {
+  const scratch = scratchFolder();
+  const job: JobEntry = {
+    kind: 'job',
+    alias: 'hlrn-n1',
+    host: 'hlrn',
+    jobId: '7',
+    node: 'n1',
+    address: 'n1',
+    port: 2222,
+    user: 'me',
+    hostKey: '',
+    ssh: 'C:\\ssh.exe',
+    createdAt: 0,
+    route: 'forward',
+  };
+  const render = (entry: Partial<JobEntry>, platform: NodeJS.Platform): string =>
+    renderEntry({ ...job, ...entry }, { keyFile: '/id', knownHostsFile: '/known' }, platform);
+
+  const options = '-o RemoteCommand=none';
+  const forward = `${options} -W "[%h]:%p" hlrn`;
+  examples(
+    (entry: Partial<JobEntry>) => /ProxyCommand (.*)/.exec(render(entry, 'win32'))?.[1],
+    [
+      [{ ssh: 'C:\\OpenSSH\\ssh.EXE' }, `"C:/OpenSSH/ssh.EXE" ${forward}`],
+      [{ configFile: '\\\\files\\5% a\\c' }, `"C:/ssh.exe" -F "//files/5%% a/c" ${forward}`],
+      [
+        { relay: "srun bash -c 'cat <&3 & cat'" },
+        `"C:/ssh.exe" ${options} -o ClearAllForwardings=yes -Tax hlrn "srun bash -c 'cat <&3 & cat'"`,
+      ],
+    ],
+  );
+
+  it("refuses a double quote on Windows, where no one escape suits both Git's ssh and Microsoft's", () => {
+    assert.throws(() => render({ relay: 'a"b' }, 'win32'), { kind: 'ssh-config' });
+  });
+
+  for (const platform of new Set([process.platform, 'win32'] as const)) {
+    it(`hands a path whole to the inner ssh, as written for ${platform}`, async () => {
+      // The inner ssh stops at a config that is missing, and names it.
+      const ssh = await findSsh({});
+      const configFile = scratch(AWKWARD_FOLDER, 'missing');
+      fs.writeFileSync(scratch('config'), render({ ssh, configFile }, platform));
+      const { stderr } = await runProgram(ssh, ['-F', scratch('config'), job.alias]);
+      assert.ok(stderr.includes(`/${AWKWARD_FOLDER}/missing: `), stderr);
+    });
+  }
+});
+
+describe('the askpass bridge', () => {
+  const scratch = scratchFolder();
+
+  it("carries a prompt of OpenSSH's and its answer, from a folder with an awkward name", async () => {
+    const folder = scratch(AWKWARD_FOLDER);
+    const client = path.join(folder, 'askpass.js');
+    const entryPoints = ['src/ssh/openssh/askpassClient.ts'];
+    buildSync({ entryPoints, outfile: client, bundle: true, platform: 'node' });
+    const passphrase = 'a "b" %PATH% & ^c\\';
+    const publicKey = await createKey(scratch('id'), passphrase);
+
+    const ssh = await inspectSsh({});
+    const login = new Login('interactive', async () => passphrase);
+    const variables = await bridgePrompts(login, ssh, { folder, client }, () => '');
+    const { stdout } = await promisify(execFile)(
+      path.join(path.dirname(ssh.path), 'ssh-keygen'),
+      ['-y', '-f', scratch('id')],
+      { env: { ...process.env, ...variables }, timeout: 30_000 },
+    ).finally(() => login.finish());
+    assert.equal(stdout.trim(), publicKey);
+    assert.match(JSON.stringify(login.asked), /^\[\{"kind":"secret","text":"Enter passphrase/);
+  });
+
+  posixOnly(
+    "finds a socket a path within macOS's 104 bytes, with room for ssh's suffix",
+    async () => {
+      const socket = await socketPath(scratch('é'.repeat(40)), 'cm-0123456789abcdef');
+      assert.ok(Buffer.byteLength(socket) + 17 < 104, socket);
+    },
+  );
+});
