@@ -32,6 +32,14 @@ wait_for() {
   done
 }
 
+# Older versions refuse these.
+add_newer_settings() {
+  # Slurm would ask systemd for a cgroup.
+  echo CgroupPlugin=disabled >"$cluster/etc/slurm/cgroup.conf"
+  # Tests fail many logins on purpose, and sshd would shut the laptop out.
+  sed -i '1i PerSourcePenalties no' "$cluster/etc/ssh/sshd_config"
+}
+
 prepare_shared_files() {
   mkdir -p "$cluster" "$HPC_LAB/hosts"
   mount -t tmpfs -o mode=755 lab "$cluster"
@@ -41,9 +49,9 @@ prepare_shared_files() {
   # Apptainer copies it into every container.
   touch "$cluster/etc/resolv.conf"
   cp "$here"/etc/{slurm,slurmdbd,gres}.conf "$cluster/etc/slurm"
-  if [[ $system ]]; then cp "$here/etc/cgroup.conf" "$cluster/etc/slurm"; fi
   cp "$here"/etc/{hosts,nsswitch.conf} "$cluster/etc"
   cp "$here/etc/sshd_config" "$cluster/etc/ssh"
+  if [[ $system ]]; then add_newer_settings; fi
   chmod -R a+rX "$cluster"/etc/{slurm,hosts,nsswitch.conf}
   chmod 600 "$cluster/etc/slurm/slurmdbd.conf"
   (umask 077 && head -c 128 /dev/urandom >"$cluster/etc/munge/munge.key")
