@@ -1,7 +1,7 @@
 import * as fs from 'node:fs/promises';
 import * as v from 'valibot';
 import { HpcError, messageOf } from './errors';
-import { ifExists, withLock, writeAtomically } from './files';
+import { ifExists, patiently, withLock, writeAtomically } from './files';
 
 const FORMAT_VERSION = 1;
 
@@ -15,7 +15,7 @@ export class Store<T> {
   async read(): Promise<T[]> {
     const schema = v.object({ version: v.literal(FORMAT_VERSION), records: v.array(this.record) });
     try {
-      const json = await ifExists(fs.readFile(this.file, 'utf8'));
+      const json = await ifExists(patiently(() => fs.readFile(this.file, 'utf8')));
       return json === undefined ? [] : v.parse(schema, JSON.parse(json)).records;
     } catch (cause) {
       throw new HpcError('local-file', `Can't read ${this.file}.`, {

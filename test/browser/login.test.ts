@@ -118,7 +118,10 @@ describe('first logins, click by click', function () {
   });
 
   it('shows one Reconnect after a drop, which Escape leaves in place', async () => {
-    await asRoot('login', 'for id in $(pgrep -u duo-user -x sshd); do kill -9 "$id"; done');
+    await asRoot(
+      'login',
+      'for id in $(pgrep -u duo-user -x "sshd(-session)?"); do kill -9 "$id"; done',
+    );
     await editor
       .view('Jobs')
       .getByText(/Stale.*You need to log in/)

@@ -98,7 +98,10 @@ describe('a site that asks for a code at every login', () => {
     const [cluster, other] = [laptop.cluster, otherWindow()];
     await cluster.connect();
     await cluster.refresh();
-    await asRoot('login', 'for id in $(pgrep -u otp-user -x sshd); do kill -9 "$id"; done');
+    await asRoot(
+      'login',
+      'for id in $(pgrep -u otp-user -x "sshd(-session)?"); do kill -9 "$id"; done',
+    );
     await eventually(
       'it asks for the user',
       () => cluster.snapshot.jobs.error?.kind === 'login-needed',

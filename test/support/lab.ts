@@ -77,7 +77,7 @@ export async function sshdLogCount(pattern: string, host = 'login'): Promise<num
 
 /** Kills the researcher's SSH sessions on the login host, as a dropped connection does. */
 export const KILL_SESSIONS =
-  'for id in $(pgrep -u researcher -x sshd --ns $$ --nslist uts); do kill -9 "$id"; done';
+  'for id in $(pgrep -u researcher -x "sshd(-session)?" --ns $$ --nslist uts); do kill -9 "$id"; done';
 
 /** Puts a wrapper before a program on the researcher's PATH, from their next login on. */
 export async function wrapProgram(name: string, body: string): Promise<void> {
