@@ -23,3 +23,9 @@ export function counted(count: number, noun: string): string {
 export function fingerprint(...parts: unknown[]): string {
   return createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 12);
 }
+
+/** The first few, and how many more there are. */
+export function firstFew(items: readonly string[], count = 3): string[] {
+  const rest = items.length - count;
+  return rest > 1 ? [...items.slice(0, count), `and ${rest} more`] : [...items];
+}

@@ -10,6 +10,10 @@ export function formatBytes(bytes: number): string {
   return `${Number(value.toFixed(value < 100 ? 1 : 0))} ${BYTE_UNITS[unit] ?? ''}`;
 }
 
+export function formatMemory(megabytes: number): string {
+  return formatBytes(megabytes * 2 ** 20);
+}
+
 /** Short enough for a sidebar: `45s`, `12m`, `3h 5m`, `2d 4h`. */
 export function formatDuration(seconds: number): string {
   const minutes = Math.floor(seconds / 60);
@@ -22,4 +26,8 @@ export function formatDuration(seconds: number): string {
 
 export function sum(values: readonly number[]): number {
   return values.reduce((total, value) => total + value, 0);
+}
+
+export function totalSize(files: readonly { readonly size: number }[]): number {
+  return sum(files.map(({ size }) => size));
 }

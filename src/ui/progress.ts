@@ -1,21 +1,70 @@
 import * as vscode from 'vscode';
+import { sleep } from '../base/async';
+import type { TransferOptions, TransferProgress } from '../transfer/items';
+import { describeProgress } from '../workflows/files/progress';
 import type { Progress } from '../workflows/progress';
 import { plainText } from './plainText';
 
-export async function withCancellableProgress<T>(
+const PATIENCE_MS = 500;
+
+type Bar = vscode.Progress<{ message: string; increment?: number }>;
+
+async function inNotification<T>(
   title: string,
-  work: (progress: Progress) => Promise<T>,
+  work: (bar: Bar, signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
   const location = vscode.ProgressLocation.Notification;
   return vscode.window.withProgress(
     { title: plainText(title), location, cancellable: true },
-    (progress, token) => {
+    (bar, token) => {
       const controller = new AbortController();
       token.onCancellationRequested(() => controller.abort());
-      const report = (message: string): void => progress.report({ message: plainText(message) });
-      return work({ signal: controller.signal, report });
+      return work(bar, controller.signal);
     },
   );
+}
+
+export function withCancellableProgress<T>(
+  title: string,
+  work: (progress: Progress) => Promise<T>,
+): Promise<T> {
+  return inNotification(title, (bar, signal) =>
+    work({ signal, report: (message) => bar.report({ message: plainText(message) }) }),
+  );
+}
+
+/** Unlike other waits, a transfer knows how far it has come, so its bar fills. */
+export function withTransferProgress<T>(
+  title: string,
+  work: (options: TransferOptions) => Promise<T>,
+): Promise<T> {
+  return inNotification(title, (bar, signal) => {
+    const describe = describeProgress();
+    let shown = 0;
+    const onProgress = (progress: TransferProgress): void => {
+      const percent = (100 * progress.bytes) / (progress.totalBytes || 1);
+      bar.report({ message: describe(progress), increment: percent - shown });
+      shown = percent;
+    };
+    return work({ signal, onProgress });
+  });
+}
+
+/**
+ * Shows progress only if the work turns out to be slow. VS Code shows three notifications in a
+ * moment and hides the rest, which would be the one that says how it ended.
+ */
+export async function withLateProgress<T>(
+  title: string,
+  work: (progress: { signal: AbortSignal }) => Promise<T>,
+): Promise<T> {
+  const controller = new AbortController();
+  const result = work(controller);
+  if (await Promise.race([result.then(() => true), sleep(PATIENCE_MS)])) return result;
+  return inNotification(title, (_bar, signal) => {
+    signal.addEventListener('abort', () => controller.abort());
+    return result;
+  });
 }
 
 export async function withStatusProgress<T>(title: string, work: Promise<T>): Promise<T> {

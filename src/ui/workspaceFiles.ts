@@ -2,7 +2,7 @@ import * as os from 'node:os';
 import { posix } from 'node:path';
 import * as v from 'valibot';
 import * as vscode from 'vscode';
-import { HpcError, messageOf } from '../base/errors';
+import { HpcError } from '../base/errors';
 import { badSetting } from '../cluster/settings';
 import { expandHome } from '../ssh/sshProgram';
 import { looksLikeHome } from '../workflows/project/home';
@@ -10,6 +10,7 @@ import type { LocalFolder } from '../workflows/project/projects';
 import { diskReader, type FolderReader } from '../workflows/project/reader';
 import type { Project } from '../workflows/project/send';
 import type { WorkspaceFile } from '../workflows/submit/submit';
+import { folderOf, isWithin, openSaved, rootOf, saveEdits, statOf } from './documents';
 import { sourceOf } from './files/localFiles';
 
 /** A URI, a URI's text, an absolute path, or a path from the first workspace folder. */
@@ -26,47 +27,11 @@ export function toUri(file: string | vscode.Uri): vscode.Uri {
 /** Saves unsaved edits in its folder first, so that what is submitted is what the user sees. */
 export async function openWorkspaceFile(given: vscode.Uri): Promise<WorkspaceFile> {
   const uri = given.with({ path: posix.normalize(given.path) });
-  const name = posix.basename(uri.path);
-  if (uri.scheme === 'untitled') throw notSaved(uri);
-  const workspaceFolder = vscode.workspace.getWorkspaceFolder(uri)?.uri;
-  await saveEdits(workspaceFolder ?? uri);
-
-  const unreadable = (cause: unknown): never => {
-    throw new HpcError('local-file', `Can't read ${name}.`, {
-      stderr: messageOf(cause),
-      nextStep: 'Choose a batch script that exists.',
-      cause,
-    });
-  };
-  const { type, size } = await vscode.workspace.fs.stat(uri).then(undefined, unreadable);
-  if (!(type & vscode.FileType.File)) unreadable('It is not a file.');
-
-  const folder = workspaceFolder ?? vscode.Uri.joinPath(uri, '..');
-  return {
-    folder: workspaceFolder ? await projectAt(folder) : folderAround(uri),
-    // By length, as a Windows drive's letter may differ in case.
-    path: uri.path.slice(folder.path.length).replace(/^\//, ''),
-    size,
-    read: async () => vscode.workspace.fs.readFile(uri).then(undefined, unreadable),
-  };
-}
-
-/** Those of a file, or of all files in a folder. */
-export async function saveEdits(place: vscode.Uri): Promise<void> {
-  for (const document of vscode.workspace.textDocuments) {
-    const isMeant = document.isDirty && isWithin(document.uri, place);
-    if (isMeant && !(await document.save())) throw notSaved(document.uri);
-  }
-}
-
-function isWithin(uri: vscode.Uri, place: vscode.Uri): boolean {
-  return `${uri.toString()}/`.startsWith(`${place.toString().replace(/\/$/, '')}/`);
-}
-
-function notSaved({ path }: vscode.Uri): HpcError {
-  return new HpcError('bad-input', `${posix.basename(path)} is not saved.`, {
-    nextStep: 'Save it, then submit.',
-  });
+  const file = await openSaved(uri);
+  const project = vscode.workspace.getWorkspaceFolder(uri)?.uri;
+  if (project) await saveEdits(project);
+  const folder = project ? await projectAt(project) : folderAround(uri);
+  return { ...file, folder, path: rootOf(uri).path };
 }
 
 export function localFolder(uri: vscode.Uri): LocalFolder {
@@ -89,7 +54,7 @@ export async function projectAt(folder: vscode.Uri): Promise<Project> {
 
 /** For a file that belongs to no project. Nobody has vouched for it, so git is not run there. */
 export function folderAround(file: vscode.Uri): Project {
-  const folder = vscode.Uri.joinPath(file, '..');
+  const folder = folderOf(file);
   return { ...localFolder(folder), reader: { ...readerOf(folder), diskPath: undefined } };
 }
 
@@ -107,7 +72,7 @@ function readerOf(folder: vscode.Uri): FolderReader {
       }));
     },
     async find(path) {
-      const stat = await fs.stat(at(path)).then(undefined, () => undefined);
+      const stat = await statOf(at(path));
       if (!stat || !(stat.type & vscode.FileType.File)) return undefined;
       // Some file systems tell no times.
       return { ...sourceOf(at(path), stat.size), path, modifiedMs: stat.mtime || undefined };

@@ -2,10 +2,13 @@ import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { HpcError } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
-import { describeProgress } from '../../workflows/files/progress';
+import { entriesAt } from '../../storage/files/look';
+import { isSameVersion } from '../../transfer/items';
+import { asStepOf } from '../../workflows/files/progress';
 import { upload } from '../../workflows/files/upload';
 import type { Services } from '../commands/command';
 import { pickCluster } from '../commands/pickers';
+import { rootOf, saveEdits } from '../documents';
 import { filesUnder } from '../files/localFiles';
 import { answered, confirm } from '../messages';
 import { withCancellableProgress } from '../progress';
@@ -24,17 +27,13 @@ export async function bringToCluster(
   uri: vscode.Uri,
 ): Promise<ImageOnCluster> {
   checkTrusted();
-  const edited = vscode.workspace.textDocuments.find(
-    (open) => open.uri.toString() === uri.toString(),
-  );
-  if (edited?.isDirty) await edited.save();
+  await saveEdits(uri);
   const place = await placeOnCluster(workbench, uri);
   if (place) return { cluster: place.cluster, container: place.path };
 
   const cluster = await pickCluster(workbench);
-  const project = vscode.workspace.getWorkspaceFolder(uri)?.uri ?? vscode.Uri.joinPath(uri, '..');
-  const folder = await clusterFolderOf(workbench, cluster, project);
-  const path = uri.path.slice(project.path.length).replace(/^\//, '');
+  const { root, path } = rootOf(uri);
+  const folder = await clusterFolderOf(workbench, cluster, root);
   const container = posix.join(folder, path);
   const [file] = (await filesUnder(uri, path)).files;
   if (file?.path !== path) {
@@ -43,24 +42,16 @@ export async function bringToCluster(
     });
   }
 
-  const there = await cluster.run({
-    argv: ['stat', '--dereference', '--format=%s %Y', '--', container],
-    parse: ({ stdout }) => stdout.toString().trim(),
-  });
-  if (there === `${file.size} ${Math.floor((file.modifiedMs ?? 0) / 1000)}`)
-    return { cluster, container };
+  const there = (await cluster.run(entriesAt([container]))).get(container);
+  if (there && isSameVersion(file, there)) return { cluster, container };
   if (there) {
     const question = `${cluster.config.name} has another version of ${path}.`;
     const choice = await answered(confirm(question, container, 'Replace It', 'Use That One'));
     if (choice === 'Use That One') return { cluster, container };
   }
   await confirmRoom(cluster, folder, { bytes: file.size, files: 1 });
-  await withCancellableProgress(`Uploading ${path}`, ({ signal, report }) => {
-    const describe = describeProgress();
-    return upload(cluster, folder, [file], {
-      signal,
-      onProgress: (done) => report?.(describe(done)),
-    });
-  });
+  await withCancellableProgress(`Uploading ${path}`, (progress) =>
+    upload(cluster, folder, [file], asStepOf(progress)),
+  );
   return { cluster, container };
 }

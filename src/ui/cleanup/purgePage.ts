@@ -1,5 +1,5 @@
 import { counted } from '../../base/text';
-import { formatBytes, sum } from '../../base/units';
+import { formatBytes, totalSize } from '../../base/units';
 import type { Area } from '../../storage/areas';
 import type { DueFile, DueFiles } from '../../storage/cleanup/purge';
 import { describePurge } from '../views/usageText';
@@ -11,7 +11,7 @@ const MAX_FILES_SHOWN = 50;
 const COLUMNS = ['Copy', 'Folder', 'Due', 'Size', 'Files'];
 
 export function amountOf(files: readonly DueFile[]): Amount {
-  return { bytes: sum(files.map(({ size }) => size)), files: files.length };
+  return { bytes: totalSize(files), files: files.length };
 }
 
 export function describeDue({ daysLeft }: DueFile): string {

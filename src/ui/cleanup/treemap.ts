@@ -13,7 +13,7 @@ const HEADING = 20;
 const COLORS = 6;
 const SPOKEN_TILES = 3;
 
-export function describeMeasure(part: Part, measure: Measure): string {
+function describeMeasure(part: Part, measure: Measure): string {
   return measure === 'bytes' ? formatBytes(part.bytes) : describeCount(part.files);
 }
 

@@ -5,8 +5,8 @@ import { cleanScript } from '../../languages/sbatch/clean';
 import { summariseReach } from '../../sites/summary';
 import type { Workbench } from '../../workflows/workbench';
 import { askForFile } from '../ask';
+import { openSaved } from '../documents';
 import { answered, confirm } from '../messages';
-import { openWorkspaceFile } from '../workspaceFiles';
 
 const MAX_PROFILE_BYTES = 100_000;
 
@@ -15,7 +15,7 @@ export async function importSite({ sites }: Workbench, given?: vscode.Uri): Prom
   const options = { title: 'Import Site Profile', filters: { 'Site profile': ['yaml', 'yml'] } };
   const uri = given ?? (await askForFile(options));
   const fileName = posix.basename(uri.path);
-  const file = await openWorkspaceFile(uri);
+  const file = await openSaved(uri);
   if (file.size > MAX_PROFILE_BYTES) {
     throw new HpcError('bad-input', `${fileName} is too large to be a site profile.`, {
       nextStep: 'Choose the YAML file that your lab shared.',

@@ -10,7 +10,8 @@ import { mapInGroups } from '../../transfer/transfer';
 import { discardDownload, download } from '../../workflows/files/download';
 import { planDownload, type DownloadPlan } from '../../workflows/files/downloadPlan';
 import type { Services } from '../commands/command';
-import { withLateProgress } from './lateProgress';
+import { statOf } from '../documents';
+import { withLateProgress, withTransferProgress } from '../progress';
 import {
   announceEnd,
   chooseFiles,
@@ -18,7 +19,6 @@ import {
   offerResume,
   subjectOf,
   summarise,
-  withTransferProgress,
 } from './transfers';
 import { childOf, nameOf } from './uris';
 
@@ -38,10 +38,8 @@ export async function downloadTo(
       const whole = await planDownload(cluster, paths, { signal });
       const candidates = await mapInGroups(whole.files, async (file) => {
         signal.throwIfAborted();
-        const existing = await vscode.workspace.fs.stat(childOf(folder, file.name)).then(
-          ({ size, mtime }) => ({ size, modifiedMs: mtime }),
-          () => undefined,
-        );
+        const stat = await statOf(childOf(folder, file.name));
+        const existing = stat && { size: stat.size, modifiedMs: stat.mtime };
         return { name: file.name, file, existing };
       });
       return { whole, candidates };
@@ -104,7 +102,7 @@ async function copyWhole(from: vscode.Uri, to: vscode.Uri): Promise<void> {
   const draft = childOf(to, `../.hpc-workbench.${randomUUID()}`);
   try {
     // A rename would delete a folder that is in its way.
-    const existing = await vscode.workspace.fs.stat(to).then(undefined, () => undefined);
+    const existing = await statOf(to);
     if (existing && existing.type & vscode.FileType.Directory) throw new Error('It is a folder.');
     await vscode.workspace.fs.copy(from, draft);
     await vscode.workspace.fs.rename(draft, to, { overwrite: true });

@@ -15,7 +15,7 @@ export interface FileRow extends Row {
 }
 
 /** Home is known from the login on, and the other areas once their quotas have been read. */
-export function knownAreas({ connection, storage }: Snapshot): Area[] {
+function knownAreas({ connection, storage }: Snapshot): Area[] {
   if (storage.last?.value.length) return areasOf(storage.last.value);
   return 'account' in connection ? [{ name: HOME, path: connection.account.home }] : [];
 }

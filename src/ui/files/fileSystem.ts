@@ -9,6 +9,7 @@ import { locate, remove } from '../../storage/files/removal';
 import { readContent, saveContent } from '../../workflows/files/content';
 import { SeenVersions } from '../../workflows/files/seenVersions';
 import type { Workbench } from '../../workflows/workbench';
+import { openDocumentAt } from '../documents';
 import { confirm, notify, runCommand } from '../messages';
 import { plainText } from '../plainText';
 import { nameOf, placeOf, toUriText } from './uris';
@@ -65,9 +66,9 @@ export class RemoteFileSystem implements vscode.Disposable {
     return this.at(uri, async (cluster, path) => {
       const { content, version } = await readContent(cluster, path);
       const file = uri.toString();
-      const isOpen = vscode.workspace.textDocuments.some((open) => open.uri.toString() === file);
       // Unsaved edits go back to an older version, whoever reads the file now.
-      if (!hasUnsavedEdits(uri)) this.versions[isOpen ? 'noteReading' : 'note'](file, version);
+      if (!hasUnsavedEdits(uri))
+        this.versions[openDocumentAt(uri) ? 'noteReading' : 'note'](file, version);
       return content;
     });
   }

@@ -11,8 +11,7 @@ import { describeAmount, describeRemoval } from '../cleanup/amounts';
 import type { Services } from '../commands/command';
 import { answered, confirm, notify } from '../messages';
 import { plainText } from '../plainText';
-import { withStatusProgress } from '../progress';
-import { withLateProgress } from './lateProgress';
+import { withLateProgress, withStatusProgress } from '../progress';
 import { subjectOf } from './transfers';
 import { childOf, nameOf, placeOf, remoteUri } from './uris';
 

@@ -1,20 +1,13 @@
 // What uploads and downloads have in common.
 import * as vscode from 'vscode';
 import { cancelled, toHpcError } from '../../base/errors';
-import { counted, oneLine } from '../../base/text';
-import { formatBytes, sum } from '../../base/units';
+import { counted, firstFew, oneLine } from '../../base/text';
+import { formatBytes, totalSize } from '../../base/units';
 import type { Cluster } from '../../cluster/cluster';
-import {
-  isSameVersion,
-  type Skipped,
-  type TransferOptions,
-  type TransferProgress,
-} from '../../transfer/items';
+import { isSameVersion, type Skipped } from '../../transfer/items';
 import { adviceForLarge } from '../../workflows/files/largeData';
-import { describeProgress } from '../../workflows/files/progress';
 import type { Services } from '../commands/command';
 import { answered, confirm, notify, showError, type Actions } from '../messages';
-import { plainText } from '../plainText';
 
 /** More would push a dialog's buttons off the screen. */
 const MAX_NAMED = 10;
@@ -41,17 +34,16 @@ export async function chooseFiles<File extends Version>(
   );
   const names = wanted.filter(({ existing }) => existing).map(({ name }) => oneLine(name));
   if (names.length === 0) return wanted.map(({ file }) => file);
-  const more = names.length > MAX_NAMED ? [`and ${names.length - MAX_NAMED} more`] : [];
   const choices = names.length < wanted.length ? ['Replace', 'Skip These'] : ['Replace'];
   const question = `Replace ${counted(names.length, 'file')} in ${where}?`;
   const choice = await answered(
-    confirm(question, [...names.slice(0, MAX_NAMED), ...more].join('\n'), ...choices),
+    confirm(question, firstFew(names, MAX_NAMED).join('\n'), ...choices),
   );
   return wanted.filter(({ existing }) => !existing || choice === 'Replace').map(({ file }) => file);
 }
 
 export async function confirmIfLarge({ site }: Cluster, files: readonly Version[]): Promise<void> {
-  const bytes = sum(files.map(({ size }) => size));
+  const bytes = totalSize(files);
   const advice = adviceForLarge(site, bytes);
   if (!advice) return;
   const choices = advice.link === undefined ? ['Go On Here'] : ['Go On Here', 'Read How'];
@@ -60,29 +52,6 @@ export async function confirmIfLarge({ site }: Cluster, files: readonly Version[
   if (choice !== 'Read How' || advice.link === undefined) return;
   await vscode.env.openExternal(vscode.Uri.parse(advice.link));
   throw cancelled();
-}
-
-/** Unlike other waits, a transfer knows how far it has come, so its bar fills. */
-export async function withTransferProgress<T>(
-  title: string,
-  work: (options: TransferOptions) => Promise<T>,
-): Promise<T> {
-  const location = vscode.ProgressLocation.Notification;
-  return vscode.window.withProgress(
-    { title: plainText(title), location, cancellable: true },
-    (bar, token) => {
-      const controller = new AbortController();
-      token.onCancellationRequested(() => controller.abort());
-      const describe = describeProgress();
-      let shown = 0;
-      const onProgress = (progress: TransferProgress): void => {
-        const percent = (100 * progress.bytes) / (progress.totalBytes || 1);
-        bar.report({ message: describe(progress), increment: percent - shown });
-        shown = percent;
-      };
-      return work({ signal: controller.signal, onProgress });
-    },
-  );
 }
 
 /** An action for a notification, whose error would otherwise be lost. */
@@ -138,7 +107,7 @@ export function summarise(
   where: string,
   others: number,
 ): string {
-  const size = formatBytes(sum(moved.map((file) => file.size)));
+  const size = formatBytes(totalSize(moved));
   const rest = others > 0 ? ` ${others} ${others > 1 ? 'were' : 'was'} there already.` : '';
   return `${verb} ${counted(moved.length, 'file')} (${size}) to ${where}.${rest}`;
 }

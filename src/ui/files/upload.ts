@@ -1,13 +1,13 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
-import { sum } from '../../base/units';
+import { totalSize } from '../../base/units';
 import type { Cluster } from '../../cluster/cluster';
 import { createFolders } from '../../storage/files/change';
 import { entriesAt } from '../../storage/files/look';
 import { isDraft } from '../../transfer/drafts';
 import { discardUpload, upload } from '../../workflows/files/upload';
 import type { Services } from '../commands/command';
-import { withLateProgress } from './lateProgress';
+import { withLateProgress, withTransferProgress } from '../progress';
 import { confirmRoom } from '../storage/room';
 import { filesUnder, type Found } from './localFiles';
 import {
@@ -17,7 +17,6 @@ import {
   offerResume,
   subjectOf,
   summarise,
-  withTransferProgress,
 } from './transfers';
 import { nameOf, remoteUri } from './uris';
 
@@ -60,7 +59,7 @@ export async function uploadTo(
   const files = await chooseFiles(candidates, folder);
   await confirmIfLarge(cluster, files);
   await confirmRoom(cluster, folder, {
-    bytes: sum(files.map(({ size }) => size)),
+    bytes: totalSize(files),
     files: files.length,
   });
 

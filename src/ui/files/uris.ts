@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
 
-export const SCHEME = 'hpc';
+const SCHEME = 'hpc';
 
 /** A URI can't hold the lone surrogates of ssh/rawText.ts, so private characters stand for them. */
 const STAND_IN_OFFSET = 0x10fe00 - 0xdc00;

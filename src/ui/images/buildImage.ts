@@ -1,5 +1,4 @@
 import { posix } from 'node:path';
-import * as vscode from 'vscode';
 import { HpcError } from '../../base/errors';
 import { slug } from '../../base/text';
 import type { Cluster } from '../../cluster/cluster';
@@ -12,17 +11,11 @@ import { findEngine } from '../../workflows/images/laptopImage';
 import { tokenFor, usesEnroot } from '../../workflows/images/runtime';
 import type { Services } from '../commands/command';
 import { pickCluster } from '../commands/pickers';
+import { folderOf, rootOf, type Rooted } from '../documents';
 import { answered, confirm } from '../messages';
 import { placeOnCluster } from '../submit/places';
 import { checkTrusted } from '../workspaceFiles';
-import {
-  folderOf,
-  openRecipe,
-  pathInWorkspace,
-  productName,
-  treeAt,
-  type RecipeFile,
-} from './recipeFile';
+import { openRecipe, productName, treeAt, type RecipeFile } from './recipeFile';
 import { reviewBuild } from './review';
 import { buildInJob, buildOnLaptop, describeContext, DOWNLOADED, follow, pointingTo } from './run';
 
@@ -71,7 +64,7 @@ export async function buildImage(services: Services, given?: unknown): Promise<v
 
 async function fromDefinition(services: Services, subject: Subject): Promise<void> {
   const { file, cluster, name, inPlace } = subject;
-  const { root, path } = rootOf(file);
+  const { root, path } = rootOf(file.uri);
   const { context, folder } = inPlace ?? (await definitionContext(treeAt(root), path, file.text));
   const downloads = needsInternet(file.text);
   if (downloads && !cluster.site.nodes.internet) {
@@ -126,19 +119,8 @@ async function withLaptopDocker(
   await follow(services, plan, jobId, 'convert');
 }
 
-/** A folder, and a file's path from it. */
-interface Rooted {
-  readonly root: vscode.Uri;
-  readonly path: string;
-}
-
-function rootOf({ uri, name }: RecipeFile): Rooted {
-  const root = vscode.workspace.getWorkspaceFolder(uri)?.uri ?? folderOf(uri);
-  return { root, path: pathInWorkspace(uri) ?? name };
-}
-
 async function dockerRootOf(file: RecipeFile): Promise<Rooted & { readonly fault?: BuildFault }> {
-  const { root, path } = rootOf(file);
+  const { root, path } = rootOf(file.uri);
   const { folder, fault } = await findDockerRoot(treeAt(root), path, file.text);
   return folder === '.'
     ? { root, path, fault }

@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import * as vscode from 'vscode';
 import { HpcError } from '../../base/errors';
 import { slug } from '../../base/text';
 import type { SiteProfile } from '../../sites/profile';
@@ -9,11 +10,12 @@ import type { Blamer } from '../../workflows/images/fault';
 import { declaredName, namesFiles } from '../../workflows/images/packageList';
 import type { Services } from '../commands/command';
 import { pickCluster } from '../commands/pickers';
+import { rootOf } from '../documents';
 import { answered, confirm } from '../messages';
 import { placeOnCluster } from '../submit/places';
 import { sendProject } from '../submit/sendProject';
 import { checkTrusted } from '../workspaceFiles';
-import { openRecipe, pathInWorkspace, productName, type RecipeFile } from './recipeFile';
+import { openRecipe, productName, type RecipeFile } from './recipeFile';
 import { reviewBuild } from './review';
 import { buildInJob, follow, pointingTo, type Work } from './run';
 
@@ -46,10 +48,10 @@ export async function createEnvironment(services: Services, given?: unknown): Pr
   const plan = await reviewBuild(services, cluster, { title, summary, name, extension: '' });
 
   // What it names has to be there too, and an editable install has to stay there.
-  const path = pathInWorkspace(file.uri);
-  const needsProject = !place && path !== undefined && namesFiles(file.text);
+  const needsProject =
+    !place && vscode.workspace.getWorkspaceFolder(file.uri) && namesFiles(file.text);
   const project = needsProject ? await sendProject(services, cluster, file.uri) : undefined;
-  const remote = project === undefined ? place?.path : posix.join(project, path ?? '');
+  const remote = project === undefined ? place?.path : posix.join(project, rootOf(file.uri).path);
   const work = workFor(method, file, remote);
   const jobId = await buildInJob(services, plan, work, NEEDS[method]);
   const blame: Blamer = (log) => blamePackages(file.text, log);

@@ -1,11 +1,10 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
-import { HpcError } from '../../base/errors';
 import type { Source } from '../../languages/language';
 import { decode } from '../../languages/source';
-import { localError } from '../../transfer/disk';
 import type { SourceTree } from '../../workflows/images/context';
 import { askForFile, choose } from '../ask';
+import { folderOf, openSaved, statOf } from '../documents';
 import { filesUnder } from '../files/localFiles';
 
 const MAX_OFFERED = 50;
@@ -27,17 +26,8 @@ export interface RecipeKind {
 /** The file that was clicked or is in the editor, or else one that the user picks. Saves it first. */
 export async function openRecipe(kind: RecipeKind, given: unknown): Promise<RecipeFile> {
   const uri = given instanceof vscode.Uri ? given : await pickRecipe(kind);
-  const name = posix.basename(uri.path);
-  const document = vscode.workspace.textDocuments.find(
-    (open) => open.uri.toString() === uri.toString(),
-  );
-  if (uri.scheme === 'untitled' || (document?.isDirty && !(await document.save()))) {
-    throw new HpcError('bad-input', `${name} is not saved.`, { nextStep: 'Save it first.' });
-  }
-  const bytes = await vscode.workspace.fs.readFile(uri).then(undefined, (cause: unknown) => {
-    throw localError(`read ${name}`, cause);
-  });
-  return { uri, name, bytes, ...decode(bytes) };
+  const bytes = await (await openSaved(uri)).read();
+  return { uri, name: posix.basename(uri.path), bytes, ...decode(bytes) };
 }
 
 async function pickRecipe({ title, pattern, glob }: RecipeKind): Promise<vscode.Uri> {
@@ -48,17 +38,6 @@ async function pickRecipe({ title, pattern, glob }: RecipeKind): Promise<vscode.
   const other = { label: 'Another File…', value: undefined };
   const picked = found[0] && (await choose(title, 'Which file?', [...choices, other]));
   return picked ?? askForFile({ title });
-}
-
-export function folderOf(uri: vscode.Uri): vscode.Uri {
-  return vscode.Uri.joinPath(uri, '..');
-}
-
-/** From its workspace folder, if it is in one. */
-export function pathInWorkspace(uri: vscode.Uri): string | undefined {
-  const root = vscode.workspace.getWorkspaceFolder(uri)?.uri;
-  // By length, as a Windows drive's letter may differ in case.
-  return root && uri.path.slice(root.path.length).replace(/^\//, '');
 }
 
 /** A name for what a file makes. One that is named for its kind alone takes its folder's. */
@@ -81,7 +60,7 @@ export function treeAt(root: vscode.Uri): SourceTree {
     },
     async contentsOf(path) {
       const uri = vscode.Uri.joinPath(root, path);
-      if (!(await fs.stat(uri).then(Boolean, () => false))) return undefined;
+      if (!(await statOf(uri))) return undefined;
       const { files, emptyFolders, skipped } = await filesUnder(uri, path);
       const tidy = <T extends { path: string }>(item: T): T => ({
         ...item,

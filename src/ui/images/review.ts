@@ -4,8 +4,10 @@ import { directiveWords } from '../../languages/sbatch/directives';
 import { nodeGroups } from '../../slurm/facts';
 import { quoteForShell } from '../../ssh/quote';
 import { areaHolding, HOME } from '../../storage/areas';
+import { entriesAt } from '../../storage/files/look';
 import { buildOptions } from '../../workflows/images/jobOptions';
 import { findPlaces, type Places } from '../../workflows/images/places';
+import { underHome } from '../../workflows/remoteFolder';
 import { askText, choose } from '../ask';
 import type { Services } from '../commands/command';
 import { pickAccount } from '../commands/pickers';
@@ -65,9 +67,7 @@ export async function reviewBuild(
     }
   }
 
-  if (
-    await cluster.run({ argv: ['test', '-e', output], parse: ({ exitCode }) => exitCode === 0 })
-  ) {
+  if ((await cluster.run(entriesAt([output]))).has(output)) {
     const detail = extension
       ? `${output} is kept if the build fails.`
       : `${output} and everything in it will be deleted. It is kept if the build fails, and left alone unless ${title} made it.`;
@@ -87,7 +87,7 @@ async function askOutput(
     if (!/^~?\/.*[^/.]$/.test(typed)) return 'Type a path that starts with / or ~/.';
     return typed.endsWith(extension) ? undefined : `End it in ${extension}.`;
   });
-  return posix.normalize(text.replace(/^~/, () => account.home));
+  return posix.normalize(underHome(account, text));
 }
 
 async function askOptions(title: string, value: string): Promise<string[] | undefined> {

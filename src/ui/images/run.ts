@@ -1,13 +1,13 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { counted } from '../../base/text';
-import { formatBytes } from '../../base/units';
+import { formatBytes, totalSize } from '../../base/units';
 import { areaHolding } from '../../storage/areas';
 import type { Need } from '../../storage/room';
+import { asStepOf } from '../../workflows/files/progress';
 import type { Progress } from '../../workflows/progress';
-import { describeProgress } from '../../workflows/files/progress';
 import { finishBuild, PRODUCTS, startBuild, type Build } from '../../workflows/images/build';
-import { joinContexts, sizeOf, type Context } from '../../workflows/images/context';
+import { joinContexts, type Context } from '../../workflows/images/context';
 import { BuildFault, type Blamer } from '../../workflows/images/fault';
 import { nodeArchitecture } from '../../workflows/images/jobOptions';
 import { withSavedImage, type LaptopRecipe } from '../../workflows/images/laptopImage';
@@ -74,23 +74,14 @@ async function send(
   { cluster, places, output, sbatchArgs }: Plan,
   work: Work,
   need: Need,
-  { signal, report }: Progress,
+  progress: Progress,
 ): Promise<string> {
-  const sent = { bytes: sizeOf(work.context), files: work.context.files.length };
+  const sent = { bytes: totalSize(work.context.files), files: work.context.files.length };
   await confirmRoom(cluster, output, { bytes: need.bytes + sent.bytes, files: need.files });
   const isOneArea = areaHolding(places.areas, output) === areaHolding(places.areas, places.builds);
   if (!isOneArea) await confirmRoom(cluster, places.builds, sent);
-  const describe = describeProgress();
-  return startBuild(
-    workbench,
-    cluster,
-    places,
-    { ...work, output, sbatchArgs },
-    {
-      signal,
-      onProgress: (progress) => report?.(describe(progress)),
-    },
-  );
+  const build = { ...work, output, sbatchArgs };
+  return startBuild(workbench, cluster, places, build, asStepOf(progress));
 }
 
 /** Shows a build's log as it runs, then offers what can be done with the result. */
@@ -141,5 +132,7 @@ export async function pointingTo(
 
 export function describeContext(context: Context): string {
   const { length } = context.files;
-  return length === 0 ? '' : `Sends ${counted(length, 'file')} (${formatBytes(sizeOf(context))}). `;
+  return length === 0
+    ? ''
+    : `Sends ${counted(length, 'file')} (${formatBytes(totalSize(context.files))}). `;
 }

@@ -12,11 +12,12 @@ import type { Fix } from '../../workflows/understand/fixes';
 import type { Workbench } from '../../workflows/workbench';
 import { askText } from '../ask';
 import type { Services } from '../commands/command';
+import { statOf } from '../documents';
 import { remoteUri } from '../files/uris';
+import { rangeOf } from '../languages/documents';
 import { answered, confirm, notify, showError } from '../messages';
 import { localFileOf } from '../submit/places';
 import { submitWithChanges } from './again';
-import { exists } from './logLinks';
 
 /** Edits the job's script in an editor, and leaves saving it to the user. */
 export async function applyFix(
@@ -46,13 +47,7 @@ export async function applyFix(
     });
   }
   const edit = new vscode.WorkspaceEdit();
-  for (const { start, end, text } of edits) {
-    edit.replace(
-      document.uri,
-      new vscode.Range(document.positionAt(start), document.positionAt(end)),
-      text,
-    );
-  }
+  for (const each of edits) edit.replace(document.uri, rangeOf(document, each), each.text);
   if (!(await vscode.workspace.applyEdit(edit))) {
     throw new HpcError('local-file', `Can't edit ${name}.`, {
       nextStep: 'Check that it is writable.',
@@ -114,7 +109,7 @@ async function openScript(
     path === undefined ? undefined : remoteUri(cluster.config.name, path),
   ];
   for (const uri of candidates) {
-    if (!uri || !(await exists(uri))) continue;
+    if (!uri || !(await statOf(uri))) continue;
     const document = await vscode.workspace.openTextDocument(uri);
     // A Python file was run by a script that was written for it, which is the one to edit.
     if (/^#!.*sh\b|^#SBATCH/m.test(document.getText())) return document;

@@ -3,6 +3,7 @@ import { oneLine } from '../../base/text';
 import type { Cluster } from '../../cluster/cluster';
 import { detailsOf, scriptOf } from '../../workflows/jobs/inspect';
 import type { Workbench } from '../../workflows/workbench';
+import { openDocumentAt } from '../documents';
 
 const SCHEME = 'hpc-job';
 const MAX_WAIT_FOR_TEXT_MS = 15_000;
@@ -31,9 +32,7 @@ export function showNewText(
   text: string,
   changes: vscode.EventEmitter<vscode.Uri>,
 ): Promise<void> {
-  const document = vscode.workspace.textDocuments.find(
-    (open) => open.uri.toString() === uri.toString(),
-  );
+  const document = openDocumentAt(uri);
   if (!document || document.getText() === text) return Promise.resolve();
   return new Promise((resolve) => {
     const done = (): void => {

@@ -5,6 +5,7 @@ import { recordOf } from '../../workflows/jobs/origins';
 import type { JobLog } from '../../workflows/logs/jobLog';
 import { isBatchScript, placesIn, type Place } from '../../workflows/logs/places';
 import type { Workbench } from '../../workflows/workbench';
+import { statOf } from '../documents';
 import { remoteUri } from '../files/uris';
 import { localFileOf } from '../submit/places';
 
@@ -53,7 +54,7 @@ export class LogLinks implements vscode.DocumentLinkProvider {
       return uri === undefined ? undefined : vscode.Uri.parse(uri);
     }
     const local = await localFileOf(this.workbench, cluster, posix.resolve(job.workDir, path));
-    if (local && (await exists(local))) return local;
+    if (local && (await statOf(local))) return local;
     // A relative one may be no path at all, as in "example.org:8080".
     return posix.isAbsolute(path) ? remoteUri(cluster.config.name, path) : undefined;
   }
@@ -62,11 +63,4 @@ export class LogLinks implements vscode.DocumentLinkProvider {
 function* linesUpwards(document: vscode.TextDocument): Generator<{ row: number; text: string }> {
   const lines = document.getText().split('\n');
   for (let row = lines.length - 1; row >= 0; row--) yield { row, text: lines[row] ?? '' };
-}
-
-export function exists(uri: vscode.Uri): Thenable<boolean> {
-  return vscode.workspace.fs.stat(uri).then(
-    () => true,
-    () => false,
-  );
 }

@@ -3,6 +3,7 @@ import { LANGUAGES, languageOf } from '../../languages';
 import type { Encoding, Language } from '../../languages/language';
 import { encodingOf } from '../../languages/source';
 import type { Span } from '../../languages/spans';
+import { openDocumentAt } from '../documents';
 import { CANDIDATES } from './candidates';
 
 const recognised = new WeakMap<vscode.TextDocument, { key: string; language?: Language }>();
@@ -35,11 +36,9 @@ export function adopt(document: vscode.TextDocument, { id }: Language): void {
 }
 
 export function forgetAdoption({ uri }: vscode.TextDocument): void {
-  const key = uri.toString();
   // A change of language closes the document and opens it again at once.
   setImmediate(() => {
-    if (!vscode.workspace.textDocuments.some((open) => open.uri.toString() === key))
-      adopted.delete(key);
+    if (!openDocumentAt(uri)) adopted.delete(uri.toString());
   });
 }
 

@@ -1,18 +1,12 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { cancelled } from '../../base/errors';
-import { counted, oneLine } from '../../base/text';
-import { formatBytes } from '../../base/units';
+import { counted, firstFew, oneLine } from '../../base/text';
+import { formatBytes, totalSize } from '../../base/units';
 import type { Cluster } from '../../cluster/cluster';
 import { submittedId } from '../../slurm/job';
 import { stateInWords } from '../../slurm/reasons';
-import {
-  bytesOf,
-  describeBulk,
-  firstFew,
-  smallestFirst,
-  type Questions,
-} from '../../workflows/project/questions';
+import { describeBulk, smallestFirst, type Questions } from '../../workflows/project/questions';
 import { remoteUri } from '../files/uris';
 import { answered, confirm } from '../messages';
 import { confirmRoom } from '../storage/room';
@@ -58,7 +52,7 @@ export function dialogs(cluster: Cluster, folder: vscode.Uri, isSubmit: boolean)
 
     async largeUpload(files, target) {
       const answer = await ask(
-        `Upload ${formatBytes(bytesOf(files))} in ${counted(files.length, 'file')} to ${name}?`,
+        `Upload ${formatBytes(totalSize(files))} in ${counted(files.length, 'file')} to ${name}?`,
         [lines(describeBulk(files)), `They go to ${target}.`],
         [
           ['Upload All', files],

@@ -11,9 +11,10 @@ import type { Workbench } from '../../workflows/workbench';
 import { askText } from '../ask';
 import type { Services } from '../commands/command';
 import { pickCluster } from '../commands/pickers';
+import { saveEdits } from '../documents';
 import { answered, notify } from '../messages';
 import { withCancellableProgress } from '../progress';
-import { checkTrusted, localFolder, projectAt, saveEdits } from '../workspaceFiles';
+import { checkTrusted, localFolder, projectAt } from '../workspaceFiles';
 import { clusterFolderOf, pathOn } from './places';
 import { dialogs } from './questions';
 

@@ -1,12 +1,11 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { cancelled } from '../../base/errors';
-import { counted } from '../../base/text';
+import { counted, firstFew } from '../../base/text';
 import type { Cluster } from '../../cluster/cluster';
 import { LANGUAGES, lint } from '../../languages';
 import { cleanScript } from '../../languages/sbatch/clean';
 import { isShellScript } from '../../workflows/project/content';
-import { firstFew } from '../../workflows/project/questions';
 import { readScript, submit, uriOf, type SubmitOptions } from '../../workflows/submit/submit';
 import { askForFile } from '../ask';
 import type { Services } from '../commands/command';

@@ -1,4 +1,4 @@
-import { formatBytes } from '../../base/units';
+import { formatMemory } from '../../base/units';
 import type { Snapshot } from '../../cluster/cluster';
 import { isOutOfService, nodeStateInWords } from '../../slurm/nodeState';
 import type { Node } from '../../slurm/sinfo';
@@ -28,7 +28,6 @@ export function nodeRow({ config, standing }: Snapshot, parentId: string, node: 
   const { name, state, reason, cpus, megabytes, gpus } = node;
   const { isOperator = false, maySudo = false } = standing.last?.value[0] ?? {};
   const mayOperate = isOperator || maySudo;
-  const memory = (amount: number): string => formatBytes(amount * 1024 * 1024);
   return {
     id: `${parentId}/${name}`,
     label: name,
@@ -38,7 +37,7 @@ export function nodeRow({ config, standing }: Snapshot, parentId: string, node: 
       reason !== null && `Reason: ${reason}`,
       ...gpus.map(({ type, free, total }) => `${type ?? 'All'} GPUs: ${free} of ${total} free`),
       `CPUs: ${cpus.free} of ${cpus.total} free`,
-      `Memory: ${memory(megabytes.free)} of ${memory(megabytes.total)} free`,
+      `Memory: ${formatMemory(megabytes.free)} of ${formatMemory(megabytes.total)} free`,
     ),
     icon: iconFor(node),
     tags: tagsFor({

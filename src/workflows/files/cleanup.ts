@@ -1,5 +1,5 @@
 import { HpcError } from '../../base/errors';
-import { sum } from '../../base/units';
+import { totalSize } from '../../base/units';
 import type { Cluster } from '../../cluster/cluster';
 import { areaHolding, type Area } from '../../storage/areas';
 import { findCulprits, type CulpritKind } from '../../storage/cleanup/culprits';
@@ -64,7 +64,7 @@ export async function rescue(
   folder: string,
   { signal, onProgress }: TransferOptions = {},
 ): Promise<Skipped[]> {
-  const totals = { totalFiles: files.length, totalBytes: sum(files.map(({ size }) => size)) };
+  const totals = { totalFiles: files.length, totalBytes: totalSize(files) };
   const skipped: Skipped[] = [];
   let [bytes, start, stepBytes] = [0, 0, 0];
   for (const [index, { size }] of files.entries()) {

@@ -1,5 +1,6 @@
 import { formatBytes, formatDuration } from '../../base/units';
-import type { TransferProgress } from '../../transfer/items';
+import type { TransferOptions, TransferProgress } from '../../transfer/items';
+import type { Progress } from '../progress';
 
 /** The speed is that of the last few seconds. */
 const WINDOW_MS = 5000;
@@ -24,4 +25,10 @@ export function describeProgress(now = Date.now): (progress: TransferProgress) =
       .filter(Boolean)
       .join(', ');
   };
+}
+
+/** Makes a transfer one step of some longer work, whose progress shows its figures. */
+export function asStepOf({ signal, report }: Progress): TransferOptions {
+  const describe = describeProgress();
+  return { signal, onProgress: (progress) => report?.(describe(progress)) };
 }

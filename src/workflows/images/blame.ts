@@ -1,7 +1,8 @@
 // Each of these finds the line of a file that a failed build's log points to.
 import { bodyOf, headerValue, parseDefinition } from '../../languages/apptainer/definition';
 import { inputsOf } from './definition';
-import { lineNumberAt, statementsOf, type Blame, type Statement } from './fault';
+import { lineNumberAt, type Blame } from './fault';
+import { statementsOf, type Statement } from './statements';
 
 export function blameDefinition(text: string, log: string): Blame | undefined {
   const fatal = log.match(/^FATAL: .*/gm)?.at(-1) ?? '';

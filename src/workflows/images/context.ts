@@ -1,6 +1,5 @@
 import { posix } from 'node:path';
 import { distinctBy } from '../../base/lists';
-import { sum } from '../../base/units';
 import type { Skipped, UploadFile } from '../../transfer/items';
 
 /** The files that a build is sent, by their paths from a common root. */
@@ -25,10 +24,6 @@ export function joinContexts(contexts: readonly Partial<Context>[]): Context {
     emptyFolders: contexts.flatMap((context) => context.emptyFolders ?? []),
     skipped: contexts.flatMap((context) => context.skipped ?? []),
   };
-}
-
-export function sizeOf({ files }: Context): number {
-  return sum(files.map(({ size }) => size));
 }
 
 /** All that a path with shell wildcards matches. Undefined if that is nothing. */

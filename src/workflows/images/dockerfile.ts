@@ -8,7 +8,8 @@ import {
   type Context,
   type SourceTree,
 } from './context';
-import { BuildFault, statementsOf, type Statement } from './fault';
+import { BuildFault } from './fault';
+import { statementsOf, type Statement } from './statements';
 
 /** The paths in its context that a Dockerfile reads. Where that is unclear, the whole of it. */
 export function copiedPaths(text: string): string[] {

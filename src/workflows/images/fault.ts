@@ -40,27 +40,6 @@ export function describeBlame({ line, section }: Blame): string {
   return `line ${line + 1}${section === undefined ? '' : `, in ${section}`}`;
 }
 
-export interface Statement {
-  readonly line: number;
-  readonly text: string;
-}
-
-/** Lines with those that a backslash joins to them, but for comments and blank ones. */
-export function statementsOf(text: string, firstLine = 0): Statement[] {
-  const statements: Statement[] = [];
-  text.split(/\r?\n/).forEach((raw, index) => {
-    const code = raw.trim();
-    if (code === '' || code.startsWith('#')) return;
-    const open = statements.at(-1)?.text.endsWith('\\') ? statements.pop() : undefined;
-    statements.push(
-      open
-        ? { line: open.line, text: `${open.text.slice(0, -1).trimEnd()} ${code}` }
-        : { line: firstLine + index, text: code },
-    );
-  });
-  return statements;
-}
-
 const COMPLAINT = /^(FATAL:|ERROR:|Error:|error\b|critical\b|\[ERROR\]|\w+Error\b)/;
 
 /** The few lines of a log that say why it failed: the last complaint, and what led to it. */

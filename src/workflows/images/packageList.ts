@@ -1,4 +1,4 @@
-import { statementsOf } from './fault';
+import { statementsOf } from './statements';
 
 const FILE_OPTION = /^(-[rcef]|--(requirement|constraint|editable|find-links))\b/;
 const PATH = /^(\.|[\w-]+\/|\S+\.(whl|tar\.gz|zip)\b)/;

@@ -7,7 +7,7 @@ import { sacct } from '../../slurm/sacct';
 import { showJob } from '../../slurm/jobTexts';
 import { findWithLogs } from '../logs/locate';
 import type { Workbench } from '../workbench';
-import { commandLineOf, keptScript, readScript, recordOf } from './origins';
+import { commandLineOf, keptScript, readRemoteScript, recordOf } from './origins';
 
 /** All exist from Slurm 20.11 on. */
 const ACCOUNTED = `JobID JobIDRaw JobName State ExitCode User Account QOS Partition NodeList
@@ -25,7 +25,7 @@ export async function scriptOf(
   const kept = await keptScript(cluster, job);
   if (kept !== undefined) return kept;
   const path = await scriptPathOf(workbench, cluster, job);
-  const text = await readScript(cluster, path);
+  const text = await readRemoteScript(cluster, path);
   if (text !== undefined) {
     return `${text}\n# Slurm has kept no copy. This is ${JSON.stringify(path)} as it is now.\n`;
   }

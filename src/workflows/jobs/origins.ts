@@ -6,12 +6,11 @@ import { submittedId, type Job } from '../../slurm/job';
 import { submitLine } from '../../slurm/sacct';
 import { accountedScript, batchScript } from '../../slurm/jobTexts';
 import { readRange } from '../../ssh/readRange';
+import { MAX_SCRIPT_BYTES } from '../project/content';
 import type { JobRecord } from './records';
 import type { Workbench } from '../workbench';
 import { parseSubmitLine, wrappedCommand, type CommandLine } from './submitLine';
 
-/** Slurm's default max_script_size. */
-const MAX_SCRIPT_BYTES = 4 * 1024 * 1024;
 /** A record that is further from a job's submission is of an earlier job with the same id. */
 const SAME_JOB_MS = 30 * 24 * 3600_000;
 
@@ -53,7 +52,7 @@ export async function keptScript(cluster: Cluster, job: Job): Promise<string | u
 }
 
 /** The text of a script on the cluster, as it is now. */
-export async function readScript(
+export async function readRemoteScript(
   cluster: Cluster,
   path: string | undefined,
 ): Promise<string | undefined> {

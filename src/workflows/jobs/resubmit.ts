@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { HpcError } from '../../base/errors';
 import { counted, fingerprint } from '../../base/text';
-import { formatBytes } from '../../base/units';
+import { formatMemory } from '../../base/units';
 import type { Cluster } from '../../cluster/cluster';
 import { directiveWords, optionValue } from '../../languages/sbatch/directives';
 import { formatIndexes, isInArray, rowsNamed, taskIndexes } from '../../slurm/arrays';
@@ -15,7 +15,7 @@ import { storeScript } from '../submit/storeScript';
 import { logFolders, type SubmitOptions } from '../submit/submit';
 import type { Prepared, Submitted } from '../submit/submitter';
 import type { Workbench } from '../workbench';
-import { commandLineOf, keptScript, readScript, recordOf, unlessRefused } from './origins';
+import { commandLineOf, keptScript, readRemoteScript, recordOf, unlessRefused } from './origins';
 import { optionsLike, withoutOptions, type CommandLine } from './submitLine';
 
 /** These were about the moment of the first submission. */
@@ -49,7 +49,7 @@ export async function planResubmit(
   const exact = await commandLineOf(workbench, cluster, job);
   const details = exact ? undefined : await cluster.run(showJob(job.id));
   const line = exact ?? lineLike(job, details ?? '');
-  const file = await readScript(cluster, line.script);
+  const file = await readRemoteScript(cluster, line.script);
   const content = file ?? (await keptScript(cluster, job));
   if (content === undefined) {
     throw new HpcError('bad-input', `The script of job ${id} is gone, and Slurm has no copy.`, {
@@ -128,7 +128,7 @@ function lineLike(job: Job, details: string): CommandLine {
 }
 
 function optionsAreLost({ cpus, gpus, megabytes = 0 }: Job): string {
-  const had = `${counted(cpus, 'CPU')}, ${counted(gpus, 'GPU')} and ${formatBytes(megabytes * 2 ** 20)}`;
+  const had = `${counted(cpus, 'CPU')}, ${counted(gpus, 'GPU')} and ${formatMemory(megabytes)}`;
   return `Slurm has forgotten its options. It had ${had}, and now gets what its script asks for.`;
 }
 

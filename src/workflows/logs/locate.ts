@@ -2,8 +2,8 @@ import type { Cluster } from '../../cluster/cluster';
 import { directiveWords, optionValue } from '../../languages/sbatch/directives';
 import { GONE, isLive, type Job } from '../../slurm/job';
 import { logPatterns } from '../../slurm/sacct';
+import { commandLineOf, readRemoteScript, recordOf, unlessRefused } from '../jobs/origins';
 import type { JobRecord } from '../jobs/records';
-import { commandLineOf, readScript, recordOf, unlessRefused } from '../jobs/origins';
 import { noSuchJob } from '../jobs/waitForEnd';
 import type { Workbench } from '../workbench';
 
@@ -42,7 +42,7 @@ async function askedFor(
   job: Job,
 ): Promise<{ output?: string; error?: string }> {
   const line = await commandLineOf(workbench, cluster, job);
-  const script = await readScript(cluster, line?.script);
+  const script = await readRemoteScript(cluster, line?.script);
   const words = [...directiveWords(script ?? ''), ...(line?.sbatchArgs ?? [])];
   return { output: optionValue(words, 'output'), error: optionValue(words, 'error') };
 }

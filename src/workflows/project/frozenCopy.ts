@@ -1,10 +1,10 @@
 import { fingerprint } from '../../base/text';
+import { totalSize } from '../../base/units';
 import type { Cluster } from '../../cluster/cluster';
 import type { Need } from '../../storage/room';
 import type { Mirror } from './mirror';
 import { newFrozenCopy } from './paths';
 import { pathsOf, type Plan } from './plan';
-import { bytesOf } from './questions';
 import type { LocalFile } from './reader';
 import { freeze, readStamps, roomToFreeze } from './remote';
 
@@ -61,7 +61,7 @@ export async function planFrozenCopy(cluster: Cluster, order: Order): Promise<Fr
   const takenOver = files.filter(({ path }) => !own.has(path));
   return {
     folder,
-    needs: [roomToFreeze(takenOver), { bytes: bytesOf(heldBack), files: heldBack.length }],
+    needs: [roomToFreeze(takenOver), { bytes: totalSize(heldBack), files: heldBack.length }],
     async make() {
       await mirror.sendTo(folder, heldBack);
       await cluster.run(freeze(mirror.folder, folder, takenOver, leftOut), signal);

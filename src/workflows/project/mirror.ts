@@ -1,8 +1,8 @@
 import pMap from 'p-map';
 import { HpcError } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
+import { asStepOf } from '../files/progress';
 import type { Progress } from '../progress';
-import { describeProgress } from '../files/progress';
 import { upload } from '../files/upload';
 import { readContent, type Content } from './content';
 import type { Ledger } from './ledger';
@@ -146,12 +146,7 @@ export class Mirror {
 
   async sendTo(folder: string, contents: readonly Content[]): Promise<void> {
     if (contents.length === 0) return;
-    const { signal, report } = this.progress;
-    const describe = describeProgress();
-    await upload(this.cluster, folder, contents, {
-      signal,
-      onProgress: (progress) => report?.(describe(progress)),
-    });
+    await upload(this.cluster, folder, contents, asStepOf(this.progress));
   }
 
   async remove(paths: readonly string[]): Promise<void> {

@@ -1,8 +1,10 @@
+import { firstFew } from '../../base/text';
+import { totalSize } from '../../base/units';
 import type { Content } from './content';
 import type { Ledger } from './ledger';
 import type { Change, Stakes } from './liveJobs';
 import type { Mirror } from './mirror';
-import { bytesOf, firstFew, LARGE_UPLOAD, type Questions } from './questions';
+import { LARGE_UPLOAD, type Questions } from './questions';
 import type { LocalFile } from './reader';
 
 /** The file that is being submitted. */
@@ -91,7 +93,7 @@ async function limitSize(
   files: readonly LocalFile[],
 ): Promise<readonly LocalFile[]> {
   const others = files.filter((file) => !requested.includes(file));
-  if (bytesOf(others) <= LARGE_UPLOAD.bytes && others.length <= LARGE_UPLOAD.files) return files;
+  if (totalSize(others) <= LARGE_UPLOAD.bytes && others.length <= LARGE_UPLOAD.files) return files;
   const present = all.filter(({ path }) => mirror.has(path));
   const allowed = await questions.largeUpload(others, mirror.folder, present);
   return [...files.filter((file) => requested.includes(file)), ...allowed];

@@ -1,6 +1,6 @@
 import { HpcError } from '../../base/errors';
 import { oneLine } from '../../base/text';
-import { formatBytes, sum } from '../../base/units';
+import { formatBytes } from '../../base/units';
 import type { Cluster } from '../../cluster/cluster';
 import type { Job } from '../../slurm/job';
 import type { Need } from '../../storage/room';
@@ -81,10 +81,6 @@ export function smallestFirst(files: readonly LocalFile[], maxBytes: number): Lo
     .filter(({ size }) => (total += size) <= maxBytes);
 }
 
-export function bytesOf(files: readonly { readonly size: number }[]): number {
-  return sum(files.map(({ size }) => size));
-}
-
 /** A line for each of the project's top files and folders, the largest first. */
 export function describeBulk(files: readonly LocalFile[]): string[] {
   const sizes = new Map<string, number>();
@@ -95,10 +91,4 @@ export function describeBulk(files: readonly LocalFile[]): string[] {
   return [...sizes]
     .sort(([, a], [, b]) => b - a)
     .map(([top, size]) => `${oneLine(top)} (${formatBytes(size)})`);
-}
-
-/** The first few, and how many more there are. */
-export function firstFew(items: readonly string[], count = 3): string[] {
-  const rest = items.length - count;
-  return rest > 1 ? [...items.slice(0, count), `and ${rest} more`] : [...items];
 }

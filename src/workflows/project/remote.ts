@@ -1,11 +1,11 @@
 // The commands that look at, and change, a project's folder on the cluster.
+import { totalSize } from '../../base/units';
 import { script, stdoutOf, type RemoteCommand, type Request } from '../../ssh/command';
 import type { Need } from '../../storage/room';
 import { HASH_LENGTH } from './content';
 import freezeScript from './freeze.sh';
 import { FROZEN_COPIES } from './paths';
 import projectScript from './project.sh';
-import { bytesOf } from './questions';
 import type { LocalFile } from './reader';
 
 /** Reading or copying gigabytes takes a while, and the user can cancel. */
@@ -75,7 +75,7 @@ export function removeFiles(folder: string, paths: readonly string[]): RemoteCom
 
 export function roomToFreeze(files: readonly Pick<LocalFile, 'size'>[]): Need {
   const copied = files.filter(({ size }) => size <= MAX_COPIED_BYTES);
-  return { bytes: bytesOf(copied), files: copied.length };
+  return { bytes: totalSize(copied), files: copied.length };
 }
 
 export function freeze(

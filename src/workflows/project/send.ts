@@ -1,4 +1,4 @@
-import { sum } from '../../base/units';
+import { sum, totalSize } from '../../base/units';
 import type { Cluster } from '../../cluster/cluster';
 import type { Need } from '../../storage/room';
 import { inMemory } from '../../transfer/items';
@@ -12,7 +12,7 @@ import { Mirror } from './mirror';
 import { findUnlisted } from './named';
 import { makePlan, note, pathsOf, type Plan, type Script } from './plan';
 import type { LocalFolder } from './projects';
-import { bytesOf, type Questions } from './questions';
+import type { Questions } from './questions';
 import type { FolderReader, LocalFile } from './reader';
 
 /** Asking a site about its quotas can take seconds, which a few edited files are not worth. */
@@ -154,7 +154,7 @@ async function carryOut(
 ): Promise<void> {
   const { toSend, toDelete } = plan;
   const need = {
-    bytes: bytesOf(toSend),
+    bytes: totalSize(toSend),
     files: toSend.filter(({ path }) => !mirror.has(path)).length,
   };
   await checkRoomFor([need, ...(copy?.needs ?? [])], mirror.folder, questions);

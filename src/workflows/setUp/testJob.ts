@@ -11,7 +11,7 @@ echo "Hello from $(hostname). This cluster is ready for your own scripts."
 `);
 
 /** Modest values for the options that a site requires, but for the time and the partition. */
-export function requiredOptions({ site }: Cluster, account: string | undefined): string[] {
+function requiredOptions({ site }: Cluster, account: string | undefined): string[] {
   const values: Record<string, string | undefined> = {
     account,
     ntasks: '1',

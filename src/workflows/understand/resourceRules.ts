@@ -1,5 +1,5 @@
 // Failures in which a job lost or used up what it had been given.
-import { formatBytes, formatDuration } from '../../base/units';
+import { formatDuration, formatMemory } from '../../base/units';
 import { CLUES } from './clues';
 import * as fixes from './fixes';
 import { evidence, stateIs, type Rule } from './rule';
@@ -58,7 +58,7 @@ export const memory: Rule = ({ job, usage }, logs) => {
   const had = job.megabytes;
   const needed = Math.max(2 * (had ?? 0), 1.25 * (usage?.megabytes ?? 0));
   return {
-    title: `It ran out of memory${had ? `, of which it had ${formatBytes(had * 2 ** 20)}` : ''}`,
+    title: `It ran out of memory${had ? `, of which it had ${formatMemory(had)}` : ''}`,
     evidence: found,
     advice: 'Ask for more memory, or load less at once. Each data loader worker takes its own.',
     fixes: needed > 0 ? [fixes.memoryFix(job, needed)] : [],

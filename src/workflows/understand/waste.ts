@@ -1,5 +1,5 @@
 import { counted } from '../../base/text';
-import { formatBytes, formatDuration } from '../../base/units';
+import { formatDuration, formatMemory } from '../../base/units';
 import type { Job } from '../../slurm/job';
 import type { JobUsage } from '../../slurm/jobUsage';
 import { cpuFix, memoryFix, roundMegabytes, timeFix, type Fix } from './fixes';
@@ -37,7 +37,7 @@ function memory(job: Job, { megabytes: peak }: JobUsage): Suggestion | undefined
   if (peak === undefined || job.megabytes === undefined) return undefined;
   const enough = roundMegabytes(Math.max(peak * MARGIN, 512 * job.nodes.length));
   if (enough > job.megabytes / 2 || job.megabytes - enough < MIN_WASTED_MEGABYTES) return undefined;
-  const [used, asked] = [peak, job.megabytes].map((megabytes) => formatBytes(megabytes * 2 ** 20));
+  const [used, asked] = [peak, job.megabytes].map(formatMemory);
   const isBrief = (job.secondsUsed ?? 0) < BRIEF_SECONDS;
   const caveat = isBrief ? ' In so short a run, Slurm may have missed the peak.' : '';
   return {

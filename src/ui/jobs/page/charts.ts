@@ -1,4 +1,4 @@
-import { formatBytes, formatDuration } from '../../../base/units';
+import { formatDuration, formatMemory } from '../../../base/units';
 import type { Job } from '../../../slurm/job';
 import type { Sample } from '../../../workflows/understand/monitor';
 import { element, type Element } from './elements';
@@ -19,10 +19,6 @@ interface Chart {
   readonly capacity: number;
   readonly format: (value: number) => string;
   readonly series: readonly Series[];
-}
-
-export function formatMemory(megabytes: number): string {
-  return formatBytes(megabytes * 2 ** 20);
 }
 
 export function charts(job: Job, samples: readonly Sample[]): Element {

@@ -1,11 +1,11 @@
 // The parts of a job's page that have no buttons.
 import { counted } from '../../../base/text';
-import { formatDuration } from '../../../base/units';
+import { formatDuration, formatMemory } from '../../../base/units';
 import { isLive, isPending, isRunning, type Job } from '../../../slurm/job';
 import type { JobUsage } from '../../../slurm/jobUsage';
 import { usageIn, type Sample } from '../../../workflows/understand/monitor';
 import type { Report } from '../../../workflows/understand/report';
-import { charts, formatMemory } from './charts';
+import { charts } from './charts';
 import { element, facts, note, section, type Element } from './elements';
 
 export interface PageFacts extends Report {
