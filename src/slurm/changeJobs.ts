@@ -2,7 +2,7 @@ import { commandError, script, type RemoteCommand } from '../ssh/command';
 import { quoteForShell } from '../ssh/quote';
 import { asSlurmTakesIt } from './arrays';
 import eachJobScript from './eachJob.sh';
-import onceScript from './once.sh';
+import { once, parseReceipt } from './once';
 import { slurmOutput } from './query';
 
 export type Change =
@@ -47,14 +47,15 @@ export function changeJobs(
   const ids = jobIds.map(asSlurmTakesIt);
   const each = script('each-job', eachJobScript, [String(words.length), ...words, ...ids]);
   return {
-    ...(receipt === undefined ? each : script('once', onceScript, [receipt, '/', ...each.argv])),
+    ...(receipt === undefined ? each : once(receipt, each.argv)),
     label: quoteForShell(words).replace('{}', ids.join()),
     timeoutMs: CHANGE_TIMEOUT_MS,
     parse(output) {
-      const lines = slurmOutput(output, 'The jobs could not be changed.').split('\n');
-      const state = receipt === undefined ? '0' : lines.shift()?.split(' ')[0];
+      const printed = slurmOutput(output, 'The jobs could not be changed.');
+      if (receipt === undefined) return toRefusals(printed.split('\n'));
+      const { state, lines } = parseReceipt(printed);
       if (state !== '0') throw commandError(output, state === 'unwritable' ? NO_ROOM : UNCONFIRMED);
-      return lines.filter(Boolean).map(toRefusal);
+      return toRefusals(lines);
     },
   };
 }
@@ -68,6 +69,10 @@ const UNCONFIRMED = {
   summary: 'It is not known whether Slurm made the change.',
   nextStep: 'Look at the jobs before you try again.',
 };
+
+function toRefusals(lines: readonly string[]): Refusal[] {
+  return lines.filter(Boolean).map(toRefusal);
+}
 
 function toRefusal(line: string): Refusal {
   const [, jobId = '', answer = ''] = /^(\S+) (.*)/.exec(line) ?? [];

@@ -2,7 +2,7 @@ import { HpcError } from '../base/errors';
 import { script, stdoutOf, type Output, type RemoteCommand } from '../ssh/command';
 import { quoteForShell } from '../ssh/quote';
 import jobFoldersScript from './jobFolders.sh';
-import onceScript from './once.sh';
+import { once, parseReceipt } from './once';
 
 /** Folders that the job needs as it starts, and whose names hold its id. It is held until they exist. */
 export interface JobFolders {
@@ -39,7 +39,7 @@ export function sbatch(receipt: string, submission: Submission): RemoteCommand<O
   // SBATCH_WAIT would hold the answer back until the job has ended.
   const command = ['env', '-u', 'SBATCH_WAIT', ...argv];
   return {
-    ...script('once', onceScript, [receipt, cwd, ...withFolders(jobFolders, command)]),
+    ...once(receipt, withFolders(jobFolders, command), cwd),
     label: quoteForShell(argv),
     timeoutMs: SBATCH_TIMEOUT_MS,
     parse: parseOutcome,
@@ -63,7 +63,7 @@ export function finishFolders(folders: JobFolders, jobId: string): RemoteCommand
 
 /** What came of a submission. If it has not run by now, it never will. */
 export function readReceipt(receipt: string): RemoteCommand<Outcome> {
-  return { ...script('once', onceScript, [receipt, '/']), parse: parseOutcome };
+  return { ...once(receipt), parse: parseOutcome };
 }
 
 export function discardReceipt(receipt: string): RemoteCommand<void> {
@@ -72,12 +72,11 @@ export function discardReceipt(receipt: string): RemoteCommand<void> {
 
 function parseOutcome(output: Output): Outcome {
   const { command, stderr } = output;
-  const [header = '', ...lines] = stdoutOf(output, {
+  const printed = stdoutOf(output, {
     summary: "The submission's receipt can't be read.",
     nextStep: 'Try again in a minute.',
-  }).split('\n');
-  const [state = '', time] = header.split(' ');
-  const since = Number(time) * 1000;
+  });
+  const { state, since, lines } = parseReceipt(printed);
   const reject = (summary: string, nextStep: string): Outcome => {
     const details = { command, nextStep, stderr: stderr || lines.join('\n') };
     return { kind: 'rejected', error: new HpcError('submit-rejected', summary, details) };
