@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { cleanScript } from '../../src/languages/sbatch/clean';
-import { directiveWords } from '../../src/languages/sbatch/directives';
+import { directiveWords, optionValue } from '../../src/languages/sbatch/directives';
 import { setOption } from '../../src/languages/sbatch/edit';
 import { logFolders } from '../../src/workflows/submit/submit';
 import { examples } from '../support/helpers';
@@ -12,6 +12,17 @@ describe('directives', () => {
     ["#SBATCH -o a\\ b -e 'x#y' -J a#b", ['-o', 'a b', '-e', 'x#y', '-J', 'a']],
     ['ls\n#SBATCH -H', []],
   ]);
+});
+
+describe("an option's value", () => {
+  examples(
+    (line: string) => optionValue(line.split(' '), 'clusters'),
+    [
+      ['-M a --clusters b', 'b'],
+      ['--cluster=a', 'a'],
+      ['--cluster-constraint=a', undefined],
+    ],
+  );
 });
 
 describe('an option that is added', () => {

@@ -1,6 +1,6 @@
 import { fragment } from '../spans';
-import { readOptions } from './getopt';
-import { parseScript } from './script';
+import { readOptions, type Option } from './getopt';
+import { canonicalName, parseScript } from './script';
 import { splitLine } from './words';
 
 /** The words of a script's #SBATCH lines, split as sbatch splits them. */
@@ -15,6 +15,14 @@ export function splitWords(line: string): string[] {
 
 /** The value that an option ends up with, by its long name: the last one given wins. */
 export function optionValue(words: readonly string[], name: string): string | undefined {
+  return lastUse(words, name)?.value?.text;
+}
+
+export function hasOption(words: readonly string[], name: string): boolean {
+  return lastUse(words, name) !== undefined;
+}
+
+function lastUse(words: readonly string[], name: string): Option | undefined {
   const { options } = readOptions(words.map((raw) => ({ ...fragment(raw, 0), raw })));
-  return options.findLast(({ spec }) => spec.name === name)?.value?.text;
+  return options.findLast((option) => canonicalName(option) === name);
 }
