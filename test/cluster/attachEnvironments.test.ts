@@ -4,13 +4,13 @@ import { once } from 'node:events';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { findSoftware } from '../../src/attach/software';
-import { parseProfile } from '../../src/sites/parse';
 import { setAgentForwarding } from '../../src/workflows/attach/attachedJob';
 import { attaching, ssh } from '../support/attaching';
 import { eventually } from '../support/eventually';
 import { busyboxFolder, busyboxImage } from '../support/images';
 import { asRoot, exec, HOME, liveJobs, onLogin, wrapProgram } from '../support/lab';
 import { Laptop } from '../support/laptop';
+import { useProfile } from '../support/profiles';
 
 describe("an attached job's environment", () => {
   const laptop = new Laptop();
@@ -111,11 +111,7 @@ describe("an attached job's environment", () => {
     await onLogin(`mkdir -p modules sif; printf '#%%Module\\nprepend-path PATH %s\\n' ~/sif >modules/singularity
       printf '#!/bin/sh\\necho "$@" >>~/calls; exec /usr/local/bin/apptainer "$@"\\n' >sif/singularity; chmod +x sif/*
       printf 'module use ~/modules\\nPATH=/usr/bin\\n' >.bash_profile`);
-    await laptop.workbench.sites.import(
-      'lab',
-      parseProfile('name: Lab\ncontainers: { runtime: singularity, module: singularity }', 'lab'),
-    );
-    laptop.use({ site: 'lab' });
+    await useProfile(laptop, 'containers: { runtime: singularity, module: singularity }');
     const container = { runtime: 'apptainer' as const, image: await busyboxImage() };
     await Promise.all([
       attach({ sbatchArgs: ['--gpus=1'], environment: { container } }),

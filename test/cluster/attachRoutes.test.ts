@@ -7,11 +7,11 @@ import * as path from 'node:path';
 import { Duplex } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { Client, type ClientChannel } from 'ssh2';
-import { parseProfile } from '../../src/sites/parse';
 import { attaching, obstacles, ssh } from '../support/attaching';
 import { eventually } from '../support/eventually';
 import { asRoot, exec, liveJobs, onLogin, sbatch } from '../support/lab';
 import { Laptop } from '../support/laptop';
+import { useProfile } from '../support/profiles';
 
 const NODE = 'runner-01';
 
@@ -65,16 +65,10 @@ describe('the routes into a job', () => {
     }
   }
 
-  async function useProfile(routes: string): Promise<void> {
-    await laptop.workbench.sites.import(
-      'lab',
-      parseProfile(`name: Lab\nattach: { routes: [${routes}] }`, 'lab'),
-    );
-    laptop.use({ site: 'lab' });
-  }
+  const allow = (routes: string) => useProfile(laptop, `attach: { routes: [${routes}] }`);
 
   it("forwards to the job's port, where the node has no sshd of its own and the relay is forbidden", async () => {
-    await useProfile('forward, node-sshd');
+    await allow('forward, node-sshd');
     const { alias, route, jobId } = await onNode();
     assert.equal(route, 'forward');
     await copiesBothWays(alias);
@@ -119,7 +113,7 @@ describe('the routes into a job', () => {
 
   it('never tries a route that the site forbids', async () => {
     await block.nodeSshd(NODE);
-    await useProfile('relay');
+    await allow('relay');
     assert.equal((await onNode()).route, 'relay');
     assert.match(await listeners(), /^127\.0\.0\.1:\d+$/);
     assert.deepEqual(
@@ -128,7 +122,7 @@ describe('the routes into a job', () => {
     );
     await onLogin('scancel --me');
 
-    await useProfile('node-sshd');
+    await allow('node-sshd');
     assert.equal((await onNode()).route, 'node-sshd');
     await eventually('no sshd of ours listens', async () => (await listeners()) === '');
     laptop.use({ site: 'lab', route: 'forward' });

@@ -3,7 +3,6 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { machine, tmpdir } from 'node:os';
 import * as path from 'node:path';
 import { edf } from '../../src/languages/edf';
-import { parseProfile } from '../../src/sites/parse';
 import { nodeGroups } from '../../src/slurm/facts';
 import { blameDefinition, blameDockerfile, blamePackages } from '../../src/workflows/images/blame';
 import { finishBuild, startBuild, type Build } from '../../src/workflows/images/build';
@@ -30,6 +29,7 @@ import { eventually } from '../support/eventually';
 import { busyboxImage } from '../support/images';
 import { asRoot, HOME, jobField, onLogin, wrapProgram } from '../support/lab';
 import { Laptop } from '../support/laptop';
+import { useProfile } from '../support/profiles';
 
 type Order = Pick<Build, 'method' | 'source' | 'output'> & Partial<Build>;
 
@@ -50,11 +50,6 @@ describe('building images and environments', () => {
     rmSync(folder, { recursive: true });
     await asRoot('login', `rm -r ${SCRATCH}`);
   });
-
-  async function useSite(yaml: string): Promise<void> {
-    await laptop.workbench.sites.import('ours', parseProfile(`name: Ours\n${yaml}`, 'ours'));
-    laptop.use({ site: 'ours' });
-  }
 
   async function start(order: Order): Promise<string> {
     const { workbench, cluster } = laptop;
@@ -88,7 +83,7 @@ describe('building images and environments', () => {
   it("builds a definition on a node, with its files, the site's module and no cache at home", async () => {
     await onLogin(`mkdir modules; printf '#%%Module\\nsetenv FROM_MODULE loaded\\n' >modules/boxes
       echo 'module use ~/modules; export APPTAINER_CACHEDIR=~/cache APPTAINER_BIND=/none' >>.bash_profile`);
-    await useSite('containers: { module: boxes }');
+    await useProfile(laptop, 'containers: { module: boxes }');
     const output = `${SCRATCH}/it's $mine/lab.sif`;
     const files = { 'images/a b.txt': 'one\n', 'tools/run.sh': 'echo two\n', 'images/big': '' };
     const body = `%setup
@@ -240,7 +235,7 @@ describe('building images and environments', () => {
     await publishPackages();
     const pip = `PIP_CONFIG_FILE=/dev/null PIP_INDEX_URL=file:///none PIP_FIND_LINKS=${SCRATCH}/wheels`;
     await onLogin(`echo 'export ${pip}' >>.bash_profile`);
-    await useSite('nodes: { internet: false }');
+    await useProfile(laptop, 'nodes: { internet: false }');
     const output = `${(await findPlaces(laptop.cluster)).environments}/tools`;
     const jobId = await fromPackages('requirements.txt', 'greeting==1.0\n', output);
     const log = await readLog(laptop.workbench, laptop.cluster, jobId);

@@ -1,7 +1,6 @@
 // df, mounts and logins are real. Quota commands are stand-ins, as their file systems can't be had.
 import assert from 'node:assert/strict';
 import { rmSync } from 'node:fs';
-import { parseProfile } from '../../src/sites/parse';
 import type { Usage } from '../../src/storage/usage';
 import {
   findShortage,
@@ -12,6 +11,7 @@ import {
 import { eventually } from '../support/eventually';
 import { asRoot, HOME, onLogin, sshdLogCount, wrapProgram } from '../support/lab';
 import { Laptop } from '../support/laptop';
+import { useProfile } from '../support/profiles';
 import { ALLIANCE_REPORT, CSCS_REPORT, LINUX_HEADER, LUSTRE_HEADER } from '../support/quotas';
 
 const SCRATCH = '/scratch/researcher';
@@ -26,10 +26,6 @@ function brief({ path, scope, usedBytes, limitBytes, state }: Usage): string {
 describe('quotas', () => {
   const laptop = new Laptop();
   const quotas = async (): Promise<string[]> => (await listQuotas(laptop.cluster)).map(brief);
-  const useSite = async (yaml: string): Promise<void> => {
-    await laptop.workbench.sites.import('ours', parseProfile(`name: Ours\n${yaml}`, 'ours'));
-    laptop.use({ site: 'ours' });
-  };
   const WITH_SCRATCH = 'storage: [{ name: Scratch, path: /scratch/$USER, purgeDays: 9 }]';
 
   before(() =>
@@ -43,7 +39,7 @@ describe('quotas', () => {
 
   it('finds the areas that exist, once each, and reads them on connecting', async () => {
     await onLogin(`ln -s ${SCRATCH} work; echo 'export WORK=~/work PROJECT=/none' >.bash_profile`);
-    await useSite(WITH_SCRATCH);
+    await useProfile(laptop, WITH_SCRATCH);
     await laptop.cluster.connect();
     const { value } = await eventually('they are read', () => laptop.cluster.storage.reading.last);
     assert.equal(brief(value[1]!), `${SCRATCH} filesystem 0/${8 * KIB * KIB} ok`);
@@ -115,7 +111,7 @@ describe('quotas', () => {
   it('uses only the reader that the profile names, and says why it fell back on df', async () => {
     await wrapProgram('quota', printing(`${LINUX_HEADER} lab 1 5 9 0 1 0 0 0`));
     await wrapProgram('lfs', 'echo Permission denied. >&2; exit 1');
-    await useSite('quota: { reader: lustre }');
+    await useProfile(laptop, 'quota: { reader: lustre }');
     const [home] = await listQuotas(laptop.cluster);
     assert.deepEqual([home?.scope, home?.output], ['filesystem', 'Permission denied.']);
   });
@@ -161,7 +157,7 @@ describe('quotas', () => {
       );
     try {
       route('researcher');
-      await useSite('quota: { reader: cscs, host: jump }');
+      await useProfile(laptop, 'quota: { reader: cscs, host: jump }');
       assert.equal((await quotas())[0], `${HOME} user ${5 * KIB ** 3}/${50 * KIB ** 3} ok`);
 
       // The login to the cluster lives on, as when a certificate has run out.
@@ -179,7 +175,7 @@ describe('quotas', () => {
 
   it('gives up on a hung file system alone', async () => {
     await wrapProgram('df', `[[ $* != *${SCRATCH}* ]] || sleep 600; exec /usr/bin/df "$@"`);
-    await useSite(WITH_SCRATCH);
+    await useProfile(laptop, WITH_SCRATCH);
     await laptop.cluster.connect();
     await laptop.cluster.jobs.refresh();
     assert.equal(laptop.cluster.storage.reading.last, undefined);
@@ -195,7 +191,7 @@ describe('quotas', () => {
 
   it('tells whether bytes and files fit, through a link and below a missing folder', async () => {
     await onLogin(`ln -s ${SCRATCH} link; head -c 6M /dev/zero >link/big`);
-    await useSite(WITH_SCRATCH);
+    await useProfile(laptop, WITH_SCRATCH);
     await laptop.cluster.connect();
     const check = (megabytes: number, files: number): Promise<string | undefined> =>
       findShortage(laptop.cluster, `${HOME}/link/new/run`, { bytes: megabytes * KIB * KIB, files });
