@@ -1,3 +1,4 @@
+import { isIP } from 'node:net';
 import type { StepPlace } from '../slurm/step';
 import { script, type RemoteCommand } from '../ssh/command';
 import { helperStep } from './steps';
@@ -38,7 +39,7 @@ export function parseWebAddresses(
   for (const word of text.split(/\.?(?:\s+|$)/).reverse()) {
     if (!/^https?:/.test(word) || !URL.canParse(word)) continue;
     const { protocol, hostname, port, pathname, search } = new URL(word);
-    const named = nodes.find((name) => name.toLowerCase() === hostname.split('.')[0]);
+    const named = nodes.find((name) => shortName(name) === shortName(hostname));
     if (!port || (!named && !LOOPBACK.test(hostname))) continue;
     const node = named ?? scriptNode;
     const later = found.get(`${node}:${port}`);
@@ -54,4 +55,9 @@ export function parseWebAddresses(
     });
   }
   return [...found.values()];
+}
+
+/** Slurm and a server may each know a node with its domain or without. An IP address stays whole. */
+function shortName(host: string): string {
+  return isIP(host) ? host : host.toLowerCase().replace(/\..*/, '');
 }

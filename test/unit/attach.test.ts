@@ -117,6 +117,17 @@ describe('addresses in a log', () => {
       ['https://example.org:8443/ http://n3:80/ http://localhost:99999/', []],
     ],
   );
+
+  it('belong to a node that Slurm knows with its domain', () => {
+    const found = parseWebAddresses('http://n1:1/ http://n1.lab:2/', 'n0.lab', [
+      'n0.lab',
+      'N1.lab',
+    ]);
+    assert.deepEqual(
+      found.map(({ node }) => node),
+      ['N1.lab', 'N1.lab'],
+    );
+  });
 });
 
 describe('the known traps', () => {

@@ -25,9 +25,14 @@ describe("an option's value", () => {
   );
 });
 
-describe('an option that is added', () => {
+describe('an option that is set', () => {
   const script = (options: string[]) =>
     ['#!/bin/sh', ...options.map((option) => `#SBATCH ${option}`), 'ls'].join('\n');
+
+  it('leaves the flags that it was bundled with', () => {
+    const before = script(['-Ht5']);
+    assert.equal(applyEdits(before, setOption(before, 'time', '9')), script(['-H --time=9']));
+  });
 
   it("goes to a heterogeneous job's first component", () => {
     for (const first of [['-n 1'], []]) {

@@ -9,7 +9,11 @@ export function setOption(script: string, name: string, value?: string): Edit[] 
   const [{ final, directives }, nextComponent] = parseScript(script).components;
   const text = value === undefined ? `--${name}` : `--${name}=${quoted(value)}`;
   const option = final.get(name);
-  if (option) return [{ ...optionSpan(option), text }];
+  if (option) {
+    // As the c of -Hc4, it has to become a word of its own.
+    const isBundled = /\w/.test(script.charAt(option.start));
+    return [{ ...optionSpan(option), text: isBundled ? ` ${text}` : text }];
+  }
   // In a heterogeneous job, the last of them is the line that starts the next component.
   const last = directives.at(nextComponent ? -2 : -1);
   const previous = last ?? (script.startsWith('#!') ? lineAt(script, 0) : undefined);
