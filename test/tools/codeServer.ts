@@ -43,7 +43,7 @@ export async function startCodeServer(profile: Profile): Promise<CodeServer> {
   return {
     exited,
     async stop() {
-      if (server.exitCode === null) process.kill(-server.pid!);
+      if (server.exitCode === null && server.signalCode === null) process.kill(-server.pid!);
       await exited;
     },
   };
