@@ -1,7 +1,5 @@
 import { posix } from 'node:path';
-import { fragment } from '../../languages/spans';
-import { directiveWords, optionValue } from '../../languages/sbatch/directives';
-import { readOptions } from '../../languages/sbatch/getopt';
+import { directiveWords, hasOption, optionValue } from '../../languages/sbatch/directives';
 import { parseArray } from '../../languages/sbatch/quantities';
 import { expandRange } from '../../slurm/hostlist';
 import { expandPattern } from '../../slurm/logPath';
@@ -33,8 +31,6 @@ export function jobFolders(
   user: string,
 ): JobFolders | undefined {
   const words = [...directiveWords(script), ...submission.sbatchArgs];
-  const { options } = readOptions(words.map((raw) => ({ ...fragment(raw, 0), raw })));
-  const has = (name: string): boolean => options.some(({ spec }) => spec.name === name);
   const array = optionValue(words, 'array');
   // In an array, %j is each task's own id, which it gets only as it starts.
   const id = array === undefined ? /%(\d*)[Aj]/g : /%(\d*)A/g;
@@ -44,8 +40,10 @@ export function jobFolders(
     .filter((pattern) => !hasLetters(pattern.replace(id, '')))
     .map((pattern) => pattern.replace(id, '%$1j'));
   // With --quiet, sbatch prints no id. With --clusters, the id may be another cluster's.
-  const hasId = !has('quiet') && !has('clusters');
-  return patterns.length > 0 && hasId ? { patterns, staysHeld: has('hold') } : undefined;
+  const hasId = !hasOption(words, 'quiet') && !hasOption(words, 'clusters');
+  return patterns.length > 0 && hasId
+    ? { patterns, staysHeld: hasOption(words, 'hold') }
+    : undefined;
 }
 
 function forEachTask(pattern: string, array: string): string[] {
