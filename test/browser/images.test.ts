@@ -11,7 +11,7 @@ import {
   standInForDocker,
 } from '../support/builds';
 import { busyboxImage } from '../support/images';
-import { asRoot, exec, onLogin, wrapProgram } from '../support/lab';
+import { asRoot, emptyQueue, exec, onLogin, wrapProgram } from '../support/lab';
 import { LUSTRE_HEADER } from '../support/quotas';
 import { walk } from '../support/walk';
 import { EditorWindow } from '../support/window';
@@ -157,5 +157,19 @@ describe('quotas and images, click by click', function () {
     const opened = await editor.folderOpenedBy(() => editor.pick(/^small/));
     const alias = /ssh-remote\+([^/]+)/.exec(opened)![1]!;
     assert.equal(await exec(['ssh', alias, 'cat /opt/notes.txt']), 'from the laptop');
+  });
+
+  it('6. tells of a build that was under way when the window reloaded', async () => {
+    const setPartition = (state: string) =>
+      asRoot('login', 'scontrol update PartitionName=cpu State="$1"', state);
+    await emptyQueue();
+    await setPartition('DOWN');
+    await onFile('tools.def', 'Build Image');
+    await editor.pick('Save As');
+    await editor.answer('Its path on the cluster', `${SCRATCH}/late.sif`);
+    await start('Sends 2 files', 'late');
+    await editor.reload();
+    await setPartition('UP');
+    await editor.notification('late.sif is ready').waitFor({ timeout: 120_000 });
   });
 });

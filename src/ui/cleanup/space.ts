@@ -16,7 +16,7 @@ export async function showSpace(
 ): Promise<void> {
   await cluster.connect();
   const report = await withCancellableProgress(`Scanning ${folder}`, ({ signal }) =>
-    reportSpace(cluster, folder, signal),
+    reportSpace(services.workbench, cluster, folder, signal),
   );
   page.show({
     title: `Space in ${posix.basename(report.scan.path)} on ${cluster.config.name}`,

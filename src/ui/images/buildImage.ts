@@ -15,9 +15,10 @@ import { folderOf, rootOf, type Rooted } from '../documents';
 import { answered, confirm } from '../messages';
 import { placeOnCluster } from '../submit/places';
 import { checkTrusted } from '../workspaceFiles';
+import { follow, pointingTo } from './follow';
 import { openRecipe, productName, treeAt, type RecipeFile } from './recipeFile';
 import { reviewBuild } from './review';
-import { buildInJob, buildOnLaptop, describeContext, DOWNLOADED, follow, pointingTo } from './run';
+import { buildInJob, buildOnLaptop, describeContext, DOWNLOADED } from './run';
 
 const title = 'Build Image';
 

@@ -15,9 +15,10 @@ import { answered, confirm } from '../messages';
 import { placeOnCluster } from '../submit/places';
 import { sendProject } from '../submit/sendProject';
 import { checkTrusted } from '../workspaceFiles';
+import { follow, pointingTo } from './follow';
 import { openRecipe, productName, type RecipeFile } from './recipeFile';
 import { reviewBuild } from './review';
-import { buildInJob, follow, pointingTo, type Work } from './run';
+import { buildInJob, type Work } from './run';
 
 const title = 'Create Environment';
 

@@ -10,8 +10,8 @@ import { pickCluster } from '../commands/pickers';
 import { answered, confirm, notify } from '../messages';
 import { withStatusProgress } from '../progress';
 import { checkTrusted } from '../workspaceFiles';
+import { pointingTo } from './follow';
 import { openRecipe, type RecipeFile } from './recipeFile';
-import { pointingTo } from './run';
 
 const EDF_FILES = { title: 'Install EDF', pattern: /\.toml$/i, glob: '**/*.toml' };
 

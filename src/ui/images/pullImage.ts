@@ -15,8 +15,9 @@ import type { Services } from '../commands/command';
 import { pickCluster } from '../commands/pickers';
 import { answered } from '../messages';
 import type { Row } from '../views/row';
+import { follow } from './follow';
 import { reviewBuild } from './review';
-import { buildInJob, buildOnLaptop, DOWNLOADED, follow } from './run';
+import { buildInJob, buildOnLaptop, DOWNLOADED } from './run';
 
 const title = 'Pull Image';
 

@@ -1,20 +1,18 @@
 import { posix } from 'node:path';
-import * as vscode from 'vscode';
 import { counted } from '../../base/text';
 import { formatBytes, totalSize } from '../../base/units';
 import { areaHolding } from '../../storage/areas';
 import type { Need } from '../../storage/room';
 import { asStepOf } from '../../workflows/files/progress';
+import { startBuild, type Build } from '../../workflows/images/build';
 import type { Progress } from '../../workflows/progress';
-import { finishBuild, PRODUCTS, startBuild, type Build } from '../../workflows/images/build';
 import { joinContexts, type Context } from '../../workflows/images/context';
-import { BuildFault, type Blamer } from '../../workflows/images/fault';
 import { nodeArchitecture } from '../../workflows/images/jobOptions';
 import { withSavedImage, type LaptopRecipe } from '../../workflows/images/laptopImage';
 import type { Services } from '../commands/command';
-import { notify, runCommand, showError, type Actions } from '../messages';
+import { notify } from '../messages';
 import { freshOutput } from '../namedOutput';
-import { withCancellableProgress, withStatusProgress } from '../progress';
+import { withCancellableProgress } from '../progress';
 import { confirmRoom } from '../storage/room';
 import type { Plan } from './review';
 
@@ -82,52 +80,6 @@ async function send(
   if (!isOneArea) await confirmRoom(cluster, places.builds, sent);
   const build = { ...work, output, sbatchArgs };
   return startBuild(workbench, cluster, places, build, asStepOf(progress));
-}
-
-/** Shows a build's log as it runs, then offers what can be done with the result. */
-export async function follow(
-  services: Services,
-  { cluster, output }: Plan,
-  jobId: string,
-  method: Build['method'],
-  blame?: Blamer,
-): Promise<void> {
-  const { workbench, logs } = services;
-  const name = posix.basename(output);
-  void workbench.quietly(logs.open(cluster, jobId));
-  await withStatusProgress(`Making ${name}`, finishBuild(workbench, cluster, jobId, { blame }));
-  // A SquashFS image is run through its EDF.
-  const edf = cluster.images.reading.last?.value.find(({ base }) => base === output);
-  const image = edf && PRODUCTS[method] === 'sqsh' ? edf : { kind: PRODUCTS[method], path: output };
-  const row = { cluster: cluster.config.name, image };
-  const made = image === edf ? `${output}, with the EDF ${edf.path}` : output;
-  notify('Information', `${name} is ready on ${row.cluster}: ${made}.`, {
-    'Open Shell': runCommand('hpc.menu.openImageShell', row),
-    'New Job Script': runCommand('hpc.menu.newImageScript', row),
-  });
-}
-
-/** Lets the error of a failed build lead to its line in `uri`. */
-export async function pointingTo(
-  services: Services,
-  uri: vscode.Uri,
-  work: Promise<void>,
-): Promise<void> {
-  try {
-    await work;
-  } catch (error) {
-    if (!(error instanceof BuildFault) || !error.blame) throw error;
-    const selection = new vscode.Range(
-      error.blame.line,
-      0,
-      error.blame.line,
-      Number.MAX_SAFE_INTEGER,
-    );
-    const actions: Actions = {
-      'Go to Line': () => vscode.window.showTextDocument(uri, { selection }),
-    };
-    showError(error, services, actions);
-  }
 }
 
 export function describeContext(context: Context): string {

@@ -15,7 +15,7 @@ import type { Services } from '../commands/command';
 import { statOf } from '../documents';
 import { remoteUri } from '../files/uris';
 import { rangeOf } from '../languages/documents';
-import { answered, confirm, notify, showError } from '../messages';
+import { answered, confirm, notify, showingErrors } from '../messages';
 import { localFileOf } from '../submit/places';
 import { submitWithChanges } from './again';
 
@@ -81,7 +81,7 @@ async function offerToSubmit(
     };
     const label = tasks === 'all' ? 'Save and Resubmit' : 'Save and Rerun Failed Tasks';
     notify('Information', edited, {
-      [label]: () => submit().catch((error: unknown) => showError(error, services)),
+      [label]: () => showingErrors(services, submit()),
     });
     return;
   }

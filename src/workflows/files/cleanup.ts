@@ -8,6 +8,8 @@ import { scan, type Scan } from '../../storage/cleanup/scan';
 import { realPaths } from '../../storage/files/look';
 import { measure, type Measured } from '../../storage/files/removal';
 import type { Skipped, TransferOptions } from '../../transfer/items';
+import { findSpentCopies } from '../project/spentCopies';
+import type { Workbench } from '../workbench';
 
 /** Small enough for progress to move. */
 const COPY_STEP = { files: 100, bytes: 1024 ** 3 };
@@ -23,6 +25,7 @@ export interface SpaceReport {
 }
 
 export async function reportSpace(
+  workbench: Workbench,
   cluster: Cluster,
   folder: string,
   signal?: AbortSignal,
@@ -31,6 +34,9 @@ export async function reportSpace(
     cluster.run(scan(folder), signal),
     cluster.run(findCulprits(), signal),
   ]);
+  for (const copy of await findSpentCopies(workbench, cluster, scanned.path, signal)) {
+    kinds.set(copy, 'frozen');
+  }
   const inside = [...kinds.keys()].filter((path) => path.startsWith(`${scanned.path}/`));
   const culprits = (await cluster.run(measure(inside), signal)).flatMap((measured) => {
     const kind = kinds.get(measured.realPath);

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { environmentOptions, toOptions } from '../../attach/environment';
 import environmentScript from '../../attach/job/environment.sh';
 import { joinScripts } from '../../attach/joinScripts';
-import { cancelled, HpcError } from '../../base/errors';
+import { HpcError } from '../../base/errors';
 import { fingerprint, slug } from '../../base/text';
 import type { Cluster } from '../../cluster/cluster';
 import { builtList } from '../../cluster/findImages';
@@ -16,14 +16,10 @@ import { inMemory, type TransferOptions, type UploadFile } from '../../transfer/
 import { SMALL_FILE_BYTES } from '../../transfer/pace';
 import { draftOf } from '../../transfer/sendLarge';
 import { upload } from '../files/upload';
-import { waitForEnd } from '../jobs/waitForEnd';
-import { readLog } from '../logs/jobLog';
 import type { Workbench } from '../workbench';
 import buildScript from './build.sh';
 import type { Context } from './context';
 import { edfFor, edfName } from './edf';
-import type { Blamer } from './fault';
-import { faultOf } from './jobFault';
 import { environmentOf } from './list';
 import type { Places } from './places';
 import prepareScript from './prepare.sh';
@@ -90,26 +86,15 @@ export async function startBuild(
   }
 
   const order = { key: fingerprint('build', output), prepare };
-  return (await workbench.submitter.submit(cluster, order, options.signal)).jobId;
+  const { jobId } = await workbench.submitter.submit(cluster, order, options.signal);
+  const kind = PRODUCTS[build.method];
+  await workbench.quietly(workbench.builds.add({ cluster, jobId, kind, output }));
+  return jobId;
 }
 
 /** Slurm records the folder with its links followed, so only its name can be compared. */
 export function isAtWorkIn(staging: string, job: Job): boolean {
   return posix.basename(job.workDir) === posix.basename(staging) && !isOver(job);
-}
-
-/** Waits for a build's job, and throws a `BuildFault` unless it succeeded. */
-export async function finishBuild(
-  workbench: Workbench,
-  cluster: Cluster,
-  jobId: string,
-  { blame, report }: { blame?: Blamer; report?: (text: string) => void } = {},
-): Promise<void> {
-  await workbench.jobEvents.mute(cluster, jobId);
-  const job = await waitForEnd(workbench, cluster, jobId, { report });
-  if (job.state === 'CANCELLED') throw cancelled();
-  if (job.state === 'COMPLETED') return cluster.images.tryRefresh();
-  throw faultOf(job, (await readLog(workbench, cluster, jobId)).text, blame);
 }
 
 export function prepareBuild(

@@ -1,0 +1,35 @@
+import { cancelled, hasKind } from '../../base/errors';
+import type { Cluster } from '../../cluster/cluster';
+import { GONE } from '../../slurm/job';
+import { waitForEnd } from '../jobs/waitForEnd';
+import { readLog } from '../logs/jobLog';
+import type { Workbench } from '../workbench';
+import type { Blamer } from './fault';
+import { faultOf } from './jobFault';
+
+/** The last words of build.sh. */
+const READY = /^\/.* is ready\.$/m;
+
+/** Waits for a build's job, and throws a `BuildFault` unless it succeeded. */
+export async function finishBuild(
+  workbench: Workbench,
+  cluster: Cluster,
+  jobId: string,
+  { blame }: { blame?: Blamer } = {},
+): Promise<void> {
+  const forget = (): Promise<void> => workbench.quietly(workbench.builds.remove(cluster, jobId));
+  await workbench.jobEvents.mute(cluster, jobId);
+  const job = await waitForEnd(workbench, cluster, jobId).catch(async (error: unknown) => {
+    // A window that closes cancels its wait, and leaves the build to another.
+    if (!hasKind(error, 'cancelled')) await forget();
+    throw error;
+  });
+  await forget();
+  if (job.state === 'CANCELLED') throw cancelled();
+  if (job.state !== 'COMPLETED') {
+    const { text } = await readLog(workbench, cluster, jobId);
+    // With no accounting, only its log tells how a job went that ended while nobody looked.
+    if (job.state !== GONE || !READY.test(text)) throw faultOf(job, text, blame);
+  }
+  await cluster.images.tryRefresh();
+}
