@@ -4,6 +4,7 @@ import { registerFiles } from './ui/files/entry';
 import { CANDIDATES } from './ui/languages/candidates';
 import type { Started } from './ui/start';
 import { createTrees } from './ui/views/tree';
+import { hasAwaitedBuilds } from './workflows/images/buildsFile';
 
 interface Manifest {
   readonly contributes: { readonly commands: readonly { readonly command: string }[] };
@@ -30,11 +31,16 @@ export function activate(context: vscode.ExtensionContext): void {
     ),
     vscode.workspace.onDidOpenTextDocument(startFor),
   );
-  void hasAttachedJobs(ourSshFolder()).then((hasJobs) => {
-    const [folder] = vscode.workspace.workspaceFolders ?? [];
-    const hasPresets = vscode.workspace.getConfiguration().get<unknown[]>('hpc.presets')?.length;
-    // Aliases and the status bar follow their jobs whether or not the sidebar is open.
-    if (hasJobs || hasPresets || folder?.uri.authority.startsWith('ssh-remote+')) void start();
+  void hasWorkToFollow(context).then((hasWork) => {
+    if (hasWork) void start();
     vscode.workspace.textDocuments.forEach(startFor);
   });
+}
+
+/** Aliases, builds and the status bar follow their jobs whether or not the sidebar is open. */
+async function hasWorkToFollow({ globalStorageUri }: vscode.ExtensionContext): Promise<boolean> {
+  const [folder] = vscode.workspace.workspaceFolders ?? [];
+  const presets = vscode.workspace.getConfiguration().get<unknown[]>('hpc.presets');
+  if (presets?.length || folder?.uri.authority.startsWith('ssh-remote+')) return true;
+  return (await hasAttachedJobs(ourSshFolder())) || hasAwaitedBuilds(globalStorageUri.fsPath);
 }

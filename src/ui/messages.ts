@@ -55,6 +55,11 @@ export function showError(
   });
 }
 
+/** For work that no command waits for, such as a button's, whose error would be lost. */
+export async function showingErrors(services: Services, work: Promise<unknown>): Promise<void> {
+  await work.catch((error: unknown) => showError(error, services));
+}
+
 /** A modal question. Undefined if it was dismissed. */
 export async function confirm<Choice extends string>(
   question: string,

@@ -5,11 +5,13 @@ import { announceArrival } from './attach/arrivals';
 import { AttachStatus } from './attach/statusBar';
 import { dispatch } from './commands/dispatch';
 import { announceSettled } from './commands/submit';
+import { announceWhenReady } from './images/follow';
 import { JobBoard } from './jobs/jobBoard';
 import { startFiles, type FileServices } from './files/start';
 import type { Features } from './languages/features';
 import { LogDocuments } from './jobs/logDocuments';
 import { createPrompters } from './loginPrompts';
+import { showingErrors } from './messages';
 import { followSettings, settings } from './settings';
 import { warnOfFullQuotas } from './storage/warnings';
 import { feedSidebar } from './views/sidebar';
@@ -70,6 +72,9 @@ export function start(context: vscode.ExtensionContext, trees: Trees): Started {
     new AttachStatus(services),
     workbench.attachments.onDidArrive(
       (arrival) => void workbench.quietly(announceArrival(services, arrival)),
+    ),
+    workbench.builds.onDidAdopt(
+      (build) => void showingErrors(services, announceWhenReady(services, build)),
     ),
   );
   return { files, runCommand: (id, args) => dispatch(services, id, args), startLanguages };

@@ -20,6 +20,7 @@ import { OurConfig } from '../ssh/config/ourConfig';
 import type { Prompter } from '../ssh/login';
 import type { SshSettings } from '../ssh/sshProgram';
 import { Attachments } from './attach/attachments';
+import { AwaitedBuilds } from './images/awaitedBuilds';
 import { JobRecords } from './jobs/records';
 import { removeEndedAliases } from './jobs/queue';
 import { Projects } from './project/projects';
@@ -70,6 +71,7 @@ export class Workbench {
   readonly projects: Projects;
   readonly tokens: Tokens;
   readonly attachments: Attachments;
+  readonly builds: AwaitedBuilds;
   private readonly laptop: Store<string>;
 
   constructor(private readonly surroundings: Surroundings) {
@@ -88,6 +90,7 @@ export class Workbench {
     this.submitter = new Submitter(storageFolder, this.jobRecords, log);
     this.projects = new Projects(storageFolder, () => this.laptopId());
     this.tokens = new Tokens(surroundings.secrets);
+    this.builds = new AwaitedBuilds(storageFolder);
     this.laptop = new Store(path.join(storageFolder, 'laptop.json'), v.string());
   }
 
@@ -97,9 +100,13 @@ export class Workbench {
     return known ?? (await this.laptop.update(([id = randomUUID()]) => [id])).join();
   }
 
-  /** Looks in on jobs that were attached or queued when the editor closed. */
+  /** Looks in on jobs that were attached, queued or building when the editor closed. */
   async resume(): Promise<void> {
-    const jobs = [await this.sshConfig.entries('job'), await this.attachments.allocations.all()];
+    const jobs = [
+      await this.sshConfig.entries('job'),
+      await this.attachments.allocations.all(),
+      await this.builds.all(),
+    ];
     const hosts = new Set(jobs.flat().map(({ host }) => host));
     const clusters = this.clusters.all.filter(({ config }) => hosts.has(config.host));
     await Promise.all(clusters.map((cluster) => cluster.poll(0)));
@@ -143,6 +150,7 @@ export class Workbench {
       void this.quietly(this.history.of(cluster).update());
       void this.quietly(this.attachments.follow(cluster));
       void this.quietly(this.submitter.settleAbandoned(cluster));
+      void this.quietly(this.builds.adopt(cluster));
     });
     return cluster;
   }

@@ -1,5 +1,6 @@
+import { startBuild } from '../../src/workflows/images/build';
+import { finishBuild } from '../../src/workflows/images/finish';
 import { listQuotas } from '../../src/workflows/storage/quotas';
-import { finishBuild, startBuild } from '../../src/workflows/images/build';
 import { definitionContext } from '../../src/workflows/images/definition';
 import { findPlaces } from '../../src/workflows/images/places';
 import { makeScratch, SCRATCH, treeOf } from '../support/builds';

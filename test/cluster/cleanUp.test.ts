@@ -1,10 +1,13 @@
 import assert from 'node:assert/strict';
+import { posix } from 'node:path';
 import { listDue } from '../../src/storage/cleanup/purge';
 import { scan, type Part } from '../../src/storage/cleanup/scan';
 import { checkSafe, reportSpace, rescue } from '../../src/workflows/files/cleanup';
+import { cancelJobs } from '../../src/workflows/jobs/queue';
+import { submit } from '../../src/workflows/submit/submit';
 import { eventually } from '../support/eventually';
-import { exec, HOME, onLogin, wrapProgram } from '../support/lab';
-import { Laptop } from '../support/laptop';
+import { exec, HOME, jobField, onLogin, wrapProgram } from '../support/lab';
+import { Laptop, workspaceFile } from '../support/laptop';
 import { AWKWARD_NAMES } from '../support/names';
 import { SCRATCH, smallScratch } from '../support/smallScratch';
 
@@ -53,7 +56,7 @@ describe('cleaning up', () => {
 
     const isRunning = () => exec(['pgrep', '-fx', 'sleep 611']).then(Boolean, () => false);
     const controller = new AbortController();
-    const report = reportSpace(laptop.cluster, HOME, controller.signal);
+    const report = reportSpace(laptop.workbench, laptop.cluster, HOME, controller.signal);
     await eventually('it runs', isRunning);
     controller.abort();
     await assert.rejects(report, { kind: 'cancelled' });
@@ -76,7 +79,9 @@ describe('cleaning up', () => {
     };
     laptop.cluster.run(server, running.signal).catch(() => undefined);
     await eventually('a server runs', () => onLogin('ls up'));
-    const { culprits } = await reportSpace(laptop.cluster, HOME).finally(() => running.abort());
+    const { culprits } = await reportSpace(laptop.workbench, laptop.cluster, HOME).finally(() =>
+      running.abort(),
+    );
     assert.deepEqual(
       culprits.map(
         ({ kind, realPath, bytes }) => `${kind} ${realPath.slice(HOME.length)} ${bytes / KIB}`,
@@ -91,6 +96,39 @@ describe('cleaning up', () => {
         'server /.vscode-server/cli/servers/Stable-6a7b 8',
       ],
     );
+  });
+
+  it('offers the frozen copies that no live job uses, wherever their project is', async () => {
+    const { workbench, cluster } = laptop;
+    const freeze = async (project: string) => {
+      const file = workspaceFile(
+        'job.sh',
+        '#!/bin/sh\n#SBATCH --hold -D /tmp\n',
+        `file:///${project}`,
+      );
+      if (project === 'mapped')
+        await workbench.projects.map(cluster, file.folder, `${HOME}/link/a b`);
+      const { jobId } = await submit(workbench, cluster, file, { isFrozen: true });
+      const script = await onLogin('realpath "$1"', await jobField(jobId, 'Command'));
+      return { jobId, copy: posix.dirname(script) };
+    };
+    const offered = async (folder: string) =>
+      (await reportSpace(workbench, cluster, folder)).culprits
+        .map(({ kind, realPath }) => `${kind} ${realPath}`)
+        .sort();
+    await onLogin('mkdir -p "real/a b/frozen-copies/notes"; ln -s real link');
+    const [ours, mapped] = [await freeze('thesis'), await freeze('mapped')];
+    await freeze('thesis');
+    assert.deepEqual(await offered(HOME), []);
+
+    await cancelJobs(workbench, cluster, [ours.jobId, mapped.jobId]);
+    assert.deepEqual(await offered(HOME), [`frozen ${ours.copy}`, `frozen ${mapped.copy}`]);
+    assert.deepEqual(await offered(`${HOME}/link`), [`frozen ${mapped.copy}`]);
+
+    await wrapProgram('squeue', 'exit 1');
+    await cluster.connection.disconnect();
+    await cluster.connect();
+    assert.deepEqual(await offered(HOME), []);
   });
 
   it('lists the files that a purge will take, and copies them without touching them', async () => {

@@ -1,21 +1,27 @@
 import assert from 'node:assert/strict';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { machine, tmpdir } from 'node:os';
 import * as path from 'node:path';
 import { edf } from '../../src/languages/edf';
 import { nodeGroups } from '../../src/slurm/facts';
+import { GONE } from '../../src/slurm/job';
+import type { AwaitedBuild } from '../../src/workflows/images/awaitedBuilds';
 import { blameDefinition, blameDockerfile, blamePackages } from '../../src/workflows/images/blame';
-import { finishBuild, startBuild, type Build } from '../../src/workflows/images/build';
+import { startBuild, type Build } from '../../src/workflows/images/build';
+import { buildsIn, hasAwaitedBuilds } from '../../src/workflows/images/buildsFile';
 import { joinContexts } from '../../src/workflows/images/context';
 import { definitionContext } from '../../src/workflows/images/definition';
 import { dockerContext } from '../../src/workflows/images/dockerfile';
 import type { Blamer } from '../../src/workflows/images/fault';
+import { finishBuild } from '../../src/workflows/images/finish';
 import { buildOptions, nodeArchitecture } from '../../src/workflows/images/jobOptions';
 import { withSavedImage } from '../../src/workflows/images/laptopImage';
 import { findPlaces } from '../../src/workflows/images/places';
 import { tokenFor } from '../../src/workflows/images/runtime';
 import { cancelJobs } from '../../src/workflows/jobs/queue';
 import { readLog } from '../../src/workflows/logs/jobLog';
+import type { Workbench } from '../../src/workflows/workbench';
 import {
   makeScratch,
   publishPackages,
@@ -27,7 +33,8 @@ import {
 } from '../support/builds';
 import { eventually } from '../support/eventually';
 import { busyboxImage } from '../support/images';
-import { asRoot, HOME, jobField, onLogin, wrapProgram } from '../support/lab';
+import { disableAccounting, forgetEndedJobs } from '../support/jobs';
+import { asRoot, HOME, jobField, onLogin, untilState, wrapProgram } from '../support/lab';
 import { Laptop } from '../support/laptop';
 import { useProfile } from '../support/profiles';
 
@@ -133,6 +140,37 @@ describe('building images and environments', () => {
       start({ ...slow, output: '/usr/x.sif' }),
       /Can't get ready.*Permission denied/,
     );
+  });
+
+  it('leaves a build whose window has gone to one other, also if Slurm has forgotten it', async () => {
+    await disableAccounting();
+    await forgetEndedJobs();
+    const output = `${SCRATCH}/late.sif`;
+    const [order] = await fromDefinition(output, '');
+    const jobId = await start(order);
+    await laptop.workbench.history.of(laptop.cluster).update();
+    const windows = [laptop.openWindow(), laptop.openWindow()];
+    const adoptions: [Workbench, AwaitedBuild][] = [];
+    for (const window of windows) window.builds.onDidAdopt((it) => adoptions.push([window, it]));
+    const look = () =>
+      Promise.all(windows.map((window) => window.builds.adopt(window.clusters.get('hlrn'))));
+    await look();
+    assert.equal(adoptions.length, 0);
+
+    laptop.workbench.dispose();
+    const file = buildsIn(laptop.storage);
+    writeFileSync(
+      file,
+      readFileSync(file, 'utf8').replace(/(?<="waiter": )\d+/, String(spawnSync('true').pid)),
+    );
+    await untilState(jobId, 'COMPLETED');
+    await look();
+    assert.equal(adoptions.length, 1);
+    const [window, { cluster, ...build }] = adoptions[0]!;
+    assert.deepEqual(build, { jobId, kind: 'sif', output });
+    await finishBuild(window, cluster, jobId);
+    assert.equal(window.history.known(cluster, jobId)!.state, GONE);
+    assert.equal(await hasAwaitedBuilds(laptop.storage), false);
   });
 
   it('pulls from a registry, and shows it the login that has its name', async () => {

@@ -126,6 +126,13 @@ describe('why a job failed, and the edit that is offered', () => {
     });
   }
 
+  it('keeps off a failed node once, and spoils neither a file of nodes nor a request for it', () => {
+    const fix = diagnose({ job: failed({ state: 'NODE_FAIL' }), logs: [] })!.fixes[0]!;
+    assert.deepEqual(fix.edits(script('#SBATCH -x n[1-3]'), ''), []);
+    assert.throws(() => fix.edits(script('#SBATCH -x ./bad-nodes'), ''), /Add n1 to that file/);
+    assert.throws(() => fix.edits(script('#SBATCH -w n1'), ''), /asks for n1 with --nodelist/);
+  });
+
   it('offers a login shell where `module` is not defined', () => {
     const logs = ['s: 2: module: not found\ns: 3: python: not found'];
     const { fixes } = diagnose({ job: failed({ exitCode: 127 }), logs })!;

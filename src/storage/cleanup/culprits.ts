@@ -24,6 +24,10 @@ export const CULPRITS = {
     name: 'Hugging Face cache',
     advice: 'Downloaded again when needed, which a job with no internet cannot do.',
   },
+  frozen: {
+    name: 'Frozen copies of projects',
+    advice: 'No live job uses them. Each holds what its jobs wrote there: download that first.',
+  },
 } as const;
 
 export type CulpritKind = keyof typeof CULPRITS;

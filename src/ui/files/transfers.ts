@@ -7,7 +7,7 @@ import type { Cluster } from '../../cluster/cluster';
 import { isSameVersion, type Skipped } from '../../transfer/items';
 import { adviceForLarge } from '../../workflows/files/largeData';
 import type { Services } from '../commands/command';
-import { answered, confirm, notify, showError, type Actions } from '../messages';
+import { answered, confirm, notify, showingErrors, type Actions } from '../messages';
 
 /** More would push a dialog's buttons off the screen. */
 const MAX_NAMED = 10;
@@ -54,11 +54,6 @@ export async function confirmIfLarge({ site }: Cluster, files: readonly Version[
   throw cancelled();
 }
 
-/** An action for a notification, whose error would otherwise be lost. */
-function showingErrors(services: Services, work: () => Promise<unknown>): () => unknown {
-  return () => work().catch((error: unknown) => showError(error, services));
-}
-
 export function offerResume(
   services: Services,
   subject: string,
@@ -67,8 +62,8 @@ export function offerResume(
 ): void {
   const error = toHpcError(cause);
   const actions = {
-    Resume: showingErrors(services, resume),
-    ...(discard && { 'Discard Unfinished File': showingErrors(services, discard) }),
+    Resume: () => showingErrors(services, resume()),
+    ...(discard && { 'Discard Unfinished File': () => showingErrors(services, discard()) }),
   };
   if (error.kind === 'cancelled') notify('Information', `${subject} was stopped.`, actions);
   else {

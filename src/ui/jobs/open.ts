@@ -5,7 +5,7 @@ import type { Job } from '../../slurm/job';
 import { hasLog, type Stream } from '../../workflows/logs/jobLog';
 import type { Part } from '../../workflows/logs/excerpt';
 import type { Command, Services } from '../commands/command';
-import { answered, confirm, showError } from '../messages';
+import { answered, confirm, showingErrors } from '../messages';
 import { plainText } from '../plainText';
 import { withStatusProgress } from '../progress';
 import type { Row } from '../views/row';
@@ -41,8 +41,9 @@ function opening(
     }
     for (const target of targets) {
       await target.cluster.connect();
-      await withStatusProgress(`Reading job ${target.id}`, open(services, target)).catch(
-        (error: unknown) => showError(error, services),
+      await showingErrors(
+        services,
+        withStatusProgress(`Reading job ${target.id}`, open(services, target)),
       );
     }
   };

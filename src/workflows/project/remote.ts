@@ -93,7 +93,8 @@ export function freeze(
     parse(output) {
       stdoutOf(output, {
         summary: `Can't make a frozen copy of ${project}.`,
-        nextStep: `Check that your quota has room. Older copies are in its ${FROZEN_COPIES} folder.`,
+        nextStep:
+          'Check that your quota has room. "HPC: What Is Using My Space?" lists older copies.',
       });
     },
   };

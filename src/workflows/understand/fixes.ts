@@ -3,6 +3,7 @@ import { addCommand, replaceWord, setOption, type Edit } from '../../languages/s
 import { formatLimit, formatMegabytes } from '../../languages/sbatch/quantities';
 import { parseScript, valueOf } from '../../languages/sbatch/script';
 import type { Job } from '../../slurm/job';
+import { excludeNode } from '../nodes/availability';
 
 export interface Fix {
   readonly title: string;
@@ -71,8 +72,7 @@ export function excludeFix(node: string): Fix {
   return {
     title: `Keep off ${node}`,
     options: ['exclude'],
-    edits: (script) =>
-      setOption(script, 'exclude', [valueIn(script, 'exclude') ?? [], node].flat().join()),
+    edits: (script) => excludeNode(script, node),
   };
 }
 
