@@ -42,7 +42,7 @@ export type Container = v.InferOutput<typeof containerSchema>;
 
 /** Tells a container's kind from its name alone. A bare name is an EDF in ~/.edf. */
 export function containerAt(image: string): Container {
-  if (/\.(sif|simg|img)$|^(docker|library|oras):\/\//i.test(image))
+  if (/\.(sif|simg|img)$|^(docker|instance|library|oras):\/\//i.test(image))
     return { runtime: 'apptainer', image };
   if (image.endsWith('.toml') || /^[\w.-]+(?<!\.sqsh|\.squashfs)$/.test(image))
     return { runtime: 'edf', image };

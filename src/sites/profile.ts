@@ -29,6 +29,10 @@ const LIST = 'must be a list';
 const line = matching(/^[^\n\r\t]+$/, 'must be one line of text');
 const alias = matching(/^[a-z][a-z0-9-]*$/, 'must be lower-case letters, digits and hyphens');
 const hostName = matching(/^[a-zA-Z0-9][a-zA-Z0-9.-]*$/, 'must be a host name');
+const hostPattern = matching(
+  /^[a-z0-9*?][a-z0-9*?.-]*$/,
+  'must be a host name in lower case, which may hold * and ?',
+);
 const link = matching(/^https:\/\/\S+$/, 'must be an https:// address');
 const remotePath = matching(/^[/$][\w$./-]*$/, 'must be a path');
 const moduleName = matching(/^\w[\w./+-]*$/, "must be a module's name");
@@ -218,6 +222,13 @@ export const profileSchema = v.strictObject(
     docs: v.optional(described(link, "The site's documentation.")),
     hosts: v.optional(
       described(v.array(host, LIST), 'Its login hosts. With none, the user types one.'),
+      [],
+    ),
+    otherHostNames: v.optional(
+      described(
+        v.array(hostPattern, LIST),
+        "Its login hosts' other or former addresses, by which a user's own SSH entry is known as this site's.",
+      ),
       [],
     ),
     jumpHosts: v.optional(described(v.array(host, LIST), 'The hosts to go through, in order.'), []),

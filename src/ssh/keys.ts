@@ -37,7 +37,17 @@ async function generate(passphrase: string): Promise<{ private: string; public: 
   }
 }
 
+/** Some sites' scripts saved the private half alone. One with a passphrase is left as it is. */
+export async function restorePublicKey(file: string): Promise<void> {
+  if (await ifExists(fs.lstat(`${file}.pub`))) return;
+  const text = await ifExists(fs.readFile(file));
+  const key = text && (await loadSsh2()).utils.parseKey(text);
+  if (!key || key instanceof Error) return;
+  await writeAtomically(`${file}.pub`, `${key.type} ${key.getPublicSSH().toString('base64')}\n`);
+}
+
 export async function readPublicKey(file: string): Promise<string> {
+  await restorePublicKey(file);
   const text = await fs.readFile(`${file}.pub`, 'utf8').catch(() => '');
   const [line] = /^(ssh|ecdsa|sk)-\S+ [\w+/=]+.*/.exec(text) ?? [];
   if (line !== undefined) return line;

@@ -55,16 +55,17 @@ describe('setting up a site', () => {
 
   it("reuses the user's entries, shadows none, and rewrites none", async () => {
     const mine =
-      'Host my-door\n  HostName GATEWAY\n  User colleague\nHost big\n  HostName elsewhere.invalid';
+      'Host my-door\n  HostName GATEWAY\n  User colleague\nHost big\n  HostName elsewhere.invalid\n' +
+      'Host big-*\n  RemoteCommand false';
     laptop.configure(mine);
-    assert.equal(await setUp(), 'big-2');
-    assert.equal(await setUp(), 'big-2');
-    assert.deepEqual(ourHosts(), ['inner', 'big-2']);
+    assert.equal(await setUp(), 'big2');
+    assert.equal(await setUp(), 'big2');
+    assert.deepEqual(ourHosts(), ['inner', 'big2']);
     assert.equal(
       fs.readFileSync(laptop.userConfig, 'utf8').replace(/^Include.*\n/, ''),
       `${mine}\n`,
     );
-    assert.equal(await exec(['ssh', 'big-2', 'id -un']), 'researcher');
+    assert.equal(await exec(['ssh', 'big2', 'id -un']), 'researcher');
   });
 
   it('passes over an entry that would submit a job', async () => {

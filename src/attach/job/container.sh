@@ -16,7 +16,7 @@ start_container() {
     [[ " ${HPC_BINDS[*]} " == *" $folder:$folder "* ]] || HPC_BINDS+=("$folder:$folder")
   done
   case $HPC_RUNTIME in
-  apptainer) start_instance ;;
+  apptainer) if [[ $HPC_IMAGE == instance://* ]]; then join_instance; else start_instance; fi ;;
   edf) write_edf && hold_step "--environment=$HPC_STATE/job.toml" ;;
   pyxis)
     hold_step "--container-image=$HPC_IMAGE" --no-container-remap-root \
@@ -35,6 +35,12 @@ start_instance() {
     return
   HPC_JOIN=("${HPC_INSTANCES[@]}" exec "instance://$HPC_INSTANCE")
   "${HPC_JOIN[@]}" /bin/sh -c : || refuse "The image has no /bin/sh."
+}
+
+# One that the job's own script started. It has the binds that it has, and is not ours to stop.
+join_instance() {
+  HPC_JOIN=("$HPC_APPTAINER" --silent exec "$HPC_IMAGE")
+  "${HPC_JOIN[@]}" /bin/sh -c : || refuse "$HPC_IMAGE can't be joined."
 }
 
 stop_container() {

@@ -35,12 +35,23 @@ load_module() {
   module load "$1" || refuse "The module $1 can't be loaded."
 }
 
+# Prints the path of conda, or of what takes its place. The arguments name more that would do.
+# shellcheck disable=SC2120
+find_conda() {
+  local program prefix installed=()
+  # A site may export nothing to its jobs. The user's environments then show where conda is.
+  while IFS= read -r prefix; do
+    if [[ $prefix == /* ]]; then installed+=("${prefix%/envs/*}"/bin/{conda,mamba}); fi
+  done < <(cat - ~/.conda/environments.txt <<<"$HPC_CONDA" 2>/dev/null)
+  for program in "$CONDA_EXE" conda ~/{miniforge3,miniconda3,anaconda3,mambaforge}/bin/conda \
+    "$MAMBA_EXE" "$@" micromamba "${installed[@]}"; do
+    type -P -- "$program" && return
+  done
+}
+
 activate_conda() {
   local program commands
-  for program in "$CONDA_EXE" conda ~/{miniforge3,miniconda3,anaconda3,mambaforge}/bin/conda \
-    "$MAMBA_EXE" micromamba; do
-    program=$(type -P -- "$program") && break
-  done
+  program=$(find_conda)
   if [[ $program == *mamba ]]; then
     commands=$("$program" shell activate --shell=bash "$HPC_CONDA")
   elif [[ $program ]]; then

@@ -2,6 +2,7 @@ name: CSCS Alps
 docs: https://docs.cscs.ch
 hosts:
   - { name: clariden, hostName: clariden.alps.cscs.ch, description: GH200 nodes }
+otherHostNames: [clariden.cscs.ch]
 jumpHosts:
   - { name: ela, hostName: ela.cscs.ch }
 login:

@@ -4,6 +4,7 @@ docs: https://docs.hpc.gwdg.de
 hosts:
   - { name: hlrn, hostName: glogin-gpu.hpc.gwdg.de, description: Grete and KISSKI GPUs }
   - { name: emmy, hostName: glogin.hpc.gwdg.de, description: Emmy CPUs }
+otherHostNames: ['glogin*.hpc.gwdg.de', 'glogin*.hlrn.de']
 login:
   methods: [key]
   keyPortal: https://id.academiccloud.de

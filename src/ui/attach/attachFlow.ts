@@ -22,6 +22,7 @@ import { answered, confirm, notify, runCommand } from '../messages';
 import { withCancellableProgress, withStatusProgress } from '../progress';
 import { checkRemoteSsh } from '../remoteSsh';
 import { describeJob } from '../jobs/describe';
+import { pickInstance } from './instancePicker';
 import { openWindow, projectFolder, sayWhatIsLost, sendProjectFirst } from './openWindow';
 import { serverFolders } from './remoteSettings';
 
@@ -154,8 +155,9 @@ export async function attachToRow(
     value: name,
   }));
   const node = nodes.length > 1 ? await choose(`Job ${job.id}`, 'Which node?', nodes) : undefined;
+  const environment = await pickInstance(cluster, job, node ?? job.nodes[0]);
   const attached = await withAttachProgress(cluster, (progress) =>
-    attachToJob(workbench, cluster, { jobId: job.id, node }, progress),
+    attachToJob(workbench, cluster, { jobId: job.id, node, environment }, progress),
   );
   await openWindow(services, cluster, attached, await folderOfJob(services, cluster, job));
   announce(cluster, attached, `Closing the window leaves job ${job.id} running.`);

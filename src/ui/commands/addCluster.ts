@@ -2,6 +2,7 @@ import * as v from 'valibot';
 import * as vscode from 'vscode';
 import { counted } from '../../base/text';
 import type { Cluster } from '../../cluster/cluster';
+import type { Connection } from '../../cluster/connection';
 import { sshHost, type ClusterConfig } from '../../cluster/settings';
 import type { SiteHost, SiteProfile } from '../../sites/profile';
 import { parseDestination } from '../../ssh/config/resolve';
@@ -38,8 +39,16 @@ export async function addCluster(workbench: Workbench): Promise<Cluster> {
   await editClusters((entries) => [...entries, config]);
   const cluster = clusters.get(config.name);
   await vscode.commands.executeCommand('hpc.clusters.focus');
-  await offerMissingKey(workbench, cluster);
-  await testLogin(cluster);
+  try {
+    await offerMissingKey(workbench, cluster);
+    await withCancellableProgress(`Connecting to ${config.name}`, async ({ signal }) => {
+      await cluster.connect(signal);
+      await cluster.refresh();
+    });
+  } finally {
+    // The first login may come much later, as when the site has yet to learn of a new key.
+    void workbench.quietly(welcome(cluster));
+  }
   return cluster;
 }
 
@@ -86,16 +95,15 @@ function suggestName(hostName: string): string {
   return labels.find((label) => !/^g?login[\d-]*$/.test(label)) ?? hostName;
 }
 
-async function testLogin(cluster: Cluster): Promise<void> {
+/** Says what we found and what the site asks of its users, once the first login is through. */
+async function welcome(cluster: Cluster): Promise<void> {
+  const { connection } = cluster;
   const { name } = cluster.config;
-  const { account, asked } = await withCancellableProgress(
-    `Connecting to ${name}`,
-    async ({ signal }) => {
-      const session = await cluster.connection.connect(signal);
-      await cluster.refresh();
-      return session;
-    },
-  );
+  if (connection.state.status !== 'connected') {
+    await untilConnected(connection);
+    await Promise.all([cluster.partitions.tryRefresh(), cluster.accounts.tryRefresh()]);
+  }
+  const { account, asked } = await connection.resume();
   const partitions = cluster.partitions.reading.last?.value ?? [];
   const accounts = cluster.accounts.reading.last?.value.map((found) => found.account) ?? [];
   const found = accounts.length > 0 ? ` and your accounts: ${accounts.join(', ')}` : '';
@@ -108,5 +116,15 @@ async function testLogin(cluster: Cluster): Promise<void> {
     'Submit a Test Job': runCommand('hpc.submitTestJob', row),
     ...(usedPassword &&
       mayInstallKey(cluster.site) && { 'Use a Key Next Time': runCommand('hpc.setUpKey', row) }),
+  });
+}
+
+function untilConnected(connection: Connection): Promise<void> {
+  return new Promise((resolve) => {
+    const listener = connection.onDidChange(() => {
+      if (connection.state.status !== 'connected') return;
+      listener.dispose();
+      resolve();
+    });
   });
 }

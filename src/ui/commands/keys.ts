@@ -19,6 +19,11 @@ export function mayInstallKey({ login }: SiteProfile): boolean {
   return login.methods.includes('key') && login.keyPortal === undefined;
 }
 
+/** The key that we make, register or have signed for a site. */
+export function keyFileOf({ login }: SiteProfile): string {
+  return expandHome(login.identityFile ?? path.join(openSshFolder(), 'id_ed25519'));
+}
+
 /** The key files that ssh would offer the cluster, whether or not they exist. */
 async function offeredKeys({ settings }: Workbench, cluster: Cluster): Promise<string[]> {
   return (await routeTo(settings.ssh(), cluster.config.host)).at(-1)?.files('identityfile') ?? [];
@@ -46,7 +51,7 @@ export async function offerMissingKey(workbench: Workbench, cluster: Cluster): P
 /** Makes a key if there is none, and gets it to the site in the way that the site allows. */
 export async function setUpKey(workbench: Workbench, cluster: Cluster): Promise<void> {
   const { site, config } = cluster;
-  const file = expandHome(site.login.identityFile ?? path.join(openSshFolder(), 'id_ed25519'));
+  const file = keyFileOf(site);
   const publicKey = (await exists(file))
     ? await readPublicKey(file)
     : await createKey(file, await askPassphrase(file));

@@ -148,10 +148,7 @@ create_venv() {
 create_conda() {
   load_environment || exit
   local program
-  for program in "$CONDA_EXE" conda ~/{miniforge3,miniconda3,anaconda3,mambaforge}/bin/conda \
-    "$MAMBA_EXE" mamba micromamba; do
-    program=$(type -P -- "$program") && break
-  done
+  program=$(find_conda mamba)
   [[ $program ]] || fail "$HOSTNAME has no conda. If it is a module, load it in your shell's profile."
   use_cache CONDA_PKGS_DIRS conda
   use_cache PIP_CACHE_DIR pip

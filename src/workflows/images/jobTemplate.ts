@@ -25,6 +25,10 @@ function linesFor({ kind, path }: Place): string[] {
   // Text for the shell, and then for a snippet.
   const word = (text: string): string => quoteForShell([text]).replace(/[\\$}]/g, '\\$&');
   const srun = 'srun --cpus-per-task="\\$SLURM_CPUS_PER_TASK"';
+  const inStep = (option: string): string[] => [
+    `${srun} ${option} \\\\`,
+    `  --container-mounts="\\$PWD:\\$PWD" --container-workdir="\\$PWD" ${COMMAND}`,
+  ];
   switch (kind) {
     case 'sif':
       return [
@@ -33,10 +37,10 @@ function linesFor({ kind, path }: Place): string[] {
       ];
     case 'edf': {
       const isInSearchPath = /\/\.edf\/[\w.-]+(?<!\.edf)\.toml$/.test(path);
-      return [`${srun} --environment=${word(isInSearchPath ? edfName(path) : path)} ${COMMAND}`];
+      return inStep(`--environment=${word(isInSearchPath ? edfName(path) : path)}`);
     }
     case 'sqsh':
-      return [`${srun} --container-image=${word(path)} ${COMMAND}`];
+      return inStep(`--container-image=${word(path)}`);
     case 'venv':
       return [`source ${word(`${path}/bin/activate`)}`, COMMAND];
     case 'conda':

@@ -5,7 +5,7 @@ import { routeTo } from '../../ssh/config/effective';
 import type { Entry, LoginEntry } from '../../ssh/config/entry';
 import type { HostConfig } from '../../ssh/config/hostConfig';
 import { namedHosts, readConfig } from '../../ssh/config/read';
-import { parseDestination, resolveHost } from '../../ssh/config/resolve';
+import { matchesPatterns, parseDestination, resolveHost } from '../../ssh/config/resolve';
 import { expandHome, userConfigFile } from '../../ssh/sshProgram';
 import type { Workbench } from '../workbench';
 
@@ -30,7 +30,11 @@ export async function detectSite(
   destination: string,
 ): Promise<string | undefined> {
   const hostName = (await routeTo(settings.ssh(), destination)).at(-1)?.get('hostname');
-  return sites.ids().find((id) => sites.get(id).hosts.some((host) => host.hostName === hostName));
+  if (hostName === undefined) return undefined;
+  const lists = (id: string): boolean =>
+    sites.get(id).hosts.some((host) => host.hostName === hostName);
+  const knows = (id: string): boolean => matchesPatterns(hostName, sites.get(id).otherHostNames);
+  return sites.ids().find(lists) ?? sites.ids().find(knows);
 }
 
 /** Writes what is missing on the way to a host, in our own file, and returns the host's alias. */
@@ -57,7 +61,8 @@ export async function writeLoginEntries(
         proxyJump: previous,
       } as const;
       await sshConfig.update((entries) => {
-        alias = freeName(host.name, [...usersHosts, ...entries.map((old) => old.alias)]);
+        // With a hyphen, a `Host hlrn-*` block for nodes would send it through its ProxyCommand.
+        alias = freeName(host.name, [...usersHosts, ...entries.map((old) => old.alias)], '');
         return [...entries, { ...entry, alias, identitiesOnly: identityFile !== undefined }];
       });
     }
@@ -73,9 +78,9 @@ async function siteKey({ login }: SiteProfile): Promise<string | undefined> {
   return exists || login.methods.includes('certificate') ? login.identityFile : undefined;
 }
 
-export function freeName(name: string, taken: readonly string[]): string {
+export function freeName(name: string, taken: readonly string[], joint = '-'): string {
   let candidate = name;
-  for (let count = 2; taken.includes(candidate); count++) candidate = `${name}-${count}`;
+  for (let count = 2; taken.includes(candidate); count++) candidate = `${name}${joint}${count}`;
   return candidate;
 }
 

@@ -2,21 +2,36 @@
 # Stands in for srun with Pyxis or CSCS's Container Engine. As Enroot does, it runs the step in user
 # and mount namespaces of its own, with no PID namespace. An "image" is an unpacked root folder.
 
-image='' mounts=() variables=() options=()
+image='' workdir='' mounts=() variables=() options=()
+
+# Fills in ${NAME}.
+expand() {
+  local line
+  while IFS= read -r line; do
+    while [[ $line =~ \$\{([A-Z_]+)\} ]]; do line=${line/"${BASH_REMATCH[0]}"/${!BASH_REMATCH[1]?}}; done
+    echo "$line"
+  done
+}
+
+# The strings that a key at the top of an EDF has, one on each line.
+values() {
+  grep -zoP "(?ms)^$1 = (\[.*?\]|\".*?\")" "$2" | grep -ao '"[^"]*"' | tr -d '"' | expand
+}
 
 read_edf() {
   local file=$1 base
   [[ $file == /* ]] || file=~/.edf/$file.toml
   [[ -f $file ]] || { echo "srun: error: environment \"$1\" not found" >&2 && exit 1; }
-  base=$(sed -n 's/^base_environment = "\(.*\)"$/\1/p' "$file")
+  base=$(values base_environment "$file")
   if [[ $base ]]; then read_edf "$base"; fi
-  image=$(sed -n 's/^image = "\(.*\)"$/\1/p' "$file" | grep . || echo "$image")
-  mapfile -t -O "${#mounts[@]}" mounts < <(sed -n 's/^ *"\(.*\)",$/\1/p' "$file")
+  image=$(values image "$file" | grep . || echo "$image")
+  workdir=$(values workdir "$file" | grep . || echo "$workdir")
+  mapfile -t -O "${#mounts[@]}" mounts < <(values mounts "$file")
   mapfile -t -O "${#variables[@]}" variables < <(sed -n 's/^\([A-Z_]*\) = "\(.*\)"$/\1=\2/p' "$file")
 }
 
 if [[ $1 == --inside ]]; then
-  image=$2 && IFS=, read -r -a mounts <<<"$3" && shift 3
+  image=$2 workdir=$3 && IFS=, read -r -a mounts <<<"$4" && shift 4
   set -e
   mount -t tmpfs root /opt
   cp -a "$image/." /opt
@@ -28,6 +43,7 @@ if [[ $1 == --inside ]]; then
   cd /opt
   /usr/sbin/pivot_root . old
   /bin/umount -l /old
+  cd "${workdir:-/}"
   PATH=/bin exec /bin/env "$@"
 fi
 
@@ -35,7 +51,8 @@ while [[ $1 == -* ]]; do
   case $1 in
   --environment=*) read_edf "${1#*=}" ;;
   --container-image=*) image=${1#*=} ;;
-  --container-mounts=*) IFS=, read -r -a mounts <<<"${1#*=}" ;;
+  --container-mounts=*) mounts+=("${1#*=}") ;;
+  --container-workdir=*) workdir=${1#*=} ;;
   --no-container-remap-root) ;;
   --help) echo '      --container-image=[USER@][REGISTRY#]IMAGE[:TAG]|PATH' && options+=("$1") ;;
   *) options+=("$1") ;;
@@ -44,4 +61,4 @@ while [[ $1 == -* ]]; do
 done
 [[ $image ]] || exec /usr/bin/srun "${options[@]}" "$@"
 exec /usr/bin/srun "${options[@]}" unshare --map-current-user --keep-caps --mount \
-  bash "$0" --inside "$image" "$(IFS=, && echo "${mounts[*]}")" "${variables[@]}" "$@"
+  bash "$0" --inside "$image" "$workdir" "$(IFS=, && echo "${mounts[*]}")" "${variables[@]}" "$@"
