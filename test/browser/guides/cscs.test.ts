@@ -1,0 +1,253 @@
+// A research group's guide to Clariden. The Container Engine, `cscs-key`, the page that signs keys
+// and `quota` are stand-ins.
+import assert from 'node:assert/strict';
+import * as fs from 'node:fs';
+import { homedir } from 'node:os';
+import * as path from 'node:path';
+import { ssh } from '../../support/attaching';
+import { signCommand } from '../../support/credentials';
+import { eventually } from '../../support/eventually';
+import {
+  addCluster,
+  installFile,
+  nameHost,
+  NODES,
+  openFirstEditor,
+  reshapeSlurm,
+  trustHost,
+} from '../../support/guides';
+import { pastedInto, standInForPage, windowOpenedBy } from '../../support/guideSteps';
+import { busyboxFolder } from '../../support/images';
+import { asRoot, asUser, exec, jobField, jobsNamed, sshdLogCount } from '../../support/lab';
+import { CSCS_REPORT } from '../../support/quotas';
+import { mountArea } from '../../support/siteAreas';
+import { walk } from '../../support/walk';
+import type { EditorWindow } from '../../support/window';
+
+const USER = 'cert-user';
+const SCRATCH = `/iopsstor/scratch/cscs/${USER}`;
+const IMAGE = '/capstor/store/cscs/swissai/infra01/pretrain.sqsh';
+
+const NEEDS_ACCOUNT = `function slurm_job_submit(job)
+  if job.account then return slurm.SUCCESS end
+  slurm.log_user("you must specify a project account (-A <account>)")
+  return slurm.ERROR
+end
+function slurm_job_modify() return slurm.SUCCESS end`;
+
+const FIRST_JOB = `#!/bin/bash
+#SBATCH --job-name=first
+#SBATCH --partition=debug
+#SBATCH --time=00:10:00
+#SBATCH --cpus-per-task=288
+#SBATCH --mem=460000
+#SBATCH --output=/iopsstor/scratch/cscs/%u/first.out
+
+srun --environment=my_env sh -c 'echo "$SLURM_JOB_ACCOUNT: $(cat /etc/image-name) in $PWD"'
+`;
+
+async function shapeLikeClariden(): Promise<void> {
+  // The laptop can't even resolve the login host.
+  await nameHost('ela.cscs.ch', 'gateway');
+  await nameHost('clariden.alps.cscs.ch', 'login', 'gateway');
+  await asRoot(
+    'login',
+    `sacctmgr -i add account infra01,infra01-0; sacctmgr -i add user $1 account=infra01,infra01-0
+     sacctmgr -i modify user $1 set defaultaccount=infra01; sacctmgr -i delete user $1 account=science`,
+    USER,
+  );
+  await reshapeSlurm({
+    nodeNames: { ggpu101: 'nid006554', 'runner-01': 'nid006555' },
+    gpuTypes: { a100: '', rtx: '' },
+    lines: [
+      'NodeName=nid[006554-006555] CPUs=288 RealMemory=460000 Gres=gpu:2',
+      'PartitionName=normal Nodes=ALL MaxTime=12:00:00 OverSubscribe=EXCLUSIVE Default=YES',
+      'PartitionName=debug Nodes=ALL MaxTime=1:30:00 OverSubscribe=EXCLUSIVE',
+    ],
+    submitRules: NEEDS_ACCOUNT,
+  });
+  await Promise.all([
+    mountArea(`/users/${USER}`, USER, `/home/${USER}`),
+    mountArea(SCRATCH, USER),
+    mountArea(`/capstor/scratch/cscs/${USER}`, USER),
+    mountArea(IMAGE, 'root', await busyboxFolder()),
+    ...['login', ...NODES].map((host) =>
+      asRoot(host, `sed -i 's|/home/${USER}|/users/${USER}|' /etc/passwd`),
+    ),
+    installFile('/etc/profile.d/cscs.sh', `export SCRATCH=${SCRATCH}\n`),
+    installFile('/usr/local/bin/srun', fs.readFileSync('test/lab/standIns/pyxis.sh', 'utf8')),
+  ]);
+  const report = CSCS_REPORT.replace('/vast/users/cscs/', '/users/').replaceAll('researcher', USER);
+  await installFile('/usr/local/bin/quota', `#!/bin/sh\ncat <<'END'\n${report}END\n`, ['gateway']);
+}
+
+describe('the guide to CSCS Clariden', function () {
+  let editor: EditorWindow;
+  walk(this, 'cscs', () => editor);
+  const key = path.join(homedir(), '.ssh/cscs-key');
+  const programs = path.join(homedir(), 'bin');
+  const onClariden = (script: string) => asUser(USER, script);
+  const inWorkspace = (name: string) => path.join(editor.profile.workspace, name);
+  const lens = (title: string) =>
+    editor.page.locator('.codelens-decoration a', { hasText: title }).filter({ visible: true });
+
+  before(async () => {
+    fs.mkdirSync(programs);
+    // The editor takes its PATH from a login shell.
+    fs.writeFileSync(path.join(homedir(), '.bash_profile'), `PATH='${programs}':$PATH\n`);
+    const settings = { 'terminal.integrated.gpuAcceleration': 'off' };
+    [editor] = await Promise.all([
+      openFirstEditor(settings, { hasRemoteSsh: true }),
+      shapeLikeClariden(),
+    ]);
+    await standInForPage(editor, 'https://user-account.cscs.ch');
+    fs.writeFileSync(inWorkspace('first.sbatch'), FIRST_JOB);
+    fs.writeFileSync(inWorkspace('count.sh'), 'echo "$(cat /etc/image-name) sees $(ls first.*)"\n');
+  });
+
+  it('1. makes a key, has it signed on the web, and logs in through Ela', async () => {
+    await addCluster(editor, { site: /^CSCS/, user: USER });
+    await editor.clickButton('Make a Key');
+    await editor.answer('A passphrase', '');
+    await editor.clickButton('Run It', editor.notification('The site has to sign it'));
+    await editor.dialog.getByText('cscs-key was not found').waitFor();
+    await editor.screenshot('cscs-no-program');
+    const { address, text } = await pastedInto(editor, () =>
+      editor.clickButton('Copy Key and Open Page'),
+    );
+    assert.equal(address, 'https://user-account.cscs.ch/');
+    const pasted = path.join(editor.profile.folder, 'pasted');
+    fs.writeFileSync(`${pasted}.pub`, text);
+    await exec(signCommand(pasted, '-1m:+1d'));
+    fs.copyFileSync(`${pasted}-cert.pub`, `${key}-cert.pub`);
+
+    await trustHost(editor, 'ela.cscs.ch');
+    await trustHost(editor, 'clariden.alps.cscs.ch');
+    await editor
+      .notification(/Connected to clariden.*infra01, infra01-0.*Heavy processes/)
+      .waitFor();
+    await editor.row(/Certificate\s*23h 5\dm left/).waitFor();
+    assert.match(
+      await ssh('clariden', 'echo $HOME $SSH_CLIENT'),
+      /^\/users\/cert-user 10\.77\.0\.3 /,
+    );
+  });
+
+  it("2. renews it the next day, though the site's old script left no public key", async () => {
+    const calls = path.join(programs, 'calls');
+    const sign = signCommand(key, '-1m:+1d').map((word) => `'${word}'`);
+    const program = `#!/bin/sh\necho "$@" >>'${calls}'\n${sign.join(' ')}\n`;
+    fs.writeFileSync(path.join(programs, 'cscs-key'), program, { mode: 0o755 });
+    await exec(signCommand(key, '-1d:-1m'));
+    fs.rmSync(`${key}.pub`);
+    await editor.clearNotifications();
+    await asRoot('gateway', 'kill -9 $(pgrep -u "$1" ^sshd --ns $$ --nslist uts)', USER);
+
+    await editor.row(/Certificate\s*expired/).waitFor();
+    await editor.screenshot('cscs-expired');
+    await editor.row(/^Renew Certificate/).click();
+    await editor.row(/clariden\s*connected as cert-user/).waitFor();
+    await editor.row(/Certificate\s*23h 5\dm left/).waitFor();
+    // CSCS signs five keys a day, and counts failed logins.
+    assert.equal(fs.readFileSync(calls, 'utf8'), 'sign\n');
+    assert.equal(await sshdLogCount('expired', 'gateway'), 0);
+  });
+
+  it('3. writes an EDF from a template, and installs it', async () => {
+    await editor.runCommand('View: Toggle Panel Visibility');
+    await editor.runCommand('HPC: New EDF');
+    await editor.pick('EDF with the NCCL hook');
+    await editor.line('[annotations]').waitFor();
+    await editor.page.keyboard.insertText(IMAGE);
+    await editor.page.keyboard.press('Control+s');
+    await editor.quickInput.locator('.monaco-list-row', { hasText: 'first.sbatch' }).waitFor();
+    await editor.quickInput.locator('.quick-input-box input').fill(inWorkspace('my_env.toml'));
+    await editor.clickButton('OK', editor.quickInput);
+    await editor.page.locator('.tab.active', { hasText: 'my_env.toml' }).waitFor();
+    await lens('Install').click();
+    await editor.notification('Use it with srun --environment=my_env').waitFor();
+    const installed = await onClariden('cat .edf/my_env.toml');
+    assert.equal(`${installed}\n`, fs.readFileSync(inWorkspace('my_env.toml'), 'utf8'));
+    assert.ok(installed.startsWith(`image = "${IMAGE}"`), installed);
+  });
+
+  it('4. is refused a job with no account, adds one, and reads the log on scratch', async () => {
+    await editor.clearNotifications();
+    await editor.showSidebar('Explorer');
+    await editor.row('first.sbatch').click();
+    await lens('Submit').click();
+    await editor.notification('you must specify a project account').waitFor();
+    await editor.screenshot('cscs-no-account');
+    await editor.clearNotifications();
+
+    await editor.page.locator('.squiggly-warning').first().waitFor();
+    await editor.line('--job-name').click();
+    await editor.page.keyboard.press('F8');
+    await editor.page.locator('.marker-widget', { hasText: '--account' }).waitFor();
+    await editor.page.keyboard.press('Escape');
+    await editor.page.keyboard.press('Control+.');
+    await editor.page.locator('.action-widget').getByText('--account=infra01').first().waitFor();
+    await editor.screenshot('cscs-account-fix');
+    await editor.page.keyboard.press('Enter');
+    await editor.line('--account=infra01').waitFor();
+    await lens('Submit').click();
+    await editor.clickButton('Open Log', editor.notification('Submitted first.sbatch'));
+    await editor.line(new RegExp(`^infra01:.busybox.in.${SCRATCH}`)).waitFor();
+    assert.match(await onClariden(`cat ${SCRATCH}/first.out`), /^infra01: busybox/);
+    assert.equal((await jobsNamed('first')).length, 1);
+  });
+
+  it('5. shows the quotas that only Ela knows, and the purge rules', async () => {
+    await editor.runCommand('HPC: Show Storage');
+    await editor.toggleView('Clusters');
+    await editor.toggleView('Jobs');
+    await editor.row(/Home\s*5 GiB of 50 GiB/).waitFor();
+    await editor.row(/Large scratch\s*1,200,000 of 1,000,000 files/).waitFor();
+    await editor.row(/14 days/).waitFor();
+  });
+
+  it('6. attaches to a node, inside the EDF', async () => {
+    await editor.clearNotifications();
+    await editor.toggleView('Storage');
+    await editor.toggleView('Images');
+    await editor.clickAction(editor.row(/my_env\s*EDF/), 'Attach');
+    await editor.dialog.getByText('gives no support for Remote-SSH').waitFor();
+    await editor.clickButton('Continue');
+    for (const choice of ['infra01-0', 'debug', '2 × GPU', '288 CPUs', '449 GiB', /^1h 30m/])
+      await editor.pick(choice);
+    const { alias, folder } = await windowOpenedBy(editor, () =>
+      editor.answer('A name for these answers', 'work'),
+    );
+
+    const facts = `echo $(cat /etc/image-name) $(hostname) $CUDA_VISIBLE_DEVICES $NCCL_DEBUG; ls ${folder}/first.* -d ${SCRATCH}/first.out`;
+    const [jobId] = await jobsNamed('vscode');
+    const node = await jobField(jobId!, 'NodeList');
+    assert.equal(alias, 'clariden-work');
+    assert.deepEqual((await ssh(alias, facts)).split('\n'), [
+      `busybox ${node} 0,1 WARN`,
+      `${SCRATCH}/first.out`,
+      `${folder}/first.sbatch`,
+    ]);
+    assert.equal(
+      await ssh(`clariden-${node}`, 'echo $SLURM_JOB_ID $SLURM_JOB_ACCOUNT'),
+      `${jobId} infra01-0`,
+    );
+  });
+
+  it("7. runs the project's code in the EDF, which doesn't mount home", async () => {
+    await editor.clearNotifications();
+    await editor.showSidebar('Explorer');
+    await editor.chooseFromContextMenu(editor.row('count.sh'), 'Submit to Cluster');
+    await editor.pick(/^work/);
+    await editor.clickButton('Open Log', editor.notification('Submitted count.sh'));
+    await editor.line(/^busybox.sees.first\.sbatch/).waitFor();
+
+    await editor.runCommand('HPC: New Job Script');
+    await editor.pick('Job in an EDF');
+    await editor.line('--environment=my_env').waitFor();
+    const script = await eventually('x', () =>
+      editor.page.locator('.view-lines').first().innerText(),
+    );
+    console.log(script);
+  });
+});
