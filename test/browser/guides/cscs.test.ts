@@ -6,7 +6,6 @@ import { homedir } from 'node:os';
 import * as path from 'node:path';
 import { ssh } from '../../support/attaching';
 import { signCommand } from '../../support/credentials';
-import { eventually } from '../../support/eventually';
 import {
   addCluster,
   installFile,
@@ -91,6 +90,14 @@ describe('the guide to CSCS Clariden', function () {
   const lens = (title: string) =>
     editor.page.locator('.codelens-decoration a', { hasText: title }).filter({ visible: true });
 
+  async function saveAs(name: string): Promise<void> {
+    await editor.page.keyboard.press('Control+s');
+    await editor.quickInput.locator('.monaco-list-row', { hasText: 'first.sbatch' }).waitFor();
+    await editor.quickInput.locator('.quick-input-box input').fill(inWorkspace(name));
+    await editor.clickButton('OK', editor.quickInput);
+    await editor.page.locator('.tab.active', { hasText: name }).waitFor();
+  }
+
   before(async () => {
     fs.mkdirSync(programs);
     // The editor takes its PATH from a login shell.
@@ -159,11 +166,7 @@ describe('the guide to CSCS Clariden', function () {
     await editor.pick('EDF with the NCCL hook');
     await editor.line('[annotations]').waitFor();
     await editor.page.keyboard.insertText(IMAGE);
-    await editor.page.keyboard.press('Control+s');
-    await editor.quickInput.locator('.monaco-list-row', { hasText: 'first.sbatch' }).waitFor();
-    await editor.quickInput.locator('.quick-input-box input').fill(inWorkspace('my_env.toml'));
-    await editor.clickButton('OK', editor.quickInput);
-    await editor.page.locator('.tab.active', { hasText: 'my_env.toml' }).waitFor();
+    await saveAs('my_env.toml');
     await lens('Install').click();
     await editor.notification('Use it with srun --environment=my_env').waitFor();
     const installed = await onClariden('cat .edf/my_env.toml');
@@ -183,7 +186,9 @@ describe('the guide to CSCS Clariden', function () {
     await editor.page.locator('.squiggly-warning').first().waitFor();
     await editor.line('--job-name').click();
     await editor.page.keyboard.press('F8');
-    await editor.page.locator('.marker-widget', { hasText: '--account' }).waitFor();
+    await editor.page
+      .locator('.marker-widget', { hasText: 'You have infra01, infra01-0' })
+      .waitFor();
     await editor.page.keyboard.press('Escape');
     await editor.page.keyboard.press('Control+.');
     await editor.page.locator('.action-widget').getByText('--account=infra01').first().waitFor();
@@ -241,13 +246,23 @@ describe('the guide to CSCS Clariden', function () {
     await editor.pick(/^work/);
     await editor.clickButton('Open Log', editor.notification('Submitted count.sh'));
     await editor.line(/^busybox.sees.first\.sbatch/).waitFor();
+  });
 
-    await editor.runCommand('HPC: New Job Script');
-    await editor.pick('Job in an EDF');
+  it('8. gets a job script for the EDF that finds that code too', async () => {
+    await editor.clearNotifications();
+    await editor.showSidebar('HPC');
+    await editor.clickAction(editor.row(/my_env\s*EDF/), 'New Job Script');
     await editor.line('--environment=my_env').waitFor();
-    const script = await eventually('x', () =>
-      editor.page.locator('.view-lines').first().innerText(),
+    await saveAs('second.sbatch');
+    const script = inWorkspace('second.sbatch');
+    fs.writeFileSync(
+      script,
+      fs.readFileSync(script, 'utf8').replace('python train.py', 'sh count.sh'),
     );
-    console.log(script);
+    await editor.line('count.sh').waitFor();
+    await lens('Submit').click();
+    await editor.clickButton('Open Log', editor.notification('Submitted second.sbatch'));
+    await editor.page.locator('.tab.active', { hasText: /train.*\d/ }).waitFor();
+    await editor.line(/^busybox.sees.first\.sbatch/).waitFor();
   });
 });
