@@ -21,9 +21,9 @@ export async function seeingFolders(
   folders: readonly string[],
 ): Promise<Environment> {
   const { container } = environment;
+  if (container?.runtime !== 'edf' || folders.length === 0) return environment;
   // A mount has no way to quote these characters.
-  if (container?.runtime !== 'edf' || folders.some((folder) => /[,:]/.test(folder)))
-    return environment;
+  if (folders.some((folder) => /[,:]/.test(folder))) return environment;
   const base = `base_environment = ${quoted(underHome(await cluster.connect(), container.image))}`;
   const text = withFolders(base, [...new Set(folders)]);
   const image = await storeScript(cluster, 'environment.toml', Buffer.from(text));
