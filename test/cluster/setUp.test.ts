@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { parseProfile } from '../../src/sites/parse';
-import { createKey, installKey } from '../../src/ssh/keys';
+import { createKey, installKey, readPublicKey } from '../../src/ssh/keys';
 import { attachToNewJob } from '../../src/workflows/attach/attach';
 import {
   changeUser,
@@ -14,7 +14,7 @@ import {
 import { ensureIncluded } from '../../src/workflows/setUp/sshInclude';
 import { submitTestJob } from '../../src/workflows/setUp/testJob';
 import { planOf } from '../support/attaching';
-import { PASSWORD } from '../support/credentials';
+import { makeKey, PASSWORD } from '../support/credentials';
 import { asUser, exec, jobField, liveJobs } from '../support/lab';
 import { Laptop } from '../support/laptop';
 
@@ -66,6 +66,29 @@ describe('setting up a site', () => {
       `${mine}\n`,
     );
     assert.equal(await exec(['ssh', 'big2', 'id -un']), 'researcher');
+  });
+
+  it('knows a site by the other and former names of its hosts', async () => {
+    // Only `ssh -G` runs, which connects to nothing.
+    const hosts = [
+      'clariden.cscs.ch',
+      'me@GLOGIN9.hlrn.de',
+      'glogin-p3.hpc.gwdg.de',
+      'blogin.hlrn.de',
+    ];
+    const sites = await Promise.all(hosts.map((host) => detectSite(laptop.workbench, host)));
+    assert.deepEqual(sites, ['cscs', 'gwdg', 'gwdg', undefined]);
+  });
+
+  it('restores the public half of a key, unless that takes its passphrase', async () => {
+    const [open, locked] = await Promise.all([
+      makeKey(path.join(laptop.storage, 'open'), '', 'ecdsa'),
+      makeKey(path.join(laptop.storage, 'locked'), 'open sesame'),
+    ]);
+    const original = await readPublicKey(open);
+    for (const key of [open, locked]) fs.rmSync(`${key}.pub`);
+    assert.equal(await readPublicKey(open), original.split(' ', 2).join(' '));
+    await assert.rejects(readPublicKey(locked), /ssh-keygen -y/);
   });
 
   it('passes over an entry that would submit a job', async () => {

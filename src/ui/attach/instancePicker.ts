@@ -3,7 +3,7 @@ import { findInstances } from '../../attach/instances';
 import { isAttachJob } from '../../attach/ourJobs';
 import type { Cluster } from '../../cluster/cluster';
 import type { Job } from '../../slurm/job';
-import { choose } from './choices';
+import { choose } from '../ask';
 
 /** Some guides' jobs start a container and sleep. Undefined stands for the job's own environment. */
 export async function pickInstance(

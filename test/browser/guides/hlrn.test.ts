@@ -139,7 +139,12 @@ describe('the guide to NHR/HLRN', function () {
 
   before(async () => {
     for (const name of ['id_ed25519', 'id_ed25519.pub']) fs.rmSync(path.join(sshFolder, name));
-    [editor] = await Promise.all([openFirstEditor({}, { hasRemoteSsh: true }), shapeLikeGrete()]);
+    // The guide's RemoteCommand needs it.
+    const settings = { 'remote.SSH.enableRemoteCommand': true };
+    [editor] = await Promise.all([
+      openFirstEditor(settings, { hasRemoteSsh: true }),
+      shapeLikeGrete(),
+    ]);
     await standInForPage(editor, 'https://id.academiccloud.de');
     write(
       'tools.def',
@@ -161,6 +166,7 @@ describe('the guide to NHR/HLRN', function () {
     await editor.row(/^(Rec|C)onnect/).click();
     await trustHost(editor, 'glogin-gpu.hpc.gwdg.de');
     await editor.notification('refused the login').waitFor();
+    assert.doesNotMatch(await editor.notification('refused the login').innerText(), /known hosts/);
     await editor.screenshot('hlrn-refused');
     await editor.clickButton('Register Your Key', editor.notification('refused the login'));
     const { address, text } = await pastedInto(editor, () =>
@@ -262,6 +268,8 @@ describe('the guide to NHR/HLRN', function () {
     await editor.screenshot('hlrn-instances');
     const { alias } = await windowOpenedBy(editor, () => editor.pick(/^mine/));
     assert.equal(alias, 'hlrn-ggpu111');
+    // A platform for that name would turn their RemoteCommand off for good.
+    assert.doesNotMatch(await editor.notification('connectTimeout').innerText(), /remotePlatform/);
     await assertInImage();
 
     await editor.clearNotifications();
