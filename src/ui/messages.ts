@@ -47,7 +47,12 @@ export function showError(
     ({ connection: { state } }) => 'error' in state && state.error.message === error.message,
   );
   const fix = cluster && loginFix(error, cluster.site);
+  const { keyPortal, methods } = cluster?.site.login ?? {};
+  const mayLackKey = error.kind === 'login-refused' && keyPortal && methods?.includes('key');
   notify('Error', error.message, {
+    ...(mayLackKey && {
+      'Register Your Key': runCommand('hpc.setUpKey', { cluster: cluster?.config.name }),
+    }),
     ...(fix && { [fix.label]: runCommand(fix.command, { cluster: cluster.config.name }) }),
     ...REMEDIES[error.kind],
     ...actions,

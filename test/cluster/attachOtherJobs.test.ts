@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
 import { createServer } from 'node:net';
 import { once } from 'node:events';
+import { containerAt } from '../../src/attach/environment';
+import { findInstances } from '../../src/attach/instances';
 import { findJob } from '../../src/slurm/job';
 import { detach } from '../../src/workflows/attach/attachedJob';
 import { findWebAddresses, openTunnel, planTunnel } from '../../src/workflows/attach/tunnels';
@@ -33,6 +35,23 @@ describe('attaching to a job that runs something else', () => {
     await onLogin('touch finish');
     await untilState(jobId, 'COMPLETED');
     assert.equal(await onLogin('cat log'), 'done');
+  });
+
+  it("lists its script's container instance and none from before, and says if one has gone", async () => {
+    const old = '.apptainer/instances/app/ggpu101/researcher/old';
+    await onLogin('mkdir -p "$1"; touch -d "1 hour ago" "$1/old.json"', old);
+    const script = `apptainer instance start ${await busyboxImage()} mine; touch started; sleep 600`;
+    const jobId = await sbatch('-w', 'ggpu101', '--wrap', script);
+    await eventually('it has started', () => onLogin('ls started'));
+    await laptop.cluster.connect();
+    const job = findJob(await laptop.cluster.jobs.refresh(), jobId)!;
+    assert.deepEqual(await laptop.cluster.run(findInstances(job, 'ggpu101')), ['mine']);
+    assert.deepEqual(await laptop.cluster.run(findInstances(job, 'runner-01')), []);
+
+    await onLogin('srun --jobid="$1" --overlap apptainer instance stop -F mine', jobId);
+    const environment = { container: containerAt('instance://mine') };
+    await assert.rejects(join({ jobId, environment }), /instance:..mine can't be joined/);
+    assert.deepEqual([aliases(), await jobField(jobId, 'State')], [[], 'RUNNING']);
   });
 
   it('enters one task of an array, and a chosen node of a job on two', async () => {

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import { gpuUsers } from '../../src/slurm/gpuUsers';
 import { quoteForShell } from '../../src/ssh/quote';
 import { clustersView } from '../../src/ui/views/clustersView';
@@ -11,7 +12,16 @@ import { shellInJob, shellOnNode } from '../../src/workflows/nodes/shell';
 import type { TerminalCommand } from '../../src/workflows/terminal';
 import { eventually } from '../support/eventually';
 import { busyboxFolder } from '../support/images';
-import { asRoot, asUser, jobField, liveJobs, onLogin, sbatch, untilState } from '../support/lab';
+import {
+  asRoot,
+  asUser,
+  jobField,
+  liveJobs,
+  onLogin,
+  sbatch,
+  untilState,
+  wrapProgram,
+} from '../support/lab';
 import { Laptop } from '../support/laptop';
 
 describe("a cluster's nodes", () => {
@@ -142,6 +152,21 @@ describe("a cluster's nodes", () => {
       assert.match(screen, /busybox ggpu101 '0' \/home\/researcher\/my project s3cret/);
       assert.match(screen, /Ended with exit code 3/);
       assert.doesNotMatch(await onLogin('cat hpc-workbench/scripts/*/*'), /s3cret/);
+    });
+
+    it("start in the project's folder in an EDF that doesn't mount it (against a stand-in)", async () => {
+      await wrapProgram('srun', readFileSync('test/lab/standIns/pyxis.sh', 'utf8'));
+      await onLogin(
+        `mkdir .edf code; echo mine >code/file; echo "image = \\"$1\\"" >.edf/tiny.toml`,
+        await busyboxFolder(),
+      );
+      const command = await shellOnNode(laptop.workbench, laptop.cluster, {
+        sbatchArgs: [],
+        environment: { container: { runtime: 'edf', image: 'tiny' } },
+        folder: '~/code',
+        commandLine: 'echo $(cat /etc/image-name file; ls -A ~)',
+      });
+      assert.match(await type(command, /Press any key/, ' '), /busybox mine code\r/);
     });
 
     it('join a job whose CPUs are all in use, and leave it running', async () => {

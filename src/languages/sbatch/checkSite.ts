@@ -1,10 +1,15 @@
 import type { SiteProfile } from '../../sites/profile';
+import { accountNames, type ClusterFacts } from '../../slurm/facts';
 import { info, replaceWith, warning, type Finding } from '../findings';
 import { at, lineAt, wholeLine } from '../spans';
 import { optionSpan, type Script } from './script';
 
 /** None is an error, since the command line may add to the request. */
-export function checkSite({ text, components, directives }: Script, site: SiteProfile): Finding[] {
+export function checkSite(
+  { text, components, directives }: Script,
+  site: SiteProfile,
+  facts?: ClusterFacts,
+): Finding[] {
   const [{ final }] = components;
   const anchor = directives[0] ?? lineAt(text, 0);
   const findings = site.slurm.requiredOptions
@@ -12,8 +17,11 @@ export function checkSite({ text, components, directives }: Script, site: SitePr
     .filter((names) => !names.some((name) => final.has(name)))
     .map((names) => {
       const options = names.map((name) => `--${name}`);
-      const message = `${site.name} needs ${options.join(' or ')} for every job.`;
-      const line = `#SBATCH ${options[0] ?? ''}=`;
+      const values = facts && names[0] === 'account' ? accountNames(facts) : [];
+      const yours = values.length > 1 ? ` You have ${values.join(', ')}.` : '';
+      const message = `${site.name} needs ${options.join(' or ')} for every job.${yours}`;
+      const value = values.find((name) => /^\w[\w.-]*$/.test(name)) ?? '';
+      const line = `#SBATCH ${options[0] ?? ''}=${value}`;
       const end = wholeLine(text, anchor).end;
       const fix = replaceWith(
         at(end),

@@ -46,7 +46,7 @@ function check(source: Source, { site, cluster }: Context): Finding[] {
     ...checkLateDirectives(script, shell),
     ...checkOptions(script, againstCluster).filter((finding) => !isSiteOption(finding)),
     ...checkCommands(script, shell),
-    ...(site ? checkSite(script, site) : []),
+    ...(site ? checkSite(script, site, cluster?.facts) : []),
   ];
 }
 

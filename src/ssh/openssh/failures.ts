@@ -26,7 +26,9 @@ const KNOWN_FAILURES: readonly (readonly [RegExp, Explain])[] = [
 
 export function explainFailure(host: string, stderr: string): HpcError {
   const explain = KNOWN_FAILURES.find(([pattern]) => pattern.test(stderr))?.[1];
-  return (explain ?? failures.noShell)(host, stderr);
+  // It follows the user's own "Trust", and would read as the cause.
+  const cause = stderr.replace(/^Warning: Permanently added .*\r?\n/gm, '');
+  return (explain ?? failures.noShell)(host, cause);
 }
 
 function badConfig(_host: string, stderr: string): HpcError {

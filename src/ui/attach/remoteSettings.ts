@@ -75,8 +75,12 @@ export async function offerHostSettings(memory: vscode.Memento, alias: string): 
     { label: 'platform', setting: 'remotePlatform', host: alias, value: 'linux' },
     { label: 'timeout', setting: 'connectTimeout', value: PATIENT_SECONDS },
   ];
+  // A host that has a platform gets no RemoteCommand, and a node's alias may be the user's own later.
+  const mayListHost = remoteSetting({ setting: 'enableRemoteCommand' }) !== true;
   const changes = wanted.filter((fix) =>
-    fix.host ? keyOf(fix.setting) && !remoteSetting(fix) : timeout && timeout < PATIENT_SECONDS,
+    fix.host
+      ? mayListHost && keyOf(fix.setting) && !remoteSetting(fix)
+      : timeout && timeout < PATIENT_SECONDS,
   );
   if (changes.length === 0 || offered.includes(alias) || offered.includes('*')) return;
   await memory.update(OFFERED, [...offered, alias]);

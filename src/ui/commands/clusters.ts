@@ -11,8 +11,9 @@ import type { Command, Commands, Services } from './command';
 import { editCluster, removeCluster } from './editCluster';
 import { importSite } from './importSite';
 import { chooseKey, setUpKey } from './keys';
-import { openLoginWindow, openTerminal, renewCertificate } from './loginNode';
+import { openLoginWindow, openTerminal } from './loginNode';
 import { pickAccount, pickCluster } from './pickers';
+import { renewCertificate } from './renewCertificate';
 
 const WALKTHROUGH = 'hpc-workbench.hpc-workbench#start';
 

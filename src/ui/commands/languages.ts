@@ -9,6 +9,7 @@ function feature(name: Exclude<keyof Features, 'dispose' | 'openTemplate'>): Com
 
 export const languageCommands: Commands = {
   'hpc.newJobScript': feature('newJobScript'),
+  'hpc.newEdf': feature('newEdf'),
   'hpc.checkOnCluster': feature('checkOnCluster'),
   'hpc.chooseTargetCluster': feature('chooseTargetCluster'),
 };

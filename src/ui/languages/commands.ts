@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
+import edfSnippets from '../../../snippets/edf.json';
 import { HpcError } from '../../base/errors';
 import { counted } from '../../base/text';
 import { formatDuration } from '../../base/units';
@@ -61,8 +62,24 @@ export async function openTemplate(
   // A template is not worth a login: offline, it has what was last known.
   const facts =
     cluster && (await withStatusProgress('Reading the cluster', target.facts.get(cluster)));
-  const snippet = fillTemplate(template, cluster?.site ?? workbench.sites.get(), facts);
-  const document = await vscode.workspace.openTextDocument({ language: 'shellscript' });
+  await openSnippet(
+    'shellscript',
+    fillTemplate(template, cluster?.site ?? workbench.sites.get(), facts),
+  );
+}
+
+export async function newEdf(): Promise<void> {
+  const items = Object.entries(edfSnippets).map(([label, { description, body }]) => ({
+    label,
+    detail: description,
+    body,
+  }));
+  const { body } = await answered(vscode.window.showQuickPick(items, { title: 'New EDF' }));
+  await openSnippet('edf', `${body.join('\n')}\n`);
+}
+
+async function openSnippet(language: string, snippet: string): Promise<void> {
+  const document = await vscode.workspace.openTextDocument({ language });
   const editor = await vscode.window.showTextDocument(document);
   await editor.edit((builder) => builder.setEndOfLine(vscode.EndOfLine.LF));
   await editor.insertSnippet(new vscode.SnippetString(snippet));

@@ -5,13 +5,20 @@ import type { Template } from '../../languages/sbatch/templates';
 import { KnownFacts } from '../../workflows/languages/knownFacts';
 import type { Workbench } from '../../workflows/workbench';
 import { registerCodeActions } from './codeActions';
-import { checkOnCluster, chooseTargetCluster, newJobScript, openTemplate } from './commands';
+import {
+  checkOnCluster,
+  chooseTargetCluster,
+  newEdf,
+  newJobScript,
+  openTemplate,
+} from './commands';
 import { Diagnostics } from './diagnostics';
 import { registerProviders } from './providers';
 import { Target } from './target';
 
 export interface Features extends Disposable {
   newJobScript(): Promise<void>;
+  newEdf(): Promise<void>;
   openTemplate(template: Template, cluster: Cluster): Promise<void>;
   checkOnCluster(uri?: unknown): Promise<void>;
   chooseTargetCluster(): Promise<void>;
@@ -25,6 +32,7 @@ export function startFeatures(workbench: Workbench, context: vscode.ExtensionCon
   const parts = [target, diagnostics, registerProviders(target), registerCodeActions(diagnostics)];
   return {
     newJobScript: () => newJobScript(services),
+    newEdf,
     openTemplate: (template, cluster) => openTemplate(services, template, cluster),
     checkOnCluster: (uri) => checkOnCluster(services, uri),
     chooseTargetCluster: () => chooseTargetCluster(services),

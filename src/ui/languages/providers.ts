@@ -131,6 +131,7 @@ function lenses(
   { cluster }: Target,
 ): vscode.CodeLens[] {
   const submit = { title: 'Submit', command: 'hpc.menu.submit', arguments: [uri] };
+  const install = { title: 'Install', command: 'hpc.installEdf', arguments: [uri] };
   const check = {
     title: 'Check on Cluster',
     command: 'hpc.checkOnCluster',
@@ -141,6 +142,10 @@ function lenses(
     tooltip: 'Choose the cluster that names and limits are checked against',
     command: 'hpc.chooseTargetCluster',
   };
-  const commands = { sbatch: [submit, check, choose], edf: [check, choose], apptainer: [] };
+  const commands = {
+    sbatch: [submit, check, choose],
+    edf: [install, check, choose],
+    apptainer: [],
+  };
   return commands[id].map((command) => new vscode.CodeLens(new vscode.Range(0, 0, 0, 0), command));
 }

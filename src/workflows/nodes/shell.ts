@@ -6,6 +6,7 @@ import type { Job } from '../../slurm/job';
 import { script, type RemoteCommand } from '../../ssh/command';
 import { quoteForShell } from '../../ssh/quote';
 import nodeShellScript from './shell.sh';
+import { seeingFolders } from '../images/edf';
 import { underHome } from '../remoteFolder';
 import { storeScript } from '../submit/storeScript';
 import { terminalCommand, type TerminalCommand } from '../terminal';
@@ -27,7 +28,9 @@ export async function shellOnNode(
   cluster: Cluster,
   request: ShellRequest,
 ): Promise<TerminalCommand> {
-  const { sbatchArgs, environment, commandLine } = request;
+  const { sbatchArgs, folder, commandLine } = request;
+  const folders = folder === undefined ? [] : [underHome(await cluster.connect(), folder)];
+  const environment = await seeingFolders(cluster, request.environment, folders);
   const command = commandLine === undefined ? [] : ['sh', '-c', shellScript, 'shell', commandLine];
   const { srunArgs, argv } = inEnvironment(cluster.site, environment, command);
   const name = `--job-name=${commandLine === undefined ? 'shell' : 'command'}`;

@@ -9,6 +9,7 @@ import { directiveWords, optionValue } from '../../languages/sbatch/directives';
 import type { Account } from '../../slurm/account';
 import type { Submission } from '../../slurm/sbatch';
 import { checkFolder, makeFolders } from '../../ssh/remoteFiles';
+import { seeingFolders } from '../images/edf';
 import type { Progress } from '../progress';
 import { hasLetters, jobFolders, logFolderPatterns } from './jobFolders';
 import { launcher, withSourced } from './launcher';
@@ -97,7 +98,7 @@ export async function submit(
   }
 
   /** The path that sbatch gets. */
-  async function placeScript(placed: Sent): Promise<string> {
+  async function placeScript(placed: Sent, jobFolder: string): Promise<string> {
     const inProject = posix.join(placed.folder, path);
     const isCleanedByUpload = folder.clusterPath === undefined && startsWithShebang(original);
     const isThere = placed.hasScript && (isCleanedByUpload || content.equals(original));
@@ -113,17 +114,16 @@ export async function submit(
     }
     // Python takes any line ends, and imports from its file's folder. A shell does neither.
     const target = isThere || path.endsWith('.py') ? inProject : await store(content);
-    return store(launcher(cluster.site, { path: target, text, environment, tokenFile }));
+    const folders = [jobFolder, placed.projectFolder, posix.dirname(target)];
+    const seeing = environment && (await seeingFolders(cluster, environment, folders));
+    return store(launcher(cluster.site, { path: target, text, environment: seeing, tokenFile }));
   }
 
   async function prepare(account: Account): Promise<Prepared> {
     const revision = folder.reader && readRevision(folder.reader, folder.uri).catch(() => ({}));
     const placed = await placeFiles(account);
-    const submission = {
-      script: await placeScript(placed),
-      ...startIn(placed, underHome(account, cwd), text, sbatchArgs),
-      args,
-    };
+    const start = startIn(placed, underHome(account, cwd), text, sbatchArgs);
+    const submission = { script: await placeScript(placed, start.cwd), ...start, args };
     await cluster.run(checkFolder(submission.cwd));
     const folders = logFolders(text, submission, account.user);
     // The folder may exist on the nodes alone, so this failure stops nothing.

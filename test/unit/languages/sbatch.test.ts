@@ -163,6 +163,15 @@ describe('sbatch against a cluster', () => {
       [['cscs', '-A g1'], []],
     ],
   );
+
+  it("fills in an account that the site needs, once the cluster has told the user's", () => {
+    const site = new Sites().get('cscs');
+    assert.equal(fixed(sbatch, script('-t 5'), { site }), script('-t 5\n#SBATCH --account='));
+    assert.equal(
+      fixed(sbatch, script('-t 5'), { ...ON_CLUSTER, site }),
+      script('-t 5\n#SBATCH --account=science'),
+    );
+  });
 });
 
 describe('sbatch hints', () => {
