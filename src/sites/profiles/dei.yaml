@@ -17,4 +17,5 @@ rules:
   editorOnLoginNode: discouraged
   editorNote: DEI's login host is meant as a gateway, with no programs run or built on it.
   notes:
+    - Home is small. Set Project Folder sends your work to your group's NAS, under /nfsd.
     - A job's temporary files belong in /ext on its node.

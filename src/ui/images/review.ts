@@ -7,6 +7,7 @@ import { areaHolding, HOME } from '../../storage/areas';
 import { entriesAt } from '../../storage/files/look';
 import { buildOptions } from '../../workflows/images/jobOptions';
 import { findPlaces, type Places } from '../../workflows/images/places';
+import { outOfReach } from '../../workflows/submit/unsharedNodes';
 import { underHome } from '../../workflows/remoteFolder';
 import { askText, choose } from '../ask';
 import type { Services } from '../commands/command';
@@ -38,6 +39,7 @@ export async function reviewBuild(
   cluster: Cluster,
   { title, summary, name, extension }: Proposal,
 ): Promise<Plan> {
+  if (!cluster.site.nodes.sharesFiles) throw outOfReach("a build's files");
   const places = await withStatusProgress(`Reading ${cluster.config.name}`, findPlaces(cluster));
   const folderKey = `${extension ? 'imageFolder' : 'environmentFolder'} ${cluster.config.host}`;
   const optionsKey = `buildOptions ${cluster.config.host}`;

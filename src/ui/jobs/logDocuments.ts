@@ -3,6 +3,7 @@ import type { Cluster } from '../../cluster/cluster';
 import { readLog, type JobLog, type Stream } from '../../workflows/logs/jobLog';
 import type { Part } from '../../workflows/logs/excerpt';
 import type { Workbench } from '../../workflows/workbench';
+import { plainText } from '../plainText';
 import { addressOf, jobUri, showNewText } from './documents';
 import { LogLinks } from './logLinks';
 
@@ -74,6 +75,14 @@ export class LogDocuments
     editor.revealRange(editor.selection, vscode.TextEditorRevealType.InCenter);
   }
 
+  /** Brings a log from the node that keeps it. */
+  async fetch(uri: vscode.Uri, signal?: AbortSignal): Promise<void> {
+    const open = this.logs.get(uri.toString());
+    if (!open) return;
+    await open.log.fetch(signal);
+    await this.publish(open);
+  }
+
   async provideTextDocumentContent(uri: vscode.Uri): Promise<string> {
     const open = this.logs.get(uri.toString());
     if (open) return open.text;
@@ -85,7 +94,7 @@ export class LogDocuments
   }
 
   provideCodeLenses({ uri, lineCount }: vscode.TextDocument): vscode.CodeLens[] {
-    const excerpt = this.logs.get(uri.toString())?.log.excerpt;
+    const { excerpt, keeper } = this.logs.get(uri.toString())?.log ?? {};
     const lens = (line: number, title: string, part: Part): vscode.CodeLens =>
       new vscode.CodeLens(new vscode.Range(line, 0, line, 0), {
         title,
@@ -93,7 +102,16 @@ export class LogDocuments
         arguments: [uri, part],
       });
     const last = lineCount - 1;
+    // Above the note that ends the text.
+    const fetching = (node: string): vscode.CodeLens =>
+      new vscode.CodeLens(new vscode.Range(last - 1, 0, last - 1, 0), {
+        title: plainText(`Fetch from ${node}`),
+        tooltip: 'Copies the log to the login node, with ssh or else with a brief job',
+        command: 'hpc.menu.fetchLog',
+        arguments: [uri],
+      });
     return [
+      keeper === undefined || last < 1 ? [] : [fetching(keeper)],
       excerpt?.hasEarlier ? [lens(0, 'Show earlier', 'earlier'), lens(0, 'Start', 'start')] : [],
       excerpt?.isAtEnd === false
         ? [lens(last, 'Show later', 'later'), lens(last, 'End', 'end')]

@@ -7,7 +7,7 @@ import type { Part } from '../../workflows/logs/excerpt';
 import type { Command, Services } from '../commands/command';
 import { answered, confirm, showingErrors } from '../messages';
 import { plainText } from '../plainText';
-import { withStatusProgress } from '../progress';
+import { withCancellableProgress, withStatusProgress } from '../progress';
 import type { Row } from '../views/row';
 import { describeJob } from './describe';
 import { chooseTargets, isArray, MAX_PICKS, type Target, type Wish } from './targets';
@@ -84,6 +84,10 @@ export const showDetails = opening({ title: 'Show Job Details' }, ({ jobBoard },
 export async function copyId({ workbench }: Services, row?: Row, selection?: Row[]): Promise<void> {
   const targets = await chooseTargets(workbench, { title: 'Copy Job ID' }, row, selection);
   await vscode.env.clipboard.writeText(targets.map(({ id }) => id).join(' '));
+}
+
+export function fetchLog({ logs }: Services, uri: vscode.Uri): Promise<void> {
+  return withCancellableProgress('Fetching the log', ({ signal }) => logs.fetch(uri, signal));
 }
 
 export async function showLogPart(

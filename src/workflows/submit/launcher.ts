@@ -13,12 +13,16 @@ const INTERPRETERS: Readonly<Record<string, readonly string[]>> = {
   '.jl': ['julia'],
 };
 
-/** Makes a shell script read a file first. Its lines keep their numbers, which errors cite. */
+/** Makes a shell script read a file first. */
 export function withSourced(script: Buffer, file: string): Buffer {
+  return withFirst(script, `. ${quoteForShell([file])}`);
+}
+
+/** Makes a shell script run a command first. Its lines keep their numbers, which errors cite. */
+export function withFirst(script: Buffer, command: string): Buffer {
   const at = parseScript(script.toString('latin1')).body.start;
   if (at === script.length) return script;
-  const command = Buffer.from(`. ${quoteForShell([file])}; `);
-  return Buffer.concat([script.subarray(0, at), command, script.subarray(at)]);
+  return Buffer.concat([script.subarray(0, at), Buffer.from(`${command}; `), script.subarray(at)]);
 }
 
 export interface Launch {

@@ -12,7 +12,7 @@ import { checkFolder, makeFolders } from '../../ssh/remoteFiles';
 import { seeingFolders } from '../images/edf';
 import type { Progress } from '../progress';
 import { hasLetters, jobFolders, logFolderPatterns } from './jobFolders';
-import { launcher, withSourced } from './launcher';
+import { launcher, withFirst, withSourced } from './launcher';
 import { isShellScript, MAX_SCRIPT_BYTES, startsWithShebang } from '../project/content';
 import { readRevision } from '../project/git';
 import { useInPlace } from '../project/inPlace';
@@ -23,6 +23,7 @@ import { sendChanges, type Project, type Sent } from '../project/send';
 import { underHome } from '../remoteFolder';
 import { storeScript } from './storeScript';
 import type { Prepared, Submitted } from './submitter';
+import { footholdFor, outOfReach, type Foothold } from './unsharedNodes';
 import type { Workbench } from '../workbench';
 
 /** A file in the editor's world, which need not be on this computer's disk. */
@@ -98,12 +99,21 @@ export async function submit(
   }
 
   /** The path that sbatch gets. */
-  async function placeScript(placed: Sent, jobFolder: string): Promise<string> {
+  async function placeScript(
+    placed: Sent,
+    jobFolder: string,
+    foothold: Foothold | undefined,
+  ): Promise<string> {
     const inProject = posix.join(placed.folder, path);
     const isCleanedByUpload = folder.clusterPath === undefined && startsWithShebang(original);
     const isThere = placed.hasScript && (isCleanedByUpload || content.equals(original));
     const store = (script: Buffer): Promise<string> =>
       storeScript(cluster, posix.basename(path), script);
+    if (foothold) {
+      if (!isBatchScript) throw outOfReach(path);
+      if (tokens.length > 0) throw outOfReach('your tokens');
+      if (isShellScript(content)) return store(withFirst(content, foothold.command));
+    }
     const tokenFile = await workbench.tokens.deliver(cluster, tokens, [
       environment?.container?.image,
       code,
@@ -123,7 +133,13 @@ export async function submit(
     const revision = folder.reader && readRevision(folder.reader, folder.uri).catch(() => ({}));
     const placed = await placeFiles(account);
     const start = startIn(placed, underHome(account, cwd), text, sbatchArgs);
-    const submission = { script: await placeScript(placed, start.cwd), ...start, args };
+    const foothold = cluster.site.nodes.sharesFiles ? undefined : footholdFor(account, text, start);
+    const submission = {
+      script: await placeScript(placed, start.cwd, foothold),
+      cwd: start.cwd,
+      sbatchArgs: [...start.sbatchArgs, ...(foothold?.sbatchArgs ?? [])],
+      args,
+    };
     await cluster.run(checkFolder(submission.cwd));
     const folders = logFolders(text, submission, account.user);
     // The folder may exist on the nodes alone, so this failure stops nothing.
@@ -138,6 +154,7 @@ export async function submit(
           ]
         : []),
       ...placed.notes,
+      ...(foothold?.notes ?? []),
     ];
     const origin = {
       uri: uriOf(file),

@@ -1,0 +1,27 @@
+import type { Job } from '../../slurm/job';
+import { script, stdoutOf, type RemoteCommand } from '../../ssh/command';
+import { quoteForShell } from '../../ssh/quote';
+import fetchScript from './fetch.sh';
+
+const MINUTES = 5;
+
+/** Brings an ended job's log from its node to the login host. That may take a small job. */
+export function fetchLog(job: Job, node: string, path: string): RemoteCommand<void> {
+  const endedAt = String(Math.floor((job.endTime ?? Date.now()) / 1000));
+  const srunOptions = [
+    ...(job.partition ? [`--partition=${job.partition}`] : []),
+    ...[`--nodelist=${node}`, '--job-name=fetch-log', `--time=${MINUTES}`, '--ntasks=1'],
+    ...['--immediate=10', '--chdir=/', '--input=none', '--quiet'],
+  ];
+  const args = [node, path, quoteForShell([path]), endedAt, ...srunOptions];
+  return {
+    ...script('fetch-log', fetchScript, args),
+    timeoutMs: MINUTES * 60_000,
+    parse(output) {
+      stdoutOf(output, {
+        summary: `Can't fetch ${path} from ${node}.`,
+        nextStep: `If ${node} is full or drained, try again once it takes jobs.`,
+      });
+    },
+  };
+}
