@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import type { Cluster } from '../../cluster/cluster';
+import { accountNames } from '../../slurm/facts';
 import type { Job } from '../../slurm/job';
 import type { Workbench } from '../../workflows/workbench';
 import { describeJob } from '../jobs/describe';
@@ -34,13 +35,19 @@ export function jobItem(job: Job): vscode.QuickPickItem & { job: Job } {
   };
 }
 
-/** The account to charge. Undefined where the site's default will do. */
-export async function pickAccount(cluster: Cluster): Promise<string | undefined> {
+/** The user's accounts, as a job names them. */
+export async function listAccounts(cluster: Cluster): Promise<string[]> {
   await cluster.connect();
   const accounts = cluster.accounts.reading.last?.value ?? (await cluster.accounts.refresh());
+  return accountNames({ accounts });
+}
+
+/** The account to charge. Undefined where the site's default will do. */
+export async function pickAccount(cluster: Cluster): Promise<string | undefined> {
+  const accounts = await listAccounts(cluster);
   const isRequired = cluster.site.slurm.requiredOptions.includes('account');
-  if (accounts.length < 2) return isRequired ? accounts[0]?.account : undefined;
-  const items = accounts.map(({ account }) => ({ label: plainText(account), account }));
+  if (accounts.length < 2) return isRequired ? accounts[0] : undefined;
+  const items = accounts.map((account) => ({ label: plainText(account), account }));
   const options = { title: 'Which account pays?', ignoreFocusOut: true };
   return (await answered(vscode.window.showQuickPick(items, options))).account;
 }

@@ -6,7 +6,8 @@ import { fragment } from '../../languages/spans';
 import { isOver, submittedId } from '../../slurm/job';
 import { stateInWords } from '../../slurm/reasons';
 import { describeStart, estimateStarts, type Start } from '../../workflows/submit/estimates';
-import { askText, choose } from '../ask';
+import { askText, choose, type Choice } from '../ask';
+import { listAccounts } from '../commands/pickers';
 import { notify } from '../messages';
 import { withCancellableProgress } from '../progress';
 import { describeCapacity } from '../views/clustersView';
@@ -27,6 +28,54 @@ export function askForValue(name: string, value: string | undefined): Promise<st
     !typed || (accepts?.test(typed) ?? true)
       ? undefined
       : `It takes ${expected ?? 'another value'}.`,
+  );
+}
+
+/** Offers what the cluster has, and takes any other value too. */
+async function askAmong(
+  name: string,
+  value: string | undefined,
+  known: readonly Choice<string>[],
+): Promise<string> {
+  if (known.length === 0) return askForValue(name, value);
+  const picked = await choose<string | undefined>(`--${name}`, 'Which?', [
+    ...known,
+    { label: 'Type a Value…', description: value, group: '', value: undefined },
+    { label: 'No Override', group: '', value: '' },
+  ]);
+  return picked ?? askForValue(name, value);
+}
+
+export async function askForAccount(
+  { cluster }: Draft,
+  value: string | undefined,
+): Promise<string> {
+  const accounts = await listAccounts(cluster);
+  return askAmong(
+    'account',
+    value,
+    accounts.map((account) => ({ label: account, value: account })),
+  );
+}
+
+/** Offers each type of GPU, in the number that the job asks for now. */
+export async function askForGpus(
+  { cluster }: Draft,
+  name: string,
+  value: string | undefined,
+): Promise<string> {
+  await cluster.connect();
+  const partitions = cluster.partitions.reading.last?.value ?? (await cluster.partitions.refresh());
+  const types = new Set(partitions.flatMap(({ gpuTypes }) => gpuTypes));
+  const count = /(?:^|:)(\d+)$/.exec(value ?? '')?.[1] ?? '1';
+  // A list may hold other resources, which one of these would drop.
+  const requests = value?.includes(',')
+    ? []
+    : [...types].map((type) => `${name === 'gres' ? 'gpu:' : ''}${type}:${count}`);
+  return askAmong(
+    name,
+    value,
+    requests.map((request) => ({ label: request, value: request })),
   );
 }
 

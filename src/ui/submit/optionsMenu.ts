@@ -4,7 +4,14 @@ import { choose, type Choice } from '../ask';
 import { joinDetails } from '../views/row';
 import { NO_CHOICES, optionsFrom, type Choices } from './choices';
 import { askForPreset, presetOf, type Draft } from './draft';
-import { askForDependency, askForPartition, askForValue, askForWords } from './optionQuestions';
+import {
+  askForAccount,
+  askForDependency,
+  askForGpus,
+  askForPartition,
+  askForValue,
+  askForWords,
+} from './optionQuestions';
 import { pickTokens } from './tokens';
 
 /** Slurm refuses two spellings of one request, so the one that the script uses is overridden. */
@@ -96,6 +103,8 @@ function optionChoice(
 
   function ask(): Promise<string> {
     if (name === 'dependency') return askForDependency(draft, override ?? own);
+    if (name === 'account') return askForAccount(draft, override ?? own);
+    if (label === 'GPUs') return askForGpus(draft, name, override ?? own);
     if (name !== 'partition') return askForValue(name, override ?? own);
     return askForPartition(
       draft,
@@ -107,7 +116,10 @@ function optionChoice(
     description: joinDetails(
       override ?? own,
       override !== undefined && own !== undefined && `in place of ${own}`,
-      name === 'partition' && 'see when each would start it',
+      name === 'partition' &&
+        (draft.cluster.site.slurm.choosesPartition
+          ? 'the site picks it · see when it would start'
+          : 'see when each would start it'),
     ),
     async value() {
       const value = await ask();

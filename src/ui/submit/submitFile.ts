@@ -14,6 +14,7 @@ import { languageIn } from '../languages/documents';
 import { answered, confirm, notify, runCommand } from '../messages';
 import { withCancellableProgress } from '../progress';
 import { checkTrusted, openWorkspaceFile } from '../workspaceFiles';
+import { askingForAccount } from './account';
 import { NO_CHOICES, optionsFrom, RememberedChoices } from './choices';
 import { presetOf, withPreset, type Draft } from './draft';
 import { editChoices } from './optionsMenu';
@@ -84,9 +85,13 @@ async function submitDraft(
     environment: isRunAsItIs ? undefined : (preset?.environment ?? {}),
     questions: dialogs(cluster, vscode.Uri.parse(file.folder.uri), true),
   };
-  const { jobId, warnings, notes } = await withCancellableProgress(
-    `Submitting ${file.path} to ${name}`,
-    (progress) => submit(services.workbench, cluster, file, { ...options, ...progress }),
+  const { jobId, warnings, notes } = await askingForAccount(
+    draft,
+    options.sbatchArgs ?? [],
+    (sbatchArgs) =>
+      withCancellableProgress(`Submitting ${file.path} to ${name}`, (progress) =>
+        submit(services.workbench, cluster, file, { ...options, sbatchArgs, ...progress }),
+      ),
   );
   const summary = `Submitted ${file.path} to ${name} as job ${jobId}.`;
   notify(warnings ? 'Warning' : 'Information', [summary, ...notes, warnings].join(' ').trim(), {
@@ -103,7 +108,9 @@ export async function submitFile(
 ): Promise<{ jobId: string } | undefined> {
   const { workbench } = services;
   checkTrusted();
-  const uri = given ?? (await pickScript());
+  const script = given ?? (await pickScript());
+  // A script from a template has no file yet.
+  const uri = script.scheme === 'untitled' ? await answered(vscode.workspace.save(script)) : script;
   const opened = await openWorkspaceFile(uri);
   // An editor that runs on one cluster may still submit its files to another.
   const place = uri.scheme === 'file' ? undefined : await placeOnCluster(workbench, uri);
