@@ -1,4 +1,3 @@
-import { homedir } from 'node:os';
 import * as vscode from 'vscode';
 import { HpcError } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
@@ -8,10 +7,10 @@ import { downloadTo } from '../files/download';
 import { drop } from '../files/drop';
 import type { FileRow } from '../files/fileRows';
 import { confirmAndDelete, createIn, moveInto, rename } from '../files/manage';
+import { pickDownloadFolder, pickLocal } from '../files/pickLocal';
 import { pickArea, pickPath } from '../files/pickPath';
 import { uploadable, uploadTo } from '../files/upload';
 import { nameOf, remotePlace, remoteUri, type RemotePlace } from '../files/uris';
-import { answered } from '../messages';
 import type { Command, Commands, Services } from './command';
 import { pickCluster } from './pickers';
 
@@ -60,13 +59,6 @@ async function placeFor(
   return [cluster, place?.path ?? (await ask(cluster))];
 }
 
-function pickLocal(options: vscode.OpenDialogOptions): Promise<vscode.Uri[]> {
-  const local = vscode.workspace.workspaceFolders?.find(({ uri }) => !remotePlace(uri))?.uri;
-  return answered(
-    vscode.window.showOpenDialog({ ...options, defaultUri: local ?? vscode.Uri.file(homedir()) }),
-  );
-}
-
 /** On Windows and Linux one dialog can't offer both files and folders. */
 function uploading(kind: 'Files' | 'Folder'): Command['interact'] {
   return async (services, clicked?: Clicked, selection?: unknown) => {
@@ -88,14 +80,8 @@ async function download(services: Services, clicked?: Clicked, selection?: unkno
   const sources = await pathsFor(services, selected(clicked, selection), (cluster) =>
     pickPath(cluster, 'Download What?', 'either'),
   );
-  const options = { title: 'Download to Which Folder?', openLabel: 'Download Here' };
-  for (const folder of await pickLocal({
-    ...options,
-    canSelectFiles: false,
-    canSelectFolders: true,
-  })) {
-    for (const [cluster, paths] of sources) await downloadTo(services, cluster, paths, folder);
-  }
+  const folder = await pickDownloadFolder();
+  for (const [cluster, paths] of sources) await downloadTo(services, cluster, paths, folder);
 }
 
 /** A command for the selected files and folders of each cluster. */

@@ -6,6 +6,7 @@ import { cancelJobs, listJobs } from '../../workflows/jobs/queue';
 import { runAgain } from '../jobs/again';
 import * as control from '../jobs/control';
 import * as open from '../jobs/open';
+import { downloadResults } from '../jobs/results';
 import { filterJobs, groupJobs, loadFinishedJobs, sortJobs } from '../jobs/viewOptions';
 import { jobId, taking, type Commands, type Services } from './command';
 import { pickCluster } from './pickers';
@@ -46,6 +47,8 @@ export const jobCommands: Commands = {
   'hpc.menu.openLog': { interact: open.openLog('stdout') },
   'hpc.openErrorLog': { interact: open.openLog('stderr') },
   'hpc.showLogPart': { interact: open.showLogPart },
+  'hpc.menu.fetchLog': { interact: open.fetchLog },
+  'hpc.downloadResults': { interact: downloadResults },
   'hpc.openJobPage': { interact: open.openPage },
   'hpc.showJobScript': { interact: open.showScript },
   'hpc.showJobDetails': { interact: open.showDetails },
