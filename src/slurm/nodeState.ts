@@ -6,19 +6,35 @@ export type NodeChange =
   | { readonly node: string; readonly state: 'DRAIN'; readonly reason: string }
   | { readonly node: string; readonly state: 'RESUME' };
 
+const SUDO_REFUSAL = /^sudo:|^Sorry, |not in the sudoers/m;
+
 export function nodeChangeArgv(change: NodeChange): string[] {
   // scontrol strips one pair of quotes, which would otherwise be the reason's own.
   const reason = change.state === 'DRAIN' ? [`Reason="${change.reason}"`] : [];
   return ['scontrol', 'update', `NodeName=${change.node}`, `State=${change.state}`, ...reason];
 }
 
+/** Runs it through sudo, which asks nothing unless it is given a password. */
+export interface Sudo {
+  readonly password?: string;
+}
+
 /** Returns false if Slurm would not resume the node, which may be in service already. */
-export function changeNode(change: NodeChange): RemoteCommand<boolean> {
-  const argv = nodeChangeArgv(change);
+export function changeNode(change: NodeChange, sudo?: Sudo): RemoteCommand<boolean> {
+  const password = sudo?.password;
+  const asking = password === undefined ? ['--non-interactive'] : ['--stdin', '--prompt='];
+  const argv = [...(sudo ? ['sudo', ...asking] : []), ...nodeChangeArgv(change)];
   return {
     ...slurmRequest(argv, quoteForShell(argv)),
+    stdin: password === undefined ? undefined : Buffer.from(`${password}\n`),
     parse(output) {
       if (change.state === 'RESUME' && output.stderr.includes('Invalid node state')) return false;
+      if (output.exitCode !== 0 && SUDO_REFUSAL.test(output.stderr)) {
+        throw commandError(output, {
+          summary: 'sudo did not run scontrol.',
+          nextStep: "Ask one of the cluster's administrators.",
+        });
+      }
       if (isRefusal(output.stderr)) {
         throw commandError(output, {
           summary: `Slurm does not let you change ${change.node}.`,

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { HpcError, messageOf } from '../../base/errors';
+import { hasKind, HpcError, messageOf } from '../../base/errors';
 import { counted } from '../../base/text';
 import { formatDuration } from '../../base/units';
 import type { Cluster } from '../../cluster/cluster';
@@ -9,15 +9,19 @@ import { isOutOfService, isRefusal, nodeChangeArgv, type NodeChange } from '../.
 import type { Node } from '../../slurm/sinfo';
 import { excludeNode, setNodeState } from '../../workflows/nodes/availability';
 import { sudoOnLoginNode } from '../../workflows/nodes/shell';
+import type { TerminalCommand } from '../../workflows/terminal';
 import { askForFile, askText, choose } from '../ask';
 import { languageIn, rangeOf } from '../languages/documents';
-import { answered, confirm, notify } from '../messages';
+import { answered, confirm, notify, showError } from '../messages';
+import { plainText } from '../plainText';
 import { withStatusProgress } from '../progress';
 import { openCommandTerminal, pickNodeOf } from '../submit/nodeShell';
 import { describeNode, type NodeRow } from '../views/nodeRows';
 import { joinDetails } from '../views/row';
 import type { Commands, Services } from './command';
 import { pickCluster } from './pickers';
+
+const WANTS_PASSWORD = /a password is required|incorrect password/;
 
 async function pickNode(
   cluster: Cluster,
@@ -35,7 +39,7 @@ async function pickNode(
   return choose(title, choices[0] ? 'Which node?' : 'There is no such node.', choices);
 }
 
-async function change({ workbench }: Services, cluster: Cluster, wish: NodeChange): Promise<void> {
+async function change(services: Services, cluster: Cluster, wish: NodeChange): Promise<void> {
   try {
     await withStatusProgress(`Changing ${wish.node}`, setNodeState(cluster, wish));
     return;
@@ -44,10 +48,45 @@ async function change({ workbench }: Services, cluster: Cluster, wish: NodeChang
     const [standing] = cluster.standing.reading.last?.value ?? (await cluster.standing.refresh());
     if (!standing?.maySudo) throw error;
   }
-  const argv = nodeChangeArgv(wish);
-  const detail = `Slurm does not let you do it yourself. A terminal will run:\n\nsudo ${argv.join(' ')}`;
+  const detail = `Slurm does not let you do it yourself. This runs:\n\nsudo ${nodeChangeArgv(wish).join(' ')}`;
   await answered(confirm(`Change ${wish.node} with sudo?`, detail, 'Run sudo'));
-  await openCommandTerminal(wish.node, sudoOnLoginNode(workbench, cluster, argv));
+  await changeWithSudo(services, cluster, wish);
+}
+
+async function changeWithSudo(
+  services: Services,
+  cluster: Cluster,
+  wish: NodeChange,
+  password?: string,
+): Promise<void> {
+  try {
+    await withStatusProgress(`Changing ${wish.node}`, setNodeState(cluster, wish, { password }));
+  } catch (error) {
+    if (!hasKind(error, 'command-failed')) throw error;
+    if (WANTS_PASSWORD.test(messageOf(error))) {
+      const typed = await askForSudoPassword(cluster, password !== undefined);
+      return changeWithSudo(services, cluster, wish, typed);
+    }
+    // A site may want a terminal for sudo.
+    const command = (): Promise<TerminalCommand> =>
+      sudoOnLoginNode(services.workbench, cluster, nodeChangeArgv(wish));
+    showError(error, services, {
+      'Run in Terminal': () =>
+        openCommandTerminal(wish.node, command()).catch((cause: unknown) =>
+          showError(cause, services),
+        ),
+    });
+  }
+}
+
+function askForSudoPassword({ config }: Cluster, wasWrong: boolean): Promise<string> {
+  const lead = wasWrong ? 'That one was refused. ' : '';
+  const prompt = plainText(
+    `${lead}Your password on ${config.name}. It goes to sudo, and is not kept.`,
+  );
+  return answered(
+    vscode.window.showInputBox({ title: 'sudo', prompt, password: true, ignoreFocusOut: true }),
+  );
 }
 
 async function drain(services: Services, row?: NodeRow): Promise<void> {

@@ -8,12 +8,17 @@ import {
   isOutOfService,
   nodeStateInWords,
   type NodeChange,
+  type Sudo,
 } from '../../slurm/nodeState';
 import type { Partition } from '../../slurm/sinfo';
 
-export async function setNodeState(cluster: Cluster, change: NodeChange): Promise<void> {
+export async function setNodeState(
+  cluster: Cluster,
+  change: NodeChange,
+  sudo?: Sudo,
+): Promise<void> {
   await cluster.connect();
-  if (await cluster.run(changeNode(change))) return cluster.partitions.tryRefresh();
+  if (await cluster.run(changeNode(change, sudo))) return cluster.partitions.tryRefresh();
   checkInService(await cluster.partitions.refresh(), change.node);
 }
 
