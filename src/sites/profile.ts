@@ -165,6 +165,10 @@ const nodes = v.strictObject(
     internetFeature: v.optional(
       described(matching(/^[\w-]+$/, "must be a feature's name"), 'The feature that gives it.'),
     ),
+    sharesFiles: v.optional(
+      described(v.boolean('must be true or false'), "Whether jobs see the login node's files."),
+      true,
+    ),
     temp: v.optional(described(remotePath, "Where a job's temporary files belong.")),
   },
   MAPPING,

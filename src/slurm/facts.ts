@@ -102,12 +102,20 @@ export function gpuTypesOf(groups: readonly NodeGroup[]): string[] {
   return unique(groups.flatMap(({ gres }) => parseGpus(gres)).flatMap(({ type }) => type ?? []));
 }
 
-/** Where an account comes as both NAME_cpu and NAME_gpu, users write NAME and the site picks. */
-export function accountNames({ accounts }: ClusterFacts): string[] {
+/**
+ * Where an account comes as both NAME_cpu and NAME_gpu, users write NAME and the site picks. They
+ * do the same there for an account that has only one of the two.
+ */
+export function accountNames({
+  accounts,
+}: {
+  readonly accounts: readonly { readonly account: string }[];
+}): string[] {
   const all = accounts.map(({ account }) => account);
-  const isSplit = (name: string): boolean =>
-    all.includes(`${name}_cpu`) && all.includes(`${name}_gpu`);
-  return unique(all.map((name) => (isSplit(name.slice(0, -4)) ? name.slice(0, -4) : name)));
+  const isSplit = all.some(
+    (name) => name.endsWith('_cpu') && all.includes(`${name.slice(0, -4)}_gpu`),
+  );
+  return isSplit ? unique(all.map((name) => name.replace(/_[cg]pu$/, ''))) : all;
 }
 
 export function qosNames({ accounts }: ClusterFacts): string[] {

@@ -28,6 +28,7 @@ const PACKAGES = [
   'slurmctld',
   'slurmd',
   'slurmdbd',
+  'sudo',
   'tcsh',
   'zsh',
 ];

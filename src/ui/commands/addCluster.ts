@@ -5,6 +5,7 @@ import type { Cluster } from '../../cluster/cluster';
 import type { Connection } from '../../cluster/connection';
 import { sshHost, type ClusterConfig } from '../../cluster/settings';
 import type { SiteHost, SiteProfile } from '../../sites/profile';
+import { accountNames } from '../../slurm/facts';
 import { parseDestination } from '../../ssh/config/resolve';
 import {
   detectSite,
@@ -105,7 +106,7 @@ async function welcome(cluster: Cluster): Promise<void> {
   }
   const { account, asked } = await connection.resume();
   const partitions = cluster.partitions.reading.last?.value ?? [];
-  const accounts = cluster.accounts.reading.last?.value.map((found) => found.account) ?? [];
+  const accounts = accountNames({ accounts: cluster.accounts.reading.last?.value ?? [] });
   const found = accounts.length > 0 ? ` and your accounts: ${accounts.join(', ')}` : '';
   const usedPassword = asked.some(
     (prompt) => 'text' in prompt && /password: *$/i.test(prompt.text),

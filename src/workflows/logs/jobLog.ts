@@ -3,9 +3,10 @@ import type { Cluster } from '../../cluster/cluster';
 import { isLive, isPending, isRunning, type Job } from '../../slurm/job';
 import { logPath } from '../../slurm/logPath';
 import { onNode } from '../../slurm/step';
-import { readRange, type Missing } from '../../ssh/readRange';
+import { readRange, type FileRange, type Missing } from '../../ssh/readRange';
 import { unlessRefused } from '../jobs/origins';
 import { Excerpt, type Part, type ReadRange } from './excerpt';
+import { fetchLog } from './fetch';
 import { findWithLogs } from './locate';
 import type { Workbench } from '../workbench';
 
@@ -75,10 +76,16 @@ export class JobLog {
     return isLive(this.job) || !this.isSettled;
   }
 
+  /** The node that keeps the log of an ended job, at a site whose nodes share no files. */
+  get keeper(): string | undefined {
+    const isAway = this.missing && !isLive(this.job) && !this.cluster.site.nodes.sharesFiles;
+    return (isAway && this.job.batchHost) || undefined;
+  }
+
   /** Why the file tells nothing sure about this job, if that is so. */
   get doubt(): string | undefined {
-    const { job, path, excerpt } = this;
-    if (!excerpt) return whyMissing(job, path);
+    const { job, excerpt } = this;
+    if (!excerpt) return this.whyMissing;
     return excerpt.modifiedAt > (job.endTime ?? Infinity) + LATE_WRITE_MS ? REWRITTEN : undefined;
   }
 
@@ -86,7 +93,7 @@ export class JobLog {
     const { job, path, excerpt } = this;
     if (!excerpt || (isPending(job) && excerpt.modifiedAt < (job.submitTime ?? 0))) {
       // While the job waits, a file of that name is an earlier run's.
-      return `[${whyMissing(job, path)}]\n`;
+      return `[${this.whyMissing}]\n`;
     }
     if (!this.missing) return this.doubt ? `${excerpt.text}\n[${this.doubt}]\n` : excerpt.text;
     const note = this.isOnNode ? `The rest is in ${path} on ${job.batchHost}` : 'The file is gone';
@@ -100,6 +107,27 @@ export class JobLog {
 
   show(part: Part): Promise<void> {
     return this.read((excerpt, read) => excerpt.show(part, read), true);
+  }
+
+  /** Brings the log from its `keeper`. Only for a user's action, as it may start a job. */
+  async fetch(signal?: AbortSignal): Promise<void> {
+    const { cluster, job, keeper, path } = this;
+    if (keeper === undefined || path === undefined) return;
+    await cluster.connect(signal);
+    await cluster.run(fetchLog(job, keeper, path), signal);
+    await this.follow();
+  }
+
+  private get whyMissing(): string {
+    const { job, keeper, path } = this;
+    return keeper && path
+      ? `The log is ${path} on ${keeper}. "Fetch from ${keeper}", in Open Log, brings it here.`
+      : whyMissing(job, path);
+  }
+
+  /** Where nodes share no files, one of that name on the login node may be an earlier run's. */
+  private isLeftOver({ modifiedAt }: FileRange): boolean {
+    return !this.cluster.site.nodes.sharesFiles && modifiedAt < (this.job.startTime ?? 0);
   }
 
   private read(
@@ -135,7 +163,8 @@ export class JobLog {
     const isDue = Date.now() - this.nodeReadAt >= cluster.site.slurm.pollSeconds * 1000;
     return async (wanted) => {
       const command = readRange(path, wanted);
-      const shared = await cluster.run(command);
+      const found = await cluster.run(command);
+      const shared = typeof found !== 'string' && this.isLeftOver(found) ? 'no-file' : found;
       if (typeof shared !== 'string') this.isOnNode = false;
       if (typeof shared !== 'string' || !isRunning(job) || job.batchHost === null) return shared;
       if (!isDue && !isAskedFor) return shared;
