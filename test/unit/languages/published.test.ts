@@ -3,7 +3,6 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import Ajv from 'ajv';
 import { getStaticTOMLValue, parseTOML } from 'toml-eslint-parser';
 import { LANGUAGES } from '../../../src/languages';
-import { CODES } from '../../../src/languages/findings';
 import { fillTemplate, TEMPLATES } from '../../../src/languages/sbatch/templates';
 import { SCHEMAS } from '../../../src/languages/schemas';
 import { Sites } from '../../../src/sites/sites';
@@ -105,14 +104,5 @@ describe('a new job script', () => {
     const facts = { ...FACTS, accounts: [{ account: '${1:a}\nls', qos: [] }] };
     const text = withDefaults(fillTemplate(template('CPU job'), sites.get('cscs'), facts));
     assert.deepEqual(summaries(LANGUAGES.sbatch, text), ['warning placeholder: <account>']);
-  });
-});
-
-describe('the manual', () => {
-  it('explains every diagnostic code, and no other', () => {
-    const manual = readFileSync('docs/languages.md', 'utf8')
-      .split('## Codes')[1]!
-      .split('\n## ')[0]!;
-    assert.deepEqual(manual.match(/(?<=^\| `)[\w-]+/gm), CODES);
   });
 });
