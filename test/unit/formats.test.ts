@@ -21,17 +21,16 @@ import { settingsOf } from '../../src/ssh/config/effective';
 import { builtImages } from '../../src/storage/images';
 import { draftName } from '../../src/transfer/drafts';
 import { REMEMBERED, remembered } from '../../src/ui/remembered';
-import { KnownFacts } from '../../src/workflows/knownFacts';
+import { KnownFacts } from '../../src/workflows/languages/knownFacts';
 import { Ledger } from '../../src/workflows/project/ledger';
-import { Tokens } from '../../src/workflows/tokens';
+import { Tokens } from '../../src/workflows/submit/tokens';
 import { Workbench } from '../../src/workflows/workbench';
-import { scratchFolder } from '../support/helpers';
+import { linuxOnly, scratchFolder } from '../support/helpers';
 import { unfilledFields } from '../support/schemas';
 import { secretsInMemory } from '../support/secrets';
 
 const ACCOUNT = { user: 'researcher', home: '/home/researcher' };
 const THESIS = { name: 'thesis', uri: 'file:///home/ann/thesis' };
-const linuxOnly = process.platform === 'linux' ? it : it.skip;
 
 function countInSource(pattern: RegExp): number {
   const sources = globSync('src/**/*.ts').map((file) => fs.readFileSync(file, 'utf8'));
