@@ -1,14 +1,15 @@
 import * as fs from 'node:fs/promises';
 import { ifExists, withLock } from '../base/files';
-import { createKey, readPublicKey } from '../ssh/keys';
+import { createKey, readPublicKey, restorePublicKey } from '../ssh/keys';
 
-/** The public half of the key that opens our jobs, made on first use. */
+/** The public half of the key that opens our jobs, made on first use. Live jobs admit no new one. */
 export function ensureClientKey(file: string): Promise<string> {
   return withLock(file, async () => {
-    const halves = [file, `${file}.pub`];
-    const found = await Promise.all(halves.map((half) => ifExists(fs.stat(half))));
-    if (found.every(Boolean)) return readPublicKey(file);
-    for (const half of halves) await fs.rm(half, { force: true });
+    // An empty file is what a crash or a full disk leaves of a key that was never used.
+    if ((await ifExists(fs.stat(file)))?.size) {
+      return readPublicKey(file).catch(() => restorePublicKey(file));
+    }
+    for (const half of [file, `${file}.pub`]) await fs.rm(half, { force: true });
     return createKey(file);
   });
 }

@@ -2,6 +2,7 @@ import * as fs from 'node:fs/promises';
 import * as v from 'valibot';
 import { HpcError, messageOf } from './errors';
 import { ifExists, patiently, withLock, writeAtomically } from './files';
+import { withUnknownKeys } from './validation';
 
 const FORMAT_VERSION = 1;
 
@@ -9,14 +10,16 @@ const FORMAT_VERSION = 1;
 export class Store<T> {
   constructor(
     readonly file: string,
-    private readonly record: v.GenericSchema<unknown, T>,
+    readonly record: v.GenericSchema<unknown, T>,
   ) {}
 
   async read(): Promise<T[]> {
     const schema = v.object({ version: v.literal(FORMAT_VERSION), records: v.array(this.record) });
     try {
       const json = await ifExists(patiently(() => fs.readFile(this.file, 'utf8')));
-      return json === undefined ? [] : v.parse(schema, JSON.parse(json)).records;
+      if (json === undefined) return [];
+      const stored: unknown = JSON.parse(json);
+      return withUnknownKeys(v.parse(schema, stored), stored).records;
     } catch (cause) {
       throw new HpcError('local-file', `Can't read ${this.file}.`, {
         stderr: messageOf(cause),

@@ -56,6 +56,20 @@ export async function readPublicKey(file: string): Promise<string> {
   });
 }
 
+/** Writes a key's public half again from its private half, which has no passphrase. */
+export async function restorePublicKey(file: string): Promise<string> {
+  const key = (await loadSsh2()).utils.parseKey(await fs.readFile(file));
+  if (key instanceof Error) {
+    throw new HpcError('local-file', `Can't read the key ${file}.`, {
+      stderr: key.message,
+      nextStep: 'Move the file away, and a new key is made.',
+    });
+  }
+  const line = `${key.type} ${key.getPublicSSH().toString('base64')} ${key.comment}`;
+  await writeAtomically(`${file}.pub`, `${line}\n`);
+  return line;
+}
+
 /** The private keys in a folder that have their public half beside them. */
 export async function listKeys(folder: string): Promise<string[]> {
   const names = await fs.readdir(folder).catch((): string[] => []);

@@ -25,6 +25,8 @@ async function announce(profile: Profile): Promise<void> {
 async function main(): Promise<void> {
   await run(npm('run', '--silent', 'build'));
   const noLab = await prepareLab();
+  const noApptainer = noLab ? undefined : await installCondaPackage('apptainer');
+  if (noApptainer) console.log(`The test cluster has no Apptainer, since ${noApptainer}.`);
   const desktop = await findDesktop();
   const noEditor = desktop ? undefined : await installCondaPackage('code-server');
   if (noEditor) throw new Error(`There is no editor to open: ${noEditor}.`);

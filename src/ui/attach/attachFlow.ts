@@ -20,6 +20,7 @@ import type { Services } from '../commands/command';
 import { askToInclude } from '../consent';
 import { answered, confirm, notify, runCommand } from '../messages';
 import { withCancellableProgress, withStatusProgress } from '../progress';
+import { remembered } from '../remembered';
 import { checkRemoteSsh } from '../remoteSsh';
 import { describeJob } from '../jobs/describe';
 import { pickInstance } from './instancePicker';
@@ -35,9 +36,9 @@ export async function unseenRule(
   { site }: Cluster,
 ): Promise<string | undefined> {
   const { editorNote } = site.rules;
-  const key = `editorNote/${site.name}`;
-  if (memory.get(key) === editorNote) return undefined;
-  await memory.update(key, editorNote);
+  const seen = remembered(memory, 'editorNote/', site.name);
+  if (seen.get() === editorNote) return undefined;
+  await seen.set(editorNote);
   return editorNote;
 }
 

@@ -6,6 +6,7 @@ import { slug } from '../../base/text';
 import type { Account } from '../../slurm/account';
 import { underHome } from '../../workflows/remoteFolder';
 import { notify } from '../messages';
+import { remembered } from '../remembered';
 import { remoteSsh } from '../remoteSsh';
 import { setUserValue, userValue } from '../settings';
 
@@ -55,20 +56,22 @@ export async function applyChange(memory: vscode.Memento, fix: SettingFix): Prom
   const { setting, host, value } = fix;
   const change: Change = { setting, host, value, before: remoteSetting(fix) };
   await write(fix, value);
-  await memory.update(CHANGES, [...memory.get<Change[]>(CHANGES, []), change]);
+  const changes = remembered(memory, CHANGES);
+  await changes.set([...(changes.get() ?? []), change]);
 }
 
 /** A value that the user has changed since stays as they have it. */
 export async function undoChanges(memory: vscode.Memento): Promise<void> {
-  for (const change of memory.get<Change[]>(CHANGES, []).toReversed()) {
+  const changes = remembered(memory, CHANGES);
+  for (const change of changes.get()?.toReversed() ?? []) {
     if (isDeepStrictEqual(remoteSetting(change), change.value)) await write(change, change.before);
   }
-  await memory.update(CHANGES, undefined);
+  await changes.set(undefined);
 }
 
 /** Offers what spares a new window its platform question and a timeout, once for each alias. */
 export async function offerHostSettings(memory: vscode.Memento, alias: string): Promise<void> {
-  const offered = memory.get<string[]>(OFFERED, []);
+  const offered = remembered(memory, OFFERED).get() ?? [];
   const timeoutKey = keyOf('connectTimeout');
   const timeout = timeoutKey && vscode.workspace.getConfiguration().get<number>(timeoutKey);
   const wanted: SettingFix[] = [
@@ -83,13 +86,13 @@ export async function offerHostSettings(memory: vscode.Memento, alias: string): 
       : timeout && timeout < PATIENT_SECONDS,
   );
   if (changes.length === 0 || offered.includes(alias) || offered.includes('*')) return;
-  await memory.update(OFFERED, [...offered, alias]);
+  await remembered(memory, OFFERED).set([...offered, alias]);
   const question = `Set ${changes.map(describeChange).join(', and ')}?`;
   notify('Information', `Remote-SSH can open this window more smoothly. ${question}`, {
     async Set() {
       for (const change of changes) await applyChange(memory, change);
     },
-    "Don't Ask Again": () => memory.update(OFFERED, ['*']),
+    "Don't Ask Again": () => remembered(memory, OFFERED).set(['*']),
   });
 }
 

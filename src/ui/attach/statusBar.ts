@@ -9,11 +9,11 @@ import { standingOf, type Standing } from '../../workflows/attach/windows';
 import type { Services } from '../commands/command';
 import { notify, runCommand } from '../messages';
 import { plainText } from '../plainText';
+import { remembered } from '../remembered';
 import { windowAuthority } from '../remoteSsh';
 import { secondsLeft, statusOf, WARNING_SECONDS, type Status, type Watched } from './statusText';
 
 const TICK_MS = 15_000;
-const WARNED = 'warnedOfEnd';
 
 const NO_JOB: Status = {
   icon: 'vm-connect',
@@ -127,9 +127,9 @@ export class AttachStatus implements vscode.Disposable {
     const seconds = secondsLeft(watched, Date.now());
     const key = `${cluster}/${job.id}`;
     if (seconds > WARNING_SECONDS || seconds === 0 || !this.isNews(key)) return;
-    const warned = memory.get<string[]>(WARNED, []);
+    const warned = remembered(memory, 'warnedOfEnd').get() ?? [];
     if (!this.here && warned.includes(key)) return;
-    await memory.update(WARNED, [...warned.slice(-20), key]);
+    await remembered(memory, 'warnedOfEnd').set([...warned.slice(-20), key]);
     const isOurs = await workbench.attachments.allocations.find(
       workbench.clusters.get(cluster),
       job.id,

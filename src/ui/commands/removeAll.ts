@@ -21,7 +21,7 @@ export async function removeAll(services: Services): Promise<void> {
 
   for (const cluster of clusters.all) await clear(services, cluster);
   await undoChanges(memory);
-  for (const { name } of await tokens.list()) await tokens.remove(name);
+  await tokens.clear();
   await clearLaptop(workbench);
   for (const key of memory.keys()) await memory.update(key, undefined);
   for (const key of ['hpc.presets', 'hpc.clusters']) await setUserValue(key, undefined);

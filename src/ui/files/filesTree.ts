@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { Emitter } from '../../base/emitter';
 import { messageOf } from '../../base/errors';
 import type { Workbench } from '../../workflows/workbench';
+import { remembered } from '../remembered';
 import { ERROR } from '../views/notices';
 import { toTreeItem } from '../views/treeItem';
 import { entryRow, sorted, topRows, workspaceRows, type FileRow } from './fileRows';
@@ -10,7 +11,6 @@ import { remotePlace, type RemotePlace } from './uris';
 
 /** More make the view slow to open. */
 const FIRST_ROWS = 2000;
-const ADDED_FOLDERS = 'addedFolders';
 
 /** The Files view. Unlike the others it has no snapshot: a folder is listed when it is opened. */
 export class FilesTree implements vscode.Disposable {
@@ -49,7 +49,9 @@ export class FilesTree implements vscode.Disposable {
 
   async setAdded({ cluster, path }: RemotePlace, isAdded: boolean): Promise<void> {
     const others = this.added.filter((place) => place.cluster !== cluster || place.path !== path);
-    await this.memory.update(ADDED_FOLDERS, isAdded ? [...others, { cluster, path }] : others);
+    await remembered(this.memory, 'addedFolders').set(
+      isAdded ? [...others, { cluster, path }] : others,
+    );
     this.refresh();
   }
 
@@ -78,7 +80,7 @@ export class FilesTree implements vscode.Disposable {
   }
 
   private get added(): readonly RemotePlace[] {
-    return this.memory.get<RemotePlace[]>(ADDED_FOLDERS, []);
+    return remembered(this.memory, 'addedFolders').get() ?? [];
   }
 
   private roots(): FileRow[] {

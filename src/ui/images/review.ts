@@ -14,6 +14,7 @@ import type { Services } from '../commands/command';
 import { pickAccount } from '../commands/pickers';
 import { answered, confirm } from '../messages';
 import { withStatusProgress } from '../progress';
+import { remembered } from '../remembered';
 import { describePurge } from '../views/usageText';
 
 export interface Proposal {
@@ -41,15 +42,16 @@ export async function reviewBuild(
 ): Promise<Plan> {
   if (!cluster.site.nodes.sharesFiles) throw outOfReach("a build's files");
   const places = await withStatusProgress(`Reading ${cluster.config.name}`, findPlaces(cluster));
-  const folderKey = `${extension ? 'imageFolder' : 'environmentFolder'} ${cluster.config.host}`;
-  const optionsKey = `buildOptions ${cluster.config.host}`;
-  const folder = memory.get(folderKey, extension ? places.images : places.environments);
+  const { host } = cluster.config;
+  const lastFolder = remembered(memory, extension ? 'imageFolder ' : 'environmentFolder ', host);
+  const lastOptions = remembered(memory, 'buildOptions ', host);
+  const folder = lastFolder.get() ?? (extension ? places.images : places.environments);
   let output = posix.join(folder, name + extension);
   const defaults = async (): Promise<string[]> =>
     buildOptions(cluster.site, await cluster.run(nodeGroups()), await pickAccount(cluster), {
       unpacksInMemory: extension === '.sqsh',
     });
-  let sbatchArgs = memory.get<string[]>(optionsKey) ?? (await defaults());
+  let sbatchArgs = lastOptions.get() ?? (await defaults());
 
   for (;;) {
     const options = quoteForShell(sbatchArgs);
@@ -61,10 +63,10 @@ export async function reviewBuild(
     if (step === 'start') break;
     if (step === 'output') {
       output = await askOutput(title, output, extension, places);
-      await memory.update(folderKey, posix.dirname(output));
+      await lastFolder.set(posix.dirname(output));
     } else {
       const typed = await askOptions(title, options);
-      await memory.update(optionsKey, typed);
+      await lastOptions.set(typed);
       sbatchArgs = typed ?? (await defaults());
     }
   }

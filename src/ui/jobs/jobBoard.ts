@@ -6,6 +6,7 @@ import { isLive, type Job } from '../../slurm/job';
 import type { JobEntry } from '../../ssh/config/entry';
 import type { Workbench } from '../../workflows/workbench';
 import { plainText } from '../plainText';
+import { remembered } from '../remembered';
 import { jobsView } from '../views/jobsView';
 import { joinDetails, type ViewContent } from '../views/row';
 import { announce } from './announce';
@@ -14,9 +15,7 @@ import { describeCounts } from './describe';
 import { JobDocuments } from './documents';
 import { JobPages } from './page/pages';
 
-const MEMORY_KEY = 'jobs.arrangement';
-
-const remembered = v.object({
+const knownArrangement = v.object({
   sort: v.picklist(Object.keys(SORTS) as Arrangement['sort'][]),
   group: v.picklist(Object.keys(GROUPS) as Arrangement['group'][]),
 });
@@ -39,7 +38,10 @@ export class JobBoard implements vscode.Disposable {
     private readonly view: vscode.TreeView<unknown>,
     private readonly context: vscode.ExtensionContext,
   ) {
-    const last = v.safeParse(remembered, context.globalState.get(MEMORY_KEY));
+    const last = v.safeParse(
+      knownArrangement,
+      remembered(context.globalState, 'jobs.arrangement').get(),
+    );
     this.arrangement = { ...AS_LISTED, ...(last.success && last.output) };
     this.pages = new JobPages(context.extensionUri);
     this.documents = new JobDocuments(workbench);
@@ -69,7 +71,7 @@ export class JobBoard implements vscode.Disposable {
     const { filter, sort, group } = this.arrangement;
     this.view.description = filter && plainText(`filter: ${filter}`);
     this.changes.fire();
-    await this.context.globalState.update(MEMORY_KEY, { sort, group });
+    await remembered(this.context.globalState, 'jobs.arrangement').set({ sort, group });
   }
 
   dispose(): void {

@@ -4,8 +4,7 @@ import type { Cluster } from '../../cluster/cluster';
 import type { Context } from '../../languages/language';
 import type { KnownFacts } from '../../workflows/languages/knownFacts';
 import type { Workbench } from '../../workflows/workbench';
-
-const CHOICE_KEY = 'languages.targetCluster';
+import { remembered } from '../remembered';
 
 /** The cluster that this workspace's files are completed from and checked against. */
 export class Target implements vscode.Disposable {
@@ -29,7 +28,7 @@ export class Target implements vscode.Disposable {
   /** The user's choice, or else the first that is connected, or else the first. */
   get cluster(): Cluster | undefined {
     const { all } = this.workbench.clusters;
-    const choice = this.memory.get<string | null>(CHOICE_KEY);
+    const choice = remembered(this.memory, 'languages.targetCluster').get();
     if (choice === null) return undefined;
     return all.find(({ config }) => config.name === choice) ?? all.find(isConnected) ?? all[0];
   }
@@ -49,7 +48,7 @@ export class Target implements vscode.Disposable {
 
   /** Null stands for no cluster at all. */
   async choose(name: string | null): Promise<void> {
-    await this.memory.update(CHOICE_KEY, name);
+    await remembered(this.memory, 'languages.targetCluster').set(name);
     this.announceIfChanged();
   }
 

@@ -2,6 +2,7 @@ import type * as vscode from 'vscode';
 import type { Preset } from '../../attach/presets';
 import { splitWords } from '../../languages/sbatch/directives';
 import type { SubmitOptions } from '../../workflows/submit/submit';
+import { remembered } from '../remembered';
 
 const KEY = 'submit.choices';
 const KEPT_SCRIPTS = 200;
@@ -44,11 +45,12 @@ export class RememberedChoices {
 
   async set(choices: Choices): Promise<void> {
     const others = this.all.filter(([subject]) => subject !== this.subject);
-    await this.memory.update(KEY, [...others, [this.subject, choices]].slice(-KEPT_SCRIPTS));
+    const latest: [string, Choices] = [this.subject, choices];
+    await remembered(this.memory, KEY).set([...others, latest].slice(-KEPT_SCRIPTS));
   }
 
   private get all(): [string, Choices][] {
-    return this.memory.get(KEY, []);
+    return remembered(this.memory, KEY).get() ?? [];
   }
 }
 

@@ -16,10 +16,9 @@ import { jobItem, pickCluster } from '../commands/pickers';
 import { openLocalTerminal } from '../localTerminal';
 import { answered } from '../messages';
 import { withStatusProgress } from '../progress';
+import { remembered } from '../remembered';
 import type { Row } from '../views/row';
 import { sendProject, sendProjectAround } from './sendProject';
-
-const LAST_COMMAND = 'submit.lastCommandLine';
 
 export async function openCommandTerminal(
   name: string,
@@ -82,11 +81,11 @@ export async function runOnNode(services: Services, row?: Row): Promise<void> {
     {
       title: 'Run Command on a Node',
       prompt: 'A command line, such as nvidia-smi',
-      value: memory.get<string>(LAST_COMMAND),
+      value: remembered(memory, 'submit.lastCommandLine').get(),
     },
     (typed) => (typed ? undefined : 'Type a command.'),
   );
-  await memory.update(LAST_COMMAND, commandLine);
+  await remembered(memory, 'submit.lastCommandLine').set(commandLine);
   await askForShell(services, cluster, undefined, commandLine);
 }
 

@@ -36,7 +36,7 @@ const tokenSchema = v.union([
   }),
 ]);
 
-const storedTokens = v.pipe(v.string(), v.parseJson(), v.array(tokenSchema));
+const json = v.pipe(v.string(), v.parseJson());
 
 /** A variable, or with `user`, a login to the registry that `name` is the host of. */
 export interface TokenLabel {
@@ -71,6 +71,11 @@ export class Tokens {
     await this.replace(name, []);
   }
 
+  /** It reads nothing, so it also clears what can't be read. */
+  async clear(): Promise<void> {
+    await this.secrets.store(SECRET_KEY, '[]');
+  }
+
   /**
    * Puts tokens in a file that only the user can read, and returns its path, for sh to source.
    * `uses` are the job's image and commands, as far as they are known.
@@ -99,11 +104,12 @@ export class Tokens {
   }
 
   private async read(): Promise<Token[]> {
-    const parsed = v.safeParse(storedTokens, (await this.secrets.get(SECRET_KEY)) ?? '[]');
-    if (parsed.success) return parsed.output;
+    const { output } = v.safeParse(json, (await this.secrets.get(SECRET_KEY)) ?? '[]');
+    if (v.is(v.array(tokenSchema), output)) return output;
     // The parser's own words would quote the values.
     throw new HpcError('local-file', "Can't read your stored tokens.", {
-      nextStep: 'If a newer HPC Workbench stored them, update.',
+      nextStep:
+        'If a newer HPC Workbench stored them, update. Otherwise "HPC: Remove All That HPC Workbench Added" clears them.',
     });
   }
 }
