@@ -62,3 +62,8 @@ export function areaHolding(areas: readonly Area[], path: string): Area | undefi
     .filter(({ root }) => `${path}/`.startsWith(`${root}/`))
     .sort((a, b) => b.root.length - a.root.length)[0]?.area;
 }
+
+/** Tape is no place for loose files, and nodes don't mount it. */
+export function isArchive({ name, path }: Area): boolean {
+  return /nearline|archive/i.test(name) || path.includes('/nearline');
+}

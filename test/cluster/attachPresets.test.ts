@@ -3,7 +3,7 @@ import * as fs from 'node:fs';
 import { attachToNewJob } from '../../src/workflows/attach/attach';
 import { queueFollowOn } from '../../src/workflows/attach/attachedJob';
 import type { Arrival } from '../../src/workflows/attach/attachments';
-import { standingOf } from '../../src/workflows/attach/windows';
+import { whereaboutsOf } from '../../src/workflows/attach/windows';
 import { cancelJobs } from '../../src/workflows/jobs/queue';
 import { clearCluster, clearLaptop, findTraces } from '../../src/workflows/setUp/removeAll';
 import { ensureIncluded } from '../../src/workflows/setUp/sshInclude';
@@ -63,7 +63,7 @@ describe('attaching with a preset', () => {
     await cancelJobs(laptop.workbench, laptop.cluster, [next]);
     await assert.rejects(jobBehind(), /Could not resolve hostname this-preset-has-no-job/);
     assert.deepEqual([aliases(), await liveJobs()], [['hlrn-my-gpu'], []]);
-    const standing = await standingOf(laptop.workbench, 'ssh-remote+hlrn-my-gpu');
+    const standing = await whereaboutsOf(laptop.workbench, 'ssh-remote+hlrn-my-gpu');
     assert.deepEqual([standing?.preset?.preset, standing?.job], [preset.preset, undefined]);
     assert.match(await exec(['ssh', '-G', 'hlrn-ggpu999']), /^proxycommand ssh hlrn salloc/m);
   });

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { HpcError } from '../../base/errors';
 import type { Arrival } from '../../workflows/attach/attachments';
-import { standingOf } from '../../workflows/attach/windows';
+import { whereaboutsOf } from '../../workflows/attach/windows';
 import type { Services } from '../commands/command';
 import { notify, runCommand } from '../messages';
 import { windowAuthority } from '../remoteSsh';
@@ -19,7 +19,7 @@ export async function announceArrival(
     });
     return;
   }
-  const isThisWindows = (await standingOf(workbench, windowAuthority()))?.job?.jobId === jobId;
+  const isThisWindows = (await whereaboutsOf(workbench, windowAuthority()))?.job?.jobId === jobId;
   notify('Information', `${subject} is ready on ${outcome.node}.`, {
     ...(isThisWindows
       ? { 'Reload Window': reloadWindow }

@@ -10,10 +10,10 @@ import {
   queueFollowOn,
   setAgentForwarding,
 } from '../../workflows/attach/attachedJob';
-import { standingOf } from '../../workflows/attach/windows';
+import { whereaboutsOf } from '../../workflows/attach/windows';
 import { choose } from '../ask';
 import type { Services } from '../commands/command';
-import { pickCluster } from '../commands/pickers';
+import { jobChoice, pickCluster } from '../commands/pickers';
 import { answered, confirm, notify } from '../messages';
 import { withStatusProgress } from '../progress';
 import { windowAuthority } from '../remoteSsh';
@@ -32,7 +32,7 @@ export async function pickTarget(
   row: Row | undefined,
   fits: (job: Job, isAttached: boolean) => boolean,
 ): Promise<{ cluster: Cluster; job: Job | undefined }> {
-  const here = row ? undefined : await standingOf(workbench, windowAuthority());
+  const here = row ? undefined : await whereaboutsOf(workbench, windowAuthority());
   const cluster = here?.cluster ?? (await pickCluster(workbench, row));
   await cluster.connect();
   const live = (await cluster.jobs.refresh()).filter((job) => !isOver(job));
@@ -45,11 +45,7 @@ export async function pickTarget(
       entries.some(({ host, jobId }) => host === cluster.config.host && jobId === job.id),
     ),
   );
-  const choices = jobs.map((job) => ({
-    label: `${job.id} ${job.name}`,
-    description: describeJob(job),
-    value: job,
-  }));
+  const choices = jobs.map(jobChoice);
   return {
     cluster,
     job: jobs.length > 1 ? await choose(cluster.config.name, 'Which job?', choices) : jobs[0],

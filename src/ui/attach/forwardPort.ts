@@ -10,9 +10,8 @@ import {
 } from '../../workflows/attach/tunnels';
 import { askText, choose } from '../ask';
 import type { Services } from '../commands/command';
-import { ASKS_AGAIN } from '../commands/loginNode';
 import { setContext } from '../contextKeys';
-import { openLocalTerminal } from '../localTerminal';
+import { runInTerminal } from '../localTerminal';
 import { notify } from '../messages';
 import { withCancellableProgress, withStatusProgress } from '../progress';
 import { confirmGuest } from './attachFlow';
@@ -97,14 +96,9 @@ async function pickAddress(cluster: Cluster, job: Job): Promise<WebAddress> {
   return { node, host: 'localhost', port: Number(port), protocol: 'http:', path: '/' };
 }
 
-function forwardInTerminal(address: WebAddress, { program, args, localPort }: Tunnel): void {
-  const message = `This terminal ${ASKS_AGAIN} Closing it stops the forward.`;
-  openLocalTerminal({
-    name: `Port ${localPort}`,
-    shellPath: program,
-    shellArgs: [...args],
-    message,
-  });
+function forwardInTerminal(address: WebAddress, tunnel: Tunnel): void {
+  const { localPort } = tunnel;
+  runInTerminal(tunnel, { name: `Port ${localPort}`, message: 'Closing it stops the forward.' });
   notify('Information', `Once you have logged in, localhost:${localPort} leads into the job.`, {
     'Open in Browser': () => openInBrowser(address, localPort),
   });

@@ -6,7 +6,7 @@ import type { Attached } from '../../workflows/attach/attach';
 import { wouldAskAgain } from '../../workflows/attach/enter';
 import { underHome } from '../../workflows/remoteFolder';
 import type { Services } from '../commands/command';
-import { ASKS_AGAIN } from '../commands/loginNode';
+import { ASKS_AGAIN } from '../localTerminal';
 import { answered, confirm, notify } from '../messages';
 import { openRemoteWindow } from '../remoteSsh';
 import { clusterFolderOf } from '../submit/places';

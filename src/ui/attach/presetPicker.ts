@@ -3,7 +3,7 @@ import { describePreset, findPreset, getPreset, type Preset } from '../../attach
 import { slug } from '../../base/text';
 import type { Cluster } from '../../cluster/cluster';
 import { freeName } from '../../workflows/setUp/loginEntries';
-import { askText, choose } from '../ask';
+import { askText, choose, type Choice } from '../ask';
 import type { Services } from '../commands/command';
 import { notify, runCommand } from '../messages';
 import { editPresets } from '../settings';
@@ -12,6 +12,11 @@ import { pickEnvironment } from './environmentPicker';
 import { askForResources } from './resourceQuestions';
 
 const TITLE = 'New Preset';
+export const NEW_PRESET: Choice<undefined> = { label: 'New Preset…', group: '', value: undefined };
+
+export function presetChoice(preset: Preset): Choice<Preset> {
+  return { label: preset.name, detail: describePreset(preset), value: preset };
+}
 
 /** The presets of the clusters that exist. It also tells the user of any that can't be read. */
 export function readPresets({ workbench }: Services): Preset[] {
@@ -28,16 +33,12 @@ export async function pickPreset(
 ): Promise<Preset> {
   const choices = readPresets(services)
     .filter((preset) => preset.cluster === cluster.config.name)
-    .map((preset) => ({
-      label: preset.name,
-      detail: describePreset(preset),
-      value: preset,
-    }));
+    .map(presetChoice);
   const picked =
     choices[0] &&
     (await choose<Preset | undefined>(cluster.config.name, 'Which preset?', [
       ...choices,
-      { label: 'New Preset…', group: '', value: undefined },
+      NEW_PRESET,
     ]));
   return picked ?? createPreset(services, cluster, environment);
 }

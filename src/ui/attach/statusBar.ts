@@ -5,7 +5,7 @@ import type { Cluster } from '../../cluster/cluster';
 import { isOver } from '../../slurm/job';
 import type { JobEntry } from '../../ssh/config/entry';
 import { isAttachJob, jobsOfPreset } from '../../attach/ourJobs';
-import { standingOf, type Standing } from '../../workflows/attach/windows';
+import { whereaboutsOf, type Whereabouts } from '../../workflows/attach/windows';
 import type { Services } from '../commands/command';
 import { notify, runCommand } from '../messages';
 import { plainText } from '../plainText';
@@ -38,7 +38,7 @@ export class AttachStatus implements vscode.Disposable {
   private readonly subscriptions: vscode.Disposable;
   private readonly announced = new Set<string>();
   /** Outlasts the job's entry, without which a node's alias says nothing. */
-  private here: Standing | undefined;
+  private here: Whereabouts | undefined;
   private hasLooked = false;
 
   constructor(private readonly services: Services) {
@@ -65,8 +65,8 @@ export class AttachStatus implements vscode.Disposable {
 
   private async update(): Promise<void> {
     const { workbench } = this.services;
-    const standing = await standingOf(workbench, windowAuthority());
-    if (standing?.job ?? standing?.preset) this.here = standing;
+    const found = await whereaboutsOf(workbench, windowAuthority());
+    if (found?.job ?? found?.preset) this.here = found;
     else if (this.here) this.here = { cluster: this.here.cluster };
     const entries = await workbench.sshConfig.entries('job');
     const all = workbench.clusters.all.flatMap((cluster) => watchedOn(cluster, entries));
@@ -83,7 +83,7 @@ export class AttachStatus implements vscode.Disposable {
   }
 
   private async updateAttached(
-    { cluster, job: entry, preset }: Standing,
+    { cluster, job: entry, preset }: Whereabouts,
     all: readonly Watched[],
   ): Promise<void> {
     const id =

@@ -1,7 +1,7 @@
 // The attach item of the status bar, as plain data.
 import { formatDuration } from '../../base/units';
 import type { Job } from '../../slurm/job';
-import { describeWait } from '../../workflows/attach/waitForStart';
+import { describeWait } from '../../workflows/jobs/waiting';
 
 export const WARNING_SECONDS = 600;
 

@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import { cancelled } from '../../base/errors';
 import { counted, oneLine, slug } from '../../base/text';
 import type { Cluster } from '../../cluster/cluster';
-import { areaHolding, type Area } from '../../storage/areas';
+import { areaHolding, isArchive, type Area } from '../../storage/areas';
 import { listDue, type DueFile } from '../../storage/cleanup/purge';
 import { checkSafe, rescue } from '../../workflows/files/cleanup';
 import { listAreas } from '../../workflows/storage/quotas';
@@ -80,8 +80,7 @@ async function pickSafeFolder(cluster: Cluster, from: Area): Promise<string> {
   const title = 'Copy to Safe Storage';
   const inside = posix.relative(areaHolding(areas, from.path)?.path ?? from.path, from.path);
   const suggestions = areas
-    // A tape archive is no place for loose files.
-    .filter(({ purgeDays, path }) => purgeDays === undefined && !path.includes('/nearline'))
+    .filter((area) => area.purgeDays === undefined && !isArchive(area))
     .map(({ name, path }) => {
       // A project's space is shared.
       const own = path.split('/').includes(user) ? '' : `-${user}`;

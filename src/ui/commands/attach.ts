@@ -1,13 +1,13 @@
 import * as v from 'valibot';
 import * as vscode from 'vscode';
 import { containerAt } from '../../attach/environment';
-import { describePreset, findPreset, getPreset, recipeOf, type Preset } from '../../attach/presets';
+import { findPreset, getPreset, recipeOf, type Preset } from '../../attach/presets';
 import { HpcError } from '../../base/errors';
 import { nonEmptyText } from '../../base/validation';
 import type { Cluster } from '../../cluster/cluster';
 import { findJob } from '../../slurm/job';
 import { attachToJob, attachToNewJob, type Attached } from '../../workflows/attach/attach';
-import { standingOf } from '../../workflows/attach/windows';
+import { whereaboutsOf } from '../../workflows/attach/windows';
 import { ensureIncluded, includeRequest } from '../../workflows/setUp/sshInclude';
 import type { Workbench } from '../../workflows/workbench';
 import { choose } from '../ask';
@@ -24,7 +24,13 @@ import {
 } from '../attach/attachFlow';
 import { bringToCluster } from '../attach/containers';
 import { openWindow, sayWhatIsLost } from '../attach/openWindow';
-import { createPreset, pickPreset, readPresets } from '../attach/presetPicker';
+import {
+  createPreset,
+  NEW_PRESET,
+  pickPreset,
+  presetChoice,
+  readPresets,
+} from '../attach/presetPicker';
 import { notify } from '../messages';
 import { checkRemoteSsh, windowAuthority } from '../remoteSsh';
 import type { Row } from '../views/row';
@@ -53,13 +59,8 @@ async function pickAnyPreset(
   );
   if (presets.length < 2) return presets[0];
   return choose<Preset | undefined>('Attach to Compute Node', 'Which preset?', [
-    ...presets.map((value) => ({
-      label: value.name,
-      detail: describePreset(value),
-      group: value.cluster,
-      value,
-    })),
-    { label: 'New Preset…', group: '', value: undefined },
+    ...presets.map((preset) => ({ ...presetChoice(preset), group: preset.cluster })),
+    NEW_PRESET,
   ]);
 }
 
@@ -81,7 +82,7 @@ async function attachInContainer(
 /** For a window whose job has ended, or that Open Recent opened with none. */
 async function attachHere(services: Services): Promise<unknown> {
   const { workbench } = services;
-  const { cluster, preset: entry } = (await standingOf(workbench, windowAuthority())) ?? {};
+  const { cluster, preset: entry } = (await whereaboutsOf(workbench, windowAuthority())) ?? {};
   const preset =
     cluster && entry && findPreset(workbench.settings.presets(), cluster.config.name, entry.preset);
   if (!preset) return attach(services);

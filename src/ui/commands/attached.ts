@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { Job } from '../../slurm/job';
+import { whereaboutsOf } from '../../workflows/attach/windows';
 import { ensureIncluded } from '../../workflows/setUp/sshInclude';
-import { standingOf } from '../../workflows/attach/windows';
 import {
   detachFrom,
   followOn,
@@ -37,7 +37,7 @@ function onJob(
 /** It must work when the login doesn't, so it picks the job from what is known already. */
 async function diagnoseAttach(services: Services, row?: Row): Promise<void> {
   const { workbench } = services;
-  const here = row ? undefined : await standingOf(workbench, windowAuthority());
+  const here = row ? undefined : await whereaboutsOf(workbench, windowAuthority());
   const cluster = here?.cluster ?? (await pickCluster(workbench, row));
   const entries = await workbench.sshConfig.entries('job');
   const latest = entries.findLast(({ host }) => host === cluster.config.host);

@@ -1,12 +1,10 @@
 import * as v from 'valibot';
-import * as vscode from 'vscode';
 import type { Cluster } from '../../cluster/cluster';
 import { sshHost, type ClusterConfig } from '../../cluster/settings';
 import { changeUser, removeEntries } from '../../workflows/setUp/loginEntries';
 import type { Workbench } from '../../workflows/workbench';
-import { askText } from '../ask';
+import { askText, choose } from '../ask';
 import { answered, confirm } from '../messages';
-import { plainText } from '../plainText';
 import { editClusters, editPresets } from '../settings';
 import { askName, askUser } from './questions';
 
@@ -25,10 +23,6 @@ const TRANSPORTS = [
 
 function isEntryOf({ name }: ClusterConfig, entry: unknown): boolean {
   return v.is(v.object({ name: v.literal(name) }), entry);
-}
-
-async function pick<Item extends vscode.QuickPickItem>(items: readonly Item[]): Promise<Item> {
-  return answered(vscode.window.showQuickPick(items, { title: TITLE }));
 }
 
 export async function changeCluster(
@@ -55,7 +49,7 @@ export async function editCluster(workbench: Workbench, cluster: Cluster): Promi
     askText({ title: TITLE, prompt: 'An SSH alias or user@host', value: config.host }, (host) =>
       v.is(sshHost, host) ? undefined : 'Type a host, with no spaces or options.',
     );
-  const siteItems = sites.ids().map((id) => ({ label: plainText(sites.get(id).name), id }));
+  const siteItems = sites.ids().map((id) => ({ label: sites.get(id).name, value: id }));
   const fields = [
     {
       label: 'Name',
@@ -63,11 +57,15 @@ export async function editCluster(workbench: Workbench, cluster: Cluster): Promi
       edit: async () => save({ name: await askName(TITLE, config.name, clusters) }),
     },
     { label: 'Host', now: config.host, edit: async () => save({ host: await askHost() }) },
-    { label: 'Site', now: site.name, edit: async () => save({ site: (await pick(siteItems)).id }) },
+    {
+      label: 'Site',
+      now: site.name,
+      edit: async () => save({ site: await choose(TITLE, 'Which site?', siteItems) }),
+    },
     {
       label: 'Transport',
       now: config.transport ?? 'automatic',
-      edit: async () => save({ transport: (await pick(TRANSPORTS)).value }),
+      edit: async () => save({ transport: await choose(TITLE, 'Which transport?', TRANSPORTS) }),
     },
   ];
   // The user name in an entry of the user's is theirs to edit.
@@ -80,9 +78,9 @@ export async function editCluster(workbench: Workbench, cluster: Cluster): Promi
     };
     fields.push({ label: 'User name', now: ourUser, edit });
   }
-  await (
-    await pick(fields.map((field) => ({ ...field, description: plainText(field.now) })))
-  ).edit();
+  const choices = fields.map(({ label, now, edit }) => ({ label, description: now, value: edit }));
+  const editField = await choose(TITLE, 'What should change?', choices);
+  await editField();
 }
 
 export async function removeCluster(workbench: Workbench, cluster: Cluster): Promise<void> {

@@ -3,20 +3,14 @@ import { HpcError } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
 import { terminalCommand } from '../../workflows/terminal';
 import type { Workbench } from '../../workflows/workbench';
-import { openLocalTerminal } from '../localTerminal';
+import { ASKS_AGAIN, runInTerminal } from '../localTerminal';
 import { answered, confirm } from '../messages';
 import { checkRemoteSsh, openRemoteWindow } from '../remoteSsh';
 
-export const ASKS_AGAIN = 'logs in for itself, so it will ask for your password or code again.';
-
 export async function openTerminal(workbench: Workbench, cluster: Cluster): Promise<void> {
-  const { program, args, asksAgain } = await terminalCommand(workbench, cluster);
-  openLocalTerminal({
+  runInTerminal(await terminalCommand(workbench, cluster), {
     name: cluster.config.name,
-    shellPath: program,
-    shellArgs: [...args],
     iconPath: new vscode.ThemeIcon('server'),
-    message: asksAgain ? `This terminal ${ASKS_AGAIN}` : undefined,
   });
 }
 

@@ -3,6 +3,7 @@ import type { Cluster } from '../../cluster/cluster';
 import { accountNames } from '../../slurm/facts';
 import type { Job } from '../../slurm/job';
 import type { Workbench } from '../../workflows/workbench';
+import type { Choice } from '../ask';
 import { describeJob } from '../jobs/describe';
 import { answered } from '../messages';
 import { plainText } from '../plainText';
@@ -27,12 +28,8 @@ export async function pickCluster(
   return (await answered(vscode.window.showQuickPick(items, { title: 'Which cluster?' }))).cluster;
 }
 
-export function jobItem(job: Job): vscode.QuickPickItem & { job: Job } {
-  return {
-    label: plainText(`${job.id} ${job.name}`),
-    description: plainText(describeJob(job)),
-    job,
-  };
+export function jobChoice(job: Job): Choice<Job> {
+  return { label: `${job.id} ${job.name}`, description: describeJob(job), value: job };
 }
 
 /** The user's accounts, as a job names them. */

@@ -1,15 +1,14 @@
 // The commands that change jobs.
-import * as vscode from 'vscode';
 import { counted } from '../../base/text';
 import { describeMinutes, formatLimit, limitMinutes } from '../../languages/sbatch/quantities';
 import { isLive, isOver, type Job } from '../../slurm/job';
 import type { Change } from '../../slurm/changeJobs';
 import { cancelJobs } from '../../workflows/jobs/queue';
 import { canChange, controlJobs } from '../../workflows/jobs/control';
-import { askText } from '../ask';
+import { askText, choose } from '../ask';
 import type { Command, Services } from '../commands/command';
 import { pickCluster } from '../commands/pickers';
-import { answered, notify } from '../messages';
+import { notify } from '../messages';
 import { withStatusProgress } from '../progress';
 import type { Row } from '../views/row';
 import { allTargets, chooseTargets, confirmFor, onEachCluster, type Target } from './targets';
@@ -25,9 +24,9 @@ const SIGNALS = {
 };
 
 const RECEIVERS = [
-  { label: 'The script', detail: 'It must trap the signal, or it may end.', to: 'batch' },
-  { label: 'Its steps', detail: 'The programs that srun started.', to: 'steps' },
-  { label: 'Everything', detail: 'The script, what it started, and its steps.', to: 'full' },
+  { label: 'The script', detail: 'It must trap the signal, or it may end.', value: 'batch' },
+  { label: 'Its steps', detail: 'The programs that srun started.', value: 'steps' },
+  { label: 'Everything', detail: 'The script, what it started, and its steps.', value: 'full' },
 ] as const;
 
 const isCancellable = (job: Job): boolean => !isOver(job);
@@ -91,13 +90,13 @@ export const requeue = changing('requeue', 'Requeue Jobs', async (targets) => {
 });
 
 export const signal = changing('signal', 'Signal Jobs', async () => {
-  const signals = Object.entries(SIGNALS).map(([label, description]) => ({ label, description }));
-  const { label } = await answered(
-    vscode.window.showQuickPick(signals, { title: 'Which signal?' }),
-  );
-  const title = `Send ${label} to what?`;
-  const { to } = await answered(vscode.window.showQuickPick(RECEIVERS, { title }));
-  return { kind: 'signal', signal: label, to };
+  const signals = Object.entries(SIGNALS).map(([label, description]) => ({
+    label,
+    description,
+    value: label,
+  }));
+  const name = await choose('Signal Jobs', 'Which signal?', signals);
+  return { kind: 'signal', signal: name, to: await choose(`Send ${name}`, 'To what?', RECEIVERS) };
 });
 
 export const setTimeLimit = changing('time', 'Change Time Limit', async (targets) => {

@@ -2,13 +2,8 @@ import { counted } from '../../base/text';
 import { formatDuration } from '../../base/units';
 import { tasksIn } from '../../slurm/arrays';
 import { GONE, hasFailed, isLive, isOver, isPending, type Job } from '../../slurm/job';
-import {
-  explainDependency,
-  explainReason,
-  isHold,
-  reasonsIn,
-  stateInWords,
-} from '../../slurm/reasons';
+import { stateInWords } from '../../slurm/reasons';
+import { whyWaiting } from '../../workflows/jobs/waiting';
 import { joinDetails } from '../views/row';
 
 /** States as a user sorts them, in the order in which they are shown. */
@@ -32,7 +27,7 @@ export function standingOf(job: Job): Standing {
 /** The most wanted facts come first, since a narrow sidebar cuts off the last. */
 export function describeJob(job: Job): string {
   const gpus = job.gpus > 0 && counted(job.gpus, 'GPU');
-  if (isPending(job)) return joinDetails(`Pending: ${describeWait(job)}`, gpus);
+  if (isPending(job)) return joinDetails(`Pending: ${joinDetails(...whyWaiting(job))}`, gpus);
   const [node, ...otherNodes] = job.nodes;
   const used = job.secondsUsed !== null && `${formatDuration(job.secondsUsed)} used`;
   const left = job.secondsLeft !== null && `${formatDuration(job.secondsLeft)} left`;
@@ -44,19 +39,6 @@ export function describeJob(job: Job): string {
 
 export function describeState({ state, exitCode }: Job): string {
   return exitCode ? `${stateInWords(state)} with exit code ${exitCode}` : stateInWords(state);
-}
-
-/** Why a job waits, and until when if Slurm has an estimate. */
-export function describeWait({ reason, dependency, startTime }: Job): string {
-  const after = dependency !== undefined && explainDependency(dependency);
-  const seconds = startTime === null ? 0 : (startTime - Date.now()) / 1000;
-  return joinDetails(
-    !(after && reason === 'Dependency') && explainReason(reason).words,
-    after,
-    seconds >= 60 &&
-      !reasonsIn(reason).every(isHold) &&
-      `expected to start in ${formatDuration(seconds)}`,
-  );
 }
 
 /** As in "2 running · 90 pending · 1 failed". An array counts by its tasks. */
@@ -74,7 +56,7 @@ export function describeCounts(jobs: readonly Job[], separator = ' · '): string
 
 export function describeArray(rows: readonly Job[]): string {
   const waiting = rows.find(isPending);
-  return joinDetails(describeCounts(rows), waiting && describeWait(waiting));
+  return joinDetails(describeCounts(rows), ...(waiting ? whyWaiting(waiting) : []));
 }
 
 const DATE_AND_TIME = new Intl.DateTimeFormat(undefined, {

@@ -1,5 +1,6 @@
 // The commands in the Jobs view's title.
 import * as vscode from 'vscode';
+import { choose } from '../ask';
 import type { Services } from '../commands/command';
 import { pickCluster } from '../commands/pickers';
 import { answered, notify } from '../messages';
@@ -7,9 +8,9 @@ import { withStatusProgress } from '../progress';
 import { GROUPS, SORTS } from './arrangement';
 
 const PERIODS = [
-  { label: 'The last day', days: 1 },
-  { label: 'The last week', days: 7 },
-  { label: 'The last 30 days', days: 30 },
+  { label: 'The last day', value: 1 },
+  { label: 'The last week', value: 7 },
+  { label: 'The last 30 days', value: 30 },
 ];
 
 export async function filterJobs({ jobBoard }: Services): Promise<void> {
@@ -23,16 +24,18 @@ export async function filterJobs({ jobBoard }: Services): Promise<void> {
 }
 
 export async function sortJobs({ jobBoard }: Services): Promise<void> {
-  await jobBoard.arrange({ sort: await choose('Sort Jobs By', SORTS, jobBoard.arrangement.sort) });
+  await jobBoard.arrange({
+    sort: await chooseOption('Sort Jobs', SORTS, jobBoard.arrangement.sort),
+  });
 }
 
 export async function groupJobs({ jobBoard }: Services): Promise<void> {
   await jobBoard.arrange({
-    group: await choose('Group Jobs By', GROUPS, jobBoard.arrangement.group),
+    group: await chooseOption('Group Jobs', GROUPS, jobBoard.arrangement.group),
   });
 }
 
-async function choose<Key extends string>(
+function chooseOption<Key extends string>(
   title: string,
   choices: Readonly<Record<Key, { label: string }>>,
   current: Key,
@@ -40,15 +43,14 @@ async function choose<Key extends string>(
   const items = (Object.keys(choices) as Key[]).map((key) => ({
     label: choices[key].label,
     description: key === current ? 'current' : undefined,
-    key,
+    value: key,
   }));
-  return (await answered(vscode.window.showQuickPick(items, { title, ignoreFocusOut: true }))).key;
+  return choose(title, 'By what?', items);
 }
 
 export async function loadFinishedJobs({ workbench }: Services): Promise<void> {
   const cluster = await pickCluster(workbench);
-  const title = 'Load Finished Jobs';
-  const { days } = await answered(vscode.window.showQuickPick(PERIODS, { title }));
+  const days = await choose('Load Finished Jobs', 'How far back?', PERIODS);
   await cluster.connect();
   await cluster.jobs.refresh();
   const reading = workbench.history.of(cluster).read({ seconds: days * 86_400 });

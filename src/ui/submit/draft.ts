@@ -1,8 +1,8 @@
-import { describePreset, findPreset, type Preset } from '../../attach/presets';
+import { findPreset, type Preset } from '../../attach/presets';
 import type { Cluster } from '../../cluster/cluster';
 import type { WorkspaceFile } from '../../workflows/submit/submit';
 import { choose } from '../ask';
-import { createPreset, readPresets } from '../attach/presetPicker';
+import { createPreset, NEW_PRESET, presetChoice, readPresets } from '../attach/presetPicker';
 import type { Services } from '../commands/command';
 import type { Choices } from './choices';
 
@@ -31,12 +31,8 @@ export async function askForPreset({ services, cluster, file }: Draft): Promise<
     `Submit ${file.path}`,
     'It has no #SBATCH lines. Which preset gives it its options?',
     [
-      ...presets.map((preset) => ({
-        label: preset.name,
-        detail: describePreset(preset),
-        value: preset.name,
-      })),
-      { label: 'New Preset…', group: '', value: undefined },
+      ...presets.map((preset) => ({ ...presetChoice(preset), value: preset.name })),
+      NEW_PRESET,
       { label: 'No Preset', description: "the cluster's defaults", group: '', value: null },
     ],
   );

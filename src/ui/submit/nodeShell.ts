@@ -11,10 +11,8 @@ import { askText, choose } from '../ask';
 import { pickEnvironment } from '../attach/environmentPicker';
 import { pickPreset } from '../attach/presetPicker';
 import type { Services } from '../commands/command';
-import { ASKS_AGAIN } from '../commands/loginNode';
-import { jobItem, pickCluster } from '../commands/pickers';
-import { openLocalTerminal } from '../localTerminal';
-import { answered } from '../messages';
+import { jobChoice, pickCluster } from '../commands/pickers';
+import { runInTerminal } from '../localTerminal';
 import { withStatusProgress } from '../progress';
 import { remembered } from '../remembered';
 import type { Row } from '../views/row';
@@ -24,19 +22,15 @@ export async function openCommandTerminal(
   name: string,
   command: Promise<TerminalCommand>,
 ): Promise<void> {
-  const { program, args, asksAgain } = await withStatusProgress(`Opening ${name}`, command);
-  openLocalTerminal({
+  runInTerminal(await withStatusProgress(`Opening ${name}`, command), {
     name,
-    shellPath: program,
-    shellArgs: [...args],
     iconPath: new vscode.ThemeIcon('server-process'),
-    message: asksAgain ? `This terminal ${ASKS_AGAIN}` : undefined,
     // The editor starts other terminals again when it restarts, which would allocate a node.
     isTransient: true,
   });
 }
 
-export function openShellOnNode(
+function openShellOnNode(
   workbench: Workbench,
   cluster: Cluster,
   request: ShellRequest,
@@ -101,8 +95,7 @@ async function runningJob(cluster: Cluster, row?: Row): Promise<Job> {
     throw new HpcError('job-ended', summary, { nextStep: 'Use Open Shell on a Node.' });
   }
   if (row?.job) return running[0];
-  const options = { title: 'Open Shell in Job' };
-  return (await answered(vscode.window.showQuickPick(running.map(jobItem), options))).job;
+  return choose('Open Shell in Job', 'Which job?', running.map(jobChoice));
 }
 
 /** The only one, or the one that the user picks. */

@@ -11,7 +11,7 @@ import type { RemoteCommand, Request } from '../../ssh/command';
 import { settingsOf } from '../../ssh/config/effective';
 import type { JobEntry } from '../../ssh/config/entry';
 import { findSsh } from '../../ssh/sshProgram';
-import { describeWait } from './waitForStart';
+import { describeWait } from '../jobs/waiting';
 import type { Progress } from '../progress';
 import { findPlaces } from '../images/places';
 import { inOurFolder, underHome } from '../remoteFolder';

@@ -1,11 +1,12 @@
 import { sleep, unlessAborted } from '../../base/async';
 import { HpcError } from '../../base/errors';
-import { formatDuration } from '../../base/units';
 import type { Cluster } from '../../cluster/cluster';
+import { awaitsLogin } from '../../cluster/connection';
 import { isInArray, rowsNamed } from '../../slurm/arrays';
 import { findJob, isOver, type Job } from '../../slurm/job';
 import { explainReason, stateInWords } from '../../slurm/reasons';
-import { describeOutage, type Progress } from '../progress';
+import { describeWait, isOutage } from '../jobs/waiting';
+import type { Progress } from '../progress';
 
 /** Quick while a free node may be about to start, then easy on the scheduler. */
 const WAIT_DELAYS_MS = [500, 500, 1000, 1000, 1000, 2000, 3000, 5000, 5000, 10_000];
@@ -27,19 +28,12 @@ export async function waitUntilRunning(
       }
       report?.(`Job ${jobId}: ${describeWait(job)}`);
     } catch (error) {
-      const outage = describeOutage(error);
-      report?.(`Job ${jobId}: ${outage}`);
+      if (!isOutage(error)) throw error;
+      const awaited = awaitsLogin(error) ? 'you to reconnect' : 'the cluster to answer';
+      report?.(`Job ${jobId}: waiting for ${awaited}`);
     }
     await sleep(WAIT_DELAYS_MS[round] ?? cluster.site.slurm.pollSeconds * 1000, signal);
   }
-}
-
-/** Why a job is not running yet, and when Slurm expects it to. */
-export function describeWait({ state, reason, startTime }: Job): string {
-  if (state !== 'PENDING') return stateInWords(state);
-  const { words } = explainReason(reason);
-  const seconds = ((startTime ?? 0) - Date.now()) / 1000;
-  return seconds > 0 ? `${words}; expected to start in ${formatDuration(seconds)}` : words;
 }
 
 /** Also finds a task that still waits in its array's range. */

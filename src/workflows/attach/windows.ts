@@ -22,16 +22,16 @@ export function hostOfAuthority(authority: string): string | undefined {
 }
 
 /** What a Remote-SSH window is on. With neither a job nor a preset, it is the login node. */
-export interface Standing {
+export interface Whereabouts {
   readonly cluster: Cluster;
   readonly job?: JobEntry;
   readonly preset?: PresetEntry;
 }
 
-export async function standingOf(
+export async function whereaboutsOf(
   { clusters, sshConfig }: Workbench,
   authority: string,
-): Promise<Standing | undefined> {
+): Promise<Whereabouts | undefined> {
   const name = hostOfAuthority(authority);
   if (name === undefined) return undefined;
   const [jobs, presets] = await Promise.all([
@@ -51,5 +51,5 @@ export async function clusterOfAuthority(
   workbench: Workbench,
   authority: string,
 ): Promise<Cluster | undefined> {
-  return (await standingOf(workbench, authority))?.cluster;
+  return (await whereaboutsOf(workbench, authority))?.cluster;
 }

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { hasKind } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
 import type { Account } from '../../slurm/account';
-import { HOME, type Area } from '../../storage/areas';
+import { HOME, isArchive, type Area } from '../../storage/areas';
 import { expandPaths } from '../../storage/variables';
 import { inOurFolder } from '../remoteFolder';
 import { listAreas } from '../storage/quotas';
@@ -59,8 +59,7 @@ export async function reachable(
 
 /** What lasts goes where there is no purge, and the rest goes to scratch. */
 export function choosePlaces(account: Account, areas: readonly Area[], named: Named): Places {
-  // Nodes don't mount a tape archive.
-  const usable = areas.filter(({ name }) => name !== HOME && !/nearline|archive/i.test(name));
+  const usable = areas.filter((area) => area.name !== HOME && !isArchive(area));
   const isScratch = (area: Area): boolean => Boolean(area.purgeDays) || /scratch/i.test(area.name);
   const own = (area: Area | undefined): string | undefined => {
     if (!area) return undefined;
