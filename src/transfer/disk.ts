@@ -30,14 +30,15 @@ async function* readChunks(
   try {
     const before = await version();
     let position = start;
-    do {
-      // One byte more shows a file that has grown.
+    // Asking for more than is left shows a file that has grown.
+    for (let hasEnded = false; !hasEnded;) {
       const buffer = scratch ?? Buffer.allocUnsafe(Math.min(CHUNK_BYTES, size - position) + 1);
       const { bytesRead } = await file.read(buffer, 0, buffer.length, position);
       if (bytesRead === 0) break;
       position += bytesRead;
+      hasEnded = position > size || (position === size && bytesRead < buffer.length);
       yield buffer.subarray(0, bytesRead);
-    } while (position < size);
+    }
     if ((await version()) !== before) throw changedMeanwhile(fsPath);
   } finally {
     await file.close();

@@ -1,7 +1,7 @@
 import { sum } from '../base/units';
 import { fetchBatch, type FetchedBatch } from './fetch';
 import { receiveLarge, storeSmall, type DownloadFile } from './receive';
-import { mapInGroups, weightOf, type Piece, type Transfer } from './transfer';
+import { fewAtATime, weightOf, type Piece, type Transfer } from './transfer';
 
 /** Fetches each batch in one request. `onFailure` may throw, which ends it all. */
 export async function receiveBatches(
@@ -16,7 +16,7 @@ export async function receiveBatches(
   async function receive({ files, contents }: FetchedBatch<DownloadFile>): Promise<void> {
     const [first, second] = files;
     if (contents) {
-      await mapInGroups([...contents], ([file, content]) =>
+      await fewAtATime([...contents], ([file, content]) =>
         storeSmall(file, content).catch((error: unknown) => onFailure(file, error)),
       );
       transfer.advance({ bytes: sum(files.map(({ size }) => size)), files: files.length });

@@ -5,7 +5,7 @@ import { checkSuccess } from '../storage/files/faults';
 import { checksumOf } from './checksum';
 import { timeoutFor } from './fetch';
 import { changedMeanwhile, concatenate, type UploadFile } from './items';
-import { mapInGroups, weightOf, type Piece, type Transfer } from './transfer';
+import { fewAtATime, weightOf, type Piece, type Transfer } from './transfer';
 import unpackScript from './unpack.sh';
 
 /** Numbers of one length sort alike as text. */
@@ -27,7 +27,7 @@ export async function sendBatches(
   async function* pieces(): AsyncGenerator<Piece<UploadFile[]>> {
     for (const batch of batches) {
       const contents = new Map<UploadFile, Buffer>();
-      await mapInGroups(batch, (file) =>
+      await fewAtATime(batch, (file) =>
         readWhole(file).then(
           (content) => contents.set(file, content),
           (error: unknown) => onFailure(file, error),

@@ -1,3 +1,4 @@
+import pMap from 'p-map';
 import { sum } from '../base/units';
 import type { RemoteCommand } from '../ssh/command';
 import type { TransferOptions, TransferProgress } from './items';
@@ -132,14 +133,10 @@ export function weightOf(batch: readonly Sized[]): number {
   return sum(batch.map(({ size }) => size + BYTES_PER_FILE));
 }
 
-/** Works on many of this computer's files, a few at a time. */
-export async function mapInGroups<Item, Result>(
+/** For work on many of this computer's files. */
+export function fewAtATime<Item, Result>(
   items: readonly Item[],
   work: (item: Item) => Promise<Result>,
 ): Promise<Result[]> {
-  const results: Result[] = [];
-  for (let start = 0; start < items.length; start += OPEN_FILES) {
-    results.push(...(await Promise.all(items.slice(start, start + OPEN_FILES).map(work))));
-  }
-  return results;
+  return pMap(items, work, { concurrency: OPEN_FILES });
 }

@@ -6,7 +6,7 @@ import * as vscode from 'vscode';
 import type { Cluster } from '../../cluster/cluster';
 import { localError } from '../../transfer/disk';
 import type { Skipped, TransferOptions } from '../../transfer/items';
-import { mapInGroups } from '../../transfer/transfer';
+import { fewAtATime } from '../../transfer/transfer';
 import { discardDownload, download } from '../../workflows/files/download';
 import { planDownload, type DownloadPlan } from '../../workflows/files/downloadPlan';
 import type { Services } from '../commands/command';
@@ -36,7 +36,7 @@ export async function downloadTo(
     `Looking at ${subject}`,
     async ({ signal }) => {
       const whole = await planDownload(cluster, paths, { signal });
-      const candidates = await mapInGroups(whole.files, async (file) => {
+      const candidates = await fewAtATime(whole.files, async (file) => {
         signal.throwIfAborted();
         const stat = await statOf(childOf(folder, file.name));
         const existing = stat && { size: stat.size, modifiedMs: stat.mtime };
@@ -85,7 +85,7 @@ async function downloadElsewhere(
     const lost = new Set(failed.map((each) => each.path));
     for (const name of plan.folders)
       await vscode.workspace.fs.createDirectory(childOf(folder, name));
-    await mapInGroups(
+    await fewAtATime(
       plan.files.filter((file) => !lost.has(file.path)),
       async ({ name }) => {
         options.signal?.throwIfAborted();
