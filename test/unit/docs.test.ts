@@ -119,10 +119,12 @@ describe('the manual', () => {
     ];
     const isSaid = (words: string) =>
       words.split('…').every((part) => source.includes(part.trim()));
+    const isLabel = (label: string) =>
+      [`${label}'`, `${label}"`, `${label}…`, `${label}:`].some((said) => source.includes(said));
     assert.deepEqual(
       [
         ...strays(PAGES, /`(hpc\.[\w.]*\w)`/g, (id) => ids.includes(id)),
-        ...strays(MANUAL, /\*\*(.+?)\*\*/g, isSaid),
+        ...strays(MANUAL, /\*\*(.+?)\*\*/g, isLabel),
         ...strays(['docs/troubleshooting.md'], /"(.+?)"/g, isSaid),
       ],
       [],
