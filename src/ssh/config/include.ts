@@ -9,15 +9,16 @@ import { quotePath } from './words';
 
 type Lines = readonly [ours: string, ...others: string[]];
 
-/** The line that we write, then any other that we would know for ours. */
+/** The line that we write, then any that an earlier release wrote in its place. */
 export function includeLines(file: string, platform = process.platform, home = homedir()): Lines {
   const line = (name: string): string => `Include ${quotePath(name, platform)}`;
   // Include takes a glob. Brackets make its special characters literal with no backslash.
-  if (platform !== 'win32') return [line(file.replace(/[*?[]/g, '[$&]'))];
+  const literal = (name: string): string => line(name.replace(/[*?[]/g, '[$&]'));
+  if (platform !== 'win32') return [literal(file)];
   // Git's ssh, and Microsoft's before 8.1, take C:/ for a relative path and skip the file.
   const fromHome = win32.relative(home, file);
   const isInHome = !fromHome.startsWith('..') && !win32.isAbsolute(fromHome);
-  return isInHome ? [line(`~/${fromHome}`), line(file)] : [line(file)];
+  return [literal(isInHome ? `~/${fromHome}` : file), line(file)];
 }
 
 export function includeLine(file: string): string {

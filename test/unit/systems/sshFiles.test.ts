@@ -46,11 +46,11 @@ describe("Windows' paths in an SSH config", () => {
   );
 
   examples(
-    (file: string) => includeLines(file, 'win32', 'c:\\users\\Ann [1]'),
+    (file: string) => [...new Set(includeLines(file, 'win32', 'c:\\users\\Ann [1]'))],
     [
       ['C:\\Users\\Ann [1]\\.ssh\\x', ['Include "~/.ssh/x"', 'Include "C:/Users/Ann [1]/.ssh/x"']],
       ['C:\\Users\\Ann\\x', ['Include C:/Users/Ann/x']],
-      ['D:\\x', ['Include D:/x']],
+      ['D:\\[x]', ['Include "D:/[[]x]"', 'Include "D:/[x]"']],
       ['\\\\files\\ann\\x', ['Include //files/ann/x']],
     ],
   );
