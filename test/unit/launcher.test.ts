@@ -7,7 +7,7 @@ import { NO_CHOICES, optionsFrom } from '../../src/ui/submit/choices';
 import { jobFolders } from '../../src/workflows/submit/jobFolders';
 import { launcher, withSourced, type Launch } from '../../src/workflows/submit/launcher';
 import { tokenFile, Tokens } from '../../src/workflows/submit/tokens';
-import { examples, posixOnly, scratchFolder } from '../support/helpers';
+import { examples, linuxOnly, scratchFolder } from '../support/helpers';
 import { secretsInMemory } from '../support/secrets';
 
 describe('a script that reads its tokens', () => {
@@ -90,7 +90,7 @@ describe('the choices of Submit with Options', () => {
 describe('tokens', () => {
   const at = scratchFolder();
 
-  posixOnly('stay out of the log of a script that traces itself', () => {
+  linuxOnly('stay out of the log of a script that traces itself', () => {
     writeFileSync(at('tokens'), tokenFile([{ name: 'A', value: 'secret' }], ['A']));
     writeFileSync(
       at('job'),
