@@ -3,6 +3,12 @@ import { submittedId, type Job } from './job';
 
 export type LogFacts = Pick<Job, 'id' | 'rawId' | 'name' | 'batchHost' | 'workDir' | 'logPattern'>;
 
+/** What tells one run of a job from the next, in a log's name from Slurm 25.11 on. */
+export interface Run {
+  readonly restarts: number;
+  readonly sluid: string;
+}
+
 /** What Slurm puts for %a outside an array. */
 const NO_ARRAY_TASK = 4294967294;
 const MAX_PADDING = 10;
@@ -11,8 +17,12 @@ export function defaultLogPattern(id: string): string {
   return id.includes('_') ? 'slurm-%A_%a.out' : 'slurm-%j.out';
 }
 
+export function namesRun(pattern: string): boolean {
+  return /%\d*[rS]/.test(pattern.replaceAll('%%', ''));
+}
+
 /** The file that a job writes its output to. Undefined if it has none, or none that is known yet. */
-export function logPath(job: LogFacts, user: string): string | undefined {
+export function logPath(job: LogFacts, user: string, run?: Run): string | undefined {
   if (job.logPattern === null || job.id.includes('[')) return undefined;
   const letters = job.logPattern.replaceAll('%%', '');
   if (/%\d*j/i.test(letters) && !/^\d+$/.test(job.rawId)) return undefined;
@@ -26,7 +36,9 @@ export function logPath(job: LogFacts, user: string): string | undefined {
     J: Number(job.rawId),
     n: 0,
     t: 0,
+    r: run?.restarts,
     s: 'batch',
+    S: run?.sluid,
     u: user,
     x: job.name,
     N: job.batchHost?.split('.')[0],

@@ -76,12 +76,18 @@ export function explainReason(reason: string | null): Reason {
 }
 
 const STATE_WORDS: Readonly<Record<string, string>> = {
+  '?': 'Unknown',
   BOOT_FAIL: 'Node failed to boot',
   COMPLETING: 'Ending',
   CONFIGURING: 'Starting',
   DEADLINE: 'Missed its deadline',
   GONE: 'Ended unseen',
   NODE_FAIL: 'Node failed',
+  REQUEUE_FED: 'Requeued on another cluster',
+  REQUEUE_HOLD: 'Requeued and held',
+  RESV_DEL_HOLD: 'Held, as its reservation is gone',
+  SPECIAL_EXIT: 'Requeued and held',
+  STAGE_OUT: 'Copying its files out',
   TIMEOUT: 'Ran out of time',
 };
 

@@ -2,7 +2,7 @@ import type { RemoteCommand } from '../ssh/command';
 import { jobGpus } from './gpus';
 import { expandHostlist } from './hostlist';
 import { FAILED_STATES, isLive, type Job } from './job';
-import { defaultLogPattern } from './logPath';
+import { defaultLogPattern, type Run } from './logPath';
 import { present, slurmOutput, slurmRequest } from './query';
 import { newSeparator, rowsOf, type Row } from './rows';
 import { parseTime } from './time';
@@ -123,4 +123,13 @@ export function logPatterns(
     output: present(row?.StdOut ?? ''),
     error: present(row?.StdErr ?? ''),
   }));
+}
+
+/** From Slurm 24.11 on. Null while accounting has not heard of this run. */
+export function runOf(job: Pick<Job, 'id' | 'startTime'>): RemoteCommand<Run | null | undefined> {
+  const fields = ['JobID', 'Start', 'Restarts', 'SLUID'] as const;
+  return sacct(['--allocations', `--jobs=${job.id}`], fields, (rows) => {
+    const row = [...rows].find(({ Start }) => parseTime(Start) === job.startTime);
+    return row ? { restarts: Number(row.Restarts), sluid: row.SLUID } : null;
+  });
 }

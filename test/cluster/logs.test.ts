@@ -14,6 +14,9 @@ describe('logs', () => {
     readLog(laptop.workbench, laptop.cluster, id, stream);
   const output = async (id: string, stream?: Stream) => {
     await untilState(id, 'COMPLETED');
+    // A reading from a moment ago would be believed, though the job was still pending in it.
+    await laptop.cluster.connect();
+    await laptop.cluster.jobs.refresh();
     return (await open(id, stream)).text;
   };
 

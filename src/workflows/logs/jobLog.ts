@@ -8,6 +8,7 @@ import { unlessRefused } from '../jobs/origins';
 import { Excerpt, type Part, type ReadRange } from './excerpt';
 import { fetchLog } from './fetch';
 import { findWithLogs } from './locate';
+import { runFinder, type RunFinder } from './runFinder';
 import type { Workbench } from '../workbench';
 
 /** A job's last lines may take a while to cross a network file system. */
@@ -57,6 +58,7 @@ export class JobLog {
   private nodeReadAt = 0;
   private endSeenAt: number | undefined;
   private isSettled = false;
+  private readonly findRun: RunFinder;
   private turn: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -64,7 +66,9 @@ export class JobLog {
     readonly cluster: Cluster,
     private readonly found: Job,
     private readonly stream: Stream,
-  ) {}
+  ) {
+    this.findRun = runFinder(cluster);
+  }
 
   get job(): Job {
     const job = this.workbench.history.known(this.cluster, this.found.id);
@@ -137,7 +141,8 @@ export class JobLog {
     const work = async (): Promise<void> => {
       const { cluster, job } = this;
       const { user } = (await cluster.connection.resume()).account;
-      const path = logPath({ ...job, logPattern: patternOf(job, this.stream) }, user);
+      const logPattern = patternOf(job, this.stream);
+      const path = logPath({ ...job, logPattern }, user, await this.findRun(job, logPattern));
       this.endSeenAt = isLive(job) ? undefined : (this.endSeenAt ?? Date.now());
       const isSettled = Date.now() - (this.endSeenAt ?? Infinity) > SETTLING_MS;
       if (path !== this.path) this.excerpt = undefined;
