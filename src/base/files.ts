@@ -18,8 +18,9 @@ export async function ifExists<T>(access: Promise<T>): Promise<T | undefined> {
 export async function followLinks(file: string): Promise<string> {
   const real = await ifExists(fs.realpath(file));
   if (real !== undefined) return real;
-  const target = await ifExists(fs.readlink(file));
-  if (target === undefined) return file;
+  // Another window may have written a plain file there just now.
+  if (!(await ifExists(fs.lstat(file)))?.isSymbolicLink()) return file;
+  const target = await fs.readlink(file);
   return followLinks(path.resolve(await fs.realpath(path.dirname(file)), target));
 }
 

@@ -9,9 +9,16 @@ export function unknownHost(host: string, stderr: string): HpcError {
 }
 
 export function unreachable(host: string, stderr: string): HpcError {
+  // From OpenSSH 9.8 on, a server does this by default to an address that has failed to log in.
+  const isTurnedAway =
+    /kex_exchange_identification|before handshake/.test(stderr) &&
+    !/connect (to host|failed)|refused/.test(stderr);
+  const advice = "Check your network, your VPN and the site's status page.";
   return new HpcError('unreachable', `Can't reach ${host}.`, {
     stderr,
-    nextStep: "Check your network, your VPN and the site's status page.",
+    nextStep: isTurnedAway
+      ? `${advice} After failed logins, a server may turn you away for some minutes.`
+      : advice,
   });
 }
 
