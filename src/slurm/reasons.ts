@@ -24,7 +24,7 @@ const WAITS: readonly (readonly [RegExp, string])[] = [
   [/^BurstBuffer/, 'waiting for its burst buffer'],
   [/^(None|SchedDefer|WaitingForScheduling|FedJobLock)$/, 'waiting for the scheduler'],
   [/^MaxPoweredUpNodes$/, 'waiting for nodes to be powered up'],
-  [/^(NonZeroExitCode|RaisedSignal|OutOfMemory)$/, 'its last run failed, and it was requeued'],
+  [/^(NonZeroExitCode|RaisedSignal|OutOfMemory)\b/, 'its last run failed, and it was requeued'],
   [/^(TimeLimit|InactiveLimit)$/, 'its last run was out of time, and it was requeued'],
   [/^(SystemFailure|FrontEndDown)$/, 'a part of the cluster has failed'],
   [/^(Assoc|QOS)Grp.*(?<!Run)Minutes|^QOSUsageThreshold$/, "the project's budget is used up"],

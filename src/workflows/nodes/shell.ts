@@ -3,6 +3,7 @@ import { inEnvironment, type Environment } from '../../attach/environment';
 import shellScript from '../../attach/job/shell.sh';
 import type { Cluster } from '../../cluster/cluster';
 import type { Job } from '../../slurm/job';
+import { NO_LAUNCHER } from '../../slurm/step';
 import { script, type RemoteCommand } from '../../ssh/command';
 import { quoteForShell } from '../../ssh/quote';
 import nodeShellScript from './shell.sh';
@@ -47,8 +48,8 @@ export async function shellInJob(
 ): Promise<TerminalCommand> {
   const step = ['--overlap', `--jobid=${job.rawId}`, '--nodes=1', '--ntasks=1'];
   const { argv } = inEnvironment(cluster.site, {}, []);
-  const srun = ['srun', ...step, `--nodelist=${node}`, '--job-name=shell', '--pty', ...argv];
-  return inTerminal(workbench, cluster, srun, { folder: job.workDir });
+  const srun = ['srun', ...step, `--nodelist=${node}`, '--job-name=shell', '--pty', ...NO_LAUNCHER];
+  return inTerminal(workbench, cluster, [...srun, ...argv], { folder: job.workDir });
 }
 
 /** In a terminal, where sudo can ask for a password. */
