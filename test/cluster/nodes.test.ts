@@ -179,5 +179,17 @@ describe("a cluster's nodes", () => {
       assert.match(screen, new RegExp(`in ${id} on runner-01`));
       assert.equal(await jobField(id, 'State'), 'RUNNING');
     });
+
+    it('let the job start its own steps meanwhile', async () => {
+      const script =
+        'until [ -e go ]; do sleep 0.1; done; srun -I20 echo ran >draft; mv draft said';
+      await untilState(await sbatch('-c2', '-wggpu101', `--wrap=${script}; sleep 600`), 'RUNNING');
+      await laptop.cluster.connect();
+      const [job] = await laptop.cluster.jobs.refresh();
+      const command = await shellInJob(laptop.workbench, laptop.cluster, job!, 'ggpu101');
+      const wait = 'touch go; until [ -e said ]; do sleep 0.1; done';
+      const keys = `${wait}; echo "[$(<said)$SLURM_EXTERNAL_LAUNCHER]"; exit\n`;
+      assert.match(await type(command, /\$ $/, keys), /\[ran\]/);
+    });
   });
 });

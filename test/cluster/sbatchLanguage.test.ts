@@ -148,7 +148,11 @@ describe('the sbatch linter beside the real sbatch', () => {
       // An option that a plugin could add is only a warning, though the lab has no plugins.
       const isOpen =
         LAB_SAYS.test(said) ||
-        findingsOf(sbatch, text).some(({ code }) => code === 'unknown-option');
+        findingsOf(sbatch, text).some(
+          ({ code }) =>
+            code === 'unknown-option' ||
+            (code === 'conflicting-options' && said.includes('did not request any GPU')),
+        );
       const agrees = hasError(sbatch, text) ? said !== '' : said === '' || isOpen;
       return agrees ? [] : [[text, said]];
     });

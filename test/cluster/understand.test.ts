@@ -22,7 +22,8 @@ describe('understanding a job', () => {
       command: ['pyhton train.py'],
       environmentModule: ['. /etc/profile; module load cuda/99; nvcc --version'],
       image: ['/usr/local/bin/apptainer exec gone.sif true'],
-      logFolder: ['true', '-o', 'logs/%j.out'],
+      // From 23.02 on, Slurm makes the folder where it may.
+      logFolder: ['true', '-o', '/opt/logs/%j.out'],
       quota: ['head -c 1M /dev/zero >/var/tmp/full/data', '-e', '%j.err'],
       unknown: ['pyhton; echo "it went on"; exit 3'],
       nodeFailure: ['sleep 600', '--no-requeue', '-w', 'runner-01'],
