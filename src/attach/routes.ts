@@ -1,7 +1,7 @@
 // The ways from the login node into a job, and what each needs to know.
 import { HpcError } from '../base/errors';
 import type { SiteProfile } from '../sites/profile';
-import { helperOptions, type StepPlace } from '../slurm/step';
+import { AS_LAUNCHER, helperOptions, type StepPlace } from '../slurm/step';
 import { script, stdoutOf, type RemoteCommand } from '../ssh/command';
 import type { Route } from '../ssh/config/entry';
 import { quoteForShell } from '../ssh/quote';
@@ -47,7 +47,7 @@ export function relayCommand(place: StepPlace, port: number): RemoteCommand<stri
         .map((path) => (/^\/[\w/.+-]+$/.test(path) ? path : undefined));
       const pipe = `exec 3<>/dev/tcp/127.0.0.1/${port}; cat <&0 >&3 & exec cat <&3`;
       return quoteForShell([
-        ...(config ? ['env', `SLURM_CONF=${config}`] : []),
+        ...['env', AS_LAUNCHER, ...(config ? [`SLURM_CONF=${config}`] : [])],
         // Without --unbuffered, srun waits for a line end that never comes.
         ...[srun ?? 'srun', ...helperOptions(place), '--unbuffered', 'bash', '--norc', '-c', pipe],
       ]);

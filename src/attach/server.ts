@@ -1,5 +1,5 @@
 import { HpcError } from '../base/errors';
-import { HELPER, stepOptions, type StepPlace } from '../slurm/step';
+import { AS_LAUNCHER, HELPER, stepOptions, type StepPlace } from '../slurm/step';
 import {
   forEffect,
   script,
@@ -104,7 +104,7 @@ export function startGuest(
   const command = [...HELPER, 'bash', '--norc', '-c', SERVER_SCRIPT, 'server'];
   const argv = ['srun', ...step, ...command, `--guest=${place.guest}`, ...options];
   return {
-    ...script('detach', detachScript, argv),
+    ...script('detach', detachScript, ['env', AS_LAUNCHER, ...argv]),
     label: `srun ${step.join(' ')} server`,
     parse: () => undefined,
   };

@@ -3,8 +3,17 @@ import { labelOf, type RemoteCommand, type Request } from '../ssh/command';
 /** By this name, our steps are left out of what a job has used. */
 export const OUR_STEP = 'hpc-workbench';
 
+/**
+ * For srun. In Slurm 24.11, a job with --cpus-per-task and no task count starts no step while any
+ * other runs, even with --overlap, unless that is a launcher's. Older versions ignore the variable.
+ */
+export const AS_LAUNCHER = 'SLURM_EXTERNAL_LAUNCHER=1';
+
+/** For the command of such a step, in which the user may run an srun of their own. */
+export const NO_LAUNCHER = ['env', '-u', 'SLURM_EXTERNAL_LAUNCHER'];
+
 /** Marks a process as ours, so that attach/job/idle.sh never takes it for the user's work. */
-export const HELPER = ['env', 'HPC_WORKBENCH_HELPER=1'];
+export const HELPER = [...NO_LAUNCHER, 'HPC_WORKBENCH_HELPER=1'];
 
 export interface StepPlace {
   readonly rawId: string;
@@ -43,7 +52,7 @@ export function onNode<R extends Request>(
   const options = [...helperOptions(place, seesGpus), ...(isPatient ? [] : ['--immediate=10'])];
   return {
     ...request,
-    argv: ['srun', ...options, '--input=none', ...HELPER, ...request.argv],
+    argv: ['env', AS_LAUNCHER, 'srun', ...options, '--input=none', ...HELPER, ...request.argv],
     label: `srun --jobid=${place.rawId} --nodelist=${place.node} ${labelOf(request)}`,
   };
 }

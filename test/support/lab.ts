@@ -66,7 +66,7 @@ export async function liveJobs(): Promise<string[]> {
 }
 
 export async function emptyQueue(): Promise<void> {
-  await asRoot('login', 'squeue -h -o %F | xargs -r scancel -Q');
+  await asRoot('login', 'squeue -h -o %i | sed "s/[_+].*//" | uniq | xargs -r scancel -Q');
   await eventually('the queue is empty', async () => !(await asRoot('login', 'squeue -h')));
 }
 

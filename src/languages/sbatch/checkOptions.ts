@@ -48,6 +48,7 @@ export function checkOptions(script: Script, others: readonly Finding[]): Findin
     ),
     ...components.flatMap((part) => [
       ...checkPairs(part),
+      ...checkPerGpu(part),
       ...checkRepeats(part),
       ...checkLogs(part),
     ]),
@@ -98,6 +99,16 @@ function checkPairs({ final }: Component): Finding[] {
     const later = first.start > second.start ? first : second;
     const message = `sbatch refuses --${a} together with --${b}. Keep one of them.`;
     return error('conflicting-options', optionSpan(later), message);
+  });
+}
+
+/** Only a warning, since older versions let it pass and the command line may ask for the GPUs. */
+function checkPerGpu({ final }: Component): Finding[] {
+  const asks = [...final.keys()].some((name) => /^(gres|gpus.*|tres-per-task)$/.test(name));
+  return (asks ? [] : ['cpus-per-gpu', 'mem-per-gpu']).flatMap((name) => {
+    const option = final.get(name);
+    const message = `Newer versions of Slurm refuse --${name} in a job with no GPU. Add --gpus, or remove it.`;
+    return option ? warning('conflicting-options', optionSpan(option), message) : [];
   });
 }
 
