@@ -40,7 +40,7 @@ async function generate(passphrase: string): Promise<{ private: string; public: 
 /** Some sites' scripts saved the private half alone. One with a passphrase is left as it is. */
 export async function restorePublicKey(file: string): Promise<void> {
   if (await ifExists(fs.lstat(`${file}.pub`))) return;
-  const text = await ifExists(fs.readFile(file));
+  const text = await fs.readFile(file).catch(() => undefined);
   const key = text && (await loadSsh2()).utils.parseKey(text);
   if (!key || key instanceof Error) return;
   await writeAtomically(`${file}.pub`, `${key.type} ${key.getPublicSSH().toString('base64')}\n`);

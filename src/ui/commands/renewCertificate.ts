@@ -30,7 +30,7 @@ export async function renewCertificate(workbench: Workbench, cluster: Cluster): 
   const before = await expiry();
   if (before === undefined) await offerMissingKey(workbench, cluster);
   const key = authenticator.certificate?.file.match(/^(.*)-cert\.pub$/)?.[1] ?? keyFileOf(site);
-  await restorePublicKey(key);
+  await workbench.quietly(restorePublicKey(key));
 
   let terminal: vscode.Terminal | undefined;
   if (!(await offerWebPage(cluster, renewCommand, key))) {

@@ -109,7 +109,10 @@ describe('the guide to CSCS Clariden', function () {
     ]);
     await standInForPage(editor, 'https://user-account.cscs.ch');
     fs.writeFileSync(inWorkspace('first.sbatch'), FIRST_JOB);
-    fs.writeFileSync(inWorkspace('count.sh'), 'echo "$(cat /etc/image-name) sees $(ls first.*)"\n');
+    fs.writeFileSync(
+      inWorkspace('count.sh'),
+      '#!/bin/sh\necho "$(cat /etc/image-name) sees $(ls first.*)"\n',
+    );
   });
 
   it('1. makes a key, has it signed on the web, and logs in through Ela', async () => {
