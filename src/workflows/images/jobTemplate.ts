@@ -10,7 +10,7 @@ type Place = Pick<Image, 'kind' | 'path'>;
 const COMMAND = '${7:python train.py}';
 
 /** The template for a container job, with its last lines running this image or environment. */
-export function templateFor(site: SiteProfile, image: Place): Template {
+export function templateFor(site: SiteProfile, image: Place, conda = 'conda'): Template {
   const { body = [] } = TEMPLATES.find(({ name }) => name === 'Job in Apptainer') ?? {};
   const head = body.slice(
     0,
@@ -18,10 +18,14 @@ export function templateFor(site: SiteProfile, image: Place): Template {
   );
   const { modules = [] } = environmentOf(site, image);
   const loads = modules.map((name) => `module load ${name}`);
-  return { name: image.path, description: '', body: [...head, ...loads, ...linesFor(image)] };
+  return {
+    name: image.path,
+    description: '',
+    body: [...head, ...loads, ...linesFor(image, conda)],
+  };
 }
 
-function linesFor({ kind, path }: Place): string[] {
+function linesFor({ kind, path }: Place, conda: string): string[] {
   // Text for the shell, and then for a snippet.
   const word = (text: string): string => quoteForShell([text]).replace(/[\\$}]/g, '\\$&');
   const srun = 'srun --cpus-per-task="\\$SLURM_CPUS_PER_TASK"';
@@ -43,7 +47,10 @@ function linesFor({ kind, path }: Place): string[] {
       return inStep(`--container-image=${word(path)}`);
     case 'venv':
       return [`source ${word(`${path}/bin/activate`)}`, COMMAND];
-    case 'conda':
-      return [`conda run --no-capture-output --prefix ${word(path)} ${COMMAND}`];
+    case 'conda': {
+      // Only conda holds the output back until the end, and only conda knows this option.
+      const run = conda.endsWith('mamba') ? 'run' : 'run --no-capture-output';
+      return [`${word(conda)} ${run} --prefix ${word(path)} ${COMMAND}`];
+    }
   }
 }

@@ -15,7 +15,14 @@ import {
   reshapeSlurm,
   trustHost,
 } from '../../support/guides';
-import { pastedInto, standInForPage, windowOpenedBy } from '../../support/guideSteps';
+import {
+  clickLens,
+  pastedInto,
+  saveAs,
+  standInForPage,
+  submitTemplate,
+  windowOpenedBy,
+} from '../../support/guideSteps';
 import { busyboxFolder } from '../../support/images';
 import { asRoot, asUser, exec, jobField, jobsNamed, sshdLogCount } from '../../support/lab';
 import { CSCS_REPORT } from '../../support/quotas';
@@ -87,16 +94,6 @@ describe('the guide to CSCS Clariden', function () {
   const programs = path.join(homedir(), 'bin');
   const onClariden = (script: string) => asUser(USER, script);
   const inWorkspace = (name: string) => path.join(editor.profile.workspace, name);
-  const lens = (title: string) =>
-    editor.page.locator('.codelens-decoration a', { hasText: title }).filter({ visible: true });
-
-  async function saveAs(name: string): Promise<void> {
-    await editor.page.keyboard.press('Control+s');
-    await editor.quickInput.locator('.monaco-list-row', { hasText: 'first.sbatch' }).waitFor();
-    await editor.quickInput.locator('.quick-input-box input').fill(inWorkspace(name));
-    await editor.clickButton('OK', editor.quickInput);
-    await editor.page.locator('.tab.active', { hasText: name }).waitFor();
-  }
 
   before(async () => {
     fs.mkdirSync(programs);
@@ -169,40 +166,35 @@ describe('the guide to CSCS Clariden', function () {
     await editor.pick('EDF with the NCCL hook');
     await editor.line('[annotations]').waitFor();
     await editor.page.keyboard.insertText(IMAGE);
-    await saveAs('my_env.toml');
-    await lens('Install').click();
+    await saveAs(editor, 'my_env.toml');
+    await clickLens(editor, 'Install');
     await editor.notification('Use it with srun --environment=my_env').waitFor();
     const installed = await onClariden('cat .edf/my_env.toml');
     assert.equal(`${installed}\n`, fs.readFileSync(inWorkspace('my_env.toml'), 'utf8'));
     assert.ok(installed.startsWith(`image = "${IMAGE}"`), installed);
   });
 
-  it('4. is refused a job with no account, adds one, and reads the log on scratch', async () => {
+  it('4. is asked for the account that a job lacks, and reads its log on scratch', async () => {
     await editor.clearNotifications();
     await editor.showSidebar('Explorer');
     await editor.row('first.sbatch').click();
-    await lens('Submit').click();
-    await editor.notification('you must specify a project account').waitFor();
-    await editor.screenshot('cscs-no-account');
-    await editor.clearNotifications();
+    await clickLens(editor, 'Submit');
+    await editor.pick('infra01-0');
+    await editor.clickButton('Open Log', editor.notification('Submitted first.sbatch'));
+    await editor.line(new RegExp(`^infra01-0:.busybox.in.${SCRATCH}`)).waitFor();
+    assert.match(await onClariden(`cat ${SCRATCH}/first.out`), /^infra01-0: busybox/);
+    assert.equal((await jobsNamed('first')).length, 1);
+    await editor.screenshot('cscs-log');
 
+    await editor.row('first.sbatch').click();
     await editor.page.locator('.squiggly-warning').first().waitFor();
     await editor.line('--job-name').click();
-    await editor.page.keyboard.press('F8');
-    await editor.page
-      .locator('.marker-widget', { hasText: 'You have infra01, infra01-0' })
-      .waitFor();
-    await editor.page.keyboard.press('Escape');
     await editor.page.keyboard.press('Control+.');
-    await editor.page.locator('.action-widget').getByText('--account=infra01').first().waitFor();
-    await editor.screenshot('cscs-account-fix');
+    await editor.page.locator('.action-widget').getByText('--account=infra01').waitFor();
     await editor.page.keyboard.press('Enter');
+    await editor.page.locator('.squiggly-warning').waitFor({ state: 'detached' });
     await editor.line('--account=infra01').waitFor();
-    await lens('Submit').click();
-    await editor.clickButton('Open Log', editor.notification('Submitted first.sbatch'));
-    await editor.line(new RegExp(`^infra01:.busybox.in.${SCRATCH}`)).waitFor();
-    assert.match(await onClariden(`cat ${SCRATCH}/first.out`), /^infra01: busybox/);
-    assert.equal((await jobsNamed('first')).length, 1);
+    await editor.runCommand('File: Revert File');
   });
 
   it('5. shows the quotas that only Ela knows, and the purge rules', async () => {
@@ -256,16 +248,7 @@ describe('the guide to CSCS Clariden', function () {
     await editor.showSidebar('HPC');
     await editor.clickAction(editor.row(/my_env\s*EDF/), 'New Job Script');
     await editor.line('--environment=my_env').waitFor();
-    await saveAs('second.sbatch');
-    const script = inWorkspace('second.sbatch');
-    fs.writeFileSync(
-      script,
-      fs.readFileSync(script, 'utf8').replace('python train.py', 'sh count.sh'),
-    );
-    await editor.line('count.sh').waitFor();
-    await lens('Submit').click();
-    await editor.clickButton('Open Log', editor.notification('Submitted second.sbatch'));
-    await editor.page.locator('.tab.active', { hasText: /train.*\d/ }).waitFor();
+    await submitTemplate(editor, 'second.sbatch', 'sh count.sh');
     await editor.line(/^busybox.sees.first\.sbatch/).waitFor();
   });
 });

@@ -16,7 +16,12 @@ import {
   reshapeSlurm,
   trustHost,
 } from '../../support/guides';
-import { pastedInto, standInForPage, windowOpenedBy } from '../../support/guideSteps';
+import {
+  pastedInto,
+  standInForPage,
+  submitTemplate,
+  windowOpenedBy,
+} from '../../support/guideSteps';
 import { busyboxImage } from '../../support/images';
 import { asRoot, exec, jobField, jobsNamed, liveJobs, onLogin } from '../../support/lab';
 import { mountArea } from '../../support/siteAreas';
@@ -178,6 +183,8 @@ describe('the guide to NHR/HLRN', function () {
     await editor.row(/^Reconnect/).click();
     await editor.notification(/Connected to hlrn.*--export=ALL/).waitFor();
     await editor.row(/grete:shared\s*16\/16 CPUs, 2\/2 GPUs free/).waitFor();
+    await editor.row("Show the quota command's output").click();
+    await editor.line(/HOME:.12.of.60/).waitFor();
   });
 
   it("2. builds an image with the site's module, and an environment with the user's mamba", async () => {
@@ -282,5 +289,15 @@ describe('the guide to NHR/HLRN', function () {
       fs.readFileSync(path.join(sshFolder, 'config'), 'utf8').replace(/^Include.*\n/, ''),
       GUIDES_CONFIG,
     );
+  });
+
+  it('8. gets a job script that finds the environment with no PATH', async () => {
+    await editor.clearNotifications();
+    await editor.toggleView('Storage');
+    await editor.toggleView('Images');
+    await editor.clickAction(editor.row(/^greeter\s*conda/), 'New Job Script');
+    await editor.line(/mambaforge.bin.mamba.run/).waitFor();
+    await submitTemplate(editor, 'greet.sbatch', 'printenv CONDA_PREFIX');
+    await editor.line(new RegExp(`^${ENVIRONMENT}$`)).waitFor();
   });
 });
