@@ -7,6 +7,8 @@ export interface Software {
   readonly hasModules: boolean;
   readonly hasEdf: boolean;
   readonly hasPyxis: boolean;
+  /** The path of conda, or of what takes its place. */
+  readonly condaProgram: string | undefined;
   readonly condaEnvironments: readonly string[];
   readonly venvs: readonly string[];
 }
@@ -22,6 +24,7 @@ export function findSoftware(): RemoteCommand<Software> {
         hasModules: found.includes('modules='),
         hasEdf: found.includes('edf='),
         hasPyxis: found.includes('pyxis='),
+        condaProgram: valuesOf('condaProgram')[0],
         condaEnvironments: valuesOf('conda'),
         venvs: valuesOf('venv'),
       };

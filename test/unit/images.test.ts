@@ -285,9 +285,10 @@ describe("a build's job", () => {
 
 describe("an image's job script", () => {
   const site = sites.get('alliance');
+  const inFolder = '\\\\\n  --container-mounts="\\$PWD:\\$PWD" --container-workdir="\\$PWD" ';
   examples(
-    ([kind, path]: [ImageKind, string]) =>
-      fillTemplate(templateFor(site, { kind, path }), site)
+    ([kind, path, conda]: [ImageKind, string, string?]) =>
+      fillTemplate(templateFor(site, { kind, path }, conda), site)
         .split('pipefail\n\n')[1]!
         .replace(/ --(cpus-per-task|bind).?"\S+|\$\{6:python train.py\}\n/g, ''),
     [
@@ -295,9 +296,11 @@ describe("an image's job script", () => {
         ['sif', '/a $1}.sif'],
         "module load apptainer\napptainer exec --nv --pwd /work \\\\\n  '/a \\$1\\}.sif' ",
       ],
-      [['edf', '/h/.edf/torch.toml'], 'srun --environment=torch '],
-      [['edf', '/p/torch.toml'], 'srun --environment=/p/torch.toml '],
-      [['sqsh', '/a.sqsh'], 'srun --container-image=/a.sqsh '],
+      [['edf', '/h/.edf/torch.toml'], `srun --environment=torch ${inFolder}`],
+      [['edf', '/p/torch.toml'], `srun --environment=/p/torch.toml ${inFolder}`],
+      [['sqsh', '/a.sqsh'], `srun --container-image=/a.sqsh ${inFolder}`],
+      [['conda', '/e'], 'conda run --no-capture-output --prefix /e '],
+      [['conda', '/e', '/my forge/bin/mamba'], "'/my forge/bin/mamba' run --prefix /e "],
       [['venv', '/v'], 'module load python\nsource /v/bin/activate\n'],
     ],
   );

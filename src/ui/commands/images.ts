@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { findSoftware } from '../../attach/software';
 import type { Image } from '../../storage/images';
 import { templateFor } from '../../workflows/images/jobTemplate';
 import { environmentOf } from '../../workflows/images/list';
@@ -26,7 +27,13 @@ async function openShell(services: Services, row: ImageRow): Promise<void> {
 
 async function newScript({ workbench, startLanguages }: Services, row: ImageRow): Promise<void> {
   const cluster = workbench.clusters.get(row.cluster);
-  await (await startLanguages()).openTemplate(templateFor(cluster.site, row.image), cluster);
+  // By its full path, since a site may keep the login's PATH from its jobs.
+  const software =
+    row.image.kind === 'conda'
+      ? await cluster.run(findSoftware()).catch(() => undefined)
+      : undefined;
+  const template = templateFor(cluster.site, row.image, software?.condaProgram);
+  await (await startLanguages()).openTemplate(template, cluster);
 }
 
 export const imageCommands: Commands = {
