@@ -37,17 +37,10 @@ async function generate(passphrase: string): Promise<{ private: string; public: 
   }
 }
 
-/** Some sites' scripts saved the private half alone. One with a passphrase is left as it is. */
-export async function restorePublicKey(file: string): Promise<void> {
-  if (await ifExists(fs.lstat(`${file}.pub`))) return;
-  const text = await fs.readFile(file).catch(() => undefined);
-  const key = text && (await loadSsh2()).utils.parseKey(text);
-  if (!key || key instanceof Error) return;
-  await writeAtomically(`${file}.pub`, `${key.type} ${key.getPublicSSH().toString('base64')}\n`);
-}
-
+/** Some sites' scripts saved the private half alone, so a missing file is restored if it can be. */
 export async function readPublicKey(file: string): Promise<string> {
-  await restorePublicKey(file);
+  if (!(await ifExists(fs.lstat(`${file}.pub`))))
+    await restorePublicKey(file).catch(() => undefined);
   const text = await fs.readFile(`${file}.pub`, 'utf8').catch(() => '');
   const [line] = /^(ssh|ecdsa|sk)-\S+ [\w+/=]+.*/.exec(text) ?? [];
   if (line !== undefined) return line;
@@ -65,7 +58,7 @@ export async function restorePublicKey(file: string): Promise<string> {
       nextStep: 'Move the file away, and a new key is made.',
     });
   }
-  const line = `${key.type} ${key.getPublicSSH().toString('base64')} ${key.comment}`;
+  const line = `${key.type} ${key.getPublicSSH().toString('base64')} ${key.comment}`.trim();
   await writeAtomically(`${file}.pub`, `${line}\n`);
   return line;
 }

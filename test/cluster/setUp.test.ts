@@ -87,7 +87,7 @@ describe('setting up a site', () => {
     ]);
     const original = await readPublicKey(open);
     for (const key of [open, locked]) fs.rmSync(`${key}.pub`);
-    assert.equal(await readPublicKey(open), original.split(' ', 2).join(' '));
+    assert.equal(await readPublicKey(open), original);
     await assert.rejects(readPublicKey(locked), /ssh-keygen -y/);
   });
 

@@ -3,7 +3,7 @@ import { sleep } from '../../base/async';
 import { HpcError } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
 import { isExpired } from '../../ssh/certificate';
-import { readPublicKey, restorePublicKey } from '../../ssh/keys';
+import { readPublicKey } from '../../ssh/keys';
 import { findProgram } from '../../ssh/sshProgram';
 import type { Workbench } from '../../workflows/workbench';
 import { openLocalTerminal } from '../localTerminal';
@@ -30,7 +30,8 @@ export async function renewCertificate(workbench: Workbench, cluster: Cluster): 
   const before = await expiry();
   if (before === undefined) await offerMissingKey(workbench, cluster);
   const key = authenticator.certificate?.file.match(/^(.*)-cert\.pub$/)?.[1] ?? keyFileOf(site);
-  await workbench.quietly(restorePublicKey(key));
+  // The site's program needs the public half, which this restores.
+  await workbench.quietly(readPublicKey(key));
 
   let terminal: vscode.Terminal | undefined;
   if (!(await offerWebPage(cluster, renewCommand, key))) {
