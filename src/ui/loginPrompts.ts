@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import * as vscode from 'vscode';
-import { unlessAborted } from '../base/async';
+import { oneAtATime, unlessAborted } from '../base/async';
 import type { Prompt, Prompter } from '../ssh/login';
 import { parseMenu, type LoginMenu } from './loginMenu';
 import { confirm } from './messages';
@@ -8,14 +8,11 @@ import { plainText } from './plainText';
 
 /** Shows every cluster's login prompts one at a time, since a second would dismiss the first. */
 export function createPrompters(): (cluster: string) => Prompter {
-  let queue: Promise<unknown> = Promise.resolve();
-  return (cluster) => (prompt, signal) => {
-    const answer = queue.then(() =>
+  const takeTurn = oneAtATime();
+  return (cluster) => (prompt, signal) =>
+    takeTurn(async () =>
       signal.aborted ? undefined : unlessAborted(show(cluster, prompt, signal), signal),
     );
-    queue = answer.catch(() => undefined);
-    return answer;
-  };
 }
 
 async function show(

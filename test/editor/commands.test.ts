@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import * as vscode from 'vscode';
 import { COMMANDS } from '../../src/ui/commands/dispatch';
 import { call, extension, resetSettings, sample, setSetting } from '../support/editor';
@@ -74,5 +75,23 @@ describe('a command that is called with bad input', () => {
     );
     await setSetting('hpc.clusters', { name: 'good' });
     await assert.rejects(call('hpc.listJobs', { cluster }), /must be a list/);
+  });
+});
+
+describe('importing a site profile', () => {
+  const [profile, notes] = [sample('broken.site.yaml'), sample('notes.txt')];
+  before(() => setSetting('files.autoSave', 'off'));
+  after(async () => {
+    await vscode.commands.executeCommand('workbench.action.revertAndCloseActiveEditor');
+    await setSetting('files.autoSave', undefined);
+    for (const file of [profile, notes]) rmSync(file);
+  });
+
+  it('saves no other file', async () => {
+    for (const file of [profile, notes]) writeFileSync(file, '[');
+    const editor = await vscode.window.showTextDocument(vscode.Uri.file(notes));
+    await editor.edit((edit) => edit.insert(new vscode.Position(0, 0), 'unfinished'));
+    await call('hpc.importSite', vscode.Uri.file(profile));
+    assert.equal(readFileSync(notes, 'utf8'), '[');
   });
 });

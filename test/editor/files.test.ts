@@ -3,9 +3,8 @@ import * as vscode from 'vscode';
 import { filesUnder } from '../../src/ui/files/localFiles';
 import { remotePlace, remoteUri } from '../../src/ui/files/uris';
 import { concatenate } from '../../src/transfer/items';
-import { endSharedLogins } from '../support/credentials';
-import { resetSettings, setSetting } from '../support/editor';
-import { hasLab, HOME, onLogin, resetHome } from '../support/lab';
+import { describeInLab, setSetting, tidyUp } from '../support/editor';
+import { HOME, onLogin, resetHome } from '../support/lab';
 import { AWKWARD_NAMES } from '../support/names';
 
 describe('an hpc: URI', () => {
@@ -19,7 +18,7 @@ describe('an hpc: URI', () => {
   });
 });
 
-(hasLab ? describe : describe.skip)("the cluster's files, through the editor's API", () => {
+describeInLab("the cluster's files, through the editor's API", () => {
   const { fs } = vscode.workspace;
   const at = (path: string) => remoteUri('hlrn', `${HOME}/${path}`);
   const fails = (work: Thenable<unknown>, code: string) =>
@@ -30,10 +29,7 @@ describe('an hpc: URI', () => {
     await vscode.commands.executeCommand('hpc.listJobs', { cluster: 'hlrn' });
   });
   afterEach(resetHome);
-  after(async () => {
-    await resetSettings();
-    await endSharedLogins();
-  });
+  after(tidyUp);
 
   it('writes, lists, copies, renames and deletes', async () => {
     await fs.writeFile(at('a/b/one'), Buffer.from('1'));

@@ -1,11 +1,10 @@
 import assert from 'node:assert/strict';
 import * as vscode from 'vscode';
-import { endSharedLogins } from '../support/credentials';
-import { call, resetSettings, setSetting } from '../support/editor';
+import { call, describeInLab, setSetting, tidyUp } from '../support/editor';
 import { sbatchScript } from '../support/jobs';
-import { hasLab, resetHome, untilState } from '../support/lab';
+import { untilState } from '../support/lab';
 
-(hasLab ? describe : describe.skip)("a job's documents", () => {
+describeInLab("a job's documents", () => {
   const cluster = 'hlrn';
   const text = () => vscode.window.activeTextEditor!.document.getText();
   let jobId: string;
@@ -15,12 +14,7 @@ import { hasLab, resetHome, untilState } from '../support/lab';
     jobId = await sbatchScript('long.sh', 'seq -f %01023.0f 2100; echo oops >&2', '-e', '%j.err');
     await untilState(jobId, 'COMPLETED');
   });
-  after(async () => {
-    await vscode.commands.executeCommand('workbench.action.closeAllEditors');
-    await resetSettings();
-    await endSharedLogins();
-    await resetHome();
-  });
+  after(tidyUp);
 
   it('opens standard error', async () => {
     await call('hpc.openLog', { cluster, jobId, stream: 'stderr' });

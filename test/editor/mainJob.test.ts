@@ -6,12 +6,11 @@ import * as vscode from 'vscode';
 import type { Job } from '../../src/slurm/job';
 import type { Usage } from '../../src/storage/usage';
 import type { Attached } from '../../src/workflows/attach/attach';
-import { endSharedLogins } from '../support/credentials';
-import { call, resetSettings, sample, setSetting, workspace } from '../support/editor';
+import { call, describeInLab, sample, setSetting, tidyUp, workspace } from '../support/editor';
 import { eventually } from '../support/eventually';
-import { emptyQueue, exec, hasLab, HOME, liveJobs, untilState } from '../support/lab';
+import { exec, HOME, liveJobs, untilState } from '../support/lab';
 
-(hasLab ? describe : describe.skip)('the main job, through the public commands', () => {
+describeInLab('the main job, through the public commands', () => {
   const cluster = 'hlrn';
   const userConfig = path.join(os.homedir(), '.ssh/config');
   const ourConfig = path.join(os.homedir(), '.ssh/hpc-workbench/config');
@@ -32,10 +31,7 @@ import { emptyQueue, exec, hasLab, HOME, liveJobs, untilState } from '../support
     await setSetting('hpc.clusters', [{ name: cluster }]);
   });
   afterEach(async () => {
-    await vscode.commands.executeCommand('workbench.action.closeAllEditors');
-    await resetSettings();
-    await endSharedLogins();
-    await emptyQueue();
+    await tidyUp();
     fs.rmSync(userConfig);
     fs.writeFileSync(userConfig, original, { mode: 0o600 });
   });

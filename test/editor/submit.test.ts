@@ -1,12 +1,11 @@
 import assert from 'node:assert/strict';
 import { rmSync } from 'node:fs';
 import * as vscode from 'vscode';
-import { endSharedLogins } from '../support/credentials';
-import { call, resetSettings, setSetting, workspace } from '../support/editor';
-import { emptyQueue, hasLab, HOME, jobField, onLogin, resetHome } from '../support/lab';
+import { call, describeInLab, setSetting, tidyUp, workspace } from '../support/editor';
+import { HOME, jobField, onLogin } from '../support/lab';
 import { writeFiles } from '../support/project';
 
-(hasLab ? describe : describe.skip)('hpc.submit', () => {
+describeInLab('hpc.submit', () => {
   const SCRIPT = '#!/bin/sh\n#SBATCH --hold\n';
   const submit = async (file: string | vscode.Uri) => {
     const { jobId } = await call<{ jobId: string }>('hpc.submit', { cluster: 'hlrn', file });
@@ -16,11 +15,7 @@ import { writeFiles } from '../support/project';
   before(() => setSetting('hpc.clusters', [{ name: 'hlrn' }]));
   after(async () => {
     rmSync(vscode.Uri.joinPath(workspace, 'lib').fsPath, { recursive: true, force: true });
-    await vscode.commands.executeCommand('workbench.action.closeAllEditors');
-    await resetSettings();
-    await endSharedLogins();
-    await emptyQueue();
-    await resetHome();
+    await tidyUp();
   });
 
   it("sends the workspace with another file's unsaved edits, but not what is excluded", async () => {

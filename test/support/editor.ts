@@ -1,5 +1,7 @@
 import * as path from 'node:path';
 import * as vscode from 'vscode';
+import { endSharedLogins } from './credentials';
+import { emptyQueue, hasLab, resetHome } from './lab';
 
 export const extension = vscode.extensions.getExtension('hpc-workbench.hpc-workbench')!;
 export const workspace = vscode.workspace.workspaceFolders![0]!.uri;
@@ -17,4 +19,15 @@ export async function resetSettings(): Promise<void> {
   for (const key of Object.keys(extension.packageJSON.contributes.configuration.properties)) {
     await setSetting(key, undefined);
   }
+}
+
+export const describeInLab = hasLab ? describe : describe.skip;
+
+/** Leaves the editor and the cluster as a suite found them. */
+export async function tidyUp(): Promise<void> {
+  await vscode.commands.executeCommand('workbench.action.closeAllEditors');
+  await resetSettings();
+  await endSharedLogins();
+  await emptyQueue();
+  await resetHome();
 }

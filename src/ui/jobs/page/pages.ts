@@ -1,10 +1,10 @@
-import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
 import { oneLine } from '../../../base/text';
 import type { Cluster } from '../../../cluster/cluster';
 import { JobWatch } from '../../../workflows/understand/jobWatch';
 import type { Services } from '../../commands/command';
 import { showError } from '../../messages';
+import { pageAround } from '../../webview';
 import { applyFix } from '../applyFix';
 import { PageContent, type Action } from './content';
 
@@ -69,26 +69,8 @@ export class JobPages implements vscode.Disposable {
       }),
     );
     panel.onDidDispose(() => void subscriptions.dispose());
-    panel.webview.html = this.shell(panel.webview);
+    panel.webview.html = pageAround('', panel.webview, this.media, 'jobPage');
     return panel;
-  }
-
-  /** It holds nothing from the cluster, and may load nothing but our style and our script. */
-  private shell(webview: vscode.Webview): string {
-    const nonce = randomUUID();
-    const link = (name: string): string =>
-      webview.asWebviewUri(vscode.Uri.joinPath(this.media, name)).toString();
-    const policy = `default-src 'none'; base-uri 'none'; form-action 'none'; style-src ${webview.cspSource}; script-src 'nonce-${nonce}'`;
-    return `<!doctype html>
-      <html lang="en">
-        <head>
-          <meta charset="utf-8">
-          <meta http-equiv="Content-Security-Policy" content="${policy}">
-          <meta name="viewport" content="width=device-width, initial-scale=1">
-          <link rel="stylesheet" href="${link('jobPage.css')}">
-        </head>
-        <body><main></main><script nonce="${nonce}" src="${link('jobPage.js')}"></script></body>
-      </html>`;
   }
 }
 
