@@ -35,3 +35,15 @@ export function coalesce<T>(work: () => Promise<T>): () => Promise<T> {
   };
   return () => queued ?? (running ? (queued = running.then(start, start)) : start());
 }
+
+export type TakeTurn = <T>(work: () => Promise<T>) => Promise<T>;
+
+/** Makes a function that starts each piece of work once the one before has ended, well or not. */
+export function oneAtATime(): TakeTurn {
+  let last: Promise<unknown> = Promise.resolve();
+  return (work) => {
+    const result = last.then(work);
+    last = result.catch(() => undefined);
+    return result;
+  };
+}

@@ -42,6 +42,11 @@ export class Feed<T> {
     }
   });
 
+  /** The last answer however old it is, or else a first one. */
+  async latest(): Promise<readonly T[]> {
+    return this.reading.last?.value ?? this.refresh();
+  }
+
   /** Like `refresh`, but a failure shows in `reading` alone. */
   async tryRefresh(): Promise<void> {
     await this.refresh().catch(() => undefined);

@@ -13,7 +13,7 @@ export function builtList({ home }: Account): string {
 
 /** A cluster's images, EDFs and the environments that we made, by name. */
 export async function findImages(cluster: Cluster, account: Account): Promise<Image[]> {
-  const areas = areasOf(cluster.storage.reading.last?.value ?? (await cluster.storage.refresh()));
+  const areas = areasOf(await cluster.storage.latest());
   const skipIfHung = (error: unknown): Image[] => {
     if (hasKind(error, 'timeout')) return [];
     throw error;

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import * as v from 'valibot';
-import { coalesce } from '../../src/base/async';
+import { coalesce, oneAtATime, sleep } from '../../src/base/async';
 import { HpcError } from '../../src/base/errors';
 import { writeAtomically } from '../../src/base/files';
 import { Store } from '../../src/base/store';
@@ -91,4 +91,20 @@ describe('files', () => {
       assert.equal(fs.readFileSync(scratch('s.json'), 'utf8'), content);
     });
   }
+});
+
+describe('oneAtATime', () => {
+  it('keeps the order, and goes on after a failure', async () => {
+    const takeTurn = oneAtATime();
+    const steps: string[] = [];
+    const first = takeTurn(async () => {
+      await sleep(1);
+      steps.push('first');
+      throw new Error('failed');
+    });
+    const second = takeTurn(async () => steps.push('second'));
+    await assert.rejects(first, /failed/);
+    assert.equal(await second, 2);
+    assert.deepEqual(steps, ['first', 'second']);
+  });
 });

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { cleanScript } from '../../src/languages/sbatch/clean';
 import { directiveWords, optionValue } from '../../src/languages/sbatch/directives';
 import { setOption } from '../../src/languages/sbatch/edit';
-import { logFolders } from '../../src/workflows/submit/submit';
+import { logFolders } from '../../src/workflows/submit/jobFolders';
 import { examples } from '../support/helpers';
 import { applyEdits } from '../support/languages';
 

@@ -2,9 +2,9 @@ import * as v from 'valibot';
 import * as vscode from 'vscode';
 import { oneLine } from '../../base/text';
 import type { Services } from '../commands/command';
-import { childOf } from '../files/uris';
 import { showError } from '../messages';
-import { Handles, html, type Html } from './html';
+import { pageAround } from '../webview';
+import { Handles, type Html } from './html';
 
 /** What media/cleanup.js sends: a button's action, with its own handle or those that are ticked. */
 const click = v.object({
@@ -30,21 +30,8 @@ export class Page<T> {
     const panel = (this.panel ??= this.open());
     const { webview } = panel;
     const handles = new Handles<T>();
-    const asset = (name: string): string => webview.asWebviewUri(childOf(media, name)).toString();
-    const policy = `default-src 'none'; style-src ${webview.cspSource}; script-src ${webview.cspSource}`;
     panel.title = oneLine(title);
-    webview.html = html`<!doctype html>
-      <html lang="en">
-        <head>
-          <meta charset="utf-8" />
-          <meta http-equiv="Content-Security-Policy" content="${policy}" />
-          <link rel="stylesheet" href="${asset('cleanup.css')}" />
-          <script defer src="${asset('cleanup.js')}"></script>
-        </head>
-        <body>
-          <main>${draw(handles)}</main>
-        </body>
-      </html>`.markup;
+    webview.html = pageAround(draw(handles).markup, webview, media, 'cleanup');
 
     this.listener?.dispose();
     this.listener = webview.onDidReceiveMessage((message: unknown) => {

@@ -4,9 +4,9 @@ import { counted } from '../../base/text';
 import { formatDuration } from '../../base/units';
 import type { Cluster } from '../../cluster/cluster';
 import { gpuUsers } from '../../slurm/gpuUsers';
-import { submittedId } from '../../slurm/job';
 import { isOutOfService, isRefusal, nodeChangeArgv, type NodeChange } from '../../slurm/nodeState';
 import type { Node } from '../../slurm/sinfo';
+import { recordOf } from '../../workflows/jobs/origins';
 import { excludeNode, setNodeState } from '../../workflows/nodes/availability';
 import { sudoOnLoginNode } from '../../workflows/nodes/shell';
 import type { TerminalCommand } from '../../workflows/terminal';
@@ -45,7 +45,7 @@ async function change(services: Services, cluster: Cluster, wish: NodeChange): P
     return;
   } catch (error) {
     if (!isRefusal(messageOf(error))) throw error;
-    const [standing] = cluster.standing.reading.last?.value ?? (await cluster.standing.refresh());
+    const [standing] = await cluster.standing.latest();
     if (!standing?.maySudo) throw error;
   }
   const detail = `Slurm does not let you do it yourself. This runs:\n\nsudo ${nodeChangeArgv(wish).join(' ')}`;
@@ -111,9 +111,7 @@ async function scriptFor(
   cluster: Cluster,
   row?: NodeRow,
 ): Promise<vscode.Uri> {
-  const records = await workbench.jobRecords.of(cluster);
-  const id = row?.job && submittedId(row.job.id);
-  const origin = records.findLast(({ jobId }) => jobId === id)?.origin;
+  const origin = row?.job && (await recordOf(workbench, cluster, row.job))?.origin;
   if (origin?.batchScript !== undefined) return vscode.Uri.parse(origin.uri);
   const document = vscode.window.activeTextEditor?.document;
   if (!row?.job && document && languageIn(document)?.id === 'sbatch') return document.uri;

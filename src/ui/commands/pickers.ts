@@ -35,7 +35,7 @@ export function jobChoice(job: Job): Choice<Job> {
 /** The user's accounts, as a job names them. */
 export async function listAccounts(cluster: Cluster): Promise<string[]> {
   await cluster.connect();
-  const accounts = cluster.accounts.reading.last?.value ?? (await cluster.accounts.refresh());
+  const accounts = await cluster.accounts.latest();
   return accountNames({ accounts });
 }
 

@@ -65,7 +65,7 @@ export async function askForGpus(
   value: string | undefined,
 ): Promise<string> {
   await cluster.connect();
-  const partitions = cluster.partitions.reading.last?.value ?? (await cluster.partitions.refresh());
+  const partitions = await cluster.partitions.latest();
   const types = new Set(partitions.flatMap(({ gpuTypes }) => gpuTypes));
   const count = /(?:^|:)(\d+)$/.exec(value ?? '')?.[1] ?? '1';
   // A list may hold other resources, which one of these would drop.

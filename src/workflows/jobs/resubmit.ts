@@ -8,11 +8,11 @@ import { formatIndexes, isInArray, rowsNamed, taskIndexes } from '../../slurm/ar
 import { GONE, hasFailed, type Job } from '../../slurm/job';
 import { showJob } from '../../slurm/jobTexts';
 import { makeFolders } from '../../ssh/remoteFiles';
-import { jobFolders } from '../submit/jobFolders';
 import { findWithLogs } from '../logs/locate';
 import { pathWithin } from '../project/paths';
+import { jobFolders, logFolders } from '../submit/jobFolders';
 import { storeScript } from '../submit/storeScript';
-import { logFolders, type SubmitOptions } from '../submit/submit';
+import type { SubmitOptions } from '../submit/submit';
 import type { Prepared, Submitted } from '../submit/submitter';
 import type { Workbench } from '../workbench';
 import { commandLineOf, keptScript, readRemoteScript, recordOf, unlessRefused } from './origins';

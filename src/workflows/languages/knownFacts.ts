@@ -24,7 +24,7 @@ function keyOf({ config }: Cluster): string {
 
 /** The sidebar's reading, if it has one. */
 async function accountsOf({ accounts }: Cluster): Promise<ClusterFacts['accounts']> {
-  const associations = accounts.reading.last?.value ?? (await accounts.refresh());
+  const associations = await accounts.latest();
   return associations.map(({ account, qos }) => ({ account, qos }));
 }
 

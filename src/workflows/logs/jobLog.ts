@@ -1,3 +1,4 @@
+import { oneAtATime } from '../../base/async';
 import { HpcError } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
 import { isLive, isPending, isRunning, type Job } from '../../slurm/job';
@@ -59,7 +60,7 @@ export class JobLog {
   private endSeenAt: number | undefined;
   private isSettled = false;
   private readonly findRun: RunFinder;
-  private turn: Promise<unknown> = Promise.resolve();
+  private readonly takeTurn = oneAtATime();
 
   constructor(
     private readonly workbench: Workbench,
@@ -157,9 +158,7 @@ export class JobLog {
       }
       this.isSettled = isSettled;
     };
-    const result = this.turn.then(work);
-    this.turn = result.catch(() => undefined);
-    return result;
+    return this.takeTurn(work);
   }
 
   /** Reading on a node takes a job step, so it is done no more often than the queue is read. */

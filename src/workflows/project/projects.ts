@@ -1,5 +1,6 @@
 import * as path from 'node:path';
 import * as v from 'valibot';
+import { oneAtATime, type TakeTurn } from '../../base/async';
 import { Store } from '../../base/store';
 import { fingerprint, slug } from '../../base/text';
 import type { Cluster } from '../../cluster/cluster';
@@ -17,7 +18,7 @@ export interface LocalFolder {
 /** Which folder on a cluster each local folder is sent to. No workspace can choose it. */
 export class Projects {
   private readonly chosen: Store<v.InferOutput<typeof mapping>>;
-  private readonly turns = new Map<string, Promise<unknown>>();
+  private readonly turns = new Map<string, TakeTurn>();
 
   constructor(
     private readonly storageFolder: string,
@@ -56,8 +57,8 @@ export class Projects {
   /** One at a time, so that each submit sees the job whose files it may be about to change. */
   inTurn<T>(cluster: Cluster, { uri }: LocalFolder, work: () => Promise<T>): Promise<T> {
     const key = fingerprint(cluster.config.host, uri);
-    const result = (this.turns.get(key) ?? Promise.resolve()).then(work, work);
-    this.turns.set(key, result);
-    return result;
+    const takeTurn = this.turns.get(key) ?? oneAtATime();
+    this.turns.set(key, takeTurn);
+    return takeTurn(work);
   }
 }

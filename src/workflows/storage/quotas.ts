@@ -17,7 +17,7 @@ export async function listQuotas(cluster: Cluster): Promise<readonly Usage[]> {
 
 /** The areas that exist, home first. */
 export async function listAreas(cluster: Cluster): Promise<Area[]> {
-  return areasOf(await lastUsages(cluster));
+  return areasOf(await cluster.storage.latest());
 }
 
 /** Says why so much won't fit under a path. Undefined if it will, or if there is no telling. */
@@ -50,15 +50,11 @@ export async function measureShortage(
       const quotas = here.quotas.some(hasLimit) ? here.quotas : reported;
       return describeShortage([...quotas, here.fileSystem], need, area?.path ?? path);
     };
-    const shortage = check(await unlessAborted(lastUsages(cluster), signal));
+    const shortage = check(await unlessAborted(cluster.storage.latest(), signal));
     // The user may have made room since the last reading.
     return shortage && check(await unlessAborted(cluster.storage.refresh(), signal));
   } catch (error) {
     if (hasKind(error, 'cancelled')) throw error;
     return undefined;
   }
-}
-
-async function lastUsages({ storage }: Cluster): Promise<readonly Usage[]> {
-  return storage.reading.last?.value ?? storage.refresh();
 }

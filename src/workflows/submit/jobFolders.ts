@@ -9,7 +9,7 @@ import type { JobFolders, Submission } from '../../slurm/sbatch';
 const MAX_TASKS = 2000;
 
 /** The folders of a job's logs, with its user and name filled in and any other letters left. */
-export function logFolderPatterns(script: string, submission: Submission, user: string): string[] {
+function logFolderPatterns(script: string, submission: Submission, user: string): string[] {
   const words = [...directiveWords(script), ...submission.sbatchArgs];
   const workDir = posix.resolve(submission.cwd, optionValue(words, 'chdir') ?? '.');
   const known = { u: user, x: optionValue(words, 'job-name') ?? posix.basename(submission.script) };
@@ -20,7 +20,7 @@ export function logFolderPatterns(script: string, submission: Submission, user: 
   return [...new Set(folders)];
 }
 
-export function hasLetters(pattern: string): boolean {
+function hasLetters(pattern: string): boolean {
   return /%\d*[a-z]/i.test(pattern);
 }
 
@@ -54,4 +54,9 @@ function forEachTask(pattern: string, array: string): string[] {
     .filter(Boolean)
     .flatMap(expandRange);
   return tasks.map((task) => expandPattern(pattern, { a: Number(task) }));
+}
+
+/** Before 23.02, Slurm lets a job whose log folder is missing die with no word. */
+export function logFolders(script: string, submission: Submission, user: string): string[] {
+  return logFolderPatterns(script, submission, user).filter((folder) => !hasLetters(folder));
 }

@@ -11,7 +11,7 @@ import type { Submission } from '../../slurm/sbatch';
 import { checkFolder, makeFolders } from '../../ssh/remoteFiles';
 import { seeingFolders } from '../images/edf';
 import type { Progress } from '../progress';
-import { hasLetters, jobFolders, logFolderPatterns } from './jobFolders';
+import { jobFolders, logFolders } from './jobFolders';
 import { launcher, withFirst, withSourced } from './launcher';
 import { isShellScript, MAX_SCRIPT_BYTES, startsWithShebang } from '../project/content';
 import { readRevision } from '../project/git';
@@ -201,9 +201,4 @@ export function startIn(
 
 export function uriOf({ folder, path }: WorkspaceFile): string {
   return [folder.uri.replace(/\/$/, ''), ...path.split('/').map(encodeURIComponent)].join('/');
-}
-
-/** Before 23.02, Slurm lets a job whose log folder is missing die with no word. */
-export function logFolders(script: string, submission: Submission, user: string): string[] {
-  return logFolderPatterns(script, submission, user).filter((folder) => !hasLetters(folder));
 }
