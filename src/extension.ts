@@ -5,6 +5,7 @@ import { CANDIDATES } from './ui/languages/candidates';
 import type { Started } from './ui/start';
 import { createTrees } from './ui/views/tree';
 import { hasAwaitedBuilds } from './workflows/images/buildsFile';
+import { hasOpenAttempts } from './workflows/submit/attemptsFile';
 
 interface Manifest {
   readonly contributes: { readonly commands: readonly { readonly command: string }[] };
@@ -42,5 +43,10 @@ async function hasWorkToFollow({ globalStorageUri }: vscode.ExtensionContext): P
   const [folder] = vscode.workspace.workspaceFolders ?? [];
   const presets = vscode.workspace.getConfiguration().get<unknown[]>('hpc.presets');
   if (presets?.length || folder?.uri.authority.startsWith('ssh-remote+')) return true;
-  return (await hasAttachedJobs(ourSshFolder())) || hasAwaitedBuilds(globalStorageUri.fsPath);
+  const signs = await Promise.all([
+    hasAttachedJobs(ourSshFolder()),
+    hasAwaitedBuilds(globalStorageUri.fsPath),
+    hasOpenAttempts(globalStorageUri.fsPath),
+  ]);
+  return signs.includes(true);
 }

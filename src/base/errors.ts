@@ -49,14 +49,20 @@ export class HpcError extends Error {
     readonly summary: string,
     { nextStep, command, stderr, cause }: ErrorDetails,
   ) {
-    super([summary, excerpt(stderr ?? ''), nextStep].filter(Boolean).join(' '), { cause });
+    super([summary, excerpt(keepEnd(stderr ?? '')), nextStep].filter(Boolean).join(' '), { cause });
     this.nextStep = nextStep;
     this.command = command;
-    this.stderr = stderr;
+    this.stderr = stderr && keepEnd(stderr);
   }
 }
 
 const EXCERPT_LENGTH = 600;
+const KEPT_LENGTH = 64 * 1024;
+
+/** As much of a program's complaints as is worth holding, and as a tooltip or the log can take. */
+export function keepEnd(stderr: string): string {
+  return stderr.slice(-KEPT_LENGTH);
+}
 
 /** Programs say what went wrong last, after any banner. */
 function excerpt(stderr: string): string {
@@ -76,6 +82,13 @@ export function hasKind(error: unknown, ...kinds: ErrorKind[]): boolean {
 export function toHpcError(error: unknown): HpcError {
   if (error instanceof HpcError) return error;
   if (error instanceof Error && error.name === 'AbortError') return cancelled();
+  if (['ENOSPC', 'EDQUOT'].includes(String(systemCode(error)))) {
+    return new HpcError('local-file', "This computer's disk is full.", {
+      stderr: messageOf(error),
+      nextStep: 'Make room on it, then try again.',
+      cause: error,
+    });
+  }
   return new HpcError('unexpected', 'Something unexpected went wrong.', {
     stderr: messageOf(error),
     nextStep: 'Try again. The HPC Workbench output has the details.',

@@ -87,7 +87,7 @@ export class Authenticator {
       // Joining a login shows nothing of what making one takes.
       const needsUser =
         master === undefined ? this.means.site.login.secondFactor || wasAsked(login) : neededUser;
-      await history.note(host, needsUser).catch(() => undefined);
+      await history.note(host, needsUser);
       this.lastFailure = undefined;
       await retireWhenSilent(shell, transport);
       return { shell, transport, asked: login.asked, needsUser };

@@ -10,20 +10,32 @@ const record = v.object({ host: v.string(), needsUser: v.boolean() });
  */
 export class LoginHistory {
   private readonly store: Store<v.InferOutput<typeof record>>;
+  /** What the disk had no room for. It still holds this window back. */
+  private readonly unsaved = new Map<string, boolean>();
 
   constructor(folder: string) {
     this.store = new Store(path.join(folder, 'logins.json'), record);
   }
 
   async needsUser(host: string): Promise<boolean | undefined> {
-    return (await this.store.read()).find((old) => old.host === host)?.needsUser;
+    return this.unsaved.get(host) ?? this.saved(host);
   }
 
   async note(host: string, needsUser: boolean): Promise<void> {
-    if ((await this.needsUser(host)) === needsUser) return;
-    await this.store.update((records) => [
-      ...records.filter((old) => old.host !== host),
-      { host, needsUser },
-    ]);
+    try {
+      if ((await this.saved(host)) !== needsUser) {
+        await this.store.update((records) => [
+          ...records.filter((old) => old.host !== host),
+          { host, needsUser },
+        ]);
+      }
+      this.unsaved.delete(host);
+    } catch {
+      this.unsaved.set(host, needsUser);
+    }
+  }
+
+  private async saved(host: string): Promise<boolean | undefined> {
+    return (await this.store.read()).find((old) => old.host === host)?.needsUser;
   }
 }

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import * as path from 'node:path';
 import * as v from 'valibot';
 import type { Presets } from '../attach/presets';
+import { removeDeadDrafts } from '../base/drafts';
 import { messageOf } from '../base/errors';
 import type { Log } from '../base/log';
 import { Store } from '../base/store';
@@ -87,7 +88,12 @@ export class Workbench {
     this.quotaWarnings = new QuotaWarnings(storageFolder);
     this.history = new History(path.join(storageFolder, 'history'), log);
     this.jobEvents = new JobEvents(storageFolder, this.history);
-    this.submitter = new Submitter(storageFolder, this.jobRecords, log);
+    this.submitter = new Submitter(
+      storageFolder,
+      this.jobRecords,
+      this.attachments.allocations,
+      log,
+    );
     this.projects = new Projects(storageFolder, () => this.laptopId());
     this.tokens = new Tokens(surroundings.secrets);
     this.builds = new AwaitedBuilds(storageFolder);
@@ -100,11 +106,14 @@ export class Workbench {
     return known ?? (await this.laptop.update(([id = randomUUID()]) => [id])).join();
   }
 
-  /** Looks in on jobs that were attached, queued or building when the editor closed. */
+  /** Takes up what the editor was doing when it closed or died. */
   async resume(): Promise<void> {
+    await this.quietly(removeDeadDrafts(this.storageFolder, { recursive: true }));
+    await this.quietly(this.sshConfig.recover());
     const jobs = [
       await this.sshConfig.entries('job'),
       await this.attachments.allocations.all(),
+      await this.submitter.attempts.all(),
       await this.builds.all(),
     ];
     const hosts = new Set(jobs.flat().map(({ host }) => host));

@@ -1,14 +1,10 @@
 import assert from 'node:assert/strict';
 import { submit } from '../../src/workflows/submit/submit';
 import type { Settled } from '../../src/workflows/submit/submitter';
+import { DROP_LINK } from '../support/dropLink';
 import { eventually } from '../support/eventually';
 import { asRoot, jobsNamed, onLogin, wrapProgram } from '../support/lab';
 import { Laptop, workspaceFile } from '../support/laptop';
-
-/** Kills the SSH session that it runs under. */
-const DROP_LINK = `{ id=$$
-  while ((id > 1)) && [[ $(</proc/$id/comm) != sshd* ]]; do id=$(($(ps -o ppid= -p $id))); done
-  ((id > 1)) && kill -9 $id; }`;
 
 describe('a submission that is interrupted', () => {
   const laptop = new Laptop();

@@ -1,6 +1,6 @@
 import type { Duplex } from 'node:stream';
 import type { Client, ClientErrorExtensions } from 'ssh2';
-import { systemCode, toHpcError, type HpcError } from '../../base/errors';
+import { keepEnd, systemCode, toHpcError, type HpcError } from '../../base/errors';
 import type { HostConfig } from '../config/hostConfig';
 import { hungUp, refused, tooManyKeys, unknownHost, unreachable } from '../failures';
 import type { Login } from '../login';
@@ -27,7 +27,7 @@ export async function connectHop(config: HostConfig, login: Login, sock?: Duplex
     let failure: Promise<HpcError> | undefined;
     let explainClose = unreachable;
     client.once('handshake', () => (explainClose = hungUp));
-    client.on('banner', (text) => (banner += text));
+    client.on('banner', (text) => (banner = keepEnd(banner + text)));
     client.on('ready', () => resolve(client.setNoDelay(true)));
     client.on('error', (error) => {
       // A broken agent is no reason to stop: the next way to log in follows.
@@ -72,6 +72,9 @@ async function explain(
   const wasAsked = login.asked.some(({ kind }) => kind === 'secret');
   if (['ENOTFOUND', 'EAI_AGAIN'].includes(String(systemCode(error))))
     return unknownHost(host, message);
+  // A server that hangs up causes none of these.
+  if (/^(ECONNABORTED|ETIMEDOUT|E(HOST|NET)(UNREACH|DOWN))$/.test(String(systemCode(error))))
+    return unreachable(host, message);
   if (message.includes('Too many authentication'))
     return (wasAsked ? refused : tooManyKeys)(host, message);
   if (message.includes('no matching'))

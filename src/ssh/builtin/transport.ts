@@ -1,11 +1,16 @@
 import type { Duplex } from 'node:stream';
+import { promisify } from 'node:util';
 import type { Client, ClientChannel } from 'ssh2';
+import { messageOf } from '../../base/errors';
 import type { HostConfig } from '../config/hostConfig';
-import { noShell, unreachable } from '../failures';
+import { brokeOff, noShell, unreachable } from '../failures';
 import { loginNeeded } from '../login';
 import type { Channel, Transport } from '../transport';
 import { connectHop } from './connect';
 import { checkRoute } from './limits';
+
+/** What ssh2 says of a request that was open when the connection went. */
+const LINK_LOST = /No response from server|Not connected/;
 
 /** An SSH client of our own, for a laptop with no usable ssh. */
 export function builtinTransport(host: string, findRoute: () => Promise<HostConfig[]>): Transport {
@@ -37,7 +42,7 @@ export function builtinTransport(host: string, findRoute: () => Promise<HostConf
         throw error;
       }
     },
-    explain: (stderr) => noShell(host, stderr),
+    explain: (stderr, exitCode) => (exitCode === undefined ? brokeOff : noShell)(host, stderr),
   };
 }
 
@@ -51,14 +56,18 @@ function forward(client: Client, to: HostConfig): Promise<Duplex> {
   });
 }
 
-function exec(client: Client | undefined, host: string, command: string): Promise<ClientChannel> {
-  return new Promise((resolve, reject) => {
-    if (!client) throw loginNeeded();
-    client.exec(command, (error, stream) => {
-      if (error) reject(noShell(host, error.message));
-      else resolve(stream);
-    });
-  });
+async function exec(
+  client: Client | undefined,
+  host: string,
+  command: string,
+): Promise<ClientChannel> {
+  if (!client) throw loginNeeded();
+  try {
+    return await promisify<string, ClientChannel>(client.exec.bind(client))(command);
+  } catch (error) {
+    const reason = messageOf(error);
+    throw (LINK_LOST.test(reason) ? brokeOff : noShell)(host, reason);
+  }
 }
 
 function toChannel(stream: ClientChannel, close: () => void): Channel {

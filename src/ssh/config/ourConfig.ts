@@ -1,7 +1,9 @@
 import * as fs from 'node:fs/promises';
 import * as path from 'node:path';
+import { removeDeadDrafts } from '../../base/drafts';
 import { Emitter } from '../../base/emitter';
-import { ifExists, withLock, writeAtomically } from '../../base/files';
+import { HpcError, messageOf } from '../../base/errors';
+import { followLinks, ifExists, withLock, writeAtomically } from '../../base/files';
 import { Store } from '../../base/store';
 import { userConfigFile, type SshSettings } from '../sshProgram';
 import { settingsOf } from './effective';
@@ -50,17 +52,23 @@ export class OurConfig {
 
   /** Judged by its effect, since an Include may be a glob, be nested, or sit where it has none. */
   async isIncluded(): Promise<boolean> {
-    await withLock(this.store.file, async () => {
-      if (!(await ifExists(fs.stat(this.file)))) await this.render(await this.store.read());
-    });
+    await this.catchUp();
     return (await settingsOf(this.settings(), PROBE_HOST)).get('hostkeyalias') === PROBE_HOST;
   }
 
   async update(change: (entries: Entry[]) => Entry[]): Promise<void> {
-    await this.store.update(async (old) => {
-      const entries = change(old);
-      await this.render(entries);
-      return entries;
+    await this.locked(async () => {
+      const entries = change(await this.store.read());
+      const { config, keys } = this.render(entries);
+      await writeAtomically(this.file, config, {
+        check: async (draft) => {
+          // One line that ssh can't read would break it for every host of the user's.
+          await settingsOf({ ...this.settings(), configFile: draft }, PROBE_HOST);
+          await writeAtomically(this.knownHostsFile, keys);
+          // The records go first: an alias that they lacked would vanish at the next change.
+          await this.store.update(() => entries);
+        },
+      });
     });
     this.changes.fire();
   }
@@ -70,13 +78,37 @@ export class OurConfig {
     await this.update((entries) => entries.filter((entry) => !shouldGo(entry)));
   }
 
-  private async render(entries: readonly Entry[]): Promise<void> {
+  /** Clears up after a window that was killed in the middle of a change. */
+  async recover(): Promise<void> {
+    await removeDeadDrafts(this.folder);
+    await removeDeadDrafts(path.dirname(await followLinks(userConfigFile(this.settings()))));
+    if (await ifExists(fs.stat(this.store.file))) await this.catchUp();
+  }
+
+  /** Runs a change to our files, or to the user's config, while no other window makes one. */
+  async locked(work: () => Promise<void>): Promise<void> {
+    await withLock(this.file, work).catch((cause: unknown) => {
+      if (cause instanceof HpcError) throw cause;
+      throw new HpcError('local-file', `Can't write ${this.file}.`, {
+        stderr: messageOf(cause),
+        nextStep: 'Check that its folder is writable and that the disk has room.',
+        cause,
+      });
+    });
+  }
+
+  /** Makes the files say what the records say. */
+  private async catchUp(): Promise<void> {
+    const { config, keys } = this.render(await this.store.read());
+    const read = (file: string): Promise<unknown> =>
+      fs.readFile(file, 'utf8').catch(() => undefined);
+    if ((await read(this.file)) === config && (await read(this.knownHostsFile)) === keys) return;
+    await this.update((entries) => entries);
+  }
+
+  private render(entries: readonly Entry[]): { config: string; keys: string } {
     const blocks = entries.map((entry) => renderEntry(entry, this, process.platform, entries));
     const keys = entries.flatMap((entry) => (entry.kind === 'job' ? renderKnownHost(entry) : []));
-    await writeAtomically(this.knownHostsFile, keys.join(''));
-    // One line that ssh can't read would break it for every host of the user's.
-    await writeAtomically(this.file, [HEADER, ...blocks].join('\n'), {
-      check: (draft) => settingsOf({ ...this.settings(), configFile: draft }, PROBE_HOST),
-    });
+    return { config: [HEADER, ...blocks].join('\n'), keys: keys.join('') };
   }
 }

@@ -7,7 +7,7 @@ import { configArgs, type SshSettings } from '../sshProgram';
 import type { Transport } from '../transport';
 import { bridgePrompts, type AskpassFiles } from './askpass';
 import { openBulkPipe } from './bulkPipe';
-import { explainFailure } from './failures';
+import { explainExit } from './failures';
 import { sharedLogin } from './master';
 import { readVerbose } from './verbose';
 import type { SshProgram } from './version';
@@ -82,7 +82,7 @@ export async function openSshTransport(
       });
       return { ...channel, stderr };
     },
-    explain: (stderr) => explainFailure(host, stderr),
+    explain: (stderr, exitCode) => explainExit(host, stderr, exitCode),
   };
 }
 

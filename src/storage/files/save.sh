@@ -17,6 +17,10 @@ file=${file%??}
 draft=${file%/*}/.hpc-workbench.$$.$RANDOM
 trap 'rm -f -- "$draft" "$staged"' EXIT
 
+is_saved() {
+  [[ -f $file && $(stat -c %s -- "$file") == "${checksum#* }" && $(cksum <"$file") == "$checksum" ]]
+}
+
 replace() {
   [[ ! -d $file ]] || fail 'Is a directory'
   [[ ! -e $file || -f $file && -w $file ]] || fail 'Permission denied'
@@ -29,7 +33,9 @@ replace() {
   if [[ -e $file ]]; then
     chgrp -f --reference="$file" -- "$draft" || true
     cp --attributes-only --preserve=mode -- "$file" "$draft"
-    [[ ! $old_checksum || $(cksum <"$file") == "$old_checksum" ]] || fail 'Changed meanwhile'
+    # Two saves take turns from here, where the file system has locks.
+    { exec 9<>"$file" && flock -w 10 9; } 2>/dev/null || true
+    [[ ! $old_checksum || $(cksum <"$file") == "$old_checksum" ]] || is_saved || fail 'Changed meanwhile'
   else
     chmod '=rw' -- "$draft"
   fi
@@ -37,7 +43,7 @@ replace() {
 }
 
 # A save that is sent again may have worked the first time.
-if [[ -f $file && $(stat -c %s -- "$file") == "${checksum#* }" && $(cksum <"$file") == "$checksum" ]]; then
+if is_saved; then
   touch -c -m -- "$file" 2>/dev/null || true
 else
   replace

@@ -5,7 +5,7 @@ import { Store } from '../../base/store';
 import type { Cluster } from '../../cluster/cluster';
 import { allocationsIn } from '../../ssh/config/ourFiles';
 
-const planSchema = v.object({
+export const planSchema = v.object({
   recipe: recipeSchema,
   /** The preset that it comes from, and any image that replaces that preset's environment. */
   origin: v.optional(v.object({ preset: v.string(), container: v.optional(v.string()) })),
@@ -50,13 +50,21 @@ export class Allocations {
     return (await this.of(cluster)).find(({ jobId }) => jobId === id);
   }
 
-  async add({ config: { host } }: Cluster, jobId: string, plan: Plan): Promise<void> {
-    const record = { host, jobId, plan, createdAt: Date.now(), isAwaited: true };
-    await this.store.update((records) => [...records, { ...record, waiter: process.pid }]);
+  /** With no `waiter`, whichever window sees the job start enters it. A known job stays as it is. */
+  async add(cluster: Cluster, jobId: string, plan: Plan, waiter?: number): Promise<void> {
+    const { host } = cluster.config;
+    const record = { host, jobId, plan, createdAt: Date.now(), isAwaited: true, waiter };
+    await this.store.update((records) =>
+      records.some((old) => old.host === host && old.jobId === jobId)
+        ? records
+        : [...records, record],
+    );
   }
 
   /** Makes this window the one that waits for a job. False if there is one, or no need for one. */
   async claim(cluster: Cluster, jobId: string): Promise<boolean> {
+    const known = await this.find(cluster, jobId);
+    if (!known || !isAbandoned(known)) return false;
     let isOurs = false;
     await this.change(cluster, jobId, (old) => {
       isOurs = isAbandoned(old);

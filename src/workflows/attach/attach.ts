@@ -7,6 +7,7 @@ import { fingerprint } from '../../base/text';
 import type { Cluster } from '../../cluster/cluster';
 import { awaitsLogin } from '../../cluster/connection';
 import type { Job } from '../../slurm/job';
+import { isControllerDown } from '../../slurm/query';
 import { jobBehind, type JobEntry, type Route } from '../../ssh/config/entry';
 import { findSsh } from '../../ssh/sshProgram';
 import { findTask, stillAlive, waitUntilRunning } from './waitForStart';
@@ -16,6 +17,7 @@ import { cancelJobs } from '../jobs/queue';
 import type { Workbench } from '../workbench';
 import type { Plan } from './allocations';
 import { enter, type Destination } from './enter';
+import { outOfReach } from './outage';
 import { allocate, serverOptions } from './submitJob';
 
 export interface Attached {
@@ -72,7 +74,11 @@ export async function attachToNewJob(
 }
 
 export function isInterruption(error: unknown): boolean {
-  return awaitsLogin(error) || hasKind(error, 'cancelled', 'connection-lost', 'timeout');
+  return (
+    awaitsLogin(error) ||
+    hasKind(error, 'cancelled', 'connection-lost', 'timeout') ||
+    isControllerDown(toHpcError(error))
+  );
 }
 
 export interface JobRequest {
@@ -120,8 +126,8 @@ export async function enterWhenRunning(
   } catch (error) {
     // The end of the job or of the connection explains any failure better than the failure does.
     await stillAlive(cluster, jobId, signal).catch((ending: unknown) => {
-      if (hasKind(ending, 'job-ended') || (isInterruption(ending) && !signal?.aborted))
-        throw ending;
+      if (hasKind(ending, 'job-ended')) throw ending;
+      if (!signal?.aborted) throw isInterruption(ending) ? ending : outOfReach(ending);
     });
     throw error;
   }

@@ -20,6 +20,7 @@ import {
 import { hasKind, HpcError, toHpcError } from '../../base/errors';
 import { ifExists } from '../../base/files';
 import type { Cluster } from '../../cluster/cluster';
+import { isTransient } from '../../cluster/connection';
 import type { Job } from '../../slurm/job';
 import { nodeAddress } from '../../slurm/sinfo';
 import { stepsShareGpus } from '../../slurm/step';
@@ -28,6 +29,7 @@ import type { JobEntry, Route } from '../../ssh/config/entry';
 import { findSsh, type SshSettings } from '../../ssh/sshProgram';
 import type { Progress } from '../progress';
 import type { Workbench } from '../workbench';
+import { checkUnbroken } from './outage';
 
 /** Which server of a running job to reach, and what its alias carries. */
 export type Destination = Pick<JobEntry, 'node' | 'guest' | 'presetAlias' | 'forwardAgent'>;
@@ -72,11 +74,15 @@ async function tryRoutes(
   const routes = routesFor(cluster.site, chosen);
   const place = { rawId: job.rawId, node: destination.node, guest: destination.guest?.name };
   const ssh = settings.ssh();
-  const [{ account, transport }, server, address] = await Promise.all([
-    cluster.connection.resume(signal),
+  const session = await cluster.connection.resume(signal);
+  const { account, transport } = session;
+  const [server, address] = await Promise.all([
     awaitServer(workbench, cluster, place, destination.guest?.options ?? [], progress),
     cluster.run(nodeAddress(place.node), signal),
-  ]);
+  ]).catch(async (error: unknown) => {
+    if (isTransient(error)) await checkUnbroken(session, signal);
+    throw error;
+  });
   const target = {
     ...destination,
     host,
@@ -126,6 +132,7 @@ async function tryRoutes(
       await sshConfig.update((entries) =>
         entries.flatMap((old) => (isSameServer(old, target) ? (earlier ?? []) : old)),
       );
+      if (isTransient(error)) await checkUnbroken(session, signal);
       if (!hasKind(error, 'unreachable')) throw error;
       const { summary, stderr = '' } = toHpcError(error);
       failures.push(`By ${ROUTE_NAMES[route]}: ${summary} ${stderr.trim().split('\n')[0] ?? ''}`);

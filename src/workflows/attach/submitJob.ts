@@ -45,10 +45,12 @@ export async function allocate(
     }
     const order = {
       key: fingerprint('attach', plan, after ?? ''),
+      plan,
       prepare: (account: Account) => prepare(workbench, cluster, account, plan, after),
     };
     const { jobId } = await workbench.submitter.submit(cluster, order, signal);
-    await workbench.quietly(workbench.attachments.allocations.add(cluster, jobId, plan));
+    // It may be the job of an earlier, unconfirmed try, for which no window waits yet.
+    await workbench.quietly(workbench.attachments.allocations.claim(cluster, jobId));
     return { jobId, isNew: true };
   }
   if (!origin) return findOrSubmit();

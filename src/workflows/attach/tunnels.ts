@@ -1,11 +1,10 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer, type AddressInfo } from 'node:net';
-import { text } from 'node:stream/consumers';
 import { silentOptions } from '../../attach/check';
 import { webAddressesIn, type WebAddress } from '../../attach/webAddresses';
 import { unlessAborted } from '../../base/async';
-import { HpcError } from '../../base/errors';
+import { HpcError, keepEnd } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
 import type { Job } from '../../slurm/job';
 import { logPath } from '../../slurm/logPath';
@@ -74,11 +73,14 @@ export async function openTunnel(
 ): Promise<OpenTunnel> {
   const ssh = spawn(program, args, { windowsHide: true });
   ssh.stdin.on('error', () => undefined);
-  const complaints = text(ssh.stderr);
+  let complaints = '';
+  ssh.stderr
+    .setEncoding('utf8')
+    .on('data', (text: string) => (complaints = keepEnd(complaints + text)));
   const closed = once(ssh, 'exit');
-  const failure = closed.then(async () => {
+  const failure = once(ssh, 'close').then(() => {
     throw new HpcError('unreachable', "The port can't be forwarded.", {
-      stderr: await complaints,
+      stderr: complaints,
       nextStep: 'Run "HPC: Diagnose Attach".',
     });
   });

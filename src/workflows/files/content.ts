@@ -1,6 +1,6 @@
-import { randomUUID } from 'node:crypto';
 import { posix } from 'node:path';
 import { hasKind, HpcError } from '../../base/errors';
+import { fingerprint } from '../../base/text';
 import { formatBytes } from '../../base/units';
 import type { Cluster } from '../../cluster/cluster';
 import { save } from '../../storage/files/change';
@@ -69,19 +69,32 @@ export async function saveContent(
   over?: Version,
 ): Promise<Version> {
   const checksum = checksumOf([content]);
-  const modifiedMs = await cluster.run(
-    save(path, {
-      content: content.length > SMALL_FILE_BYTES ? await stage(cluster, path, content) : content,
-      checksum,
-      oldChecksum: over?.checksum,
-    }),
-  );
+  const isStaged = content.length > SMALL_FILE_BYTES;
+  const send = async (): Promise<number> =>
+    cluster.run(
+      save(path, {
+        content: isStaged ? await stage(cluster, path, content, checksum) : content,
+        checksum,
+        oldChecksum: over?.checksum,
+      }),
+    );
+  const modifiedMs = await send().catch((error: unknown) => {
+    // A save that lost its link took the staged file with it.
+    if (isStaged && hasKind(error, 'file-missing')) return send();
+    throw error;
+  });
   return { checksum, size: content.length, modifiedMs };
 }
 
 /** In one request, a large file would hold up the polls behind it. */
-async function stage(cluster: Cluster, path: string, content: Uint8Array): Promise<string> {
-  const [folder, name] = [posix.dirname(path), `.hpc-workbench.${randomUUID()}`];
+async function stage(
+  cluster: Cluster,
+  path: string,
+  content: Uint8Array,
+  checksum: string,
+): Promise<string> {
+  // By this name, the next try uses up what an interrupted one has left.
+  const [folder, name] = [posix.dirname(path), `.hpc-workbench.${fingerprint(path, checksum)}`];
   await upload(cluster, folder, [{ ...inMemory(content), path: name, isPrivate: true }]);
   return posix.join(folder, name);
 }

@@ -70,6 +70,7 @@ export class JobRecords {
       submission,
       origin,
     };
-    await this.store.update((records) => [...records, record].slice(-KEPT_RECORDS));
+    const isOther = (old: JobRecord): boolean => old.host !== record.host || old.jobId !== jobId;
+    await this.store.update((records) => [...records.filter(isOther), record].slice(-KEPT_RECORDS));
   }
 }

@@ -17,7 +17,7 @@ export async function ensureIncluded(workbench: Workbench, ask?: Consent): Promi
   const request = includeRequest(workbench);
   const policy = settings.manageConfig();
   if (policy === 'always' || (policy === 'ask' && (await ask?.(request)))) {
-    await addInclude(settings.ssh(), sshConfig.file);
+    await sshConfig.locked(() => addInclude(settings.ssh(), sshConfig.file));
     if (await sshConfig.isIncluded()) return;
   }
   throw new HpcError('ssh-config', `${request.configFile} doesn't include our SSH config file.`, {

@@ -1,8 +1,9 @@
-import * as path from 'node:path';
 import * as v from 'valibot';
 import { isAlive } from '../../base/processes';
 import { Store } from '../../base/store';
+import { planSchema } from '../attach/allocations';
 import { provenance } from '../jobs/records';
+import { attemptsIn } from './attemptsFile';
 
 /** Longer than any attempt takes, in case its window's process id has been used again. */
 const ABANDONED_AFTER_MS = 20 * 60_000;
@@ -18,6 +19,8 @@ const attemptRecord = v.object({
   jobFolders: v.optional(
     v.object({ patterns: v.pipe(v.array(v.string()), v.readonly()), staysHeld: v.boolean() }),
   ),
+  /** What the job is for, if Attach submits it. */
+  plan: v.optional(planSchema),
   ...provenance,
 });
 
@@ -28,7 +31,11 @@ export class Attempts {
   private readonly store: Store<Attempt>;
 
   constructor(folder: string) {
-    this.store = new Store(path.join(folder, 'submissions.json'), attemptRecord);
+    this.store = new Store(attemptsIn(folder), attemptRecord);
+  }
+
+  all(): Promise<Attempt[]> {
+    return this.store.read();
   }
 
   async begin(facts: Omit<Attempt, 'startedAt' | 'owner'>): Promise<Attempt> {
@@ -52,6 +59,6 @@ export class Attempts {
   async abandonedOn(host: string): Promise<Attempt[]> {
     const isAbandoned = ({ owner, startedAt }: Attempt): boolean =>
       owner === undefined || !isAlive(owner) || Date.now() - startedAt > ABANDONED_AFTER_MS;
-    return (await this.store.read()).filter((old) => old.host === host && isAbandoned(old));
+    return (await this.all()).filter((old) => old.host === host && isAbandoned(old));
   }
 }

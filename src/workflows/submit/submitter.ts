@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { sleep } from '../../base/async';
+import { Backlog } from '../../base/backlog';
 import { Emitter } from '../../base/emitter';
-import { HpcError, messageOf, toHpcError } from '../../base/errors';
+import { messageOf, toHpcError } from '../../base/errors';
 import type { Log } from '../../base/log';
 import type { Cluster } from '../../cluster/cluster';
 import { awaitsLogin } from '../../cluster/connection';
@@ -15,9 +16,11 @@ import {
   type Outcome,
   type Submission,
 } from '../../slurm/sbatch';
+import type { Allocations, Plan } from '../attach/allocations';
 import { Attempts, type Attempt } from './attempts';
 import type { JobRecords, Origin } from '../jobs/records';
 import { inOurFolder } from '../remoteFolder';
+import { mayHaveRun, neverRan, unconfirmed } from './submitErrors';
 
 const RECOVERY_DELAYS_MS = [500, 1000, 2000, 4000, 8000];
 const SETTLE_PAUSE_MS = 2000;
@@ -31,6 +34,8 @@ export interface Prepared extends Submission {
 export interface Order {
   /** The same for the same script and options. */
   readonly key: string;
+  /** What the job is for, if Attach submits it. */
+  readonly plan?: Plan;
   /** Puts what the job needs on the cluster. */
   readonly prepare: (account: Account) => Promise<Prepared>;
 }
@@ -52,7 +57,8 @@ export interface Settled {
  * receipt on the cluster, so that its outcome can be learned after any failure in between.
  */
 export class Submitter {
-  private readonly attempts: Attempts;
+  readonly attempts: Attempts;
+  private readonly backlog = new Backlog();
   private readonly settling = new Map<string, Promise<Outcome>>();
   private readonly settled = new Emitter<Settled>();
   /** Fires when we learn what came of a submission that had to be left unconfirmed. */
@@ -61,6 +67,7 @@ export class Submitter {
   constructor(
     folder: string,
     private readonly records: JobRecords,
+    private readonly allocations: Allocations,
     private readonly log: Log,
   ) {
     this.attempts = new Attempts(folder);
@@ -69,6 +76,7 @@ export class Submitter {
   /** `signal` counts until sbatch starts. From then on the caller has to learn the job's id. */
   async submit(cluster: Cluster, order: Order, signal?: AbortSignal): Promise<Submitted> {
     const { host } = cluster.config;
+    await this.backlog.catchUp();
     const earlier = (await this.attempts.abandonedOn(host)).find(({ key }) => key === order.key);
     const account = await cluster.connect(signal);
     if (earlier) {
@@ -86,6 +94,7 @@ export class Submitter {
     const attempt = await this.attempts.begin({
       host,
       key: order.key,
+      plan: order.plan,
       receipt,
       script,
       submission: { script, cwd, sbatchArgs, args },
@@ -94,17 +103,19 @@ export class Submitter {
     });
     const outcome = await this.send(cluster, attempt, submission);
     if ('since' in outcome) {
-      await this.attempts.abandon(attempt);
+      await this.nowOrLater(() => this.attempts.abandon(attempt));
       throw unconfirmed(outcome.stderr);
     }
-    await this.close(cluster, attempt, outcome);
-    // An abandoned attempt keeps its receipt, which stops a late sbatch. This one has had its answer.
-    cluster.run(discardReceipt(receipt)).catch(this.warn);
+    // An abandoned attempt keeps its receipt, which stops a late sbatch, and so does an open one.
+    if (await this.close(cluster, attempt, outcome, process.pid)) {
+      cluster.run(discardReceipt(receipt)).catch(this.warn);
+    }
     if (outcome.kind === 'submitted') return outcome;
     throw outcome.kind === 'rejected' ? outcome.error : neverRan();
   }
 
   async settleAbandoned(cluster: Cluster): Promise<void> {
+    await this.backlog.catchUp();
     for (const attempt of await this.attempts.abandonedOn(cluster.config.host)) {
       await this.settle(cluster, attempt);
     }
@@ -178,36 +189,36 @@ export class Submitter {
     return result;
   }
 
-  /** Never throws: a job that exists must not look like a failure, or it is submitted again. */
-  private async close(cluster: Cluster, attempt: Attempt, outcome: Outcome): Promise<void> {
-    await this.attempts.end(attempt).catch(this.warn);
-    if (outcome.kind !== 'submitted') return;
-    await cluster.followUp();
-    await this.records.add(cluster, outcome.jobId, attempt).catch(this.warn);
+  /** The attempt ends last, so that a window that dies on the way leaves the job to the next. */
+  private async close(
+    cluster: Cluster,
+    attempt: Attempt,
+    outcome: Outcome,
+    waiter?: number,
+  ): Promise<boolean> {
+    if (outcome.kind === 'submitted') await cluster.followUp();
+    return this.nowOrLater(async (isLate) => {
+      if (outcome.kind === 'submitted') {
+        const { jobId } = outcome;
+        const { plan } = attempt;
+        await this.records.add(cluster, jobId, attempt);
+        if (plan) await this.allocations.add(cluster, jobId, plan, isLate ? undefined : waiter);
+      }
+      await this.attempts.end(attempt);
+    });
+  }
+
+  /** Never throws: a job that may exist must not look like a failure, or it is submitted again. */
+  private async nowOrLater(write: (isLate: boolean) => Promise<void>): Promise<boolean> {
+    try {
+      await write(false);
+      return true;
+    } catch (error) {
+      this.warn(error);
+      this.backlog.add(() => write(true));
+      return false;
+    }
   }
 
   private readonly warn = (error: unknown): void => this.log.warn(messageOf(error));
-}
-
-function unconfirmed(stderr: string): HpcError {
-  return new HpcError('submit-unconfirmed', 'It is not known yet whether Slurm took the job.', {
-    stderr,
-    nextStep: 'You will be told once the cluster answers. Submitting it again checks first.',
-  });
-}
-
-function mayHaveRun(): HpcError {
-  return new HpcError(
-    'submit-unconfirmed',
-    'The last try is not in the queue, but it may have run.',
-    {
-      nextStep: 'Look for it with sacct. If it is not there, submit once more.',
-    },
-  );
-}
-
-function neverRan(): HpcError {
-  return new HpcError('connection-lost', 'The job did not reach Slurm.', {
-    nextStep: 'Submit it again.',
-  });
 }
