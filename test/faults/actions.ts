@@ -1,6 +1,7 @@
 // What a window does for each operation: the calls that the editor's command makes.
 import { statSync } from 'node:fs';
 import * as path from 'node:path';
+import { HpcError } from '../../src/base/errors';
 import type { Cluster } from '../../src/cluster/cluster';
 import { entriesAt } from '../../src/storage/files/look';
 import { checksumOf } from '../../src/transfer/checksum';
@@ -26,7 +27,7 @@ export interface Order {
   readonly author: 'first' | 'second';
 }
 
-type Action = (workbench: Workbench, cluster: Cluster, order: Order) => Promise<unknown>;
+type Action = (workbench: Workbench, cluster: Cluster, order: Order) => Promise<void>;
 
 export const ACTIONS: Record<OperationName, Action> = {
   /** The variant's log folder has the job's id in its name, so the job is held for a moment. */
@@ -53,7 +54,8 @@ export const ACTIONS: Record<OperationName, Action> = {
   async download(_workbench, cluster) {
     await cluster.connect();
     const plan = await planDownload(cluster, [REMOTE_FOLDER]);
-    return (await download(cluster, plan, path.dirname(LOCAL_FOLDER)))[0]?.reason;
+    const [skipped] = await download(cluster, plan, path.dirname(LOCAL_FOLDER));
+    if (skipped) throw new HpcError('local-file', skipped.reason, { nextStep: 'It was skipped.' });
   },
 
   /** The variant's file is large. */

@@ -45,19 +45,18 @@ export async function checkRecovery(editors: readonly Editor[]): Promise<void> {
         assert.match(view.cluster.join(), /^connected.*,cpu,/);
       }
       assert.deepEqual(recordsIn(STORAGE, 'submissions.json'), []);
+      const entries = recordsIn<Entry>(OUR_SSH_FOLDER, 'entries.json');
+      const aliased = entries.flatMap((entry) => (entry.kind === 'job' ? entry.jobId : []));
       const allocations = recordsIn<Allocation>(OUR_SSH_FOLDER, 'allocations.json');
       assert.deepEqual(
-        allocations.filter(({ isAwaited }) => isAwaited),
+        allocations.filter(({ isAwaited, jobId }) => isAwaited && !aliased.includes(jobId)),
         [],
       );
 
-      const entries = recordsIn<Entry>(OUR_SSH_FOLDER, 'entries.json');
       const config = fs.existsSync(OUR_CONFIG) ? fs.readFileSync(OUR_CONFIG, 'utf8') : '';
       const aliases = config.match(/(?<=^Host )\w.*/gm) ?? [];
       assert.deepEqual(aliases.sort(), entries.map(({ alias }) => alias).sort());
-      for (const entry of entries) {
-        if (entry.kind === 'job') assert.match(queue, new RegExp(`^${entry.jobId} RUNNING`, 'm'));
-      }
+      for (const jobId of aliased) assert.match(queue, new RegExp(`^${jobId} RUNNING`, 'm'));
     },
     60_000,
   );

@@ -75,13 +75,13 @@ export class Play {
     await this.checkWhole();
 
     if (this.openEditors.length === 0) this.openEditor();
+    await checks.checkRecovery(this.openEditors);
     for (const [index, last] of tries.entries()) {
-      await checks.checkRecovery(this.openEditors);
       if (!expected.callsForRetry(last, subject)) continue;
       tries[index] = await this.perform(this.openEditors[index]!, last.author);
       assert.equal(tries[index].ending, 'done', 'a second try works');
+      await checks.checkRecovery(this.openEditors);
     }
-    await checks.checkRecovery(this.openEditors);
     await expected.checkDone(tries, subject, bystander);
     await this.checkWhole();
     return played;

@@ -1,0 +1,78 @@
+import assert from 'node:assert/strict';
+import { runThroughAlias } from '../../src/attach/check';
+import { toHpcError } from '../../src/base/errors';
+import { commandError } from '../../src/ssh/command';
+import { jobsView } from '../../src/ui/views/jobsView';
+import { eventually } from '../support/eventually';
+import { onLogin, sbatch, wrapProgram } from '../support/lab';
+import { Laptop } from '../support/laptop';
+
+const LIMIT = 64 * 1024 * 1024;
+const REFUSAL = /printed more than 64 MiB and was stopped\..*Run it in a terminal/;
+
+describe('too much output from the cluster', () => {
+  const laptop = new Laptop();
+  const run = (script: string, isBulk = true) =>
+    laptop.cluster.run({
+      argv: ['sh', '-c', script],
+      isBulk,
+      timeoutMs: 100_000,
+      parse: (output) => output,
+    });
+  const untilStopped = () =>
+    eventually('the command has gone', () =>
+      onLogin('pgrep -xu researcher yes || echo none').then((ids) => ids === 'none'),
+    );
+
+  for (const transport of ['openssh', 'builtin']) {
+    it(`is refused from the first byte past the limit over ${transport}, and the login lives`, async () => {
+      await laptop.use({ transport }).connect();
+      assert.equal((await run(`head -c ${LIMIT} /dev/zero`)).stdout.length, LIMIT);
+      await assert.rejects(run(`head -c ${LIMIT} /dev/zero; echo >&2`), REFUSAL);
+      await assert.rejects(run('yes'), REFUSAL);
+      await untilStopped();
+      assert.equal((await run('echo next')).stdout.toString(), 'next\n');
+      assert.equal(laptop.log.filter((line) => line === 'hlrn: connected').length, 1);
+    });
+  }
+
+  it('leaves the last jobs in their view, under the reason', async () => {
+    const jobId = await sbatch('--hold');
+    await wrapProgram('squeue', '[[ -e ~/flood ]] && exec yes; exec /usr/bin/squeue "$@"');
+    await laptop.cluster.jobs.refresh();
+    await onLogin('touch flood');
+    await laptop.cluster.jobs.tryRefresh();
+    const { message, rows } = jobsView([laptop.cluster.snapshot], []);
+    assert.match(message ?? '', REFUSAL);
+    assert.ok(rows.some(({ job }) => job?.id === jobId));
+    await onLogin('rm flood');
+    await untilStopped();
+  });
+
+  it("is cut to its end in an error's details", async () => {
+    const output = await run('seq 200000 >&2; exit 1', false);
+    const { stderr } = commandError(output, { summary: '', nextStep: '' });
+    assert.deepEqual([stderr?.length, stderr?.slice(-7)], [64 * 1024, '200000\n']);
+  });
+
+  it('is dropped where a start-up file prints it', async () => {
+    await onLogin(`echo 'head -c 100M /dev/zero; echo the end; kill -9 $$' >.bash_profile`);
+    for (const transport of ['openssh', 'builtin']) {
+      const { stderr = '' } = toHpcError(
+        await laptop
+          .use({ transport })
+          .connect()
+          .catch((error) => error),
+      );
+      assert.match(stderr, /the end/);
+      assert.ok(stderr.length <= 8192, `${stderr.length} characters were kept`);
+    }
+  });
+
+  it('is refused past 1 MiB from an ssh of its own, as when a job is checked', async () => {
+    for (const flood of ['yes', 'yes >&2']) {
+      await assert.rejects(runThroughAlias('hlrn', flood, {}, {}), /more than 1 MiB.*print less/);
+    }
+    await untilStopped();
+  });
+});

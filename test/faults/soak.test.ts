@@ -1,0 +1,85 @@
+// HPC_SOAK sets the number of refreshes. A full run of the faults has 10,000.
+import assert from 'node:assert/strict';
+import { readdirSync } from 'node:fs';
+import { queryObjects } from 'node:v8';
+import { clustersView } from '../../src/ui/views/clustersView';
+import { jobsView } from '../../src/ui/views/jobsView';
+import { storageView } from '../../src/ui/views/storageView';
+import { onLogin, sbatch } from '../support/lab';
+import { Laptop } from '../support/laptop';
+import { soon } from './checks';
+import { heldShells, processes } from './processes';
+
+const IS_FULL_RUN = Number(process.env.HPC_FAULTS) >= 200;
+const REFRESHES = Number(process.env.HPC_SOAK || (IS_FULL_RUN ? 10_000 : 200));
+const SAMPLES = 5;
+/** So often a job changes, and all else is read too, as by the Refresh button. */
+const FULL_REFRESH_EVERY = 40;
+
+type Sample = Awaited<ReturnType<typeof sample>>;
+
+/** What may be gained after the first sample. */
+const SLACK: Sample = {
+  'heap, KiB': 1024,
+  // Each listener is a function.
+  functions: 40,
+  promises: 40,
+  handles: 0,
+  'shell, KiB': 256,
+  "shell's handles": 0,
+};
+
+async function sample() {
+  // What is left below the server is its writer and its heartbeat.
+  await soon('no request is running', () => {
+    const [server] = heldShells();
+    assert.equal(processes().filter(({ parent }) => parent === server!.id).length, 2);
+  });
+  const [server] = heldShells();
+  // Counting collects the garbage first.
+  const functions = queryObjects(Function, { format: 'count' });
+  const promises = queryObjects(Promise, { format: 'count' });
+  return {
+    'heap, KiB': Math.round(process.memoryUsage().heapUsed / 1024),
+    functions,
+    promises,
+    handles: readdirSync('/proc/self/fd').length,
+    'shell, KiB': server!.memoryKib,
+    "shell's handles": readdirSync(`/proc/${server!.id}/fd`).length,
+  };
+}
+
+describe('a soak', () => {
+  const laptop = new Laptop();
+
+  it(`keeps memory, handles and listeners flat over ${REFRESHES} refreshes`, async function () {
+    this.timeout(120_000 + 1000 * REFRESHES);
+    const { cluster, workbench } = laptop;
+    const jobs = await Promise.all([1, 2, 3, 4, 5].map(() => sbatch('--hold')));
+    let labels: string[] = [];
+    workbench.clusters.onDidChange(() => {
+      const snapshots = [cluster.snapshot];
+      const views = [jobsView(snapshots, []), clustersView(snapshots, []), storageView(snapshots)];
+      labels = views.flatMap(({ rows }) => rows.map(({ label }) => label));
+    });
+    cluster.watch(new Set(['jobs', 'partitions', 'storage']));
+    await cluster.connect();
+
+    const samples: Record<number, Sample> = {};
+    for (let count = 1; count <= REFRESHES; count++) {
+      if (count % FULL_REFRESH_EVERY === 1) {
+        await onLogin('scontrol update "job=$1" "name=$2"', jobs[0]!, `turn-${count}`);
+        await cluster.refresh();
+        assert.match(labels.join(), new RegExp(`turn-${count}\\b`));
+      } else await cluster.jobs.refresh();
+      laptop.log = [];
+      if (count % Math.floor(REFRESHES / SAMPLES) === 0) samples[count] = await sample();
+    }
+
+    console.table(samples);
+    const [first, last] = [Object.values(samples)[0]!, Object.values(samples).at(-1)!];
+    for (const [what, slack] of Object.entries(SLACK) as [keyof Sample, number][]) {
+      assert.ok(last[what] - first[what] <= slack, `${what}: ${first[what]}, then ${last[what]}`);
+    }
+  });
+});
