@@ -126,11 +126,11 @@ describe('recovering', () => {
     it('an unconfirmed job is not doubled', async () => {
       const disk = await smallDisk(laptop.storage);
       await wrapProgram('sbatch', SLOW_SBATCH);
-      const sent = send('late-note');
+      const ended = assert.rejects(send('late-note'), { kind: 'submit-unconfirmed' });
       await untilSbatchRuns();
       disk.fill();
       await laptop.cluster.connection.disconnect();
-      await assert.rejects(sent, { kind: 'submit-unconfirmed' });
+      await ended;
       disk.free();
       await onLogin('touch go');
       assert.deepEqual([await send('late-note')], await jobsNamed('late-note'));

@@ -16,7 +16,7 @@ const SAMPLES = 5;
 /** So often a job changes, and all else is read too, as by the Refresh button. */
 const FULL_REFRESH_EVERY = 40;
 
-type Sample = Awaited<ReturnType<typeof sample>>;
+type Sample = ReturnType<typeof sample>;
 
 /** What may be gained after the first sample. */
 const SLACK: Sample = {
@@ -27,14 +27,10 @@ const SLACK: Sample = {
   handles: 0,
   'shell, KiB': 256,
   "shell's handles": 0,
+  "cluster's processes": 0,
 };
 
-async function sample() {
-  // What is left below the server is its writer and its heartbeat.
-  await soon('no request is running', () => {
-    const [server] = heldShells();
-    assert.equal(processes().filter(({ parent }) => parent === server!.id).length, 2);
-  });
+function sample() {
   const [server] = heldShells();
   // Counting collects the garbage first.
   const functions = queryObjects(Function, { format: 'count' });
@@ -46,6 +42,7 @@ async function sample() {
     handles: readdirSync('/proc/self/fd').length,
     'shell, KiB': server!.memoryKib,
     "shell's handles": readdirSync(`/proc/${server!.id}/fd`).length,
+    "cluster's processes": processes().filter(({ isResearchers }) => isResearchers).length,
   };
 }
 
@@ -73,13 +70,20 @@ describe('a soak', () => {
         assert.match(labels.join(), new RegExp(`turn-${count}\\b`));
       } else await cluster.jobs.refresh();
       laptop.log = [];
-      if (count % Math.floor(REFRESHES / SAMPLES) === 0) samples[count] = await sample();
+      if (count % Math.floor(REFRESHES / SAMPLES) === 0) samples[count] = sample();
     }
 
     console.table(samples);
-    const [first, last] = [Object.values(samples)[0]!, Object.values(samples).at(-1)!];
-    for (const [what, slack] of Object.entries(SLACK) as [keyof Sample, number][]) {
-      assert.ok(last[what] - first[what] <= slack, `${what}: ${first[what]}, then ${last[what]}`);
-    }
+    const [first] = Object.values(samples);
+    // A request in the background holds a little more for a moment.
+    await soon('it is as it was', () => {
+      const last = sample();
+      for (const [what, slack] of Object.entries(SLACK) as [keyof Sample, number][]) {
+        assert.ok(
+          last[what] - first![what] <= slack,
+          `${what}: ${first![what]}, then ${last[what]}`,
+        );
+      }
+    });
   });
 });
