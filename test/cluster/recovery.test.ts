@@ -2,8 +2,11 @@
 import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
+import type { Cluster } from '../../src/cluster/cluster';
 import type { Arrival } from '../../src/workflows/attach/attachments';
 import { readContent, saveContent } from '../../src/workflows/files/content';
+import { download } from '../../src/workflows/files/download';
+import { planDownload } from '../../src/workflows/files/downloadPlan';
 import { hasOpenAttempts } from '../../src/workflows/submit/attemptsFile';
 import { submit } from '../../src/workflows/submit/submit';
 import type { Workbench } from '../../src/workflows/workbench';
@@ -163,6 +166,20 @@ describe('recovering', () => {
       await eventually('it is back', () => cluster.connection.state.status === 'connected');
     });
   }
+
+  it('two windows that download the same files both get them whole', async () => {
+    await onLogin('mkdir data; head -c 9M /dev/urandom >data/large; seq 40 | split -l 1 - data/');
+    const fetch = async (cluster: Cluster) =>
+      download(cluster, await planDownload(cluster, [`${HOME}/data`]), laptop.storage);
+    const windows = [laptop.cluster, laptop.openWindow().clusters.get('hlrn')];
+    await Promise.all(windows.map((cluster) => cluster.connect()));
+    assert.deepEqual(await Promise.all(windows.map(fetch)), [[], []]);
+    const listing = 'cd "$1"; ls -A; cat * | cksum';
+    assert.equal(
+      await exec(['sh', '-c', listing, 'sh', path.join(laptop.storage, 'data')]),
+      await onLogin(listing, 'data'),
+    );
+  });
 
   describe('a save', () => {
     const FILE = `${HOME}/work/notes`;
