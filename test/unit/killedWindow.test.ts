@@ -2,7 +2,9 @@ import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { newDraftOf } from '../../src/base/drafts';
+import { withLock } from '../../src/base/files';
 import type { Entry } from '../../src/ssh/config/entry';
 import { OurConfig } from '../../src/ssh/config/ourConfig';
 import { scratchFolder } from '../support/helpers';
@@ -46,5 +48,18 @@ describe('after a window was killed while it wrote the SSH config', () => {
     for (const name of [live, dead, '.config.swp']) fs.writeFileSync(scratch(name), '');
     await open().recover();
     assert.deepEqual(fs.readdirSync(scratch()).sort(), [live, '.config.swp']);
+  });
+});
+
+describe('a lock', () => {
+  const scratch = scratchFolder();
+
+  it('waits for another window, and for nothing else', async () => {
+    const order: string[] = [];
+    const hold = (name: string) =>
+      withLock(scratch('file'), async () => void order.push(name, await setTimeout(20, name)));
+    await Promise.all([hold('a'), hold('b')]);
+    assert.match(order.join(''), /^(aabb|bbaa)$/);
+    await assert.rejects(withLock(scratch('x'.repeat(300)), assert.fail, 3600_000), /mkdir/);
   });
 });
