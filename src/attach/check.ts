@@ -1,5 +1,11 @@
 import { cancelled, HpcError } from '../base/errors';
-import { runProgram, type ProgramOptions, type ProgramResult } from '../base/programs';
+import {
+  MAX_PROGRAM_OUTPUT_BYTES,
+  runProgram,
+  type ProgramOptions,
+  type ProgramResult,
+} from '../base/programs';
+import { formatBytes } from '../base/units';
 import { forEffect, type RemoteCommand } from '../ssh/command';
 import { configArgs, findSsh, type SshSettings } from '../ssh/sshProgram';
 
@@ -21,7 +27,12 @@ export async function runThroughAlias(
   const ssh = await findSsh(settings);
   const result = await runProgram(ssh, [...args, commandLine], { timeoutMs: 60_000, ...options });
   if (options.signal?.aborted) throw cancelled();
-  return result;
+  if (!result.isCut) return result;
+  const summary = `A login to ${alias} printed more than ${formatBytes(MAX_PROGRAM_OUTPUT_BYTES)} and was stopped.`;
+  throw new HpcError('command-failed', summary, {
+    command: `ssh ${alias} ${commandLine}`,
+    nextStep: 'Make your start-up files on the cluster, such as .bashrc, print less.',
+  });
 }
 
 /** Logs in to an alias as Remote-SSH will, so that a failure is ours to explain. */

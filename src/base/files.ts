@@ -1,7 +1,7 @@
-import { randomBytes } from 'node:crypto';
 import * as fs from 'node:fs/promises';
 import * as path from 'node:path';
 import { sleep } from './async';
+import { newDraftOf } from './drafts';
 import { systemCode } from './errors';
 
 /** Only a missing file counts as absent: any other failure must not pass for an empty file. */
@@ -50,8 +50,7 @@ export async function writeAtomically(
   const folder = path.dirname(target);
   await makePrivateFolder(folder);
   const mode = (await ifExists(fs.stat(target)))?.mode ?? 0o600;
-  // The leading dot keeps the draft out of an `Include folder/*`.
-  const draft = path.join(folder, `.${path.basename(target)}.${randomBytes(6).toString('hex')}`);
+  const draft = newDraftOf(target);
   try {
     await fs.writeFile(draft, content, { flag: 'wx', mode: 0o600, flush: true });
     await fs.chmod(draft, mode);
@@ -66,7 +65,9 @@ export async function writeAtomically(
 async function overwrite(file: string, content: Buffer): Promise<void> {
   const growth = content.length - (await fs.stat(file)).size;
   if (growth > 0) await fs.appendFile(file, '\n'.repeat(growth));
-  await fs.writeFile(file, content, { flag: 'r+', flush: true });
+  // Were we killed before the file is cut, the end of an old line could be left to break it.
+  const padding = Buffer.alloc(Math.max(0, -growth), '\n');
+  await fs.writeFile(file, Buffer.concat([content, padding]), { flag: 'r+', flush: true });
   await fs.truncate(file, content.length);
 }
 
@@ -116,11 +117,16 @@ export async function ifUnlocked(file: string, work: () => Promise<void>): Promi
 async function acquire(file: string, retries: number): Promise<() => Promise<void>> {
   await makePrivateFolder(path.dirname(file));
   const { lock } = (await import('proper-lockfile')).default;
-  const release = await lock(file, {
-    realpath: false,
-    retries: { retries, minTimeout: 5, maxTimeout: LONGEST_PAUSE_MS, randomize: true },
-    // A laptop that sleeps loses its lock. The default would throw where nothing can catch it.
-    onCompromised: () => undefined,
-  });
-  return () => release().catch(() => undefined);
+  // A laptop that sleeps loses its lock. The default would throw where nothing can catch it.
+  const options = { realpath: false, onCompromised: () => undefined };
+  for (let attempt = 0; ; attempt++) {
+    try {
+      const release = await patiently(() => lock(file, options));
+      return () => release().catch(() => undefined);
+    } catch (error) {
+      // The library's own retries would also wait for a full disk or a read-only folder.
+      if (systemCode(error) !== 'ELOCKED' || attempt === retries) throw error;
+      await sleep(Math.min(5 * 2 ** attempt * (1 + Math.random()), LONGEST_PAUSE_MS));
+    }
+  }
 }

@@ -17,7 +17,7 @@ export interface Session extends LoggedIn {
 
 /** Failures that may pass by themselves, and that no site counts as a failed login. */
 export function isTransient(error: unknown): boolean {
-  return hasKind(error, 'connection-lost', 'unreachable', 'unknown-host', 'timeout');
+  return hasKind(error, 'connection-lost', 'unreachable', 'unknown-host', 'timeout', 'local-file');
 }
 
 /** Failures that another window's login or a new certificate would end. */

@@ -6,12 +6,13 @@ export function slurmRequest(argv: readonly string[], label: string): Request {
   return { ...script('query', queryScript, argv), label };
 }
 
+export function isControllerDown({ stderr = '' }: { readonly stderr?: string }): boolean {
+  return /Unable to contact slurm controller|Socket timed out/.test(stderr);
+}
+
 export function slurmOutput(output: Output, summary: string): string {
-  const isControllerDown = /Unable to contact slurm controller|Socket timed out/.test(
-    output.stderr,
-  );
   return stdoutOf(output, {
-    summary: isControllerDown ? "Slurm's controller is not answering." : summary,
+    summary: isControllerDown(output) ? "Slurm's controller is not answering." : summary,
     nextStep: "Running jobs are not affected. Try again later, or see the site's status page.",
   });
 }

@@ -58,6 +58,13 @@ export function hostKeyRefused(host: string, stderr: string): HpcError {
   });
 }
 
+export function brokeOff(host: string, stderr: string): HpcError {
+  return new HpcError('connection-lost', `The connection to ${host} broke off during the login.`, {
+    stderr,
+    nextStep: 'Check your network, then try again.',
+  });
+}
+
 export function noShell(host: string, stderr: string): HpcError {
   return new HpcError('login-refused', `${host} ended the session before a shell started.`, {
     stderr,

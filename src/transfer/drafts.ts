@@ -7,5 +7,7 @@ export function draftName(name: string, ...version: unknown[]): string {
 
 /** An unfinished file is never itself transferred. */
 export function isDraft(path: string): boolean {
-  return /(^|\/)\.hpc-workbench-[\da-f]+-[\da-f]+\.part$/.test(path);
+  return /(^|\/)\.{1,2}hpc-workbench-[\da-f]+-[\da-f]+\.part(\.hpc-workbench-[\da-f-]+)?$/.test(
+    path,
+  );
 }

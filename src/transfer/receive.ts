@@ -1,16 +1,19 @@
 import * as fs from 'node:fs/promises';
 import * as path from 'node:path';
-import { hasKind, HpcError } from '../base/errors';
-import { ifExists, renamePatiently } from '../base/files';
+import { newDraftOf } from '../base/drafts';
+import { hasKind, HpcError, systemCode } from '../base/errors';
+import { ifExists, renamePatiently, withLock } from '../base/files';
 import { entryAt, type Entry } from '../storage/files/look';
 import { checksumOfStart } from './checksum';
 import { localError, onDisk } from './disk';
 import { draftName } from './drafts';
 import { checksumOfRemoteStart, fetchPieces } from './fetch';
 import { changedMeanwhile } from './items';
+import { SMALL_FILE_BYTES } from './pace';
 import type { Transfer } from './transfer';
 
-const draftsInUse = new Set<string>();
+/** Long enough for the lock of a window that was killed to lapse. */
+const LOCK_PATIENCE_MS = 15_000;
 
 export interface DownloadFile extends Entry {
   /** Where it goes on this computer's disk. */
@@ -33,10 +36,13 @@ async function finish(draft: string, file: DownloadFile): Promise<void> {
 }
 
 export async function storeSmall(file: DownloadFile, content: Uint8Array): Promise<void> {
-  const draft = draftFor(file);
+  // Another window may be at the same file.
+  const draft = newDraftOf(draftFor(file));
   try {
     await fs.writeFile(draft, content, { mode: modeOf(file) });
     await finish(draft, file);
+    // On a slower link, an earlier try may have begun it in pieces.
+    if (file.size > SMALL_FILE_BYTES) await fs.rm(draftFor(file), { force: true });
   } catch (cause) {
     await fs.rm(draft, { force: true });
     throw localError(`write ${file.fsPath}`, cause);
@@ -45,6 +51,18 @@ export async function storeSmall(file: DownloadFile, content: Uint8Array): Promi
 
 /** Fetches one file in pieces, from where an earlier attempt stopped. */
 export async function receiveLarge(transfer: Transfer, file: DownloadFile): Promise<void> {
+  try {
+    await withLock(draftFor(file), () => growDraft(transfer, file), LOCK_PATIENCE_MS);
+  } catch (cause) {
+    transfer.signal.throwIfAborted();
+    if (systemCode(cause) !== 'ELOCKED') throw localError(`write ${file.fsPath}`, cause);
+    throw new HpcError('bad-input', `${file.fsPath} is being downloaded already.`, {
+      nextStep: 'Wait for that download, or cancel it.',
+    });
+  }
+}
+
+async function growDraft(transfer: Transfer, file: DownloadFile): Promise<void> {
   const draft = draftFor(file);
 
   async function isStartOfFile(length: number): Promise<boolean> {
@@ -72,12 +90,6 @@ export async function receiveLarge(transfer: Transfer, file: DownloadFile): Prom
     }
   }
 
-  if (draftsInUse.has(draft)) {
-    throw new HpcError('bad-input', `${file.fsPath} is being downloaded already.`, {
-      nextStep: 'Wait for that download, or cancel it.',
-    });
-  }
-  draftsInUse.add(draft);
   try {
     const length = (await ifExists(fs.stat(draft)))?.size ?? 0;
     const start = length > 0 && length <= file.size && (await isStartOfFile(length)) ? length : 0;
@@ -92,10 +104,7 @@ export async function receiveLarge(transfer: Transfer, file: DownloadFile): Prom
     transfer.advance({ files: 1 });
   } catch (cause) {
     if (isFaultOfFile(cause)) await fs.rm(draft, { force: true });
-    transfer.signal.throwIfAborted();
-    throw localError(`write ${file.fsPath}`, cause);
-  } finally {
-    draftsInUse.delete(draft);
+    throw cause;
   }
 }
 

@@ -24,11 +24,24 @@ const KNOWN_FAILURES: readonly (readonly [RegExp, Explain])[] = [
   [/banner exchange: Connection to .*refused/, failures.unreachable],
 ];
 
-export function explainFailure(host: string, stderr: string): HpcError {
+const SSH_FAILED = 255;
+const BROKEN_LINK = /Broken pipe|connection abort|closed by remote host|read from master|^\s*$/;
+
+/** With no `exitCode`, ssh was killed. */
+export function explainExit(host: string, stderr: string, exitCode: number | undefined): HpcError {
+  const isCut = exitCode === undefined || (exitCode === SSH_FAILED && BROKEN_LINK.test(stderr));
+  return explainFailure(host, stderr, isCut ? failures.brokeOff : failures.noShell);
+}
+
+export function explainFailure(
+  host: string,
+  stderr: string,
+  otherwise = failures.noShell,
+): HpcError {
   const explain = KNOWN_FAILURES.find(([pattern]) => pattern.test(stderr))?.[1];
   // It follows the user's own "Trust", and would read as the cause.
   const cause = stderr.replace(/^Warning: Permanently added .*\r?\n/gm, '');
-  return (explain ?? failures.noShell)(host, cause);
+  return (explain ?? otherwise)(host, cause);
 }
 
 function badConfig(_host: string, stderr: string): HpcError {

@@ -1,5 +1,6 @@
 import * as fs from 'node:fs/promises';
 import * as path from 'node:path';
+import { removeDeadDrafts } from '../../base/drafts';
 import { HpcError, systemCode } from '../../base/errors';
 import { makeFolder } from '../../base/files';
 import type { Cluster } from '../../cluster/cluster';
@@ -49,6 +50,7 @@ export async function download(
     await makeFolder(fsPath).catch((cause: unknown) => {
       skipOrThrow(name, localError(`create ${fsPath}`, cause));
     });
+    await removeDeadDrafts(fsPath);
   }
   const files = filesIn(folder, plan);
   const onFailure = (file: DownloadFile, error: unknown): void => skipOrThrow(file.path, error);
