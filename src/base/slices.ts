@@ -1,7 +1,10 @@
 import { setImmediate } from 'node:timers/promises';
 
 /** All extensions share one thread, and it should never be kept for long. */
-const SLICE_MS = 8;
+const SLICE_MS = 4;
+
+/** Loops queue for their slices, which would otherwise add up in one turn of the event loop. */
+let lastTurn = Promise.resolve();
 
 /** A loop that lets other work run every few milliseconds. */
 export async function eachInSlices<T>(items: Iterable<T>, visit: (item: T) => void): Promise<void> {
@@ -9,7 +12,7 @@ export async function eachInSlices<T>(items: Iterable<T>, visit: (item: T) => vo
   let pauseAt = 0;
   for (const item of items) {
     if (performance.now() >= pauseAt) {
-      await setImmediate();
+      await (lastTurn = lastTurn.then(() => setImmediate()));
       pauseAt = performance.now() + SLICE_MS;
     }
     visit(item);

@@ -14,6 +14,7 @@ export interface Reading<T> {
 export class Feed<T> {
   reading: Reading<T> = {};
   private isRefreshing = false;
+  private sharing: Promise<void> | undefined;
   private watcher: Promise<Disposable | undefined> | undefined;
   private readonly changes = new Emitter();
   readonly onDidChange = this.changes.event;
@@ -31,7 +32,7 @@ export class Feed<T> {
     try {
       const last = { value: await this.read(), at };
       this.set({ last });
-      await this.shared.write(last);
+      this.sharing = this.share();
       return last.value;
     } catch (cause) {
       const error = toHpcError(cause);
@@ -63,6 +64,7 @@ export class Feed<T> {
     if (!(await isDue())) return;
     await this.shared.claim(async () => {
       if (await isDue()) await this.tryRefresh();
+      await this.sharing;
     });
   }
 
@@ -83,6 +85,10 @@ export class Feed<T> {
     void this.watcher?.then((watcher) => watcher?.dispose());
     this.watcher = Promise.resolve(undefined);
   }
+
+  private readonly share = coalesce(async (): Promise<void> => {
+    if (this.reading.last) await this.shared.write(this.reading.last);
+  });
 
   private watchOtherWindows(): void {
     this.watcher ??= this.shared.watch(() => void this.adopt());

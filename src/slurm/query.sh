@@ -4,4 +4,6 @@
 
 unset "${!SQUEUE_@}" "${!SINFO_@}" "${!SACCT_@}" "${!SCANCEL_@}"
 export SLURM_TIME_FORMAT=%s SLURM_BITSTR_LEN=0 LC_ALL=C
+# With no TZ, the C library looks at this file again for each time that is printed.
+export TZ=${TZ-:/etc/localtime}
 exec "$@"

@@ -20,6 +20,8 @@ export function* rowsOf<Field extends string>(
   separator: string,
 ): Generator<Row<Field>> {
   const rowEnd = Buffer.from(`${separator}\n`);
+  // Rows of one ready shape are much quicker to fill and to read.
+  const blank = Object.fromEntries(fields.map((field) => [field, ''])) as Record<Field, string>;
   let start = 0;
   for (let end = table.indexOf(rowEnd); end >= 0; end = table.indexOf(rowEnd, end + 1)) {
     const cells = table.toString('utf8', start, end).split(separator);
@@ -28,8 +30,8 @@ export function* rowsOf<Field extends string>(
     start = end + rowEnd.length;
     // This drops any notice such as "CLUSTER: name".
     cells[0] = cells[0]?.slice(cells[0].lastIndexOf('\n') + 1) ?? '';
-    const row: Partial<Record<Field, string>> = {};
-    fields.forEach((field, index) => (row[field] = cells[index]));
-    yield row as Row<Field>;
+    const row = { ...blank };
+    fields.forEach((field, index) => (row[field] = cells[index] ?? ''));
+    yield row;
   }
 }

@@ -53,6 +53,7 @@ export function squeue(user: string): RemoteCommand<Promise<Job[]>> {
   const format = FIELDS.map((field) => `${field}:${separator}`).join(',');
   return {
     ...slurmRequest([...argv, '--noheader', `--Format=${format}`], argv.join(' ')),
+    isBulk: true,
     async parse(output) {
       if (output.exitCode !== 0) slurmOutput(output, 'squeue failed.');
       return newestFirst(await mapInSlices(rowsOf(output.stdout, FIELDS, separator), toJob));

@@ -5,7 +5,7 @@ export interface Request {
   readonly argv: readonly string[];
   readonly stdin?: Uint8Array;
   readonly timeoutMs?: number;
-  /** Its output travels unencoded, which is far faster. Such requests run one at a time. */
+  /** Its output travels unencoded, which is far faster, unless another such request is slow. */
   readonly isBulk?: boolean;
   /** Takes the output in place of new memory. What doesn't fit is dropped. */
   readonly outputBuffer?: Buffer;

@@ -107,16 +107,16 @@ for (const name of ['openssh', 'builtin', 'local'] as const) {
       outputs.forEach(({ stdout }, index) => assert.ok(stdout.equals(inputs[index]!)));
     });
 
-    it('answers while a bulk request leaves its input unread, and passes on its turn', async () => {
+    it('answers while a bulk request hangs with its input unread', async () => {
       const controller = new AbortController();
       const stuck = { argv: ['sleep', '604'], stdin: randomBytes(1_000_000), isBulk: true };
       const slow = shell.request(stuck, controller.signal);
       await eventually('it runs', () => isRunning('sleep 604'));
       const next = shell.request({ argv: ['sh', '-c', 'printf a; exit 3'], isBulk: true });
       assert.equal((await shell.request({ argv: ['true'] })).exitCode, 0);
+      assert.deepEqual([(await next).stdout.toString(), (await next).exitCode], ['a', 3]);
       controller.abort();
       await assert.rejects(slow, { kind: 'cancelled' });
-      assert.deepEqual([(await next).stdout.toString(), (await next).exitCode], ['a', 3]);
     });
 
     it('answers while another request hangs, and stops that one on abort', async () => {

@@ -3,7 +3,7 @@
 #
 # In, as fields that each end in NUL: first MARK, then
 #   run ID COUNT ARG... LENGTH, and unless that is 0: a spare byte, LENGTH bytes of input and a NUL
-#   raw, which is the same for a request whose output comes back unencoded
+#   raw, which is the same for a request whose output should come back unencoded
 #   stop PID
 # Out, as lines that each start with MARK:
 #   ready, then: ID pid PID | ID out BASE64 | ID err BASE64 | ID raw start | ID exit STATUS
@@ -32,23 +32,33 @@ _hpc_frame() {
   done >&5
 }
 
-# Raw requests take turns. The turn is a byte in the pipe on descriptor 8.
+# Most commands print no error, and so are spared the encoder's process.
+_hpc_frame_errors() {
+  if IFS= read -r -N 1 _hpc_word; then { printf %s "$_hpc_word" && cat; } | _hpc_frame err; fi
+}
+
+# Raw requests take turns. The turn is a byte in the pipe on descriptor 8. Whoever has it may hang,
+# so a request that doesn't get it soon is encoded after all.
 _hpc_take_turn() {
   trap 'printf %s "$_hpc_turn" >&8' EXIT
-  read -r -N 1 -u 8 _hpc_turn
-  exec >&5
-  _hpc_say "$_hpc_id raw start"
+  read -r -N 1 -t 0.5 -u 8 _hpc_turn
+  [[ $_hpc_turn ]] && _hpc_say "$_hpc_id raw start"
+}
+
+_hpc_execute() {
+  { env "${_hpc_locale[@]}" "$@" <&7 2>&1 >&6 5>&- 6>&- 7<&- 8>&- | _hpc_frame_errors; } 6>&1
+  return "${PIPESTATUS[0]}"
 }
 
 _hpc_run() {
   set +m
   shopt -s lastpipe
   exec 3<&- 5>&1
-  {
-    if [[ $_hpc_verb == raw ]]; then _hpc_take_turn; fi
-    { env "${_hpc_locale[@]}" "$@" <&7 2>&1 >&6 5>&- 6>&- 7<&- 8>&- | _hpc_frame err; } 6>&1
-    exit "${PIPESTATUS[0]}"
-  } | _hpc_frame out
+  if [[ $_hpc_verb == raw ]] && _hpc_take_turn; then
+    _hpc_execute "$@"
+  else
+    _hpc_execute "$@" | _hpc_frame out
+  fi
   _hpc_say "$_hpc_id exit ${PIPESTATUS[0]}"
 }
 

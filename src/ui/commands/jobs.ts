@@ -1,6 +1,5 @@
 import * as v from 'valibot';
 import * as vscode from 'vscode';
-import { mapInSlices } from '../../base/slices';
 import type { Job } from '../../slurm/job';
 import { cancelJobs, listJobs } from '../../workflows/jobs/queue';
 import { runAgain } from '../jobs/again';
@@ -23,7 +22,7 @@ export const jobCommands: Commands = {
     call: taking({}, async ({ workbench }, { cluster }) => {
       const jobs = await listJobs(workbench, workbench.clusters.get(cluster));
       // A copy, so that a caller can't change what the views draw.
-      return mapInSlices(jobs, (job) => JSON.parse(JSON.stringify(job)) as Job);
+      return jobs.map((job) => ({ ...job, nodes: [...job.nodes] }));
     }),
   },
   'hpc.cancel': {

@@ -5,8 +5,9 @@ import type { Workbench } from '../workbench';
 
 export async function listJobs(workbench: Workbench, cluster: Cluster): Promise<Job[]> {
   await cluster.connect();
+  const aliases = workbench.sshConfig.entries('job').catch(() => []);
   const jobs = await cluster.jobs.refresh();
-  await removeEndedAliases(workbench, cluster);
+  if ((await aliases).length > 0) await removeEndedAliases(workbench, cluster);
   return jobs.filter(isLive);
 }
 
