@@ -55,9 +55,9 @@ export default defineConfig(
     },
   },
   importRules,
-  // The editor loads it as it stands, with no build.
+  // The editor loads these as they stand, with no build.
   {
-    files: ['test/support/remoteSshStandIn/*.js'],
+    files: ['test/support/remoteSshStandIn/*.js', 'test/bench/probe/*.js'],
     rules: { '@typescript-eslint/no-require-imports': 'off' },
   },
 );

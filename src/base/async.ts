@@ -1,5 +1,8 @@
 import { setTimeout } from 'node:timers/promises';
+import type { Disposable } from './emitter';
 import { cancelled } from './errors';
+
+const BURST_MS = 10;
 
 export async function sleep(milliseconds: number, signal?: AbortSignal): Promise<void> {
   try {
@@ -46,4 +49,15 @@ export function oneAtATime(): TakeTurn {
     last = result.catch(() => undefined);
     return result;
   };
+}
+
+/** Runs `work` once for a burst of calls, and after whatever caused them. */
+export function afterBurst(work: () => void): (() => void) & Disposable {
+  let timer: NodeJS.Timeout | undefined;
+  const run = (): void => {
+    timer = undefined;
+    work();
+  };
+  const schedule = (): void => void (timer ??= globalThis.setTimeout(run, BURST_MS));
+  return Object.assign(schedule, { dispose: () => clearTimeout(timer) });
 }

@@ -1,9 +1,17 @@
 #!/bin/bash
-# Usage: query PROGRAM [ARG...]
+# Usage: query [--gzip] PROGRAM [ARG...]
 # Runs a Slurm command without the variables that would hide rows, reshape them or narrow it.
 
 unset "${!SQUEUE_@}" "${!SINFO_@}" "${!SACCT_@}" "${!SCANCEL_@}"
 export SLURM_TIME_FORMAT=%s SLURM_BITSTR_LEN=0 LC_ALL=C
 # With no TZ, the C library looks at this file again for each time that is printed.
 export TZ=${TZ-:/etc/localtime}
+
+if [[ $1 == --gzip ]]; then
+  shift
+  if type gzip &>/dev/null; then
+    "$@" | GZIP='' gzip -1
+    exit "${PIPESTATUS[0]}"
+  fi
+fi
 exec "$@"

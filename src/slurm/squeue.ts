@@ -1,10 +1,11 @@
 import { mapInSlices } from '../base/slices';
 import type { RemoteCommand } from '../ssh/command';
+import { compressedRequest, decompressed } from './compressed';
 import { jobGpus } from './gpus';
 import { expandHostlist } from './hostlist';
 import { isLive, type Job } from './job';
 import { defaultLogPattern } from './logPath';
-import { present, slurmOutput, slurmRequest } from './query';
+import { present, slurmOutput } from './query';
 import { newSeparator, rowsOf, type Row } from './rows';
 import { parseDuration, parseTime } from './time';
 import { exitOf, megabytesIn } from './values';
@@ -52,11 +53,11 @@ export function squeue(user: string): RemoteCommand<Promise<Job[]>> {
   const separator = newSeparator();
   const format = FIELDS.map((field) => `${field}:${separator}`).join(',');
   return {
-    ...slurmRequest([...argv, '--noheader', `--Format=${format}`], argv.join(' ')),
-    isBulk: true,
+    ...compressedRequest([...argv, '--noheader', `--Format=${format}`], argv.join(' ')),
     async parse(output) {
       if (output.exitCode !== 0) slurmOutput(output, 'squeue failed.');
-      return newestFirst(await mapInSlices(rowsOf(output.stdout, FIELDS, separator), toJob));
+      const rows = rowsOf(await decompressed(output), FIELDS, separator);
+      return newestFirst(await mapInSlices(rows, toJob));
     },
   };
 }

@@ -14,11 +14,14 @@ import { root, run } from '../tools/processes';
 import { Profile } from '../tools/profile';
 import { eventually } from './eventually';
 
-async function installRemoteSshStandIn(profile: Profile): Promise<void> {
-  const out = path.join(profile.folder, 'remote-ssh.vsix');
+const REMOTE_SSH_STAND_IN = 'test/support/remoteSshStandIn';
+
+/** Installs one of the tests' own extensions. */
+async function installFolder(profile: Profile, folder: string): Promise<void> {
+  const out = path.join(profile.folder, `${path.basename(folder)}.vsix`);
   const options = ['--no-dependencies', '--allow-missing-repository', '--skip-license'];
   const vsce = [process.execPath, require.resolve('@vscode/vsce/vsce'), 'package', ...options];
-  const cwd = path.join(root, 'test/support/remoteSshStandIn');
+  const cwd = path.join(root, folder);
   await run([...vsce, '--out', out], { cwd, stdio: 'ignore' });
   await installExtension(profile, out);
 }
@@ -38,7 +41,7 @@ export class EditorWindow {
   static async open(settings: object = {}, { hasRemoteSsh = false } = {}): Promise<EditorWindow> {
     const profile = Profile.create({ 'workbench.colorTheme': 'Default Dark Modern', ...settings });
     await installExtension(profile, VSIX);
-    if (hasRemoteSsh) await installRemoteSshStandIn(profile);
+    if (hasRemoteSsh) await installFolder(profile, REMOTE_SSH_STAND_IN);
     const [server, gate, browser] = await Promise.all([
       startCodeServer(profile),
       openGate(profile.socket),
@@ -78,8 +81,20 @@ export class EditorWindow {
 
   /** Microsoft's extension can't be had here. */
   async installRemoteSshStandIn(): Promise<void> {
-    await installRemoteSshStandIn(this.profile);
+    await this.install(REMOTE_SSH_STAND_IN);
+  }
+
+  async install(folder: string): Promise<void> {
+    await installFolder(this.profile, folder);
     await this.reload();
+  }
+
+  /** Another window of the same editor, with an extension host of its own. */
+  async openAnother(): Promise<EditorWindow> {
+    const other = new EditorWindow(this.profile, this.server, this.gate, this.browser);
+    other.page = await this.browser.newPage({ viewport: this.page.viewportSize() });
+    await other.load();
+    return other;
   }
 
   /** Leaves the workspace for one whose only folder is this URI. */

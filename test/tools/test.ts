@@ -126,7 +126,7 @@ const STAGES: Record<string, Stage> = {
     await makeVsix();
     // Each file is one user's steps in order, from an empty queue.
     const walk = (file: string) => inLab(file, LOAD.busy, mocha([file], '180s'));
-    return () => allOf(filesOf('test/browser/*.test.ts').map(walk));
+    return () => allOf(filesOf('test/browser/**/*.test.ts').map(walk));
   },
 };
 

@@ -1,3 +1,8 @@
+import { HpcError } from '../../base/errors';
+import { formatBytes } from '../../base/units';
+
+export const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
+
 /** What a command has printed on one stream. */
 export class Capture {
   length = 0;
@@ -18,4 +23,12 @@ export class Capture {
   toBuffer(): Buffer {
     return this.buffer?.subarray(0, this.length) ?? Buffer.concat(this.chunks);
   }
+}
+
+export function tooMuchOutput(command: string): HpcError {
+  const summary = `A command printed more than ${formatBytes(MAX_OUTPUT_BYTES)} and was stopped.`;
+  return new HpcError('command-failed', summary, {
+    command,
+    nextStep: 'Run it in a terminal to see why. The HPC Workbench output names it.',
+  });
 }

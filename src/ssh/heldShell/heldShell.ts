@@ -1,14 +1,13 @@
 import { cancelled, HpcError } from '../../base/errors';
-import { formatBytes, formatDuration } from '../../base/units';
+import { formatDuration } from '../../base/units';
 import { labelOf, type Output, type Request } from '../command';
 import type { Login } from '../login';
 import type { Channel, Transport } from '../transport';
-import { Capture } from './capture';
+import { Capture, MAX_OUTPUT_BYTES, tooMuchOutput } from './capture';
 import * as protocol from './protocol';
 import { splitReplies } from './replies';
 
 const REQUEST_TIMEOUT_MS = 60_000;
-const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
 const KEPT_STDERR_LENGTH = 8192;
 /** What an interactive bash says at every login of ours. */
 const NO_TERMINAL = /^bash: (cannot set terminal process group|no job control).*\n/gm;
@@ -174,13 +173,5 @@ function timedOut(command: string, timeoutMs: number): HpcError {
   return new HpcError('timeout', summary, {
     command,
     nextStep: 'It may be overloaded. Try again in a minute.',
-  });
-}
-
-function tooMuchOutput(command: string): HpcError {
-  const summary = `A command printed more than ${formatBytes(MAX_OUTPUT_BYTES)} and was stopped.`;
-  return new HpcError('command-failed', summary, {
-    command,
-    nextStep: 'Run it in a terminal to see why. The HPC Workbench output names it.',
   });
 }

@@ -1,5 +1,6 @@
 import * as v from 'valibot';
 import * as vscode from 'vscode';
+import { afterBurst } from '../../base/async';
 import { Emitter } from '../../base/emitter';
 import type { Cluster, Snapshot } from '../../cluster/cluster';
 import { isLive, type Job } from '../../slurm/job';
@@ -47,12 +48,14 @@ export class JobBoard implements vscode.Disposable {
     this.documents = new JobDocuments(workbench);
     this.status.name = 'HPC Jobs';
     this.status.command = 'hpc.jobs.focus';
+    const redrawStatus = afterBurst(() => this.drawStatus());
     this.subscriptions = vscode.Disposable.from(
+      redrawStatus,
       this.status,
       this.pages,
       this.documents,
       view.onDidChangeVisibility(() => this.catchUp()),
-      workbench.clusters.onDidChange(() => this.drawStatus()),
+      workbench.clusters.onDidChange(redrawStatus),
       workbench.history.onDidMove((moves) => void workbench.quietly(announce(workbench, moves))),
       workbench.history.onDidChange(() => {
         this.changes.fire();

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { afterBurst } from '../../base/async';
 import type { Topic } from '../../cluster/cluster';
 import type { JobEntry } from '../../ssh/config/entry';
 import type { Workbench } from '../../workflows/workbench';
@@ -42,11 +43,13 @@ export function feedSidebar(
     void workbench.quietly(readAliases());
   }
 
+  const redraw = afterBurst(draw);
   draw();
   watchVisible();
   return vscode.Disposable.from(
-    clusters.onDidChange(draw),
-    jobBoard.onDidChange(draw),
+    redraw,
+    clusters.onDidChange(redraw),
+    jobBoard.onDidChange(redraw),
     vscode.workspace.onDidChangeConfiguration(
       (event) => event.affectsConfiguration('hpc.presets') && draw(),
     ),

@@ -1,0 +1,30 @@
+import { existsSync, rmSync } from 'node:fs';
+import { connect } from 'node:net';
+import { text } from 'node:stream/consumers';
+import { setTimeout } from 'node:timers/promises';
+import { eventually } from './eventually';
+import type { EditorWindow } from './window';
+
+const SOCKET = `${process.env.HPC_LAB}/probe`;
+
+/** Adds a second extension to the host that ours runs in. */
+export async function installProbe(editor: EditorWindow): Promise<void> {
+  rmSync(SOCKET, { force: true });
+  await editor.install('test/bench/probe');
+  await eventually('the probe listens', () => existsSync(SOCKET));
+}
+
+export async function probe(name: 'startWatching' | 'stopWatching' | 'listJobs'): Promise<number> {
+  const socket = connect(SOCKET);
+  socket.write(`${name}\n`);
+  return Number(await text(socket));
+}
+
+/** The longest that the probe's timer had to wait, in milliseconds. */
+export async function longestStall(work: () => Promise<unknown>): Promise<number> {
+  await probe('startWatching');
+  await work();
+  // Sharing and recording go on after the view is drawn.
+  await setTimeout(2000);
+  return probe('stopWatching');
+}
