@@ -6,13 +6,17 @@ const SLICE_MS = 4;
 /** Loops queue for their slices, which would otherwise add up in one turn of the event loop. */
 let lastTurn = Promise.resolve();
 
+export function nextSlice(): Promise<void> {
+  return (lastTurn = lastTurn.then(() => setImmediate()));
+}
+
 /** A loop that lets other work run every few milliseconds. */
 export async function eachInSlices<T>(items: Iterable<T>, visit: (item: T) => void): Promise<void> {
   // The caller may have used up a slice already.
   let pauseAt = 0;
   for (const item of items) {
     if (performance.now() >= pauseAt) {
-      await (lastTurn = lastTurn.then(() => setImmediate()));
+      await nextSlice();
       pauseAt = performance.now() + SLICE_MS;
     }
     visit(item);

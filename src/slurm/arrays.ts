@@ -15,19 +15,27 @@ export function isRange(id: string): boolean {
   return id.includes('[');
 }
 
-/** The list may have tens of thousands of ranges, so this allocates as little as it can. */
-function eachRange(id: string, visit: (first: number, last: number, step: number) => void): void {
+/**
+ * Visits ranges until `visit` returns false. The list may have tens of thousands, so this allocates
+ * as little as it can.
+ */
+function eachRange(id: string, visit: (first: number, last: number, step: number) => unknown): void {
   const range = /[_[,](\d+)(?:-(\d+)(?::([1-9]\d*))?)?/g;
   for (let match; (match = range.exec(id));) {
-    visit(Number(match[1]), Number(match[2] ?? match[1]), Number(match[3] ?? 1));
+    const [first, last] = [Number(match[1]), Number(match[2] ?? match[1])];
+    if (visit(first, last, Number(match[3] ?? 1)) === false) return;
   }
 }
 
-export function taskIndexes(id: string): number[] {
+/** The first so many, in rising order as Slurm lists them. */
+export function taskIndexes(id: string, count = Infinity): number[] {
   const indexes: number[] = [];
   eachRange(id, (first, last, step) => {
-    for (let index = first; index <= Math.min(last, MAX_ARRAY_INDEX); index += step)
+    const end = Math.min(last, MAX_ARRAY_INDEX);
+    for (let index = first; index <= end && indexes.length < count; index += step) {
       indexes.push(index);
+    }
+    return indexes.length < count;
   });
   return indexes;
 }
@@ -37,12 +45,13 @@ export function formatIndexes(indexes: readonly number[]): string {
   const sorted = new Uint32Array(indexes).sort();
   const ranges: string[] = [];
   let first: number | undefined;
-  sorted.forEach((index, position) => {
+  for (let position = 0; position < sorted.length; position++) {
+    const index = sorted[position] ?? 0;
     first ??= index;
-    if ((sorted[position + 1] ?? Infinity) <= index + 1) return;
+    if ((sorted[position + 1] ?? Infinity) <= index + 1) continue;
     ranges.push(first === index ? `${index}` : `${first}-${index}`);
     first = undefined;
-  });
+  }
   return ranges.join(',');
 }
 

@@ -6,6 +6,8 @@ const MAX_TYPED_LENGTH = 2000;
 
 /** Expands `gpu[08-10,15],login` to its names. */
 export function expandHostlist(hostlist: string): string[] {
+  // Most jobs have no node or one, and a long queue asks for each.
+  if (!/[[,]/.test(hostlist)) return hostlist ? [hostlist] : [];
   return namesIn(hostlist).flatMap(expandName);
 }
 

@@ -26,6 +26,7 @@ export function sacct<Field extends string, T>(
   ];
   return {
     ...slurmRequest(['sacct', ...options, ...format], `sacct ${options.join(' ')}`),
+    isBulk: true,
     parse(output) {
       if (output.exitCode === NOT_FOUND || UNAVAILABLE.test(output.stderr)) return undefined;
       if (output.exitCode !== 0) slurmOutput(output, "Slurm's accounting is not answering.");

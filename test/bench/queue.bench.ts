@@ -48,7 +48,9 @@ describe('a long queue, in the editor', () => {
 
   before(async () => {
     await wrapProgram('sacct', '[[ ! -e ~/finished ]] || . ~/finished "$@"');
-    editor = await EditorWindow.open({ 'hpc.clusters': [{ name: 'hlrn' }] });
+    // The editor's search for ports starts programs, which stalls the host by itself.
+    const settings = { 'hpc.clusters': [{ name: 'hlrn' }], 'remote.autoForwardPorts': false };
+    editor = await EditorWindow.open(settings);
     await installProbe(editor);
     await editor.showSidebar('HPC');
     await editor.row('grete:shared').waitFor();

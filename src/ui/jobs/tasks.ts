@@ -35,12 +35,11 @@ export function tasksOf(rows: readonly Job[]): Items<Job> {
 
 function byIndex(rows: readonly Job[], start: number, end: number): Job[] {
   // A task's index and its row make one number, which sorts far faster than an object.
-  const keys = new Float64Array(countTasks(rows));
-  let filled = 0;
+  const keys: number[] = [];
   rows.forEach((row, position) => {
-    for (const index of taskIndexes(row.id)) keys[filled++] = index * rows.length + position;
+    for (const index of taskIndexes(row.id, end)) keys.push(index * rows.length + position);
   });
-  return [...keys.sort().subarray(start, end)].flatMap((key) => {
+  return [...new Float64Array(keys).sort().subarray(start, end)].flatMap((key) => {
     const row = rows[key % rows.length];
     return row ? taskOf(row, Math.floor(key / rows.length)) : [];
   });

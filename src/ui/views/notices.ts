@@ -62,10 +62,12 @@ export function loginFix(
   return { label: 'Renew Certificate', command: 'hpc.renewCertificate' };
 }
 
+const TIME = new Intl.DateTimeFormat(undefined, { timeStyle: 'short' });
+const DATE_AND_TIME = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+
 function clockTime(time: number): string {
   const isToday = new Date(time).toDateString() === new Date().toDateString();
-  const dateStyle = isToday ? undefined : 'medium';
-  return new Date(time).toLocaleString(undefined, { dateStyle, timeStyle: 'short' });
+  return (isToday ? TIME : DATE_AND_TIME).format(time);
 }
 
 /** Two rows, since a row can't wrap. */

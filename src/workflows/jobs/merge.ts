@@ -1,5 +1,5 @@
 // How the queue, accounting and our own records become one list, in which no task is twice.
-import { eachInSlices, mapInSlices } from '../../base/slices';
+import { eachInSlices, mapInSlices, nextSlice } from '../../base/slices';
 import {
   asRange,
   familiesOf,
@@ -69,7 +69,7 @@ export function withWhatWasSeen(accounted: readonly Job[], seen: readonly Job[])
 export async function fold(jobs: Iterable<Job>): Promise<Job[]> {
   const rows: Job[] = [];
   const kept = new Map<string, number>();
-  const folded = new Map<string, { like: Job; indexes: number[] }>();
+  const folded = new Map<string, Heap>();
   await eachInSlices(jobs, (job) => {
     if (!isInArray(job.id) || isLive(job)) return void rows.push(job);
     const kind = `${familyId(job.id)} ${String(hasFailed(job))}`;
@@ -79,14 +79,33 @@ export async function fold(jobs: Iterable<Job>): Promise<Job[]> {
       return void rows.push(job);
     }
     const key = `${familyId(job.id)} ${job.state}`;
-    const range = folded.get(key) ?? { like: job, indexes: [] };
-    folded.set(key, range);
-    for (const index of taskIndexes(job.id)) range.indexes.push(index);
+    const heap = folded.get(key) ?? { like: job, ids: [] };
+    folded.set(key, heap);
+    heap.ids.push(job.id);
   });
-  const ranges = await mapInSlices(folded.values(), ({ like, indexes }) =>
-    asRange({ ...like, ...DIFFERS_BY_TASK }, indexes),
-  );
-  return [...rows, ...ranges];
+  for (const heap of folded.values()) rows.push(await asOneRow(heap));
+  return rows;
+}
+
+/** Tasks of one array that ended alike. */
+interface Heap {
+  readonly like: Job;
+  readonly ids: string[];
+}
+
+const foldedRows = new WeakSet<Job>();
+
+async function asOneRow({ like, ids }: Heap): Promise<Job> {
+  // Each reading of the queue folds all rows again, and most have nothing to add.
+  if (ids.length === 1 && foldedRows.has(like)) return like;
+  const indexes: number[] = [];
+  await eachInSlices(ids, (id) => {
+    for (const index of taskIndexes(id)) indexes.push(index);
+  });
+  await nextSlice();
+  const row = asRange({ ...like, ...DIFFERS_BY_TASK }, indexes);
+  foldedRows.add(row);
+  return row;
 }
 
 const DIFFERS_BY_TASK: Partial<Job> = {
