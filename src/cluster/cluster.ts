@@ -2,6 +2,7 @@ import * as path from 'node:path';
 import { Emitter } from '../base/emitter';
 import { hasKind, messageOf, toHpcError } from '../base/errors';
 import type { Log } from '../base/log';
+import { rememberLast } from '../base/memo';
 import { oneLine } from '../base/text';
 import type { SiteProfile } from '../sites/profile';
 import type { Account } from '../slurm/account';
@@ -82,7 +83,8 @@ export class Cluster {
     this.site = means.site;
     this.connection = new Connection(config.host, new Authenticator(means));
     this.connection.onDidChange(() => this.connectionChanged());
-    this.jobs = this.createFeed('jobs', async ({ user }) => this.run(squeue(user)));
+    const queueOf = rememberLast(squeue);
+    this.jobs = this.createFeed('jobs', async ({ user }) => this.run(queueOf(user)));
     this.partitions = this.createFeed('partitions', () => this.run(sinfo()));
     this.accounts = this.createFeed('accounts', ({ user }) => this.run(associations(user)));
     this.standing = this.createFeed('standing', async ({ user }) => [

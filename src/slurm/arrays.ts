@@ -19,7 +19,10 @@ export function isRange(id: string): boolean {
  * Visits ranges until `visit` returns false. The list may have tens of thousands, so this allocates
  * as little as it can.
  */
-function eachRange(id: string, visit: (first: number, last: number, step: number) => unknown): void {
+function eachRange(
+  id: string,
+  visit: (first: number, last: number, step: number) => unknown,
+): void {
   const range = /[_[,](\d+)(?:-(\d+)(?::([1-9]\d*))?)?/g;
   for (let match; (match = range.exec(id));) {
     const [first, last] = [Number(match[1]), Number(match[2] ?? match[1])];

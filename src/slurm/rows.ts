@@ -4,34 +4,52 @@ export type Row<Field extends string> = Readonly<Record<Field, string>>;
 
 /**
  * Slurm escapes nothing, and a job's name may hold any character, so fields end in a word that is
- * random for each call. It is short, as a long queue repeats it 300,000 times.
+ * random for each command. It is short, as a long queue repeats it 300,000 times.
  */
 export function newSeparator(): string {
   return `\x1f${randomBytes(3).toString('base64url')}`;
 }
 
-/**
- * Decodes one row at a time, so that a row which is kept doesn't keep the whole table in memory.
- * The first field must be one that never holds a line break.
- */
-export function* rowsOf<Field extends string>(
+/** The first field must be one that never holds a line break. */
+export function rowsOf<Field extends string>(
   table: Buffer,
   fields: readonly Field[],
   separator: string,
 ): Generator<Row<Field>> {
+  return parseRows(table, separator, rowParser(fields, separator));
+}
+
+/** Decodes one row at a time, so that a row which is kept doesn't keep the whole table in memory. */
+export function* parseRows<T>(
+  table: Buffer,
+  separator: string,
+  parse: (text: string) => T | undefined,
+): Generator<T> {
   const rowEnd = Buffer.from(`${separator}\n`);
-  // Rows of one ready shape are much quicker to fill and to read.
-  const blank = Object.fromEntries(fields.map((field) => [field, ''])) as Record<Field, string>;
   let start = 0;
   for (let end = table.indexOf(rowEnd); end >= 0; end = table.indexOf(rowEnd, end + 1)) {
-    const cells = table.toString('utf8', start, end).split(separator);
+    const parsed = parse(table.toString('utf8', start, end));
     // A field that starts with a line break looks like the end of its row.
-    if (cells.length < fields.length) continue;
+    if (parsed === undefined) continue;
     start = end + rowEnd.length;
+    yield parsed;
+  }
+}
+
+/** Its parser gives undefined for a text that is short of a whole row. */
+export function rowParser<Field extends string>(
+  fields: readonly Field[],
+  separator: string,
+): (text: string) => Row<Field> | undefined {
+  // Rows of one ready shape are much quicker to fill and to read.
+  const blank = Object.fromEntries(fields.map((field) => [field, ''])) as Record<Field, string>;
+  return (text) => {
+    const cells = text.split(separator);
+    if (cells.length < fields.length) return undefined;
     // This drops any notice such as "CLUSTER: name".
     cells[0] = cells[0]?.slice(cells[0].lastIndexOf('\n') + 1) ?? '';
     const row = { ...blank };
     fields.forEach((field, index) => (row[field] = cells[index] ?? ''));
-    yield row;
-  }
+    return row;
+  };
 }

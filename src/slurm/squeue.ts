@@ -1,12 +1,12 @@
 import { mapInSlices } from '../base/slices';
 import type { RemoteCommand } from '../ssh/command';
 import { compressedRequest, decompressed } from './compressed';
-import { jobGpus } from './gpus';
+import { GPU_FIELDS, gpusInRow } from './gpus';
 import { expandHostlist } from './hostlist';
 import { isLive, type Job } from './job';
 import { defaultLogPattern } from './logPath';
 import { present, slurmOutput } from './query';
-import { newSeparator, rowsOf, type Row } from './rows';
+import { newSeparator, parseRows, rowParser, type Row } from './rows';
 import { parseDuration, parseTime } from './time';
 import { exitOf, megabytesIn } from './values';
 
@@ -21,15 +21,8 @@ const FIELDS = [
   'NodeList',
   'BatchHost',
   'BatchFlag',
-  'NumNodes',
   'NumCPUs',
-  'NumTasks',
-  'Sockets',
-  'tres-alloc',
-  'tres-per-job',
-  'tres-per-node',
-  'tres-per-socket',
-  'tres-per-task',
+  ...GPU_FIELDS,
   'TimeUsed',
   'TimeLeft',
   'TimeLimit',
@@ -47,19 +40,44 @@ const FIELDS = [
 
 type JobRow = Row<(typeof FIELDS)[number]>;
 
-/** The user's jobs, newest first, with those that ended in the last few minutes. */
+interface Ranked {
+  readonly job: Job;
+  readonly number: number;
+  /** Its task or component. */
+  readonly part: number;
+}
+
+/**
+ * The user's jobs, newest first, with those that ended in the last few minutes. Most rows of a long
+ * queue stay the same, so a command that is run again parses only those that changed.
+ */
 export function squeue(user: string): RemoteCommand<Promise<Job[]>> {
   const argv = ['squeue', `--user=${user}`, '--all', '--states=all'];
   const separator = newSeparator();
   const format = FIELDS.map((field) => `${field}:${separator}`).join(',');
+  const parseRow = rowParser(FIELDS, separator);
+  let lastRows = new Map<string, Ranked>();
   return {
     ...compressedRequest([...argv, '--noheader', `--Format=${format}`], argv.join(' ')),
     async parse(output) {
       if (output.exitCode !== 0) slurmOutput(output, 'squeue failed.');
-      const rows = rowsOf(await decompressed(output), FIELDS, separator);
-      return newestFirst(await mapInSlices(rows, toJob));
+      const rows = new Map<string, Ranked>();
+      const parsed = parseRows(await decompressed(output), separator, (text) => {
+        const ranked = lastRows.get(text) ?? rank(parseRow(text));
+        if (ranked) rows.set(text, ranked);
+        return ranked;
+      });
+      const all = await mapInSlices(parsed, (ranked) => ranked);
+      lastRows = rows;
+      return all.sort((a, b) => b.number - a.number || a.part - b.part).map(({ job }) => job);
     },
   };
+}
+
+function rank(row: JobRow | undefined): Ranked | undefined {
+  if (!row) return undefined;
+  const part = Number(/[_+]\[?(\d+)/.exec(row.JobArrayID)?.[1] ?? 0);
+  return { job: toJob(row), number: parseInt(row.JobArrayID, 10), part };
 }
 
 function toJob(row: JobRow): Job {
@@ -72,17 +90,8 @@ function toJob(row: JobRow): Job {
     partition: row.Partition,
     nodes: expandHostlist(present(row.NodeList) ?? ''),
     batchHost: present(row.BatchHost) ?? null,
-    cpus: count(row.NumCPUs),
-    gpus: jobGpus({
-      totals: row['tres-alloc'],
-      perJob: row['tres-per-job'],
-      perNode: row['tres-per-node'],
-      perSocket: row['tres-per-socket'],
-      perTask: row['tres-per-task'],
-      nodes: count(row.NumNodes),
-      socketsPerNode: count(row.Sockets),
-      tasks: count(row.NumTasks),
-    }),
+    cpus: parseInt(row.NumCPUs, 10) || 1,
+    gpus: gpusInRow(row),
     secondsUsed: parseDuration(row.TimeUsed),
     secondsLeft: parseDuration(row.TimeLeft),
     submitTime: parseTime(row.SubmitTime),
@@ -101,23 +110,9 @@ function toJob(row: JobRow): Job {
   return { ...job, ...exitOf(row.exit_code), endTime: parseTime(row.EndTime) ?? undefined };
 }
 
-/** The low end of a range, and 1 where the job left it open. */
-function count(text: string): number {
-  return parseInt(text, 10) || 1;
-}
-
 function logPattern(row: JobRow): string {
   const reported = present(row.StdOut);
   // Slurm 22.05 reports a plain job's default name for an array's tasks too.
   const isDefault = reported === undefined || reported === `${row.WorkDir}/slurm-${row.JobID}.out`;
   return isDefault ? defaultLogPattern(row.JobArrayID) : reported;
-}
-
-async function newestFirst(jobs: readonly Job[]): Promise<Job[]> {
-  const keyed = await mapInSlices(jobs, (job) => ({
-    job,
-    number: parseInt(job.id, 10),
-    part: Number(/[_+]\[?(\d+)/.exec(job.id)?.[1] ?? 0),
-  }));
-  return keyed.sort((a, b) => b.number - a.number || a.part - b.part).map(({ job }) => job);
 }

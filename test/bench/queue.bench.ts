@@ -122,7 +122,8 @@ describe('a long queue, in the editor', () => {
         work: `\`hpc.listJobs\`, ${formatCount(size)} jobs`,
         ours: `${formatTime(ours)}, ${(ours / bare).toFixed(2)} times, ${calls} scheduler call`,
         baseline: `${formatTime(bare)}: \`squeue\` on the login host`,
-        target: size === 1000 ? ['1.5 times, 1 call', ours <= 1.5 * bare && calls === 1] : undefined,
+        target:
+          size === 1000 ? ['1.5 times, 1 call', ours <= 1.5 * bare && calls === 1] : undefined,
       });
     });
   }

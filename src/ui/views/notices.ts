@@ -63,7 +63,10 @@ export function loginFix(
 }
 
 const TIME = new Intl.DateTimeFormat(undefined, { timeStyle: 'short' });
-const DATE_AND_TIME = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+const DATE_AND_TIME = new Intl.DateTimeFormat(undefined, {
+  dateStyle: 'medium',
+  timeStyle: 'short',
+});
 
 function clockTime(time: number): string {
   const isToday = new Date(time).toDateString() === new Date().toDateString();
