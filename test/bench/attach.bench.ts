@@ -1,12 +1,11 @@
+import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { attaching, obstacles, ssh } from '../support/attaching';
-import { formatTime, race, report } from '../support/bench';
+import { formatRate, formatShare, formatTime, race, report } from '../support/bench';
 import { eventually } from '../support/eventually';
 import { emptyQueue } from '../support/lab';
 import { Laptop } from '../support/laptop';
-
-const MEGABYTES = 400;
 
 describe('attaching', () => {
   const laptop = new Laptop();
@@ -32,12 +31,12 @@ describe('attaching', () => {
       9,
       emptyQueue,
     );
-    const ratio = (ours! / byHand!).toFixed(2);
-    report(
-      'Attach, to a first command',
-      `${formatTime(ours!)}, ${ratio} times`,
-      `${formatTime(byHand!)}: sbatch, squeue and ssh by hand`,
-    );
+    report({
+      work: 'Attach, to a first command',
+      ours: `${formatTime(ours!)}, ${(ours! / byHand!).toFixed(2)} times`,
+      baseline: `${formatTime(byHand!)}: \`sbatch\`, \`squeue\` and \`ssh\` by hand`,
+      target: ['1.5 times', ours! <= 1.5 * byHand!],
+    });
   });
 
   it('reads from the node', async () => {
@@ -51,23 +50,24 @@ describe('attaching', () => {
       [await start('relay')],
       [...byJump, 'researcher@runner-01'],
     ];
-    const read = (destination: string[]) => () =>
-      once(
-        spawn('ssh', [...destination, `head -c ${MEGABYTES}MB /dev/zero`], { stdio: 'ignore' }),
-        'exit',
-      ).then(([status]) => {
-        if (status !== 0) throw new Error(`ssh exited with ${status}`);
-      });
-    const [forward, relay, jump] = (await race(destinations.map(read), 3)).map(
-      (ms) => (1000 * MEGABYTES) / ms,
-    );
-    for (const [route, rate] of Object.entries({ forward, relay })) {
-      const share = `${rate!.toFixed(0)} MB/s, ${((100 * rate!) / jump!).toFixed(0)}%`;
-      report(
-        `${MEGABYTES} MB from a job, by ${route}`,
-        share,
-        `${jump!.toFixed(0)} MB/s: ProxyJump`,
-      );
+    for (const megabytes of [40, 400]) {
+      const read = (destination: string[]) => async () => {
+        const command = `head -c ${megabytes}MB /dev/zero`;
+        const [status] = await once(
+          spawn('ssh', [...destination, command], { stdio: 'ignore' }),
+          'exit',
+        );
+        assert.equal(status, 0);
+      };
+      const [forward, relay, jump] = await race(destinations.map(read), 3);
+      for (const [route, ms] of Object.entries({ forward: forward!, relay: relay! })) {
+        report({
+          work: `${megabytes} MB from a job, by the ${route} route`,
+          ours: `${formatRate(megabytes, ms)}, ${formatShare(jump! / ms)}`,
+          baseline: `${formatRate(megabytes, jump!)}: \`ProxyJump\``,
+          target: route === 'forward' ? ['90%', jump! / ms >= 0.9] : undefined,
+        });
+      }
     }
   });
 });

@@ -1,41 +1,35 @@
 import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { rmSync } from 'node:fs';
 import * as path from 'node:path';
-import { median, report, time } from '../support/bench';
+import { formatTime, median, report, time, under } from '../support/bench';
 import { endSharedLogins } from '../support/credentials';
 import { eventually } from '../support/eventually';
-import { asRoot, exec, onLogin, sshdLogCount, wrapProgram } from '../support/lab';
+import { asRoot, exec, onLogin, sshdLogCount } from '../support/lab';
 import { Laptop } from '../support/laptop';
 import { EditorWindow } from '../support/window';
 
-describe('benchmarks', () => {
+describe('connecting', () => {
   const laptop = new Laptop();
-
-  it('refreshes the queue', async () => {
-    await wrapProgram('squeue', 'echo >>~/calls; exec /usr/bin/squeue "$@"');
-    await laptop.cluster.connect();
-    let queued = 0;
-    for (const size of [10, 1000, 10_000]) {
-      await onLogin(`seq ${size - queued} | xargs -P4 -I{} sbatch -Q -H --wrap true; : >calls`);
-      queued = size;
-      const ours = await time(() => laptop.cluster.jobs.refresh(), 9);
-      const calls = Number(await onLogin('wc -l <calls')) / 9;
-      const byHand = await time(() => exec(['ssh', 'hlrn', 'squeue --me']), 9);
-      report(
-        `Refresh, ${size} jobs`,
-        `${ours}, ${calls} squeue`,
-        `${byHand}: ssh hlrn squeue --me`,
-      );
-    }
-  });
 
   it('notices a dead link', async () => {
     await laptop.cluster.connect();
+    const plain = spawn('ssh', ['-o', 'ServerAliveInterval=15', 'hlrn', 'echo; exec cat']);
+    await once(plain.stdout, 'data');
     await asRoot('login', 'ip link set eth0 down');
     const isLost = () => laptop.cluster.snapshot.connection.status !== 'connected';
-    const ours = await time(() => eventually('it notices', isLost, 120_000));
+    const [ours, ssh] = await Promise.all([
+      time(() => eventually('it notices', isLost, 120_000)),
+      time(() => once(plain, 'exit')),
+    ]);
     await asRoot('login', 'ip link set eth0 up');
-    report('Notice a dead link', ours, '45 s: the target');
+    report({
+      work: 'Notice a dead link (one run)',
+      ours: formatTime(ours),
+      baseline: `${formatTime(ssh)}: \`ssh\` with \`ServerAliveInterval 15\``,
+      target: under(45_000, ours),
+    });
   });
 
   it('activates', async () => {
@@ -59,16 +53,18 @@ describe('benchmarks', () => {
       await editor.row('grete:shared').waitFor();
     });
     await editor.close();
-    report(
-      'First click on the sidebar, to its partitions',
-      firstUse,
-      `${await time(() => exec(['ssh', 'hlrn', 'sinfo']))}: ssh hlrn sinfo`,
-    );
-    report(
-      'Activation',
-      `${median(times['HPC Workbench'])} ms, ${seen} connections`,
-      `${median(times.Git)} ms: the built-in Git extension`,
-    );
+    report({
+      work: 'First click on the sidebar, to its partitions (one run)',
+      ours: formatTime(firstUse),
+      baseline: `${formatTime(await time(() => exec(['ssh', 'hlrn', 'sinfo'])))}: \`ssh hlrn sinfo\``,
+    });
+    const ours = median(times['HPC Workbench']);
+    report({
+      work: 'Activation',
+      ours: `${formatTime(ours)}, ${seen} connections`,
+      baseline: `${formatTime(median(times.Git))}: the built-in Git extension`,
+      target: ['Under 50 ms, no network', ours < 50 && seen === 0],
+    });
   });
 
   it('goes from install to a first job', async () => {
@@ -90,10 +86,13 @@ describe('benchmarks', () => {
     await editor.close();
     await endSharedLogins();
     assert.ok(await onLogin('cat hpc-workbench/projects/*/*.out'));
-    report(
-      "Install to a first job's log, clicked by a script",
-      ours,
-      '120 s: the target, for a person',
-    );
+    const script = 'sbatch -W -o first.out --wrap hostname; cat first.out';
+    const byHand = await time(() => exec(['ssh', 'researcher@login', script]));
+    report({
+      work: "Install to a first job's log, clicked by a script (one run)",
+      ours: formatTime(ours),
+      baseline: `${formatTime(byHand)}: \`sbatch --wait\` and \`cat\`, all set up`,
+      target: under(120_000, ours),
+    });
   });
 });

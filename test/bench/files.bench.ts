@@ -8,20 +8,26 @@ import type { TransferOptions } from '../../src/transfer/items';
 import { download } from '../../src/workflows/files/download';
 import { planDownload } from '../../src/workflows/files/downloadPlan';
 import { upload } from '../../src/workflows/files/upload';
-import { formatTime, median, race, report } from '../support/bench';
+import {
+  formatCount,
+  formatRate,
+  formatShare,
+  formatTime,
+  median,
+  race,
+  report,
+  time,
+  under,
+  type Work,
+} from '../support/bench';
 import { exec, HOME, onLogin } from '../support/lab';
 import { Laptop } from '../support/laptop';
 
-const GIGABYTE = 1e9;
 const RUNS = 3;
+const FAST_CIPHER = 'aes256-gcm@openssh.com';
+const SIZES = { '100 MB': 100, '1 GB': 1000 };
 
-type Works = Parameters<typeof race>[0];
-
-async function milliseconds(work: () => unknown): Promise<number> {
-  return (await race([work], 1))[0]!;
-}
-
-describe('benchmarks of files', () => {
+describe('files', () => {
   const laptop = new Laptop();
   const folder = path.join(process.env.HPC_LAB!, 'files');
   const local = (...parts: string[]) => path.join(folder, ...parts);
@@ -41,44 +47,46 @@ describe('benchmarks of files', () => {
   before(async () => {
     mkdirSync(folder);
     await exec(['mount', '-t', 'tmpfs', 'files', folder]);
-    await exec(['sh', '-c', `head -c ${GIGABYTE} /dev/urandom >"$0"`, local('large')]);
+    for (const megabytes of Object.values(SIZES)) {
+      await exec(['openssl', 'rand', '-out', local(String(megabytes)), `${megabytes}000000`]);
+    }
   });
   after(() => exec(['umount', folder]));
 
   for (const shareLogin of [true, false]) {
     const way = shareLogin ? 'ControlMaster' : 'no ControlMaster';
 
-    it(`moves a gigabyte with ${way}`, async () => {
-      laptop.ssh = { shareLogin };
-      await laptop.cluster.connect();
-      async function compare(work: string, works: Works, tidy: () => unknown) {
-        const before = process.memoryUsage.rss();
-        let peak = before;
-        const watch = setInterval(() => (peak = Math.max(peak, process.memoryUsage.rss())), 50);
-        const [ours, scp, tuned] = await race(works, RUNS, tidy).finally(() =>
-          clearInterval(watch),
-        );
-        const rate = (ms: number) => `${(GIGABYTE / ms / 1000).toFixed(0)} MB/s`;
-        const share = `${((100 * scp!) / ours!).toFixed(0)}% of scp`;
-        const memory = `${((peak - before) / 1e6).toFixed(0)} MB more memory`;
-        report(
-          `${work} 1 GB, ${way}`,
-          `${rate(ours!)}, ${share}, ${memory}`,
-          `${rate(scp!)}: scp; ${rate(tuned!)} with our cipher`,
-        );
-      }
-      const scps = (from: string, to: string) =>
-        [[], ['-c', 'aes256-gcm@openssh.com']].map(
-          (cipher) => () => exec(['scp', ...cipher, from, to]),
-        );
-      await compare('Upload', [() => send(['large']), ...scps(local('large'), 'hlrn:up')], tidyUp);
-      await onLogin(`head -c ${GIGABYTE} /dev/urandom >large`);
-      await compare(
-        'Download',
-        [() => fetch('large'), ...scps('hlrn:large', local('down'))],
-        tidyDown,
-      );
-    });
+    for (const [size, megabytes] of Object.entries(SIZES)) {
+      it(`moves ${size} with ${way}`, async () => {
+        laptop.ssh = { shareLogin };
+        await laptop.cluster.connect();
+        const name = String(megabytes);
+        const least = shareLogin ? 0.8 : 0.6;
+        async function compare(work: string, move: Work, scpArgs: string[], tidy: Work) {
+          const before = process.memoryUsage.rss();
+          let peak = before;
+          const watch = setInterval(() => (peak = Math.max(peak, process.memoryUsage.rss())), 50);
+          const works = [
+            move,
+            () => exec(['scp', ...scpArgs]),
+            () => exec(['scp', '-c', FAST_CIPHER, ...scpArgs]),
+          ];
+          const [ours, scp, tuned] = await race(works, RUNS, tidy).finally(() =>
+            clearInterval(watch),
+          );
+          const memory = `${((peak - before) / 1e6).toFixed(0)} MB more memory`;
+          report({
+            work: `${work} ${size}, ${way}`,
+            ours: `${formatRate(megabytes, ours!)}, ${formatShare(scp! / ours!)}, ${memory}`,
+            baseline: `${formatRate(megabytes, scp!)}: \`scp\`; ${formatRate(megabytes, tuned!)} with our cipher`,
+            target: size === '1 GB' ? [formatShare(least), scp! / ours! >= least] : undefined,
+          });
+        }
+        await compare('Upload', () => send([name]), [local(name), 'hlrn:up'], tidyUp);
+        await exec(['scp', local(name), 'hlrn:']);
+        await compare('Download', () => fetch(name), [`hlrn:${name}`, local('down')], tidyDown);
+      });
+    }
 
     it(`refreshes during an upload on a slow link with ${way}`, async () => {
       laptop.ssh = { shareLogin };
@@ -90,62 +98,73 @@ describe('benchmarks of files', () => {
       let bytes = 0;
       try {
         const onProgress = (progress: { bytes: number }) => (bytes = progress.bytes);
-        const sending = send(['large'], { signal: stop.signal, onProgress });
+        const sending = send(['1000'], { signal: stop.signal, onProgress });
         const times: number[] = [];
-        const elapsed = await milliseconds(async () => {
-          while (bytes < 20e6) times.push(await milliseconds(() => laptop.cluster.jobs.refresh()));
+        const elapsed = await time(async () => {
+          while (bytes < 20e6) times.push(await time(() => laptop.cluster.jobs.refresh()));
         });
         stop.abort();
         await assert.rejects(sending, { kind: 'cancelled' });
         const idle = await exec(['ssh', 'hlrn', 'true']).then(() =>
-          milliseconds(() => laptop.cluster.jobs.refresh()),
+          time(() => laptop.cluster.jobs.refresh()),
         );
         const rate = `${((8 * bytes) / elapsed / 1000).toFixed(1)} Mbit/s`;
-        report(
-          `Refresh during an upload at 10 Mbit/s, ${way}`,
-          `${median(times).toFixed(0)} ms, at worst ${Math.max(...times).toFixed(0)} ms, sending ${rate}`,
-          `${idle.toFixed(0)} ms: the idle link`,
-        );
+        const worst = Math.max(...times);
+        report({
+          work: `Refresh during an upload at 10 Mbit/s, ${way}`,
+          ours: `${formatTime(median(times))}, at worst ${formatTime(worst)}, sending ${rate}`,
+          baseline: `${formatTime(idle)}: the idle link`,
+          target: under(1000, worst),
+        });
       } finally {
         await exec(['tc', 'qdisc', 'del', 'dev', 'login', 'root']);
       }
     });
   }
 
-  it('moves 5,000 small files', async () => {
-    const names = Array.from({ length: 5000 }, (_, index) => `small/${index % 100}/${index}.py`);
-    for (const name of names) {
-      mkdirSync(path.dirname(local(name)), { recursive: true });
-      writeFileSync(local(name), randomBytes(4000));
-    }
-    names.sort();
-    await laptop.cluster.connect();
-    async function compare(work: string, works: Works, tidy: () => unknown) {
-      const [ours, scp] = (await race(works, RUNS, tidy)).map(formatTime);
-      report(`${work} 5,000 files of 4 kB in 100 folders`, ours!, `${scp}: scp -r`);
-    }
-    const up = [() => send(names), () => exec(['scp', '-r', local('small'), 'hlrn:up'])];
-    await compare('Upload', up, tidyUp);
-    await exec(['scp', '-r', local('small'), 'hlrn:']);
-    const down = [() => fetch('small'), () => exec(['scp', '-r', 'hlrn:small', local('down')])];
-    await compare('Download', down, tidyDown);
-  });
+  for (const count of [500, 5000]) {
+    it(`moves ${count} small files`, async () => {
+      const names = Array.from({ length: count }, (_, at) => `small/${at % (count / 50)}/${at}.py`);
+      rmSync(local('small'), { recursive: true, force: true });
+      for (const name of names) {
+        mkdirSync(path.dirname(local(name)), { recursive: true });
+        writeFileSync(local(name), randomBytes(4000));
+      }
+      names.sort();
+      await laptop.cluster.connect();
+      async function compare(work: string, move: Work, scpArgs: string[], tidy: Work) {
+        const [ours, scp] = await race([move, () => exec(['scp', '-r', ...scpArgs])], RUNS, tidy);
+        report({
+          work: `${work} ${formatCount(count)} files of 4 kB`,
+          ours: formatTime(ours!),
+          baseline: `${formatTime(scp!)}: \`scp -r\``,
+          target: ['Faster', ours! < scp!],
+        });
+      }
+      await compare('Upload', () => send(names), [local('small'), 'hlrn:up'], tidyUp);
+      await exec(['scp', '-r', local('small'), 'hlrn:']);
+      await compare('Download', () => fetch('small'), ['hlrn:small', local('down')], tidyDown);
+    });
+  }
 
-  it('lists 50,000 entries', async () => {
-    await onLogin('mkdir many; cd many; seq -f sample-%06g.png 50000 | xargs touch');
-    await laptop.cluster.connect();
-    laptop.log = [];
-    const list = async () =>
-      assert.equal((await laptop.cluster.run(namesIn(`${HOME}/many`))).length, 50_000);
-    const [ours, sftp] = await race(
-      [list, () => exec(['sftp', '-b', '-', 'hlrn'], 'ls -1 many\n')],
-      RUNS,
-    );
-    const requests = laptop.log.filter((line) => line.includes('look')).length / RUNS;
-    report(
-      'List a folder of 50,000 entries',
-      `${formatTime(ours!)}, ${requests} request`,
-      `${formatTime(sftp!)}: ls in sftp`,
-    );
-  });
+  for (const count of [5000, 50_000]) {
+    it(`lists ${count} entries`, async () => {
+      await onLogin(`mkdir many; cd many; seq -f sample-%06g.png ${count} | xargs touch`);
+      await laptop.cluster.connect();
+      laptop.log = [];
+      const list = async () =>
+        assert.equal((await laptop.cluster.run(namesIn(`${HOME}/many`))).length, count);
+      const [ours, sftp] = await race(
+        [list, () => exec(['sftp', '-b', '-', 'hlrn'], 'ls -1 many\n')],
+        RUNS,
+      );
+      const requests = laptop.log.filter((line) => line.includes('look')).length / RUNS;
+      report({
+        work: `List a folder of ${formatCount(count)} entries`,
+        ours: `${formatTime(ours!)}, ${requests} request`,
+        baseline: `${formatTime(sftp!)}: \`ls\` in \`sftp\``,
+        target: ['One round trip', requests === 1],
+      });
+    });
+  }
 });

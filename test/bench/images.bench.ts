@@ -3,19 +3,20 @@ import { finishBuild } from '../../src/workflows/images/finish';
 import { listQuotas } from '../../src/workflows/storage/quotas';
 import { definitionContext } from '../../src/workflows/images/definition';
 import { findPlaces } from '../../src/workflows/images/places';
+import { formatCount, formatTime, race, report, type Work } from '../support/bench';
 import { makeScratch, SCRATCH, treeOf } from '../support/builds';
 import { busyboxImage } from '../support/images';
 import { exec, onLogin } from '../support/lab';
 import { Laptop } from '../support/laptop';
 
-async function median(work: () => Promise<unknown>, runs: number): Promise<string> {
-  const times = [];
-  for (let run = 0; run < runs; run++) {
-    const start = performance.now();
-    await work();
-    times.push(performance.now() - start);
-  }
-  return `${times.sort((a, b) => a - b)[runs >> 1]!.toFixed(0)} ms`;
+async function compare(work: string, ours: Work, command: string, runs: number, input = '') {
+  const [mine, byHand] = await race([ours, () => exec(['ssh', 'hlrn', command], input)], runs);
+  const program = /(?:srun )?\w+(?= ~| build)/.exec(command)![0];
+  report({
+    work,
+    ours: formatTime(mine!),
+    baseline: `${formatTime(byHand!)}: \`ssh hlrn ${program}\``,
+  });
 }
 
 describe('storage and image benchmarks', () => {
@@ -24,8 +25,7 @@ describe('storage and image benchmarks', () => {
   it('reads quotas, lists images and builds one', async () => {
     const { workbench, cluster } = laptop;
     await makeScratch();
-    await onLogin(`echo 'export SCRATCH=${SCRATCH}' >.bash_profile
-      cd ${SCRATCH}; for each in {1..50}; do mkdir $each; touch $each/{image.sif,{1..200}}; done`);
+    await onLogin(`echo 'export SCRATCH=${SCRATCH}' >.bash_profile`);
     const text = `Bootstrap: localimage\nFrom: ${await busyboxImage()}\n`;
     const sent = await definitionContext(treeOf({ 'a.def': text }), 'a.def', text);
     const places = await findPlaces(cluster);
@@ -38,29 +38,15 @@ describe('storage and image benchmarks', () => {
       });
       await finishBuild(workbench, cluster, jobId);
     };
-    const byHand = async (command: string, runs: number, input = ''): Promise<string> =>
-      `${await median(() => exec(['ssh', 'hlrn', command], input), runs)}: ssh hlrn ${command}`;
 
-    console.table([
-      {
-        work: 'Quotas of two areas',
-        ours: await median(() => listQuotas(cluster), 9),
-        baseline: await byHand(`df ~ ${SCRATCH}`, 9),
-      },
-      {
-        work: '50 images among 10,000 files',
-        ours: await median(() => cluster.images.refresh(), 9),
-        baseline: await byHand(`find ~ ${SCRATCH} -name '*.sif' -ls`, 9),
-      },
-      {
-        work: 'Build a small definition',
-        ours: await median(build, 3),
-        baseline: await byHand(
-          'cat >a.def; srun apptainer build -F --fakeroot a.sif a.def',
-          3,
-          text,
-        ),
-      },
-    ]);
+    await compare('Quotas of two areas', () => listQuotas(cluster), `df ~ ${SCRATCH}`, 9);
+    for (const images of [5, 50]) {
+      await onLogin(`cd ${SCRATCH}
+        for each in {1..${images}}; do mkdir -p $each; touch $each/{image.sif,{1..200}}; done`);
+      const work = `Find ${images} images among ${formatCount(200 * images)} files`;
+      await compare(work, () => cluster.images.refresh(), `find ~ ${SCRATCH} -name '*.sif' -ls`, 9);
+    }
+    const byHand = 'cat >a.def; srun apptainer build -F --fakeroot a.sif a.def';
+    await compare('Build a small definition', build, byHand, 3, text);
   });
 });

@@ -4,17 +4,9 @@ import { writeFileSync } from 'node:fs';
 import { parseTOML } from 'toml-eslint-parser';
 import { LANGUAGES } from '../../src/languages';
 import type { LanguageId } from '../../src/languages/language';
+import { formatCount, formatTime, race, report, under } from '../support/bench';
 import { scratchFolder } from '../support/helpers';
 import { findingsOf, ON_CLUSTER } from '../support/languages';
-
-function medianMs(work: () => unknown, runs: number): number {
-  const times = Array.from({ length: runs }, () => {
-    const start = performance.now();
-    work();
-    return performance.now() - start;
-  });
-  return times.sort((a, b) => a - b)[runs >> 1]!;
-}
 
 const repeat = (count: number, line: (index: number) => string): string =>
   Array.from({ length: count }, (_, index) => `${line(index)}\n`).join('');
@@ -60,35 +52,47 @@ const FILES: [string, LanguageId, (lines: number) => string][] = [
 
 describe('the language checks', () => {
   const scratch = scratchFolder();
-  const ms = (time: number): string => `${time.toFixed(1)} ms`;
 
-  for (const [lines, runs] of [
-    [2000, 101],
-    [20_000, 9],
-  ] as const) {
-    it(`take this long for ${lines} lines, beside the least that a parser could do`, () => {
-      const rows = FILES.map(([file, id, make]) => {
+  for (const [file, id, make] of FILES) {
+    it(`take this long for ${file}, beside the least that a parser could do`, async () => {
+      const [baseline, least] =
+        id === 'edf'
+          ? ['a TOML parser', (text: string) => parseTOML(text)]
+          : ['splitting it into words', (text: string) => text.split(/\s+/)];
+      for (const [lines, runs] of [
+        [2000, 101],
+        [20_000, 9],
+      ] as const) {
         const text = make(lines);
-        const [baseline, least] =
-          id === 'edf'
-            ? ['TOML parse', () => parseTOML(text)]
-            : ['split into words', () => text.split(/\s+/)];
-        const checks = ms(medianMs(() => findingsOf(LANGUAGES[id], text, ON_CLUSTER), runs));
-        return { file, checks, baseline, 'its time': ms(medianMs(least, runs)) };
-      });
-      console.table(rows);
+        const check = () => findingsOf(LANGUAGES[id], text, ON_CLUSTER);
+        const [ours, theirs] = await race([check, () => least(text)], runs);
+        report({
+          work: `Check ${formatCount(lines)} lines: ${file}`,
+          ours: formatTime(ours!),
+          baseline: `${formatTime(theirs!)}: ${baseline}`,
+          target: under(lines / 200, ours!),
+        });
+      }
     });
   }
 
-  it('take this long in hpc-lint, beside starting Node', () => {
-    const time = (status: number, ...args: string[]): string =>
-      ms(medianMs(() => assert.equal(spawnSync(process.execPath, args).status, status), 7));
-    writeFileSync(scratch('small.sbatch'), FILES[0]![2](2000));
-    writeFileSync(scratch('huge.sbatch'), FILES[0]![2](1_000_000));
-    console.table({
-      'node, doing nothing': time(0, '-e', ''),
-      'hpc-lint, 2,000 lines': time(0, 'dist/hpc-lint.js', scratch('small.sbatch')),
-      'hpc-lint, refusing 60 MB': time(2, 'dist/hpc-lint.js', scratch('huge.sbatch')),
-    });
+  it('take this long in hpc-lint, beside starting Node', async () => {
+    const node =
+      (status: number, ...args: string[]) =>
+      () =>
+        assert.equal(spawnSync(process.execPath, args).status, status);
+    for (const [work, lines, status] of [
+      ['2,000 lines', 2000, 0],
+      ['refusing 60 MB', 1_000_000, 2],
+    ] as const) {
+      writeFileSync(scratch('job.sbatch'), FILES[0]![2](lines));
+      const lint = node(status, 'dist/hpc-lint.js', scratch('job.sbatch'));
+      const [ours, bare] = await race([lint, node(0, '-e', '')], 7);
+      report({
+        work: `\`hpc-lint\`, ${work}`,
+        ours: formatTime(ours!),
+        baseline: `${formatTime(bare!)}: starting Node`,
+      });
+    }
   });
 });

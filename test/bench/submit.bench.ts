@@ -1,13 +1,12 @@
 import assert from 'node:assert/strict';
 import { utimesSync } from 'node:fs';
 import { submit } from '../../src/workflows/submit/submit';
-import { formatTime, race, report } from '../support/bench';
+import { formatCount, formatTime, race, report, under } from '../support/bench';
 import { scratchFolder } from '../support/helpers';
 import { exec, onLogin } from '../support/lab';
 import { Laptop, workspaceFile } from '../support/laptop';
 import { projectFile, writeFiles } from '../support/project';
 
-const FILES = 5000;
 const RUNS = 7;
 const SCRIPT = '#!/bin/sh\n#SBATCH --hold\n';
 
@@ -15,28 +14,32 @@ describe('submit benchmarks', () => {
   const laptop = new Laptop();
   const at = scratchFolder();
 
-  it('submits from a large project in which nothing has changed', async () => {
-    const names = Array.from({ length: FILES }, (_, n) => `src/p${n % 25}/q${n % 250}/m${n}.py`);
-    writeFiles(at(), Object.fromEntries(names.map((name) => [name, `# ${name}\n`.repeat(100)])));
-    writeFiles(at(), { 'job.sbatch': SCRIPT, '.gitignore': '*.pyc\ndata/\n*.sif\n' });
-    // Files of the last two seconds are read in any case.
-    for (const name of names) utimesSync(at(name), 1e9, 1e9);
-    const git = ['git', '-C', at(), '-c', 'user.name=a', '-c', 'user.email=a@example.org'];
-    for (const step of ['init', 'add .', 'commit -qm one'])
-      await exec([...git, ...step.split(' ')]);
+  for (const files of [5000, 50_000]) {
+    it(`submits from a project of ${files} files in which nothing has changed`, async () => {
+      const names = Array.from({ length: files }, (_, n) => `src/p${n % 25}/q${n % 250}/m${n}.py`);
+      writeFiles(at(), Object.fromEntries(names.map((name) => [name, `# ${name}\n`.repeat(100)])));
+      writeFiles(at(), { 'job.sbatch': SCRIPT, '.gitignore': '*.pyc\ndata/\n*.sif\n' });
+      // Files of the last two seconds are read in any case.
+      for (const name of names) utimesSync(at(name), 1e9, 1e9);
+      const git = ['git', '-C', at(), '-c', 'user.name=a', '-c', 'user.email=a@example.org'];
+      for (const step of ['init', 'add .', 'commit -qm one'])
+        await exec([...git, ...step.split(' ')]);
 
-    const { workbench, cluster } = laptop;
-    const project = () => submit(workbench, cluster, projectFile(at(), 'job.sbatch'), {});
-    const alone = () => submit(workbench, cluster, workspaceFile('job.sbatch', SCRIPT), {});
-    const rsync = () => exec(['rsync', '-a', '--exclude=.git', `${at()}/`, 'hlrn:by-hand']);
-    await Promise.all([project(), alone(), rsync()]);
-    assert.equal(await onLogin('find hpc-workbench -name "*.py" | wc -l'), String(FILES));
+      const { workbench, cluster } = laptop;
+      const project = () => submit(workbench, cluster, projectFile(at(), 'job.sbatch'), {});
+      const alone = () => submit(workbench, cluster, workspaceFile('job.sbatch', SCRIPT), {});
+      const rsync = () => exec(['rsync', '-a', '--exclude=.git', `${at()}/`, 'hlrn:by-hand']);
+      await Promise.all([project(), alone(), rsync()]);
+      assert.equal(await onLogin('find hpc-workbench -name "*.py" | wc -l'), String(files));
 
-    const [whole, script, byHand] = await race([project, alone, rsync], RUNS);
-    report(
-      `Submit with nothing changed, ${FILES} files`,
-      `${formatTime(whole! - script!)} more than a script alone (${formatTime(script!)})`,
-      `${formatTime(byHand!)}: rsync -a`,
-    );
-  });
+      const [whole, script, byHand] = await race([project, alone, rsync], RUNS);
+      const added = whole! - script!;
+      report({
+        work: `Submit with nothing changed, ${formatCount(files)} files`,
+        ours: `${formatTime(added)} more than a script alone`,
+        baseline: `${formatTime(byHand!)}: \`rsync -a\``,
+        target: files === 5000 ? under(1000, added) : undefined,
+      });
+    });
+  }
 });

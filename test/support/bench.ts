@@ -1,3 +1,5 @@
+import { appendFileSync } from 'node:fs';
+
 export interface Result {
   readonly work: string;
   readonly ours: string;
@@ -6,24 +8,9 @@ export interface Result {
   readonly target?: readonly [text: string, isMet: boolean];
 }
 
-const results: Result[] = [];
-
-function printTable(): void {
-  const rows = results.map(({ work, ours, baseline, target }) => {
-    const verdict = target ? `${target[0]}: ${target[1] ? 'met' : '**missed**'}` : '';
-    return [work, ours, baseline, verdict];
-  });
-  const table = [['Work', 'HPC Workbench', 'Baseline', 'Target'], ['-', '-', '-', '-'], ...rows];
-  const widths = table[0]!.map((_, column) => Math.max(...table.map((row) => row[column]!.length)));
-  for (const [index, row] of table.entries()) {
-    const cells = row.map((cell, column) => cell.padEnd(widths[column]!, index === 1 ? '-' : ' '));
-    console.log(`| ${cells.join(' | ')} |`);
-  }
-}
-
-/** Adds a row to the one table that is printed, as Markdown, when all benchmarks have run. */
+/** Adds a row to the one table that is printed when all benchmarks have run. */
 export function report(result: Result): void {
-  if (results.push(result) === 1) process.on('exit', printTable);
+  appendFileSync(process.env.HPC_BENCH!, `${JSON.stringify(result)}\n`);
 }
 
 export function median(values: number[]): number {
@@ -36,6 +23,14 @@ export function formatTime(ms: number): string {
 
 export function formatCount(count: number): string {
   return count.toLocaleString('en');
+}
+
+export function formatRate(megabytes: number, ms: number): string {
+  return `${((1000 * megabytes) / ms).toFixed(0)} MB/s`;
+}
+
+export function formatShare(share: number): string {
+  return `${Math.floor(100 * share)}%`;
 }
 
 export function under(limitMs: number, ms: number): Result['target'] {

@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import * as path from 'node:path';
 import { globSync } from 'tinyglobby';
 import which from 'which';
+import { benchTable } from './benchTable';
 import { prepareBrowser } from './browser';
 import { findDesktop } from './desktop';
 import { installCondaPackage, installDebianPackages } from './install';
@@ -107,6 +108,12 @@ const STAGES: Record<string, Stage> = {
         ),
       );
   },
+  async faults() {
+    await need(labObstacle());
+    await build();
+    const start = (file: string) => inLab(file, LOAD.waiting, mocha([file], '300s'));
+    return () => allOf(filesOf('test/faults/*.test.ts').map(start));
+  },
   async editor() {
     const desktop = await findDesktop();
     if (!desktop) await needCodeServer();
@@ -131,11 +138,18 @@ const STAGES: Record<string, Stage> = {
 };
 
 const bench: Stage = async () => {
-  process.env.HPC_BENCH = '1';
+  const results = (process.env.HPC_BENCH = path.join(scratch, 'results'));
+  writeFileSync(results, '');
   await need(labObstacle());
   await needCodeServer();
   await makeVsix();
-  return () => runInLab(mocha(filesOf('test/bench/*.bench.ts'), '600s'));
+  return async () => {
+    // One at a time, each on a cluster that remembers no other's jobs.
+    for (const file of filesOf('test/bench/*.bench.ts')) {
+      await runInLab(mocha([file], '600s')).catch(() => notes.push(`FAILED ${file}`));
+    }
+    console.log(await benchTable(results));
+  };
 };
 
 function counts(): number[] {

@@ -1,0 +1,111 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { connect, createServer, type AddressInfo, type Socket } from 'node:net';
+import { setTimeout } from 'node:timers/promises';
+import { formatCount, formatTime, race, report } from '../support/bench';
+import { exec, onLogin, wrapProgram } from '../support/lab';
+import { Laptop } from '../support/laptop';
+import { EditorWindow } from '../support/window';
+
+const ROUND_TRIP_MS = 100;
+const WATCHED_MINUTES = 2;
+
+/** The kernel here may have no netem, so a relay holds back what passes in either direction. */
+function delayedLink() {
+  const pass = (from: Socket, to: Socket) => {
+    const later = (action: () => void) => void globalThis.setTimeout(action, ROUND_TRIP_MS / 2);
+    from.setNoDelay().on('error', () => undefined);
+    from.on('data', (chunk) => later(() => to.write(chunk)));
+    from.on('close', () => later(() => to.destroy()));
+  };
+  return createServer((near) => {
+    const far = connect(22, 'login');
+    pass(near, far);
+    pass(far, near);
+  }).listen(0, '127.0.0.1');
+}
+
+describe('polls', () => {
+  const laptop = new Laptop();
+
+  async function reportPolls(windows: number): Promise<void> {
+    const inTerminal = spawn('ssh', [
+      '-tt',
+      'hlrn',
+      'TERM=vt100 watch "echo watch >>calls; squeue"',
+    ]);
+    inTerminal.stdout.resume();
+    await setTimeout(5000);
+    await onLogin(': >calls');
+    await setTimeout(WATCHED_MINUTES * 60_000);
+    inTerminal.kill();
+    const calls = (await onLogin('cat calls')).split('\n');
+    const rate = (name: string) => calls.filter((call) => call === name).length / WATCHED_MINUTES;
+    report({
+      work: `Polls at rest, ${windows} windows showing the sidebar`,
+      ours: `${rate('squeue')} a minute, and ${rate('sinfo')} \`sinfo\``,
+      baseline: `${rate('watch')} a minute: one \`watch squeue\``,
+      target: ['2 a minute', rate('squeue') <= 2],
+    });
+  }
+
+  async function countCalls(): Promise<void> {
+    for (const name of ['squeue', 'sinfo']) {
+      await wrapProgram(name, `(($#)) && echo ${name} >>~/calls; exec /usr/bin/${name} "$@"`);
+    }
+  }
+
+  it('are shared by three editor windows', async () => {
+    await countCalls();
+    const editor = await EditorWindow.open({ 'hpc.clusters': [{ name: 'hlrn' }] });
+    for (const window of [editor, await editor.openAnother(), await editor.openAnother()]) {
+      await window.showSidebar('HPC');
+      await window.row('grete:shared').waitFor();
+    }
+    await reportPolls(3);
+    await editor.close();
+  });
+
+  // So many editors don't fit on the machine, so these are what runs below one.
+  it('are shared by thirty windows', async () => {
+    await countCalls();
+    for (let count = 0; count < 30; count++) {
+      const cluster = laptop.openWindow().clusters.get('hlrn');
+      await cluster.connect();
+      cluster.watch(new Set(['jobs', 'partitions', 'storage', 'images'] as const));
+    }
+    await reportPolls(30);
+  });
+
+  it('take one round trip', async () => {
+    const link = delayedLink();
+    await once(link, 'listening');
+    const { port } = link.address() as AddressInfo;
+    laptop.configure(
+      'Host hlrn',
+      'HostName 127.0.0.1',
+      `Port ${port}`,
+      'HostKeyAlias login',
+      'User researcher',
+    );
+    await laptop.cluster.connect();
+    for (const [size, more] of [
+      [100, 100],
+      [1000, 900],
+    ] as const) {
+      await onLogin(`seq ${more} | xargs -P4 -I{} sbatch -Q -H --wrap true`);
+      const [ours, byHand] = await race(
+        [() => laptop.cluster.jobs.refresh(), () => exec(['ssh', 'hlrn', 'squeue --me'])],
+        7,
+      );
+      const trips = Math.floor(ours! / ROUND_TRIP_MS);
+      report({
+        work: `Refresh with ${ROUND_TRIP_MS} ms of delay, ${formatCount(size)} jobs`,
+        ours: formatTime(ours!),
+        baseline: `${formatTime(byHand!)}: \`ssh hlrn squeue --me\``,
+        target: ['One round trip', trips === 1],
+      });
+    }
+    link.close();
+  });
+});
