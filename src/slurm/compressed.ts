@@ -10,7 +10,8 @@ const GZIP_MAGIC = Buffer.from([0x1f, 0x8b]);
 const OPTIONS = { maxOutputLength: MAX_OUTPUT_BYTES, chunkSize: 512 * 1024 };
 
 export function compressedRequest(argv: readonly string[], label: string): Request {
-  return slurmRequest(['--gzip', ...argv], label);
+  // One byte more shows that there was too much.
+  return slurmRequest(['--gzip', String(MAX_OUTPUT_BYTES + 1), ...argv], label);
 }
 
 /** A cluster with no gzip sends its output as it is. */

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Usage: query [--gzip] PROGRAM [ARG...]
+# Usage: query [--gzip MAX_BYTES] PROGRAM [ARG...]
 # Runs a Slurm command without the variables that would hide rows, reshape them or narrow it.
 
 unset "${!SQUEUE_@}" "${!SINFO_@}" "${!SACCT_@}" "${!SCANCEL_@}"
@@ -8,9 +8,10 @@ export SLURM_TIME_FORMAT=%s SLURM_BITSTR_LEN=0 LC_ALL=C
 export TZ=${TZ-:/etc/localtime}
 
 if [[ $1 == --gzip ]]; then
-  shift
+  limit=$2
+  shift 2
   if type gzip &>/dev/null; then
-    "$@" | GZIP='' gzip -1
+    "$@" | head -c "$limit" | GZIP='' gzip -1
     exit "${PIPESTATUS[0]}"
   fi
 fi

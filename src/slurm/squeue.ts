@@ -60,9 +60,10 @@ export function squeue(user: string): RemoteCommand<Promise<Job[]>> {
   return {
     ...compressedRequest([...argv, '--noheader', `--Format=${format}`], argv.join(' ')),
     async parse(output) {
+      const table = await decompressed(output);
       if (output.exitCode !== 0) slurmOutput(output, 'squeue failed.');
       const rows = new Map<string, Ranked>();
-      const parsed = parseRows(await decompressed(output), separator, (text) => {
+      const parsed = parseRows(table, separator, (text) => {
         const ranked = lastRows.get(text) ?? rank(parseRow(text));
         if (ranked) rows.set(text, ranked);
         return ranked;

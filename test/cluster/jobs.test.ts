@@ -43,6 +43,27 @@ describe('the queue', () => {
     assert.deepEqual(Object.fromEntries(counts), requests);
   });
 
+  it('shows what has changed since the last reading, and keeps what has not', async () => {
+    const [kept, renamed] = [await sbatch('--hold'), await sbatch('--hold')];
+    const before = await list();
+    await onLogin('scontrol update JobId="$1" JobName=other', renamed);
+    const after = await list();
+    assert.deepEqual(
+      after.map(({ id, name }) => `${id} ${name}`),
+      [`${renamed} other`, `${kept} wrap`],
+    );
+    assert.equal(after[1], before[1]);
+  });
+
+  it('is read on a cluster with no gzip', async () => {
+    const id = await sbatch('--hold');
+    await onLogin(`mkdir bin; ln -s /usr/bin/* bin; rm bin/gzip; echo 'PATH=~/bin' >.bash_profile`);
+    assert.deepEqual(
+      (await list()).map((job) => job.id),
+      [id],
+    );
+  });
+
   it('returns any name as it is', async () => {
     const names = [...AWKWARD_NAMES, 'x'.repeat(300), '\n', ' padded '];
     for (const name of names) await sbatch('--hold', `--job-name=${name}`);
