@@ -1,6 +1,6 @@
 import type { SiteProfile } from '../../sites/profile';
 import { accountNames, type ClusterFacts } from '../../slurm/facts';
-import { info, replaceWith, warning, type Finding } from '../findings';
+import { info, listed, replaceWith, warning, type Finding } from '../findings';
 import { at, lineAt, wholeLine } from '../spans';
 import { optionSpan, type Script } from './script';
 
@@ -18,7 +18,7 @@ export function checkSite(
     .map((names) => {
       const options = names.map((name) => `--${name}`);
       const values = facts && names[0] === 'account' ? accountNames(facts) : [];
-      const yours = values.length > 1 ? ` You have ${values.join(', ')}.` : '';
+      const yours = values.length > 1 ? ` You have ${listed(values)}.` : '';
       const message = `${site.name} needs ${options.join(' or ')} for every job.${yours}`;
       const value = values.find((name) => /^\w[\w.-]*$/.test(name)) ?? '';
       const line = `#SBATCH ${options[0] ?? ''}=${value}`;
