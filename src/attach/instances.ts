@@ -1,5 +1,6 @@
 import type { Job } from '../slurm/job';
 import { script, type RemoteCommand } from '../ssh/command';
+import { records } from '../ssh/rawText';
 import instancesScript from './instances.sh';
 
 /**
@@ -10,6 +11,6 @@ export function findInstances({ startTime }: Job, node: string): RemoteCommand<s
   const since = Math.floor((startTime ?? 0) / 1000);
   return {
     ...script('instances', instancesScript, [node, String(since)]),
-    parse: ({ stdout }) => stdout.toString().split('\0').slice(0, -1),
+    parse: ({ stdout }) => records(stdout),
   };
 }

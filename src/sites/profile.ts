@@ -1,46 +1,23 @@
 import * as v from 'valibot';
-
-function described<Schema extends v.GenericSchema>(
-  schema: Schema,
-  description: string,
-): v.SchemaWithPipe<readonly [Schema, v.DescriptionAction<v.InferOutput<Schema>, string>]> {
-  return v.pipe(schema, v.description<v.InferOutput<Schema>, string>(description));
-}
-
-function matching(pattern: RegExp, hint: string): v.GenericSchema<string> {
-  return v.pipe(v.string(hint), v.regex(pattern, hint));
-}
-
-function oneOf<const Options extends readonly string[]>(
-  options: Options,
-): v.PicklistSchema<Options, string> {
-  return v.picklist(options, `must be one of: ${options.join(', ')}`);
-}
-
-function atLeast(minimum: number): v.GenericSchema<number> {
-  const hint = `must be a whole number, ${minimum} or more`;
-  return v.pipe(v.number(hint), v.integer(hint), v.minValue(minimum, hint));
-}
-
-const MAPPING = 'must be a mapping of keys to values';
-const LIST = 'must be a list';
-
-// A profile may come from anyone, and its values reach an SSH config and a terminal.
-const line = matching(/^[^\n\r\t]+$/, 'must be one line of text');
-const alias = matching(/^[a-z][a-z0-9-]*$/, 'must be lower-case letters, digits and hyphens');
-const hostName = matching(/^[a-zA-Z0-9][a-zA-Z0-9.-]*$/, 'must be a host name');
-const hostPattern = matching(
-  /^[a-z0-9*?][a-z0-9*?.-]*$/,
-  'must be a host name in lower case, which may hold * and ?',
-);
-const link = matching(/^https:\/\/\S+$/, 'must be an https:// address');
-const remotePath = matching(/^[/$][\w$./-]*$/, 'must be a path');
-const moduleName = matching(/^\w[\w./+-]*$/, "must be a module's name");
-const option = matching(/^[a-z][a-z-]*$/, "must be a long option's name, with no leading hyphens");
-const command = matching(
-  /^[\w./][\w./=:,+-]*( [\w./=:,+~-]+)*$/,
-  'must be a program and its arguments, with no quotes or shell syntax',
-);
+import { ROUTES } from '../ssh/config/entry';
+import {
+  alias,
+  atLeast,
+  command,
+  described,
+  hostName,
+  hostPattern,
+  line,
+  link,
+  LIST,
+  MAPPING,
+  matching,
+  moduleName,
+  oneOf,
+  option,
+  remotePath,
+  trueOrFalse,
+} from './values';
 
 const host = v.strictObject(
   {
@@ -62,10 +39,7 @@ const login = v.strictObject(
       ['key', 'password'],
     ),
     secondFactor: v.optional(
-      described(
-        v.boolean('must be true or false'),
-        'Whether every login asks for a code or a push.',
-      ),
+      described(trueOrFalse, 'Whether every login asks for a code or a push.'),
       false,
     ),
     identityFile: v.optional(
@@ -96,7 +70,7 @@ const slurm = v.strictObject(
       [],
     ),
     choosesPartition: v.optional(
-      described(v.boolean('must be true or false'), 'Whether the scheduler picks the partition.'),
+      described(trueOrFalse, 'Whether the scheduler picks the partition.'),
       false,
     ),
     pollSeconds: v.optional(
@@ -158,15 +132,12 @@ const transfer = v.strictObject(
 
 const nodes = v.strictObject(
   {
-    internet: v.optional(
-      described(v.boolean('must be true or false'), 'Whether jobs can reach the internet.'),
-      true,
-    ),
+    internet: v.optional(described(trueOrFalse, 'Whether jobs can reach the internet.'), true),
     internetFeature: v.optional(
       described(matching(/^[\w-]+$/, "must be a feature's name"), 'The feature that gives it.'),
     ),
     sharesFiles: v.optional(
-      described(v.boolean('must be true or false'), "Whether jobs see the login node's files."),
+      described(trueOrFalse, "Whether jobs see the login node's files."),
       true,
     ),
     temp: v.optional(described(remotePath, "Where a job's temporary files belong.")),
@@ -187,11 +158,8 @@ const builds = v.strictObject(
 const attach = v.strictObject(
   {
     routes: v.optional(
-      described(
-        v.array(oneOf(['forward', 'relay', 'node-sshd']), LIST),
-        'The ways into a job that may be used, best first.',
-      ),
-      ['forward', 'relay', 'node-sshd'],
+      described(v.array(oneOf(ROUTES), LIST), 'The ways into a job that may be used, best first.'),
+      [...ROUTES],
     ),
   },
   MAPPING,
