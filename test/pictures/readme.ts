@@ -27,7 +27,7 @@ const SETTINGS = {
 const TRAIN = `echo "Training on $(hostname) with GPUs $CUDA_VISIBLE_DEVICES"
 for epoch in $(seq 900); do
   printf 'epoch %3d  loss 0.%04d\\n' "$epoch" $((9000 / epoch + 100))
-  ((epoch < 14)) || sleep 3
+  sleep 4
 done`;
 
 const FAULTY = `#!/bin/bash
@@ -49,16 +49,11 @@ describe("the README's pictures", function () {
   let keys: Keyboard;
   walk(this, 'readme', () => editor);
 
-  /** Without the title bar, and with the pointer out of the way. */
+  const resize = (height: number) => editor.page.setViewportSize({ width: 1000, height });
+
   async function take(name: string): Promise<void> {
-    const { page } = editor;
-    const { width, height } = page.viewportSize()!;
-    const { height: y } = (await page.locator('.part.titlebar').boundingBox())!;
-    await page.mouse.move(0, 0);
-    await page.screenshot({
-      path: path.join(root, 'docs/images', `${name}.png`),
-      clip: { x: 0, y, width, height: height - y },
-    });
+    await editor.page.mouse.move(0, 0);
+    await editor.page.screenshot({ path: path.join(root, 'docs/images', `${name}.png`) });
   }
 
   before(async () => {
@@ -84,14 +79,14 @@ describe("the README's pictures", function () {
     editor = await EditorWindow.open(SETTINGS, { hasRemoteSsh: true });
     keys = new Keyboard(editor);
     writeFiles(editor.profile.workspace, { 'finetune.sbatch': FAULTY });
-    await editor.page.setViewportSize({ width: 1000, height: 680 });
+    await resize(760);
     await editor.showSidebar('HPC');
     await editor.widenSidebar(530);
   });
 
   it('shows the sidebar beside a log', async () => {
     await editor.clickAction(editor.row(/train\s*Running/), 'Open Log');
-    await editor.line(/epoch.+14/).waitFor();
+    await editor.line(/epoch/).waitFor();
     await editor.row('Scratch').waitFor();
     await editor.clearNotifications();
     await take('sidebar');
@@ -100,14 +95,15 @@ describe("the README's pictures", function () {
   it("shows a job's page", async () => {
     await editor.runCommand('View: Close All Editors');
     await editor.chooseFromContextMenu(editor.row('finetune'), 'Open Job Page');
+    await editor.runCommand('View: Toggle Primary Side Bar Visibility');
+    await resize(650);
     await editor.webview.getByText('It ran out of GPU memory').waitFor();
     await take('job-page');
   });
 
   it("shows a script's mistakes", async () => {
     await editor.runCommand('View: Close All Editors');
-    await editor.page.setViewportSize({ width: 1000, height: 480 });
-    await editor.runCommand('View: Toggle Primary Side Bar Visibility');
+    await resize(540);
     await keys.openFile('finetune.sbatch');
     await editor.runCommand('View: Focus Problems');
     await editor.page.locator('.markers-panel').getByText('h100').first().waitFor();
@@ -116,20 +112,19 @@ describe("the README's pictures", function () {
   });
 
   it('shows an attached job, and a terminal in it', async () => {
-    await editor.runCommand('View: Close All Editors');
+    await keys.openFile('train.sbatch');
+    await editor.runCommand('View: Close Other Editors in Group');
     await editor.folderOpenedBy(() => editor.runCommand('HPC: Attach to Compute Node'));
     await editor.notification('From a terminal').waitFor();
     await editor.clearNotifications();
-    await editor.showSidebar('HPC');
-    await editor.page.setViewportSize({ width: 1000, height: 620 });
     await editor.runCommand('Terminal: Create New Terminal');
     const terminal = editor.page.locator('.xterm');
     await eventually('it has a prompt', async () => /[$#]/.test(await terminal.innerText()));
     await editor.page.keyboard.type(`PS1='laptop$ '; clear\n`);
     await terminal.getByText(/^laptop\$\s*$/).waitFor();
-    const command = `ssh hlrn-rtx 'hostname; env | grep -e CUDA -e _JOB_ID'\n`;
+    const command = `ssh hlrn-rtx 'echo "Job $SLURM_JOB_ID on $(hostname), with GPU $CUDA_VISIBLE_DEVICES"'\n`;
     await editor.page.keyboard.type(command);
-    await terminal.getByText('CUDA_VISIBLE_DEVICES=').waitFor();
+    await terminal.getByText(/Job \d+ on runner-01/).waitFor();
     await editor.status('runner-01').click();
     await editor.quickInput.getByText('Queue a Follow-on Job').waitFor();
     await take('attach');

@@ -33,11 +33,18 @@ export class Keyboard {
   /** Goes to a view, and down its rows to the one with this name. */
   async goToRow(view: string, name: RegExp): Promise<void> {
     await this.run(`HPC: Focus on ${view} View`);
-    const row = this.editor.view(view).getByRole('treeitem', { name });
-    await row.waitFor();
-    await this.editor.view(view).locator('.monaco-list:focus').waitFor();
-    await this.press('Home');
-    await this.pressUntil('ArrowDown', row.and(this.editor.page.locator('.focused')));
+    const list = this.editor.view(view).locator('.monaco-list:focus');
+    const row = list.getByRole('treeitem', { name }).and(list.locator('.focused'));
+    const place = () => list.getAttribute('aria-activedescendant', BRIEFLY);
+    // Only the rows in sight exist, and more may be on their way.
+    await eventually(`${view} has ${name}`, async () => {
+      await this.press('Home');
+      for (let last; last !== (await place()) && !(await row.count());) {
+        last = await place();
+        await this.press('ArrowDown');
+      }
+      return row.count();
+    });
   }
 
   /** From the context menu of the row that has the focus. */

@@ -35,7 +35,7 @@ export function clustersView(
 
 const FIX_SETTINGS: Row = {
   id: '/settings',
-  label: 'Correct hpc.clusters in your settings',
+  label: 'Correct hpc.clusters',
   icon: ERROR,
   command: 'hpc.openSettings',
 };

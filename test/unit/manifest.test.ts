@@ -1,0 +1,136 @@
+// VS Code's UX guidelines, as far as package.json can break them.
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { globSync } from 'tinyglobby';
+import { contributes } from '../../package.json';
+import type { Job } from '../../src/slurm/job';
+import { arrayRow, jobRow } from '../../src/ui/views/jobRows';
+import { aJob } from '../support/jobs';
+
+interface Entry {
+  readonly command: string;
+  readonly when?: string;
+  readonly group?: string;
+}
+
+const HAS_CLUSTER = "config.hpc.clusters != '[]'";
+const SMALL_WORDS = /^(a|against|for|from|in|of|on|the|to|with|srun)$/;
+
+const menus: Record<string, Entry[]> = contributes.menus;
+const commands: { command: string; title: string; category: string; icon?: string }[] =
+  contributes.commands;
+const rowEntries = menus['view/item/context']!;
+const isButton = ({ group = '' }: Entry) => group.startsWith('inline');
+const idsOf = (entries: Entry[]) => entries.map(({ command }) => command.replace('hpc.', ''));
+const titleButtons = menus['view/title']!.filter(({ group }) => group?.startsWith('navigation'));
+
+/** Whether a button's clause holds for a row. Such a clause joins its conditions with && alone. */
+function applies({ when = '' }: Entry, view: string, tags: readonly string[] = []): boolean {
+  return when.split(' && ').every((condition) => {
+    if (condition === HAS_CLUSTER) return true;
+    const [, not, key, operator, value = ''] =
+      /^(!\()?(view|viewItem) (==|!=|=~) (\S+?)\)?$/.exec(condition) ?? assert.fail(condition);
+    const actual = key === 'view' ? view : tags.join(' ');
+    const matches =
+      operator === '=~' ? new RegExp(value.slice(1, -1)).test(actual) : actual === value;
+    return matches === (!not && operator !== '!=');
+  });
+}
+
+describe('the commands in the manifest', () => {
+  it('have titles in title case, with one kind of ellipsis', () => {
+    for (const { title, category } of commands) {
+      const words = title.replace(/[…?]$/, '').split(' ');
+      const isTidy = (word: string) => /^[A-Z][\w-]*$/.test(word) || SMALL_WORDS.test(word);
+      assert.ok(words.every(isTidy), title);
+      assert.equal(category, 'HPC');
+    }
+  });
+
+  it('have an icon where they are buttons', () => {
+    for (const entry of [...rowEntries.filter(isButton), ...titleButtons]) {
+      assert.ok(commands.find(({ command }) => command === entry.command)?.icon, entry.command);
+    }
+  });
+
+  it('are in the palette before there is a cluster only if they lead somewhere', () => {
+    const limited = new Set(idsOf(menus.commandPalette!));
+    const always = idsOf(commands).filter((id) => !limited.has(id));
+    assert.deepEqual(always.sort(), [
+      ...['addCluster', 'attach', 'getStarted', 'importSite', 'listJobs', 'manageTokens'],
+      ...[
+        'newEdf',
+        'newJobScript',
+        'openSettings',
+        'removeAll',
+        'showOutput',
+        'submit',
+        'submitTestJob',
+      ],
+    ]);
+  });
+
+  it("stay out of the palette if they need a menu's argument", () => {
+    const hidden = idsOf(menus.commandPalette!.filter(({ when }) => when === 'false'));
+    const ofMenus = idsOf(commands).filter((id) => id.startsWith('menu.'));
+    assert.deepEqual(hidden.sort(), ofMenus.sort());
+  });
+});
+
+describe('the menus in the manifest', () => {
+  it("stay out of other files' menus until there is a cluster", () => {
+    const entries = [...menus['explorer/context']!, ...menus['editor/context']!];
+    const always = entries.filter(({ when }) => !when?.includes(HAS_CLUSTER));
+    assert.deepEqual(idsOf(always), ['download', 'importSite']);
+  });
+
+  it("repeat each row's button in its context menu", () => {
+    const listed = idsOf(rowEntries.filter((entry) => !isButton(entry)));
+    for (const id of idsOf(rowEntries.filter(isButton))) assert.ok(listed.includes(id), id);
+  });
+
+  it('ask only for context keys that the code sets', () => {
+    const code = globSync('src/ui/**/*.ts').map((file) => readFileSync(file, 'utf8'));
+    const clauses = Object.values(menus).flatMap((entries) => entries.map(({ when }) => when));
+    const keys = clauses.join('\n').match(/(?<![.=] ?)\bhpc\.\w+/g) ?? [];
+    assert.ok(keys.length > 0);
+    for (const key of keys) {
+      assert.ok(
+        code.some((text) => text.includes(`setContext('${key}'`)),
+        key,
+      );
+    }
+  });
+
+  for (const { id: view, name } of contributes.views.hpc) {
+    it(`give the ${name} view at most three buttons in its title`, () => {
+      const shown = titleButtons.filter((entry) => applies(entry, view));
+      assert.ok(shown.length > 0 && shown.length <= 3, idsOf(shown).join());
+    });
+  }
+
+  const context = { cluster: 'hlrn', aliasOf: () => undefined, matches: () => true };
+  const buttonsOf = (view: string, tags?: readonly string[]) =>
+    idsOf(rowEntries.filter((entry) => isButton(entry) && applies(entry, view, tags))).sort();
+
+  const jobs: [Partial<Job>, string[]][] = [
+    [{ state: 'RUNNING' }, ['menu.attach', 'menu.cancel', 'menu.openLog']],
+    [{ state: 'PENDING' }, ['menu.cancel', 'menu.openLog', 'openJobPage']],
+    [{ state: 'FAILED' }, ['menu.openLog', 'openJobPage']],
+  ];
+  for (const [changes, expected] of jobs) {
+    it(`give a ${changes.state} job and such an array at most three buttons`, () => {
+      assert.deepEqual(buttonsOf('hpc.jobs', jobRow(aJob(changes), context).tags), expected);
+      const { tags } = arrayRow([aJob({ ...changes, id: '7_1' })], context);
+      assert.ok(buttonsOf('hpc.jobs', tags).length <= 3);
+    });
+  }
+
+  it('give no other row more than three buttons, whatever its tags', () => {
+    const tags = rowEntries.flatMap(({ when = '' }) => when.match(/(?<=\\b|[(|])\w+/g) ?? []);
+    for (const { id } of contributes.views.hpc) {
+      const commandsShown = new Set(buttonsOf(id, tags));
+      assert.ok(commandsShown.size <= 3, `${id}: ${[...commandsShown].join()}`);
+    }
+  });
+});
