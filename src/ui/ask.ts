@@ -35,6 +35,31 @@ export async function choose<T>(
   return (await answered(picked.then((item) => item?.choice))).value;
 }
 
+/** Asks for one or more. Enter with no box ticked takes the highlighted item, and not nothing. */
+export function chooseSome<Item extends vscode.QuickPickItem>(
+  title: string,
+  placeholder: string,
+  items: readonly Item[],
+): Promise<readonly Item[]> {
+  const picker = vscode.window.createQuickPick<Item>();
+  Object.assign(picker, {
+    title,
+    placeholder,
+    canSelectMany: true,
+    matchOnDescription: true,
+    items,
+  });
+  const picked = new Promise<readonly Item[] | undefined>((resolve) => {
+    picker.onDidAccept(() => {
+      const some = picker.selectedItems.length > 0 ? picker.selectedItems : picker.activeItems;
+      if (some.length > 0) resolve(some);
+    });
+    picker.onDidHide(() => resolve(undefined));
+  });
+  picker.show();
+  return answered(picked.finally(() => picker.dispose()));
+}
+
 export async function askText(
   options: vscode.InputBoxOptions,
   findFault: (value: string) => string | undefined,

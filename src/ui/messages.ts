@@ -20,6 +20,9 @@ const REMEDIES: Partial<Record<ErrorKind, Actions>> = {
   'no-remote-ssh': { 'Find It': runCommand('workbench.extensions.search', 'remote ssh') },
 };
 
+/** The editor cuts a notification off after about this much, unless it has a button. */
+const ONE_LINE = 50;
+
 /** Shows a notification and returns at once: nothing ever waits for one to be dismissed. */
 export function notify(
   severity: 'Information' | 'Warning' | 'Error',
@@ -27,9 +30,9 @@ export function notify(
   actions: Actions = {},
 ): void {
   const show = vscode.window[`show${severity}Message`];
-  void show(plainText(message), ...Object.keys(actions)).then((choice) =>
-    actions[choice ?? '']?.(),
-  );
+  const buttons = Object.keys(actions);
+  if (buttons.length === 0 && message.length > ONE_LINE) buttons.push('OK');
+  void show(plainText(message), ...buttons).then((choice) => actions[choice ?? '']?.());
 }
 
 /** The one place where an error is shown. Cancelling is not an error. */

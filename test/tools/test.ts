@@ -152,13 +152,20 @@ const bench: Stage = async () => {
   };
 };
 
+const pictures: Stage = async () => {
+  await need(labObstacle());
+  await needCodeServer();
+  await makeVsix();
+  return () => runInLab(mocha(['test/pictures/readme.ts'], '180s'));
+};
+
 function counts(): number[] {
   const rows = readFileSync(tally, 'utf8').match(/.+/g) ?? [];
   return [0, 1, 2].map((column) => rows.reduce((n, row) => n + Number(row.split(' ')[column]), 0));
 }
 
 async function main(): Promise<void> {
-  const known: Record<string, Stage> = { ...STAGES, bench };
+  const known: Record<string, Stage> = { ...STAGES, bench, pictures };
   const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(STAGES);
   const note = (name: string) => (error: unknown) => {
     const isSkip = error instanceof Skip && !process.env.CI;

@@ -55,8 +55,8 @@ async function keepJobsApart(
   );
   const fix = isShared && separateServer(await cluster.connect(), presetAlias ?? alias);
   if (!fix) return;
-  const risk = `You are attached to ${node} already, and this window may join that server and its job.`;
-  const remedy = `To keep them apart, set ${describeChange(fix)}.`;
+  const risk = `You are attached to ${node} already.`;
+  const remedy = `Remote-SSH may put the new window in that other job. To keep them apart, set ${describeChange(fix)}.`;
   if (!mayAsk) notify('Warning', `${risk} ${remedy}`, { Set: () => applyChange(memory, fix) });
   else if ((await answered(confirm(risk, remedy, fix.label, 'Open Anyway'))) === fix.label)
     await applyChange(memory, fix);

@@ -28,6 +28,8 @@ export async function askForResources(cluster: Cluster, title: string): Promise<
   const partitions = partition ? [partition] : open;
 
   let nodes: readonly Node[] = partitions.flatMap((each) => each.nodes);
+  const answers = partition ? [partition.name] : [];
+  const titleSoFar = (): string => (answers[0] ? `${title}: ${answers.join(', ')}` : title);
   /** Skipped where the cluster doesn't tell. */
   async function pick<T extends Offer>(
     question: string,
@@ -37,11 +39,12 @@ export async function askForResources(cluster: Cluster, title: string): Promise<
     if (offers.length === 0) return undefined;
     const choices = offers.map((offer) => ({ label: label(offer), value: offer }));
     const offer = await choose(
-      title,
+      titleSoFar(),
       question,
       freeFirst(choices, ({ isFree }) => isFree),
     );
     nodes = offer.nodes;
+    answers.push(label(offer));
     return offer;
   }
 
@@ -61,7 +64,7 @@ export async function askForResources(cluster: Cluster, title: string): Promise<
   );
   const longest = Math.max(0, ...partitions.map(({ maxSeconds }) => maxSeconds ?? Infinity));
   const minutes = await choose(
-    title,
+    titleSoFar(),
     'For how long?',
     minuteOffers(longest || null).map((value) => ({ label: formatDuration(value * 60), value })),
   );

@@ -13,6 +13,7 @@ import {
 } from '../../slurm/arrays';
 import type { Job } from '../../slurm/job';
 import type { Workbench } from '../../workflows/workbench';
+import { chooseSome } from '../ask';
 import type { Services } from '../commands/command';
 import { pickCluster } from '../commands/pickers';
 import { answered, notify, showError } from '../messages';
@@ -87,11 +88,10 @@ async function pick(workbench: Workbench, cluster: Cluster, wish: Wish): Promise
       ),
       target,
     }));
-  const options = { title: wish.title, matchOnDescription: true };
+  const options = { title: wish.title, placeHolder: 'Which job?', matchOnDescription: true };
   const picked = wish.isSingle
     ? [await answered(vscode.window.showQuickPick(items, options))]
-    : await answered(vscode.window.showQuickPick(items, { ...options, canPickMany: true }));
-  if (picked.length === 0) throw cancelled();
+    : await chooseSome(wish.title, 'Which jobs?', items);
   return picked.map(({ target }) => target);
 }
 

@@ -49,7 +49,8 @@ export async function newJobScript(services: LanguageServices): Promise<void> {
     template,
   }));
   const title = cluster ? plainText(`New Job Script for ${cluster.config.name}`) : 'New Job Script';
-  const { template } = await answered(vscode.window.showQuickPick(items, { title }));
+  const options = { title, placeHolder: 'Which kind of job?' };
+  const { template } = await answered(vscode.window.showQuickPick(items, options));
   await openTemplate(services, template, cluster);
 }
 
