@@ -1,4 +1,4 @@
-// What users have stored must keep opening. So a fixture is only ever added to, never rewritten.
+// What users have stored must keep opening. So a fixture gains new fields, and loses or changes none.
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
@@ -126,6 +126,14 @@ describe('what we store', () => {
     assert.deepEqual(unfilledFields(profileSchema, [profile]), []);
     fs.writeFileSync(at('storage/sites/newer.json'), JSON.stringify({ ...profile, motto: 'a' }));
     assert.throws(() => workbench.sites.get('newer'), /Can't read the site profile/);
+  });
+
+  it('opens a profile that the first release imported', () => {
+    const stored = textOf('test/fixtures/released/site.json');
+    fs.writeFileSync(at('storage/sites/first.json'), stored);
+    const storedKeys = [...stored.matchAll(/"(\w+)":/g)].map(([, key]) => key!);
+    const opened = JSON.stringify(workbench.sites.get('first'), storedKeys);
+    assert.deepEqual(JSON.parse(opened), JSON.parse(stored));
   });
 
   it("reaches each job by our SSH config, and knows the job's host key", async () => {
