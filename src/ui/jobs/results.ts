@@ -6,17 +6,15 @@ import { formatBytes } from '../../base/units';
 import type { Cluster } from '../../cluster/cluster';
 import type { Job } from '../../slurm/job';
 import { entriesAt, namesIn, type Entry } from '../../storage/files/look';
-import { recordOf } from '../../workflows/jobs/origins';
-import { FROZEN_COPIES, pathWithin } from '../../workflows/project/paths';
+import { FROZEN_COPIES } from '../../workflows/project/paths';
 import type { Workbench } from '../../workflows/workbench';
 import type { Services } from '../commands/command';
 import { downloadTo } from '../files/download';
 import { pickDownloadFolder } from '../files/pickLocal';
-import { childOf } from '../files/uris';
 import { answered, notify } from '../messages';
 import { plainText } from '../plainText';
 import { withStatusProgress } from '../progress';
-import { pathOn } from '../submit/places';
+import { localFileOf, pathOn } from '../submit/places';
 import { joinDetails, type Row } from '../views/row';
 import { formatTime } from './describe';
 import { chooseTargets, MAX_PICKS } from './targets';
@@ -54,13 +52,10 @@ async function localTwin(
   cluster: Cluster,
   job: Job,
 ): Promise<vscode.Uri | undefined> {
-  const origin = (await recordOf(workbench, cluster, job))?.origin;
-  const way = origin && pathWithin(origin.folder, job.workDir);
-  if (!origin || way === undefined) return undefined;
-  const folder = vscode.Uri.parse(origin.folderUri);
-  if (!vscode.workspace.getWorkspaceFolder(folder)) return undefined;
-  const isOnCluster = (await pathOn(workbench, cluster, folder)) !== undefined;
-  return isOnCluster ? undefined : childOf(folder, way);
+  const folder = await localFileOf(workbench, cluster, job.workDir);
+  if (!folder || !vscode.workspace.getWorkspaceFolder(folder)) return undefined;
+  // In a window on the cluster, it is the job's folder itself.
+  return (await pathOn(workbench, cluster, folder)) === undefined ? folder : undefined;
 }
 
 async function pickEntries(

@@ -1,0 +1,42 @@
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import type { Account } from '../../src/slurm/account';
+import { withFirst } from '../../src/workflows/submit/launcher';
+import { footholdFor } from '../../src/workflows/submit/unsharedNodes';
+import { examples, linuxOnly, scratchFolder } from '../support/helpers';
+import { AWKWARD_NAMES } from '../support/names';
+
+const PROJECT = '/h/hpc-workbench/projects/p';
+
+function foothold(home: string, cwd: string, options: string) {
+  const script = `#!/bin/sh\n#SBATCH ${options}\n`;
+  return footholdFor({ home } as Account, script, { cwd, sbatchArgs: [] });
+}
+
+describe('a job on nodes that share no files', () => {
+  const scratch = scratchFolder();
+
+  examples(
+    ([cwd, options]: [string, string]) => foothold('/h', cwd, options)?.sbatchArgs,
+    [
+      [[PROJECT, '-t 5'], ['--output=/h/slurm-%j.out']],
+      [[PROJECT, '-a 1-3 -o logs/%a'], ['--output=/h/slurm-%A_%a.out']],
+      [[PROJECT, '-o /dev/null -e errors'], ['--error=/h/slurm-%j.err']],
+      [[PROJECT, '-o /h/slurm-%j.out'], []],
+      [['/h/thesis/frozen-copies/today', '-t 5'], ['--output=/h/slurm-%j.out']],
+      [[PROJECT, '--chdir=/data'], undefined],
+      [['/h/thesis', '-t 5'], undefined],
+    ],
+  );
+
+  linuxOnly('makes its folder once, and runs there whatever it is called', () => {
+    for (const name of AWKWARD_NAMES) {
+      const folder = scratch('hpc-workbench', name);
+      const { command } = foothold(scratch(), folder, '-t 5')!;
+      const input = withFirst(Buffer.from('#!/bin/sh\npwd\n'), command);
+      const run = () => execFileSync('sh', { input, cwd: scratch() }).toString();
+      assert.equal(run(), `HPC Workbench made that folder, and the job runs there.\n${folder}\n`);
+      assert.equal(run(), `${folder}\n`);
+    }
+  });
+});
