@@ -6,7 +6,7 @@ import { fragment } from '../../languages/spans';
 import { isOver, submittedId } from '../../slurm/job';
 import { stateInWords } from '../../slurm/reasons';
 import { describeStart, estimateStarts, type Start } from '../../workflows/submit/estimates';
-import { askText, choose, type Choice } from '../ask';
+import { askText, choose } from '../ask';
 import { listAccounts } from '../commands/pickers';
 import { notify } from '../messages';
 import { withCancellableProgress } from '../progress';
@@ -35,11 +35,11 @@ export function askForValue(name: string, value: string | undefined): Promise<st
 async function askAmong(
   name: string,
   value: string | undefined,
-  known: readonly Choice<string>[],
+  known: readonly string[],
 ): Promise<string> {
   if (known.length === 0) return askForValue(name, value);
-  const picked = await choose<string | undefined>(`--${name}`, 'Which?', [
-    ...known,
+  const picked = await choose<string | undefined>(`--${name}`, 'The cluster has these', [
+    ...known.map((label) => ({ label, value: label })),
     { label: 'Type a Value…', description: value, group: '', value: undefined },
     { label: 'No Override', group: '', value: '' },
   ]);
@@ -50,12 +50,7 @@ export async function askForAccount(
   { cluster }: Draft,
   value: string | undefined,
 ): Promise<string> {
-  const accounts = await listAccounts(cluster);
-  return askAmong(
-    'account',
-    value,
-    accounts.map((account) => ({ label: account, value: account })),
-  );
+  return askAmong('account', value, await listAccounts(cluster));
 }
 
 /** Offers each type of GPU, in the number that the job asks for now. */
@@ -64,18 +59,18 @@ export async function askForGpus(
   name: string,
   value: string | undefined,
 ): Promise<string> {
+  // One of these would drop whatever else the job asks for there.
+  const hasOthers = value?.includes(',') || (name === 'gres' && value?.startsWith('gpu') === false);
+  if (hasOthers) return askForValue(name, value);
   await cluster.connect();
   const partitions = await cluster.partitions.latest();
   const types = new Set(partitions.flatMap(({ gpuTypes }) => gpuTypes));
   const count = /(?:^|:)(\d+)$/.exec(value ?? '')?.[1] ?? '1';
-  // A list may hold other resources, which one of these would drop.
-  const requests = value?.includes(',')
-    ? []
-    : [...types].map((type) => `${name === 'gres' ? 'gpu:' : ''}${type}:${count}`);
+  const prefix = name === 'gres' ? 'gpu:' : '';
   return askAmong(
     name,
     value,
-    requests.map((request) => ({ label: request, value: request })),
+    [...types].map((type) => `${prefix}${type}:${count}`),
   );
 }
 

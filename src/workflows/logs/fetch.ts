@@ -20,7 +20,9 @@ export function fetchLog(job: Job, node: string, path: string): RemoteCommand<vo
     parse(output) {
       stdoutOf(output, {
         summary: `Can't fetch ${path} from ${node}.`,
-        nextStep: `If ${node} is full or drained, try again once it takes jobs.`,
+        nextStep: output.stderr.includes('No such file')
+          ? `The job could not write it, or it was removed. Check that its folder exists on ${node}.`
+          : `If ${node} is full or drained, try again once it takes jobs.`,
       });
     },
   };
