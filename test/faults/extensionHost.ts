@@ -43,7 +43,8 @@ export type Message =
   | { readonly event: 'answer'; readonly id: number; readonly value: unknown };
 
 const way = process.argv[2] as Way;
-const send = (message: Message): void => void process.send!(message);
+/** The test may have hung up already, which the callback keeps from being an error. */
+const send = (message: Message): void => void process.send!(message, () => undefined);
 let onJob = (): void => undefined;
 
 function note(text: string): void {
