@@ -27,33 +27,14 @@ export function countGpus(resources: string): number {
   return sum(parseGpus(resources).map(({ count }) => count));
 }
 
-export interface GpuRequest {
-  /** The job's totals. They list GPUs only where the site's accounting tracks them. */
-  readonly totals: string;
-  readonly perJob: string;
-  readonly perNode: string;
-  readonly perSocket: string;
-  readonly perTask: string;
-  readonly nodes: number;
-  readonly socketsPerNode: number;
-  readonly tasks: number;
+/** The GPUs in a job's totals, which list them only where the site's accounting tracks them. */
+export function totalGpus(totals: string): number {
+  return untypedTotal(totals) ?? countGpus(totals);
 }
 
-/** How many GPUs a job has or wants, however it asked for them. */
-export function jobGpus(request: GpuRequest): number {
-  const totals = parseGpus(request.totals);
-  // A typed total repeats a part of the untyped one.
-  const tracked = totals.find(({ type }) => type === undefined)?.count;
-  return (
-    tracked ??
-    Math.max(
-      countGpus(request.totals),
-      countGpus(request.perJob),
-      countGpus(request.perNode) * request.nodes,
-      countGpus(request.perSocket) * request.socketsPerNode * request.nodes,
-      countGpus(request.perTask) * request.tasks,
-    )
-  );
+/** It holds all of a job's GPUs, and a typed total beside it repeats a part. */
+function untypedTotal(totals: string): number | undefined {
+  return parseGpus(totals).find(({ type }) => type === undefined)?.count;
 }
 
 /** What squeue has to print for `gpusInRow`. All exist from Slurm 20.11 on. */
@@ -68,17 +49,19 @@ export const GPU_FIELDS = [
   'tres-per-task',
 ] as const;
 
+/** How many GPUs a job has or wants, however it asked for them. */
 export function gpusInRow(row: Row<(typeof GPU_FIELDS)[number]>): number {
   // The low end of a range, and 1 where the job left it open.
   const count = (text: string): number => parseInt(text, 10) || 1;
-  return jobGpus({
-    totals: row['tres-alloc'],
-    perJob: row['tres-per-job'],
-    perNode: row['tres-per-node'],
-    perSocket: row['tres-per-socket'],
-    perTask: row['tres-per-task'],
-    nodes: count(row.NumNodes),
-    socketsPerNode: count(row.Sockets),
-    tasks: count(row.NumTasks),
-  });
+  const nodes = count(row.NumNodes);
+  return (
+    untypedTotal(row['tres-alloc']) ??
+    Math.max(
+      countGpus(row['tres-alloc']),
+      countGpus(row['tres-per-job']),
+      countGpus(row['tres-per-node']) * nodes,
+      countGpus(row['tres-per-socket']) * count(row.Sockets) * nodes,
+      countGpus(row['tres-per-task']) * count(row.NumTasks),
+    )
+  );
 }

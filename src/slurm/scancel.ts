@@ -1,7 +1,7 @@
 import { HpcError } from '../base/errors';
 import type { Output, RemoteCommand } from '../ssh/command';
 import { asSlurmTakesIt } from './arrays';
-import { slurmOutput, slurmRequest } from './query';
+import { slurmError, slurmRequest } from './query';
 
 export function scancel(jobIds: readonly string[]): RemoteCommand<void> {
   // Without --verbose, an id that Slurm has never seen passes in silence.
@@ -37,5 +37,5 @@ function checkRefusals(output: Output, jobIds: readonly string[]): void {
       nextStep: 'The others were cancelled. Check that these ids are in your queue.',
     });
   }
-  slurmOutput({ ...output, exitCode: output.exitCode || refusals.length }, 'scancel failed.');
+  if (output.exitCode !== 0 || refusals.length > 0) throw slurmError(output, 'scancel failed.');
 }

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { countGpus, jobGpus, type GpuRequest } from '../../src/slurm/gpus';
+import { countGpus, GPU_FIELDS, gpusInRow } from '../../src/slurm/gpus';
 import { expandHostlist, expandTypedHostlist } from '../../src/slurm/hostlist';
 import { JOB_ID } from '../../src/slurm/job';
-import { parseTable } from '../../src/slurm/query';
 import { explainReason } from '../../src/slurm/reasons';
+import { rowsOf, type Row } from '../../src/slurm/rows';
 import { sbatch } from '../../src/slurm/sbatch';
 import { toPartitions } from '../../src/slurm/sinfo';
 import { parseDuration } from '../../src/slurm/time';
@@ -21,7 +21,8 @@ describe('a table from Slurm', () => {
           const printed = rows
             .map(({ id, name, dir }) => `${id}|7f|${name}|7f|${dir}|7f|\n`)
             .join('');
-          const parsed = parseTable(`CLUSTER: x\n${printed}`, ['id', 'name', 'dir'], '|7f|');
+          const table = Buffer.from(`CLUSTER: x\n${printed}`);
+          const parsed = [...rowsOf(table, ['id', 'name', 'dir'], '|7f|')];
           assert.deepEqual(
             parsed,
             rows.map((row) => ({ ...row })),
@@ -86,17 +87,18 @@ describe('GPUs in the spellings of Slurm 20.11 to 26.05', () => {
     ['N/A', 0],
   ]);
 
-  const none = { totals: '', perJob: '', perNode: '', perSocket: '', perTask: '' };
+  type GpuRow = Row<(typeof GPU_FIELDS)[number]>;
+  const blank = Object.fromEntries(GPU_FIELDS.map((field) => [field, 'N/A'])) as GpuRow;
   examples(
-    (request: Partial<GpuRequest>) =>
-      jobGpus({ ...none, nodes: 2, socketsPerNode: 3, tasks: 5, ...request }),
+    (cells: Partial<GpuRow>) =>
+      gpusInRow({ ...blank, NumNodes: '2-4', Sockets: '3', NumTasks: '5', ...cells }),
     [
-      [{ totals: 'gres/gpu=2,gres/gpu:a100=2' }, 2],
-      [{ totals: 'gres/gpu:a100=2,gres/gpu:v100=1' }, 3],
-      [{ perJob: 'gres:gpu:3' }, 3],
-      [{ perNode: 'gres:gpu:2' }, 4],
-      [{ perSocket: 'gres:gpu:1' }, 6],
-      [{ perTask: 'cpu=2,gres/gpu=1' }, 5],
+      [{ 'tres-alloc': 'gres/gpu=2,gres/gpu:a100=2' }, 2],
+      [{ 'tres-alloc': 'gres/gpu:a100=2,gres/gpu:v100=1' }, 3],
+      [{ 'tres-per-job': 'gres:gpu:3' }, 3],
+      [{ 'tres-per-node': 'gres:gpu:2' }, 4],
+      [{ 'tres-per-socket': 'gres:gpu:1' }, 6],
+      [{ 'tres-per-task': 'cpu=2,gres/gpu=1' }, 5],
     ],
   );
 });
