@@ -20,7 +20,7 @@ export function summaries(language: Language, text: string, context?: Context): 
   );
 }
 
-function applyEdits(text: string, edits: readonly Edit[]): string {
+export function applyEdits(text: string, edits: readonly Edit[]): string {
   return edits
     .toSorted((a, b) => b.start - a.start || b.end - a.end)
     .reduce(

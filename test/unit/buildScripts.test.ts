@@ -117,7 +117,7 @@ if [[ $OUTCOME == killed ]]; then kill -KILL $PPID; fi
   it('find the EDFs though what was built is on a hung file system', async () => {
     write('.edf/a.toml');
     const cluster = {
-      storage: { reading: { last: { value: [] } } },
+      storage: { latest: async () => [] },
       run: <T>(command: RemoteCommand<T>) => run(command, '/built'),
     } as unknown as Cluster;
     const found = await findImages(cluster, { user: 'ada', home: scratch() });
