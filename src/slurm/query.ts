@@ -1,4 +1,11 @@
-import { script, stdoutOf, type Output, type RemoteCommand, type Request } from '../ssh/command';
+import type { HpcError } from '../base/errors';
+import {
+  commandError,
+  script,
+  type Output,
+  type RemoteCommand,
+  type Request,
+} from '../ssh/command';
 import queryScript from './query.sh';
 import { newSeparator, rowsOf, type Row } from './rows';
 
@@ -10,14 +17,17 @@ export function isControllerDown({ stderr = '' }: { readonly stderr?: string }):
   return /Unable to contact slurm controller|Socket timed out/.test(stderr);
 }
 
-export function slurmOutput(output: Output, summary: string): string {
-  return stdoutOf(output, {
+export function slurmError(output: Output, summary: string): HpcError {
+  return commandError(output, {
     summary: isControllerDown(output) ? "Slurm's controller is not answering." : summary,
     nextStep: "Running jobs are not affected. Try again later, or see the site's status page.",
   });
 }
 
-export type { Row };
+export function slurmOutput(output: Output, summary: string): string {
+  if (output.exitCode !== 0) throw slurmError(output, summary);
+  return output.stdout.toString();
+}
 
 /** Asks squeue or sinfo for a table. */
 export function table<Field extends string, T>(
@@ -29,18 +39,11 @@ export function table<Field extends string, T>(
   const format = fields.map((field) => `${field}:${separator}`).join(',');
   return {
     ...slurmRequest([...argv, '--noheader', `--Format=${format}`], argv.join(' ')),
-    parse: (output) =>
-      fromRows(parseTable(slurmOutput(output, `${argv[0]} failed.`), fields, separator)),
+    parse(output) {
+      if (output.exitCode !== 0) throw slurmError(output, `${argv[0]} failed.`);
+      return fromRows([...rowsOf(output.stdout, fields, separator)]);
+    },
   };
-}
-
-/** The first field must be one that never holds a line break. */
-export function parseTable<Field extends string>(
-  text: string,
-  fields: readonly Field[],
-  separator: string,
-): Row<Field>[] {
-  return [...rowsOf(Buffer.from(text), fields, separator)];
 }
 
 /** Undefined for each of Slurm's ways to say "nothing". */

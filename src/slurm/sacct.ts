@@ -1,9 +1,9 @@
 import type { RemoteCommand } from '../ssh/command';
-import { jobGpus } from './gpus';
+import { totalGpus } from './gpus';
 import { expandHostlist } from './hostlist';
 import { FAILED_STATES, isLive, type Job } from './job';
 import { defaultLogPattern, type Run } from './logPath';
-import { present, slurmOutput, slurmRequest } from './query';
+import { present, slurmError, slurmRequest } from './query';
 import { newSeparator, rowsOf, type Row } from './rows';
 import { parseTime } from './time';
 import { exitOf, megabytesIn } from './values';
@@ -29,7 +29,7 @@ export function sacct<Field extends string, T>(
     isBulk: true,
     parse(output) {
       if (output.exitCode === NOT_FOUND || UNAVAILABLE.test(output.stderr)) return undefined;
-      if (output.exitCode !== 0) slurmOutput(output, "Slurm's accounting is not answering.");
+      if (output.exitCode !== 0) throw slurmError(output, "Slurm's accounting is not answering.");
       return fromRows(rowsOf(output.stdout, fields, separator));
     },
   };
@@ -78,8 +78,6 @@ export function isSketchy(job: Job): boolean {
   return job.workDir === '';
 }
 
-const NO_REQUEST = { perJob: '', perNode: '', perSocket: '', perTask: '' };
-
 function toJob(row: Row<(typeof FIELDS)[number]>): Job {
   const nodes = row.NodeList === 'None assigned' ? [] : expandHostlist(present(row.NodeList) ?? '');
   return {
@@ -93,7 +91,7 @@ function toJob(row: Row<(typeof FIELDS)[number]>): Job {
     nodes,
     batchHost: nodes[0] ?? null,
     cpus: Number(row.NCPUS),
-    gpus: jobGpus({ ...NO_REQUEST, totals: row.AllocTRES, nodes: 0, socketsPerNode: 0, tasks: 0 }),
+    gpus: totalGpus(row.AllocTRES),
     secondsUsed: Number(row.ElapsedRaw),
     secondsLeft: null,
     submitTime: parseTime(row.Submit),

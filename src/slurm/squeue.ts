@@ -5,7 +5,7 @@ import { GPU_FIELDS, gpusInRow } from './gpus';
 import { expandHostlist } from './hostlist';
 import { isLive, type Job } from './job';
 import { defaultLogPattern } from './logPath';
-import { present, slurmOutput } from './query';
+import { present, slurmError } from './query';
 import { newSeparator, parseRows, rowParser, type Row } from './rows';
 import { parseDuration, parseTime } from './time';
 import { exitOf, megabytesIn } from './values';
@@ -61,7 +61,7 @@ export function squeue(user: string): RemoteCommand<Promise<Job[]>> {
     ...compressedRequest([...argv, '--noheader', `--Format=${format}`], argv.join(' ')),
     async parse(output) {
       const table = await decompressed(output);
-      if (output.exitCode !== 0) slurmOutput(output, 'squeue failed.');
+      if (output.exitCode !== 0) throw slurmError(output, 'squeue failed.');
       const rows = new Map<string, Ranked>();
       const parsed = parseRows(table, separator, (text) => {
         const ranked = lastRows.get(text) ?? rank(parseRow(text));
