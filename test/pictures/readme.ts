@@ -53,6 +53,10 @@ describe("the README's pictures", function () {
 
   async function take(name: string): Promise<void> {
     await editor.page.mouse.move(0, 0);
+    await editor.page
+      .locator('.monaco-progress-container.active')
+      .first()
+      .waitFor({ state: 'hidden' });
     await editor.page.screenshot({ path: path.join(root, 'docs/images', `${name}.png`) });
   }
 
@@ -96,7 +100,7 @@ describe("the README's pictures", function () {
     await editor.runCommand('View: Close All Editors');
     await editor.chooseFromContextMenu(editor.row('finetune'), 'Open Job Page');
     await editor.runCommand('View: Toggle Primary Side Bar Visibility');
-    await resize(650);
+    await resize(578);
     await editor.webview.getByText('It ran out of GPU memory').waitFor();
     await take('job-page');
   });
@@ -105,9 +109,9 @@ describe("the README's pictures", function () {
     await editor.runCommand('View: Close All Editors');
     await resize(540);
     await keys.openFile('finetune.sbatch');
+    await editor.page.getByText('Check on Cluster').waitFor();
     await editor.runCommand('View: Focus Problems');
     await editor.page.locator('.markers-panel').getByText('h100').first().waitFor();
-    await editor.page.getByText('Check on Cluster').waitFor();
     await take('diagnostics');
   });
 
