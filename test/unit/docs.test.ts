@@ -12,7 +12,7 @@ import { REMEMBERED } from '../../src/ui/remembered';
 
 const PAGES = globSync(['*.md', 'docs/*.md']);
 /** The others also name things of the editor's and of the tests'. */
-const MANUAL = PAGES.filter((page) => !/architecture|testing/.test(page));
+const MANUAL = PAGES.filter((page) => !/architecture|speed|testing/.test(page));
 const { commands, configuration } = manifest.contributes;
 
 const textOf = (file: string): string => fs.readFileSync(file, 'utf8');
