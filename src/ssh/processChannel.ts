@@ -15,7 +15,7 @@ export interface Pipe {
 export interface ProcessOptions {
   readonly cwd?: string;
   readonly env?: NodeJS.ProcessEnv;
-  /** Takes the place of Node's pipe for its output. */
+  /** Takes the place of Node's pipe for its output, if it can be opened. */
   readonly openOutput?: () => Promise<Pipe>;
   /** Ends the process and all that it started. */
   readonly signal: AbortSignal;
@@ -27,7 +27,7 @@ export async function openProcess(
   args: readonly string[],
   options: ProcessOptions,
 ): Promise<Channel> {
-  const output = await options.openOutput?.();
+  const output = await options.openOutput?.().catch(() => undefined);
   try {
     options.signal.throwIfAborted();
     return await start(program, args, options, output);

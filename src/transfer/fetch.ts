@@ -4,20 +4,12 @@ import { checkSuccess, fileOutput } from '../storage/files/faults';
 import { checksumOf } from './checksum';
 import fetchScript from './fetch.sh';
 import { changedMeanwhile } from './items';
+import { timeoutFor } from './pace';
 import type { Piece, Transfer } from './transfer';
-
-/** The slowest disk that we wait for reads 10 MB in a second. */
-const SLOWEST_BYTES_PER_MS = 10_000;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export interface RemoteFile {
   readonly path: string;
   readonly size: number;
-}
-
-/** How long a command may take that reads or writes so much on the cluster. */
-export function timeoutFor(bytes: number): number {
-  return Math.min(LONGEST_TIMER_MS, 120_000 + bytes / SLOWEST_BYTES_PER_MS);
 }
 
 export function checksumOfRemoteStart(file: string, length: number): RemoteCommand<string> {

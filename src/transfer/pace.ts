@@ -5,6 +5,14 @@ const LARGEST_PIECE = 24 * KIB * KIB;
 export const SMALL_FILE_BYTES = 128 * KIB;
 /** How long another request may have to wait behind our pieces. */
 const QUEUE_MS = 250;
+/** The slowest disk that we wait for reads 10 MB in a second. */
+const SLOWEST_BYTES_PER_MS = 10_000;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** How long a command may take that reads or writes so much on the cluster. */
+export function timeoutFor(bytes: number): number {
+  return Math.min(LONGEST_TIMER_MS, 120_000 + bytes / SLOWEST_BYTES_PER_MS);
+}
 
 /**
  * Sizes pieces so that the link is busy and its queue short. SSH would otherwise buffer megabytes,

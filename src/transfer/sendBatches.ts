@@ -3,8 +3,8 @@ import { sum } from '../base/units';
 import { script } from '../ssh/command';
 import { checkSuccess } from '../storage/files/faults';
 import { checksumOf } from './checksum';
-import { timeoutFor } from './fetch';
 import { changedMeanwhile, concatenate, type UploadFile } from './items';
+import { timeoutFor } from './pace';
 import { fewAtATime, weightOf, type Piece, type Transfer } from './transfer';
 import unpackScript from './unpack.sh';
 

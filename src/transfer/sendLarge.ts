@@ -1,13 +1,14 @@
 import { posix } from 'node:path';
 import { hasKind } from '../base/errors';
-import { script, type RemoteCommand } from '../ssh/command';
+import { script, type Output, type RemoteCommand } from '../ssh/command';
 import { fileOutput } from '../storage/files/faults';
 import { checksumOf, checksumOfStart } from './checksum';
 import { CHUNK_BYTES } from './disk';
 import draftScript from './draft.sh';
 import { draftName } from './drafts';
-import { checksumOfRemoteStart, timeoutFor } from './fetch';
+import { checksumOfRemoteStart } from './fetch';
 import { changedMeanwhile, type UploadFile } from './items';
+import { timeoutFor } from './pace';
 import type { Piece, Transfer } from './transfer';
 
 export function draftOf(folder: string, { path, size, modifiedMs }: UploadFile): string {
@@ -50,7 +51,11 @@ export async function sendLarge(
       const bytes = stdin.length;
       offset += bytes;
       if (offset > file.size) break;
-      yield { bytes, command: { ...write, stdin, parse: (output) => write.parse(output) + bytes } };
+      const parse = (output: Output): number => {
+        write.parse(output);
+        return bytes;
+      };
+      yield { bytes, command: { ...write, stdin, parse } };
     }
     if (offset !== file.size) throw changedMeanwhile(file.path);
   }

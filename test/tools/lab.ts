@@ -37,7 +37,7 @@ const PACKAGES = [
 const DEBIAN_RELEASES: Record<string, string> = { '24.11': 'trixie' };
 
 /** Installs the system that boot.sh gives the cluster's hosts when HPC_SLURM is `version`. */
-export async function installSlurm(version: string): Promise<string | undefined> {
+async function installSlurm(version: string): Promise<string | undefined> {
   const release = DEBIAN_RELEASES[version];
   if (!release) {
     const versions = Object.keys(DEBIAN_RELEASES).join(' or ');
