@@ -59,8 +59,13 @@ export async function saveEdits(place: vscode.Uri): Promise<void> {
   if (place.scheme === 'untitled') throw notSaved(place);
   for (const document of vscode.workspace.textDocuments) {
     const isMeant = document.isDirty && isWithin(document.uri, place);
-    if (isMeant && !(await document.save())) throw notSaved(document.uri);
+    if (isMeant && !(await save(document))) throw notSaved(document.uri);
   }
+}
+
+/** The editor drops a save that auto save overtakes, and reports it as failed. */
+async function save(document: vscode.TextDocument): Promise<boolean> {
+  return (await document.save()) || document.save();
 }
 
 function notSaved(uri: vscode.Uri): HpcError {

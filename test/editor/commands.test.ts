@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import * as vscode from 'vscode';
 import { COMMANDS } from '../../src/ui/commands/dispatch';
+import { saveEdits } from '../../src/ui/documents';
 import { call, extension, resetSettings, sample, setSetting } from '../support/editor';
 
 describe('the manifest', () => {
@@ -93,5 +94,28 @@ describe('importing a site profile', () => {
     await editor.edit((edit) => edit.insert(new vscode.Position(0, 0), 'unfinished'));
     await call('hpc.importSite', vscode.Uri.file(profile));
     assert.equal(readFileSync(notes, 'utf8'), '[');
+  });
+});
+
+describe('saving edits', () => {
+  const file = vscode.Uri.file(sample('edited.py'));
+  before(async () => {
+    await setSetting('files.autoSave', 'afterDelay');
+    await setSetting('files.autoSaveDelay', 30);
+  });
+  after(async () => {
+    await vscode.commands.executeCommand('workbench.action.revertAndCloseActiveEditor');
+    for (const key of ['files.autoSave', 'files.autoSaveDelay']) await setSetting(key, undefined);
+    rmSync(file.fsPath);
+  });
+
+  it('is not upset by auto save', async () => {
+    writeFileSync(file.fsPath, '');
+    const editor = await vscode.window.showTextDocument(file);
+    for (let length = 1; length <= 10; length++) {
+      await editor.edit((edit) => edit.insert(new vscode.Position(0, 0), 'x'));
+      await saveEdits(file);
+      assert.equal(readFileSync(file.fsPath, 'utf8'), 'x'.repeat(length));
+    }
   });
 });
