@@ -1,6 +1,7 @@
 // Clicks that the guides of several sites share.
 import { readFileSync, writeFileSync } from 'node:fs';
 import * as path from 'node:path';
+import type { Locator } from 'playwright-core';
 import type { EditorWindow } from './window';
 
 /** Answers for a site's web page in the browser's place, so that nothing looks for the real one. */
@@ -67,4 +68,20 @@ export async function submitTemplate(
   await clickLens(editor, 'Submit');
   await editor.clickButton('Open Log', editor.notification(`Submitted ${name}`));
   await editor.page.locator('.tab.active', { hasText: /train-\d+/ }).waitFor();
+}
+
+/** Clicks a row's button until `outcome` shows, as a poll may draw the row again just then. */
+export async function clickOnRow(
+  editor: EditorWindow,
+  row: RegExp,
+  label: string,
+  outcome: Locator,
+): Promise<void> {
+  const missed = editor.notification('The list changed as you clicked');
+  for (;;) {
+    await editor.clickAction(editor.row(row), label);
+    await outcome.or(missed).first().waitFor();
+    if (await missed.isHidden()) return;
+    await editor.clearNotifications();
+  }
 }

@@ -17,6 +17,7 @@ import {
 } from '../../support/guides';
 import {
   clickLens,
+  clickOnRow,
   pastedInto,
   saveAs,
   standInForPage,
@@ -210,8 +211,12 @@ describe('the guide to CSCS Clariden', function () {
     await editor.clearNotifications();
     await editor.toggleView('Storage');
     await editor.toggleView('Images');
-    await editor.clickAction(editor.row(/my_env\s*EDF/), 'Attach');
-    await editor.dialog.getByText('gives no support for Remote-SSH').waitFor();
+    await clickOnRow(
+      editor,
+      /my_env\s*EDF/,
+      'Attach',
+      editor.dialog.getByText('gives no support for Remote-SSH'),
+    );
     await editor.clickButton('Continue');
     for (const choice of ['infra01-0', 'debug', '2 × GPU', '288 CPUs', '449 GiB', /^1h 30m/])
       await editor.pick(choice);
@@ -246,8 +251,7 @@ describe('the guide to CSCS Clariden', function () {
   it('8. gets a job script for the EDF that finds that code too', async () => {
     await editor.clearNotifications();
     await editor.showSidebar('HPC');
-    await editor.clickAction(editor.row(/my_env\s*EDF/), 'New Job Script');
-    await editor.line('--environment=my_env').waitFor();
+    await clickOnRow(editor, /my_env\s*EDF/, 'New Job Script', editor.line('--environment=my_env'));
     await submitTemplate(editor, 'second.sbatch', 'sh count.sh');
     await editor.line(/^busybox.sees.first\.sbatch/).waitFor();
   });

@@ -17,6 +17,7 @@ import {
   trustHost,
 } from '../../support/guides';
 import {
+  clickOnRow,
   pastedInto,
   standInForPage,
   submitTemplate,
@@ -125,21 +126,24 @@ describe('the guide to NHR/HLRN', function () {
       `${ENVIRONMENT}\nTEXT = "hello"`,
     );
 
-  async function cancel(name: string): Promise<void> {
+  async function cancel(): Promise<void> {
     await editor.clearNotifications();
-    await editor.clickAction(
-      editor
-        .view('Jobs')
-        .locator('.monaco-list-row', { hasText: new RegExp(`${name}\\s*Running`) }),
-      'Cancel Job',
-    );
-    await editor.clickButton('Cancel Job');
+    await editor.runCommand('HPC: Cancel All Jobs');
+    await editor.dialog.getByRole('button', { name: /^Cancel \w/ }).click();
     const ours = path.join(sshFolder, 'hpc-workbench/config');
     await eventually(
       'the alias has gone',
       () => !fs.readFileSync(ours, 'utf8').includes('ggpu111'),
     );
     await eventually('the node is free', async () => !(await onLogin('squeue -h')));
+  }
+
+  async function attachWith(preset: RegExp): Promise<void> {
+    const running = editor.row(/vscode\s*Running/);
+    await running.waitFor({ state: 'hidden' });
+    await windowOpenedBy(editor, () =>
+      clickOnRow(editor, preset, 'Attach to Compute Node', running),
+    );
   }
 
   before(async () => {
@@ -218,19 +222,17 @@ describe('the guide to NHR/HLRN', function () {
   });
 
   it('4. attaches as hlrn-ggpu111, into conda', async () => {
-    await cancel('vscode');
+    await cancel();
     await editor.runCommand('HPC: New Preset');
     await askForAnA100();
     await editor.pick(/^greeter/);
     await editor.answer('A name for these answers', 'conda');
-    await windowOpenedBy(editor, () =>
-      editor.clickAction(editor.row(/^conda/), 'Attach to Compute Node'),
-    );
+    await attachWith(/^conda/);
     await assertInConda();
   });
 
   it("5. knows the site by the guide's own SSH config, and leaves that as it is", async () => {
-    await cancel('vscode');
+    await cancel();
     await editor.runCommand('HPC: Remove Cluster');
     await editor.clickButton('Remove');
     await editor.view('Clusters').getByRole('button', { name: 'Add Cluster' }).last().waitFor();
@@ -250,11 +252,9 @@ describe('the guide to NHR/HLRN', function () {
       [/^image/, assertInImage],
       [/^conda/, assertInConda],
     ] as const) {
-      await windowOpenedBy(editor, () =>
-        editor.clickAction(editor.row(preset), 'Attach to Compute Node'),
-      );
+      await attachWith(preset);
       await check();
-      await cancel('vscode');
+      await cancel();
     }
   });
 
@@ -270,8 +270,12 @@ describe('the guide to NHR/HLRN', function () {
     assert.match(await byTheirBlock(), /tools\.def/);
 
     await editor.showSidebar('HPC');
-    await editor.clickAction(editor.row(/sleeper\s*Running/), 'Attach to Compute Node');
-    await editor.quickInput.getByText('No Container').waitFor();
+    await clickOnRow(
+      editor,
+      /sleeper\s*Running/,
+      'Attach to Compute Node',
+      editor.quickInput.getByText('No Container'),
+    );
     await editor.screenshot('hlrn-instances');
     const { alias } = await windowOpenedBy(editor, () => editor.pick(/^mine/));
     assert.equal(alias, 'hlrn-ggpu111');
@@ -295,8 +299,12 @@ describe('the guide to NHR/HLRN', function () {
     await editor.clearNotifications();
     await editor.toggleView('Storage');
     await editor.toggleView('Images');
-    await editor.clickAction(editor.row(/^greeter\s*conda/), 'New Job Script');
-    await editor.line(/mambaforge.bin.mamba.run/).waitFor();
+    await clickOnRow(
+      editor,
+      /^greeter\s*conda/,
+      'New Job Script',
+      editor.line(/mambaforge.bin.mamba.run/),
+    );
     await submitTemplate(editor, 'greet.sbatch', 'printenv CONDA_PREFIX');
     await editor.line(new RegExp(`^${ENVIRONMENT}$`)).waitFor();
   });
