@@ -3,6 +3,7 @@ import { HpcError } from '../../src/base/errors';
 import type { Snapshot } from '../../src/cluster/cluster';
 import { Sites } from '../../src/sites/sites';
 import type { Job } from '../../src/slurm/job';
+import { onRow, type Services } from '../../src/ui/commands/command';
 import { plainText } from '../../src/ui/plainText';
 import { describeJob } from '../../src/ui/jobs/describe';
 import { jobsView } from '../../src/ui/views/jobsView';
@@ -74,5 +75,14 @@ describe('text in a notification', () => {
     const name = '[a](command:x) $(rocket)';
     assert.doesNotMatch(plainText(name), /\]\(|\$\(/);
     assert.equal(plainText(name).replaceAll('\u200b', ''), name);
+  });
+});
+
+describe("a row's command", () => {
+  it('is not run for a row that the editor has forgotten', () => {
+    const { interact } = onRow((_, ...rows) => rows);
+    const run = (...rows: unknown[]) => interact({} as Services, ...(rows as never[]));
+    assert.deepEqual([run(), run('row')], [[], ['row']]);
+    assert.throws(() => run(undefined), /The list changed as you clicked/);
   });
 });

@@ -34,7 +34,7 @@ import {
 import { notify } from '../messages';
 import { checkRemoteSsh, windowAuthority } from '../remoteSsh';
 import type { Row } from '../views/row';
-import { jobId, taking, words, type Commands, type Services } from './command';
+import { jobId, onRow, taking, words, type Commands, type Services } from './command';
 import { pickCluster } from './pickers';
 
 async function attach(services: Services, row?: Row): Promise<Attached> {
@@ -160,7 +160,7 @@ export const attachCommands: Commands = {
       attachAsAsked(services, services.workbench.clusters.get(asked.cluster), asked),
     ),
   },
-  'hpc.menu.attach': { interact: attach },
+  'hpc.menu.attach': onRow(attach),
   // A view's title bar passes the focused row, which must not choose the job.
   'hpc.menu.attachNew': { interact: (services) => attach(services) },
   'hpc.menu.attachHere': { interact: attachHere },

@@ -28,6 +28,22 @@ export interface Command {
 
 export type Commands = Readonly<Record<`hpc.${string}`, Command>>;
 
+/**
+ * While the editor draws a view again, a click on a row passes `undefined` for it. This is for
+ * commands that would then fail, or do something else, as Attach would start a job.
+ */
+export function onRow(interact: Command['interact']): Command {
+  return {
+    interact(services, ...args) {
+      const [row]: unknown[] = args;
+      if (args.length === 0 || row !== undefined) return interact(services, ...args);
+      throw new HpcError('bad-input', 'The list changed as you clicked.', {
+        nextStep: 'Click again.',
+      });
+    },
+  };
+}
+
 const JOB_ID_HINT = 'must be a job id such as "123" or "123_4"';
 
 export const jobId = v.pipe(

@@ -8,7 +8,7 @@ import { createEnvironment } from '../images/createEnvironment';
 import { installEdf } from '../images/installEdf';
 import { pullImage } from '../images/pullImage';
 import { askForShell } from '../submit/nodeShell';
-import type { Commands, Services } from './command';
+import { onRow, type Commands, type Services } from './command';
 
 interface ImageRow {
   readonly cluster: string;
@@ -41,10 +41,10 @@ export const imageCommands: Commands = {
   'hpc.pullImage': { interact: pullImage },
   'hpc.createEnvironment': { interact: createEnvironment },
   'hpc.installEdf': { interact: installEdf },
-  'hpc.menu.attachToImage': { interact: attach },
-  'hpc.menu.openImageShell': { interact: openShell },
-  'hpc.menu.newImageScript': { interact: newScript },
-  'hpc.menu.copyImagePath': {
-    interact: (_, { image }: ImageRow) => vscode.env.clipboard.writeText(image.path),
-  },
+  'hpc.menu.attachToImage': onRow(attach),
+  'hpc.menu.openImageShell': onRow(openShell),
+  'hpc.menu.newImageScript': onRow(newScript),
+  'hpc.menu.copyImagePath': onRow((_, { image }: ImageRow) =>
+    vscode.env.clipboard.writeText(image.path),
+  ),
 };
