@@ -37,8 +37,13 @@ describe('the language features', () => {
     const { range } = active().lineAt(line);
     vscode.window.activeTextEditor!.selection = new vscode.Selection(range.start, range.end);
     await run('workbench.action.focusActiveEditorGroup');
-    await run('editor.action.codeAction', { kind, apply: 'first' });
-    await eventually('the action is applied', () => active().version > version, 15_000);
+    // A move of the cursor or a new diagnostic has the editor ask again for its light bulb a moment
+    // later, which cancels a request that is still unanswered.
+    await eventually('the action is applied', async () => {
+      if (active().version > version) return true;
+      await run('editor.action.codeAction', { kind, apply: 'first' });
+      return eventually('this try is applied', () => active().version > version, 5000);
+    });
     await active().save();
   }
 
