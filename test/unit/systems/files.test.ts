@@ -9,6 +9,7 @@ import { concatenate, inMemory } from '../../../src/transfer/items';
 import { readContent } from '../../../src/workflows/project/content';
 import { findCheckout } from '../../../src/workflows/project/git';
 import { listFiles } from '../../../src/workflows/project/listing';
+import { findUnlisted } from '../../../src/workflows/project/named';
 import type { FolderReader } from '../../../src/workflows/project/reader';
 import { linuxOnly, scratchFolder } from '../../support/helpers';
 import { snippetsOf } from '../../support/languages';
@@ -91,6 +92,26 @@ describe('a project on Windows', () => {
       );
     });
   }
+
+  it('ignores a file in any case where git does, and finds none twice', async () => {
+    const reader = readerAt('C:\\p', { 'C:\\p\\A.LOG': '', 'C:\\p\\a.py': '', 'C:\\p\\A.py': '' });
+    const listedOn = (platform: NodeJS.Platform) => {
+      const real = process.platform;
+      Object.defineProperty(process, 'platform', { value: platform });
+      return listFiles(reader, 'file:///c%3A/p', ['*.log']).finally(() =>
+        Object.defineProperty(process, 'platform', { value: real }),
+      );
+    };
+    for (const platform of ['win32', 'darwin', 'linux'] as const) {
+      const { files } = await listedOn(platform);
+      assert.equal(
+        files.some((file) => file.path === 'A.LOG'),
+        platform === 'linux',
+        platform,
+      );
+    }
+    assert.deepEqual(await findUnlisted(reader, ['A.py'], [(await reader.find('a.py'))!]), []);
+  });
 
   it('sends a script that is only sourced with LF, and data as it is', async () => {
     const sent = async (name: string, text: string) => {
