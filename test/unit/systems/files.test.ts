@@ -128,7 +128,10 @@ describe('a project on Windows', () => {
     fs.writeFileSync(scratch('params.txt'), 'a 1\r\nb 2\r\n');
     const script = text.replace('python train.py', "printf '[%s]'");
     const env = { PATH: process.env.PATH, SLURM_ARRAY_TASK_ID: '2' };
-    assert.equal(String(execFileSync('bash', ['-c', script], { cwd: scratch(), env })), '[b][2]');
+    assert.equal(
+      String(execFileSync('bash', ['--norc', '-c', script], { cwd: scratch(), env })),
+      '[b][2]',
+    );
   });
 });
 
