@@ -11,7 +11,7 @@ import type { Workbench } from '../../src/workflows/workbench';
 import { attaching, holdSession, planOf, ssh } from '../support/attaching';
 import { eventually } from '../support/eventually';
 import { busyboxImage } from '../support/images';
-import { exec, jobField, liveJobs, onLogin, sbatch, untilState } from '../support/lab';
+import { exec, jobField, liveJobs, onLogin, sbatch, untilState, wrapProgram } from '../support/lab';
 import { Laptop } from '../support/laptop';
 
 describe('attaching with a preset', () => {
@@ -97,6 +97,14 @@ describe('attaching with a preset', () => {
     await onLogin('mkdir -p .vscode-server/bin; cp /bin/sleep /bin/dd .vscode-server/bin');
     const leave = (alias: string, command: string) =>
       ssh(alias, `setsid ${command} </dev/null >/dev/null 2>&1 &`);
+    // A job first looks at itself after a pause of 2 s, which lasts here until it is set up.
+    await wrapProgram(
+      'sleep',
+      `while [[ $1 == 2 && ! -e ~/set-up-$SLURM_JOB_ID ]]; do /bin/sleep 0.2; done
+       exec /bin/sleep "$@"`,
+    );
+    const release = (jobs: { jobId: string }[]) =>
+      onLogin('touch "$@"', ...jobs.map(({ jobId }) => `set-up-${jobId}`));
     const start = (environment = {}) => attach({ idleMinutes: 0.1, environment });
     const used = await Promise.all([
       start().then(async (job) => ({ ...job, session: await holdSession(job.alias) })),
@@ -110,6 +118,8 @@ describe('attaching with a preset', () => {
         ),
       ),
     ]);
+    await eventually('the step runs', () => onLogin('squeue -hs -o %j | grep -x sleep'));
+    await release(used);
     const never = await attach({ idleMinutes: 0 });
     // These start later than the others, so their end shows that the others outlasted the limit.
     const idle = await Promise.all([
@@ -120,6 +130,7 @@ describe('attaching with a preset', () => {
         return job;
       }),
     ]);
+    await release(idle);
     for (const { jobId } of idle) await untilState(jobId, 'COMPLETED');
     assert.deepEqual((await liveJobs()).sort(), [...used, never].map(({ jobId }) => jobId).sort());
     used[0].session.kill();
