@@ -47,6 +47,7 @@ export function chooseSome<Item extends vscode.QuickPickItem>(
     placeholder,
     canSelectMany: true,
     matchOnDescription: true,
+    ignoreFocusOut: true,
     items,
   });
   const picked = new Promise<readonly Item[] | undefined>((resolve) => {

@@ -13,6 +13,7 @@ import {
 import { busyboxImage } from '../support/images';
 import { asRoot, emptyQueue, exec, onLogin, wrapProgram } from '../support/lab';
 import { LUSTRE_HEADER } from '../support/quotas';
+import { onFile } from '../support/steps';
 import { walk } from '../support/walk';
 import { EditorWindow } from '../support/window';
 
@@ -27,10 +28,6 @@ describe('quotas and images, click by click', function () {
   const inEditor = (text: RegExp) => editor.line(text).waitFor();
   const press = (notification: string | RegExp, button: string) =>
     editor.notification(notification).getByRole('button', { name: button }).click();
-  const onFile = async (name: string, command: string): Promise<void> => {
-    await editor.showSidebar('Explorer');
-    await editor.chooseFromContextMenu(editor.row(name), command);
-  };
   /** Its log takes the focus, which would close the next menu. */
   const start = async (summary: string, name: string): Promise<void> => {
     await editor.pick(new RegExp(`^Start.*${summary}`));
@@ -93,7 +90,7 @@ describe('quotas and images, click by click', function () {
   });
 
   it("2. asks before a build that won't fit, and points to a failure", async () => {
-    await onFile('broken.def', 'Build Image');
+    await onFile(editor, 'broken.def', 'Build Image');
     await editor.pick('Save As');
     await editor.answer('Its path on the cluster', '~/broken.sif');
     await editor.quickInput.getByText('Counts against your home quota').waitFor();
@@ -108,7 +105,7 @@ describe('quotas and images, click by click', function () {
   });
 
   it('3. builds a definition, with its log', async () => {
-    await onFile('tools.def', 'Build Image');
+    await onFile(editor, 'tools.def', 'Build Image');
     await editor.pick('Save As');
     await editor.answer('Its path on the cluster', `${SCRATCH}/tools.sif`);
     await editor.pick(/^Start.*Sends 2 files/);
@@ -119,16 +116,16 @@ describe('quotas and images, click by click', function () {
   it('4. converts, pulls, creates and installs', async () => {
     const registry = await serveRegistry(`${folder}/image`);
     try {
-      await onFile('Dockerfile', 'Build Image');
+      await onFile(editor, 'Dockerfile', 'Build Image');
       await start('This computer builds', 'my-project');
       await editor.runCommand('HPC: Pull Image');
       await editor.answer("The image's name", `${registry.host}/base:1.0`);
       await start('A job downloads', 'base');
-      await onFile('environment.yml', 'Create Environment');
+      await onFile(editor, 'environment.yml', 'Create Environment');
       await editor.pick('Save As');
       await editor.answer('Its path on the cluster', `${SCRATCH}/greeter`);
       await start('conda environment', 'greeter');
-      await onFile('torch.edf.toml', 'Install EDF');
+      await onFile(editor, 'torch.edf.toml', 'Install EDF');
       await editor.showSidebar('HPC');
       await editor.toggleView('Storage');
       await editor.toggleView('Images');
@@ -164,7 +161,7 @@ describe('quotas and images, click by click', function () {
       asRoot('login', 'scontrol update PartitionName=cpu State="$1"', state);
     await emptyQueue();
     await setPartition('DOWN');
-    await onFile('tools.def', 'Build Image');
+    await onFile(editor, 'tools.def', 'Build Image');
     await editor.pick('Save As');
     await editor.answer('Its path on the cluster', `${SCRATCH}/late.sif`);
     await start('Sends 2 files', 'late');

@@ -4,6 +4,7 @@ import * as path from 'node:path';
 import { eventually } from '../support/eventually';
 import { asRoot, jobField, jobsNamed, onLogin, sbatch, untilState } from '../support/lab';
 import { writeFiles } from '../support/project';
+import { submittedJob } from '../support/steps';
 import { walk } from '../support/walk';
 import { EditorWindow } from '../support/window';
 
@@ -22,13 +23,6 @@ describe('a day of submitting, click by click', function () {
     editor.quickInput.locator('.monaco-list-row').filter({ hasText: text }).first().waitFor();
   const terminalShows = (text: string | RegExp) =>
     editor.page.locator('.xterm', { hasText: text }).waitFor();
-  const submitted = async () => {
-    const toast = editor.notification(/Submitted .* as job/);
-    const jobId = /as job (\d+)/.exec(await toast.innerText())![1]!;
-    await editor.clickAction(toast, 'Clear Notification');
-    await toast.waitFor({ state: 'hidden' });
-    return jobId;
-  };
   const outputOf = async (jobId: string) => {
     await onLogin('scontrol release "$1"', jobId);
     await untilState(jobId, 'COMPLETED');
@@ -90,7 +84,7 @@ describe('a day of submitting, click by click', function () {
     await editor.screenshot('submit-options');
     await editor.pick(/^Submit/);
     await asks('Upload 1 ignored file', 'ignored', 'Upload');
-    const id = await submitted();
+    const id = await submittedJob(editor);
     assert.deepEqual(
       [await jobField(id, 'TimeLimit'), await jobField(id, 'Partition')],
       ['45:00', 'grete:shared'],
@@ -108,7 +102,7 @@ describe('a day of submitting, click by click', function () {
     await editor.pick('has succeeded');
     await editor.pick(/^Submit/);
     await asks('This would change the code of 1 job', 'frozen', 'Use a Frozen Copy');
-    const second = await submitted();
+    const second = await submittedJob(editor);
     assert.match(await jobField(second, 'Dependency'), new RegExp(`^afterok:${first}`));
     assert.equal(await outputOf(first!), 'one image a b s3cret');
     assert.equal(await outputOf(second), 'two image a b s3cret');
@@ -125,7 +119,7 @@ describe('a day of submitting, click by click', function () {
       .waitFor();
     await editor.chooseFromContextMenu(editor.row('run.py'), 'Submit to Cluster');
     await asks('Overwrite 1 file on hlrn?', 'conflict', 'Overwrite');
-    const id = await submitted();
+    const id = await submittedJob(editor);
     await untilState(id, 'COMPLETED');
     assert.deepEqual(
       [await jobField(id, 'Partition'), await onLogin('cat day/code.txt day/ran')],

@@ -3,7 +3,7 @@ import { toHpcError } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
 import { makeFolders } from '../../ssh/remoteFiles';
 import type { Attached } from '../../workflows/attach/attach';
-import { wouldAskAgain } from '../../workflows/attach/enter';
+import { wouldAskAgain } from '../../workflows/attach/throughAlias';
 import { underHome } from '../../workflows/remoteFolder';
 import type { Services } from '../commands/command';
 import { ASKS_AGAIN } from '../localTerminal';

@@ -19,7 +19,7 @@ import { includeRequest } from '../setUp/sshInclude';
 import { findShortage } from '../storage/quotas';
 import type { Workbench } from '../workbench';
 import { entriesOf } from './attachedJob';
-import { aliasSettings, wouldAskAgain } from './enter';
+import { aliasSettings, wouldAskAgain } from './throughAlias';
 
 /** What VS Code's server takes when unpacked, roughly. */
 const SERVER_SIZE = { bytes: 500 * 2 ** 20, files: 5000 };

@@ -4,7 +4,7 @@ import { isAlive } from '../../base/processes';
 import { Store } from '../../base/store';
 import type { Cluster } from '../../cluster/cluster';
 import type { ImageKind } from '../../storage/images';
-import { buildsIn } from './buildsFile';
+import { buildsIn } from '../unfinished';
 
 const buildRecord = v.object({
   host: v.string(),
