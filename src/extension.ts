@@ -4,8 +4,7 @@ import { registerFiles } from './ui/files/entry';
 import { CANDIDATES } from './ui/languages/candidates';
 import type { Started } from './ui/start';
 import { createTrees } from './ui/views/tree';
-import { hasAwaitedBuilds } from './workflows/images/buildsFile';
-import { hasOpenAttempts } from './workflows/submit/attemptsFile';
+import { hasUnfinishedWork } from './workflows/unfinished';
 
 interface Manifest {
   readonly contributes: { readonly commands: readonly { readonly command: string }[] };
@@ -43,10 +42,5 @@ async function hasWorkToFollow({ globalStorageUri }: vscode.ExtensionContext): P
   const [folder] = vscode.workspace.workspaceFolders ?? [];
   const presets = vscode.workspace.getConfiguration().get<unknown[]>('hpc.presets');
   if (presets?.length || folder?.uri.authority.startsWith('ssh-remote+')) return true;
-  const signs = await Promise.all([
-    hasAttachedJobs(ourSshFolder()),
-    hasAwaitedBuilds(globalStorageUri.fsPath),
-    hasOpenAttempts(globalStorageUri.fsPath),
-  ]);
-  return signs.includes(true);
+  return (await hasAttachedJobs(ourSshFolder())) || hasUnfinishedWork(globalStorageUri.fsPath);
 }

@@ -9,7 +9,6 @@ import { GONE } from '../../src/slurm/job';
 import type { AwaitedBuild } from '../../src/workflows/images/awaitedBuilds';
 import { blameDefinition, blameDockerfile, blamePackages } from '../../src/workflows/images/blame';
 import { startBuild, type Build } from '../../src/workflows/images/build';
-import { buildsIn, hasAwaitedBuilds } from '../../src/workflows/images/buildsFile';
 import { joinContexts } from '../../src/workflows/images/context';
 import { definitionContext } from '../../src/workflows/images/definition';
 import { dockerContext } from '../../src/workflows/images/dockerfile';
@@ -21,6 +20,7 @@ import { findPlaces } from '../../src/workflows/images/places';
 import { tokenFor } from '../../src/workflows/images/runtime';
 import { cancelJobs } from '../../src/workflows/jobs/queue';
 import { readLog } from '../../src/workflows/logs/jobLog';
+import { buildsIn, hasUnfinishedWork } from '../../src/workflows/unfinished';
 import type { Workbench } from '../../src/workflows/workbench';
 import {
   makeScratch,
@@ -170,7 +170,7 @@ describe('building images and environments', () => {
     assert.deepEqual(build, { jobId, kind: 'sif', output });
     await finishBuild(window, cluster, jobId);
     assert.equal(window.history.known(cluster, jobId)!.state, GONE);
-    assert.equal(await hasAwaitedBuilds(laptop.storage), false);
+    assert.equal(await hasUnfinishedWork(laptop.storage), false);
   });
 
   it('pulls from a registry, and shows it the login that has its name', async () => {

@@ -7,8 +7,8 @@ import type { Arrival } from '../../src/workflows/attach/attachments';
 import { readContent, saveContent } from '../../src/workflows/files/content';
 import { download } from '../../src/workflows/files/download';
 import { planDownload } from '../../src/workflows/files/downloadPlan';
-import { hasOpenAttempts } from '../../src/workflows/submit/attemptsFile';
 import { submit } from '../../src/workflows/submit/submit';
+import { hasUnfinishedWork } from '../../src/workflows/unfinished';
 import type { Workbench } from '../../src/workflows/workbench';
 import { attaching } from '../support/attaching';
 import { DROP_LINK } from '../support/dropLink';
@@ -56,7 +56,7 @@ describe('recovering', () => {
       await untilSbatchRuns();
       laptop.workbench.dispose();
       await assert.rejects(attached, { kind: 'submit-unconfirmed' });
-      assert.ok(await hasOpenAttempts(laptop.storage), 'the next window has a reason to wake');
+      assert.ok(await hasUnfinishedWork(laptop.storage), 'the next window has a reason to wake');
       await onLogin('touch go');
 
       const next = laptop.openWindow();
@@ -118,7 +118,7 @@ describe('recovering', () => {
       const jobId = await sent;
       disk.free();
       await laptop.cluster.refresh();
-      await eventually('it is closed', async () => !(await hasOpenAttempts(laptop.storage)));
+      await eventually('it is closed', async () => !(await hasUnfinishedWork(laptop.storage)));
       const records = await laptop.workbench.jobRecords.of(laptop.cluster);
       assert.deepEqual(
         records.map((record) => record.jobId),

@@ -1,27 +1,23 @@
 import * as vscode from 'vscode';
-import { hasKind, HpcError, messageOf } from '../../base/errors';
+import { HpcError } from '../../base/errors';
 import { counted } from '../../base/text';
 import { formatDuration } from '../../base/units';
 import type { Cluster } from '../../cluster/cluster';
 import { gpuUsers } from '../../slurm/gpuUsers';
-import { isOutOfService, isRefusal, nodeChangeArgv, type NodeChange } from '../../slurm/nodeState';
+import { isOutOfService } from '../../slurm/nodeState';
 import type { Node } from '../../slurm/sinfo';
 import { recordOf } from '../../workflows/jobs/origins';
-import { excludeNode, setNodeState } from '../../workflows/nodes/availability';
-import { sudoOnLoginNode } from '../../workflows/nodes/shell';
-import type { TerminalCommand } from '../../workflows/terminal';
+import { excludeNode } from '../../workflows/nodes/availability';
 import { askForFile, askText, choose } from '../ask';
 import { languageIn, rangeOf } from '../languages/documents';
-import { answered, confirm, notify, showError } from '../messages';
-import { plainText } from '../plainText';
+import { notify } from '../messages';
 import { withStatusProgress } from '../progress';
-import { openCommandTerminal, pickNodeOf } from '../submit/nodeShell';
+import { pickNodeOf } from '../submit/nodeShell';
 import { describeNode, type NodeRow } from '../views/nodeRows';
 import { joinDetails } from '../views/row';
+import { changeNode } from './changeNode';
 import type { Commands, Services } from './command';
 import { pickCluster } from './pickers';
-
-const WANTS_PASSWORD = /a password is required|incorrect password/;
 
 async function pickNode(
   cluster: Cluster,
@@ -39,56 +35,6 @@ async function pickNode(
   return choose(title, choices[0] ? 'Which node?' : 'There is no such node.', choices);
 }
 
-async function change(services: Services, cluster: Cluster, wish: NodeChange): Promise<void> {
-  try {
-    await withStatusProgress(`Changing ${wish.node}`, setNodeState(cluster, wish));
-    return;
-  } catch (error) {
-    if (!isRefusal(messageOf(error))) throw error;
-    const [standing] = await cluster.standing.latest();
-    if (!standing?.maySudo) throw error;
-  }
-  const detail = `Slurm does not let you do it yourself. This runs:\n\nsudo ${nodeChangeArgv(wish).join(' ')}`;
-  await answered(confirm(`Change ${wish.node} with sudo?`, detail, 'Run sudo'));
-  await changeWithSudo(services, cluster, wish);
-}
-
-async function changeWithSudo(
-  services: Services,
-  cluster: Cluster,
-  wish: NodeChange,
-  password?: string,
-): Promise<void> {
-  try {
-    await withStatusProgress(`Changing ${wish.node}`, setNodeState(cluster, wish, { password }));
-  } catch (error) {
-    if (!hasKind(error, 'command-failed')) throw error;
-    if (WANTS_PASSWORD.test(messageOf(error))) {
-      const typed = await askForSudoPassword(cluster, password !== undefined);
-      return changeWithSudo(services, cluster, wish, typed);
-    }
-    // A site may want a terminal for sudo.
-    const command = (): Promise<TerminalCommand> =>
-      sudoOnLoginNode(services.workbench, cluster, nodeChangeArgv(wish));
-    showError(error, services, {
-      'Run in Terminal': () =>
-        openCommandTerminal(wish.node, command()).catch((cause: unknown) =>
-          showError(cause, services),
-        ),
-    });
-  }
-}
-
-function askForSudoPassword({ config }: Cluster, wasWrong: boolean): Promise<string> {
-  const lead = wasWrong ? 'That one was refused. ' : '';
-  const prompt = plainText(
-    `${lead}Your password on ${config.name}. It goes to sudo, and is not kept.`,
-  );
-  return answered(
-    vscode.window.showInputBox({ title: 'sudo', prompt, password: true, ignoreFocusOut: true }),
-  );
-}
-
 async function drain(services: Services, row?: NodeRow): Promise<void> {
   const cluster = await pickCluster(services.workbench, row);
   const node = await pickNode(cluster, 'Drain Node', row);
@@ -96,13 +42,13 @@ async function drain(services: Services, row?: NodeRow): Promise<void> {
   const reason = await askText({ title: `Drain ${node}`, prompt }, (typed) =>
     typed ? undefined : 'Slurm needs a reason.',
   );
-  await change(services, cluster, { node, state: 'DRAIN', reason });
+  await changeNode(services, cluster, { node, state: 'DRAIN', reason });
 }
 
 async function resume(services: Services, row?: NodeRow): Promise<void> {
   const cluster = await pickCluster(services.workbench, row);
   const node = await pickNode(cluster, 'Resume Node', row, ({ state }) => isOutOfService(state));
-  await change(services, cluster, { node, state: 'RESUME' });
+  await changeNode(services, cluster, { node, state: 'RESUME' });
 }
 
 /** The job's own script, the one in the editor, or one that the user picks. */

@@ -7,8 +7,8 @@ import { areaHolding, HOME } from '../../storage/areas';
 import { entriesAt } from '../../storage/files/look';
 import { buildOptions } from '../../workflows/images/jobOptions';
 import { findPlaces, type Places } from '../../workflows/images/places';
-import { outOfReach } from '../../workflows/submit/unsharedNodes';
 import { underHome } from '../../workflows/remoteFolder';
+import { hiddenFromNodes } from '../../workflows/submit/unsharedNodes';
 import { askText, choose } from '../ask';
 import type { Services } from '../commands/command';
 import { pickAccount } from '../commands/pickers';
@@ -40,7 +40,7 @@ export async function reviewBuild(
   cluster: Cluster,
   { title, summary, name, extension }: Proposal,
 ): Promise<Plan> {
-  if (!cluster.site.nodes.sharesFiles) throw outOfReach("a build's files");
+  if (!cluster.site.nodes.sharesFiles) throw hiddenFromNodes("a build's files");
   const places = await withStatusProgress(`Reading ${cluster.config.name}`, findPlaces(cluster));
   const { host } = cluster.config;
   const lastFolder = remembered(memory, extension ? 'imageFolder ' : 'environmentFolder ', host);

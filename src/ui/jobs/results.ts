@@ -1,17 +1,17 @@
 // Downloading what a job has left in its folder.
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
-import { cancelled } from '../../base/errors';
 import { formatBytes } from '../../base/units';
 import type { Cluster } from '../../cluster/cluster';
 import type { Job } from '../../slurm/job';
 import { entriesAt, namesIn, type Entry } from '../../storage/files/look';
 import { FROZEN_COPIES } from '../../workflows/project/paths';
 import type { Workbench } from '../../workflows/workbench';
+import { chooseSome } from '../ask';
 import type { Services } from '../commands/command';
 import { downloadTo } from '../files/download';
 import { pickDownloadFolder } from '../files/pickLocal';
-import { answered, notify } from '../messages';
+import { notify } from '../messages';
 import { plainText } from '../plainText';
 import { withStatusProgress } from '../progress';
 import { localFileOf, pathOn } from '../submit/places';
@@ -69,14 +69,10 @@ async function pickEntries(
     description: joinDetails(type === 'file' && formatBytes(size), formatTime(modifiedMs)),
     path,
   }));
-  const picked = await answered(
-    vscode.window.showQuickPick(items, {
-      title: plainText(`${TITLE} from ${workDir}`),
-      placeHolder: `Tick what to bring${twin ? ` into ${posix.basename(twin.path)}` : ''}. The newest come first.`,
-      canPickMany: true,
-      ignoreFocusOut: true,
-    }),
+  const picked = await chooseSome(
+    plainText(`${TITLE} from ${workDir}`),
+    `Tick what to bring${twin ? ` into ${posix.basename(twin.path)}` : ''}. The newest come first.`,
+    items,
   );
-  if (picked.length === 0) throw cancelled();
   return picked.map(({ path }) => path);
 }

@@ -1,6 +1,6 @@
 import * as fs from 'node:fs/promises';
 import { addAlias, isSameServer, type JobTarget } from '../../attach/aliases';
-import { checkAlias, checkForwardingRule, checkPort } from '../../attach/check';
+import { checkPort } from '../../attach/check';
 import { ensureClientKey } from '../../attach/clientKey';
 import {
   listenAddress,
@@ -30,6 +30,7 @@ import { findSsh, type SshSettings } from '../../ssh/sshProgram';
 import type { Progress } from '../progress';
 import type { Workbench } from '../workbench';
 import { checkUnbroken } from './outage';
+import { verifyAlias } from './throughAlias';
 
 /** Which server of a running job to reach, and what its alias carries. */
 export type Destination = Pick<JobEntry, 'node' | 'guest' | 'presetAlias' | 'forwardAgent'>;
@@ -120,7 +121,7 @@ async function tryRoutes(
         route,
         ...(await prepare(route)),
       });
-      await verify(workbench, cluster, entry, signal);
+      await verifyAlias(workbench, cluster, entry, signal);
       // Where forwarding worked before, another window or laptop may still count on it.
       if (route === 'relay' && routes.includes('forward') && earlier?.route !== 'forward')
         await cluster.run(tellServer(place, 'hide'), signal);
@@ -186,35 +187,4 @@ async function usersKeys(
     identityFiles: await existing('identityfile'),
     certificateFiles: await existing('certificatefile'),
   };
-}
-
-async function verify(
-  workbench: Workbench,
-  cluster: Cluster,
-  { alias, route }: JobEntry,
-  signal?: AbortSignal,
-): Promise<void> {
-  if (await wouldAskAgain(cluster)) {
-    if (route !== 'relay') await cluster.run(checkForwardingRule(), signal);
-    return;
-  }
-  try {
-    await checkAlias(alias, await aliasSettings(workbench), signal);
-  } catch (error) {
-    // Someone who types a password or a passphrase for the login node can do so for this one too.
-    const isPrompting = route === 'node-sshd' && (await cluster.connection.resume()).needsUser;
-    if (!isPrompting || !toHpcError(error).stderr?.includes('Permission denied')) throw error;
-  }
-}
-
-/** Whether an ssh through an alias can't join our login, and so prompts for one of its own. */
-export async function wouldAskAgain(cluster: Cluster): Promise<boolean> {
-  const { transport, needsUser } = await cluster.connection.resume();
-  return needsUser && !(await transport.shared?.find());
-}
-
-/** The settings with which ssh finds our aliases, even where the user's config has no Include. */
-export async function aliasSettings({ sshConfig, settings }: Workbench): Promise<SshSettings> {
-  const ssh = settings.ssh();
-  return (await sshConfig.isIncluded()) ? ssh : { ...ssh, configFile: sshConfig.file };
 }

@@ -12,7 +12,7 @@ import { configArgs, findSsh } from '../../ssh/sshProgram';
 import type { Progress } from '../progress';
 import type { Workbench } from '../workbench';
 import { attachToJob } from './attach';
-import { aliasSettings, wouldAskAgain } from './enter';
+import { aliasSettings, wouldAskAgain } from './throughAlias';
 
 /** An ssh that forwards a port of the laptop's loopback into a job. */
 export interface Tunnel {

@@ -3,7 +3,7 @@ import { isAlive } from '../../base/processes';
 import { Store } from '../../base/store';
 import { planSchema } from '../attach/allocations';
 import { provenance } from '../jobs/records';
-import { attemptsIn } from './attemptsFile';
+import { attemptsIn } from '../unfinished';
 
 /** Longer than any attempt takes, in case its window's process id has been used again. */
 const ABANDONED_AFTER_MS = 20 * 60_000;

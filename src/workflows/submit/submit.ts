@@ -23,8 +23,8 @@ import { sendChanges, type Project, type Sent } from '../project/send';
 import { underHome } from '../remoteFolder';
 import { storeScript } from './storeScript';
 import type { Prepared, Submitted } from './submitter';
-import { footholdFor, outOfReach, type Foothold } from './unsharedNodes';
 import type { Workbench } from '../workbench';
+import { footholdFor, hiddenFromNodes, type Foothold } from './unsharedNodes';
 
 /** A file in the editor's world, which need not be on this computer's disk. */
 export interface WorkspaceFile {
@@ -110,8 +110,8 @@ export async function submit(
     const store = (script: Buffer): Promise<string> =>
       storeScript(cluster, posix.basename(path), script);
     if (foothold) {
-      if (!isBatchScript) throw outOfReach(path);
-      if (tokens.length > 0) throw outOfReach('your tokens');
+      if (!isBatchScript) throw hiddenFromNodes(path);
+      if (tokens.length > 0) throw hiddenFromNodes('your tokens');
       if (isShellScript(content)) return store(withFirst(content, foothold.command));
     }
     const tokenFile = await workbench.tokens.deliver(cluster, tokens, [
