@@ -1,6 +1,7 @@
 // What a user does in many a guide.
 import { readFileSync } from 'node:fs';
 import * as path from 'node:path';
+import type { Locator } from 'playwright-core';
 import { eventually } from './eventually';
 import type { EditorWindow } from './window';
 
@@ -46,6 +47,7 @@ export async function submitTemplate(
     // Picking a choice goes on to the next stop by itself.
     if (typeof value === 'string' || !value) await page.keyboard.press('Tab');
   }
+  await page.keyboard.press('Control+Home');
   await editor.clickButton('Submit', page.locator('.codelens-decoration'));
   const input = editor.quickInput.locator('.quick-input-box input');
   await eventually('the dialog has its folder', async () =>
@@ -59,6 +61,26 @@ export async function submitTemplate(
 export async function onFile(editor: EditorWindow, name: string, command: string): Promise<void> {
   await editor.showSidebar('Explorer');
   await editor.chooseFromContextMenu(editor.row(name), command);
+}
+
+/**
+ * Chooses from a row's menu, until `outcome` shows. A view that is being drawn again at that
+ * moment gives the command no row, and then it asks for one.
+ */
+export async function onRow(
+  editor: EditorWindow,
+  row: string | RegExp,
+  command: string,
+  outcome: Locator,
+): Promise<void> {
+  await editor.row(row).waitFor();
+  await eventually(`${command} has its outcome`, async () => {
+    if (await outcome.isVisible()) return true;
+    if (await editor.quickInput.isVisible()) await editor.page.keyboard.press('Escape');
+    await editor.chooseFromContextMenu(editor.row(row), command);
+    await outcome.waitFor({ timeout: 20_000 });
+    return true;
+  });
 }
 
 /** The id of the job that was just submitted. Its notification is closed. */

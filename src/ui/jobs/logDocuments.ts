@@ -16,6 +16,8 @@ interface OpenLog {
   readonly uri: vscode.Uri;
   readonly log: JobLog;
   text: string;
+  /** The node that its link to fetch it names. */
+  keeper?: string;
   changedAt: number;
   dueAt: number;
 }
@@ -27,6 +29,8 @@ export class LogDocuments
   private readonly logs = new Map<string, OpenLog>();
   private readonly changes = new vscode.EventEmitter<vscode.Uri>();
   readonly onDidChange = this.changes.event;
+  private readonly lensChanges = new vscode.EventEmitter<void>();
+  readonly onDidChangeCodeLenses = this.lensChanges.event;
   private readonly subscriptions: vscode.Disposable;
   private timer: NodeJS.Timeout | undefined;
 
@@ -34,6 +38,7 @@ export class LogDocuments
     const links = new LogLinks(workbench, (uri) => this.logs.get(uri.toString())?.log);
     this.subscriptions = vscode.Disposable.from(
       this.changes,
+      this.lensChanges,
       vscode.workspace.registerTextDocumentContentProvider(SCHEME, this),
       vscode.languages.registerCodeLensProvider({ scheme: SCHEME }, this),
       vscode.languages.registerDocumentLinkProvider({ scheme: SCHEME }, links),
@@ -165,6 +170,9 @@ export class LogDocuments
       await this.publish(open);
       atEnd.forEach(revealEnd);
     }
+    // A job may end with no change to the text.
+    if (open.keeper !== open.log.keeper) this.lensChanges.fire();
+    open.keeper = open.log.keeper;
     const quietMs = Date.now() - open.changedAt;
     // The editor replaces a large text whole, and must not be kept at it.
     const restMs = 3 * (Date.now() - startedAt);

@@ -17,6 +17,7 @@ import {
   createFile,
   expectProblems,
   onFile,
+  onRow,
   readLocal,
   refreshJobs,
   replaceText,
@@ -168,8 +169,12 @@ ${header}
     assert.equal(await jobField(id, 'NodeList'), 'runner-01');
     assert.equal(await asUser(USER, 'cat "$1/model.pt"', PROJECT), 'weights');
     await refreshJobs(editor);
-    await editor.chooseFromContextMenu(editor.row(`${id} fit`), 'Open Log');
-    await editor.line(/^torch.has.GPU.0.in.\/work,.with.LC_ALL=C$/).waitFor();
+    await onRow(
+      editor,
+      `${id} fit`,
+      'Open Log',
+      editor.line(/^torch.has.GPU.0.in.\/work,.with.LC_ALL=C$/),
+    );
   });
 
   it("learns what a copied script lacks, from us and in the site's own words", async () => {
@@ -196,11 +201,8 @@ ${header}
     const id = await submittedJob(editor);
     await untilState(id, 'RUNNING');
     await refreshJobs(editor);
-    const row = editor.row(/long\s*Running/);
-    await editor.chooseFromContextMenu(row, 'Open Log');
-    await editor.line(/^torch.has.GPU.0.in.\/mnt/).waitFor();
-    await editor.chooseFromContextMenu(row, 'Open Error Log');
-    await editor.line(/^a.warning$/).waitFor();
+    await onRow(editor, /long\s*Running/, 'Open Log', editor.line(/^torch.has.GPU.0.in.\/mnt/));
+    await onRow(editor, /long\s*Running/, 'Open Error Log', editor.line(/^a.warning$/));
   });
 
   it('sees who has the GPUs, and cancels, all on one login', async () => {

@@ -199,14 +199,17 @@ describe("the guide to the Alliance's Narval", function () {
     await eventually('it has ended', async () => !(await asUser(USER, 'squeue -h --me')));
     await refreshJobs(editor);
     await editor.row(/sweep.sh\s*1 failed · 2 completed/).click();
-    await editor.chooseFromContextMenu(editor.row(`${array}_2`), 'Open Log');
-    await editor.line(/^Usage:.seq/).waitFor();
+    await onRow(editor, `${array}_2`, 'Open Log', editor.line(/^Usage:.seq/));
   });
 
   it('corrects the parameter, and reruns that task alone', async () => {
     writeFiles(editor.profile.workspace, { params: '1 3\n4 6\n7 9\n' });
-    await editor.chooseFromContextMenu(editor.row(/sweep.sh\s*1 failed/), 'Rerun Failed Tasks');
-    await editor.dialog.getByText('--array=2%2').waitFor();
+    await onRow(
+      editor,
+      /sweep.sh\s*1 failed/,
+      'Rerun Failed Tasks',
+      editor.dialog.getByText('--array=2%2'),
+    );
     await editor.screenshot('narval-rerun');
     await editor.clickButton('Send Changes and Submit');
     rerun = await submittedJob(editor);
@@ -220,8 +223,12 @@ describe("the guide to the Alliance's Narval", function () {
     );
     await refreshJobs(editor);
     await editor.row(new RegExp(`${rerun} sweep.sh\\s*1 completed`)).click();
-    await editor.chooseFromContextMenu(editor.row(`${rerun}_2`), 'Open Job Page');
-    await editor.webview.getByText("From Slurm's accounting").waitFor();
+    await onRow(
+      editor,
+      `${rerun}_2`,
+      'Open Job Page',
+      editor.webview.getByText("From Slurm's accounting"),
+    );
     const table = await editor.webview.locator('table').first().innerText();
     assert.match(
       table,
@@ -232,7 +239,12 @@ describe("the guide to the Alliance's Narval", function () {
 
   it('downloads the results into the workspace', async () => {
     await editor.clearNotifications();
-    await editor.chooseFromContextMenu(editor.row(`${rerun} sweep.sh`), 'Download Results');
+    await onRow(
+      editor,
+      `${rerun} sweep.sh`,
+      'Download Results',
+      editor.quickInput.getByText('Download Results from'),
+    );
     await editor.pick(/^results$/);
     await editor.screenshot('narval-results');
     await editor.clickButton('OK', editor.quickInput);

@@ -16,6 +16,7 @@ import { writeFiles } from '../../support/project';
 import {
   createFile,
   onFile,
+  onRow,
   readLocal,
   refreshJobs,
   submittedJob,
@@ -97,6 +98,8 @@ describe("Norlab's guide", function () {
   let first: string;
   walk(this, 'norlab', () => editor);
 
+  const fetchFrom = (node: string) =>
+    editor.page.getByRole('button', { name: `Fetch from ${node}` });
   const nodeState = () => onLogin('sinfo -h -n node2 -o "%T %E"');
   const submit = async (script: string): Promise<string> => {
     await editor.clearNotifications();
@@ -119,10 +122,9 @@ describe("Norlab's guide", function () {
     await trustHost(editor, HOST);
     const welcome = editor.notification(/Connected to norlab as researcher. Found 1 partition\./);
     await editor.clickButton('Submit a Test Job', welcome);
-    const fetch = editor.page.getByRole('button', { name: 'Fetch from node1' });
-    await fetch.waitFor();
+    await fetchFrom('node1').waitFor();
     await editor.screenshot('norlab-fetch');
-    await fetch.click();
+    await fetchFrom('node1').click();
     await editor.line(/Hello.from.node1/).waitFor();
   });
 
@@ -133,8 +135,7 @@ describe("Norlab's guide", function () {
       asRoot('ggpu101', 'grep scans "$1/slurm-$2.out"', HOME, first),
     );
     await refreshJobs(editor);
-    await editor.chooseFromContextMenu(editor.row(/segment\s*Running/), 'Open Log');
-    await editor.line(/^3.scans.on.node1/).waitFor();
+    await onRow(editor, /segment\s*Running/, 'Open Log', editor.line(/^3.scans.on.node1/));
   });
 
   it('downloads what the job copied out, and keeps its end with no accounting', async () => {
@@ -142,18 +143,27 @@ describe("Norlab's guide", function () {
     await untilState(first, 'COMPLETED');
     await assert.rejects(onLogin('sacct'), /accounting storage is disabled/);
     await refreshJobs(editor);
-    await editor.chooseFromContextMenu(editor.row(/segment\s*Completed/), 'Download Results');
+    await onRow(
+      editor,
+      /segment\s*Completed/,
+      'Download Results',
+      editor.quickInput.getByText('Download Results from'),
+    );
     await editor.pick(/^outputs$/);
     await editor.clickButton('OK', editor.quickInput);
     await editor.notification('Downloaded 1 file').waitFor();
     assert.equal(readLocal(editor, `outputs/${first}`), '3 scans on node1\n');
-    await editor.page.getByRole('button', { name: 'Fetch from node1' }).click();
+    await fetchFrom('node1').click();
     await editor.line(/^Training.has.ended/).waitFor();
   });
 
   it('excludes that node, so that the next job gets the other', async () => {
-    await editor.chooseFromContextMenu(editor.row(/segment\s*Completed/), 'Exclude This Node');
-    await editor.line(/^#SBATCH.--exclude=node1$/).waitFor();
+    await onRow(
+      editor,
+      /segment\s*Completed/,
+      'Exclude This Node',
+      editor.line(/^#SBATCH.--exclude=node1$/),
+    );
     const id = await submit('segment.sh');
     await untilState(id, 'RUNNING');
     assert.equal(await jobField(id, 'NodeList'), 'node2');
@@ -162,7 +172,7 @@ describe("Norlab's guide", function () {
   it('drains the busy node with sudo, after a slip in the password', async () => {
     await refreshJobs(editor);
     await editor.row(/^main/).click();
-    await editor.chooseFromContextMenu(editor.row(/^node2/), 'Drain Node');
+    await onRow(editor, /^node2/, 'Drain Node', editor.quickInput.getByText('Drain node2'));
     await editor.answer('The reason', "a fan's noise");
     await editor.dialog.getByText('sudo scontrol update NodeName=node2 State=DRAIN').waitFor();
     await editor.screenshot('norlab-sudo');
@@ -177,8 +187,8 @@ describe("Norlab's guide", function () {
     await asRoot('runner-01', 'touch "$1/go"', HOME);
     await eventually('it is empty', async () => (await nodeState()).startsWith('drained'));
     await refreshJobs(editor);
-    await editor.chooseFromContextMenu(editor.row(/segment\s*Completed.*node2/), 'Open Log');
-    await editor.page.getByRole('button', { name: 'Fetch from node2' }).click();
+    await onRow(editor, /segment\s*Completed.*node2/, 'Open Log', fetchFrom('node2'));
+    await fetchFrom('node2').click();
     await editor.line(/^3.scans.on.node2/).waitFor();
   });
 
@@ -189,7 +199,7 @@ describe("Norlab's guide", function () {
       'login',
     ]);
     await refreshJobs(editor);
-    await editor.chooseFromContextMenu(editor.row(/node2\s*drained/), 'Resume Node');
+    await onRow(editor, /node2\s*drained/, 'Resume Node', editor.dialog);
     await editor.clickButton('Run sudo');
     await editor.row(/node2\s*(idle|partly used)/).waitFor();
     await untilState(id, 'COMPLETED');
