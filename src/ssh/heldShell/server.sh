@@ -41,7 +41,8 @@ _hpc_frame_errors() {
 # so a request that doesn't get it soon is encoded after all.
 _hpc_take_turn() {
   trap 'printf %s "$_hpc_turn" >&8' EXIT
-  read -r -N 1 -t 0.5 -u 8 _hpc_turn
+  # Outside POSIX mode, bash 5.2 waits with no limit once another reader has beaten it to a byte.
+  POSIXLY_CORRECT=1 read -r -N 1 -t 0.5 -u 8 _hpc_turn
   [[ $_hpc_turn ]] && _hpc_say "$_hpc_id raw start"
 }
 
