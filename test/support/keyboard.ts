@@ -32,12 +32,14 @@ export class Keyboard {
 
   /** Goes to a view, and down its rows to the one with this name. */
   async goToRow(view: string, name: RegExp): Promise<void> {
-    await this.run(`HPC: Focus on ${view} View`);
     const list = this.editor.view(view).locator('.monaco-list:focus');
     const row = list.getByRole('treeitem', { name }).and(list.locator('.focused'));
     const place = () => list.getAttribute('aria-activedescendant', BRIEFLY);
     // Only the rows in sight exist, and more may be on their way.
     await eventually(`${view} has ${name}`, async () => {
+      // A view that is opened for the first time has no list yet to take the focus.
+      if (!(await list.count())) await this.run(`HPC: Focus on ${view} View`);
+      await list.waitFor(BRIEFLY);
       await this.press('Home');
       for (let last; last !== (await place()) && !(await row.count());) {
         last = await place();
