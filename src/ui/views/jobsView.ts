@@ -17,7 +17,7 @@ const NO_JOBS: Notice = {
 
 const NO_MATCH: Notice = {
   summary: 'No job matches the filter.',
-  nextStep: 'Change or clear it with the funnel above.',
+  nextStep: 'Change or clear it with Filter Jobs.',
   icon: { id: 'filter' },
 };
 
