@@ -1,7 +1,10 @@
 // The editor's files and their open documents, wherever they are.
 import * as vscode from 'vscode';
+import { sleep } from '../base/async';
 import { HpcError, messageOf } from '../base/errors';
 import { nameOf } from './files/uris';
+
+const SAVE_PAUSES_MS = [0, 100, 400, 1000];
 
 export function openDocumentAt(uri: vscode.Uri): vscode.TextDocument | undefined {
   return vscode.workspace.textDocuments.find((open) => open.uri.toString() === uri.toString());
@@ -65,7 +68,11 @@ export async function saveEdits(place: vscode.Uri): Promise<void> {
 
 /** The editor drops a save that auto save overtakes, and reports it as failed. */
 async function save(document: vscode.TextDocument): Promise<boolean> {
-  return (await document.save()) || document.save();
+  for (const pauseMs of SAVE_PAUSES_MS) {
+    await sleep(pauseMs);
+    if (!document.isDirty || (await document.save())) return true;
+  }
+  return false;
 }
 
 function notSaved(uri: vscode.Uri): HpcError {

@@ -142,9 +142,14 @@ describe('files on the cluster, in the installed .vsix', function () {
     const dataTransfer = await editor.page.evaluateHandle(
       `(() => { const data = new DataTransfer(); data.items.add(new File(['3,4'], 'loss.csv')); return data; })()`,
     );
-    for (const event of ['dragover', 'drop'])
-      await row('results').dispatchEvent(event, { dataTransfer });
-    await editor.dialog.getByText('Replace 1 file in /home/researcher/thesis/results?').waitFor();
+    const question = editor.dialog.getByText('Replace 1 file in /home/researcher/thesis/results?');
+    // A view that is being drawn again, as after the last move, takes no drop.
+    await eventually('the drop is taken', async () => {
+      for (const event of ['dragover', 'drop'])
+        await row('results').dispatchEvent(event, { dataTransfer });
+      await question.waitFor({ timeout: 15_000 });
+      return true;
+    });
     await editor.clickButton('Replace');
     await there('cat thesis/results/loss.csv', '3,4');
   });
