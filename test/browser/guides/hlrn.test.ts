@@ -1,21 +1,11 @@
-// A lab's guide to GWDG's NHR cluster, once HLRN. The page that takes keys and `show-quota` are
-// stand-ins, and micromamba plays the mamba of a Mambaforge.
 import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
 import { homedir } from 'node:os';
 import * as path from 'node:path';
 import { ssh } from '../../support/attaching';
-import { makeScratch, publishPackages, SCRATCH as PACKAGES } from '../../support/builds';
+import { SCRATCH as PACKAGES } from '../../support/builds';
 import { eventually } from '../../support/eventually';
-import {
-  addCluster,
-  installFile,
-  nameHost,
-  NODES,
-  openFirstEditor,
-  reshapeSlurm,
-  trustHost,
-} from '../../support/guides';
+import { addCluster, openFirstEditor, trustHost } from '../../support/guides';
 import {
   clickOnRow,
   pastedInto,
@@ -24,12 +14,11 @@ import {
   windowOpenedBy,
 } from '../../support/guideSteps';
 import { busyboxImage } from '../../support/images';
-import { asRoot, exec, jobField, jobsNamed, liveJobs, onLogin } from '../../support/lab';
-import { mountArea } from '../../support/siteAreas';
+import { exec, jobField, jobsNamed, liveJobs, onLogin } from '../../support/lab';
+import { SCRATCH, shapeLikeGrete } from '../../support/sites/grete';
 import { walk } from '../../support/walk';
 import type { EditorWindow } from '../../support/window';
 
-const SCRATCH = '/scratch/usr/researcher';
 const ENVIRONMENT = `${SCRATCH}/hpc-workbench/environments/greeter`;
 
 /** The second block reaches any node by its name, and joins a container that a job started there. */
@@ -41,7 +30,7 @@ Host hlrn-*
   User researcher
   Port 22
   RequestTTY force
-  ProxyCommand ssh hlrn busybox nc $(echo %h | cut -d- -f2) %p
+  ProxyCommand ssh hlrn busybox nc $(echo %h | sed s/^hlrn-//) %p
   RemoteCommand . /etc/profile; module load apptainer; apptainer shell instance://mine
 `;
 
@@ -54,43 +43,6 @@ module load apptainer
 apptainer instance start --nv ${SCRATCH}/hpc-workbench/images/tools.sif mine
 sleep infinity
 `;
-
-async function shapeLikeGrete(): Promise<void> {
-  for (const name of ['glogin-gpu.hpc.gwdg.de', 'glogin9.hlrn.de']) await nameHost(name, 'login');
-  await reshapeSlurm({
-    nodeNames: { ggpu101: 'ggpu111', 'runner-01': 'ggpu02' },
-    gpuTypes: { a100: 'A100', rtx: '2g.10gb' },
-    lines: [
-      'NodeName=ggpu111 CPUs=16 RealMemory=64000 Gres=gpu:A100:2 Features=inet',
-      'NodeName=ggpu02 CPUs=8 RealMemory=32000 Gres=gpu:2g.10gb:2',
-      'PartitionName=grete:shared Nodes=ggpu111 MaxTime=2-00:00:00 Default=YES',
-      'PartitionName=grete:interactive Nodes=ggpu02 MaxTime=12:00:00',
-    ],
-  });
-  await Promise.all([
-    busyboxImage(),
-    makeScratch().then(publishPackages),
-    mountArea(SCRATCH, 'researcher'),
-  ]);
-  // Only a terminal's .bashrc knows of this installation.
-  await onLogin(
-    `install -D /usr/local/bin/micromamba "$1/bin/mamba"; mkdir "$1/conda-meta" .conda
-     echo "$1" >.conda/environments.txt; echo '. ~/.bashrc' >.bash_profile; : >.ssh/authorized_keys
-     printf '[[ $- == *i* ]] || return\\nPATH=%s/bin:$PATH\\n' "$1" >.bashrc`,
-    `${SCRATCH}/mambaforge`,
-  );
-  const hideInModule = 'cd /usr/local/bin; rm micromamba; mkdir /opt/bin; mv apptainer /opt/bin';
-  await Promise.all([
-    ...['login', ...NODES].map((host) => asRoot(host, hideInModule)),
-    installFile(
-      '/etc/environment-modules/modules/apptainer',
-      '#%Module\nprepend-path PATH /opt/bin\n',
-    ),
-    installFile('/etc/profile.d/gwdg.sh', 'export SBATCH_EXPORT=none\n'),
-    installFile('/usr/local/bin/show-quota', '#!/bin/sh\necho "HOME: 12 of 60 GiB"\n'),
-    asRoot('ggpu101', '/usr/sbin/sshd'),
-  ]);
-}
 
 describe('the guide to NHR/HLRN', function () {
   let editor: EditorWindow;

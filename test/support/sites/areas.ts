@@ -1,5 +1,5 @@
-import { NODES } from './guides';
-import { asRoot } from './lab';
+import { NODES } from '../guides';
+import { asRoot } from '../lab';
 
 /**
  * Gives the login host and the nodes a folder of a user's at a site's own path, such as
