@@ -168,7 +168,8 @@ describe('the status bar', () => {
     job: { id: '8', state: 'PENDING', reason: 'Priority', startTime: null } as Job,
   };
   const shown = (jobs: [Watched, ...Watched[]]) => {
-    const { text, isUrgent } = statusOf(jobs, 0);
+    const { text, icon, isUrgent } = statusOf(jobs, 0);
+    assert.equal(icon === 'warning', isUrgent);
     return isUrgent ? `${text}!` : text;
   };
 

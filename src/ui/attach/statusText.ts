@@ -34,11 +34,14 @@ export function statusOf(
   const more = others.length > 0 ? ` +${others.length}` : '';
   const isRunning = first.job.state === 'RUNNING';
   const left = seconds === Infinity ? '' : ` · ${formatDuration(seconds)}`;
+  const isUrgent = seconds <= WARNING_SECONDS;
+  const calmIcon = isRunning ? 'vm-running' : 'clock';
   return {
-    icon: isRunning ? 'vm-running' : 'clock',
+    // High-contrast themes give an urgent item no colour.
+    icon: isUrgent ? 'warning' : calmIcon,
     text: (isRunning ? `${first.node ?? ''}${left}` : `Job ${first.job.id} queued`) + more,
     tooltip: [first, ...others].map((watched) => describe(watched, now)).join('\n'),
-    isUrgent: seconds <= WARNING_SECONDS,
+    isUrgent,
   };
 }
 
