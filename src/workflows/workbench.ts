@@ -159,7 +159,9 @@ export class Workbench {
       void this.quietly(this.history.of(cluster).update());
       void this.quietly(this.attachments.follow(cluster));
       void this.quietly(this.submitter.settleAbandoned(cluster));
-      void this.quietly(this.builds.adopt(cluster));
+      // The reading may be another window's.
+      if (cluster.connection.state.status === 'connected')
+        void this.quietly(this.builds.adopt(cluster));
     });
     return cluster;
   }

@@ -133,7 +133,7 @@ describe('first logins, click by click', function () {
     await menu.press('Escape');
     await editor.row(/^Reconnect/).click();
     await menu.waitFor();
-    await editor.pick('Type a passcode');
+    await editor.pick('Type a Passcode');
     await editor.answer(/Passcode or option.*Escape/, '123456');
     await editor.row(/connected as duo-user/).waitFor();
     assert.deepEqual(duo.choices, ['123456']);

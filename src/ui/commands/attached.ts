@@ -19,7 +19,7 @@ import { answered, confirm, notify, runCommand } from '../messages';
 import { windowAuthority } from '../remoteSsh';
 import { editPresets, openSettings } from '../settings';
 import type { Row } from '../views/row';
-import type { Command, Commands, Services } from './command';
+import { onRow, type Command, type Commands, type Services } from './command';
 import { changeCluster } from './editCluster';
 import { pickCluster } from './pickers';
 import { removeAll } from './removeAll';
@@ -72,7 +72,7 @@ async function removePreset({ workbench }: Services, { cluster, preset }: Row): 
 export const attachedCommands: Commands = {
   'hpc.newPreset': { interact: newPreset },
   'hpc.editPresets': { interact: () => openSettings('hpc.presets') },
-  'hpc.menu.removePreset': { interact: removePreset },
+  'hpc.menu.removePreset': onRow(removePreset),
   'hpc.menu.attachedJob': onJob(showJobMenu),
   'hpc.menu.followOn': onJob(followOn),
   'hpc.menu.toggleAgent': onJob(toggleAgent),

@@ -11,8 +11,8 @@ const buildRecord = v.object({
   jobId: v.string(),
   kind: v.picklist<ImageKind[]>(['sif', 'sqsh', 'venv', 'conda']),
   output: v.string(),
-  /** The process of the window that is waiting for it. */
-  waiter: v.number(),
+  /** The process of the window that is waiting for it, while one is. */
+  waiter: v.optional(v.number()),
 });
 
 type BuildRecord = v.InferOutput<typeof buildRecord>;
@@ -47,10 +47,19 @@ export class AwaitedBuilds {
     );
   }
 
-  /** Takes over the builds whose window has gone. */
+  /** Stops waiting for a build, and leaves it to whichever window reads the queue next. */
+  async release({ config }: Cluster, id: string): Promise<void> {
+    await this.store.update((records) =>
+      records.map((old) =>
+        old.host === config.host && old.jobId === id ? { ...old, waiter: undefined } : old,
+      ),
+    );
+  }
+
+  /** Takes over the builds that no window waits for. */
   async adopt(cluster: Cluster): Promise<void> {
     const isOrphan = ({ host, waiter }: BuildRecord): boolean =>
-      host === cluster.config.host && !isAlive(waiter);
+      host === cluster.config.host && (waiter === undefined || !isAlive(waiter));
     if (!(await this.all()).some(isOrphan)) return;
     let orphans: BuildRecord[] = [];
     await this.store.update((records) => {

@@ -17,11 +17,13 @@ export async function finishBuild(
   jobId: string,
   { blame }: { blame?: Blamer } = {},
 ): Promise<void> {
-  const forget = (): Promise<void> => workbench.quietly(workbench.builds.remove(cluster, jobId));
+  const { builds } = workbench;
+  const forget = (): Promise<void> => workbench.quietly(builds.remove(cluster, jobId));
   await workbench.jobEvents.mute(cluster, jobId);
   const job = await waitForEnd(workbench, cluster, jobId).catch(async (error: unknown) => {
-    // A window that closes cancels its wait, and leaves the build to another.
-    if (!hasKind(error, 'cancelled')) await forget();
+    // Disconnecting, editing the cluster and closing the window end the wait, but not the build.
+    if (hasKind(error, 'cancelled')) await workbench.quietly(builds.release(cluster, jobId));
+    else await forget();
     throw error;
   });
   await forget();
