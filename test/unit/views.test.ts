@@ -3,6 +3,7 @@ import { HpcError } from '../../src/base/errors';
 import type { Snapshot } from '../../src/cluster/cluster';
 import { Sites } from '../../src/sites/sites';
 import type { Job } from '../../src/slurm/job';
+import { loginNeeded } from '../../src/ssh/login';
 import { onRow, type Services } from '../../src/ui/commands/command';
 import { plainText } from '../../src/ui/plainText';
 import { describeJob } from '../../src/ui/jobs/describe';
@@ -43,6 +44,7 @@ describe('the Jobs view', () => {
     ['loading', {}, /^Loading… If this lasts/, 0],
     ['empty', { jobs: { last: { ...last, value: [] } } }, /^No jobs.*Submit to Cluster/, 0],
     ['failed', { jobs: { error } }, /^No answer. Try again.$/, 0],
+    ['just logged in', { jobs: { error: loginNeeded() } }, /^Loading…/, 0],
     ['stale', { jobs: { last, error } }, /^Stale: last read at .*No answer. Try again.$/, 1],
     ['stale and empty', { jobs: { last: { ...last, value: [] }, error } }, /^Stale/, 0],
     ['fed by another window', { jobs: { last }, connection: { status: 'failed', error } }, /^$/, 1],

@@ -1,5 +1,6 @@
 import type { HpcError } from '../../base/errors';
 import type { Snapshot } from '../../cluster/cluster';
+import { awaitsLogin } from '../../cluster/connection';
 import type { Reading } from '../../cluster/feed';
 import type { SiteProfile } from '../../sites/profile';
 import { joinLines, type Icon, type Row, type ViewContent } from './row';
@@ -34,7 +35,9 @@ export function noticeFor(
       icon: { id: 'debug-disconnect' },
     };
   }
-  if (error && error.kind !== 'cancelled' && connection.status !== 'connecting') {
+  // A slow reading keeps its old error for a while after the login that mends it.
+  const isMended = connection.status === 'connected' && awaitsLogin(error);
+  if (error && error.kind !== 'cancelled' && connection.status !== 'connecting' && !isMended) {
     return {
       summary: age + error.summary,
       nextStep: error.nextStep,
