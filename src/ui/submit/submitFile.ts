@@ -87,7 +87,7 @@ async function submitDraft(
   };
   const { jobId, warnings, notes } = await askingForAccount(
     draft,
-    options.sbatchArgs ?? [],
+    options.sbatchArgs,
     (sbatchArgs) =>
       withCancellableProgress(`Submitting ${file.path} to ${name}`, (progress) =>
         submit(services.workbench, cluster, file, { ...options, sbatchArgs, ...progress }),

@@ -15,7 +15,14 @@ import {
 } from '../../support/guides';
 import { asRoot, asUser, jobField, untilState } from '../../support/lab';
 import { writeFiles } from '../../support/project';
-import { createFile, onFile, readLocal, refreshJobs, submittedJob } from '../../support/steps';
+import {
+  createFile,
+  onFile,
+  onRow,
+  readLocal,
+  refreshJobs,
+  submittedJob,
+} from '../../support/steps';
 import { walk } from '../../support/walk';
 import type { EditorWindow } from '../../support/window';
 
