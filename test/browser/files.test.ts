@@ -33,9 +33,15 @@ describe('files on the cluster, in the installed .vsix', function () {
     eventually(`${script} prints ${expected}`, async () => (await onLogin(script)) === expected);
 
   async function append(text: string) {
-    await editor.line(/rate/).click();
-    await press('End');
-    await editor.page.keyboard.type(text);
+    const edited = editor.page.locator('.tab.active.dirty');
+    // A view may take the focus back after a click in it.
+    await eventually('the text is typed', async () => {
+      await editor.line(/rate/).click();
+      await press('End');
+      await editor.page.keyboard.type(text);
+      await edited.waitFor({ timeout: 15_000 });
+      return true;
+    });
     await press('Control+s');
   }
 

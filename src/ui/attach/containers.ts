@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import * as vscode from 'vscode';
+import type * as vscode from 'vscode';
 import { HpcError } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
 import { entriesAt } from '../../storage/files/look';

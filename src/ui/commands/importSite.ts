@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import * as vscode from 'vscode';
+import type * as vscode from 'vscode';
 import { HpcError } from '../../base/errors';
 import { cleanScript } from '../../languages/sbatch/clean';
 import { summariseReach } from '../../sites/summary';
