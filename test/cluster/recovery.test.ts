@@ -167,6 +167,21 @@ describe('recovering', () => {
     });
   }
 
+  it('a damaged file of job records stops no job, and is left as it is', async () => {
+    const records = path.join(laptop.storage, 'jobs.json');
+    fs.writeFileSync(records, 'damaged');
+    for (const name of ['first', 'second']) {
+      await submit(
+        laptop.workbench,
+        laptop.cluster,
+        workspaceFile(name, '#!/bin/sh\n#SBATCH -H\n'),
+        {},
+      );
+    }
+    assert.equal((await liveJobs()).length, 2);
+    assert.equal(fs.readFileSync(records, 'utf8'), 'damaged');
+  });
+
   it('two windows that download the same files both get them whole', async () => {
     await onLogin('mkdir data; head -c 9M /dev/urandom >data/large; seq 40 | split -l 1 - data/');
     const fetch = async (cluster: Cluster) =>

@@ -129,7 +129,9 @@ function addToWorkspace(uri: vscode.Uri, { cluster }: RemotePlace): void {
 }
 
 /** A command of a row's menu. */
-function onRow(run: (services: Services, uri: vscode.Uri, place: RemotePlace) => unknown): Command {
+function onFileRow(
+  run: (services: Services, uri: vscode.Uri, place: RemotePlace) => unknown,
+): Command {
   return {
     interact(services, row?: FileRow) {
       const place = placeAt(row);
@@ -157,14 +159,16 @@ export const fileCommands: Commands = {
   },
   'hpc.menu.upload': { interact: uploading('Files') },
   'hpc.menu.dropFiles': { interact: drop },
-  'hpc.menu.newFile': onRow((services, uri) => createIn(services, uri, 'File')),
-  'hpc.menu.newFolder': onRow((services, uri) => createIn(services, uri, 'Folder')),
-  'hpc.menu.renameFile': onRow(rename),
+  'hpc.menu.newFile': onFileRow((services, uri) => createIn(services, uri, 'File')),
+  'hpc.menu.newFolder': onFileRow((services, uri) => createIn(services, uri, 'Folder')),
+  'hpc.menu.renameFile': onFileRow(rename),
   'hpc.menu.moveFiles': onEntries(moveFiles),
   'hpc.menu.deleteFiles': onEntries(confirmAndDelete),
-  'hpc.menu.copyPath': onRow((_services, _uri, { path }) => vscode.env.clipboard.writeText(path)),
-  'hpc.menu.addToWorkspace': onRow((_services, uri, place) => addToWorkspace(uri, place)),
-  'hpc.menu.removeFolder': onRow(({ files }, _uri, place) => files.tree.setAdded(place, false)),
+  'hpc.menu.copyPath': onFileRow((_services, _uri, { path }) =>
+    vscode.env.clipboard.writeText(path),
+  ),
+  'hpc.menu.addToWorkspace': onFileRow((_services, uri, place) => addToWorkspace(uri, place)),
+  'hpc.menu.removeFolder': onFileRow(({ files }, _uri, place) => files.tree.setAdded(place, false)),
   'hpc.menu.refreshFiles': { interact: ({ files }) => files.tree.refresh() },
   'hpc.menu.showAllFiles': { interact: ({ files }, row: FileRow) => files.tree.showAll(row) },
 };

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { sleep } from '../../base/async';
 import { Backlog } from '../../base/backlog';
 import { Emitter } from '../../base/emitter';
-import { messageOf, toHpcError } from '../../base/errors';
+import { messageOf, systemCode, toHpcError } from '../../base/errors';
 import type { Log } from '../../base/log';
 import type { Cluster } from '../../cluster/cluster';
 import { awaitsLogin } from '../../cluster/connection';
@@ -201,7 +201,11 @@ export class Submitter {
       if (outcome.kind === 'submitted') {
         const { jobId } = outcome;
         const { plan } = attempt;
-        await this.records.add(cluster, jobId, attempt);
+        await this.records.add(cluster, jobId, attempt).catch((error: unknown) => {
+          // A full disk may pass. A damaged file won't, and must not stop every later job.
+          if (systemCode(toHpcError(error).cause)) throw error;
+          this.warn(error);
+        });
         if (plan) await this.allocations.add(cluster, jobId, plan, isLate ? undefined : waiter);
       }
       await this.attempts.end(attempt);
