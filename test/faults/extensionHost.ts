@@ -69,6 +69,9 @@ workbench.clusters.configure([
   { name: 'hlrn', transport: way === 'built-in client' ? 'builtin' : 'openssh' },
 ]);
 const cluster = workbench.clusters.get('hlrn');
+workbench.attachments.onDidArrive(({ jobId, outcome }) => {
+  note(`Job ${jobId} has arrived: ${'message' in outcome ? outcome.message : outcome.alias}`);
+});
 void workbench.quietly(workbench.resume());
 
 const calls = {

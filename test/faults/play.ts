@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
-import { emptyQueue, resetHome, sbatch } from '../support/lab';
+import { emptyQueue, onLogin, resetHome, sbatch } from '../support/lab';
 import type { Order } from './actions';
 import type { Case } from './cases';
 import * as checks from './checks';
@@ -82,9 +82,17 @@ export class Play {
       assert.equal(tries[index].ending, 'done', 'a second try works');
       await checks.checkRecovery(this.openEditors);
     }
+    await this.cancelSpoiltJobs();
     await expected.checkDone(tries, subject, bystander);
     await this.checkWhole();
     return played;
+  }
+
+  /** Once restarted, Slurm 22.05 starts no step in an older job. The user is told to cancel it. */
+  private async cancelSpoiltJobs(): Promise<void> {
+    const told = /Job (\d+) has arrived: .*Memory required by task.*Cancel the job/g;
+    for (const [, jobId] of this.log.join('\n').matchAll(told))
+      await onLogin('scancel "$1"', jobId!);
   }
 
   /** Whether the fault landed. It is mended by then. */
