@@ -51,6 +51,8 @@ export type Report = Server | NoServer | 'starting';
 
 /** What passes by itself, and is no reason to give up a job that may have queued for hours. */
 const HICCUP = /Socket timed out|Unable to contact|temporarily|reported nothing/;
+/** What Slurm 22.05 says of every step in a job that ran before its controller was restarted. */
+const NO_MORE_STEPS = 'Memory required by task is not available';
 
 /** Asks through Slurm, which vouches for the node, so the host key can be trusted. */
 export function readReport(place: ServerPlace, publicKey: string): RemoteCommand<Report> {
@@ -62,7 +64,9 @@ function parseReport(output: Output, node: string): Report {
   const failure: Failure = {
     kind: HICCUP.test(output.stderr) ? 'timeout' : 'command-failed',
     summary: `The SSH server did not start on ${node}.`,
-    nextStep: 'Run "HPC: Diagnose Attach", or ask the site\'s support whether a job may run sshd.',
+    nextStep: output.stderr.includes(NO_MORE_STEPS)
+      ? 'Slurm starts no step in it. Cancel the job, and attach to a new one.'
+      : 'Run "HPC: Diagnose Attach", or ask the site\'s support whether a job may run sshd.',
   };
   // A site's task prolog may print before us.
   const report = stdoutOf(output, failure).split('hpc-workbench report\n').at(-1) ?? '';
