@@ -50,9 +50,9 @@ export async function submitTemplate(
   await page.keyboard.press('Control+Home');
   await editor.clickButton('Submit', page.locator('.codelens-decoration'));
   const input = editor.quickInput.locator('.quick-input-box input');
-  await eventually('the dialog has its folder', async () =>
-    (await input.inputValue()).includes('/'),
-  );
+  // The dialog lists its folder, and then replaces whatever was typed with its own name.
+  await editor.quickInput.locator('.monaco-list-row', { hasText: 'hello.sbatch' }).waitFor();
+  await eventually('it has a name', async () => (await input.inputValue()).includes('/Untitled'));
   await input.fill(path.join(editor.profile.workspace, name));
   await editor.clickButton('OK', editor.quickInput);
   return submittedJob(editor);
