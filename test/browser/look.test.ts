@@ -38,6 +38,27 @@ describe('the main job by keyboard alone, in light, dark and high contrast', fun
     await keys.press('Enter');
   };
 
+  /** While a poll draws a row again, the editor hands its commands no row. */
+  async function untilTaken(act: () => Promise<void>, outcome: Locator): Promise<void> {
+    const missed = editor
+      .notification('The list changed')
+      .or(editor.quickInput.getByPlaceholder('Which job?'))
+      .filter({ visible: true });
+    for (;;) {
+      await act();
+      await outcome.or(missed).first().waitFor();
+      if ((await missed.count()) === 0) return;
+      await keys.run('Notifications: Clear All Notifications');
+    }
+  }
+
+  function chooseOnRow(view: string, row: RegExp, entry: string, outcome: Locator): Promise<void> {
+    return untilTaken(async () => {
+      await keys.goToRow(view, row);
+      await keys.chooseFromMenu(entry);
+    }, outcome);
+  }
+
   async function paletteEntries(): Promise<string> {
     await keys.press('F1');
     await editor.quickInput.locator('input:focus').waitFor();
@@ -101,16 +122,23 @@ describe('the main job by keyboard alone, in light, dark and high contrast', fun
       await buttons.evaluateAll((all) => all.map((button) => button.getAttribute('aria-label'))),
       ['Attach to Compute Node', 'Open Log', 'Cancel Job'],
     );
-    await keys.pressUntil('Tab', editor.row('train').locator(':focus'));
-    await keys.pressUntil('ArrowRight', editor.row('train').locator('[aria-label^=Open]:focus'));
-    await keys.press('Enter');
-    await editor.line(/Training.on.ggpu101/).waitFor();
+    await untilTaken(
+      async () => {
+        await keys.goToRow('Jobs', /train/);
+        await keys.pressUntil('Tab', editor.row('train').locator(':focus'));
+        await keys.pressUntil(
+          'ArrowRight',
+          editor.row('train').locator('[aria-label^=Open]:focus'),
+        );
+        await keys.press('Enter');
+      },
+      editor.line(/Training.on.ggpu101/),
+    );
     await inEachTheme(editor, 'look-sidebar');
   });
 
   it("puts a job's charts in words, and keeps their legend in every theme", async () => {
-    await keys.goToRow('Jobs', /train/);
-    await keys.chooseFromMenu('Open Job Page');
+    await chooseOnRow('Jobs', /train/, 'Open Job Page', editor.page.locator('iframe.webview'));
     const page = editor.webview;
     await page.getByRole('img', { name: /^GPU load.*GPU 1 between \d+% and \d+%$/ }).waitFor();
     const button = page.getByRole('button', { name: 'Show Script' });
@@ -159,8 +187,7 @@ describe('the main job by keyboard alone, in light, dark and high contrast', fun
   });
 
   it("attaches from a preset's row", async () => {
-    await keys.goToRow('Clusters', /^small/);
-    await keys.chooseFromMenu('Attach to Compute Node');
+    await chooseOnRow('Clusters', /^small/, 'Attach to Compute Node', editor.dialog);
     const folder = await editor.folderOpenedBy(() => confirm('Add one line', 'include'));
     assert.match(folder, /ssh-remote\+hlrn-small\//);
     const id = await ssh('hlrn-small', 'echo $SLURM_JOB_ID');
