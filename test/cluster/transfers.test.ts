@@ -275,7 +275,11 @@ describe('transfers', () => {
     const both = await Promise.allSettled(
       [0, 1].map(() => download(laptop.cluster, plan, local())),
     );
-    assert.deepEqual(both.map(({ status }) => status).sort(), ['fulfilled', 'rejected']);
+    // The second waits its turn, and gives up only if that takes long.
+    const endings = both.map((one) =>
+      'value' in one ? `skipped ${one.value.length}` : one.reason,
+    );
+    assert.match(endings.join(), /^(skipped 0,skipped 0|.*is being downloaded already.*)$/);
     assert.ok(fs.readFileSync(local('data')).equals(LARGE));
   });
 
