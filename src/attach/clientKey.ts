@@ -1,5 +1,6 @@
 import * as fs from 'node:fs/promises';
-import { ifExists, withLock } from '../base/files';
+import { ifExists } from '../base/files';
+import { withLock } from '../base/locks';
 import { createKey, readPublicKey, restorePublicKey } from '../ssh/keys';
 
 /** The public half of the key that opens our jobs, made on first use. Live jobs admit no new one. */

@@ -1,7 +1,8 @@
 import * as fs from 'node:fs/promises';
 import * as v from 'valibot';
 import { HpcError, messageOf } from './errors';
-import { ifExists, patiently, withLock, writeAtomically } from './files';
+import { ifExists, patiently, writeAtomically } from './files';
+import { withLock } from './locks';
 import { withUnknownKeys } from './validation';
 
 const FORMAT_VERSION = 1;

@@ -3,7 +3,8 @@ import * as fs from 'node:fs/promises';
 import * as path from 'node:path';
 import * as v from 'valibot';
 import type { Disposable } from '../base/emitter';
-import { ifUnlocked, makePrivateFolder, writeAtomically } from '../base/files';
+import { makePrivateFolder, writeAtomically } from '../base/files';
+import { ifUnlocked } from '../base/locks';
 import { mapInSlices } from '../base/slices';
 
 /** Raise it when the shape of a job, a partition or a usage changes. Other formats are ignored. */

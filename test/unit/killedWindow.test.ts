@@ -4,7 +4,7 @@ import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { newDraftOf } from '../../src/base/drafts';
-import { withLock } from '../../src/base/files';
+import { withLock } from '../../src/base/locks';
 import type { Entry } from '../../src/ssh/config/entry';
 import { OurConfig } from '../../src/ssh/config/ourConfig';
 import { scratchFolder } from '../support/helpers';

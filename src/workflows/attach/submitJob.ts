@@ -5,7 +5,7 @@ import { jobsOfPreset, markOf } from '../../attach/ourJobs';
 import { listenAddress, routesFor } from '../../attach/routes';
 import { SERVER_SCRIPT } from '../../attach/server';
 import { unlessAborted } from '../../base/async';
-import { withLock } from '../../base/files';
+import { withLock } from '../../base/locks';
 import { fingerprint } from '../../base/text';
 import type { Cluster } from '../../cluster/cluster';
 import { optionValue } from '../../languages/sbatch/directives';

@@ -1,0 +1,44 @@
+import * as path from 'node:path';
+import { sleep } from './async';
+import { systemCode } from './errors';
+import { makePrivateFolder, patiently } from './files';
+
+const LONGEST_PAUSE_MS = 200;
+
+/** Runs `work` while no other editor window holds the lock on `file`. */
+export async function withLock<T>(
+  file: string,
+  work: () => Promise<T>,
+  patienceMs = 30_000,
+): Promise<T> {
+  const release = await acquire(file, Math.ceil(patienceMs / LONGEST_PAUSE_MS));
+  return work().finally(release);
+}
+
+/** Skips `work` if another window holds the lock. Where no lock can be had, it runs without. */
+export async function ifUnlocked(file: string, work: () => Promise<void>): Promise<void> {
+  let release: (() => Promise<void>) | undefined;
+  try {
+    release = await acquire(file, 0);
+  } catch (error) {
+    if (systemCode(error) === 'ELOCKED') return;
+  }
+  await work().finally(release);
+}
+
+async function acquire(file: string, retries: number): Promise<() => Promise<void>> {
+  await makePrivateFolder(path.dirname(file));
+  const { lock } = (await import('proper-lockfile')).default;
+  // A laptop that sleeps loses its lock. The default would throw where nothing can catch it.
+  const options = { realpath: false, onCompromised: () => undefined };
+  for (let attempt = 0; ; attempt++) {
+    try {
+      const release = await patiently(() => lock(file, options));
+      return () => release().catch(() => undefined);
+    } catch (error) {
+      // The library's own retries would also wait for a full disk or a read-only folder.
+      if (systemCode(error) !== 'ELOCKED' || attempt === retries) throw error;
+      await sleep(Math.min(5 * 2 ** attempt * (1 + Math.random()), LONGEST_PAUSE_MS));
+    }
+  }
+}
