@@ -1,4 +1,4 @@
-// What a user does in many a guide.
+// What a user does in many a test.
 import { readFileSync } from 'node:fs';
 import * as path from 'node:path';
 import type { Locator } from 'playwright-core';
@@ -29,33 +29,6 @@ export async function replaceText(editor: EditorWindow, name: string, text: stri
     await page.keyboard.press('Control+s');
     return readLocal(editor, name) === text;
   });
-}
-
-/** Goes through the tab stops of a new job script, and submits it. Null keeps a stop's value. */
-export async function submitTemplate(
-  editor: EditorWindow,
-  name: string,
-  values: readonly (string | null | { readonly choice: string })[],
-): Promise<string> {
-  const { page } = editor;
-  const choices = page.locator('.suggest-widget.visible');
-  await page.locator('.tab.active', { hasText: 'Untitled' }).waitFor();
-  await editor.status(/Ln 2,.*selected/).waitFor();
-  for (const value of values) {
-    if (typeof value === 'string') await page.keyboard.insertText(value);
-    else if (value) await choices.getByText(value.choice, { exact: true }).click();
-    // Picking a choice goes on to the next stop by itself.
-    if (typeof value === 'string' || !value) await page.keyboard.press('Tab');
-  }
-  await page.keyboard.press('Control+Home');
-  await editor.clickButton('Submit', page.locator('.codelens-decoration'));
-  const input = editor.quickInput.locator('.quick-input-box input');
-  // The dialog lists its folder, and then replaces whatever was typed with its own name.
-  await editor.quickInput.locator('.monaco-list-row', { hasText: 'hello.sbatch' }).waitFor();
-  await eventually('it has a name', async () => (await input.inputValue()).includes('/Untitled'));
-  await input.fill(path.join(editor.profile.workspace, name));
-  await editor.clickButton('OK', editor.quickInput);
-  return submittedJob(editor);
 }
 
 export async function onFile(editor: EditorWindow, name: string, command: string): Promise<void> {
@@ -114,4 +87,50 @@ export async function expectProblems(
   });
   await editor.screenshot(screenshot);
   await editor.page.keyboard.press('Control+j');
+}
+
+/** The SSH alias and the folder of the window that `action` opens. */
+export async function windowOpenedBy(
+  editor: EditorWindow,
+  action: () => Promise<void>,
+): Promise<{ alias: string; folder: string }> {
+  const uri = await editor.folderOpenedBy(action);
+  const [, alias = '', folder = ''] = /^vscode-remote:\/\/ssh-remote\+([^/]+)(.*)/.exec(uri) ?? [];
+  return { alias, folder };
+}
+
+/** Clicks a link above the open file's first line. */
+export async function clickLens(editor: EditorWindow, title: string): Promise<void> {
+  await editor.page
+    .locator('.codelens-decoration a', { hasText: title })
+    .filter({ visible: true })
+    .click();
+}
+
+/** Saves the open, untitled file in the workspace, and returns its path. */
+export async function saveAs(editor: EditorWindow, name: string): Promise<string> {
+  const file = path.join(editor.profile.workspace, name);
+  await editor.page.keyboard.press('Control+s');
+  // The box is filled anew when the folder's list arrives.
+  await editor.quickInput.locator('.monaco-list-row', { hasText: '.sbatch' }).first().waitFor();
+  await editor.quickInput.locator('.quick-input-box input').fill(file);
+  await editor.clickButton('OK', editor.quickInput);
+  await editor.page.locator('.tab.active', { hasText: name }).waitFor();
+  return file;
+}
+
+/** Clicks a row's button until `outcome` shows, as a poll may draw the row again just then. */
+export async function clickOnRow(
+  editor: EditorWindow,
+  row: RegExp,
+  label: string,
+  outcome: Locator,
+): Promise<void> {
+  const missed = editor.notification('The list changed as you clicked');
+  for (;;) {
+    await editor.clickAction(editor.row(row), label);
+    await outcome.or(missed).first().waitFor();
+    if (await missed.isHidden()) return;
+    await editor.clearNotifications();
+  }
 }

@@ -5,15 +5,9 @@ import * as path from 'node:path';
 import { ssh } from '../../support/attaching';
 import { signCommand } from '../../support/credentials';
 import { addCluster, openFirstEditor, trustHost } from '../../support/guides';
-import {
-  clickLens,
-  clickOnRow,
-  pastedInto,
-  saveAs,
-  standInForPage,
-  submitTemplate,
-  windowOpenedBy,
-} from '../../support/guideSteps';
+import { clickLens, clickOnRow, saveAs, windowOpenedBy } from '../../support/steps';
+import { pastedInto, standInForPage } from '../../support/sitePages';
+import { submitTemplateWith } from '../../support/templates';
 import { asRoot, asUser, exec, jobField, jobsNamed, sshdLogCount } from '../../support/lab';
 import { IMAGE, SCRATCH, shapeLikeClariden, USER } from '../../support/sites/clariden';
 import { walk } from '../../support/walk';
@@ -194,7 +188,7 @@ describe('the guide to CSCS Clariden', function () {
     await editor.clearNotifications();
     await editor.showSidebar('HPC');
     await clickOnRow(editor, /my_env\s*EDF/, 'New Job Script', editor.line('--environment=my_env'));
-    await submitTemplate(editor, 'second.sbatch', 'sh count.sh');
+    await submitTemplateWith(editor, 'second.sbatch', 'sh count.sh');
     await editor.line(/^busybox.sees.first\.sbatch/).waitFor();
   });
 });

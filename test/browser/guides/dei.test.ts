@@ -22,8 +22,8 @@ import {
   refreshJobs,
   replaceText,
   submittedJob,
-  submitTemplate,
 } from '../../support/steps';
+import { submitTemplate } from '../../support/templates';
 import { walk } from '../../support/walk';
 import type { EditorWindow } from '../../support/window';
 

@@ -6,13 +6,9 @@ import { ssh } from '../../support/attaching';
 import { SCRATCH as PACKAGES } from '../../support/builds';
 import { eventually } from '../../support/eventually';
 import { addCluster, openFirstEditor, trustHost } from '../../support/guides';
-import {
-  clickOnRow,
-  pastedInto,
-  standInForPage,
-  submitTemplate,
-  windowOpenedBy,
-} from '../../support/guideSteps';
+import { clickOnRow, windowOpenedBy } from '../../support/steps';
+import { pastedInto, standInForPage } from '../../support/sitePages';
+import { submitTemplateWith } from '../../support/templates';
 import { busyboxImage } from '../../support/images';
 import { exec, jobField, jobsNamed, liveJobs, onLogin } from '../../support/lab';
 import { SCRATCH, shapeLikeGrete } from '../../support/sites/grete';
@@ -257,7 +253,7 @@ describe('the guide to NHR/HLRN', function () {
       'New Job Script',
       editor.line(/mambaforge.bin.mamba.run/),
     );
-    await submitTemplate(editor, 'greet.sbatch', 'printenv CONDA_PREFIX');
+    await submitTemplateWith(editor, 'greet.sbatch', 'printenv CONDA_PREFIX');
     await editor.line(new RegExp(`^${ENVIRONMENT}$`)).waitFor();
   });
 });

@@ -20,8 +20,8 @@ import {
   readLocal,
   refreshJobs,
   submittedJob,
-  submitTemplate,
 } from '../../support/steps';
+import { submitTemplate } from '../../support/templates';
 import { walk } from '../../support/walk';
 import type { EditorWindow } from '../../support/window';
 
