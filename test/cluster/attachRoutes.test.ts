@@ -60,8 +60,8 @@ describe('the routes into a job', () => {
         ),
       );
     } finally {
-      client.on('error', () => undefined).end();
-      proxy.kill();
+      // Killed at once, the relay would stay until the job's sshd misses its client.
+      await Promise.all([once(proxy, 'exit'), client.on('error', () => undefined).end()]);
     }
   }
 

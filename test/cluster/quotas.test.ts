@@ -57,6 +57,11 @@ describe('quotas', () => {
     await cluster.connect();
     await eventually('the login has read them', () => cluster.storage.reading.last);
     const value = await listQuotas(cluster);
+    const other = laptop.openWindow().clusters.get('hlrn').storage;
+    await eventually('the reading is shared', async () => {
+      await other.adopt();
+      return other.reading.last?.at === cluster.storage.reading.last?.at;
+    });
     const isReadAfter = async (minutes: number): Promise<boolean> => {
       const at = Date.now() - minutes * 60_000;
       rmSync(`${laptop.storage}/readings`, { recursive: true, force: true });
