@@ -1,4 +1,5 @@
 import type { RemoteCommand } from '../ssh/command';
+import { MAX_OUTPUT_BYTES } from '../ssh/heldShell/capture';
 import { totalGpus } from './gpus';
 import { expandHostlist } from './hostlist';
 import { FAILED_STATES, isLive, type Job } from './job';
@@ -26,7 +27,6 @@ export function sacct<Field extends string, T>(
   ];
   return {
     ...slurmRequest(['sacct', ...options, ...format], `sacct ${options.join(' ')}`),
-    isBulk: true,
     parse(output) {
       if (output.exitCode === NOT_FOUND || UNAVAILABLE.test(output.stderr)) return undefined;
       if (output.exitCode !== 0) throw slurmError(output, "Slurm's accounting is not answering.");
@@ -64,13 +64,16 @@ export function finishedJobs(
     'id' in which
       ? [`--jobs=${which.id}`]
       : [`--state=${states}`, `--starttime=now-${Math.ceil(which.seconds)}`, '--endtime=now+60'];
-  return sacct([`--user=${user}`, '--allocations', ...filter], FIELDS, function* (rows) {
+  const command = sacct([`--user=${user}`, '--allocations', ...filter], FIELDS, function* (rows) {
     for (const row of rows) {
       const job = toJob(row);
       // Accounting lags the queue, which alone is believed about what is live.
       if (!isLive(job)) yield job;
     }
   });
+  if ('id' in which) return command;
+  // Joining megabytes at the end would stall the editor. Memory that stays unwritten costs nothing.
+  return { ...command, isBulk: true, outputBuffer: Buffer.allocUnsafe(MAX_OUTPUT_BYTES + 1) };
 }
 
 /** For some seconds, accounting may know how a quick job ended, but not its name or its folder. */

@@ -106,7 +106,7 @@ describe('pages of rows', () => {
       assert.ok(rows.length <= 201);
       return rows.flatMap((row) => (row.expand ? leaves(row.expand()) : row.id));
     };
-    for (const length of [0, 200, 201, 401, 10_201, 100_000]) {
+    for (const length of [0, 100, 101, 201, 5101, 100_000]) {
       const items = Array.from({ length }, (_, index) => String(index));
       assert.equal(leaves(paged('p', items, (id) => ({ id, label: id }))).join(), items.join());
     }

@@ -22,7 +22,7 @@ const NO_MATCH: Notice = {
 };
 
 /** With more rows than this in all, groups start closed. */
-const MAX_OPEN_ROWS = 200;
+const MAX_OPEN_ROWS = 100;
 
 export function jobsView(
   snapshots: readonly Snapshot[],

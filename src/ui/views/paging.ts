@@ -1,7 +1,7 @@
 import type { Row } from './row';
 
 /** The editor handles all of a level's rows in one go, and would stall on thousands. */
-const PAGE_ROWS = 200;
+const PAGE_ROWS = 100;
 const MAX_PAGES = 50;
 
 /** An array, or something that makes its items on demand. */
