@@ -77,7 +77,7 @@ describe('arrays', () => {
     const row = arrayRow(family, context);
     const labels = row.expand!().map(({ label }) => label);
     assert.deepEqual(labels.slice(0, 3), ['7_2 train', '7_1 train', '7_3 train']);
-    assert.match(labels.at(-1)!, /^99.800 more$/);
+    assert.match(labels.at(-1)!, /^99.900 more$/);
     assert.equal(row.job!.id, '7');
   });
 });
