@@ -42,7 +42,8 @@ describe('connecting', () => {
         const row = editor.page.locator(
           `.runtime-extensions-editor .extension:has(.name:text-is("${name}"))`,
         );
-        values.push(Number(/(\d+)ms/.exec(await row.locator('.activation-time').innerText())![1]));
+        const shown = await row.locator('.activation-time', { hasText: /\dms/ }).innerText();
+        values.push(Number(/(\d+)ms/.exec(shown)![1]));
       }
       await editor.reload();
     }
