@@ -1,5 +1,4 @@
 import type { RemoteCommand } from '../ssh/command';
-import { MAX_OUTPUT_BYTES } from '../ssh/heldShell/capture';
 import { totalGpus } from './gpus';
 import { expandHostlist } from './hostlist';
 import { FAILED_STATES, isLive, type Job } from './job';
@@ -71,9 +70,7 @@ export function finishedJobs(
       if (!isLive(job)) yield job;
     }
   });
-  if ('id' in which) return command;
-  // Joining megabytes at the end would stall the editor. Memory that stays unwritten costs nothing.
-  return { ...command, isBulk: true, outputBuffer: Buffer.allocUnsafe(MAX_OUTPUT_BYTES + 1) };
+  return { ...command, isBulk: !('id' in which) };
 }
 
 /** For some seconds, accounting may know how a quick job ended, but not its name or its folder. */

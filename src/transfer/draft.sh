@@ -28,6 +28,8 @@ case $1 in
     # The piece before this one may still be on its way.
     while size=$(stat -c %s -- "$draft") || exit; ((size < $3)); do sleep 0.01; done
     dd of="$draft" bs=256K seek="$3" oflag=seek_bytes conv=notrunc,nocreat status=none
+    # Reading to the end takes less work, and will do unless the next piece has come.
+    if [[ $({ dd bs=1 skip="$3" count=0 status=none && cksum; } <"$draft") == "$4" ]]; then exit; fi
     written=$(dd if="$draft" bs=64K skip="$3" count="${4#* }" iflag=skip_bytes,count_bytes status=none | cksum)
     [[ $written == "$4" ]] || fail 'Checksum differs'
     ;;

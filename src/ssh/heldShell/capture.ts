@@ -1,7 +1,9 @@
 import { HpcError } from '../../base/errors';
+import { eachInSlices } from '../../base/slices';
 import { formatBytes } from '../../base/units';
 
 export const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
+const QUICK_TO_JOIN_BYTES = 1024 * 1024;
 
 /** What a command has printed on one stream. */
 export class Capture {
@@ -20,8 +22,13 @@ export class Capture {
     }
   }
 
-  toBuffer(): Buffer {
-    return this.buffer?.subarray(0, this.length) ?? Buffer.concat(this.chunks);
+  async toBuffer(): Promise<Buffer> {
+    if (this.buffer) return this.buffer.subarray(0, this.length);
+    if (this.length <= QUICK_TO_JOIN_BYTES) return Buffer.concat(this.chunks);
+    const joined = Buffer.allocUnsafe(this.length);
+    let filled = 0;
+    await eachInSlices(this.chunks, (chunk) => (filled += chunk.copy(joined, filled)));
+    return joined;
   }
 }
 

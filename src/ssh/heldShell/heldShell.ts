@@ -20,7 +20,7 @@ interface Pending {
   readonly out: Capture;
   readonly err: Capture;
   pid?: string;
-  readonly resolve: (output: Output) => void;
+  readonly resolve: (output: Promise<Output>) => void;
   readonly reject: (error: HpcError) => void;
 }
 
@@ -164,8 +164,8 @@ export class HeldShell {
   }
 }
 
-function outputOf({ command, out, err }: Pending, exitCode: number): Output {
-  return { command, exitCode, stdout: out.toBuffer(), stderr: err.toBuffer().toString() };
+async function outputOf({ command, out, err }: Pending, exitCode: number): Promise<Output> {
+  return { command, exitCode, stdout: await out.toBuffer(), stderr: String(await err.toBuffer()) };
 }
 
 function timedOut(command: string, timeoutMs: number): HpcError {
