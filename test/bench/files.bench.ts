@@ -24,6 +24,8 @@ import { exec, HOME, onLogin } from '../support/lab';
 import { Laptop } from '../support/laptop';
 
 const RUNS = 3;
+/** For a figure that is near its target. */
+const STEADY_RUNS = 7;
 const FAST_CIPHER = 'aes256-gcm@openssh.com';
 const SIZES = { '100 MB': 100, '1 GB': 1000 };
 
@@ -71,9 +73,11 @@ describe('files', () => {
             () => exec(['scp', ...scpArgs]),
             () => exec(['scp', '-c', FAST_CIPHER, ...scpArgs]),
           ];
-          const [ours, scp, tuned] = await race(works, RUNS, tidy).finally(() =>
-            clearInterval(watch),
-          );
+          const [ours, scp, tuned] = await race(
+            works,
+            shareLogin ? STEADY_RUNS : RUNS,
+            tidy,
+          ).finally(() => clearInterval(watch));
           const memory = `${((peak - before) / 1e6).toFixed(0)} MB more memory`;
           report({
             work: `${work} ${size}, ${way}`,

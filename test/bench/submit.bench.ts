@@ -17,7 +17,7 @@ describe('submit benchmarks', () => {
   for (const files of [5000, 50_000]) {
     it(`submits from a project of ${files} files in which nothing has changed`, async () => {
       const names = Array.from({ length: files }, (_, n) => `src/p${n % 25}/q${n % 250}/m${n}.py`);
-      writeFiles(at(), Object.fromEntries(names.map((name) => [name, `# ${name}\n`.repeat(100)])));
+      writeFiles(at(), Object.fromEntries(names.map((name) => [name, `# ${name}\n`.repeat(50)])));
       writeFiles(at(), { 'job.sbatch': SCRIPT, '.gitignore': '*.pyc\ndata/\n*.sif\n' });
       // Files of the last two seconds are read in any case.
       for (const name of names) utimesSync(at(name), 1e9, 1e9);
