@@ -78,7 +78,11 @@ export class Play {
     await checks.checkRecovery(this.openEditors);
     for (const [index, last] of tries.entries()) {
       if (!expected.callsForRetry(last, subject)) continue;
-      tries[index] = await this.perform(this.openEditors[index]!, last.author);
+      const tryAgain = () => this.perform(this.openEditors[index]!, last.author);
+      tries[index] = await tryAgain();
+      if (tries[index].ending !== 'done' && (await this.cancelSpoiltJobs())) {
+        tries[index] = await tryAgain();
+      }
       assert.equal(tries[index].ending, 'done', 'a second try works');
       await checks.checkRecovery(this.openEditors);
     }
@@ -89,10 +93,11 @@ export class Play {
   }
 
   /** Once restarted, Slurm 22.05 starts no step in an older job. The user is told to cancel it. */
-  private async cancelSpoiltJobs(): Promise<void> {
-    const told = /Job (\d+) has arrived: .*Memory required by task.*Cancel the job/g;
-    for (const [, jobId] of this.log.join('\n').matchAll(told))
-      await onLogin('scancel "$1"', jobId!);
+  private async cancelSpoiltJobs(): Promise<boolean> {
+    const told = /step for job (\d+): Memory required by task.*Cancel the job/g;
+    const jobIds = [...this.log.join('\n').matchAll(told)].map(([, jobId]) => jobId!);
+    if (jobIds.length > 0) await onLogin('scancel -Q "$@"', ...jobIds);
+    return jobIds.length > 0;
   }
 
   /** Whether the fault landed. It is mended by then. */
