@@ -36,14 +36,20 @@ describe('connecting', () => {
     const editor = await EditorWindow.open({ 'hpc.clusters': [{ name: 'hlrn', site: 'gwdg' }] });
     const connections = await sshdLogCount('');
     const times = { 'HPC Workbench': [] as number[], Git: [] as number[] };
+    const timeOf = (name: string) =>
+      editor.page
+        .locator(`.runtime-extensions-editor .extension:has(.name:text-is("${name}"))`)
+        .locator('.activation-time', { hasText: /\dms/ });
     for (let run = 0; run < 7; run++) {
-      await editor.runCommand('Developer: Show Running Extensions');
+      // A page that is opened during an activation never shows its time.
+      await eventually('both are active', async () => {
+        await editor.runCommand('View: Close All Editors');
+        await editor.runCommand('Developer: Show Running Extensions');
+        for (const name of Object.keys(times)) await timeOf(name).waitFor({ timeout: 3000 });
+        return true;
+      });
       for (const [name, values] of Object.entries(times)) {
-        const row = editor.page.locator(
-          `.runtime-extensions-editor .extension:has(.name:text-is("${name}"))`,
-        );
-        const shown = await row.locator('.activation-time', { hasText: /\dms/ }).innerText();
-        values.push(Number(/(\d+)ms/.exec(shown)![1]));
+        values.push(Number(/(\d+)ms/.exec(await timeOf(name).innerText())![1]));
       }
       await editor.reload();
     }
