@@ -1,13 +1,14 @@
 import { setImmediate } from 'node:timers/promises';
+import { oneAtATime } from './async';
 
 /** All extensions share one thread, and it should never be kept for long. */
 const SLICE_MS = 4;
 
 /** Loops queue for their slices, which would otherwise add up in one turn of the event loop. */
-let lastTurn = Promise.resolve();
+const takeTurn = oneAtATime();
 
 export function nextSlice(): Promise<void> {
-  return (lastTurn = lastTurn.then(() => setImmediate()));
+  return takeTurn(() => setImmediate());
 }
 
 /** A loop that lets other work run every few milliseconds. */
