@@ -2,13 +2,13 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import fc from 'fast-check';
-import type { JobEntry } from '../../src/ssh/config/entry';
 import { renderEntry } from '../../src/ssh/config/render';
 import { addInclude, includeLine, withFirstLine } from '../../src/ssh/config/include';
 import { OurConfig } from '../../src/ssh/config/ourConfig';
 import { namedHosts, readConfig } from '../../src/ssh/config/read';
 import { quoteForShell } from '../../src/ssh/quote';
 import { examples, posixOnly, scratchFolder } from '../support/helpers';
+import { JOB_ENTRY } from '../support/jobEntry';
 
 describe('quoting', () => {
   posixOnly('gives a real shell back the same words', () => {
@@ -108,20 +108,7 @@ describe("the user's SSH config", () => {
 });
 
 describe('an entry of ours', () => {
-  const job: JobEntry = {
-    kind: 'job',
-    alias: 'hlrn-n1',
-    host: 'hlrn',
-    jobId: '7',
-    node: 'n1',
-    address: 'n1',
-    port: 2222,
-    user: 'me',
-    hostKey: '',
-    ssh: 'C:\\Program Files\\OpenSSH\\ssh.exe',
-    createdAt: 0,
-    route: 'forward',
-  };
+  const job = JOB_ENTRY;
   const files = { keyFile: 'C:\\Users\\Ann Lee\\id', knownHostsFile: 'C:\\Users\\100%\\known' };
 
   it("quotes Windows' paths", () => {

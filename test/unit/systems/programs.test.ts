@@ -15,6 +15,7 @@ import { socketPath } from '../../../src/ssh/openssh/sockets';
 import { inspectSsh } from '../../../src/ssh/openssh/version';
 import { findProgram, findSsh } from '../../../src/ssh/sshProgram';
 import { examples, posixOnly, scratchFolder } from '../../support/helpers';
+import { JOB_ENTRY } from '../../support/jobEntry';
 
 const AWKWARD_FOLDER = "Ann O'Lee (100%) & co";
 
@@ -51,20 +52,7 @@ describe('finding a program on Windows', () => {
 
 describe("an alias's ProxyCommand", () => {
   const scratch = scratchFolder();
-  const job: JobEntry = {
-    kind: 'job',
-    alias: 'hlrn-n1',
-    host: 'hlrn',
-    jobId: '7',
-    node: 'n1',
-    address: 'n1',
-    port: 2222,
-    user: 'me',
-    hostKey: '',
-    ssh: 'C:\\ssh.exe',
-    createdAt: 0,
-    route: 'forward',
-  };
+  const job: JobEntry = { ...JOB_ENTRY, ssh: 'C:\\ssh.exe' };
   const render = (entry: Partial<JobEntry>, platform: NodeJS.Platform): string =>
     renderEntry({ ...job, ...entry }, { keyFile: '/id', knownHostsFile: '/known' }, platform);
 
