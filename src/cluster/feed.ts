@@ -31,7 +31,9 @@ export class Feed<T> {
     this.isRefreshing = true;
     try {
       const last = { value: await this.read(), at };
-      this.set({ last });
+      this.reading = { last };
+      // Whoever waits for the answer has it first.
+      setImmediate(() => this.changes.fire());
       this.sharing = this.share();
       return last.value;
     } catch (cause) {

@@ -1,16 +1,10 @@
 import type { HpcError } from '../base/errors';
-import {
-  commandError,
-  script,
-  type Output,
-  type RemoteCommand,
-  type Request,
-} from '../ssh/command';
-import queryScript from './query.sh';
+import { commandError, type Output, type RemoteCommand, type Request } from '../ssh/command';
+import prelude from './query.sh';
 import { newSeparator, rowsOf, type Row } from './rows';
 
 export function slurmRequest(argv: readonly string[], label: string): Request {
-  return { ...script('query', queryScript, argv), label };
+  return { argv, prelude, label };
 }
 
 export function isControllerDown({ stderr = '' }: { readonly stderr?: string }): boolean {

@@ -70,7 +70,7 @@ export function finishedJobs(
       if (!isLive(job)) yield job;
     }
   });
-  return { ...command, isBulk: !('id' in which) };
+  return 'id' in which ? command : { ...command, encoding: 'raw' };
 }
 
 /** For some seconds, accounting may know how a quick job ended, but not its name or its folder. */

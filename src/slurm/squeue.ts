@@ -1,11 +1,10 @@
 import { mapInSlices } from '../base/slices';
 import type { RemoteCommand } from '../ssh/command';
-import { compressedRequest, decompressed } from './compressed';
 import { GPU_FIELDS, gpusInRow } from './gpus';
 import { expandHostlist } from './hostlist';
 import { isLive, type Job } from './job';
 import { defaultLogPattern } from './logPath';
-import { present, slurmError } from './query';
+import { present, slurmError, slurmRequest } from './query';
 import { newSeparator, parseRows, rowParser, type Row } from './rows';
 import { parseDuration, parseTime } from './time';
 import { exitOf, megabytesIn } from './values';
@@ -58,12 +57,12 @@ export function squeue(user: string): RemoteCommand<Promise<Job[]>> {
   const parseRow = rowParser(FIELDS, separator);
   let lastRows = new Map<string, Ranked>();
   return {
-    ...compressedRequest([...argv, '--noheader', `--Format=${format}`], argv.join(' ')),
+    ...slurmRequest([...argv, '--noheader', `--Format=${format}`], argv.join(' ')),
+    encoding: 'zip',
     async parse(output) {
-      const table = await decompressed(output);
       if (output.exitCode !== 0) throw slurmError(output, 'squeue failed.');
       const rows = new Map<string, Ranked>();
-      const parsed = parseRows(table, separator, (text) => {
+      const parsed = parseRows(output.stdout, separator, (text) => {
         const ranked = lastRows.get(text) ?? rank(parseRow(text));
         if (ranked) rows.set(text, ranked);
         return ranked;

@@ -3,10 +3,15 @@ import { quoteForShell } from './quote';
 
 export interface Request {
   readonly argv: readonly string[];
+  /** Bash that sets the program's variables. It is quicker than a script around the program. */
+  readonly prelude?: string;
   readonly stdin?: Uint8Array;
   readonly timeoutMs?: number;
-  /** Its output travels unencoded, which is far faster, unless another such request is slow. */
-  readonly isBulk?: boolean;
+  /**
+   * How long output travels. `raw` is far faster on a good link, unless another such request is
+   * slow. `zip` gets text that repeats itself over a slow link in one round trip.
+   */
+  readonly encoding?: 'raw' | 'zip';
   /** Takes the output in place of new memory. What doesn't fit is dropped. */
   readonly outputBuffer?: Buffer;
   /** Stands for `argv` in logs and errors. */

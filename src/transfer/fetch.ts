@@ -34,7 +34,7 @@ export function fetchBatch<File extends RemoteFile>(
   return {
     ...script('fetch', fetchScript, ['files', String(length), ...files.map(({ path }) => path)]),
     label: `fetch ${files.length} files`,
-    isBulk: true,
+    encoding: 'raw',
     timeoutMs: timeoutFor(length),
     parse({ stdout, stderr }) {
       const expected = [checksumOf([stdout.subarray(0, length)]), ...sizes, ''].join('\n');
@@ -52,7 +52,7 @@ function fetchRange(file: string, offset: number, outputBuffer: Buffer): RemoteC
   const { length } = outputBuffer;
   return {
     ...script('fetch', fetchScript, ['range', file, String(offset), String(length)]),
-    isBulk: true,
+    encoding: 'raw',
     outputBuffer,
     timeoutMs: timeoutFor(length),
     parse(output) {

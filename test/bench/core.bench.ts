@@ -8,6 +8,7 @@ import { endSharedLogins } from '../support/credentials';
 import { eventually } from '../support/eventually';
 import { asRoot, exec, onLogin, sshdLogCount } from '../support/lab';
 import { Laptop } from '../support/laptop';
+import { installProbe, probe } from '../support/probe';
 import { EditorWindow } from '../support/window';
 
 describe('connecting', () => {
@@ -34,8 +35,10 @@ describe('connecting', () => {
 
   it('activates', async () => {
     const editor = await EditorWindow.open({ 'hpc.clusters': [{ name: 'hlrn', site: 'gwdg' }] });
+    await installProbe(editor);
     const connections = await sshdLogCount('');
-    const times = { 'HPC Workbench': [] as number[], Git: [] as number[] };
+    const times = { 'HPC Workbench': [] as number[], probe: [] as number[] };
+    const ownTimes: number[] = [];
     const timeOf = (name: string) =>
       editor.page
         .locator(`.runtime-extensions-editor .extension:has(.name:text-is("${name}"))`)
@@ -51,6 +54,7 @@ describe('connecting', () => {
       for (const [name, values] of Object.entries(times)) {
         values.push(Number(/(\d+)ms/.exec(await timeOf(name).innerText())![1]));
       }
+      ownTimes.push(await probe('activation'));
       await editor.reload();
     }
     const seen = (await sshdLogCount('')) - connections;
@@ -65,11 +69,12 @@ describe('connecting', () => {
       ours: formatTime(firstUse),
       baseline: `${formatTime(await time(() => exec(['ssh', 'hlrn', 'sinfo'])))}: \`ssh hlrn sinfo\``,
     });
-    const ours = median(times['HPC Workbench']);
+    const ours = median(ownTimes);
+    const shown = formatTime(median(times['HPC Workbench']));
     report({
       work: 'Activation',
-      ours: `${formatTime(ours)}, ${seen} connections`,
-      baseline: `${formatTime(median(times.Git))}: the built-in Git extension`,
+      ours: `${formatTime(ours)}, shown as ${shown}, ${seen} connections`,
+      baseline: `Shown as ${formatTime(median(times.probe))}: an all but empty extension`,
       target: ['Under 50 ms, no network', ours < 50 && seen === 0],
     });
   });

@@ -1,4 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
+import { squeue } from '../../src/slurm/squeue';
+import type { Request } from '../../src/ssh/command';
 import { formatCount, formatTime, median, report, under } from '../support/bench';
 import { endSharedLogins } from '../support/credentials';
 import { emptyQueue, onLogin, resetHome, wrapProgram } from '../support/lab';
@@ -15,9 +17,9 @@ const finishedTasks = (array: number, count: number) =>
       1, "billing=1,cpu=1,mem=500M,node=1", 60, 120, t, t, t, "0:0", "/home/researcher", "" }'`;
 
 /** Timed on the login host itself, with its output read from a pipe. */
-async function bareSqueue(): Promise<number> {
-  const script = 'start=$EPOCHREALTIME; : "$(squeue)"; echo "$start $EPOCHREALTIME"';
-  const [start, end] = (await onLogin(script)).split(' ').map(Number);
+async function timeOnLogin({ argv, prelude = '' }: Request): Promise<number> {
+  const script = `${prelude}\nstart=$EPOCHREALTIME; : "$("$@")"; echo "$start $EPOCHREALTIME"`;
+  const [start, end] = (await onLogin(script, ...argv)).split(' ').map(Number);
   return 1000 * (end! - start!);
 }
 
@@ -49,7 +51,8 @@ describe('a long queue, in the editor', () => {
   before(async () => {
     await wrapProgram('sacct', '[[ ! -e ~/finished ]] || . ~/finished "$@"');
     // The editor's search for ports starts programs, which stalls the host by itself.
-    const settings = { 'hpc.clusters': [{ name: 'hlrn' }], 'remote.autoForwardPorts': false };
+    const noSearch = { 'remote.autoForwardPortsSource': 'output' };
+    const settings = { 'hpc.clusters': [{ name: 'hlrn' }], ...noSearch };
     editor = await EditorWindow.open(settings);
     await installProbe(editor);
     await editor.showSidebar('HPC');
@@ -106,22 +109,23 @@ describe('a long queue, in the editor', () => {
         await editor.row('job1000-').waitFor();
       });
 
-      const runs: { ours: number; bare: number; calls: number }[] = [];
+      const runs: { ours: number; bare: number; wide: number; calls: number }[] = [];
       for (let run = 0; run < RUNS; run++) {
         const before = await schedulerCalls();
         const ours = await probe('listJobs');
         const calls = (await schedulerCalls()) - before;
         // The editor draws the view meanwhile.
         await setTimeout(size / 20 + 200);
-        runs.push({ ours, calls, bare: await bareSqueue() });
+        const bare = await timeOnLogin({ argv: ['squeue'] });
+        runs.push({ ours, calls, bare, wide: await timeOnLogin(squeue('researcher')) });
       }
-      const [ours, bare, calls] = (['ours', 'bare', 'calls'] as const).map((figure) =>
+      const [ours, bare, wide, calls] = (['ours', 'bare', 'wide', 'calls'] as const).map((figure) =>
         median(runs.map((run) => run[figure])),
-      ) as [number, number, number];
+      ) as [number, number, number, number];
       report({
         work: `\`hpc.listJobs\`, ${formatCount(size)} jobs`,
         ours: `${formatTime(ours)}, ${(ours / bare).toFixed(2)} times, ${calls} scheduler call`,
-        baseline: `${formatTime(bare)}: \`squeue\` on the login host`,
+        baseline: `${formatTime(bare)}: \`squeue\` on the login host; ${formatTime(wide)} with our fields`,
         target:
           size === 1000 ? ['1.5 times, 1 call', ours <= 1.5 * bare && calls === 1] : undefined,
       });

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { runThroughAlias } from '../../src/attach/check';
 import { toHpcError } from '../../src/base/errors';
-import { commandError } from '../../src/ssh/command';
+import { commandError, type Request } from '../../src/ssh/command';
 import { jobsView } from '../../src/ui/views/jobsView';
 import { eventually } from '../support/eventually';
 import { onLogin, sbatch, wrapProgram } from '../support/lab';
@@ -12,10 +12,10 @@ const REFUSAL = /printed more than 64 MiB and was stopped\..*Run it in a termina
 
 describe('too much output from the cluster', () => {
   const laptop = new Laptop();
-  const run = (script: string, isBulk = true) =>
+  const run = (script: string, encoding?: Request['encoding']) =>
     laptop.cluster.run({
       argv: ['sh', '-c', script],
-      isBulk,
+      encoding,
       timeoutMs: 100_000,
       parse: (output) => output,
     });
@@ -27,9 +27,11 @@ describe('too much output from the cluster', () => {
   for (const transport of ['openssh', 'builtin']) {
     it(`is refused from the first byte past the limit over ${transport}, and the login lives`, async () => {
       await laptop.use({ transport }).connect();
-      assert.equal((await run(`head -c ${LIMIT} /dev/zero`)).stdout.length, LIMIT);
-      await assert.rejects(run(`head -c ${LIMIT} /dev/zero; echo >&2`), REFUSAL);
-      await assert.rejects(run('yes'), REFUSAL);
+      assert.equal((await run(`head -c ${LIMIT} /dev/zero`, 'raw')).stdout.length, LIMIT);
+      await assert.rejects(run(`head -c ${LIMIT} /dev/zero; echo >&2`, 'raw'), REFUSAL);
+      assert.equal((await run(`head -c ${LIMIT} /dev/zero`, 'zip')).stdout.length, LIMIT);
+      await assert.rejects(run(`head -c ${LIMIT + 1} /dev/zero`, 'zip'), REFUSAL);
+      await assert.rejects(run('yes', 'raw'), REFUSAL);
       await untilStopped();
       assert.equal((await run('echo next')).stdout.toString(), 'next\n');
       assert.equal(laptop.log.filter((line) => line === 'hlrn: connected').length, 1);
@@ -38,19 +40,20 @@ describe('too much output from the cluster', () => {
 
   it('leaves the last jobs in their view, under the reason', async () => {
     const jobId = await sbatch('--hold');
-    await wrapProgram('squeue', '[[ -e ~/flood ]] && exec yes; exec /usr/bin/squeue "$@"');
+    await wrapProgram(
+      'squeue',
+      '[[ -e ~/flood ]] && exec head -c 65M /dev/zero; exec /usr/bin/squeue "$@"',
+    );
     await laptop.cluster.jobs.refresh();
     await onLogin('touch flood');
     await laptop.cluster.jobs.tryRefresh();
     const { message, rows } = jobsView([laptop.cluster.snapshot], []);
     assert.match(message ?? '', REFUSAL);
     assert.ok(rows.some(({ job }) => job?.id === jobId));
-    await onLogin('rm flood');
-    await untilStopped();
   });
 
   it("is cut to its end in an error's details", async () => {
-    const output = await run('seq 200000 >&2; exit 1', false);
+    const output = await run('seq 200000 >&2; exit 1');
     const { stderr } = commandError(output, { summary: '', nextStep: '' });
     assert.deepEqual([stderr?.length, stderr?.slice(-7)], [64 * 1024, '200000\n']);
   });

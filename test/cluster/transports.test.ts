@@ -6,6 +6,7 @@ import { buffer, text } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
 import fc from 'fast-check';
 import { chooseTransport } from '../../src/cluster/transports';
+import type { Request } from '../../src/ssh/command';
 import { HeldShell } from '../../src/ssh/heldShell/heldShell';
 import { encodeRun, START_COMMAND, startInput } from '../../src/ssh/heldShell/protocol';
 import { Login } from '../../src/ssh/login';
@@ -99,20 +100,41 @@ for (const name of ['openssh', 'builtin', 'local'] as const) {
       outputs.forEach(({ stdout }, index) => assert.ok(stdout.equals(inputs[index]!)));
     });
 
-    it('keeps bulk output apart from other bulk output and from framed output', async () => {
-      const inputs = [0, 1, 3_000_000, 70_000, 2_000_001, 500_000].map((n) => randomBytes(n));
+    it('keeps raw output apart from other raw output and from encoded output', async () => {
+      const encodings = ['raw', 'raw', 'raw', undefined, 'raw', 'raw', 'zip', 'zip'] as const;
+      const inputs = [0, 1, 3_000_000, 70_000, 2_000_001, 500_000, 0, 90_000].map((n) =>
+        randomBytes(n),
+      );
       const outputs = await Promise.all(
-        inputs.map((stdin, index) => shell.request({ argv: ['cat'], stdin, isBulk: index !== 3 })),
+        inputs.map((stdin, index) =>
+          shell.request({ argv: ['cat'], stdin, encoding: encodings[index] }),
+        ),
       );
       outputs.forEach(({ stdout }, index) => assert.ok(stdout.equals(inputs[index]!)));
     });
 
-    it('answers while a bulk request hangs with its input unread', async () => {
+    it('runs a prelude for its own request alone, and gives the status of what follows', async () => {
+      const argv = ['sh', '-c', 'printf %s "${COLOUR-none}"; echo no >&2; exit 3'];
+      for (const encoding of [undefined, 'raw', 'zip'] as const) {
+        const output = await shell.request({ argv, prelude: 'export COLOUR=red', encoding });
+        assert.deepEqual(
+          [String(output.stdout), output.stderr, output.exitCode],
+          ['red', 'no\n', 3],
+        );
+      }
+      assert.equal(String((await shell.request({ argv })).stdout), 'none');
+    });
+
+    it('answers while a raw request hangs with its input unread', async () => {
       const controller = new AbortController();
-      const stuck = { argv: ['sleep', '604'], stdin: randomBytes(1_000_000), isBulk: true };
+      const stuck: Request = {
+        argv: ['sleep', '604'],
+        stdin: randomBytes(1_000_000),
+        encoding: 'raw',
+      };
       const slow = shell.request(stuck, controller.signal);
       await eventually('it runs', () => isRunning('sleep 604'));
-      const next = shell.request({ argv: ['sh', '-c', 'printf a; exit 3'], isBulk: true });
+      const next = shell.request({ argv: ['sh', '-c', 'printf a; exit 3'], encoding: 'raw' });
       assert.equal((await shell.request({ argv: ['true'] })).exitCode, 0);
       assert.deepEqual([(await next).stdout.toString(), (await next).exitCode], ['a', 3]);
       controller.abort();

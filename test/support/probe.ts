@@ -14,7 +14,9 @@ export async function installProbe(editor: EditorWindow): Promise<void> {
   await eventually('the probe listens', () => existsSync(SOCKET));
 }
 
-export async function probe(name: 'startWatching' | 'stopWatching' | 'listJobs'): Promise<number> {
+type Measure = 'startWatching' | 'stopWatching' | 'activation' | 'listJobs';
+
+export async function probe(name: Measure): Promise<number> {
   const socket = connect(SOCKET);
   socket.write(`${name}\n`);
   return Number(await text(socket));

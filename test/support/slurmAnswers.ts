@@ -2,7 +2,6 @@
 import assert from 'node:assert/strict';
 import { changeJobs } from '../../src/slurm/changeJobs';
 import { nodeGroups, sbatchOptions } from '../../src/slurm/facts';
-import { decompressed } from '../../src/slurm/compressed';
 import { finishedJobs, logPatterns, runOf, submitLine } from '../../src/slurm/sacct';
 import { scancel } from '../../src/slurm/scancel';
 import { sinfo } from '../../src/slurm/sinfo';
@@ -56,9 +55,7 @@ function tableAskedBy({ argv }: Request): { fields: string[]; separator: string 
   return columns && separator ? { fields: columns.map(([name]) => name!), separator } : undefined;
 }
 
-export async function toAnswer(request: Request, output: Output): Promise<Answer> {
-  const { exitCode, stderr } = output;
-  const stdout = await decompressed(output);
+export function toAnswer(request: Request, { exitCode, stdout, stderr }: Output): Answer {
   const table = exitCode === 0 && tableAskedBy(request);
   if (!table) return { exitCode, stderr, stdout: String(stdout) };
   const lines = String(stdout).split(`${table.separator}\n`).slice(0, -1);

@@ -6,6 +6,7 @@ import type { Channel, Transport } from '../transport';
 import { Capture, MAX_OUTPUT_BYTES, tooMuchOutput } from './capture';
 import * as protocol from './protocol';
 import { splitReplies } from './replies';
+import { unzip } from './unzip';
 
 const REQUEST_TIMEOUT_MS = 60_000;
 const KEPT_STDERR_LENGTH = 8192;
@@ -19,6 +20,7 @@ interface Pending {
   readonly command: string;
   readonly out: Capture;
   readonly err: Capture;
+  isZipped?: boolean;
   pid?: string;
   readonly resolve: (output: Promise<Output>) => void;
   readonly reject: (error: HpcError) => void;
@@ -128,7 +130,8 @@ export class HeldShell {
       this.pending.delete(id);
       request.resolve(outputOf(request, Number(value)));
     } else {
-      this.collect(id, type, Buffer.from(value, 'base64'));
+      request.isZipped ||= type === 'zip';
+      this.collect(id, type === 'err' ? 'err' : 'out', Buffer.from(value, 'base64'));
     }
   }
 
@@ -164,8 +167,13 @@ export class HeldShell {
   }
 }
 
-async function outputOf({ command, out, err }: Pending, exitCode: number): Promise<Output> {
-  return { command, exitCode, stdout: await out.toBuffer(), stderr: String(await err.toBuffer()) };
+async function outputOf(
+  { command, out, err, isZipped }: Pending,
+  exitCode: number,
+): Promise<Output> {
+  const received = await out.toBuffer();
+  const stdout = isZipped ? await unzip(received, command) : received;
+  return { command, exitCode, stdout, stderr: String(await err.toBuffer()) };
 }
 
 function timedOut(command: string, timeoutMs: number): HpcError {

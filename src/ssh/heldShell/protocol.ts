@@ -11,7 +11,7 @@ export const READY_LINE = 'ready';
 
 export interface Frame {
   readonly id: number;
-  readonly type: 'pid' | 'out' | 'err' | 'raw' | 'exit';
+  readonly type: 'pid' | 'out' | 'err' | 'zip' | 'raw' | 'exit';
   readonly value: string;
 }
 
@@ -29,13 +29,14 @@ export function startInput(mark: string): string {
 }
 
 /** The message in parts, so that a large input isn't copied. */
-export function encodeRun(id: number, { argv, stdin, isBulk }: Request): Uint8Array[] {
+export function encodeRun(id: number, request: Request): Uint8Array[] {
+  const { argv, prelude = '', stdin, encoding } = request;
   if (argv.some((word) => word.includes('\0'))) {
     throw new HpcError('bad-input', "A command's argument holds a NUL character.", {
       nextStep: 'Remove it.',
     });
   }
-  const head = fields([isBulk ? 'raw' : 'run', id, argv.length, ...argv, stdin?.length ?? 0]);
+  const head = fields([encoding ?? 'run', id, prelude, argv.length, ...argv, stdin?.length ?? 0]);
   return stdin?.length ? [toBytes(`${head}.`), stdin, toBytes('\0')] : [toBytes(head)];
 }
 
@@ -44,7 +45,7 @@ export function encodeStop(pid: string): string {
 }
 
 export function decodeFrame(line: string): Frame | undefined {
-  const [, id, type, value] = /^(\d+) (pid|out|err|raw|exit) (\S+)$/.exec(line) ?? [];
+  const [, id, type, value] = /^(\d+) (pid|out|err|zip|raw|exit) (\S+)$/.exec(line) ?? [];
   if (value === undefined) return undefined;
   return { id: Number(id), type: type as Frame['type'], value };
 }

@@ -2,11 +2,11 @@
 # Runs requests side by side. Reads descriptor 23, answers on 24, and writes no file.
 #
 # In, as fields that each end in NUL: first MARK, then
-#   run ID COUNT ARG... LENGTH, and unless that is 0: a spare byte, LENGTH bytes of input and a NUL
-#   raw, which is the same for a request whose output should come back unencoded
+#   run ID PRELUDE COUNT ARG... LENGTH, and unless that is 0: a spare byte, that much input, a NUL
+#   raw and zip, which are the same for output that should come back unencoded or compressed
 #   stop PID
 # Out, as lines that each start with MARK:
-#   ready, then: ID pid PID | ID out BASE64 | ID err BASE64 | ID raw start | ID exit STATUS
+#   ready, then: ID pid PID | ID out BASE64, or err or zip | ID raw start | ID exit STATUS
 #   and an empty one every 10 s, by which the client knows that the link is alive
 # All else is the output of the last raw request to start. A line may come in the middle of it.
 
@@ -15,7 +15,7 @@ unset HPC_WORKBENCH_SERVER TMOUT
 cd || cd /
 
 # We count bytes, while commands and the jobs that they submit get the user's own locale.
-if [[ ${LC_ALL+set} ]]; then _hpc_locale=("LC_ALL=$LC_ALL"); else _hpc_locale=(-u LC_ALL); fi
+if [[ ${LC_ALL+set} ]]; then _hpc_locale=$LC_ALL; fi
 LC_ALL=C
 
 # Short writes to a pipe are atomic, so the lines of parallel requests never mix. A socket gets one.
@@ -46,8 +46,14 @@ _hpc_take_turn() {
   [[ $_hpc_turn ]] && _hpc_say "$_hpc_id raw start"
 }
 
+_hpc_become() {
+  if [[ ${_hpc_locale+set} ]]; then LC_ALL=$_hpc_locale; else unset LC_ALL; fi 2>/dev/null
+  eval "$_hpc_prelude"
+  exec -- "$@" <&7 2>&1 >&6 5>&- 6>&- 7<&- 8>&-
+}
+
 _hpc_execute() {
-  { env "${_hpc_locale[@]}" "$@" <&7 2>&1 >&6 5>&- 6>&- 7<&- 8>&- | _hpc_frame_errors; } 6>&1
+  { _hpc_become "$@" | _hpc_frame_errors; } 6>&1
   return "${PIPESTATUS[0]}"
 }
 
@@ -57,6 +63,8 @@ _hpc_run() {
   exec 3<&- 5>&1
   if [[ $_hpc_verb == raw ]] && _hpc_take_turn; then
     _hpc_execute "$@"
+  elif [[ $_hpc_verb == zip && $_hpc_gzip ]]; then
+    _hpc_execute "$@" | GZIP='' "$_hpc_gzip" -1 | _hpc_frame zip
   else
     _hpc_execute "$@" | _hpc_frame out
   fi
@@ -66,7 +74,7 @@ _hpc_run() {
 # Opens the request's input on descriptor 7. Fails on one that was cut short, which so never runs.
 _hpc_read_request() {
   _hpc_argv=()
-  _hpc_field _hpc_id && _hpc_field _hpc_count || return
+  _hpc_field _hpc_id && _hpc_field _hpc_prelude && _hpc_field _hpc_count || return
   while ((_hpc_count-- > 0)); do
     _hpc_field _hpc_word || return
     _hpc_argv+=("$_hpc_word")
@@ -91,7 +99,8 @@ _hpc_stop() {
   done
 }
 
-_hpc_id='' _hpc_verb='' _hpc_word='' _hpc_mark='' _hpc_turn=''
+_hpc_gzip=$(type -P gzip)
+_hpc_id='' _hpc_prelude='' _hpc_verb='' _hpc_word='' _hpc_mark='' _hpc_turn=''
 _hpc_field _hpc_mark || exit
 exec 8<> <(:)
 printf x >&8

@@ -3,6 +3,8 @@ const { createServer } = require('node:net');
 const { createInterface } = require('node:readline');
 const vscode = require('vscode');
 
+const OURS = 'hpc-workbench.hpc-workbench';
+
 let timer;
 let longestStall;
 
@@ -20,6 +22,13 @@ const MEASURES = {
   stopWatching() {
     clearInterval(timer);
     return longestStall;
+  },
+  activation() {
+    const marks = globalThis.MonacoPerformanceMarks.getMarks();
+    const at = (event) =>
+      marks.find(({ name }) => name === `code/extHost/${event}/${OURS}`).startTime;
+    const span = (step) => at(`did${step}`) - at(`will${step}`);
+    return span('LoadExtensionCode') + span('ActivateExtension');
   },
   async listJobs() {
     const start = performance.now();
