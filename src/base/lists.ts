@@ -10,13 +10,14 @@ export function groupBy<T>(
   keyOf: (item: T) => string,
 ): Map<string, [T, ...T[]]> {
   const groups = new Map<string, [T, ...T[]]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
+  for (const item of items) addToGroup(groups, keyOf(item), item);
   return groups;
+}
+
+export function addToGroup<Key, T>(groups: Map<Key, [T, ...T[]]>, key: Key, item: T): void {
+  const group = groups.get(key);
+  if (group) group.push(item);
+  else groups.set(key, [item]);
 }
 
 /** Zero for no items. A spread into `Math.max` would overflow the stack on a long list. */

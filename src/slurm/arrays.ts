@@ -1,5 +1,6 @@
 // An id such as `12_[4-9:2,15%3]` stands for many tasks, which are counted without being listed.
-import { groupBy } from '../base/lists';
+import { addToGroup, groupBy } from '../base/lists';
+import { eachInSlices } from '../base/slices';
 import { sum } from '../base/units';
 import { expandRange } from './hostlist';
 import type { Job } from './job';
@@ -85,6 +86,16 @@ export function familiesOf(jobs: readonly Job[]): ReadonlyMap<string, Family> {
   const families = familiesByList.get(jobs) ?? groupBy(jobs, ({ id }) => familyId(id));
   familiesByList.set(jobs, families);
   return families;
+}
+
+/** For the first to ask about a list that may be long. `familiesOf` knows the answer afterwards. */
+export async function findFamilies(jobs: readonly Job[]): Promise<ReadonlyMap<string, Family>> {
+  if (!familiesByList.has(jobs)) {
+    const families = new Map<string, [Job, ...Job[]]>();
+    await eachInSlices(jobs, (job) => addToGroup(families, familyId(job.id), job));
+    familiesByList.set(jobs, families);
+  }
+  return familiesOf(jobs);
 }
 
 /** The rows that an id names: a job, a whole array, or one task, even from within a range. */

@@ -3,6 +3,7 @@ import { squeue } from '../../src/slurm/squeue';
 import type { Request } from '../../src/ssh/command';
 import { formatCount, formatTime, median, report, under } from '../support/bench';
 import { endSharedLogins } from '../support/credentials';
+import { eventually } from '../support/eventually';
 import { emptyQueue, onLogin, resetHome, wrapProgram } from '../support/lab';
 import { installProbe, longestStall, probe } from '../support/probe';
 import { EditorWindow } from '../support/window';
@@ -21,6 +22,12 @@ async function timeOnLogin({ argv, prelude = '' }: Request): Promise<number> {
   const script = `${prelude}\nstart=$EPOCHREALTIME; : "$("$@")"; echo "$start $EPOCHREALTIME"`;
   const [start, end] = (await onLogin(script, ...argv)).split(' ').map(Number);
   return 1000 * (end! - start!);
+}
+
+/** The lab shares the editor's cores, and takes a while to record thousands of new jobs. */
+async function untilClusterRests(): Promise<void> {
+  const hasRecordedAll = async () => /DBD Agent queue size: 0\b/.test(await onLogin('sdiag'));
+  await eventually('accounting has caught up', hasRecordedAll, 120_000);
 }
 
 async function schedulerCalls(): Promise<number> {
@@ -100,6 +107,7 @@ describe('a long queue, in the editor', () => {
   ] as const) {
     it(`lists ${size} jobs`, async () => {
       await onLogin(`seq ${more} | xargs -P4 -I{} sbatch -Q -H -J job${size}-{} --wrap true`);
+      await untilClusterRests();
       await reportStall(`${formatCount(size)} jobs, listed twice and sorted`, async () => {
         await refreshUntil(`${formatCount(size)} pending`);
         await onLogin(`scancel -n job${size}-1`);

@@ -47,7 +47,7 @@ describe('too much output from the cluster', () => {
     await laptop.cluster.jobs.refresh();
     await onLogin('touch flood');
     await laptop.cluster.jobs.tryRefresh();
-    const { message, rows } = jobsView([laptop.cluster.snapshot], []);
+    const { message, rows } = await jobsView([laptop.cluster.snapshot], []);
     assert.match(message ?? '', REFUSAL);
     assert.ok(rows.some(({ job }) => job?.id === jobId));
   });

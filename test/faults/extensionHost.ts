@@ -104,7 +104,7 @@ const calls = {
     workbench.clusters.watch(new Set(['jobs', 'partitions', 'storage']));
     await cluster.poll(0);
     const snapshots = [cluster.snapshot];
-    const jobs = jobsView(snapshots, await workbench.sshConfig.entries('job'));
+    const jobs = await jobsView(snapshots, await workbench.sshConfig.entries('job'));
     const [clusterRow] = clustersView(snapshots, []).rows;
     const storage = storageView(snapshots);
     return {

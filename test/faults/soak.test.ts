@@ -54,9 +54,13 @@ describe('a soak', () => {
     const { cluster, workbench } = laptop;
     const jobs = await Promise.all([1, 2, 3, 4, 5].map(() => sbatch('--hold')));
     let labels: string[] = [];
-    workbench.clusters.onDidChange(() => {
+    workbench.clusters.onDidChange(async () => {
       const snapshots = [cluster.snapshot];
-      const views = [jobsView(snapshots, []), clustersView(snapshots, []), storageView(snapshots)];
+      const views = [
+        await jobsView(snapshots, []),
+        clustersView(snapshots, []),
+        storageView(snapshots),
+      ];
       labels = views.flatMap(({ rows }) => rows.map(({ label }) => label));
     });
     cluster.watch(new Set(['jobs', 'partitions', 'storage']));
@@ -67,7 +71,7 @@ describe('a soak', () => {
       if (count % FULL_REFRESH_EVERY === 1) {
         await onLogin('scontrol update "job=$1" "name=$2"', jobs[0]!, `turn-${count}`);
         await cluster.refresh();
-        assert.match(labels.join(), new RegExp(`turn-${count}\\b`));
+        await soon('it is drawn', () => assert.match(labels.join(), RegExp(`turn-${count}\\b`)));
       } else await cluster.jobs.refresh();
       laptop.log = [];
       if (count % Math.floor(REFRESHES / SAMPLES) === 0) samples[count] = sample();

@@ -4,10 +4,13 @@ import { tmpdir } from 'node:os';
 import * as path from 'node:path';
 
 /** One test for each pair of an input and what it must give. */
-export function examples<In, Out>(subject: (input: In) => Out, pairs: [In, Out][]): void {
+export function examples<In, Out>(
+  subject: (input: In) => Out | Promise<Out>,
+  pairs: [In, Out][],
+): void {
   for (const [input, expected] of pairs) {
-    it(`${JSON.stringify(input)} gives ${JSON.stringify(expected)}`, () => {
-      assert.deepEqual(subject(input), expected);
+    it(`${JSON.stringify(input)} gives ${JSON.stringify(expected)}`, async () => {
+      assert.deepEqual(await subject(input), expected);
     });
   }
 }

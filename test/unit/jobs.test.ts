@@ -4,7 +4,6 @@ import { SharedReading } from '../../src/cluster/sharedReading';
 import {
   asRange,
   countTasks,
-  familiesOf,
   formatIndexes,
   rowsNamed,
   tasksIn,
@@ -120,8 +119,8 @@ describe('arranging jobs', () => {
     aJob({ id: '2', name: 'train' }),
   ];
   examples(
-    (by: Partial<Arrangement>) =>
-      arrange(familiesOf(jobs).values(), { ...AS_LISTED, ...by })
+    async (by: Partial<Arrangement>) =>
+      (await arrange(jobs, { ...AS_LISTED, ...by }))
         .map(({ label, families }) => `${label}:${families.map(([job]) => job.name).join()}`)
         .join(' '),
     [
@@ -161,11 +160,11 @@ describe('the list of finished jobs', () => {
     );
   });
 
-  it('keeps finished jobs behind a long queue', () => {
+  it('keeps finished jobs behind a long queue', async () => {
     const queue = Array.from({ length: 3000 }, (_, index) =>
       aJob({ id: `${index + 2}`, submitTime: 9e9 }),
     );
-    const kept = newest([...queue, inState('1', 'FAILED')]);
+    const kept = await newest([...queue, inState('1', 'FAILED')]);
     assert.deepEqual([countTasks(kept), kept.at(-1)!.id], [1001, '1']);
   });
 

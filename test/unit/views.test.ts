@@ -52,16 +52,16 @@ describe('the Jobs view', () => {
     ['fresh', { jobs: { last } }, /^$/, 1],
   ];
   for (const [state, changes, message, rowCount] of states) {
-    it(`says what to do when it is ${state}`, () => {
-      const view = jobsView([{ ...snapshot, ...changes }], []);
+    it(`says what to do when it is ${state}`, async () => {
+      const view = await jobsView([{ ...snapshot, ...changes }], []);
       assert.match(view.message ?? '', message);
       assert.equal(view.rows.length, rowCount);
     });
   }
 
-  it('gives each of several clusters its own heading and state', () => {
+  it('gives each of several clusters its own heading and state', async () => {
     const other = { ...snapshot, config: { name: 'b', host: 'b' }, jobs: { error } };
-    const { rows } = jobsView([{ ...snapshot, jobs: { last } }, other], []);
+    const { rows } = await jobsView([{ ...snapshot, jobs: { last } }, other], []);
     assert.deepEqual(
       rows.map(({ label, children }) => [label, ...children!.map((child) => child.label)]),
       [

@@ -1,5 +1,7 @@
 // Filtering, sorting and grouping the Jobs view.
-import { isInArray, type Family } from '../../slurm/arrays';
+import { addToGroup } from '../../base/lists';
+import { eachInSlices, nextSlice } from '../../base/slices';
+import { findFamilies, isInArray, type Family } from '../../slurm/arrays';
 import { isLive, type Job } from '../../slurm/job';
 import { stateInWords } from '../../slurm/reasons';
 import { STANDINGS, standingOf } from './describe';
@@ -56,17 +58,20 @@ export function matcher(filter: string): (job: Job) => boolean {
   };
 }
 
-export function arrange(families: Iterable<Family>, { filter, sort, group }: Arrangement): Group[] {
+export async function arrange(
+  jobs: readonly Job[],
+  { filter, sort, group }: Arrangement,
+): Promise<Group[]> {
   const matches = matcher(filter);
-  const sorted = [...families]
-    .filter((family) => family.some(matches))
-    .map((family) => ({ family, key: SORTS[sort].key(family), number: numberOf(family) }))
-    .sort((a, b) => compare(a.key, b.key) || b.number - a.number);
-  const groups = new Map<ReturnType<Key>, Family[]>();
-  for (const { family } of sorted) {
-    const key = GROUPS[group].key(family);
-    if (!groups.get(key)?.push(family)) groups.set(key, [family]);
-  }
+  const shown: { family: Family; key: ReturnType<Key>; number: number }[] = [];
+  await eachInSlices((await findFamilies(jobs)).values(), (family) => {
+    if (!family.some(matches)) return;
+    shown.push({ family, key: SORTS[sort].key(family), number: numberOf(family) });
+  });
+  await nextSlice();
+  shown.sort((a, b) => compare(a.key, b.key) || b.number - a.number);
+  const groups = new Map<ReturnType<Key>, [Family, ...Family[]]>();
+  await eachInSlices(shown, ({ family }) => addToGroup(groups, GROUPS[group].key(family), family));
   return [...groups]
     .sort(([a], [b]) => compare(a, b))
     .map(([key, members]) => ({

@@ -64,7 +64,7 @@ export class JobBoard implements vscode.Disposable {
     );
   }
 
-  content(aliases: readonly JobEntry[]): ViewContent {
+  content(aliases: readonly JobEntry[]): Promise<ViewContent> {
     const snapshots = this.workbench.clusters.all.map((cluster) => this.withFinished(cluster));
     return jobsView(snapshots, aliases, this.arrangement);
   }

@@ -1,11 +1,11 @@
 import type { Snapshot } from '../../cluster/cluster';
-import { familiesOf, isInArray, type Family } from '../../slurm/arrays';
+import { isInArray, type Family } from '../../slurm/arrays';
 import { isLive, type Job } from '../../slurm/job';
 import type { JobEntry } from '../../ssh/config/entry';
 import { arrange, AS_LISTED, matcher, type Arrangement, type Group } from '../jobs/arrangement';
 import { describeCounts } from '../jobs/describe';
 import { arrayRow, jobRow, type RowContext } from './jobRows';
-import { bySection, noticeFor, type Notice } from './notices';
+import { bySection, noticeFor, type Notice, type Section } from './notices';
 import { paged } from './paging';
 import type { Row, ViewContent } from './row';
 
@@ -24,43 +24,48 @@ const NO_MATCH: Notice = {
 /** With more rows than this in all, groups start closed. */
 const MAX_OPEN_ROWS = 100;
 
-export function jobsView(
+export async function jobsView(
   snapshots: readonly Snapshot[],
   aliases: readonly JobEntry[],
   arrangement: Arrangement = AS_LISTED,
-): ViewContent {
-  return bySection(
-    snapshots.map((snapshot) => {
-      const { name, host } = snapshot.config;
-      const jobs = snapshot.jobs.last?.value ?? [];
-      const groups = groupsOf(jobs, arrangement);
-      const context: RowContext = {
-        cluster: name,
-        aliasOf: (job) => aliases.find((one) => one.host === host && one.jobId === job.id)?.alias,
-        matches: matcher(arrangement.filter),
-      };
-      const isAllHidden = jobs.length > 0 && groups.length === 0;
-      const { last, error } = snapshot.jobs;
-      const isEmpty = isAllHidden || !jobs.some(isLive);
-      const queue = { error, last: last && isEmpty ? { ...last, value: [] } : last };
-      return {
-        cluster: name,
-        notice: noticeFor(snapshot, queue, isAllHidden ? NO_MATCH : NO_JOBS),
-        rows:
-          arrangement.group === 'none'
-            ? familyRows(name, groups[0]?.families ?? [], context)
-            : groupRows(groups, context),
-      };
-    }),
-  );
+): Promise<ViewContent> {
+  const sections = snapshots.map((snapshot) => sectionOf(snapshot, aliases, arrangement));
+  return bySection(await Promise.all(sections));
 }
 
-const arranged = new WeakMap<readonly Job[], { by: Arrangement; groups: Group[] }>();
+async function sectionOf(
+  snapshot: Snapshot,
+  aliases: readonly JobEntry[],
+  arrangement: Arrangement,
+): Promise<Section> {
+  const { name, host } = snapshot.config;
+  const { last, error } = snapshot.jobs;
+  const jobs = last?.value ?? [];
+  const groups = jobs.length > 0 ? await groupsOf(jobs, arrangement) : [];
+  const context: RowContext = {
+    cluster: name,
+    aliasOf: (job) => aliases.find((one) => one.host === host && one.jobId === job.id)?.alias,
+    matches: matcher(arrangement.filter),
+  };
+  const isAllHidden = jobs.length > 0 && groups.length === 0;
+  const isEmpty = isAllHidden || !jobs.some(isLive);
+  const queue = { error, last: last && isEmpty ? { ...last, value: [] } : last };
+  return {
+    cluster: name,
+    notice: noticeFor(snapshot, queue, isAllHidden ? NO_MATCH : NO_JOBS),
+    rows:
+      arrangement.group === 'none'
+        ? familyRows(name, groups[0]?.families ?? [], context)
+        : groupRows(groups, context),
+  };
+}
+
+const arranged = new WeakMap<readonly Job[], { by: Arrangement; groups: Promise<Group[]> }>();
 
 /** The view is drawn several times for each reading of the queue, and sorted only once. */
-function groupsOf(jobs: readonly Job[], by: Arrangement): Group[] {
+function groupsOf(jobs: readonly Job[], by: Arrangement): Promise<Group[]> {
   const known = arranged.get(jobs);
-  const groups = known?.by === by ? known.groups : arrange(familiesOf(jobs).values(), by);
+  const groups = known?.by === by ? known.groups : arrange(jobs, by);
   arranged.set(jobs, { by, groups });
   return groups;
 }

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { afterBurst } from '../../base/async';
+import { afterBurst, coalesce } from '../../base/async';
 import type { Topic } from '../../cluster/cluster';
 import type { JobEntry } from '../../ssh/config/entry';
 import type { Workbench } from '../../workflows/workbench';
@@ -21,13 +21,15 @@ export function feedSidebar(
   const topics = Object.keys(trees) as Topic[];
   let aliases: readonly JobEntry[] = [];
 
+  const drawJobs = coalesce(async () => trees.jobs.draw(await jobBoard.content(aliases)));
+
   function draw(): void {
     const snapshots = clusters.all.map((cluster) => cluster.snapshot);
     const { all: presets } = workbench.settings.presets();
     trees.partitions.draw(
       withPresets(clustersView(snapshots, clusters.problems), snapshots, presets),
     );
-    trees.jobs.draw(jobBoard.content(aliases));
+    void workbench.quietly(drawJobs());
     trees.storage.draw(storageView(snapshots));
     trees.images.draw(imagesView(snapshots));
   }

@@ -68,7 +68,7 @@ export class ClusterHistory {
     this.accounted = [];
     const accounted = await withWhatWasSeen(await without(answer, queue), before);
     const forgotten = await without(await without(before, queue), accounted);
-    const finished = newest(await fold([...accounted, ...forgotten.map(asGone)]));
+    const finished = await newest(await fold([...accounted, ...forgotten.map(asGone)]));
     // What the user has just asked for is kept for now, however old it is.
     this.jobs = [...queue, ...finished, ...(await without(accounted, finished))];
 
@@ -131,14 +131,14 @@ export class ClusterHistory {
 
   private async save(): Promise<void> {
     const { readAt, accountedAt } = this;
-    const jobs = newest(await fold(this.jobs));
+    const jobs = await newest(await fold(this.jobs));
     const summary = `${accountedAt} ${jobs.map(({ id, state }) => id + state).join()}`;
     if (summary === this.saved) return;
     this.saved = summary;
     await this.store.update(async ([other]) => {
       if (other && other.readAt > readAt && other.readAt <= Date.now()) return [other];
       const theirs = await without(other?.jobs.filter((job) => !isLive(job)) ?? [], jobs);
-      return [{ readAt, accountedAt, jobs: newest([...jobs, ...theirs]) }];
+      return [{ readAt, accountedAt, jobs: await newest([...jobs, ...theirs]) }];
     });
   }
 

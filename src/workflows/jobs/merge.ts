@@ -1,9 +1,10 @@
 // How the queue, accounting and our own records become one list, in which no task is twice.
+import { addToGroup } from '../../base/lists';
 import { eachInSlices, mapInSlices, nextSlice } from '../../base/slices';
 import {
   asRange,
-  familiesOf,
   familyId,
+  findFamilies,
   isInArray,
   isRange,
   taskIndexes,
@@ -19,15 +20,19 @@ const KEPT_ROWS = 1000;
 
 /** What is left of `jobs` once the jobs and tasks in `newer` are taken out. */
 export async function without(jobs: readonly Job[], newer: readonly Job[]): Promise<Job[]> {
-  const families = familiesOf(newer);
+  const families = await findFamilies(newer);
   const rest: Job[] = [];
-  const shared = new Map<Family, Job[]>();
+  const shared = new Map<Family, [Job, ...Job[]]>();
   await eachInSlices(jobs, (job) => {
     const family = families.get(familyId(job.id));
     if (!family) rest.push(job);
-    else if (isInArray(job.id) && !shared.get(family)?.push(job)) shared.set(family, [job]);
+    else if (isInArray(job.id)) addToGroup(shared, family, job);
   });
-  for (const [family, rows] of shared) {
+  for (const [family, all] of shared) {
+    // Most rows are in both lists, and one range may stand for a great many tasks.
+    const ids = new Set(family.map(({ id }) => id));
+    const rows = all.filter(({ id }) => !ids.has(id));
+    if (rows.length === 0) continue;
     const taken: boolean[] = [];
     await eachInSlices(family, ({ id }) => {
       for (const index of taskIndexes(id)) taken[index] = true;
@@ -48,8 +53,11 @@ export function asGone(job: Job): Job {
 }
 
 /** Accounting knows how a job ended, and the queue knew its script and where it wrote. */
-export function withWhatWasSeen(accounted: readonly Job[], seen: readonly Job[]): Promise<Job[]> {
-  const families = familiesOf(seen);
+export async function withWhatWasSeen(
+  accounted: readonly Job[],
+  seen: readonly Job[],
+): Promise<Job[]> {
+  const families = await findFamilies(seen);
   return mapInSlices(accounted, (job) => {
     const known = families.get(familyId(job.id))?.find(({ isLogAssumed }) => !isLogAssumed);
     if (known && isSketchy(job)) {
@@ -119,15 +127,16 @@ const DIFFERS_BY_TASK: Partial<Job> = {
 };
 
 /** The newest jobs, in whole arrays. A long queue doesn't push the finished ones out. */
-export function newest(jobs: readonly Job[]): Job[] {
-  const families = [...familiesOf(jobs).values()].sort(
-    ([a], [b]) => (b.submitTime ?? 0) - (a.submitTime ?? 0),
-  );
+export async function newest(jobs: readonly Job[]): Promise<Job[]> {
+  const families = [...(await findFamilies(jobs)).values()];
+  await nextSlice();
+  families.sort((a, b) => (b[0].submitTime ?? 0) - (a[0].submitTime ?? 0));
   const room = { live: KEPT_ROWS, finished: KEPT_ROWS };
-  return families.flatMap((family) => {
+  const kept: Family[] = [];
+  await eachInSlices(families, (family) => {
     const kind = family.some(isLive) ? 'live' : 'finished';
-    if (room[kind] <= 0) return [];
+    if (room[kind] > 0) kept.push(family);
     room[kind] -= family.length;
-    return family;
   });
+  return kept.flat();
 }

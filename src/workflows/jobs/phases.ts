@@ -1,5 +1,5 @@
 import { eachInSlices } from '../../base/slices';
-import { familiesOf, type Family } from '../../slurm/arrays';
+import { familiesOf, findFamilies, type Family } from '../../slurm/arrays';
 import { GONE, isLive, isPending, type Job } from '../../slurm/job';
 
 /** Between the laptop's clock and the cluster's. */
@@ -30,7 +30,7 @@ export async function movedOn(
   since: number,
 ): Promise<string[]> {
   const moved: string[] = [];
-  await eachInSlices(familiesOf(after), ([id, family]) => {
+  await eachInSlices(await findFamilies(after), ([id, family]) => {
     const phase = phaseOf(family);
     if (phase === 'queued') return;
     const old = familiesOf(before).get(id);
