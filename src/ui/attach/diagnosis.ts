@@ -5,9 +5,9 @@ import { toHpcError } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
 import { jobBehind, type JobEntry } from '../../ssh/config/entry';
 import { diagnose } from '../../workflows/attach/diagnose';
+import { choose, type Choice } from '../ask';
 import type { Services } from '../commands/command';
-import { answered, notify } from '../messages';
-import { plainText } from '../plainText';
+import { notify } from '../messages';
 import { withCancellableProgress } from '../progress';
 import { checkRemoteSsh, remoteSsh } from '../remoteSsh';
 import { applyChange, describeChange, keyOf, remoteSetting } from './remoteSettings';
@@ -21,8 +21,6 @@ const VERDICTS: Record<Check['verdict'], { heading: string; icon: string }> = {
   skipped: { heading: 'Not checked', icon: 'circle-large-outline' },
   passed: { heading: 'Passed', icon: 'pass' },
 };
-
-type Item = vscode.QuickPickItem & { readonly fix?: Fix };
 
 /** Lists every check, the failed ones first, each with its fixes below it. */
 export async function showDiagnosis(
@@ -47,16 +45,12 @@ export async function showDiagnosis(
   );
 
   const failed = checks.filter(({ verdict }) => verdict === 'failed').map(({ name }) => name);
-  const items = Object.entries(VERDICTS).flatMap(([verdict, { heading }]): Item[] => [
-    { label: heading, kind: vscode.QuickPickItemKind.Separator },
-    ...checks.filter((check) => check.verdict === verdict).flatMap(itemsFor),
-  ]);
-  const { fix } = await answered(
-    vscode.window.showQuickPick(items, {
-      title: `Diagnose Attach: ${failed[0] ? `failed at "${plainText(failed[0])}"` : 'nothing failed'}`,
-      placeHolder: 'Pick a fix to apply it, or a check to read the whole report.',
-      ignoreFocusOut: true,
-    }),
+  const fix = await choose(
+    `Diagnose Attach: ${failed[0] ? `failed at "${failed[0]}"` : 'nothing failed'}`,
+    'Pick a fix to apply it, or a check to read the whole report.',
+    Object.keys(VERDICTS).flatMap((verdict) =>
+      checks.filter((check) => check.verdict === verdict).flatMap(choicesFor),
+    ),
   );
   if (!fix) output.show();
   else if ('command' in fix) {
@@ -87,20 +81,24 @@ function checkExtension(): Check {
   }
 }
 
-function itemsFor({ name, verdict, detail, fixes = [] }: Check): Item[] {
+function choicesFor({ name, verdict, detail, fixes = [] }: Check): Choice<Fix | undefined>[] {
+  const { heading: group, icon } = VERDICTS[verdict];
   const isOpen = (fix: Fix): boolean =>
     'command' in fix || (keyOf(fix.setting) !== undefined && remoteSetting(fix) !== fix.value);
   return [
     {
-      label: plainText(name),
-      iconPath: new vscode.ThemeIcon(VERDICTS[verdict].icon),
-      [verdict === 'passed' ? 'description' : 'detail']: plainText(detail),
+      label: name,
+      icon,
+      group,
+      [verdict === 'passed' ? 'description' : 'detail']: detail,
+      value: undefined,
     },
     ...(verdict === 'passed' ? [] : fixes.filter(isOpen)).map((fix) => ({
-      label: plainText(`Fix: ${fix.label}`),
-      iconPath: new vscode.ThemeIcon('tools'),
-      description: 'setting' in fix ? plainText(`sets ${describeChange(fix)}`) : undefined,
-      fix,
+      label: `Fix: ${fix.label}`,
+      icon: 'tools',
+      group,
+      description: 'setting' in fix ? `sets ${describeChange(fix)}` : undefined,
+      value: fix,
     })),
   ];
 }

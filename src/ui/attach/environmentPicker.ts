@@ -5,25 +5,35 @@ import type { Cluster } from '../../cluster/cluster';
 import { environmentOf } from '../../workflows/images/list';
 import { askText, choose, type Choice } from '../ask';
 import { withStatusProgress } from '../progress';
+import type { TakeStep } from '../steps';
 
 type Answer = () => Environment | Promise<Environment>;
 
 /** Lists the environments that were found on the cluster, then ways to name another. */
-export async function pickEnvironment(cluster: Cluster, title: string): Promise<Environment> {
-  await cluster.connect();
-  const [software] = await withStatusProgress(
-    `Reading ${cluster.config.name}`,
-    Promise.all([cluster.run(findSoftware()), cluster.images.tryRefresh()]),
-  );
+export async function pickEnvironment(
+  cluster: Cluster,
+  title: string,
+  take: TakeStep,
+): Promise<Environment> {
+  const [software] = await take(async () => {
+    await cluster.connect();
+    return withStatusProgress(
+      `Reading ${cluster.config.name}`,
+      Promise.all([cluster.run(findSoftware()), cluster.images.tryRefresh()]),
+    );
+  });
   const { runtime } = cluster.site.containers;
   const images = cluster.images.reading.last?.value ?? [];
   const isUnlisted = (place: string): boolean => !images.some(({ path }) => path === place);
   const hasEdf = software.hasEdf || runtime === 'edf';
 
   const ask = (prompt: string): Promise<string> =>
-    askText({ title, prompt }, (text) => (text ? undefined : 'This needs an answer.'));
+    take((step) =>
+      askText({ title, prompt }, (text) => (text ? undefined : 'This needs an answer.'), step),
+    );
   const askList = async (prompt: string): Promise<string[] | undefined> =>
-    (await askText({ title, prompt }, () => undefined)).match(/[^\s,]+/g) ?? undefined;
+    (await take((step) => askText({ title, prompt }, () => undefined, step))).match(/[^\s,]+/g) ??
+    undefined;
   const withModules = async (environment: Environment): Promise<Environment> => ({
     modules: software.hasModules ? await askList('Modules to load first, if any') : undefined,
     ...environment,
@@ -41,7 +51,7 @@ export async function pickEnvironment(cluster: Cluster, title: string): Promise<
   const typed = (label: string, isOffered: boolean, value: Answer): Choice<Answer>[] =>
     isOffered ? [{ label: `${label}…`, group: 'Name another', value }] : [];
 
-  const answer = await choose<Answer>(title, 'Which environment?', [
+  const choices: Choice<Answer>[] = [
     { label: 'None', description: 'as you have it when you log in', value: () => ({}) },
     ...software.condaEnvironments
       .filter(isUnlisted)
@@ -71,6 +81,7 @@ export async function pickEnvironment(cluster: Cluster, title: string): Promise<
     ...typed('Pyxis Image', software.hasPyxis || runtime === 'pyxis', async () =>
       withBinds({ runtime: 'pyxis', image: await ask('A .sqsh file, or REGISTRY#IMAGE:TAG') }),
     ),
-  ]);
+  ];
+  const answer = await take((step) => choose(title, 'Which environment?', choices, step));
   return answer();
 }

@@ -3,10 +3,12 @@ import { describePreset, findPreset, getPreset, type Preset } from '../../attach
 import { slug } from '../../base/text';
 import type { Cluster } from '../../cluster/cluster';
 import { freeName } from '../../workflows/setUp/loginEntries';
+import type { Workbench } from '../../workflows/workbench';
 import { askText, choose, type Choice } from '../ask';
 import type { Services } from '../commands/command';
 import { notify, runCommand } from '../messages';
 import { editPresets } from '../settings';
+import { inSteps, type Step } from '../steps';
 import { pickTokens } from '../submit/tokens';
 import { pickEnvironment } from './environmentPicker';
 import { askForResources } from './resourceQuestions';
@@ -49,13 +51,27 @@ export async function createPreset(
   cluster: Cluster,
   given?: Environment,
 ): Promise<Preset> {
-  const { settings } = workbench;
-  const { sbatchArgs, summary } = await askForResources(cluster, TITLE);
-  const environment = given ?? (await pickEnvironment(cluster, TITLE));
-  const hasTokens = (await workbench.tokens.list()).length > 0;
-  const tokens = hasTokens ? await pickTokens(workbench, TITLE) : undefined;
+  const preset = await inSteps(async (take) => {
+    const { sbatchArgs, summary } = await askForResources(cluster, TITLE, take);
+    const environment = given ?? (await pickEnvironment(cluster, TITLE, take));
+    const tokens = await take(
+      async (step) => (await workbench.tokens.list())[0] && pickTokens(workbench, TITLE, [], step),
+    );
+    const name = await take((step) => askForName(workbench, cluster, summary, step));
+    return { name, cluster: cluster.config.name, sbatchArgs, environment, tokens };
+  });
+  await editPresets((entries) => [...entries, preset]);
+  return getPreset(workbench.settings.presets(), preset.cluster, preset.name);
+}
+
+function askForName(
+  { settings }: Workbench,
+  cluster: Cluster,
+  summary: string,
+  step: Step,
+): Promise<string> {
   const taken = settings.presets().all.map((preset) => preset.name);
-  const name = await askText(
+  return askText(
     {
       title: TITLE,
       prompt: "A name for these answers. It is also part of the preset's SSH alias.",
@@ -65,8 +81,6 @@ export async function createPreset(
       if (!typed) return 'Type a name.';
       return findPreset(settings.presets(), cluster.config.name, typed) && 'That name is taken.';
     },
+    step,
   );
-  const preset = { name, cluster: cluster.config.name, sbatchArgs, environment, tokens };
-  await editPresets((entries) => [...entries, preset]);
-  return getPreset(settings.presets(), preset.cluster, name);
 }

@@ -7,6 +7,7 @@ import type { Node, Partition } from '../../slurm/sinfo';
 import { choose, type Choice } from '../ask';
 import { pickAccount } from '../commands/pickers';
 import { withStatusProgress } from '../progress';
+import type { Step, TakeStep } from '../steps';
 import { describeCapacity, describeLimits } from '../views/clustersView';
 
 export interface Resources {
@@ -16,15 +17,19 @@ export interface Resources {
 }
 
 /** Asks for what one node of the cluster can give, with what is free now on top. */
-export async function askForResources(cluster: Cluster, title: string): Promise<Resources> {
+export async function askForResources(
+  cluster: Cluster,
+  title: string,
+  take: TakeStep,
+): Promise<Resources> {
   const { name } = cluster.config;
-  await withStatusProgress(`Connecting to ${name}`, cluster.connect());
-  const account = await pickAccount(cluster);
-  const all = await withStatusProgress(`Reading ${name}`, cluster.partitions.refresh());
+  await take(() => withStatusProgress(`Connecting to ${name}`, cluster.connect()));
+  const all = await take(() => withStatusProgress(`Reading ${name}`, cluster.partitions.refresh()));
+  const account = await take((step) => pickAccount(cluster, step));
   const open = all.filter(({ availability }) => availability === 'up');
   const partition = cluster.site.slurm.choosesPartition
     ? undefined
-    : await pickPartition(title, open);
+    : await take((step) => pickPartition(title, open, step));
   const partitions = partition ? [partition] : open;
 
   let nodes: readonly Node[] = partitions.flatMap((each) => each.nodes);
@@ -38,10 +43,13 @@ export async function askForResources(cluster: Cluster, title: string): Promise<
   ): Promise<T | undefined> {
     if (offers.length === 0) return undefined;
     const choices = offers.map((offer) => ({ label: label(offer), value: offer }));
-    const offer = await choose(
-      titleSoFar(),
-      question,
-      freeFirst(choices, ({ isFree }) => isFree),
+    const offer = await take((step) =>
+      choose(
+        titleSoFar(),
+        question,
+        freeFirst(choices, ({ isFree }) => isFree),
+        step,
+      ),
     );
     nodes = offer.nodes;
     answers.push(label(offer));
@@ -63,11 +71,11 @@ export async function askForResources(cluster: Cluster, title: string): Promise<
     ({ amount }) => `${amount} GiB`,
   );
   const longest = Math.max(0, ...partitions.map(({ maxSeconds }) => maxSeconds ?? Infinity));
-  const minutes = await choose(
-    titleSoFar(),
-    'For how long?',
-    minuteOffers(longest || null).map((value) => ({ label: formatDuration(value * 60), value })),
-  );
+  const times = minuteOffers(longest || null).map((value) => ({
+    label: formatDuration(value * 60),
+    value,
+  }));
+  const minutes = await take((step) => choose(titleSoFar(), 'For how long?', times, step));
 
   const gres = gpus?.amount ? ['gpu', gpus.type, gpus.amount].filter(Boolean).join(':') : undefined;
   const options = {
@@ -89,6 +97,7 @@ export async function askForResources(cluster: Cluster, title: string): Promise<
 async function pickPartition(
   title: string,
   partitions: readonly Partition[],
+  step: Step,
 ): Promise<Partition | undefined> {
   if (partitions.length < 2) return partitions[0];
   const choices = partitions.map((partition) => ({
@@ -101,6 +110,7 @@ async function pickPartition(
     title,
     'Which partition?',
     freeFirst(choices, ({ cpus }) => cpus.free > 0),
+    step,
   );
 }
 

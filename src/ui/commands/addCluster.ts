@@ -15,10 +15,9 @@ import {
 } from '../../workflows/setUp/loginEntries';
 import { ensureIncluded } from '../../workflows/setUp/sshInclude';
 import type { Workbench } from '../../workflows/workbench';
-import { askText } from '../ask';
+import { askText, choose } from '../ask';
 import { askToInclude } from '../consent';
 import { answered, notify, runCommand } from '../messages';
-import { plainText } from '../plainText';
 import { withCancellableProgress } from '../progress';
 import { editClusters } from '../settings';
 import { pickStart, TITLE } from './hostPicker';
@@ -75,13 +74,12 @@ async function pickSiteHost({ hosts }: SiteProfile, id: string): Promise<SiteHos
   const [first, second] = hosts;
   if (first && !second) return first;
   if (first) {
-    const items = hosts.map((host) => ({
+    const choices = hosts.map((host) => ({
       label: host.name,
-      description: plainText(host.description ?? host.hostName),
-      host,
+      description: host.description ?? host.hostName,
+      value: host,
     }));
-    const options = { title: TITLE, placeHolder: 'Which cluster?', ignoreFocusOut: true };
-    return (await answered(vscode.window.showQuickPick(items, options))).host;
+    return choose(TITLE, 'Which cluster?', choices);
   }
   const hostName = await askText({ title: TITLE, prompt: "The login node's host name" }, (name) =>
     /^[a-z\d][a-z\d.-]*$/i.test(name) ? undefined : 'Type a name such as login.example.org.',

@@ -3,6 +3,7 @@ import { HpcError } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
 import { showPurge } from '../cleanup/purge';
 import { showSpace } from '../cleanup/space';
+import { copyToCluster } from '../files/copy';
 import { downloadTo } from '../files/download';
 import { drop } from '../files/drop';
 import type { FileRow } from '../files/fileRows';
@@ -163,6 +164,7 @@ export const fileCommands: Commands = {
   'hpc.menu.newFolder': onFileRow((services, uri) => createIn(services, uri, 'Folder')),
   'hpc.menu.renameFile': onFileRow(rename),
   'hpc.menu.moveFiles': onEntries(moveFiles),
+  'hpc.menu.copyToCluster': onEntries(copyToCluster),
   'hpc.menu.deleteFiles': onEntries(confirmAndDelete),
   'hpc.menu.copyPath': onFileRow((_services, _uri, { path }) =>
     vscode.env.clipboard.writeText(path),

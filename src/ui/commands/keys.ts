@@ -11,6 +11,7 @@ import { expandHome, openSshFolder } from '../../ssh/sshProgram';
 import { aliasesOnRoute, useKey } from '../../workflows/setUp/loginEntries';
 import { ensureIncluded } from '../../workflows/setUp/sshInclude';
 import type { Workbench } from '../../workflows/workbench';
+import { choose, chooseSome } from '../ask';
 import { askToInclude } from '../consent';
 import { answered, confirm, notify, runCommand } from '../messages';
 import { plainText } from '../plainText';
@@ -94,25 +95,23 @@ async function askPassphrase(file: string): Promise<string> {
 
 /** The fix for "Too many authentication failures". */
 export async function chooseKey(workbench: Workbench, cluster: Cluster): Promise<void> {
-  const title = plainText(`Choose the Key for ${cluster.config.name}`);
-  const items = (await listKeys(openSshFolder())).map((file) => ({
-    label: plainText(path.basename(file)),
-    file,
-  }));
-  if (items.length === 0) {
+  const title = `Choose the Key for ${cluster.config.name}`;
+  const keys = await listKeys(openSshFolder());
+  if (keys.length === 0) {
     throw new HpcError('local-file', `There is no key pair in ${openSshFolder()}.`, {
       nextStep: `Add "IdentityFile" and "IdentitiesOnly yes" to the host in your SSH config.`,
     });
   }
-  const placeHolder = 'ssh will offer this key in place of all those in your agent';
-  const { file } = await answered(vscode.window.showQuickPick(items, { title, placeHolder }));
+  const file = await choose(
+    title,
+    'ssh will offer this key in place of all those in your agent',
+    keys.map((key) => ({ label: path.basename(key), value: key })),
+  );
 
   const route = await aliasesOnRoute(workbench, cluster.config.host);
-  const hops = route.map((label) => ({ label, picked: true }));
-  const options = { title, placeHolder: 'Which hosts take it?', canPickMany: true } as const;
-  const hosts =
-    route.length > 1 ? await answered(vscode.window.showQuickPick(hops, options)) : hops;
+  const hops = route.map((alias) => ({ label: alias, isTicked: true, value: alias }));
+  const hosts = route.length > 1 ? await chooseSome(title, 'Which hosts take it?', hops) : route;
   await ensureIncluded(workbench, askToInclude);
-  for (const { label } of hosts) await useKey(workbench, label, file, { alone: true });
+  for (const host of hosts) await useKey(workbench, host, file, { alone: true });
   await cluster.connect();
 }

@@ -1,12 +1,10 @@
-import * as vscode from 'vscode';
 import type { Cluster } from '../../cluster/cluster';
 import { accountNames } from '../../slurm/facts';
 import type { Job } from '../../slurm/job';
 import type { Workbench } from '../../workflows/workbench';
-import type { Choice } from '../ask';
+import { choose, type Choice } from '../ask';
 import { describeJob } from '../jobs/describe';
-import { answered } from '../messages';
-import { plainText } from '../plainText';
+import type { Step } from '../steps';
 import type { Row } from '../views/row';
 import { addCluster } from './addCluster';
 
@@ -20,12 +18,15 @@ export async function pickCluster(
   const [first, second] = clusters.all;
   if (!first && clusters.problems[0]) throw clusters.problems[0].error;
   if (!second) return first ?? addCluster(workbench);
-  const items = clusters.all.map((cluster) => ({
-    label: plainText(cluster.config.name),
-    description: cluster.config.host,
-    cluster,
-  }));
-  return (await answered(vscode.window.showQuickPick(items, { title: 'Which cluster?' }))).cluster;
+  return chooseCluster(clusters.all, '');
+}
+
+export function chooseCluster(clusters: readonly Cluster[], title: string): Promise<Cluster> {
+  return choose(title, 'Which cluster?', clusters.map(clusterChoice));
+}
+
+export function clusterChoice(cluster: Cluster): Choice<Cluster> {
+  return { label: cluster.config.name, description: cluster.config.host, value: cluster };
 }
 
 export function jobChoice(job: Job): Choice<Job> {
@@ -40,11 +41,10 @@ export async function listAccounts(cluster: Cluster): Promise<string[]> {
 }
 
 /** The account to charge. Undefined where the site's default will do. */
-export async function pickAccount(cluster: Cluster): Promise<string | undefined> {
+export async function pickAccount(cluster: Cluster, step?: Step): Promise<string | undefined> {
   const accounts = await listAccounts(cluster);
   const isRequired = cluster.site.slurm.requiredOptions.includes('account');
   if (accounts.length < 2) return isRequired ? accounts[0] : undefined;
-  const items = accounts.map((account) => ({ label: plainText(account), account }));
-  const options = { title: 'Which account pays?', ignoreFocusOut: true };
-  return (await answered(vscode.window.showQuickPick(items, options))).account;
+  const choices = accounts.map((account) => ({ label: account, value: account }));
+  return choose('Which account pays?', `Your accounts on ${cluster.config.name}`, choices, step);
 }

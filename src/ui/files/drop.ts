@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { inMemory } from '../../transfer/items';
 import type { Services } from '../commands/command';
+import { copyable } from './copy';
 import { downloadTo } from './download';
 import type { FileRow } from './fileRows';
 import { moveInto } from './manage';
@@ -21,7 +22,11 @@ export async function drop(
 
   if (to) {
     const isHere = (uri: vscode.Uri): boolean => remotePlace(uri)?.cluster === to.cluster;
-    const items = [...uris.filter((uri) => !isHere(uri)).map(uploadable), ...unnamed];
+    const sourceAt = (uri: vscode.Uri): Uploadable => {
+      const from = remotePlace(uri);
+      return from ? copyable(clusters.get(from.cluster), uri) : uploadable(uri);
+    };
+    const items = [...uris.filter((uri) => !isHere(uri)).map(sourceAt), ...unnamed];
     await moveInto(services, uris.filter(isHere), folder);
     if (items.length > 0) await uploadTo(services, clusters.get(to.cluster), items, to.path);
     return;

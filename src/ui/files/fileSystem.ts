@@ -111,7 +111,7 @@ export class RemoteFileSystem implements vscode.Disposable {
     await this.at(from, async (cluster, path) => {
       if (to.authority !== from.authority) {
         throw new HpcError('bad-input', "A file can't be moved to another cluster.", {
-          nextStep: 'Drag it there in the Files view, which copies it.',
+          nextStep: 'Choose Copy to Another Cluster on its row in the Files view.',
         });
       }
       await cluster.run(move(await cluster.run(locate(path)), placeOf(to).path, overwrite));

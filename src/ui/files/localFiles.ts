@@ -27,6 +27,10 @@ export function sourceOf(uri: vscode.Uri, size: number): FileSource {
   };
 }
 
+export function modesOf(mode: number): Pick<UploadFile, 'isExecutable' | 'isPrivate'> {
+  return { isExecutable: (mode & 0o100) !== 0, isPrivate: (mode & 0o077) === 0 };
+}
+
 /** The file or folder at `uri`, as it would be uploaded to `path`. */
 export async function filesUnder(
   uri: vscode.Uri,
@@ -38,8 +42,7 @@ export async function filesUnder(
   async function visit(at: vscode.Uri, to: string): Promise<void> {
     const { type, mode, ...version } = await look(at);
     if (type & File) {
-      const modes = { isExecutable: (mode & 0o100) !== 0, isPrivate: (mode & 0o077) === 0 };
-      found.files.push({ ...sourceOf(at, version.size), ...version, ...modes, path: to });
+      found.files.push({ ...sourceOf(at, version.size), ...version, ...modesOf(mode), path: to });
     } else if (type & Directory) await visitFolder(at, to);
     else found.skipped.push({ path: to, reason: 'It is neither a file nor a folder.' });
   }

@@ -4,9 +4,9 @@ import { counted } from '../../base/text';
 import type { Job } from '../../slurm/job';
 import { hasLog, type Stream } from '../../workflows/logs/jobLog';
 import type { Part } from '../../workflows/logs/excerpt';
+import { choose, type Choice } from '../ask';
 import type { Command, Services } from '../commands/command';
 import { answered, confirm, showingErrors } from '../messages';
-import { plainText } from '../plainText';
 import { withCancellableProgress, withStatusProgress } from '../progress';
 import type { Row } from '../views/row';
 import { describeJob } from './describe';
@@ -15,11 +15,11 @@ import { tasksOf } from './tasks';
 
 const MAX_TABS_UNASKED = 10;
 
-const PARTS: readonly { label: string; part: Part }[] = [
-  { label: 'The start', part: 'start' },
-  { label: 'Earlier', part: 'earlier' },
-  { label: 'Later', part: 'later' },
-  { label: 'The end, and follow it', part: 'end' },
+const PARTS: readonly Choice<Part>[] = [
+  { label: 'The start', value: 'start' },
+  { label: 'Earlier', value: 'earlier' },
+  { label: 'Later', value: 'later' },
+  { label: 'The end, and follow it', value: 'end' },
 ];
 
 /** A command that opens a tab for each selected job. */
@@ -56,16 +56,13 @@ export function openLog(stream: Stream): Command['interact'] {
   );
 }
 
-async function pickTask({ id, rows }: Target): Promise<string> {
+function pickTask({ id, rows }: Target): Promise<string> {
   const tasks = tasksOf(rows);
-  const items = tasks
+  const choices = tasks
     .slice(0, MAX_PICKS)
-    .map((task) => ({ label: task.id, description: plainText(describeJob(task)) }));
-  const title = `Which task of array ${id}?`;
-  const placeHolder =
-    tasks.length > MAX_PICKS ? 'The Jobs view has the tasks that are not here' : '';
-  const options = { title, placeHolder, matchOnDescription: true };
-  return (await answered(vscode.window.showQuickPick(items, options))).label;
+    .map((task) => ({ label: task.id, description: describeJob(task), value: task.id }));
+  const rest = tasks.length > MAX_PICKS ? ' The Jobs view has those that are not here.' : '';
+  return choose(`Open a Log of Array ${id}`, `Which task?${rest}`, choices);
 }
 
 export const openPage = opening({ title: 'Open Job Page' }, (services, { cluster, id }) =>
@@ -99,7 +96,7 @@ export async function showLogPart(
   if (!log) return;
   // The editor's title passes an argument of its own.
   const chosen =
-    PARTS.find((one) => one.part === part) ??
-    (await answered(vscode.window.showQuickPick(PARTS, { title: 'Show which part of the log?' })));
-  await withStatusProgress('Reading the log', logs.show(log, chosen.part));
+    PARTS.find(({ value }) => value === part)?.value ??
+    (await choose('Show Part of the Log', 'Which part?', PARTS));
+  await withStatusProgress('Reading the log', logs.show(log, chosen));
 }

@@ -12,7 +12,6 @@ import type { Services } from '../commands/command';
 import { downloadTo } from '../files/download';
 import { pickDownloadFolder } from '../files/pickLocal';
 import { notify } from '../messages';
-import { plainText } from '../plainText';
 import { withStatusProgress } from '../progress';
 import { localFileOf, pathOn } from '../submit/places';
 import { joinDetails, type Row } from '../views/row';
@@ -58,21 +57,20 @@ async function localTwin(
   return (await pathOn(workbench, cluster, folder)) === undefined ? folder : undefined;
 }
 
-async function pickEntries(
+function pickEntries(
   entries: readonly Entry[],
   { workDir }: Job,
   twin: vscode.Uri | undefined,
 ): Promise<string[]> {
-  const items = entries.map(({ path, type, size, modifiedMs }) => ({
-    label: plainText(posix.basename(path)),
-    iconPath: new vscode.ThemeIcon(type === 'folder' ? 'folder' : 'file'),
+  const choices = entries.map(({ path, type, size, modifiedMs }) => ({
+    label: posix.basename(path),
+    icon: type === 'folder' ? 'folder' : 'file',
     description: joinDetails(type === 'file' && formatBytes(size), formatTime(modifiedMs)),
-    path,
+    value: path,
   }));
-  const picked = await chooseSome(
-    plainText(`${TITLE} from ${workDir}`),
+  return chooseSome(
+    `${TITLE} from ${workDir}`,
     `Tick what to bring${twin ? ` into ${posix.basename(twin.path)}` : ''}. The newest come first.`,
-    items,
+    choices,
   );
-  return picked.map(({ path }) => path);
 }

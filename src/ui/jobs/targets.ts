@@ -13,11 +13,10 @@ import {
 } from '../../slurm/arrays';
 import type { Job } from '../../slurm/job';
 import type { Workbench } from '../../workflows/workbench';
-import { chooseSome } from '../ask';
+import { choose, chooseSome } from '../ask';
 import type { Services } from '../commands/command';
 import { pickCluster } from '../commands/pickers';
-import { answered, notify, showError } from '../messages';
-import { plainText } from '../plainText';
+import { notify, showError } from '../messages';
 import type { Row } from '../views/row';
 import { describeArray, describeJob } from './describe';
 
@@ -79,20 +78,16 @@ export async function allTargets(
 }
 
 async function pick(workbench: Workbench, cluster: Cluster, wish: Wish): Promise<Target[]> {
-  const items = (await allTargets(workbench, cluster, wish.fits))
+  const choices = (await allTargets(workbench, cluster, wish.fits))
     .slice(0, MAX_PICKS)
     .map((target) => ({
-      label: plainText(`${target.id} ${target.name}`),
-      description: plainText(
-        isArray(target) ? describeArray(target.rows) : describeJob(target.rows[0]),
-      ),
-      target,
+      label: `${target.id} ${target.name}`,
+      description: isArray(target) ? describeArray(target.rows) : describeJob(target.rows[0]),
+      value: target,
     }));
-  const options = { title: wish.title, placeHolder: 'Which job?', matchOnDescription: true };
-  const picked = wish.isSingle
-    ? [await answered(vscode.window.showQuickPick(items, options))]
-    : await chooseSome(wish.title, 'Which jobs?', items);
-  return picked.map(({ target }) => target);
+  return wish.isSingle
+    ? [await choose(wish.title, 'Which job?', choices)]
+    : chooseSome(wish.title, 'Which jobs?', choices);
 }
 
 export function isArray({ id, rows }: Pick<Target, 'id' | 'rows'>): boolean {

@@ -9,10 +9,10 @@ import { cleanScript } from '../../languages/sbatch/clean';
 import { fillTemplate, TEMPLATES, type Template } from '../../languages/sbatch/templates';
 import { testOnly } from '../../slurm/testOnly';
 import type { Workbench } from '../../workflows/workbench';
+import { choose } from '../ask';
 import { addCluster } from '../commands/addCluster';
-import { pickCluster } from '../commands/pickers';
-import { answered, notify } from '../messages';
-import { plainText } from '../plainText';
+import { clusterChoice, pickCluster } from '../commands/pickers';
+import { notify } from '../messages';
 import { withStatusProgress } from '../progress';
 import { checkTrusted } from '../workspaceFiles';
 import type { Diagnostics } from './diagnostics';
@@ -28,29 +28,23 @@ interface LanguageServices {
 export async function chooseTargetCluster({ workbench, target }: LanguageServices): Promise<void> {
   const { all } = workbench.clusters;
   if (all.length === 0) return target.choose((await addCluster(workbench)).config.name);
-  const items = [
-    ...all.map(({ config: { name, host } }) => ({
-      label: plainText(name),
-      description: host,
-      name,
-    })),
-    { label: 'No cluster', description: 'Check only what holds everywhere', name: null },
-  ];
-  const title = 'Check files against which cluster?';
-  return target.choose((await answered(vscode.window.showQuickPick(items, { title }))).name);
+  const cluster = await choose<Cluster | null>('Check Files Against a Cluster', 'Which cluster?', [
+    ...all.map(clusterChoice),
+    { label: 'No cluster', description: 'Check only what holds everywhere', value: null },
+  ]);
+  return target.choose(cluster?.config.name ?? null);
 }
 
 export async function newJobScript(services: LanguageServices): Promise<void> {
   const { workbench } = services;
   const cluster = workbench.clusters.all.length > 0 ? await pickCluster(workbench) : undefined;
-  const items = TEMPLATES.map((template) => ({
+  const choices = TEMPLATES.map((template) => ({
     label: template.name,
     detail: template.description,
-    template,
+    value: template,
   }));
-  const title = cluster ? plainText(`New Job Script for ${cluster.config.name}`) : 'New Job Script';
-  const options = { title, placeHolder: 'Which kind of job?' };
-  const { template } = await answered(vscode.window.showQuickPick(items, options));
+  const title = cluster ? `New Job Script for ${cluster.config.name}` : 'New Job Script';
+  const template = await choose(title, 'Which kind of job?', choices);
   await openTemplate(services, template, cluster);
 }
 
@@ -70,12 +64,12 @@ export async function openTemplate(
 }
 
 export async function newEdf(): Promise<void> {
-  const items = Object.entries(edfSnippets).map(([label, { description, body }]) => ({
+  const choices = Object.entries(edfSnippets).map(([label, { description, body }]) => ({
     label,
     detail: description,
-    body,
+    value: body,
   }));
-  const { body } = await answered(vscode.window.showQuickPick(items, { title: 'New EDF' }));
+  const body = await choose('New EDF', 'Which template?', choices);
   await openSnippet('edf', `${body.join('\n')}\n`);
 }
 

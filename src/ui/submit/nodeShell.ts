@@ -15,6 +15,7 @@ import { jobChoice, pickCluster } from '../commands/pickers';
 import { runInTerminal } from '../localTerminal';
 import { withStatusProgress } from '../progress';
 import { remembered } from '../remembered';
+import { inSteps } from '../steps';
 import type { Row } from '../views/row';
 import { sendProject, sendProjectAround } from './sendProject';
 
@@ -39,14 +40,19 @@ function openShellOnNode(
   return openCommandTerminal(name, shellOnNode(workbench, cluster, request));
 }
 
-async function confirmEnvironment(cluster: Cluster, preset: Preset): Promise<Environment> {
+function confirmEnvironment(cluster: Cluster, preset: Preset): Promise<Environment> {
   const own = describeEnvironment(preset.environment);
-  const picked = await choose<Environment | undefined>(preset.name, 'In which environment?', [
+  const choices = [
     { label: own || 'None', description: "the preset's", value: preset.environment },
     ...(own ? [{ label: 'None', value: {} }] : []),
     { label: 'Another Environment or Container…', value: undefined },
-  ]);
-  return picked ?? pickEnvironment(cluster, preset.name);
+  ];
+  return inSteps(async (take) => {
+    const picked = await take((step) =>
+      choose(preset.name, 'In which environment?', choices, step),
+    );
+    return picked ?? pickEnvironment(cluster, preset.name, take);
+  });
 }
 
 /** Asks for the resources, and for the environment unless it is given. */

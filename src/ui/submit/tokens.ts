@@ -1,12 +1,12 @@
-import * as vscode from 'vscode';
 import { REGISTRY_NAME, VARIABLE_NAME, type TokenLabel } from '../../workflows/submit/tokens';
 import type { Workbench } from '../../workflows/workbench';
-import { askText, choose } from '../ask';
+import { askText, choose, chooseAny } from '../ask';
 import type { Services } from '../commands/command';
 import { answered, confirm, notify } from '../messages';
-import { plainText } from '../plainText';
+import type { Step } from '../steps';
 
 const TITLE = 'Tokens';
+const ADD = { label: 'Add a Token…', group: '', value: undefined };
 const WELL_KNOWN = { HF_TOKEN: 'Hugging Face', WANDB_API_KEY: 'Weights & Biases' };
 
 function describe({ user }: TokenLabel): string | undefined {
@@ -58,24 +58,18 @@ export async function pickTokens(
   workbench: Workbench,
   title: string,
   picked: readonly string[] = [],
+  step?: Step,
 ): Promise<string[]> {
-  const items = (await workbench.tokens.list()).map((token) => ({
+  const choices = (await workbench.tokens.list()).map((token) => ({
     label: token.name,
-    description: plainText(describe(token) ?? ''),
+    description: describe(token),
     detail: token.user && 'Apptainer offers it to every registry that the job pulls from.',
-    picked: picked.includes(token.name),
+    isTicked: picked.includes(token.name),
+    value: token.name,
   }));
-  const add = { label: '$(add) Add a Token…', alwaysShow: true };
-  const chosen = await answered(
-    vscode.window.showQuickPick([...items, add], {
-      title: plainText(title),
-      placeHolder: 'Which tokens does it get?',
-      canPickMany: true,
-      ignoreFocusOut: true,
-    }),
-  );
-  const names = chosen.filter((item) => item !== add).map(({ label }) => label);
-  return chosen.includes(add) ? [...new Set([...names, await addToken(workbench)])] : names;
+  const chosen = await chooseAny(title, 'Which tokens does it get?', [...choices, ADD], step);
+  const names = chosen.filter((name) => name !== undefined);
+  return chosen.includes(undefined) ? [...new Set([...names, await addToken(workbench)])] : names;
 }
 
 async function deleteToken(workbench: Workbench, name: string): Promise<void> {
@@ -100,9 +94,8 @@ export async function manageTokens({ workbench }: Services): Promise<void> {
     description: describe(token),
     value: token,
   }));
-  const add = { label: 'Add a Token…', group: '', value: undefined };
   const token =
-    choices[0] && (await choose<TokenLabel | undefined>(TITLE, 'Which token?', [...choices, add]));
+    choices[0] && (await choose<TokenLabel | undefined>(TITLE, 'Which token?', [...choices, ADD]));
   const isDeleted =
     token &&
     (await choose(token.name, 'What about it?', [
