@@ -223,16 +223,6 @@ describe('news', () => {
       ['none', []],
     ],
   );
-
-  it('passes over a start that comes right after the submit, but not the end', () => {
-    const waited = (seconds: number, state: string, id = '1') =>
-      aJob({ id, state, submitTime: 1000, startTime: 1000 + seconds * 1000 });
-    assert.equal(isNews([waited(0, 'RUNNING')], 'all'), false);
-    assert.equal(isNews([waited(30, 'RUNNING')], 'all'), true);
-    assert.equal(isNews([waited(0, 'COMPLETED')], 'all'), true);
-    assert.equal(isNews([waited(1, 'RUNNING', '1_1'), waited(90, 'RUNNING', '1_2')], 'all'), false);
-    assert.equal(isNews([waited(90, 'RUNNING', '1_1'), waited(1, 'PENDING', '1_2')], 'all'), true);
-  });
 });
 
 describe('why a job waits', () => {

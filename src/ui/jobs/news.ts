@@ -1,14 +1,13 @@
 import { counted } from '../../base/text';
 import { formatDuration } from '../../base/units';
 import { familyId, isInArray, type Family } from '../../slurm/arrays';
-import { hasFailed, isPending } from '../../slurm/job';
+import { hasFailed } from '../../slurm/job';
 import { isAttachJob } from '../../attach/ourJobs';
 import { phaseOf } from '../../workflows/jobs/phases';
 import { describeCounts, describeState } from './describe';
 
 const MAX_NAMED_JOBS = 3;
 const MAX_NAME_LENGTH = 40;
-const AT_ONCE_MS = 30_000;
 
 export type Kind = 'started' | 'ended' | 'failed';
 
@@ -25,17 +24,7 @@ export function kindOf(family: Family): Kind {
 
 /** `setting` is hpc.jobs.notify. Attaching reports on its own job. */
 export function isNews(family: Family, setting: string): boolean {
-  const kind = kindOf(family);
-  if (isAttachJob(family[0]) || (kind === 'started' && startedAtOnce(family))) return false;
-  return KINDS_WANTED[setting]?.includes(kind) ?? true;
-}
-
-/** The user has only just been told that it was submitted. A pending job's start is a forecast. */
-function startedAtOnce(family: Family): boolean {
-  return family.some((job) => {
-    const { submitTime, startTime } = job;
-    return !isPending(job) && submitTime && startTime && startTime - submitTime < AT_ONCE_MS;
-  });
+  return !isAttachJob(family[0]) && (KINDS_WANTED[setting]?.includes(kindOf(family)) ?? true);
 }
 
 /** Jobs that move together share one message. */
