@@ -9,8 +9,8 @@ import {
   hostPattern,
   line,
   link,
-  LIST,
-  MAPPING,
+  listOf,
+  mapping,
   matching,
   moduleName,
   oneOf,
@@ -19,204 +19,153 @@ import {
   trueOrFalse,
 } from './values';
 
-const host = v.strictObject(
-  {
-    name: described(alias, 'The SSH alias to write.'),
-    hostName: described(hostName, "The host's address."),
-    port: v.optional(described(atLeast(1), 'Its SSH port, if not 22.')),
-    description: v.optional(described(line, 'What the host is for.')),
-  },
-  MAPPING,
-);
+const host = mapping({
+  name: described(alias, 'The SSH alias to write.'),
+  hostName: described(hostName, "The host's address."),
+  port: v.optional(described(atLeast(1), 'Its SSH port, if not 22.')),
+  description: v.optional(described(line, 'What the host is for.')),
+});
 
-const login = v.strictObject(
-  {
-    methods: v.optional(
-      described(
-        v.array(oneOf(['key', 'password', 'certificate']), LIST),
-        'What the site accepts as the first factor.',
-      ),
-      ['key', 'password'],
+const login = mapping({
+  methods: v.optional(
+    described(
+      listOf(oneOf(['key', 'password', 'certificate'])),
+      'What the site accepts as the first factor.',
     ),
-    secondFactor: v.optional(
-      described(trueOrFalse, 'Whether every login asks for a code or a push.'),
-      false,
+    ['key', 'password'],
+  ),
+  secondFactor: v.optional(
+    described(trueOrFalse, 'Whether every login asks for a code or a push.'),
+    false,
+  ),
+  identityFile: v.optional(
+    described(
+      matching(/^~\/\.ssh\/\w[\w.-]*$/, 'must name a file in ~/.ssh'),
+      'The private key that the site expects.',
     ),
-    identityFile: v.optional(
-      described(
-        matching(/^~\/\.ssh\/\w[\w.-]*$/, 'must name a file in ~/.ssh'),
-        'The private key that the site expects.',
-      ),
-    ),
-    keyPortal: v.optional(
-      described(link, 'Where keys are registered, at a site that ignores authorized_keys.'),
-    ),
-    renewCommand: v.optional(described(command, 'Renews the certificate, on the laptop.')),
-    userHint: v.optional(described(line, 'Helps a user find their user name.')),
-  },
-  MAPPING,
-);
+  ),
+  keyPortal: v.optional(
+    described(link, 'Where keys are registered, at a site that ignores authorized_keys.'),
+  ),
+  renewCommand: v.optional(described(command, 'Renews the certificate, on the laptop.')),
+  userHint: v.optional(described(line, 'Helps a user find their user name.')),
+});
 
-const slurm = v.strictObject(
-  {
-    requiredOptions: v.optional(
-      described(
-        v.array(
-          v.union([option, v.array(option)], "must be an option's name, or a list of them"),
-          LIST,
-        ),
-        'sbatch options that every job needs. An inner list means any one of them.',
-      ),
-      [],
+const slurm = mapping({
+  requiredOptions: v.optional(
+    described(
+      listOf(v.union([option, v.array(option)], "must be an option's name, or a list of them")),
+      'sbatch options that every job needs. An inner list means any one of them.',
     ),
-    choosesPartition: v.optional(
-      described(trueOrFalse, 'Whether the scheduler picks the partition.'),
-      false,
-    ),
-    pollSeconds: v.optional(
-      described(atLeast(30), 'The time between polls while a view is visible.'),
-      30,
-    ),
-    hiddenPollSeconds: v.optional(
-      described(atLeast(120), 'The time between polls otherwise.'),
-      120,
-    ),
-  },
-  MAPPING,
-);
+    [],
+  ),
+  choosesPartition: v.optional(
+    described(trueOrFalse, 'Whether the scheduler picks the partition.'),
+    false,
+  ),
+  pollSeconds: v.optional(
+    described(atLeast(30), 'The time between polls while a view is visible.'),
+    30,
+  ),
+  hiddenPollSeconds: v.optional(described(atLeast(120), 'The time between polls otherwise.'), 120),
+});
 
-const containers = v.strictObject(
-  {
-    runtime: v.optional(
-      described(oneOf(['apptainer', 'singularity', 'edf', 'pyxis', 'docker']), 'What runs images.'),
-    ),
-    module: v.optional(described(moduleName, 'The module that provides it.')),
-  },
-  MAPPING,
-);
+const containers = mapping({
+  runtime: v.optional(
+    described(oneOf(['apptainer', 'singularity', 'edf', 'pyxis', 'docker']), 'What runs images.'),
+  ),
+  module: v.optional(described(moduleName, 'The module that provides it.')),
+});
 
-const area = v.strictObject(
-  {
-    name: described(line, 'What the area is called.'),
-    path: described(remotePath, 'It may hold variables, such as $USER.'),
-    purgeDays: v.optional(described(atLeast(1), 'Files unused for this long are deleted.')),
-    purgeNote: v.optional(described(line, 'What else there is to know about the purge.')),
-  },
-  MAPPING,
-);
+const area = mapping({
+  name: described(line, 'What the area is called.'),
+  path: described(remotePath, 'It may hold variables, such as $USER.'),
+  purgeDays: v.optional(described(atLeast(1), 'Files unused for this long are deleted.')),
+  purgeNote: v.optional(described(line, 'What else there is to know about the purge.')),
+});
 
-const quota = v.strictObject(
-  {
-    reader: v.optional(
-      described(
-        oneOf(['lustre', 'gpfs', 'quota', 'beegfs', 'ceph', 'alliance', 'cscs', 'df']),
-        'What reads the quotas. With none, it is detected.',
-      ),
+const quota = mapping({
+  reader: v.optional(
+    described(
+      oneOf(['lustre', 'gpfs', 'quota', 'beegfs', 'ceph', 'alliance', 'cscs', 'df']),
+      'What reads the quotas. With none, it is detected.',
     ),
-    command: v.optional(described(command, "The site's own command that reports on quotas.")),
-    host: v.optional(
-      described(oneOf(['login', 'jump']), 'Where that command is, if the login node lacks it.'),
-      'login',
-    ),
-  },
-  MAPPING,
-);
+  ),
+  command: v.optional(described(command, "The site's own command that reports on quotas.")),
+  host: v.optional(
+    described(oneOf(['login', 'jump']), 'Where that command is, if the login node lacks it.'),
+    'login',
+  ),
+});
 
-const transfer = v.strictObject(
-  {
-    host: v.optional(described(hostName, 'The host for large transfers.')),
-    globus: v.optional(described(link, "The site's page on Globus.")),
-  },
-  MAPPING,
-);
+const transfer = mapping({
+  host: v.optional(described(hostName, 'The host for large transfers.')),
+  globus: v.optional(described(link, "The site's page on Globus.")),
+});
 
-const nodes = v.strictObject(
-  {
-    internet: v.optional(described(trueOrFalse, 'Whether jobs can reach the internet.'), true),
-    internetFeature: v.optional(
-      described(matching(/^[\w-]+$/, "must be a feature's name"), 'The feature that gives it.'),
-    ),
-    sharesFiles: v.optional(
-      described(trueOrFalse, "Whether jobs see the login node's files."),
-      true,
-    ),
-    temp: v.optional(described(remotePath, "Where a job's temporary files belong.")),
-  },
-  MAPPING,
-);
+const nodes = mapping({
+  internet: v.optional(described(trueOrFalse, 'Whether jobs can reach the internet.'), true),
+  internetFeature: v.optional(
+    described(matching(/^[\w-]+$/, "must be a feature's name"), 'The feature that gives it.'),
+  ),
+  sharesFiles: v.optional(described(trueOrFalse, "Whether jobs see the login node's files."), true),
+  temp: v.optional(described(remotePath, "Where a job's temporary files belong.")),
+});
 
-const builds = v.strictObject(
-  {
-    folder: v.optional(described(remotePath, 'Where images and environments go.')),
-    cache: v.optional(described(remotePath, 'Where downloads are cached.')),
-    pythonModules: v.optional(described(v.array(moduleName, LIST), 'What a venv needs.'), []),
-    condaModules: v.optional(described(v.array(moduleName, LIST), 'What provides conda.'), []),
-  },
-  MAPPING,
-);
+const builds = mapping({
+  folder: v.optional(described(remotePath, 'Where images and environments go.')),
+  cache: v.optional(described(remotePath, 'Where downloads are cached.')),
+  pythonModules: v.optional(described(listOf(moduleName), 'What a venv needs.'), []),
+  condaModules: v.optional(described(listOf(moduleName), 'What provides conda.'), []),
+});
 
-const attach = v.strictObject(
-  {
-    routes: v.optional(
-      described(v.array(oneOf(ROUTES), LIST), 'The ways into a job that may be used, best first.'),
-      [...ROUTES],
-    ),
-  },
-  MAPPING,
-);
+const attach = mapping({
+  routes: v.optional(
+    described(listOf(oneOf(ROUTES)), 'The ways into a job that may be used, best first.'),
+    [...ROUTES],
+  ),
+});
 
-const rules = v.strictObject(
-  {
-    editorOnLoginNode: v.optional(
-      described(
-        oneOf(['allowed', 'discouraged', 'forbidden']),
-        'Whether a Remote-SSH window may open on a login node.',
-      ),
-      'allowed',
+const rules = mapping({
+  editorOnLoginNode: v.optional(
+    described(
+      oneOf(['allowed', 'discouraged', 'forbidden']),
+      'Whether a Remote-SSH window may open on a login node.',
     ),
-    editorNote: v.optional(described(line, 'What the site says about remote editors.')),
-    conda: v.optional(
-      described(oneOf(['allowed', 'discouraged', 'forbidden']), 'Whether conda may be used.'),
-      'allowed',
-    ),
-    condaNote: v.optional(described(line, 'What the site says about conda.')),
-    notes: v.optional(
-      described(v.array(line, LIST), 'Other rules that a new user should know.'),
-      [],
-    ),
-  },
-  MAPPING,
-);
+    'allowed',
+  ),
+  editorNote: v.optional(described(line, 'What the site says about remote editors.')),
+  conda: v.optional(
+    described(oneOf(['allowed', 'discouraged', 'forbidden']), 'Whether conda may be used.'),
+    'allowed',
+  ),
+  condaNote: v.optional(described(line, 'What the site says about conda.')),
+  notes: v.optional(described(listOf(line), 'Other rules that a new user should know.'), []),
+});
 
-export const profileSchema = v.strictObject(
-  {
-    name: described(line, "The site's name, as its users know it."),
-    docs: v.optional(described(link, "The site's documentation.")),
-    hosts: v.optional(
-      described(v.array(host, LIST), 'Its login hosts. With none, the user types one.'),
-      [],
+export const profileSchema = mapping({
+  name: described(line, "The site's name, as its users know it."),
+  docs: v.optional(described(link, "The site's documentation.")),
+  hosts: v.optional(described(listOf(host), 'Its login hosts. With none, the user types one.'), []),
+  otherHostNames: v.optional(
+    described(
+      listOf(hostPattern),
+      "Its login hosts' other or former addresses, by which a user's own SSH entry is known as this site's.",
     ),
-    otherHostNames: v.optional(
-      described(
-        v.array(hostPattern, LIST),
-        "Its login hosts' other or former addresses, by which a user's own SSH entry is known as this site's.",
-      ),
-      [],
-    ),
-    jumpHosts: v.optional(described(v.array(host, LIST), 'The hosts to go through, in order.'), []),
-    login: v.optional(login, {}),
-    slurm: v.optional(slurm, {}),
-    containers: v.optional(containers, {}),
-    storage: v.optional(described(v.array(area, LIST), 'The places where users keep files.'), []),
-    quota: v.optional(quota, {}),
-    transfer: v.optional(transfer, {}),
-    nodes: v.optional(nodes, {}),
-    builds: v.optional(builds, {}),
-    attach: v.optional(attach, {}),
-    rules: v.optional(rules, {}),
-  },
-  MAPPING,
-);
+    [],
+  ),
+  jumpHosts: v.optional(described(listOf(host), 'The hosts to go through, in order.'), []),
+  login: v.optional(login, {}),
+  slurm: v.optional(slurm, {}),
+  containers: v.optional(containers, {}),
+  storage: v.optional(described(listOf(area), 'The places where users keep files.'), []),
+  quota: v.optional(quota, {}),
+  transfer: v.optional(transfer, {}),
+  nodes: v.optional(nodes, {}),
+  builds: v.optional(builds, {}),
+  attach: v.optional(attach, {}),
+  rules: v.optional(rules, {}),
+});
 
 /** What differs between sites. What the live cluster says beats it. */
 export type SiteProfile = v.InferOutput<typeof profileSchema>;

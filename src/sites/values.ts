@@ -24,8 +24,17 @@ export function atLeast(minimum: number): v.GenericSchema<number> {
   return v.pipe(v.number(hint), v.integer(hint), v.minValue(minimum, hint));
 }
 
-export const MAPPING = 'must be a mapping of keys to values';
-export const LIST = 'must be a list';
+export function mapping<const Entries extends v.ObjectEntries>(
+  entries: Entries,
+): v.StrictObjectSchema<Entries, string> {
+  return v.strictObject(entries, 'must be a mapping of keys to values');
+}
+
+export function listOf<const Item extends v.GenericSchema>(
+  item: Item,
+): v.ArraySchema<Item, string> {
+  return v.array(item, 'must be a list');
+}
 
 export const trueOrFalse = v.boolean('must be true or false');
 export const line = matching(/^[^\n\r\t]+$/, 'must be one line of text');
