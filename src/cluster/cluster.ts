@@ -1,9 +1,8 @@
 import * as path from 'node:path';
 import { Emitter } from '../base/emitter';
-import { hasKind, messageOf, toHpcError } from '../base/errors';
+import { toHpcError } from '../base/errors';
 import type { Log } from '../base/log';
 import { rememberLast } from '../base/memo';
-import { oneLine } from '../base/text';
 import type { SiteProfile } from '../sites/profile';
 import type { Account } from '../slurm/account';
 import { associations, type Association } from '../slurm/associations';
@@ -12,7 +11,7 @@ import { sinfo, type Partition } from '../slurm/sinfo';
 import { squeue } from '../slurm/squeue';
 import { readStanding, type Standing } from '../slurm/standing';
 import type { Certificate } from '../ssh/certificate';
-import { labelOf, type RemoteCommand } from '../ssh/command';
+import type { RemoteCommand } from '../ssh/command';
 import type { Image } from '../storage/images';
 import { surveyStorage } from '../storage/survey';
 import type { Usage } from '../storage/usage';
@@ -23,6 +22,7 @@ import { findImages } from './findImages';
 import { JumpHost } from './jumpHost';
 import { Poller } from './poller';
 import { pollInterval } from './pollInterval';
+import { Runner } from './runner';
 import type { ClusterConfig } from './settings';
 import { SharedReading } from './sharedReading';
 
@@ -65,6 +65,7 @@ export class Cluster {
   readonly standing: Feed<Standing>;
   readonly storage: Feed<Usage>;
   readonly images: Feed<Image>;
+  private readonly runner: Runner;
   private readonly poller = new Poller(
     (maxAgeMs) => this.poll(maxAgeMs),
     () => {
@@ -83,6 +84,7 @@ export class Cluster {
     this.site = means.site;
     this.connection = new Connection(config.host, new Authenticator(means));
     this.connection.onDidChange(() => this.connectionChanged());
+    this.runner = new Runner(config.name, this.connection, means.log);
     const queueOf = rememberLast(squeue);
     this.jobs = this.createFeed('jobs', async ({ user }) => this.run(queueOf(user)));
     this.partitions = this.createFeed('partitions', () => this.run(sinfo()));
@@ -118,14 +120,8 @@ export class Cluster {
     return (await this.connection.connect(signal)).account;
   }
 
-  async run<T>(command: RemoteCommand<T>, signal?: AbortSignal): Promise<T> {
-    try {
-      return await this.send(command, signal);
-    } catch (error) {
-      // A link that died while the laptop slept shows only when it is used.
-      if (!hasKind(error, 'connection-lost')) throw error;
-      return this.send(command, signal);
-    }
+  run<T>(command: RemoteCommand<T>, signal?: AbortSignal): Promise<T> {
+    return this.runner.run(command, signal);
   }
 
   /** Says which views are in sight. Those that came into sight are brought up to date. */
@@ -219,19 +215,5 @@ export class Cluster {
     if (state.status === 'connected') void this.storage.poll(STORAGE_AT_LOGIN_MAX_AGE_MS);
     // What went stale with the last connection need not wait for the next poll.
     if (state.status === 'connected' && this.watched.size > 0) void this.poll();
-  }
-
-  private async send<T>(command: RemoteCommand<T>, signal?: AbortSignal): Promise<T> {
-    const { log } = this.means;
-    const { shell } = await this.connection.resume(signal);
-    const startedAt = Date.now();
-    const describe = (result: string): string =>
-      oneLine(`${this.config.name}: ${labelOf(command)}: ${result} (${Date.now() - startedAt} ms)`);
-    const output = await shell.request(command, signal).catch((error: unknown) => {
-      log.warn(describe(messageOf(error)));
-      throw error;
-    });
-    log.info(describe(`exit ${output.exitCode}`));
-    return command.parse(output);
   }
 }
