@@ -1,20 +1,14 @@
 import { forEffect, script, type RemoteCommand } from './command';
 import writeFileScript from './writeFile.sh';
 
-const NO_ROOM = 'Check that the folder is yours and that your quota has room.';
-
 /** Replaces a file whole or not at all, and creates its folder. */
 export function writeFile(file: string, content: Uint8Array): RemoteCommand<void> {
   return forEffect(
     { ...script('write-file', writeFileScript, [file, String(content.length)]), stdin: content },
-    { summary: `Can't write ${file} on the cluster.`, nextStep: NO_ROOM },
-  );
-}
-
-export function makeFolders(folders: readonly string[]): RemoteCommand<void> {
-  return forEffect(
-    { argv: ['mkdir', '-p', '--', ...folders] },
-    { summary: "Can't create a folder on the cluster.", nextStep: NO_ROOM },
+    {
+      summary: `Can't write ${file} on the cluster.`,
+      nextStep: 'Check that the folder is yours and that your quota has room.',
+    },
   );
 }
 

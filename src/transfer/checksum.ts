@@ -32,7 +32,7 @@ function fold(words: BigInt64Array): number {
   return at;
 }
 
-export class Checksum {
+class Checksum {
   /** Starts with bytes that have the CRC of all so far. The table alone is too slow for them all. */
   private readonly window = new Uint8Array(WINDOW_BYTES);
   private filled = 0;

@@ -9,7 +9,7 @@ import { looksLikeHome } from '../workflows/project/home';
 import type { LocalFolder } from '../workflows/project/projects';
 import { diskReader, type FolderReader } from '../workflows/project/reader';
 import type { Project } from '../workflows/project/send';
-import type { WorkspaceFile } from '../workflows/submit/submit';
+import type { WorkspaceFile } from '../workflows/submit/workspaceFile';
 import { folderOf, isWithin, openSaved, rootOf, saveEdits, statOf } from './documents';
 import { sourceOf } from './files/localFiles';
 

@@ -5,7 +5,7 @@ import { parsePresets } from '../../src/attach/presets';
 import type { Cluster } from '../../src/cluster/cluster';
 import type { Prompt } from '../../src/ssh/login';
 import type { SshSettings } from '../../src/ssh/sshProgram';
-import type { WorkspaceFile } from '../../src/workflows/submit/submit';
+import type { WorkspaceFile } from '../../src/workflows/submit/workspaceFile';
 import { Workbench } from '../../src/workflows/workbench';
 import { endSharedLogins, saveSshFolder } from './credentials';
 import { emptyQueue, resetHome } from './lab';

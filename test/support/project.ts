@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import * as path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { diskReader } from '../../src/workflows/project/reader';
-import type { WorkspaceFile } from '../../src/workflows/submit/submit';
+import type { WorkspaceFile } from '../../src/workflows/submit/workspaceFile';
 
 export function writeFiles(folder: string, files: Record<string, string | Buffer>): void {
   for (const [name, content] of Object.entries(files)) {

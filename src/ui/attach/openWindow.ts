@@ -1,7 +1,7 @@
 import { LOST_WITH_NODE_SSHD } from '../../attach/routes';
 import { toHpcError } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
-import { makeFolders } from '../../ssh/remoteFiles';
+import { createFolders } from '../../storage/files/change';
 import type { Attached } from '../../workflows/attach/attach';
 import { wouldAskAgain } from '../../workflows/attach/throughAlias';
 import { underHome } from '../../workflows/remoteFolder';
@@ -74,7 +74,7 @@ export async function openWindow(
   await keepJobsApart(services, cluster, attached, mayAsk);
   const path = underHome(await cluster.connect(), folder);
   const alias = attached.presetAlias ?? attached.alias;
-  await workbench.quietly(cluster.run(makeFolders([path])));
+  await workbench.quietly(cluster.run(createFolders([path])));
   if (await wouldAskAgain(cluster)) notify('Information', `The new window ${ASKS_AGAIN}`);
   await offerHostSettings(memory, alias);
   await openRemoteWindow(alias, path);

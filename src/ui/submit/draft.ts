@@ -1,6 +1,6 @@
 import { findPreset, type Preset } from '../../attach/presets';
 import type { Cluster } from '../../cluster/cluster';
-import type { WorkspaceFile } from '../../workflows/submit/submit';
+import type { WorkspaceFile } from '../../workflows/submit/workspaceFile';
 import { choose } from '../ask';
 import { createPreset, NEW_PRESET, presetChoice, readPresets } from '../attach/presetPicker';
 import type { Services } from '../commands/command';

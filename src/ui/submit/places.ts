@@ -5,7 +5,7 @@ import type { Cluster } from '../../cluster/cluster';
 import { realPaths } from '../../storage/files/look';
 import { clusterOfAuthority } from '../../workflows/attach/windows';
 import { pathWithin, projectPath } from '../../workflows/project/paths';
-import { uriOf, type WorkspaceFile } from '../../workflows/submit/submit';
+import { uriOf, type WorkspaceFile } from '../../workflows/submit/workspaceFile';
 import type { Workbench } from '../../workflows/workbench';
 import { remotePlace } from '../files/uris';
 import { folderAround, localFolder } from '../workspaceFiles';

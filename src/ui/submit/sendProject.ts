@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import { HpcError } from '../../base/errors';
 import { counted } from '../../base/text';
 import type { Cluster } from '../../cluster/cluster';
-import { makeFolders } from '../../ssh/remoteFiles';
+import { createFolders } from '../../storage/files/change';
 import { pathWithin } from '../../workflows/project/paths';
 import { sendChanges, type Sent } from '../../workflows/project/send';
 import { underHome } from '../../workflows/remoteFolder';
@@ -56,7 +56,7 @@ export async function sendProject(
   if (sent.notes[0])
     notify('Warning', [`Not all was sent to ${cluster.config.name}.`, ...sent.notes].join(' '));
   // No upload creates the folder of a project that has no files yet.
-  await cluster.run(makeFolders([sent.folder]));
+  await cluster.run(createFolders([sent.folder]));
   return sent.folder;
 }
 

@@ -10,7 +10,7 @@ import type { SiteProfile } from '../../sites/profile';
 import { isOver, type Job } from '../../slurm/job';
 import type { Submission } from '../../slurm/sbatch';
 import { script, stdoutOf, type RemoteCommand } from '../../ssh/command';
-import { makeFolders } from '../../ssh/remoteFiles';
+import { createFolders } from '../../storage/files/change';
 import type { ImageKind } from '../../storage/images';
 import { inMemory, type TransferOptions, type UploadFile } from '../../transfer/items';
 import { SMALL_FILE_BYTES } from '../../transfer/pace';
@@ -73,7 +73,7 @@ export async function startBuild(
     }
     await cluster.run(prepareBuild(staging, build), options.signal);
     const folders = context.emptyFolders.map((folder) => posix.join(staging, 'context', folder));
-    if (folders.length > 0) await cluster.run(makeFolders(folders), options.signal);
+    if (folders.length > 0) await cluster.run(createFolders(folders), options.signal);
     await upload(cluster, staging, filesFor(build, places), options);
     const tokens = await workbench.tokens.deliver(cluster, build.token ? [build.token] : []);
     const folder = posix.resolve(staging, 'context', build.folder);

@@ -7,7 +7,7 @@ import { directiveWords, optionValue } from '../../languages/sbatch/directives';
 import { formatIndexes, isInArray, rowsNamed, taskIndexes } from '../../slurm/arrays';
 import { GONE, hasFailed, type Job } from '../../slurm/job';
 import { showJob } from '../../slurm/jobTexts';
-import { makeFolders } from '../../ssh/remoteFiles';
+import { createFolders } from '../../storage/files/change';
 import { findWithLogs } from '../logs/locate';
 import { pathWithin } from '../project/paths';
 import { jobFolders, logFolders } from '../submit/jobFolders';
@@ -101,7 +101,7 @@ export function resubmit(workbench: Workbench, plan: Plan): Promise<Submitted> {
       const origin = await originNow(workbench, plan);
       const folders = logFolders(content, plan, user);
       // They may exist on the nodes alone.
-      if (folders.length > 0) await unlessRefused(cluster.run(makeFolders(folders)));
+      if (folders.length > 0) await workbench.quietly(cluster.run(createFolders(folders)));
       return { script, cwd, sbatchArgs, args, origin, jobFolders: jobFolders(content, plan, user) };
     },
   });

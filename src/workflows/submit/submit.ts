@@ -1,43 +1,30 @@
 import { posix } from 'node:path';
 import type { Environment } from '../../attach/environment';
-import { HpcError } from '../../base/errors';
 import { fingerprint } from '../../base/text';
-import { formatBytes } from '../../base/units';
 import type { Cluster } from '../../cluster/cluster';
 import { cleanScript } from '../../languages/sbatch/clean';
 import { directiveWords, optionValue } from '../../languages/sbatch/directives';
 import type { Account } from '../../slurm/account';
 import type { Submission } from '../../slurm/sbatch';
-import { checkFolder, makeFolders } from '../../ssh/remoteFiles';
+import { checkFolder } from '../../ssh/remoteFiles';
+import { createFolders } from '../../storage/files/change';
 import { seeingFolders } from '../images/edf';
 import type { Progress } from '../progress';
 import { jobFolders, logFolders } from './jobFolders';
 import { launcher, withFirst, withSourced } from './launcher';
-import { isShellScript, MAX_SCRIPT_BYTES, startsWithShebang } from '../project/content';
+import { isShellScript, startsWithShebang } from '../project/content';
 import { readRevision } from '../project/git';
 import { useInPlace } from '../project/inPlace';
 import { namesInFull, pathsNamedIn } from '../project/named';
 import { inCopy } from '../project/paths';
 import { unattended, type Questions } from '../project/questions';
-import { sendChanges, type Project, type Sent } from '../project/send';
+import { sendChanges, type Sent } from '../project/send';
 import { underHome } from '../remoteFolder';
 import { storeScript } from './storeScript';
 import type { Prepared, Submitted } from './submitter';
 import type { Workbench } from '../workbench';
 import { footholdFor, hiddenFromNodes, type Foothold } from './unsharedNodes';
-
-/** A file in the editor's world, which need not be on this computer's disk. */
-export interface WorkspaceFile {
-  /** Its workspace folder, or else the folder that it is in. */
-  readonly folder: Project & {
-    /** Where that is on the cluster that we submit to, if it is there already. */
-    readonly clusterPath?: string;
-  };
-  /** From that folder, with forward slashes. */
-  readonly path: string;
-  readonly size: number;
-  read(): Promise<Uint8Array>;
-}
+import { readScript, uriOf, type WorkspaceFile } from './workspaceFile';
 
 export interface SubmitOptions extends Progress {
   readonly sbatchArgs?: readonly string[];
@@ -56,12 +43,6 @@ export interface SubmitOptions extends Progress {
 export interface SubmitResult extends Submitted {
   /** What the user should know about the job's files. */
   readonly notes: readonly string[];
-}
-
-export async function readScript(file: WorkspaceFile): Promise<Buffer> {
-  if (file.size <= MAX_SCRIPT_BYTES) return Buffer.from(await file.read());
-  const summary = `${file.path} is over ${formatBytes(MAX_SCRIPT_BYTES)}, too large for Slurm.`;
-  throw new HpcError('bad-input', summary, { nextStep: 'Submit a batch script that runs it.' });
 }
 
 export async function submit(
@@ -143,7 +124,7 @@ export async function submit(
     await cluster.run(checkFolder(submission.cwd));
     const folders = logFolders(text, submission, account.user);
     // The folder may exist on the nodes alone, so this failure stops nothing.
-    if (folders.length > 0) await workbench.quietly(cluster.run(makeFolders(folders)));
+    if (folders.length > 0) await workbench.quietly(cluster.run(createFolders(folders)));
 
     const getsPastCopy = placed.isFrozen && namesInFull(code, placed.projectFolder, account.home);
     notes = [
@@ -197,8 +178,4 @@ export function startIn(
   if (moved === chdir) return { cwd, sbatchArgs };
   // Relative, so that submitting with the same options again does not lead back to this copy.
   return { cwd, sbatchArgs: [...sbatchArgs, `--chdir=${posix.relative(cwd, moved) || '.'}`] };
-}
-
-export function uriOf({ folder, path }: WorkspaceFile): string {
-  return [folder.uri.replace(/\/$/, ''), ...path.split('/').map(encodeURIComponent)].join('/');
 }

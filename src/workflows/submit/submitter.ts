@@ -1,31 +1,19 @@
 import { randomUUID } from 'node:crypto';
-import { sleep } from '../../base/async';
 import { Backlog } from '../../base/backlog';
 import { Emitter } from '../../base/emitter';
 import { messageOf, systemCode, toHpcError } from '../../base/errors';
 import type { Log } from '../../base/log';
 import type { Cluster } from '../../cluster/cluster';
-import { awaitsLogin } from '../../cluster/connection';
 import type { Account } from '../../slurm/account';
-import { submittedId } from '../../slurm/job';
-import {
-  discardReceipt,
-  finishFolders,
-  readReceipt,
-  sbatch,
-  type Outcome,
-  type Submission,
-} from '../../slurm/sbatch';
+import { discardReceipt, readReceipt, type Outcome, type Submission } from '../../slurm/sbatch';
 import type { Allocations, Plan } from '../attach/allocations';
 import { Attempts, type Attempt } from './attempts';
 import type { JobRecords, Origin } from '../jobs/records';
 import { inOurFolder } from '../remoteFolder';
+import { askQueue, sendAttempt } from './outcomes';
 import { mayHaveRun, neverRan, unconfirmed } from './submitErrors';
 
-const RECOVERY_DELAYS_MS = [500, 1000, 2000, 4000, 8000];
 const SETTLE_PAUSE_MS = 2000;
-/** Between the login node's clock and the controller's. */
-const CLOCK_SKEW_MS = 5000;
 
 export interface Prepared extends Submission {
   readonly origin?: Origin;
@@ -101,7 +89,7 @@ export class Submitter {
       origin,
       jobFolders,
     });
-    const outcome = await this.send(cluster, attempt, submission);
+    const outcome = await sendAttempt(cluster, this.records, attempt, submission);
     if ('since' in outcome) {
       await this.nowOrLater(() => this.attempts.abandon(attempt));
       throw unconfirmed(outcome.stderr);
@@ -121,54 +109,11 @@ export class Submitter {
     }
   }
 
-  private async send(cluster: Cluster, attempt: Attempt, submission: Submission): Promise<Outcome> {
-    let outcome: Outcome = { kind: 'running', since: 0, stderr: '' };
-    for (const delay of [0, ...RECOVERY_DELAYS_MS]) {
-      await sleep(delay);
-      try {
-        if (outcome.kind === 'running')
-          outcome = await cluster.run(sbatch(attempt.receipt, submission));
-        outcome = await this.askQueue(cluster, attempt, outcome);
-        if (!('since' in outcome)) break;
-      } catch (cause) {
-        const error = toHpcError(cause);
-        if (error.kind === 'bad-input') return { kind: 'rejected', error };
-        if (error.kind === 'cancelled' || awaitsLogin(error)) break;
-      }
-    }
-    return outcome;
-  }
-
-  /** Looks for the job in the queue, if the receipt has left the question open. */
-  private async askQueue(
-    cluster: Cluster,
-    { script, jobFolders }: Attempt,
-    outcome: Outcome,
-  ): Promise<Outcome> {
-    if (!('since' in outcome)) return outcome;
-    const jobs = await cluster.jobs.refresh();
-    const known = new Set((await this.records.of(cluster)).map(({ jobId }) => jobId));
-    const job = jobs.find(
-      ({ id, command, submitTime }) =>
-        `${command} `.startsWith(`${script} `) &&
-        (submitTime ?? 0) >= outcome.since - CLOCK_SKEW_MS &&
-        !known.has(submittedId(id)),
-    );
-    if (!job) return outcome;
-    const jobId = submittedId(job.id);
-    const stillHeld = (): string =>
-      `Job ${jobId} may still be held. Create its log folders, then release it.`;
-    const warnings = jobFolders
-      ? await cluster.run(finishFolders(jobFolders, jobId)).catch(stillHeld)
-      : '';
-    return { kind: 'submitted', jobId, warnings };
-  }
-
   /** Learns what came of an abandoned attempt, and ends it unless sbatch may still be running. */
   private settle(cluster: Cluster, attempt: Attempt): Promise<Outcome> {
     const work = async (): Promise<Outcome> => {
       const receipt = await cluster.run(readReceipt(attempt.receipt));
-      const outcome = await this.askQueue(cluster, attempt, receipt);
+      const outcome = await askQueue(cluster, this.records, attempt, receipt);
       if (outcome.kind === 'running') return outcome;
       await this.close(cluster, attempt, outcome);
       this.settled.fire({ cluster, script: attempt.script, outcome });
