@@ -5,7 +5,7 @@ import { formatCount, formatTime, race, report, under } from '../support/bench';
 import { scratchFolder } from '../support/helpers';
 import { exec, onLogin } from '../support/lab';
 import { Laptop, workspaceFile } from '../support/laptop';
-import { projectFile, writeFiles } from '../support/project';
+import { commitAll, projectFile, writeFiles } from '../support/project';
 
 const RUNS = 7;
 const SCRIPT = '#!/bin/sh\n#SBATCH --hold\n';
@@ -21,9 +21,7 @@ describe('submit benchmarks', () => {
       writeFiles(at(), { 'job.sbatch': SCRIPT, '.gitignore': '*.pyc\ndata/\n*.sif\n' });
       // Files of the last two seconds are read in any case.
       for (const name of names) utimesSync(at(name), 1e9, 1e9);
-      const git = ['git', '-C', at(), '-c', 'user.name=a', '-c', 'user.email=a@example.org'];
-      for (const step of ['init', 'add .', 'commit -qm one'])
-        await exec([...git, ...step.split(' ')]);
+      await commitAll(at());
 
       const { workbench, cluster } = laptop;
       const project = () => submit(workbench, cluster, projectFile(at(), 'job.sbatch'), {});

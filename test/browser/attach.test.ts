@@ -18,10 +18,9 @@ describe('attaching, click by click, from the installed .vsix', function () {
   const originalConfig = readFileSync(userConfig, 'utf8');
 
   before(async () => {
-    const theme = process.env.HPC_THEME ?? 'Default Light Modern';
     const clusters = [{ name: 'hlrn', site: 'dei' }];
     editor = await EditorWindow.open(
-      { 'hpc.clusters': clusters, 'workbench.colorTheme': theme },
+      { 'hpc.clusters': clusters, 'workbench.colorTheme': 'Default Light Modern' },
       { hasRemoteSsh: true },
     );
     await editor.widenSidebar(480);

@@ -7,7 +7,7 @@ import type { Browser, Page } from 'playwright-core';
 import { attaching, ssh } from '../support/attaching';
 import { eventually } from '../support/eventually';
 import { glibcImage } from '../support/images';
-import { asRoot, HOME, KILL_SESSIONS, onLogin } from '../support/lab';
+import { asRoot, HOME, killSessions, onLogin } from '../support/lab';
 import { Laptop } from '../support/laptop';
 import { launchBrowser } from '../tools/browser';
 import { condaPath } from '../tools/install';
@@ -83,7 +83,7 @@ describe("an editor's server inside the job", () => {
 
   async function outlivesTheLink(alias: string, server: string): Promise<void> {
     await terminalSays('kept=before; echo "set $kept"', 'set before');
-    await Promise.all([once(link, 'exit'), asRoot('login', KILL_SESSIONS)]);
+    await Promise.all([once(link, 'exit'), killSessions('researcher')]);
     await assert.rejects(fetch(`http://127.0.0.1:${PORT}/healthz`));
     assert.equal(await connect(alias), server);
     await terminalSays('echo "still $kept"', 'still before');

@@ -5,7 +5,7 @@ import * as path from 'node:path';
 import { makeKey, PASSWORD, signCommand, withAgent } from '../support/credentials';
 import { DUO_MENU, duoService } from '../support/duo';
 import { eventually } from '../support/eventually';
-import { asRoot, asUser, exec, sshdLogCount } from '../support/lab';
+import { asUser, exec, hostKeyFingerprint, killSessions, sshdLogCount } from '../support/lab';
 import { walk } from '../support/walk';
 import { EditorWindow } from '../support/window';
 
@@ -60,10 +60,7 @@ describe('first logins, click by click', function () {
     await editor.answer('Your user name', 'password-user');
     await press('dialog', 'Add Line');
 
-    const fingerprint = (
-      await asRoot('login', 'ssh-keygen -lf /etc/ssh/ssh_host_ed25519_key')
-    ).split(' ')[1]!;
-    await editor.dialog.getByText(fingerprint).waitFor();
+    await editor.dialog.getByText(await hostKeyFingerprint()).waitFor();
     await editor.screenshot('host-key');
     await press('dialog', 'Trust');
     await editor.quickInput.getByText('Log in to login').waitFor();
@@ -118,10 +115,7 @@ describe('first logins, click by click', function () {
   });
 
   it('shows one Reconnect after a drop, which Escape leaves in place', async () => {
-    await asRoot(
-      'login',
-      'for id in $(pgrep -u duo-user -x "sshd(-session)?"); do kill -9 "$id"; done',
-    );
+    await killSessions('duo-user');
     await editor
       .view('Jobs')
       .getByText(/Stale.*You need to log in/)

@@ -1,7 +1,15 @@
 import assert from 'node:assert/strict';
 import { readFileSync, writeFileSync } from 'node:fs';
 import * as path from 'node:path';
-import { asRoot, emptyQueue, jobField, jobsNamed, liveJobs, sbatch } from '../support/lab';
+import {
+  emptyQueue,
+  jobField,
+  jobsNamed,
+  liveJobs,
+  sbatch,
+  whileControllerHangs,
+} from '../support/lab';
+import { onFile } from '../support/steps';
 import { walk } from '../support/walk';
 import { EditorWindow } from '../support/window';
 
@@ -10,10 +18,7 @@ describe('the main job, click by click, from the installed .vsix', function () {
   walk(this, 'main', () => editor);
   const shows = (view: string, text: string | RegExp) =>
     editor.view(view).getByText(text).first().waitFor();
-  const submitFromExplorer = async (file: string) => {
-    await editor.showSidebar('Explorer');
-    await editor.chooseFromContextMenu(editor.row(file), 'Submit to Cluster');
-  };
+  const submitFromExplorer = (file: string) => onFile(editor, file, 'Submit to Cluster');
   const startAttach = () => editor.clickAction(editor.view('Jobs'), 'Attach to Compute Node');
 
   before(async () => {
@@ -28,8 +33,7 @@ describe('the main job, click by click, from the installed .vsix', function () {
     await editor.pick(/^hlrn/);
     await editor.answer('A short name');
     await editor.row(/hlrn\s*connected as researcher/).waitFor();
-    const settings = JSON.parse(readFileSync(editor.profile.settingsFile, 'utf8'));
-    assert.deepEqual(settings['hpc.clusters'], [{ name: 'hlrn', host: 'hlrn' }]);
+    assert.deepEqual(editor.settings['hpc.clusters'], [{ name: 'hlrn', host: 'hlrn' }]);
   });
 
   it('2. shows partitions, an empty queue and storage', async () => {
@@ -104,14 +108,11 @@ describe('the main job, click by click, from the installed .vsix', function () {
   it('marks the jobs stale while the controller is down', async () => {
     await editor.clearNotifications();
     await editor.showSidebar('HPC');
-    await asRoot('login', 'kill -STOP "$(</run/slurmctld.pid)"');
-    try {
+    await whileControllerHangs(async () => {
       await editor.clickAction(editor.view('Jobs'), 'Refresh');
       await shows('Jobs', /Stale: last read at .*controller is not answering/);
       assert.ok(await editor.row('train').isVisible());
-    } finally {
-      await asRoot('login', 'kill -CONT "$(</run/slurmctld.pid)"');
-    }
+    });
   });
 
   it('adds a typed user@host, says that it has no Slurm, and removes it', async () => {

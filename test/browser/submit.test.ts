@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { readFileSync, rmSync, truncateSync } from 'node:fs';
 import * as path from 'node:path';
 import { eventually } from '../support/eventually';
+import { releasedOutput } from '../support/jobs';
 import { asRoot, jobField, jobsNamed, onLogin, sbatch, untilState } from '../support/lab';
 import { writeFiles } from '../support/project';
 import { submittedJob } from '../support/steps';
@@ -23,11 +24,6 @@ describe('a day of submitting, click by click', function () {
     editor.quickInput.locator('.monaco-list-row').filter({ hasText: text }).first().waitFor();
   const terminalShows = (text: string | RegExp) =>
     editor.page.locator('.xterm', { hasText: text }).waitFor();
-  const outputOf = async (jobId: string) => {
-    await onLogin('scontrol release "$1"', jobId);
-    await untilState(jobId, 'COMPLETED');
-    return onLogin('cd "$1"; cat "out/$2"', await jobField(jobId, 'WorkDir'), jobId);
-  };
 
   before(async () => {
     await asRoot('login', 'sacctmgr -i modify user researcher set AdminLevel=Admin');
@@ -104,8 +100,8 @@ describe('a day of submitting, click by click', function () {
     await asks('This would change the code of 1 job', 'frozen', 'Use a Frozen Copy');
     const second = await submittedJob(editor);
     assert.match(await jobField(second, 'Dependency'), new RegExp(`^afterok:${first}`));
-    assert.equal(await outputOf(first!), 'one image a b s3cret');
-    assert.equal(await outputOf(second), 'two image a b s3cret');
+    assert.equal(await releasedOutput(first!), 'one image a b s3cret');
+    assert.equal(await releasedOutput(second), 'two image a b s3cret');
   });
 
   it("runs a Python file by a preset, after asking about the cluster's edit", async () => {

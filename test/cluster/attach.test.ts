@@ -10,7 +10,17 @@ import { attachToJob } from '../../src/workflows/attach/attach';
 import { cancelJobs } from '../../src/workflows/jobs/queue';
 import { attaching, ssh } from '../support/attaching';
 import { eventually } from '../support/eventually';
-import { asRoot, asUser, exec, jobField, liveJobs, onLogin, wrapProgram } from '../support/lab';
+import { holdSbatch } from '../support/jobs';
+import {
+  asRoot,
+  asUser,
+  exec,
+  jobField,
+  jobsNamed,
+  liveJobs,
+  onLogin,
+  wrapProgram,
+} from '../support/lab';
 import { Laptop } from '../support/laptop';
 
 describe('attaching', () => {
@@ -118,7 +128,7 @@ describe('attaching', () => {
     await assert.rejects(ssh('-l', 'colleague', alias, 'true'), /Permission denied/);
     const asColleague = `ssh-keygen -qN '' -f key; cat /tmp/hpc-workbench.*/* || true
       ssh -i key -o StrictHostKeyChecking=no -p "$1" researcher@localhost true`;
-    const [{ port, node }] = await laptop.workbench.sshConfig.entries('job');
+    const { port, node } = (await laptop.workbench.sshConfig.entries('job'))[0]!;
     await assert.rejects(
       asUser('colleague', 'srun -w "$1" bash -ec "$2" - "$3"', node, asColleague, String(port)),
       /hpc-workbench.\*\/\*'?: No such file[^]*Permission denied \(publickey\)/,
@@ -176,16 +186,13 @@ describe('attaching', () => {
   });
 
   it('cancels the job when it is cancelled while sbatch runs', async () => {
-    await wrapProgram(
-      'sbatch',
-      'touch ~/started; sleep 1; /usr/bin/sbatch "$@" && touch ~/submitted',
-    );
+    const sbatch = await holdSbatch();
     const controller = new AbortController();
-    const attached = attach([], { signal: controller.signal });
-    await eventually('sbatch runs', () => onLogin('ls started'));
+    const attached = attach(['--job-name=unwanted'], { signal: controller.signal });
+    await sbatch.untilRunning();
     controller.abort();
-    await assert.rejects(attached, { kind: 'cancelled' });
-    assert.deepEqual([await onLogin('ls submitted'), await liveJobs()], ['submitted', []]);
+    await Promise.all([assert.rejects(attached, { kind: 'cancelled' }), sbatch.release()]);
+    assert.deepEqual([(await jobsNamed('unwanted')).length, await liveJobs()], [1, []]);
   });
 
   it('keeps a queued job when its cluster is edited, and says so', async () => {

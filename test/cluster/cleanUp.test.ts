@@ -6,7 +6,7 @@ import { checkSafe, reportSpace, rescue } from '../../src/workflows/files/cleanu
 import { cancelJobs } from '../../src/workflows/jobs/queue';
 import { submit } from '../../src/workflows/submit/submit';
 import { eventually } from '../support/eventually';
-import { exec, HOME, jobField, onLogin, wrapProgram } from '../support/lab';
+import { HOME, isRunning, jobField, onLogin, wrapProgram } from '../support/lab';
 import { Laptop, workspaceFile } from '../support/laptop';
 import { AWKWARD_NAMES } from '../support/names';
 import { SCRATCH, smallScratch } from '../support/smallScratch';
@@ -54,13 +54,12 @@ describe('cleaning up', () => {
     const late = await laptop.cluster.run(scan(HOME, { seconds: 1, files: 100 }));
     assert.equal(late.ending, 'cut');
 
-    const isRunning = () => exec(['pgrep', '-fx', 'sleep 611']).then(Boolean, () => false);
     const controller = new AbortController();
     const report = reportSpace(laptop.workbench, laptop.cluster, HOME, controller.signal);
-    await eventually('it runs', isRunning);
+    await eventually('it runs', () => isRunning('sleep 611'));
     controller.abort();
     await assert.rejects(report, { kind: 'cancelled' });
-    await eventually('it has gone', async () => !(await isRunning()));
+    await eventually('it has gone', async () => !(await isRunning('sleep 611')));
   });
 
   it('knows the usual culprits, and spares what is in use or is no cache', async () => {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
-import { asRoot, exec, sshdLogCount } from '../support/lab';
+import { exec, hostKeyFingerprint, sshdLogCount } from '../support/lab';
 import { Laptop } from '../support/laptop';
 
 for (const transport of ['openssh', 'builtin']) {
@@ -10,11 +10,7 @@ for (const transport of ['openssh', 'builtin']) {
     const knownHosts = path.join(laptop.sshFolder, 'known_hosts');
     const connect = () => laptop.use({ transport }, laptop.openWindow()).connect();
     let fingerprint: string;
-    before(async () => {
-      fingerprint = (await asRoot('login', 'ssh-keygen -lf /etc/ssh/ssh_host_ed25519_key')).split(
-        ' ',
-      )[1]!;
-    });
+    before(async () => (fingerprint = await hostKeyFingerprint()));
     beforeEach(() => (laptop.ssh = { shareLogin: false }));
 
     it('shows a new key, and remembers it for ssh too once it is trusted', async () => {

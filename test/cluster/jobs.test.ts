@@ -1,7 +1,16 @@
 import assert from 'node:assert/strict';
 import { cancelJobs, listJobs } from '../../src/workflows/jobs/queue';
 import { eventually } from '../support/eventually';
-import { asRoot, asUser, HOME, liveJobs, onLogin, sbatch, untilState } from '../support/lab';
+import {
+  asRoot,
+  asUser,
+  HOME,
+  liveJobs,
+  onLogin,
+  sbatch,
+  untilState,
+  whileControllerHangs,
+} from '../support/lab';
 import { Laptop } from '../support/laptop';
 import { AWKWARD_NAMES } from '../support/names';
 
@@ -82,12 +91,7 @@ describe('the queue', () => {
   it('keeps the last snapshot, marked stale, while the controller is down', async () => {
     const id = await sbatch('--hold');
     await list();
-    await asRoot('login', 'kill -STOP "$(</run/slurmctld.pid)"');
-    try {
-      await assert.rejects(list(), /controller is not answering/);
-    } finally {
-      await asRoot('login', 'kill -CONT "$(</run/slurmctld.pid)"');
-    }
+    await whileControllerHangs(() => assert.rejects(list(), /controller is not answering/));
     const { last, error } = laptop.cluster.snapshot.jobs;
     assert.deepEqual([last?.value[0]?.id, error?.kind], [id, 'command-failed']);
     await list();

@@ -10,7 +10,7 @@ import { describeStart, estimateStarts } from '../../src/workflows/submit/estima
 import { setNodeState } from '../../src/workflows/nodes/availability';
 import { shellInJob, shellOnNode } from '../../src/workflows/nodes/shell';
 import type { TerminalCommand } from '../../src/workflows/terminal';
-import { eventually } from '../support/eventually';
+import { eventually, soon } from '../support/eventually';
 import { busyboxFolder } from '../support/images';
 import {
   asRoot,
@@ -132,7 +132,7 @@ describe("a cluster's nodes", () => {
       const closed = once(terminal, 'close');
       let screen = '';
       terminal.stdout.on('data', (data) => (screen += data));
-      await eventually('it asks for input', () => (assert.match(screen, cue), true));
+      await soon('it asks for input', () => assert.match(screen, cue));
       terminal.stdin.write(keys);
       await closed;
       return screen;

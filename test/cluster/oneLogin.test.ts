@@ -12,7 +12,7 @@ import { terminalCommand } from '../../src/workflows/terminal';
 import { planOf } from '../support/attaching';
 import { nextOneTimeCode } from '../support/credentials';
 import { eventually } from '../support/eventually';
-import { asRoot, asUser, exec, sshdLogCount } from '../support/lab';
+import { asUser, exec, killSessions, sshdLogCount } from '../support/lab';
 import { Laptop, workspaceFile } from '../support/laptop';
 
 describe('a site that asks for a code at every login', () => {
@@ -98,10 +98,7 @@ describe('a site that asks for a code at every login', () => {
     const [cluster, other] = [laptop.cluster, otherWindow()];
     await cluster.connect();
     await cluster.refresh();
-    await asRoot(
-      'login',
-      'for id in $(pgrep -u otp-user -x "sshd(-session)?"); do kill -9 "$id"; done',
-    );
+    await killSessions('otp-user');
     await eventually(
       'it asks for the user',
       () => cluster.snapshot.jobs.error?.kind === 'login-needed',

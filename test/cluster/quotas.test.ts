@@ -13,8 +13,8 @@ import { asRoot, HOME, onLogin, sshdLogCount, wrapProgram } from '../support/lab
 import { Laptop } from '../support/laptop';
 import { useProfile } from '../support/profiles';
 import { ALLIANCE_REPORT, CSCS_REPORT, LINUX_HEADER, LUSTRE_HEADER } from '../support/quotas';
+import { SCRATCH } from '../support/smallScratch';
 
-const SCRATCH = '/scratch/researcher';
 const KIB = 1024;
 
 const printing = (text: string): string => `cat <<'END'\n${text}\nEND`;

@@ -3,6 +3,7 @@ import { submit } from '../../src/workflows/submit/submit';
 import type { Settled } from '../../src/workflows/submit/submitter';
 import { DROP_LINK } from '../support/dropLink';
 import { eventually } from '../support/eventually';
+import { holdSbatch } from '../support/jobs';
 import { asRoot, jobsNamed, onLogin, wrapProgram } from '../support/lab';
 import { Laptop, workspaceFile } from '../support/laptop';
 
@@ -57,18 +58,15 @@ describe('a submission that is interrupted', () => {
   });
 
   it('is not doubled by a retry from a new window while sbatch still runs', async () => {
-    await wrapProgram(
-      'sbatch',
-      `touch ~/started; until [[ -e ~/go ]]; do sleep 0.1; done; ${REAL}`,
-    );
+    const sbatch = await holdSbatch();
     const first = send();
-    await eventually('sbatch runs', () => onLogin('ls started'));
+    await sbatch.untilRunning();
     laptop.workbench.dispose();
     await assert.rejects(first, { kind: 'submit-unconfirmed' });
 
     laptop.workbench = laptop.openWindow();
     await assert.rejects(send(), /not known yet/);
-    await onLogin('touch go');
+    await sbatch.release();
     assert.deepEqual([await eventually('it is confirmed', send)], await jobsNamed(name));
   });
 

@@ -5,19 +5,11 @@ import { cancelled } from '../../src/base/errors';
 import type { Questions } from '../../src/workflows/project/questions';
 import { submit, type SubmitOptions } from '../../src/workflows/submit/submit';
 import { scratchFolder } from '../support/helpers';
-import {
-  asUser,
-  exec,
-  HOME,
-  jobField,
-  liveJobs,
-  onLogin,
-  untilState,
-  wrapProgram,
-} from '../support/lab';
+import { releasedOutput } from '../support/jobs';
+import { asUser, exec, HOME, jobField, liveJobs, onLogin, wrapProgram } from '../support/lab';
 import { Laptop, workspaceFile } from '../support/laptop';
 import { AWKWARD_NAMES } from '../support/names';
-import { projectFile, writeFiles } from '../support/project';
+import { commitAll, projectFile, writeFiles } from '../support/project';
 
 describe("a script's project", () => {
   const laptop = new Laptop();
@@ -29,11 +21,6 @@ describe("a script's project", () => {
     onLogin(`cd "${REMOTE}"; ${script}`, ...args);
   const send = (options: SubmitOptions = {}, file = 'job.sbatch') =>
     submit(laptop.workbench, laptop.cluster, projectFile(at(), file, ['*.tmp']), options);
-  const outputOf = async (jobId: string) => {
-    await onLogin('scontrol release "$1"', jobId);
-    await untilState(jobId, 'COMPLETED');
-    return onLogin('cd "$1"; cat "out/$2"', await jobField(jobId, 'WorkDir'), jobId);
-  };
 
   /** Submits as a user who expects just these questions, and drops the job. */
   const answering = async (answers: Partial<Record<keyof Questions, unknown>>) => {
@@ -160,7 +147,7 @@ describe("a script's project", () => {
     const third = await send({ isFrozen: true });
     assert.match(second.notes.join(), /frozen copy, .*my project\/frozen-copies\/\d{4}-/);
 
-    const outputs = await Promise.all([first, second].map(({ jobId }) => outputOf(jobId)));
+    const outputs = await Promise.all([first, second].map(({ jobId }) => releasedOutput(jobId)));
     const names = 'code.txt\ndata\nfrozen-copies\njob.sbatch\nlib\nold\nout';
     assert.deepEqual(outputs, [
       `one+data+same\n${names}`,
@@ -171,7 +158,7 @@ describe("a script's project", () => {
     write({ 'code.txt': 'four', 'lib/same.txt': '' });
     await answering({ deletedHere: 'leave' });
     assert.equal(await there('cat code.txt'), 'four');
-    assert.match(await outputOf(third.jobId), /^three\+data\+same/);
+    assert.match(await releasedOutput(third.jobId), /^three\+data\+same/);
   });
 
   it("warns of anyone's job in its folder, and for a batch script only of one that names it", async () => {
@@ -182,7 +169,7 @@ describe("a script's project", () => {
     await answering({});
     write({ 'code.txt': 'two' });
     assert.deepEqual((await answering({ usedByJobs: 'change' })).asked.usedByJobs, ['code.txt']);
-    assert.equal(await outputOf(byHand), 'two');
+    assert.equal(await releasedOutput(byHand), 'two');
 
     write({ 'chain.sbatch': `${JOB}sbatch job.sbatch` });
     await send({}, 'chain.sbatch');
@@ -191,18 +178,18 @@ describe("a script's project", () => {
   });
 
   it('runs the local code with nobody to ask, and loses nothing on the cluster', async () => {
-    // As a script is found that was submitted before sends were recorded.
+    // No record says that we sent this script.
     await onLogin('mkdir "$1"; echo "#!/bin/sh" >"$1/job.sbatch"', REMOTE);
     const first = await send();
     assert.deepEqual(
       [await jobField(first.jobId, 'WorkDir'), await jobField(first.jobId, 'Name')],
       [REMOTE, 'job.sbatch'],
     );
-    assert.equal(await outputOf(first.jobId), 'one');
+    assert.equal(await releasedOutput(first.jobId), 'one');
 
     await there('printf theirs >code.txt');
     write({ 'code.txt': 'two' });
-    assert.equal(await outputOf((await send()).jobId), 'two');
+    assert.equal(await releasedOutput((await send()).jobId), 'two');
     assert.equal(await there('cat job.sbatch code.txt'), '#!/bin/sh\ntheirs');
   });
 
@@ -219,8 +206,7 @@ describe("a script's project", () => {
       path.join(laptop.storage, 'jobs.json'),
       JSON.stringify({ version: 1, records: [old] }),
     );
-    const git = ['git', '-C', at(), '-c', 'user.name=a', '-c', 'user.email=a@example.org'];
-    for (const step of ['init', 'add .', 'commit -m one']) await exec([...git, ...step.split(' ')]);
+    const commit = await commitAll(at());
     await send({ args: ['a b'] });
     const [kept, record] = await laptop.workbench.jobRecords.of(laptop.cluster);
     assert.deepEqual(kept, old);
@@ -236,7 +222,7 @@ describe("a script's project", () => {
       folder: REMOTE,
       batchScript: 'job.sbatch',
       namedFiles: ['code.txt'],
-      commit: await exec([...git, 'rev-parse', 'HEAD']),
+      commit,
       isDirty: false,
     });
   });
@@ -250,7 +236,7 @@ describe("a script's project", () => {
       const folder = { ...file.folder, clusterPath: REMOTE };
       const { jobId } = await submit(laptop.workbench, laptop.cluster, { ...file, folder }, {});
       assert.equal((await jobField(jobId, 'Command')) === `${REMOTE}/${name}`, index === 0);
-      return outputOf(jobId);
+      return releasedOutput(jobId);
     });
     assert.deepEqual(await Promise.all(outputs), ['in place', 'in place']);
 
@@ -259,7 +245,7 @@ describe("a script's project", () => {
     const inPlace = { ...file, folder: { ...file.folder, clusterPath: REMOTE } };
     const frozen = await submit(laptop.workbench, laptop.cluster, inPlace, { isFrozen: true });
     await there('printf edited >code.txt');
-    assert.equal(await outputOf(frozen.jobId), 'in place');
+    assert.equal(await releasedOutput(frozen.jobId), 'in place');
     assert.equal(
       await there('grep -lc "\r" *.sh; ls ~/hpc-workbench'),
       'windows.sh\nreceipts\nscripts',
@@ -286,7 +272,7 @@ describe("a script's project", () => {
     const seen = await onLogin('scontrol show job; scontrol write batch_script "$1" -', ids[0]!);
     const stored = await exec(['grep', '-rh', '', laptop.storage]);
     assert.doesNotMatch([seen, stored, ...laptop.log].join(), /s3cret/);
-    assert.deepEqual(await Promise.all(ids.map(outputOf)), [`${value}\n$me\n3`, `${value}!`]);
+    assert.deepEqual(await Promise.all(ids.map(releasedOutput)), [`${value}\n$me\n3`, `${value}!`]);
 
     await tokens.withdraw(laptop.cluster, 'ghcr.io');
     assert.equal(await onLogin('grep -o "# [^ ]*$" hpc-workbench/tokens/*'), '# HF_TOKEN');
@@ -301,6 +287,6 @@ describe("a script's project", () => {
     // The job reads this file as it starts, unlike a batch script.
     write({ 'plain.sh': 'echo edited' });
     assert.match((await send(options, 'plain.sh')).notes.join(), /frozen copy/);
-    assert.equal(await outputOf(jobId), 'venv plain.sh a  b');
+    assert.equal(await releasedOutput(jobId), 'venv plain.sh a  b');
   });
 });

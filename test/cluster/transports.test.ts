@@ -12,16 +12,12 @@ import { encodeRun, START_COMMAND, startInput } from '../../src/ssh/heldShell/pr
 import { Login } from '../../src/ssh/login';
 import type { Transport } from '../../src/ssh/transport';
 import { eventually } from '../support/eventually';
-import { exec, onLogin, resetHome } from '../support/lab';
+import { exec, isRunning, onLogin, resetHome } from '../support/lab';
 import { AWKWARD_NAMES } from '../support/names';
 
 const files = { folder: path.join(process.env.HPC_LAB!, 'ssh'), client: 'dist/askpass.js' };
 const transportNamed = (transport: Transport['name']) =>
   chooseTransport({ name: 'hlrn', host: 'hlrn', transport }, { shareLogin: false }, files);
-
-// The lab's hosts share one list of processes.
-const isRunning = (commandLine: string) =>
-  exec(['pgrep', '-fx', commandLine]).then(Boolean, () => false);
 
 for (const name of ['openssh', 'builtin', 'local'] as const) {
   describe(`a channel of the ${name} transport`, () => {

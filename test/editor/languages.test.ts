@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import * as vscode from 'vscode';
 import { call, extension, resetSettings, setSetting, workspace } from '../support/editor';
-import { eventually } from '../support/eventually';
+import { eventually, soon } from '../support/eventually';
 import { hasLab, onLogin } from '../support/lab';
 import { withDefaults } from '../support/languages';
 
@@ -25,11 +25,7 @@ describe('the language features', () => {
       .getDiagnostics(uri)
       .flatMap(({ source, code }) => (source === 'hpc' ? [code] : []));
   const shows = (uri: vscode.Uri, ...expected: string[]): Promise<unknown> =>
-    eventually(
-      `it shows [${expected}]`,
-      () => (assert.deepEqual(codes(uri), expected), true),
-      15_000,
-    );
+    soon(`it shows [${expected}]`, () => assert.deepEqual(codes(uri), expected), 15_000);
 
   /** Takes the first action that the editor offers on a line, and saves. */
   async function applyAction(kind: string, line: number): Promise<void> {
@@ -155,7 +151,7 @@ describe('the language features', () => {
         await vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ language }));
         await run('editor.action.insertSnippet', { langId: language, name });
         const expected = withDefaults(body.join('\n'));
-        await eventually(name, () => (assert.equal(active().getText(), expected), true), 5000);
+        await soon(name, () => assert.equal(active().getText(), expected), 5000);
         await run('workbench.action.revertAndCloseActiveEditor');
       }
     }

@@ -12,8 +12,8 @@ export const FAULTS = [
   'stop slurmctld',
   'stall the link',
 ] as const;
-export const OPERATIONS = ['submit', 'attach', 'upload', 'download', 'save', 'config'] as const;
-export const WAYS = ['ControlMaster', 'no ControlMaster', 'built-in client'] as const;
+const OPERATIONS = ['submit', 'attach', 'upload', 'download', 'save', 'config'] as const;
+const WAYS = ['ControlMaster', 'no ControlMaster', 'built-in client'] as const;
 
 export type FaultName = (typeof FAULTS)[number];
 export type OperationName = (typeof OPERATIONS)[number];

@@ -8,18 +8,13 @@ import { includeLine } from '../../src/ssh/config/include';
 import type { Allocation } from '../../src/workflows/attach/allocations';
 import { ssh } from '../support/attaching';
 import { endSharedLogins } from '../support/credentials';
-import { eventually } from '../support/eventually';
+import { soon } from '../support/eventually';
 import { onLogin } from '../support/lab';
 import type { Editor } from './editor';
 import { filesUnder, OUR_SSH_FOLDER, recordsIn, STORAGE, USER_CONFIG } from './places';
 import { heldShells, processes } from './processes';
 
 const OUR_CONFIG = path.join(OUR_SSH_FOLDER, 'config');
-
-/** Waits until the assertions in `check` pass. */
-export function soon(what: string, check: () => unknown, timeoutMs?: number): Promise<boolean> {
-  return eventually(what, async () => (await check(), true), timeoutMs);
-}
 
 /** Holds at any moment. A write in place may leave blank lines at the end. */
 export async function checkUserConfig(original: string): Promise<void> {

@@ -5,7 +5,7 @@ import * as path from 'node:path';
 import type { Entry } from '../../src/ssh/config/entry';
 import type { JobRecord } from '../../src/workflows/jobs/records';
 import { ssh } from '../support/attaching';
-import { eventually } from '../support/eventually';
+import { soon } from '../support/eventually';
 import { asRoot, jobField, jobsNamed, onLogin, untilState } from '../support/lab';
 import { writeFiles } from '../support/project';
 import type { Order } from './actions';
@@ -72,14 +72,8 @@ function checkVersions(folder: string, ...versions: Files[]): void {
 /** A request that lost its link may still be tidying up. */
 async function checkExactly(folder: string, files: Files): Promise<void> {
   checkVersions(folder, files);
-  await eventually(
-    'no draft is left',
-    () => {
-      assert.deepEqual(filesUnder(folder), Object.keys(files).sort());
-      return true;
-    },
-    15_000,
-  );
+  const names = Object.keys(files).sort();
+  await soon('no draft is left', () => assert.deepEqual(filesUnder(folder), names), 15_000);
 }
 
 function transfer(destination: () => string, prepare: () => unknown): Operation {

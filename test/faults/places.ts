@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
 import { homedir } from 'node:os';
 import * as path from 'node:path';
-import { HOME } from '../support/lab';
+import { HOME, loginHolder } from '../support/lab';
 
 export const STORAGE = path.join(homedir(), 'storage');
 export const USER_CONFIG = path.join(homedir(), '.ssh/config');
@@ -15,8 +15,7 @@ export type Files = Record<string, Buffer>;
 
 /** A path on the login host as the test reaches it, past SSH and whatever has befallen that. */
 export function onCluster(file: string): string {
-  const holder = fs.readFileSync(path.join(process.env.HPC_LAB!, 'hosts/login'), 'utf8').trim();
-  return `/proc/${holder}/root${file}`;
+  return `/proc/${loginHolder()}/root${file}`;
 }
 
 /** Bytes that differ for each label, and that no part of could pass for another. */

@@ -5,9 +5,9 @@ import { queryObjects } from 'node:v8';
 import { clustersView } from '../../src/ui/views/clustersView';
 import { jobsView } from '../../src/ui/views/jobsView';
 import { storageView } from '../../src/ui/views/storageView';
+import { soon } from '../support/eventually';
 import { onLogin, sbatch } from '../support/lab';
 import { Laptop } from '../support/laptop';
-import { soon } from './checks';
 import { heldShells, processes } from './processes';
 
 const IS_FULL_RUN = Number(process.env.HPC_FAULTS) >= 200;

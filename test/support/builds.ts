@@ -6,7 +6,7 @@ import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { inMemory } from '../../src/transfer/items';
 import type { SourceTree } from '../../src/workflows/images/context';
-import { asRoot, exec, onLogin } from './lab';
+import { asRoot, exec, loginHolder, onLogin } from './lab';
 
 /** An area that the nodes see too. */
 export const SCRATCH = '/home/scratch';
@@ -79,8 +79,14 @@ export async function saveDockerImage(folder: string): Promise<string> {
 
 /** Serves a folder that `saveDockerImage` filled, on the network of the lab's nodes. */
 export async function serveRegistry(folder: string): Promise<{ host: string; stop(): void }> {
-  const login = fs.readFileSync(`${process.env.HPC_LAB}/hosts/login`, 'utf8').trim();
-  const argv = ['--target', login, '--net', process.execPath, 'test/lab/registry.mjs', folder];
+  const argv = [
+    '--target',
+    loginHolder(),
+    '--net',
+    process.execPath,
+    'test/lab/registry.mjs',
+    folder,
+  ];
   const server = spawn('nsenter', argv, { stdio: ['ignore', 'pipe', 'inherit'] });
   const [port] = await once(server.stdout, 'data');
   return { host: `10.77.1.1:${Number(port)}`, stop: () => void server.kill() };

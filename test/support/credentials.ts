@@ -1,14 +1,6 @@
 // The secrets of the lab's users, which test/lab/boot.sh sets up.
 import { spawn } from 'node:child_process';
-import {
-  cpSync,
-  existsSync,
-  lstatSync,
-  mkdtempSync,
-  readdirSync,
-  renameSync,
-  rmSync,
-} from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import * as path from 'node:path';
 import { eventually } from './eventually';
@@ -67,15 +59,4 @@ export async function endSharedLogins(): Promise<void> {
     if (!name.startsWith('cm-')) continue;
     await exec(['ssh', '-S', path.join(folder, name), '-O', 'exit', 'unused']).catch(String);
   }
-}
-
-/** Copies the laptop's `~/.ssh`, and returns what puts it back. */
-export function saveSshFolder(): () => void {
-  const folder = path.join(homedir(), '.ssh');
-  const copy = mkdtempSync(path.join(process.env.HPC_LAB!, 'ssh-'));
-  cpSync(folder, copy, { recursive: true, filter: (file) => !lstatSync(file).isSocket() });
-  return () => {
-    rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
-    renameSync(copy, folder);
-  };
 }

@@ -1,7 +1,7 @@
 import * as path from 'node:path';
 import * as vscode from 'vscode';
-import { endSharedLogins } from './credentials';
-import { emptyQueue, hasLab, resetHome } from './lab';
+import { hasLab } from './lab';
+import { resetLab } from './reset';
 
 export const extension = vscode.extensions.getExtension('hpc-workbench.hpc-workbench')!;
 export const workspace = vscode.workspace.workspaceFolders![0]!.uri;
@@ -27,7 +27,5 @@ export const describeInLab = hasLab ? describe : describe.skip;
 export async function tidyUp(): Promise<void> {
   await vscode.commands.executeCommand('workbench.action.closeAllEditors');
   await resetSettings();
-  await endSharedLogins();
-  await emptyQueue();
-  await resetHome();
+  await resetLab();
 }

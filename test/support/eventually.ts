@@ -21,3 +21,8 @@ export async function eventually<T>(
     await setTimeout(pauseMs);
   }
 }
+
+/** Waits until the assertions in `check` pass. */
+export function soon(what: string, check: () => unknown, timeoutMs?: number): Promise<boolean> {
+  return eventually(what, async () => (await check(), true), timeoutMs);
+}

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import * as path from 'node:path';
@@ -21,6 +22,22 @@ export function scratchFolder(): (...parts: string[]) => string {
   beforeEach(() => (folder = mkdtempSync(path.join(tmpdir(), 'hpc-scratch-'))));
   afterEach(() => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
   return (...parts) => path.join(folder, ...parts);
+}
+
+/** Runs `work` with `folder` as the current one. */
+export async function inFolder(folder: string, work: () => Promise<unknown>): Promise<void> {
+  const before = process.cwd();
+  process.chdir(folder);
+  try {
+    await work();
+  } finally {
+    process.chdir(before);
+  }
+}
+
+/** The id of a process that has ended, as a killed window's has. */
+export function deadProcessId(): number {
+  return spawnSync(process.execPath, ['--version']).pid;
 }
 
 /** For what needs sh, modes or symlinks, which Windows lacks or keeps for administrators. */

@@ -1,6 +1,6 @@
 import type { Job } from '../../src/slurm/job';
 import { eventually } from './eventually';
-import { onLogin, wrapProgram } from './lab';
+import { jobField, onLogin, untilState, wrapProgram } from './lab';
 
 /** Submits as from a terminal: the script is saved in the home folder under `name`. */
 export function sbatchScript(name: string, body: string, ...options: string[]): Promise<string> {
@@ -18,6 +18,25 @@ export async function untilAccounted(ids: string[], tasks = ids.length): Promise
     const rows = await onLogin('sacct -nXP -j "$1" -o State,WorkDir', ids.join());
     return rows.match(/^(COMPLETED|FAILED)\|\//gm)?.length === tasks;
   });
+}
+
+/** Lets a held job with `--output=out/%j` run, and returns its log. */
+export async function releasedOutput(jobId: string): Promise<string> {
+  await onLogin('scontrol release "$1"', jobId);
+  await untilState(jobId, 'COMPLETED');
+  return onLogin('cd "$1"; cat "out/$2"', await jobField(jobId, 'WorkDir'), jobId);
+}
+
+/** Makes sbatch wait, from the next login on, so that a test can act while it runs. */
+export async function holdSbatch() {
+  await wrapProgram(
+    'sbatch',
+    'touch ~/started; until [[ -e ~/go ]]; do sleep 0.1; done; exec /usr/bin/sbatch "$@"',
+  );
+  return {
+    untilRunning: () => eventually('sbatch runs', () => onLogin('ls started')),
+    release: () => onLogin('touch go'),
+  };
 }
 
 /** As where MinJobAge has passed, for which Slurm itself would take a minute. */

@@ -1,5 +1,6 @@
 // The tests' own way into the lab. It bypasses SSH and the product, so it can vouch for both.
 import { execFile } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import * as path from 'node:path';
 import { eventually } from './eventually';
 
@@ -15,6 +16,11 @@ export function exec(argv: string[], input = ''): Promise<string> {
     );
     child.stdin!.on('error', () => undefined).end(input);
   });
+}
+
+/** The id of the process that holds the login host's namespaces open. */
+export function loginHolder(): string {
+  return readFileSync(path.join(process.env.HPC_LAB!, 'hosts/login'), 'utf8').trim();
 }
 
 export function asRoot(host: string, script: string, ...args: string[]): Promise<string> {
@@ -75,9 +81,16 @@ export async function sshdLogCount(pattern: string, host = 'login'): Promise<num
   return Number(await asRoot(host, 'grep -cE "$1" /var/log/sshd.log || true', pattern));
 }
 
-/** Kills the researcher's SSH sessions on the login host, as a dropped connection does. */
-export const KILL_SESSIONS =
-  'for id in $(pgrep -u researcher -x "sshd(-session)?" --ns $$ --nslist uts); do kill -9 "$id"; done';
+/** A script that kills a user's SSH sessions on its host, as a dropped connection does. */
+function sessionKiller(user: string): string {
+  return `for id in $(pgrep -u ${user} -x "sshd(-session)?" --ns $$ --nslist uts); do kill -9 "$id"; done`;
+}
+
+export const KILL_SESSIONS = sessionKiller('researcher');
+
+export async function killSessions(user: string, host = 'login'): Promise<void> {
+  await asRoot(host, sessionKiller(user));
+}
 
 /** Puts a wrapper before a program on the researcher's PATH, from their next login on. */
 export async function wrapProgram(name: string, body: string): Promise<void> {
@@ -91,4 +104,22 @@ export async function wrapProgram(name: string, body: string): Promise<void> {
 
 export async function resetHome(): Promise<void> {
   await asRoot('login', `find ${HOME} -mindepth 1 -maxdepth 1 ! -name .ssh -exec rm -rf {} +`);
+}
+
+/** On any host, since they all share one list of processes. */
+export function isRunning(commandLine: string): Promise<boolean> {
+  return exec(['pgrep', '-fx', commandLine]).then(Boolean, () => false);
+}
+
+export async function hostKeyFingerprint(): Promise<string> {
+  return (await asRoot('login', 'ssh-keygen -lf /etc/ssh/ssh_host_ed25519_key')).split(' ')[1]!;
+}
+
+export async function whileControllerHangs(work: () => Promise<unknown>): Promise<void> {
+  await asRoot('login', 'kill -STOP "$(</run/slurmctld.pid)"');
+  try {
+    await work();
+  } finally {
+    await asRoot('login', 'kill -CONT "$(</run/slurmctld.pid)"');
+  }
 }

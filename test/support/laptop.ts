@@ -7,8 +7,7 @@ import type { Prompt } from '../../src/ssh/login';
 import type { SshSettings } from '../../src/ssh/sshProgram';
 import type { WorkspaceFile } from '../../src/workflows/submit/workspaceFile';
 import { Workbench } from '../../src/workflows/workbench';
-import { endSharedLogins, saveSshFolder } from './credentials';
-import { emptyQueue, resetHome } from './lab';
+import { resetLab, saveSshFolder } from './reset';
 import { secretsInMemory } from './secrets';
 
 /** The product below the editor, as one window on the lab's laptop has it. */
@@ -42,9 +41,7 @@ export class Laptop {
     });
     afterEach(async () => {
       for (const window of this.windows.splice(0)) window.dispose();
-      await endSharedLogins();
-      await emptyQueue();
-      await resetHome();
+      await resetLab();
       rmSync(this.storage, { recursive: true, force: true, maxRetries: 5 });
       restoreSshFolder();
     });

@@ -3,6 +3,7 @@ import * as path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { diskReader } from '../../src/workflows/project/reader';
 import type { WorkspaceFile } from '../../src/workflows/submit/workspaceFile';
+import { exec } from './lab';
 
 export function writeFiles(folder: string, files: Record<string, string | Buffer>): void {
   for (const [name, content] of Object.entries(files)) {
@@ -21,4 +22,11 @@ export function projectFile(folder: string, file: string, exclude: string[] = []
     size: bytes.length,
     read: async () => bytes,
   };
+}
+
+/** Makes a folder a repository with one commit, and returns that commit's id. */
+export async function commitAll(folder: string): Promise<string> {
+  const git = ['git', '-C', folder, '-c', 'user.name=a', '-c', 'user.email=a@example.org'];
+  for (const step of ['init', 'add .', 'commit -qm one']) await exec([...git, ...step.split(' ')]);
+  return exec([...git, 'rev-parse', 'HEAD']);
 }

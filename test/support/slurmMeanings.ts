@@ -4,9 +4,8 @@ import { OPTION_BY_NAME } from '../../src/languages/sbatch/options';
 import { tasksIn } from '../../src/slurm/arrays';
 import type { Job } from '../../src/slurm/job';
 import { logPath } from '../../src/slurm/logPath';
+import { HOME } from './lab';
 import { questionsAbout, replay, type Answers, type Recording } from './slurmAnswers';
-
-const HOME = '/home/researcher';
 
 /** By name: the state, the GPUs, the megabytes, and the exit code or else the signal. */
 const ENDED = [

@@ -16,7 +16,7 @@ const THEMES = {
 export type Theme = keyof typeof THEMES;
 
 /** High contrast comes with forced colours, as it does on Windows. */
-export async function useTheme({ page }: EditorWindow, theme: Theme): Promise<void> {
+async function useTheme({ page }: EditorWindow, theme: Theme): Promise<void> {
   const { name, ...media } = THEMES[theme];
   await page.emulateMedia(media);
   await page.locator(`.monaco-workbench.${name}`).waitFor();

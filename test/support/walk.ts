@@ -1,5 +1,4 @@
-import { endSharedLogins, saveSshFolder } from './credentials';
-import { emptyQueue, resetHome } from './lab';
+import { resetLab, saveSshFolder } from './reset';
 import type { EditorWindow } from './window';
 
 /**
@@ -19,9 +18,7 @@ export function walk(suite: Mocha.Suite, name: string, window: () => EditorWindo
   });
   after(async () => {
     await opened()?.close();
-    await endSharedLogins();
-    await emptyQueue();
-    await resetHome();
+    await resetLab();
     restoreSshFolder();
   });
 }

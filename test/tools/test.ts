@@ -47,6 +47,12 @@ async function needCodeServer(): Promise<void> {
   await need(prepareBrowser());
 }
 
+async function needEditorInLab(): Promise<void> {
+  await need(labObstacle());
+  await needCodeServer();
+  await makeVsix();
+}
+
 function filesOf(pattern: string): string[] {
   const wanted = new RegExp(process.env.HPC_FILES ?? '');
   return globSync(pattern, { cwd: root })
@@ -128,9 +134,7 @@ const STAGES: Record<string, Stage> = {
     };
   },
   async browser() {
-    await need(labObstacle());
-    await needCodeServer();
-    await makeVsix();
+    await needEditorInLab();
     // Each file is one user's steps in order, from an empty queue.
     const walk = (file: string) => inLab(file, LOAD.busy, mocha([file], '180s'));
     return () => allOf(filesOf('test/browser/**/*.test.ts').map(walk));
@@ -140,9 +144,7 @@ const STAGES: Record<string, Stage> = {
 const bench: Stage = async () => {
   const results = (process.env.HPC_BENCH = path.join(scratch, 'results'));
   writeFileSync(results, '');
-  await need(labObstacle());
-  await needCodeServer();
-  await makeVsix();
+  await needEditorInLab();
   return async () => {
     // One at a time, each on a cluster that remembers no other's jobs.
     for (const file of filesOf('test/bench/*.bench.ts')) {
@@ -153,9 +155,7 @@ const bench: Stage = async () => {
 };
 
 const pictures: Stage = async () => {
-  await need(labObstacle());
-  await needCodeServer();
-  await makeVsix();
+  await needEditorInLab();
   return () => runInLab(mocha(['test/pictures/readme.ts'], '180s'));
 };
 

@@ -1,8 +1,7 @@
 import assert from 'node:assert/strict';
-import { spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { Attempts } from '../../src/workflows/submit/attempts';
-import { scratchFolder } from '../support/helpers';
+import { deadProcessId, scratchFolder } from '../support/helpers';
 
 describe('an attempt to submit', () => {
   const scratch = scratchFolder();
@@ -12,7 +11,7 @@ describe('an attempt to submit', () => {
     const attempt = await attempts.begin({ host: 'h', key: 'k', receipt: 'r', script: 's' });
     assert.deepEqual(await attempts.abandonedOn('h'), []);
 
-    const orphan = { ...attempt, owner: spawnSync(process.execPath, ['--version']).pid };
+    const orphan = { ...attempt, owner: deadProcessId() };
     fs.writeFileSync(
       scratch('submissions.json'),
       JSON.stringify({ version: 1, records: [orphan] }),

@@ -1,23 +1,13 @@
 import assert from 'node:assert/strict';
-import { parsePresets } from '../../src/attach/presets';
 import { finishBuild } from '../../src/workflows/images/finish';
-import { Workbench } from '../../src/workflows/workbench';
 import { scratchFolder } from '../support/helpers';
-import { secretsInMemory } from '../support/secrets';
+import { offlineWorkbench } from '../support/offline';
 
 describe('a build whose cluster is edited while it runs', () => {
   const at = scratchFolder();
 
   it('is taken up again by the same window, once', async () => {
-    const workbench = new Workbench({
-      settings: { ssh: () => ({}), manageConfig: () => 'never', presets: () => parsePresets([]) },
-      log: { info: () => undefined, warn: assert.fail },
-      secrets: secretsInMemory(),
-      prompterFor: () => assert.fail,
-      storageFolder: at('storage'),
-      sshFolder: at('ssh'),
-      askpassClient: '',
-    });
+    const workbench = offlineWorkbench(at());
     const { builds, clusters } = workbench;
     const adopted: string[] = [];
     builds.onDidAdopt(({ jobId }) => adopted.push(jobId));

@@ -17,6 +17,7 @@ import { joinContexts } from '../../src/workflows/images/context';
 import { faultOf } from '../../src/workflows/images/jobFault';
 import { reachable } from '../../src/workflows/images/places';
 import { scratchFolder } from '../support/helpers';
+import { runHere } from '../support/offline';
 
 const PYTHON = `#!/bin/bash
 mkdir -p "$3/bin"; echo "$OUTCOME" >"$3/pyvenv.cfg"; ln -s /bin/true "$3/bin/python"
@@ -33,11 +34,10 @@ if [[ $OUTCOME == killed ]]; then kill -KILL $PPID; fi
   }
 
   /** Anything to do with `hung` gets no answer. */
-  async function run<T>({ argv, parse }: RemoteCommand<T>, hung = '/hung'): Promise<T> {
-    if (argv.at(-1)?.includes(hung)) throw new HpcError('timeout', 'Hung.', { nextStep: 'Wait.' });
-    const env = { PATH: '/usr/bin:/bin', HOME: scratch() };
-    const { status, stdout, stderr } = spawnSync(argv[0]!, argv.slice(1), { env });
-    return parse({ command: '', exitCode: status ?? 1, stdout, stderr: stderr.toString() });
+  async function run<T>(command: RemoteCommand<T>, hung = '/hung'): Promise<T> {
+    if (command.argv.at(-1)?.includes(hung))
+      throw new HpcError('timeout', 'Hung.', { nextStep: 'Wait.' });
+    return runHere(command, { PATH: '/usr/bin:/bin', HOME: scratch() });
   }
 
   /** Makes a venv whose pyvenv.cfg holds `outcome`, and returns the log. */

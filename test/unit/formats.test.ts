@@ -1,6 +1,5 @@
 // What users have stored must keep opening. So a fixture gains new fields, and loses or changes none.
 import assert from 'node:assert/strict';
-import { spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { globSync } from 'tinyglobby';
@@ -24,8 +23,9 @@ import { REMEMBERED, remembered } from '../../src/ui/remembered';
 import { KnownFacts } from '../../src/workflows/languages/knownFacts';
 import { Ledger } from '../../src/workflows/project/ledger';
 import { Tokens } from '../../src/workflows/submit/tokens';
-import { Workbench } from '../../src/workflows/workbench';
+import type { Workbench } from '../../src/workflows/workbench';
 import { linuxOnly, scratchFolder } from '../support/helpers';
+import { offlineWorkbench, runHere } from '../support/offline';
 import { unfilledFields } from '../support/schemas';
 import { secretsInMemory } from '../support/secrets';
 
@@ -48,21 +48,12 @@ describe('what we store', () => {
   const at = scratchFolder();
   const textOf = (file: string) => fs.readFileSync(file, 'utf8');
   const jsonAt = (file: string) => JSON.parse(textOf(at(file)));
-  const log = { info: () => undefined, warn: assert.fail };
   let workbench: Workbench;
   let cluster: Cluster;
 
   beforeEach(() => {
     fs.cpSync('test/fixtures/stored', at(), { recursive: true });
-    workbench = new Workbench({
-      settings: { ssh: () => ({}), manageConfig: () => 'never', presets: () => parsePresets([]) },
-      log,
-      secrets: secretsInMemory(),
-      prompterFor: () => assert.fail,
-      storageFolder: at('storage'),
-      sshFolder: at('ssh'),
-      askpassClient: '',
-    });
+    workbench = offlineWorkbench(at());
     workbench.clusters.configure([{ name: 'hlrn' }]);
     cluster = workbench.clusters.get('hlrn');
   });
@@ -73,7 +64,12 @@ describe('what we store', () => {
       const { projects, history } = workbench;
       const folder = await projects.folderOf(cluster, ACCOUNT, THESIS);
       const ledger = await Ledger.open(projects.ledgerFile(cluster, THESIS, folder));
-      return storesIn([workbench, ledger, history.of(cluster), new KnownFacts(at('storage'), log)]);
+      return storesIn([
+        workbench,
+        ledger,
+        history.of(cluster),
+        new KnownFacts(at('storage'), workbench.log),
+      ]);
     }
 
     it('each have a fixture with every optional field, which opens whole', async () => {
@@ -236,11 +232,6 @@ describe('what we store', () => {
   });
 
   describe('on the cluster', () => {
-    function runHere<T>({ argv, parse }: RemoteCommand<T>): T {
-      const { stdout, stderr } = spawnSync(argv[0]!, argv.slice(1));
-      return parse({ command: '', exitCode: 0, stdout, stderr: String(stderr) });
-    }
-
     it("finds a project's folder, an unfinished file and a preset's job by their names", async () => {
       assert.deepEqual(jsonAt('cluster/names.json'), {
         project: await workbench.projects.nameOf(THESIS),

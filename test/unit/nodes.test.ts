@@ -7,25 +7,11 @@ import { shortlist } from '../../src/workflows/submit/estimates';
 import { checkInService, excludeNode } from '../../src/workflows/nodes/availability';
 import { examples } from '../support/helpers';
 import { applyEdits } from '../support/languages';
-
-const row: NodeRow = {
-  NodeList: 'n1',
-  Partition: 'p',
-  Available: 'up',
-  Time: 'infinite',
-  StateLong: 'mixed',
-  CPUsState: '2/6/0/8',
-  Gres: '(null)',
-  GresUsed: 'gpu:0',
-  Memory: '1000',
-  AllocMem: '0',
-  Reason: 'none',
-};
+import { aNodeRow } from '../support/nodeRow';
 
 describe("a node's row", () => {
   examples(
-    (changes: Partial<NodeRow>) =>
-      describeNode(toPartitions([{ ...row, ...changes }])[0]!.nodes[0]!),
+    (changes: Partial<NodeRow>) => describeNode(toPartitions([aNodeRow(changes)])[0]!.nodes[0]!),
     [
       [{}, 'partly used · 6/8 CPUs free'],
       [
@@ -109,7 +95,7 @@ describe('excluding a node', () => {
 describe('a node that Slurm would not resume', () => {
   it('is an error only while it is out of service', () => {
     const check = (StateLong: string) => () =>
-      checkInService(toPartitions([{ ...row, StateLong }]), 'n1');
+      checkInService(toPartitions([aNodeRow({ StateLong })]), 'n1');
     assert.throws(check('inval'), /did not resume n1, which is misconfigured/);
     assert.doesNotThrow(check('idle'));
   });
@@ -118,7 +104,7 @@ describe('a node that Slurm would not resume', () => {
 describe('the partitions that Slurm is asked about', () => {
   examples(
     (option: string) =>
-      shortlist(toPartitions([{ ...row, Gres: 'gpu:2' }]), [option]).others[0]?.obstacle,
+      shortlist(toPartitions([aNodeRow({ Gres: 'gpu:2' })]), [option]).others[0]?.obstacle,
     [
       ['--gres=gpu:2', undefined],
       ['--gres=gpu:3', 'It has too few GPUs'],
@@ -129,7 +115,7 @@ describe('the partitions that Slurm is asked about', () => {
   );
 
   it("are eight at most, the job's own first", () => {
-    const rows = Array.from({ length: 40 }, (_, n) => ({ ...row, Partition: `p${n}` }));
+    const rows = Array.from({ length: 40 }, (_, n) => aNodeRow({ Partition: `p${n}` }));
     const { toAsk, others } = shortlist(toPartitions(rows), ['-p', 'p39']);
     assert.deepEqual(
       [toAsk.length, toAsk[0]?.name, others.filter(({ isUnasked }) => isUnasked).length],

@@ -10,6 +10,7 @@ import { toPartitions } from '../../src/slurm/sinfo';
 import { parseDuration } from '../../src/slurm/time';
 import { parseDf } from '../../src/storage/df';
 import { examples } from '../support/helpers';
+import { aNodeRow } from '../support/nodeRow';
 
 describe('a table from Slurm', () => {
   it('gives back any text in any field but the first', () => {
@@ -106,11 +107,7 @@ describe('GPUs in the spellings of Slurm 20.11 to 26.05', () => {
 describe('free capacity', () => {
   examples(
     (StateLong: string) => {
-      const node = { NodeList: 'n', Partition: 'p', Available: 'up', Time: 'infinite' };
-      const rest = { Memory: '1000', AllocMem: '0', Reason: 'none', StateLong };
-      const [partition] = toPartitions([
-        { ...node, ...rest, CPUsState: '2/6/0/8', Gres: 'gpu:4', GresUsed: 'gpu:1' },
-      ]);
+      const [partition] = toPartitions([aNodeRow({ StateLong, Gres: 'gpu:4', GresUsed: 'gpu:1' })]);
       return [partition!.cpus.free, partition!.gpus.free];
     },
     [

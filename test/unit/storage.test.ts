@@ -58,7 +58,7 @@ describe('the Storage view', () => {
     ]);
   });
 
-  it("opens a reading that the last release cached, as the file system's", () => {
+  it("opens a reading that the first release cached, as the file system's", () => {
     const cached =
       '{"path":"/h","scope":"filesystem","usedBytes":1,"limitBytes":10,"usedFiles":null,"limitFiles":null,"state":"ok"}';
     assert.deepEqual(drawn(JSON.parse(cached)), [

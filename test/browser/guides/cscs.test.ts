@@ -8,7 +8,7 @@ import { addCluster, openFirstEditor, trustHost } from '../../support/guides';
 import { clickLens, clickOnRow, saveAs, windowOpenedBy } from '../../support/steps';
 import { pastedInto, standInForPage } from '../../support/sitePages';
 import { submitTemplateWith } from '../../support/templates';
-import { asRoot, asUser, exec, jobField, jobsNamed, sshdLogCount } from '../../support/lab';
+import { asUser, exec, jobField, jobsNamed, killSessions, sshdLogCount } from '../../support/lab';
 import { IMAGE, SCRATCH, shapeLikeClariden, USER } from '../../support/sites/clariden';
 import { walk } from '../../support/walk';
 import type { EditorWindow } from '../../support/window';
@@ -85,7 +85,7 @@ describe('the guide to CSCS Clariden', function () {
     await exec(signCommand(key, '-1d:-1m'));
     fs.rmSync(`${key}.pub`);
     await editor.clearNotifications();
-    await asRoot('gateway', 'kill -9 $(pgrep -u "$1" ^sshd --ns $$ --nslist uts)', USER);
+    await killSessions(USER, 'gateway');
 
     await editor.row(/Certificate\s*expired/).waitFor();
     await editor.screenshot('cscs-expired');

@@ -6,7 +6,7 @@ import { ssh } from '../../support/attaching';
 import { SCRATCH as PACKAGES } from '../../support/builds';
 import { eventually } from '../../support/eventually';
 import { addCluster, openFirstEditor, trustHost } from '../../support/guides';
-import { clickOnRow, windowOpenedBy } from '../../support/steps';
+import { clickOnRow, onFile, windowOpenedBy } from '../../support/steps';
 import { pastedInto, standInForPage } from '../../support/sitePages';
 import { submitTemplateWith } from '../../support/templates';
 import { busyboxImage } from '../../support/images';
@@ -46,11 +46,6 @@ describe('the guide to NHR/HLRN', function () {
   const sshFolder = path.join(homedir(), '.ssh');
   const write = (name: string, text: string) =>
     fs.writeFileSync(path.join(editor.profile.workspace, name), text);
-
-  async function onFile(name: string, command: string): Promise<void> {
-    await editor.showSidebar('Explorer');
-    await editor.chooseFromContextMenu(editor.row(name), command);
-  }
 
   async function askForAnA100(): Promise<void> {
     for (const choice of ['grete:shared', '1 × A100', '2 CPUs', '4 GiB', /^1h/])
@@ -141,10 +136,10 @@ describe('the guide to NHR/HLRN', function () {
 
   it("2. builds an image with the site's module, and an environment with the user's mamba", async () => {
     await editor.clearNotifications();
-    await onFile('tools.def', 'Build Image');
+    await onFile(editor, 'tools.def', 'Build Image');
     await editor.pick(/^Start/);
     await editor.notification('tools.sif is ready').waitFor();
-    await onFile('environment.yml', 'Create Environment');
+    await onFile(editor, 'environment.yml', 'Create Environment');
     await editor.pick(/^Start/);
     await editor.notification('greeter is ready').waitFor();
     assert.equal(
@@ -207,7 +202,7 @@ describe('the guide to NHR/HLRN', function () {
   });
 
   it("7. submits the guide's kind of job, and attaches inside the container that it starts", async () => {
-    await onFile('sleeper.sbatch', 'Submit to Cluster');
+    await onFile(editor, 'sleeper.sbatch', 'Submit to Cluster');
     await editor.clickButton('Open Log', editor.notification('Submitted sleeper.sbatch'));
     await editor.line(/instance.started.successfully/).waitFor();
     const byTheirBlock = () =>

@@ -13,6 +13,7 @@ import { parseDuration, parseTime } from '../../../src/slurm/time';
 import { exitOf } from '../../../src/slurm/values';
 import { examples } from '../../support/helpers';
 import { aJob } from '../../support/jobs';
+import { aNodeRow } from '../../support/nodeRow';
 
 /** What all of some words give, which must be one thing. */
 function forEach<T>(subject: (word: string) => T): (words: string) => T {
@@ -86,9 +87,7 @@ describe('a reason in every version', () => {
 describe("a node's state in every version", () => {
   examples(
     forEach((StateLong) => {
-      const node = { NodeList: 'n', Partition: 'p', Available: 'up', Time: 'infinite', StateLong };
-      const rest = { Memory: '1', AllocMem: '0', Reason: 'none', CPUsState: '0/1/0/1' };
-      const [partition] = toPartitions([{ ...node, ...rest, Gres: '(null)', GresUsed: '' }]);
+      const [partition] = toPartitions([aNodeRow({ StateLong, GresUsed: '' })]);
       if (partition!.nodes[0]!.takesJobs) return 'open';
       return isOutOfService(StateLong) ? 'out of service' : 'closed';
     }),

@@ -11,7 +11,7 @@ import { findCheckout } from '../../../src/workflows/project/git';
 import { listFiles } from '../../../src/workflows/project/listing';
 import { findUnlisted } from '../../../src/workflows/project/named';
 import type { FolderReader } from '../../../src/workflows/project/reader';
-import { linuxOnly, scratchFolder } from '../../support/helpers';
+import { inFolder, linuxOnly, scratchFolder } from '../../support/helpers';
 import { snippetsOf } from '../../support/languages';
 import { writeFiles } from '../../support/project';
 
@@ -39,14 +39,10 @@ describe("the top of a drive or a share, as a download's folder", () => {
   const scratch = scratchFolder();
 
   it('is not made', async () => {
-    const before = process.cwd();
-    process.chdir(scratch());
-    try {
+    await inFolder(scratch(), async () => {
       for (const top of ['E:\\', '\\\\files\\ann\\']) await makeFolder(top, undefined, path.win32);
       await makeFolder('results', undefined, path.win32);
-    } finally {
-      process.chdir(before);
-    }
+    });
     assert.deepEqual(fs.readdirSync(scratch()), ['results']);
   });
 });

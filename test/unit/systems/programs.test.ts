@@ -14,7 +14,7 @@ import { bridgePrompts } from '../../../src/ssh/openssh/askpass';
 import { socketPath } from '../../../src/ssh/openssh/sockets';
 import { inspectSsh } from '../../../src/ssh/openssh/version';
 import { findProgram, findSsh } from '../../../src/ssh/sshProgram';
-import { examples, posixOnly, scratchFolder } from '../../support/helpers';
+import { examples, inFolder, posixOnly, scratchFolder } from '../../support/helpers';
 import { JOB_ENTRY } from '../../support/jobEntry';
 
 const AWKWARD_FOLDER = "Ann O'Lee (100%) & co";
@@ -37,16 +37,12 @@ describe('finding a program on Windows', () => {
   });
 
   it('passes over the current folder, which may be a cloned repository', async () => {
-    const [folder, PATH] = [process.cwd(), process.env.PATH];
+    const { PATH } = process.env;
     program('cloned.exe');
-    process.chdir(scratch());
     process.env.PATH = `.${path.delimiter}${PATH}`;
-    try {
+    await inFolder(scratch(), async () => {
       assert.equal(await findProgram('cloned.exe', 'win32'), undefined);
-    } finally {
-      process.chdir(folder);
-      process.env.PATH = PATH;
-    }
+    }).finally(() => (process.env.PATH = PATH));
   });
 });
 

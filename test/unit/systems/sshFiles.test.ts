@@ -16,7 +16,7 @@ import { Login } from '../../../src/ssh/login';
 import { toPrompt } from '../../../src/ssh/openssh/askpass';
 import { explainFailure } from '../../../src/ssh/openssh/failures';
 import { expandHome } from '../../../src/ssh/sshProgram';
-import { examples, scratchFolder } from '../../support/helpers';
+import { examples, inFolder, scratchFolder } from '../../support/helpers';
 
 const BOM = '\ufeff';
 
@@ -125,13 +125,9 @@ describe("SSH's files, saved by a Windows editor", () => {
   for (const nowhere of ['NUL', '\\\\.\\nul', '/dev/null']) {
     it(`keeps no host key in ${nowhere}`, async () => {
       const config = configOf(`UserKnownHostsFile ${nowhere}`, 'StrictHostKeyChecking no');
-      const before = process.cwd();
-      process.chdir(scratch());
-      try {
+      await inFolder(scratch(), async () => {
         await (await hostKeyCheck(config, new Login('silent'))).verify(hostKey);
-      } finally {
-        process.chdir(before);
-      }
+      });
       assert.deepEqual(fs.readdirSync(scratch()), []);
     });
   }
