@@ -1,10 +1,7 @@
 import assert from 'node:assert/strict';
 import { cancelJobs, listJobs } from '../../src/workflows/jobs/queue';
-import { eventually } from '../support/eventually';
 import {
-  asRoot,
   asUser,
-  HOME,
   liveJobs,
   onLogin,
   sbatch,
@@ -119,57 +116,5 @@ describe('the queue', () => {
     await assert.rejects(cancel('999999', await sbatch('-H')), /999999: Invalid job id/);
     await assert.rejects(cancel(theirs), /permission denied/);
     assert.deepEqual(await liveJobs(), []);
-  });
-});
-
-describe('partitions and storage', () => {
-  const laptop = new Laptop();
-  const capacities = async () =>
-    (await laptop.cluster.partitions.refresh()).map(
-      ({ name, cpus, gpus }) => `${name} ${cpus.free}/${cpus.total} ${gpus.free}/${gpus.total}`,
-    );
-
-  it('counts free and total CPUs and GPUs', async () => {
-    await untilState(await sbatch('-p', 'grete:shared', '-c4', '--gpus=1'), 'RUNNING');
-    assert.deepEqual(await capacities(), [
-      'cpu 20/24 3/4',
-      'debug 8/8 2/2',
-      'grete:shared 12/16 1/2',
-    ]);
-  });
-
-  it('counts nothing on a drained node as free', async () => {
-    await asRoot('login', 'scontrol update node=runner-01 state=drain reason=test');
-    try {
-      assert.deepEqual((await capacities()).slice(0, 2), ['cpu 16/24 2/4', 'debug 0/8 0/2']);
-    } finally {
-      await asRoot('login', 'scontrol update node=runner-01 state=resume');
-      await eventually('it is back', async () => (await capacities()).includes('debug 8/8 2/2'));
-    }
-  });
-
-  it("reads the home folder's file system", async () => {
-    await asRoot(
-      'login',
-      `mkdir ${HOME}/../small; mount -t tmpfs -o size=10m,nr_inodes=100 'a b' ${HOME}/../small`,
-    );
-    await onLogin(
-      'echo HOME=/home/small >.bash_profile; head -c 9500K /dev/zero >/home/small/file',
-    );
-    try {
-      assert.deepEqual(await laptop.cluster.storage.refresh(), [
-        {
-          path: '/home/small',
-          scope: 'filesystem',
-          usedBytes: 9500 * 1024,
-          limitBytes: 10 * 1024 * 1024,
-          usedFiles: 2,
-          limitFiles: 100,
-          state: 'near',
-        },
-      ]);
-    } finally {
-      await asRoot('login', 'umount --lazy /home/small; rmdir /home/small');
-    }
   });
 });

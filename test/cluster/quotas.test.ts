@@ -52,6 +52,31 @@ describe('quotas', () => {
     );
   });
 
+  it("reads the home folder's file system", async () => {
+    await asRoot(
+      'login',
+      `mkdir ${HOME}/../small; mount -t tmpfs -o size=10m,nr_inodes=100 'a b' ${HOME}/../small`,
+    );
+    await onLogin(
+      'echo HOME=/home/small >.bash_profile; head -c 9500K /dev/zero >/home/small/file',
+    );
+    try {
+      assert.deepEqual(await laptop.cluster.storage.refresh(), [
+        {
+          path: '/home/small',
+          scope: 'filesystem',
+          usedBytes: 9500 * 1024,
+          limitBytes: 10 * 1024 * 1024,
+          usedFiles: 2,
+          limitFiles: 100,
+          state: 'near',
+        },
+      ]);
+    } finally {
+      await asRoot('login', 'umount --lazy /home/small; rmdir /home/small');
+    }
+  });
+
   it('reads them again after 15 minutes, with no view open', async () => {
     const { cluster } = laptop;
     await cluster.connect();

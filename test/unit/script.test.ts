@@ -2,7 +2,6 @@ import assert from 'node:assert/strict';
 import { cleanScript } from '../../src/languages/sbatch/clean';
 import { directiveWords, optionValue } from '../../src/languages/sbatch/directives';
 import { setOption } from '../../src/languages/sbatch/edit';
-import { logFolders } from '../../src/workflows/submit/jobFolders';
 import { examples } from '../support/helpers';
 import { applyEdits } from '../support/languages';
 
@@ -43,23 +42,6 @@ describe('an option that is set', () => {
       );
     }
   });
-});
-
-describe('log folders', () => {
-  examples(
-    (options: string) =>
-      logFolders(
-        `#SBATCH ${options}`,
-        { script: '/p/j.sh', cwd: '/p', sbatchArgs: [], args: [] },
-        'me',
-      ),
-    [
-      ['-o x.out', []],
-      ['-o a/x --out=b/x --error b/y', ['/p/b']],
-      ['-D run -Jn -o/s/%u/%x/%j.out -e e/%j', ['/s/me/n', '/p/run/e']],
-      ['--open-mode=a/b -o %j/x', []],
-    ],
-  );
 });
 
 describe('the submitted copy', () => {

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
+import { accountNames } from '../../src/slurm/facts';
 import { countGpus, GPU_FIELDS, gpusInRow } from '../../src/slurm/gpus';
 import { expandHostlist, expandTypedHostlist } from '../../src/slurm/hostlist';
 import { JOB_ID } from '../../src/slurm/job';
@@ -8,7 +9,6 @@ import { rowsOf, type Row } from '../../src/slurm/rows';
 import { sbatch } from '../../src/slurm/sbatch';
 import { toPartitions } from '../../src/slurm/sinfo';
 import { parseDuration } from '../../src/slurm/time';
-import { parseDf } from '../../src/storage/df';
 import { examples } from '../support/helpers';
 import { aNodeRow } from '../support/nodeRow';
 
@@ -158,27 +158,19 @@ describe("sbatch's answer", () => {
   );
 });
 
-describe('df', () => {
-  const header = 'Filesystem 1024-blocks Used Available Capacity Mounted on\n';
+describe('the names that jobs give to accounts', () => {
   examples(
-    (rows: string[]) => {
-      const { usedBytes, limitBytes, limitFiles, state } = parseDf(
-        '/h',
-        rows.map((row) => `${header}${row}\n`).join(''),
-      );
-      return [usedBytes, limitBytes, limitFiles, state];
-    },
+    (names: string[]) => accountNames({ accounts: names.map((account) => ({ account })) }),
     [
+      [['def-pi_cpu', 'def-pi_gpu'], ['def-pi']],
       [
-        ['10.0.0.1@o2ib:/h 100 50 50 50% /h', 'x 0 0 0 - /h'],
-        [51_200, 102_400, null, 'ok'],
+        ['def-pi_cpu', 'def-pi_gpu', 'rrg-pi_gpu'],
+        ['def-pi', 'rrg-pi'],
       ],
-      [['a 1 b 100 95 0 100% /my home'], [97_280, 102_400, null, 'over']],
       [
-        ['x 100 1 99 1% /h', 'x 10 9 1 90% /h'],
-        [1024, 102_400, 10, 'near'],
+        ['physics', 'physics_gpu'],
+        ['physics', 'physics_gpu'],
       ],
-      [['x - - - - /h'], [null, null, null, 'unknown']],
     ],
   );
 });

@@ -3,6 +3,7 @@ import type { Snapshot } from '../../src/cluster/cluster';
 import { Sites } from '../../src/sites/sites';
 import type { RemoteCommand } from '../../src/ssh/command';
 import { areaHolding } from '../../src/storage/areas';
+import { parseDf } from '../../src/storage/df';
 import { surveyStorage } from '../../src/storage/survey';
 import { toUsage, unknownUsage, type Usage } from '../../src/storage/usage';
 import { storageView } from '../../src/ui/views/storageView';
@@ -139,4 +140,29 @@ describe('warnings of a full quota', () => {
     await take('a', unknownUsage('/h', 'Hung.'));
     assert.deepEqual([await take('a', usage(95)), await take('b', usage(95), usage(91))], [0, 1]);
   });
+});
+
+describe('df', () => {
+  const header = 'Filesystem 1024-blocks Used Available Capacity Mounted on\n';
+  examples(
+    (rows: string[]) => {
+      const { usedBytes, limitBytes, limitFiles, state } = parseDf(
+        '/h',
+        rows.map((row) => `${header}${row}\n`).join(''),
+      );
+      return [usedBytes, limitBytes, limitFiles, state];
+    },
+    [
+      [
+        ['10.0.0.1@o2ib:/h 100 50 50 50% /h', 'x 0 0 0 - /h'],
+        [51_200, 102_400, null, 'ok'],
+      ],
+      [['a 1 b 100 95 0 100% /my home'], [97_280, 102_400, null, 'over']],
+      [
+        ['x 100 1 99 1% /h', 'x 10 9 1 90% /h'],
+        [1024, 102_400, 10, 'near'],
+      ],
+      [['x - - - - /h'], [null, null, null, 'unknown']],
+    ],
+  );
 });
