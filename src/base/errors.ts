@@ -75,6 +75,16 @@ export function cancelled(): HpcError {
   return new HpcError('cancelled', 'Cancelled.', { nextStep: '' });
 }
 
+/** For a file or a program on this computer. `action` completes "Can't …". */
+export function localError(action: string, cause: unknown): HpcError {
+  if (cause instanceof HpcError) return cause;
+  return new HpcError('local-file', `Can't ${action}.`, {
+    stderr: messageOf(cause),
+    nextStep: "Check its permissions and its folder's, and that the disk has room.",
+    cause,
+  });
+}
+
 export function hasKind(error: unknown, ...kinds: ErrorKind[]): boolean {
   return error instanceof HpcError && kinds.includes(error.kind);
 }

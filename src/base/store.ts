@@ -1,6 +1,6 @@
 import * as fs from 'node:fs/promises';
 import * as v from 'valibot';
-import { HpcError, messageOf } from './errors';
+import { HpcError, localError, messageOf } from './errors';
 import { ifExists, patiently, writeAtomically } from './files';
 import { withLock } from './locks';
 import { withUnknownKeys } from './validation';
@@ -40,12 +40,7 @@ export class Store<T> {
         return records;
       });
     } catch (cause) {
-      if (cause instanceof HpcError) throw cause;
-      throw new HpcError('local-file', `Can't write ${this.file}.`, {
-        stderr: messageOf(cause),
-        nextStep: 'Check that its folder is writable and that the disk has room.',
-        cause,
-      });
+      throw localError(`write ${this.file}`, cause);
     }
   }
 }

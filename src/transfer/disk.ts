@@ -1,5 +1,5 @@
 import * as fs from 'node:fs/promises';
-import { HpcError, messageOf } from '../base/errors';
+import { localError } from '../base/errors';
 import { changedMeanwhile, type FileSource } from './items';
 
 export const CHUNK_BYTES = 1024 * 1024;
@@ -43,14 +43,4 @@ async function* readChunks(
   } finally {
     await file.close();
   }
-}
-
-/** `action` completes "Can't …". */
-export function localError(action: string, cause: unknown): HpcError {
-  if (cause instanceof HpcError) return cause;
-  return new HpcError('local-file', `Can't ${action}.`, {
-    stderr: messageOf(cause),
-    nextStep: 'Check its permissions, and that the disk has room.',
-    cause,
-  });
 }

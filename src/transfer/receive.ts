@@ -1,12 +1,12 @@
 import * as fs from 'node:fs/promises';
 import * as path from 'node:path';
 import { newDraftOf } from '../base/drafts';
-import { hasKind, HpcError, systemCode } from '../base/errors';
+import { hasKind, HpcError, localError, systemCode } from '../base/errors';
 import { ifExists, renamePatiently } from '../base/files';
 import { withLock } from '../base/locks';
 import { entryAt, type Entry } from '../storage/files/look';
 import { checksumOfStart } from './checksum';
-import { localError, onDisk } from './disk';
+import { onDisk } from './disk';
 import { draftName } from './drafts';
 import { checksumOfRemoteStart, fetchPieces } from './fetch';
 import { changedMeanwhile } from './items';

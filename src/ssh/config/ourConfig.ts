@@ -2,7 +2,7 @@ import * as fs from 'node:fs/promises';
 import * as path from 'node:path';
 import { removeDeadDrafts } from '../../base/drafts';
 import { Emitter } from '../../base/emitter';
-import { HpcError, messageOf } from '../../base/errors';
+import { localError } from '../../base/errors';
 import { followLinks, ifExists, writeAtomically } from '../../base/files';
 import { withLock } from '../../base/locks';
 import { Store } from '../../base/store';
@@ -89,12 +89,7 @@ export class OurConfig {
   /** Runs a change to our files, or to the user's config, while no other window makes one. */
   async locked(work: () => Promise<void>): Promise<void> {
     await withLock(this.file, work).catch((cause: unknown) => {
-      if (cause instanceof HpcError) throw cause;
-      throw new HpcError('local-file', `Can't write ${this.file}.`, {
-        stderr: messageOf(cause),
-        nextStep: 'Check that its folder is writable and that the disk has room.',
-        cause,
-      });
+      throw localError(`write ${this.file}`, cause);
     });
   }
 

@@ -1,6 +1,7 @@
 import * as fs from 'node:fs/promises';
 import * as vscode from 'vscode';
-import { localError, onDisk } from '../../transfer/disk';
+import { localError } from '../../base/errors';
+import { onDisk } from '../../transfer/disk';
 import type { FileSource, Skipped, UploadFile } from '../../transfer/items';
 import { childOf } from './uris';
 

@@ -1,10 +1,9 @@
 import * as fs from 'node:fs/promises';
 import * as path from 'node:path';
 import { removeDeadDrafts } from '../../base/drafts';
-import { HpcError, systemCode } from '../../base/errors';
+import { HpcError, localError, systemCode } from '../../base/errors';
 import { makeFolder } from '../../base/files';
 import type { Cluster } from '../../cluster/cluster';
-import { localError } from '../../transfer/disk';
 import type { Skipped, TransferOptions } from '../../transfer/items';
 import { draftFor, isFaultOfFile, receiveLarge, type DownloadFile } from '../../transfer/receive';
 import { receiveBatches } from '../../transfer/receiveBatches';
