@@ -1,8 +1,11 @@
 import { createHash } from 'node:crypto';
 
+const CONTROL = /[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
+
 /** For a label or a message: line breaks stay visible, other control characters become spaces. */
 export function oneLine(text: string): string {
-  return text.replace(/\r?\n/g, '↵').replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, ' ');
+  if (text.search(CONTROL) < 0) return text;
+  return text.replace(/\r?\n/g, '↵').replace(CONTROL, ' ');
 }
 
 /** Lower-case letters, digits and hyphens: safe as a folder name, an SSH alias and in a URI. */

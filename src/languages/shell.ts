@@ -7,21 +7,20 @@ export interface ShellCommand {
   readonly isPiped: boolean;
 }
 
-/** What is outside here-documents. */
-export interface Shell {
-  readonly commands: readonly ShellCommand[];
-  readonly comments: readonly Fragment[];
-}
-
 const HERE_DOCUMENT = /<<-?[ \t]*['"\\]?([^\s'";&|()<>]+)['"]?/y;
 const PLAIN_TEXT = /[^ \t\r\n;&|()`<$'"\\]*/y;
 
 /**
  * Finds the simple commands in shell text, which may be half typed. It knows enough to tell a
  * command from a comment, a string or a here-document, and leaves the rest to ShellCheck.
+ *
+ * Returns the comments. Commands are handed over one by one, since keeping every word of a long
+ * script costs more than finding it.
  */
-export function scanShell({ text, start: base }: Fragment): Shell {
-  const commands: ShellCommand[] = [];
+export function scanShell(
+  { text, start: base }: Fragment,
+  onCommand: (command: ShellCommand) => void,
+): Fragment[] {
   const comments: Fragment[] = [];
   /** Commands that go on once a substitution inside them has closed. */
   const outer: { words: Fragment[]; isPiped: boolean; closer: string; wordStart: number }[] = [];
@@ -32,7 +31,7 @@ export function scanShell({ text, start: base }: Fragment): Shell {
 
   const endCommand = (): void => {
     if (words.length === 0) return;
-    commands.push({ words, isPiped });
+    onCommand({ words, isPiped });
     [words, isPiped] = [[], false];
   };
   const readWord = (wordStart: number, from: number): void => {
@@ -75,7 +74,7 @@ export function scanShell({ text, start: base }: Fragment): Shell {
     } else readWord(from, from);
   }
   endCommand();
-  return { commands, comments };
+  return comments;
 }
 
 function endOf(text: string, mark: string, from: number): number {

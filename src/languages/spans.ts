@@ -48,7 +48,7 @@ export function touches(span: Span, offset: number): boolean {
 export function linesOf(text: string): Fragment[] {
   let start = 0;
   return text.split('\n').map((raw) => {
-    const line = fragment(raw.endsWith('\r') ? raw.slice(0, -1) : raw, start);
+    const line = lineOf(raw, start);
     start += raw.length + 1;
     return line;
   });
@@ -57,7 +57,11 @@ export function linesOf(text: string): Fragment[] {
 export function lineAt(text: string, offset: number): Fragment {
   const start = offset === 0 ? 0 : text.lastIndexOf('\n', offset - 1) + 1;
   const end = text.indexOf('\n', offset);
-  return fragment(text.slice(start, end < 0 ? undefined : end).replace(/\r$/, ''), start);
+  return lineOf(text.slice(start, end < 0 ? undefined : end), start);
+}
+
+function lineOf(raw: string, start: number): Fragment {
+  return fragment(raw.endsWith('\r') ? raw.slice(0, -1) : raw, start);
 }
 
 /** The index of the last span that starts at or before an offset, or -1. They must be in order. */

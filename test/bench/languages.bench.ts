@@ -1,12 +1,15 @@
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { resolve } from 'node:path';
+import { buildSync } from 'esbuild';
 import { parseTOML } from 'toml-eslint-parser';
-import { LANGUAGES } from '../../src/languages';
+import type * as Languages from '../../src/languages';
 import type { LanguageId } from '../../src/languages/language';
 import { formatCount, formatTime, race, report, under } from '../support/bench';
 import { scratchFolder } from '../support/helpers';
-import { findingsOf, ON_CLUSTER } from '../support/languages';
+import { ON_CLUSTER } from '../support/languages';
 
 const repeat = (count: number, line: (index: number) => string): string =>
   Array.from({ length: count }, (_, index) => `${line(index)}\n`).join('');
@@ -50,8 +53,25 @@ const FILES: [string, LanguageId, (lines: number) => string][] = [
   ],
 ];
 
+/** Bundled as users get them. Under tsx, each call between modules goes through a getter. */
+function bundledLanguages(): typeof Languages {
+  const outfile = resolve('out/bench/languages.js');
+  buildSync({
+    entryPoints: ['src/languages/index.ts'],
+    outfile,
+    bundle: true,
+    minify: true,
+    platform: 'node',
+    target: 'node20',
+    packages: 'external',
+    loader: { '.sh': 'text' },
+  });
+  return createRequire(outfile)(outfile);
+}
+
 describe('the language checks', () => {
   const scratch = scratchFolder();
+  const { LANGUAGES, lint } = bundledLanguages();
 
   for (const [file, id, make] of FILES) {
     it(`take this long for ${file}, beside the least that a parser could do`, async () => {
@@ -64,7 +84,7 @@ describe('the language checks', () => {
         [20_000, 9],
       ] as const) {
         const text = make(lines);
-        const check = () => findingsOf(LANGUAGES[id], text, ON_CLUSTER);
+        const check = () => lint(LANGUAGES[id], { text, encoding: 'utf-8' }, ON_CLUSTER);
         const [ours, theirs] = await race([check, () => least(text)], runs);
         report({
           work: `Check ${formatCount(lines)} lines: ${file}`,
@@ -86,8 +106,8 @@ describe('the language checks', () => {
       ['refusing 60 MB', 1_000_000, 2],
     ] as const) {
       writeFileSync(scratch('job.sbatch'), FILES[0]![2](lines));
-      const lint = node(status, 'dist/hpc-lint.js', scratch('job.sbatch'));
-      const [ours, bare] = await race([lint, node(0, '-e', '')], 7);
+      const hpcLint = node(status, 'dist/hpc-lint.js', scratch('job.sbatch'));
+      const [ours, bare] = await race([hpcLint, node(0, '-e', '')], 7);
       report({
         work: `\`hpc-lint\`, ${work}`,
         ours: formatTime(ours!),

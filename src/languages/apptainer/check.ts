@@ -4,7 +4,7 @@ import { edit, error, replaceWith, warning, type Finding } from '../findings';
 import type { Source } from '../language';
 import { checkEncoding } from '../source';
 import { at, fragment, lineAt, matchesIn, wholeLine, type Fragment } from '../spans';
-import { closest, didYouMean } from '../spelling';
+import { didYouMean, spellerOf } from '../spelling';
 import { checkHeader } from './checkHeader';
 import { checkScripts } from './checkScripts';
 import { checkSection } from './checkSections';
@@ -77,12 +77,13 @@ function checkArguments(text: string, stage: Stage): Finding[] {
     .filter((line) => !line.text.includes('='))
     .map((line) => warning('ignored-text', line, 'Apptainer skips this line. Write NAME=value.'));
   const defaults = defaultsOf(stage);
+  const closestDefault = spellerOf(defaults.keys());
   const reported = new Set<string>();
   const unset = placeholdersIn(text, stage).flatMap((use) => {
     const name = placeholderName(use);
     if (defaults.has(name) || reported.has(name)) return [];
     reported.add(name);
-    const meant = closest(name, defaults.keys());
+    const meant = closestDefault(name);
     const { advice = 'Give it one in %arguments, or build with --build-arg.', fix } = meant
       ? didYouMean(use, `{{ ${meant} }}`)
       : {};

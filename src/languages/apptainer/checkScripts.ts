@@ -1,5 +1,5 @@
 import { checkInvisible, checkTypography, isAscii } from '../characters';
-import { info, replaceWith, warning, type Finding } from '../findings';
+import { info, replaceWith, warning, type Finding, type Fix } from '../findings';
 import { invocationOf, programName, scanShell, type ShellCommand } from '../shell';
 import { at, between, fragment, type Fragment } from '../spans';
 import { bodyOf, headerValue, wordsOf, type Section, type Stage } from './definition';
@@ -24,9 +24,7 @@ export function checkScripts(text: string, stage: Stage): Finding[] {
         ? /^\s*#!(.*)/.exec(body.text)?.[1]
         : wordsOf(section).join(' ').split('-c ')[1];
     const isShell = interpreter === undefined || /sh\b/.test(interpreter);
-    return isShell
-      ? { section, body, isBuild: kind === 'build', commands: scanShell(body).commands }
-      : [];
+    return isShell ? { section, body, isBuild: kind === 'build' } : [];
   });
   const building = scripts
     .filter(({ isBuild }) => isBuild)
@@ -36,16 +34,17 @@ export function checkScripts(text: string, stage: Stage): Finding[] {
   const base = headerValue(stage, 'From') ?? headerValue(stage, 'MirrorURL');
   const isDash = SH_IS_DASH.test(base?.text ?? '') && !building.includes('/bin/sh');
 
-  return scripts.flatMap(({ section, body, isBuild, commands }) => {
+  return scripts.flatMap(({ section, body, isBuild }) => {
     const isPlain = isAscii(body.text);
-    const findings = commands.flatMap((command) => [
-      ...checkInstruction(text, command),
-      ...(isPlain ? [] : checkPasted(command)),
-      ...(isBuild ? checkInstall(command, asks) : []),
-    ]);
-    return section.name === 'post'
-      ? [...findings, ...checkShell(section, commands, isDash)]
-      : findings;
+    const runsInSh = section.name === 'post' && wordsOf(section).length === 0;
+    const findings = runsInSh ? checkShebang(section) : [];
+    scanShell(body, (command) => {
+      findings.push(...checkInstruction(text, command));
+      if (!isPlain) for (const finding of checkPasted(command)) findings.push(finding);
+      if (isBuild) findings.push(...checkInstall(command, asks));
+      if (runsInSh && isDash) findings.push(...checkBashism(section, command));
+    });
+    return findings;
   });
 }
 
@@ -74,9 +73,11 @@ function checkInstall(
   command: ShellCommand,
   asks: { toGoOn: boolean; forZone: boolean },
 ): readonly Finding[] {
-  const [program, ...args] = invocationOf(command);
+  const invocation = invocationOf(command);
+  const [program] = invocation;
   const name = programName(program);
   if (!program || !PACKAGE_MANAGER.test(name)) return [];
+  const args = invocation.slice(1);
   const isVerb = ({ text }: Fragment): boolean =>
     ASKS_FIRST.test(text) || (text === 'update' && !name.startsWith('apt'));
   const verb = args.find(isVerb);
@@ -110,28 +111,20 @@ function checkInstall(
   return findings;
 }
 
-function checkShell(
-  section: Section,
-  commands: readonly ShellCommand[],
-  isDash: boolean,
-): Finding[] {
-  if (wordsOf(section).length > 0) return [];
-  const fix = replaceWith(at(section.mark.end), ' -c /bin/bash', 'Run %post in bash');
-  const bashisms = commands
-    .flatMap((command) => invocationOf(command).slice(0, 1))
-    .filter(({ text }) => isDash && /^(source|\[\[|pushd|shopt)$/.test(text))
-    .map((word) =>
-      warning(
-        'bashism',
-        word,
-        `%post runs in sh, which has no ${word.text} on this base. Use bash.`,
-        fix,
-      ),
-    );
-  const [first] = section.lines;
-  if (!first || !/^\s*#!.*bash/.test(first.text)) return bashisms;
-  return [
-    ...bashisms,
-    info('ignored-text', first, 'A #! line does nothing in %post. Name the shell after -c.', fix),
-  ];
+function checkBashism(post: Section, command: ShellCommand): Finding[] {
+  const [word] = invocationOf(command);
+  if (!word || !/^(source|\[\[|pushd|shopt)$/.test(word.text)) return [];
+  const message = `%post runs in sh, which has no ${word.text} on this base. Use bash.`;
+  return [warning('bashism', word, message, runInBash(post))];
+}
+
+function checkShebang(post: Section): Finding[] {
+  const [first] = post.lines;
+  if (!first || !/^\s*#!.*bash/.test(first.text)) return [];
+  const message = 'A #! line does nothing in %post. Name the shell after -c.';
+  return [info('ignored-text', first, message, runInBash(post))];
+}
+
+function runInBash({ mark }: Section): Fix {
+  return replaceWith(at(mark.end), ' -c /bin/bash', 'Run %post in bash');
 }

@@ -4,7 +4,7 @@ import { cited, edit, error, info, replaceWith, warning, type Finding } from '..
 import type { Context, Source } from '../language';
 import { checkEncoding } from '../source';
 import { at, lineAt, linesOf, wholeLine, type Fragment, type Span } from '../spans';
-import { closest, didYouMean, suggest } from '../spelling';
+import { didYouMean, spellerOf, suggest } from '../spelling';
 import { checkOnCluster } from './checkCluster';
 import { checkHooks } from './checkHooks';
 import {
@@ -34,6 +34,8 @@ const VALUE_CHECKS = new Map<string, (value: Fragment) => Finding[]>([
   ['annotations.com.hooks.ssh.authorize_ssh_key', checkSshKey],
 ]);
 
+const closestAnnotation = spellerOf(ANNOTATIONS.keys());
+
 const TYPE_NAMES = {
   string: 'a string in quotes',
   boolean: 'true or false, with no quotes',
@@ -49,14 +51,17 @@ export function check(source: Source, context: Context): Finding[] {
   if (!('entries' in document)) return [...encoding, ...explainSyntax(source.text, document)];
 
   const { entries, text } = document;
-  const byName = new Map(entries.map((entry) => [entry.name, entry]));
+  const byName = new Map<string, Entry>();
+  for (const entry of entries) byName.set(entry.name, entry);
   const findings = [...encoding, ...checkHeaders(document), ...checkHooks(text, byName)];
   for (const entry of entries) {
     findings.push(...checkKey(document, entry));
     const checkValue = VALUE_CHECKS.get(entry.name);
     for (const value of stringsOf(text, entry)) {
-      findings.push(...checkText(value, entry.name, byName), ...(checkValue?.(value) ?? []));
-      if (checkValue && !isAscii(value.text)) findings.push(...checkInvisible(value));
+      findings.push(...checkText(value, entry.name, byName));
+      if (!checkValue) continue;
+      findings.push(...checkValue(value));
+      if (!isAscii(value.text)) findings.push(...checkInvisible(value));
     }
   }
   if (!byName.has('image') && !byName.has('base_environment')) {
@@ -168,7 +173,7 @@ function checkChoice(value: Fragment, { choices = {}, isClosed }: KeySpec): Find
 /** Any name is allowed, so only a near miss is worth a word. */
 function checkAnnotationName(text: string, { path, key }: Entry): Finding[] {
   const name = path.slice(1).join('.');
-  const meant = closest(name, ANNOTATIONS.keys());
+  const meant = closestAnnotation(name);
   if (meant === undefined) return [];
   const { advice, fix } = didYouMean(key, meant);
   const isWhole = text.slice(key.start, key.end) === name;

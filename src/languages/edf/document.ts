@@ -106,6 +106,10 @@ export function contentOf(text: string, node: Value): Fragment | undefined {
 }
 
 export function stringsOf(text: string, { value }: Entry): Fragment[] {
-  const nodes = value.type === 'TOMLArray' ? value.elements : [value];
-  return nodes.map((node) => contentOf(text, node)).filter((content) => content !== undefined);
+  const strings: Fragment[] = [];
+  for (const node of value.type === 'TOMLArray' ? value.elements : [value]) {
+    const content = contentOf(text, node);
+    if (content) strings.push(content);
+  }
+  return strings;
 }

@@ -14,6 +14,22 @@ const OPEN = /\[/y;
 const COMMA = /,/y;
 const CLOSE = /\]/y;
 
+/** The names that are taken in a table. */
+type Table = Map<string, Table | 'value'>;
+
+/** False if the key is taken, or lies under a value. */
+function define(table: Table, parts: readonly string[], depth = 0): boolean {
+  const name = parts[depth] ?? '';
+  const known = table.get(name);
+  if (depth === parts.length - 1) {
+    table.set(name, 'value');
+    return known === undefined;
+  }
+  const inner = known ?? new Map<string, Table | 'value'>();
+  table.set(name, inner);
+  return inner !== 'value' && define(inner, parts, depth + 1);
+}
+
 /** Undefined for anything else, valid or not: the full parser decides those. */
 export function parsePlain(text: string): EdfDocument | undefined {
   let offset = 0;
@@ -54,29 +70,27 @@ export function parsePlain(text: string): EdfDocument | undefined {
 
   const entries: Entry[] = [];
   const headers: Header[] = [];
-  const isTable = new Map<string, boolean>();
-  /** False if the name is taken, or lies under a value. */
-  function define(name: string, asTable: boolean): boolean {
-    if (isTable.has(name)) return false;
-    isTable.set(name, asTable);
-    const dot = name.lastIndexOf('.');
-    return dot < 0 || (isTable.get(name.slice(0, dot)) ?? define(name.slice(0, dot), true));
-  }
-
-  let prefix = '';
+  const root: Table = new Map();
+  let table = root;
+  let tablePath: readonly string[] = [];
   while (skip(GAP) && offset < text.length) {
     const start = offset;
     if (skip(HEADER)) {
       const name = text.slice(start + 1, offset - 1);
-      if (!define(name, true)) return undefined;
-      headers.push({ start: start + 1, end: offset - 1, path: [name], isArray: false });
-      prefix = `${name}.`;
+      if (root.has(name)) return undefined;
+      table = new Map();
+      root.set(name, table);
+      tablePath = [name];
+      headers.push({ start: start + 1, end: offset - 1, path: tablePath, isArray: false });
     } else {
       const key = skip(KEY) && { start, end: offset };
-      const name = prefix + text.slice(start, offset);
+      const written = text.slice(start, offset);
+      const parts = written.includes('.') ? written.split('.') : [written];
       const value = key && skip(EQUALS) && readValue();
-      if (!value || !define(name, false)) return undefined;
-      entries.push({ path: name.split('.'), name, key, value });
+      if (!value || !define(table, parts)) return undefined;
+      const [header] = tablePath;
+      const name = header === undefined ? written : `${header}.${written}`;
+      entries.push({ path: header === undefined ? parts : [header, ...parts], name, key, value });
     }
     if (!skip(LINE_END)) return undefined;
   }

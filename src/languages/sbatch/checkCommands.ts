@@ -1,7 +1,7 @@
 import { parseGpus } from '../../slurm/gpus';
 import { edit, info, replaceWith, warning, type Finding } from '../findings';
 import { checkPlaceholders } from '../placeholders';
-import { programName, type Shell } from '../shell';
+import { programName, type ShellCommand } from '../shell';
 import { at, matchesIn, type Fragment } from '../spans';
 import { gpuRequests } from './gpuRequests';
 import { optionSpan, type Script } from './script';
@@ -23,15 +23,22 @@ const PASSES_GPUS = /^--(nv|nvccli|rocm|gpus|runtime|device|privileged)(=|$)/;
 const NEEDS_NO_OPTION =
   /(APPTAINER|SINGULARITY)_(NV|ROCM)|rocm|ROCR_|HIP_VISIBLE|\bmi\d{3}|lumi\b|\b(standard|small|dev)-g\b/i;
 
+/** Each check below looks for one of these in a command, and has nothing to say of any other. */
+const TELLTALE = /apptainer|singularity|docker|--environment|WORKING_DIR|\/\[/;
+
+export function isWorthChecking({ words }: ShellCommand): boolean {
+  return words.some(({ text }) => TELLTALE.test(text));
+}
+
 /** Mistakes in a script's commands that only its directives reveal. */
-export function checkCommands(script: Script, shell: Shell): Finding[] {
-  const launches = shell.commands.flatMap(({ words }) => launchIn(words) ?? []);
+export function checkCommands(script: Script, commands: readonly ShellCommand[]): Finding[] {
+  const launches = commands.flatMap(({ words }) => launchIn(words) ?? []);
   return [
     ...launches.flatMap(checkNvPlace),
     ...checkGpusPassed(script, launches),
-    ...checkEnvironment(script, shell),
-    ...checkWorkingDir(script, shell),
-    ...checkPaths(script, shell),
+    ...checkEnvironment(script, commands),
+    ...checkWorkingDir(script, commands),
+    ...checkPaths(commands),
   ];
 }
 
@@ -92,7 +99,10 @@ function mayPassGpus({ args }: Launch): boolean {
   return mayHoldOptions || joinsInstance || args.some(({ text }) => PASSES_GPUS.test(text));
 }
 
-function checkEnvironment({ components: [first] }: Script, { commands }: Shell): Finding[] {
+function checkEnvironment(
+  { components: [first] }: Script,
+  commands: readonly ShellCommand[],
+): Finding[] {
   const directive = first.final.get('environment');
   if (!directive) return [];
   const nested = commands
@@ -108,7 +118,7 @@ function checkEnvironment({ components: [first] }: Script, { commands }: Shell):
 }
 
 /** Guides pass this line around, though Slurm sets no such variable. */
-function checkWorkingDir({ text }: Script, { commands }: Shell): Finding[] {
+function checkWorkingDir({ text }: Script, commands: readonly ShellCommand[]): Finding[] {
   if (!text.includes('WORKING_DIR') || /\bWORKING_DIR:?=/.test(text)) return [];
   const message = 'Slurm sets no WORKING_DIR. The folder that you submit from is SLURM_SUBMIT_DIR.';
   return commands
@@ -120,8 +130,7 @@ function checkWorkingDir({ text }: Script, { commands }: Shell): Finding[] {
 }
 
 /** To the shell, brackets are a pattern. But no pattern spells out words, as /[your_folder] does. */
-function checkPaths({ body }: Script, { commands }: Shell): Finding[] {
-  if (!body.text.includes('/[')) return [];
+function checkPaths(commands: readonly ShellCommand[]): Finding[] {
   return commands
     .flatMap(({ words }) => words)
     .flatMap((word) => matchesIn(word, /(?<=\/)\[[a-z]{3,}([_.][a-z]{2,})+\]/gi))

@@ -1,7 +1,6 @@
 import { checkInvisible } from '../characters';
 import { cited, edit, error, hint, replaceWith, warning, type Finding } from '../findings';
 import type { Source } from '../language';
-import type { Shell } from '../shell';
 import { checkEncoding } from '../source';
 import { at, lineAt, slice, trim, wholeLine, type Fragment } from '../spans';
 import type { Script } from './script';
@@ -56,14 +55,17 @@ export function checkLookalikes({ comments }: Script): Finding[] {
   });
 }
 
-export function lateDirectives({ comments }: Shell, text: string): Fragment[] {
+export function lateDirectives(comments: readonly Fragment[], text: string): Fragment[] {
   return comments.filter(
     (comment) => /^#SBATCH\s+\S/.test(comment.text) && text[comment.start - 1] === '\n',
   );
 }
 
-export function checkLateDirectives({ text, body, directives }: Script, shell: Shell): Finding[] {
-  const late = lateDirectives(shell, text);
+export function checkLateDirectives(
+  { text, body, directives }: Script,
+  comments: readonly Fragment[],
+): Finding[] {
+  const late = lateDirectives(comments, text);
   if (late.length === 0) return [];
   const firstCommand = lineAt(text, body.start);
   const last = directives.at(-1);

@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { flatMap } from '../../base/lists';
 import { blame } from '../causes';
 import { cited, error, info, replaceWith, warning, type Finding } from '../findings';
 import type { Span } from '../spans';
@@ -17,6 +18,8 @@ import {
 import { valueTypeOf } from './values';
 import { itemsOf, type Word } from './words';
 
+const DASH = /^\p{Dash}/u;
+
 const EXCLUSIVE_PAIRS = [
   ['mem', 'mem-per-cpu'],
   ['mem', 'mem-per-gpu'],
@@ -33,20 +36,20 @@ const OUTRANK_HINT = ['ntasks-per-core', 'threads-per-core', 'extra-node-info'];
 /** `others` are further findings about the directives, which a plainer cause may stand in for. */
 export function checkOptions(script: Script, others: readonly Finding[]): Finding[] {
   const { directives, components } = script;
-  const words = directives.flatMap((directive) => directive.words);
-  const unexpanded = components.flatMap(({ options }) => options.flatMap(checkExpansion));
+  const words = flatMap(components, (part) => part.words);
+  const unexpanded = flatMap(components, ({ options }) => flatMap(options, checkExpansion));
   const symptoms = [
     ...script.findings,
-    ...components.flatMap((part) => part.options.flatMap((option) => checkValue(option, part))),
+    ...flatMap(components, (part) => flatMap(part.options, (option) => checkValue(option, part))),
     ...others,
   ];
   return [
     ...blame(
       phrasesOf(directives),
-      directives.flatMap(checkSpelling),
+      flatMap(directives, checkSpelling),
       blame(words, unexpanded, symptoms),
     ),
-    ...components.flatMap((part) => [
+    ...flatMap(components, (part) => [
       ...checkPairs(part),
       ...checkPerGpu(part),
       ...checkRepeats(part),
@@ -60,7 +63,8 @@ function phrasesOf(directives: readonly Directive[]): Span[] {
   const starts: Span[] = [];
   for (const directive of directives) {
     starts.push(directive);
-    for (const word of directive.words.slice(1)) if (/^\p{Dash}/u.test(word.raw)) starts.push(word);
+    const { words } = directive;
+    for (const word of words) if (word !== words[0] && DASH.test(word.raw)) starts.push(word);
   }
   return starts;
 }
@@ -113,7 +117,7 @@ function checkPerGpu({ final }: Component): Finding[] {
 }
 
 function checkRepeats({ options, final }: Component): Finding[] {
-  return options.flatMap((option) => {
+  return flatMap(options, (option) => {
     const name = canonicalName(option);
     const last = final.get(name)?.value;
     if (!last || last.text === option.value?.text || option.spec.isPlugin) return [];
@@ -121,7 +125,7 @@ function checkRepeats({ options, final }: Component): Finding[] {
       name === 'mail-type'
         ? 'From Slurm 25.05 only the last --mail-type counts. List the events in one, with commas.'
         : `This has no effect: a later --${name} sets ${cited(last)}.`;
-    return info('overridden', optionSpan(option), message);
+    return [info('overridden', optionSpan(option), message)];
   });
 }
 

@@ -23,12 +23,13 @@ const PATTERN_FOR_VARIABLE = new Map(
 );
 
 export function checkSpelling({ code, words }: Directive): Finding[] {
-  const pasted = isAscii(code.text) ? [] : checkInvisible(code).concat(checkTypography(code));
-  const findings = pasted.concat(checkPlaceholders(code));
-  for (const [index, word] of words.entries()) {
+  const findings = isAscii(code.text)
+    ? checkPlaceholders(code)
+    : [...checkInvisible(code), ...checkTypography(code), ...checkPlaceholders(code)];
+  words.forEach((word, index) => {
     const fault = word.raw.startsWith('-') && checkSyntax(word, words[index + 1], words[index + 2]);
     if (fault) findings.push(fault);
-  }
+  });
   return findings;
 }
 

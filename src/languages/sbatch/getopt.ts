@@ -1,6 +1,6 @@
 import { cited, error, replaceWith, warning, type Finding } from '../findings';
 import { indexAt, type Span } from '../spans';
-import { OPTION_BY_LETTER, OPTION_BY_NAME, OPTIONS, type OptionSpec } from './options';
+import { OPTION_BY_LETTER, OPTION_BY_NAME, optionsStartingWith, type OptionSpec } from './options';
 import { unknownOption } from './unknownOption';
 import { tailOf, type Word } from './words';
 
@@ -60,11 +60,11 @@ class Reader {
 
   /** Which prefixes are unique depends on the version, so only a clash in all is an error. */
   private abbreviated(prefix: string, span: Span): OptionSpec | undefined {
-    const matches = OPTIONS.filter(({ name }) => name.startsWith(prefix));
-    const everywhere = matches.filter(({ only }) => only === undefined);
+    const matches = optionsStartingWith(prefix);
     if (matches.length === 0) this.findings.push(unknownOption(prefix, span));
     if (matches.length <= 1) return matches[0];
 
+    const everywhere = matches.filter(({ only }) => only === undefined);
     const names = matches.slice(0, 6).map(({ name }) => `--${name}`);
     const message = `${cited(`--${prefix}`)} could be ${names.join(' or ')}. Write the name in full.`;
     if (everywhere.length > 1) {

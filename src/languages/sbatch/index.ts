@@ -1,8 +1,9 @@
 import type { Finding } from '../findings';
 import type { Context, Language, Source } from '../language';
-import { scanShell, type Shell } from '../shell';
+import { scanShell, type ShellCommand } from '../shell';
+import type { Fragment } from '../spans';
 import { checkCluster } from './checkCluster';
-import { checkCommands } from './checkCommands';
+import { checkCommands, isWorthChecking } from './checkCommands';
 import { checkFile, checkLateDirectives, checkLookalikes, lateDirectives } from './checkFile';
 import { checkOptions } from './checkOptions';
 import { checkSite } from './checkSite';
@@ -15,8 +16,13 @@ const SHELL_FILE = /\.(sh|bash|job|sl|batch|sub)$/i;
 const OTHER_INTERPRETER = /^#!.*\b(python|perl|ruby|Rscript|julia|node)/;
 
 /** In another language we can't tell code from strings, so its commands go unchecked. */
-function shellOf({ text, body }: Script): Shell {
-  return OTHER_INTERPRETER.test(text) ? { commands: [], comments: [] } : scanShell(body);
+function shellOf({ text, body }: Script): { commands: ShellCommand[]; comments: Fragment[] } {
+  const commands: ShellCommand[] = [];
+  if (OTHER_INTERPRETER.test(text)) return { commands, comments: [] };
+  const comments = scanShell(body, (command) => {
+    if (isWorthChecking(command)) commands.push(command);
+  });
+  return { commands, comments };
 }
 
 /** A script that only writes directives, into a here-document or a string, is not itself a job. */
@@ -27,13 +33,14 @@ function recognises(path: string, text: string): boolean {
   if (script.directives.length > 0) return true;
   if (!text.startsWith('#!') && !SHELL_FILE.test(path)) return false;
   return (
-    checkLookalikes(script).length > 0 || lateDirectives(shellOf(script), script.text).length > 0
+    checkLookalikes(script).length > 0 ||
+    lateDirectives(shellOf(script).comments, script.text).length > 0
   );
 }
 
 function check(source: Source, { site, cluster }: Context): Finding[] {
   const script = parseScript(source.text);
-  const shell = shellOf(script);
+  const { commands, comments } = shellOf(script);
   const againstCluster = script.components.flatMap((component) =>
     cluster ? checkCluster(component, cluster.name, cluster.facts, site) : [],
   );
@@ -43,9 +50,9 @@ function check(source: Source, { site, cluster }: Context): Finding[] {
   return [
     ...checkFile(source),
     ...checkLookalikes(script),
-    ...checkLateDirectives(script, shell),
+    ...checkLateDirectives(script, comments),
     ...checkOptions(script, againstCluster).filter((finding) => !isSiteOption(finding)),
-    ...checkCommands(script, shell),
+    ...checkCommands(script, commands),
     ...(site ? checkSite(script, site, cluster?.facts) : []),
   ];
 }

@@ -1,3 +1,5 @@
+import { groupBy } from '../../base/lists';
+
 /** Descriptions by usage. The name in angle brackets picks the value's rules in values.ts. */
 type Table = Readonly<Record<string, string>>;
 
@@ -210,6 +212,13 @@ export const OPTIONS: readonly OptionSpec[] = [
 
 export const OPTION_BY_NAME = new Map(OPTIONS.map((spec) => [spec.name, spec]));
 export const OPTION_BY_LETTER = new Map(OPTIONS.map((spec) => [spec.letter, spec]));
+
+const OPTIONS_BY_INITIAL = groupBy(OPTIONS, ({ name }) => name.charAt(0));
+
+export function optionsStartingWith(prefix: string): OptionSpec[] {
+  const candidates = prefix === '' ? OPTIONS : (OPTIONS_BY_INITIAL.get(prefix.charAt(0)) ?? []);
+  return candidates.filter(({ name }) => name.startsWith(prefix));
+}
 
 export function describeOption({ description, only }: OptionSpec): string {
   return only === undefined ? description : `${description} For ${only} only.`;

@@ -1,3 +1,4 @@
+import { flat, flatMap } from '../../base/lists';
 import { replaceWith, warning, type Finding } from '../findings';
 import { lineAt, slice, type Fragment, type Span } from '../spans';
 import { readOptions, type Option } from './getopt';
@@ -12,6 +13,7 @@ export interface Directive extends Fragment {
 /** One request for resources. A heterogeneous job has several. */
 export interface Component {
   readonly directives: readonly Directive[];
+  readonly words: readonly Word[];
   readonly options: readonly Option[];
   /** The use of each option that counts, which is its last. */
   readonly final: ReadonlyMap<string, Option>;
@@ -51,34 +53,35 @@ export function parseScript(text: string): Script {
     const line = lineAt(text, offset);
     if (!BLANK_OR_COMMENT.test(line.text)) break;
     offset = text.indexOf('\n', line.end) + 1 || text.length;
-    const mark = DIRECTIVE_MARK.exec(line.text)?.[0];
-    if (mark === undefined) {
+    if (!DIRECTIVE_MARK.test(line.text)) {
       comments.push(line);
       continue;
     }
+    const mark = line.text.startsWith('#SBATCH') ? '#SBATCH' : '#SLURM';
     const { words, code, findings: faults } = splitLine(slice(line, mark.length));
     const cut = words.findIndex((word) => SEPARATOR.test(word.text));
-    const kept = cut < 0 ? words : words.slice(0, cut);
+    // A copy has no room to grow, and so is a fraction of the size.
+    const kept = words.slice(0, cut < 0 ? undefined : cut);
     groups.at(-1)?.push({ text: line.text, start: line.start, end: line.end, code, words: kept });
-    if (cut < 0) findings.push(faults);
-    else {
+    if (cut >= 0) {
       groups.push([]);
       findings.push(checkSeparator(words, cut, faults));
-    }
+    } else if (faults.length > 0) findings.push(faults);
     if (mark === '#SLURM') findings.push([oldMark(slice(line, 0, mark.length))]);
   }
 
   const [first = [], ...others] = groups;
   const read = (directives: Directive[]): Component => {
-    const words = directives.flatMap((directive) => directive.words);
+    const words = flatMap(directives, (directive) => directive.words);
     const { options, findings: faults } = readOptions(words, directives);
     findings.push(faults);
-    const final = new Map(options.map((option) => [canonicalName(option), option]));
-    return { directives, options, final };
+    const final = new Map<string, Option>();
+    for (const option of options) final.set(canonicalName(option), option);
+    return { directives, words, options, final };
   };
   const components = [read(first), ...others.map(read)] as const;
   const body = { text: text.slice(offset), start: offset, end: text.length };
-  return { text, directives: groups.flat(), components, comments, body, findings: findings.flat() };
+  return { text, directives: flat(groups), components, comments, body, findings: flat(findings) };
 }
 
 /** sbatch reads no further on the line, so faults after the separator are none. */

@@ -1,6 +1,6 @@
 import { cited, error, warning, type Finding } from '../findings';
 import type { Span } from '../spans';
-import { closest, didYouMean } from '../spelling';
+import { didYouMean, spellerOf } from '../spelling';
 import { OPTION_BY_NAME } from './options';
 
 /** Names that people expect, often from another scheduler, and what Slurm calls them. */
@@ -31,21 +31,25 @@ const SRUN_ONLY = new Set(
   'cpu-bind exact kill-on-bad-exit label mpi multi-prog overlap pty unbuffered'.split(' '),
 );
 
+const closestOption = spellerOf(OPTION_BY_NAME.keys());
+
 /** A site's plugin may add any option, but none would pick a name this close to Slurm's own. */
 export function unknownOption(name: string, span: Span): Finding {
-  const fault = `sbatch has no option ${cited(`--${name}`)}.`;
+  // Joined, a message is one piece of memory. From a template it is a tree of a dozen.
+  const saying = (advice: string): string =>
+    ['sbatch has no option ', cited(`--${name}`), '. ', advice].join('');
   if (SRUN_ONLY.has(name)) {
-    return error('unknown-option', span, `${fault} Put it on the srun command.`);
+    return error('unknown-option', span, saying('Put it on the srun command.'));
   }
   const plain = name.replaceAll('_', '-');
-  const meant = EXPECTED_NAMES.get(plain) ?? closest(plain, OPTION_BY_NAME.keys());
+  const meant = EXPECTED_NAMES.get(plain) ?? closestOption(plain);
   if (meant !== undefined) {
     const { advice, fix } = didYouMean(span, `--${meant}`);
-    return error('unknown-option', span, `${fault} ${advice}`, fix);
+    return error('unknown-option', span, saying(advice), fix);
   }
   if (!/^\w[\w.-]*$/.test(name)) {
-    return error('unknown-option', span, `${fault} Put "=" between a name and its value.`);
+    return error('unknown-option', span, saying('Put "=" between a name and its value.'));
   }
-  const message = `${fault} The job is refused unless a plugin of your site adds it.`;
+  const message = saying('The job is refused unless a plugin of your site adds it.');
   return warning('unknown-option', span, message);
 }

@@ -27,7 +27,8 @@ export function splitLine(line: Fragment): SplitLine {
     if (index >= text.length || text[index] === '#') break;
     const from = index;
     const { word, end, openQuote } = readWord(text, from);
-    const raw = slice(line, from, end);
+    const isPlain = word.length === end - from;
+    const raw = isPlain ? fragment(word, line.start + from) : slice(line, from, end);
     index = end;
 
     if (text[from] === ':') {
@@ -43,7 +44,7 @@ export function splitLine(line: Fragment): SplitLine {
     } else if (text[end] === '#' && /\S/.test(text.charAt(end + 1))) {
       const message = 'sbatch ends the line at this #, even inside a word. Quote the value.';
       findings.push(warning('cut-short', slice(line, end), message));
-    } else if (/^[^'"]*\\ /.test(raw.text)) {
+    } else if (!isPlain && /^[^'"]*\\ /.test(raw.text)) {
       const message = 'Slurm 22.05 ends a word at a space even after a backslash. Use quotes.';
       findings.push(warning('cut-short', raw, message));
     }
@@ -76,9 +77,11 @@ function readWord(text: string, from: number): { word: string; end: number; open
 
 /** The end of a word, from an index into its `text`. */
 export function tailOf(word: Word, index: number): Word {
-  const skipped = word.raw.startsWith(word.text.slice(0, index)) ? index : 0;
-  const raw = word.raw.slice(skipped);
-  return { text: word.text.slice(index), raw, start: word.start + skipped, end: word.end };
+  const text = word.text.slice(index);
+  const isPlain = word.raw === word.text;
+  const skipped = isPlain || word.raw.startsWith(word.text.slice(0, index)) ? index : 0;
+  const raw = isPlain ? text : word.raw.slice(skipped);
+  return { text, raw, start: word.start + skipped, end: word.end };
 }
 
 /** The parts of a list, each with its own place. */
