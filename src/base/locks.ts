@@ -5,13 +5,19 @@ import { makePrivateFolder, patiently } from './files';
 
 const LONGEST_PAUSE_MS = 200;
 
+export interface Patience {
+  readonly patienceMs?: number;
+  /** Ends the wait for the lock. */
+  readonly signal?: AbortSignal;
+}
+
 /** Runs `work` while no other editor window holds the lock on `file`. */
 export async function withLock<T>(
   file: string,
   work: () => Promise<T>,
-  patienceMs = 30_000,
+  { patienceMs = 30_000, signal }: Patience = {},
 ): Promise<T> {
-  const release = await acquire(file, Math.ceil(patienceMs / LONGEST_PAUSE_MS));
+  const release = await acquire(file, Math.ceil(patienceMs / LONGEST_PAUSE_MS), signal);
   return work().finally(release);
 }
 
@@ -26,7 +32,16 @@ export async function ifUnlocked(file: string, work: () => Promise<void>): Promi
   await work().finally(release);
 }
 
-async function acquire(file: string, retries: number): Promise<() => Promise<void>> {
+/** Removes the lock on `file` if no window keeps it up any more. */
+export function removeLapsedLock(file: string): Promise<void> {
+  return ifUnlocked(file, () => Promise.resolve());
+}
+
+async function acquire(
+  file: string,
+  retries: number,
+  signal?: AbortSignal,
+): Promise<() => Promise<void>> {
   await makePrivateFolder(path.dirname(file));
   const { lock } = (await import('proper-lockfile')).default;
   // A laptop that sleeps loses its lock. The default would throw where nothing can catch it.
@@ -38,7 +53,7 @@ async function acquire(file: string, retries: number): Promise<() => Promise<voi
     } catch (error) {
       // The library's own retries would also wait for a full disk or a read-only folder.
       if (systemCode(error) !== 'ELOCKED' || attempt === retries) throw error;
-      await sleep(Math.min(5 * 2 ** attempt * (1 + Math.random()), LONGEST_PAUSE_MS));
+      await sleep(Math.min(5 * 2 ** attempt * (1 + Math.random()), LONGEST_PAUSE_MS), signal);
     }
   }
 }

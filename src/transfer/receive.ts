@@ -1,13 +1,13 @@
 import * as fs from 'node:fs/promises';
 import * as path from 'node:path';
-import { newDraftOf } from '../base/drafts';
+import { newDraftOf, removeDeadDrafts } from '../base/drafts';
 import { hasKind, HpcError, localError, systemCode } from '../base/errors';
 import { ifExists, renamePatiently } from '../base/files';
-import { withLock } from '../base/locks';
+import { removeLapsedLock, withLock } from '../base/locks';
 import { entryAt, type Entry } from '../storage/files/look';
 import { checksumOfStart } from './checksum';
 import { onDisk } from './disk';
-import { draftName } from './drafts';
+import { draftName, isDraft } from './drafts';
 import { checksumOfRemoteStart, fetchPieces } from './fetch';
 import { changedMeanwhile } from './items';
 import { SMALL_FILE_BYTES } from './pace';
@@ -24,6 +24,15 @@ export interface DownloadFile extends Entry {
 /** Named without a version, so that a log that has grown goes on from where it stopped. */
 export function draftFor({ fsPath }: DownloadFile): string {
   return path.join(path.dirname(fsPath), draftName(path.basename(fsPath)));
+}
+
+/** Clears a folder of what killed downloads left in it, but for the drafts that they resume from. */
+export async function removeLeftovers(folder: string): Promise<void> {
+  await removeDeadDrafts(folder);
+  for (const name of await fs.readdir(folder).catch(() => [])) {
+    if (isDraft(name) && name.endsWith('.lock'))
+      await removeLapsedLock(path.join(folder, path.basename(name, '.lock')));
+  }
 }
 
 /** The laptop's umask applies to it. */
@@ -52,8 +61,9 @@ export async function storeSmall(file: DownloadFile, content: Uint8Array): Promi
 
 /** Fetches one file in pieces, from where an earlier attempt stopped. */
 export async function receiveLarge(transfer: Transfer, file: DownloadFile): Promise<void> {
+  const patience = { patienceMs: LOCK_PATIENCE_MS, signal: transfer.signal };
   try {
-    await withLock(draftFor(file), () => growDraft(transfer, file), LOCK_PATIENCE_MS);
+    await withLock(draftFor(file), () => growDraft(transfer, file), patience);
   } catch (cause) {
     transfer.signal.throwIfAborted();
     if (systemCode(cause) !== 'ELOCKED') throw localError(`write ${file.fsPath}`, cause);

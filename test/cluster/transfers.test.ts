@@ -4,6 +4,7 @@ import { createHash, randomBytes } from 'node:crypto';
 import * as fs from 'node:fs';
 import { onDisk } from '../../src/transfer/disk';
 import { inMemory, type TransferProgress, type UploadFile } from '../../src/transfer/items';
+import { draftName } from '../../src/transfer/drafts';
 import { discardDownload, download } from '../../src/workflows/files/download';
 import { planDownload } from '../../src/workflows/files/downloadPlan';
 import { discardUpload, upload } from '../../src/workflows/files/upload';
@@ -185,6 +186,23 @@ describe('transfers', () => {
     assert.ok(last.resumedBytes! >= 500_000);
     assert.equal(md5(fs.readFileSync(local('log'))), await md5There('log'));
     assert.deepEqual(fs.readdirSync(local()), ['log']);
+  });
+
+  it("clears away the locks of killed downloads, and no live one or folder of the user's", async () => {
+    await onLogin('echo small >note');
+    await laptop.cluster.connect();
+    const [lapsed, live] = ['old', 'busy'].map((name) => `${draftName(name)}.lock`);
+    const plan = await planDownload(laptop.cluster, [`${HOME}/note`]);
+    for (const act of [() => discardDownload(plan, local()), () => fetch([`${HOME}/note`])]) {
+      for (const name of [lapsed!, live!, 'mine.lock']) {
+        const time = name === live ? new Date(Date.now() + 3600_000) : new Date(0);
+        fs.mkdirSync(local(name), { recursive: true });
+        fs.utimesSync(local(name), time, time);
+      }
+      await act();
+      const locks = fs.readdirSync(local()).filter((name) => name.endsWith('.lock'));
+      assert.deepEqual(locks.sort(), [live, 'mine.lock']);
+    }
   });
 
   it('goes on after the link drops, both ways', async () => {

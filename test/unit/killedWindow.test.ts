@@ -52,6 +52,7 @@ describe('after a window was killed while it wrote the SSH config', () => {
 });
 
 describe('a lock', () => {
+  const FOR_AN_HOUR = { patienceMs: 3600_000 };
   const scratch = scratchFolder();
 
   it('waits for another window, and for nothing else', async () => {
@@ -60,6 +61,12 @@ describe('a lock', () => {
       withLock(scratch('file'), async () => void order.push(name, await setTimeout(20, name)));
     await Promise.all([hold('a'), hold('b')]);
     assert.match(order.join(''), /^(aabb|bbaa)$/);
-    await assert.rejects(withLock(scratch('x'.repeat(300)), assert.fail, 3600_000), /mkdir/);
+    await assert.rejects(withLock(scratch('x'.repeat(300)), assert.fail, FOR_AN_HOUR), /mkdir/);
+  });
+
+  it('is waited for no longer once that is cancelled', async () => {
+    const patience = { ...FOR_AN_HOUR, signal: AbortSignal.abort() };
+    const second = () => withLock(scratch('file'), assert.fail, patience);
+    await assert.rejects(withLock(scratch('file'), second), { kind: 'cancelled' });
   });
 });

@@ -66,9 +66,8 @@ export async function uploadTo(
   const skipped = found.flatMap((each) => each.skipped);
   try {
     await withTransferProgress(`Uploading ${subject}`, async (options) => {
-      await cluster.run(
-        createFolders(found.flatMap(({ emptyFolders }) => emptyFolders.map(inFolder))),
-      );
+      const empty = found.flatMap(({ emptyFolders }) => emptyFolders);
+      await cluster.run(createFolders(empty.filter((path) => !isDraft(path)).map(inFolder)));
       await upload(cluster, folder, files, { ...options, onSkip: (each) => skipped.push(each) });
     });
     const lost = new Set(skipped.map(({ path }) => path));

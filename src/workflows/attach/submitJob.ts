@@ -58,7 +58,7 @@ export async function allocate(
     workbench.sshConfig.folder,
     fingerprint(cluster.config.host, markOf(origin)),
   );
-  return withLock(lock, findOrSubmit, LOCK_PATIENCE_MS);
+  return withLock(lock, findOrSubmit, { patienceMs: LOCK_PATIENCE_MS, signal });
 }
 
 async function prepare(

@@ -1,11 +1,16 @@
 import * as fs from 'node:fs/promises';
 import * as path from 'node:path';
-import { removeDeadDrafts } from '../../base/drafts';
 import { HpcError, localError, systemCode } from '../../base/errors';
 import { makeFolder } from '../../base/files';
 import type { Cluster } from '../../cluster/cluster';
 import type { Skipped, TransferOptions } from '../../transfer/items';
-import { draftFor, isFaultOfFile, receiveLarge, type DownloadFile } from '../../transfer/receive';
+import {
+  draftFor,
+  isFaultOfFile,
+  receiveLarge,
+  removeLeftovers,
+  type DownloadFile,
+} from '../../transfer/receive';
 import { receiveBatches } from '../../transfer/receiveBatches';
 import type { DownloadPlan } from './downloadPlan';
 import { withTransfer } from './lane';
@@ -49,7 +54,7 @@ export async function download(
     await makeFolder(fsPath).catch((cause: unknown) => {
       skipOrThrow(name, localError(`create ${fsPath}`, cause));
     });
-    await removeDeadDrafts(fsPath);
+    await removeLeftovers(fsPath);
   }
   const files = filesIn(folder, plan);
   const onFailure = (file: DownloadFile, error: unknown): void => skipOrThrow(file.path, error);
@@ -66,4 +71,5 @@ export async function download(
 /** Removes what a stopped download keeps for resuming. */
 export async function discardDownload(plan: Wanted, folder: string): Promise<void> {
   for (const file of filesIn(folder, plan)) await fs.rm(draftFor(file), { force: true });
+  for (const name of ['.', ...plan.folders]) await removeLeftovers(path.join(folder, name));
 }
