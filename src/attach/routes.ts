@@ -35,6 +35,12 @@ export function listenAddress(routes: readonly Route[]): string {
   return routes.includes('relay') ? '127.0.0.1' : '';
 }
 
+/**
+ * Whichever direction ends first ends the step's other processes, so a killed client leaves no
+ * relay. It has no `$` and no quotes, which VSCodium's extension can't take in a ProxyCommand.
+ */
+const COPY_BOTH_WAYS = 'trap : TERM; (cat; kill 0) <&0 >&3 & (cat; kill 0) <&3 & wait; exit 0';
+
 /** The command line that joins its input and output to a port on the node's loopback. */
 export function relayCommand(place: StepPlace, port: number): RemoteCommand<string> {
   return {
@@ -45,7 +51,7 @@ export function relayCommand(place: StepPlace, port: number): RemoteCommand<stri
         .toString()
         .split('\n')
         .map((path) => (/^\/[\w/.+-]+$/.test(path) ? path : undefined));
-      const pipe = `exec 3<>/dev/tcp/127.0.0.1/${port}; cat <&0 >&3 & exec cat <&3`;
+      const pipe = `exec 3<>/dev/tcp/127.0.0.1/${port} || exit; ${COPY_BOTH_WAYS}`;
       return quoteForShell([
         ...['env', AS_LAUNCHER, ...(config ? [`SLURM_CONF=${config}`] : [])],
         // Without --unbuffered, srun waits for a line end that never comes.

@@ -7,7 +7,7 @@ import * as path from 'node:path';
 import { Duplex } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { Client, type ClientChannel } from 'ssh2';
-import { attaching, obstacles, ssh } from '../support/attaching';
+import { attaching, holdSession, obstacles, ssh } from '../support/attaching';
 import { eventually } from '../support/eventually';
 import { asRoot, exec, liveJobs, onLogin, sbatch } from '../support/lab';
 import { Laptop } from '../support/laptop';
@@ -60,7 +60,6 @@ describe('the routes into a job', () => {
         ),
       );
     } finally {
-      // Killed at once, the relay would stay until the job's sshd misses its client.
       await Promise.all([once(proxy, 'exit'), client.on('error', () => undefined).end()]);
     }
   }
@@ -87,6 +86,21 @@ describe('the routes into a job', () => {
       async () => (await onLogin('squeue -hs -o %j')) === 'batch',
     );
   });
+
+  for (const shareLogin of [true, false]) {
+    it(`ends a relay whose client is killed, with ${shareLogin ? 'a' : 'no'} shared login`, async () => {
+      laptop.ssh = { shareLogin };
+      laptop.use({ route: 'relay' });
+      const { alias } = await onNode();
+      (await holdSession(alias)).kill('SIGKILL');
+      const left = async () => [
+        await onLogin('squeue -hs -o %j; pgrep -u "$USER" -x srun || true'),
+        await asRoot(NODE, 'pgrep -u researcher -x cat || true'),
+      ];
+      await eventually('it has ended', async () => (await left()).join('') === 'batch');
+      assert.equal(await exec(['sh', '-c', 'ssh "$0" echo quiet 2>&1', alias]), 'quiet');
+    });
+  }
 
   it("relays where a firewall drops what comes to the node's ports, with no shared login", async () => {
     await block.firewall(NODE, 'drop');
