@@ -8,13 +8,22 @@ import { setAgentForwarding } from '../../src/workflows/attach/attachedJob';
 import { attaching, ssh } from '../support/attaching';
 import { eventually } from '../support/eventually';
 import { busyboxFolder, busyboxImage } from '../support/images';
-import { asRoot, exec, HOME, liveJobs, onLogin, wrapProgram } from '../support/lab';
+import {
+  asRoot,
+  exec,
+  HOME,
+  liveJobs,
+  onLogin,
+  sbatch,
+  untilState,
+  wrapProgram,
+} from '../support/lab';
 import { Laptop } from '../support/laptop';
 import { useProfile } from '../support/profiles';
 
 describe("an attached job's environment", () => {
   const laptop = new Laptop();
-  const { attach, aliases } = attaching(laptop);
+  const { attach, join, aliases } = attaching(laptop);
   const inTerminal = (alias: string, line: string) =>
     exec(['ssh', '-tt', alias], `${line}; exit\n`);
 
@@ -148,6 +157,21 @@ describe("an attached job's environment", () => {
       await leavesNothing(node);
     });
   }
+
+  it("lets a job's script start a step beside the one that holds an EDF (against a stand-in)", async () => {
+    await wrapProgram('srun', fs.readFileSync('test/lab/standIns/pyxis.sh', 'utf8'));
+    await onLogin(`printf 'image = "%s"\\n' "$1" >tiny.toml`, await busyboxFolder());
+    const script = 'until [ -e go ]; do sleep 0.1; done; srun --immediate=20 true';
+    const withStandIn = `--export=ALL,PATH=${HOME}/bin:/usr/bin`;
+    const jobId = await sbatch(withStandIn, '-c2', '--gpus=1', '-w', 'ggpu101', '--wrap', script);
+    await untilState(jobId, 'RUNNING');
+    const container = { runtime: 'edf' as const, image: '~/tiny.toml' };
+    const { alias } = await join({ jobId, environment: { container } });
+    const facts = 'echo $(cat /etc/image-name) $CUDA_VISIBLE_DEVICES $SLURM_EXTERNAL_LAUNCHER';
+    assert.equal(await ssh(alias, facts), 'busybox 0');
+    await onLogin('touch go');
+    await untilState(jobId, 'COMPLETED');
+  });
 
   it("says what it can't load, and gives the job back", async () => {
     await Promise.all([

@@ -63,8 +63,10 @@ hold_step() {
   local nsenter holder
   nsenter=$(type -P nsenter) || refuse "$HOSTNAME has no nsenter, which joins a container." || return
   mkfifo "$HPC_STATE/never" && : >"$HPC_STATE/holder" || return
+  # As a launcher, it lets the job start its own steps meanwhile: see slurm/step.ts.
   # shellcheck disable=SC2016
-  srun "--jobid=$SLURM_JOB_ID" "--nodelist=$SLURMD_NODENAME" --overlap --nodes=1 --ntasks=1 \
+  SLURM_EXTERNAL_LAUNCHER=1 \
+    srun "--jobid=$SLURM_JOB_ID" "--nodelist=$SLURMD_NODENAME" --overlap --nodes=1 --ntasks=1 \
     --cpu-bind=none --mpi=none --export=ALL --unbuffered --job-name=hpc-workbench-container "$@" \
     /bin/sh -c 'echo "holder $$"; read -r _' <>"$HPC_STATE/never" >"$HPC_STATE/holder" &
   until [[ $(<"$HPC_STATE/holder") =~ holder\ ([0-9]+) ]]; do

@@ -11,6 +11,8 @@ write_session_environment() (
   fi
   # These describe a session, and sshd sets its own.
   unset "${!SSH_@}" DISPLAY OLDPWD PWD SHLVL TERM HPC_WORKBENCH_HELPER
+  # The step that holds a container is a launcher, and the user's steps are not.
+  unset SLURM_EXTERNAL_LAUNCHER
   # Left by a site's SBATCH_EXPORT=none, it would keep the environment from an srun in a terminal.
   if [[ ${SLURM_EXPORT_ENV^^} == NONE ]]; then unset SLURM_EXPORT_ENV; fi
   export HPC_WORKBENCH_SESSION=$HPC_STATE XDG_RUNTIME_DIR=$HPC_STATE/run
