@@ -40,8 +40,11 @@ export class Clusters {
     this.changes.fire();
   }
 
+  /** A former name counts only while no entry has taken it, not even a malformed one. */
   find(name: string): Cluster | undefined {
-    return this.all.find(({ config }) => config.name === name);
+    const named = this.all.find(({ config }) => config.name === name);
+    if (named || this.problems.some((problem) => problem.name === name)) return named;
+    return this.all.find(({ config }) => config.formerNames?.includes(name));
   }
 
   get(name: string): Cluster {

@@ -10,6 +10,8 @@ export interface ClusterConfig {
   readonly transport?: 'openssh' | 'builtin' | 'local';
   /** The only route into jobs that is tried. */
   readonly route?: Route;
+  /** It still answers to these, as open files, workspaces and key bindings hold on to a name. */
+  readonly formerNames?: readonly string[];
 }
 
 export interface ClusterProblem {
@@ -39,6 +41,7 @@ const entry = v.pipe(
         v.picklist(['openssh', 'builtin', 'local'], 'must be "openssh", "builtin" or "local"'),
       ),
       route: v.optional(v.picklist(ROUTES, 'must be "forward", "relay" or "node-sshd"')),
+      formerNames: v.optional(v.array(clusterName, 'must be a list of names')),
     },
     'must be an object such as { "name": "hlrn" }',
   ),
@@ -69,6 +72,15 @@ export function parseClusters(setting: unknown): {
     else configs.push({ ...parsed.output, host: parsed.output.host ?? parsed.output.name });
   });
   return { configs, problems };
+}
+
+export function renamed(config: ClusterConfig, name: string): ClusterConfig {
+  const formerNames = namesOf(config).filter((old) => old !== name);
+  return { ...config, name, formerNames };
+}
+
+export function namesOf({ name, formerNames = [] }: ClusterConfig): string[] {
+  return [name, ...formerNames];
 }
 
 export function notAList(): HpcError {

@@ -94,6 +94,17 @@ describe('files on the cluster, in the installed .vsix', function () {
     await append('1');
     await editor.dialog.getByText('has changed on the cluster').waitFor();
     assert.equal(await onLogin('cat thesis/train.py'), 'rate = 0.99');
+    await editor.clickButton('Cancel');
+  });
+
+  it('asks once when a submit saves that file, and overwrites it on request', async () => {
+    await editor.notification('Failed to save').waitFor();
+    await editor.runCommand('HPC: Submit to Cluster');
+    await editor.clickButton('Cancel');
+    await editor.notification('train.py is not saved').waitFor();
+    await editor.clearNotifications();
+    await editor.line(/rate/).click();
+    await press('Control+s');
     await editor.clickButton('Overwrite');
     await there('cat thesis/train.py', 'rate = 0.151');
   });
@@ -236,5 +247,23 @@ describe('files on the cluster, in the installed .vsix', function () {
     await editor.pick('from-scratch');
     await editor.notification('Copied 1 file').waitFor();
     assert.equal(await onLogin('find from-scratch -type f'), 'from-scratch/run-1/model.pt');
+  });
+
+  it('keeps an added folder and an open file when the cluster is renamed', async () => {
+    await editor.showSidebar('HPC');
+    await editor.runCommand('HPC: Add Folder to Files View');
+    await editor.pick('Scratch');
+    await editor.quickInput.getByText('run-2').waitFor();
+    await editor.quickInput.locator('input[type=text]').fill(`${SCRATCH}/today`);
+    await press('Enter');
+    await row('today').waitFor();
+    await editor.runCommand('HPC: Edit Cluster');
+    await editor.pick(/^Name/);
+    await editor.answer('A short name', 'Our Lab');
+    await editor.runCommand('HPC: Connect');
+    await editor.page.locator('.tab', { hasText: 'fit.py' }).click();
+    await append('7');
+    await there('cat thesis/fit.py', 'rate = 0.1517');
+    await expand('today', 'a');
   });
 });

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
+import { renamed } from '../../src/cluster/settings';
 import { parseProfile } from '../../src/sites/parse';
 import { createKey, installKey, readPublicKey } from '../../src/ssh/keys';
 import { attachToNewJob } from '../../src/workflows/attach/attach';
@@ -102,6 +103,17 @@ describe('setting up a site', () => {
     laptop.use({ host: 'inner' });
     await removeEntries(laptop.workbench, 'big');
     assert.deepEqual(ourHosts(), ['outer', 'inner']);
+  });
+
+  it('answers to its former names, until another entry takes one', () => {
+    const { clusters } = laptop.workbench;
+    const moved = ['b', 'hlrn', 'c'].reduce(renamed, laptop.cluster.config);
+    assert.deepEqual(moved.formerNames, ['hlrn', 'b']);
+    clusters.configure([moved]);
+    assert.deepEqual([clusters.get('hlrn').config, clusters.get('b').config], [moved, moved]);
+    clusters.configure([moved, { name: 'hlrn', host: 'login' }, { name: 'b', host: 7 }]);
+    assert.equal(clusters.get('hlrn').config.host, 'login');
+    assert.throws(() => clusters.get('b'), /Entry 3 of hpc.clusters/);
   });
 
   it("follows an imported profile's required options and routes", async () => {

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
 import type { SettingFix } from '../../attach/traps';
 import { slug } from '../../base/text';
+import { namesOf, type ClusterConfig } from '../../cluster/settings';
 import type { Account } from '../../slurm/account';
 import { underHome } from '../../workflows/remoteFolder';
 import { notify } from '../messages';
@@ -97,10 +98,13 @@ export async function offerHostSettings(memory: vscode.Memento, alias: string): 
 }
 
 /** Every folder that a window on this cluster may get its server in. */
-export function serverFolders(cluster: string): string[] {
+export function serverFolders(config: ClusterConfig): string[] {
+  // An alias outlasts the name that it was made from.
+  const isOurs = (alias: string): boolean =>
+    namesOf(config).some((name) => alias.startsWith(`${slug(name, 'cluster')}-`));
   const key = keyOf('serverInstallPath');
   const moved = Object.entries(key ? valuesByHost(key) : {}).flatMap(([host, folder]) =>
-    host.startsWith(`${slug(cluster, 'cluster')}-`) && typeof folder === 'string' ? folder : [],
+    isOurs(host) && typeof folder === 'string' ? folder : [],
   );
   return [`~/${remoteSsh().serverFolder}`, SEPARATE_SERVERS, ...moved];
 }

@@ -29,6 +29,10 @@ async function add({ workbench }: Services): Promise<void> {
   await addCluster(workbench);
 }
 
+async function edit(services: Services, row?: Row): Promise<void> {
+  await editCluster(services, await pickCluster(services.workbench, row));
+}
+
 async function connect(_workbench: Workbench, cluster: Cluster): Promise<void> {
   await cluster.connect();
   await cluster.refresh();
@@ -67,7 +71,7 @@ async function tryOut(workbench: Workbench, cluster: Cluster): Promise<void> {
 export const clusterCommands: Commands = {
   'hpc.getStarted': { interact: runCommand('workbench.action.openWalkthrough', WALKTHROUGH) },
   'hpc.addCluster': { interact: add },
-  'hpc.editCluster': onCluster(editCluster),
+  'hpc.editCluster': { interact: edit },
   'hpc.removeCluster': onCluster(removeCluster),
   'hpc.connect': onCluster(connect),
   'hpc.disconnect': onCluster((_workbench, { connection }) => connection.disconnect()),

@@ -1,11 +1,13 @@
 import * as v from 'valibot';
 import type { Cluster } from '../../cluster/cluster';
-import { sshHost, type ClusterConfig } from '../../cluster/settings';
+import { renamed, sshHost, type ClusterConfig } from '../../cluster/settings';
 import { changeUser, removeEntries } from '../../workflows/setUp/loginEntries';
 import type { Workbench } from '../../workflows/workbench';
 import { askText, choose } from '../ask';
 import { answered, confirm } from '../messages';
 import { editClusters, editPresets } from '../settings';
+import { moveChoices } from '../submit/choices';
+import type { Services } from './command';
 import { askName, askUser } from './questions';
 
 const TITLE = 'Edit Cluster';
@@ -31,13 +33,21 @@ export async function changeCluster(
 ): Promise<void> {
   const changed = { ...config, ...change };
   await editClusters((all) => all.map((entry) => (isEntryOf(config, entry) ? changed : entry)));
-  if (changed.name === config.name) return;
+}
+
+/** What is stored under its name goes with it, since another cluster may take that name. */
+async function rename({ files, memory }: Services, cluster: Cluster, name: string): Promise<void> {
+  const former = cluster.config.name;
+  await changeCluster(cluster, renamed(cluster.config, name));
+  await files.tree.moveAdded(former, name);
+  await moveChoices(memory, former, name);
   await editPresets((all) =>
-    all.map((old) => (old?.cluster === config.name ? { ...old, cluster: changed.name } : old)),
+    all.map((old) => (old?.cluster === former ? { ...old, cluster: name } : old)),
   );
 }
 
-export async function editCluster(workbench: Workbench, cluster: Cluster): Promise<void> {
+export async function editCluster(services: Services, cluster: Cluster): Promise<void> {
+  const { workbench } = services;
   const { config, site } = cluster;
   const { sites, clusters, sshConfig } = workbench;
   const save = (change: Partial<ClusterConfig>): Promise<void> => changeCluster(cluster, change);
@@ -54,7 +64,7 @@ export async function editCluster(workbench: Workbench, cluster: Cluster): Promi
     {
       label: 'Name',
       now: config.name,
-      edit: async () => save({ name: await askName(TITLE, config.name, clusters) }),
+      edit: async () => rename(services, cluster, await askName(TITLE, config.name, clusters)),
     },
     { label: 'Host', now: config.host, edit: async () => save({ host: await askHost() }) },
     {

@@ -10,7 +10,9 @@ export function askName(title: string, value: string, clusters: Clusters): Promi
   const prompt = 'A short name for the cluster. Its nodes get SSH aliases that start with it.';
   return askText({ title, prompt, value }, (name) => {
     if (!v.is(clusterName, name)) return 'Type a name.';
-    return clusters.find(name) && 'A cluster has this name already.';
+    return clusters.find(name)?.config.name === name
+      ? 'A cluster has this name already.'
+      : undefined;
   });
 }
 

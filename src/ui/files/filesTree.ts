@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { Emitter } from '../../base/emitter';
 import { messageOf } from '../../base/errors';
+import { distinctBy } from '../../base/lists';
 import type { Workbench } from '../../workflows/workbench';
 import { remembered } from '../remembered';
 import { ERROR } from '../views/notices';
@@ -49,10 +50,13 @@ export class FilesTree implements vscode.Disposable {
 
   async setAdded({ cluster, path }: RemotePlace, isAdded: boolean): Promise<void> {
     const others = this.added.filter((place) => place.cluster !== cluster || place.path !== path);
-    await remembered(this.memory, 'addedFolders').set(
-      isAdded ? [...others, { cluster, path }] : others,
-    );
-    this.refresh();
+    await this.keepAdded(isAdded ? [...others, { cluster, path }] : others);
+  }
+
+  /** For a cluster that is renamed. */
+  async moveAdded(from: string, to: string): Promise<void> {
+    const moved = this.added.map((old) => (old.cluster === from ? { ...old, cluster: to } : old));
+    await this.keepAdded(distinctBy(moved, ({ cluster, path }) => `${cluster}\n${path}`));
   }
 
   async getChildren(parent?: FileRow): Promise<FileRow[]> {
@@ -81,6 +85,11 @@ export class FilesTree implements vscode.Disposable {
 
   private get added(): readonly RemotePlace[] {
     return remembered(this.memory, 'addedFolders').get() ?? [];
+  }
+
+  private async keepAdded(places: RemotePlace[]): Promise<void> {
+    await remembered(this.memory, 'addedFolders').set(places);
+    this.refresh();
   }
 
   private roots(): FileRow[] {

@@ -27,10 +27,11 @@ export class Target implements vscode.Disposable {
 
   /** The user's choice, or else the first that is connected, or else the first. */
   get cluster(): Cluster | undefined {
-    const { all } = this.workbench.clusters;
+    const { clusters } = this.workbench;
     const choice = remembered(this.memory, 'languages.targetCluster').get();
     if (choice === null) return undefined;
-    return all.find(({ config }) => config.name === choice) ?? all.find(isConnected) ?? all[0];
+    const chosen = choice === undefined ? undefined : clusters.find(choice);
+    return chosen ?? clusters.all.find(isConnected) ?? clusters.all[0];
   }
 
   /** A file may have paths looked up on the cluster only if the user trusts it. */

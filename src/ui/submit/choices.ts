@@ -54,6 +54,16 @@ export class RememberedChoices {
   }
 }
 
+/** For a cluster that is renamed. A name may hold spaces, and a URI holds none. */
+export async function moveChoices(memory: vscode.Memento, from: string, to: string): Promise<void> {
+  const stored = remembered(memory, KEY);
+  const moved = (subject: string): string => {
+    const uri = subject.slice(subject.lastIndexOf(' '));
+    return subject === from + uri ? to + uri : subject;
+  };
+  await stored.set((stored.get() ?? []).map(([subject, choices]) => [moved(subject), choices]));
+}
+
 /** The later of two options wins, so the user's choices beat the preset's. */
 export function optionsFrom(
   choices: Choices,
