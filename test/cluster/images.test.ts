@@ -170,7 +170,7 @@ describe('building images and environments', () => {
     assert.deepEqual(build, { jobId, kind: 'sif', output });
     await finishBuild(window, cluster, jobId);
     assert.equal(window.history.known(cluster, jobId)!.state, GONE);
-    assert.equal(await hasUnfinishedWork(laptop.storage), false);
+    assert.equal(await hasUnfinishedWork([buildsIn(laptop.storage)], [{ name: 'hlrn' }]), false);
   });
 
   it('pulls from a registry, and shows it the login that has its name', async () => {

@@ -8,7 +8,7 @@ import { readContent, saveContent } from '../../src/workflows/files/content';
 import { download } from '../../src/workflows/files/download';
 import { planDownload } from '../../src/workflows/files/downloadPlan';
 import { submit } from '../../src/workflows/submit/submit';
-import { hasUnfinishedWork } from '../../src/workflows/unfinished';
+import { attemptsIn, hasUnfinishedWork } from '../../src/workflows/unfinished';
 import type { Workbench } from '../../src/workflows/workbench';
 import { attaching } from '../support/attaching';
 import { DROP_LINK } from '../support/dropLink';
@@ -31,6 +31,7 @@ const SLOW_SBATCH =
 
 describe('recovering', () => {
   const laptop = new Laptop();
+  const hasAttempts = () => hasUnfinishedWork([attemptsIn(laptop.storage)], [{ name: 'hlrn' }]);
   const untilSbatchRuns = () => eventually('sbatch runs', () => onLogin('ls started'));
 
   describe('an attach', () => {
@@ -56,7 +57,7 @@ describe('recovering', () => {
       await untilSbatchRuns();
       laptop.workbench.dispose();
       await assert.rejects(attached, { kind: 'submit-unconfirmed' });
-      assert.ok(await hasUnfinishedWork(laptop.storage), 'the next window has a reason to wake');
+      assert.ok(await hasAttempts(), 'the next window has a reason to wake');
       await onLogin('touch go');
 
       const next = laptop.openWindow();
@@ -118,7 +119,7 @@ describe('recovering', () => {
       const jobId = await sent;
       disk.free();
       await laptop.cluster.refresh();
-      await eventually('it is closed', async () => !(await hasUnfinishedWork(laptop.storage)));
+      await eventually('it is closed', async () => !(await hasAttempts()));
       const records = await laptop.workbench.jobRecords.of(laptop.cluster);
       assert.deepEqual(
         records.map((record) => record.jobId),

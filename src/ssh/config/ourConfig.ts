@@ -9,7 +9,7 @@ import { Store } from '../../base/store';
 import { userConfigFile, type SshSettings } from '../sshProgram';
 import { settingsOf } from './effective';
 import { entrySchema, type Entry } from './entry';
-import { knownHostsIn } from './ourFiles';
+import { entriesIn } from './ourFiles';
 import { namedHosts, readConfig } from './read';
 import { renderEntry, renderKnownHost } from './render';
 
@@ -37,8 +37,8 @@ export class OurConfig {
   ) {
     this.file = path.join(folder, 'config');
     this.keyFile = path.join(folder, 'id_ed25519');
-    this.knownHostsFile = knownHostsIn(folder);
-    this.store = new Store(path.join(folder, 'entries.json'), entrySchema);
+    this.knownHostsFile = path.join(folder, 'known_hosts');
+    this.store = new Store(entriesIn(folder), entrySchema);
   }
 
   async entries<Kind extends Entry['kind']>(kind: Kind): Promise<Extract<Entry, { kind: Kind }>[]> {
