@@ -6,6 +6,8 @@ import { nameOf } from './files/uris';
 
 const SAVE_PAUSES_MS = [0, 100, 400, 1000];
 
+const declinedSaves = new WeakSet<vscode.TextDocument>();
+
 export function openDocumentAt(uri: vscode.Uri): vscode.TextDocument | undefined {
   return vscode.workspace.textDocuments.find((open) => open.uri.toString() === uri.toString());
 }
@@ -66,10 +68,18 @@ export async function saveEdits(place: vscode.Uri): Promise<void> {
   }
 }
 
+/** Says that the user has called a save off, so that it is not tried again. */
+export function noteDeclinedSave(uri: vscode.Uri): void {
+  const document = openDocumentAt(uri);
+  if (document) declinedSaves.add(document);
+}
+
 /** The editor drops a save that auto save overtakes, and reports it as failed. */
 async function save(document: vscode.TextDocument): Promise<boolean> {
+  declinedSaves.delete(document);
   for (const pauseMs of SAVE_PAUSES_MS) {
     await sleep(pauseMs);
+    if (declinedSaves.has(document)) break;
     if (!document.isDirty || (await document.save())) return true;
   }
   return false;
