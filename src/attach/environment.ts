@@ -50,9 +50,15 @@ export function containerAt(image: string): Container {
   return { runtime: isFolder ? 'apptainer' : 'pyxis', image };
 }
 
+/** Its image, conda environment or venv. */
+export function placeOf({ conda, venv, container }: Environment): string | undefined {
+  return container?.image ?? conda ?? venv;
+}
+
 /** Empty for none. */
-export function describeEnvironment({ modules = [], conda, venv, container }: Environment): string {
-  const place = container?.image ?? conda ?? venv;
+export function describeEnvironment(environment: Environment): string {
+  const { modules = [] } = environment;
+  const place = placeOf(environment);
   return [...modules, ...(place === undefined ? [] : [posix.basename(place)])].join(', ');
 }
 

@@ -156,7 +156,17 @@ describe('quotas and images, click by click', function () {
     assert.equal(await exec(['ssh', alias, 'cat /opt/notes.txt']), 'from the laptop');
   });
 
-  it('6. tells of a build that was under way when the window reloaded', async () => {
+  it('6. gives a conda environment a window too', async () => {
+    await emptyQueue();
+    await editor.clearNotifications();
+    await editor.clickAction(editor.row(/greeter\s*conda/), 'Attach');
+    const opened = await editor.folderOpenedBy(() => editor.pick(/^small/));
+    assert.match(opened, /ssh-remote\+hlrn-small-greeter\//);
+    const prefix = await exec(['ssh', 'hlrn-small-greeter', 'echo $CONDA_PREFIX']);
+    assert.equal(prefix, `${SCRATCH}/greeter`);
+  });
+
+  it('7. tells of a build that was under way when the window reloaded', async () => {
     const setPartition = (state: string) =>
       asRoot('login', 'scontrol update PartitionName=cpu State="$1"', state);
     await emptyQueue();

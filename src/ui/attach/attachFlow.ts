@@ -1,5 +1,4 @@
 import * as vscode from 'vscode';
-import { containerAt } from '../../attach/environment';
 import { recipeOf, type Preset, type Recipe } from '../../attach/presets';
 import { cancelled } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
@@ -14,6 +13,7 @@ import {
   checkAttachable,
   type Attached,
 } from '../../workflows/attach/attach';
+import { environmentAt, replacing } from '../../workflows/images/list';
 import { ensureIncluded } from '../../workflows/setUp/sshInclude';
 import { choose } from '../ask';
 import type { Services } from '../commands/command';
@@ -58,17 +58,16 @@ export async function planFor(
   container?: string,
 ): Promise<Plan> {
   const recipe = recipeOf(source);
-  const { modules, container: replaced } = recipe.environment;
   return {
     recipe: {
       ...recipe,
       folder: recipe.folder ?? (await projectFolder(services, cluster)),
       ...(container && {
-        environment: { modules, container: { ...replaced, ...containerAt(container) } },
+        environment: replacing(recipe.environment, environmentAt(cluster.site, container)),
       }),
     },
     origin: 'name' in source ? { preset: source.name, container } : undefined,
-    serverFolders: serverFolders(cluster.config.name),
+    serverFolders: serverFolders(cluster.config),
   };
 }
 

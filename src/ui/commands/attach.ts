@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import * as vscode from 'vscode';
-import { containerAt } from '../../attach/environment';
+import { placeOf } from '../../attach/environment';
 import { findPreset, getPreset, recipeOf, type Preset } from '../../attach/presets';
 import { HpcError } from '../../base/errors';
 import { nonEmptyText } from '../../base/validation';
@@ -8,6 +8,7 @@ import type { Cluster } from '../../cluster/cluster';
 import { findJob } from '../../slurm/job';
 import { attachToJob, attachToNewJob, type Attached } from '../../workflows/attach/attach';
 import { whereaboutsOf } from '../../workflows/attach/windows';
+import { environmentAt } from '../../workflows/images/list';
 import { ensureIncluded, includeRequest } from '../../workflows/setUp/sshInclude';
 import type { Workbench } from '../../workflows/workbench';
 import { choose } from '../ask';
@@ -74,8 +75,9 @@ async function attachInContainer(
       ? await bringToCluster(services, source)
       : { ...source, cluster: services.workbench.clusters.get(source.cluster) };
   await getReady(services, cluster);
-  const preset = await pickPreset(services, cluster, { container: containerAt(container) });
-  const isItsOwn = preset.environment.container?.image === container;
+  const environment = environmentAt(cluster.site, container);
+  const preset = await pickPreset(services, cluster, environment);
+  const isItsOwn = placeOf(preset.environment) === placeOf(environment);
   return attachWithPreset(services, cluster, preset, isItsOwn ? undefined : container);
 }
 

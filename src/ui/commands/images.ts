@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { findSoftware } from '../../attach/software';
 import type { Image } from '../../storage/images';
 import { templateFor } from '../../workflows/images/jobTemplate';
-import { environmentOf } from '../../workflows/images/list';
+import { environmentOf, referenceTo } from '../../workflows/images/list';
 import { buildImage } from '../images/buildImage';
 import { createEnvironment } from '../images/createEnvironment';
 import { installEdf } from '../images/installEdf';
@@ -16,7 +16,7 @@ interface ImageRow {
 }
 
 function attach(_: Services, { cluster, image }: ImageRow): unknown {
-  const argument = { cluster, container: image.path };
+  const argument = { cluster, container: referenceTo(image) };
   return vscode.commands.executeCommand('hpc.menu.attachInContainer', argument);
 }
 

@@ -51,7 +51,7 @@ function imageRow(cluster: string, image: Image, area: Area | undefined): Row {
       area && describePurge(area),
     ),
     icon: { id: icon },
-    tags: tagsFor({ image: true, container: kind !== 'venv' && kind !== 'conda' }),
+    tags: tagsFor({ image: true }),
     cluster,
     image,
   };
