@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { renamed } from '../../src/cluster/settings';
 import { sbatch } from '../../src/languages/sbatch';
 import { fillTemplate, TEMPLATES } from '../../src/languages/sbatch/templates';
 import { testOnly } from '../../src/slurm/testOnly';
@@ -60,6 +61,9 @@ describe("a cluster's facts for the editor", () => {
     const offline = laptop.openWindow().clusters.get('hlrn');
     assert.deepEqual(await known().get(offline), facts.peek(laptop.cluster));
     assert.equal(offline.snapshot.connection.status, 'idle');
+    const { clusters } = laptop.openWindow();
+    clusters.configure([renamed(offline.config, 'grete')]);
+    assert.deepEqual(await known().get(clusters.get('grete')), facts.peek(laptop.cluster));
   });
 
   it('fill in job scripts that the scheduler accepts, with nothing queued or written', async () => {

@@ -5,6 +5,7 @@ import { messageOf } from '../../base/errors';
 import type { Log } from '../../base/log';
 import { Store } from '../../base/store';
 import type { Cluster } from '../../cluster/cluster';
+import { namesOf } from '../../cluster/settings';
 import type { Account } from '../../slurm/account';
 import {
   edfNames,
@@ -18,8 +19,8 @@ import {
 const record = v.object({ cluster: v.string(), facts: factsSchema });
 
 /** An entry that is pointed at another host is another cluster. */
-function keyOf({ config }: Cluster): string {
-  return `${config.name} ${config.host}`;
+function keyOf({ config }: Cluster, name = config.name): string {
+  return `${name} ${config.host}`;
 }
 
 /** The sidebar's reading, if it has one. */
@@ -47,7 +48,7 @@ export class KnownFacts {
   /** What is known now. Anything newer is announced by `onDidChange`. It never logs in. */
   peek(cluster: Cluster): ClusterFacts | undefined {
     void this.get(cluster);
-    return this.facts.get(keyOf(cluster));
+    return this.known(cluster);
   }
 
   /** Waits for what this login has to tell, if there is one. It never logs in either. */
@@ -59,7 +60,7 @@ export class KnownFacts {
       if (!this.reads.has(account)) this.reads.set(account, this.orLog(this.read(cluster)));
       await this.reads.get(account);
     }
-    return this.facts.get(keyOf(cluster));
+    return this.known(cluster);
   }
 
   /** For a user's action. Logs in if need be, and reads the facts anew. */
@@ -70,6 +71,12 @@ export class KnownFacts {
     return this.get(cluster);
   }
 
+  private known(cluster: Cluster): ClusterFacts | undefined {
+    return namesOf(cluster.config)
+      .map((name) => this.facts.get(keyOf(cluster, name)))
+      .find(Boolean);
+  }
+
   private async load(): Promise<void> {
     for (const { cluster, facts } of await this.store.read()) this.facts.set(cluster, facts);
     if (this.facts.size > 0) this.changes.fire();
@@ -77,7 +84,7 @@ export class KnownFacts {
 
   private async read(cluster: Cluster): Promise<void> {
     const key = keyOf(cluster);
-    const before = this.facts.get(key);
+    const before = this.known(cluster);
     // A slow accounting database should cost only the facts that come from it.
     const orKnown = async <T>(answer: Promise<T[]>, known: T[] = []): Promise<T[]> =>
       (await this.orLog(answer)) ?? known;
