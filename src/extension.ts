@@ -1,10 +1,10 @@
 import * as vscode from 'vscode';
-import { hasAttachedJobs, ourSshFolder } from './ssh/config/ourFiles';
+import { allocationsIn, entriesIn, ourSshFolder } from './ssh/config/ourFiles';
 import { registerFiles } from './ui/files/entry';
 import { CANDIDATES } from './ui/languages/candidates';
 import type { Started } from './ui/start';
 import { createTrees } from './ui/views/tree';
-import { hasUnfinishedWork } from './workflows/unfinished';
+import { attemptsIn, buildsIn, hasUnfinishedWork } from './workflows/unfinished';
 
 interface Manifest {
   readonly contributes: { readonly commands: readonly { readonly command: string }[] };
@@ -40,7 +40,12 @@ export function activate(context: vscode.ExtensionContext): void {
 /** Aliases, builds and the status bar follow their jobs whether or not the sidebar is open. */
 async function hasWorkToFollow({ globalStorageUri }: vscode.ExtensionContext): Promise<boolean> {
   const [folder] = vscode.workspace.workspaceFolders ?? [];
-  const presets = vscode.workspace.getConfiguration().get<unknown[]>('hpc.presets');
-  if (presets?.length || folder?.uri.authority.startsWith('ssh-remote+')) return true;
-  return (await hasAttachedJobs(ourSshFolder())) || hasUnfinishedWork(globalStorageUri.fsPath);
+  if (folder?.uri.authority.startsWith('ssh-remote+')) return true;
+  const settings = vscode.workspace.getConfiguration('hpc');
+  const clusters = settings.get<object[]>('clusters');
+  if (!Array.isArray(clusters) || clusters.length === 0) return false;
+  if (settings.get<unknown[]>('presets')?.length) return true;
+  const [ssh, storage] = [ourSshFolder(), globalStorageUri.fsPath];
+  const files = [entriesIn(ssh), allocationsIn(ssh), attemptsIn(storage), buildsIn(storage)];
+  return hasUnfinishedWork(files, clusters);
 }

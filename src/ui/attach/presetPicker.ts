@@ -24,7 +24,7 @@ export function presetChoice(preset: Preset): Choice<Preset> {
 export function readPresets({ workbench }: Services): Preset[] {
   const { all, faults } = workbench.settings.presets();
   if (faults[0]) notify('Warning', faults[0], { 'Edit Presets': runCommand('hpc.editPresets') });
-  return all.filter(({ cluster }) => workbench.clusters.find(cluster));
+  return all.filter(({ cluster }) => workbench.clusters.find(cluster)?.config.name === cluster);
 }
 
 /** One of the cluster's presets, or a new one. That gets `environment`, if given, unasked. */

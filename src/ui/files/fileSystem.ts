@@ -9,7 +9,7 @@ import { locate, remove } from '../../storage/files/removal';
 import { readContent, saveContent } from '../../workflows/files/content';
 import { SeenVersions } from '../../workflows/files/seenVersions';
 import type { Workbench } from '../../workflows/workbench';
-import { openDocumentAt } from '../documents';
+import { noteDeclinedSave, openDocumentAt } from '../documents';
 import { confirm, notify, runCommand } from '../messages';
 import { plainText } from '../plainText';
 import { nameOf, placeOf, toUriText } from './uris';
@@ -86,7 +86,7 @@ export class RemoteFileSystem implements vscode.Disposable {
       const version = await saveContent(cluster, path, content, expected).catch(
         async (error: unknown) => {
           if (!expected || !hasKind(error, 'file-changed')) throw error;
-          await confirmOverwrite(nameOf(uri));
+          await confirmOverwrite(uri);
           return saveContent(cluster, path, content);
         },
       );
@@ -191,9 +191,10 @@ function hasUnsavedEdits(uri: vscode.Uri): boolean {
   );
 }
 
-async function confirmOverwrite(name: string): Promise<void> {
-  const summary = `${name} has changed on the cluster since you opened it.`;
+async function confirmOverwrite(uri: vscode.Uri): Promise<void> {
+  const summary = `${nameOf(uri)} has changed on the cluster since you opened it.`;
   const nextStep = 'Run "File: Compare Active File with Saved" to see how.';
   if (await confirm(summary, `Saving would undo those changes. ${nextStep}`, 'Overwrite')) return;
+  noteDeclinedSave(uri);
   throw new HpcError('file-changed', summary, { nextStep });
 }

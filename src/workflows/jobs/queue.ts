@@ -1,13 +1,16 @@
 import type { Cluster } from '../../cluster/cluster';
 import { findJob, isLive, isOver, type Job } from '../../slurm/job';
 import { scancel } from '../../slurm/scancel';
+import type { Entry } from '../../ssh/config/entry';
 import type { Workbench } from '../workbench';
 
 export async function listJobs(workbench: Workbench, cluster: Cluster): Promise<Job[]> {
   await cluster.connect();
+  // Read while the queue is on its way, and again only if one has to go.
   const aliases = workbench.sshConfig.entries('job').catch(() => []);
   const jobs = await cluster.jobs.refresh();
-  if ((await aliases).length > 0) await removeEndedAliases(workbench, cluster);
+  if ((await aliases).some((alias) => hasEnded(cluster, alias)))
+    await removeEndedAliases(workbench, cluster);
   return jobs.filter(isLive);
 }
 
@@ -29,15 +32,14 @@ export async function cancelJobs(
 
 /** Housekeeping: a failure is logged, and the next reading of the queue tries again. */
 export async function removeEndedAliases(workbench: Workbench, cluster: Cluster): Promise<void> {
-  const { last } = cluster.jobs.reading;
-  if (!last) return;
-  await workbench.quietly(
-    workbench.sshConfig.remove((entry) => {
-      if (entry.kind !== 'job' || entry.host !== cluster.config.host) return false;
-      // A newer alias may be another window's, for a job that this reading is too old to show.
-      if (entry.createdAt > last.at) return false;
-      const job = findJob(last.value, entry.jobId);
-      return !job || isOver(job);
-    }),
-  );
+  await workbench.quietly(workbench.sshConfig.remove((entry) => hasEnded(cluster, entry)));
+}
+
+function hasEnded({ config, jobs }: Cluster, entry: Entry): boolean {
+  const { last } = jobs.reading;
+  if (!last || entry.kind !== 'job' || entry.host !== config.host) return false;
+  // A newer alias may be another window's, for a job that this reading is too old to show.
+  if (entry.createdAt > last.at) return false;
+  const job = findJob(last.value, entry.jobId);
+  return !job || isOver(job);
 }
