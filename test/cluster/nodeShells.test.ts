@@ -1,13 +1,12 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
 import { quoteForShell } from '../../src/ssh/quote';
 import { shellInJob, shellOnNode } from '../../src/workflows/nodes/shell';
 import type { TerminalCommand } from '../../src/workflows/terminal';
 import { soon } from '../support/eventually';
-import { busyboxFolder } from '../support/images';
-import { jobField, onLogin, sbatch, untilState, wrapProgram } from '../support/lab';
+import { busyboxFolder, standInForPyxis } from '../support/images';
+import { jobField, onLogin, sbatch, untilState } from '../support/lab';
 import { Laptop } from '../support/laptop';
 
 describe('shells on nodes', () => {
@@ -42,7 +41,7 @@ describe('shells on nodes', () => {
   });
 
   it("start in the project's folder in an EDF that doesn't mount it (against a stand-in)", async () => {
-    await wrapProgram('srun', readFileSync('test/lab/standIns/pyxis.sh', 'utf8'));
+    await standInForPyxis();
     await onLogin(
       `mkdir .edf code; echo mine >code/file; echo "image = \\"$1\\"" >.edf/tiny.toml`,
       await busyboxFolder(),

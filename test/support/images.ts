@@ -1,4 +1,5 @@
-import { asRoot } from './lab';
+import { readFileSync } from 'node:fs';
+import { asRoot, wrapProgram } from './lab';
 
 const FOLDER = '/home/images';
 
@@ -29,6 +30,11 @@ export function glibcImage(): Promise<string> {
     'glibc',
     `cp -L --parents ${libraries} /lib*/ld-linux* /etc/passwd /etc/group /etc/shells "$APPTAINER_ROOTFS"`,
   );
+}
+
+/** Gives srun the options of Pyxis and of CSCS's Container Engine, from the next login on. */
+export function standInForPyxis(): Promise<void> {
+  return wrapProgram('srun', readFileSync('test/lab/standIns/pyxis.sh', 'utf8'));
 }
 
 async function build(name: string, setUp: string): Promise<string> {
