@@ -2,14 +2,8 @@ import assert from 'node:assert/strict';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import * as path from 'node:path';
-import {
-  makeScratch,
-  publishPackages,
-  saveDockerImage,
-  SCRATCH,
-  serveRegistry,
-  standInForDocker,
-} from '../support/builds';
+import { makeScratch, publishPackages, SCRATCH } from '../support/builds';
+import { saveDockerImage, serveRegistry, standInForDocker } from '../support/docker';
 import { busyboxImage } from '../support/images';
 import { asRoot, emptyQueue, exec, onLogin, wrapProgram } from '../support/lab';
 import { LUSTRE_HEADER } from '../support/quotas';

@@ -1,23 +1,13 @@
 import assert from 'node:assert/strict';
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { findSoftware } from '../../src/attach/software';
 import { setAgentForwarding } from '../../src/workflows/attach/attachedJob';
 import { attaching, ssh } from '../support/attaching';
+import { withAgent } from '../support/credentials';
 import { eventually } from '../support/eventually';
-import { busyboxFolder, busyboxImage } from '../support/images';
-import {
-  asRoot,
-  exec,
-  HOME,
-  liveJobs,
-  onLogin,
-  sbatch,
-  untilState,
-  wrapProgram,
-} from '../support/lab';
+import { busyboxFolder, busyboxImage, standInForPyxis } from '../support/images';
+import { asRoot, exec, HOME, liveJobs, onLogin, sbatch, untilState } from '../support/lab';
 import { Laptop } from '../support/laptop';
 import { useProfile } from '../support/profiles';
 
@@ -135,7 +125,7 @@ describe("an attached job's environment", () => {
   for (const runtime of ['edf', 'pyxis'] as const) {
     it(`holds one ${runtime} step, and joins it (against a stand-in)`, async () => {
       const root = await busyboxFolder();
-      await wrapProgram('srun', fs.readFileSync('test/lab/standIns/pyxis.sh', 'utf8'));
+      await standInForPyxis();
       await onLogin(
         `mkdir .edf project; printf 'image = "%s"\\n[env]\\nFROM_EDF = "yes"\\n' "$1" >.edf/tiny.toml`,
         root,
@@ -159,7 +149,7 @@ describe("an attached job's environment", () => {
   }
 
   it("lets a job's script start a step beside the one that holds an EDF (against a stand-in)", async () => {
-    await wrapProgram('srun', fs.readFileSync('test/lab/standIns/pyxis.sh', 'utf8'));
+    await standInForPyxis();
     await onLogin(`printf 'image = "%s"\\n' "$1" >tiny.toml`, await busyboxFolder());
     const script = 'until [ -e go ]; do sleep 0.1; done; srun --immediate=20 true';
     const withStandIn = `--export=ALL,PATH=${HOME}/bin:/usr/bin`;
@@ -191,19 +181,12 @@ describe("an attached job's environment", () => {
   });
 
   it("forwards the agent only when asked, whatever the user's config says", async () => {
-    const socket = path.join(laptop.storage, 'agent');
-    const agent = spawn('ssh-agent', ['-D', '-a', socket]);
-    try {
-      await once(agent.stdout, 'data');
-      fs.appendFileSync(laptop.userConfig, 'Host hlrn-*\n  ForwardAgent yes\n');
-      const withAgent = (...argv: string[]) => exec(['env', `SSH_AUTH_SOCK=${socket}`, ...argv]);
-      await withAgent('ssh-add', path.join(laptop.sshFolder, 'id_ed25519'));
-      const { alias, jobId } = await attach();
-      await assert.rejects(withAgent('ssh', alias, 'ssh-add -l'), /Could not open a connection/);
+    fs.appendFileSync(laptop.userConfig, 'Host hlrn-*\n  ForwardAgent yes\n');
+    const { alias, jobId } = await attach();
+    await withAgent([path.join(laptop.sshFolder, 'id_ed25519')], async () => {
+      await assert.rejects(ssh(alias, 'ssh-add -l'), /Could not open a connection/);
       await setAgentForwarding(laptop.workbench, laptop.cluster, jobId, true);
-      assert.match(await withAgent('ssh', alias, 'ssh-add -l'), /laptop \(ED25519\)/);
-    } finally {
-      agent.kill();
-    }
+      assert.match(await ssh(alias, 'ssh-add -l'), /laptop \(ED25519\)/);
+    });
   });
 });

@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict';
-import { spawnSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { machine, tmpdir } from 'node:os';
 import * as path from 'node:path';
@@ -22,16 +21,10 @@ import { cancelJobs } from '../../src/workflows/jobs/queue';
 import { readLog } from '../../src/workflows/logs/jobLog';
 import { buildsIn, hasUnfinishedWork } from '../../src/workflows/unfinished';
 import type { Workbench } from '../../src/workflows/workbench';
-import {
-  makeScratch,
-  publishPackages,
-  saveDockerImage,
-  SCRATCH,
-  serveRegistry,
-  standInForDocker,
-  treeOf,
-} from '../support/builds';
+import { makeScratch, publishPackages, SCRATCH, treeOf } from '../support/builds';
+import { saveDockerImage, serveRegistry, standInForDocker } from '../support/docker';
 import { eventually } from '../support/eventually';
+import { deadProcessId } from '../support/helpers';
 import { busyboxImage } from '../support/images';
 import { disableAccounting, forgetEndedJobs } from '../support/jobs';
 import { asRoot, HOME, jobField, onLogin, untilState, wrapProgram } from '../support/lab';
@@ -161,7 +154,7 @@ describe('building images and environments', () => {
     const file = buildsIn(laptop.storage);
     writeFileSync(
       file,
-      readFileSync(file, 'utf8').replace(/(?<="waiter": )\d+/, String(spawnSync('true').pid)),
+      readFileSync(file, 'utf8').replace(/(?<="waiter": )\d+/, String(deadProcessId())),
     );
     await untilState(jobId, 'COMPLETED');
     await look();

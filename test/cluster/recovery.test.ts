@@ -1,4 +1,4 @@
-// What the run of faults has found, each brought about at its exact moment.
+// Faults at exact moments, which the seeded run in test/faults hits only by chance.
 import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
@@ -13,6 +13,7 @@ import type { Workbench } from '../../src/workflows/workbench';
 import { attaching } from '../support/attaching';
 import { DROP_LINK } from '../support/dropLink';
 import { eventually } from '../support/eventually';
+import { holdSbatch } from '../support/jobs';
 import {
   exec,
   HOME,
@@ -26,13 +27,10 @@ import { Laptop, workspaceFile } from '../support/laptop';
 
 /** For a wrapper: true at its first call alone. */
 const FIRST_TIME = 'mkdir ~/called 2>/dev/null';
-const SLOW_SBATCH =
-  'touch ~/started; until [[ -e ~/go ]]; do sleep 0.1; done; exec /usr/bin/sbatch "$@"';
 
 describe('recovering', () => {
   const laptop = new Laptop();
   const hasAttempts = () => hasUnfinishedWork([attemptsIn(laptop.storage)], [{ name: 'hlrn' }]);
-  const untilSbatchRuns = () => eventually('sbatch runs', () => onLogin('ls started'));
 
   describe('an attach', () => {
     const { attach } = attaching(laptop);
@@ -52,13 +50,13 @@ describe('recovering', () => {
     }
 
     it('whose window closed while sbatch ran is finished by the next', async () => {
-      await wrapProgram('sbatch', SLOW_SBATCH);
+      const sbatch = await holdSbatch();
       const attached = attach();
-      await untilSbatchRuns();
+      await sbatch.untilRunning();
       laptop.workbench.dispose();
       await assert.rejects(attached, { kind: 'submit-unconfirmed' });
       assert.ok(await hasAttempts(), 'the next window has a reason to wake');
-      await onLogin('touch go');
+      await sbatch.release();
 
       const next = laptop.openWindow();
       await next.resume();
@@ -111,11 +109,11 @@ describe('recovering', () => {
 
     it('a job gets its record once there is room', async () => {
       const disk = await smallDisk(laptop.storage);
-      await wrapProgram('sbatch', SLOW_SBATCH);
+      const sbatch = await holdSbatch();
       const sent = send('late-record');
-      await untilSbatchRuns();
+      await sbatch.untilRunning();
       disk.fill();
-      await onLogin('touch go');
+      await sbatch.release();
       const jobId = await sent;
       disk.free();
       await laptop.cluster.refresh();
@@ -129,14 +127,14 @@ describe('recovering', () => {
 
     it('an unconfirmed job is not doubled', async () => {
       const disk = await smallDisk(laptop.storage);
-      await wrapProgram('sbatch', SLOW_SBATCH);
+      const sbatch = await holdSbatch();
       const ended = assert.rejects(send('late-note'), { kind: 'submit-unconfirmed' });
-      await untilSbatchRuns();
+      await sbatch.untilRunning();
       disk.fill();
       await laptop.cluster.connection.disconnect();
       await ended;
       disk.free();
-      await onLogin('touch go');
+      await sbatch.release();
       assert.deepEqual([await send('late-note')], await jobsNamed('late-note'));
     });
 

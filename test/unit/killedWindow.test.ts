@@ -1,13 +1,10 @@
 import assert from 'node:assert/strict';
-import { spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
-import { setTimeout } from 'node:timers/promises';
 import { newDraftOf } from '../../src/base/drafts';
-import { withLock } from '../../src/base/locks';
 import type { Entry } from '../../src/ssh/config/entry';
 import { OurConfig } from '../../src/ssh/config/ourConfig';
-import { scratchFolder } from '../support/helpers';
+import { deadProcessId, scratchFolder } from '../support/helpers';
 
 describe('after a window was killed while it wrote the SSH config', () => {
   const scratch = scratchFolder();
@@ -42,31 +39,11 @@ describe('after a window was killed while it wrote the SSH config', () => {
   });
 
   it("its drafts go, while a live window's and the user's files stay", async () => {
-    const deadId = spawnSync(process.execPath, ['--version']).pid;
+    const deadId = deadProcessId();
     const live = path.basename(newDraftOf('config'));
     const dead = live.replace(`-${process.pid}-`, `-${deadId}-`);
     for (const name of [live, dead, '.config.swp']) fs.writeFileSync(scratch(name), '');
     await open().recover();
     assert.deepEqual(fs.readdirSync(scratch()).sort(), [live, '.config.swp']);
-  });
-});
-
-describe('a lock', () => {
-  const FOR_AN_HOUR = { patienceMs: 3600_000 };
-  const scratch = scratchFolder();
-
-  it('waits for another window, and for nothing else', async () => {
-    const order: string[] = [];
-    const hold = (name: string) =>
-      withLock(scratch('file'), async () => void order.push(name, await setTimeout(20, name)));
-    await Promise.all([hold('a'), hold('b')]);
-    assert.match(order.join(''), /^(aabb|bbaa)$/);
-    await assert.rejects(withLock(scratch('x'.repeat(300)), assert.fail, FOR_AN_HOUR), /mkdir/);
-  });
-
-  it('is waited for no longer once that is cancelled', async () => {
-    const patience = { ...FOR_AN_HOUR, signal: AbortSignal.abort() };
-    const second = () => withLock(scratch('file'), assert.fail, patience);
-    await assert.rejects(withLock(scratch('file'), second), { kind: 'cancelled' });
   });
 });

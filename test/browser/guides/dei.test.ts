@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import * as path from 'node:path';
-import { saveDockerImage, serveRegistry } from '../../support/builds';
 import { PASSWORD } from '../../support/credentials';
+import { saveDockerImage, serveRegistry } from '../../support/docker';
 import {
   addCluster,
   installFile,

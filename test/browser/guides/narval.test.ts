@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { mkdirSync } from 'node:fs';
 import * as path from 'node:path';
-import { saveDockerImage, standInForDocker } from '../../support/builds';
+import { saveDockerImage, standInForDocker } from '../../support/docker';
 import { duoService } from '../../support/duo';
 import { eventually } from '../../support/eventually';
 import {
