@@ -12,9 +12,15 @@ export interface Run {
 /** What Slurm puts for %a outside an array. */
 const NO_ARRAY_TASK = 4294967294;
 const MAX_PADDING = 10;
+/** The version of Slurm that first fills each in. */
+const NEWER_LETTERS = { b: 24.11, r: 25.11, S: 25.11 };
 
 export function defaultLogPattern(id: string): string {
   return id.includes('_') ? 'slurm-%A_%a.out' : 'slurm-%j.out';
+}
+
+export function dependsOnVersion(pattern: string): boolean {
+  return /%\d*[brS]/.test(pattern.replaceAll('%%', ''));
 }
 
 export function namesRun(pattern: string): boolean {
@@ -22,13 +28,18 @@ export function namesRun(pattern: string): boolean {
 }
 
 /** The file that a job writes its output to. Undefined if it has none, or none that is known yet. */
-export function logPath(job: LogFacts, user: string, run?: Run): string | undefined {
+export function logPath(
+  job: LogFacts,
+  user: string,
+  run?: Run,
+  version = Infinity,
+): string | undefined {
   if (job.logPattern === null || job.id.includes('[')) return undefined;
   const letters = job.logPattern.replaceAll('%%', '');
   if (/%\d*j/i.test(letters) && !/^\d+$/.test(job.rawId)) return undefined;
   if (/%\d*N/.test(letters) && job.batchHost === null) return undefined;
   const task = Number(/_(\d+)$/.exec(job.id)?.[1] ?? NO_ARRAY_TASK);
-  const path = expandPattern(job.logPattern, {
+  const values: Record<string, string | number | undefined> = {
     A: Number(job.id.includes('_') ? submittedId(job.id) : job.rawId),
     a: task,
     b: task % 10,
@@ -42,20 +53,29 @@ export function logPath(job: LogFacts, user: string, run?: Run): string | undefi
     u: user,
     x: job.name,
     N: job.batchHost?.split('.')[0],
-  });
-  return posix.resolve(job.workDir, path);
+  };
+  for (const [letter, since] of Object.entries(NEWER_LETTERS)) {
+    if (version < since) values[letter] = undefined;
+  }
+  return posix.resolve(job.workDir, expandPattern(job.logPattern, values, asUnknown));
 }
 
-/** Fills in a file name pattern as slurmstepd does. Letters with no value stay as they are. */
+/** Slurm leaves a letter that it doesn't know, but `%12q` becomes `2q`. */
+function asUnknown(field: string): string {
+  return field.slice(-2);
+}
+
+/** Fills in a file name pattern as slurmstepd does. Letters with no value stay, by default. */
 export function expandPattern(
   pattern: string,
   values: Readonly<Record<string, string | number | undefined>>,
+  unfilled = (field: string): string => field,
 ): string {
   // One backslash anywhere turns all replacement off.
   if (pattern.includes('\\')) return pattern.replace(/\\(.?)/gs, '$1');
   return pattern.replace(/%%|%(\d*)([a-zA-Z])/g, (match, width: string, letter: string) => {
     if (match === '%%') return '%';
-    const value = values[letter] ?? match;
+    const value = values[letter] ?? unfilled(match);
     if (typeof value === 'string') return value;
     return String(value).padStart(Math.min(Number(width), MAX_PADDING), '0');
   });

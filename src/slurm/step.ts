@@ -1,4 +1,5 @@
 import { labelOf, type RemoteCommand, type Request } from '../ssh/command';
+import { slurmVersion } from './version';
 
 /** By this name, our steps are left out of what a job has used. */
 export const OUR_STEP = 'hpc-workbench';
@@ -59,8 +60,6 @@ export function onNode<R extends Request>(
 
 /** Before Slurm 22.05, a step that sees the GPUs keeps them from the job's own steps. */
 export function stepsShareGpus(): RemoteCommand<boolean> {
-  return {
-    argv: ['srun', '--version'],
-    parse: ({ stdout }) => Number(/\b(\d+)\.\d+/.exec(stdout.toString())?.[1]) >= 22,
-  };
+  const version = slurmVersion();
+  return { ...version, parse: (output) => version.parse(output) >= 22.05 };
 }

@@ -25,7 +25,8 @@ describe('logs', () => {
     const patterns = [
       'o-%x-%A-%a-%J-%s-%3t-%n-%%-%4u-%6j-%N',
       'b-\\%j.out',
-      'c-%z-%j',
+      'c-%z-%12z-%j',
+      'newer-%b-%3b-%r-%2r-%S-%j',
       `${HOME}/%u/%j`,
     ];
     const ids = [];

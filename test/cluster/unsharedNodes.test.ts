@@ -1,31 +1,67 @@
 import assert from 'node:assert/strict';
+import { fetchLog } from '../../src/workflows/logs/fetch';
 import { readLog } from '../../src/workflows/logs/jobLog';
 import { submit } from '../../src/workflows/submit/submit';
-import { sbatchScript } from '../support/jobs';
-import { asRoot, liveJobs, onLogin, untilState } from '../support/lab';
+import { eventually } from '../support/eventually';
+import { sbatchScript, untilAccounted } from '../support/jobs';
+import { asRoot, liveJobs, onLogin, untilState, wrapProgram } from '../support/lab';
 import { Laptop, workspaceFile } from '../support/laptop';
 
 // Each of the lab's hosts has a /tmp of its own.
 describe('a site whose nodes share no files', () => {
   const laptop = new Laptop();
+  before(async () => {
+    await asRoot(
+      'login',
+      'sacctmgr -i add account grant; sacctmgr -i add user researcher account=grant',
+    );
+    await eventually('the controller knows the account', () =>
+      onLogin('sshare -nU -A grant -o User'),
+    );
+  });
+  after(() =>
+    asRoot(
+      'login',
+      'sacctmgr -i delete user researcher account=grant; sacctmgr -i delete account grant',
+    ),
+  );
   beforeEach(() => laptop.use({ site: 'norlab' }));
 
-  const logOfJob = async (file: string) => {
-    const id = await sbatchScript('away', 'echo today', '-w', 'runner-01', '-o', file);
+  const logOfJob = async (file: string, ...options: string[]) => {
+    const id = await sbatchScript('away', 'echo today', '-w', 'runner-01', '-o', file, ...options);
     await untilState(id, 'COMPLETED');
     await laptop.cluster.connect();
     return readLog(laptop.workbench, laptop.cluster, id);
   };
 
-  it("fetches a log, and never shows an earlier run's copy for it", async () => {
+  it("fetches a log, and keeps an earlier run's copy apart", async () => {
     const file = `/tmp/it's $(a) log`;
-    await onLogin('echo yesterday >"$1"; touch -d yesterday "$1"', file);
+    await onLogin('echo yesterday >"$1"; touch -d 2020-02-03T04:05:06 "$1"', file);
     const log = await logOfJob(file);
     assert.equal(log.keeper, 'runner-01');
     assert.doesNotMatch(log.text, /yesterday/);
-    await log.fetch();
+    assert.equal(await log.fetch(), `${file}.2020-02-03-040506`);
     assert.deepEqual([log.text, log.keeper], ['today\n', undefined]);
+    // As when the link drops, and the request is sent again.
+    assert.equal(await laptop.cluster.run(fetchLog(log.job, 'runner-01', file)), undefined);
+    assert.equal(await onLogin('cat "$1"*', file), 'today\nyesterday');
   });
+
+  for (const source of ['the queue', 'accounting']) {
+    it(`charges a job that fetches a log to the account that ${source} names`, async () => {
+      await wrapProgram('ssh', 'exit 255');
+      const file = `/tmp/${source}.log`;
+      const log = await logOfJob(file, '--account=grant');
+      if (source === 'accounting') {
+        await untilAccounted([log.job.id]);
+        await wrapProgram('squeue', 'exit 1');
+      }
+      await log.fetch();
+      assert.equal(log.text, 'today\n');
+      const accounts = await onLogin('squeue -h -t all -n fetch-log -S -i -o %a');
+      assert.equal(accounts.split('\n')[0], 'grant');
+    });
+  }
 
   it('says so if the node has lost the log, and leaves nothing behind', async () => {
     const log = await logOfJob('/tmp/lost.log');

@@ -1,8 +1,10 @@
 // Resubmitting jobs, and the failed tasks of arrays.
 import * as vscode from 'vscode';
 import { HpcError, hasKind, toHpcError } from '../../base/errors';
+import { distinctBy } from '../../base/lists';
 import { counted, oneLine } from '../../base/text';
 import { isInArray } from '../../slurm/arrays';
+import { leaderId } from '../../slurm/components';
 import { hasFailed, type Job } from '../../slurm/job';
 import { quoteForShell } from '../../ssh/quote';
 import { optionsOf, planResubmit, resubmit, type Plan } from '../../workflows/jobs/resubmit';
@@ -27,7 +29,11 @@ const WISHES = {
 export function runAgain(tasks: 'all' | 'failed'): Command['interact'] {
   return async (services: Services, row?: Row, selection?: Row[]) => {
     const { workbench } = services;
-    const targets = await chooseTargets(workbench, WISHES[tasks], row, selection);
+    // Any component of a heterogeneous job submits the whole of it.
+    const targets = distinctBy(
+      await chooseTargets(workbench, WISHES[tasks], row, selection),
+      ({ cluster, id }) => `${leaderId(id)} ${cluster.config.name}`,
+    );
     const plans = await withStatusProgress(
       'Looking up how the jobs were submitted',
       eachOf(services, targets, ({ cluster, id }) => planResubmit(workbench, cluster, id, tasks)),

@@ -3,6 +3,7 @@ import type { Cluster } from '../../cluster/cluster';
 import { readLog, type JobLog, type Stream } from '../../workflows/logs/jobLog';
 import type { Part } from '../../workflows/logs/excerpt';
 import type { Workbench } from '../../workflows/workbench';
+import { notify } from '../messages';
 import { plainText } from '../plainText';
 import { addressOf, jobUri, showNewText } from './documents';
 import { LogLinks } from './logLinks';
@@ -84,8 +85,9 @@ export class LogDocuments
   async fetch(uri: vscode.Uri, signal?: AbortSignal): Promise<void> {
     const open = this.logs.get(uri.toString());
     if (!open) return;
-    await open.log.fetch(signal);
+    const movedTo = await open.log.fetch(signal);
     await this.publish(open);
+    if (movedTo) notify('Information', `An earlier log of that name is now ${movedTo}.`);
   }
 
   async provideTextDocumentContent(uri: vscode.Uri): Promise<string> {

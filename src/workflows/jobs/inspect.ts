@@ -1,6 +1,7 @@
 import { HpcError } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
 import { rowsNamed } from '../../slurm/arrays';
+import { leaderId } from '../../slurm/components';
 import type { Job } from '../../slurm/job';
 import { present } from '../../slurm/query';
 import { sacct } from '../../slurm/sacct';
@@ -21,7 +22,7 @@ export async function scriptOf(
   cluster: Cluster,
   id: string,
 ): Promise<string> {
-  const job = await findWithLogs(workbench, cluster, id);
+  const job = await findWithLogs(workbench, cluster, leaderId(id));
   const kept = await keptScript(cluster, job);
   if (kept !== undefined) return kept;
   const path = await scriptPathOf(workbench, cluster, job);

@@ -5,25 +5,29 @@ import fetchScript from './fetch.sh';
 
 const MINUTES = 5;
 
-/** Brings an ended job's log from its node to the login host. That may take a small job. */
-export function fetchLog(job: Job, node: string, path: string): RemoteCommand<void> {
+/**
+ * Brings an ended job's log from its node to the login host. That may take a small job. Gives the
+ * new path of an earlier file of that name.
+ */
+export function fetchLog(job: Job, node: string, path: string): RemoteCommand<string | undefined> {
   const endedAt = String(Math.floor((job.endTime ?? Date.now()) / 1000));
   const srunOptions = [
     ...(job.partition ? [`--partition=${job.partition}`] : []),
     ...[`--nodelist=${node}`, '--job-name=fetch-log', `--time=${MINUTES}`, '--ntasks=1'],
     ...['--immediate=10', '--chdir=/', '--input=none', '--quiet'],
   ];
-  const args = [node, path, quoteForShell([path]), endedAt, ...srunOptions];
+  const args = [node, path, quoteForShell([path]), endedAt, job.rawId, ...srunOptions];
   return {
     ...script('fetch-log', fetchScript, args),
     timeoutMs: MINUTES * 60_000,
     parse(output) {
-      stdoutOf(output, {
+      const movedTo = stdoutOf(output, {
         summary: `Can't fetch ${path} from ${node}.`,
         nextStep: output.stderr.includes('No such file')
           ? `The job could not write it, or it was removed. Check that its folder exists on ${node}.`
           : `If ${node} is full or drained, try again once it takes jobs.`,
       });
+      return movedTo || undefined;
     },
   };
 }

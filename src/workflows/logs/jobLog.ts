@@ -1,9 +1,11 @@
 import { oneAtATime } from '../../base/async';
 import { HpcError } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
+import { leaderId } from '../../slurm/components';
 import { isLive, isPending, isRunning, type Job } from '../../slurm/job';
-import { logPath } from '../../slurm/logPath';
+import { dependsOnVersion, logPath } from '../../slurm/logPath';
 import { onNode } from '../../slurm/step';
+import { slurmVersion } from '../../slurm/version';
 import { readRange, type FileRange, type Missing } from '../../ssh/readRange';
 import { unlessRefused } from '../jobs/origins';
 import { Excerpt, type Part, type ReadRange } from './excerpt';
@@ -29,7 +31,7 @@ export async function readLog(
   jobId: string,
   stream: Stream = 'stdout',
 ): Promise<JobLog> {
-  const job = await findWithLogs(workbench, cluster, jobId);
+  const job = await findWithLogs(workbench, cluster, leaderId(jobId));
   if (!hasLog(job, stream)) {
     throw new HpcError('bad-input', `Job ${jobId} writes no log.`, {
       nextStep: 'Only a batch job with an output file has one.',
@@ -59,6 +61,7 @@ export class JobLog {
   private nodeReadAt = 0;
   private endSeenAt: number | undefined;
   private isSettled = false;
+  private version: number | undefined;
   private readonly findRun: RunFinder;
   private readonly takeTurn = oneAtATime();
 
@@ -114,13 +117,17 @@ export class JobLog {
     return this.read((excerpt, read) => excerpt.show(part, read), true);
   }
 
-  /** Brings the log from its `keeper`. Only for a user's action, as it may start a job. */
-  async fetch(signal?: AbortSignal): Promise<void> {
+  /**
+   * Brings the log from its `keeper`. Only for a user's action, as it may start a job. Returns the
+   * new path of an earlier file that was in the way.
+   */
+  async fetch(signal?: AbortSignal): Promise<string | undefined> {
     const { cluster, job, keeper, path } = this;
-    if (keeper === undefined || path === undefined) return;
+    if (keeper === undefined || path === undefined) return undefined;
     await cluster.connect(signal);
-    await cluster.run(fetchLog(job, keeper, path), signal);
+    const movedTo = await cluster.run(fetchLog(job, keeper, path), signal);
     await this.follow();
+    return movedTo;
   }
 
   private get whyMissing(): string {
@@ -135,15 +142,21 @@ export class JobLog {
     return !this.cluster.site.nodes.sharesFiles && modifiedAt < (this.job.startTime ?? 0);
   }
 
+  private async pathOf(job: Job): Promise<string | undefined> {
+    const { cluster } = this;
+    const { user } = (await cluster.connection.resume()).account;
+    const logPattern = patternOf(job, this.stream);
+    if (dependsOnVersion(logPattern ?? '')) this.version ??= await cluster.run(slurmVersion());
+    return logPath({ ...job, logPattern }, user, await this.findRun(job, logPattern), this.version);
+  }
+
   private read(
     use: (excerpt: Excerpt, read: ReadRange) => Promise<Missing | undefined>,
     isAskedFor: boolean,
   ): Promise<void> {
     const work = async (): Promise<void> => {
-      const { cluster, job } = this;
-      const { user } = (await cluster.connection.resume()).account;
-      const logPattern = patternOf(job, this.stream);
-      const path = logPath({ ...job, logPattern }, user, await this.findRun(job, logPattern));
+      const { job } = this;
+      const path = await this.pathOf(job);
       this.endSeenAt = isLive(job) ? undefined : (this.endSeenAt ?? Date.now());
       const isSettled = Date.now() - (this.endSeenAt ?? Infinity) > SETTLING_MS;
       if (path !== this.path) this.excerpt = undefined;

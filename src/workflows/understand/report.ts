@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import type { Cluster } from '../../cluster/cluster';
+import { leaderId } from '../../slurm/components';
 import { hasFailed, isLive, type Job } from '../../slurm/job';
 import { jobUsage, type JobUsage } from '../../slurm/jobUsage';
 import type { JobRecord } from '../jobs/records';
@@ -40,10 +41,12 @@ async function gather(
   cluster: Cluster,
   job: Job,
 ): Promise<Omit<Case, 'job' | 'usage'>> {
-  const streams: Stream[] = job.errorPattern === undefined ? ['stdout'] : ['stdout', 'stderr'];
+  const leader = leaderId(job.id);
+  const writer = leader === job.id ? job : await findWithLogs(workbench, cluster, leader);
+  const streams: Stream[] = writer.errorPattern === undefined ? ['stdout'] : ['stdout', 'stderr'];
   const logs = streams
-    .filter((stream) => hasLog(job, stream))
-    .map((stream) => new JobLog(workbench, cluster, job, stream));
+    .filter((stream) => hasLog(writer, stream))
+    .map((stream) => new JobLog(workbench, cluster, writer, stream));
   await Promise.all(logs.map((log) => unlessRefused(log.follow())));
   const texts = logs.map(({ excerpt, doubt }) => (excerpt && !doubt ? excerpt.text : ''));
   const { path: missingPath, missing } = logs.find((log) => log.missing) ?? {};

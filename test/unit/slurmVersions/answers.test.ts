@@ -92,6 +92,9 @@ describe("a log that is named after the job's run, as documented for 25.11", () 
 
   it('keeps the letters where Slurm is too old to fill them in', async () => {
     const found = await accounting(NO_SUCH_FIELD).find(job, logPattern);
-    assert.equal(logPath({ ...job, logPattern }, 'me', found), '/work/%2r-%S-%r.out');
+    assert.equal(logPath({ ...job, logPattern }, 'me', found), '/work/2r-%S-%r.out');
+    // This one's accounting knows the run already.
+    const run2411 = await accounting(run).find(job, logPattern);
+    assert.equal(logPath({ ...job, logPattern }, 'me', run2411, 24.11), '/work/2r-%S-%r.out');
   });
 });
