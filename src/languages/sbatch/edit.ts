@@ -21,6 +21,22 @@ export function setOption(script: string, name: string, value?: string): Edit[] 
   return [{ ...at(previous.end), text: `\n#SBATCH ${text}` }];
 }
 
+/**
+ * The script with the directives of so many components emptied, and all else in its place. Edits
+ * that are worked out on it go to the next component of the real one.
+ */
+export function skipComponents(script: string, count: number): string {
+  const { components } = parseScript(script);
+  return components
+    .slice(0, Math.min(count, components.length - 1))
+    .flatMap(({ directives }) => directives)
+    .reduce(
+      (text, { code, end }) =>
+        text.slice(0, code.start) + ' '.repeat(end - code.start) + text.slice(end),
+      script,
+    );
+}
+
 /** Puts a line before the first command, so that no directive is cut off. */
 export function addCommand(script: string, line: string): Edit[] {
   const { start } = parseScript(script).body;

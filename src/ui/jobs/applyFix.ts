@@ -8,7 +8,7 @@ import type { Job } from '../../slurm/job';
 import { scriptOf, scriptPathOf } from '../../workflows/jobs/inspect';
 import { commandLineOf, recordOf } from '../../workflows/jobs/origins';
 import { planResubmit } from '../../workflows/jobs/resubmit';
-import type { Fix } from '../../workflows/understand/fixes';
+import { editsFor, type Fix } from '../../workflows/understand/fixes';
 import type { Workbench } from '../../workflows/workbench';
 import { askText } from '../ask';
 import type { Services } from '../commands/command';
@@ -39,7 +39,7 @@ export async function applyFix(
       )
     : '';
 
-  const edits = fix.edits(document.getText(), answer);
+  const edits = editsFor(fix, job, document.getText(), answer);
   const [first] = edits;
   if (!first) {
     throw new HpcError('bad-input', `${name} has nothing to change for "${title}".`, {

@@ -1,7 +1,14 @@
 // Edits to a job's script. Each looks at how the script words its request, and keeps to that.
-import { addCommand, replaceWord, setOption, type Edit } from '../../languages/sbatch/edit';
+import {
+  addCommand,
+  replaceWord,
+  setOption,
+  skipComponents,
+  type Edit,
+} from '../../languages/sbatch/edit';
 import { formatLimit, formatMegabytes } from '../../languages/sbatch/quantities';
 import { parseScript, valueOf } from '../../languages/sbatch/script';
+import { componentIndex } from '../../slurm/components';
 import type { Job } from '../../slurm/job';
 import { excludeNode } from '../nodes/availability';
 
@@ -13,6 +20,14 @@ export interface Fix {
   readonly options?: readonly string[];
   /** None if the script has no place for it. */
   readonly edits: (script: string, answer: string) => Edit[];
+}
+
+/** What each component of a heterogeneous job asks for by itself. */
+const RESOURCE = /^(mem|cpus|time|exclude)/;
+
+export function editsFor(fix: Fix, job: Job, script: string, answer: string): Edit[] {
+  const isOwn = fix.options?.some((name) => RESOURCE.test(name));
+  return fix.edits(isOwn ? skipComponents(script, componentIndex(job.id)) : script, answer);
 }
 
 function valueIn(script: string, option: string): string | undefined {
