@@ -81,6 +81,13 @@ describe('watching and understanding jobs, click by click', function () {
     await choose(/charted\s*Running/, 'Open Job Page');
     await editor.webview.getByText(/^GPU 1: [23]\d%/).waitFor();
     await editor.webview.locator('figure', { hasText: /Busy CPUs\d/ }).waitFor();
+    const ranInline = await editor.webview.locator('body').evaluate((body) => {
+      const script = body.ownerDocument.createElement('script');
+      script.textContent = 'document.body.dataset.ran = "yes"';
+      body.append(script);
+      return 'ran' in body.dataset;
+    });
+    assert.equal(ranInline, false);
     await editor.clearNotifications();
     await editor.screenshot('jobs-charts');
     await editor.runCommand('Preferences: Toggle between Light/Dark Themes');
@@ -117,6 +124,66 @@ describe('watching and understanding jobs, click by click', function () {
     await choose('tonight', 'Hold Job');
     await editor.notification(/1 job on hlrn could not be held.*Its state is "running"/).waitFor();
     assert.equal(await jobField(later, 'Reason'), 'JobHeldUser');
+  });
+
+  it('releases a job, shortens it, and shows what another waits for', async () => {
+    const [id] = await jobsNamed('tonight');
+    await sbatch('-J', 'afterwards', `--dependency=afterok:${id}`);
+    await editor.row('tonight').click();
+    await choose('tonight', 'Release Job');
+    await eventually(
+      'it is released',
+      async () => (await jobField(id!, 'Reason')) !== 'JobHeldUser',
+    );
+    await choose('tonight', 'Change Time Limit');
+    await editor.answer('The new limit', '1:30:00');
+    await editor.clickButton('Shorten Job');
+    await editor.notification('Set the time limit of 1 job').waitFor();
+    assert.equal(await jobField(id!, 'TimeLimit'), '1:30:00');
+    await editor.row(new RegExp(`afterwards\\s*Pending: .*\\b${id}\\b`)).waitFor();
+  });
+
+  it('copies the ids of a selection, and resubmits it', async () => {
+    const ids = [...(await jobsNamed('afterwards')), ...(await jobsNamed('tonight'))];
+    await editor.page.context().grantPermissions(['clipboard-read', 'clipboard-write']);
+    await editor.row('afterwards').click();
+    await editor.row('tonight').click({ modifiers: ['Control'] });
+    await choose('tonight', 'Copy Job ID');
+    await eventually(
+      'they are copied',
+      async () => (await editor.page.evaluate('navigator.clipboard.readText()')) === ids.join(' '),
+    );
+    await choose('tonight', 'Resubmit Job');
+    await editor.dialog.getByText('Resubmit 2 jobs?').waitFor();
+    await editor.clickButton('Submit');
+    await editor.notification(`Resubmitted ${ids[1]} as job`).waitFor();
+    const copies = await Promise.all(['afterwards', 'tonight'].map(jobsNamed));
+    assert.equal(copies.flat().length, 4);
+    await onLogin('scancel "$@"', ...copies.flat().filter((id) => id !== ids[1]));
+  });
+
+  it('signals a job, requeues it, and sorts by name', async () => {
+    const body = 'trap "touch signalled" USR1; touch trapped; while :; do sleep 0.1; done';
+    const id = await sbatchScript('aardvark', body);
+    await eventually('it has its trap', () => onLogin('ls trapped'));
+    await refresh();
+    await editor.row(/aardvark\s*Running/).click();
+    await choose('aardvark', 'Signal Job');
+    await editor.pick('USR1');
+    await editor.pick('The script');
+    await eventually('it has the signal', () => onLogin('ls signalled'));
+    await choose('aardvark', 'Requeue Job');
+    await editor.clickButton('Requeue Job');
+    await eventually('it is requeued', async () => (await jobField(id, 'RestartCnt')) === '1');
+
+    await editor.runCommand('HPC: Sort Jobs');
+    await editor.pick('Name');
+    const rowAt = (index: number) => editor.view('Jobs').locator(`[data-index="${index}"]`);
+    await rowAt(3).getByText('charted').first().waitFor();
+    assert.match(await rowAt(0).innerText(), /aardvark/);
+    await onLogin('scancel "$1"', id);
+    await untilState(id, 'CANCELLED');
+    await refresh();
   });
 
   it('filters and groups, shows a script, and cancels all', async () => {

@@ -5,6 +5,7 @@ import type { Log } from '../../base/log';
 import { Store } from '../../base/store';
 import type { Cluster } from '../../cluster/cluster';
 import { familiesOf, type Family } from '../../slurm/arrays';
+import { withComponentIds } from '../../slurm/components';
 import { isLive, type Job } from '../../slurm/job';
 import { finishedJobs } from '../../slurm/sacct';
 import { asGone, fold, newest, without, withWhatWasSeen } from './merge';
@@ -63,8 +64,8 @@ export class ClusterHistory {
     const queue = isNew ? last.value : this.queue;
     if (!queue || (!isNew && this.accounted.length === 0)) return;
 
-    const before = this.jobs;
-    const answer = this.accounted;
+    const before = withComponentIds(this.jobs, queue);
+    const answer = withComponentIds(this.accounted, queue.concat(before));
     this.accounted = [];
     const accounted = await withWhatWasSeen(await without(answer, queue), before);
     const forgotten = await without(await without(before, queue), accounted);

@@ -5,6 +5,7 @@ import { formatMemory } from '../../base/units';
 import type { Cluster } from '../../cluster/cluster';
 import { directiveWords, optionValue } from '../../languages/sbatch/directives';
 import { formatIndexes, isInArray, rowsNamed, taskIndexes } from '../../slurm/arrays';
+import { leaderId } from '../../slurm/components';
 import { GONE, hasFailed, type Job } from '../../slurm/job';
 import { showJob } from '../../slurm/jobTexts';
 import { createFolders } from '../../storage/files/change';
@@ -41,7 +42,7 @@ export async function planResubmit(
   tasks: 'all' | 'failed',
 ): Promise<Plan> {
   await cluster.connect();
-  const job = await findWithLogs(workbench, cluster, id);
+  const job = await findWithLogs(workbench, cluster, leaderId(id));
   if (tasks === 'failed' && !isInArray(job.id)) {
     throw new HpcError('bad-input', `Job ${id} is not an array.`, { nextStep: 'Resubmit it.' });
   }
