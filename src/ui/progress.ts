@@ -38,16 +38,20 @@ export function withTransferProgress<T>(
   title: string,
   work: (options: TransferOptions) => Promise<T>,
 ): Promise<T> {
-  return inNotification(title, (bar, signal) => {
-    const describe = describeProgress();
-    let shown = 0;
-    const onProgress = (progress: TransferProgress): void => {
-      const percent = (100 * progress.bytes) / (progress.totalBytes || 1);
-      bar.report({ message: describe(progress), increment: percent - shown });
-      shown = percent;
-    };
-    return work({ signal, onProgress });
-  });
+  const describe = describeProgress();
+  let bar: Bar | undefined;
+  let shown = 0;
+  const onProgress = (progress: TransferProgress): void => {
+    const percent = (100 * progress.bytes) / (progress.totalBytes || 1);
+    const message = describe(progress);
+    bar?.report({ message, increment: percent - shown });
+    if (bar) shown = percent;
+  };
+  return withLateProgress(
+    title,
+    ({ signal }) => work({ signal, onProgress }),
+    (late) => (bar = late),
+  );
 }
 
 /**
@@ -57,11 +61,13 @@ export function withTransferProgress<T>(
 export async function withLateProgress<T>(
   title: string,
   work: (progress: { signal: AbortSignal }) => Promise<T>,
+  onShow?: (bar: Bar) => void,
 ): Promise<T> {
   const controller = new AbortController();
   const result = work(controller);
   if (await Promise.race([result.then(() => true), sleep(PATIENCE_MS)])) return result;
-  return inNotification(title, (_bar, signal) => {
+  return inNotification(title, (bar, signal) => {
+    onShow?.(bar);
     signal.addEventListener('abort', () => controller.abort());
     return result;
   });

@@ -223,6 +223,10 @@ describe('news', () => {
       ['none', []],
     ],
   );
+
+  it('says nothing of the job that fetches a log', () => {
+    assert.equal(isNews([aJob({ name: 'fetch-log', state: 'COMPLETED' })], 'all'), false);
+  });
 });
 
 describe('why a job waits', () => {

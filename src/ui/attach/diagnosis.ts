@@ -60,7 +60,10 @@ export async function showDiagnosis(
     await vscode.commands.executeCommand(fix.command, { cluster: cluster.config.name, job });
   } else {
     await applyChange(memory, fix);
-    notify('Information', `Set ${describeChange(fix)}. It counts from the next connection on.`);
+    notify(
+      'Information',
+      `Fixed by setting ${describeChange(fix)}. It counts from the next connection on.`,
+    );
   }
 }
 

@@ -38,7 +38,7 @@ export async function pickPreset(
     .map(presetChoice);
   const picked =
     choices[0] &&
-    (await choose<Preset | undefined>(cluster.config.name, 'Which preset?', [
+    (await choose<Preset | undefined>(`Presets on ${cluster.config.name}`, 'Which preset?', [
       ...choices,
       NEW_PRESET,
     ]));

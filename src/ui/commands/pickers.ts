@@ -26,7 +26,8 @@ export function chooseCluster(clusters: readonly Cluster[], title: string): Prom
 }
 
 export function clusterChoice(cluster: Cluster): Choice<Cluster> {
-  return { label: cluster.config.name, description: cluster.config.host, value: cluster };
+  const { name, host } = cluster.config;
+  return { label: name, description: host === name ? undefined : host, value: cluster };
 }
 
 export function jobChoice(job: Job): Choice<Job> {

@@ -9,7 +9,7 @@ export async function pickArea(cluster: Cluster, title: string): Promise<string>
   const areas = await listAreas(cluster).catch(() => []);
   if (areas.length < 2) return home;
   const choices = areas.map(({ name, path }) => ({ label: name, description: path, value: path }));
-  return choose(title, 'Where?', choices);
+  return choose(title, 'In which storage area?', choices);
 }
 
 /** Browses the cluster in the editor's own dialog, which also takes a typed path. */

@@ -4,6 +4,7 @@ import { familyId, isInArray, type Family } from '../../slurm/arrays';
 import { hasFailed } from '../../slurm/job';
 import { isAttachJob } from '../../attach/ourJobs';
 import { phaseOf } from '../../workflows/jobs/phases';
+import { FETCH_JOB_NAME } from '../../workflows/logs/fetch';
 import { describeCounts, describeState } from './describe';
 
 const MAX_NAMED_JOBS = 3;
@@ -22,9 +23,10 @@ export function kindOf(family: Family): Kind {
   return family.some(hasFailed) ? 'failed' : 'ended';
 }
 
-/** `setting` is hpc.jobs.notify. Attaching reports on its own job. */
+/** `setting` is hpc.jobs.notify. Attaching and fetching a log report on their own jobs. */
 export function isNews(family: Family, setting: string): boolean {
-  return !isAttachJob(family[0]) && (KINDS_WANTED[setting]?.includes(kindOf(family)) ?? true);
+  if (isAttachJob(family[0]) || family[0].name === FETCH_JOB_NAME) return false;
+  return KINDS_WANTED[setting]?.includes(kindOf(family)) ?? true;
 }
 
 /** Jobs that move together share one message. */

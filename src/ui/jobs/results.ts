@@ -69,7 +69,7 @@ function pickEntries(
     value: path,
   }));
   return chooseSome(
-    `${TITLE} from ${workDir}`,
+    `${TITLE} from ${posix.basename(workDir)}`,
     `Tick what to bring${twin ? ` into ${posix.basename(twin.path)}` : ''}. The newest come first.`,
     choices,
   );

@@ -67,7 +67,9 @@ export async function pickTokens(
     isTicked: picked.includes(token.name),
     value: token.name,
   }));
-  const chosen = await chooseAny(title, 'Which tokens does it get?', [...choices, ADD], step);
+  if (choices.length === 0) return [await addToken(workbench)];
+  const add = { ...ADD, description: 'tick it, and you are asked next' };
+  const chosen = await chooseAny(title, 'Which tokens does it get?', [...choices, add], step);
   const names = chosen.filter((name) => name !== undefined);
   return chosen.includes(undefined) ? [...new Set([...names, await addToken(workbench)])] : names;
 }
