@@ -72,8 +72,6 @@ describe('a day of submitting, click by click', function () {
     await editor.pick(/^Arguments/);
     await editor.answer("The script's arguments", '"a b"');
     await editor.pick(/^Tokens/);
-    await editor.pick('Add a Token');
-    await editor.quickInput.getByRole('button', { name: 'OK' }).click();
     await editor.pick('Hugging Face');
     await editor.answer('The value of HF_TOKEN', 's3cret');
     await offers(/^Tokens\s*HF_TOKEN/);
