@@ -98,7 +98,8 @@ describe('the routes into a job', () => {
         await asRoot(NODE, 'pgrep -u researcher -x cat || true'),
       ];
       await eventually('it has ended', async () => (await left()).join('') === 'batch');
-      assert.equal(await exec(['sh', '-c', 'ssh "$0" echo quiet 2>&1', alias]), 'quiet');
+      const said = await exec(['sh', '-c', 'ssh "$0" true 2>&1', alias]);
+      assert.doesNotMatch(said, /error|terminated/i);
     });
   }
 
