@@ -1,14 +1,11 @@
 import { jobFolders, logFolders } from '../../src/workflows/submit/jobFolders';
 import { examples } from '../support/helpers';
 
+const SUBMISSION = { script: '/p/j.sh', cwd: '/p', sbatchArgs: [], args: [] };
+
 describe('log folders', () => {
   examples(
-    (options: string) =>
-      logFolders(
-        `#SBATCH ${options}`,
-        { script: '/p/j.sh', cwd: '/p', sbatchArgs: [], args: [] },
-        'me',
-      ),
+    (options: string) => logFolders(`#SBATCH ${options}`, SUBMISSION, 'me'),
     [
       ['-o x.out', []],
       ['-o a/x --out=b/x --error b/y', ['/p/b']],
@@ -20,12 +17,7 @@ describe('log folders', () => {
 
 describe('the log folders that are made once the job has an id', () => {
   examples(
-    (options: string) =>
-      jobFolders(
-        `#SBATCH ${options}`,
-        { script: '/p/j', cwd: '/p', sbatchArgs: [], args: [] },
-        'me',
-      )?.patterns,
+    (options: string) => jobFolders(`#SBATCH ${options}`, SUBMISSION, 'me')?.patterns,
     [
       ['-o logs/%j.out', undefined],
       ['-o %u/%4A/out -e %j/err', ['/p/me/%4j', '/p/%j']],
