@@ -1,5 +1,5 @@
 import { distance } from 'fastest-levenshtein';
-import { cited, listed, replaceWith, type Fix } from './findings';
+import { changeTo, cited, listed, replaceWith, type Fix } from './findings';
 import type { Span } from './spans';
 
 const SHORT_WORD = 5;
@@ -76,8 +76,14 @@ export interface Suggestion {
   readonly fix?: Fix;
 }
 
+/** For a name that may be suggested in many places, which then share its wording. */
+export function suggesterOf(name: string): (span: Span) => Suggestion {
+  const [advice, title] = [`Did you mean ${cited(name)}?`, changeTo(name)];
+  return (span) => ({ advice, fix: replaceWith(span, name, title) });
+}
+
 export function didYouMean(span: Span, name: string): Suggestion {
-  return { advice: `Did you mean ${cited(name)}?`, fix: replaceWith(span, name) };
+  return suggesterOf(name)(span);
 }
 
 /** What to tell someone whose word, written at `span`, is none of `names`. */

@@ -24,7 +24,7 @@ import {
   type Entry,
   type Value,
 } from './document';
-import { ANNOTATIONS, KEYS, specOf, type KeySpec } from './keys';
+import { ANNOTATIONS, KEYS, keysOf, type KeySpec } from './keys';
 
 const VALUE_CHECKS = new Map<string, (value: Fragment) => Finding[]>([
   ['image', checkImage],
@@ -52,13 +52,21 @@ export function check(source: Source, context: Context): Finding[] {
 
   const { entries, text } = document;
   const byName = new Map<string, Entry>();
-  for (const entry of entries) byName.set(entry.name, entry);
+  const variables = new Set<string>();
+  for (const entry of entries) {
+    const variable = variableOf(entry);
+    if (variable === undefined) byName.set(entry.name, entry);
+    else variables.add(variable);
+  }
   const findings = [...encoding, ...checkHeaders(document), ...checkHooks(text, byName)];
   for (const entry of entries) {
     findings.push(...checkKey(document, entry));
-    const checkValue = VALUE_CHECKS.get(entry.name);
+    const owner = variableOf(entry);
+    const checkValue = owner === undefined ? VALUE_CHECKS.get(entry.name) : undefined;
+    const isSetBeside = (name: string): boolean =>
+      owner !== undefined && name !== owner && variables.has(name);
     for (const value of stringsOf(text, entry)) {
-      findings.push(...checkText(value, entry.name, byName));
+      findings.push(...checkText(value, isSetBeside));
       if (!checkValue) continue;
       findings.push(...checkValue(value));
       if (!isAscii(value.text)) findings.push(...checkInvisible(value));
@@ -69,6 +77,15 @@ export function check(source: Source, context: Context): Finding[] {
     findings.push(info('missing-key', lineAt(text, 0), message));
   }
   return [...findings, ...checkOnCluster(document, context)];
+}
+
+/** The name of the variable that an entry in [env] sets. */
+function variableOf({ path }: Entry): string | undefined {
+  return path[0] === 'env' && path.length > 1 ? nameInTable(path) : undefined;
+}
+
+function nameInTable(path: readonly string[]): string {
+  return path.length > 2 ? path.slice(1).join('.') : (path[1] ?? '');
 }
 
 function explainSyntax(text: string, fault: Finding): Finding[] {
@@ -93,8 +110,8 @@ function checkHeaders({ headers }: EdfDocument): Finding[] {
 
 function checkKey(document: EdfDocument, entry: Entry): readonly Finding[] {
   const { text, headers } = document;
-  const { path, name, key, value } = entry;
-  const [root = ''] = path;
+  const { path, key, value } = entry;
+  const root = path[0] ?? '';
   const rootSpec = KEYS.get(root);
   const isUnderHeader = key.start > (headers[0]?.start ?? Infinity);
   const asWritten = KEYS.get(text.slice(key.start, key.end));
@@ -109,7 +126,8 @@ function checkKey(document: EdfDocument, entry: Entry): readonly Finding[] {
       : [error('wrong-type', key, `${root} takes ${TYPE_NAMES[rootSpec.type]}.`)];
   }
 
-  const spec = specOf(name);
+  const name = nameInTable(path);
+  const spec = keysOf(root)?.get(name);
   const content = contentOf(text, value);
   if (!content) {
     const written = text.slice(...value.range);
@@ -118,7 +136,7 @@ function checkKey(document: EdfDocument, entry: Entry): readonly Finding[] {
   }
   if (spec) return checkChoice(content, spec);
   if (root === 'annotations') return checkAnnotationName(text, entry);
-  if (!name.startsWith('env.com.')) return [];
+  if (!name.startsWith('com.')) return [];
   return [warning('misplaced-key', key, 'This is in [env]. Move it under [annotations].')];
 }
 
@@ -172,7 +190,7 @@ function checkChoice(value: Fragment, { choices = {}, isClosed }: KeySpec): Find
 
 /** Any name is allowed, so only a near miss is worth a word. */
 function checkAnnotationName(text: string, { path, key }: Entry): Finding[] {
-  const name = path.slice(1).join('.');
+  const name = nameInTable(path);
   const meant = closestAnnotation(name);
   if (meant === undefined) return [];
   const { advice, fix } = didYouMean(key, meant);

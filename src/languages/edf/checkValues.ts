@@ -10,12 +10,8 @@ export function isPath(value: string): boolean {
   return /^[/.$~]/.test(value);
 }
 
-/** For any string. `owner` is the whole name of its key, and `entries` has those of all keys. */
-export function checkText(
-  value: Fragment,
-  owner: string,
-  entries: ReadonlyMap<string, unknown>,
-): Finding[] {
+/** For any string. `isSetBeside` tells of a variable that another key of its table sets. */
+export function checkText(value: Fragment, isSetBeside: (name: string) => boolean): Finding[] {
   const findings = checkPlaceholders(value);
   for (const form of matchesIn(value, DOLLAR_FORMS)) {
     const name = /^\$\{?(\w+)/.exec(form.text)?.[1];
@@ -27,16 +23,12 @@ export function checkText(
     } else if (name !== undefined && !form.text.startsWith('${')) {
       const message = 'Only a variable in braces is documented to expand.';
       findings.push(info('not-expanded', form, message, replaceWith(form, `\${${name}}`)));
-    } else if (name !== undefined && isSetBeside(`env.${name}`, owner, entries)) {
+    } else if (name !== undefined && isSetBeside(name)) {
       const message = `This takes ${name} from the host, and not from [env]. Write the value out.`;
       findings.push(warning('undefined-variable', form, message));
     }
   }
   return findings;
-}
-
-function isSetBeside(name: string, owner: string, entries: ReadonlyMap<string, unknown>): boolean {
-  return owner.startsWith('env.') && name !== owner && entries.has(name);
 }
 
 export function checkTilde(path: Fragment): Finding[] {

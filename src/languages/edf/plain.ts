@@ -18,16 +18,13 @@ const CLOSE = /\]/y;
 type Table = Map<string, Table | 'value'>;
 
 /** False if the key is taken, or lies under a value. */
-function define(table: Table, parts: readonly string[], depth = 0): boolean {
-  const name = parts[depth] ?? '';
+function define(table: Table, path: readonly string[], depth = 0): boolean {
+  const name = path[depth] ?? '';
+  const isLast = depth === path.length - 1;
   const known = table.get(name);
-  if (depth === parts.length - 1) {
-    table.set(name, 'value');
-    return known === undefined;
-  }
-  const inner = known ?? new Map<string, Table | 'value'>();
-  table.set(name, inner);
-  return inner !== 'value' && define(inner, parts, depth + 1);
+  if (known) return !isLast && known !== 'value' && define(known, path, depth + 1);
+  table.set(name, isLast ? 'value' : new Map());
+  return isLast || define(table, path, depth);
 }
 
 /** Undefined for anything else, valid or not: the full parser decides those. */
@@ -71,26 +68,23 @@ export function parsePlain(text: string): EdfDocument | undefined {
   const entries: Entry[] = [];
   const headers: Header[] = [];
   const root: Table = new Map();
-  let table = root;
-  let tablePath: readonly string[] = [];
+  let header: string | undefined;
   while (skip(GAP) && offset < text.length) {
     const start = offset;
     if (skip(HEADER)) {
-      const name = text.slice(start + 1, offset - 1);
-      if (root.has(name)) return undefined;
-      table = new Map();
-      root.set(name, table);
-      tablePath = [name];
-      headers.push({ start: start + 1, end: offset - 1, path: tablePath, isArray: false });
+      header = text.slice(start + 1, offset - 1);
+      if (root.has(header)) return undefined;
+      root.set(header, new Map());
+      headers.push({ start: start + 1, end: offset - 1, path: [header], isArray: false });
     } else {
       const key = skip(KEY) && { start, end: offset };
       const written = text.slice(start, offset);
-      const parts = written.includes('.') ? written.split('.') : [written];
-      const value = key && skip(EQUALS) && readValue();
-      if (!value || !define(table, parts)) return undefined;
-      const [header] = tablePath;
       const name = header === undefined ? written : `${header}.${written}`;
-      entries.push({ path: header === undefined ? parts : [header, ...parts], name, key, value });
+      const path =
+        header === undefined || written.includes('.') ? name.split('.') : [header, written];
+      const value = key && skip(EQUALS) && readValue();
+      if (!value || !define(root, path)) return undefined;
+      entries.push({ path, name, key, value });
     }
     if (!skip(LINE_END)) return undefined;
   }

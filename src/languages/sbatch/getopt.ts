@@ -1,6 +1,6 @@
 import { cited, error, replaceWith, warning, type Finding } from '../findings';
 import { indexAt, type Span } from '../spans';
-import { OPTION_BY_LETTER, OPTION_BY_NAME, optionsStartingWith, type OptionSpec } from './options';
+import { OPTION_BY_LETTER, OPTION_BY_NAME, OPTIONS_BY_PREFIX, type OptionSpec } from './options';
 import { unknownOption } from './unknownOption';
 import { tailOf, type Word } from './words';
 
@@ -60,7 +60,7 @@ class Reader {
 
   /** Which prefixes are unique depends on the version, so only a clash in all is an error. */
   private abbreviated(prefix: string, span: Span): OptionSpec | undefined {
-    const matches = optionsStartingWith(prefix);
+    const matches = OPTIONS_BY_PREFIX.get(prefix) ?? [];
     if (matches.length === 0) this.findings.push(unknownOption(prefix, span));
     if (matches.length <= 1) return matches[0];
 

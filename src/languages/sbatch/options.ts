@@ -1,4 +1,4 @@
-import { groupBy } from '../../base/lists';
+import { addToGroup } from '../../base/lists';
 
 /** Descriptions by usage. The name in angle brackets picks the value's rules in values.ts. */
 type Table = Readonly<Record<string, string>>;
@@ -213,11 +213,12 @@ export const OPTIONS: readonly OptionSpec[] = [
 export const OPTION_BY_NAME = new Map(OPTIONS.map((spec) => [spec.name, spec]));
 export const OPTION_BY_LETTER = new Map(OPTIONS.map((spec) => [spec.letter, spec]));
 
-const OPTIONS_BY_INITIAL = groupBy(OPTIONS, ({ name }) => name.charAt(0));
-
-export function optionsStartingWith(prefix: string): OptionSpec[] {
-  const candidates = prefix === '' ? OPTIONS : (OPTIONS_BY_INITIAL.get(prefix.charAt(0)) ?? []);
-  return candidates.filter(({ name }) => name.startsWith(prefix));
+/** An option may be given by any beginning of its name. */
+export const OPTIONS_BY_PREFIX = new Map<string, [OptionSpec, ...OptionSpec[]]>();
+for (const spec of OPTIONS) {
+  for (let length = 0; length < spec.name.length; length++) {
+    addToGroup(OPTIONS_BY_PREFIX, spec.name.slice(0, length), spec);
+  }
 }
 
 export function describeOption({ description, only }: OptionSpec): string {

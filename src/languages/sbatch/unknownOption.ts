@@ -1,7 +1,7 @@
 import { cited, error, warning, type Finding } from '../findings';
 import type { Span } from '../spans';
-import { didYouMean, spellerOf } from '../spelling';
-import { OPTION_BY_NAME } from './options';
+import { spellerOf, suggesterOf } from '../spelling';
+import { OPTIONS } from './options';
 
 /** Names that people expect, often from another scheduler, and what Slurm calls them. */
 const EXPECTED_NAMES = new Map(
@@ -31,7 +31,8 @@ const SRUN_ONLY = new Set(
   'cpu-bind exact kill-on-bad-exit label mpi multi-prog overlap pty unbuffered'.split(' '),
 );
 
-const closestOption = spellerOf(OPTION_BY_NAME.keys());
+const closestOption = spellerOf(OPTIONS.map(({ name }) => name));
+const SUGGESTERS = new Map(OPTIONS.map(({ name }) => [name, suggesterOf(`--${name}`)]));
 
 /** A site's plugin may add any option, but none would pick a name this close to Slurm's own. */
 export function unknownOption(name: string, span: Span): Finding {
@@ -43,10 +44,8 @@ export function unknownOption(name: string, span: Span): Finding {
   }
   const plain = name.replaceAll('_', '-');
   const meant = EXPECTED_NAMES.get(plain) ?? closestOption(plain);
-  if (meant !== undefined) {
-    const { advice, fix } = didYouMean(span, `--${meant}`);
-    return error('unknown-option', span, saying(advice), fix);
-  }
+  const suggestion = SUGGESTERS.get(meant ?? '')?.(span);
+  if (suggestion) return error('unknown-option', span, saying(suggestion.advice), suggestion.fix);
   if (!/^\w[\w.-]*$/.test(name)) {
     return error('unknown-option', span, saying('Put "=" between a name and its value.'));
   }
