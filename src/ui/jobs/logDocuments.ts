@@ -17,8 +17,6 @@ interface OpenLog {
   readonly uri: vscode.Uri;
   readonly log: JobLog;
   text: string;
-  /** The node that its link to fetch it names. */
-  keeper?: string;
   changedAt: number;
   dueAt: number;
 }
@@ -172,9 +170,9 @@ export class LogDocuments
       await this.publish(open);
       atEnd.forEach(revealEnd);
     }
-    // A job may end with no change to the text.
-    if (open.keeper !== open.log.keeper) this.lensChanges.fire();
-    open.keeper = open.log.keeper;
+    // A job may end with no change to the text. This is said at each look, since an editor that
+    // loses the focus drops its plan to ask for new links.
+    if (open.log.keeper !== undefined) this.lensChanges.fire();
     const quietMs = Date.now() - open.changedAt;
     // The editor replaces a large text whole, and must not be kept at it.
     const restMs = 3 * (Date.now() - startedAt);
