@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { Keyboard } from '../support/keyboard';
-import { asUser, onLogin } from '../support/lab';
+import { asUser, onLogin, untilState } from '../support/lab';
 import { FOLLOW_SYSTEM, inEachTheme } from '../support/themes';
 import { walk } from '../support/walk';
 import { EditorWindow } from '../support/window';
 
-describe('going back and copying between clusters, by keyboard alone', function () {
+describe('going back, reading a log and copying between clusters, by keyboard alone', function () {
   let editor: EditorWindow;
   let keys: Keyboard;
   walk(this, 'prompts', () => editor);
@@ -61,6 +61,17 @@ describe('going back and copying between clusters, by keyboard alone', function 
       String(preset!.sbatchArgs),
       /--partition=grete:shared,.*gpu:a100:1,--cpus-per-task=4,--mem=8G,--time=480$/,
     );
+  });
+
+  it('opens a log with the cursor at its end, where the reader is', async () => {
+    const id = await onLogin('sbatch --parsable -J count --wrap "seq 300"');
+    await untilState(id, 'COMPLETED');
+    await keys.run('HPC: Open Job Log');
+    for (const choice of ['hlrn', 'count']) await keys.pick(choice);
+    await editor.status('Ln 301,').waitFor();
+    await keys.press('ArrowUp');
+    await editor.status('Ln 300,').waitFor();
+    await editor.line(/^300$/).waitFor();
   });
 
   it('copies a folder to another cluster, where its files stay private or executable', async () => {
