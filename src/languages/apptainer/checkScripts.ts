@@ -114,7 +114,7 @@ function checkInstall(
 function checkBashism(post: Section, command: ShellCommand): Finding[] {
   const [word] = invocationOf(command);
   if (!word || !/^(source|\[\[|pushd|shopt)$/.test(word.text)) return [];
-  const message = `%post runs in sh, which has no ${word.text} on this base. Use bash.`;
+  const message = `%post runs in sh, which has no "${word.text}" on this base. Use bash.`;
   return [warning('bashism', word, message, runInBash(post))];
 }
 

@@ -56,7 +56,7 @@ export class LogDocuments
     const address = { cluster: cluster.config.name, jobId, ...(isApart && { part: stream }) };
     const uri = jobUri(SCHEME, address, log.job.name, isApart ? '.err.log' : '.log');
     await this.publish(this.keep(uri, log));
-    revealEnd(await vscode.window.showTextDocument(uri, { preview: false }));
+    goToEnd(await vscode.window.showTextDocument(uri, { preview: false }));
   }
 
   /** Brings another part of a large log into its editor. */
@@ -69,7 +69,7 @@ export class LogDocuments
     const editor = await vscode.window.showTextDocument(uri, { preview: false });
     await this.publish(open);
     if (part === 'end') {
-      revealEnd(editor);
+      goToEnd(editor);
       return;
     }
     // The reader goes on from where the text used to stop.
@@ -183,6 +183,13 @@ export class LogDocuments
 function revealEnd(editor: vscode.TextEditor): void {
   const lastLine = editor.document.lineCount - 1;
   editor.revealRange(new vscode.Range(lastLine, 0, lastLine, 0));
+}
+
+/** Takes the cursor along, or an arrow key would jump back to where it was. */
+function goToEnd(editor: vscode.TextEditor): void {
+  const { start } = editor.document.lineAt(editor.document.lineCount - 1).range;
+  editor.selection = new vscode.Selection(start, start);
+  revealEnd(editor);
 }
 
 /** A few lines by which a place can be found again. A negative `first` counts from the end. */
