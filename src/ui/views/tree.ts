@@ -5,7 +5,7 @@ import type { Row, ViewContent } from './row';
 import { toTreeItem } from './treeItem';
 
 /** A native tree view that draws whatever content it is given. */
-export class Tree implements vscode.TreeDataProvider<Row>, vscode.Disposable {
+class Tree implements vscode.TreeDataProvider<Row>, vscode.Disposable {
   readonly view: vscode.TreeView<Row>;
   private rows: readonly Row[] = [];
   private drawn = '';
