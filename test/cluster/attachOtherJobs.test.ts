@@ -88,13 +88,13 @@ describe('attaching to a job that runs something else', () => {
   it('starts its server again after the site has ended it', async () => {
     const jobId = await sbatch();
     const { alias } = await join({ jobId });
-    await laptop.cluster.jobs.refresh();
-    await onLogin('for id in $(pgrep -u researcher -x srun); do kill "$id" || true; done');
-    await eventually('the step has gone', async () => (await servers()).length === 0);
+    await laptop.workbench.attachments.follow(laptop.cluster);
     assert.ok(
       !laptop.log.some((line) => line.includes('squeue --steps')),
       'it asked the scheduler too early',
     );
+    await onLogin('for id in $(pgrep -u researcher -x srun); do kill "$id" || true; done');
+    await eventually('the step has gone', async () => (await servers()).length === 0);
     await laptop.cluster.jobs.refresh();
     assert.equal(await eventually('it is back', () => ssh(alias, 'echo $SLURM_JOB_ID')), jobId);
   });

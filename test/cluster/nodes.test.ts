@@ -28,8 +28,12 @@ describe("a cluster's nodes", () => {
     const id = await asUser('colleague', theirs);
     await untilState(id, 'RUNNING');
     const node = rowOf(await shown(), 'ggpu101');
-    assert.equal(node?.description, 'partly used · 1/2 a100, 15/16 CPUs free');
-    assert.match(node.tooltip!, /Memory: 61.5 GiB of 62.5 GiB free/);
+    // Slurm may keep a node for a job of the last test until it next plans ahead.
+    assert.match(
+      node!.description!,
+      /^partly used(, kept for a waiting job)? · 1\/2 a100, 15\/16 CPUs free$/,
+    );
+    assert.match(node!.tooltip!, /Memory: 61.5 GiB of 62.5 GiB free/);
 
     const [holder, ...others] = await laptop.cluster.run(gpuUsers());
     assert.deepEqual(
@@ -102,7 +106,7 @@ describe("a cluster's nodes", () => {
       );
       await resume();
       await resume();
-      assert.match(await onLogin('sinfo -h -p debug -o %T'), /^idle/);
+      assert.match(await onLogin('sinfo -h -p debug -o %T'), /^(idle|planned)/);
     } finally {
       await asRoot('login', 'scontrol update NodeName=runner-01 State=RESUME || true');
       await manage('modify user researcher set AdminLevel=None');

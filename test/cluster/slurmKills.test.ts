@@ -17,7 +17,8 @@ async function editConfig(script: string): Promise<void> {
   }
   await asRoot('login', 'scontrol reconfigure');
   await eventually('the nodes are idle', async () => {
-    return (await asRoot('login', 'sinfo -h -N -o %T | sort -u')) === 'idle';
+    const states = (await asRoot('login', 'sinfo -h -N -o %T')).split('\n');
+    return states.every((state) => ['idle', 'planned'].includes(state));
   });
 }
 

@@ -22,7 +22,7 @@ export async function submitTemplate(
     if (typeof value === 'string' || !value) await page.keyboard.press('Tab');
   }
   await page.keyboard.press('Control+Home');
-  await editor.clickButton('Submit', page.locator('.codelens-decoration'));
+  await clickLens(editor, 'Submit');
   const input = editor.quickInput.locator('.quick-input-box input');
   // The dialog lists its folder, and then replaces whatever was typed with its own name.
   await editor.quickInput.locator('.monaco-list-row', { hasText: 'hello.sbatch' }).waitFor();
