@@ -49,7 +49,7 @@ describe('a long queue, in the editor', () => {
     const stall = await longestStall(steps);
     report({
       work: `Longest stall: ${work}`,
-      ours: formatTime(stall),
+      ours: `${formatTime(stall)}; ${formatTime(await probe('longestGap'))} with waits for a core`,
       baseline: `${formatTime(idle)}: with no jobs`,
       target: under(50, stall),
     });

@@ -14,7 +14,7 @@ export async function installProbe(editor: EditorWindow): Promise<void> {
   await eventually('the probe listens', () => existsSync(SOCKET));
 }
 
-type Measure = 'startWatching' | 'stopWatching' | 'activation' | 'listJobs';
+type Measure = 'startWatching' | 'stopWatching' | 'longestGap' | 'activation' | 'listJobs';
 
 export async function probe(name: Measure): Promise<number> {
   const socket = connect(SOCKET);
@@ -22,7 +22,7 @@ export async function probe(name: Measure): Promise<number> {
   return Number(await text(socket));
 }
 
-/** The longest that the probe's timer had to wait, in milliseconds. */
+/** The longest that the host's own work held up the probe's timer, in milliseconds. */
 export async function longestStall(work: () => Promise<unknown>): Promise<number> {
   await probe('startWatching');
   await work();

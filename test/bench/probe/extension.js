@@ -1,4 +1,4 @@
-const { rmSync } = require('node:fs');
+const { readFileSync, rmSync } = require('node:fs');
 const { createServer } = require('node:net');
 const { createInterface } = require('node:readline');
 const vscode = require('vscode');
@@ -6,23 +6,32 @@ const vscode = require('vscode');
 const OURS = 'hpc-workbench.hpc-workbench';
 
 let timer;
-let longestStall;
+let longest;
+
+/** How long this thread has been ready to run while other programs had the cores. */
+function waitedForCore() {
+  return Number(readFileSync('/proc/thread-self/schedstat', 'utf8').split(' ')[1]) / 1e6;
+}
 
 /** Each line on the socket names one of these, and gets a number of milliseconds back. */
 const MEASURES = {
   startWatching() {
-    let last = performance.now();
-    longestStall = 0;
+    let last = { at: performance.now(), waited: waitedForCore() };
+    longest = { stall: 0, gap: 0 };
     timer = setInterval(() => {
-      longestStall = Math.max(longestStall, performance.now() - last);
-      last = performance.now();
+      const now = { at: performance.now(), waited: waitedForCore() };
+      const gap = now.at - last.at;
+      longest.gap = Math.max(longest.gap, gap);
+      longest.stall = Math.max(longest.stall, gap - (now.waited - last.waited));
+      last = now;
     }, 1);
     return 0;
   },
   stopWatching() {
     clearInterval(timer);
-    return longestStall;
+    return longest.stall;
   },
+  longestGap: () => longest.gap,
   activation() {
     const marks = globalThis.MonacoPerformanceMarks.getMarks();
     const at = (event) =>
