@@ -48,9 +48,12 @@ describe('a job that Slurm ends', () => {
       const { diagnosis } = await reportOn(laptop.workbench, laptop.cluster, id);
       explained.push([diagnosis?.title, diagnosis?.fixes[0]?.title]);
     }
+    // The amount follows the peak that Slurm happened to sample.
+    const moreMemory = explained[1]![1]!;
+    assert.match(moreMemory, /^Ask for (128|256|384|512)M of memory$/);
     assert.deepEqual(explained, [
       ['It reached its time limit of 1m', 'Set the time limit to 00:02:00'],
-      ['It ran out of memory, of which it had 50 MiB', 'Ask for 128M of memory'],
+      ['It ran out of memory, of which it had 50 MiB', moreMemory],
       ['It was preempted by a job of higher priority', 'Let Slurm restart it next time'],
     ]);
   });
