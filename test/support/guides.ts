@@ -103,7 +103,11 @@ export async function addCluster(editor: EditorWindow, answers: NewCluster): Pro
   await editor.showSidebar('HPC');
   await editor.view('Clusters').getByRole('button', { name: 'Add Cluster' }).last().click();
   await editor.pick(answers.site);
-  if (answers.cluster) await editor.pick(answers.cluster);
+  if (answers.cluster) {
+    // The list of sites names their clusters too.
+    await editor.quickInput.getByPlaceholder('Which cluster?').waitFor();
+    await editor.pick(answers.cluster);
+  }
   if (answers.hostName) await editor.answer("The login node's host name", answers.hostName);
   await editor.answer(/\b(user name|name of your|Your name)\b/, answers.user);
   await editor.dialog.getByRole('button', { name: 'Add Line' }).click();
