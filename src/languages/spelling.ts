@@ -77,13 +77,17 @@ export interface Suggestion {
 }
 
 /** For a name that may be suggested in many places, which then share its wording. */
-export function suggesterOf(name: string): (span: Span) => Suggestion {
-  const [advice, title] = [`Did you mean ${cited(name)}?`, changeTo(name)];
-  return (span) => ({ advice, fix: replaceWith(span, name, title) });
+export function suggestionOf(name: string): { advice: string; fixAt: (span: Span) => Fix } {
+  const title = changeTo(name);
+  return {
+    advice: `Did you mean ${cited(name)}?`,
+    fixAt: (span) => replaceWith(span, name, title),
+  };
 }
 
 export function didYouMean(span: Span, name: string): Suggestion {
-  return suggesterOf(name)(span);
+  const { advice, fixAt } = suggestionOf(name);
+  return { advice, fix: fixAt(span) };
 }
 
 /** What to tell someone whose word, written at `span`, is none of `names`. */

@@ -1,3 +1,4 @@
+import { remembering } from '../../base/memo';
 import { cited, error, replaceWith, warning, type Finding } from '../findings';
 import { indexAt, type Span } from '../spans';
 import { OPTION_BY_LETTER, OPTION_BY_NAME, OPTIONS_BY_PREFIX, type OptionSpec } from './options';
@@ -26,6 +27,8 @@ export function readOptions(words: readonly Word[], lines: readonly Span[] = [])
 class Reader {
   private readonly options: Option[] = [];
   private readonly findings: Finding[] = [];
+  /** A generated file repeats a slip, and finding what was meant takes a while. */
+  private readonly complaintAbout = remembering(unknownOption);
   private next = 0;
 
   constructor(
@@ -61,7 +64,7 @@ class Reader {
   /** Which prefixes are unique depends on the version, so only a clash in all is an error. */
   private abbreviated(prefix: string, span: Span): OptionSpec | undefined {
     const matches = OPTIONS_BY_PREFIX.get(prefix) ?? [];
-    if (matches.length === 0) this.findings.push(unknownOption(prefix, span));
+    if (matches.length === 0) this.findings.push(this.complaintAbout(prefix)(span));
     if (matches.length <= 1) return matches[0];
 
     const everywhere = matches.filter(({ only }) => only === undefined);

@@ -1,6 +1,6 @@
-import { cited, error, warning, type Finding } from '../findings';
+import { cited, error, warning, type Finding, type Fix, type Report } from '../findings';
 import type { Span } from '../spans';
-import { spellerOf, suggesterOf } from '../spelling';
+import { spellerOf, suggestionOf } from '../spelling';
 import { OPTIONS } from './options';
 
 /** Names that people expect, often from another scheduler, and what Slurm calls them. */
@@ -32,23 +32,22 @@ const SRUN_ONLY = new Set(
 );
 
 const closestOption = spellerOf(OPTIONS.map(({ name }) => name));
-const SUGGESTERS = new Map(OPTIONS.map(({ name }) => [name, suggesterOf(`--${name}`)]));
+
+type Complaint = (span: Span) => Finding;
 
 /** A site's plugin may add any option, but none would pick a name this close to Slurm's own. */
-export function unknownOption(name: string, span: Span): Finding {
-  // Joined, a message is one piece of memory. From a template it is a tree of a dozen.
-  const saying = (advice: string): string =>
-    ['sbatch has no option ', cited(`--${name}`), '. ', advice].join('');
-  if (SRUN_ONLY.has(name)) {
-    return error('unknown-option', span, saying('Put it on the srun command.'));
-  }
+export function unknownOption(name: string): Complaint {
+  const saying = (report: Report, advice: string, fixAt?: (span: Span) => Fix): Complaint => {
+    const message = `sbatch has no option ${cited(`--${name}`)}. ${advice}`;
+    return (span) => report('unknown-option', span, message, fixAt?.(span));
+  };
+  if (SRUN_ONLY.has(name)) return saying(error, 'Put it on the srun command.');
   const plain = name.replaceAll('_', '-');
   const meant = EXPECTED_NAMES.get(plain) ?? closestOption(plain);
-  const suggestion = SUGGESTERS.get(meant ?? '')?.(span);
-  if (suggestion) return error('unknown-option', span, saying(suggestion.advice), suggestion.fix);
-  if (!/^\w[\w.-]*$/.test(name)) {
-    return error('unknown-option', span, saying('Put "=" between a name and its value.'));
+  if (meant !== undefined) {
+    const { advice, fixAt } = suggestionOf(`--${meant}`);
+    return saying(error, advice, fixAt);
   }
-  const message = saying('The job is refused unless a plugin of your site adds it.');
-  return warning('unknown-option', span, message);
+  if (!/^\w[\w.-]*$/.test(name)) return saying(error, 'Put "=" between a name and its value.');
+  return saying(warning, 'The job is refused unless a plugin of your site adds it.');
 }
