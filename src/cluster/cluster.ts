@@ -8,7 +8,6 @@ import type { Account } from '../slurm/account';
 import { associations, type Association } from '../slurm/associations';
 import type { Job } from '../slurm/job';
 import { sinfo, type Partition } from '../slurm/sinfo';
-import { squeue } from '../slurm/squeue';
 import { readStanding, type Standing } from '../slurm/standing';
 import type { Certificate } from '../ssh/certificate';
 import type { RemoteCommand } from '../ssh/command';
@@ -22,6 +21,7 @@ import { findImages } from './findImages';
 import { JumpHost } from './jumpHost';
 import { Poller } from './poller';
 import { pollInterval } from './pollInterval';
+import { queueReader } from './queueReader';
 import { Runner } from './runner';
 import type { ClusterConfig } from './settings';
 import { SharedReading } from './sharedReading';
@@ -85,8 +85,8 @@ export class Cluster {
     this.connection = new Connection(config.host, new Authenticator(means));
     this.connection.onDidChange(() => this.connectionChanged());
     this.runner = new Runner(config.name, this.connection, means.log);
-    const queueOf = rememberLast(squeue);
-    this.jobs = this.createFeed('jobs', async ({ user }) => this.run(queueOf(user)));
+    const queueOf = rememberLast((user: string) => queueReader(this.runner, user));
+    this.jobs = this.createFeed('jobs', ({ user }) => queueOf(user)());
     this.partitions = this.createFeed('partitions', () => this.run(sinfo()));
     this.accounts = this.createFeed('accounts', ({ user }) => this.run(associations(user)));
     this.standing = this.createFeed('standing', async ({ user }) => [

@@ -23,7 +23,7 @@ export function parseGpus(resources: string): Gpus[] {
     });
 }
 
-export function countGpus(resources: string): number {
+export function countGpus(resources = ''): number {
   return sum(parseGpus(resources).map(({ count }) => count));
 }
 
@@ -37,22 +37,26 @@ function untypedTotal(totals: string): number | undefined {
   return parseGpus(totals).find(({ type }) => type === undefined)?.count;
 }
 
-/** What squeue has to print for `gpusInRow`. All exist from Slurm 20.11 on. */
-export const GPU_FIELDS = [
+/** The ways to ask for GPUs, which say nothing more than `tres-alloc` where that counts them. */
+export const GPU_REQUEST_FIELDS = [
   'NumNodes',
   'NumTasks',
   'Sockets',
-  'tres-alloc',
   'tres-per-job',
   'tres-per-node',
   'tres-per-socket',
   'tres-per-task',
 ] as const;
 
+/** What squeue has to print for `gpusInRow`. All exist from Slurm 20.11 on. */
+export const GPU_FIELDS = ['tres-alloc', ...GPU_REQUEST_FIELDS] as const;
+
+export type GpuRow = Row<'tres-alloc'> & Partial<Row<(typeof GPU_REQUEST_FIELDS)[number]>>;
+
 /** How many GPUs a job has or wants, however it asked for them. */
-export function gpusInRow(row: Row<(typeof GPU_FIELDS)[number]>): number {
+export function gpusInRow(row: GpuRow): number {
   // The low end of a range, and 1 where the job left it open.
-  const count = (text: string): number => parseInt(text, 10) || 1;
+  const count = (text = ''): number => parseInt(text, 10) || 1;
   const nodes = count(row.NumNodes);
   return (
     untypedTotal(row['tres-alloc']) ??

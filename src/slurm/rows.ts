@@ -1,5 +1,7 @@
 import { randomBytes } from 'node:crypto';
 
+const BLOCK_BYTES = 16 * 1024;
+
 export type Row<Field extends string> = Readonly<Record<Field, string>>;
 
 /**
@@ -11,28 +13,33 @@ export function newSeparator(): string {
 }
 
 /** The first field must be one that never holds a line break. */
-export function rowsOf<Field extends string>(
+export function* rowsOf<Field extends string>(
   table: Buffer,
   fields: readonly Field[],
   separator: string,
 ): Generator<Row<Field>> {
-  return parseRows(table, separator, rowParser(fields, separator));
+  for (const block of parseRows(table, separator, rowParser(fields, separator))) yield* block;
 }
 
-/** Decodes one row at a time, so that a row which is kept doesn't keep the whole table in memory. */
+/** Gives the rows in blocks, each of which is quick to decode and to parse. */
 export function* parseRows<T>(
   table: Buffer,
   separator: string,
   parse: (text: string) => T | undefined,
-): Generator<T> {
-  const rowEnd = Buffer.from(`${separator}\n`);
-  let start = 0;
-  for (let end = table.indexOf(rowEnd); end >= 0; end = table.indexOf(rowEnd, end + 1)) {
-    const parsed = parse(table.toString('utf8', start, end));
-    // A field that starts with a line break looks like the end of its row.
-    if (parsed === undefined) continue;
-    start = end + rowEnd.length;
-    yield parsed;
+): Generator<T[]> {
+  const rowEnd = `${separator}\n`;
+  const tableEnd = table.lastIndexOf(rowEnd);
+  let unfinished = '';
+  for (let start = 0, end; start <= tableEnd; start = end + Buffer.byteLength(rowEnd)) {
+    end = table.indexOf(rowEnd, Math.min(start + BLOCK_BYTES, tableEnd));
+    const block: T[] = [];
+    for (const text of table.toString('utf8', start, end).split(rowEnd)) {
+      const parsed = parse(unfinished + text);
+      // A field that starts with a line break looks like the end of its row.
+      unfinished = parsed === undefined ? unfinished + text + rowEnd : '';
+      if (parsed !== undefined) block.push(parsed);
+    }
+    yield block;
   }
 }
 

@@ -8,7 +8,7 @@ import { emptyQueue, onLogin, resetHome, wrapProgram } from '../support/lab';
 import { installProbe, longestStall, probe } from '../support/probe';
 import { EditorWindow } from '../support/window';
 
-const RUNS = 21;
+const LAB_SETUP = { countsGpus: true, standsAlone: true };
 
 /** Running so many tasks would take the lab hours, so sacct's answer is written out. */
 const finishedTasks = (array: number, count: number) =>
@@ -101,9 +101,9 @@ describe('a long queue, in the editor', () => {
     });
   }
 
-  for (const [size, more, sort] of [
-    [1000, 1000, 'Name'],
-    [10_000, 9001, 'Oldest first'],
+  for (const [size, more, sort, runCount] of [
+    [1000, 1000, 'Name', 151],
+    [10_000, 9001, 'Oldest first', 21],
   ] as const) {
     it(`lists ${size} jobs`, async () => {
       await onLogin(`seq ${more} | xargs -P4 -I{} sbatch -Q -H -J job${size}-{} --wrap true`);
@@ -118,14 +118,15 @@ describe('a long queue, in the editor', () => {
       });
 
       const runs: { ours: number; bare: number; wide: number; calls: number }[] = [];
-      for (let run = 0; run < RUNS; run++) {
+      for (let run = 0; run < runCount; run++) {
         const before = await schedulerCalls();
         const ours = await probe('listJobs');
         const calls = (await schedulerCalls()) - before;
         // The editor draws the view meanwhile.
         await setTimeout(size / 20 + 200);
         const bare = await timeOnLogin({ argv: ['squeue'] });
-        runs.push({ ours, calls, bare, wide: await timeOnLogin(squeue('researcher')) });
+        const wide = await timeOnLogin(squeue('researcher', LAB_SETUP));
+        runs.push({ ours, calls, bare, wide });
       }
       const [ours, bare, wide, calls] = (['ours', 'bare', 'wide', 'calls'] as const).map((figure) =>
         median(runs.map((run) => run[figure])),

@@ -12,7 +12,7 @@ import { encodeRun, START_COMMAND, startInput } from '../../src/ssh/heldShell/pr
 import { Login } from '../../src/ssh/login';
 import type { Transport } from '../../src/ssh/transport';
 import { eventually } from '../support/eventually';
-import { exec, isRunning, onLogin, resetHome } from '../support/lab';
+import { exec, isRunning, killSessions, onLogin, resetHome } from '../support/lab';
 import { AWKWARD_NAMES } from '../support/names';
 
 const files = { folder: path.join(process.env.HPC_LAB!, 'ssh'), client: 'dist/askpass.js' };
@@ -132,6 +132,8 @@ for (const name of ['openssh', 'builtin', 'local'] as const) {
       await eventually('it runs', () => isRunning('sleep 604'));
       const next = shell.request({ argv: ['sh', '-c', 'printf a; exit 3'], encoding: 'raw' });
       assert.equal((await shell.request({ argv: ['true'] })).exitCode, 0);
+      const zipped = await shell.request({ argv: ['printf', 'b'], encoding: 'zip' });
+      assert.equal(String(zipped.stdout), 'b');
       assert.deepEqual([(await next).stdout.toString(), (await next).exitCode], ['a', 3]);
       controller.abort();
       await assert.rejects(slow, { kind: 'cancelled' });
@@ -165,6 +167,12 @@ for (const name of ['openssh', 'builtin', 'local'] as const) {
         'the server has gone',
         async () => !(await isRunning('bash .* hpc-workbench')),
       );
+    });
+
+    it("keeps bash's notes on finished requests out of the error for a lost link", async () => {
+      for (let count = 0; count < 5; count++) await shell.request({ argv: ['true'] });
+      await killSessions('researcher');
+      assert.doesNotMatch(JSON.stringify(await shell.closed), /_hpc_/);
     });
 
     it('refuses an argument with a NUL, which would end it early', async () => {

@@ -35,6 +35,19 @@ describe('a table from Slurm', () => {
   });
 });
 
+describe('a long table from Slurm', () => {
+  it('is read the same wherever its blocks end', () => {
+    for (let padding = 0; padding < 40; padding++) {
+      const rows = Array.from({ length: 2000 }, (_, id) => ({
+        id: String(id),
+        name: `\n界${id === 0 ? 'x'.repeat(padding) : ''}`,
+      }));
+      const table = Buffer.from(rows.map(({ id, name }) => `${id}|7f|${name}|7f|\n`).join(''));
+      assert.deepEqual([...rowsOf(table, ['id', 'name'], '|7f|')], rows);
+    }
+  });
+});
+
 describe('durations', () => {
   examples(parseDuration, [
     ['0:07', 7],

@@ -121,6 +121,7 @@ export class HeldShell {
     const request = this.pending.get(id);
     if (type === 'raw') {
       this.rawId = id;
+      if (request) request.isZipped = value === 'zip';
     } else if (!request) {
       // It was abandoned before we learned its process. The server ignores one that has ended.
       if (type === 'pid') this.channel.stdin.write(protocol.encodeStop(value));

@@ -6,7 +6,7 @@
 #   raw and zip, which are the same for output that should come back unencoded or compressed
 #   stop PID
 # Out, as lines that each start with MARK:
-#   ready, then: ID pid PID | ID out BASE64, or err or zip | ID raw start | ID exit STATUS
+#   ready, then: ID pid PID | ID out BASE64, or err or zip | ID raw out, or zip | ID exit STATUS
 #   and an empty one every 10 s, by which the client knows that the link is alive
 # All else is the output of the last raw request to start. A line may come in the middle of it.
 
@@ -43,7 +43,16 @@ _hpc_take_turn() {
   trap 'printf %s "$_hpc_turn" >&8' EXIT
   # Outside POSIX mode, bash 5.2 waits with no limit once another reader has beaten it to a byte.
   POSIXLY_CORRECT=1 read -r -N 1 -t 0.5 -u 8 _hpc_turn
-  [[ $_hpc_turn ]] && _hpc_say "$_hpc_id raw start"
+  [[ $_hpc_turn ]] && _hpc_say "$_hpc_id raw $1"
+}
+
+# Compressed output is short, so it takes the turn only if that is free.
+_hpc_zip() {
+  if read -r -t 0 -u 8 && _hpc_take_turn zip; then
+    "$_hpc_gzip" -1
+  else
+    "$_hpc_gzip" -1 | _hpc_frame zip
+  fi
 }
 
 _hpc_become() {
@@ -61,10 +70,10 @@ _hpc_run() {
   set +m
   shopt -s lastpipe
   exec 3<&- 5>&1
-  if [[ $_hpc_verb == raw ]] && _hpc_take_turn; then
+  if [[ $_hpc_verb == raw ]] && _hpc_take_turn out; then
     _hpc_execute "$@"
   elif [[ $_hpc_verb == zip && $_hpc_gzip ]]; then
-    _hpc_execute "$@" | GZIP='' "$_hpc_gzip" -1 | _hpc_frame zip
+    _hpc_execute "$@" | GZIP='' _hpc_zip
   else
     _hpc_execute "$@" | _hpc_frame out
   fi
@@ -91,6 +100,19 @@ _hpc_read_request() {
   read -r -N 1 -u 7 _hpc_word && _hpc_field _hpc_word
 }
 
+_hpc_beat() {
+  set +m
+  exec 3<&- 2>/dev/null
+  while sleep 10; do _hpc_say; done
+}
+
+# Job control gives it a process group, to be stopped whole. Left on, it would report each end.
+_hpc_start() {
+  set -m
+  "$@" &
+  set +m
+}
+
 # Stops the running requests whose process id matches a pattern.
 _hpc_stop() {
   for _hpc_pid in $(jobs -pr); do
@@ -104,18 +126,17 @@ _hpc_id='' _hpc_prelude='' _hpc_verb='' _hpc_word='' _hpc_mark='' _hpc_turn=''
 _hpc_field _hpc_mark || exit
 exec 8<> <(:)
 printf x >&8
-set -m # Each request gets a process group, so that it can be stopped whole.
 # With the client gone, a word about a finished job would end us before the others are stopped.
 trap : PIPE
 trap '_hpc_stop "*"' EXIT
 _hpc_say ready
-while sleep 10; do _hpc_say; done 3<&- 2>/dev/null &
+_hpc_start _hpc_beat
 
 while _hpc_field _hpc_verb; do
   if [[ $_hpc_verb == stop ]]; then
     _hpc_field _hpc_word && _hpc_stop "$_hpc_word"
   elif _hpc_read_request; then
-    _hpc_run "${_hpc_argv[@]}" &
+    _hpc_start _hpc_run "${_hpc_argv[@]}"
     _hpc_say "$_hpc_id pid $!"
     exec 7<&-
   fi

@@ -1,0 +1,27 @@
+import { script, type RemoteCommand } from '../ssh/command';
+import setupScript from './setup.sh';
+
+/** What decides how much a reading of the queue has to ask for. */
+export interface Setup {
+  /** Whether a job's totals hold its GPUs. */
+  readonly countsGpus: boolean;
+  /** Whether the cluster is in no federation, whose other members may hold the user's jobs. */
+  readonly standsAlone: boolean;
+}
+
+/** Right for every cluster. */
+export const UNKNOWN_SETUP: Setup = { countsGpus: false, standsAlone: false };
+
+export function readSetup(): RemoteCommand<Setup> {
+  return {
+    ...script('scontrol show config', setupScript, []),
+    parse({ exitCode, stdout }) {
+      if (exitCode !== 0) return UNKNOWN_SETUP;
+      const [resources = '', ...federation] = stdout.toString().trim().split('\n');
+      return {
+        countsGpus: resources.split(/[\s,]/).includes('gres/gpu'),
+        standsAlone: federation.length === 0,
+      };
+    },
+  };
+}
