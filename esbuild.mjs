@@ -1,6 +1,5 @@
-import { readFile } from 'node:fs/promises';
 import { build } from 'esbuild';
-import { parse } from 'yaml';
+import { assets } from './esbuild.assets.mjs';
 
 const isDevelopment = process.argv.includes('--development');
 
@@ -34,16 +33,6 @@ const startOnDemand = {
   },
 };
 
-const yamlAsJson = {
-  name: 'yaml-as-json',
-  setup({ onLoad }) {
-    onLoad({ filter: /\.yaml$/ }, async ({ path }) => ({
-      contents: JSON.stringify(parse(await readFile(path, 'utf8'))),
-      loader: 'json',
-    }));
-  },
-};
-
 await Promise.all([
   build({
     ...common,
@@ -56,8 +45,7 @@ await Promise.all([
     alias: Object.fromEntries(libraries.map((name) => [name, `./lib/${name}.js`])),
     external: ['vscode', './lib/*'],
     supported: { 'dynamic-import': false },
-    loader: { '.sh': 'text' },
-    plugins: [startOnDemand, yamlAsJson],
+    plugins: [startOnDemand, assets],
   }),
   build({
     ...common,

@@ -6,6 +6,7 @@ import { ssh } from '../support/attaching';
 import { eventually } from '../support/eventually';
 import { busyboxImage } from '../support/images';
 import { emptyQueue, HOME, jobField, liveJobs, onLogin, sbatch, untilState } from '../support/lab';
+import { clickOnRow } from '../support/steps';
 import { walk } from '../support/walk';
 import { EditorWindow } from '../support/window';
 
@@ -75,8 +76,8 @@ describe('attaching, click by click, from the installed .vsix', function () {
   });
 
   it("offers the preset's live job", async () => {
-    await editor.clickAction(editor.row(/^a100\s*Running/), 'Attach to Compute Node');
-    await editor.quickInput.getByText('Start Another Job').waitFor();
+    const offer = editor.quickInput.getByText('Start Another Job');
+    await clickOnRow(editor, /^a100\s*Running/, 'Attach to Compute Node', offer);
     await editor.screenshot('attach-live-job');
     assert.match(
       await editor.folderOpenedBy(() => editor.pick(`Attach to Job ${jobId}`)),

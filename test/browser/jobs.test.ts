@@ -1,9 +1,11 @@
 import assert from 'node:assert/strict';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import * as path from 'node:path';
+import type { Locator } from 'playwright-core';
 import { eventually } from '../support/eventually';
 import { installNvidiaSmi, sbatchScript } from '../support/jobs';
 import { jobField, jobsNamed, liveJobs, onLogin, sbatch, untilState } from '../support/lab';
+import { chooseOnRow, clickOnRow } from '../support/steps';
 import { walk } from '../support/walk';
 import { EditorWindow } from '../support/window';
 
@@ -20,8 +22,10 @@ describe('watching and understanding jobs, click by click', function () {
   let editor: EditorWindow;
   walk(this, 'jobs', () => editor);
   const refresh = () => editor.clickAction(editor.view('Jobs'), 'Refresh');
-  const choose = (row: string | RegExp, label: string) =>
-    editor.chooseFromContextMenu(editor.row(row), label);
+  const choose = (row: string | RegExp, label: string, outcome?: Locator) =>
+    outcome
+      ? chooseOnRow(editor, row, label, outcome)
+      : editor.chooseFromContextMenu(editor.row(row), label);
 
   before(async () => {
     await installNvidiaSmi();
@@ -38,8 +42,7 @@ describe('watching and understanding jobs, click by click', function () {
     await editor.chooseFromContextMenu(editor.row('fit.sbatch'), 'Submit to Cluster');
     await editor.notification(/Job \d+ fit-model on hlrn started/).waitFor();
     await editor.page.locator('.statusbar-item', { hasText: '1 running' }).click();
-    await editor.clickAction(editor.row('fit-model'), 'Open Log');
-    await editor.line(/^100%$/).waitFor();
+    await clickOnRow(editor, 'fit-model', 'Open Log', editor.line(/^100%$/));
     await onLogin('touch go');
     await editor
       .line(/model.py/)
@@ -106,10 +109,8 @@ describe('watching and understanding jobs, click by click', function () {
     );
     await refresh();
     await editor.row(/grid\s*1 failed · 2 completed/).click();
-    await editor.clickAction(editor.row(`${id}_3 grid`), 'Open Log');
-    await editor.line(/task.3/).waitFor();
-    await choose(/grid\s*1 failed/, 'Rerun Failed Tasks');
-    await editor.dialog.getByText('--array=3').waitFor();
+    await clickOnRow(editor, `${id}_3 grid`, 'Open Log', editor.line(/task.3/));
+    await choose(/grid\s*1 failed/, 'Rerun Failed Tasks', editor.dialog.getByText('--array=3'));
     await editor.screenshot('jobs-rerun');
     await editor.clickButton('Submit');
     await editor.notification(`Resubmitted ${id} as job`).waitFor();
@@ -121,8 +122,11 @@ describe('watching and understanding jobs, click by click', function () {
     await refresh();
     await editor.row(/tonight.*expected to start in 2h 59m/).click();
     await editor.row('charted').click({ modifiers: ['Control'] });
-    await choose('tonight', 'Hold Job');
-    await editor.notification(/1 job on hlrn could not be held.*Its state is "running"/).waitFor();
+    await choose(
+      'tonight',
+      'Hold Job',
+      editor.notification(/1 job on hlrn could not be held.*Its state is "running"/),
+    );
     assert.equal(await jobField(later, 'Reason'), 'JobHeldUser');
   });
 
@@ -135,7 +139,7 @@ describe('watching and understanding jobs, click by click', function () {
       'it is released',
       async () => (await jobField(id!, 'Reason')) !== 'JobHeldUser',
     );
-    await choose('tonight', 'Change Time Limit');
+    await choose('tonight', 'Change Time Limit', editor.quickInput.getByText('The new limit'));
     await editor.answer('The new limit', '1:30:00');
     await editor.clickButton('Shorten Job');
     await editor.notification('Set the time limit of 1 job').waitFor();
@@ -153,8 +157,7 @@ describe('watching and understanding jobs, click by click', function () {
       'they are copied',
       async () => (await editor.page.evaluate('navigator.clipboard.readText()')) === ids.join(' '),
     );
-    await choose('tonight', 'Resubmit Job');
-    await editor.dialog.getByText('Resubmit 2 jobs?').waitFor();
+    await choose('tonight', 'Resubmit Job', editor.dialog.getByText('Resubmit 2 jobs?'));
     await editor.clickButton('Submit');
     await editor.notification(`Resubmitted ${ids[1]} as job`).waitFor();
     const copies = await Promise.all(['afterwards', 'tonight'].map(jobsNamed));
@@ -168,11 +171,11 @@ describe('watching and understanding jobs, click by click', function () {
     await eventually('it has its trap', () => onLogin('ls trapped'));
     await refresh();
     await editor.row(/aardvark\s*Running/).click();
-    await choose('aardvark', 'Signal Job');
+    await choose('aardvark', 'Signal Job', editor.quickInput.getByText('USR1'));
     await editor.pick('USR1');
     await editor.pick('The script');
     await eventually('it has the signal', () => onLogin('ls signalled'));
-    await choose('aardvark', 'Requeue Job');
+    await choose('aardvark', 'Requeue Job', editor.dialog);
     await editor.clickButton('Requeue Job');
     await eventually('it is requeued', async () => (await jobField(id, 'RestartCnt')) === '1');
 
@@ -195,8 +198,7 @@ describe('watching and understanding jobs, click by click', function () {
     await editor.pick('State');
     await editor.row(/^Pending\s*1 pending/).waitFor();
     await editor.row('charted').click();
-    await choose('charted', 'Show Job Script');
-    await editor.line(/^timeout.20/).waitFor();
+    await choose('charted', 'Show Job Script', editor.line(/^timeout.20/));
     await editor.screenshot('jobs-grouped');
     await editor.runCommand('HPC: Cancel All Jobs');
     await editor.clickButton('Cancel Jobs');

@@ -6,6 +6,7 @@ import { installNvidiaSmi } from '../support/jobs';
 import { Keyboard } from '../support/keyboard';
 import { jobsNamed, onLogin, untilState, wrapProgram } from '../support/lab';
 import { LUSTRE_HEADER } from '../support/quotas';
+import { untilTaken } from '../support/steps';
 import { FOLLOW_SYSTEM, inEachTheme, type Theme } from '../support/themes';
 import { walk } from '../support/walk';
 import { EditorWindow } from '../support/window';
@@ -38,25 +39,15 @@ describe('the main job by keyboard alone, in light, dark and high contrast', fun
     await keys.press('Enter');
   };
 
-  /** While a poll draws a row again, the editor hands its commands no row. */
-  async function untilTaken(act: () => Promise<void>, outcome: Locator): Promise<void> {
-    const missed = editor
-      .notification('The list changed')
-      .or(editor.quickInput.getByPlaceholder('Which job?'))
-      .filter({ visible: true });
-    for (;;) {
-      await act();
-      await outcome.or(missed).first().waitFor();
-      if ((await missed.count()) === 0) return;
-      await keys.run('Notifications: Clear All Notifications');
-    }
-  }
-
   function chooseOnRow(view: string, row: RegExp, entry: string, outcome: Locator): Promise<void> {
-    return untilTaken(async () => {
-      await keys.goToRow(view, row);
-      await keys.chooseFromMenu(entry);
-    }, outcome);
+    return untilTaken(
+      editor,
+      async () => {
+        await keys.goToRow(view, row);
+        await keys.chooseFromMenu(entry);
+      },
+      outcome,
+    );
   }
 
   async function paletteEntries(): Promise<string> {
@@ -123,6 +114,7 @@ describe('the main job by keyboard alone, in light, dark and high contrast', fun
       ['Attach to Compute Node', 'Open Log', 'Cancel Job'],
     );
     await untilTaken(
+      editor,
       async () => {
         await keys.goToRow('Jobs', /train/);
         await keys.pressUntil('Tab', editor.row('train').locator(':focus'));

@@ -9,7 +9,7 @@ import {
   sbatch,
   whileControllerHangs,
 } from '../support/lab';
-import { onFile } from '../support/steps';
+import { chooseOnRow, clickOnRow, onFile } from '../support/steps';
 import { walk } from '../support/walk';
 import { EditorWindow } from '../support/window';
 
@@ -56,7 +56,7 @@ describe('the main job, click by click, from the installed .vsix', function () {
     await editor.showSidebar('HPC');
     await editor.row(/train\s*Running · .* left · ggpu101 · 2 GPUs · \w+ used/).waitFor();
     await editor.row(/sweep\s*2 running · 4 pending · waiting for the array's other/).waitFor();
-    await editor.clickAction(editor.row('train'), 'Open Log');
+    await clickOnRow(editor, 'train', 'Open Log', editor.page.locator('.tab', { hasText: '.log' }));
     await editor.page
       .locator('.view-line', { hasText: /Training.on.ggpu101.with.GPUs.0,1/ })
       .waitFor();
@@ -71,12 +71,12 @@ describe('the main job, click by click, from the installed .vsix', function () {
     const awkward = await sbatch('--hold', `--job-name=${name}`);
     const [train] = await jobsNamed('train');
     await editor.clickAction(editor.view('Jobs'), 'Refresh');
-    await editor.clickAction(editor.row('$(zap) <b>x</b>↵y'), 'Cancel Job');
+    await clickOnRow(editor, '$(zap) <b>x</b>↵y', 'Cancel Job', editor.dialog);
     await editor.clickButton('Keep');
 
     await editor.row('$(zap)').click();
     await editor.row('train').click({ modifiers: ['Control'] });
-    await editor.chooseFromContextMenu(editor.row('train'), 'Cancel Job');
+    await chooseOnRow(editor, 'train', 'Cancel Job', editor.dialog);
     const question = await editor.dialog.innerText();
     await editor.screenshot('cancel');
     assert.match(question, /Cancel 2 jobs\?/);

@@ -1,9 +1,8 @@
 import { fork, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { readFile } from 'node:fs/promises';
 import * as path from 'node:path';
 import { build } from 'esbuild';
-import { parse } from 'yaml';
+import { assets } from '../../esbuild.assets.mjs';
 import type { Way } from './cases';
 import type { Calls, Message } from './extensionHost';
 
@@ -18,17 +17,7 @@ export async function bundleExtensionHost(): Promise<void> {
     platform: 'node',
     external: ['cpu-features', '*.node'],
     define: { 'import.meta.url': '__filename' },
-    loader: { '.sh': 'text' },
-    plugins: [
-      {
-        name: 'yaml-as-json',
-        setup: ({ onLoad }) =>
-          onLoad({ filter: /\.yaml$/ }, async ({ path: file }) => ({
-            contents: JSON.stringify(parse(await readFile(file, 'utf8'))),
-            loader: 'json',
-          })),
-      },
-    ],
+    plugins: [assets],
   });
 }
 

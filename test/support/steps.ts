@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import * as path from 'node:path';
 import type { Locator } from 'playwright-core';
 import { eventually } from './eventually';
+import { Keyboard } from './keyboard';
 import type { EditorWindow } from './window';
 
 export function readLocal(editor: EditorWindow, name: string): string {
@@ -37,23 +38,41 @@ export async function onFile(editor: EditorWindow, name: string, command: string
 }
 
 /**
- * Chooses from a row's menu, until `outcome` shows. A view that is being drawn again at that
- * moment gives the command no row, and then it asks for one.
+ * Acts on a row until `outcome` shows. While a view is being drawn again, the editor hands a
+ * command no row, which then says so or asks for one.
  */
-export async function onRow(
+export async function untilTaken(
   editor: EditorWindow,
-  row: string | RegExp,
-  command: string,
+  act: () => Promise<void>,
   outcome: Locator,
 ): Promise<void> {
-  await editor.row(row).waitFor();
-  await eventually(`${command} has its outcome`, async () => {
-    if (await outcome.isVisible()) return true;
-    if (await editor.quickInput.isVisible()) await editor.page.keyboard.press('Escape');
-    await editor.chooseFromContextMenu(editor.row(row), command);
-    await outcome.waitFor({ timeout: 20_000 });
-    return true;
-  });
+  const missed = editor
+    .notification('The list changed as you clicked')
+    .or(editor.quickInput.getByPlaceholder(/^Which (job|node)s?\?/));
+  for (;;) {
+    await act();
+    await outcome.or(missed).filter({ visible: true }).first().waitFor();
+    if ((await missed.filter({ visible: true }).count()) === 0) return;
+    await new Keyboard(editor).run('Notifications: Clear All Notifications');
+  }
+}
+
+export function chooseOnRow(
+  editor: EditorWindow,
+  row: string | RegExp,
+  entry: string,
+  outcome: Locator,
+): Promise<void> {
+  return untilTaken(editor, () => editor.chooseFromContextMenu(editor.row(row), entry), outcome);
+}
+
+export function clickOnRow(
+  editor: EditorWindow,
+  row: string | RegExp,
+  label: string,
+  outcome: Locator,
+): Promise<void> {
+  return untilTaken(editor, () => editor.clickAction(editor.row(row), label), outcome);
 }
 
 /** The id of the job that was just submitted. Its notification is closed. */
@@ -111,28 +130,19 @@ export async function clickLens(editor: EditorWindow, title: string): Promise<vo
 
 /** Saves the open, untitled file in the workspace, and returns its path. */
 export async function saveAs(editor: EditorWindow, name: string): Promise<string> {
-  const file = path.join(editor.profile.workspace, name);
   await editor.page.keyboard.press('Control+s');
-  // The box is filled anew when the folder's list arrives.
-  await editor.quickInput.locator('.monaco-list-row', { hasText: '.sbatch' }).first().waitFor();
-  await editor.quickInput.locator('.quick-input-box input').fill(file);
-  await editor.clickButton('OK', editor.quickInput);
+  const file = await answerSaveAs(editor, name);
   await editor.page.locator('.tab.active', { hasText: name }).waitFor();
   return file;
 }
 
-/** Clicks a row's button until `outcome` shows, as a poll may draw the row again just then. */
-export async function clickOnRow(
-  editor: EditorWindow,
-  row: RegExp,
-  label: string,
-  outcome: Locator,
-): Promise<void> {
-  const missed = editor.notification('The list changed as you clicked');
-  for (;;) {
-    await editor.clickAction(editor.row(row), label);
-    await outcome.or(missed).first().waitFor();
-    if (await missed.isHidden()) return;
-    await editor.clearNotifications();
-  }
+export async function answerSaveAs(editor: EditorWindow, name: string): Promise<string> {
+  const file = path.join(editor.profile.workspace, name);
+  const input = editor.quickInput.locator('.quick-input-box input');
+  // The dialog lists its folder, and then replaces whatever was typed with a name of its own.
+  await editor.quickInput.locator('.monaco-list-row', { hasText: '.sbatch' }).first().waitFor();
+  await eventually('it has a name', async () => /[^/]$/.test(await input.inputValue()));
+  await input.fill(file);
+  await editor.clickButton('OK', editor.quickInput);
+  return file;
 }

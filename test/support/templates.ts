@@ -1,8 +1,6 @@
 // Turning a new job script into a job.
 import { readFileSync, writeFileSync } from 'node:fs';
-import * as path from 'node:path';
-import { eventually } from './eventually';
-import { clickLens, saveAs, submittedJob } from './steps';
+import { answerSaveAs, clickLens, saveAs, submittedJob } from './steps';
 import type { EditorWindow } from './window';
 
 /** Goes through the tab stops of a new job script, and submits it. Null keeps a stop's value. */
@@ -23,12 +21,7 @@ export async function submitTemplate(
   }
   await page.keyboard.press('Control+Home');
   await clickLens(editor, 'Submit');
-  const input = editor.quickInput.locator('.quick-input-box input');
-  // The dialog lists its folder, and then replaces whatever was typed with its own name.
-  await editor.quickInput.locator('.monaco-list-row', { hasText: 'hello.sbatch' }).waitFor();
-  await eventually('it has a name', async () => (await input.inputValue()).includes('/Untitled'));
-  await input.fill(path.join(editor.profile.workspace, name));
-  await editor.clickButton('OK', editor.quickInput);
+  await answerSaveAs(editor, name);
   return submittedJob(editor);
 }
 

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { parse } from 'yaml';
 
-// Does for tests what esbuild.mjs does for the bundle.
+// Does for tests what esbuild.assets.mjs does for the bundle.
 require.extensions['.sh'] = (module, file) => {
   module.exports = readFileSync(file, 'utf8');
 };

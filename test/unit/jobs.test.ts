@@ -15,7 +15,7 @@ import { explainDependency, explainReason } from '../../src/slurm/reasons';
 import { exitOf, megabytesIn } from '../../src/slurm/values';
 import { arrange, AS_LISTED, type Arrangement } from '../../src/ui/jobs/arrangement';
 import { describeArray } from '../../src/ui/jobs/describe';
-import { isNews, newsOf } from '../../src/ui/jobs/news';
+import { isNews, newsOf, oneForEachJob } from '../../src/ui/jobs/news';
 import { arrayRow, jobRow } from '../../src/ui/views/jobRows';
 import { paged } from '../../src/ui/views/paging';
 import type { Row } from '../../src/ui/views/row';
@@ -224,8 +224,18 @@ describe('news', () => {
     ],
   );
 
-  it('says nothing of the job that fetches a log', () => {
-    assert.equal(isNews([aJob({ name: 'fetch-log', state: 'COMPLETED' })], 'all'), false);
+  it('counts a heterogeneous job once, as failed if any component is', () => {
+    const states = { '1+0': 'RUNNING', '1+1': 'RUNNING', '2+0': 'COMPLETED', '2+1': 'FAILED' };
+    const families = Object.entries(states).map(([id, state]) => [inState(id, state)] as const);
+    assert.equal(
+      newsOf('c', oneForEachJob(families)),
+      'On c, 1 job failed (2+1 train); 1 job started (1+0 train).',
+    );
+  });
+
+  it("says nothing of the job that fetches a log, but of a user's job with its name", () => {
+    const isTold = (workDir: string) => isNews([aJob({ name: 'fetch-log', workDir })], 'all');
+    assert.deepEqual([isTold('/'), isTold('/home/me')], [false, true]);
   });
 });
 

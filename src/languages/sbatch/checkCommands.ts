@@ -23,23 +23,33 @@ const PASSES_GPUS = /^--(nv|nvccli|rocm|gpus|runtime|device|privileged)(=|$)/;
 const NEEDS_NO_OPTION =
   /(APPTAINER|SINGULARITY)_(NV|ROCM)|rocm|ROCR_|HIP_VISIBLE|\bmi\d{3}|lumi\b|\b(standard|small|dev)-g\b/i;
 
-/** Each check below looks for one of these in a command, and has nothing to say of any other. */
-const TELLTALE = /apptainer|singularity|docker|--environment|WORKING_DIR|\/\[/;
+interface Check {
+  /** A word of each command that it has anything to say of holds this. */
+  readonly telltale: RegExp;
+  readonly check: (script: Script, commands: readonly ShellCommand[]) => Finding[];
+}
 
+const CHECKS: readonly Check[] = [
+  { telltale: /apptainer|singularity|docker/, check: checkLaunches },
+  { telltale: /--environment/, check: checkEnvironment },
+  { telltale: /WORKING_DIR/, check: checkWorkingDir },
+  { telltale: /\/\[/, check: (_script, commands) => checkPaths(commands) },
+];
+const ANY_TELLTALE = new RegExp(CHECKS.map(({ telltale }) => telltale.source).join('|'));
+
+/** A long script's other commands need not be kept. */
 export function isWorthChecking({ words }: ShellCommand): boolean {
-  return words.some(({ text }) => TELLTALE.test(text));
+  return words.some(({ text }) => ANY_TELLTALE.test(text));
 }
 
 /** Mistakes in a script's commands that only its directives reveal. */
 export function checkCommands(script: Script, commands: readonly ShellCommand[]): Finding[] {
+  return CHECKS.flatMap(({ check }) => check(script, commands));
+}
+
+function checkLaunches(script: Script, commands: readonly ShellCommand[]): Finding[] {
   const launches = commands.flatMap(({ words }) => launchIn(words) ?? []);
-  return [
-    ...launches.flatMap(checkNvPlace),
-    ...checkGpusPassed(script, launches),
-    ...checkEnvironment(script, commands),
-    ...checkWorkingDir(script, commands),
-    ...checkPaths(commands),
-  ];
+  return [...launches.flatMap(checkNvPlace), ...checkGpusPassed(script, launches)];
 }
 
 function launchIn(words: readonly Fragment[]): Launch | undefined {

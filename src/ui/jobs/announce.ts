@@ -5,7 +5,7 @@ import type { Moves } from '../../workflows/jobs/history';
 import { hasLog } from '../../workflows/logs/jobLog';
 import type { Workbench } from '../../workflows/workbench';
 import { notify, runCommand, type Actions } from '../messages';
-import { isNews, kindOf, newsOf } from './news';
+import { isNews, kindOf, newsOf, oneForEachJob } from './news';
 
 const SETTING = 'hpc.jobs.notify';
 
@@ -17,7 +17,7 @@ export async function announce({ jobEvents }: Workbench, moves: Moves): Promise<
   const wanted = moves.families.filter((family) => isNews(family, setting));
   if (wanted.length === 0) return;
   if (!vscode.window.state.focused) await sleep(HEAD_START_MS);
-  const families = await jobEvents.claim({ ...moves, families: wanted });
+  const families = oneForEachJob(await jobEvents.claim({ ...moves, families: wanted }));
   const [first] = families;
   if (!first) return;
   const cluster = moves.cluster.config.name;

@@ -1,10 +1,12 @@
+import { groupBy } from '../../base/lists';
 import { counted } from '../../base/text';
 import { formatDuration } from '../../base/units';
 import { familyId, isInArray, type Family } from '../../slurm/arrays';
+import { leaderId } from '../../slurm/components';
 import { hasFailed } from '../../slurm/job';
 import { isAttachJob } from '../../attach/ourJobs';
 import { phaseOf } from '../../workflows/jobs/phases';
-import { FETCH_JOB_NAME } from '../../workflows/logs/fetch';
+import { isFetchJob } from '../../workflows/logs/fetch';
 import { describeCounts, describeState } from './describe';
 
 const MAX_NAMED_JOBS = 3;
@@ -25,8 +27,16 @@ export function kindOf(family: Family): Kind {
 
 /** `setting` is hpc.jobs.notify. Attaching and fetching a log report on their own jobs. */
 export function isNews(family: Family, setting: string): boolean {
-  if (isAttachJob(family[0]) || family[0].name === FETCH_JOB_NAME) return false;
+  if (isAttachJob(family[0]) || isFetchJob(family[0])) return false;
   return KINDS_WANTED[setting]?.includes(kindOf(family)) ?? true;
+}
+
+/** One component speaks for a heterogeneous job: one that failed, or else its first. */
+export function oneForEachJob(families: readonly Family[]): Family[] {
+  const jobs = groupBy(families, ([{ id }]) => leaderId(familyId(id)));
+  return [...jobs.values()].map(
+    (components) => components.find((family) => kindOf(family) === 'failed') ?? components[0],
+  );
 }
 
 /** Jobs that move together share one message. */

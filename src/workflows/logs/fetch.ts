@@ -4,7 +4,12 @@ import { quoteForShell } from '../../ssh/quote';
 import fetchScript from './fetch.sh';
 
 const MINUTES = 5;
-export const FETCH_JOB_NAME = 'fetch-log';
+const JOB_NAME = 'fetch-log';
+
+/** A job of the user's may have the same name, but would not run in the root folder. */
+export function isFetchJob({ name, workDir }: Job): boolean {
+  return name === JOB_NAME && workDir === '/';
+}
 
 /**
  * Brings an ended job's log from its node to the login host. That may take a small job. Gives the
@@ -14,7 +19,7 @@ export function fetchLog(job: Job, node: string, path: string): RemoteCommand<st
   const endedAt = String(Math.floor((job.endTime ?? Date.now()) / 1000));
   const srunOptions = [
     ...(job.partition ? [`--partition=${job.partition}`] : []),
-    ...[`--nodelist=${node}`, `--job-name=${FETCH_JOB_NAME}`, `--time=${MINUTES}`, '--ntasks=1'],
+    ...[`--nodelist=${node}`, `--job-name=${JOB_NAME}`, `--time=${MINUTES}`, '--ntasks=1'],
     ...['--immediate=10', '--chdir=/', '--input=none', '--quiet'],
   ];
   const args = [node, path, quoteForShell([path]), endedAt, job.rawId, ...srunOptions];

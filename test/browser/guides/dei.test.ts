@@ -14,10 +14,11 @@ import {
 import { asRoot, asUser, jobField, sshdLogCount, untilState } from '../../support/lab';
 import { writeFiles } from '../../support/project';
 import {
+  clickOnRow,
   createFile,
   expectProblems,
   onFile,
-  onRow,
+  chooseOnRow,
   readLocal,
   refreshJobs,
   replaceText,
@@ -169,7 +170,7 @@ ${header}
     assert.equal(await jobField(id, 'NodeList'), 'runner-01');
     assert.equal(await asUser(USER, 'cat "$1/model.pt"', PROJECT), 'weights');
     await refreshJobs(editor);
-    await onRow(
+    await chooseOnRow(
       editor,
       `${id} fit`,
       'Open Log',
@@ -201,15 +202,20 @@ ${header}
     const id = await submittedJob(editor);
     await untilState(id, 'RUNNING');
     await refreshJobs(editor);
-    await onRow(editor, /long\s*Running/, 'Open Log', editor.line(/^torch.has.GPU.0.in.\/mnt/));
-    await onRow(editor, /long\s*Running/, 'Open Error Log', editor.line(/^a.warning$/));
+    await chooseOnRow(
+      editor,
+      /long\s*Running/,
+      'Open Log',
+      editor.line(/^torch.has.GPU.0.in.\/mnt/),
+    );
+    await chooseOnRow(editor, /long\s*Running/, 'Open Error Log', editor.line(/^a.warning$/));
   });
 
   it('sees who has the GPUs, and cancels, all on one login', async () => {
     const id = await asUser(USER, 'squeue -h --me -o %i');
     await editor.runCommand('HPC: Show Who Is Using the GPUs');
     await editor.pick(`${USER}: 1 GPU on runner-19`);
-    await editor.clickAction(editor.row(/long\s*Running/), 'Cancel Job');
+    await clickOnRow(editor, /long\s*Running/, 'Cancel Job', editor.dialog);
     await editor.clickButton('Cancel Job');
     await untilState(id, 'CANCELLED');
     await refreshJobs(editor);

@@ -6,7 +6,7 @@ import { ssh } from '../../support/attaching';
 import { SCRATCH as PACKAGES } from '../../support/builds';
 import { eventually } from '../../support/eventually';
 import { addCluster, openFirstEditor, trustHost } from '../../support/guides';
-import { clickOnRow, onFile, windowOpenedBy } from '../../support/steps';
+import { chooseOnRow, clickOnRow, onFile, windowOpenedBy } from '../../support/steps';
 import { pastedInto, standInForPage } from '../../support/sitePages';
 import { submitTemplateWith } from '../../support/templates';
 import { busyboxImage } from '../../support/images';
@@ -227,7 +227,7 @@ describe('the guide to NHR/HLRN', function () {
     await assertInImage();
 
     await editor.clearNotifications();
-    await editor.chooseFromContextMenu(editor.row(/sleeper\s*Running/), 'Detach from Job');
+    await chooseOnRow(editor, /sleeper\s*Running/, 'Detach from Job', editor.dialog);
     await editor.clickButton('Detach');
     await editor.notification('is still running').waitFor();
     assert.match(await byTheirBlock(), /tools\.def/);

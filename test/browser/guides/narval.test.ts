@@ -18,7 +18,7 @@ import { writeFiles } from '../../support/project';
 import {
   createFile,
   onFile,
-  onRow,
+  chooseOnRow,
   readLocal,
   refreshJobs,
   submittedJob,
@@ -206,12 +206,12 @@ describe("the guide to the Alliance's Narval", function () {
     await eventually('it has ended', async () => !(await asUser(USER, 'squeue -h --me')));
     await refreshJobs(editor);
     await editor.row(/sweep.sh\s*1 failed · 2 completed/).click();
-    await onRow(editor, `${array}_2`, 'Open Log', editor.line(/^Usage:.seq/));
+    await chooseOnRow(editor, `${array}_2`, 'Open Log', editor.line(/^Usage:.seq/));
   });
 
   it('corrects the parameter, and reruns that task alone', async () => {
     writeFiles(editor.profile.workspace, { params: '1 3\n4 6\n7 9\n' });
-    await onRow(
+    await chooseOnRow(
       editor,
       /sweep.sh\s*1 failed/,
       'Rerun Failed Tasks',
@@ -230,7 +230,7 @@ describe("the guide to the Alliance's Narval", function () {
     );
     await refreshJobs(editor);
     await editor.row(new RegExp(`${rerun} sweep.sh\\s*1 completed`)).click();
-    await onRow(
+    await chooseOnRow(
       editor,
       `${rerun}_2`,
       'Open Job Page',
@@ -246,7 +246,7 @@ describe("the guide to the Alliance's Narval", function () {
 
   it('downloads the results into the workspace', async () => {
     await editor.clearNotifications();
-    await onRow(
+    await chooseOnRow(
       editor,
       `${rerun} sweep.sh`,
       'Download Results',

@@ -16,7 +16,7 @@ import { writeFiles } from '../../support/project';
 import {
   createFile,
   onFile,
-  onRow,
+  chooseOnRow,
   readLocal,
   refreshJobs,
   submittedJob,
@@ -135,7 +135,7 @@ describe("Norlab's guide", function () {
       asRoot('ggpu101', 'grep scans "$1/slurm-$2.out"', HOME, first),
     );
     await refreshJobs(editor);
-    await onRow(editor, /segment\s*Running/, 'Open Log', editor.line(/^3.scans.on.node1/));
+    await chooseOnRow(editor, /segment\s*Running/, 'Open Log', editor.line(/^3.scans.on.node1/));
   });
 
   it('downloads what the job copied out, and keeps its end with no accounting', async () => {
@@ -143,7 +143,7 @@ describe("Norlab's guide", function () {
     await untilState(first, 'COMPLETED');
     await assert.rejects(onLogin('sacct'), /accounting storage is disabled/);
     await refreshJobs(editor);
-    await onRow(
+    await chooseOnRow(
       editor,
       /segment\s*Completed/,
       'Download Results',
@@ -158,7 +158,7 @@ describe("Norlab's guide", function () {
   });
 
   it('excludes that node, so that the next job gets the other', async () => {
-    await onRow(
+    await chooseOnRow(
       editor,
       /segment\s*Completed/,
       'Exclude This Node',
@@ -172,7 +172,7 @@ describe("Norlab's guide", function () {
   it('drains the busy node with sudo, after a slip in the password', async () => {
     await refreshJobs(editor);
     await editor.row(/^main/).click();
-    await onRow(editor, /^node2/, 'Drain Node', editor.quickInput.getByText('Drain node2'));
+    await chooseOnRow(editor, /^node2/, 'Drain Node', editor.quickInput.getByText('Drain node2'));
     await editor.answer('The reason', "a fan's noise");
     await editor.dialog.getByText('sudo scontrol update NodeName=node2 State=DRAIN').waitFor();
     await editor.screenshot('norlab-sudo');
@@ -187,7 +187,7 @@ describe("Norlab's guide", function () {
     await asRoot('runner-01', 'touch "$1/go"', HOME);
     await eventually('it is empty', async () => (await nodeState()).startsWith('drained'));
     await refreshJobs(editor);
-    await onRow(editor, /segment\s*Completed.*node2/, 'Open Log', fetchFrom('node2'));
+    await chooseOnRow(editor, /segment\s*Completed.*node2/, 'Open Log', fetchFrom('node2'));
     await fetchFrom('node2').click();
     await editor.line(/^3.scans.on.node2/).waitFor();
   });
@@ -199,7 +199,7 @@ describe("Norlab's guide", function () {
       'login',
     ]);
     await refreshJobs(editor);
-    await onRow(editor, /node2\s*drained/, 'Resume Node', editor.dialog);
+    await chooseOnRow(editor, /node2\s*drained/, 'Resume Node', editor.dialog);
     await editor.clickButton('Run sudo');
     await editor.row(/node2\s*(idle|partly used)/).waitFor();
     await untilState(id, 'COMPLETED');
