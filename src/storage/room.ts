@@ -21,7 +21,8 @@ export function describeShortage(
       return `This needs ${formatBytes(need.bytes)}, and ${holder} has ${formatBytes(bytes)} left.`;
     }
     if (need.files > files) {
-      return `This adds ${counted(need.files, 'file')}, and ${holder} has room for ${files} more.`;
+      const room = files > 0 ? `room for ${files} more` : 'no room for more';
+      return `This adds ${counted(need.files, 'file')}, and ${holder} has ${room}.`;
     }
   }
   return undefined;

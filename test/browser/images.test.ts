@@ -90,7 +90,7 @@ describe('quotas and images, click by click', function () {
     await editor.quickInput.getByText('Counts against your home quota').waitFor();
     await editor.screenshot('images-review');
     await editor.pick(/^Start/);
-    await editor.dialog.getByText('has room for 0 more').waitFor();
+    await editor.dialog.getByText('has no room for more').waitFor();
     await editor.clickButton('Go On Anyway');
     await editor.notification(/failed at line 5, in %post/).waitFor();
     await editor.screenshot('images-failure');

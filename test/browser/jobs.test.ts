@@ -125,7 +125,7 @@ describe('watching and understanding jobs, click by click', function () {
     await choose(
       'tonight',
       'Hold Job',
-      editor.notification(/1 job on hlrn could not be held.*Its state is "running"/),
+      editor.notification(/1 job on hlrn could not be held.*Its state is running/),
     );
     assert.equal(await jobField(later, 'Reason'), 'JobHeldUser');
   });

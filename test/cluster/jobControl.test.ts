@@ -37,7 +37,7 @@ describe('changing jobs', () => {
       control({ kind: 'hold' }, running, waiting, '999999', theirs, `${array}_3`),
       {
         summary: '3 jobs on hlrn could not be held.',
-        stderr: `${running}: Its state is "running".\n999999: It is not in your queue.\n${theirs}: It is not in your queue.`,
+        stderr: `${running}: Its state is running.\n999999: It is not in your queue.\n${theirs}: It is not in your queue.`,
       },
     );
     const held = async () =>
@@ -70,7 +70,7 @@ describe('changing jobs', () => {
     await laptop.cluster.run(request);
     await assert.rejects(
       control({ kind: 'signal', signal: 'USR2', to: 'batch' }, id, held),
-      new RegExp(`1 job on hlrn could not be signalled. “${held}: Its state is "pending"`),
+      new RegExp(`1 job on hlrn could not be signalled. “${held}: Its state is pending`),
     );
     await eventually('the second arrives', () => onLogin('grep USR2 got'));
     assert.equal(await onLogin('cat got; ls hpc-workbench/receipts'), 'USR1\nUSR2');

@@ -97,7 +97,7 @@ export async function removeCluster(workbench: Workbench, cluster: Cluster): Pro
   const { config } = cluster;
   const detail =
     'Its jobs keep running and your files on it stay. The SSH entries that HPC Workbench wrote for it go.';
-  await answered(confirm(`Remove ${config.name}?`, detail, 'Remove'));
+  await answered(confirm(`Remove the cluster ${config.name}?`, detail, 'Remove'));
   await editClusters((entries) => entries.filter((entry) => !isEntryOf(config, entry)));
   await cluster.connection.disconnect();
   await removeEntries(workbench, config.host);

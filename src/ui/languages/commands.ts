@@ -107,7 +107,8 @@ export async function checkOnCluster(services: LanguageServices, uri?: unknown):
   const problems = diagnostics
     .findingsIn(document)
     .filter(({ severity }) => /error|warning/.test(severity));
-  const summary = `${subject}: ${verdict} ${counted(problems.length, 'problem')} found.`;
+  const found = problems.length > 0 ? counted(problems.length, 'problem') : 'No problems';
+  const summary = `${subject}: ${verdict} ${found} found.`;
   if (problems.length === 0) notify('Information', summary);
   else notify('Warning', summary, { 'Show Problems': showProblems });
 }

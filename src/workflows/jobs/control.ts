@@ -63,7 +63,7 @@ export async function controlJobs(
       const state = rows[0] && stateInWords(rows[0].state).toLowerCase();
       refusals.push({
         jobId,
-        words: state ? `Its state is "${state}"` : 'It is not in your queue',
+        words: state ? `Its state is ${state}` : 'It is not in your queue',
       });
       return [];
     }

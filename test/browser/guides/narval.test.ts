@@ -176,7 +176,7 @@ describe("the guide to the Alliance's Narval", function () {
     await editor.clearNotifications();
     await createFile(editor, 'gpu_job.sh', GPU_JOB);
     await editor.runCommand('HPC: Check on Cluster');
-    await editor.notification(/would start it now.* 0 problems found/).waitFor();
+    await editor.notification(/would start it now.* No problems found/).waitFor();
     await onFile(editor, 'gpu_job.sh', 'Submit with Options');
     await editor.quickInput.getByText('the site picks it').waitFor();
     await editor.screenshot('narval-options');

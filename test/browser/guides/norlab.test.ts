@@ -11,7 +11,7 @@ import {
   reshapeSlurm,
   trustHost,
 } from '../../support/guides';
-import { asRoot, HOME, jobField, onLogin, untilState } from '../../support/lab';
+import { asRoot, HOME, jobField, liveJobs, onLogin, untilState } from '../../support/lab';
 import { writeFiles } from '../../support/project';
 import {
   createFile,
@@ -183,13 +183,16 @@ describe("Norlab's guide", function () {
     assert.equal(await nodeState(), "draining a fan's noise");
   });
 
-  it('fetches a log from the drained node, which starts no job', async () => {
+  it('fetches a log from the drained node, which starts no job, and keeps an older one', async () => {
+    const [id] = await liveJobs();
+    await onLogin('echo old >"$1"; touch -d "2020-01-02 03:04" "$1"', `slurm-${id}.out`);
     await asRoot('runner-01', 'touch "$1/go"', HOME);
     await eventually('it is empty', async () => (await nodeState()).startsWith('drained'));
     await refreshJobs(editor);
     await chooseOnRow(editor, /segment\s*Completed.*node2/, 'Open Log', fetchFrom('node2'));
     await fetchFrom('node2').click();
     await editor.line(/^3.scans.on.node2/).waitFor();
+    await editor.notification(`is now ${HOME}/slurm-${id}.out.2020-01-02-030400`).waitFor();
   });
 
   it('resumes it, and the job that waited for it runs', async () => {

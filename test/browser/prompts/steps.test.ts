@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
-import { Keyboard } from '../support/keyboard';
-import { asUser, onLogin, untilState } from '../support/lab';
-import { FOLLOW_SYSTEM, inEachTheme } from '../support/themes';
-import { walk } from '../support/walk';
-import { EditorWindow } from '../support/window';
+import { Keyboard } from '../../support/keyboard';
+import { asUser, onLogin, untilState } from '../../support/lab';
+import { FOLLOW_SYSTEM, inEachTheme } from '../../support/themes';
+import { walk } from '../../support/walk';
+import { EditorWindow } from '../../support/window';
 
 describe('going back, reading a log and copying between clusters, by keyboard alone', function () {
   let editor: EditorWindow;

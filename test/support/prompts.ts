@@ -1,0 +1,126 @@
+import { writeFileSync } from 'node:fs';
+import * as path from 'node:path';
+import type { Locator } from 'playwright-core';
+import { eventually } from './eventually';
+import { Keyboard } from './keyboard';
+import { untilTaken } from './steps';
+import { FOLLOW_SYSTEM, inEachTheme } from './themes';
+import { EditorWindow } from './window';
+
+/** Answers each prompt by keyboard, after taking its picture in light, dark and high contrast. */
+export class Prompts {
+  readonly keys: Keyboard;
+
+  private constructor(readonly editor: EditorWindow) {
+    this.keys = new Keyboard(editor);
+  }
+
+  /** News of jobs would come between the messages that are looked at. */
+  static async open(settings: object, files: Record<string, string> = {}): Promise<Prompts> {
+    const all = { ...FOLLOW_SYSTEM, 'hpc.jobs.notify': 'none', ...settings };
+    const prompts = new Prompts(await EditorWindow.open(all, { hasRemoteSsh: true }));
+    for (const [name, text] of Object.entries(files)) writeFileSync(prompts.local(name), text);
+    return prompts;
+  }
+
+  local(name: string): string {
+    return path.join(this.editor.profile.workspace, name);
+  }
+
+  /** Gives F7 to a command, which is how a user passes it an argument. */
+  async bindF7(command: string, args?: object): Promise<void> {
+    const file = path.join(path.dirname(this.editor.profile.settingsFile), 'keybindings.json');
+    writeFileSync(file, JSON.stringify([{ key: 'f7', command, args }]));
+    await this.editor.reload();
+    await this.keys.run('HPC: Focus on Jobs View');
+  }
+
+  async onRow(view: string, row: RegExp, entry: string, outcome: Locator): Promise<void> {
+    const act = async () => {
+      await this.keys.goToRow(view, row);
+      await this.keys.chooseFromMenu(entry);
+    };
+    await untilTaken(this.editor, act, outcome);
+  }
+
+  /** With no choice, it is dismissed. */
+  async list(placeholder: string, choice?: string): Promise<void> {
+    await this.look(placeholder, this.editor.quickInput.getByPlaceholder(placeholder));
+    await (choice === undefined ? this.keys.press('Escape') : this.keys.pick(choice));
+  }
+
+  /** A box that asks, or one that says what is wrong with the last answer. */
+  async box(prompt: string, answer: string): Promise<void> {
+    await this.look(prompt, this.editor.quickInput.getByText(prompt).first());
+    await this.type(answer);
+    await this.keys.press('Enter');
+  }
+
+  /** The editor's own dialog for files. It takes no Enter while it lists a folder. */
+  async file(title: string, file: string): Promise<void> {
+    const { quickInput } = this.editor;
+    const heading = quickInput.locator('.quick-input-title', { hasText: title });
+    await quickInput.getByRole('option', { name: '..' }).waitFor();
+    await this.look(title, heading);
+    await eventually(`${title} takes ${file}`, async () => {
+      await this.type(file);
+      await quickInput.locator('.monaco-progress-container.active').waitFor({ state: 'hidden' });
+      await this.keys.press('Enter');
+      await heading.waitFor({ state: 'hidden', timeout: 5000 });
+      return true;
+    });
+  }
+
+  async dialog(text: string, button: string): Promise<void> {
+    const dialog = this.editor.dialog.filter({ hasText: text });
+    await this.look(text, dialog);
+    await this.press(dialog, button);
+    await dialog.waitFor({ state: 'hidden' });
+  }
+
+  /** With no button, it is closed. */
+  async toast(text: string, button?: string): Promise<void> {
+    const listed = this.editor.page.locator('.notifications-center.visible').getByText(text);
+    await this.editor.notification(text).or(listed).first().waitFor();
+    await this.notice(text, button);
+  }
+
+  /** In the list of notifications, where it stays for as long as its pictures take. */
+  async notice(text: string, button?: string): Promise<void> {
+    const list = this.editor.page.locator('.notifications-center.visible');
+    const row = list.locator('.monaco-list-row', { hasText: text }).first();
+    await this.keys.run('Notifications: Show Notifications');
+    await list.locator('.monaco-list:focus').waitFor();
+    await eventually(`the list has ${text}`, async () => {
+      await this.keys.press('Home');
+      const count = Number(await list.locator('.focused').getAttribute('aria-setsize'));
+      for (let step = 0; step < count; step++) {
+        if (await row.and(list.locator('.focused')).count()) return true;
+        await this.keys.press('ArrowDown');
+      }
+      return false;
+    });
+    await this.look(text, row);
+    await (button === undefined ? this.keys.press('Delete') : this.press(row, button));
+    await eventually('the list closes', async () => {
+      if (await list.locator(':focus').count()) await this.keys.press('Escape');
+      return (await list.locator(':focus').count()) === 0;
+    });
+  }
+
+  async look(text: string, prompt: Locator): Promise<void> {
+    await prompt.waitFor();
+    await inEachTheme(this.editor, `prompt-${text.replace(/\W+/g, '-').slice(0, 40)}`);
+  }
+
+  private async type(text: string): Promise<void> {
+    await this.keys.press('Control+a');
+    await (text ? this.editor.page.keyboard.insertText(text) : this.keys.press('Delete'));
+  }
+
+  private async press(within: Locator, name: string): Promise<void> {
+    const button = within.getByRole('button', { name, exact: true });
+    await this.keys.pressUntil('Tab', button.and(this.editor.page.locator(':focus')));
+    await this.keys.press('Enter');
+  }
+}
