@@ -14,7 +14,7 @@ export const UNKNOWN_SETUP: Setup = { countsGpus: false, standsAlone: false };
 
 export function readSetup(): RemoteCommand<Setup> {
   return {
-    ...script('scontrol show config', setupScript, []),
+    ...script('setup', setupScript, []),
     parse({ exitCode, stdout }) {
       if (exitCode !== 0) return UNKNOWN_SETUP;
       const [resources = '', ...federation] = stdout.toString().trim().split('\n');

@@ -29,7 +29,10 @@ export function announceSettled({ cluster, script, outcome }: Settled): void {
       'Warning',
       `${subject} is not in the queue, but it may have run. Look for it with sacct.`,
     );
-  } else notify('Warning', `${subject} made no job. Submit it again.`);
+  } else {
+    const advice = outcome.kind === 'rejected' ? outcome.error.message : 'Submit it again.';
+    notify('Warning', `${subject} made no job. ${advice}`);
+  }
 }
 
 const uri = v.custom<vscode.Uri>((value) => value instanceof vscode.Uri);

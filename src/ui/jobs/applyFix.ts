@@ -88,7 +88,7 @@ async function offerToSubmit(
   const { sbatchArgs = [] } = (await commandLineOf(workbench, cluster, job)) ?? {};
   const overridden = options.find((option) => optionValue(sbatchArgs, option) !== undefined);
   if (overridden === undefined) notify('Information', edited);
-  else notify('Warning', `Submit without --${overridden}, or it overrides this edit. ${edited}`);
+  else notify('Warning', `${edited} Submit without --${overridden}, which would override it.`);
 }
 
 function caretAfter(text = ''): [number, number] {

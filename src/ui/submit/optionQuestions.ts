@@ -102,7 +102,7 @@ export async function askForPartition(
   if (first && !first.partition) {
     notify(
       'Information',
-      `${cluster.site.name} chooses the partition. The job: ${describeStart(first)}.`,
+      `${cluster.site.name} chooses the partition for this job (${describeStart(first)}).`,
     );
     return '';
   }

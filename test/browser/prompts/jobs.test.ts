@@ -3,6 +3,7 @@ import { eventually } from '../../support/eventually';
 import { disableAccounting, installNvidiaSmi, sbatchScript } from '../../support/jobs';
 import { jobsNamed, onLogin, sbatch, untilState } from '../../support/lab';
 import { Prompts } from '../../support/prompts';
+import { inEachTheme } from '../../support/themes';
 import { walk } from '../../support/walk';
 
 const SHARES = `#!/bin/bash
@@ -68,11 +69,6 @@ describe('the rarer prompts about jobs', function () {
     await untilState(await sbatch('-J', 'wide', '-N2'), 'RUNNING');
     await keys.run('HPC: Open Shell in Job');
     await ask.list('Which job?');
-    await keys.goToRow('Jobs', /wide/);
-    await keys.press('Control+k');
-    await keys.press('Control+i');
-    await ask.look('tooltip', editor.page.locator('.monaco-hover', { hasText: 'runner-01' }));
-    await keys.press('Escape');
     await ask.onRow('Jobs', /wide/, 'Exclude This Node', editor.quickInput.getByText('runner-01'));
     await ask.list('Which of its nodes?', 'runner-01');
     await ask.file('Which script?', ask.local('hello.sbatch'));
@@ -82,6 +78,28 @@ describe('the rarer prompts about jobs', function () {
     await ask.toast('excludes runner-01 already');
     await keys.run('File: Revert File');
   });
+
+  for (const [view, row, text] of [
+    ['Clusters', /^hlrn/, 'Host: hlrn'],
+    ['Clusters', /^debug/, 'CPUs'],
+    ['Jobs', /wide/, 'runner-01'],
+    ['Storage', /^Home/, '/home/researcher'],
+  ] as const) {
+    it(`shows the tooltip of ${row.source} in ${view}`, async () => {
+      // A change of theme closes it.
+      await inEachTheme(ask.editor, `tooltip-${view}-${text.replace(/\W/g, '')}`, () =>
+        eventually('the tooltip shows', async () => {
+          await ask.keys.goToRow(view, row);
+          for (const key of ['Control+k', 'Control+i']) await ask.keys.press(key);
+          await ask.editor.page
+            .locator('.monaco-hover', { hasText: text })
+            .waitFor({ timeout: 5000 });
+          return true;
+        }),
+      );
+      await ask.keys.press('Escape');
+    });
+  }
 
   it('asks what only the user knows about a fix, and warns of what would undo it', async () => {
     await failed('typo', 'sleeep 1');

@@ -11,6 +11,12 @@ import { walk } from '../../support/walk';
 
 const NODE = 'ggpu101';
 
+/** Tells the user as ssh does when a security key has to be touched. */
+const WAIT_FOR_TOUCH = `SSH_ASKPASS_PROMPT=none "$SSH_ASKPASS" 'Confirm user presence' >&2 &
+until [ -e ~/.ssh/touched ]; do sleep 0.1; done
+kill $!
+exec ssh -W login:22 gateway`;
+
 describe('the rarer prompts about logins and routes', function () {
   let ask: Prompts;
   walk(this, 'prompts-login', () => ask.editor);
@@ -36,8 +42,10 @@ describe('the rarer prompts about logins and routes', function () {
     fs.appendFileSync(
       inSsh('config'),
       `Host checked\n  HostName login\n  User researcher\n  CheckHostIP yes
-Host behind\n  HostName login\n  User researcher\n  ProxyJump gateway\n`,
+Host behind\n  HostName login\n  User researcher\n  ProxyJump gateway
+Host touchy\n  HostName login\n  User researcher\n  ProxyCommand sh ~/.ssh/touch\n`,
     );
+    fs.writeFileSync(inSsh('touch'), WAIT_FOR_TOUCH);
     ask = await Prompts.open({
       'hpc.clusters': [{ name: 'hlrn', site: 'dei' }],
       'hpc.presets': [{ name: 'held', cluster: 'hlrn', sbatchArgs: ['--hold', `-w${NODE}`] }],
@@ -80,6 +88,15 @@ Host behind\n  HostName login\n  User researcher\n  ProxyJump gateway\n`,
     await ask.editor.row(/hlrn\s*connected as researcher/).waitFor();
   });
 
+  it('shows what ssh says while it waits for a security key', async () => {
+    await changeHost('touchy');
+    await ask.keys.run('HPC: Show Jobs');
+    const request = ask.editor.notification('hlrn: Confirm user presence');
+    await ask.look('presence', request);
+    fs.writeFileSync(inSsh('touched'), '');
+    await request.waitFor({ state: 'hidden' });
+  });
+
   it('asks which hosts on the way take a key', async () => {
     await changeHost('behind');
     await ask.keys.run('HPC: Choose SSH Key');
@@ -105,20 +122,23 @@ Host behind\n  HostName login\n  User researcher\n  ProxyJump gateway\n`,
   });
 
   it("asks for a new key's passphrase twice", async () => {
-    for (const name of ['id_ed25519', 'id_ed25519.pub']) fs.rmSync(inSsh(name));
+    const halves = ['id_ed25519', 'id_ed25519.pub'].map(inSsh);
+    for (const file of halves) fs.renameSync(file, `${file}.kept`);
     await ask.keys.run('HPC: Set Up SSH Key');
     await ask.box('A passphrase for', 'a long phrase');
     await ask.box('Type it again', 'another');
     await ask.box('The two differ', 'a long phrase');
     await ask.dialog('Let this key log in', 'Cancel');
-    assert.ok(fs.existsSync(inSsh('id_ed25519.pub')));
+    assert.deepEqual(halves.filter(fs.existsSync), halves);
+    for (const file of halves) fs.renameSync(`${file}.kept`, file);
   });
 
-  it("lets Remove All skip a cluster that can't be reached", async () => {
+  it("lets Remove All skip a cluster that can't be read", async () => {
     await ask.keys.run('HPC: Edit Cluster…');
     await ask.keys.pick('Transport');
-    await ask.list('Which transport?', 'local');
-    await eventually('it is saved', () => cluster().transport === 'local');
+    await ask.list('Which transport?', 'builtin');
+    await eventually('it is saved', () => cluster().transport === 'builtin');
+    await changeHost('gateway');
     await ask.keys.run('HPC: Remove All That HPC Workbench Added');
     await ask.dialog('Remove all that HPC Workbench added?', 'Remove');
     await ask.dialog('Leave hlrn as it is?', 'Skip It');

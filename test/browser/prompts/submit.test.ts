@@ -95,6 +95,7 @@ describe('the rarer prompts about submitting', function () {
   it('tells when such a submission made no job, or left no trace', async () => {
     await submitSlowly('exec /usr/bin/sbatch --partition=none "$@"');
     await reloadBeforeTheAnswer();
+    await ask.editor.notification(/made no job.*invalid partition specified: none/).waitFor();
     await ask.toast('made no job');
     await submitSlowly('kill -9 $$');
     await reloadBeforeTheAnswer();
