@@ -238,6 +238,7 @@ export class EditorWindow {
   }
 
   async screenshot(name: string): Promise<void> {
-    await this.page.screenshot({ path: path.join(root, 'out/screenshots', `${name}.png`) });
+    const file = path.join(root, 'out/screenshots', `${name}.png`);
+    await this.page.screenshot({ path: file, animations: 'disabled' });
   }
 }
