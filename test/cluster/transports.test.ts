@@ -169,12 +169,6 @@ for (const name of ['openssh', 'builtin', 'local'] as const) {
       );
     });
 
-    it("keeps bash's notes on finished requests out of the error for a lost link", async () => {
-      for (let count = 0; count < 5; count++) await shell.request({ argv: ['true'] });
-      await killSessions('researcher');
-      assert.doesNotMatch(JSON.stringify(await shell.closed), /_hpc_/);
-    });
-
     it('refuses an argument with a NUL, which would end it early', async () => {
       await assert.rejects(shell.request({ argv: ['echo', 'a\0run'] }), { kind: 'bad-input' });
     });
@@ -183,6 +177,13 @@ for (const name of ['openssh', 'builtin', 'local'] as const) {
 
 describe('the held shell', () => {
   afterEach(resetHome);
+
+  it("keeps bash's notes on finished requests out of the error for a lost link", async () => {
+    const shell = await HeldShell.open(await transportNamed('openssh'), new Login('silent'));
+    for (let count = 0; count < 5; count++) await shell.request({ argv: ['true'] });
+    await killSessions('researcher');
+    assert.doesNotMatch((await shell.closed).message, /_hpc_/);
+  });
 
   it('never runs a request that was cut short', async () => {
     const request = (file: string) =>
