@@ -185,6 +185,23 @@ describe('the held shell', () => {
     assert.doesNotMatch((await shell.closed).message, /_hpc_/);
   });
 
+  it("keeps a raw request that is stopped as it starts out of the next one's output", async () => {
+    const shell = await HeldShell.open(await transportNamed('builtin'), new Login('silent'));
+    const flood = 'exec 3< <(head -c 1M /dev/zero | cksum); head -c 3M /dev/zero; cat <&3 >&2';
+    const next: Request = { argv: ['sh', '-c', 'sleep 0.005; printf a'], encoding: 'raw' };
+    const lengths = new Set<number>();
+    for (let round = 0; round < 200; round++) {
+      const stop = new AbortController();
+      const stopped = shell.request({ argv: ['bash', '-c', flood], encoding: 'raw' }, stop.signal);
+      stopped.catch(String);
+      if (round % 2) await setTimeout(round % 7);
+      stop.abort();
+      lengths.add((await shell.request(next)).stdout.length);
+    }
+    shell.close();
+    assert.deepEqual([...lengths], [1]);
+  });
+
   it('never runs a request that was cut short', async () => {
     const request = (file: string) =>
       Buffer.concat(encodeRun(1, { argv: ['tee', file], stdin: Buffer.from('abc') })).toString();

@@ -37,18 +37,16 @@ _hpc_frame_errors() {
   if IFS= read -r -N 1 _hpc_word; then { printf %s "$_hpc_word" && cat; } | _hpc_frame err; fi
 }
 
-# Raw requests take turns. The turn is a byte in the pipe on descriptor 8. Whoever has it may hang,
-# so a request that doesn't get it soon is encoded after all.
+# Raw requests take turns. The turn is a lock on the idle pipe of descriptor 8, which every process
+# of the request inherits: one that is stopped can't print into the next turn as it dies.
+# Whoever has it may hang, so a request that doesn't get it in time is encoded after all.
 _hpc_take_turn() {
-  trap 'printf %s "$_hpc_turn" >&8' EXIT
-  # Outside POSIX mode, bash 5.2 waits with no limit once another reader has beaten it to a byte.
-  POSIXLY_CORRECT=1 read -r -N 1 -t 0.5 -u 8 _hpc_turn
-  [[ $_hpc_turn ]] && _hpc_say "$_hpc_id raw $1"
+  exec 9</dev/fd/8 && LC_ALL=C flock -w "$2" 9 2>/dev/null && _hpc_say "$_hpc_id raw $1"
 }
 
 # Compressed output is short, so it takes the turn only if that is free.
 _hpc_zip() {
-  if read -r -t 0 -u 8 && _hpc_take_turn zip; then
+  if _hpc_take_turn zip 0; then
     "$_hpc_gzip" -1
   else
     "$_hpc_gzip" -1 | _hpc_frame zip
@@ -70,7 +68,7 @@ _hpc_run() {
   set +m
   shopt -s lastpipe
   exec 3<&- 5>&1
-  if [[ $_hpc_verb == raw ]] && _hpc_take_turn out; then
+  if [[ $_hpc_verb == raw ]] && _hpc_take_turn out 0.5; then
     _hpc_execute "$@"
   elif [[ $_hpc_verb == zip && $_hpc_gzip ]]; then
     _hpc_execute "$@" | GZIP='' _hpc_zip
@@ -122,13 +120,13 @@ _hpc_stop() {
 }
 
 _hpc_gzip=$(type -P gzip)
-_hpc_id='' _hpc_prelude='' _hpc_verb='' _hpc_word='' _hpc_mark='' _hpc_turn=''
+_hpc_id='' _hpc_prelude='' _hpc_verb='' _hpc_word='' _hpc_mark=''
 _hpc_field _hpc_mark || exit
 exec 8<> <(:)
-printf x >&8
 # With the client gone, a word about a finished job would end us before the others are stopped.
 trap : PIPE
-trap '_hpc_stop "*"' EXIT
+# A request that is stopped just as it is forked still has this trap.
+trap '((BASHPID != $$)) || _hpc_stop "*"' EXIT
 _hpc_say ready
 _hpc_start _hpc_beat
 
