@@ -202,6 +202,21 @@ describe('the held shell', () => {
     assert.deepEqual([...lengths], [1]);
   });
 
+  it('leaves no process of a request that is stopped as it starts', async () => {
+    async function startAndStop(): Promise<HeldShell> {
+      const shell = await HeldShell.open(await transportNamed('local'), new Login('silent'));
+      for (let round = 0; round < 250; round++) {
+        await assert.rejects(shell.request({ argv: ['sleep', '604'], timeoutMs: 1 }));
+        await shell.request({ argv: ['true'] });
+      }
+      return shell;
+    }
+    // The race needs busy cores.
+    const shells = await Promise.all(Array.from({ length: 4 }, startAndStop));
+    await eventually('all have gone', async () => !(await isRunning('sleep 604')));
+    for (const shell of shells) shell.close();
+  });
+
   it('never runs a request that was cut short', async () => {
     const request = (file: string) =>
       Buffer.concat(encodeRun(1, { argv: ['tee', file], stdin: Buffer.from('abc') })).toString();

@@ -53,7 +53,10 @@ _hpc_zip() {
   fi
 }
 
+# The client learns only here what to stop: bash puts a signal off while it forks, and the child
+# would never get it.
 _hpc_become() {
+  _hpc_say "$_hpc_id pid $_hpc_group" >&5
   if [[ ${_hpc_locale+set} ]]; then LC_ALL=$_hpc_locale; else unset LC_ALL; fi 2>/dev/null
   eval "$_hpc_prelude"
   exec -- "$@" <&7 2>&1 >&6 5>&- 6>&- 7<&- 8>&-
@@ -68,6 +71,7 @@ _hpc_run() {
   set +m
   shopt -s lastpipe
   exec 3<&- 5>&1
+  _hpc_group=$BASHPID
   if [[ $_hpc_verb == raw ]] && _hpc_take_turn out 0.5; then
     _hpc_execute "$@"
   elif [[ $_hpc_verb == zip && $_hpc_gzip ]]; then
@@ -107,7 +111,7 @@ _hpc_beat() {
 # Job control gives it a process group, to be stopped whole. Left on, it would report each end.
 _hpc_start() {
   set -m
-  "$@" &
+  ("$@") & # With no parentheses it would keep our signal handlers, which can lose a stop.
   set +m
 }
 
@@ -135,7 +139,6 @@ while _hpc_field _hpc_verb; do
     _hpc_field _hpc_word && _hpc_stop "$_hpc_word"
   elif _hpc_read_request; then
     _hpc_start _hpc_run "${_hpc_argv[@]}"
-    _hpc_say "$_hpc_id pid $!"
     exec 7<&-
   fi
   jobs >/dev/null # Lets bash forget the finished ones.
