@@ -43,6 +43,18 @@ export class Prompts {
     await untilTaken(this.editor, act, outcome);
   }
 
+  /** A setting is on disk a moment before the extension goes by it. */
+  async untilClusterHas(field: string, value: string): Promise<void> {
+    const { quickInput } = this.editor;
+    await eventually(`${field} is ${value}`, async () => {
+      await this.keys.run('HPC: Edit Cluster…');
+      const row = quickInput.getByRole('option', { name: new RegExp(`^${field}, `) });
+      const label = await row.getAttribute('aria-label', { timeout: 5000 });
+      await this.keys.press('Escape');
+      return label === `${field}, ${value}`;
+    });
+  }
+
   /** With no choice, it is dismissed. */
   async list(placeholder: string, choice?: string): Promise<void> {
     await this.look(placeholder, this.editor.quickInput.getByPlaceholder(placeholder));
@@ -89,18 +101,9 @@ export class Prompts {
   async notice(text: string, button?: string): Promise<void> {
     const list = this.editor.page.locator('.notifications-center.visible');
     const row = list.locator('.monaco-list-row', { hasText: text }).first();
-    await this.keys.run('Notifications: Show Notifications');
-    await list.locator('.monaco-list:focus').waitFor();
-    await eventually(`the list has ${text}`, async () => {
-      await this.keys.press('Home');
-      const count = Number(await list.locator('.focused').getAttribute('aria-setsize'));
-      for (let step = 0; step < count; step++) {
-        if (await row.and(list.locator('.focused')).count()) return true;
-        await this.keys.press('ArrowDown');
-      }
-      return false;
-    });
+    await this.goToNotice(list, row);
     await this.look(text, row);
+    await this.goToNotice(list, row);
     await (button === undefined ? this.keys.press('Delete') : this.press(row, button));
     await eventually('the list closes', async () => {
       if (await list.locator(':focus').count()) await this.keys.press('Escape');
@@ -111,6 +114,22 @@ export class Prompts {
   async look(text: string, prompt: Locator): Promise<void> {
     await prompt.waitFor();
     await inEachTheme(this.editor, `prompt-${text.replace(/\W+/g, '-').slice(0, 40)}`);
+  }
+
+  /** The focus can be lost to a view that is drawn again, or to a notification that changes. */
+  private async goToNotice(list: Locator, row: Locator): Promise<void> {
+    const focused = list.locator('.monaco-list:focus .focused');
+    await eventually(`the focus is on ${String(row)}`, async () => {
+      if (!(await focused.count())) await this.keys.run('Notifications: Show Notifications');
+      await focused.waitFor({ timeout: 5000 });
+      await this.keys.press('Home');
+      const count = Number(await focused.getAttribute('aria-setsize', { timeout: 5000 }));
+      for (let step = 0; step < count; step++) {
+        if (await row.and(focused).count()) return true;
+        await this.keys.press('ArrowDown');
+      }
+      return false;
+    });
   }
 
   private async type(text: string): Promise<void> {

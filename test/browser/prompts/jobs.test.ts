@@ -132,10 +132,10 @@ describe('the rarer prompts about jobs', function () {
   it('asks before it opens many tabs', async () => {
     const { editor, keys } = ask;
     await keys.run('View: Close All Editors');
-    for (let count = 0; count < 11; count++) await sbatch('--hold', '-J', 'many');
+    let newest = '';
+    for (let count = 0; count < 11; count++) newest = await sbatch('--hold', '-J', 'many');
     await keys.run('HPC: Show Jobs');
-    await editor.status('12 pending').waitFor();
-    await keys.goToRow('Jobs', /many/);
+    await keys.goToRow('Jobs', new RegExp(`^${newest} many`));
     for (let count = 0; count < 11; count++) await keys.press('Shift+ArrowDown');
     await keys.chooseFromMenu('Show Job Details');
     await ask.dialog('One for each job', 'Cancel');

@@ -4,7 +4,6 @@ import { homedir } from 'node:os';
 import * as path from 'node:path';
 import { obstacles } from '../../support/attaching';
 import { makeKey, PASSWORD } from '../../support/credentials';
-import { eventually } from '../../support/eventually';
 import { asUser, jobsNamed, onLogin, untilState } from '../../support/lab';
 import { Prompts } from '../../support/prompts';
 import { walk } from '../../support/walk';
@@ -22,13 +21,12 @@ describe('the rarer prompts about logins and routes', function () {
   walk(this, 'prompts-login', () => ask.editor);
   const block = obstacles();
   const inSsh = (name: string) => path.join(homedir(), '.ssh', name);
-  const cluster = () => (ask.editor.settings['hpc.clusters'] as Record<string, string>[])[0]!;
 
   async function changeHost(host: string): Promise<void> {
     await ask.keys.run('HPC: Edit Cluster…');
     await ask.keys.pick('Host');
     await ask.box('An SSH alias or user@host', host);
-    await eventually('it is saved', () => cluster().host === host);
+    await ask.untilClusterHas('Host', host);
   }
 
   function changeSettings(changes: object): void {
@@ -137,7 +135,7 @@ Host touchy\n  HostName login\n  User researcher\n  ProxyCommand sh ~/.ssh/touch
     await ask.keys.run('HPC: Edit Cluster…');
     await ask.keys.pick('Transport');
     await ask.list('Which transport?', 'builtin');
-    await eventually('it is saved', () => cluster().transport === 'builtin');
+    await ask.untilClusterHas('Transport', 'builtin');
     await changeHost('gateway');
     await ask.keys.run('HPC: Remove All That HPC Workbench Added');
     await ask.dialog('Remove all that HPC Workbench added?', 'Remove');

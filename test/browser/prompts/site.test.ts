@@ -53,7 +53,7 @@ describe("the rarer prompts about a site's rules, files and images", function ()
     await ask.keys.run('HPC: Edit Cluster…');
     await ask.keys.pick('Site');
     await ask.list('Which site?', 'Strict');
-    await eventually('it is saved', () => JSON.stringify(ask.editor.settings).includes('strict'));
+    await ask.untilClusterHas('Site', 'Strict');
     await ask.keys.run('HPC: Show Files Due for Purging');
     await ask.list('Where?', 'Scratch');
     await ask.toast('No file in /home/researcher/scratch is due');
