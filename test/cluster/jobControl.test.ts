@@ -28,9 +28,9 @@ describe('changing jobs', () => {
     const array = await sbatch('-a1-9:2%2', `--dependency=afterok:${running}`, '--comment=a b');
     const theirs = await asUser('colleague', 'sbatch --parsable --begin=now+1hour --wrap true');
     await untilState(running, 'RUNNING');
-    await eventually('the scheduler has given its reasons', async () => {
-      return !(await onLogin('squeue --me -h -t PENDING -o %r')).includes('None');
-    });
+    for (const id of [waiting, array]) {
+      await eventually(`${id} has a reason`, async () => (await jobField(id, 'Reason')) !== 'None');
+    }
     const [tasks, later] = await listJobs(laptop.workbench, laptop.cluster);
     assert.equal(describeJob(tasks!), `Pending: after job ${running} completes`);
     assert.equal(tasks!.comment, 'a b');

@@ -135,6 +135,7 @@ describe('the rarer prompts about jobs', function () {
     let newest = '';
     for (let count = 0; count < 11; count++) newest = await sbatch('--hold', '-J', 'many');
     await keys.run('HPC: Show Jobs');
+    await editor.status('12 pending').waitFor();
     await keys.goToRow('Jobs', new RegExp(`^${newest} many`));
     for (let count = 0; count < 11; count++) await keys.press('Shift+ArrowDown');
     await keys.chooseFromMenu('Show Job Details');
