@@ -27,6 +27,12 @@ export class Prompts {
     return path.join(this.editor.profile.workspace, name);
   }
 
+  /** From outside the window, as Settings Sync does. */
+  changeSettings(changes: object): void {
+    const { settings, profile } = this.editor;
+    writeFileSync(profile.settingsFile, JSON.stringify({ ...settings, ...changes }));
+  }
+
   /** Gives F7 to a command, which is how a user passes it an argument. */
   async bindF7(command: string, args?: object): Promise<void> {
     const file = path.join(path.dirname(this.editor.profile.settingsFile), 'keybindings.json');
@@ -43,9 +49,12 @@ export class Prompts {
     await untilTaken(this.editor, act, outcome);
   }
 
-  /** A setting is on disk a moment before the extension goes by it. */
-  async untilClusterHas(field: string, value: string): Promise<void> {
+  /** Answers `question` about a field of the only cluster, and waits until the extension goes by it. */
+  async editCluster(field: string, question: string, value: string): Promise<void> {
     const { quickInput } = this.editor;
+    await this.keys.run('HPC: Edit Cluster…');
+    await this.keys.pick(field);
+    await (field === 'Host' ? this.box(question, value) : this.list(question, value));
     await eventually(`${field} is ${value}`, async () => {
       await this.keys.run('HPC: Edit Cluster…');
       const row = quickInput.getByRole('option', { name: new RegExp(`^${field}, `) });

@@ -21,18 +21,7 @@ describe('the rarer prompts about logins and routes', function () {
   walk(this, 'prompts-login', () => ask.editor);
   const block = obstacles();
   const inSsh = (name: string) => path.join(homedir(), '.ssh', name);
-
-  async function changeHost(host: string): Promise<void> {
-    await ask.keys.run('HPC: Edit Cluster…');
-    await ask.keys.pick('Host');
-    await ask.box('An SSH alias or user@host', host);
-    await ask.untilClusterHas('Host', host);
-  }
-
-  function changeSettings(changes: object): void {
-    const { settings, profile } = ask.editor;
-    fs.writeFileSync(profile.settingsFile, JSON.stringify({ ...settings, ...changes }));
-  }
+  const changeHost = (host: string) => ask.editCluster('Host', 'An SSH alias or user@host', host);
 
   before(async () => {
     const otherKey = fs.readFileSync(`${await makeKey(inSsh('other'))}.pub`, 'utf8');
@@ -65,7 +54,7 @@ Host touchy\n  HostName login\n  User researcher\n  ProxyCommand sh ~/.ssh/touch
 
   it("says when a job that was waited for can't be entered", async () => {
     await block.noSshdProgram(NODE);
-    changeSettings({ 'hpc.ssh.manageConfig': undefined });
+    ask.changeSettings({ 'hpc.ssh.manageConfig': undefined });
     await ask.editor.reload();
     const earlier = await jobsNamed('vscode');
     await ask.keys.run('HPC: Attach to Compute Node');
@@ -132,10 +121,7 @@ Host touchy\n  HostName login\n  User researcher\n  ProxyCommand sh ~/.ssh/touch
   });
 
   it("lets Remove All skip a cluster that can't be read", async () => {
-    await ask.keys.run('HPC: Edit Cluster…');
-    await ask.keys.pick('Transport');
-    await ask.list('Which transport?', 'builtin');
-    await ask.untilClusterHas('Transport', 'builtin');
+    await ask.editCluster('Transport', 'Which transport?', 'builtin');
     await changeHost('gateway');
     await ask.keys.run('HPC: Remove All That HPC Workbench Added');
     await ask.dialog('Remove all that HPC Workbench added?', 'Remove');

@@ -50,10 +50,7 @@ describe("the rarer prompts about a site's rules, files and images", function ()
     await ask.file('Import Site Profile', ask.local('strict.site.yaml'));
     await ask.dialog('Import the profile', 'Import');
     await ask.toast('Imported the site profile');
-    await ask.keys.run('HPC: Edit Cluster…');
-    await ask.keys.pick('Site');
-    await ask.list('Which site?', 'Strict');
-    await ask.untilClusterHas('Site', 'Strict');
+    await ask.editCluster('Site', 'Which site?', 'Strict');
     await ask.keys.run('HPC: Show Files Due for Purging');
     await ask.list('Where?', 'Scratch');
     await ask.toast('No file in /home/researcher/scratch is due');
