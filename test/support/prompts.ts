@@ -27,10 +27,11 @@ export class Prompts {
     return path.join(this.editor.profile.workspace, name);
   }
 
-  /** From outside the window, as Settings Sync does. */
-  changeSettings(changes: object): void {
+  /** The editor reads a file that was changed from outside only as it loads. */
+  async reloadWith(changes: object): Promise<void> {
     const { settings, profile } = this.editor;
     writeFileSync(profile.settingsFile, JSON.stringify({ ...settings, ...changes }));
+    await this.editor.reload();
   }
 
   /** Gives F7 to a command, which is how a user passes it an argument. */

@@ -54,8 +54,7 @@ Host touchy\n  HostName login\n  User researcher\n  ProxyCommand sh ~/.ssh/touch
 
   it("says when a job that was waited for can't be entered", async () => {
     await block.noSshdProgram(NODE);
-    ask.changeSettings({ 'hpc.ssh.manageConfig': undefined });
-    await ask.editor.reload();
+    await ask.reloadWith({ 'hpc.ssh.manageConfig': undefined });
     const earlier = await jobsNamed('vscode');
     await ask.keys.run('HPC: Attach to Compute Node');
     await ask.dialog('Add one line', 'Add Line');
