@@ -1,6 +1,6 @@
 import * as path from 'node:path';
 import { Emitter } from '../base/emitter';
-import { toHpcError } from '../base/errors';
+import { toHpcError, type HpcError } from '../base/errors';
 import type { Log } from '../base/log';
 import { rememberLast } from '../base/memo';
 import type { SiteProfile } from '../sites/profile';
@@ -168,9 +168,10 @@ export class Cluster {
     if (this.watched.size > 0) void this.poll(0);
   }
 
-  dispose(): void {
+  /** Whatever still uses it fails with `reason`. */
+  dispose(reason?: HpcError): void {
     this.poller.dispose();
-    this.connection.dispose();
+    this.connection.dispose(reason);
     for (const feed of this.feeds) feed.dispose();
   }
 

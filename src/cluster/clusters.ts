@@ -3,6 +3,7 @@ import { Emitter } from '../base/emitter';
 import { HpcError, toHpcError } from '../base/errors';
 import type { SiteProfile } from '../sites/profile';
 import type { Cluster, Topic } from './cluster';
+import { SettingsChanged } from './connection';
 import { parseClusters, type ClusterConfig, type ClusterProblem } from './settings';
 
 /** The clusters that the user's settings name. */
@@ -36,7 +37,11 @@ export class Clusters {
         return [];
       }
     });
-    for (const old of before) if (!this.all.includes(old)) old.dispose();
+    for (const old of before.filter((cluster) => !this.all.includes(cluster))) {
+      const { name, host } = old.config;
+      const isEdited = this.find(name) ?? problems.find((problem) => problem.name === name);
+      old.dispose(isEdited && new SettingsChanged(host));
+    }
     this.changes.fire();
   }
 

@@ -25,6 +25,15 @@ export function awaitsLogin(error: unknown): boolean {
   return hasKind(error, 'login-needed', 'login-refused', 'too-many-keys', 'certificate-expired');
 }
 
+/** Ends work as a cancel does. The user didn't ask for that, and so is told. */
+export class SettingsChanged extends HpcError {
+  constructor(host: string) {
+    super('cancelled', `The settings for ${host} changed, which stopped a command.`, {
+      nextStep: 'Run it again, unless the sidebar shows that it took effect.',
+    });
+  }
+}
+
 interface Current {
   readonly session: Promise<Session>;
   readonly end: AbortController;
@@ -37,7 +46,7 @@ export class Connection {
   /** Failures in a row, for backing off. */
   failures = 0;
   private current: Current | undefined;
-  private isDisposed = false;
+  private disposal: HpcError | undefined;
   private readonly changes = new Emitter();
   readonly onDidChange = this.changes.event;
 
@@ -48,7 +57,7 @@ export class Connection {
 
   /** For a user's action, which may prompt, and may try again what failed before. */
   async connect(signal?: AbortSignal): Promise<Session> {
-    if (this.isDisposed) throw this.disconnected();
+    if (this.disposal) throw this.disposal;
     if (signal?.aborted) throw cancelled();
     if (this.current && !this.current.isUsers) {
       const session = await unlessAborted(
@@ -68,6 +77,7 @@ export class Connection {
 
   /** For background work, which never prompts and never repeats a refused login. */
   async resume(signal?: AbortSignal): Promise<Session> {
+    if (this.disposal) throw this.disposal;
     const { state } = this;
     if (!this.current && state.status === 'disconnected') throw this.disconnected();
     if (!this.current && state.status === 'failed') {
@@ -77,9 +87,9 @@ export class Connection {
   }
 
   /** Ends this window's use of the login, for good. Terminals and other windows keep theirs. */
-  dispose(): void {
-    this.isDisposed = true;
-    this.leave({ status: 'disconnected' });
+  dispose(reason = this.disconnected()): void {
+    this.disposal = reason;
+    this.leave({ status: 'disconnected' }, reason);
   }
 
   /** Also sees to it that connecting again is a new login. */
@@ -91,7 +101,8 @@ export class Connection {
   /** Forgets the login and any failure, for when the settings behind them have changed. */
   reset(): void {
     this.authenticator.forget();
-    if (this.state.status !== 'disconnected') this.leave({ status: 'idle' });
+    if (this.state.status === 'disconnected') return;
+    this.leave({ status: 'idle' }, new SettingsChanged(this.host));
   }
 
   private disconnected(): HpcError {
@@ -114,8 +125,9 @@ export class Connection {
       const onStart = (): void => this.enter({ status: 'connecting' });
       const loggedIn = await this.authenticator.logIn({ isUsers, signal, onStart });
       const { shell, transport } = loggedIn;
-      signal.addEventListener('abort', () => shell.close());
-      if (signal.aborted) shell.close();
+      const close = (): void => shell.close(toHpcError(signal.reason));
+      signal.addEventListener('abort', close);
+      if (signal.aborted) close();
       const query = readAccount(this.host);
       const account = query.parse(await shell.request(query));
       void shell.closed.then(fail);
@@ -134,8 +146,8 @@ export class Connection {
     this.leave({ status: 'failed', error: error.kind === 'cancelled' ? loginNeeded() : error });
   }
 
-  private leave(state: ConnectionState): void {
-    this.current?.end.abort();
+  private leave(state: ConnectionState, reason = cancelled()): void {
+    this.current?.end.abort(reason);
     this.current = undefined;
     this.enter(state);
   }

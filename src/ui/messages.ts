@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { cancelled, toHpcError, type ErrorKind } from '../base/errors';
+import { SettingsChanged } from '../cluster/connection';
 import type { Services } from './commands/command';
 import { plainText } from './plainText';
 import { loginFix } from './views/notices';
@@ -42,6 +43,7 @@ export function showError(
   actions?: Actions,
 ): void {
   const error = toHpcError(cause);
+  if (error instanceof SettingsChanged) notify('Warning', error.message);
   if (error.kind === 'cancelled') return;
   const stack = error.kind === 'unexpected' && cause instanceof Error ? cause.stack : undefined;
   const details = [error.summary, error.command, error.stderr, error.nextStep, stack];

@@ -101,8 +101,8 @@ export class HeldShell {
     }
   }
 
-  close(): void {
-    this.failAll(cancelled());
+  close(reason = cancelled()): void {
+    this.failAll(reason);
     this.channel.close();
   }
 

@@ -21,10 +21,14 @@ export async function finishBuild(
   const forget = (): Promise<void> => workbench.quietly(builds.remove(cluster, jobId));
   await workbench.jobEvents.mute(cluster, jobId);
   const job = await waitForEnd(workbench, cluster, jobId).catch(async (error: unknown) => {
+    if (!hasKind(error, 'cancelled')) {
+      await forget();
+      throw error;
+    }
     // Disconnecting, editing the cluster and closing the window end the wait, but not the build.
-    if (hasKind(error, 'cancelled')) await workbench.quietly(builds.release(cluster, jobId));
-    else await forget();
-    throw error;
+    // The next connection waits for it again, so the user has nothing to repeat.
+    await workbench.quietly(builds.release(cluster, jobId));
+    throw cancelled();
   });
   await forget();
   if (job.state === 'CANCELLED') throw cancelled();

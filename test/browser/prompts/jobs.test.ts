@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { eventually } from '../../support/eventually';
 import { disableAccounting, installNvidiaSmi, sbatchScript } from '../../support/jobs';
-import { jobsNamed, onLogin, sbatch, untilState } from '../../support/lab';
+import { jobField, jobsNamed, onLogin, sbatch, untilState, wrapProgram } from '../../support/lab';
 import { Prompts } from '../../support/prompts';
 import { inEachTheme } from '../../support/themes';
 import { walk } from '../../support/walk';
@@ -148,5 +148,19 @@ describe('the rarer prompts about jobs', function () {
     await ask.keys.run('HPC: Load Finished Jobs');
     await ask.list('How far back?', 'The last day');
     await ask.toast('hlrn has no accounting');
+  });
+
+  it('says when a change of settings has kept a job from being cancelled', async () => {
+    const { editor, keys } = ask;
+    const id = await sbatch('--hold', '-J', 'spared');
+    await wrapProgram('scancel', 'touch ~/started; exec sleep 600');
+    await keys.run('HPC: Show Jobs');
+    await editor.status('13 pending').waitFor();
+    await ask.onRow('Jobs', new RegExp(`^${id} spared`), 'Cancel Job', editor.dialog);
+    await ask.dialog('spared', 'Cancel Job');
+    await eventually('scancel runs', () => onLogin('ls started'));
+    await ask.editCluster('Transport', 'Which transport?', 'builtin');
+    await ask.toast('The settings for hlrn changed');
+    assert.equal(await jobField(id, 'State'), 'PENDING');
   });
 });
