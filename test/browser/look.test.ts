@@ -147,8 +147,7 @@ describe('the main job by keyboard alone, in light, dark and high contrast', fun
   });
 
   it('moves a file with no drag', async () => {
-    await keys.goToRow('Files', /^Home/);
-    await keys.press('ArrowRight');
+    await keys.openRow('Files', /^Home/);
     await keys.goToRow('Files', /^notes.txt$/);
     await keys.chooseFromMenu('Move…');
     const folder = editor.quickInput.getByRole('option', { name: 'results' });

@@ -49,6 +49,17 @@ export class Keyboard {
     });
   }
 
+  /** The editor drops the key while it draws the view again. */
+  async openRow(view: string, name: RegExp): Promise<void> {
+    const opened = this.editor.view(view).getByRole('treeitem', { name, expanded: true });
+    await eventually(`${name} opens`, async () => {
+      await this.goToRow(view, name);
+      await this.press('ArrowRight');
+      await opened.first().waitFor(BRIEFLY);
+      return true;
+    });
+  }
+
   /** From the context menu of the row that has the focus. */
   async chooseFromMenu(name: string): Promise<void> {
     const { page } = this.editor;

@@ -7,12 +7,12 @@ import type { FileServices } from './start';
 /** An editor that is restored after a reload needs its file system as soon as we are active. */
 export function registerFiles(start: () => Promise<Started>): vscode.Disposable {
   const fileChanges = new vscode.EventEmitter<vscode.FileChangeEvent[]>();
-  const rowChanges = new vscode.EventEmitter<undefined>();
+  const rowChanges = new vscode.EventEmitter<FileRow | undefined>();
   let loading: Promise<FileServices> | undefined;
   const load = (): Promise<FileServices> =>
     (loading ??= start().then(({ files }) => {
       files.fileSystem.onDidChangeFile((events) => fileChanges.fire(events));
-      files.tree.onDidChange(() => rowChanges.fire(undefined));
+      files.tree.onDidChange((row) => rowChanges.fire(row));
       return files;
     }));
 

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
 import { Emitter } from '../../base/emitter';
 import { messageOf } from '../../base/errors';
@@ -15,9 +16,12 @@ const FIRST_ROWS = 2000;
 
 /** The Files view. Unlike the others it has no snapshot: a folder is listed when it is opened. */
 export class FilesTree implements vscode.Disposable {
-  private drawn = '';
+  /** The editor knows a row by the object that it was given. */
+  private held: readonly FileRow[] = [];
+  private latest: readonly FileRow[] = [];
   private readonly shownInFull = new Set<string>();
-  private readonly changes = new Emitter();
+  private readonly changes = new Emitter<FileRow | undefined>();
+  /** With the row that changed, or none for all. */
   readonly onDidChange = this.changes.event;
   private readonly following: vscode.Disposable;
 
@@ -26,9 +30,7 @@ export class FilesTree implements vscode.Disposable {
     private readonly fileSystem: RemoteFileSystem,
     private readonly memory: vscode.Memento,
   ) {
-    const redraw = (): void => {
-      if (JSON.stringify(this.roots().map(looksOf)) !== this.drawn) this.refresh();
-    };
+    const redraw = (): void => this.redrawChanged();
     this.following = vscode.Disposable.from(
       workbench.clusters.onDidChange(redraw),
       vscode.workspace.onDidChangeWorkspaceFolders(redraw),
@@ -39,7 +41,7 @@ export class FilesTree implements vscode.Disposable {
   }
 
   refresh(): void {
-    this.changes.fire();
+    this.changes.fire(undefined);
   }
 
   /** `row` is the one that stands for the rest of its folder. */
@@ -60,14 +62,15 @@ export class FilesTree implements vscode.Disposable {
   }
 
   async getChildren(parent?: FileRow): Promise<FileRow[]> {
-    if (parent) return [...(parent.children ?? (await this.list(parent)))];
+    if (parent?.children)
+      return [...(this.roots().find(({ id }) => id === parent.id)?.children ?? [])];
+    if (parent) return this.list(parent);
     for (const { connection } of this.workbench.clusters.all) {
       // Its failure shows in the snapshot.
       if (connection.state.status === 'idle') connection.resume().catch(() => undefined);
     }
-    const roots = this.roots();
-    this.drawn = JSON.stringify(roots.map(looksOf));
-    return roots;
+    this.held = this.latest = this.roots();
+    return [...this.held];
   }
 
   getTreeItem(row: FileRow): vscode.TreeItem {
@@ -90,6 +93,19 @@ export class FilesTree implements vscode.Disposable {
   private async keepAdded(places: RemotePlace[]): Promise<void> {
     await remembered(this.memory, 'addedFolders').set(places);
     this.refresh();
+  }
+
+  /** Drawing a row lists its open folders again, and the editor drops keys meant for them. */
+  private redrawChanged(): void {
+    const before = this.latest;
+    this.latest = this.roots();
+    if (!lookAlike(this.held, this.latest)) {
+      this.refresh();
+      return;
+    }
+    for (const [index, row] of this.held.entries()) {
+      if (!lookAlike(before[index]?.children, this.latest[index]?.children)) this.changes.fire(row);
+    }
   }
 
   private roots(): FileRow[] {
@@ -126,6 +142,7 @@ export class FilesTree implements vscode.Disposable {
   }
 }
 
-function looksOf({ id, label, children }: FileRow): unknown {
-  return [id, label, children?.map(looksOf)];
+function lookAlike(some: readonly FileRow[] = [], others: readonly FileRow[] = []): boolean {
+  const looksOf = ({ id, label }: FileRow): string[] => [id, label];
+  return isDeepStrictEqual(some.map(looksOf), others.map(looksOf));
 }

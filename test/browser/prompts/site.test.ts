@@ -113,8 +113,7 @@ describe("the rarer prompts about a site's rules, files and images", function ()
   });
 
   it('says when a file that should go has gone', async () => {
-    await ask.keys.goToRow('Files', /^Home/);
-    await ask.keys.press('ArrowRight');
+    await ask.keys.openRow('Files', /^Home/);
     await ask.keys.goToRow('Files', /^gone.txt/);
     await onLogin('rm gone.txt');
     await ask.keys.chooseFromMenu('Delete');

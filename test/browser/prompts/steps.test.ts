@@ -75,10 +75,7 @@ describe('going back, reading a log and copying between clusters, by keyboard al
   });
 
   it('copies a folder to another cluster, where its files stay private or executable', async () => {
-    await keys.goToRow('Files', /^hlrn/);
-    await keys.press('ArrowRight');
-    await keys.goToRow('Files', /^Home/);
-    await keys.press('ArrowRight');
+    await keys.openRow('Files', /^Home, \/home\/researcher/);
     await keys.goToRow('Files', /^tools/);
     await keys.chooseFromMenu('Copy to Another Cluster…');
     await editor.quickInput.getByRole('option', { name: '.ssh' }).waitFor();
@@ -92,5 +89,18 @@ describe('going back, reading a log and copying between clusters, by keyboard al
       '3\n1\n2\nrun.sh\nsecret',
     );
     assert.equal(await onLogin('ls tools | xargs'), 'plain run.sh secret');
+  });
+
+  it("leaves one cluster's open folders alone when the other's login changes", async () => {
+    await keys.goToRow('Files', /^tools/);
+    await onLogin('mv tools unseen');
+    await keys.run('HPC: Disconnect');
+    await keys.pick('other');
+    await keys.goToRow('Files', /^Connect to see your files/);
+    await keys.goToRow('Files', /^tools/);
+    await keys.goToRow('Files', /^Connect to see your files/);
+    await keys.press('Enter');
+    await keys.goToRow('Files', /^Home, \/home\/colleague/);
+    await keys.goToRow('Files', /^tools/);
   });
 });
