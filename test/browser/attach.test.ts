@@ -6,7 +6,7 @@ import { ssh } from '../support/attaching';
 import { eventually } from '../support/eventually';
 import { busyboxImage } from '../support/images';
 import { emptyQueue, HOME, jobField, liveJobs, onLogin, sbatch, untilState } from '../support/lab';
-import { clickOnRow } from '../support/steps';
+import { chooseOnRow, clickOnRow } from '../support/steps';
 import { walk } from '../support/walk';
 import { EditorWindow } from '../support/window';
 
@@ -109,8 +109,13 @@ describe('attaching, click by click, from the installed .vsix', function () {
     const id = await sbatch('-J', 'jupyter', '-w', 'runner-01', '--wrap', script);
     await eventually('it has started', () => onLogin('cat "slurm-$1.out"', id));
     await editor.clickAction(editor.view('Jobs'), 'Refresh');
-    const row = editor.row(/jupyter\s*Running/);
-    await editor.chooseFromContextMenu(row, 'Forward Port');
+    const row = /jupyter\s*Running/;
+    await chooseOnRow(
+      editor,
+      row,
+      'Forward Port',
+      editor.quickInput.getByText('Port 18888').first(),
+    );
     const [tab] = await Promise.all([
       editor.page.context().waitForEvent('page'),
       editor.pick('Port 18888 on runner-01'),
@@ -126,11 +131,11 @@ describe('attaching, click by click, from the installed .vsix', function () {
     assert.equal(copied, 'http://127.0.0.1:18888/?token=a1');
 
     const folder = await editor.folderOpenedBy(() =>
-      editor.clickAction(row, 'Attach to Compute Node'),
+      editor.clickAction(editor.row(row), 'Attach to Compute Node'),
     );
     assert.equal(folder, `vscode-remote://ssh-remote+hlrn-runner-01${HOME}`);
     await editor.clearNotifications();
-    await editor.chooseFromContextMenu(row, 'Detach from Job');
+    await chooseOnRow(editor, row, 'Detach from Job', editor.dialog);
     await editor.clickButton('Detach');
     await editor.notification(`Job ${id} is still running`).waitFor();
     assert.equal(await jobField(id, 'State'), 'RUNNING');

@@ -5,7 +5,7 @@ import { realpathSync } from 'node:fs';
 import * as path from 'node:path';
 import type { Browser, Page } from 'playwright-core';
 import { attaching, ssh } from '../support/attaching';
-import { eventually } from '../support/eventually';
+import { eventually, soon } from '../support/eventually';
 import { glibcImage } from '../support/images';
 import { asRoot, HOME, killSessions, onLogin } from '../support/lab';
 import { Laptop } from '../support/laptop';
@@ -26,7 +26,8 @@ describe("an editor's server inside the job", () => {
   before(async () => (browser = await launchBrowser()));
   afterEach(async function () {
     const name = this.currentTest!.title.includes('container') ? 'container' : 'job';
-    await page.screenshot({ path: path.join(root, 'out/screenshots', `inside-the-${name}.png`) });
+    const file = `${this.currentTest!.isFailed() ? 'FAILED-' : ''}inside-the-${name}.png`;
+    await page.screenshot({ path: path.join(root, 'out/screenshots', file) });
     await page.close();
     link.kill();
   });
@@ -68,10 +69,18 @@ describe("an editor's server inside the job", () => {
     return server;
   }
 
+  /** A terminal that is starting or reconnecting may lose keys, so `line` must bear repeating. */
   async function terminalSays(line: string, expected: string): Promise<void> {
-    await page.locator('.xterm-screen').click();
-    await page.keyboard.type(`${line}\n`);
-    await page.locator('.xterm-rows', { hasText: expected }).waitFor();
+    const rows = page.locator('.xterm-rows', { hasText: expected });
+    let tries = 0;
+    const ask = async () => {
+      await page.locator('.xterm-screen').click();
+      // Half a line may have left a quote open.
+      if (tries++ > 0) await page.keyboard.press('Control+c');
+      await page.keyboard.type(`${line}\n`);
+      await rows.waitFor({ timeout: 15_000 });
+    };
+    await soon(`the terminal says ${expected}`, ask, 60_000);
   }
 
   /** The debugger and notebook kernels start from the extension host, and inherit what it has. */

@@ -5,7 +5,7 @@ import { eventually } from '../support/eventually';
 import { releasedOutput } from '../support/jobs';
 import { asRoot, jobField, jobsNamed, onLogin, sbatch, untilState } from '../support/lab';
 import { writeFiles } from '../support/project';
-import { submittedJob } from '../support/steps';
+import { chooseOnRow, submittedJob } from '../support/steps';
 import { walk } from '../support/walk';
 import { EditorWindow } from '../support/window';
 
@@ -179,7 +179,7 @@ describe('a day of submitting, click by click', function () {
   it('joins a running job, opens a shell, and runs a command with unsaved edits sent', async () => {
     const [id] = await jobsNamed('busy');
     await editor.toggleView('Jobs');
-    await editor.chooseFromContextMenu(editor.row(/busy\s*Running/), 'Open Shell in Job');
+    await chooseOnRow(editor, /busy\s*Running/, 'Open Shell in Job', editor.page.locator('.xterm'));
     await terminalShows('researcher@ggpu101');
     await editor.page.keyboard.type('echo "in-$SLURM_JOB_ID"\n');
     await terminalShows(`in-${id}`);
