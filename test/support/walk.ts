@@ -14,7 +14,8 @@ export function walk(suite: Mocha.Suite, name: string, window: () => EditorWindo
   before(() => (restoreSshFolder = saveSshFolder()));
   afterEach(async function () {
     const step = this.currentTest!.title.replace(/\W+/g, '-').slice(0, 30);
-    await opened()?.screenshot(`${name}-${step}`);
+    // The second try would otherwise take the place of a failure's picture.
+    await opened()?.screenshot(`${this.currentTest!.isFailed() ? 'FAILED-' : ''}${name}-${step}`);
   });
   after(async () => {
     await opened()?.close();
