@@ -10,6 +10,8 @@ export interface ProgramResult {
   readonly stderr: string;
   /** Whether it was stopped for printing too much. */
   readonly isCut: boolean;
+  /** False if it was killed, timed out or never started, which says nothing about its input. */
+  readonly hasExited: boolean;
 }
 
 export interface ProgramOptions {
@@ -33,7 +35,9 @@ export function runProgram(
     };
     const child = execFile(program, args, options, (error, stdout, stderr) => {
       const isCut = systemCode(error) === 'ERR_CHILD_PROCESS_STDIO_MAXBUFFER';
-      resolve({ succeeded: !error, isCut, stdout, stderr: stderr || (error?.message ?? '') });
+      const hasExited = !error || typeof error.code === 'number';
+      const complaint = stderr || (error?.message ?? '');
+      resolve({ succeeded: !error, isCut, hasExited, stdout, stderr: complaint });
     });
     child.stdin?.on('error', () => undefined).end(input);
   });

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
 import * as path from 'node:path';
 import { installKey } from '../../src/ssh/keys';
 import { HOME, onLogin } from '../support/lab';
@@ -41,6 +42,18 @@ describe('logging in', () => {
     await assert.rejects(laptop.cluster.connect(), { kind: 'ssh-config' });
     writeFileSync(laptop.ssh.configFile!, 'Hots hlrn\n');
     await assert.rejects(laptop.cluster.connect(), { kind: 'ssh-config', message: /line 1/ });
+  });
+
+  it('blames no config for an ssh that was killed while reading it, and tries again', async () => {
+    const configFile = path.join(laptop.storage, 'config');
+    const include = `Include "${path.join(homedir(), '.ssh/config')}"\n`;
+    writeFileSync(configFile, `${include}Match exec "kill -9 $PPID"\n`);
+    laptop.ssh = { configFile };
+    const cluster = laptop.use({ transport: 'openssh' });
+    await assert.rejects(cluster.connect(), { kind: 'connection-lost', message: /was stopped/ });
+    writeFileSync(configFile, include);
+    await cluster.connection.resume();
+    assert.equal(cluster.snapshot.connection.status, 'connected');
   });
 
   it('writes nothing in the home folder by connecting and polling', async () => {

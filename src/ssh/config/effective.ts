@@ -9,10 +9,16 @@ import { resolveHost, resolveRoute } from './resolve';
 export async function effectiveConfig(settings: SshSettings, host: string): Promise<HostConfig> {
   const ssh = await findSsh(settings);
   const result = await runProgram(ssh, [...configArgs(settings), '-G', '--', host]);
+  const details = { command: `ssh -G ${host}`, stderr: result.stderr };
+  if (!result.hasExited) {
+    throw new HpcError('connection-lost', 'ssh was stopped before it had read your SSH config.', {
+      ...details,
+      nextStep: 'Try again. If it recurs, look for a "Match exec" there that hangs.',
+    });
+  }
   if (!result.succeeded) {
     throw new HpcError('ssh-config', "ssh can't use your SSH config.", {
-      command: `ssh -G ${host}`,
-      stderr: result.stderr,
+      ...details,
       nextStep: 'Correct what ssh names, then try again.',
     });
   }
