@@ -52,7 +52,7 @@ describe("the README's pictures", function () {
   const resize = (height: number) => editor.page.setViewportSize({ width: 1000, height });
 
   async function take(name: string): Promise<void> {
-    await editor.page.mouse.move(0, 0);
+    await editor.movePointerAway();
     await editor.page
       .locator('.monaco-progress-container.active')
       .first()

@@ -120,8 +120,7 @@ export async function windowOpenedBy(
 
 /** Clicks a link above the open file's first line. */
 export async function clickLens(editor: EditorWindow, title: string): Promise<void> {
-  // A pointer that rests on a tab leaves its tooltip over the links.
-  await editor.page.mouse.move(0, 0);
+  await editor.movePointerAway();
   await editor.page
     .locator('.codelens-decoration a', { hasText: title })
     .filter({ visible: true })

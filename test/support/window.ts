@@ -185,8 +185,14 @@ export class EditorWindow {
     await this.view(title).locator('.pane-header h3').click();
   }
 
+  /** A pointer at rest leaves a tooltip over whatever is near. */
+  async movePointerAway(): Promise<void> {
+    await this.page.mouse.move(0, 0);
+  }
+
   /** Clicks a button that shows while the pointer is over a row or a view. */
   async clickAction(within: Locator, label: string): Promise<void> {
+    await this.movePointerAway();
     await within.hover();
     await within.locator(`.action-label[aria-label^="${label}"]`).first().click();
   }
@@ -198,6 +204,7 @@ export class EditorWindow {
     await eventually(`the menu has ${label}`, async () => {
       if (await this.page.getByRole('menu').first().isVisible())
         await this.page.keyboard.press('Escape');
+      await this.movePointerAway();
       await target.click({ button: 'right', timeout: 5000 });
       await item.waitFor({ timeout: 5000 });
       return true;

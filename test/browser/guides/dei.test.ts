@@ -129,7 +129,10 @@ ${header}
     await editor.answer('The folder on dei', PROJECT);
     await editor.notification(`goes to ${PROJECT}`).waitFor();
     await editor.runCommand('HPC: Send Project to Cluster');
-    await editor.notification(`files to ${PROJECT} on dei`).waitFor();
+    // It can be the fourth message in a moment, which gets no toast.
+    await editor.runCommand('Notifications: Show Notifications');
+    const listed = editor.page.locator('.notifications-center');
+    await listed.getByText(`files to ${PROJECT} on dei`).waitFor();
     assert.equal(await asUser(USER, 'cat "$1/train.sh"', PROJECT), TRAIN.trimEnd());
   });
 
