@@ -4,6 +4,11 @@ import { changedMeanwhile, type FileSource } from './items';
 
 export const CHUNK_BYTES = 1024 * 1024;
 
+/** The permission bits of something on this computer's disk. Those of Windows are made up. */
+export function modeOnDisk({ mode }: { readonly mode: number }): number | undefined {
+  return process.platform === 'win32' ? undefined : mode & 0o777;
+}
+
 /** A file on this computer, read a little at a time. */
 export function onDisk(fsPath: string, size: number): FileSource {
   return {

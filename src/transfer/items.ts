@@ -12,9 +12,8 @@ export interface UploadFile extends FileSource {
   /** From the folder that it goes to, with forward slashes. */
   readonly path: string;
   readonly modifiedMs?: number;
-  readonly isExecutable?: boolean;
-  /** Whether only its owner may read it. */
-  readonly isPrivate?: boolean;
+  /** Its permission bits. Undefined where it has none, as on Windows. */
+  readonly mode?: number;
 }
 
 export interface TransferProgress {

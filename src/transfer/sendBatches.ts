@@ -78,7 +78,7 @@ async function readWhole(file: UploadFile): Promise<Buffer> {
 async function archive(members: readonly Member[]): Promise<Buffer> {
   const pack = (await import('tar-stream')).default.pack();
   for (const { name, file, content } of members) {
-    const mode = (file.isExecutable ? 0o777 : 0o666) & (file.isPrivate ? 0o700 : 0o777);
+    const mode = (file.mode ?? 0o666) | 0o600;
     const mtime = new Date(Math.max(0, file.modifiedMs ?? Date.now()));
     pack.entry({ name, mode, mtime }, content);
   }

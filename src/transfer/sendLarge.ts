@@ -31,7 +31,7 @@ export async function sendLarge(
   });
 
   async function resumePoint(): Promise<number> {
-    const open = step('open', file.isPrivate ?? false);
+    const open = step('open', ((file.mode ?? 0o666) & 0o077) === 0);
     const length = await transfer.run(open);
     if (length === 0) return 0;
     const [theirs, ours] = await Promise.all([
@@ -65,7 +65,7 @@ export async function sendLarge(
     transfer.advance({ resumedBytes: start });
     for await (const bytes of transfer.pipeline(pieces(start))) transfer.advance({ bytes });
     const time = Math.floor((file.modifiedMs ?? Date.now()) / 1000);
-    await transfer.run(step('finish', target, file.size, time, file.isExecutable ?? false));
+    await transfer.run(step('finish', target, file.size, time, ((file.mode ?? 0) & 0o100) !== 0));
     transfer.advance({ files: 1 });
   } catch (error) {
     // Such a draft is of no use, or keeps a quota full, which would end the user's jobs.

@@ -100,7 +100,7 @@ describe('transfers', () => {
     await onLogin(`mkdir up; cd up; ln -s ${SCRATCH} far; touch s-old l-old; chmod 640 *-old`);
     await laptop.cluster.connect();
     const modifiedMs = 1_700_000_000_000;
-    const kinds = { plain: {}, old: {}, run: { isExecutable: true }, own: { isPrivate: true } };
+    const kinds = { plain: {}, old: {}, run: { mode: 0o755 }, own: { mode: 0o600 } };
     const files = Object.entries(kinds).flatMap(([name, rest]) => [
       file(`s-${name}`, 'x', { ...rest, modifiedMs }),
       file(`l-${name}`, LARGE.subarray(0, 1_000_000), { ...rest, modifiedMs }),

@@ -23,7 +23,7 @@ export function treeOf(contents: Record<string, string>): SourceTree {
       const files = under(wanted).map((file) => ({
         ...inMemory(Buffer.from(contents[file]!)),
         path: file,
-        isExecutable: file.endsWith('.sh'),
+        mode: file.endsWith('.sh') ? 0o755 : 0o644,
       }));
       return files[0] && { files, emptyFolders: [], skipped: [] };
     },

@@ -9,22 +9,19 @@ import { startIn } from '../../src/workflows/submit/submit';
 import { examples } from '../support/helpers';
 
 describe('a file as the cluster gets it', () => {
-  const cases: [string, string, string, boolean | undefined][] = [
-    ['a Windows script', '\xef\xbb\xbf#!/bin/sh\r\nls\r\n', '#!/bin/sh\nls\n', true],
+  const cases: [string, string, string, number | undefined][] = [
+    ['a Windows script', '\xef\xbb\xbf#!/bin/sh\r\nls\r\n', '#!/bin/sh\nls\n', 0o777],
     ['data with CRLF', 'a,b\r\n', 'a,b\r\n', undefined],
     ['an installer with an archive', '#!/bin/sh\n\0\r\n', '#!/bin/sh\n\0\r\n', undefined],
   ];
-  for (const [name, given, sent, isExecutable] of cases) {
+  for (const [name, given, sent, mode] of cases) {
     it(`is right for ${name}`, async () => {
       const upload = await readContent({
         ...inMemory(Buffer.from(given, 'latin1')),
         path: 'f',
       });
       const content = (await concatenate(upload.read(0))).toString('latin1');
-      assert.deepEqual(
-        [content, upload.size, upload.isExecutable],
-        [sent, sent.length, isExecutable],
-      );
+      assert.deepEqual([content, upload.size, upload.mode], [sent, sent.length, mode]);
     });
   }
 });

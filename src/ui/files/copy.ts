@@ -5,7 +5,7 @@ import type { Cluster } from '../../cluster/cluster';
 import { entriesAt } from '../../storage/files/look';
 import type { Services } from '../commands/command';
 import { chooseCluster } from '../commands/pickers';
-import { filesUnder, modesOf } from './localFiles';
+import { filesUnder } from './localFiles';
 import { pickPath } from './pickPath';
 import { uploadTo, type Uploadable } from './upload';
 import { childOf, nameOf, placeOf, remoteUri } from './uris';
@@ -22,7 +22,7 @@ export function copyable(cluster: Cluster, uri: vscode.Uri): Uploadable {
       const entries = await cluster.run(entriesAt(found.files.map(sourceOf)), signal);
       const files = found.files.map((file) => ({
         ...file,
-        ...modesOf(entries.get(sourceOf(file))?.mode ?? 0),
+        mode: (entries.get(sourceOf(file))?.mode ?? 0o600) & 0o777,
       }));
       return { ...found, files };
     },

@@ -1,7 +1,7 @@
 import * as fs from 'node:fs/promises';
 import * as vscode from 'vscode';
 import { localError } from '../../base/errors';
-import { onDisk } from '../../transfer/disk';
+import { modeOnDisk, onDisk } from '../../transfer/disk';
 import type { FileSource, Skipped, UploadFile } from '../../transfer/items';
 import { childOf } from './uris';
 
@@ -28,10 +28,6 @@ export function sourceOf(uri: vscode.Uri, size: number): FileSource {
   };
 }
 
-export function modesOf(mode: number): Pick<UploadFile, 'isExecutable' | 'isPrivate'> {
-  return { isExecutable: (mode & 0o100) !== 0, isPrivate: (mode & 0o077) === 0 };
-}
-
 /** The file or folder at `uri`, as it would be uploaded to `path`. */
 export async function filesUnder(
   uri: vscode.Uri,
@@ -43,7 +39,7 @@ export async function filesUnder(
   async function visit(at: vscode.Uri, to: string): Promise<void> {
     const { type, mode, ...version } = await look(at);
     if (type & File) {
-      found.files.push({ ...sourceOf(at, version.size), ...version, ...modesOf(mode), path: to });
+      found.files.push({ ...sourceOf(at, version.size), ...version, mode, path: to });
     } else if (type & Directory) await visitFolder(at, to);
     else found.skipped.push({ path: to, reason: 'It is neither a file nor a folder.' });
   }
@@ -74,16 +70,16 @@ interface Look {
   readonly type: vscode.FileType;
   readonly size: number;
   readonly modifiedMs: number;
-  readonly mode: number;
+  readonly mode?: number;
 }
 
 /** The editor tells no modes. */
 async function look(uri: vscode.Uri): Promise<Look> {
   if (uri.scheme !== 'file') {
     const { type, size, mtime } = await vscode.workspace.fs.stat(uri);
-    return { type, size, modifiedMs: mtime, mode: 0o666 };
+    return { type, size, modifiedMs: mtime };
   }
   const stat = await fs.stat(uri.fsPath);
   const type = stat.isFile() ? File : stat.isDirectory() ? Directory : vscode.FileType.Unknown;
-  return { type, size: stat.size, modifiedMs: stat.mtimeMs, mode: stat.mode };
+  return { type, size: stat.size, modifiedMs: stat.mtimeMs, mode: modeOnDisk(stat) };
 }

@@ -49,8 +49,6 @@ export function productName({ uri, name }: RecipeFile): string {
 
 export function treeAt(root: vscode.Uri): SourceTree {
   const { fs } = vscode.workspace;
-  // With no modes to go by, any file may be a script. Docker on Windows assumes the same.
-  const hasModes = root.scheme === 'file' && process.platform !== 'win32';
   return {
     async namesIn(folder) {
       const entries = await fs
@@ -67,7 +65,8 @@ export function treeAt(root: vscode.Uri): SourceTree {
         path: posix.normalize(item.path),
       });
       return {
-        files: files.map((file) => tidy(hasModes ? file : { ...file, isExecutable: true })),
+        // With no modes to go by, any file may be a script. Docker on Windows assumes the same.
+        files: files.map((file) => tidy({ ...file, mode: file.mode ?? 0o777 })),
         emptyFolders: emptyFolders.map((folder) => posix.normalize(folder)),
         skipped: skipped.map(tidy),
       };

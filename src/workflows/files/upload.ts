@@ -10,6 +10,10 @@ import { withTransfer } from './lane';
 export interface UploadOptions extends TransferOptions {
   /** With this, a file that can't be read or that keeps changing doesn't end the upload. */
   readonly onSkip?: (skipped: Skipped) => void;
+  /** The permission bits of the folders to make, by path from the target folder, which is `.`. */
+  readonly folderModes?: ReadonlyMap<string, number>;
+  /** With this, a file always takes its name by a rename, and nothing is written through a link to a file. */
+  readonly replacesLinks?: boolean;
 }
 
 /** Puts files under a folder on the cluster. Each replaces its namesake only once it is verified. */

@@ -76,7 +76,7 @@ async function copyTo(parent: string, { files, emptyFolders }: Context): Promise
       await fs.mkdir(path.join(root, folder), { recursive: true });
     }
     for (const file of files) {
-      const mode = file.isExecutable ? 0o755 : 0o644;
+      const mode = (file.mode ?? 0) & 0o100 ? 0o755 : 0o644;
       await fs.writeFile(path.join(root, file.path), file.read(0), { mode });
     }
   } catch (cause) {

@@ -42,7 +42,7 @@ export async function readContent(file: UploadFile, signal?: AbortSignal): Promi
   return {
     ...content,
     ...inMemory(script),
-    isExecutable: true,
+    mode: file.mode ?? 0o777,
     isShellScript: isShell,
     isBatchScript: isShell && script.includes('\n#SBATCH'),
   };

@@ -1,6 +1,6 @@
 import * as fs from 'node:fs/promises';
 import * as path from 'node:path';
-import { onDisk } from '../../transfer/disk';
+import { modeOnDisk, onDisk } from '../../transfer/disk';
 import { concatenate, type UploadFile } from '../../transfer/items';
 
 /** With no `modifiedMs`, only its content can tell whether it has changed. */
@@ -32,11 +32,8 @@ export function diskReader(diskPath: string): FolderReader {
       const place = path.resolve(diskPath, file);
       const stat = await fs.stat(place).catch(() => undefined);
       if (!stat?.isFile()) return undefined;
-      const modes = {
-        isExecutable: (stat.mode & 0o100) !== 0,
-        isPrivate: (stat.mode & 0o077) === 0,
-      };
-      return { ...onDisk(place, stat.size), path: file, modifiedMs: stat.mtimeMs, ...modes };
+      const mode = modeOnDisk(stat);
+      return { ...onDisk(place, stat.size), path: file, modifiedMs: stat.mtimeMs, mode };
     },
   };
 }

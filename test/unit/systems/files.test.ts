@@ -112,7 +112,7 @@ describe('a project on Windows', () => {
   it('sends a script that is only sourced with LF, and data as it is', async () => {
     const sent = async (name: string, text: string) => {
       const content = await readContent({ ...inMemory(Buffer.from(text)), path: name });
-      return [(await concatenate(content.read(0))).toString(), content.isExecutable];
+      return [(await concatenate(content.read(0))).toString(), content.mode];
     };
     assert.deepEqual(await sent('env.sh', '\ufeffA=1\r\n'), ['A=1\n', undefined]);
     assert.deepEqual(await sent('setup.sh', '\0\r\n'), ['\0\r\n', undefined]);
