@@ -6,9 +6,46 @@ import { readText, type FolderReader, type LocalFile } from './reader';
 
 const NEVER_SENT = ['.git', `/${FROZEN_COPIES}/`];
 
+export interface Link {
+  readonly path: string;
+  /** From the link's folder, with forward slashes. It stays inside the project. */
+  readonly target: string;
+}
+
+export interface Withheld {
+  readonly path: string;
+  readonly reason: 'secret' | 'outside';
+  readonly target?: string;
+}
+
 export interface Listing {
+  /** Sorted by path. */
   readonly files: readonly LocalFile[];
+  readonly links: readonly Link[];
+  /** The mode of each folder, by its path with no slash at the end. The top is `.`. */
+  readonly folders: ReadonlyMap<string, number | undefined>;
+  /** What is not sent unless the user says so. */
+  readonly withheld: readonly Withheld[];
   readonly unreadable: readonly string[];
+}
+
+export const NO_FILES: Listing = {
+  files: [],
+  links: [],
+  folders: new Map(),
+  withheld: [],
+  unreadable: [],
+};
+
+/** What sending one ignored or withheld path would add. Undefined if nothing is there. */
+export async function listUnder(
+  reader: FolderReader,
+  path: string,
+  options: { maxFiles?: number; signal?: AbortSignal },
+): Promise<(Listing & { isCut: boolean }) | undefined> {
+  options.signal?.throwIfAborted();
+  const file = await reader.find(path);
+  return file && { ...NO_FILES, files: [file], isCut: false };
 }
 
 /** The files that neither git's ignore rules nor `exclude` leave out. `exclude` has the last word. */
@@ -44,7 +81,7 @@ export async function listFiles(
   }
 
   await visit('', inherited, testFor([...inherited, ...last]));
-  return { files: files.sort((a, b) => (a.path < b.path ? -1 : 1)), unreadable };
+  return { ...NO_FILES, files: files.sort((a, b) => (a.path < b.path ? -1 : 1)), unreadable };
 }
 
 type Test = (path: string) => boolean;

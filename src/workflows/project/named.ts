@@ -1,5 +1,7 @@
 import { posix } from 'node:path';
-import type { FolderReader, LocalFile } from './reader';
+import ignore from 'ignore';
+import type { Listing } from './listing';
+import type { FolderReader } from './reader';
 
 const MAX_NAMES = 500;
 
@@ -32,15 +34,17 @@ export function pathsNamedIn(text: string, scriptPath: string): string[] {
   return [...new Set(paths)].slice(0, MAX_NAMES);
 }
 
-/** Those of `paths` that are files, and yet are not listed. */
+/** The ignored files and folders that `paths` name. */
 export async function findUnlisted(
   reader: FolderReader,
   paths: readonly string[],
-  listed: readonly LocalFile[],
-): Promise<LocalFile[]> {
+  listing: Listing,
+  exclude: readonly string[] = [],
+): Promise<{ path: string; isFolder: boolean }[]> {
   // In any case, or a file would be found again under another spelling on Windows and macOS.
-  const known = new Set(listed.map(({ path }) => path.toLowerCase()));
-  const unlisted = paths.filter((path) => !known.has(path.toLowerCase()));
+  const known = new Set(listing.files.map(({ path }) => path.toLowerCase()));
+  const folders = ignore().add(exclude.filter((line) => line.endsWith('/')));
+  const unlisted = paths.filter((path) => !known.has(path.toLowerCase()) && !folders.ignores(path));
   const files = await Promise.all(unlisted.map((path) => reader.find(path)));
-  return files.filter((file) => file !== undefined);
+  return files.flatMap((file) => (file ? { path: file.path, isFolder: false } : []));
 }

@@ -4,6 +4,9 @@ import { posix } from 'node:path';
 /** The folder, in a project's folder on the cluster, that holds its frozen copies. */
 export const FROZEN_COPIES = 'frozen-copies';
 
+/** The folder, in a project's folder on the cluster, that holds the jobs' own folders. */
+export const OWN_FOLDERS = 'hpc-runs';
+
 /** Named by the time in UTC, so that a listing has them in order. */
 export function newFrozenCopy(project: string): string {
   const time = new Date().toISOString().slice(0, 19).replaceAll(':', '');

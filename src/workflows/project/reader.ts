@@ -3,8 +3,11 @@ import * as path from 'node:path';
 import { modeOnDisk, onDisk } from '../../transfer/disk';
 import { concatenate, type UploadFile } from '../../transfer/items';
 
-/** With no `modifiedMs`, only its content can tell whether it has changed. */
-export type LocalFile = UploadFile;
+export interface LocalFile extends UploadFile {
+  /** Differs whenever the content or the mode may have. Without it, only the content can tell. */
+  readonly stamp?: string;
+  readonly isTracked?: boolean;
+}
 
 export interface Entry {
   readonly name: string;

@@ -6,7 +6,7 @@ import type { Progress } from '../progress';
 import type { Workbench } from '../workbench';
 import { planFrozenCopy, type FrozenCopy } from './frozenCopy';
 import { Ledger } from './ledger';
-import { listFiles, type Listing } from './listing';
+import { listFiles, NO_FILES, type Listing } from './listing';
 import { findStakes } from './liveJobs';
 import { Mirror } from './mirror';
 import { findUnlisted } from './named';
@@ -49,9 +49,7 @@ export interface Sent {
 
 export async function listProject(project: Project, signal?: AbortSignal): Promise<Listing> {
   const { reader, uri, exclude } = project;
-  return reader && exclude
-    ? listFiles(reader, uri, exclude, signal)
-    : { files: [], unreadable: [] };
+  return reader && exclude ? listFiles(reader, uri, exclude, signal) : NO_FILES;
 }
 
 /** Brings a project's folder on the cluster up to date. Call it within `projects.inTurn`. */
@@ -74,7 +72,7 @@ export async function sendChanges(
   const listed = listing.files.filter(({ path }) => path !== script?.path);
   const names = new Set(script?.names);
   const [ignored, gone] = await Promise.all([
-    project.reader ? findUnlisted(project.reader, [...names], [...own, ...listed]) : [],
+    findIgnored(project, [...names], { ...listing, files: [...own, ...listed] }),
     findDeleted(project, ledger, listing),
   ]);
   await mirror.look([...pathsOf([...own, ...listed, ...ignored]), ...gone]);
@@ -112,6 +110,17 @@ export async function sendChanges(
   } finally {
     await workbench.quietly(ledger.save());
   }
+}
+
+async function findIgnored(
+  { reader, exclude }: Project,
+  names: readonly string[],
+  listing: Listing,
+): Promise<LocalFile[]> {
+  if (!reader) return [];
+  const unlisted = await findUnlisted(reader, names, listing, exclude);
+  const files = await Promise.all(unlisted.map(({ path }) => reader.find(path)));
+  return files.filter((file) => file !== undefined);
 }
 
 /** What we once sent and is no more. A file that is only ignored now, or out of sight, still is. */

@@ -8,7 +8,7 @@ import { hpcLint, type Row } from '../../../src/cli/hpcLint';
 import { concatenate, inMemory } from '../../../src/transfer/items';
 import { readContent } from '../../../src/workflows/project/content';
 import { findCheckout } from '../../../src/workflows/project/git';
-import { listFiles } from '../../../src/workflows/project/listing';
+import { listFiles, NO_FILES } from '../../../src/workflows/project/listing';
 import { findUnlisted } from '../../../src/workflows/project/named';
 import type { FolderReader } from '../../../src/workflows/project/reader';
 import { inFolder, linuxOnly, scratchFolder } from '../../support/helpers';
@@ -106,7 +106,10 @@ describe('a project on Windows', () => {
         platform,
       );
     }
-    assert.deepEqual(await findUnlisted(reader, ['A.py'], [(await reader.find('a.py'))!]), []);
+    assert.deepEqual(
+      await findUnlisted(reader, ['A.py'], { ...NO_FILES, files: [(await reader.find('a.py'))!] }),
+      [],
+    );
   });
 
   it('sends a script that is only sourced with LF, and data as it is', async () => {
