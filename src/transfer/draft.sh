@@ -1,17 +1,20 @@
 #!/bin/bash
-# A large file grows as a hidden draft, which never has a gap, so its size says where to resume.
+# A large file grows as a private draft, which never has a gap, so its size says where to resume.
 #
-# Usage: draft open DRAFT IS_PRIVATE   prints its size, and removes drafts of other versions
+# Usage: draft open DRAFT   prints its size, and removes drafts of other versions
 #        draft write DRAFT OFFSET CHECKSUM < PIECE
-#        draft finish DRAFT FILE SIZE TIME IS_EXECUTABLE
+#        draft finish DRAFT FILE SIZE TIME MODE ALWAYS_RENAMES
 #        draft discard DRAFT
 set -euo pipefail
 export LC_ALL=C
 readonly draft=$2
+# shellcheck source-path=SCRIPTDIR
+source ../storage/files/place.sh
 
-fail() {
-  echo "$1" >&2
-  exit 1
+# A draft that has not taken its name can still be resumed from.
+take_back() {
+  if [[ -f ${drafts[0]-} ]]; then chmod 600 -- "${drafts[0]}" && mv -fT -- "${drafts[0]}" "$draft"; fi
+  remove_drafts
 }
 
 case $1 in
@@ -20,8 +23,14 @@ case $1 in
     for other in "${draft%-*}"-*.part; do
       if [[ $other != "$draft" && -e $other ]]; then rm -f -- "$other"; fi
     done
-    if [[ $3 == true ]]; then umask 077; fi
-    : >>"$draft"
+    if [[ -e $draft ]]; then
+      chmod 600 -- "$draft"
+    else
+      # Unlike a umask, mktemp keeps a file private under a default ACL too.
+      empty=$(mktemp "${draft%/*}/.hpc-workbench.XXXXXX")
+      trap 'rm -f -- "$empty"' EXIT
+      mv -fT -- "$empty" "$draft"
+    fi
     stat -c %s -- "$draft"
     ;;
   write)
@@ -35,14 +44,20 @@ case $1 in
     ;;
   finish)
     # Sent again, after it had worked.
-    if [[ ! -e $draft && $(stat -c '%s %Y' -- "$3") == "$4 $5" ]]; then exit; fi
+    if [[ ! -e $draft && $(stat -c %s -- "$3") == "$4" && (! -O $3 || $(stat -c %Y -- "$3") == "$5") ]]; then
+      exit
+    fi
     [[ $(stat -c %s -- "$draft") == "$4" ]] || fail 'Changed meanwhile'
     # A network file system may report a full quota only when it is made to write.
     dd if=/dev/null of="$draft" conv=notrunc,fsync status=none
     touch -m -d "@$5" -- "$draft"
-    if [[ -f $3 ]]; then chmod --reference="$3" -- "$draft"; fi
-    if [[ $6 == true ]]; then chmod +x -- "$draft"; fi
-    mv -fT -- "$draft" "$3"
+    targets=("$3") modes=("$6")
+    trap take_back EXIT
+    make_drafts
+    mv -T -- "$draft" "${drafts[0]}"
+    narrow_as_new
+    place "$7"
+    trap remove_drafts EXIT
     ;;
   discard) rm -f -- "$draft" ;;
 esac

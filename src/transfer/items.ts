@@ -1,5 +1,6 @@
 import { Readable } from 'node:stream';
 import { HpcError } from '../base/errors';
+import { replacedMode } from './modes';
 
 /** Content that need not be on this computer's disk. It is read late, and maybe twice. */
 export interface FileSource {
@@ -52,11 +53,15 @@ export function changedMeanwhile(path: string): HpcError {
   });
 }
 
-/** Whether an earlier transfer made one from the other. Some file systems keep only seconds. */
+/** Whether an earlier transfer made `there` from `source`. Some file systems keep only seconds. */
 export function isSameVersion(
-  one: { readonly size: number; readonly modifiedMs?: number },
-  other: { readonly size: number; readonly modifiedMs: number },
+  source: { readonly size: number; readonly modifiedMs?: number; readonly mode?: number },
+  there: { readonly size: number; readonly modifiedMs: number; readonly mode?: number },
 ): boolean {
   const second = (ms = NaN): number => Math.floor(ms / 1000);
-  return one.size === other.size && second(one.modifiedMs) === second(other.modifiedMs);
+  return (
+    source.size === there.size &&
+    second(source.modifiedMs) === second(there.modifiedMs) &&
+    (there.mode === undefined || replacedMode(there.mode, source.mode) === (there.mode & 0o777))
+  );
 }

@@ -10,6 +10,7 @@ import { onDisk } from './disk';
 import { draftName, isDraft } from './drafts';
 import { checksumOfRemoteStart, fetchPieces } from './fetch';
 import { changedMeanwhile } from './items';
+import { accessOf, creationMode, narrowAsNew, PRIVATE, setMode, takeOver } from './localModes';
 import { SMALL_FILE_BYTES } from './pace';
 import type { Transfer } from './transfer';
 
@@ -35,11 +36,6 @@ export async function removeLeftovers(folder: string): Promise<void> {
   }
 }
 
-/** The laptop's umask applies to it. */
-function modeOf(file: DownloadFile): number {
-  return (file.mode & 0o777) | 0o600;
-}
-
 async function finish(draft: string, file: DownloadFile): Promise<void> {
   await fs.utimes(draft, new Date(), new Date(file.modifiedMs));
   await renamePatiently(draft, file.fsPath);
@@ -49,7 +45,9 @@ export async function storeSmall(file: DownloadFile, content: Uint8Array): Promi
   // Another window may be at the same file.
   const draft = newDraftOf(draftFor(file));
   try {
-    await fs.writeFile(draft, content, { mode: modeOf(file) });
+    const old = await accessOf(file.fsPath);
+    await fs.writeFile(draft, content, { mode: old ? PRIVATE : creationMode(file.mode) });
+    if (old) await takeOver(draft, old, file.mode);
     await finish(draft, file);
     // On a slower link, an earlier try may have begun it in pieces.
     if (file.size > SMALL_FILE_BYTES) await fs.rm(draftFor(file), { force: true });
@@ -85,7 +83,7 @@ async function growDraft(transfer: Transfer, file: DownloadFile): Promise<void> 
   }
 
   async function append(start: number): Promise<void> {
-    const output = await fs.open(draft, start > 0 ? 'r+' : 'w', modeOf(file));
+    const output = await fs.open(draft, start > 0 ? 'r+' : 'w', PRIVATE);
     let position = start;
     try {
       for await (const piece of fetchPieces(transfer, file, start)) {
@@ -103,6 +101,8 @@ async function growDraft(transfer: Transfer, file: DownloadFile): Promise<void> 
 
   try {
     const length = (await ifExists(fs.stat(draft)))?.size ?? 0;
+    // An earlier attempt may have stopped just as it gave the draft its mode.
+    await setMode(draft, PRIVATE);
     const start = length > 0 && length <= file.size && (await isStartOfFile(length)) ? length : 0;
     transfer.advance({ resumedBytes: start });
     await append(start);
@@ -111,6 +111,8 @@ async function growDraft(transfer: Transfer, file: DownloadFile): Promise<void> 
     if (modifiedMs !== file.modifiedMs && !(await isStartOfFile(file.size))) {
       throw changedMeanwhile(file.path);
     }
+    const old = await accessOf(file.fsPath);
+    await (old ? takeOver(draft, old, file.mode) : narrowAsNew(draft, file.mode));
     await finish(draft, file);
     transfer.advance({ files: 1 });
   } catch (cause) {

@@ -2,18 +2,19 @@ import { posix } from 'node:path';
 import { sum } from '../base/units';
 import { script } from '../ssh/command';
 import { checkSuccess } from '../storage/files/faults';
+import { modeArgument, withPlacing } from '../storage/files/place';
 import { checksumOf } from './checksum';
-import { changedMeanwhile, concatenate, type UploadFile } from './items';
+import { changedMeanwhile, concatenate } from './items';
 import { timeoutFor } from './pace';
+import type { Placed } from './targets';
 import { fewAtATime, weightOf, type Piece, type Transfer } from './transfer';
 import unpackScript from './unpack.sh';
 
-/** Numbers of one length sort alike as text. */
-const FIRST_FOLDER_NUMBER = 1000;
+const UNPACK_SCRIPT = withPlacing(unpackScript);
 
 interface Member {
   readonly name: string;
-  readonly file: UploadFile;
+  readonly file: Placed;
   readonly content: Buffer;
 }
 
@@ -21,12 +22,12 @@ interface Member {
 export async function sendBatches(
   transfer: Transfer,
   folder: string,
-  batches: Iterable<UploadFile[]>,
-  onFailure: (file: UploadFile, error: unknown) => void,
+  batches: Iterable<Placed[]>,
+  onFailure: (file: Placed, error: unknown) => void,
 ): Promise<void> {
-  async function* pieces(): AsyncGenerator<Piece<UploadFile[]>> {
+  async function* pieces(): AsyncGenerator<Piece<Placed[]>> {
     for (const batch of batches) {
-      const contents = new Map<UploadFile, Buffer>();
+      const contents = new Map<Placed, Buffer>();
       await fewAtATime(batch, (file) =>
         readWhole(file).then(
           (content) => contents.set(file, content),
@@ -43,21 +44,25 @@ export async function sendBatches(
 
 async function pieceOf(
   folder: string,
-  contents: ReadonlyMap<UploadFile, Buffer>,
-): Promise<Piece<UploadFile[]>> {
+  contents: ReadonlyMap<Placed, Buffer>,
+): Promise<Piece<Placed[]>> {
   const batch = [...contents.keys()];
-  const subfolders = [...new Set(batch.map(({ path }) => posix.dirname(path)))];
-  const members = [...contents].map(([file, content]): Member => {
-    const number = FIRST_FOLDER_NUMBER + subfolders.indexOf(posix.dirname(file.path));
-    return { name: `${number}/${posix.basename(file.path)}`, file, content };
-  });
-  members.sort((one, other) => Buffer.from(one.name).compare(Buffer.from(other.name)));
+  const folders = [...new Set(batch.map(({ target }) => posix.dirname(target)))];
+  const members = [...contents]
+    .map(([file, content]) => ({ file, content, at: folders.indexOf(posix.dirname(file.target)) }))
+    .sort((one, other) => one.at - other.at)
+    .map(({ at, ...rest }): Member => ({
+      ...rest,
+      name: `${at}/${posix.basename(rest.file.target)}`,
+    }));
+  const alwaysRenames = String(batch.some(({ replacesLinks }) => replacesLinks));
+  const targets = members.flatMap(({ file }) => [modeArgument(file.mode), file.target]);
   const checksum = checksumOf(members.map(({ content }) => content));
   const bytes = weightOf(batch);
   return {
     bytes,
     command: {
-      ...script('unpack', unpackScript, [folder, checksum, ...subfolders]),
+      ...script('unpack', UNPACK_SCRIPT, [checksum, alwaysRenames, ...targets]),
       label: `unpack ${batch.length} files`,
       stdin: await archive(members),
       timeoutMs: timeoutFor(bytes),
@@ -69,7 +74,7 @@ async function pieceOf(
   };
 }
 
-async function readWhole(file: UploadFile): Promise<Buffer> {
+async function readWhole(file: Placed): Promise<Buffer> {
   const content = await concatenate(file.read(0));
   if (content.length !== file.size) throw changedMeanwhile(file.path);
   return content;
@@ -78,7 +83,8 @@ async function readWhole(file: UploadFile): Promise<Buffer> {
 async function archive(members: readonly Member[]): Promise<Buffer> {
   const pack = (await import('tar-stream')).default.pack();
   for (const { name, file, content } of members) {
-    const mode = (file.mode ?? 0o666) | 0o600;
+    // It is read back for its checksum.
+    const mode = ((file.mode ?? 0o666) & 0o777) | 0o400;
     const mtime = new Date(Math.max(0, file.modifiedMs ?? Date.now()));
     pack.entry({ name, mode, mtime }, content);
   }

@@ -2,36 +2,40 @@ import { posix } from 'node:path';
 import { hasKind } from '../base/errors';
 import { script, type Output, type RemoteCommand } from '../ssh/command';
 import { fileOutput } from '../storage/files/faults';
+import { modeArgument, withPlacing } from '../storage/files/place';
 import { checksumOf, checksumOfStart } from './checksum';
 import { CHUNK_BYTES } from './disk';
 import draftScript from './draft.sh';
 import { draftName } from './drafts';
 import { checksumOfRemoteStart } from './fetch';
-import { changedMeanwhile, type UploadFile } from './items';
+import { changedMeanwhile } from './items';
 import { timeoutFor } from './pace';
+import type { Placed } from './targets';
 import type { Piece, Transfer } from './transfer';
 
-export function draftOf(folder: string, { path, size, modifiedMs }: UploadFile): string {
-  return posix.join(folder, posix.dirname(path), draftName(posix.basename(path), size, modifiedMs));
+const DRAFT_SCRIPT = withPlacing(draftScript);
+
+export function draftOf({
+  target,
+  size,
+  modifiedMs,
+}: Pick<Placed, 'target' | 'size' | 'modifiedMs'>): string {
+  return posix.join(posix.dirname(target), draftName(posix.basename(target), size, modifiedMs));
 }
 
 /** Sends one file in pieces, from where an earlier attempt stopped. */
-export async function sendLarge(
-  transfer: Transfer,
-  folder: string,
-  file: UploadFile,
-): Promise<void> {
-  const target = posix.join(folder, file.path);
-  const draft = draftOf(folder, file);
+export async function sendLarge(transfer: Transfer, file: Placed): Promise<void> {
+  const { target, mode, replacesLinks } = file;
+  const draft = draftOf(file);
   const scratch = Buffer.allocUnsafe(CHUNK_BYTES);
   const step = (verb: string, ...args: (string | number | boolean)[]): RemoteCommand<number> => ({
-    ...script('draft', draftScript, [verb, draft, ...args.map(String)]),
+    ...script('draft', DRAFT_SCRIPT, [verb, draft, ...args.map(String)]),
     timeoutMs: timeoutFor(verb === 'finish' ? file.size : 0),
     parse: (output) => Number(fileOutput(output, `write ${target}`).toString()),
   });
 
   async function resumePoint(): Promise<number> {
-    const open = step('open', ((file.mode ?? 0o666) & 0o077) === 0);
+    const open = step('open');
     const length = await transfer.run(open);
     if (length === 0) return 0;
     const [theirs, ours] = await Promise.all([
@@ -65,7 +69,7 @@ export async function sendLarge(
     transfer.advance({ resumedBytes: start });
     for await (const bytes of transfer.pipeline(pieces(start))) transfer.advance({ bytes });
     const time = Math.floor((file.modifiedMs ?? Date.now()) / 1000);
-    await transfer.run(step('finish', target, file.size, time, ((file.mode ?? 0) & 0o100) !== 0));
+    await transfer.run(step('finish', target, file.size, time, modeArgument(mode), replacesLinks));
     transfer.advance({ files: 1 });
   } catch (error) {
     // Such a draft is of no use, or keeps a quota full, which would end the user's jobs.

@@ -1,46 +1,24 @@
 #!/bin/bash
-# Usage: unpack FOLDER CHECKSUM SUBFOLDER... < ARCHIVE
-# The archive's folders are numbered from 1000, one for each SUBFOLDER. Their files are moved there
-# only if CHECKSUM is that of them all, in the order of their paths.
+# Usage: unpack CHECKSUM ALWAYS_RENAMES [MODE FILE]... < ARCHIVE
+# The archive has a folder, numbered from 0, for each run of FILEs that share one. They take their
+# names only if CHECKSUM is that of them all.
 set -euo pipefail
-shopt -s dotglob
 export LC_ALL=C
+readonly checksum=$1 always_renames=$2
+# shellcheck source-path=SCRIPTDIR
+source ../storage/files/place.sh
 
-readonly checksum=$2
-mkdir -p -- "$1"
-cd -- "$1"
 shift 2
-drafts=$(mktemp -d "$PWD/.hpc-workbench.XXXXXX")
-readonly drafts folders=("$@") far_drafts=${drafts##*/}.far
-trap 'rm -rf -- "$drafts" "${folders[@]/%//$far_drafts}"' EXIT
-
-env -u TAR_OPTIONS tar -xf - -C "$drafts" --no-same-owner --no-same-permissions --warning=no-timestamp
-if [[ $(printf '%s\0' "$drafts"/*/* | xargs -0 cat | cksum) != "$checksum" ]]; then
-  echo 'Checksum differs' >&2
-  exit 1
-fi
-
-# A file that is replaced keeps its mode, though it may become executable.
-keep_modes() {
-  local file old=() programs=()
-  for file in "$1"/*; do
-    [[ -f $2/${file##*/} ]] || continue
-    old+=("$2/${file##*/}")
-    if [[ -x $file ]]; then programs+=("$file"); fi
-  done
-  if ((${#old[@]})); then cp --attributes-only --preserve=mode -t "$1" -- "${old[@]}" || true; fi
-  if ((${#programs[@]})); then chmod u+x -- "${programs[@]}"; fi
-}
-
-mkdir -p -- "$@"
-mapfile -t devices < <(stat -L -c %d -- "$drafts" "$@")
-for index in "${!folders[@]}"; do
-  from=$drafts/$((1000 + index)) to=${folders[index]}
-  keep_modes "$from" "$to"
-  # To another file system mv copies, which must not happen under the final names.
-  if [[ ${devices[index + 1]} != "${devices[0]}" ]]; then
-    mv -T -- "$from" "$to/$far_drafts"
-    from=$to/$far_drafts
-  fi
-  mv -f -t "$to" -- "$from"/*
+while (($#)); do
+  modes+=("$1") targets+=("$2")
+  shift 2
 done
+trap remove_drafts EXIT
+make_drafts
+
+members=()
+for index in "${!draft_folders[@]}"; do members+=(-C "${draft_folders[index]}" "$index"); done
+env -u TAR_OPTIONS tar -xf - --no-same-owner --no-same-permissions --warning=no-timestamp \
+  --no-unquote --strip-components=1 "${members[@]}"
+[[ $(printf '%s\0' "${drafts[@]}" | xargs -0 cat | cksum) == "$checksum" ]] || fail 'Checksum differs'
+place "$always_renames"

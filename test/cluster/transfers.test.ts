@@ -242,7 +242,7 @@ describe('transfers', () => {
   });
 
   it('lets nothing through that a disk has spoilt', async () => {
-    await wrapProgram('tar', '/usr/bin/tar "$@" && echo spoilt >"$4/1000/small"');
+    await wrapProgram('tar', '/usr/bin/tar "$@" && echo spoilt >"${@: -2:1}/small"');
     await wrapProgram('dd', '[[ $1 == of=* ]] || exec /usr/bin/dd "$@"; tr a b | /usr/bin/dd "$@"');
     await laptop.cluster.connect();
     for (const each of [file('small', 'sound!\n'), file('large', LARGE)]) {

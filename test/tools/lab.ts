@@ -7,6 +7,7 @@ import { installDebianPackages } from './install';
 import { root, run } from './processes';
 
 const PACKAGES = [
+  'acl',
   'busybox-static',
   'environment-modules',
   'fish',

@@ -98,8 +98,8 @@ if [[ $OUTCOME == killed ]]; then kill -KILL $PPID; fi
 
   it('clear the last inputs, but for the draft of a file that is to be sent again', async () => {
     const archive = { ...inMemory(Buffer.alloc(0)), size: 1e10, path: 'big/image.tar' };
-    const draft = draftOf('.', archive);
-    const stale = draftOf('.', { ...archive, path: 'other' });
+    const draft = draftOf({ ...archive, target: archive.path });
+    const stale = draftOf({ ...archive, target: 'other' });
     for (const file of [draft, stale, 'src/a.py']) write(`staging/context/${file}`);
     const context = joinContexts([{ files: [archive] }]);
     await run(prepareBuild(scratch('staging'), { output: scratch('a.sif'), context }));

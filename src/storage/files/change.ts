@@ -2,6 +2,7 @@ import { script, type RemoteCommand } from '../../ssh/command';
 import { toRecords } from '../../ssh/rawText';
 import { checkSuccess, fileOutput } from './faults';
 import moveScript from './move.sh';
+import { withPlacing } from './place';
 import saveScript from './save.sh';
 
 /** Moving to another file system, or deleting, takes as long as there are files. */
@@ -16,14 +17,19 @@ export interface Saving {
   readonly oldChecksum?: string;
 }
 
-/** Keeps the file's mode and the links that lead to it. Gives the time that it has then. */
+/** Keeps the file's owner, group, ACL, mode and links. Gives the time that it has then. */
 export function save(
   path: string,
   { content, checksum, oldChecksum = '' }: Saving,
 ): RemoteCommand<number> {
   const isStaged = typeof content === 'string';
   return {
-    ...script('save', saveScript, [path, checksum, oldChecksum, isStaged ? content : '']),
+    ...script('save', withPlacing(saveScript), [
+      path,
+      checksum,
+      oldChecksum,
+      isStaged ? content : '',
+    ]),
     stdin: isStaged ? undefined : content,
     timeoutMs: SAVE_TIMEOUT_MS,
     parse: (output) => Math.floor(1000 * Number(fileOutput(output, `save ${path}`).toString())),

@@ -8,6 +8,11 @@ const FAULTS: readonly (readonly [RegExp, ErrorKind, string])[] = [
     'file-system-full',
     'There is no room. Run "HPC: What Is Using My Space?", then try again.',
   ],
+  [
+    /belongs to someone else, and more people can read it/,
+    'file-forbidden',
+    'Give your copy the same read permissions, or upload it under another name.',
+  ],
   [/Changed meanwhile$/m, 'file-changed', 'Try again once nothing writes to it.'],
   [/Checksum differs$/m, 'command-failed', "Try again. If it persists, tell the cluster's staff."],
   [

@@ -80,7 +80,9 @@ export function treeAt(path: string): RemoteCommand<Entry[]> {
 /** Where paths lead, which need not exist. */
 export function realPaths(paths: readonly string[]): RemoteCommand<string[]> {
   return {
-    argv: ['realpath', '-mz', '--', ...paths],
+    argv: ['xargs', '-0', '-r', 'realpath', '-mz', '--'],
+    stdin: toRecords(paths),
+    timeoutMs: TREE_TIMEOUT_MS,
     parse: (output) => records(fileOutput(output, 'follow a link')),
   };
 }

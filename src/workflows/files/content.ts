@@ -95,6 +95,7 @@ async function stage(
 ): Promise<string> {
   // By this name, the next try uses up what an interrupted one has left.
   const [folder, name] = [posix.dirname(path), `.hpc-workbench.${fingerprint(path, checksum)}`];
-  await upload(cluster, folder, [{ ...inMemory(content), path: name, mode: 0o600 }]);
+  const file = { ...inMemory(content), path: name, mode: 0o600 };
+  await upload(cluster, folder, [file], { replacesLinks: true });
   return posix.join(folder, name);
 }

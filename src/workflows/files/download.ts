@@ -1,9 +1,9 @@
 import * as fs from 'node:fs/promises';
 import * as path from 'node:path';
 import { HpcError, localError, systemCode } from '../../base/errors';
-import { makeFolder } from '../../base/files';
 import type { Cluster } from '../../cluster/cluster';
 import type { Skipped, TransferOptions } from '../../transfer/items';
+import { closeFolder, openFolder } from '../../transfer/localModes';
 import {
   draftFor,
   isFaultOfFile,
@@ -28,7 +28,7 @@ const NAME_FAULTS = [
   'ENOTDIR',
 ];
 
-type Wanted = Pick<DownloadPlan, 'files' | 'folders'>;
+type Wanted = Pick<DownloadPlan, 'files' | 'folders' | 'folderModes'>;
 
 function filesIn(folder: string, { files }: Wanted): DownloadFile[] {
   return files.map((file) => ({ ...file, fsPath: path.join(folder, file.name) }));
@@ -49,27 +49,52 @@ export async function download(
     skipped.push({ path: name, reason: error.stderr?.trim() ?? error.summary });
   }
 
-  for (const name of ['.', ...plan.folders]) {
-    const fsPath = path.join(folder, name);
-    await makeFolder(fsPath).catch((cause: unknown) => {
-      skipOrThrow(name, localError(`create ${fsPath}`, cause));
-    });
-    await removeLeftovers(fsPath);
-  }
   const files = filesIn(folder, plan);
   const onFailure = (file: DownloadFile, error: unknown): void => skipOrThrow(file.path, error);
-  await withTransfer(cluster, files, options, (transfer) =>
-    transfer.moveAll(
-      files,
-      (batches) => receiveBatches(transfer, batches, onFailure),
-      (file) => receiveLarge(transfer, file).catch((error: unknown) => onFailure(file, error)),
+  await inFolders(plan, folder, skipOrThrow, () =>
+    withTransfer(cluster, files, options, (transfer) =>
+      transfer.moveAll(
+        files,
+        (batches) => receiveBatches(transfer, batches, onFailure),
+        (file) => receiveLarge(transfer, file).catch((error: unknown) => onFailure(file, error)),
+      ),
     ),
   );
   return skipped;
 }
 
+/** Makes the folders, and keeps those that are read-only writable for as long as the work takes. */
+async function inFolders(
+  { folders, folderModes }: Wanted,
+  folder: string,
+  onFailure: (name: string, error: HpcError) => void,
+  work: () => Promise<void>,
+): Promise<void> {
+  const opened = [];
+  try {
+    for (const name of ['.', ...folders]) {
+      const fsPath = path.join(folder, name);
+      try {
+        if (await openFolder(fsPath, folderModes?.get(name))) opened.push(fsPath);
+      } catch (cause) {
+        onFailure(name, localError(`create ${fsPath}`, cause));
+      }
+      await removeLeftovers(fsPath);
+    }
+    await work();
+  } finally {
+    for (const fsPath of opened) await closeFolder(fsPath);
+  }
+}
+
 /** Removes what a stopped download keeps for resuming. */
 export async function discardDownload(plan: Wanted, folder: string): Promise<void> {
-  for (const file of filesIn(folder, plan)) await fs.rm(draftFor(file), { force: true });
-  for (const name of ['.', ...plan.folders]) await removeLeftovers(path.join(folder, name));
+  await inFolders(
+    plan,
+    folder,
+    () => undefined,
+    async () => {
+      for (const file of filesIn(folder, plan)) await fs.rm(draftFor(file), { force: true });
+    },
+  );
 }

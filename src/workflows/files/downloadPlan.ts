@@ -14,6 +14,8 @@ export interface DownloadPlan {
   readonly files: readonly PlannedFile[];
   /** Each comes after the folder that holds it. */
   readonly folders: readonly string[];
+  /** The permission bits of those folders on the cluster. */
+  readonly folderModes?: ReadonlyMap<string, number>;
   readonly skipped: readonly Skipped[];
 }
 
@@ -27,6 +29,7 @@ export async function planDownload(
   }: { signal?: AbortSignal; platform?: NodeJS.Platform } = {},
 ): Promise<DownloadPlan> {
   const plan = { files: [] as PlannedFile[], folders: [] as string[], skipped: [] as Skipped[] };
+  const folderModes = new Map<string, number>();
   const findNameFault = nameChecker(platform);
   for (const root of paths) {
     const tree = await cluster.run(treeAt(root), signal);
@@ -46,11 +49,12 @@ export async function planDownload(
         plan.files.push({ ...(targets?.get(path) ?? entry), path, name });
       else {
         plan.folders.push(name);
+        folderModes.set(name, entry.mode);
         passed.add(name);
       }
     }
   }
-  return plan;
+  return { ...plan, folderModes };
 }
 
 function findFault({ type, isLink, isClosed }: Entry): string | undefined {

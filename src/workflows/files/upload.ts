@@ -1,16 +1,23 @@
 import { hasKind, HpcError, toHpcError } from '../../base/errors';
+import { totalSize } from '../../base/units';
 import type { Cluster } from '../../cluster/cluster';
 import { removeFiles } from '../../storage/files/change';
+import { closeFolders, openFolders } from '../../storage/files/folders';
 import type { Skipped, TransferOptions, UploadFile } from '../../transfer/items';
 import { SMALL_FILE_BYTES } from '../../transfer/pace';
 import { sendBatches } from '../../transfer/sendBatches';
 import { draftOf, sendLarge } from '../../transfer/sendLarge';
+import { findTargets } from '../../transfer/targets';
+import type { Run } from '../../transfer/transfer';
 import { withTransfer } from './lane';
 
 export interface UploadOptions extends TransferOptions {
   /** With this, a file that can't be read or that keeps changing doesn't end the upload. */
   readonly onSkip?: (skipped: Skipped) => void;
-  /** The permission bits of the folders to make, by path from the target folder, which is `.`. */
+  /**
+   * Folders to make, with their sources' permission bits, by path from the target folder, which is
+   * `.`. One that exists keeps its own.
+   */
   readonly folderModes?: ReadonlyMap<string, number>;
   /** With this, a file always takes its name by a rename, and nothing is written through a link to a file. */
   readonly replacesLinks?: boolean;
@@ -30,12 +37,34 @@ export async function upload(
     options.onSkip({ path, reason: stderr ?? summary });
   }
   await withTransfer(cluster, files, options, (transfer) =>
-    transfer.moveAll(
-      files,
-      (batches) => sendBatches(transfer, folder, batches, onFailure),
-      (file) => sendLarge(transfer, folder, file).catch((error: unknown) => onFailure(file, error)),
-    ),
+    inFolders(transfer.runAnyway, folder, options, async () => {
+      const placed = await findTargets(transfer.runAnyway, folder, files, options);
+      const sent = new Set(placed.map(({ path }) => path));
+      const twins = files.filter(({ path }) => !sent.has(path));
+      if (twins.length > 0) transfer.advance({ bytes: totalSize(twins), files: twins.length });
+      await transfer.moveAll(
+        placed,
+        (batches) => sendBatches(transfer, folder, batches, onFailure),
+        (file) => sendLarge(transfer, file).catch((error: unknown) => onFailure(file, error)),
+      );
+    }),
   );
+}
+
+/** Makes the folders, and keeps those that are read-only writable for as long as the work takes. */
+async function inFolders(
+  run: Run,
+  folder: string,
+  { folderModes, signal }: UploadOptions,
+  work: () => Promise<void>,
+): Promise<void> {
+  const opened = folderModes?.size ? await run(openFolders(folder, folderModes), signal) : [];
+  if (opened.length === 0) return work();
+  await work().catch(async (error: unknown) => {
+    await run(closeFolders(opened)).catch(() => undefined);
+    throw error;
+  });
+  await run(closeFolders(opened));
 }
 
 function checkPaths(files: readonly UploadFile[]): void {
@@ -60,7 +89,10 @@ export async function discardUpload(
   cluster: Cluster,
   folder: string,
   files: readonly UploadFile[],
+  options: UploadOptions = {},
 ): Promise<void> {
+  const run: Run = (command, signal) => cluster.run(command, signal);
   const large = files.filter(({ size }) => size > SMALL_FILE_BYTES);
-  await cluster.run(removeFiles(large.map((file) => draftOf(folder, file))));
+  const drafts = (await findTargets(run, folder, large, options)).map(draftOf);
+  await inFolders(run, folder, options, () => run(removeFiles(drafts)));
 }

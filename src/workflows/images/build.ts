@@ -105,7 +105,7 @@ export function prepareBuild(
     .filter(({ size }) => size > SMALL_FILE_BYTES)
     .sort((a, b) => b.size - a.size)
     .slice(0, MAX_RESUMED_FILES)
-    .map((file) => posix.basename(draftOf(staging, file)));
+    .map((file) => posix.basename(draftOf({ ...file, target: file.path })));
   return {
     ...script('prepare-build', prepareScript, [staging, output, ...drafts]),
     parse(result) {

@@ -1,0 +1,11 @@
+import placeScript from './place.sh';
+
+/** Puts place.sh where a script sources it. */
+export function withPlacing(source: string): string {
+  return source.replace(/^source \S*place\.sh$/m, () => placeScript);
+}
+
+/** A source's mode, as place.sh takes it. */
+export function modeArgument(mode: number | undefined): string {
+  return mode === undefined ? '-' : (mode & 0o777).toString(8);
+}
