@@ -10,7 +10,7 @@ export interface Run {
 }
 
 /** What Slurm puts for %a outside an array. */
-const NO_ARRAY_TASK = 4294967294;
+export const NO_ARRAY_TASK = 4294967294;
 const MAX_PADDING = 10;
 /** The version of Slurm that first fills each in. */
 const NEWER_LETTERS = { b: 24.11, r: 25.11, S: 25.11 };
@@ -61,7 +61,7 @@ export function logPath(
 }
 
 /** Slurm leaves a letter that it doesn't know, but `%12q` becomes `2q`. */
-function asUnknown(field: string): string {
+export function asUnknown(field: string): string {
   return field.slice(-2);
 }
 

@@ -1,13 +1,16 @@
 import { HpcError } from '../base/errors';
 import { script, stdoutOf, type Output, type RemoteCommand } from '../ssh/command';
 import { quoteForShell } from '../ssh/quote';
+import { widened } from './arrayOption';
 import jobFoldersScript from './jobFolders.sh';
 import { once, parseReceipt } from './once';
 
-/** Folders that the job needs as it starts, and whose names hold its id. It is held until they exist. */
+/** What can be prepared only once a job has its id. The job is held until that is done. */
 export interface JobFolders {
-  /** Absolute, with %j for the id. */
+  /** Absolute, with the letters that jobFolders.sh fills in. */
   readonly patterns: readonly string[];
+  readonly array?: string;
+  readonly partition?: string;
   /** Whether the user asked for a held job. */
   readonly staysHeld: boolean;
 }
@@ -35,7 +38,11 @@ const SBATCH_TIMEOUT_MS = 150_000;
 export function sbatch(receipt: string, submission: Submission): RemoteCommand<Outcome> {
   const { cwd, sbatchArgs, args, jobFolders } = submission;
   const hold = jobFolders ? ['--hold'] : [];
-  const argv = ['sbatch', ...hold, ...sbatchArgs, submission.script, ...args];
+  const array = jobFolders?.array;
+  const options = sbatchArgs.map((word) =>
+    array && word === `--array=${array}` ? `--array=${widened(array).array}` : word,
+  );
+  const argv = ['sbatch', ...hold, ...options, submission.script, ...args];
   // SBATCH_WAIT would hold the answer back until the job has ended.
   const command = ['env', '-u', 'SBATCH_WAIT', ...argv];
   return {
@@ -48,7 +55,10 @@ export function sbatch(receipt: string, submission: Submission): RemoteCommand<O
 
 function withFolders(folders: JobFolders | undefined, command: string[]): readonly string[] {
   if (!folders) return command;
-  const args = [folders.staysHeld ? '' : 'release', ...folders.patterns, '--', ...command];
+  const { staysHeld, patterns, partition = '' } = folders;
+  const { array, surplus } = widened(folders.array ?? '');
+  const job = [staysHeld ? '' : 'release', array, partition];
+  const args = [...job, ...patterns, '--', ...surplus, '--', ...command];
   return script('job-folders', jobFoldersScript, args).argv;
 }
 
@@ -57,6 +67,7 @@ export function finishFolders(folders: JobFolders, jobId: string): RemoteCommand
   return {
     argv: withFolders(folders, ['echo', jobId]),
     label: `job-folders ${jobId}`,
+    timeoutMs: SBATCH_TIMEOUT_MS,
     parse: ({ stderr }) => stderr.trim(),
   };
 }
@@ -92,6 +103,13 @@ function parseOutcome(output: Output): Outcome {
   if (jobId !== undefined) return { kind: 'submitted', jobId, warnings: stderr.trim() };
   if (/^sbatch: Job \d+ to start at/m.test(stderr)) {
     return reject('sbatch only tested the job.', 'Remove --test-only to submit it.');
+  }
+  const most = /^job-folders: (more than \d+)$/m.exec(stderr)?.[1];
+  if (most !== undefined) {
+    return reject(
+      `The job's logs need ${most} new folders, since it may start on any node.`,
+      "Move %N from the folder's name to the file's, in --output and --error.",
+    );
   }
   // --quiet prints no id, a signal may come at any time, and a lost reply may have been a yes.
   const wasKilled = Number(state) > 128 && state !== '255';

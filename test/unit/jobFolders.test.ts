@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import { jobFolders, logFolders } from '../../src/workflows/submit/jobFolders';
 import { examples } from '../support/helpers';
 
@@ -10,6 +11,7 @@ describe('log folders', () => {
       ['-o x.out', []],
       ['-o a/x --out=b/x --error b/y', ['/p/b']],
       ['-D run -Jn -o/s/%u/%x/%j.out -e e/%j', ['/s/me/n', '/p/run/e']],
+      ['-o %n-%2t-%s/%a/100%%/x', ['/p/0-00-batch/4294967294/100%']],
       ['--open-mode=a/b -o %j/x', []],
     ],
   );
@@ -21,12 +23,16 @@ describe('the log folders that are made once the job has an id', () => {
     [
       ['-o logs/%j.out', undefined],
       ['-o %u/%4A/out -e %j/err', ['/p/me/%4j', '/p/%j']],
-      ['-a 1-5:2%2 -o %A/%a/out', ['/p/%j/1', '/p/%j/3', '/p/%j/5']],
-      ['-a 1-3 -o %j/out', undefined],
-      ['-a 1-9999 -o %a/out', undefined],
-      ['-o %N/%j/out', undefined],
-      ['-Q -o %j/out', undefined],
-      ['-M other -o %j/out', undefined],
+      ['-a 1-5:2%2 -o %A/%3a/out', ['/p/%j/%3a']],
+      ['-a 1-3 -o %j/out', ['/p/%J']],
+      ['-o %N/%J/out', ['/p/%N/%j']],
+      ['-D 5%j -J 6%j -o %x/%%j/%j/out', ['/p/5%%j/6%%j/%%j/%j']],
+      ['-Q -o %j/out', ['/p/%j']],
+      ['-o a/%j/out\n#SBATCH hetjob\n#SBATCH -o b/%j/out', ['/p/a/%j']],
     ],
   );
+
+  it('refuses a job whose id could not be learned', () => {
+    assert.throws(() => jobFolders('#SBATCH -Q -M other -o %j/out', SUBMISSION, 'me'), /--quiet/);
+  });
 });

@@ -17,7 +17,12 @@ const attemptRecord = v.object({
   /** The process of the window that is waiting for the outcome, while one is. */
   owner: v.optional(v.number()),
   jobFolders: v.optional(
-    v.object({ patterns: v.pipe(v.array(v.string()), v.readonly()), staysHeld: v.boolean() }),
+    v.object({
+      patterns: v.pipe(v.array(v.string()), v.readonly()),
+      staysHeld: v.boolean(),
+      array: v.optional(v.string()),
+      partition: v.optional(v.string()),
+    }),
   ),
   /** What the job is for, if Attach submits it. */
   plan: v.optional(planSchema),

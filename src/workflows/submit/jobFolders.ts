@@ -1,62 +1,81 @@
+// Before 23.02, Slurm lets a job whose log folder is missing die with no word.
 import { posix } from 'node:path';
-import { directiveWords, hasOption, optionValue } from '../../languages/sbatch/directives';
-import { parseArray } from '../../languages/sbatch/quantities';
-import { expandRange } from '../../slurm/hostlist';
-import { expandPattern } from '../../slurm/logPath';
+import { HpcError } from '../../base/errors';
+import { hasOption, optionValue } from '../../languages/sbatch/directives';
+import { parseScript } from '../../languages/sbatch/script';
+import { needsWidening } from '../../slurm/arrayOption';
+import { asUnknown, expandPattern, NO_ARRAY_TASK } from '../../slurm/logPath';
 import type { JobFolders, Submission } from '../../slurm/sbatch';
 
-/** Each task's folder is an argument, and a command line has its limits. */
-const MAX_TASKS = 2000;
+/** Of a heterogeneous job, the first component alone runs the script and writes the log. */
+function optionsOf(script: string, { sbatchArgs }: Submission): string[] {
+  const end = sbatchArgs.indexOf(':');
+  const directives = parseScript(script).components[0].words.map(({ text }) => text);
+  return [...directives, ...(end < 0 ? sbatchArgs : sbatchArgs.slice(0, end))];
+}
 
-/** The folders of a job's logs, with its user and name filled in and any other letters left. */
-function logFolderPatterns(script: string, submission: Submission, user: string): string[] {
-  const words = [...directiveWords(script), ...submission.sbatchArgs];
+function escaped(text: string): string {
+  return text.replaceAll('%', '%%');
+}
+
+/** The folders of a job's logs, with all filled in but the letters that jobFolders.sh knows. */
+function folderPatterns(words: readonly string[], submission: Submission, user: string): string[] {
   const workDir = posix.resolve(submission.cwd, optionValue(words, 'chdir') ?? '.');
-  const known = { u: user, x: optionValue(words, 'job-name') ?? posix.basename(submission.script) };
+  const name = optionValue(words, 'job-name') ?? posix.basename(submission.script);
+  const isArray = hasOption(words, 'array');
+  const known = { u: user, x: name, n: 0, t: 0, s: 'batch', a: NO_ARRAY_TASK };
+  const ownId = isArray ? 'J' : 'j';
+  const later: Record<string, string | undefined> = {
+    A: 'j',
+    j: ownId,
+    J: ownId,
+    N: 'N',
+    a: isArray ? 'a' : undefined,
+  };
+  const fill = (field: string): string => {
+    if (/^%[brS]$/.test(field)) return field;
+    const letter = later[field.slice(-1)];
+    return letter ? field.slice(0, -1) + letter : escaped(expandPattern(field, known, asUnknown));
+  };
   const folders = [optionValue(words, 'output'), optionValue(words, 'error')]
-    .flatMap((pattern) => (pattern ? posix.dirname(expandPattern(pattern, known)) : []))
+    .map((pattern = '') =>
+      pattern.includes('\\')
+        ? escaped(expandPattern(pattern, {}))
+        : pattern.replace(/%\d*[a-z]|%%?/gi, fill),
+    )
+    .map((pattern) => posix.dirname(pattern))
     .filter((folder) => folder !== '.')
-    .map((folder) => posix.resolve(workDir, folder));
+    .map((folder) => posix.resolve(escaped(workDir), folder));
   return [...new Set(folders)];
 }
 
 function hasLetters(pattern: string): boolean {
-  return /%\d*[a-z]/i.test(pattern);
+  return pattern.replaceAll('%%', '').includes('%');
 }
 
-/** The log folders that are named after the job or its tasks. Undefined if there are none. */
+/** What has to wait for the job's id. Undefined if there is nothing. */
 export function jobFolders(
   script: string,
   submission: Submission,
   user: string,
 ): JobFolders | undefined {
-  const words = [...directiveWords(script), ...submission.sbatchArgs];
+  const words = optionsOf(script, submission);
+  const patterns = folderPatterns(words, submission, user).filter(hasLetters);
   const array = optionValue(words, 'array');
-  // In an array, %j is each task's own id, which it gets only as it starts.
-  const id = array === undefined ? /%(\d*)[Aj]/g : /%(\d*)A/g;
-  const patterns = logFolderPatterns(script, submission, user)
-    .filter(hasLetters)
-    .flatMap((pattern) => (/%\d*a/.test(pattern) ? forEachTask(pattern, array ?? '') : pattern))
-    .filter((pattern) => !hasLetters(pattern.replace(id, '')))
-    .map((pattern) => pattern.replace(id, '%$1j'));
-  // With --quiet, sbatch prints no id. With --clusters, the id may be another cluster's.
-  const hasId = !hasOption(words, 'quiet') && !hasOption(words, 'clusters');
-  return patterns.length > 0 && hasId
-    ? { patterns, staysHeld: hasOption(words, 'hold') }
-    : undefined;
+  if (patterns.length === 0 && !needsWidening(array ?? '')) return undefined;
+  // Without an id from sbatch, the job is looked for in this cluster's queue alone.
+  if (hasOption(words, 'quiet') && hasOption(words, 'clusters')) {
+    throw new HpcError('bad-input', "The job's log folders can't be made without its id.", {
+      nextStep: 'Remove --quiet, which keeps sbatch from telling it.',
+    });
+  }
+  const partition = optionValue(words, 'partition');
+  return { patterns, array, partition, staysHeld: hasOption(words, 'hold') };
 }
 
-function forEachTask(pattern: string, array: string): string[] {
-  if ((parseArray(array)?.tasks ?? Infinity) > MAX_TASKS) return [];
-  const tasks = array
-    .replace(/%.*|[[\]]/g, '')
-    .split(',')
-    .filter(Boolean)
-    .flatMap(expandRange);
-  return tasks.map((task) => expandPattern(pattern, { a: Number(task) }));
-}
-
-/** Before 23.02, Slurm lets a job whose log folder is missing die with no word. */
+/** The log folders whose names are known before the job is submitted. */
 export function logFolders(script: string, submission: Submission, user: string): string[] {
-  return logFolderPatterns(script, submission, user).filter((folder) => !hasLetters(folder));
+  return folderPatterns(optionsOf(script, submission), submission, user)
+    .filter((folder) => !hasLetters(folder))
+    .map((folder) => folder.replaceAll('%%', '%'));
 }

@@ -1,0 +1,53 @@
+import assert from 'node:assert/strict';
+import { indexesIn, listTasks } from '../../src/slurm/arrayOption';
+import { waitForEnd } from '../../src/workflows/jobs/waitForEnd';
+import { submit } from '../../src/workflows/submit/submit';
+import { HOME, jobsNamed, onLogin } from '../support/lab';
+import { Laptop, workspaceFile } from '../support/laptop';
+
+describe('what is prepared while a new job is held', () => {
+  const laptop = new Laptop();
+  const send = async (directives: string, ...sbatchArgs: string[]) => {
+    const file = workspaceFile('j.sbatch', `#!/bin/sh\n#SBATCH ${directives}\necho ran\n`);
+    return (await submit(laptop.workbench, laptop.cluster, file, { sbatchArgs })).jobId;
+  };
+
+  it('gives every log pattern its folder', async () => {
+    const ids = [
+      await send(`-o ${HOME}/logs/node/%N/%j/out`),
+      await send(`-a 1-3%2 -o ${HOME}/logs/task/%j/%2a/out`),
+      await send(`--quiet -o ${HOME}/logs/quiet/%j/out`),
+      await send(`-M lab -o ${HOME}/logs/cluster/%j/out`),
+      await send(`-o ${HOME}/logs/odd/%n%t%s%a%%%b%q/out`),
+    ];
+    for (const id of ids) await waitForEnd(laptop.workbench, laptop.cluster, id);
+    assert.equal(
+      await onLogin('grep -rlx ran logs | cut -d/ -f2 | sort | xargs'),
+      'cluster node odd quiet task task task',
+    );
+    const parts = await send(`-H -o ${HOME}/parts/%j/out\n#SBATCH hetjob\n#SBATCH -o other/out`);
+    assert.equal(await onLogin('ls parts'), parts);
+    await send(`-H -a 0-2000 -o ${HOME}/many/%a/out`);
+    assert.equal(await onLogin('ls many | wc -l'), '2001');
+  });
+
+  it("refuses to guess at a great many nodes' folders, unless they exist", async function () {
+    if (process.env.HPC_SLURM) this.skip();
+    const directives = `-H -J wide -a 1-5001 -o ${HOME}/logs/%N/%a/out`;
+    await assert.rejects(send(directives), /need more than 10000 new folders.*Move %N/);
+    assert.deepEqual(await jobsNamed('wide'), []);
+    await onLogin('mkdir -p logs/{ggpu101,runner-01}/{1..5001}');
+    await send(directives);
+    assert.equal((await jobsNamed('wide')).length, 1);
+  });
+
+  it('queues exactly the tasks of a list that is too long for Slurm', async () => {
+    const wanted = Array.from({ length: 1500 }, (_, at) => at * 7 + (at % 5));
+    const id = await send('-b now+1hour', `--array=${listTasks(wanted, '%4')}`);
+    const row = await onLogin('SLURM_BITSTR_LEN=0 squeue -h -j "$1" -o "%K %r"', id);
+    const [list = '', reason] = row.split(' ');
+    assert.deepEqual(indexesIn(list), wanted);
+    assert.match(list, /%4$/);
+    assert.doesNotMatch(reason!, /Held/);
+  });
+});
