@@ -18,19 +18,20 @@ export interface ProgramOptions {
   readonly signal?: AbortSignal;
   readonly input?: string;
   readonly timeoutMs?: number;
+  readonly maxBytes?: number;
 }
 
 /** Runs a program on the laptop, with no shell. */
 export function runProgram(
   program: string,
   args: readonly string[],
-  { signal, input, timeoutMs = 30_000 }: ProgramOptions = {},
+  { signal, input, timeoutMs = 30_000, maxBytes = MAX_PROGRAM_OUTPUT_BYTES }: ProgramOptions = {},
 ): Promise<ProgramResult> {
   return new Promise((resolve) => {
     const options = {
       signal,
       timeout: timeoutMs,
-      maxBuffer: MAX_PROGRAM_OUTPUT_BYTES,
+      maxBuffer: maxBytes,
       windowsHide: true,
     };
     const child = execFile(program, args, options, (error, stdout, stderr) => {

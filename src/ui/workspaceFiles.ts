@@ -1,5 +1,6 @@
 import * as os from 'node:os';
 import { posix } from 'node:path';
+import pMap from 'p-map';
 import * as v from 'valibot';
 import * as vscode from 'vscode';
 import { HpcError } from '../base/errors';
@@ -7,10 +8,10 @@ import { badSetting } from '../cluster/settings';
 import { expandHome } from '../ssh/sshProgram';
 import { looksLikeHome } from '../workflows/project/home';
 import type { LocalFolder } from '../workflows/project/projects';
-import { diskReader, type FolderReader } from '../workflows/project/reader';
+import { diskReader, stampOf, type FolderReader, type Found } from '../workflows/project/reader';
 import type { Project } from '../workflows/project/send';
 import type { WorkspaceFile } from '../workflows/submit/workspaceFile';
-import { folderOf, isWithin, openSaved, rootOf, saveEdits, statOf } from './documents';
+import { folderOf, isWithin, openSaved, rootOf, saveEdits } from './documents';
 import { sourceOf } from './files/localFiles';
 
 /** A URI, a URI's text, an absolute path, or a path from the first workspace folder. */
@@ -63,6 +64,25 @@ function readerOf(folder: vscode.Uri): FolderReader {
   if (folder.scheme === 'file') return diskReader(folder.fsPath);
   const { fs } = vscode.workspace;
   const at = (path: string): vscode.Uri => folder.with({ path: posix.resolve(folder.path, path) });
+
+  async function lookAt(path: string, followsLinks = false): Promise<Found> {
+    let stat;
+    try {
+      stat = await fs.stat(at(path));
+    } catch (error) {
+      const code = error instanceof vscode.FileSystemError ? error.code : '';
+      return { kind: /^FileNot(Found|ADirectory)$/.test(code) ? 'nothing' : 'unreadable' };
+    }
+    const { type, size, mtime } = stat;
+    if (type & vscode.FileType.SymbolicLink && !followsLinks) return { kind: 'link' };
+    if (type & vscode.FileType.Directory) return { kind: 'folder' };
+    if (!(type & vscode.FileType.File)) return { kind: 'nothing' };
+    // The editor's ctime is when a file was made, and some file systems tell no times at all.
+    const stamp = stampOf({ size, mtimeMs: mtime, ctimeMs: 0, ino: 0 });
+    const file = { ...sourceOf(at(path), size), path, modifiedMs: mtime || undefined, stamp };
+    return { kind: 'file', file };
+  }
+
   return {
     async list(path) {
       const entries = await fs.readDirectory(at(path));
@@ -72,11 +92,11 @@ function readerOf(folder: vscode.Uri): FolderReader {
       }));
     },
     async find(path) {
-      const stat = await statOf(at(path));
-      if (!stat || !(stat.type & vscode.FileType.File)) return undefined;
-      // Some file systems tell no times.
-      return { ...sourceOf(at(path), stat.size), path, modifiedMs: stat.mtime || undefined };
+      const found = await lookAt(path, true);
+      return found.kind === 'file' ? found.file : undefined;
     },
+    look: (paths, options) =>
+      pMap(paths, (path) => lookAt(path, options?.followsLinks), { concurrency: 64 }),
   };
 }
 

@@ -45,16 +45,24 @@ describe('the paths that a script names', () => {
   examples(
     (text: string) => pathsNamedIn(text, 'job.sh'),
     [
-      ['apptainer exec ./env.sif run --config=conf/a.yaml', ['env.sif', 'conf/a.yaml']],
+      ['apptainer exec ./env.sif --config=conf/a.yaml', ['env.sif', 'conf/a.yaml', 'exec']],
       ['cat "$SLURM_SUBMIT_DIR"/a.txt ${PWD}/b.txt', ['a.txt', 'b.txt']],
-      ['cat "my data.csv"', ['my data.csv', 'data.csv']],
+      ['cat "my data.csv"', ['my data.csv', 'data.csv', 'my']],
       ['# old.sif\n#SBATCH --container-image=./a.sqsh', ['a.sqsh']],
+      ['train --data data \\\n  more/; IN=raw', ['more', 'data', 'raw']],
+      ['cat data/train/*.csv "in/$SPLIT/${N}.txt"', ['in/*/*.txt', 'data/train/*.csv']],
+      [
+        'cd experiments && cat a.txt',
+        ['a.txt', 'experiments/a.txt', 'experiments', 'experiments/experiments'],
+      ],
+      ['#SBATCH -o logs/%j.out -J data\nmkdir -p out\nrun --output-dir out >> res/log 2>&1', []],
+      ['wandb\nmodule load data\necho build done\nls *', []],
       ['cat /etc/hosts ~/a.txt ../b.txt a/../../c.txt', []],
     ],
   );
 
   it('looks beside the script too', () => {
-    assert.deepEqual(pathsNamedIn('. ../x.env', 'jobs/a.sh'), ['jobs', 'x.env']);
+    assert.deepEqual(pathsNamedIn('. ../x.env', 'jobs/a.sh'), ['x.env']);
   });
 });
 

@@ -11,3 +11,8 @@ export async function looksLikeHome(path: string, reader: FolderReader): Promise
   const entries = await reader.list('.').catch(() => []);
   return entries.some(({ name }) => signs.includes(name));
 }
+
+/** The home that a path on another computer is in, if it has a usual name. */
+export function homeAround(path: string): string | undefined {
+  return /^\/(root|(home|Users)\/[^/]+)(?=\/|$)/.exec(path)?.[0];
+}

@@ -1,15 +1,14 @@
-import { posix } from 'node:path';
-import ignore from 'ignore';
 import { findCheckout } from './git';
-import { FROZEN_COPIES } from './paths';
-import { readText, type FolderReader, type LocalFile } from './reader';
-
-const NEVER_SENT = ['.git', `/${FROZEN_COPIES}/`];
+import { rulesFromAbove, testFor } from './ignoreRules';
+import { follow, type FolderReader, type LocalFile } from './reader';
+import { readTracked } from './tracked';
+import { isNeverListed, Walk } from './walk';
 
 export interface Link {
   readonly path: string;
   /** From the link's folder, with forward slashes. It stays inside the project. */
   readonly target: string;
+  readonly isTracked?: boolean;
 }
 
 export interface Withheld {
@@ -24,8 +23,11 @@ export interface Listing {
   readonly links: readonly Link[];
   /** The mode of each folder, by its path with no slash at the end. The top is `.`. */
   readonly folders: ReadonlyMap<string, number | undefined>;
+  /** Those of `folders` that are ignored, and listed only for what git tracks in them. */
+  readonly ignoredFolders?: ReadonlySet<string>;
   /** What is not sent unless the user says so. */
   readonly withheld: readonly Withheld[];
+  /** A folder's path ends with a slash, but the top is `.`. */
   readonly unreadable: readonly string[];
 }
 
@@ -37,91 +39,75 @@ export const NO_FILES: Listing = {
   unreadable: [],
 };
 
-/** What sending one ignored or withheld path would add. Undefined if nothing is there. */
-export async function listUnder(
-  reader: FolderReader,
-  path: string,
-  options: { maxFiles?: number; signal?: AbortSignal },
-): Promise<(Listing & { isCut: boolean }) | undefined> {
-  options.signal?.throwIfAborted();
-  const file = await reader.find(path);
-  return file && { ...NO_FILES, files: [file], isCut: false };
-}
-
-/** The files that neither git's ignore rules nor `exclude` leave out. `exclude` has the last word. */
+/** What git tracks or does not ignore. The user's own lines in `exclude` have the last word. */
 export async function listFiles(
   reader: FolderReader,
   folderUri: string,
   exclude: readonly string[],
   signal?: AbortSignal,
 ): Promise<Listing> {
-  const { base, rules: inherited } = await rulesFromAbove(reader, folderUri);
-  const last = rulesAt(base, [...exclude, ...NEVER_SENT].join('\n'));
-  const files: LocalFile[] = [];
-  const unreadable: string[] = [];
-
-  async function visit(folder: string, outer: readonly string[], outerTest: Test): Promise<void> {
-    signal?.throwIfAborted();
-    const entries = await reader.list(folder).catch(() => {
-      unreadable.push(folder || '.');
-      return [];
-    });
-    const hasRules = entries.some(({ name }) => name === '.gitignore');
-    const own = hasRules ? await readText(reader, `${folder}.gitignore`) : undefined;
-    const rules = own ? [...outer, ...rulesAt(base + folder, own)] : outer;
-    const isIgnored = own ? testFor([...rules, ...last]) : outerTest;
-    const visits = entries.map(async ({ name, isFolder }) => {
-      const path = folder + name + (isFolder ? '/' : '');
-      if (isIgnored(base + path)) return;
-      if (isFolder) return visit(path, rules, isIgnored);
-      const file = await reader.find(path);
-      if (file) files.push(file);
-    });
-    await Promise.all(visits);
-  }
-
-  await visit('', inherited, testFor([...inherited, ...last]));
-  return { ...NO_FILES, files: files.sort((a, b) => (a.path < b.path ? -1 : 1)), unreadable };
-}
-
-type Test = (path: string) => boolean;
-
-function testFor(rules: readonly string[]): Test {
-  // As git sets itself up on each system.
-  const ignorecase = process.platform !== 'linux';
-  const matcher = ignore({ ignorecase, allowRelativePaths: true }).add(rules);
-  return (path) => matcher.ignores(path);
-}
-
-/** The lines of a folder's .gitignore, as they would be written at the checkout's top. */
-function rulesAt(folder: string, text: string): string[] {
-  const lines = text.replace(/^\ufeff/, '').split(/\r?\n/);
-  const prefix = folder.replace(/[\\*[\]]/g, '\\$&');
-  return lines
-    .filter((line) => /^(?!#).*\S/.test(line))
-    .map((line) => {
-      if (!folder) return line;
-      const [, negation = '', pattern = ''] = /^(!?)(.*)/.exec(line) ?? [];
-      const isAnchored = /\/ *\S/.test(pattern);
-      return `${negation}/${prefix}${isAnchored ? pattern.replace(/^\//, '') : `**/${pattern}`}`;
-    });
-}
-
-/** A workspace folder may be one part of a repository. `base` leads from that one's top to it. */
-async function rulesFromAbove(
-  reader: FolderReader,
-  folderUri: string,
-): Promise<{ base: string; rules: string[] }> {
   const checkout = await findCheckout(reader, folderUri);
-  if (!checkout) return { base: '', rules: [] };
-  const { descent, commonFolder } = checkout;
-  const rules = rulesAt('', (await readText(reader, `${commonFolder}/info/exclude`)) ?? '');
-  let base = '';
-  for (const [index, name] of descent.entries()) {
-    const file = posix.join('../'.repeat(descent.length - index), '.gitignore');
-    rules.push(...rulesAt(base, (await readText(reader, file)) ?? ''));
-    base += `${name}/`;
+  const [{ rules, ...git }, tracked, top] = await Promise.all([
+    rulesFromAbove(reader, folderUri, checkout),
+    checkout && readTracked(reader, '', checkout, signal),
+    follow(reader, '.'),
+  ]);
+  if (top.kind !== 'folder') return { ...NO_FILES, unreadable: ['.'] };
+  const walk = new Walk(reader, { exclude, signal, git });
+  const scope = {
+    ...walk.scopeFor(rules),
+    root: '.',
+    tracked,
+    isInRepository: checkout !== undefined,
+  };
+  return walk.listing(await walk.visit('', top.mode, scope));
+}
+
+export interface UnderOptions {
+  readonly maxFiles?: number;
+  readonly signal?: AbortSignal;
+  /** What to leave out of a folder, unless it leaves out that folder itself. */
+  readonly exclude?: readonly string[];
+}
+
+/**
+ * What sending one ignored or withheld path would add, with the folders that lead to it. If it is
+ * a link out of the project, that is followed. In a folder, git's rules don't count, but secrets
+ * and further links out are withheld. Undefined if nothing is there.
+ */
+export async function listUnder(
+  reader: FolderReader,
+  path: string,
+  { exclude = [], ...limits }: UnderOptions,
+): Promise<(Listing & { isCut: boolean }) | undefined> {
+  const names = path.split('/').filter((name) => name !== '' && name !== '.');
+  const steps = names.map((_, index) => names.slice(0, index + 1).join('/'));
+  const end = steps.at(-1);
+  if (end === undefined || names.includes('..') || steps.some(isNeverListed)) return undefined;
+
+  const folders = new Map<string, number | undefined>();
+  for (const folder of ['.', ...steps.slice(0, -1)]) {
+    const found = await follow(reader, folder);
+    if (found.kind === 'folder') folders.set(folder, found.mode);
   }
-  // A repository that ignores the whole folder, such as one of dotfiles, is not this project's.
-  return base && testFor(rules)(base) ? { base: '', rules: [] } : { base, rules };
+  let root = '.';
+  for (const [index, { kind }] of (await reader.look(steps)).entries()) {
+    const step: string = steps[index] ?? end;
+    if (kind !== 'link') continue;
+    const link = reader.readLink?.(step, root);
+    if (!link?.isInside) root = step;
+    else if (step === end) {
+      return { ...NO_FILES, folders, links: [{ path: end, target: link.target }], isCut: false };
+    }
+  }
+
+  const found = await follow(reader, end);
+  if (found.kind === 'file') return { ...NO_FILES, folders, files: [found.file], isCut: false };
+  if (found.kind === 'unreadable') return { ...NO_FILES, unreadable: [end], isCut: false };
+  if (found.kind !== 'folder') return undefined;
+  const walk = new Walk(reader, { ...limits, exclude: testFor(exclude)(`${end}/`) ? [] : exclude });
+  const listing = walk.listing(
+    await walk.visit(`${end}/`, found.mode, { ...walk.scopeFor([]), root }),
+  );
+  return { ...listing, folders: new Map([...folders, ...listing.folders]), isCut: walk.isCut };
 }

@@ -1,9 +1,13 @@
 import { posix } from 'node:path';
-import ignore from 'ignore';
-import type { Listing } from './listing';
-import type { FolderReader } from './reader';
 
-const MAX_NAMES = 500;
+export { findUnlisted } from './unlisted';
+
+const MAX_NAMES = 1000;
+
+/** What a script only writes to: logs, redirections, and the usual options for output. */
+const OUTPUTS =
+  /(?<=^#SBATCH.*)\s(-[oe]\s*|--error[= ])\S+|>[> \t]*[^\s;|&]+|--(out(put)?|save|log)[-_]?(dir|path|file)?[= ]+[^\s;|&]+/gm;
+const VARIABLE = /\$(\w+|\{[^}\n]*\}|\([^)\n]*\))/.source;
 
 export function withoutComments(text: string): string {
   return text.replace(/^\s*#(?!SBATCH).*/gm, '');
@@ -19,32 +23,41 @@ export function namesInFull(text: string, folder: string, home: string): boolean
   return rests.some((rest) => !/^[\w.-]/.test(rest));
 }
 
-/** The words of a script that could be paths in its project, from its top or from the script. */
+/** The words of a script that could be files, folders or globs in its project. */
 export function pathsNamedIn(text: string, scriptPath: string): string[] {
-  const code = withoutComments(text);
-  // A variable before a slash most often stands for one of those two folders.
-  const bare = code.replace(/\$(\w+|\{[^}\n]*\}|\([^)\n]*\))"?\//g, '');
-  const quoted = [...bare.matchAll(/"([^"\n]+)"|'([^'\n]+)'/g)].flatMap(
+  const code = withoutComments(text)
+    .replace(/\\\r?\n/g, ' ')
+    .replace(OUTPUTS, ' ')
+    .replace(/^\s*(mkdir|rm)\s[^\n;|&]*/gm, '')
+    // A variable at the start of a path most often stands for the project's folder or the script's.
+    .replace(new RegExp(`(?<![\\w/.-])${VARIABLE}"?/`, 'g'), './')
+    .replace(/\$(\w+|\{[^}\n]*\})/g, '*');
+  const quoted = [...code.matchAll(/"([^"\n]+)"|'([^'\n]+)'/g)].flatMap(
     ([, double, single]) => double ?? single ?? [],
   );
-  const paths = [...quoted, ...(bare.match(/[^\s"'`=:,;|&<>(){}]+/g) ?? [])]
-    .filter((word) => /[./]/.test(word) && !/^[/~-]|[\\$:]/.test(word))
-    .flatMap((word) => [posix.normalize(word), posix.join(posix.dirname(scriptPath), word)])
-    .filter((path) => !/^\.\.?(\/|$)|\/$/.test(path));
+  const evident = [...quoted, ...wordsOf(code)].filter((word) => /[./]/.test(word));
+  const entered = [...code.matchAll(/\b(?:cd|pushd)\s+["']?([\w.][\w./-]*)/g)].map(
+    ([, to = '']) => to,
+  );
+  const starts = [...new Set(['.', posix.dirname(scriptPath), ...entered])];
+  const paths = [...evident, ...plainArguments(code)]
+    .filter((word) => /[\p{L}\d]/u.test(word) && !/^[/~-]|^\*\/|[\\$:]/.test(word))
+    .flatMap((word) => starts.map((start) => posix.join(start, word).replace(/\/$/, '')))
+    .filter((path) => !/^\.\.?(\/|$)/.test(path));
   return [...new Set(paths)].slice(0, MAX_NAMES);
 }
 
-/** The ignored files and folders that `paths` name. */
-export async function findUnlisted(
-  reader: FolderReader,
-  paths: readonly string[],
-  listing: Listing,
-  exclude: readonly string[] = [],
-): Promise<{ path: string; isFolder: boolean }[]> {
-  // In any case, or a file would be found again under another spelling on Windows and macOS.
-  const known = new Set(listing.files.map(({ path }) => path.toLowerCase()));
-  const folders = ignore().add(exclude.filter((line) => line.endsWith('/')));
-  const unlisted = paths.filter((path) => !known.has(path.toLowerCase()) && !folders.ignores(path));
-  const files = await Promise.all(unlisted.map((path) => reader.find(path)));
-  return files.flatMap((file) => (file ? { path: file.path, isFolder: false } : []));
+function wordsOf(code: string): string[] {
+  return code.match(/[^\s"'`=:,;|&<>(){}]+/g) ?? [];
+}
+
+/** Words with no dot or slash, which may be folders, unless they are a command or its prose. */
+function plainArguments(code: string): string[] {
+  return code
+    .split(/[\n;|&]/)
+    .filter(
+      (command) => !/^\s*(#SBATCH|(echo|printf|module|ml|conda|pip3?|import|from)\s)/.test(command),
+    )
+    .flatMap((command) => wordsOf(command).slice(1))
+    .filter((word) => /^\p{L}[^./*]*$/u.test(word));
 }

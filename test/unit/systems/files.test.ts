@@ -53,15 +53,21 @@ describe('a project on Windows', () => {
   /** Finds files as a disk does there, by win32's rules. */
   function readerAt(folder: string, files: Record<string, string>): FolderReader {
     const at = (file: string): string => path.win32.resolve(folder, file);
+    const find = (file: string) => {
+      const text = files[at(file)];
+      return text === undefined ? undefined : { ...inMemory(Buffer.from(text)), path: file };
+    };
     return {
       list: async (inner) =>
         Object.keys(files)
           .filter((file) => path.win32.dirname(file) === at(inner))
           .map((file) => ({ name: path.win32.basename(file), isFolder: false })),
-      async find(file) {
-        const text = files[at(file)];
-        return text === undefined ? undefined : { ...inMemory(Buffer.from(text)), path: file };
-      },
+      find: async (file) => find(file),
+      look: async (paths) =>
+        paths.map((one) => {
+          const file = find(one);
+          return file ? { kind: 'file', file } : { kind: one === '.' ? 'folder' : 'nothing' };
+        }),
     };
   }
 
