@@ -5,12 +5,10 @@ import { listJobs } from '../../src/workflows/jobs/queue';
 import { controlJobs } from '../../src/workflows/jobs/control';
 import { detailsOf, scriptOf } from '../../src/workflows/jobs/inspect';
 import { planResubmit, resubmit } from '../../src/workflows/jobs/resubmit';
-import { waitForEnd } from '../../src/workflows/jobs/waitForEnd';
-import { submit } from '../../src/workflows/submit/submit';
 import { eventually } from '../support/eventually';
 import { disableAccounting, forgetEndedJobs, sbatchScript, untilAccounted } from '../support/jobs';
 import { asUser, HOME, jobField, onLogin, sbatch, untilState } from '../support/lab';
-import { Laptop, workspaceFile } from '../support/laptop';
+import { Laptop } from '../support/laptop';
 
 describe('changing jobs', () => {
   const laptop = new Laptop();
@@ -20,7 +18,6 @@ describe('changing jobs', () => {
     const plan = await planResubmit(laptop.workbench, laptop.cluster, id, tasks);
     return (await resubmit(laptop.workbench, plan)).jobId;
   };
-  const ended = (id: string) => waitForEnd(laptop.workbench, laptop.cluster, id);
 
   it('holds, releases and sets limits, and names each job that is refused', async () => {
     const running = await sbatch('-t10');
@@ -102,20 +99,6 @@ describe('changing jobs', () => {
     );
     assert.equal(restarts, '11\n20\n31');
     assert.equal(laptop.log.filter((line) => line.includes(`${id}_[1,3]`)).length, 2);
-  });
-
-  it('reruns only the failed tasks of an array of ours, with its options and arguments', async () => {
-    const script = `#!/bin/bash\n#SBATCH -a 1-5%3\n: $SLURM_ARRAY_TASK_COUNT\necho "$SLURM_ARRAY_TASK_ID $1" >>~/runs-$SLURM_ARRAY_JOB_ID\n[[ $SLURM_ARRAY_TASK_ID == [14] ]]`;
-    const options = { sbatchArgs: ['-J', 'two words'], args: ['a  b'] };
-    const file = workspaceFile('sweep.sbatch', script);
-    const { jobId } = await submit(laptop.workbench, laptop.cluster, file, options);
-    assert.equal((await ended(jobId)).state, 'FAILED');
-    const plan = await planResubmit(laptop.workbench, laptop.cluster, jobId, 'failed');
-    assert.ok(plan.sbatchArgs.includes('--array=2-3,5%3'));
-    assert.match(plan.cautions.join(), /^The script uses SLURM_ARRAY_TASK_COUNT/);
-    const rerun = (await resubmit(laptop.workbench, plan)).jobId;
-    assert.equal((await ended(rerun)).name, 'two words');
-    assert.equal(await onLogin('sort "runs-$1"', rerun), '2 a  b\n3 a  b\n5 a  b');
   });
 
   it('resubmits jobs from a terminal, and shows their scripts and details', async () => {

@@ -301,12 +301,23 @@ describe("a submission's line in accounting", () => {
       ['sbatch --wrap ls -o x -p gpu', ['-p|gpu', undefined, '']],
       ['sbatch -t5 --wrap=cc -o a.out -o %j.log', ['-t5|-o|%j.log', undefined, '']],
       ['sbatch', ['', undefined, '']],
+      ['sbatch -n1 : -n2 s.sh', ['-n1|:|-n2', 's.sh', '']],
+    ],
+  );
+
+  examples(
+    (line: string) => Object.values(parseSubmitLine(line, []).wrap ?? {}),
+    [
+      ['sbatch -t5 --wrap python -u a.py  --lr 3', ['python -u a.py  --lr 3', false]],
+      ['sbatch --wrap=make all -t 5', ['make all', true]],
+      ['sbatch --wrap cc -o a.out', ['cc -o a.out', true]],
     ],
   );
 
   it('loses an option however it is spelled', () => {
     const words = ['-d', 'afterok:1', '--dep=singleton', '-H', '-J', 'hold', '-a1-3'];
     assert.deepEqual(withoutOptions(words, ['dependency', 'hold', 'array']), ['-J', 'hold']);
+    assert.deepEqual(withoutOptions(['-Hc4', '-Ht', '5'], ['hold']), ['-c4', '-t', '5']);
   });
 });
 

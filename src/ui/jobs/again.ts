@@ -71,9 +71,10 @@ export async function submitWithChanges(
   services: Services,
   plan: Plan,
   except?: readonly string[],
+  added: readonly string[] = [],
 ): Promise<void> {
   if (!plan.origin) return;
-  const again = { cluster: plan.cluster, options: optionsOf(plan, except) };
+  const again = { cluster: plan.cluster, options: optionsOf(plan, except, added) };
   await submitFile(services, vscode.Uri.parse(plan.origin.uri), false, again);
 }
 
@@ -106,10 +107,11 @@ async function eachOf<T extends Pick<Target, 'id'>, U>(
 }
 
 function describePlans(plans: readonly Plan[]): string {
-  const lines = plans.slice(0, MAX_SHOWN_PLANS).map(({ sbatchArgs, script, args, cautions }) => {
+  const lines = plans.slice(0, MAX_SHOWN_PLANS).map((plan) => {
+    const { sbatchArgs, script, args, differences, cautions } = plan;
     const line = oneLine(quoteForShell(['sbatch', ...sbatchArgs, script, ...args]));
     const shown = line.length > MAX_SHOWN_LENGTH ? `${line.slice(0, MAX_SHOWN_LENGTH)}…` : line;
-    return [shown, ...cautions].join('\n');
+    return [shown, ...differences.map(({ text }) => text), ...cautions].join('\n');
   });
   const rest = plans.slice(MAX_SHOWN_PLANS).map(({ id }) => id);
   return [...lines, ...(rest.length > 0 ? [`and ${rest.join(', ')}`] : [])].join('\n\n');

@@ -1,7 +1,14 @@
 // Running some tasks of an array again, so that they see the array as their first run did.
 import { HpcError } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
-import { arrayVariables, listTasks, needsWidening, throttleIn } from '../../slurm/arrayOption';
+import {
+  arrayVariables,
+  indexesIn,
+  listTasks,
+  needsWidening,
+  throttleIn,
+} from '../../slurm/arrayOption';
+import { optionValue } from '../../languages/sbatch/directives';
 import { familyId, formatIndexes, isInArray, rowsNamed, taskIndexes } from '../../slurm/arrays';
 import { GONE, hasFailed, type Job } from '../../slurm/job';
 import type { Workbench } from '../workbench';
@@ -71,9 +78,14 @@ export async function familyOf(
   return rowsNamed(history.of(cluster).jobs, familyId(id));
 }
 
-/** An --array for these rows. Even gaps are far more often a step than a list that was typed. */
-export function arrayLike(family: readonly Job[]): string {
-  const indexes = indexesOf(family).sort((a, b) => a - b);
+/**
+ * An --array for these rows: that of the `options`, unless something has overridden it. Even gaps
+ * are far more often a step than a list that was typed.
+ */
+export function arrayLike(family: readonly Job[], options: readonly string[] = []): string {
+  const indexes = [...new Set(indexesOf(family))].sort((a, b) => a - b);
+  const written = optionValue(options, 'array') ?? '';
+  if (indexesIn(written).join() === indexes.join()) return written;
   const [first = 0, second = 0] = indexes;
   const step = second - first;
   const isStepped =

@@ -5,11 +5,14 @@ import type { Cluster } from '../../cluster/cluster';
 import { submittedId, type Job } from '../../slurm/job';
 import { submitLine } from '../../slurm/sacct';
 import { accountedScript, batchScript } from '../../slurm/jobTexts';
+import { script } from '../../ssh/command';
+import { records } from '../../ssh/rawText';
 import { readRange } from '../../ssh/readRange';
 import { MAX_SCRIPT_BYTES } from '../project/content';
 import type { JobRecord } from './records';
 import type { Workbench } from '../workbench';
-import { parseSubmitLine, wrappedCommand, type CommandLine } from './submitLine';
+import scriptsScript from './scripts.sh';
+import { parseSubmitLine, scriptCandidates, wrappedCommand, type CommandLine } from './submitLine';
 
 /** A record that is further from a job's submission is of an earlier job with the same id. */
 const SAME_JOB_MS = 30 * 24 * 3600_000;
@@ -31,18 +34,45 @@ export async function commandLineOf(
   workbench: Workbench,
   cluster: Cluster,
   job: Job,
-): Promise<CommandLine | undefined> {
+): Promise<(CommandLine & { readonly cwd?: string }) | undefined> {
   const recorded = (await recordOf(workbench, cluster, job))?.submission;
   if (recorded) return recorded;
   const line = await unlessRefused(cluster.run(submitLine(job.id)));
   if (line === undefined) return undefined;
   const wrapped = line.includes('--wrap') ? await keptScript(cluster, job) : undefined;
-  const parsed = parseSubmitLine(line, [wrappedCommand(wrapped), job.name, job.comment]);
+  const known = [wrappedCommand(wrapped), job.name, job.comment];
+  const parsed = parseSubmitLine(line, known, await scriptAmong(cluster, job, line, known));
   if (parsed.script === undefined) return parsed;
   // The queue's is right also where --chdir led away from the script.
-  const [seen = ''] = job.command.split(' ');
-  const isSame = posix.basename(seen) === posix.basename(parsed.script);
-  return { ...parsed, script: posix.resolve(job.workDir, isSame ? seen : parsed.script) };
+  const tail = `/${posix.normalize(parsed.script)} `;
+  const at = job.command.startsWith('/') ? `${job.command} `.indexOf(tail) : -1;
+  const cwd = at > 0 ? job.command.slice(0, at) : undefined;
+  return { ...parsed, cwd, script: posix.resolve(cwd ?? job.workDir, parsed.script) };
+}
+
+/** The same from the queue, which knows no options. */
+export async function commandInQueue(cluster: Cluster, job: Job): Promise<CommandLine> {
+  if (!job.command.startsWith('/')) return { sbatchArgs: [], script: undefined, args: [] };
+  const line = `sbatch ${job.command}`;
+  return parseSubmitLine(line, [], await scriptAmong(cluster, job, line, []));
+}
+
+/** A path may hold spaces, and so may the value of an option before it. */
+async function scriptAmong(
+  cluster: Cluster,
+  { name, workDir }: Job,
+  line: string,
+  known: readonly (string | undefined)[],
+): Promise<string | undefined> {
+  const candidates = scriptCandidates(line, known);
+  const named = candidates.find((candidate) => posix.basename(candidate) === name);
+  if (candidates.length < 2 || named === candidates[0]) return candidates[0];
+  const files = candidates.map((candidate) => posix.resolve(workDir, candidate));
+  const scripts = await cluster.run({
+    ...script('scripts', scriptsScript, files),
+    parse: ({ stdout }) => records(stdout),
+  });
+  return candidates[files.findIndex((file) => scripts.includes(file))] ?? named;
 }
 
 /** Slurm's own copy of what was submitted. */

@@ -1,26 +1,42 @@
+// Running a job again that has no recorded version, from what Slurm and our older records tell.
 import { posix } from 'node:path';
 import { HpcError } from '../../base/errors';
-import { counted, fingerprint } from '../../base/text';
-import { formatMemory } from '../../base/units';
+import { fingerprint } from '../../base/text';
 import type { Cluster } from '../../cluster/cluster';
 import { directiveWords, optionValue } from '../../languages/sbatch/directives';
-import { formatIndexes, isInArray, rowsNamed, taskIndexes } from '../../slurm/arrays';
+import { isInArray } from '../../slurm/arrays';
 import { leaderId } from '../../slurm/components';
-import { GONE, hasFailed, type Job } from '../../slurm/job';
-import { showJob } from '../../slurm/jobTexts';
+import type { Variables } from '../../slurm/jobRequest';
+import { toRecords } from '../../ssh/rawText';
+import { checkFolder } from '../../ssh/remoteFiles';
 import { createFolders } from '../../storage/files/change';
 import { findWithLogs } from '../logs/locate';
+import { isShellScript } from '../project/content';
 import { pathWithin } from '../project/paths';
+import { inOurFolder } from '../remoteFolder';
 import { jobFolders, logFolders } from '../submit/jobFolders';
+import { launcher, withFirst } from '../submit/launcher';
 import { storeScript } from '../submit/storeScript';
 import type { SubmitOptions } from '../submit/submit';
 import type { Prepared, Submitted } from '../submit/submitter';
+import { writeSecrets } from '../submit/tokens';
 import type { Workbench } from '../workbench';
-import { commandLineOf, keptScript, readRemoteScript, recordOf, unlessRefused } from './origins';
-import { optionsLike, withoutOptions, type CommandLine } from './submitLine';
+import { arrayLike, familyOf, rerunCommandIn, tasksToRerun } from './arrayTasks';
+import { changedFiles, sharedPaths, type FirstRun } from './changedFiles';
+import { commandInQueue, commandLineOf, keptScript, readRemoteScript, recordOf } from './origins';
+import { withoutOptions, wrappingScript } from './submitLine';
+import { recoverRequest, type Recovered } from './terminalJob';
 
 /** These were about the moment of the first submission. */
-const SPENT_OPTIONS = ['begin', 'deadline', 'dependency', 'hold', 'quiet', 'wait'];
+export const SPENT_OPTIONS = ['begin', 'deadline', 'dependency', 'hold', 'quiet', 'wait'];
+/** These were about the first job, or about the login that submitted it. */
+const SPENT_VARIABLES = /^(SLURM_(?!CONF$)|SSH_|KRB5CCNAME$|XDG_(RUNTIME_DIR|SESSION_ID)$)/;
+
+export interface Difference {
+  readonly text: string;
+  /** Then it doesn't matter to a user who asks for today's code. */
+  readonly isAboutCode: boolean;
+}
 
 /** A submission that the user can look at before it is sent. */
 export interface Plan extends Prepared {
@@ -28,109 +44,181 @@ export interface Plan extends Prepared {
   /** Of the job that is to run again. */
   readonly id: string;
   readonly content: string;
-  /** Set where the file is gone, so that Slurm's copy has to be written first. */
+  /** Set where `script` doesn't hold `content`, so that it has to be written first. */
   readonly isRestored: boolean;
-  /** How the new job may differ from the old. */
+  /** For some tasks of an array: what must run before the script's first command. */
+  readonly command?: string;
+  /** The first run's. They may hold secrets, and must be neither shown nor recorded. */
+  readonly variables?: Variables;
+  /** What is known or likely to differ from the first run. */
+  readonly differences: readonly Difference[];
+  /** General remarks. */
   readonly cautions: readonly string[];
 }
 
-/** `id` names a job, a whole array or one task. */
+/**
+ * `id` names a job, a whole array or one task. With `current` code, the script's file on the
+ * cluster beats Slurm's copy of it.
+ */
 export async function planResubmit(
   workbench: Workbench,
   cluster: Cluster,
   id: string,
   tasks: 'all' | 'failed',
+  code: 'same' | 'current' = 'same',
 ): Promise<Plan> {
-  await cluster.connect();
+  const account = await cluster.connect();
   const job = await findWithLogs(workbench, cluster, leaderId(id));
-  if (tasks === 'failed' && !isInArray(job.id)) {
-    throw new HpcError('bad-input', `Job ${id} is not an array.`, { nextStep: 'Resubmit it.' });
-  }
-  const record = await recordOf(workbench, cluster, job);
-  const exact = await commandLineOf(workbench, cluster, job);
-  const details = exact ? undefined : await cluster.run(showJob(job.id));
-  const line = exact ?? lineLike(job, details ?? '');
-  const file = await readRemoteScript(cluster, line.script);
-  const content = file ?? (await keptScript(cluster, job));
-  if (content === undefined) {
+  const { submission, origin } = (await recordOf(workbench, cluster, job)) ?? {};
+  const whole = await commandLineOf(workbench, cluster, job);
+  const line = { ...(whole ?? (await commandInQueue(cluster, job))), isWhole: whole !== undefined };
+  const [file, copy] = await Promise.all([
+    readRemoteScript(cluster, line.script),
+    keptScript(cluster, job),
+  ]);
+  const kept = copy ?? (line.wrap && wrappingScript(line.wrap.command));
+  const first = kept ?? file;
+  if (first === undefined) {
     throw new HpcError('bad-input', `The script of job ${id} is gone, and Slurm has no copy.`, {
       nextStep: 'Submit the script itself.',
     });
   }
+  const content = code === 'current' ? (file ?? first) : first;
+  const isRestored = content !== file;
+  const request: Recovered = submission
+    ? { ...submission, differences: [], cautions: [] }
+    : await recoverRequest(cluster, job, line, first);
+  await cluster.run(checkFolder(request.cwd));
 
-  const isRestored = file === undefined;
-  const isWhole = tasks === 'all' && !isInArray(id) && exact !== undefined;
-  const indexes = isInArray(job.id) && !isWhole && (await indexesOf(workbench, cluster, id, tasks));
-  const array = optionValue([...directiveWords(content), ...line.sbatchArgs], 'array');
-  const sized = /SLURM_ARRAY_TASK_(COUNT|MIN|MAX|STEP)/.exec(content)?.[0];
-  const changes = {
-    ...(indexes && { array: indexes + (/%\d+$/.exec(array ?? '')?.[0] ?? '') }),
-    ...(!record?.submission && { chdir: job.workDir }),
-    ...((isRestored || !exact) && { 'job-name': job.name }),
+  const family = isInArray(job.id) ? await familyOf(workbench, cluster, job.id) : [];
+  const words = [...directiveWords(first), ...request.sbatchArgs];
+  const written = line.isWhole ? optionValue(words, 'array') : undefined;
+  const array = family.length > 0 ? (written ?? arrayLike(family, words)) : undefined;
+  const some = await tasksToRerun(workbench, cluster, id, tasks, array);
+  const added = [
+    ...(some?.sbatchArgs ?? (array === written ? [] : [`--array=${array ?? ''}`])),
+    ...(submission ? [] : [`--chdir=${job.workDir}`]),
+    ...(job.name && job.name !== nameGivenBy(words, line.script) ? [`--job-name=${job.name}`] : []),
+  ];
+
+  const run: FirstRun = {
+    rows: [job, ...family],
+    code: [first, ...request.args].join('\n'),
+    file: kept === undefined ? line.script : undefined,
+    unusedFile: kept === undefined ? undefined : line.script,
+    origin,
   };
+  const changed = await changedFiles(workbench, cluster, run);
+  const shared = await sharedPaths(workbench, cluster, run);
+  const isOurCopy = pathWithin(inOurFolder(account, 'scripts'), line.script ?? '/') !== undefined;
+  const lacksToday = code === 'current' && !origin && !line.wrap && (isOurCopy || !file);
+  const others = [
+    ...request.differences,
+    lacksToday && "The script's own file was not found, so the first run's script is used.",
+    isRestored &&
+      /scontrol show job[^\n]*Command/.test(content) &&
+      'The script asks Slurm for its own path, and will get that of a copy.',
+    isRestored &&
+      content.includes('\uFFFD') &&
+      'The script is not UTF-8, so some of its characters will change.',
+    shared.results.length > 0 &&
+      `Its frozen copy shares ${shared.results.join(', ')} with other jobs, whose results it may read or overwrite.`,
+  ];
   return {
     cluster,
     id,
     content,
     isRestored,
+    // A rerun's own tasks are not those of the first array.
+    command: rerunCommandIn(first) ?? some?.command,
+    // sbatch drops this one as it reads --export-file.
+    variables: request.variables && new Map(request.variables).set('SLURM_JOB_NAME', job.name),
+    differences: [
+      ...(changed === undefined ? [] : [{ text: changed, isAboutCode: true }]),
+      ...others.flatMap((text) => (text ? { text, isAboutCode: false } : [])),
+    ],
     cautions: [
-      isRestored && "This uses Slurm's copy of the script.",
-      !exact && details === undefined && optionsAreLost(job),
-      (tasks === 'failed' || isInArray(id)) &&
-        sized &&
-        `The script uses ${sized}, which will now describe only these tasks. If it divides the work by that, the results will be wrong.`,
+      isRestored && !line.wrap && "This uses Slurm's copy of the script.",
+      ...request.cautions,
+      shared.others.length > 0 &&
+        `Its frozen copy shares ${shared.others.join(', ')} with the project's folder.`,
+      some?.caution,
     ].filter((caution) => typeof caution === 'string'),
     script: line.script ?? 'script',
-    cwd: record?.submission?.cwd ?? job.workDir,
-    sbatchArgs: [
-      ...withoutOptions(line.sbatchArgs, [...SPENT_OPTIONS, ...Object.keys(changes)]),
-      ...Object.entries(changes).map(([name, value]) => `--${name}=${value}`),
-    ],
-    args: line.args,
-    origin: record?.origin,
+    cwd: request.cwd,
+    sbatchArgs: withOptions(withoutOptions(request.sbatchArgs, SPENT_OPTIONS), added),
+    args: request.args,
+    origin,
   };
 }
 
+function nameGivenBy(words: readonly string[], script = ''): string {
+  return optionValue(words, 'job-name') ?? posix.basename(script);
+}
+
+/** `added` are written as --name=value. They go to the first component of a heterogeneous job. */
+function withOptions(words: readonly string[], added: readonly string[]): string[] {
+  const names = added.map((word) => word.slice(2, word.indexOf('=')));
+  const kept = withoutOptions(words, names);
+  const end = kept.includes(':') ? kept.indexOf(':') : kept.length;
+  return [...kept.slice(0, end), ...added, ...kept.slice(end)];
+}
+
 export function resubmit(workbench: Workbench, plan: Plan): Promise<Submitted> {
-  const { cluster, content, cwd, sbatchArgs, args } = plan;
+  const { cluster, content, cwd, args } = plan;
   return workbench.submitter.submit(cluster, {
-    key: fingerprint('again', content, cwd, sbatchArgs, args),
+    key: fingerprint('again', content, cwd, plan.sbatchArgs, args),
     async prepare({ user }) {
-      const script = plan.isRestored
-        ? await storeScript(cluster, posix.basename(plan.script), Buffer.from(content))
-        : plan.script;
+      const script = await placeScript(plan);
+      const sbatchArgs = withOptions(plan.sbatchArgs, await placeVariables(plan));
       const origin = await originNow(workbench, plan);
+      const later = jobFolders(content, plan, user);
       const folders = logFolders(content, plan, user);
       // They may exist on the nodes alone.
       if (folders.length > 0) await workbench.quietly(cluster.run(createFolders(folders)));
-      return { script, cwd, sbatchArgs, args, origin, jobFolders: jobFolders(content, plan, user) };
+      return { script, cwd, sbatchArgs, args, origin, jobFolders: later };
     },
   });
 }
 
-/** For submitting the user's own file as it is now. `except` names options that it now sets. */
+/** The path that sbatch gets. */
+async function placeScript(plan: Plan): Promise<string> {
+  const { cluster, content, command } = plan;
+  const bytes = Buffer.from(content);
+  const store = (script: Buffer): Promise<string> =>
+    storeScript(cluster, posix.basename(plan.script), script);
+  if (command === undefined || content.includes(command)) {
+    return plan.isRestored ? store(bytes) : plan.script;
+  }
+  if (isShellScript(bytes)) return store(withFirst(bytes, command));
+  const launch = { path: await store(bytes), text: content };
+  return store(withFirst(launcher(cluster.site, launch), command));
+}
+
+/** The option that gives the job the first run's variables, if those are known. */
+async function placeVariables({ cluster, variables }: Plan): Promise<string[]> {
+  if (!variables) return [];
+  const entries = [...variables]
+    .filter(([name]) => !SPENT_VARIABLES.test(name))
+    .map((pair) => pair.join('='));
+  const file = inOurFolder(await cluster.connect(), 'variables', fingerprint(entries));
+  await cluster.run(writeSecrets(file, toRecords(entries)));
+  return [`--export-file=${file}`];
+}
+
+/** For submitting the user's own file as it is now. `except` names options to leave out. */
 export function optionsOf(
   { sbatchArgs, args, cwd, origin }: Plan,
   except: readonly string[] = [],
+  added: readonly string[] = [],
 ): Pick<SubmitOptions, 'sbatchArgs' | 'args' | 'cwd'> {
   // The job may have run in a frozen copy, which the new one must not.
   const way = origin && pathWithin(origin.folder, cwd);
   return {
-    sbatchArgs: withoutOptions(sbatchArgs, except),
+    sbatchArgs: [...withoutOptions(sbatchArgs, except), ...added],
     args,
     cwd: way === '' ? '.' : (way ?? cwd),
   };
-}
-
-function lineLike(job: Job, details: string): CommandLine {
-  const [script = '', ...args] = job.command.split(' ');
-  const sbatchArgs = optionsLike(job, details);
-  return { sbatchArgs, script: posix.isAbsolute(script) ? script : undefined, args };
-}
-
-function optionsAreLost({ cpus, gpus, megabytes = 0 }: Job): string {
-  const had = `${counted(cpus, 'CPU')}, ${counted(gpus, 'GPU')} and ${formatMemory(megabytes)}`;
-  return `Slurm has forgotten its options. It had ${had}, and now gets what its script asks for.`;
 }
 
 /** A project's folder has moved on with each later submission, and a frozen copy has not. */
@@ -141,21 +229,4 @@ async function originNow(
   const records = await jobRecords.of(cluster);
   const latest = records.findLast((record) => record.origin?.folder === origin?.folder)?.origin;
   return origin && { ...origin, commit: latest?.commit, isDirty: latest?.isDirty };
-}
-
-async function indexesOf(
-  { history }: Workbench,
-  cluster: Cluster,
-  id: string,
-  tasks: 'all' | 'failed',
-): Promise<string> {
-  // Tasks may have ended before we first looked.
-  if (!isInArray(id)) await unlessRefused(history.of(cluster).read({ id }));
-  const rows = rowsNamed(history.of(cluster).jobs, id);
-  const wanted = tasks === 'failed' ? rows.filter(hasFailed) : rows;
-  if (wanted.length > 0) return formatIndexes(wanted.flatMap((row) => taskIndexes(row.id)));
-  const isUnknown = rows.some(({ state }) => state === GONE);
-  throw new HpcError('bad-input', `No task of job ${id} is known to have failed.`, {
-    nextStep: `${isUnknown ? 'Some ended unseen. ' : ''}To run tasks again, select them and choose Resubmit.`,
-  });
 }

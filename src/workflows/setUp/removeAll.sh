@@ -5,7 +5,7 @@
 
 action=$1
 shift
-readonly ours=(attach built cache receipts scripts servers tokens)
+readonly ours=(attach built cache receipts scripts servers tokens variables)
 
 shopt -s nullglob dotglob
 for folder; do

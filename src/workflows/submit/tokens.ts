@@ -88,7 +88,7 @@ export class Tokens {
     if (names.length === 0) return undefined;
     const content = Buffer.from(tokenFile(await this.read(), names, uses));
     const file = inOurFolder(await cluster.connect(), 'tokens', fingerprint(names.toSorted()));
-    await cluster.run({ ...tokensCommand('write', file, String(content.length)), stdin: content });
+    await cluster.run(writeSecrets(file, content));
     return file;
   }
 
@@ -159,12 +159,17 @@ function assignments({ name, user, value }: Token): string[] {
   ]);
 }
 
+/** Writes a file that only the user can read. */
+export function writeSecrets(file: string, content: Buffer): RemoteCommand<void> {
+  return { ...tokensCommand('write', file, String(content.length)), stdin: content };
+}
+
 function tokensCommand(...args: string[]): RemoteCommand<void> {
   return {
     ...script('tokens', tokensScript, args),
     parse(output) {
       stdoutOf(output, {
-        summary: "Can't write your tokens' file on the cluster.",
+        summary: "Can't write the job's private variables on the cluster.",
         nextStep: 'Check that your home folder has room, and can keep a file private.',
       });
     },
