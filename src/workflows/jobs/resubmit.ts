@@ -30,7 +30,7 @@ import { recoverRequest, type Recovered } from './terminalJob';
 /** These were about the moment of the first submission. */
 export const SPENT_OPTIONS = ['begin', 'deadline', 'dependency', 'hold', 'quiet', 'wait'];
 /** These were about the first job, or about the login that submitted it. */
-const SPENT_VARIABLES = /^(SLURM_(?!CONF$)|SSH_|KRB5CCNAME$|XDG_(RUNTIME_DIR|SESSION_ID)$)/;
+const SPENT_VARIABLES = /^(SLURM_JOB_DEPENDENCY$|SSH_|KRB5CCNAME$|XDG_(RUNTIME_DIR|SESSION_ID)$)/;
 
 export interface Difference {
   readonly text: string;
@@ -131,8 +131,7 @@ export async function planResubmit(
     isRestored,
     // A rerun's own tasks are not those of the first array.
     command: rerunCommandIn(first) ?? some?.command,
-    // sbatch drops this one as it reads --export-file.
-    variables: request.variables && new Map(request.variables).set('SLURM_JOB_NAME', job.name),
+    variables: request.variables,
     differences: [
       ...(changed === undefined ? [] : [{ text: changed, isAboutCode: true }]),
       ...others.flatMap((text) => (text ? { text, isAboutCode: false } : [])),
