@@ -6,10 +6,19 @@ import { nameOf } from './files/uris';
 
 const SAVE_PAUSES_MS = [0, 100, 400, 1000];
 
-const declinedSaves = new WeakSet<vscode.TextDocument>();
+const declinedSaves = new WeakSet<object>();
 
 export function openDocumentAt(uri: vscode.Uri): vscode.TextDocument | undefined {
   return vscode.workspace.textDocuments.find((open) => open.uri.toString() === uri.toString());
+}
+
+/** The texts and notebooks that the editor holds. */
+export function openFiles(): (vscode.TextDocument | vscode.NotebookDocument)[] {
+  return [...vscode.workspace.textDocuments, ...vscode.workspace.notebookDocuments];
+}
+
+export function hasUnsavedEdits(uri: vscode.Uri): boolean {
+  return openFiles().some((open) => open.isDirty && open.uri.toString() === uri.toString());
 }
 
 /** Undefined where nothing can be seen. */
@@ -62,7 +71,7 @@ export async function openSaved(uri: vscode.Uri): Promise<SavedFile> {
 /** Those of a file, or of all files in a folder. */
 export async function saveEdits(place: vscode.Uri): Promise<void> {
   if (place.scheme === 'untitled') throw notSaved(place);
-  for (const document of vscode.workspace.textDocuments) {
+  for (const document of openFiles()) {
     const isMeant = document.isDirty && isWithin(document.uri, place);
     if (isMeant && !(await save(document))) throw notSaved(document.uri);
   }
@@ -75,7 +84,7 @@ export function noteDeclinedSave(uri: vscode.Uri): void {
 }
 
 /** The editor drops a save that auto save overtakes, and reports it as failed. */
-async function save(document: vscode.TextDocument): Promise<boolean> {
+async function save(document: vscode.TextDocument | vscode.NotebookDocument): Promise<boolean> {
   declinedSaves.delete(document);
   for (const pauseMs of SAVE_PAUSES_MS) {
     await sleep(pauseMs);

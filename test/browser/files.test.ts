@@ -4,7 +4,7 @@ import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { endSharedLogins } from '../support/credentials';
 import { eventually } from '../support/eventually';
-import { exec, onLogin } from '../support/lab';
+import { asRoot, exec, HOME, onLogin } from '../support/lab';
 import { mountScratch, SCRATCH, unmountScratch } from '../support/smallScratch';
 import { walk } from '../support/walk';
 import { EditorWindow } from '../support/window';
@@ -234,6 +234,40 @@ describe('files on the cluster, in the installed .vsix', function () {
     await editor.screenshot('files-space-light');
     await editor.webview.locator('.by-files .tile', { hasText: 'lib · 301 files' }).click();
     await editor.page.locator('.tab.active', { hasText: 'Space in lib' }).waitFor();
+    await editor.runCommand('View: Close Editor');
+  });
+
+  it('asks for the name of ~/.ssh, and shows what is left of a delete that fails', async () => {
+    await onLogin(
+      'mkdir shared spent; head -c 900K /dev/zero | tee shared/a >spent/a; chmod 555 spent',
+    );
+    await asRoot(
+      'login',
+      `cd ${HOME}; mkdir shared/theirs; cp shared/a shared/theirs; cp shared/a .ssh/big`,
+    );
+    await editor.runCommand('HPC: What Is Using My Space?');
+    await editor.pick('Home');
+    const box = (name: string) =>
+      editor.webview.locator('.by-bytes').getByLabel(name, { exact: true });
+    const deleteTicked = () =>
+      editor.webview.getByRole('button', { name: 'Delete Ticked' }).click();
+    await box('.ssh').check();
+    await deleteTicked();
+    await editor.quickInput.getByText('you may be unable to log in').waitFor();
+    await press('Enter');
+    await editor.screenshot('files-delete-vital');
+    await editor.answer('Type .ssh', '.ssh');
+    await editor.clickButton('Cancel');
+    await box('.ssh').uncheck();
+
+    for (const name of ['shared', 'spent']) await box(name).check();
+    await deleteTicked();
+    await editor.clickButton('Delete');
+    await editor.notification("Can't delete them all").waitFor();
+    await box('shared').and(editor.webview.locator(':not(:checked)')).waitFor();
+    assert.equal(await box('spent').count(), 0);
+    await asRoot('login', `cd ${HOME}; rm -r shared .ssh/big`);
+    await editor.clearNotifications();
     await editor.runCommand('View: Close Editor');
   });
 

@@ -3,8 +3,9 @@ import { randomBytes } from 'node:crypto';
 import { move } from '../../src/storage/files/change';
 import { entryAt, namesIn } from '../../src/storage/files/look';
 import { locate, measure, remove } from '../../src/storage/files/removal';
+import { findVital } from '../../src/storage/files/vital';
 import { readContent, saveContent, type Version } from '../../src/workflows/files/content';
-import { HOME, onLogin } from '../support/lab';
+import { asRoot, HOME, onLogin } from '../support/lab';
 import { Laptop } from '../support/laptop';
 import { AWKWARD_NAMES } from '../support/names';
 import { SCRATCH, smallScratch } from '../support/smallScratch';
@@ -88,7 +89,9 @@ describe('files on the cluster', () => {
   });
 
   it('moves to another file system whole or not at all, and over nothing unasked', async () => {
-    await onLogin('mkdir big small; head -c 2000000 /dev/zero >big/a; echo a >small/a; echo b >b');
+    await onLogin(
+      'mkdir -p big small/fixed/in; chmod 555 small/fixed; head -c 2000000 /dev/zero >big/a; echo a >small/a; echo b >b',
+    );
     const run = (from: string, to: string) => laptop.cluster.run(move(at(from), at(to)));
     await assert.rejects(run('big', `${SCRATCH}/big`), { kind: 'file-system-full' });
     await assert.rejects(run('b', 'small/a'), { kind: 'file-exists' });
@@ -100,6 +103,32 @@ describe('files on the cluster', () => {
       await onLogin(`ls -A | xargs; cd ${SCRATCH}; ls -A; cat small/a`),
       '.ssh b big\nsmall\na',
     );
+  });
+
+  it("deletes the user's read-only folders, and all else that it can", async () => {
+    await onLogin(`mkdir -p mod/{a/b,closed/c} kept/{fixed,old} shared last; touch mod/{a/b,closed/c}/f
+      ln -s ~/kept/fixed mod/link; chmod 0 mod/closed/c mod/closed; chmod 555 mod/a/b mod/a mod kept/* kept`);
+    await asRoot('login', `cd ${HOME}/shared; mkdir theirs; touch theirs/a mine`);
+    await assert.rejects(
+      laptop.cluster.run(remove(['mod', 'shared', 'kept/old', 'last'].map(at))),
+      {
+        kind: 'file-forbidden',
+      },
+    );
+    assert.equal(
+      await onLogin('find * | sort | xargs; stat -c %a kept kept/fixed | xargs'),
+      'kept kept/fixed shared shared/theirs shared/theirs/a\n555 555',
+    );
+  });
+
+  it('knows what an account depends on, also behind a link', async () => {
+    await onLogin('mkdir dotfiles; ln -s dotfiles/bashrc .bashrc');
+    const vital = async (...paths: string[]) =>
+      (await laptop.cluster.run(findVital(HOME, paths.map(at)))).map(({ name }) => name).join();
+    assert.equal(await vital('.ssh'), '.ssh');
+    assert.equal(await vital('.ssh/authorized_keys', 'dotfiles'), '.ssh,.bashrc');
+    assert.equal(await vital('.bashrc'), '.bashrc');
+    assert.equal(await vital('.cache', '.ssh-old', 'data/.ssh', '.config/a', 'dotfiles/vimrc'), '');
   });
 
   it('deletes what it measured, and never through a link', async () => {

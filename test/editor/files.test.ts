@@ -1,9 +1,13 @@
 import assert from 'node:assert/strict';
+import { mkdirSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import * as vscode from 'vscode';
+import { copyWhole } from '../../src/ui/files/downloadElsewhere';
 import { filesUnder } from '../../src/ui/files/localFiles';
 import { remotePlace, remoteUri } from '../../src/ui/files/uris';
 import { concatenate } from '../../src/transfer/items';
 import { describeInLab, setSetting, tidyUp } from '../support/editor';
+import { eventually } from '../support/eventually';
 import { HOME, onLogin, resetHome } from '../support/lab';
 import { AWKWARD_NAMES } from '../support/names';
 
@@ -23,6 +27,13 @@ describeInLab("the cluster's files, through the editor's API", () => {
   const at = (path: string) => remoteUri('hlrn', `${HOME}/${path}`);
   const fails = (work: Thenable<unknown>, code: string) =>
     assert.rejects(async () => work, { code });
+
+  async function drop(from: vscode.Uri, folder: vscode.Uri) {
+    const data = new vscode.DataTransfer();
+    data.set('text/uri-list', new vscode.DataTransferItem(from.toString()));
+    const target = { uri: folder, isFolder: true };
+    await vscode.commands.executeCommand('hpc.menu.dropFiles', target, data);
+  }
 
   before(async () => {
     await setSetting('hpc.clusters', [{ name: 'hlrn' }]);
@@ -66,6 +77,74 @@ describeInLab("the cluster's files, through the editor's API", () => {
     await vscode.commands.executeCommand('workbench.action.revertAndCloseActiveEditor');
   });
 
+  it('shows a change in place of saving an editor with no edits over it', async () => {
+    await onLogin('echo one >b; touch -d "1 hour ago" b');
+    const { document } = await vscode.window.showTextDocument(at('b'));
+    // The editor itself notices only a file that is newer and of another size.
+    for (const [text, time] of [
+      ['two', 'now'],
+      ['longer', '2 hours ago'],
+    ] as const) {
+      await onLogin('echo "$1" >b; touch -d "$2" b', text, time);
+      await vscode.commands.executeCommand('workbench.action.files.save');
+      assert.equal(await onLogin('cat b'), text);
+      await eventually('it is shown', () => document.getText() === `${text}\n`);
+    }
+    await onLogin('echo longer and newer >b');
+    await vscode.commands.executeCommand('workbench.action.files.save');
+    assert.equal(await onLogin('cat b'), 'longer and newer');
+    await vscode.commands.executeCommand('workbench.action.revertAndCloseActiveEditor');
+  });
+
+  it('reloads open files on a refresh, but for those with edits', async () => {
+    await onLogin('echo one | tee clean >edited; touch -d @1000 clean');
+    const clean = await vscode.window.showTextDocument(at('clean'), { preview: false });
+    const edited = await vscode.window.showTextDocument(at('edited'), { preview: false });
+    await edited.edit((edit) => edit.insert(new vscode.Position(0, 0), 'mine '));
+    for (const [command, text] of [
+      ['hpc.menu.refreshFiles', 'two'],
+      ['hpc.refresh', 'six'],
+    ] as const) {
+      await onLogin('echo "$1" | tee clean >edited; touch -d @1000 clean', text);
+      await vscode.commands.executeCommand(command);
+      await eventually('it is shown', () => clean.document.getText() === `${text}\n`);
+    }
+    assert.equal(edited.document.getText(), 'mine one\n');
+    await vscode.commands.executeCommand('workbench.action.revertAndCloseActiveEditor');
+
+    const again = await vscode.window.showTextDocument(clean.document);
+    await again.edit((edit) => edit.insert(new vscode.Position(0, 0), 'mine '));
+    assert.ok(await again.document.save());
+    assert.equal(await onLogin('cat clean'), 'mine six');
+  });
+
+  it('uploads a folder with its modes and its unsaved edits', async () => {
+    const folder = join(process.env.HPC_PROFILE!, 'own');
+    mkdirSync(join(folder, 'empty'), { recursive: true, mode: 0o750 });
+    writeFileSync(join(folder, 'a'), 'saved', { mode: 0o640 });
+    const editor = await vscode.window.showTextDocument(vscode.Uri.file(join(folder, 'a')));
+    await editor.edit((edit) => edit.insert(new vscode.Position(0, 0), 'un'));
+    await drop(vscode.Uri.file(folder), at(''));
+    assert.equal(
+      await onLogin('cat own/a; stat -c " %a" own own/{a,empty} | tr -d "\\n"'),
+      'unsaved 750 640 750',
+    );
+  });
+
+  it('keeps a copy private, on one cluster or between two', async () => {
+    await setSetting('hpc.clusters', [{ name: 'hlrn' }, { name: 'other', host: 'hlrn' }]);
+    await onLogin('mkdir -m 700 own; mkdir to; echo x >own/a; chmod 600 own/a');
+    const far = (path: string) => remoteUri('other', `${HOME}/${path}`);
+    await drop(at('own'), far('to'));
+    await fs.copy(at('own'), at('near'));
+    await fs.copy(at('own'), far('far'));
+    await fs.copy(at('own/a'), far('b'));
+    assert.equal(
+      await onLogin('stat -c %a {to/own,near,far}{,/a} b | xargs'),
+      '700 600 700 600 700 600 600',
+    );
+  });
+
   // They stand for the files of a WSL or attached window.
   it('uploads from and downloads to a folder that is not on this computer', async () => {
     await onLogin('mkdir -p from/{empty,deep} to; echo text >from/deep/a; ln -s deep from/link');
@@ -78,10 +157,7 @@ describeInLab("the cluster's files, through the editor's API", () => {
 
     // The same host under another name is another place, so a drop copies.
     await setSetting('hpc.clusters', [{ name: 'hlrn' }, { name: 'other', host: 'hlrn' }]);
-    const data = new vscode.DataTransfer();
-    data.set('text/uri-list', new vscode.DataTransferItem(at('from').toString()));
-    const target = { uri: remoteUri('other', `${HOME}/to`), isFolder: true };
-    await vscode.commands.executeCommand('hpc.menu.dropFiles', target, data);
+    await drop(at('from'), remoteUri('other', `${HOME}/to`));
     assert.equal(
       await onLogin('cd to; find . | sort | xargs'),
       '. ./from ./from/deep ./from/deep/a ./from/empty',
@@ -91,11 +167,16 @@ describeInLab("the cluster's files, through the editor's API", () => {
       scheme: 'vscode-userdata',
       path: `${process.env.HPC_PROFILE}/down`,
     });
-    await vscode.commands.executeCommand(
-      'hpc.menu.dropFiles',
-      { uri: provided, isFolder: true },
-      data,
-    );
+    await drop(at('from'), provided);
     assert.equal(String(await fs.readFile(vscode.Uri.joinPath(provided, 'from/deep/a'))), 'text\n');
+
+    const replaced = vscode.Uri.file(join(process.env.HPC_PROFILE!, 'private'));
+    writeFileSync(replaced.path, 'old', { mode: 0o600 });
+    await onLogin('echo new >from/deep/a');
+    await copyWhole(at('from/deep/a'), replaced);
+    assert.deepEqual(
+      [String(await fs.readFile(replaced)), statSync(replaced.path).mode & 0o777],
+      ['new\n', 0o600],
+    );
   });
 });

@@ -19,6 +19,28 @@ describe('a save', () => {
     }
   });
 
+  it('checks for changes when the editor may show a reading in another encoding', () => {
+    const versions = new SeenVersions();
+    const later = { checksum: checksumOf([Buffer.from('\ufeffnew')]), size: 6, modifiedMs: 2000 };
+    versions.note('file', seen);
+    versions.noteReading('file', later);
+    versions.noteText('file', () => 'new');
+    versions.noteLook('file', { ...later, modifiedMs: 3000 });
+    assert.equal(versions.expected('file'), seen);
+  });
+
+  it('with no edits expects what its editor showed when it began, and only once', () => {
+    const versions = new SeenVersions();
+    versions.note('file', seen);
+    versions.noteSave('file', false);
+    versions.noteReading('file', { ...seen, checksum: checksumOf([Buffer.from('new')]) });
+    versions.noteText('file', () => 'new');
+    assert.deepEqual(
+      [versions.takeUnedited('file'), versions.takeUnedited('file')],
+      [seen, undefined],
+    );
+  });
+
   describe('checks for changes, unless the editor has asked about them', () => {
     examples(
       (look: { size: number; modifiedMs: number }) => {

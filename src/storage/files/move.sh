@@ -14,7 +14,12 @@ if [[ $3 != true ]] && exists "$to"; then
 fi
 hidden=.hpc-workbench.$$.$RANDOM
 draft=${to%/*}/$hidden leftover=${from%/*}/$hidden
-trap 'rm -rf --one-file-system -- "$draft" "$leftover" || true' EXIT
+tidy() {
+  # rm can't empty a read-only folder.
+  find "$draft" "$leftover" -xdev -type d ! -perm -u=w -exec chmod u+w {} + 2>/dev/null || true
+  rm -rf --one-file-system -- "$draft" "$leftover" || true
+}
+trap tidy EXIT
 
 # Between file systems mv copies, and also between the projects or filesets of one.
 can_rename() {

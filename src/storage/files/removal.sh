@@ -36,7 +36,19 @@ measure() {
 remove() {
   [[ $real == "$2" ]] || fail "$2 is now behind a link: Changed meanwhile"
   [[ $home/ != "$real"/* && $HOME/ != "$real"/* ]] || fail "$2 holds your home folder: Operation not permitted"
-  rm -f "$1" --one-file-system -- "./${real##*/}"
+  local name=./${real##*/} was_read_only=false
+  if [[ -O . && ! -w . ]] && chmod u+w .; then was_read_only=true; fi
+  if ! rm -f "$1" --one-file-system -- "$name" 2>/dev/null; then
+    if [[ $1 == -r ]]; then open_folders "$name"; fi
+    rm -f "$1" --one-file-system -- "$name" || status=1
+  fi
+  if [[ $was_read_only == true ]]; then chmod u-w .; fi
+}
+
+# Go, Spack and unpacked images leave read-only folders. A closed one has to open before find enters.
+open_folders() {
+  find "$1" -xdev -type d -uid "$UID" \( ! -perm -u=rx -exec chmod u+rwx {} \; -o \
+    ! -perm -u=w -exec chmod u+w {} + \) 2>/dev/null || true
 }
 
 home=$(realpath -m -- "$HOME")
@@ -49,5 +61,9 @@ case $1 in
     deadline=$((SECONDS + $2))
     for path in "${@:3}"; do if enter "$path"; then measure; fi; done
     ;;
-  remove) for path in "${@:3}"; do if enter "$path"; then remove "$2" "$path"; fi; done ;;
+  remove)
+    status=0
+    for path in "${@:3}"; do if enter "$path"; then remove "$2" "$path"; fi; done
+    exit "$status"
+    ;;
 esac

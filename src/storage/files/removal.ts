@@ -48,7 +48,10 @@ export function measure(
   };
 }
 
-/** Follows no link, and stays on one file system. It refuses the home folder and those above it. */
+/**
+ * Follows no link, and stays on one file system. It refuses the home folder and those above it.
+ * The user's own read-only folders go too, and a path that can't be deleted doesn't stop the rest.
+ */
 export function remove(realPaths: readonly string[], isRecursive = true): RemoteCommand<void> {
   return {
     ...script('removal', removalScript, ['remove', isRecursive ? '-r' : '-d', ...realPaths]),

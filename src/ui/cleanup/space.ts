@@ -3,6 +3,7 @@ import type { Cluster } from '../../cluster/cluster';
 import { reportSpace } from '../../workflows/files/cleanup';
 import type { Services } from '../commands/command';
 import { confirmAndDelete } from '../files/manage';
+import { showingErrors } from '../messages';
 import { withCancellableProgress } from '../progress';
 import { Page } from './page';
 import { drawSpace } from './spacePage';
@@ -23,10 +24,10 @@ export async function showSpace(
     draw: (handles) => drawSpace(report, handles),
     actions: {
       open: ([path = folder]) => showSpace(services, cluster, path, page),
-      async delete(paths) {
-        await confirmAndDelete(services, cluster, paths);
-        await showSpace(services, cluster, folder, page);
-      },
+      delete: (paths) =>
+        confirmAndDelete(services, cluster, paths, () => {
+          void showingErrors(services, showSpace(services, cluster, folder, page));
+        }),
     },
   });
 }

@@ -39,7 +39,7 @@ async function connect(_workbench: Workbench, cluster: Cluster): Promise<void> {
 }
 
 /** Failures show in the views. Among several clusters, one click must not set off every prompt. */
-async function refresh({ workbench }: Services): Promise<void> {
+async function refresh({ workbench, files }: Services): Promise<void> {
   const { all } = workbench.clusters;
   const refreshes = all.map((cluster) => {
     const { status } = cluster.connection.state;
@@ -49,6 +49,7 @@ async function refresh({ workbench }: Services): Promise<void> {
   await vscode.window.withProgress({ location: { viewId: 'hpc.jobs' } }, () =>
     Promise.allSettled(refreshes),
   );
+  files.fileSystem.reloadOpenFiles();
 }
 
 async function importProfile({ workbench }: Services, uri?: vscode.Uri): Promise<void> {

@@ -171,6 +171,11 @@ export const fileCommands: Commands = {
   ),
   'hpc.menu.addToWorkspace': onFileRow((_services, uri, place) => addToWorkspace(uri, place)),
   'hpc.menu.removeFolder': onFileRow(({ files }, _uri, place) => files.tree.setAdded(place, false)),
-  'hpc.menu.refreshFiles': { interact: ({ files }) => files.tree.refresh() },
+  'hpc.menu.refreshFiles': {
+    interact({ files }) {
+      files.tree.refresh();
+      files.fileSystem.reloadOpenFiles();
+    },
+  },
   'hpc.menu.showAllFiles': { interact: ({ files }, row: FileRow) => files.tree.showAll(row) },
 };

@@ -2,29 +2,21 @@
 import type * as vscode from 'vscode';
 import { HpcError } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
-import { entriesAt } from '../../storage/files/look';
 import type { Services } from '../commands/command';
 import { chooseCluster } from '../commands/pickers';
-import { filesUnder } from './localFiles';
+import { filesOn } from './clusterFiles';
 import { pickPath } from './pickPath';
 import { uploadTo, type Uploadable } from './upload';
-import { childOf, nameOf, placeOf, remoteUri } from './uris';
+import { nameOf, remoteUri } from './uris';
 
-/** The editor tells no modes, so the cluster is asked: a private file has to stay private. */
 export function copyable(cluster: Cluster, uri: vscode.Uri): Uploadable {
   const name = nameOf(uri);
-  const sourceOf = ({ path }: { path: string }): string => placeOf(childOf(uri, `../${path}`)).path;
   return {
     name,
+    uri,
     async find(signal) {
       await cluster.connect(signal);
-      const found = await filesUnder(uri, name, signal);
-      const entries = await cluster.run(entriesAt(found.files.map(sourceOf)), signal);
-      const files = found.files.map((file) => ({
-        ...file,
-        mode: (entries.get(sourceOf(file))?.mode ?? 0o600) & 0o777,
-      }));
-      return { ...found, files };
+      return filesOn(cluster, uri, name, signal);
     },
   };
 }

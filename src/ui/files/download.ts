@@ -1,17 +1,13 @@
-import { randomUUID } from 'node:crypto';
-import * as fs from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import * as path from 'node:path';
-import * as vscode from 'vscode';
-import { localError } from '../../base/errors';
+import type * as vscode from 'vscode';
 import type { Cluster } from '../../cluster/cluster';
-import type { Skipped, TransferOptions } from '../../transfer/items';
 import { fewAtATime } from '../../transfer/transfer';
 import { discardDownload, download } from '../../workflows/files/download';
-import { planDownload, type DownloadPlan } from '../../workflows/files/downloadPlan';
+import { planDownload } from '../../workflows/files/downloadPlan';
 import type { Services } from '../commands/command';
 import { statOf } from '../documents';
 import { withLateProgress, withTransferProgress } from '../progress';
+import { confirmLossOfModes, downloadElsewhere } from './downloadElsewhere';
 import {
   announceEnd,
   chooseFiles,
@@ -47,6 +43,7 @@ export async function downloadTo(
   );
   const plan = { ...whole, files: await chooseFiles(candidates, nameOf(folder)) };
   await confirmIfLarge(cluster, plan.files);
+  if (!isOnDisk) await confirmLossOfModes(plan, folder);
 
   try {
     const failed = await withTransferProgress(`Downloading ${subject}`, (options) =>
@@ -70,44 +67,4 @@ export async function downloadTo(
     });
   }
   services.files.tree.refresh();
-}
-
-/** The editor can't append to a file, so one that isn't on this computer comes by way of its disk. */
-async function downloadElsewhere(
-  cluster: Cluster,
-  plan: DownloadPlan,
-  folder: vscode.Uri,
-  options: TransferOptions,
-): Promise<Skipped[]> {
-  const stopover = await fs.mkdtemp(path.join(tmpdir(), 'hpc-workbench-'));
-  try {
-    const failed = await download(cluster, plan, stopover, options);
-    const lost = new Set(failed.map((each) => each.path));
-    for (const name of plan.folders)
-      await vscode.workspace.fs.createDirectory(childOf(folder, name));
-    await fewAtATime(
-      plan.files.filter((file) => !lost.has(file.path)),
-      async ({ name }) => {
-        options.signal?.throwIfAborted();
-        await copyWhole(vscode.Uri.file(path.join(stopover, name)), childOf(folder, name));
-      },
-    );
-    return failed;
-  } finally {
-    await fs.rm(stopover, { recursive: true, force: true });
-  }
-}
-
-async function copyWhole(from: vscode.Uri, to: vscode.Uri): Promise<void> {
-  const draft = childOf(to, `../.hpc-workbench.${randomUUID()}`);
-  try {
-    // A rename would delete a folder that is in its way.
-    const existing = await statOf(to);
-    if (existing && existing.type & vscode.FileType.Directory) throw new Error('It is a folder.');
-    await vscode.workspace.fs.copy(from, draft);
-    await vscode.workspace.fs.rename(draft, to, { overwrite: true });
-  } catch (cause) {
-    await vscode.workspace.fs.delete(draft).then(undefined, () => undefined);
-    throw localError(`write ${to.path}`, cause);
-  }
 }

@@ -53,7 +53,13 @@ async function unpack(
       const source = { ...inMemory(await file.data()), path: file.name };
       return {
         name: file.name,
-        find: () => Promise.resolve({ files: [source], emptyFolders: [], skipped: [] }),
+        find: () =>
+          Promise.resolve({
+            files: [source],
+            emptyFolders: [],
+            folderModes: new Map(),
+            skipped: [],
+          }),
       };
     });
   return { uris: files.flatMap(({ uri }) => uri ?? []), unnamed: await Promise.all(unnamed) };

@@ -25,6 +25,7 @@ export function registerFiles(start: () => Promise<Started>): vscode.Disposable 
     createDirectory: async (uri) => (await load()).fileSystem.createDirectory(uri),
     readFile: async (uri) => (await load()).fileSystem.readFile(uri),
     writeFile: async (...args) => (await load()).fileSystem.writeFile(...args),
+    copy: async (...args) => (await load()).fileSystem.copy(...args),
     delete: async (...args) => (await load()).fileSystem.delete(...args),
     rename: async (...args) => (await load()).fileSystem.rename(...args),
   };

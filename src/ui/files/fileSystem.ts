@@ -9,10 +9,13 @@ import { locate, remove } from '../../storage/files/removal';
 import { readContent, saveContent } from '../../workflows/files/content';
 import { SeenVersions } from '../../workflows/files/seenVersions';
 import type { Workbench } from '../../workflows/workbench';
-import { noteDeclinedSave, openDocumentAt } from '../documents';
+import { hasUnsavedEdits, noteDeclinedSave, openDocumentAt, openFiles } from '../documents';
 import { confirm, notify, runCommand } from '../messages';
 import { plainText } from '../plainText';
-import { nameOf, placeOf, toUriText } from './uris';
+import { copyAs } from './clusterFiles';
+import { confirmVital } from './confirmVital';
+import { Reloads } from './reloads';
+import { nameOf, placeOf, remotePlace, toUriText } from './uris';
 
 const { Changed, Created, Deleted } = vscode.FileChangeType;
 const { Directory, File, SymbolicLink, Unknown } = vscode.FileType;
@@ -30,12 +33,19 @@ export class RemoteFileSystem implements vscode.Disposable {
   private readonly waiting = new Map<Cluster, Map<string, vscode.Uri>>();
   private readonly changes = new vscode.EventEmitter<vscode.FileChangeEvent[]>();
   readonly onDidChangeFile = this.changes.event;
+  private readonly reloads = new Reloads((uris) => this.announce(Changed, uris));
   private readonly following: Disposable;
 
   constructor(private readonly workbench: Workbench) {
     this.following = vscode.Disposable.from(
+      this.reloads,
       workbench.clusters.onDidChange(() => this.retryWaiting()),
+      vscode.workspace.onWillSaveTextDocument(({ document: { uri, isDirty } }) => {
+        if (remotePlace(uri)) this.versions.noteSave(uri.toString(), isDirty);
+      }),
       vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
+        // A save that the editor itself refuses writes nothing, and marks the file as edited.
+        if (document.isDirty) this.versions.takeUnedited(document.uri.toString());
         if (contentChanges.length === 0) return;
         this.versions.noteText(document.uri.toString(), () => document.getText());
       }),
@@ -47,7 +57,8 @@ export class RemoteFileSystem implements vscode.Disposable {
       const entry = await cluster.run(entryAt(path));
       this.versions.noteLook(uri.toString(), entry);
       const { size, modifiedMs } = entry;
-      return { type: fileTypeOf(entry), size, mtime: modifiedMs, ctime: modifiedMs };
+      const mtime = modifiedMs + this.reloads.extraMs(uri);
+      return { type: fileTypeOf(entry), size, mtime, ctime: modifiedMs };
     });
   }
 
@@ -78,7 +89,10 @@ export class RemoteFileSystem implements vscode.Disposable {
     content: Uint8Array,
     { create, overwrite }: { readonly create: boolean; readonly overwrite: boolean },
   ): Promise<void> {
-    const expected = hasUnsavedEdits(uri) ? this.versions.expected(uri.toString()) : undefined;
+    const file = uri.toString();
+    const isEdited = hasUnsavedEdits(uri);
+    const unedited = this.versions.takeUnedited(file);
+    const expected = unedited ?? (isOpen(uri) ? this.versions.expected(file, isEdited) : undefined);
     const existed = await this.at(uri, async (cluster, path) => {
       const exists = (await cluster.run(entriesAt([path]))).has(path);
       if (exists && !overwrite) throw vscode.FileSystemError.FileExists(uri);
@@ -86,20 +100,41 @@ export class RemoteFileSystem implements vscode.Disposable {
       const version = await saveContent(cluster, path, content, expected).catch(
         async (error: unknown) => {
           if (!expected || !hasKind(error, 'file-changed')) throw error;
+          // With no edits there is nothing to save, and the editor shows the change.
+          if (unedited && !isEdited) return undefined;
           await confirmOverwrite(uri);
           return saveContent(cluster, path, content);
         },
       );
-      this.versions.note(uri.toString(), version);
+      if (version) this.versions.note(file, version);
+      else {
+        this.versions.doubt(file);
+        this.reloads.reloadAfterSave(uri);
+      }
       return exists;
     });
     this.announce(existed ? Changed : Created, [uri]);
   }
 
+  async copy(
+    from: vscode.Uri,
+    to: vscode.Uri,
+    { overwrite }: { readonly overwrite: boolean },
+  ): Promise<void> {
+    await this.at(to, async (cluster, path) => {
+      if (!overwrite && (await cluster.run(entriesAt([path]))).has(path)) {
+        throw vscode.FileSystemError.FileExists(to);
+      }
+      await copyAs(this.workbench.clusters.get(placeOf(from).cluster), from, cluster, path);
+    }).finally(() => this.announce(Created, [to]));
+  }
+
   async delete(uri: vscode.Uri, { recursive }: { readonly recursive: boolean }): Promise<void> {
-    await this.at(uri, async (cluster, path) =>
-      cluster.run(remove([await cluster.run(locate(path))], recursive)),
-    );
+    await this.at(uri, async (cluster, path) => {
+      const realPath = await cluster.run(locate(path));
+      await confirmVital(cluster, [realPath]);
+      await cluster.run(remove([realPath], recursive));
+    });
     this.announce(Deleted, [uri]);
   }
 
@@ -118,6 +153,26 @@ export class RemoteFileSystem implements vscode.Disposable {
     });
     this.announce(Deleted, [from]);
     this.announce(Created, [to]);
+  }
+
+  /** Those of one cluster, or of all that are connected. A picture has a tab and no document. */
+  reloadOpenFiles(only?: Cluster): void {
+    const inputs = vscode.window.tabGroups.all.flatMap(({ tabs }) =>
+      tabs.map(({ input }) => input),
+    );
+    const open = [
+      ...openFiles(),
+      ...inputs.filter((input) => input instanceof vscode.TabInputCustom),
+    ];
+    const uris = open
+      .map(({ uri }) => uri)
+      .filter((uri) => {
+        const place = remotePlace(uri);
+        const cluster = place && this.workbench.clusters.find(place.cluster);
+        const isMeant = only ? cluster === only : cluster?.connection.state.status === 'connected';
+        return isMeant && !hasUnsavedEdits(uri);
+      });
+    this.reloads.reload(uris);
   }
 
   /** Tells editors and views of a change that we made. */
@@ -185,10 +240,8 @@ function reopenEditors(uris: ReadonlyMap<string, vscode.Uri>): void {
   }
 }
 
-function hasUnsavedEdits(uri: vscode.Uri): boolean {
-  return [...vscode.workspace.textDocuments, ...vscode.workspace.notebookDocuments].some(
-    (document) => document.isDirty && document.uri.toString() === uri.toString(),
-  );
+function isOpen(uri: vscode.Uri): boolean {
+  return openFiles().some((open) => open.uri.toString() === uri.toString());
 }
 
 async function confirmOverwrite(uri: vscode.Uri): Promise<void> {

@@ -11,6 +11,8 @@ const { Directory, File, SymbolicLink } = vscode.FileType;
 export interface Found {
   readonly files: UploadFile[];
   readonly emptyFolders: string[];
+  /** Of all its folders. One that has no mode is taken to be open to all. */
+  readonly folderModes: Map<string, number>;
   readonly skipped: Skipped[];
 }
 
@@ -34,19 +36,20 @@ export async function filesUnder(
   path: string,
   signal?: AbortSignal,
 ): Promise<Found> {
-  const found: Found = { files: [], emptyFolders: [], skipped: [] };
+  const found: Found = { files: [], emptyFolders: [], folderModes: new Map(), skipped: [] };
 
   async function visit(at: vscode.Uri, to: string): Promise<void> {
     const { type, mode, ...version } = await look(at);
     if (type & File) {
       found.files.push({ ...sourceOf(at, version.size), ...version, mode, path: to });
-    } else if (type & Directory) await visitFolder(at, to);
+    } else if (type & Directory) await visitFolder(at, to, mode);
     else found.skipped.push({ path: to, reason: 'It is neither a file nor a folder.' });
   }
 
-  async function visitFolder(at: vscode.Uri, to: string): Promise<void> {
+  async function visitFolder(at: vscode.Uri, to: string, mode = 0o777): Promise<void> {
     signal?.throwIfAborted();
     const entries = await vscode.workspace.fs.readDirectory(at);
+    found.folderModes.set(to, mode);
     if (entries.length === 0) found.emptyFolders.push(to);
     const visits = entries.map(async ([name, type]) => {
       const inner = `${to}/${name}`;

@@ -5,13 +5,14 @@ import { oneLine } from '../../base/text';
 import { sum } from '../../base/units';
 import type { Cluster } from '../../cluster/cluster';
 import { entriesAt } from '../../storage/files/look';
-import { measure, remove } from '../../storage/files/removal';
+import { measure, remove, type Measured } from '../../storage/files/removal';
 import { askText } from '../ask';
 import { describeAmount, describeRemoval } from '../cleanup/amounts';
 import type { Services } from '../commands/command';
 import { answered, confirm, notify } from '../messages';
 import { plainText } from '../plainText';
 import { withLateProgress, withStatusProgress } from '../progress';
+import { confirmVital } from './confirmVital';
 import { subjectOf } from './transfers';
 import { childOf, nameOf, placeOf, remoteUri } from './uris';
 
@@ -90,11 +91,12 @@ async function move(services: Services, moves: ReadonlyMap<vscode.Uri, vscode.Ur
   });
 }
 
-/** Shows each real path with its size, and asks. */
+/** Shows each real path with its size, and asks. `onChange` follows any deletion, even in part. */
 export async function confirmAndDelete(
   services: Services,
   cluster: Cluster,
   paths: readonly string[],
+  onChange?: () => void,
 ): Promise<void> {
   await cluster.connect();
   const outermost = paths.filter((path) => !paths.some((other) => path.startsWith(`${other}/`)));
@@ -108,22 +110,43 @@ export async function confirmAndDelete(
     );
   if (all.length === 0) notify('Information', 'There is nothing left to delete.');
 
-  for (let start = 0; start < all.length; start += MAX_DELETED_AT_ONCE) {
-    const some = all.slice(start, start + MAX_DELETED_AT_ONCE);
-    const total = {
-      bytes: sum(some.map(({ bytes }) => bytes)),
-      files: sum(some.map(({ files }) => files)),
-    };
-    const part =
-      some.length < all.length ? ` (${start + 1} to ${start + some.length} of ${all.length})` : '';
-    const question = `Delete ${describeAmount(total)} from ${cluster.config.name} for good?${part}`;
-    await answered(confirm(question, some.map(describeRemoval).join('\n'), 'Delete'));
-    const realPaths = some.map(({ realPath }) => realPath);
-    await withLateProgress('Deleting', ({ signal }) =>
-      cluster.run(remove(realPaths), signal),
-    ).finally(() => services.files.tree.refresh());
-    announce(realPaths);
+  let hasBegun = all.length === 0;
+  try {
+    for (let start = 0; start < all.length; start += MAX_DELETED_AT_ONCE) {
+      const some = all.slice(start, start + MAX_DELETED_AT_ONCE);
+      const part =
+        some.length < all.length
+          ? ` (${start + 1} to ${start + some.length} of ${all.length})`
+          : '';
+      await confirmRemoval(cluster, some, part);
+      hasBegun = true;
+      const realPaths = some.map(({ realPath }) => realPath);
+      await withLateProgress('Deleting', ({ signal }) => cluster.run(remove(realPaths), signal));
+      announce(realPaths);
+    }
+    announce(outermost);
+  } finally {
+    if (hasBegun) {
+      services.files.tree.refresh();
+      void cluster.storage.tryRefresh();
+      onChange?.();
+    }
   }
-  announce(outermost);
-  void cluster.storage.tryRefresh();
+}
+
+async function confirmRemoval(
+  cluster: Cluster,
+  some: readonly Measured[],
+  part: string,
+): Promise<void> {
+  const total = {
+    bytes: sum(some.map(({ bytes }) => bytes)),
+    files: sum(some.map(({ files }) => files)),
+  };
+  await confirmVital(
+    cluster,
+    some.map(({ realPath }) => realPath),
+  );
+  const question = `Delete ${describeAmount(total)} from ${cluster.config.name} for good?${part}`;
+  await answered(confirm(question, some.map(describeRemoval).join('\n'), 'Delete'));
 }

@@ -2,11 +2,11 @@ import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { totalSize } from '../../base/units';
 import type { Cluster } from '../../cluster/cluster';
-import { createFolders } from '../../storage/files/change';
 import { entriesAt } from '../../storage/files/look';
 import { isDraft } from '../../transfer/drafts';
 import { discardUpload, upload } from '../../workflows/files/upload';
 import type { Services } from '../commands/command';
+import { hasUnsavedEdits, saveEdits } from '../documents';
 import { withLateProgress, withTransferProgress } from '../progress';
 import { confirmRoom } from '../storage/room';
 import { filesUnder, type Found } from './localFiles';
@@ -23,12 +23,14 @@ import { nameOf, remoteUri } from './uris';
 /** What to upload. It is looked for again when the upload resumes. */
 export interface Uploadable {
   readonly name: string;
+  /** Where it is, if an editor can have it open. */
+  readonly uri?: vscode.Uri;
   readonly find: (signal?: AbortSignal) => Promise<Found>;
 }
 
 export function uploadable(uri: vscode.Uri): Uploadable {
   const name = nameOf(uri);
-  return { name, find: (signal) => filesUnder(uri, name, signal) };
+  return { name, uri, find: (signal) => filesUnder(uri, name, signal) };
 }
 
 /** Puts files and folders in a folder on the cluster, with its questions and progress. */
@@ -42,17 +44,18 @@ export async function uploadTo(
   const inFolder = (path: string): string => posix.join(folder, path);
   const uriOf = (path: string): vscode.Uri => remoteUri(cluster.config.name, inFolder(path));
   await cluster.connect();
+  for (const { uri } of items) if (uri) await saveEdits(uri);
   const { found, candidates } = await withLateProgress(
     `Looking at ${subject}`,
     async ({ signal }) => {
       const found = await Promise.all(items.map(({ find }) => find(signal)));
       const all = found.flatMap(({ files }) => files).filter(({ path }) => !isDraft(path));
       const existing = await cluster.run(entriesAt(all.map(({ path }) => inFolder(path))), signal);
-      const candidates = all.map((file) => ({
-        name: file.path,
-        file,
-        existing: existing.get(inFolder(file.path)),
-      }));
+      const candidates = all.map((file) => {
+        const there = existing.get(inFolder(file.path));
+        const note = there && hasUnsavedEdits(uriOf(file.path)) ? ' (open with unsaved edits)' : '';
+        return { name: file.path + note, file, existing: there };
+      });
       return { found, candidates };
     },
   );
@@ -64,12 +67,17 @@ export async function uploadTo(
   });
 
   const skipped = found.flatMap((each) => each.skipped);
+  const folderModes = new Map(
+    found.flatMap((each) => [...each.folderModes]).filter(([path]) => !isDraft(path)),
+  );
   try {
-    await withTransferProgress(`Uploading ${subject}`, async (options) => {
-      const empty = found.flatMap(({ emptyFolders }) => emptyFolders);
-      await cluster.run(createFolders(empty.filter((path) => !isDraft(path)).map(inFolder)));
-      await upload(cluster, folder, files, { ...options, onSkip: (each) => skipped.push(each) });
-    });
+    await withTransferProgress(`Uploading ${subject}`, (options) =>
+      upload(cluster, folder, files, {
+        ...options,
+        folderModes,
+        onSkip: (each) => skipped.push(each),
+      }),
+    );
     const lost = new Set(skipped.map(({ path }) => path));
     const moved = files.filter(({ path }) => !lost.has(path));
     announceEnd(
@@ -82,13 +90,13 @@ export async function uploadTo(
       resume: () => uploadTo(services, cluster, items, folder),
       async discard() {
         await cluster.connect();
-        await discardUpload(cluster, folder, files);
+        await discardUpload(cluster, folder, files, { folderModes });
         services.files.tree.refresh();
       },
     });
   }
-  const replaced = candidates.filter(({ existing }) => existing).map(({ name }) => uriOf(name));
-  services.files.fileSystem.announce(vscode.FileChangeType.Changed, replaced);
+  // An open file may be the target of a link that was written through.
+  services.files.fileSystem.reloadOpenFiles(cluster);
   services.files.fileSystem.announce(
     vscode.FileChangeType.Created,
     items.map(({ name }) => uriOf(name)),

@@ -9,11 +9,19 @@ export class SeenVersions {
   private readonly seen = new Map<string, Version>();
   private readonly unshown = new Map<string, Version>();
   private readonly noticed = new Set<string>();
+  private readonly doubted = new Set<string>();
+  private readonly savedUnedited = new Map<string, Version | undefined>();
 
   note(file: string, version: Version): void {
     this.seen.set(file, version);
     this.noticed.delete(file);
     this.unshown.delete(file);
+    this.doubted.delete(file);
+  }
+
+  /** The editor may know a later time and size than we do, and then asks nothing. */
+  doubt(file: string): void {
+    this.doubted.add(file);
   }
 
   /** For a reading of an open file, which may be its editor's or anyone else's. */
@@ -27,7 +35,11 @@ export class SeenVersions {
     const version = this.unshown.get(file);
     if (!version) return;
     if (version.checksum === checksumOf([Buffer.from(text())])) this.note(file, version);
-    else this.unshown.delete(file);
+    else {
+      this.unshown.delete(file);
+      // In another encoding, the text may still be that reading's.
+      if (version.checksum !== this.seen.get(file)?.checksum) this.doubt(file);
+    }
   }
 
   /** For each look that the editor takes, as it does just before it saves. */
@@ -37,8 +49,25 @@ export class SeenVersions {
     else this.noticed.delete(file);
   }
 
-  /** What a save may replace unasked. Undefined if we don't know, or the editor has asked. */
-  expected(file: string): Version | undefined {
-    return this.noticed.has(file) ? undefined : this.seen.get(file);
+  /** An editor starts to save. One with no edits may be reloaded before its old text is written. */
+  noteSave(file: string, isEdited: boolean): void {
+    if (isEdited) this.savedUnedited.delete(file);
+    else this.savedUnedited.set(file, this.seen.get(file));
+  }
+
+  /** If the write at hand is that of an editor with no edits, the version that it showed. */
+  takeUnedited(file: string): Version | undefined {
+    const version = this.savedUnedited.get(file);
+    this.savedUnedited.delete(file);
+    return version;
+  }
+
+  /**
+   * What a save may replace unasked. Undefined if we don't know, or the editor has asked, after
+   * which it counts the file as edited.
+   */
+  expected(file: string, isEdited = true): Version | undefined {
+    const wasAsked = isEdited && this.noticed.has(file) && !this.doubted.has(file);
+    return wasAsked ? undefined : this.seen.get(file);
   }
 }
