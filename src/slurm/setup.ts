@@ -25,3 +25,11 @@ export function readSetup(): RemoteCommand<Setup> {
     },
   };
 }
+
+/** For how many seconds a job that has ended stays in the queue. Zero if Slurm doesn't tell. */
+export function readMinJobAge(): RemoteCommand<number> {
+  return {
+    argv: ['scontrol', 'show', 'config'],
+    parse: ({ stdout }) => Number(/^MinJobAge\s*= (\d+)/m.exec(stdout.toString())?.[1] ?? 0),
+  };
+}

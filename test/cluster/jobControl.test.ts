@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
+import { rowsNamed } from '../../src/slurm/arrays';
 import { changeJobs, type Change } from '../../src/slurm/changeJobs';
-import { describeJob } from '../../src/ui/jobs/describe';
-import { listJobs } from '../../src/workflows/jobs/queue';
+import { describeArray, describeJob } from '../../src/ui/jobs/describe';
+import { cancelJobs, listJobs } from '../../src/workflows/jobs/queue';
 import { controlJobs } from '../../src/workflows/jobs/control';
 import { detailsOf, scriptOf } from '../../src/workflows/jobs/inspect';
 import { planResubmit, resubmit } from '../../src/workflows/jobs/resubmit';
@@ -44,7 +45,7 @@ describe('changing jobs', () => {
       (await listJobs(laptop.workbench, laptop.cluster))
         .filter(({ reason }) => reason?.includes('JobHeldUser'))
         .map(({ id }) => id);
-    assert.deepEqual(await held(), [`${array}_[1,3,5,7,9]`, waiting]);
+    assert.deepEqual(await held(), [`${array}_3`, waiting]);
     await control({ kind: 'release' }, waiting, array);
     assert.deepEqual(await held(), []);
 
@@ -55,6 +56,24 @@ describe('changing jobs', () => {
     await control({ kind: 'time', minutes: 5 }, running);
     const limits = [await jobField(running, 'TimeLimit'), await jobField(waiting, 'TimeLimit')];
     assert.deepEqual(limits, ['5:00', '20:00']);
+  });
+
+  it('shows each task in its own state, when one is held and others are cancelled', async () => {
+    const { workbench, cluster } = laptop;
+    const id = await sbatch('-a1-6', '--begin=now+2hours');
+    await listJobs(workbench, cluster);
+    await control({ kind: 'hold' }, `${id}_3`);
+    await cancelJobs(workbench, cluster, [`${id}_5`]);
+    await onLogin('scancel "$1"', `${id}_1`);
+    await listJobs(workbench, cluster);
+    const states = [];
+    for (const task of [1, 2, 3, 4, 5, 6]) {
+      const job = await workbench.history.find(cluster, `${id}_${task}`);
+      states.push(/held|Cancelled/i.exec(describeJob(job!))?.[0].toLowerCase() ?? job!.state);
+    }
+    assert.equal(states.join(' '), 'cancelled PENDING held PENDING cancelled PENDING');
+    const whole = describeArray(rowsNamed(workbench.history.of(cluster).jobs, id));
+    assert.match(whole, /^4 pending · 2 cancelled(?!.*held)/i);
   });
 
   it('signals once even if the request is sent twice, and requeues', async () => {

@@ -1,3 +1,4 @@
+import { largest } from '../../base/lists';
 import { counted } from '../../base/text';
 import { formatDuration } from '../../base/units';
 import { tasksIn } from '../../slurm/arrays';
@@ -55,7 +56,10 @@ export function describeCounts(jobs: readonly Job[], separator = ' · '): string
 }
 
 export function describeArray(rows: readonly Job[]): string {
-  const waiting = rows.find(isPending);
+  // One task that is held doesn't speak for the others.
+  const pending = rows.filter(isPending);
+  const most = largest(pending, tasksIn);
+  const waiting = pending.find((row) => tasksIn(row) === most);
   return joinDetails(describeCounts(rows), ...(waiting ? whyWaiting(waiting) : []));
 }
 

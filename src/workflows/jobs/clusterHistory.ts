@@ -4,10 +4,11 @@ import { messageOf } from '../../base/errors';
 import type { Log } from '../../base/log';
 import { Store } from '../../base/store';
 import type { Cluster } from '../../cluster/cluster';
-import { familiesOf, type Family } from '../../slurm/arrays';
+import { familiesOf, familyId, isRange, type Family } from '../../slurm/arrays';
 import { withComponentIds } from '../../slurm/components';
-import { isLive, type Job } from '../../slurm/job';
+import { isLive, isPending, type Job } from '../../slurm/job';
 import { finishedJobs } from '../../slurm/sacct';
+import { readMinJobAge } from '../../slurm/setup';
 import { asGone, fold, newest, without, withWhatWasSeen } from './merge';
 import { movedOn } from './phases';
 
@@ -41,6 +42,7 @@ export class ClusterHistory {
   private hasGap = true;
   private accounted: readonly Job[] = [];
   private saved = '';
+  private minJobAge: number | undefined;
 
   constructor(
     private readonly cluster: Cluster,
@@ -69,7 +71,8 @@ export class ClusterHistory {
     this.accounted = [];
     const accounted = await withWhatWasSeen(await without(answer, queue), before);
     const forgotten = await without(await without(before, queue), accounted);
-    const finished = await newest(await fold([...accounted, ...forgotten.map(asGone)]));
+    const gone = await this.asEnded(forgotten, queue, isNew ? last.at : this.readAt);
+    const finished = await newest(await fold([...accounted, ...gone]));
     // What the user has just asked for is kept for now, however old it is.
     this.jobs = [...queue, ...finished, ...(await without(accounted, finished))];
 
@@ -106,6 +109,21 @@ export class ClusterHistory {
     this.accounted = [...rows, ...(await without(waiting, rows))];
     await this.update();
     return true;
+  }
+
+  /**
+   * Slurm keeps no trace of a task that is cancelled out of a waiting range. One that had run
+   * since the last reading would still be in the queue.
+   */
+  private async asEnded(jobs: readonly Job[], queue: readonly Job[], now: number): Promise<Job[]> {
+    const wasWaiting = (job: Job): boolean =>
+      isPending(job) && isRange(job.id) && familiesOf(queue).has(familyId(job.id));
+    if (!jobs.some(wasWaiting)) return jobs.map(asGone);
+    this.minJobAge ??= await this.cluster.run(readMinJobAge()).catch(() => undefined);
+    const isRecent = now - this.readAt < 1000 * (this.minJobAge ?? 0);
+    return jobs.map((job) =>
+      isRecent && wasWaiting(job) ? { ...asGone(job), state: 'CANCELLED' } : asGone(job),
+    );
   }
 
   private readSince(time: number): Promise<boolean> {
