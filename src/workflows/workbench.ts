@@ -95,7 +95,7 @@ export class Workbench {
       log,
     );
     this.projects = new Projects(storageFolder, () => this.laptopId());
-    this.tokens = new Tokens(surroundings.secrets);
+    this.tokens = new Tokens(surroundings.secrets, () => this.laptopId());
     this.builds = new AwaitedBuilds(storageFolder);
     this.laptop = new Store(path.join(storageFolder, 'laptop.json'), v.string());
   }

@@ -1,7 +1,6 @@
 // What users have stored must keep opening. So a fixture gains new fields, and loses or changes none.
 import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
-import * as path from 'node:path';
 import { globSync } from 'tinyglobby';
 import * as v from 'valibot';
 import manifest from '../../package.json';
@@ -200,7 +199,7 @@ describe('what we store', () => {
     async function tokensFrom(stored: string) {
       const secrets = secretsInMemory();
       await secrets.store('tokens', stored);
-      return { secrets, tokens: new Tokens(secrets) };
+      return { secrets, tokens: new Tokens(secrets, async () => 'laptop') };
     }
 
     it('open whole, and make the same file on the cluster', async () => {
@@ -209,8 +208,8 @@ describe('what we store', () => {
       let sent = '';
       const run = async ({ stdin }: RemoteCommand<void>) => void (sent = String(stdin));
       const listener = { connect: async () => ACCOUNT, run } as unknown as Cluster;
-      const file = await tokens.deliver(listener, names);
-      assert.equal(sent, textOf(at('cluster/tokens', path.posix.basename(file!))));
+      await tokens.deliver(listener, names);
+      assert.equal(sent, textOf(at('cluster/tokens/646a347bc2aa')));
     });
 
     it('keep the fields that a newer version added', async () => {

@@ -40,14 +40,14 @@ describe('tokens', () => {
   });
 
   it('are listed without their values, and replaced by name', async () => {
-    const tokens = new Tokens(secretsInMemory());
+    const tokens = new Tokens(secretsInMemory(), async () => 'laptop');
     for (const name of ['A', 'B', 'A']) await tokens.set({ name, value: 'secret' });
     await tokens.remove('B');
     assert.deepEqual(await tokens.list(), [{ name: 'A', user: undefined }]);
   });
 
   it('are refused, unquoted, if they would not be one assignment', async () => {
-    const tokens = new Tokens(secretsInMemory());
+    const tokens = new Tokens(secretsInMemory(), async () => 'laptop');
     for (const token of [
       { name: 'A;id', value: 'secret' },
       { name: 'A', value: 'secret\nid' },

@@ -1,11 +1,14 @@
 #!/bin/bash
 # Usage: tokens write FILE SIZE < CONTENT
-#        tokens withdraw FOLDER NAME        drops the lines that end in "# NAME" from every file
+#        tokens withdraw FOLDER NAME LAPTOP
+#
+# The latter drops the lines that end in "# NAME" from each file that is LAPTOP's, or names no laptop.
 set -eu
 umask 077
 
 if [[ $1 == withdraw ]]; then
-  [[ ! -d $2 ]] || find "$2" -type f -exec sed -i "/ # ${3//./\\.}\$/d" {} +
+  [[ ! -d $2 ]] || find "$2" -type f \( -name "$4_*" -o ! -name '*_*' \) \
+    -exec sed -i "/ # ${3//./\\.}\$/d" {} +
   exit
 fi
 

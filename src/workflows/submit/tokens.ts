@@ -52,7 +52,10 @@ type Uses = readonly (string | undefined)[];
 
 /** The user's tokens. A value leaves only as the input of the command that writes its file. */
 export class Tokens {
-  constructor(private readonly secrets: Secrets) {}
+  constructor(
+    private readonly secrets: Secrets,
+    private readonly laptopId: () => Promise<string>,
+  ) {}
 
   async list(): Promise<TokenLabel[]> {
     return (await this.read()).map(({ name, user }) => ({ name, user }));
@@ -87,15 +90,19 @@ export class Tokens {
   ): Promise<string | undefined> {
     if (names.length === 0) return undefined;
     const content = Buffer.from(tokenFile(await this.read(), names, uses));
-    const file = inOurFolder(await cluster.connect(), 'tokens', fingerprint(names.toSorted()));
+    // Other values get another file, so a waiting job keeps its own. Anyone may see the path, and
+    // the laptop's id keeps them from testing a guess against it.
+    const id = await this.laptopId();
+    const name = `${fingerprint(id)}_${fingerprint(id, content.toString())}`;
+    const file = inOurFolder(await cluster.connect(), 'tokens', name);
     await cluster.run(writeSecrets(file, content));
     return file;
   }
 
-  /** Takes a token out of every file that `deliver` wrote on a cluster. */
+  /** Takes a token out of every file that `deliver` wrote on a cluster, but for another laptop's. */
   async withdraw(cluster: Cluster, name: string): Promise<void> {
     const folder = inOurFolder(await cluster.connect(), 'tokens');
-    await cluster.run(tokensCommand('withdraw', folder, name));
+    await cluster.run(tokensCommand('withdraw', folder, name, fingerprint(await this.laptopId())));
   }
 
   private async replace(name: string, tokens: readonly Token[]): Promise<void> {
