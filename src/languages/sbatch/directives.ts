@@ -22,7 +22,15 @@ export function hasOption(words: readonly string[], name: string): boolean {
   return lastUse(words, name) !== undefined;
 }
 
+/** The long names of the options that are given. */
+export function optionNames(words: readonly string[]): string[] {
+  return optionsIn(words).map(canonicalName);
+}
+
 function lastUse(words: readonly string[], name: string): Option | undefined {
-  const { options } = readOptions(words.map((raw) => ({ ...fragment(raw, 0), raw })));
-  return options.findLast((option) => canonicalName(option) === name);
+  return optionsIn(words).findLast((option) => canonicalName(option) === name);
+}
+
+function optionsIn(words: readonly string[]): Option[] {
+  return readOptions(words.map((raw) => ({ ...fragment(raw, 0), raw }))).options;
 }

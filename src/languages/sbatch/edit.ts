@@ -53,6 +53,7 @@ export function replaceWord(script: string, word: string, text: string): Edit[] 
     .map(({ index }) => ({ start: index, end: index + word.length, text }));
 }
 
-function quoted(value: string): string {
+/** As a word of a directive. */
+export function quoted(value: string): string {
   return /[\s#'"\\]/.test(value) ? `"${value.replace(/["\\]/g, '\\$&')}"` : value;
 }

@@ -1,6 +1,9 @@
 import type * as vscode from 'vscode';
 import type { Preset } from '../../attach/presets';
-import { splitWords } from '../../languages/sbatch/directives';
+import { optionNames, optionValue, splitWords } from '../../languages/sbatch/directives';
+import { quoted } from '../../languages/sbatch/edit';
+import { withoutOptions } from '../../workflows/jobs/submitLine';
+import { overridden } from '../../workflows/submit/overrides';
 import type { SubmitOptions } from '../../workflows/submit/submit';
 import { remembered } from '../remembered';
 
@@ -40,7 +43,7 @@ export class RememberedChoices {
   }
 
   get(): Choices {
-    return { ...NO_CHOICES, ...new Map(this.all).get(this.subject) };
+    return withoutSpent({ ...NO_CHOICES, ...new Map(this.all).get(this.subject) });
   }
 
   async set(choices: Choices): Promise<void> {
@@ -54,6 +57,22 @@ export class RememberedChoices {
   }
 }
 
+/** A job to wait for, or a time to start or end by, was meant for one submission. */
+function withoutSpent(choices: Choices): Choices {
+  const isSpent = (name: string, value: string | undefined): boolean =>
+    ['begin', 'deadline', 'dependency'].includes(name) && value !== 'singleton';
+  const words = splitWords(choices.moreOptions);
+  const spent = optionNames(words).filter((name) => isSpent(name, optionValue(words, name)));
+  return {
+    ...choices,
+    overrides: Object.fromEntries(
+      Object.entries(choices.overrides).filter(([name, value]) => !isSpent(name, value)),
+    ),
+    moreOptions:
+      spent.length > 0 ? withoutOptions(words, spent).map(quoted).join(' ') : choices.moreOptions,
+  };
+}
+
 /** For a cluster that is renamed. A name may hold spaces, and a URI holds none. */
 export async function moveChoices(memory: vscode.Memento, from: string, to: string): Promise<void> {
   const stored = remembered(memory, KEY);
@@ -64,17 +83,15 @@ export async function moveChoices(memory: vscode.Memento, from: string, to: stri
   await stored.set((stored.get() ?? []).map(([subject, choices]) => [moved(subject), choices]));
 }
 
-/** The later of two options wins, so the user's choices beat the preset's. */
+/** The user's choices beat the preset's. */
 export function optionsFrom(
   choices: Choices,
   preset: Preset | undefined,
 ): SubmitOptions & { readonly sbatchArgs: string[] } {
+  const overrides = Object.entries(choices.overrides).map(([name, value]) => `--${name}=${value}`);
+  const typed = splitWords(choices.moreOptions);
   return {
-    sbatchArgs: [
-      ...(preset?.sbatchArgs ?? []),
-      ...splitWords(choices.moreOptions),
-      ...Object.entries(choices.overrides).map(([name, value]) => `--${name}=${value}`),
-    ],
+    sbatchArgs: overridden(preset?.sbatchArgs ?? [], [...typed, ...overrides]),
     args: splitWords(choices.args),
     tokens: [...new Set([...(preset?.tokens ?? []), ...choices.tokens])],
     isFrozen: choices.isFrozen,

@@ -1,5 +1,7 @@
 import { hasKind } from '../../base/errors';
-import { directiveWords, optionValue } from '../../languages/sbatch/directives';
+import { directiveWords, optionValue, splitWords } from '../../languages/sbatch/directives';
+import { CPU_OPTIONS, GPU_OPTIONS, MEMORY_OPTIONS } from '../../languages/sbatch/rivals';
+import { countIn, overridden } from '../../workflows/submit/overrides';
 import { choose, type Choice } from '../ask';
 import { joinDetails } from '../views/row';
 import { NO_CHOICES, optionsFrom, type Choices } from './choices';
@@ -18,9 +20,9 @@ import { pickTokens } from './tokens';
 const RESOURCES: Readonly<Record<string, readonly [string, ...string[]]>> = {
   Partition: ['partition'],
   Time: ['time'],
-  GPUs: ['gres', 'gpus', 'gpus-per-node', 'gpus-per-task'],
-  CPUs: ['cpus-per-task', 'cpus-per-gpu'],
-  Memory: ['mem', 'mem-per-cpu', 'mem-per-gpu'],
+  GPUs: GPU_OPTIONS,
+  CPUs: CPU_OPTIONS,
+  Memory: MEMORY_OPTIONS,
   Nodes: ['nodes'],
   Account: ['account'],
 };
@@ -93,7 +95,9 @@ function optionChoice(
   names: readonly [string, ...string[]],
 ): Choice<Step> {
   const preset = presetOf(draft, choices);
-  const given = [...directiveWords(draft.content.toString()), ...(preset?.sbatchArgs ?? [])];
+  const directives = directiveWords(draft.content.toString());
+  const typed = splitWords(choices.moreOptions);
+  const given = [...directives, ...overridden(preset?.sbatchArgs ?? [], typed)];
   const name =
     names.find((other) => other in choices.overrides) ??
     names.find((other) => optionValue(given, other) !== undefined) ??
@@ -123,10 +127,25 @@ function optionChoice(
     ),
     async value() {
       const value = await ask();
+      const overrides = value && value !== own ? { ...others, [name]: value } : others;
       return {
         ...choices,
-        overrides: value && value !== own ? { ...others, [name]: value } : others,
+        overrides:
+          name === 'nodes' ? withTaskPerNode(overrides, [...directives, ...typed]) : overrides,
       };
     },
   };
+}
+
+/** sbatch gives a job no more nodes than tasks, and a script's --ntasks can't be taken back. */
+function withTaskPerNode(
+  overrides: Choices['overrides'],
+  words: readonly string[],
+): Choices['overrides'] {
+  const others = Object.fromEntries(
+    Object.entries(overrides).filter(([name]) => name !== 'ntasks'),
+  );
+  const nodes = parseInt(overrides.nodes ?? '', 10);
+  const isShort = countIn(words, 'ntasks') < nodes;
+  return isShort ? { ...others, ntasks: String(nodes) } : others;
 }
