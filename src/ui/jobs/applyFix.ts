@@ -2,12 +2,18 @@ import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { HpcError } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
-import { optionValue } from '../../languages/sbatch/directives';
+import { LANGUAGES } from '../../languages';
+import { directiveWords } from '../../languages/sbatch/directives';
 import { familyId, isInArray } from '../../slurm/arrays';
 import type { Job } from '../../slurm/job';
+import { quoteForShell } from '../../ssh/quote';
 import { scriptOf, scriptPathOf } from '../../workflows/jobs/inspect';
 import { commandLineOf, recordOf } from '../../workflows/jobs/origins';
-import { planResubmit } from '../../workflows/jobs/resubmit';
+import type { Origin } from '../../workflows/jobs/records';
+import { planResubmit, resubmit, type Plan } from '../../workflows/jobs/resubmit';
+import { withoutOptions } from '../../workflows/jobs/submitLine';
+import { isShellScript } from '../../workflows/project/content';
+import { canBeOptions, isOverridden, optionsFor } from '../../workflows/understand/fixOptions';
 import { editsFor, type Fix } from '../../workflows/understand/fixes';
 import type { Workbench } from '../../workflows/workbench';
 import { askText } from '../ask';
@@ -16,10 +22,14 @@ import { statOf } from '../documents';
 import { remoteUri } from '../files/uris';
 import { rangeOf } from '../languages/documents';
 import { answered, confirm, notify, showingErrors } from '../messages';
+import { withStatusProgress } from '../progress';
 import { localFileOf } from '../submit/places';
 import { submitWithChanges } from './again';
 
-/** Edits the job's script in an editor, and leaves saving it to the user. */
+/**
+ * Edits the job's script in an editor, and leaves saving it to the user. What the script did not
+ * decide is changed in the options of a new job.
+ */
 export async function applyFix(
   services: Services,
   cluster: Cluster,
@@ -28,22 +38,30 @@ export async function applyFix(
 ): Promise<void> {
   const { workbench } = services;
   await cluster.connect();
-  const document = await openScript(workbench, cluster, job);
+  const origin = (await recordOf(workbench, cluster, job))?.origin;
+  const file = await openScript(workbench, cluster, job, origin);
+  const { sbatchArgs = [] } = (await commandLineOf(workbench, cluster, job)) ?? {};
+  const text = file?.getText() ?? '';
+  const isShell = !file || isShellScript(Buffer.from(text)) || file.languageId === 'shellscript';
+  // A directive would turn a file that runs with a preset into a batch script, which has none.
+  const takesDirectives = file && (!origin || LANGUAGES.sbatch.recognises(file.uri.path, text));
+  if (fix.options ? !takesDirectives || isOverridden(fix, sbatchArgs) : fix.command && !isShell) {
+    return submitFixed(services, cluster, job, fix);
+  }
+
+  const document =
+    file ??
+    (await vscode.workspace.openTextDocument({
+      language: 'shellscript',
+      content: await scriptOf(workbench, cluster, job.id),
+    }));
   const name = posix.basename(document.uri.path);
   const editor = await vscode.window.showTextDocument(document, { preview: false });
-  const title = fix.title.replace('…', '');
-  const answer = fix.question
-    ? await askText(
-        { title, ...fix.question, valueSelection: caretAfter(fix.question.value) },
-        (text) => (text === '' ? 'Type something, or press Escape.' : undefined),
-      )
-    : '';
-
-  const edits = editsFor(fix, job, document.getText(), answer);
+  const edits = editsFor(fix, job, document.getText(), await answerFor(fix));
   const [first] = edits;
   if (!first) {
-    throw new HpcError('bad-input', `${name} has nothing to change for "${title}".`, {
-      nextStep: 'It may be done already, or be set in another file or when the job is submitted.',
+    throw new HpcError('bad-input', `${name} has nothing to change for "${titleOf(fix)}".`, {
+      nextStep: 'It may be done already, or be set in another file or in a preset.',
     });
   }
   const edit = new vscode.WorkspaceEdit();
@@ -58,50 +76,97 @@ export async function applyFix(
   editor.selection = new vscode.Selection(range.start, range.end);
   editor.revealRange(range);
 
-  await offerToSubmit(services, cluster, job, fix, document);
+  const edited = `Edited ${name}. It is not saved yet.`;
+  if (!origin || vscode.Uri.parse(origin.uri).toString() !== document.uri.toString()) {
+    notify('Information', edited);
+    return;
+  }
+  const submit = async (): Promise<void> => {
+    const plan = await planAgain(workbench, cluster, job);
+    const remarks = remarksOn(plan);
+    if (remarks[0]) await answered(confirm('Submit it?', remarks.join('\n'), 'Submit'));
+    await submitWithChanges(services, plan);
+  };
+  notify('Information', edited, {
+    [`Save and ${actionFor(job)}`]: () => showingErrors(services, submit()),
+  });
 }
 
-async function offerToSubmit(
+async function submitFixed(
   services: Services,
   cluster: Cluster,
   job: Job,
-  { options = [] }: Fix,
-  document: vscode.TextDocument,
+  fix: Fix,
 ): Promise<void> {
   const { workbench } = services;
-  const edited = `Edited ${posix.basename(document.uri.path)}. It is not saved yet.`;
-  const origin = (await recordOf(workbench, cluster, job))?.origin;
-  if (origin && vscode.Uri.parse(origin.uri).toString() === document.uri.toString()) {
-    const tasks = isInArray(job.id) ? 'failed' : 'all';
-    const submit = async (): Promise<void> => {
-      const plan = await planResubmit(workbench, cluster, familyId(job.id), tasks);
-      if (plan.cautions[0])
-        await answered(confirm('Submit it?', plan.cautions.join('\n'), 'Submit'));
-      await submitWithChanges(services, plan, options);
-    };
-    const label = tasks === 'all' ? 'Save and Resubmit' : 'Save and Rerun Failed Tasks';
-    notify('Information', edited, {
-      [label]: () => showingErrors(services, submit()),
-    });
-    return;
+  if (!canBeOptions(fix)) {
+    throw new HpcError(
+      'bad-input',
+      `Job ${job.id} ran no shell script, which could load anything.`,
+      {
+        nextStep: 'Set its environment in a preset, with "HPC: Edit Presets", and submit it again.',
+      },
+    );
   }
-  const { sbatchArgs = [] } = (await commandLineOf(workbench, cluster, job)) ?? {};
-  const overridden = options.find((option) => optionValue(sbatchArgs, option) !== undefined);
-  if (overridden === undefined) notify('Information', edited);
-  else notify('Warning', `${edited} Submit without --${overridden}, which would override it.`);
+  const answer = await answerFor(fix);
+  const plan = await withStatusProgress(
+    'Looking up how the job was submitted',
+    planAgain(workbench, cluster, job),
+  );
+  const words = [...directiveWords(plan.content), ...plan.sbatchArgs];
+  const { except, added } = optionsFor(fix, job, words, answer);
+  const detail = [
+    'This changes only the new job. For later ones, change it where you set it: in a preset, in Submit with Options or on the command line.',
+    ...remarksOn(plan),
+  ];
+  const action = actionFor(job);
+  await answered(confirm(`${action} with ${quoteForShell(added)}?`, detail.join('\n\n'), action));
+  if (plan.origin) return submitWithChanges(services, plan, except, added);
+  const sbatchArgs = [...withoutOptions(plan.sbatchArgs, except), ...added];
+  const { jobId, warnings } = await withStatusProgress(
+    'Submitting',
+    resubmit(workbench, { ...plan, sbatchArgs }),
+  );
+  notify('Information', `Resubmitted ${plan.id} as job ${jobId}. ${warnings}`.trim());
 }
 
-function caretAfter(text = ''): [number, number] {
-  return [text.length, text.length];
+function planAgain(workbench: Workbench, cluster: Cluster, job: Job): Promise<Plan> {
+  return planResubmit(workbench, cluster, familyId(job.id), tasksFor(job), 'current');
 }
 
-/** The user's own file if there is one, then the cluster's, then a new one from Slurm's copy. */
+/** A smaller request comes from a task that completed, and is for the whole array. */
+function tasksFor(job: Job): 'all' | 'failed' {
+  return isInArray(job.id) && job.state !== 'COMPLETED' ? 'failed' : 'all';
+}
+
+function actionFor(job: Job): string {
+  return tasksFor(job) === 'all' ? 'Resubmit' : 'Rerun Failed Tasks';
+}
+
+function remarksOn({ differences }: Plan): string[] {
+  return differences.flatMap(({ text, isAboutCode }) => (isAboutCode ? [] : text));
+}
+
+function titleOf({ title }: Fix): string {
+  return title.replace('…', '');
+}
+
+async function answerFor(fix: Fix): Promise<string> {
+  if (!fix.question) return '';
+  const { prompt, value = '', check } = fix.question;
+  return askText(
+    { title: titleOf(fix), prompt, value, valueSelection: [value.length, value.length] },
+    (text) => (text === '' ? 'Type something, or press Escape.' : check?.(text)),
+  );
+}
+
+/** The user's own file if there is one, and otherwise the cluster's. */
 async function openScript(
   workbench: Workbench,
   cluster: Cluster,
   job: Job,
-): Promise<vscode.TextDocument> {
-  const origin = (await recordOf(workbench, cluster, job))?.origin;
+  origin: Origin | undefined,
+): Promise<vscode.TextDocument | undefined> {
   const path = await scriptPathOf(workbench, cluster, job);
   const candidates = [
     origin && vscode.Uri.parse(origin.uri),
@@ -109,11 +174,7 @@ async function openScript(
     path === undefined ? undefined : remoteUri(cluster.config.name, path),
   ];
   for (const uri of candidates) {
-    if (!uri || !(await statOf(uri))) continue;
-    const document = await vscode.workspace.openTextDocument(uri);
-    // A Python file was run by a script that was written for it, which is the one to edit.
-    if (/^#!.*sh\b|^#SBATCH/m.test(document.getText())) return document;
+    if (uri && (await statOf(uri))) return vscode.workspace.openTextDocument(uri);
   }
-  const content = await scriptOf(workbench, cluster, job.id);
-  return vscode.workspace.openTextDocument({ language: 'shellscript', content });
+  return undefined;
 }

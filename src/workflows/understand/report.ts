@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { largest } from '../../base/lists';
 import type { Cluster } from '../../cluster/cluster';
 import { leaderId } from '../../slurm/components';
 import { hasFailed, isLive, type Job } from '../../slurm/job';
@@ -55,12 +56,11 @@ async function gather(
   const path = logs[0]?.path;
   const isSilent =
     hasFailed(job) && logs.every(({ excerpt }) => !excerpt?.text) && missing !== 'no-folder';
-  if (job.state === 'TIMEOUT' && !cluster.partitions.reading.last) {
-    await cluster.partitions.tryRefresh();
-  }
+  if (!cluster.partitions.reading.last) await cluster.partitions.tryRefresh();
   const partition = cluster.partitions.reading.last?.value.find(
     ({ name }) => name === job.partition,
   );
+  const most = largest(partition?.nodes ?? [], ({ megabytes }) => megabytes.total);
   return {
     logs: texts,
     whyNoLog: logs.find(({ doubt }) => doubt)?.doubt,
@@ -70,5 +70,7 @@ async function gather(
         ? await measureShortage(cluster, posix.dirname(path), { bytes: 1, files: 1 })
         : undefined,
     maxSeconds: partition?.maxSeconds ?? undefined,
+    // Where memory is not scheduled, a node claims 1 MB.
+    maxMegabytes: most > 1 ? most : undefined,
   };
 }

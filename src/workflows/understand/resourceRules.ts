@@ -16,7 +16,7 @@ export const timeLimit: Rule = ({ job, maxSeconds = Infinity }, logs) => {
       longer > limit
         ? 'Ask for more time, or save checkpoints and go on in another job.'
         : 'The partition allows no more. Choose another, or save checkpoints and go on in a new job.',
-    fixes: longer > limit ? [fixes.timeFix(Math.ceil(longer / 60))] : [],
+    fixes: longer > limit ? [fixes.timeFix(Math.ceil(longer / 60), true)] : [],
   };
 };
 
@@ -47,7 +47,7 @@ export const preemption: Rule = ({ job }, logs) => {
   };
 };
 
-export const memory: Rule = ({ job, usage }, logs) => {
+export const memory: Rule = ({ job, usage, maxMegabytes = Infinity }, logs) => {
   const found = evidence(
     stateIs(job, 'OUT_OF_MEMORY'),
     usage?.killedStep && `Step ${usage.killedStep} ended as OUT_OF_MEMORY.`,
@@ -57,11 +57,14 @@ export const memory: Rule = ({ job, usage }, logs) => {
   if (found.length === 0) return undefined;
   const had = job.megabytes;
   const needed = Math.max(2 * (had ?? 0), 1.25 * (usage?.megabytes ?? 0));
+  const hadAll = (had ?? 0) >= maxMegabytes * (job.nodes.length || 1);
+  // The peak that Slurm sampled may be far below what the job had.
+  const more = had ? fixes.memoryFix(job, needed, maxMegabytes) : fixes.TWICE_THE_MEMORY;
   return {
     title: `It ran out of memory${had ? `, of which it had ${formatMemory(had)}` : ''}`,
     evidence: found,
-    advice: 'Ask for more memory, or load less at once. Each data loader worker takes its own.',
-    fixes: needed > 0 ? [fixes.memoryFix(job, needed)] : [],
+    advice: `${hadAll ? 'No node of its partition has more. Choose another' : 'Ask for more memory'}, or load less at once. Each data loader worker takes its own.`,
+    fixes: hadAll ? [] : [more],
   };
 };
 
@@ -95,7 +98,7 @@ export const quota: Rule = ({ shortage }, logs) => {
             `${prompt}, after the =`,
             'export XDG_CACHE_HOME=',
           )
-        : fixes.askedOptionFix('Run it in another folder…', prompt, 'chdir'),
+        : fixes.askedFolderFix('Run it in another folder…', prompt, 'chdir'),
     ],
   };
 };

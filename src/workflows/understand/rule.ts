@@ -15,6 +15,8 @@ export interface Case {
   readonly shortage?: string;
   /** The partition's limit. */
   readonly maxSeconds?: number;
+  /** Of the partition's largest node. */
+  readonly maxMegabytes?: number;
 }
 
 export interface Finding {

@@ -52,7 +52,7 @@ function time({ secondsUsed, secondsLimit }: Job): Suggestion | undefined {
   const [enough, asked] = [steps * SHORTEST_MINUTES, secondsLimit / 60];
   if (enough > asked / 2 || asked - enough < MIN_WASTED_MINUTES) return undefined;
   const text = `It took ${formatDuration(secondsUsed)} of its ${formatDuration(secondsLimit)}.`;
-  return { text: `${text} Shorter jobs start sooner.`, fix: timeFix(enough) };
+  return { text: `${text} Shorter jobs start sooner.`, fix: timeFix(enough, false) };
 }
 
 function gpus(job: Job, { gpus: busy }: JobUsage): Suggestion | undefined {

@@ -11,6 +11,9 @@ const SHARES = `#!/bin/bash
 sleeep $SLURM_ARRAY_TASK_COUNT
 `;
 
+/** It says what Slurm would, which takes over a minute to. */
+const SLOW = 'raise SystemExit("CANCELLED DUE TO TIME LIMIT")\n';
+
 describe('the rarer prompts about jobs', function () {
   let ask: Prompts;
   walk(this, 'prompts-jobs', () => ask.editor);
@@ -36,8 +39,12 @@ describe('the rarer prompts about jobs', function () {
 
   before(async () => {
     await installNvidiaSmi();
-    const settings = { 'hpc.clusters': [{ name: 'hlrn' }], 'files.autoSave': 'off' };
-    ask = await Prompts.open(settings, { 'shares.sbatch': SHARES });
+    const settings = {
+      'hpc.clusters': [{ name: 'hlrn' }],
+      'hpc.presets': [{ name: 'brief', cluster: 'hlrn', sbatchArgs: ['--time=5'] }],
+      'files.autoSave': 'off',
+    };
+    ask = await Prompts.open(settings, { 'shares.sbatch': SHARES, 'slow.py': SLOW });
   });
 
   it('says when there is nothing to choose from', async () => {
@@ -101,7 +108,7 @@ describe('the rarer prompts about jobs', function () {
     });
   }
 
-  it('asks what only the user knows about a fix, and warns of what would undo it', async () => {
+  it('asks what only the user knows about a fix, and resubmits what no edit would change', async () => {
     await failed('typo', 'sleeep 1');
     await applyFix('typo', 'Correct the command');
     await ask.box("The command's name or path", 'sleep');
@@ -111,12 +118,24 @@ describe('the rarer prompts about jobs', function () {
 
     await failed('full', 'echo "cp: a: Disk quota exceeded"; exit 1', '--chdir=/home/researcher');
     await applyFix('full', 'Run it in another folder');
-    await ask.box('A folder with room', '/scratch');
-    await ask.toast('Submit without --chdir');
-    await ask.keys.run('File: Revert File');
+    await ask.box('A folder with room', '/tmp');
+    await ask.dialog('Resubmit with --chdir=/tmp?', 'Resubmit');
+    await ask.toast('Resubmitted');
+    assert.match(await onLogin('squeue -h -t all -n full -o %Z'), /^\/tmp$/m);
   });
 
-  it('warns that rerun tasks count themselves anew', async () => {
+  it("gives a Python file more time than its preset's", async () => {
+    await ask.keys.openFile('slow.py');
+    await ask.keys.run('HPC: Submit to Cluster');
+    await ask.keys.pick('brief');
+    await ask.toast('Submitted slow.py');
+    await untilState((await jobsNamed('slow.py'))[0]!, 'FAILED');
+    await applyFix('slow.py', 'Set the time limit');
+    await ask.dialog('Resubmit with --time=00:10:00?', 'Resubmit');
+    await eventually('it has more', () => onLogin('squeue -h -t F -n slow.py -o %l | grep 10:00'));
+  });
+
+  it('reruns failed tasks with the fix', async () => {
     await ask.keys.openFile('shares.sbatch');
     await ask.keys.run('HPC: Submit to Cluster');
     await ask.toast('Submitted shares.sbatch');
@@ -125,7 +144,6 @@ describe('the rarer prompts about jobs', function () {
     await applyFix('shares', 'Correct the command');
     await ask.box("The command's name or path", 'sleep');
     await ask.toast('Edited shares.sbatch', 'Save and Rerun Failed Tasks');
-    await ask.dialog('uses SLURM_ARRAY_TASK_COUNT', 'Submit');
     await eventually('they ran', () => onLogin('squeue -h -t CD -n shares | grep .'));
   });
 
