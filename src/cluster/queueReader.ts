@@ -1,3 +1,4 @@
+import { isPartlyHeld, separateTasks } from '../slurm/heldTasks';
 import type { Job } from '../slurm/job';
 import { readSetup, UNKNOWN_SETUP } from '../slurm/setup';
 import { squeue } from '../slurm/squeue';
@@ -19,6 +20,9 @@ export function queueReader(runner: Runner, user: string): () => Promise<Job[]> 
   return async () => {
     const jobs = await runner.run(command);
     if (jobs.length >= LONG_QUEUE && !hasAskedForSetup) void fitToCluster();
-    return jobs;
+    const mixed = jobs.filter(isPartlyHeld);
+    if (mixed.length === 0) return jobs;
+    const parts = await runner.run(separateTasks(mixed));
+    return jobs.flatMap((job) => parts.get(job) ?? job);
   };
 }

@@ -3,8 +3,6 @@
 
 unset "${!SQUEUE_@}" "${!SINFO_@}" "${!SACCT_@}" "${!SCANCEL_@}"
 export SLURM_TIME_FORMAT=%s SLURM_BITSTR_LEN=0 LC_ALL=C
-# An older squeue would put an array's waiting tasks in one row, and give all the reason of one.
-export SQUEUE_ARRAY_UNIQUE=1
 # With no TZ, the C library looks at this file again for each time that is printed.
 export TZ=${TZ-:/etc/localtime}
 # A long queue is unpacked into megabytes, which take less time to get in huge pages.
