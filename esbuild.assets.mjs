@@ -1,11 +1,11 @@
-// How a bundle takes in the shell scripts and site profiles that the source imports.
+// How a bundle takes in the remote scripts and site profiles that the source imports.
 import { readFile } from 'node:fs/promises';
 import { parse } from 'yaml';
 
 export const assets = {
   name: 'assets',
   setup({ onLoad }) {
-    onLoad({ filter: /\.sh$/ }, async ({ path }) => ({
+    onLoad({ filter: /\.(sh|py)$/ }, async ({ path }) => ({
       contents: await readFile(path),
       loader: 'text',
     }));

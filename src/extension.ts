@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { allocationsIn, entriesIn, ourSshFolder } from './ssh/config/ourFiles';
 import { registerFiles } from './ui/files/entry';
 import { CANDIDATES } from './ui/languages/candidates';
+import { registerCodeFiles } from './ui/runs/codeFiles';
 import type { Started } from './ui/start';
 import { createTrees } from './ui/views/tree';
 import { attemptsIn, buildsIn, hasUnfinishedWork } from './workflows/unfinished';
@@ -24,6 +25,7 @@ export function activate(context: vscode.ExtensionContext): void {
   context.subscriptions.push(
     ...Object.values(trees),
     registerFiles(start),
+    registerCodeFiles(start),
     ...(context.extension.packageJSON as Manifest).contributes.commands.map(({ command }) =>
       vscode.commands.registerCommand(command, async (...args: never[]) =>
         (await start()).runCommand(command, args),

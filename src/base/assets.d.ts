@@ -4,6 +4,11 @@ declare module '*.sh' {
   export default source;
 }
 
+declare module '*.py' {
+  const source: string;
+  export default source;
+}
+
 /** Built-in site profiles are parsed at build time, so that activation needs no YAML parser. */
 declare module '*.yaml' {
   const data: unknown;

@@ -12,9 +12,14 @@ export function newDraftOf(file: string): string {
 }
 
 /** Deletes the drafts of windows that were killed in the middle of a write. */
-export async function removeDeadDrafts(folder: string, { recursive = false } = {}): Promise<void> {
-  for (const name of await fs.readdir(folder, { recursive }).catch(() => [])) {
-    const writer = DRAFT_NAME.exec(path.basename(name))?.[1];
-    if (writer && !isAlive(Number(writer))) await fs.rm(path.join(folder, name), { force: true });
+export async function removeDeadDrafts(
+  folder: string,
+  enters: (subfolder: string) => boolean = () => false,
+): Promise<void> {
+  for (const entry of await fs.readdir(folder, { withFileTypes: true }).catch(() => [])) {
+    const file = path.join(folder, entry.name);
+    const writer = DRAFT_NAME.exec(entry.name)?.[1];
+    if (writer && !isAlive(Number(writer))) await fs.rm(file, { force: true });
+    else if (entry.isDirectory() && enters(file)) await removeDeadDrafts(file, enters);
   }
 }

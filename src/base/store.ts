@@ -31,10 +31,19 @@ export class Store<T> {
   }
 
   /** Changes the records under a lock, so that no window's change is lost. */
-  async update(change: (records: T[]) => T[] | Promise<T[]>): Promise<T[]> {
+  update(change: (records: T[]) => T[] | Promise<T[]>): Promise<T[]> {
+    return this.write(async () => change(await this.read()));
+  }
+
+  /** For one who has read the file, and whom no other window can have overtaken since. */
+  async replace(records: T[]): Promise<void> {
+    await this.write(() => records);
+  }
+
+  private async write(make: () => T[] | Promise<T[]>): Promise<T[]> {
     try {
       return await withLock(this.file, async () => {
-        const records = await change(await this.read());
+        const records = await make();
         const json = JSON.stringify({ version: FORMAT_VERSION, records }, undefined, 2);
         await writeAtomically(this.file, `${json}\n`);
         return records;

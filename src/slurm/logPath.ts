@@ -19,6 +19,11 @@ export function defaultLogPattern(id: string): string {
   return id.includes('_') ? 'slurm-%A_%a.out' : 'slurm-%j.out';
 }
 
+/** The folder that holds a log, as far as it is the same for every job. */
+export function logFolderOf(workDir: string, pattern: string): string {
+  return posix.resolve(workDir, posix.dirname(pattern.replace(/%.*/s, '%')));
+}
+
 export function dependsOnVersion(pattern: string): boolean {
   return /%\d*[brS]/.test(pattern.replaceAll('%%', ''));
 }

@@ -132,3 +132,26 @@ export function runOf(job: Pick<Job, 'id' | 'startTime'>): RemoteCommand<Run | n
     return row ? { restarts: Number(row.Restarts), sluid: row.SLUID } : null;
   });
 }
+
+/** One run of a job or a task, which has several if it was requeued. */
+export interface RunTime extends Pick<Job, 'id' | 'workDir'> {
+  readonly startTime: number;
+  readonly endTime: number;
+}
+
+/** The runs that have ended: of the user's jobs in the last so many seconds, or of some jobs. */
+export function runTimes(
+  user: string,
+  which: { readonly seconds: number } | { readonly ids: readonly string[] },
+): RemoteCommand<Iterable<RunTime> | undefined> {
+  const filter =
+    'ids' in which ? `--jobs=${which.ids.join()}` : `--starttime=now-${Math.ceil(which.seconds)}`;
+  const options = [`--user=${user}`, '--allocations', '--duplicates', filter];
+  return sacct(options, ['JobID', 'Start', 'End', 'NodeList', 'WorkDir'], function* (rows) {
+    for (const { JobID: id, WorkDir: workDir, ...row } of rows) {
+      const [startTime, endTime] = [parseTime(row.Start), parseTime(row.End)];
+      if (startTime !== null && endTime !== null && row.NodeList !== 'None assigned')
+        yield { id, workDir, startTime, endTime };
+    }
+  });
+}

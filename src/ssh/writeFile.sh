@@ -5,7 +5,7 @@ set -eu
 draft=${1%/*}/.hpc-workbench.$$.$RANDOM
 mkdir -p -- "${1%/*}"
 trap 'rm -f -- "$draft"' EXIT
-cat >"$draft"
+(umask 077 && cat >"$draft")
 # Stopping a request also ends its input early.
 (($(wc -c <"$draft") == $2))
 chmod u+x -- "$draft"

@@ -34,6 +34,14 @@ export function folderOf(uri: vscode.Uri): vscode.Uri {
   return vscode.Uri.joinPath(uri, '..');
 }
 
+/** A place in a folder at which nothing is yet. */
+export async function freeName(folder: vscode.Uri, name: string): Promise<vscode.Uri> {
+  for (let count = 1; ; count++) {
+    const uri = vscode.Uri.joinPath(folder, count > 1 ? `${name}-${count}` : name);
+    if (!(await statOf(uri))) return uri;
+  }
+}
+
 /** A folder, and a file's path from it. */
 export interface Rooted {
   readonly root: vscode.Uri;

@@ -12,6 +12,7 @@ import type { Features } from './languages/features';
 import { LogDocuments } from './jobs/logDocuments';
 import { createPrompters } from './loginPrompts';
 import { showingErrors } from './messages';
+import { readCode } from './runs/compare';
 import { followSettings, settings } from './settings';
 import { warnOfFullQuotas } from './storage/warnings';
 import { feedSidebar } from './views/sidebar';
@@ -19,6 +20,7 @@ import type { Trees } from './views/tree';
 
 export interface Started {
   readonly files: FileServices;
+  readonly readCode: (uri: vscode.Uri) => Promise<Uint8Array>;
   readonly runCommand: (id: string, args: never[]) => Promise<unknown>;
   readonly startLanguages: () => Promise<Features>;
 }
@@ -77,5 +79,10 @@ export function start(context: vscode.ExtensionContext, trees: Trees): Started {
       (build) => void showingErrors(services, announceWhenReady(services, build)),
     ),
   );
-  return { files, runCommand: (id, args) => dispatch(services, id, args), startLanguages };
+  return {
+    files,
+    readCode: (uri) => readCode(workbench, uri),
+    runCommand: (id, args) => dispatch(services, id, args),
+    startLanguages,
+  };
 }

@@ -22,9 +22,10 @@ import type { Prompter } from '../ssh/login';
 import type { SshSettings } from '../ssh/sshProgram';
 import { Attachments } from './attach/attachments';
 import { AwaitedBuilds } from './images/awaitedBuilds';
-import { JobRecords } from './jobs/records';
+import { JobRecords, KEPT_RECORDS } from './jobs/records';
 import { removeEndedAliases } from './jobs/queue';
 import { Projects } from './project/projects';
+import { OwnFolders } from './runs/ownFolders';
 import { QuotaWarnings } from './storage/quotaWarnings';
 import { JobEvents } from './jobs/events';
 import { History } from './jobs/history';
@@ -70,6 +71,7 @@ export class Workbench {
   readonly jobEvents: JobEvents;
   readonly submitter: Submitter;
   readonly projects: Projects;
+  readonly ownFolders: OwnFolders;
   readonly tokens: Tokens;
   readonly attachments: Attachments;
   readonly builds: AwaitedBuilds;
@@ -95,6 +97,12 @@ export class Workbench {
       log,
     );
     this.projects = new Projects(storageFolder, () => this.laptopId());
+    this.ownFolders = new OwnFolders(
+      storageFolder,
+      this.projects,
+      this.jobRecords,
+      this.submitter.attempts,
+    );
     this.tokens = new Tokens(surroundings.secrets, () => this.laptopId());
     this.builds = new AwaitedBuilds(storageFolder);
     this.laptop = new Store(path.join(storageFolder, 'laptop.json'), v.string());
@@ -108,7 +116,10 @@ export class Workbench {
 
   /** Takes up what the editor was doing when it closed or died. */
   async resume(): Promise<void> {
-    await this.quietly(removeDeadDrafts(this.storageFolder, { recursive: true }));
+    // The stored versions are many, and have their drafts at the top.
+    const enters = (folder: string): boolean =>
+      path.dirname(folder) !== this.projects.versions.folder;
+    await this.quietly(removeDeadDrafts(this.storageFolder, enters));
     await this.quietly(this.sshConfig.recover());
     const jobs = [
       await this.sshConfig.entries('job'),
@@ -119,6 +130,7 @@ export class Workbench {
     const hosts = new Set(jobs.flat().map(({ host }) => host));
     const clusters = this.clusters.all.filter(({ config }) => hosts.has(config.host));
     await Promise.all(clusters.map((cluster) => cluster.poll(0)));
+    await this.quietly(this.forgetOldVersions());
   }
 
   /** For background work, whose failure is worth a line in the log and no more. */
@@ -128,6 +140,16 @@ export class Workbench {
 
   dispose(): void {
     this.clusters.dispose();
+  }
+
+  /** A version goes with the last record of a job that ran it. */
+  private async forgetOldVersions(): Promise<void> {
+    const records = await this.jobRecords.all();
+    if (records.length < KEPT_RECORDS) return;
+    const origins = [...records, ...(await this.submitter.attempts.all())];
+    await this.projects.versions.keepOnly(
+      origins.flatMap(({ origin }) => origin?.run?.version ?? []),
+    );
   }
 
   private createCluster(config: ClusterConfig): Cluster {
@@ -160,8 +182,9 @@ export class Workbench {
       void this.quietly(this.attachments.follow(cluster));
       void this.quietly(this.submitter.settleAbandoned(cluster));
       // The reading may be another window's.
-      if (cluster.connection.state.status === 'connected')
-        void this.quietly(this.builds.adopt(cluster));
+      if (cluster.connection.state.status !== 'connected') return;
+      void this.quietly(this.builds.adopt(cluster));
+      void this.quietly(this.ownFolders.pruneForgotten(cluster));
     });
     return cluster;
   }

@@ -20,7 +20,7 @@ import { builtImages } from '../../src/storage/images';
 import { draftName } from '../../src/transfer/drafts';
 import { REMEMBERED, remembered } from '../../src/ui/remembered';
 import { KnownFacts } from '../../src/workflows/languages/knownFacts';
-import { Ledger } from '../../src/workflows/project/ledger';
+import { ActivityStore } from '../../src/workflows/runs/activity';
 import { Tokens } from '../../src/workflows/submit/tokens';
 import type { Workbench } from '../../src/workflows/workbench';
 import { linuxOnly, scratchFolder } from '../support/helpers';
@@ -62,10 +62,12 @@ describe('what we store', () => {
     async function stores(): Promise<Store<unknown>[]> {
       const { projects, history } = workbench;
       const folder = await projects.folderOf(cluster, ACCOUNT, THESIS);
-      const ledger = await Ledger.open(projects.ledgerFile(cluster, THESIS, folder));
+      const ledger = await projects.ledgerOf(cluster, THESIS.uri, folder);
       return storesIn([
         workbench,
         ledger,
+        projects.downloadsInto(THESIS),
+        new ActivityStore(at('storage'), cluster, folder),
         history.of(cluster),
         new KnownFacts(at('storage'), workbench.log),
       ]);
@@ -104,6 +106,14 @@ describe('what we store', () => {
       await workbench.jobRecords.add(cluster, '9', {});
       assert.deepEqual(jsonAt('storage/jobs.json').records.slice(0, -1), newer.records);
     });
+  });
+
+  it("opens a job's version, and stores the same files under the same id", async () => {
+    const { versions } = workbench.projects;
+    const { version } = (await workbench.jobRecords.of(cluster)).at(-1)!.origin!.run!;
+    const items = await versions.load(version);
+    assert.equal(String(await versions.read(items, 'main.py')), 'print(1)\n');
+    assert.equal(await versions.save(items, assert.fail), version);
   });
 
   it("opens each of a cluster's readings", async () => {

@@ -19,7 +19,7 @@ describe('the batch script that runs a file', () => {
         ['exec srun --environment=torch bash /a "$@"'],
       ],
       [
-        { path: '/a.py', text: '#!/opt/python -O\n#SBATCH -t 5\n', tokenFile: '/t' },
+        { path: '/a.py', text: '#!/opt/python -O\n#SBATCH -t 5\n', setup: ['. /t'] },
         ['#SBATCH -t 5', '. /t', 'exec /opt/python -O /a.py "$@"'],
       ],
     ],
@@ -43,7 +43,7 @@ describe('the choices of Submit with Options', () => {
       sbatchArgs: ['--time=60', '-J', 'a b', '--time=5'],
       args: ['x', 'y z'],
       tokens: ['A', 'B'],
-      isFrozen: false,
+      wantsOwnFolder: false,
     });
   });
 });

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { concatenate, inMemory } from '../../src/transfer/items';
-import { readContent } from '../../src/workflows/project/content';
-import { stateOf } from '../../src/workflows/project/mirror';
-import { namesInFull, pathsNamedIn } from '../../src/workflows/project/named';
+import { cleaned } from '../../src/workflows/project/content';
+import { modeAfter, stateOf } from '../../src/workflows/project/mirror';
+import { pathsNamedIn } from '../../src/workflows/project/named';
 import { projectPath } from '../../src/workflows/project/paths';
 import { describeBulk, sentUnasked, smallestFirst } from '../../src/workflows/project/questions';
-import { startIn } from '../../src/workflows/submit/submit';
+import { startIn } from '../../src/workflows/submit/startFolder';
 import { examples } from '../support/helpers';
 
 describe('a file as the cluster gets it', () => {
@@ -16,7 +16,7 @@ describe('a file as the cluster gets it', () => {
   ];
   for (const [name, given, sent, mode] of cases) {
     it(`is right for ${name}`, async () => {
-      const upload = await readContent({
+      const upload = await cleaned({
         ...inMemory(Buffer.from(given, 'latin1')),
         path: 'f',
       });
@@ -28,13 +28,15 @@ describe('a file as the cluster gets it', () => {
 
 describe('which side has changed, from the local, the remote and the sent content', () => {
   examples(
-    ([local, remote, base]: (string | undefined)[]) => stateOf(local!, remote, base),
+    ([local, remote, base, sending]: (string | undefined)[]) =>
+      stateOf(local!, remote, { base, sending }),
     [
       [['a', 'a', undefined], 'same'],
       [['b', 'b', 'a'], 'same'],
       [['b', 'a', 'a'], 'edited'],
       [['a', 'b', 'a'], 'theirs'],
       [['b', 'c', 'a'], 'conflict'],
+      [['c', 'b', 'a', 'b'], 'edited'],
       [['b', 'a', undefined], 'conflict'],
       [['b', undefined, undefined], 'conflict'],
     ],
@@ -72,35 +74,44 @@ describe('the project file behind a path on the cluster', () => {
     [
       ['/p/src/a.py', 'src/a.py'],
       ['/p/frozen-copies/2026-01-01T101500-ab12/src/a.py', 'src/a.py'],
+      ['/p/hpc-runs/2026-01-01T101500-ab12', ''],
       ['/p/..a', '..a'],
       ['/project/a.py', undefined],
     ],
   );
 });
 
-describe('a script that gets past a frozen copy of ~/p', () => {
+describe("the cluster's mode after a chmod on the laptop", () => {
   examples(
-    (text: string) => namesInFull(text, '/h/p', '/h'),
+    (modes: string) => {
+      const [remote, before, after] = modes
+        .split(' ')
+        .map((mode) => parseInt(mode, 8) || undefined);
+      return modeAfter(remote!, before, after!).toString(8);
+    },
     [
-      ['cd /h/p', true],
-      ['python ~/p/a.py', true],
-      ['cd "${HOME}"/p; ls', true],
-      ['cd $HOME/p2 p', false],
-      ['#SBATCH -o /h/p/log\n# cd ~/p', false],
+      ['644 644 755', '755'],
+      ['640 644 755', '750'],
+      ['755 755 644', '644'],
+      ['664 644 600', '600'],
+      ['600 600 644', '600'],
+      ['755 - 700', '700'],
+      ['600 - 644', '600'],
     ],
   );
 });
 
-describe('where a job with a frozen copy starts', () => {
-  const copy = '/p/frozen-copies/1';
+describe('where a job with its own folder starts', () => {
+  const own = '/p/hpc-runs/1';
   examples(
-    ([cwd, script]: string[]) => startIn({ projectFolder: '/p', folder: copy }, cwd!, script!, []),
+    ([cwd, script]: string[]) => startIn({ projectFolder: '/p', folder: own }, cwd!, script!, []),
     [
-      [['.', '#SBATCH -D src'], { cwd: copy, sbatchArgs: [] }],
-      [['/p/src', ''], { cwd: `${copy}/src`, sbatchArgs: [] }],
-      [['.', '#SBATCH --chdir=/p'], { cwd: copy, sbatchArgs: ['--chdir=.'] }],
-      [['.', '#SBATCH -D /p/src'], { cwd: copy, sbatchArgs: ['--chdir=src'] }],
-      [['/other', '#SBATCH -D /data'], { cwd: '/other', sbatchArgs: [] }],
+      [['.', '#SBATCH -D src -o logs/%j'], { cwd: own, sbatchArgs: [] }],
+      [['/p/src', ''], { cwd: `${own}/src`, sbatchArgs: [] }],
+      [['.', '#SBATCH --chdir=/p'], { cwd: own, sbatchArgs: [`--chdir=${own}`] }],
+      [['.', '#SBATCH -o /p/train.log'], { cwd: own, sbatchArgs: [`--output=${own}/train.log`] }],
+      [['.', '#SBATCH -D ../data'], { cwd: own, sbatchArgs: ['--chdir=/data'] }],
+      [['../q', '#SBATCH -D /data'], { cwd: '/q', sbatchArgs: [] }],
     ],
   );
 });

@@ -23,7 +23,7 @@ describe('a job on nodes that share no files', () => {
       [[PROJECT, '-a 1-3 -o logs/%a'], ['--output=/h/slurm-%A_%a.out']],
       [[PROJECT, '-o /dev/null -e errors'], ['--error=/h/slurm-%j.err']],
       [[PROJECT, '-o /h/slurm-%j.out'], []],
-      [['/h/thesis/frozen-copies/today', '-t 5'], ['--output=/h/slurm-%j.out']],
+      [['/h/thesis/hpc-runs/2026-01-01T101500-ab12', '-t 5'], ['--output=/h/slurm-%j.out']],
       [[PROJECT, '--chdir=/data'], undefined],
       [['/h/thesis', '-t 5'], undefined],
     ],

@@ -24,8 +24,8 @@ export const CULPRITS = {
     name: 'Hugging Face cache',
     advice: 'Downloaded again when needed, which a job with no internet cannot do.',
   },
-  frozen: {
-    name: 'Frozen copies of projects',
+  runs: {
+    name: "Jobs' own folders",
     advice: 'No live job uses them. Each holds what its jobs wrote there: download that first.',
   },
 } as const;

@@ -83,10 +83,15 @@ export async function startPreset(
   underWay.add(click);
   try {
     await withStatusProgress(`Connecting to ${cluster.config.name}`, cluster.connect());
-    const plan = await planFor(services, cluster, preset, container);
     const jobs = jobsOfPreset(await cluster.jobs.refresh(), { preset: preset.name, container });
     const job = jobs[0] && (await pickLiveJob(preset, jobs));
-    if (!job) await sendProjectFirst(services, cluster, preset.folder);
+    const folder = job ? undefined : await sendProjectFirst(services, cluster, preset.folder);
+    const plan = await planFor(
+      services,
+      cluster,
+      { ...preset, folder: folder ?? preset.folder },
+      container,
+    );
     const attached = await withAttachProgress(cluster, (progress) =>
       job
         ? attachToJob(services.workbench, cluster, { jobId: job.id, plan }, progress)

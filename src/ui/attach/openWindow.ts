@@ -22,20 +22,21 @@ export async function projectFolder(
   return folder && clusterFolderOf(workbench, cluster, folder);
 }
 
-/** So that a new job's window opens on today's files. */
+/** So that a new job's window opens on today's files. Returns the folder that has them. */
 export async function sendProjectFirst(
   services: Services,
   cluster: Cluster,
   folder: string | undefined,
-): Promise<void> {
+): Promise<string | undefined> {
   const sending =
     folder === undefined
       ? sendProject(services, cluster)
       : sendProjectAround(services, cluster, folder);
-  await sending.catch((cause: unknown) => {
+  return sending.catch(async (cause: unknown) => {
     const { kind, message } = toHpcError(cause);
     const detail = kind === 'cancelled' ? 'The window opens on what is there already.' : message;
-    return answered(confirm('Attach without sending your changes?', detail, 'Attach'));
+    await answered(confirm('Attach without sending your changes?', detail, 'Attach'));
+    return undefined;
   });
 }
 

@@ -2,11 +2,15 @@ import * as v from 'valibot';
 import * as vscode from 'vscode';
 import type { Job } from '../../slurm/job';
 import { cancelJobs, listJobs } from '../../workflows/jobs/queue';
-import { runAgain } from '../jobs/again';
 import * as control from '../jobs/control';
 import * as open from '../jobs/open';
-import { downloadResults } from '../jobs/results';
 import { filterJobs, groupJobs, loadFinishedJobs, sortJobs } from '../jobs/viewOptions';
+import { resubmitUnattended, runAgain } from '../runs/again';
+import { announceUnattended } from './submit';
+import { compareWithJob, compareWithWorkspace } from '../runs/compare';
+import { restoreCode } from '../runs/restore';
+import { downloadResults } from '../runs/results';
+import { chooseSharedInputs } from '../runs/share';
 import { jobId, taking, type Commands, type Services } from './command';
 import { pickCluster } from './pickers';
 
@@ -48,6 +52,10 @@ export const jobCommands: Commands = {
   'hpc.showLogPart': { interact: open.showLogPart },
   'hpc.menu.fetchLog': { interact: open.fetchLog },
   'hpc.downloadResults': { interact: downloadResults },
+  'hpc.compareCode': { interact: compareWithWorkspace },
+  'hpc.compareJobs': { interact: compareWithJob },
+  'hpc.restoreCode': { interact: restoreCode },
+  'hpc.chooseSharedInputs': { interact: chooseSharedInputs },
   'hpc.openJobPage': { interact: open.openPage },
   'hpc.showJobScript': { interact: open.showScript },
   'hpc.showJobDetails': { interact: open.showDetails },
@@ -58,7 +66,22 @@ export const jobCommands: Commands = {
   'hpc.requeue': { interact: control.requeue },
   'hpc.signal': { interact: control.signal },
   'hpc.setTimeLimit': { interact: control.setTimeLimit },
-  'hpc.resubmit': { interact: runAgain('all') },
+  'hpc.resubmit': {
+    interact: runAgain('all'),
+    call: taking(
+      {
+        jobId,
+        only: v.optional(v.literal('failed', 'must be "failed"')),
+        code: v.optional(v.picklist(['same', 'current'], 'must be "same" or "current"')),
+      },
+      ({ workbench }, argument) =>
+        announceUnattended(
+          `Resubmitting job ${argument.jobId}`,
+          resubmitUnattended(workbench, argument),
+        ),
+    ),
+  },
+  'hpc.menu.resubmit': { interact: runAgain('all') },
   'hpc.rerunFailed': { interact: runAgain('failed') },
   'hpc.filterJobs': { interact: filterJobs },
   'hpc.sortJobs': { interact: sortJobs },

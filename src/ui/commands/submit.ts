@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import * as v from 'valibot';
 import * as vscode from 'vscode';
 import { nonEmptyText } from '../../base/validation';
-import { submit } from '../../workflows/submit/submit';
+import { submit, type SubmitResult } from '../../workflows/submit/submit';
 import type { Settled } from '../../workflows/submit/submitter';
 import { notify } from '../messages';
 import { withStatusProgress } from '../progress';
@@ -35,6 +35,16 @@ export function announceSettled({ cluster, script, outcome }: Settled): void {
   }
 }
 
+/** What a command that was called with data shows, and returns. */
+export async function announceUnattended(
+  title: string,
+  submitting: Promise<SubmitResult>,
+): Promise<{ jobId: string; folder: string }> {
+  const { jobId, folder, notes } = await withStatusProgress(title, submitting);
+  if (notes[0]) notify('Information', [`Submitted job ${jobId}.`, ...notes].join(' '));
+  return { jobId, folder };
+}
+
 const uri = v.custom<vscode.Uri>((value) => value instanceof vscode.Uri);
 
 function submitting(asksForOptions: boolean): Command['interact'] {
@@ -56,12 +66,10 @@ export const submitCommands: Commands = {
         checkTrusted();
         const target = workbench.clusters.get(cluster);
         const script = await locatedOn(workbench, target, await openWorkspaceFile(toUri(file)));
-        const { jobId, notes } = await withStatusProgress(
+        return announceUnattended(
           `Submitting ${script.path} to ${cluster}`,
           submit(workbench, target, script, options),
         );
-        if (notes[0]) notify('Information', [`Submitted job ${jobId}.`, ...notes].join(' '));
-        return { jobId };
       },
     ),
   },

@@ -3,7 +3,11 @@ import type * as vscode from 'vscode';
 import type { Cluster } from '../../cluster/cluster';
 import { fewAtATime } from '../../transfer/transfer';
 import { discardDownload, download } from '../../workflows/files/download';
-import { planDownload } from '../../workflows/files/downloadPlan';
+import {
+  planDownload,
+  type DownloadPlan,
+  type PlannedFile,
+} from '../../workflows/files/downloadPlan';
 import type { Services } from '../commands/command';
 import { statOf } from '../documents';
 import { withLateProgress, withTransferProgress } from '../progress';
@@ -15,6 +19,7 @@ import {
   offerResume,
   subjectOf,
   summarise,
+  type Candidate,
 } from './transfers';
 import { childOf, nameOf } from './uris';
 
@@ -26,43 +31,69 @@ export async function downloadTo(
   folder: vscode.Uri,
 ): Promise<void> {
   const subject = subjectOf(paths.map((each) => path.posix.basename(each)));
-  const isOnDisk = folder.scheme === 'file';
   await cluster.connect();
   const { whole, candidates } = await withLateProgress(
     `Looking at ${subject}`,
     async ({ signal }) => {
       const whole = await planDownload(cluster, paths, { signal });
-      const candidates = await fewAtATime(whole.files, async (file) => {
-        signal.throwIfAborted();
-        const stat = await statOf(childOf(folder, file.name));
-        const existing = stat && { size: stat.size, modifiedMs: stat.mtime };
-        return { name: file.name, file, existing };
-      });
-      return { whole, candidates };
+      return { whole, candidates: await candidatesIn(folder, whole, signal) };
     },
   );
-  const plan = { ...whole, files: await chooseFiles(candidates, nameOf(folder)) };
+  const files = await chooseFiles(candidates, nameOf(folder));
+  await carryOut(services, cluster, {
+    subject,
+    plan: { ...whole, files },
+    folder,
+    present: candidates.length - files.length,
+    resume: () => downloadTo(services, cluster, paths, folder),
+  });
+}
+
+export function candidatesIn(
+  folder: vscode.Uri,
+  { files }: DownloadPlan,
+  signal: AbortSignal,
+): Promise<Candidate<PlannedFile>[]> {
+  return fewAtATime(files, async (file) => {
+    signal.throwIfAborted();
+    const stat = await statOf(childOf(folder, file.name));
+    return { name: file.name, file, existing: stat && { size: stat.size, modifiedMs: stat.mtime } };
+  });
+}
+
+export interface Download {
+  readonly subject: string;
+  readonly plan: DownloadPlan;
+  readonly folder: vscode.Uri;
+  /** How many more files were there already. */
+  readonly present: number;
+  readonly resume: () => Promise<unknown>;
+  /** Runs before the user is told, however it has ended. */
+  readonly onEnd?: () => Promise<void>;
+}
+
+export async function carryOut(
+  services: Services,
+  cluster: Cluster,
+  { subject, plan, folder, present, resume, onEnd }: Download,
+): Promise<void> {
+  const isOnDisk = folder.scheme === 'file';
   await confirmIfLarge(cluster, plan.files);
   if (!isOnDisk) await confirmLossOfModes(plan, folder);
-
   try {
     const failed = await withTransferProgress(`Downloading ${subject}`, (options) =>
-      isOnDisk
+      (isOnDisk
         ? download(cluster, plan, folder.fsPath, options)
-        : downloadElsewhere(cluster, plan, folder, options),
+        : downloadElsewhere(cluster, plan, folder, options)
+      ).finally(onEnd),
     );
     const lost = new Set(failed.map((each) => each.path));
     const moved = plan.files.filter((file) => !lost.has(file.path));
-    const summary = summarise(
-      'Downloaded',
-      moved,
-      nameOf(folder),
-      candidates.length - plan.files.length,
-    );
+    const summary = summarise('Downloaded', moved, nameOf(folder), present);
     announceEnd(services, summary, [...plan.skipped, ...failed]);
   } catch (error) {
     offerResume(services, `The download of ${subject}`, error, {
-      resume: () => downloadTo(services, cluster, paths, folder),
+      resume,
       discard: isOnDisk ? () => discardDownload(plan, folder.fsPath) : undefined,
     });
   }

@@ -51,7 +51,9 @@ export async function createEnvironment(services: Services, given?: unknown): Pr
   // What it names has to be there too, and an editable install has to stay there.
   const needsProject =
     !place && vscode.workspace.getWorkspaceFolder(file.uri) && namesFiles(file.text);
-  const project = needsProject ? await sendProject(services, cluster, file.uri) : undefined;
+  const project = needsProject
+    ? await sendProject(services, cluster, file.uri, 'build')
+    : undefined;
   const remote = project === undefined ? place?.path : posix.join(project, rootOf(file.uri).path);
   const work = workFor(method, file, remote);
   const jobId = await buildInJob(services, plan, work, NEEDS[method]);

@@ -3,16 +3,15 @@ import * as vscode from 'vscode';
 import { HpcError } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
 import { LANGUAGES } from '../../languages';
-import { directiveWords } from '../../languages/sbatch/directives';
 import { familyId, isInArray } from '../../slurm/arrays';
 import type { Job } from '../../slurm/job';
 import { quoteForShell } from '../../ssh/quote';
 import { scriptOf, scriptPathOf } from '../../workflows/jobs/inspect';
 import { commandLineOf, recordOf } from '../../workflows/jobs/origins';
 import type { Origin } from '../../workflows/jobs/records';
-import { planResubmit, resubmit, type Plan } from '../../workflows/jobs/resubmit';
 import { withoutOptions } from '../../workflows/jobs/submitLine';
 import { isShellScript } from '../../workflows/project/content';
+import { planAgain, type Again } from '../../workflows/runs/again';
 import { canBeOptions, isOverridden, optionsFor } from '../../workflows/understand/fixOptions';
 import { editsFor, type Fix } from '../../workflows/understand/fixes';
 import type { Workbench } from '../../workflows/workbench';
@@ -23,8 +22,8 @@ import { remoteUri } from '../files/uris';
 import { rangeOf } from '../languages/documents';
 import { answered, confirm, notify, showingErrors } from '../messages';
 import { withStatusProgress } from '../progress';
+import { submitAsItWas, submitWithChanges } from '../runs/again';
 import { localFileOf } from '../submit/places';
-import { submitWithChanges } from './again';
 
 /**
  * Edits the job's script in an editor, and leaves saving it to the user. What the script did not
@@ -82,7 +81,7 @@ export async function applyFix(
     return;
   }
   const submit = async (): Promise<void> => {
-    const plan = await planAgain(workbench, cluster, job);
+    const plan = await planFor(workbench, cluster, job);
     const remarks = remarksOn(plan);
     if (remarks[0]) await answered(confirm('Submit it?', remarks.join('\n'), 'Submit'));
     await submitWithChanges(services, plan);
@@ -111,9 +110,9 @@ async function submitFixed(
   const answer = await answerFor(fix);
   const plan = await withStatusProgress(
     'Looking up how the job was submitted',
-    planAgain(workbench, cluster, job),
+    planFor(workbench, cluster, job),
   );
-  const words = [...directiveWords(plan.content), ...plan.sbatchArgs];
+  const words = [...plan.directives, ...plan.options.sbatchArgs];
   const { except, added } = optionsFor(fix, job, words, answer);
   const detail = [
     'This changes only the new job. For later ones, change it where you set it: in a preset, in Submit with Options or on the command line.',
@@ -121,17 +120,14 @@ async function submitFixed(
   ];
   const action = actionFor(job);
   await answered(confirm(`${action} with ${quoteForShell(added)}?`, detail.join('\n\n'), action));
-  if (plan.origin) return submitWithChanges(services, plan, except, added);
-  const sbatchArgs = [...withoutOptions(plan.sbatchArgs, except), ...added];
-  const { jobId, warnings } = await withStatusProgress(
-    'Submitting',
-    resubmit(workbench, { ...plan, sbatchArgs }),
-  );
-  notify('Information', `Resubmitted ${plan.id} as job ${jobId}. ${warnings}`.trim());
+  const sbatchArgs = [...withoutOptions(plan.options.sbatchArgs, except), ...added];
+  // With no version to go back to, the user's own file is the nearest to what ran.
+  if (plan.origin && !plan.origin.run) await submitWithChanges(services, plan, sbatchArgs);
+  else await submitAsItWas(services, [plan], sbatchArgs);
 }
 
-function planAgain(workbench: Workbench, cluster: Cluster, job: Job): Promise<Plan> {
-  return planResubmit(workbench, cluster, familyId(job.id), tasksFor(job), 'current');
+function planFor(workbench: Workbench, cluster: Cluster, job: Job): Promise<Again> {
+  return planAgain(workbench, cluster, familyId(job.id), tasksFor(job), 'current');
 }
 
 /** A smaller request comes from a task that completed, and is for the whole array. */
@@ -143,7 +139,7 @@ function actionFor(job: Job): string {
   return tasksFor(job) === 'all' ? 'Resubmit' : 'Rerun Failed Tasks';
 }
 
-function remarksOn({ differences }: Plan): string[] {
+function remarksOn({ differences }: Again): string[] {
   return differences.flatMap(({ text, isAboutCode }) => (isAboutCode ? [] : text));
 }
 

@@ -17,6 +17,7 @@ export interface Choices {
   readonly moreOptions: string;
   readonly args: string;
   readonly tokens: readonly string[];
+  /** Whether the job always gets its own folder. It is stored under this name. */
   readonly isFrozen: boolean;
   /** For a file with no directives. Null stands for none, and undefined for not asked yet. */
   readonly preset?: string | null;
@@ -94,6 +95,6 @@ export function optionsFrom(
     sbatchArgs: overridden(preset?.sbatchArgs ?? [], [...typed, ...overrides]),
     args: splitWords(choices.args),
     tokens: [...new Set([...(preset?.tokens ?? []), ...choices.tokens])],
-    isFrozen: choices.isFrozen,
+    wantsOwnFolder: choices.isFrozen,
   };
 }

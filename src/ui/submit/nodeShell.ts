@@ -64,8 +64,9 @@ export async function askForShell(
 ): Promise<void> {
   const preset = await pickPreset(services, cluster, given);
   const environment = given ?? (await confirmEnvironment(cluster, preset));
-  if (preset.folder !== undefined) await sendProjectAround(services, cluster, preset.folder);
-  const folder = preset.folder ?? (await sendProject(services, cluster));
+  const folder = await (preset.folder === undefined
+    ? sendProject(services, cluster)
+    : sendProjectAround(services, cluster, preset.folder));
   await openShellOnNode(services.workbench, cluster, {
     ...preset,
     environment,

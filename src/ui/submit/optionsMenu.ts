@@ -79,7 +79,7 @@ function menu(draft: Draft, choices: Choices): Choice<Step>[] {
       pickTokens(draft.services.workbench, draft.file.path, choices.tokens),
     ),
     setting(
-      'Frozen Copy',
+      'Own Folder',
       choices.isFrozen ? 'always' : 'when needed',
       'isFrozen',
       () => !choices.isFrozen,

@@ -4,11 +4,11 @@ import * as vscode from 'vscode';
 import type { Cluster } from '../../cluster/cluster';
 import { realPaths } from '../../storage/files/look';
 import { clusterOfAuthority } from '../../workflows/attach/windows';
-import { pathWithin, projectPath } from '../../workflows/project/paths';
+import { ownFolderAround, pathWithin, projectPath } from '../../workflows/project/paths';
 import { uriOf, type WorkspaceFile } from '../../workflows/submit/workspaceFile';
 import type { Workbench } from '../../workflows/workbench';
 import { remotePlace } from '../files/uris';
-import { folderAround, localFolder } from '../workspaceFiles';
+import { folderAround, localFolder, projectAt } from '../workspaceFiles';
 
 export interface Place {
   readonly cluster: Cluster;
@@ -47,12 +47,21 @@ export async function locatedOn(
 ): Promise<WorkspaceFile> {
   const clusterPath = await pathOn(workbench, cluster, vscode.Uri.parse(file.folder.uri));
   if (clusterPath === undefined) return file;
-  const isProject = pathWithin(clusterPath, (await cluster.connect()).home) === undefined;
-  if (isProject) return { ...file, folder: { ...file.folder, clusterPath } };
+  const account = await cluster.connect();
   // A window on the whole home folder says nothing about where a job belongs.
-  const { dir, base } = posix.parse(posix.join(clusterPath, file.path));
-  const folder = folderAround(vscode.Uri.parse(uriOf(file)));
-  return { ...file, folder: { ...folder, clusterPath: dir }, path: base };
+  const isProject = file.folder.exclude && pathWithin(clusterPath, account.home) === undefined;
+  if (isProject) return { ...file, folder: { ...file.folder, clusterPath } };
+
+  // A project's script runs in the project's folder, whichever view it is submitted from.
+  const uri = vscode.Uri.parse(uriOf(file));
+  const remote = posix.join(clusterPath, file.path);
+  const project =
+    ownFolderAround(remote)?.folder ??
+    (await workbench.projects.folderAround(cluster, account, remote));
+  const top = project ?? posix.dirname(remote);
+  const folder =
+    project === undefined ? folderAround(uri) : await projectAt(uri.with({ path: top }));
+  return { ...file, folder: { ...folder, clusterPath: top }, path: posix.relative(top, remote) };
 }
 
 /** The folder on the cluster that a workspace folder is, or is sent to. */
@@ -85,7 +94,11 @@ export async function localFileOf(
     })),
   );
   const records = await workbench.jobRecords.of(cluster);
-  const earlier = records.flatMap(({ origin }) => origin ?? []).reverse();
+  const earlier = records
+    .flatMap(({ origin }) =>
+      origin ? { ...origin, folder: origin.run?.projectFolder ?? origin.folder } : [],
+    )
+    .reverse();
   const known = fileAmong([...open, ...earlier], path);
   if (known || state.status !== 'connected') return known;
   // A job tells its paths with their links resolved.

@@ -6,9 +6,16 @@ import { formatBytes, totalSize } from '../../base/units';
 import type { Cluster } from '../../cluster/cluster';
 import { submittedId } from '../../slurm/job';
 import { stateInWords } from '../../slurm/reasons';
-import { describeBulk, smallestFirst, type Questions } from '../../workflows/project/questions';
+import type { Withheld } from '../../workflows/project/listing';
+import {
+  describeBulk,
+  smallestFirst,
+  type Offer,
+  type Questions,
+} from '../../workflows/project/questions';
 import { remoteUri } from '../files/uris';
 import { answered, confirm } from '../messages';
+import { askWhatIsInput } from '../runs/share';
 import { confirmRoom } from '../storage/room';
 
 /** More would push the dialog's buttons off the screen. */
@@ -19,10 +26,14 @@ function lines(items: readonly string[]): string {
   return firstFew(items, MAX_LINES).map(oneLine).join('\n');
 }
 
-function describeFreezing(getsPastCopy: boolean): string {
-  return getsPastCopy
-    ? "The script names the project's folder by its full path. What it reads that way lacks your changes, even with a frozen copy. Use relative paths."
-    : 'With a frozen copy of the project, the new job gets your changes and no earlier one does.';
+function describeOffer({ path, isFolder, bytes, files, isCut }: Offer): string {
+  const count = isFolder ? ` in ${counted(files, 'file')}` : '';
+  return `${path}${isFolder ? '/' : ''} (${isCut ? 'over ' : ''}${formatBytes(bytes)}${count})`;
+}
+
+function describeWithheld({ path, reason, target }: Withheld): string {
+  if (reason === 'secret') return `${path}: looks like secrets`;
+  return `${path}: a link ${target === undefined ? 'that may leave the project' : `to ${target}`}`;
 }
 
 /** A modal question whose buttons stand for values. The first is the default. */
@@ -32,21 +43,38 @@ async function ask<T>(question: string, paragraphs: string[], buttons: [string, 
   return answered(choice.then((label) => new Map(buttons).get(label ?? '')));
 }
 
-/** Asks in dialogs. Only a submit, which has a job to give it to, can offer a frozen copy. */
-export function dialogs(cluster: Cluster, folder: vscode.Uri, isSubmit: boolean): Questions {
+/** What is built from the project's folder has to find it there later, so no other will do. */
+export type Purpose = 'work' | 'build';
+
+export function dialogs(
+  cluster: Cluster,
+  folder: vscode.Uri,
+  purpose: Purpose = 'work',
+): Questions {
   const { name } = cluster.config;
   return {
-    ignoredButNamed: (files) =>
+    ignoredButNamed: (offers) =>
       ask(
-        `Upload ${counted(files.length, 'ignored file')} that the script names?`,
-        [
-          lines(files.map(({ path, size }) => `${path} (${formatBytes(size)})`)),
-          'An ignored file that you upload once is kept up to date from then on.',
-        ],
+        `Upload ${counted(offers.length, offers.some(({ isFolder }) => isFolder) ? 'ignored item' : 'ignored file')} that the script names?`,
+        [lines(offers.map(describeOffer)), 'What you upload once is kept up to date from then on.'],
         [
           ['Upload', 'send'],
           ['Not Now', 'leave'],
           ['Never', 'decline'],
+        ],
+      ),
+
+    withheld: (entries) =>
+      ask(
+        `Send ${counted(entries.length, 'item')} that may be private to ${name}?`,
+        [
+          lines(entries.map(describeWithheld)),
+          'Secrets arrive readable by you alone. What you send once is kept up to date from then on.',
+        ],
+        [
+          ["Don't Send", 'decline'],
+          ['Not Now', 'leave'],
+          ['Send', 'send'],
         ],
       ),
 
@@ -101,16 +129,19 @@ export function dialogs(cluster: Cluster, folder: vscode.Uri, isSubmit: boolean)
     deletedHere: (paths) =>
       ask(
         `Delete ${counted(paths.length, 'file')} on ${name} too?`,
-        [lines(paths), 'Deleted or renamed here, and unchanged there since the upload.'],
+        [
+          lines(paths),
+          'Deleted or renamed here, and unchanged there since the upload. Jobs see a file that you keep.',
+        ],
         [
           ['Keep There', 'keep'],
           ['Delete', 'delete'],
         ],
       ),
 
-    usedByJobs: (paths, jobs, getsPastCopy) =>
-      ask<'freeze' | 'leave' | 'change'>(
-        `This would change the code of ${counted(jobs.length, 'job')} on ${name}.`,
+    usedByJobs: (paths, jobs) =>
+      ask<'own-folder' | 'leave'>(
+        `${jobs[1] ? `${jobs.length} jobs need` : 'A job needs'} the project's folder on ${name} as it is.`,
         [
           lines(
             jobs.map(
@@ -118,15 +149,24 @@ export function dialogs(cluster: Cluster, folder: vscode.Uri, isSubmit: boolean)
                 `Job ${submittedId(job.id)}: ${job.name.slice(0, 80)} (${stateInWords(job.state)})`,
             ),
           ),
-          `Would change:\n${lines(paths)}`,
-          isSubmit
-            ? describeFreezing(getsPastCopy)
-            : 'A job reads its files when it runs, and not when it is submitted.',
+          `Your changes:\n${lines(paths)}`,
+          purpose === 'work'
+            ? "A new folder gets your changes and the project's data, but no job's results."
+            : 'To build with them, wait until no job needs the folder.',
         ],
-        [
-          isSubmit ? ['Use a Frozen Copy', 'freeze'] : ['Send the Rest', 'leave'],
-          ['Change Anyway', 'change'],
-        ],
+        purpose === 'work'
+          ? [
+              ['Use a New Folder', 'own-folder'],
+              ['Leave My Changes Out', 'leave'],
+            ]
+          : [['Leave My Changes Out', 'leave']],
+      ),
+
+    shareResults: askWhatIsInput,
+
+    goOnDespite: (warnings) =>
+      ask('The job may not run as you expect.', [...warnings], [['Submit Anyway', true]]).then(
+        () => undefined,
       ),
 
     checkRoom: (path, need) => confirmRoom(cluster, path, need),

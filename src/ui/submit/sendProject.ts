@@ -3,10 +3,9 @@ import * as vscode from 'vscode';
 import { HpcError } from '../../base/errors';
 import { counted } from '../../base/text';
 import type { Cluster } from '../../cluster/cluster';
-import { createFolders } from '../../storage/files/change';
-import { pathWithin } from '../../workflows/project/paths';
-import { sendChanges, type Sent } from '../../workflows/project/send';
+import { inOwnFolder, pathWithin } from '../../workflows/project/paths';
 import { underHome } from '../../workflows/remoteFolder';
+import { sendChanges, type Sent } from '../../workflows/runs/send';
 import type { Workbench } from '../../workflows/workbench';
 import { askText } from '../ask';
 import type { Services } from '../commands/command';
@@ -16,7 +15,7 @@ import { answered, notify } from '../messages';
 import { withCancellableProgress } from '../progress';
 import { checkTrusted, localFolder, projectAt } from '../workspaceFiles';
 import { clusterFolderOf, pathOn } from './places';
-import { dialogs } from './questions';
+import { dialogs, type Purpose } from './questions';
 
 /** The workspace folder of a file, or of the active editor, or the first. */
 export function currentFolder(
@@ -30,48 +29,47 @@ async function send(
   workbench: Workbench,
   cluster: Cluster,
   folder: vscode.Uri,
-  isThorough: boolean,
+  { purpose, leavesTheirs }: { purpose?: Purpose; leavesTheirs: boolean },
 ): Promise<Sent> {
   const project = await projectAt(folder);
-  const questions = dialogs(cluster, folder, false);
+  const questions = dialogs(cluster, folder, purpose);
   return withCancellableProgress(`Sending ${project.name} to ${cluster.config.name}`, (progress) =>
-    workbench.projects.inTurn(cluster, project, () =>
-      sendChanges(workbench, cluster, project, { ...progress, questions, isThorough }),
-    ),
+    sendChanges(workbench, cluster, project, { ...progress, questions, leavesTheirs }),
   );
 }
 
-/** Sends a workspace folder's changes, and returns its folder on the cluster. */
+/** Sends a workspace folder's changes, and returns the folder on the cluster that has them. */
 export async function sendProject(
   { workbench }: Services,
   cluster: Cluster,
   uri?: vscode.Uri,
+  purpose?: Purpose,
 ): Promise<string | undefined> {
   const folder = currentFolder(uri);
   if (!folder || !vscode.workspace.isTrusted) return undefined;
   await saveEdits(folder);
   const inPlace = await pathOn(workbench, cluster, folder);
   if (inPlace !== undefined) return inPlace;
-  const sent = await send(workbench, cluster, folder, false);
+  const sent = await send(workbench, cluster, folder, { purpose, leavesTheirs: true });
   if (sent.notes[0])
     notify('Warning', [`Not all was sent to ${cluster.config.name}.`, ...sent.notes].join(' '));
-  // No upload creates the folder of a project that has no files yet.
-  await cluster.run(createFolders([sent.folder]));
   return sent.folder;
 }
 
-/** Sends the project if work that starts in `start`, a folder on the cluster, would be in it. */
+/** Sends the project if work that starts in `start`, a folder on the cluster, would be in it. Returns where to start. */
 export async function sendProjectAround(
   services: Services,
   cluster: Cluster,
   start: string,
-): Promise<void> {
+): Promise<string> {
   const folder = currentFolder();
-  if (!folder) return;
+  if (!folder) return start;
   const account = await cluster.connect();
   const project = await clusterFolderOf(services.workbench, cluster, folder);
   const path = posix.resolve(account.home, underHome(account, start));
-  if (pathWithin(project, path) !== undefined) await sendProject(services, cluster, folder);
+  const sent =
+    pathWithin(project, path) !== undefined && (await sendProject(services, cluster, folder));
+  return sent && sent !== project ? inOwnFolder(project, sent, path) : start;
 }
 
 async function pickPair(workbench: Workbench): Promise<{ folder: vscode.Uri; cluster: Cluster }> {
@@ -91,7 +89,7 @@ async function pickPair(workbench: Workbench): Promise<{ folder: vscode.Uri; clu
 export async function sendProjectNow({ workbench }: Services): Promise<void> {
   const { folder, cluster } = await pickPair(workbench);
   await saveEdits(folder);
-  const sent = await send(workbench, cluster, folder, true);
+  const sent = await send(workbench, cluster, folder, { leavesTheirs: false });
   const summary = `Sent ${counted(sent.sentCount, 'file')} to ${sent.folder} on ${cluster.config.name}.`;
   notify('Information', [summary, ...sent.notes].join(' '));
 }

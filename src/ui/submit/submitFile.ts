@@ -27,7 +27,7 @@ const MAX_SHOWN_ERRORS = 5;
 /** Where and how an earlier job ran, for submitting its file once more. */
 export interface Again {
   readonly cluster: Cluster;
-  readonly options: Pick<SubmitOptions, 'sbatchArgs' | 'args' | 'cwd'>;
+  readonly options: SubmitOptions;
 }
 
 /** A second click on a slow cluster means impatience, not a second job. */
@@ -72,7 +72,9 @@ async function submitDraft(
   const { name } = cluster.config;
   if (isBatchScript) await checkScript(draft, uri);
   const memory = new RememberedChoices(services.memory, name, uriOf(file));
-  const last = await withPreset(draft, memory.get());
+  // A job's record has its environment, whatever has become of the preset since.
+  const isRecorded = again !== undefined && 'environment' in again.options;
+  const last = isRecorded ? memory.get() : await withPreset(draft, memory.get());
   const choices = asksForOptions
     ? await editChoices(draft, last)
     : { ...NO_CHOICES, preset: last.preset, tokens: last.tokens, isFrozen: last.isFrozen };
@@ -82,9 +84,9 @@ async function submitDraft(
   const isRunAsItIs = isBatchScript || (!preset && isShellScript(draft.content));
   const options = {
     ...optionsFrom(choices, preset),
-    ...again?.options,
     environment: isRunAsItIs ? undefined : (preset?.environment ?? {}),
-    questions: dialogs(cluster, vscode.Uri.parse(file.folder.uri), true),
+    ...again?.options,
+    questions: dialogs(cluster, vscode.Uri.parse(file.folder.uri)),
   };
   const { jobId, warnings, notes } = await askingForAccount(
     draft,

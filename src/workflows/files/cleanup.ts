@@ -8,7 +8,7 @@ import { scan, type Scan } from '../../storage/cleanup/scan';
 import { realPaths } from '../../storage/files/look';
 import { measure, type Measured } from '../../storage/files/removal';
 import type { Skipped, TransferOptions } from '../../transfer/items';
-import { findSpentCopies } from '../project/spentCopies';
+import { findSpentFolders } from '../runs/spentFolders';
 import type { Workbench } from '../workbench';
 
 /** Small enough for progress to move. */
@@ -34,8 +34,8 @@ export async function reportSpace(
     cluster.run(scan(folder), signal),
     cluster.run(findCulprits(), signal),
   ]);
-  for (const copy of await findSpentCopies(workbench, cluster, scanned.path, signal)) {
-    kinds.set(copy, 'frozen');
+  for (const copy of await findSpentFolders(workbench, cluster, scanned.path, signal)) {
+    kinds.set(copy, 'runs');
   }
   const inside = [...kinds.keys()].filter((path) => path.startsWith(`${scanned.path}/`));
   const culprits = (await cluster.run(measure(inside), signal)).flatMap((measured) => {

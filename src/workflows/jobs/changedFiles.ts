@@ -67,8 +67,8 @@ async function sentFiles(
   origin: Origin | undefined,
 ): Promise<string[]> {
   if (!origin) return [];
-  const local = { name: '', uri: origin.folderUri };
-  const { sentPaths } = await Ledger.open(projects.ledgerFile(cluster, local, projectOf(origin)));
+  const file = projects.ledgerFile(cluster, origin.folderUri, projectOf(origin));
+  const { sentPaths } = await new Ledger(file).load();
   return sentPaths.map((path) => posix.join(origin.folder, path));
 }
 

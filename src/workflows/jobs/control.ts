@@ -2,12 +2,13 @@ import { randomUUID } from 'node:crypto';
 import { HpcError } from '../../base/errors';
 import { counted } from '../../base/text';
 import type { Cluster } from '../../cluster/cluster';
-import { asRange, rowsNamed, taskIndexes } from '../../slurm/arrays';
-import { isLive, isPending, isRunning, type Job } from '../../slurm/job';
+import { asRange, familyId, rowsNamed, taskIndexes } from '../../slurm/arrays';
+import { isLive, isOver, isPending, isRunning, type Job } from '../../slurm/job';
 import { stateInWords } from '../../slurm/reasons';
 import { discardReceipt } from '../../slurm/sbatch';
 import { changeJobs, type Change, type Refusal } from '../../slurm/changeJobs';
 import { inOurFolder } from '../remoteFolder';
+import { hasMovedOn } from '../runs/code';
 import type { Workbench } from '../workbench';
 
 interface Rule {
@@ -42,6 +43,21 @@ export function canChange(job: Job, kind: Change['kind']): boolean {
   return RULES[kind].fits(job);
 }
 
+async function withoutTheirCode(
+  workbench: Workbench,
+  cluster: Cluster,
+  queue: readonly Job[],
+  jobIds: readonly string[],
+): Promise<string[]> {
+  const outdated: string[] = [];
+  for (const id of jobIds) {
+    const rows = rowsNamed(queue, familyId(id));
+    if (rows[0] && rows.every(isOver) && (await hasMovedOn(workbench, cluster, rows[0])))
+      outdated.push(id);
+  }
+  return outdated;
+}
+
 /** Changes each job that it can, then throws an error that names each of the others. */
 export async function controlJobs(
   workbench: Workbench,
@@ -54,7 +70,13 @@ export async function controlJobs(
   const { done, fits, nextStep } = RULES[change.kind];
 
   const refusals: Refusal[] = [];
+  const outdated =
+    change.kind === 'requeue' ? await withoutTheirCode(workbench, cluster, queue, jobIds) : [];
   const ids = jobIds.flatMap((jobId) => {
+    if (outdated.includes(jobId)) {
+      refusals.push({ jobId, words: 'Its folder no longer has the code that it ran' });
+      return [];
+    }
     const rows = rowsNamed(queue, jobId);
     const isSpared = (job: Job): boolean =>
       change.kind === 'requeue' && job.id !== jobId && job.state === 'COMPLETED';

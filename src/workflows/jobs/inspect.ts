@@ -7,6 +7,7 @@ import { present } from '../../slurm/query';
 import { sacct } from '../../slurm/sacct';
 import { showJob } from '../../slurm/jobTexts';
 import { findWithLogs } from '../logs/locate';
+import { recordedScript } from '../runs/code';
 import type { Workbench } from '../workbench';
 import { commandLineOf, keptScript, readRemoteScript, recordOf } from './origins';
 
@@ -16,7 +17,7 @@ const ACCOUNTED = `JobID JobIDRaw JobName State ExitCode User Account QOS Partit
   MaxDiskWrite Constraints Comment WorkDir`.split(/\s+/);
 const TIMES = ['Submit', 'Eligible', 'Start', 'End'];
 
-/** Slurm's copy of a job's script, or else the file as it is now. */
+/** Slurm's copy of a job's script, or else ours, or else the file as it is now. */
 export async function scriptOf(
   workbench: Workbench,
   cluster: Cluster,
@@ -25,6 +26,11 @@ export async function scriptOf(
   const job = await findWithLogs(workbench, cluster, leaderId(id));
   const kept = await keptScript(cluster, job);
   if (kept !== undefined) return kept;
+  const recorded = await recordedScript(
+    workbench,
+    (await recordOf(workbench, cluster, job))?.origin,
+  );
+  if (recorded !== undefined) return recorded;
   const path = await scriptPathOf(workbench, cluster, job);
   const text = await readRemoteScript(cluster, path);
   if (text !== undefined) {
@@ -62,6 +68,7 @@ export async function detailsOf(
     details ?? asLines(Object.entries(job)),
     asLines([
       ['SubmittedFrom', origin?.uri],
+      ['CodeVersion', origin?.run?.version],
       ['GitCommit', origin?.commit && origin.commit + (origin.isDirty ? ' (with changes)' : '')],
     ]),
   ].join('');

@@ -1,23 +1,63 @@
 import * as path from 'node:path';
 import * as v from 'valibot';
+import { environmentSchema } from '../../attach/environment';
 import { Store } from '../../base/store';
 import type { Cluster } from '../../cluster/cluster';
 import { findJob } from '../../slurm/job';
 
-const KEPT_RECORDS = 1000;
+export const KEPT_RECORDS = 1000;
 
 const words = v.pipe(v.array(v.string()), v.readonly());
+
+/** What the user asked for, before we placed the job. */
+const request = v.object({
+  sbatchArgs: words,
+  args: words,
+  cwd: v.string(),
+  environment: v.optional(environmentSchema),
+  tokens: words,
+});
+
+/** All that it takes to run a job again exactly, and to find what it wrote. */
+const run = v.object({
+  version: v.string(),
+  /** The submitted file's path in that version. */
+  path: v.string(),
+  request,
+  projectFolder: v.string(),
+  /** When its folder was ready, by the cluster's clock. */
+  placedAt: v.number(),
+  /** Whether the script belongs to no project. */
+  isAlone: v.optional(v.boolean()),
+  /** Whether the user edits the project's folder itself, so that we never change it. */
+  isInPlace: v.optional(v.boolean()),
+  /** For such a job, where it moves if the code has changed by the time it starts. */
+  spareFolder: v.optional(v.string()),
+  /** For how long it needs the project's folder unchanged, though it has its own. */
+  needsProject: v.optional(v.picklist(['until-start', 'until-end'])),
+  /** The earlier runs that it repeats. */
+  repeats: v.optional(words),
+  /** For a rerun of some tasks: which, and the line that gives them the first array's variables. */
+  tasks: v.optional(v.object({ sbatchArgs: words, command: v.string() })),
+  /** The jobs whose results it gets, and theirs. */
+  after: v.optional(words),
+  /** What other jobs wrote in the project's folder, and its own folder therefore lacks. */
+  notShared: v.optional(words),
+  /** The ignored and withheld paths that it did not get. */
+  notSent: v.optional(words),
+});
 
 /** Where a job's code came from. */
 const origin = v.object({
   /** The file that the user submitted. */
   uri: v.string(),
   folderUri: v.string(),
-  /** What that folder is on the cluster: the project's folder, or a frozen copy of it. */
+  /** What that folder is on the cluster: the project's folder, or the job's own. */
   folder: v.string(),
-  /** Its path in that folder, if Slurm has a copy of it. Otherwise the job reads it as it starts. */
+  /** The first release recorded none. */
+  run: v.optional(run),
+  /** It wrote these two instead: the script's path in that folder, and the files that it names. */
   batchScript: v.optional(v.string()),
-  /** The files in that folder that it names. */
   namedFiles: v.optional(words),
   commit: v.optional(v.string()),
   /** Whether tracked files differed from the commit. Absent where git couldn't be asked. */
@@ -44,6 +84,7 @@ const jobRecord = v.object({
 
 export type JobRecord = v.InferOutput<typeof jobRecord>;
 export type Origin = v.InferOutput<typeof origin>;
+export type Run = v.InferOutput<typeof run>;
 export type Provenance = Pick<JobRecord, keyof typeof provenance>;
 
 /** The jobs that we submitted. Slurm forgets a job, and where its log is, minutes after its end. */
@@ -54,8 +95,12 @@ export class JobRecords {
     this.store = new Store(path.join(folder, 'jobs.json'), jobRecord);
   }
 
+  all(): Promise<JobRecord[]> {
+    return this.store.read();
+  }
+
   async of(cluster: Cluster): Promise<JobRecord[]> {
-    return (await this.store.read()).filter(({ host }) => host === cluster.config.host);
+    return (await this.all()).filter(({ host }) => host === cluster.config.host);
   }
 
   async add(cluster: Cluster, jobId: string, { submission, origin }: Provenance): Promise<void> {

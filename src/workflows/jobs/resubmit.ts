@@ -205,16 +205,17 @@ async function placeVariables({ cluster, variables }: Plan): Promise<string[]> {
   return [`--export-file=${file}`];
 }
 
-/** For submitting the user's own file as it is now. `except` names options to leave out. */
-export function optionsOf(
-  { sbatchArgs, args, cwd, origin }: Plan,
-  except: readonly string[] = [],
-  added: readonly string[] = [],
-): Pick<SubmitOptions, 'sbatchArgs' | 'args' | 'cwd'> {
+/** For submitting the user's own file as it is now. */
+export function optionsOf({
+  sbatchArgs,
+  args,
+  cwd,
+  origin,
+}: Plan): Pick<SubmitOptions, 'sbatchArgs' | 'args' | 'cwd'> {
   // The job may have run in a frozen copy, which the new one must not.
   const way = origin && pathWithin(origin.folder, cwd);
   return {
-    sbatchArgs: [...withoutOptions(sbatchArgs, except), ...added],
+    sbatchArgs,
     args,
     cwd: way === '' ? '.' : (way ?? cwd),
   };

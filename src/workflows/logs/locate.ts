@@ -5,6 +5,7 @@ import { logPatterns } from '../../slurm/sacct';
 import { commandLineOf, readRemoteScript, recordOf, unlessRefused } from '../jobs/origins';
 import type { JobRecord } from '../jobs/records';
 import { noSuchJob } from '../jobs/waitForEnd';
+import { recordedScript } from '../runs/code';
 import type { Workbench } from '../workbench';
 
 /** In an older reading, a job may have started or ended since. */
@@ -42,7 +43,9 @@ async function askedFor(
   job: Job,
 ): Promise<{ output?: string; error?: string }> {
   const line = await commandLineOf(workbench, cluster, job);
-  const script = await readRemoteScript(cluster, line?.script);
+  const origin = (await recordOf(workbench, cluster, job))?.origin;
+  const script =
+    (await recordedScript(workbench, origin)) ?? (await readRemoteScript(cluster, line?.script));
   const words = [...directiveWords(script ?? ''), ...(line?.sbatchArgs ?? [])];
   return { output: optionValue(words, 'output'), error: optionValue(words, 'error') };
 }

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { cleanScript } from '../../languages/sbatch/clean';
-import { concatenate, inMemory, type UploadFile } from '../../transfer/items';
+import { concatenate, inMemory, type FileSource, type UploadFile } from '../../transfer/items';
 
 /** Slurm's default max_script_size. A larger file is data, whatever it starts with. */
 export const MAX_SCRIPT_BYTES = 4 * 1024 * 1024;
@@ -8,43 +8,30 @@ export const MAX_SCRIPT_BYTES = 4 * 1024 * 1024;
 /** Half of a SHA-256, in hex. */
 export const HASH_LENGTH = 32;
 
-/** A file as the cluster gets it. */
-export interface Content extends UploadFile {
-  readonly hash: string;
-  readonly isShellScript: boolean;
-  /** A shell script with directives. */
-  readonly isBatchScript: boolean;
+export function hashOf(content: Uint8Array | string): string {
+  return createHash('sha256').update(content).digest('hex').slice(0, HASH_LENGTH);
 }
 
-export async function readContent(file: UploadFile, signal?: AbortSignal): Promise<Content> {
+export async function hashSource(source: FileSource, signal?: AbortSignal): Promise<string> {
   const hasher = createHash('sha256');
-  const hash = (): string => hasher.digest('hex').slice(0, HASH_LENGTH);
-  const data = { ...file, isShellScript: false, isBatchScript: false };
-  if (file.size > MAX_SCRIPT_BYTES) {
-    for await (const chunk of file.read(0)) {
-      signal?.throwIfAborted();
-      hasher.update(chunk);
-    }
-    return { ...data, hash: hash() };
+  for await (const chunk of source.read(0)) {
+    signal?.throwIfAborted();
+    hasher.update(chunk);
   }
+  return hasher.digest('hex').slice(0, HASH_LENGTH);
+}
 
+/** A file as the cluster gets it. */
+export async function cleaned(file: UploadFile): Promise<UploadFile> {
+  if (file.size > MAX_SCRIPT_BYTES) return file;
   const bytes = await concatenate(file.read(0));
   const isProgram = startsWithShebang(bytes);
   // One that is sourced has no #! line, and git on Windows gives it CRLF like any other.
   const isSourced = /\.(ba)?sh$/.test(file.path) && !bytes.includes(0);
-  const script = isProgram || isSourced ? cleanScript(bytes) : undefined;
-  hasher.update(script ?? bytes);
-  // With no time of its own, it counts as new for make, and for a purge.
-  const content = { ...data, hash: hash(), modifiedMs: undefined };
-  if (!script) return content;
-  if (!isProgram) return { ...content, ...inMemory(script) };
-  const isShell = isShellScript(script);
   return {
-    ...content,
-    ...inMemory(script),
-    mode: file.mode ?? 0o777,
-    isShellScript: isShell,
-    isBatchScript: isShell && script.includes('\n#SBATCH'),
+    path: file.path,
+    mode: isProgram ? (file.mode ?? 0o777) | 0o100 : file.mode,
+    ...inMemory(isProgram || isSourced ? cleanScript(bytes) : bytes),
   };
 }
 

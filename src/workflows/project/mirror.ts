@@ -1,178 +1,172 @@
-import pMap from 'p-map';
-import { HpcError } from '../../base/errors';
+import { eachInSlices } from '../../base/slices';
 import type { Cluster } from '../../cluster/cluster';
-import { asStepOf } from '../files/progress';
-import type { Progress } from '../progress';
-import { upload } from '../files/upload';
-import { readContent, type Content } from './content';
-import type { Ledger } from './ledger';
-import type { LocalFile } from './reader';
-import { readHashes, readStamps, removeFiles } from './remote';
-
-const FILES_READ_AT_ONCE = 16;
-
-/** A larger file is not read back after its upload. */
-const MAX_READ_BACK_BYTES = 4 * 1024 * 1024;
-
-/** A file this young could change again without its time changing. */
-const SETTLED_AFTER_MS = 2000;
+import type { Ledger, Line } from './ledger';
+import { readContents, readHashes, readStamps, type Found } from './remote';
+import { contentOf, parentsOf, type Item, type Items } from './version';
 
 /** `edited` changed here alone, `theirs` on the cluster alone, and `conflict` on both or who knows where. */
-export type State = 'same' | 'missing' | 'edited' | 'theirs' | 'conflict' | 'unreadable';
+export type State = 'same' | 'missing' | 'edited' | 'theirs' | 'conflict';
 
-export type Comparison = Readonly<Record<State, LocalFile[]>>;
+/** How a project's folder differs from a version, by path. */
+export interface Comparison extends Readonly<Record<Exclude<State, 'same'>, readonly string[]>> {
+  /** The modes that a chmod on the laptop calls for. */
+  readonly modes: ReadonlyMap<string, number>;
+  /** What we sent, the version lacks, and nobody has changed there. */
+  readonly deleted: readonly string[];
+}
 
 export function stateOf(
   local: string,
   remote: string | undefined,
-  base: string | undefined,
+  { base, sending }: Pick<Line, 'base' | 'sending'>,
 ): State {
   if (local === remote) return 'same';
-  if (base !== undefined && remote === base) return 'edited';
+  if (remote !== undefined && (remote === base || remote === sending)) return 'edited';
   return local === base ? 'theirs' : 'conflict';
 }
 
-/** A project's folder on the cluster, for the length of one send. It keeps the ledger true. */
+/**
+ * The cluster's mode, after the laptop's has gone from `before` to `after`. Others lose what they
+ * lost there, and gain no more than the right to run what they can read.
+ */
+export function modeAfter(remote: number, before: number | undefined, after: number): number {
+  const [lost, gained] = [(before ?? 0o155) & ~after, after & ~(before ?? 0)];
+  // To write or run a file is of no use to those who may no longer read it.
+  const kept = remote & ~lost & ~(lost & 0o040 ? 0o070 : 0) & ~(lost & 0o004 ? 0o007 : 0);
+  return kept | (gained & 0o700) | (gained & ((kept & 0o044) >> 2));
+}
+
+/** As `contentOf` would say. A link of the user's stands for what it leads to. */
+function contentFound(
+  { type, target }: Found,
+  { base, remote }: Line,
+  item?: Item,
+): string | undefined {
+  if (target !== undefined && (item?.kind === 'link' || base?.startsWith('link:')))
+    return `link:${target}`;
+  return type === 'folder' ? 'folder' : type === 'file' ? remote?.hash : undefined;
+}
+
+/** What a project's folder on the cluster holds, for the length of one send. */
 export class Mirror {
-  private stamps = new Map<string, string>();
-  private readonly contents = new Map<string, Content>();
-  private readonly startedAt = Date.now();
+  readonly found = new Map<string, Found>();
 
   constructor(
-    private readonly cluster: Cluster,
+    readonly cluster: Cluster,
     readonly folder: string,
-    private readonly ledger: Ledger,
-    private readonly progress: Progress,
+    readonly ledger: Ledger,
+    private readonly signal?: AbortSignal,
   ) {}
 
   /** Finds out which of these the cluster has. The other methods go by that. */
   async look(paths: readonly string[]): Promise<void> {
-    const { signal } = this.progress;
-    this.stamps = await this.cluster.run(readStamps(this.folder, paths), signal);
+    if (paths.length === 0) return;
+    if (this.found.size > 0) for (const path of paths) this.found.delete(path);
+    await this.cluster.run(readStamps(this.folder, paths, this.found), this.signal);
   }
 
-  has(path: string): boolean {
-    return this.stamps.has(path);
+  /** Of the cluster's file, once `hash` has read it. */
+  hashOf(path: string): string | undefined {
+    return this.found.get(path)?.type === 'file' ? this.ledger.get(path).remote?.hash : undefined;
   }
 
-  /** Of the cluster's file, once it has been compared. */
-  remoteHash(path: string): string | undefined {
-    return this.ledger.get(path).remote?.hash;
+  /** Reads only the files whose stamp has changed. A link's says nothing of its target. */
+  async hash(paths?: readonly string[]): Promise<void> {
+    const changed: string[] = [];
+    const entries = paths?.map((path) => [path, this.found.get(path)] as const) ?? this.found;
+    await eachInSlices(entries, ([path, found]) => {
+      const { remote, base } = this.ledger.get(path);
+      if (found?.type !== 'file' || base?.startsWith('link:')) return;
+      if (found.target !== undefined || remote?.stamp !== found.stamp) changed.push(path);
+    });
+    if (changed.length === 0) return;
+    const hashes = await this.cluster.run(readHashes(this.folder, changed), this.signal);
+    await eachInSlices(changed, (path) => {
+      const [stamp = '', hash] = [this.found.get(path)?.stamp, hashes.get(path)];
+      this.ledger.note(path, { remote: hash === undefined ? undefined : { stamp, hash } });
+    });
   }
 
-  /** Reads only the files whose stamp has changed, on either side. */
-  async compare(files: readonly LocalFile[]): Promise<Comparison> {
-    const present = files.filter(({ path }) => this.has(path));
-    await Promise.all([
-      this.load(present.filter((file) => this.localHash(file) === undefined)),
-      this.hashRemote(present.map(({ path }) => path)),
-    ]);
-    const missing = files.filter(({ path }) => !this.has(path));
-    const found: Comparison = {
-      missing,
+  /** `stale` are the paths that were sent and that `items` lacks. Look at all of them first. */
+  async compare(items: Items, stale: readonly string[]): Promise<Comparison> {
+    this.hideBehindOurLinks(items);
+    await this.hash();
+    const deleted = stale.filter((path) => this.isUntouched(path));
+    // What was changed or deleted on the cluster is the user's own from now on.
+    this.ledger.forget(stale.filter((path) => !this.isUntouched(path)));
+    const replaceable = await this.findReplaceable(items, deleted);
+
+    const states: Record<State, string[]> = {
       same: [],
+      missing: [],
       edited: [],
       theirs: [],
       conflict: [],
-      unreadable: [],
     };
-    for (const file of present) {
-      const { base, remote } = this.ledger.get(file.path);
-      const hash = this.localHash(file);
-      const state = hash === undefined ? 'unreadable' : stateOf(hash, remote?.hash, base);
-      if (state === 'same' && base !== hash) this.ledger.note(file.path, { base: hash });
-      found[state].push(file);
-    }
-    return found;
-  }
-
-  /** Those of the paths whose file on the cluster is still as we sent it. */
-  async untouched(paths: readonly string[]): Promise<string[]> {
-    const present = paths.filter((path) => this.has(path));
-    await this.hashRemote(present);
-    return present.filter((path) => {
-      const { base, remote } = this.ledger.get(path);
-      return remote?.hash === base;
+    const modes = new Map<string, number>();
+    await eachInSlices(items, ([path, item]) => {
+      const found = this.found.get(path);
+      const line = this.ledger.get(path);
+      if (!found) return void states.missing.push(path);
+      const content = contentOf(item);
+      const state = replaceable.has(path)
+        ? 'edited'
+        : stateOf(content, contentFound(found, line, item), line);
+      states[state].push(path);
+      if (state !== 'same') return;
+      const base = item.kind === 'folder' ? undefined : content;
+      // A version may have the cluster's file in the place of the laptop's.
+      const isTheirs = line.isTheirs === true && line.local?.hash !== content;
+      if (isTheirs) return;
+      if (line.base !== base || line.isTheirs)
+        this.ledger.note(path, { base, isTheirs: undefined });
+      if (item.kind === 'link' || item.mode === undefined || item.mode === line.mode) return;
+      // A folder that was there before us may be a group's, and is the user's to set.
+      const isAdopted = item.kind === 'folder' && line.mode === undefined;
+      const mode = modeAfter(found.mode, line.mode, item.mode) | (base ? 0o400 : 0o700);
+      if (isAdopted || found.target !== undefined || mode === found.mode)
+        this.ledger.note(path, { mode: item.mode });
+      else modes.set(path, mode);
     });
+    return { ...states, modes, deleted };
   }
 
-  /** Those of the files that can be read. */
-  async load(files: readonly LocalFile[]): Promise<Content[]> {
-    const { signal } = this.progress;
-    const read = async (file: LocalFile): Promise<Content | undefined> => {
-      const known = this.contents.get(file.path);
-      const content = known ?? (await readContent(file, signal).catch(() => undefined));
-      if (known || !content) return content;
-      this.contents.set(file.path, content);
-      if (this.startedAt - (file.modifiedMs ?? Infinity) > SETTLED_AFTER_MS) {
-        this.ledger.note(file.path, { local: { stamp: stampOf(file), hash: content.hash } });
-      }
-      return content;
-    };
-    const contents = await pMap(files, read, { concurrency: FILES_READ_AT_ONCE, signal });
-    return contents.filter((content) => content !== undefined);
+  contentAt(path: string, item?: Item): string | undefined {
+    const found = this.found.get(path);
+    return found && contentFound(found, this.ledger.get(path), item);
   }
 
-  /** From now on these count as changed on the cluster alone, until they are edited here again. */
-  keepTheirs(files: readonly LocalFile[]): void {
-    for (const file of files) this.ledger.note(file.path, { base: this.localHash(file) });
+  private isUntouched(path: string): boolean {
+    const { base, sending } = this.ledger.get(path);
+    const content = this.contentAt(path);
+    return content !== undefined && (content === base || content === sending);
   }
 
-  /** A question may have stood open for long, and the answer holds only for what we saw. */
-  async checkStillAsSeen(paths: readonly string[]): Promise<void> {
-    if (paths.length === 0) return;
-    const stamps = await this.cluster.run(readStamps(this.folder, paths), this.progress.signal);
-    const changed = [...stamps].find(([path, stamp]) => stamp !== this.stamps.get(path));
-    if (!changed) return;
-    throw new HpcError('file-changed', `${changed[0]} has just changed on the cluster.`, {
-      nextStep: 'Nothing was sent. Try again.',
-    });
-  }
-
-  async send(contents: readonly Content[]): Promise<void> {
-    if (contents.length === 0) return;
-    await this.sendTo(this.folder, contents);
-    const paths = contents.map(({ path }) => path);
-    const stamps = await this.cluster.run(readStamps(this.folder, paths));
-    for (const [path, stamp] of stamps) this.stamps.set(path, stamp);
-    // A file that arrived early in a long upload may have been edited there since.
-    for (const { hash, path, size } of contents) {
-      const stamp = stamps.get(path) ?? '';
-      const isTrusted = size > MAX_READ_BACK_BYTES && stamp.startsWith(`${size}:`);
-      this.ledger.note(path, { base: hash, remote: isTrusted ? { stamp, hash } : undefined });
+  /** Where a link has become a folder, what is seen through the old link is not in that folder. */
+  private hideBehindOurLinks(items: Items): void {
+    const links = new Set<string>();
+    for (const [path, { target }] of this.found) {
+      if (target === undefined) continue;
+      if (items.get(path)?.kind !== 'folder' || this.isUntouched(path)) links.add(path);
     }
-    await this.hashRemote(paths);
-  }
-
-  async sendTo(folder: string, contents: readonly Content[]): Promise<void> {
-    if (contents.length === 0) return;
-    await upload(this.cluster, folder, contents, asStepOf(this.progress));
-  }
-
-  async remove(paths: readonly string[]): Promise<void> {
-    if (paths.length === 0) return;
-    await this.cluster.run(removeFiles(this.folder, paths), this.progress.signal);
-    this.ledger.forget(paths);
-  }
-
-  private localHash(file: LocalFile): string | undefined {
-    const { local } = this.ledger.get(file.path);
-    return local?.stamp === stampOf(file) ? local.hash : this.contents.get(file.path)?.hash;
-  }
-
-  private async hashRemote(paths: readonly string[]): Promise<void> {
-    const changed = paths.filter(
-      (path) => this.ledger.get(path).remote?.stamp !== this.stamps.get(path),
-    );
-    if (changed.length === 0) return;
-    const hashes = await this.cluster.run(readHashes(this.folder, changed), this.progress.signal);
-    for (const path of changed) {
-      const [stamp = '', hash] = [this.stamps.get(path), hashes.get(path)];
-      this.ledger.note(path, { remote: hash === undefined ? undefined : { stamp, hash } });
+    if (links.size === 0) return;
+    for (const path of this.found.keys()) {
+      if (path.includes('/') && [...parentsOf(path)].some((parent) => links.has(parent)))
+        this.found.delete(path);
     }
   }
-}
 
-function stampOf({ size, modifiedMs }: LocalFile): string {
-  return `${size}:${modifiedMs ?? ''}`;
+  /** The folders that have become something else, and hold nothing but what we sent. */
+  private async findReplaceable(items: Items, deleted: readonly string[]): Promise<Set<string>> {
+    const folders: string[] = [];
+    for (const [path, { type, target }] of this.found) {
+      const isReplaced = type === 'folder' && (items.get(path)?.kind ?? 'folder') !== 'folder';
+      if (isReplaced && target === undefined) folders.push(path);
+    }
+    if (folders.length === 0) return new Set();
+    const ours = new Set(deleted);
+    const contents = readContents(this.folder, folders, ours.size + 1);
+    const others = (await this.cluster.run(contents, this.signal)).filter((one) => !ours.has(one));
+    return new Set(folders.filter((folder) => !others.some((one) => one.startsWith(`${folder}/`))));
+  }
 }

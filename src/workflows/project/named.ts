@@ -13,16 +13,6 @@ export function withoutComments(text: string): string {
   return text.replace(/^\s*#(?!SBATCH).*/gm, '');
 }
 
-/** Whether a script's commands reach a folder by its full path, which leads past a frozen copy. */
-export function namesInFull(text: string, folder: string, home: string): boolean {
-  const code = text
-    .replace(/^\s*#.*/gm, '')
-    .replace(/["']/g, '')
-    .replace(/(~|\$HOME|\$\{HOME\})(?=\/)/g, () => home);
-  const [, ...rests] = code.split(folder);
-  return rests.some((rest) => !/^[\w.-]/.test(rest));
-}
-
 /** The words of a script that could be files, folders or globs in its project. */
 export function pathsNamedIn(text: string, scriptPath: string): string[] {
   const code = withoutComments(text)

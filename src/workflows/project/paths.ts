@@ -1,16 +1,27 @@
 import { randomBytes } from 'node:crypto';
 import { posix } from 'node:path';
 
-/** The folder, in a project's folder on the cluster, that holds its frozen copies. */
-export const FROZEN_COPIES = 'frozen-copies';
-
 /** The folder, in a project's folder on the cluster, that holds the jobs' own folders. */
 export const OWN_FOLDERS = 'hpc-runs';
 
+/** Where the first release ran such jobs. Their results are still there. */
+export const FROZEN_COPIES = 'frozen-copies';
+
+const IN_OWN_FOLDER = new RegExp(`^(${OWN_FOLDERS}|${FROZEN_COPIES})/[^/]+/?`);
+
 /** Named by the time in UTC, so that a listing has them in order. */
-export function newFrozenCopy(project: string): string {
+export function newOwnFolder(project: string): string {
   const time = new Date().toISOString().slice(0, 19).replaceAll(':', '');
-  return posix.join(project, FROZEN_COPIES, `${time}-${randomBytes(2).toString('hex')}`);
+  return posix.join(project, OWN_FOLDERS, `${time}-${randomBytes(2).toString('hex')}`);
+}
+
+/** The own folder or frozen copy that a path is in, and the project that has it. */
+export function ownFolderAround(path: string): { folder: string; project: string } | undefined {
+  const name = String.raw`\d{4}-\d\d-\d\dT\d{6}-[\da-f]{4}`;
+  const match = new RegExp(`^(.*)/(${OWN_FOLDERS}|${FROZEN_COPIES})/${name}(?=/|$)`, 's').exec(
+    path,
+  );
+  return match ? { folder: match[0], project: match[1] ?? '' } : undefined;
 }
 
 /** The way from a folder to a path in it: empty for the folder itself, undefined for any other. */
@@ -19,14 +30,13 @@ export function pathWithin(folder: string, path: string): string | undefined {
   return way === '..' || way.startsWith('../') ? undefined : way;
 }
 
-/** The project's file that a path on the cluster stands for, be it in a frozen copy. */
+/** The project's file that a path on the cluster stands for, be it in an own folder. */
 export function projectPath(project: string, path: string): string | undefined {
-  const way = pathWithin(project, path);
-  return way?.startsWith(`${FROZEN_COPIES}/`) ? way.split('/').slice(2).join('/') : way;
+  return pathWithin(project, path)?.replace(IN_OWN_FOLDER, '');
 }
 
-/** What a path in a project's folder is in a frozen copy of it. Any other path stays as it is. */
-export function inCopy(project: string, copy: string, path: string): string {
+/** What a path in a project's folder is in an own folder. Any other path stays as it is. */
+export function inOwnFolder(project: string, own: string, path: string): string {
   const way = pathWithin(project, path);
-  return way === undefined || way.startsWith(`${FROZEN_COPIES}/`) ? path : posix.join(copy, way);
+  return way === undefined || IN_OWN_FOLDER.test(way) ? path : posix.join(own, way);
 }

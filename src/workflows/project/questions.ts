@@ -5,26 +5,36 @@ import type { Cluster } from '../../cluster/cluster';
 import type { Job } from '../../slurm/job';
 import type { Need } from '../../storage/room';
 import { findShortage } from '../storage/quotas';
+import type { Withheld } from './listing';
 import type { LocalFile } from './reader';
 
 export const LARGE_UPLOAD = { bytes: 100 * 1024 * 1024, files: 2000 };
+
+/** An ignored file or folder that a script names. */
+export interface Offer extends Need {
+  readonly path: string;
+  readonly isFolder: boolean;
+  /** Whether it holds more than was counted. */
+  readonly isCut: boolean;
+}
 
 export interface Conflict {
   readonly path: string;
   /** Otherwise nothing tells which side has changed. */
   readonly wasSent: boolean;
-  /** Whether the job may read it. It has no need of a batch script's copy in the project. */
-  readonly isCode: boolean;
 }
+
+export type Consent = 'send' | 'decline' | 'leave';
 
 /**
  * What a send can't decide by itself. All are answered before anything changes, and throwing
- * stops it. `leave` changes nothing and lets the question come again. `freeze` gives the job a
- * copy of the project that has the local files.
+ * stops it. `leave` changes nothing and lets the question come again. Where that keeps the
+ * project's folder from holding the version, a job gets a folder of its own.
  */
 export interface Questions {
-  ignoredButNamed(files: readonly LocalFile[]): Promise<'send' | 'decline' | 'leave'>;
-  /** Returns the files to send. `present` are all those of which the cluster has some version. */
+  ignoredButNamed(offers: readonly Offer[]): Promise<Consent>;
+  withheld(entries: readonly Withheld[]): Promise<Consent>;
+  /** Returns the new files to send. `present` are those of which some version was sent before. */
   largeUpload(
     files: readonly LocalFile[],
     folder: string,
@@ -33,26 +43,29 @@ export interface Questions {
   changedOnCluster(
     conflicts: readonly Conflict[],
     folder: string,
-  ): Promise<'overwrite' | 'keep' | 'leave' | 'freeze'>;
+  ): Promise<'overwrite' | 'keep' | 'leave'>;
   deletedHere(paths: readonly string[]): Promise<'delete' | 'keep' | 'leave'>;
-  /** With `getsPastCopy`, the new job would read the project's folder even from a frozen copy. */
-  usedByJobs(
-    paths: readonly string[],
-    jobs: readonly Job[],
-    getsPastCopy: boolean,
-  ): Promise<'change' | 'leave' | 'freeze'>;
+  /** For a send with no job, which would change what these jobs need. */
+  usedByJobs(paths: readonly string[], jobs: readonly Job[]): Promise<'own-folder' | 'leave'>;
+  /** Which of these, that jobs wrote, are inputs for own folders. Undefined leaves it open. */
+  shareResults(paths: readonly string[]): Promise<readonly string[] | undefined>;
+  /** How the job may differ from what the user expects. */
+  goOnDespite(warnings: readonly string[]): Promise<void>;
   checkRoom(folder: string, need: Need): Promise<void>;
 }
 
 /** The answers for a caller who can't be asked. None loses a file or changes a job's code. */
 export function unattended(cluster: Cluster): Questions {
+  const leave = (): Promise<'leave'> => Promise.resolve('leave');
   return {
-    ignoredButNamed: () => Promise.resolve('leave'),
+    ignoredButNamed: leave,
+    withheld: leave,
     largeUpload: (files, _, present) => Promise.resolve(sentUnasked(files, present)),
-    changedOnCluster: (conflicts) =>
-      Promise.resolve(conflicts.some(({ isCode }) => isCode) ? 'freeze' : 'leave'),
-    deletedHere: () => Promise.resolve('leave'),
-    usedByJobs: () => Promise.resolve('freeze'),
+    changedOnCluster: leave,
+    deletedHere: leave,
+    usedByJobs: leave,
+    shareResults: () => Promise.resolve(undefined),
+    goOnDespite: () => Promise.resolve(),
     async checkRoom(folder, need) {
       const shortage = await findShortage(cluster, folder, need);
       if (shortage === undefined) return;
@@ -63,7 +76,16 @@ export function unattended(cluster: Cluster): Questions {
   };
 }
 
-/** Edited files, and new ones that are among the project's smallest, so that calls don't add up. */
+/** Asking a site about its quotas can take seconds, which a few edited files are not worth. */
+export async function checkRoomFor(
+  need: Need,
+  folder: string,
+  questions: Questions,
+): Promise<void> {
+  if (need.bytes >= 10 * 1024 * 1024 || need.files >= 100) await questions.checkRoom(folder, need);
+}
+
+/** Those that are among the project's smallest, so that calls don't add up. */
 export function sentUnasked(
   files: readonly LocalFile[],
   present: readonly LocalFile[],

@@ -13,9 +13,8 @@ const INTERPRETERS: Readonly<Record<string, readonly string[]>> = {
   '.jl': ['julia'],
 };
 
-/** Makes a shell script read a file first. */
-export function withSourced(script: Buffer, file: string): Buffer {
-  return withFirst(script, `. ${quoteForShell([file])}`);
+export function sourcing(file: string): string {
+  return `. ${quoteForShell([file])}`;
 }
 
 /** Makes a shell script run a command first. Its lines keep their numbers, which errors cite. */
@@ -30,12 +29,13 @@ export interface Launch {
   readonly path: string;
   readonly text: string;
   readonly environment?: Environment;
-  readonly tokenFile?: string;
+  /** Lines of sh that run first. */
+  readonly setup?: readonly string[];
 }
 
 /** A batch script that runs a file, with that file's own directives if it has any. */
 export function launcher(site: SiteProfile, launch: Launch): Buffer {
-  const { path, text, environment, tokenFile } = launch;
+  const { path, text, environment, setup = [] } = launch;
   const shebang = /^#!(.*)/.exec(text)?.[1]?.match(/\S+/g);
   const byName = INTERPRETERS[posix.extname(path).toLowerCase()];
   const interpreter = (environment ? (byName ?? shebang) : (shebang ?? byName)) ?? ['bash'];
@@ -45,7 +45,7 @@ export function launcher(site: SiteProfile, launch: Launch): Buffer {
   const lines = [
     '#!/bin/bash',
     ...parseScript(text).directives.map((directive) => directive.text),
-    ...(tokenFile === undefined ? [] : [`. ${quoteForShell([tokenFile])}`]),
+    ...setup,
     `exec ${quoteForShell(hasEnvironment ? command : [...interpreter, path])} "$@"`,
   ];
   return Buffer.from(`${lines.join('\n')}\n`);

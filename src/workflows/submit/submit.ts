@@ -3,27 +3,24 @@ import type { Environment } from '../../attach/environment';
 import { fingerprint } from '../../base/text';
 import type { Cluster } from '../../cluster/cluster';
 import { cleanScript } from '../../languages/sbatch/clean';
-import { directiveWords, optionValue } from '../../languages/sbatch/directives';
+import { directiveWords } from '../../languages/sbatch/directives';
 import type { Account } from '../../slurm/account';
-import type { Submission } from '../../slurm/sbatch';
 import { checkFolder } from '../../ssh/remoteFiles';
 import { createFolders } from '../../storage/files/change';
-import { seeingFolders } from '../images/edf';
+import type { Run } from '../jobs/records';
+import { withoutOptions } from '../jobs/submitLine';
 import type { Progress } from '../progress';
-import { jobFolders, logFolders } from './jobFolders';
-import { launcher, withFirst, withSourced } from './launcher';
-import { isShellScript, startsWithShebang } from '../project/content';
-import { readRevision } from '../project/git';
-import { useInPlace } from '../project/inPlace';
-import { namesInFull, pathsNamedIn } from '../project/named';
-import { inCopy } from '../project/paths';
+import { isShellScript } from '../project/content';
+import { pathsNamedIn } from '../project/named';
 import { unattended, type Questions } from '../project/questions';
-import { sendChanges, type Sent } from '../project/send';
+import { idsDependedOn, waitsTaskByTask } from '../runs/dependencies';
+import { place, type Request } from '../runs/place';
 import { underHome } from '../remoteFolder';
-import { storeScript } from './storeScript';
-import type { Prepared, Submitted } from './submitter';
 import type { Workbench } from '../workbench';
-import { footholdFor, hiddenFromNodes, type Foothold } from './unsharedNodes';
+import { batchScriptFor } from './batchScript';
+import { jobFolders, logFolders } from './jobFolders';
+import { foldersInProject, startIn } from './startFolder';
+import type { Prepared, Submitted } from './submitter';
 import { readScript, uriOf, type WorkspaceFile } from './workspaceFile';
 
 export interface SubmitOptions extends Progress {
@@ -34,13 +31,18 @@ export interface SubmitOptions extends Progress {
   /** Given for a file that is no batch script, which is then run in it by one that we write. */
   readonly environment?: Environment;
   readonly tokens?: readonly string[];
-  /** Whether the job gets a frozen copy of the project even if nothing calls for one. */
-  readonly isFrozen?: boolean;
+  /** Whether the job gets its own folder even if nothing calls for one. */
+  readonly wantsOwnFolder?: boolean;
+  /** The job that this one runs again, and which of its tasks if not all. */
+  readonly repeats?: Request['repeats'];
+  readonly tasks?: Run['tasks'];
   /** With none, nothing is asked. */
   readonly questions?: Questions;
 }
 
 export interface SubmitResult extends Submitted {
+  /** The project's folder on the cluster, or the job's own. */
+  readonly folder: string;
   /** What the user should know about the job's files. */
   readonly notes: readonly string[];
 }
@@ -51,131 +53,84 @@ export async function submit(
   file: WorkspaceFile,
   options: SubmitOptions,
 ): Promise<SubmitResult> {
-  const { sbatchArgs = [], args = [], cwd = '.', environment, tokens = [], signal } = options;
-  const { folder, path } = file;
+  const { sbatchArgs = [], args = [], cwd = '.', environment, tokens = [] } = options;
+  const { repeats, tasks, signal } = options;
+  const { projects, submitter, ownFolders } = workbench;
+  const { folder: local, path } = file;
   const original = await readScript(file);
   const content = cleanScript(original);
   const text = content.toString();
-  // Only a shell can read the tokens' file by itself.
-  const isBatchScript = !environment && (tokens.length === 0 || isShellScript(content));
-  const code = [text, ...args].join('\n');
+  const first = repeats?.hasSameCode ? repeats.record.origin : undefined;
+  const projectFolder =
+    first?.run?.projectFolder ??
+    (await projects.folderOf(cluster, await cluster.connect(signal), local));
+  const asked = tasks
+    ? [...withoutOptions(sbatchArgs, ['array']), ...tasks.sbatchArgs]
+    : sbatchArgs;
   let notes: readonly string[] = [];
 
-  function placeFiles({ home }: Account): Promise<Sent> {
-    const names = pathsNamedIn(code, path);
-    const sending = {
-      ...options,
-      questions: options.questions ?? unattended(cluster),
-      script: {
-        path,
-        content: original,
-        isBatchScript,
-        names,
-        namesInFull: (place: string) => namesInFull(code, place, home),
-      },
-    };
-    return folder.clusterPath === undefined
-      ? sendChanges(workbench, cluster, folder, sending)
-      : useInPlace(cluster, folder, folder.clusterPath, sending);
-  }
-
-  /** The path that sbatch gets. */
-  async function placeScript(
-    placed: Sent,
-    jobFolder: string,
-    foothold: Foothold | undefined,
-  ): Promise<string> {
-    const inProject = posix.join(placed.folder, path);
-    const isCleanedByUpload = folder.clusterPath === undefined && startsWithShebang(original);
-    const isThere = placed.hasScript && (isCleanedByUpload || content.equals(original));
-    const store = (script: Buffer): Promise<string> =>
-      storeScript(cluster, posix.basename(path), script);
-    if (foothold) {
-      if (!isBatchScript) throw hiddenFromNodes(path);
-      if (tokens.length > 0) throw hiddenFromNodes('your tokens');
-      if (isShellScript(content)) return store(withFirst(content, foothold.command));
-    }
-    const tokenFile = await workbench.tokens.deliver(cluster, tokens, [
-      environment?.container?.image,
-      code,
-    ]);
-    if (isBatchScript) {
-      if (tokenFile !== undefined) return store(withSourced(content, tokenFile));
-      return isThere ? inProject : store(content);
-    }
-    // Python takes any line ends, and imports from its file's folder. A shell does neither.
-    const target = isThere || path.endsWith('.py') ? inProject : await store(content);
-    const folders = [jobFolder, placed.projectFolder, posix.dirname(target)];
-    const seeing = environment && (await seeingFolders(cluster, environment, folders));
-    return store(launcher(cluster.site, { path: target, text, environment: seeing, tokenFile }));
-  }
-
   async function prepare(account: Account): Promise<Prepared> {
-    const revision = folder.reader && readRevision(folder.reader, folder.uri).catch(() => ({}));
-    const placed = await placeFiles(account);
-    const start = startIn(placed, underHome(account, cwd), text, sbatchArgs);
-    const foothold = cluster.site.nodes.sharesFiles ? undefined : footholdFor(account, text, start);
-    const submission = {
-      script: await placeScript(placed, start.cwd, foothold),
-      cwd: start.cwd,
-      sbatchArgs: [...start.sbatchArgs, ...(foothold?.sbatchArgs ?? [])],
+    const words = [...directiveWords(text), ...asked];
+    const given = underHome(account, cwd);
+    const placed = await place(
+      workbench,
+      cluster,
+      { ...local, folder: projectFolder },
+      {
+        ...options,
+        ...foldersInProject(projectFolder, given, words),
+        script: { path, content: original, names: pathsNamedIn([text, ...args].join('\n'), path) },
+        isShell: !environment && isShellScript(content),
+        dependsOn: (queue) => idsDependedOn(words, posix.basename(path), queue),
+        isTaskByTask: waitsTaskByTask(words),
+        wantsOwnFolder: options.wantsOwnFolder ?? false,
+        questions: options.questions ?? unattended(cluster),
+      },
+    );
+    const start = startIn({ projectFolder, folder: placed.folder }, given, text, asked);
+    const { notes: more, ...submission } = await batchScriptFor(workbench, cluster, {
+      ...start,
+      placed,
+      path,
+      content,
       args,
-    };
-    await cluster.run(checkFolder(submission.cwd));
+      environment,
+      tokens,
+      command: tasks?.command,
+    });
+    notes = [...placed.notes, ...more];
+
+    const later = jobFolders(text, submission, account.user);
     const folders = logFolders(text, submission, account.user);
+    const placedAt = await cluster.run(checkFolder(submission.cwd));
     // The folder may exist on the nodes alone, so this failure stops nothing.
     if (folders.length > 0) await workbench.quietly(cluster.run(createFolders(folders)));
-
-    const getsPastCopy = placed.isFrozen && namesInFull(code, placed.projectFolder, account.home);
-    notes = [
-      ...(placed.isFrozen ? [`It has a frozen copy, ${placed.folder}.`] : []),
-      ...(getsPastCopy
-        ? [
-            `What it reads by the full path ${placed.projectFolder} is not frozen, and may lack your changes.`,
-          ]
-        : []),
-      ...placed.notes,
-      ...(foothold?.notes ?? []),
-    ];
+    const request = { sbatchArgs, args, cwd, environment, tokens };
+    const run = { ...placed.run, path, request, tasks, placedAt };
     const origin = {
       uri: uriOf(file),
-      folderUri: folder.uri,
+      folderUri: local.uri,
       folder: placed.folder,
-      batchScript: isBatchScript ? path : undefined,
-      namedFiles: placed.namedFiles,
-      ...(await revision),
+      run,
+      ...placed.revision,
     };
-    return { ...submission, jobFolders: jobFolders(text, submission, account.user), origin };
+    return { ...submission, jobFolders: later, origin };
   }
 
   const key = fingerprint(
-    await workbench.projects.nameOf(folder),
+    await projects.nameOf(local),
     path,
     text,
-    sbatchArgs,
+    asked,
     args,
     cwd,
+    ...(repeats ? [repeats.record.jobId] : []),
   );
-  const submitted = await workbench.projects.inTurn(cluster, folder, () =>
-    workbench.submitter.submit(cluster, { key, prepare }, signal),
-  );
-  return { ...submitted, notes };
-}
-
-/** A job with a frozen copy starts in that, even if it was told to start in the project's folder. */
-export function startIn(
-  { projectFolder, folder }: Pick<Sent, 'projectFolder' | 'folder'>,
-  given: string,
-  script: string,
-  sbatchArgs: readonly string[],
-): Pick<Submission, 'cwd' | 'sbatchArgs'> {
-  const cwd = inCopy(projectFolder, folder, posix.resolve(folder, given));
-  const chdir = posix.resolve(
-    cwd,
-    optionValue([...directiveWords(script), ...sbatchArgs], 'chdir') ?? '.',
-  );
-  const moved = inCopy(projectFolder, folder, chdir);
-  if (moved === chdir) return { cwd, sbatchArgs };
-  // Relative, so that submitting with the same options again does not lead back to this copy.
-  return { cwd, sbatchArgs: [...sbatchArgs, `--chdir=${posix.relative(cwd, moved) || '.'}`] };
+  const submitOnce = (): Promise<Submitted> => submitter.submit(cluster, { key, prepare }, signal);
+  try {
+    const submitted = await projects.inTurn(cluster, projectFolder, submitOnce, signal);
+    return { ...submitted, folder: submitted.origin?.folder ?? projectFolder, notes };
+  } finally {
+    void workbench.quietly(ownFolders.prune(cluster));
+  }
 }

@@ -32,6 +32,7 @@ export interface Submitted {
   readonly jobId: string;
   /** What sbatch said although it took the job. */
   readonly warnings: string;
+  readonly origin?: Origin;
 }
 
 export interface Settled {
@@ -70,7 +71,7 @@ export class Submitter {
     if (earlier) {
       // Someone who tries again after an unconfirmed submission wants one job, not two.
       const outcome = await this.settle(cluster, earlier);
-      if (outcome.kind === 'submitted') return outcome;
+      if (outcome.kind === 'submitted') return { ...outcome, origin: earlier.origin };
       if (outcome.kind === 'running') throw unconfirmed(outcome.stderr);
       if (outcome.kind === 'unknown') throw mayHaveRun();
     }
@@ -98,7 +99,7 @@ export class Submitter {
     if (await this.close(cluster, attempt, outcome, process.pid)) {
       cluster.run(discardReceipt(receipt)).catch(this.warn);
     }
-    if (outcome.kind === 'submitted') return outcome;
+    if (outcome.kind === 'submitted') return { ...outcome, origin };
     throw outcome.kind === 'rejected' ? outcome.error : neverRan();
   }
 

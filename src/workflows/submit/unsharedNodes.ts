@@ -5,7 +5,7 @@ import { directiveWords, optionValue } from '../../languages/sbatch/directives';
 import type { Account } from '../../slurm/account';
 import type { Submission } from '../../slurm/sbatch';
 import { quoteForShell } from '../../ssh/quote';
-import { FROZEN_COPIES, pathWithin } from '../project/paths';
+import { ownFolderAround, pathWithin } from '../project/paths';
 import { inOurFolder } from '../remoteFolder';
 
 /** What lets a job start in a folder that its node does not have yet. */
@@ -28,7 +28,7 @@ export function footholdFor(
   const words = [...directiveWords(script), ...sbatchArgs];
   const workDir = posix.resolve(cwd, optionValue(words, 'chdir') ?? '.');
   const isOurs = (path: string): boolean =>
-    pathWithin(inOurFolder(account), path) !== undefined || path.includes(`/${FROZEN_COPIES}/`);
+    pathWithin(inOurFolder(account), path) !== undefined || ownFolderAround(path) !== undefined;
   if (!isOurs(workDir)) return undefined;
 
   const stem = optionValue(words, 'array') === undefined ? 'slurm-%j' : 'slurm-%A_%a';

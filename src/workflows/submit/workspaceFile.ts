@@ -1,15 +1,12 @@
 import { HpcError } from '../../base/errors';
 import { formatBytes } from '../../base/units';
 import { MAX_SCRIPT_BYTES } from '../project/content';
-import type { Project } from '../project/send';
+import type { Project } from '../project/projects';
 
 /** A file in the editor's world, which need not be on this computer's disk. */
 export interface WorkspaceFile {
   /** Its workspace folder, or else the folder that it is in. */
-  readonly folder: Project & {
-    /** Where that is on the cluster that we submit to, if it is there already. */
-    readonly clusterPath?: string;
-  };
+  readonly folder: Project;
   /** From that folder, with forward slashes. */
   readonly path: string;
   readonly size: number;

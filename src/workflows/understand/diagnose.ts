@@ -2,7 +2,14 @@ import { GONE, hasFailed, type Job } from '../../slurm/job';
 import { CLUES, Logs } from './clues';
 import { gpuMemory, memory, nodeFailure, preemption, quota, timeLimit } from './resourceRules';
 import type { Case, Finding, Rule } from './rule';
-import { command, environmentModule, image, logFolder, pythonModule } from './setUpRules';
+import {
+  command,
+  environmentModule,
+  image,
+  logFolder,
+  missingInput,
+  pythonModule,
+} from './setUpRules';
 
 export interface Diagnosis extends Finding {
   readonly cause: keyof typeof RULES | 'unknown';
@@ -17,6 +24,7 @@ const RULES = {
   gpuMemory,
   quota,
   logFolder,
+  missingInput,
   image,
   environmentModule,
   command,

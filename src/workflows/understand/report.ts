@@ -34,7 +34,13 @@ export async function reportOn(
     unlessRefused(cluster.run(jobUsage(job.id))),
     job.state === 'COMPLETED' ? { logs: [] } : gather(workbench, cluster, job),
   ]);
-  return { job, record, usage, diagnosis: diagnose({ job, usage, ...evidence }) };
+  const { notShared, notSent } = record?.origin?.run ?? {};
+  return {
+    job,
+    record,
+    usage,
+    diagnosis: diagnose({ job, usage, notShared, notSent, ...evidence }),
+  };
 }
 
 async function gather(

@@ -13,6 +13,9 @@ export interface Case {
   readonly whyNoLog?: string;
   /** Why nothing more fits where the log goes. */
   readonly shortage?: string;
+  /** The paths that we kept from it: as other jobs' results, and as ignored or private. */
+  readonly notShared?: readonly string[];
+  readonly notSent?: readonly string[];
   /** The partition's limit. */
   readonly maxSeconds?: number;
   /** Of the partition's largest node. */

@@ -25,6 +25,29 @@ export const logFolder: Rule = ({ job, missingLog }) => {
   };
 };
 
+export const missingInput: Rule = ({ notShared = [], notSent = [] }, logs) => {
+  const missing = /No such file|not found|not exist|cannot open|can't open|ENOENT/i;
+  const names = (line: string, path: string): boolean =>
+    line
+      .replace(/[\s'"`:=]/g, '/')
+      .concat('/')
+      .includes(`/${path}/`);
+  for (const line of logs.lastLines.filter((one) => missing.test(one)).reverse()) {
+    const path = [...notShared, ...notSent].find((one) => names(` ${line}`, one));
+    if (path === undefined) continue;
+    const isResult = notShared.includes(path);
+    return {
+      title: isResult ? `It did not see ${path}, which another job wrote` : `${path} was not sent`,
+      evidence: [line],
+      advice: isResult
+        ? "A job in its own folder starts with no other job's results. If this is data, share it below and resubmit."
+        : 'It is ignored, or may be private. Submit the script from the editor, and choose to send it.',
+      fixes: [],
+    };
+  }
+  return undefined;
+};
+
 export const image: Rule = (_facts, logs) => {
   const clue = logs.atTheEnd(CLUES.image);
   const prompt = "The image's path on the cluster, or its name";

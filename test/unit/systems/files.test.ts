@@ -6,7 +6,7 @@ import * as path from 'node:path';
 import { makeFolder, patiently } from '../../../src/base/files';
 import { hpcLint, type Row } from '../../../src/cli/hpcLint';
 import { concatenate, inMemory } from '../../../src/transfer/items';
-import { readContent } from '../../../src/workflows/project/content';
+import { cleaned } from '../../../src/workflows/project/content';
 import { findCheckout } from '../../../src/workflows/project/git';
 import { listFiles, NO_FILES } from '../../../src/workflows/project/listing';
 import { findUnlisted } from '../../../src/workflows/project/named';
@@ -120,7 +120,7 @@ describe('a project on Windows', () => {
 
   it('sends a script that is only sourced with LF, and data as it is', async () => {
     const sent = async (name: string, text: string) => {
-      const content = await readContent({ ...inMemory(Buffer.from(text)), path: name });
+      const content = await cleaned({ ...inMemory(Buffer.from(text)), path: name });
       return [(await concatenate(content.read(0))).toString(), content.mode];
     };
     assert.deepEqual(await sent('env.sh', '\ufeffA=1\r\n'), ['A=1\n', undefined]);

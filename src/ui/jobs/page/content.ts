@@ -1,5 +1,6 @@
+import { firstFew } from '../../../base/text';
 import { countTasks } from '../../../slurm/arrays';
-import { hasFailed, isLive, isOver, isRunning, type Job } from '../../../slurm/job';
+import { hasFailed, isLive, isOver, isPending, isRunning, type Job } from '../../../slurm/job';
 import { hasLog } from '../../../workflows/logs/jobLog';
 import type { Diagnosis } from '../../../workflows/understand/diagnose';
 import type { Fix } from '../../../workflows/understand/fixes';
@@ -41,6 +42,7 @@ export class PageContent {
           'A better request',
           advice.map((one) => content.suggestion(one)),
         ),
+      content.code(id, page),
       timeline(job, page.now),
       aboutSection(page),
     );
@@ -77,6 +79,7 @@ export class PageContent {
         ),
         more > 0 && note(`The Jobs view has the other ${more.toLocaleString()}.`),
       ),
+      content.code(id, page),
       aboutSection({ ...page, job: { ...page.job, nodes: [] } }),
     );
     return content;
@@ -90,10 +93,45 @@ export class PageContent {
     const isBatch = rows.some(({ logPattern }) => logPattern !== null);
     return [
       isBatch && this.command('Show Script', 'hpc.showJobScript', id),
+      isBatch &&
+        !rows.every(isPending) &&
+        this.command('Download Results', 'hpc.downloadResults', id),
       this.command('Show Details', 'hpc.showJobDetails', id),
-      isBatch && !rows.some(isLive) && this.command('Resubmit', 'hpc.resubmit', id),
+      isBatch && !rows.some(isLive) && this.command('Resubmit', 'hpc.menu.resubmit', id),
       !rows.every(isOver) && this.command('Cancel Job', 'hpc.menu.cancel', id),
     ];
+  }
+
+  private code(id: string, { record }: PageFacts): Element | undefined {
+    const run = record?.origin?.run;
+    if (!run) return undefined;
+    const { notShared = [], notSent = [] } = run;
+    const isOwn = record.origin?.folder !== run.projectFolder;
+    return section(
+      'Its code',
+      note(
+        `Version ${run.version.slice(0, 8)}, in ${isOwn ? 'a folder of its own' : "the project's folder"}.`,
+      ),
+      buttons(
+        this.command('Compare Code with the Workspace', 'hpc.compareCode', id),
+        this.command('Compare with Another Job', 'hpc.compareJobs', id),
+        this.command('Restore Code', 'hpc.restoreCode', id),
+      ),
+      isOwn &&
+        notShared.length > 0 &&
+        element(
+          'div',
+          { class: 'suggestion' },
+          element(
+            'span',
+            {},
+            `It doesn't see ${firstFew(notShared).join(', ')}, which other jobs wrote.`,
+          ),
+          this.command('Share…', 'hpc.chooseSharedInputs', id),
+        ),
+      notSent.length > 0 &&
+        note(`Ignored or private, and not sent: ${firstFew(notSent).join(', ')}.`),
+    );
   }
 
   private command(label: string, command: string, jobId: string): Element {

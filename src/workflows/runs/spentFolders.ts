@@ -1,32 +1,31 @@
 import { posix } from 'node:path';
 import { unlessAborted } from '../../base/async';
 import type { Cluster } from '../../cluster/cluster';
-import { isLive, submittedId } from '../../slurm/job';
+import { isLive } from '../../slurm/job';
 import { script, type RemoteCommand } from '../../ssh/command';
-import { records } from '../../ssh/rawText';
+import { records as recordsIn } from '../../ssh/rawText';
 import { inOurFolder } from '../remoteFolder';
 import type { Workbench } from '../workbench';
-import { FROZEN_COPIES } from './paths';
-import copiesScript from './spentCopies.sh';
+import { FROZEN_COPIES, OWN_FOLDERS, ownFolderAround } from '../project/paths';
+import { ownFoldersUsedBy } from './jobsIn';
+import copiesScript from './spentFolders.sh';
 
 /** Each has to be measured, and gets a row. */
 const MAX_OFFERED = 100;
 
-/** The real paths of the oldest frozen copies under a folder that no live job uses. */
-export async function findSpentCopies(
+/** The real paths of the oldest own folders under a folder that no live job uses. */
+export async function findSpentFolders(
   { jobRecords }: Workbench,
   cluster: Cluster,
   folder: string,
   signal?: AbortSignal,
 ): Promise<string[]> {
   const { account } = await cluster.connection.resume(signal);
-  const origins = new Map(
-    (await jobRecords.of(cluster)).map(({ jobId, origin }) => [jobId, origin?.folder ?? '']),
-  );
+  const records = await jobRecords.of(cluster);
   // A project may have been given a folder outside ours.
-  const projects = [...origins.values()]
-    .filter((origin) => posix.basename(posix.dirname(origin)) === FROZEN_COPIES)
-    .map((copy) => posix.resolve(copy, '../..'));
+  const projects = records.flatMap(
+    ({ origin }) => ownFolderAround(origin?.folder ?? '')?.project ?? [],
+  );
   const all = await cluster.run(
     listCopies(inOurFolder(account, 'projects'), [...new Set([folder, ...projects])]),
     signal,
@@ -37,20 +36,16 @@ export async function findSpentCopies(
   await unlessAborted(cluster.jobs.tryRefresh(), signal);
   const { last, error } = cluster.jobs.reading;
   if (error || !last) return [];
-  // A copy's name is unique, and the way to it may be spelt with links or without.
-  const inUse = last.value
-    .filter(isLive)
-    .flatMap(({ id, workDir, command }) => [workDir, command, origins.get(submittedId(id))])
-    .join('\n');
+  const inUse = await ownFoldersUsedBy(last.value.filter(isLive), records);
   return inside
-    .filter((copy) => !inUse.includes(posix.basename(copy)))
+    .filter((copy) => !inUse.has(posix.basename(copy)))
     .sort((a, b) => posix.basename(a).localeCompare(posix.basename(b)))
     .slice(0, MAX_OFFERED);
 }
 
 function listCopies(ourProjects: string, others: readonly string[]): RemoteCommand<string[]> {
   return {
-    ...script('spent-copies', copiesScript, [FROZEN_COPIES, ourProjects, ...others]),
-    parse: ({ stdout }) => records(stdout),
+    ...script('spent-folders', copiesScript, [OWN_FOLDERS, FROZEN_COPIES, ourProjects, ...others]),
+    parse: ({ stdout }) => recordsIn(stdout),
   };
 }

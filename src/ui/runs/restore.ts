@@ -1,0 +1,59 @@
+import * as fs from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import * as path from 'node:path';
+import * as vscode from 'vscode';
+import { submittedId } from '../../slurm/job';
+import type { Skipped } from '../../transfer/items';
+import { restore } from '../../workflows/runs/code';
+import type { Services } from '../commands/command';
+import { folderOf, freeName } from '../documents';
+import { announceEnd } from '../files/transfers';
+import { nameOf } from '../files/uris';
+import { chooseTargets } from '../jobs/targets';
+import { answered, runCommand } from '../messages';
+import { withLateProgress } from '../progress';
+import type { Row } from '../views/row';
+import { codeOfTarget } from './compare';
+
+/** It makes a new folder, so it writes over nothing. */
+export async function restoreCode(services: Services, row?: Row): Promise<void> {
+  const { workbench } = services;
+  const title = 'Restore Code to a Folder';
+  const [target] = await chooseTargets(workbench, { title, isSingle: true }, row);
+  if (!target) return;
+  const { origin, run, items } = await codeOfTarget(workbench, target);
+  const project = vscode.Uri.parse(origin.folderUri);
+  const name = `${nameOf(project)}-job-${submittedId(target.id)}`;
+  const picked = vscode.window.showOpenDialog({
+    title: `Where to Put ${name}?`,
+    openLabel: 'Restore Here',
+    canSelectFiles: false,
+    canSelectFolders: true,
+    // Beside the project, since in it the copy would be sent with the next job.
+    defaultUri: run.isInPlace ? undefined : folderOf(project),
+  });
+  const folder = await freeName(await answered(picked.then((uris) => uris?.[0])), name);
+
+  const skipped = await withLateProgress(`Restoring ${name}`, async ({ signal }) => {
+    const writeTo = (fsPath: string): Promise<Skipped[]> =>
+      restore(workbench.projects.versions, items, fsPath, signal);
+    return folder.scheme === 'file' ? writeTo(folder.fsPath) : byWayOfDisk(folder, writeTo);
+  });
+  announceEnd(services, `Restored the code of job ${target.id} to ${nameOf(folder)}.`, skipped, {
+    'Open in New Window': runCommand('vscode.openFolder', folder, { forceNewWindow: true }),
+  });
+}
+
+async function byWayOfDisk<T>(
+  folder: vscode.Uri,
+  write: (fsPath: string) => Promise<T>,
+): Promise<T> {
+  const stopover = await fs.mkdtemp(path.join(tmpdir(), 'hpc-workbench-'));
+  try {
+    const result = await write(path.join(stopover, 'code'));
+    await vscode.workspace.fs.copy(vscode.Uri.file(path.join(stopover, 'code')), folder);
+    return result;
+  } finally {
+    await fs.rm(stopover, { recursive: true, force: true });
+  }
+}

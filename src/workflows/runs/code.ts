@@ -1,0 +1,159 @@
+// Getting at the code that a job ran: comparing it, and writing it out again.
+import * as fs from 'node:fs/promises';
+import * as path from 'node:path';
+import { HpcError, localError, messageOf } from '../../base/errors';
+import type { Cluster } from '../../cluster/cluster';
+import type { Job } from '../../slurm/job';
+import type { Skipped } from '../../transfer/items';
+import { nameChecker } from '../../transfer/laptopNames';
+import { fewAtATime } from '../../transfer/transfer';
+import { recordOf } from '../jobs/origins';
+import type { Origin, Run } from '../jobs/records';
+import { cleaned, hashSource } from '../project/content';
+import { snapshotInPlace } from '../project/fromCluster';
+import { Ledger } from '../project/ledger';
+import { listFiles, NO_FILES } from '../project/listing';
+import type { Project } from '../project/projects';
+import type { LocalFile } from '../project/reader';
+import { contentOf, isKept, type Item, type Items } from '../project/version';
+import type { VersionStore } from '../project/versionStore';
+import type { Workbench } from '../workbench';
+import { ProjectFolder } from './projectFolder';
+
+export interface JobCode {
+  readonly origin: Origin;
+  readonly run: Run;
+  readonly items: Items;
+}
+
+export async function codeOf(
+  workbench: Workbench,
+  cluster: Cluster,
+  job: Pick<Job, 'id' | 'submitTime'>,
+): Promise<JobCode> {
+  const origin = (await recordOf(workbench, cluster, job))?.origin;
+  if (origin?.run) {
+    return {
+      origin,
+      run: origin.run,
+      items: await workbench.projects.versions.load(origin.run.version),
+    };
+  }
+  throw new HpcError('bad-input', `This computer has no record of the code of job ${job.id}.`, {
+    nextStep:
+      'It has one for each job that you submit here. "Show Job Script" may have this one\'s script.',
+  });
+}
+
+/** The file that was submitted, as it was then. Undefined for a job with no version. */
+export async function recordedScript(
+  { projects: { versions } }: Workbench,
+  origin: Origin | undefined,
+): Promise<string | undefined> {
+  const run = origin?.run;
+  return run && (await versions.read(await versions.load(run.version), run.path))?.toString();
+}
+
+/** Whether a finished job's folder no longer has its code, so that Slurm can't simply start it again. */
+export async function hasMovedOn(
+  workbench: Workbench,
+  cluster: Cluster,
+  job: Pick<Job, 'id' | 'submitTime'>,
+): Promise<boolean> {
+  const { projects, ownFolders } = workbench;
+  const origin = (await recordOf(workbench, cluster, job))?.origin;
+  const run = origin?.run;
+  if (!run) return false;
+  const own = run.spareFolder ?? origin.folder;
+  if (own !== run.projectFolder) return !(await ownFolders.hasCode(cluster, own));
+  if (run.isInPlace) return false;
+  const items = await projects.versions.load(run.version);
+  const ledger = await new Ledger(projects.ledgerFile(cluster, origin.folderUri, own)).load();
+  return [...new Set([...items.keys(), ...ledger.sentPaths])].some((at) => {
+    const [item, { base, isTheirs }] = [items.get(at), ledger.get(at)];
+    return item?.kind !== 'folder' && !isTheirs && (item && contentOf(item)) !== base;
+  });
+}
+
+/** The project as a submit would find it now, as far as it bears on `job`. It asks nothing. */
+export async function codeNow(
+  workbench: Workbench,
+  cluster: Cluster,
+  project: Project,
+  job: JobCode,
+  signal?: AbortSignal,
+): Promise<Items> {
+  const { projects } = workbench;
+  const { reader, uri, exclude, clusterPath: folder } = project;
+  const paths = [...job.items].filter(([, { kind }]) => kind === 'file').map(([at]) => at);
+  if (folder !== undefined) {
+    await cluster.connect(signal);
+    const read = async ({ mirror }: ProjectFolder): Promise<Items> =>
+      (await snapshotInPlace(projects.versions, { project, mirror, signal }, paths)).items;
+    const use = (): Promise<Items> =>
+      ProjectFolder.use(workbench, cluster, { uri, folder, signal }, read);
+    return projects.inTurn(cluster, folder, use, signal);
+  }
+
+  const listed = reader && exclude ? await listFiles(reader, uri, exclude, signal) : NO_FILES;
+  const isCode = (file: LocalFile): boolean => file.isTracked === true || job.items.has(file.path);
+  const { files, links } = await projects.downloadsInto(project).leaveOut(listed, isCode);
+  const items = new Map<string, Item>(
+    links.map(({ path: at, target }) => [at, { kind: 'link', target }]),
+  );
+  const known = new Map(files.map((file) => [file.path, file]));
+  await fewAtATime([...new Set([...known.keys(), ...paths])], async (at) => {
+    signal?.throwIfAborted();
+    const file = items.has(at) ? undefined : (known.get(at) ?? (await reader?.find(at)));
+    if (!file) return;
+    // What the job lacked differs whatever it holds, and may be a data set.
+    const content = job.items.has(at) ? await cleaned(file) : file;
+    const hash = job.items.has(at) ? await hashSource(content, signal) : '';
+    items.set(at, { kind: 'file', hash, size: content.size, mode: content.mode });
+  });
+  return items;
+}
+
+/** Writes a version into a new folder on this computer. Returns what it had to leave out. */
+export async function restore(
+  versions: VersionStore,
+  items: Items,
+  folder: string,
+  signal?: AbortSignal,
+): Promise<Skipped[]> {
+  const findNameFault = nameChecker(process.platform);
+  const skipped: Skipped[] = [];
+  const made = new Set<string>();
+  const leaves: [string, Item][] = [];
+  try {
+    // A folder comes before what is in it.
+    for (const [at, item] of items) {
+      if (at !== '.' && !made.has(path.posix.dirname(at))) continue;
+      const reason = isKept(item) ? at !== '.' && findNameFault(at) : 'It was too large to keep.';
+      if (reason) skipped.push({ path: at, reason });
+      else if (item.kind !== 'folder') leaves.push([at, item]);
+      else {
+        await fs.mkdir(path.join(folder, at), { mode: (item.mode ?? 0o777) | 0o700 });
+        made.add(at);
+      }
+    }
+    await fewAtATime(leaves, async ([at, item]) => {
+      signal?.throwIfAborted();
+      const file = path.join(folder, at);
+      if (item.kind === 'file')
+        await fs.writeFile(file, versions.source(item).read(0), { flag: 'wx', mode: item.mode });
+      // Windows lets few users make links.
+      if (item.kind === 'link') {
+        await fs.symlink(item.target, file).catch((error: unknown) => {
+          skipped.push({ path: at, reason: messageOf(error) });
+        });
+      }
+    });
+  } catch (cause) {
+    // Half of a version must not pass for all of it.
+    if (made.has('.')) await fs.rm(folder, { recursive: true, force: true, maxRetries: 3 });
+    signal?.throwIfAborted();
+    throw localError(`write ${folder}`, cause);
+  }
+  return skipped;
+}

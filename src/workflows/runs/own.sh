@@ -1,0 +1,52 @@
+#!/bin/bash
+# Usage: own seal FOLDER < FILES    notes their hashes, and prints a hash of those
+#        own keep FILE [SOURCE]     makes FILE, whose name is its hash, a read-only copy of SOURCE
+#        own prune FOLDER...        deletes what can be made again
+# Paths start at FOLDER, with "./", and end in NUL.
+export LC_ALL=C
+readonly lists=.hpc-workbench
+
+case $1 in
+  seal)
+    cd -- "$2" || exit
+    # For a project that is on the cluster, and in git.
+    [[ -e ../.gitignore ]] || echo '*' >../.gitignore
+    rm -f -- "$lists/started"
+    tee "$lists/files.$$" | xargs -0r sha256sum -- >"$lists/sums.$$"
+    mv -f "$lists/files.$$" "$lists/files" && mv -f "$lists/sums.$$" "$lists/sums" || exit
+    sed 's/^\\//' "$lists/sums" | cut -c 1-32 | sha256sum
+    ;;
+  keep)
+    draft=${2%/*}/.draft.$$
+    trap 'rm -f -- "$draft"' EXIT
+    mkdir -p -- "${2%/*}" || exit
+    if [[ $3 ]]; then (umask 077 && cp --reflink=auto -- "$3" "$draft"); else mv -- "$2" "$draft"; fi &&
+      [[ $(sha256sum <"$draft") == "${2##*/}"* ]] && chmod 500 -- "$draft" && mv -fT -- "$draft" "$2"
+    ;;
+  prune)
+    for folder in "${@:2}"; do
+      [[ -d $folder/$lists && ! -L $folder ]] || continue
+      cd -- "$folder" || exit
+      # A job that is put back in the queue must stop, not run without its code.
+      rm -f -- "$lists/start.sh"
+      {
+        # A file that the job has changed is a result. So, to be safe, is one with an odd name.
+        xargs -0r sha256sum -- <"$lists/files" | grep -Fxf "$lists/sums" | grep -v '^[\]' |
+          cut -c 67- | xargs -rd '\n' rm -f --
+        # shellcheck disable=SC2016
+        xargs -0r sh -c 'find "$@" -maxdepth 0 -type l -delete' - <"$lists/links"
+        # shellcheck disable=SC2016
+        xargs -0r sh -c 'find "$@" -maxdepth 1 -name ".hpc-workbench-job-*" -delete' - <"$lists/folders"
+        sed -z 's|$|/__pycache__|' "$lists/folders" | xargs -0r rm -rf --
+        sort -rz "$lists/folders" | xargs -0r rmdir --
+        find "$lists" -mindepth 1 -maxdepth 1 ! -name inherited -exec rm -rf -- {} +
+        # With no results either, nothing is left.
+        if [[ $(ls -A) == "$lists" ]] && cd ..; then
+          rm -rf -- "$folder"
+          [[ $(ls) || -e .large ]] || { rm -f .gitignore .sent .submits && rmdir -- "$PWD"; }
+        fi
+      } 2>/dev/null
+    done
+    exit 0
+    ;;
+esac

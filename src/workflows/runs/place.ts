@@ -1,0 +1,198 @@
+// Choosing the folder that a job runs in, and giving it the job's code. See "Runs" in docs/architecture.md.
+import { firstFew } from '../../base/text';
+import type { Cluster } from '../../cluster/cluster';
+import { submittedId, type Job } from '../../slurm/job';
+import type { JobRecord, Run } from '../jobs/records';
+import type { Progress } from '../progress';
+import type { Script } from '../project/choose';
+import { snapshotInPlace } from '../project/fromCluster';
+import { readRevision, type Revision } from '../project/git';
+import { newOwnFolder } from '../project/paths';
+import type { Project } from '../project/projects';
+import type { Questions } from '../project/questions';
+import { takeSnapshot, type Snapshot } from '../project/snapshot';
+import type { Workbench } from '../workbench';
+import { findDependencies } from './dependencies';
+import { foldersEnteredBy, namesCodeInFull, type Spellings } from './fullPaths';
+import { planOwnFolder } from './ownFolder';
+import { ProjectFolder } from './projectFolder';
+import { planRerun, planRestoring } from './rerunFolder';
+import { noteSubmit } from './startFiles';
+import { storedSnapshot } from './stored';
+import { carryOut, NO_UPDATE, planUpdate, type Update } from './update';
+
+/** Enough for the scripts that one calls. */
+const MAX_READ_SCRIPTS = 20;
+
+export interface Request extends Progress {
+  readonly script: Script;
+  /** Whether the script is a shell's, in which we can point a full path at the own folder. */
+  readonly isShell: boolean;
+  /** From the project's folder: where the job works, if that is in it, and where its logs go. */
+  readonly workFolder: string | undefined;
+  readonly logFolders: readonly string[];
+  readonly dependsOn: (queue: readonly Job[]) => string[];
+  readonly isTaskByTask: boolean;
+  readonly wantsOwnFolder: boolean;
+  /** The job that this one runs again, and whether with that one's code. */
+  readonly repeats?: { readonly record: JobRecord; readonly hasSameCode: boolean };
+  readonly questions: Questions;
+}
+
+export interface Placement {
+  /** The project's folder, or the job's own. */
+  readonly folder: string;
+  /** The folder whose start script the job runs first, if any. */
+  readonly ownFolder?: string;
+  readonly snapshot: Snapshot;
+  readonly spellings: Spellings;
+  readonly run: Omit<Run, 'path' | 'request' | 'tasks' | 'placedAt'>;
+  readonly revision: Revision;
+  readonly notes: readonly string[];
+}
+
+/** Call it within `projects.inTurn`. */
+export function place(
+  workbench: Workbench,
+  cluster: Cluster,
+  local: Project & { readonly folder: string },
+  request: Request,
+): Promise<Placement> {
+  const { script, questions, repeats, signal } = request;
+  const { versions } = workbench.projects;
+  const isInPlace = local.clusterPath !== undefined;
+  const first = repeats?.record.origin?.run;
+  const restored = repeats?.hasSameCode ? first : undefined;
+  const isAlone = restored ? restored.isAlone === true : local.exclude === undefined;
+
+  return ProjectFolder.use(workbench, cluster, { ...local, signal }, async (project) => {
+    const { mirror } = project;
+    const { home } = await cluster.connect(signal);
+    const spellings = { folders: [...new Set([project.path, project.realPath])], home };
+
+    // The code.
+    const downloads = workbench.projects.downloadsInto(local);
+    const situation = { ...request, project: local, mirror, downloads };
+    const snapshot = restored
+      ? await storedSnapshot(versions, mirror, restored.version)
+      : await (isInPlace ? snapshotInPlace : takeSnapshot)(versions, situation);
+    const { items } = snapshot;
+    const revision = revisionOf(local, snapshot, restored && repeats?.record.origin);
+    // It notes what the jobs that have ended wrote, before this one can write over it.
+    const surveyed = project.survey({ items, alsoAround: snapshot.stale }, false);
+    surveyed.catch(() => undefined);
+
+    // Whether the project's folder can be its place.
+    const rerun =
+      repeats && (await planRerun(workbench, project, snapshot, repeats.record, signal));
+    const jobs = await project.jobs();
+    const after = [...(first?.after ?? []), ...request.dependsOn(jobs)];
+    const dependencies = findDependencies(after, project.path, project.jobsIn, jobs);
+    const isApart =
+      request.wantsOwnFolder ||
+      rerun?.needsOwnFolder === true ||
+      (isInPlace
+        ? request.workFolder === undefined && !isAlone
+        : dependencies.some(({ folder }) => folder !== project.path));
+    const update = restored
+      ? await planRestoring(project, snapshot, { mayChange: !isApart && !isInPlace })
+      : isInPlace
+        ? NO_UPDATE
+        : await planUpdate(versions, project, snapshot, request);
+    const hasOwn = isApart || update.differing.length > 0;
+    // Nothing keeps the user from editing a project that is on the cluster while the job waits.
+    const hasSpare = !hasOwn && isInPlace && !isAlone;
+    const version = await snapshot.save();
+    const run = {
+      version,
+      projectFolder: project.path,
+      isAlone: isAlone || undefined,
+      isInPlace: isInPlace || undefined,
+      repeats: repeats && [...(first?.repeats ?? []), repeats.record.jobId],
+      after: nonEmpty([...new Set(dependencies.map(({ jobId }) => jobId))]),
+      notSent: nonEmpty(snapshot.notSent) ?? first?.notSent,
+    };
+    const notes = [...update.notes, ...snapshot.notes];
+
+    if (!hasOwn && !hasSpare) {
+      await Promise.all([
+        surveyed,
+        carryOut(mirror, snapshot, update, request),
+        cluster.run(noteSubmit(project.path), signal),
+      ]);
+      return { folder: project.path, snapshot, spellings, run, revision: await revision, notes };
+    }
+
+    // Its own folder.
+    const called = await readCalled(workbench, snapshot, script);
+    const texts = [script.content.toString(), ...called.values()];
+    const ownFolder = (!hasSpare && rerun?.folder) || newOwnFolder(project.path);
+    const own = await planOwnFolder(workbench, project, {
+      ...request,
+      folder: ownFolder,
+      code: snapshot,
+      modes: update.modes,
+      realFolders: [request.workFolder ?? '.', ...texts.flatMap(foldersEnteredBy)],
+      names: script.names,
+      dependencies,
+      rerun: hasSpare ? undefined : rerun,
+      spareFor: hasSpare ? request.workFolder : undefined,
+    });
+    const warnings = [...(request.isShell ? [] : [[script.path, texts[0] ?? '']]), ...called]
+      .filter(([, text = '']) => hasOwn && namesCodeInFull(text, spellings, items))
+      .map(
+        ([path = '']) =>
+          `${path} names the project's folder by its full path. What the job reads that way may be other code. Use relative paths.`,
+      )
+      .concat(own.warnings);
+    if (warnings[0]) await questions.goOnDespite(warnings);
+    await carryOut(mirror, snapshot, update, request);
+    if (hasSpare) await cluster.run(noteSubmit(project.path), signal);
+    await own.make();
+    return {
+      folder: hasOwn ? ownFolder : project.path,
+      ownFolder,
+      snapshot,
+      spellings,
+      revision: await revision,
+      run: { ...run, ...own.facts, spareFolder: hasSpare ? ownFolder : undefined },
+      notes: [...(hasOwn ? [whyOwn(ownFolder, update)] : []), ...warnings, ...notes],
+    };
+  });
+}
+
+async function revisionOf(
+  { reader, uri }: Project,
+  { chosen }: Snapshot,
+  first?: Revision,
+): Promise<Revision> {
+  if (first) return { commit: first.commit, isDirty: first.isDirty };
+  return reader ? readRevision(reader, uri, chosen).catch(() => ({})) : {};
+}
+
+function whyOwn(folder: string, { users }: Update): string {
+  const ids = firstFew((users ?? []).map(({ id }) => submittedId(id)));
+  const where = `It runs in its own folder, ${folder.split('/').slice(-2).join('/')}`;
+  if (!ids[0]) return `${where}.`;
+  return `${where}, as ${ids[1] ? `jobs ${ids.join(', ')} need` : `job ${ids[0]} needs`} the project's unchanged.`;
+}
+
+function nonEmpty(list: readonly string[]): readonly string[] | undefined {
+  return list.length > 0 ? list : undefined;
+}
+
+/** The text of the project's scripts that a script names. */
+async function readCalled(
+  { projects: { versions } }: Workbench,
+  { items }: Snapshot,
+  { path, names }: Script,
+): Promise<Map<string, string>> {
+  const called = new Map<string, string>();
+  for (const name of names.filter(
+    (one) => one !== path && /\.(py|(ba)?sh|sbatch|r|jl)$/i.test(one),
+  )) {
+    const content = called.size < MAX_READ_SCRIPTS ? await versions.read(items, name) : undefined;
+    if (content) called.set(name, content.toString());
+  }
+  return called;
+}

@@ -1,0 +1,57 @@
+import type { Cluster } from '../../cluster/cluster';
+import { note } from '../project/choose';
+import { newOwnFolder } from '../project/paths';
+import type { Project } from '../project/projects';
+import { takeSnapshot } from '../project/snapshot';
+import type { Workbench } from '../workbench';
+import { planOwnFolder } from './ownFolder';
+import { ProjectFolder } from './projectFolder';
+import { carryOut, planUpdate, type UpdateOptions } from './update';
+
+export interface Sent {
+  /** Where the project's files are as they were sent: its folder, or an own folder in that. */
+  readonly folder: string;
+  readonly sentCount: number;
+  readonly notes: readonly string[];
+}
+
+/** Sends a project with no job, as for a shell. That changes no live job's code either. */
+export async function sendChanges(
+  workbench: Workbench,
+  cluster: Cluster,
+  local: Project,
+  options: UpdateOptions,
+): Promise<Sent> {
+  const { questions, signal } = options;
+  const { projects } = workbench;
+  const folder = await projects.folderOf(cluster, await cluster.connect(signal), local);
+
+  async function send(project: ProjectFolder): Promise<Sent> {
+    const { mirror } = project;
+    const downloads = projects.downloadsInto(local);
+    const situation = { ...options, project: local, mirror, downloads };
+    const snapshot = await takeSnapshot(projects.versions, situation);
+    const update = await planUpdate(projects.versions, project, snapshot, options);
+    const { users, differing, changes, modes } = update;
+    await snapshot.save();
+    const notes = [...update.notes, ...snapshot.notes];
+    const filesAmong = (paths: readonly string[]): number =>
+      paths.filter((path) => (snapshot.items.get(path)?.kind ?? 'folder') !== 'folder').length;
+
+    const answer = users && (await questions.usedByJobs(differing, users));
+    await carryOut(mirror, snapshot, update, options);
+    if (answer !== 'own-folder') {
+      const kept = note('Not sent, as jobs need the folder unchanged', users ? differing : []);
+      return { folder, sentCount: filesAmong(changes.send), notes: [...kept, ...notes] };
+    }
+    const own = newOwnFolder(folder);
+    const none = { realFolders: [], logFolders: [], names: [], dependencies: [] };
+    const order = { ...options, ...none, folder: own, code: snapshot, modes, isTaskByTask: false };
+    await (await planOwnFolder(workbench, project, { ...order, isInteractive: true })).make();
+    return { folder: own, sentCount: filesAmong(differing), notes };
+  }
+
+  const use = (): Promise<Sent> =>
+    ProjectFolder.use(workbench, cluster, { uri: local.uri, folder, signal }, send);
+  return projects.inTurn(cluster, folder, use, signal);
+}

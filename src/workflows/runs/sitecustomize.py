@@ -1,0 +1,62 @@
+"""Makes a job import from its own folder what an editable install finds in the project's.
+
+Putting the own folder on the path instead would hide installed modules that share a name with one
+of the project's files.
+"""
+import os
+import sys
+
+PROJECT = os.path.join(os.environ.get("HPC_PROJECT_FOLDER", os.devnull), "")
+OWN = os.environ.get("HPC_OWN_FOLDER", os.devnull)
+
+
+def in_own_folder(path):
+    real = os.path.join(os.path.realpath(path), "")
+    if not real.startswith(PROJECT):
+        return path
+    twin = os.path.normpath(os.path.join(OWN, real[len(PROJECT):]))
+    is_copy = os.path.exists(twin) and not os.path.samefile(twin, path)
+    return twin if is_copy else path
+
+
+class Redirect:
+    """For installs that add a finder, and for folders that a program adds to the path itself."""
+
+    @classmethod
+    def find_spec(cls, name, path=None, target=None):
+        if path is not None:
+            return None
+        for finder in sys.meta_path[sys.meta_path.index(cls) + 1:]:
+            spec = hasattr(finder, "find_spec") and finder.find_spec(name, path, target)
+            if spec:
+                return cls.moved(spec)
+        return None
+
+    @staticmethod
+    def moved(spec):
+        if spec.has_location and os.path.exists(spec.origin):
+            origin = in_own_folder(spec.origin)
+            return spec if origin == spec.origin else spec_from_file_location(spec.name, origin)
+        folders = list(spec.submodule_search_locations or [])
+        twins = [in_own_folder(one) if os.path.exists(one) else one for one in folders]
+        if twins != folders:
+            spec.submodule_search_locations = twins
+        return spec
+
+
+def run_the_one_we_hide():
+    here = os.path.dirname(os.path.abspath(__file__))
+    sys.path[:] = [one for one in sys.path if os.path.abspath(one) != here]
+    ours = sys.modules.pop("sitecustomize")
+    try:
+        __import__("sitecustomize")
+    except ImportError:
+        sys.modules["sitecustomize"] = ours
+
+
+sys.path[:] = [in_own_folder(one) if os.path.exists(one) else one for one in sys.path]
+if sys.version_info >= (3, 4):
+    from importlib.util import spec_from_file_location
+
+    sys.meta_path.insert(0, Redirect)
+    run_the_one_we_hide()

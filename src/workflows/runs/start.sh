@@ -1,0 +1,27 @@
+# shellcheck shell=sh
+# A job in an own folder reads this before its first command, in whichever shell it has.
+# It is given HPC_PROJECT_FOLDER and HPC_OWN_FOLDER.
+
+bash --norc -p "$HPC_OWN_FOLDER/.hpc-workbench/link.sh" "$HPC_PROJECT_FOLDER" "$HPC_OWN_FOLDER" || exit
+
+# See sitecustomize.py there.
+export PYTHONPATH="$HPC_OWN_FOLDER/.hpc-workbench/python${PYTHONPATH:+:$PYTHONPATH}"
+if [ "${SLURM_EXPORT_ENV-}" = NONE ]; then
+  export SLURM_EXPORT_ENV=HPC_PROJECT_FOLDER,HPC_OWN_FOLDER,PYTHONPATH
+fi
+
+# A cd that ends among the project's code, by its full path or through a link, goes on to the job's.
+cd() {
+  # shellcheck disable=SC3044
+  if [ "${ZSH_VERSION-}" ]; then builtin cd "$@"; else command cd "$@"; fi || return
+  set -- "$(pwd -P)/"
+  case $1 in "$HPC_PROJECT_FOLDER"/*) ;; *) return 0 ;; esac
+  set -- "$HPC_OWN_FOLDER/${1#"$HPC_PROJECT_FOLDER"/}" "${OLDPWD-}"
+  # An input leads back to where we are.
+  [ -d "$1" ] && [ "$(realpath -- "$1")" != "$(pwd -P)" ] || return 0
+  # shellcheck disable=SC3044
+  if [ "${ZSH_VERSION-}" ]; then builtin cd "$1"; else command cd "$1"; fi || return
+  OLDPWD=$2
+}
+# shellcheck disable=SC3045
+if [ "${BASH_VERSION-}" ]; then export -f cd; fi

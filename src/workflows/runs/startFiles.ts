@@ -1,0 +1,87 @@
+// What a job in an own folder runs before its first command, and the lists that this reads.
+import { posix } from 'node:path';
+import { forEffect, script, type RemoteCommand } from '../../ssh/command';
+import { quoteForShell } from '../../ssh/quote';
+import { toRecords } from '../../ssh/rawText';
+import { OWN_FOLDERS, ownFolderAround } from '../project/paths';
+import type { Dependency } from './dependencies';
+import { asList, OURS } from './fill';
+import linkScript from './link.sh';
+import customization from './sitecustomize.py';
+import startScript from './start.sh';
+
+export interface Start {
+  /** Both with their links resolved. */
+  readonly projectFolder: string;
+  readonly folder: string;
+  /** Each with the paths at which its folder has other code than this one. */
+  readonly dependencies: readonly (Dependency & { readonly otherCode: readonly string[] })[];
+  readonly isTaskByTask: boolean;
+  /** The ids of the live jobs in the project's folder. */
+  readonly earlierJobs: readonly string[];
+  /** The inputs that are folders. A search for results need not enter them. */
+  readonly linkedFolders: readonly string[];
+  /** For a job that starts in the project's folder: the way from there to where it works. */
+  readonly spareFor?: string;
+}
+
+export function startCommand(folder: string): string {
+  return `. ${quoteForShell([posix.join(folder, OURS, 'start.sh')])} || exit`;
+}
+
+/** Tells the jobs that wait in own folders that from now on another may write in the project's. */
+export function noteSubmit(projectFolder: string): RemoteCommand<void> {
+  const source = '[[ ! -d $1 ]] || date +%s >>"$1/.submits"';
+  return forEffect(script('note-submit', source, [posix.join(projectFolder, OWN_FOLDERS)]), {
+    summary: `Can't write in ${projectFolder} on the cluster.`,
+    nextStep: 'Check that it is yours, and that your quota has room.',
+  });
+}
+
+/** By their path in the own folder. */
+export function startFiles(start: Start): Map<string, Buffer> {
+  const { projectFolder, folder, dependencies, isTaskByTask, linkedFolders } = start;
+  const lines = [
+    ...guardOf(start),
+    `export HPC_PROJECT_FOLDER=${quoteForShell([projectFolder])} HPC_OWN_FOLDER=${quoteForShell([folder])}`,
+    startScript,
+  ];
+  const files: [string, Buffer | string][] = [
+    ['start.sh', lines.join('\n')],
+    ['link.sh', linkScript],
+    ['python/sitecustomize.py', customization],
+    ['earlier-jobs', start.earlierJobs.map((id) => `${id}\n`).join('')],
+    ['linked-folders', asList(linkedFolders)],
+    [
+      'dependencies',
+      toRecords(
+        dependencies.map((one) => `${one.jobId} ${(one.since / 1000).toFixed(3)} ${one.folder}`),
+      ),
+    ],
+    ...dependencies.map(({ otherCode }, index): [string, Buffer] => [
+      `code-of-${index}`,
+      asList(otherCode),
+    ]),
+    ...(isTaskByTask ? [['for-each-task', ''] as [string, string]] : []),
+  ];
+  return new Map(files.map(([name, content]) => [`${OURS}/${name}`, Buffer.from(content)]));
+}
+
+/** It stays in the project's folder if that still has its code, and its dependencies stayed too. */
+function guardOf({ projectFolder, folder, dependencies, spareFor }: Start): string[] {
+  if (spareFor === undefined) return [];
+  const quote = (...parts: string[]): string => quoteForShell([posix.join(...parts)]);
+  const tests = [
+    ...dependencies
+      .filter((one) => ownFolderAround(one.folder))
+      .map((one) => `[ ! -e ${quote(one.folder, OURS, 'inherited')} ]`),
+    `(cd ${quote(projectFolder)} && sha256sum --status -c ${quote(folder, OURS, 'sums')} 2>/dev/null)`,
+  ];
+  const work = quote(folder, spareFor);
+  return [
+    `if ${tests.join(' && ')}; then return 0; fi`,
+    `echo "HPC Workbench: the project has changed since the submit, so this job runs in" ${work} >&2`,
+    `mkdir -p ${work} && cd ${work} || exit`,
+    'export SLURM_SUBMIT_DIR="$PWD"',
+  ];
+}

@@ -1,0 +1,67 @@
+#!/bin/bash
+# Usage: survey PROJECT SINCE PROBED_ENTRIES PROBED_FOLDERS < FOLDERS
+#
+# Lists what a project's folder holds beside its code, with work that no data set can make grow.
+# Each input record is "LIMIT ./PATH" for a folder to list, or "- ./PATH" for one to pass by.
+# Of the files in those, it names the ones that changed after SINCE, if that is given. Of each other
+# folder in them, it names the first PROBED_ENTRIES entries.
+#
+# Prints the time, and then "TYPE TARGET_TYPE MODIFIED CHANGED ./PATH" for each entry. A listing
+# that may be cut starts with "> LIMIT ./PATH". All records end in NUL.
+export LC_ALL=C
+readonly since=$2 probed_entries=$3 format='%y %Y %T@ %C@ %p\0'
+probes_left=$4
+
+printf '%s\0' "$(date +%s%3N)"
+declare -A limits=()
+folders=()
+while IFS= read -r -d '' record; do
+  limits[${record#* }]=${record%% *}
+  [[ $record == -* ]] || folders+=("${record#* }")
+done
+cd -- "$1" 2>/dev/null || exit 0
+exec 2>/dev/null
+
+first() { tr '\0\n' '\n\0' | head -n "$1" | tr '\0\n' '\n\0'; }
+
+# Usage: find_in ARRAY_ITEM... -- EXPRESSION...
+find_in() {
+  local count
+  for ((count = 1; count <= $#; count++)); do [[ ${!count} != -- ]] || break; done
+  ((count > 1)) || return 0
+  # shellcheck disable=SC2016
+  printf '%s\0' "${@:1:count-1}" |
+    xargs -0 bash -c 'exec find -H "${@:$0+1}" "${@:1:$0}"' $(($# - count)) "${@:count+1}"
+}
+
+# A folder's size tells, at no cost, that it has thousands of entries.
+small=() large=()
+while IFS= read -r -d '' record; do
+  if [[ $record == s* ]]; then small+=("${record:1}"); else large+=("${record:1}"); fi
+done < <(find_in "${folders[@]}" -- -maxdepth 0 -type d \( -size -256k -printf 's%p\0' -o -printf 'l%p\0' \))
+
+wanted=(! -type f)
+if [[ $since ]]; then wanted+=(-o -newerct "@$since"); fi
+find_in "${small[@]}" -- -mindepth 1 -maxdepth 1 \( "${wanted[@]}" \) -printf "$format"
+for folder in "${large[@]}"; do
+  printf '> %s %s\0' "${limits[$folder]}" "$folder"
+  find -H "$folder" -mindepth 1 -maxdepth 1 -printf "$format" | first "${limits[$folder]}"
+done
+
+while IFS= read -r -d '' folder && ((probes_left > 0)); do
+  [[ ${limits[$folder]} || ${folder##*/} == __pycache__ ]] && continue
+  ((probes_left--))
+  printf '> %s %s\0' "$probed_entries" "$folder"
+  # Its own entries come first, as one of them may hold all the rest.
+  {
+    find -H "$folder" -mindepth 1 -maxdepth 1 -name __pycache__ -o -printf "$format" &&
+      find -H "$folder" -mindepth 2 -path '*/__pycache__*' -prune -o -printf "$format"
+  } | first "$probed_entries"
+done < <(
+  find_in "${small[@]}" -- -mindepth 1 -maxdepth 1 ! -type f -xtype d -print0
+  for folder in "${large[@]}"; do
+    find -H "$folder" -mindepth 1 -maxdepth 1 -printf '%Y%p\0' | first "${limits[$folder]}" |
+      sed -zn 's/^d//p'
+  done
+)
+exit 0

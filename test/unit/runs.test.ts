@@ -1,0 +1,177 @@
+import assert from 'node:assert/strict';
+import * as fs from 'node:fs';
+import fc from 'fast-check';
+import { globSync } from 'tinyglobby';
+import { concatenate, inMemory } from '../../src/transfer/items';
+import { addParents, fileAt, type Item } from '../../src/workflows/project/version';
+import { VersionStore } from '../../src/workflows/project/versionStore';
+import { writtenDuring } from '../../src/workflows/runs/activity';
+import { idsDependedOn, stillAwaited } from '../../src/workflows/runs/dependencies';
+import { foldersEnteredBy, pointingAt } from '../../src/workflows/runs/fullPaths';
+import type { Result } from '../../src/workflows/runs/results';
+import { groupResults } from '../../src/workflows/runs/resultsPlan';
+import type { Entry } from '../../src/workflows/runs/survey';
+import { diagnose } from '../../src/workflows/understand/diagnose';
+import { examples, scratchFolder } from '../support/helpers';
+import { aJob } from '../support/jobs';
+
+describe('the store of versions', () => {
+  const at = scratchFolder();
+  const stored = () => globSync('**', { cwd: at(), dot: true }).length;
+  const IN_A_MONTH = Date.now() + 30 * 24 * 3600_000;
+
+  async function save(files: Record<string, string>) {
+    const store = new VersionStore(at());
+    const items = new Map<string, Item>([['.', { kind: 'folder', mode: 0o750 }]]);
+    for (const [path, text] of Object.entries(files))
+      items.set(path, {
+        kind: 'file',
+        ...(await store.add(inMemory(Buffer.from(text)))),
+        mode: 0o640,
+      });
+    addParents(items, Object.keys(files));
+    return { store, items, id: await store.save(items, assert.fail) };
+  }
+
+  it('gives back what it was given, under an id that the order of the files does not change', async () => {
+    const name = fc.constantFrom('a', 'B', 'é', 'a b', '__proto__', 'a\nb', '-');
+    const path = fc
+      .array(name, { maxLength: 3 })
+      .chain((folders) => name.map((last) => [...folders, `${last}.py`].join('/')));
+    const project = fc.uniqueArray(fc.tuple(path, fc.string()), { selector: ([one]) => one });
+    const property = fc.asyncProperty(project, async (files) => {
+      const { store, items, id } = await save(Object.fromEntries(files));
+      assert.equal((await save(Object.fromEntries(files.toReversed()))).id, id);
+      const loaded = await store.load(id);
+      assert.deepEqual([...loaded.keys()].sort(), [...items.keys()].sort());
+      for (const [one, text] of files) assert.equal(String(await store.read(loaded, one)), text);
+    });
+    await fc.assert(property, { seed: 1, numRuns: 30 });
+  });
+
+  it('grows by what changed, and forgets only what no kept version has', async () => {
+    const files = { 'a/x': '1', 'b/y': '2', 'b/z': '3' };
+    const old = await save(files);
+    const before = stored();
+    const { store, id } = await save({ ...files, 'a/x': 'new' });
+    assert.equal(stored() - before, 4, 'the file, its folder, the top and the version');
+    await store.keepOnly([id]);
+    await store.load(old.id);
+    await store.keepOnly([id], IN_A_MONTH);
+    assert.equal(stored(), before);
+    assert.equal(String(await store.read(await store.load(id), 'b/z')), '3');
+    await assert.rejects(store.load(old.id), /gone or damaged/);
+  });
+
+  it('never hands out a damaged file', async () => {
+    const { store, items } = await save({ a: 'right' });
+    fs.writeFileSync(globSync('files/**', { cwd: at(), absolute: true })[0]!, 'wrong');
+    const item = fileAt(items, 'a')!;
+    await assert.rejects(concatenate(store.source(item).read(0)), /gone or damaged/);
+    assert.equal(await store.has(item), false);
+  });
+
+  it('follows links to a file, and not in a circle', () => {
+    const file: Item = { kind: 'file', hash: '', size: 0 };
+    const link = (target: string): Item => ({ kind: 'link', target });
+    const items = new Map(
+      Object.entries({ 'a/f': file, 'b/l': link('../a'), x: link('y'), y: link('x') }),
+    );
+    assert.deepEqual([fileAt(items, 'b/l/f'), fileAt(items, 'x')], [file, undefined]);
+  });
+});
+
+describe("a script that names the project's folder ~/p, once it has its own", () => {
+  const items = new Map<string, Item>([['src', { kind: 'folder' }]]);
+  examples(
+    (text: string) => pointingAt('own', text, { folders: ['/h/p', '/real/p'], home: '/h' }, items),
+    [
+      ['cd /h/p; cd /real/p/', 'cd /h/p/own; cd /real/p/own/'],
+      ['python ~/p/src/a.py', 'python ~/p/own/src/a.py'],
+      ['P="${HOME}"/p; ls "$HOME/p"/src', 'P="${HOME}"/p/own; ls "$HOME/p/own"/src'],
+      ['cat ~/p/models/best ~/p/hpc-runs/1', 'cat ~/p/models/best ~/p/hpc-runs/1'],
+      ['cd $HOME/p2 p /x/h/p', 'cd $HOME/p2 p /x/h/p'],
+      ['#SBATCH -o /h/p/src/log\n # cd ~/p', '#SBATCH -o /h/p/src/log\n # cd ~/p'],
+    ],
+  );
+});
+
+describe('the folders that a script enters and may leave by ..', () => {
+  examples(foldersEnteredBy, [
+    ['cd data/raw/ && python ../../a.py', ['data/raw']],
+    ['pushd "$SLURM_SUBMIT_DIR/run"; ../a; cd ..', ['run']],
+    ['cd data; ls', []],
+  ]);
+});
+
+describe("a job's dependencies", () => {
+  const queue = [
+    aJob({ id: '7_1' }),
+    aJob({ id: '8', state: 'FAILED' }),
+    aJob({ id: '9', name: 'x' }),
+  ];
+  examples(
+    (line: string) => idsDependedOn(line.split(' '), 'train', queue),
+    [
+      ['-d afterok:7_1:8,after:9+10', ['7', '8', '9']],
+      ['--dependency=singleton', ['7']],
+      ['-J x -d singleton', ['9']],
+    ],
+  );
+
+  describe('for a rerun', () => {
+    examples(
+      (value: string) => stillAwaited([`--dependency=${value}`], queue).join(),
+      [
+        ['afterok:7:8,afterany:6', '--dependency=afterok:7'],
+        ['afterok:8?afterok:9?singleton', '--dependency=afterok:9?singleton'],
+        ['afterok:8', ''],
+      ],
+    );
+  });
+});
+
+it('tells what was written while a job ran', () => {
+  const span = fc.tuple(fc.nat(50), fc.option(fc.nat(20), { nil: undefined }));
+  const property = fc.property(fc.array(span), fc.nat(80), (pairs, time) => {
+    const spans = pairs.map(([from, length]) => ({
+      jobId: '1',
+      from,
+      to: length && from + length,
+    }));
+    const isInside = spans.some(({ from, to = Infinity }) => from <= time && time < to);
+    assert.equal(
+      writtenDuring(spans)({ path: 'a', times: [time, -1] } as unknown as Entry),
+      isInside,
+    );
+  });
+  fc.assert(property, { seed: 1 });
+});
+
+it('has a short list for any number of results, with each in one row', () => {
+  const names = Array.from({ length: 1500 }, (_, n) => [`${n}.csv`, `run${n}/log`]).flat();
+  const files = [...names, 'a.py'].map((name) => ({ name, isCode: name === 'a.py' }) as Result);
+  assert.deepEqual(
+    groupResults(files).map(({ label, files: some }) => [label, some.length]),
+    [
+      ['*.csv', 1500],
+      ['run*/', 1500],
+      ['a.py', 1],
+    ],
+  );
+});
+
+describe('a job that failed for lack of what we kept from it', () => {
+  const job = aJob({ state: 'FAILED', exitCode: 1 });
+  examples(
+    (log: string) => diagnose({ job, logs: [log], notShared: ['set'], notSent: ['.env'] })?.title,
+    [
+      [
+        "FileNotFoundError: No such file or directory: './set/x'",
+        'It did not see set, which another job wrote',
+      ],
+      ['line 3: .env: No such file or directory', '.env was not sent'],
+      ['cat: dataset/x: No such file or directory', 'It ended with exit code 1'],
+    ],
+  );
+});
