@@ -86,7 +86,7 @@ describe('a day of submitting, click by click', function () {
     assert.equal(readFileSync(path.join(editor.profile.workspace, 'day.sbatch'), 'utf8'), SCRIPT);
   });
 
-  it('remembers them, waits for the first job, and freezes what that one needs', async () => {
+  it('remembers them, waits for the first job, and leaves that one its code', async () => {
     const [first] = await jobsNamed('day');
     write({ 'code.txt': 'two ' });
     await editor.runCommand('HPC: Submit with Options');
@@ -95,7 +95,6 @@ describe('a day of submitting, click by click', function () {
     await editor.pick(`${first} day`);
     await editor.pick('has succeeded');
     await editor.pick(/^Submit/);
-    await asks('This would change the code of 1 job', 'frozen', 'Use a Frozen Copy');
     const second = await submittedJob(editor);
     assert.match(await jobField(second, 'Dependency'), new RegExp(`^afterok:${first}`));
     assert.equal(await releasedOutput(first!), 'one image a b s3cret');

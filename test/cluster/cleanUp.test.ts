@@ -97,9 +97,9 @@ describe('cleaning up', () => {
     );
   });
 
-  it('offers the frozen copies that no live job uses, wherever their project is', async () => {
+  it('offers the own folders that no live job uses, wherever their project is', async () => {
     const { workbench, cluster } = laptop;
-    const freeze = async (project: string) => {
+    const inOwnFolder = async (project: string) => {
       const file = workspaceFile(
         'job.sh',
         '#!/bin/sh\n#SBATCH --hold -D /tmp\n',
@@ -107,7 +107,7 @@ describe('cleaning up', () => {
       );
       if (project === 'mapped')
         await workbench.projects.map(cluster, file.folder, `${HOME}/link/a b`);
-      const { jobId } = await submit(workbench, cluster, file, { isFrozen: true });
+      const { jobId } = await submit(workbench, cluster, file, { wantsOwnFolder: true });
       const script = await onLogin('realpath "$1"', await jobField(jobId, 'Command'));
       return { jobId, copy: posix.dirname(script) };
     };
@@ -115,14 +115,14 @@ describe('cleaning up', () => {
       (await reportSpace(workbench, cluster, folder)).culprits
         .map(({ kind, realPath }) => `${kind} ${realPath}`)
         .sort();
-    await onLogin('mkdir -p "real/a b/frozen-copies/notes"; ln -s real link');
-    const [ours, mapped] = [await freeze('thesis'), await freeze('mapped')];
-    await freeze('thesis');
+    await onLogin('mkdir -p "real/a b/hpc-runs/notes"; ln -s real link');
+    const [ours, mapped] = [await inOwnFolder('thesis'), await inOwnFolder('mapped')];
+    await inOwnFolder('thesis');
     assert.deepEqual(await offered(HOME), []);
 
     await cancelJobs(workbench, cluster, [ours.jobId, mapped.jobId]);
-    assert.deepEqual(await offered(HOME), [`frozen ${ours.copy}`, `frozen ${mapped.copy}`]);
-    assert.deepEqual(await offered(`${HOME}/link`), [`frozen ${mapped.copy}`]);
+    assert.deepEqual(await offered(HOME), [`runs ${ours.copy}`, `runs ${mapped.copy}`]);
+    assert.deepEqual(await offered(`${HOME}/link`), [`runs ${mapped.copy}`]);
 
     await wrapProgram('squeue', 'exit 1');
     await cluster.connection.disconnect();

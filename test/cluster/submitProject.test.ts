@@ -1,52 +1,50 @@
 import assert from 'node:assert/strict';
-import { readFileSync, rmSync, truncateSync, utimesSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  mkdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  truncateSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import * as path from 'node:path';
 import { cancelled } from '../../src/base/errors';
 import type { Questions } from '../../src/workflows/project/questions';
-import { submit, type SubmitOptions } from '../../src/workflows/submit/submit';
+import { codeOf } from '../../src/workflows/runs/code';
+import { submit } from '../../src/workflows/submit/submit';
 import { scratchFolder } from '../support/helpers';
 import { releasedOutput } from '../support/jobs';
-import { asUser, exec, HOME, jobField, liveJobs, onLogin, wrapProgram } from '../support/lab';
-import { Laptop, workspaceFile } from '../support/laptop';
+import {
+  asRoot,
+  asUser,
+  exec,
+  HOME,
+  jobField,
+  liveJobs,
+  onLogin,
+  wrapProgram,
+} from '../support/lab';
+import { workspaceFile } from '../support/laptop';
 import { AWKWARD_NAMES } from '../support/names';
-import { commitAll, projectFile, writeFiles } from '../support/project';
+import { commitAll, writeFiles } from '../support/project';
+import { answers, finish, jobScript, projectOnLaptop, REMOTE } from '../support/runs';
 
 describe("a script's project", () => {
-  const laptop = new Laptop();
-  const at = scratchFolder();
-  const REMOTE = `${HOME}/my project`;
-  const JOB = '#!/bin/sh\n#SBATCH --hold -o out/%j\ncat code.txt\n';
-  const write = (files: Record<string, string | Buffer>) => writeFiles(at(), files);
-  const there = (script: string, ...args: string[]) =>
-    onLogin(`cd "${REMOTE}"; ${script}`, ...args);
-  const send = (options: SubmitOptions = {}, file = 'job.sbatch') =>
-    submit(laptop.workbench, laptop.cluster, projectFile(at(), file, ['*.tmp']), options);
+  const { laptop, at, write, there, send, run } = projectOnLaptop();
+  const outside = scratchFolder();
+  const JOB = jobScript('cat code.txt', 'sh');
 
   /** Submits as a user who expects just these questions, and drops the job. */
-  const answering = async (answers: Partial<Record<keyof Questions, unknown>>) => {
-    const asked: Record<string, unknown> = {};
-    const questions = new Proxy({} as Questions, {
-      get: (_, name: keyof Questions) => async (subject: unknown) => {
-        asked[name] = subject;
-        if (answers[name] instanceof Error) throw answers[name];
-        if (typeof answers[name] === 'function') return answers[name]();
-        return name in answers ? answers[name] : assert.fail(`${name} was asked`);
-      },
-    });
+  const answering = async (given: Partial<Record<keyof Questions, unknown>>) => {
+    const { questions, asked, checkAllAsked } = answers(given);
     const result = await send({ questions });
-    assert.deepEqual(Object.keys(asked).sort(), Object.keys(answers).sort());
+    checkAllAsked();
     await onLogin('scancel "$1"', result.jobId);
     return { ...result, asked };
   };
-
-  beforeEach(async () => {
-    write({ 'job.sbatch': JOB, 'code.txt': 'one' });
-    await laptop.workbench.projects.map(
-      laptop.cluster,
-      projectFile(at(), 'code.txt').folder,
-      REMOTE,
-    );
-  });
 
   it('goes with it, but for what is ignored, and later only what changed does', async () => {
     const awkward = [...AWKWARD_NAMES.map((name) => `odd/${name}`), '-', 'back\\n'];
@@ -84,7 +82,8 @@ describe("a script's project", () => {
     write({ gone: '', kept: '', edited: '' });
     await answering({});
     await there('printf theirs | tee code.txt >edited');
-    assert.match((await answering({})).notes.join(), /left so: code.txt, edited\./);
+    const left = await answering({ changedOnCluster: 'leave' });
+    assert.match(left.notes.join(), /own folder.*left so: code.txt, edited\./);
 
     write({ 'code.txt': 'two' });
     await assert.rejects(answering({ changedOnCluster: cancelled() }), { kind: 'cancelled' });
@@ -92,26 +91,41 @@ describe("a script's project", () => {
     await assert.rejects(answering({ changedOnCluster: afterAnotherEdit }), /has just changed/);
     assert.deepEqual(await liveJobs(), []);
     const { asked } = await answering({ changedOnCluster: 'keep' });
-    assert.deepEqual(asked.changedOnCluster, [{ path: 'code.txt', wasSent: true, isCode: true }]);
-    await answering({});
-    assert.equal(await there('cat code.txt'), 'theirs');
+    assert.deepEqual(asked.changedOnCluster, [
+      { path: 'code.txt', wasSent: true },
+      { path: 'edited', wasSent: true },
+    ]);
+    const { jobId, folder } = await answering({});
+    assert.deepEqual([folder, await there('cat code.txt')], [REMOTE, 'theirs']);
+    const { items } = await codeOf(laptop.workbench, laptop.cluster, {
+      id: jobId,
+      submitTime: null,
+    });
+    const recorded = await laptop.workbench.projects.versions.read(items, 'code.txt');
+    assert.equal(String(recorded), 'theirs', 'the version says what the job saw');
 
     write({ 'code.txt': 'three' });
     rmSync(at('kept'));
     await answering({ changedOnCluster: 'overwrite', deletedHere: 'keep' });
     for (const file of ['gone', 'edited']) rmSync(at(file));
     assert.deepEqual((await answering({ deletedHere: 'delete' })).asked.deletedHere, ['gone']);
-    assert.equal(await there('ls; cat code.txt'), 'code.txt\nedited\njob.sbatch\nkept\nout\nthree');
+    assert.equal(
+      await there('ls -I hpc-runs; cat code.txt'),
+      'code.txt\nedited\njob.sbatch\nkept\nout\nthree',
+    );
   });
 
   it('notices an edit that is made on the cluster just after a file has arrived', async () => {
     await wrapProgram(
-      'stat',
+      'find',
       `[[ $* == *./code.txt* && -f code.txt ]] && mkdir ~/edited 2>&- && printf two >code.txt
-      exec /usr/bin/stat "$@"`,
+      exec /usr/bin/find "$@"`,
     );
     await answering({});
-    assert.match((await answering({})).notes.join(), /left so: code.txt\./);
+    assert.match(
+      (await answering({ changedOnCluster: 'leave' })).notes.join(),
+      /left so: code.txt\./,
+    );
   });
 
   it('asks about an ignored file that the script names, and about a large upload', async () => {
@@ -131,50 +145,126 @@ describe("a script's project", () => {
     );
   });
 
-  it('leaves each queued job the code that it was submitted with', async () => {
-    write({
-      'job.sbatch': `${JOB}cat data/set lib/same.txt; ls`,
-      'lib/same.txt': '+same\n',
-      old: '',
-    });
-    const first = await send();
-    await there('mkdir data; printf +data >data/set');
-    write({ 'code.txt': 'two' });
-    rmSync(at('old'));
-    const second = await send();
-    assert.deepEqual((await send()).notes, second.notes, 'the same files share a copy');
-    write({ 'code.txt': 'three' });
-    const third = await send({ isFrozen: true });
-    assert.match(second.notes.join(), /frozen copy, .*my project\/frozen-copies\/\d{4}-/);
-
-    const outputs = await Promise.all([first, second].map(({ jobId }) => releasedOutput(jobId)));
-    const names = 'code.txt\ndata\nfrozen-copies\njob.sbatch\nlib\nold\nout';
-    assert.deepEqual(outputs, [
-      `one+data+same\n${names}`,
-      `two+data+same\n${names.replace(/frozen-copies\n|old\n/g, '')}`,
-    ]);
-
-    // The frozen job that still waits is no reason to ask.
-    write({ 'code.txt': 'four', 'lib/same.txt': '' });
-    await answering({ deletedHere: 'leave' });
-    assert.equal(await there('cat code.txt'), 'four');
-    assert.match(await releasedOutput(third.jobId), /^three\+data\+same/);
+  it('offers an ignored folder that the script names, and keeps it up to date', async () => {
+    write({ '.gitignore': 'data/', 'data/a': 'A', 'data/deep/b': 'B' });
+    write({ 'job.sbatch': jobScript('cat data/a data/deep/*') });
+    const { asked } = await answering({ ignoredButNamed: 'send' });
+    assert.deepEqual(
+      (asked.ignoredButNamed as { path: string }[]).map((offer) => offer.path),
+      ['data/a', 'data/deep'],
+    );
+    write({ 'data/deep/c': 'C' });
+    assert.equal((await run()).log, 'ABC');
   });
 
-  it("warns of anyone's job in its folder, and for a batch script only of one that names it", async () => {
-    await onLogin('mkdir elsewhere; ln -s elsewhere "$1"', REMOTE);
+  it('arrives as it is after each kind of change', async () => {
+    write({
+      '.gitignore': '*.cfg',
+      'a.cfg': 'old',
+      tool: 'true',
+      swap: 'file',
+      'pair/x': 'x',
+      'real/y': 'y',
+    });
+    await exec(['git', 'init', '-q', at()]);
+    await exec(['git', '-C', at(), 'add', '-f', 'a.cfg']);
+    symlinkSync('real', at('link'));
+    symlinkSync('real', at('was-link'));
     await answering({});
-    const byHand = await there('sbatch --parsable job.sbatch');
-    write({ 'job.sbatch': `${JOB}# edited`, 'new.txt': '' });
-    await answering({});
-    write({ 'code.txt': 'two' });
-    assert.deepEqual((await answering({ usedByJobs: 'change' })).asked.usedByJobs, ['code.txt']);
-    assert.equal(await releasedOutput(byHand), 'two');
+    const tree = () =>
+      there("find . -mindepth 1 -name out -prune -o -printf '%y %m %P %l\\n' | LC_ALL=C sort -k3");
+    assert.equal(await there('cat link/y'), 'y');
 
-    write({ 'chain.sbatch': `${JOB}sbatch job.sbatch` });
-    await send({}, 'chain.sbatch');
-    write({ 'job.sbatch': JOB });
-    assert.deepEqual((await answering({ usedByJobs: 'freeze' })).asked.usedByJobs, ['job.sbatch']);
+    const { atime, mtime } = statSync(at('code.txt'));
+    write({ 'code.txt': 'two', 'a.cfg': 'new' });
+    utimesSync(at('code.txt'), atime, mtime);
+    chmodSync(at('tool'), 0o755);
+    for (const name of ['swap', 'pair', 'was-link']) rmSync(at(name), { recursive: true });
+    write({ 'swap/inside': 'in', pair: 'now a file', 'was-link/y': 'own' });
+    await there('mkdir pair/__pycache__; touch pair/__pycache__/x.pyc');
+    assert.equal((await answering({})).folder, REMOTE);
+    assert.deepEqual((await tree()).split(/ ?\n/), [
+      'f 644 .gitignore',
+      'f 644 a.cfg',
+      'f 644 code.txt',
+      'f 744 job.sbatch',
+      'l 777 link real',
+      'f 644 pair',
+      'd 755 real',
+      'f 644 real/y',
+      'd 755 swap',
+      'f 644 swap/inside',
+      'f 755 tool',
+      'd 755 was-link',
+      'f 644 was-link/y ',
+    ]);
+    assert.equal(await there('cat code.txt a.cfg real/y was-link/y'), 'twonewyown');
+
+    chmodSync(at('tool'), 0o600);
+    rmSync(at('real'), { recursive: true });
+    symlinkSync('swap', at('real'));
+    await answering({});
+    assert.equal(await there('stat -c %a tool; cat link/inside'), '600\nin');
+  });
+
+  it('keeps what a job wrote in a folder that has become a file', async () => {
+    write({ 'logs/.keep': '' });
+    await answering({});
+    await there('echo precious >logs/result');
+    rmSync(at('logs'), { recursive: true });
+    write({ logs: 'a file' });
+    await answering({ changedOnCluster: 'overwrite' });
+    assert.equal(await there('cat logs.before-*/result logs'), 'precious\na file');
+  });
+
+  it('makes nothing readable that was not, in either folder', async () => {
+    write({ secret: '1', group: '1', 'closed/file': '1', theirs: '1', 'shut/file': '1' });
+    chmodSync(at('secret'), 0o700);
+    chmodSync(at('group'), 0o640);
+    chmodSync(at('closed'), 0o700);
+    chmodSync(at('job.sbatch'), 0o600);
+    await answering({});
+    await there('chmod 600 theirs; chmod 700 shut');
+    await asRoot('login', 'chmod 750 "$1"', REMOTE);
+    const MODES = 'stat -c %a secret group closed theirs shut job.sbatch | xargs';
+    write({ secret: '2', group: '2', theirs: '2', 'shut/file': '2' });
+    await send();
+    write({ secret: '3', group: '3', theirs: '3', 'shut/file': '3' });
+    const { folder } = await send();
+    assert.notEqual(folder, REMOTE);
+    for (const place of [REMOTE, folder])
+      assert.equal(await onLogin(`cd "$1"; ${MODES}`, place), '700 640 700 600 700 700');
+    assert.equal(
+      await onLogin('cd "$1"; stat -c %a . .hpc-workbench-job-* | xargs', folder),
+      '750 700',
+    );
+  });
+
+  it('sends secrets, and what a link out of the project leads to, only when told to', async () => {
+    writeFiles(outside(), { 'notes/a': 'private' });
+    write({ '.env': 'KEY=s3cret', '.envrc': 's3cret' });
+    symlinkSync(outside('notes'), at('notes'));
+    const unasked = await send();
+    await onLogin('scancel "$1"', unasked.jobId);
+    assert.match(unasked.notes.join(), /Not sent: .env, .envrc, notes\./);
+    assert.equal(await onLogin('grep -rlE "s3cret|private" . || true'), '');
+
+    await answering({ withheld: 'send' });
+    assert.equal(await there('stat -c %a .env; cat notes/a'), '600\nprivate');
+    write({ '.env': 'KEY=new', '.netrc': 's3cret' });
+    await answering({ withheld: 'decline' });
+    await answering({});
+    assert.equal(await there('cat .env; ls .netrc 2>&- || true'), 'KEY=new');
+  });
+
+  it('is left out of the folder once it is deleted here, with nobody to ask', async () => {
+    write({ old: '', 'job.sbatch': jobScript('ls old* 2>&1') });
+    mkdirSync(at('empty'));
+    await answering({});
+    rmSync(at('old'));
+    const job = await send();
+    assert.match(await finish(job), /No such file/);
+    assert.equal(await there('ls -d old empty'), 'empty\nold');
   });
 
   it('runs the local code with nobody to ask, and loses nothing on the cluster', async () => {
@@ -183,7 +273,7 @@ describe("a script's project", () => {
     const first = await send();
     assert.deepEqual(
       [await jobField(first.jobId, 'WorkDir'), await jobField(first.jobId, 'Name')],
-      [REMOTE, 'job.sbatch'],
+      [first.folder, 'job.sbatch'],
     );
     assert.equal(await releasedOutput(first.jobId), 'one');
 
@@ -216,12 +306,12 @@ describe("a script's project", () => {
       sbatchArgs: [],
       args: ['a b'],
     });
-    assert.deepEqual(record.origin, {
+    const { run: recorded, ...origin } = record.origin!;
+    assert.deepEqual(recorded?.request, { sbatchArgs: [], args: ['a b'], cwd: '.', tokens: [] });
+    assert.deepEqual(origin, {
       uri: `file://${at('job.sbatch')}`,
       folderUri: `file://${at()}`,
       folder: REMOTE,
-      batchScript: 'job.sbatch',
-      namedFiles: ['code.txt'],
       commit,
       isDirty: false,
     });
@@ -240,12 +330,6 @@ describe("a script's project", () => {
     });
     assert.deepEqual(await Promise.all(outputs), ['in place', 'in place']);
 
-    const file = projectFile(at(), 'job.sbatch');
-    await there('cp unix.sh job.sbatch');
-    const inPlace = { ...file, folder: { ...file.folder, clusterPath: REMOTE } };
-    const frozen = await submit(laptop.workbench, laptop.cluster, inPlace, { isFrozen: true });
-    await there('printf edited >code.txt');
-    assert.equal(await releasedOutput(frozen.jobId), 'in place');
     assert.equal(
       await there('grep -lc "\r" *.sh; ls ~/hpc-workbench'),
       'windows.sh\nreceipts\nscripts',
@@ -286,7 +370,7 @@ describe("a script's project", () => {
     const { jobId } = await send({ ...options, args: ['a  b'] }, 'plain.sh');
     // The job reads this file as it starts, unlike a batch script.
     write({ 'plain.sh': 'echo edited' });
-    assert.match((await send(options, 'plain.sh')).notes.join(), /frozen copy/);
+    assert.match((await send(options, 'plain.sh')).notes.join(), /own folder/);
     assert.equal(await releasedOutput(jobId), 'venv plain.sh a  b');
   });
 });

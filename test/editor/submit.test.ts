@@ -2,8 +2,9 @@ import assert from 'node:assert/strict';
 import { rmSync } from 'node:fs';
 import * as vscode from 'vscode';
 import { call, describeInLab, setSetting, tidyUp, workspace } from '../support/editor';
-import { HOME, jobField, onLogin } from '../support/lab';
+import { emptyQueue, HOME, jobField, onLogin } from '../support/lab';
 import { writeFiles } from '../support/project';
+import { finish } from '../support/runs';
 
 describeInLab('hpc.submit', () => {
   const SCRIPT = '#!/bin/sh\n#SBATCH --hold\n';
@@ -36,6 +37,46 @@ describeInLab('hpc.submit', () => {
       folder: `${HOME}/run`,
       script: `${HOME}/run/job.sh`,
     });
+  });
+
+  it("runs a project's script in the project's folder, from the cluster's files too", async () => {
+    writeFiles(workspace.fsPath, { 'lib/job.sh': SCRIPT });
+    await emptyQueue();
+    const { folder } = await submit('lib/job.sh');
+    assert.equal((await submit(`hpc://hlrn${folder}/lib/job.sh`)).folder, folder);
+  });
+
+  it('returns the folder, and so does hpc.resubmit, which runs the same code or the current', async () => {
+    const script = `${SCRIPT}#SBATCH -o out/%j\ncat lib/a.py; echo "$1"\n`;
+    writeFiles(workspace.fsPath, { 'lib/job.sh': script, 'lib/a.py': 'one ' });
+    await emptyQueue();
+    const calling = (command: string, argument: object) =>
+      call<{ jobId: string; folder: string }>(command, { cluster: 'hlrn', ...argument });
+    const first = await calling('hpc.submit', { file: 'lib/job.sh', args: ['a  "b"'] });
+    assert.deepEqual(first, { jobId: first.jobId, folder: await jobField(first.jobId, 'WorkDir') });
+    await finish(first);
+    writeFiles(workspace.fsPath, { 'lib/a.py': 'two ' });
+    const current = await calling('hpc.resubmit', { jobId: first.jobId, code: 'current' });
+    const same = await calling('hpc.resubmit', { jobId: first.jobId });
+    assert.deepEqual([await finish(current), await finish(same)], ['two a  "b"', 'one a  "b"']);
+    await assert.rejects(
+      calling('hpc.resubmit', { jobId: first.jobId, only: 'failed' }),
+      /not an array/,
+    );
+    await assert.rejects(
+      calling('hpc.resubmit', { jobId: first.jobId, code: 'old' }),
+      /"code" must be/,
+    );
+  });
+
+  it("does not resubmit a terminal's job that it can't repeat", async () => {
+    const jobId = await onLogin(
+      `printf '#!/bin/sh\necho "$RATE"\n' >by-hand.sh; RATE=3 sbatch --parsable -H by-hand.sh`,
+    );
+    await assert.rejects(
+      call('hpc.resubmit', { cluster: 'hlrn', jobId }),
+      /can't be repeated.*RATE/,
+    );
   });
 
   // code-server reads any remote URI from its own disk, so the file is put on both.

@@ -14,7 +14,8 @@ export async function installProbe(editor: EditorWindow): Promise<void> {
   await eventually('the probe listens', () => existsSync(SOCKET));
 }
 
-type Measure = 'startWatching' | 'stopWatching' | 'longestGap' | 'activation' | 'listJobs';
+type Measure =
+  'startWatching' | 'stopWatching' | 'longestGap' | 'activation' | 'listJobs' | 'submit';
 
 export async function probe(name: Measure): Promise<number> {
   const socket = connect(SOCKET);

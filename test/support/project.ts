@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import * as path from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -27,6 +28,18 @@ export function projectFile(folder: string, file: string, exclude: string[] = []
 /** Makes a folder a repository with one commit, and returns that commit's id. */
 export async function commitAll(folder: string): Promise<string> {
   const git = ['git', '-C', folder, '-c', 'user.name=a', '-c', 'user.email=a@example.org'];
+  // It would go on in the background, and outlast the test.
+  git.push('-c', 'gc.auto=0');
   for (const step of ['init', 'add .', 'commit -qm one']) await exec([...git, ...step.split(' ')]);
   return exec([...git, 'rev-parse', 'HEAD']);
+}
+
+/** A committed project of so many Python files in 275 folders, with `script` as job.sbatch. */
+export async function writeProject(folder: string, files: number, script: string): Promise<void> {
+  const names = Array.from({ length: files }, (_, n) => `src/p${n % 25}/q${n % 250}/m${n}.py`);
+  writeFiles(folder, Object.fromEntries(names.map((name) => [name, `# ${name}\n`.repeat(50)])));
+  writeFiles(folder, { 'job.sbatch': script, '.gitignore': '*.pyc\ndata/\n*.sif\n' });
+  await commitAll(folder);
+  // Files of the last two seconds are read in any case.
+  await setTimeout(2000);
 }

@@ -39,6 +39,11 @@ const MEASURES = {
     const span = (step) => at(`did${step}`) - at(`will${step}`);
     return span('LoadExtensionCode') + span('ActivateExtension');
   },
+  async submit() {
+    const start = performance.now();
+    await vscode.commands.executeCommand('hpc.submit', { cluster: 'hlrn', file: 'job.sbatch' });
+    return performance.now() - start;
+  },
   async listJobs() {
     const start = performance.now();
     await vscode.commands.executeCommand('hpc.listJobs', { cluster: 'hlrn' });

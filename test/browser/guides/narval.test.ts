@@ -218,7 +218,7 @@ describe("the guide to the Alliance's Narval", function () {
       editor.dialog.getByText('--array=2%2'),
     );
     await editor.screenshot('narval-rerun');
-    await editor.clickButton('Send Changes and Submit');
+    await editor.clickButton("Today's Code");
     rerun = await submittedJob(editor);
     await untilState(`${rerun}_2`, 'COMPLETED');
     assert.equal(await asUser(USER, 'squeue -hr -t all -j "$1" -o %i', rerun), `${rerun}_2`);
@@ -250,12 +250,11 @@ describe("the guide to the Alliance's Narval", function () {
       editor,
       `${rerun} sweep.sh`,
       'Download Results',
-      editor.quickInput.getByText('Download Results from'),
+      editor.quickInput.getByText('Download Results of Job'),
     );
-    await editor.pick(/^results$/);
     await editor.screenshot('narval-results');
     await editor.clickButton('OK', editor.quickInput);
-    await editor.notification('Downloaded 3 files').waitFor();
+    await editor.notification(/Downloaded \d files/).waitFor();
     assert.deepEqual(
       [1, 4, 7].map((first) => readLocal(editor, `results/${first}.txt`)),
       ['1 2 3\n', '4 5 6\n', '7 8 9\n'],

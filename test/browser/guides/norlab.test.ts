@@ -147,9 +147,8 @@ describe("Norlab's guide", function () {
       editor,
       /segment\s*Completed/,
       'Download Results',
-      editor.quickInput.getByText('Download Results from'),
+      editor.quickInput.getByText('Download Results of Job'),
     );
-    await editor.pick(/^outputs$/);
     await editor.clickButton('OK', editor.quickInput);
     await editor.notification('Downloaded 1 file').waitFor();
     assert.equal(readLocal(editor, `outputs/${first}`), '3 scans on node1\n');

@@ -56,7 +56,7 @@ describe('the rarer prompts about jobs', function () {
     await sbatch('--hold', '-J', 'idle', '--chdir=empty');
     await ask.keys.run('HPC: Download Results');
     await ask.keys.pick('idle');
-    await ask.toast('empty is empty');
+    await ask.toast('has left no file in /home/researcher/empty');
   });
 
   it("asks which task's log, and which part of it", async () => {
