@@ -14,7 +14,7 @@ export async function removeAll(services: Services): Promise<void> {
   const { workbench, memory } = services;
   const { sshConfig, clusters, tokens } = workbench;
   const detail = [
-    `On this computer: the Include line in ${includeRequest(workbench).configFile}, the folder ${sshConfig.folder}, your clusters, presets, tokens, job records and imported site profiles, and the Remote-SSH settings that you let us change.`,
+    `On this computer: the Include line in ${includeRequest(workbench).configFile}, the folder ${sshConfig.folder}, your clusters, presets, tokens, job records with the copies of their code, and imported site profiles, and the Remote-SSH settings that you let us change.`,
     'On each cluster: the jobs that Attach started, and our scripts and token files. You are asked about your own work there. Your EDFs, and SSH keys that you set up for logging in, stay.',
   ];
   await answered(confirm('Remove all that HPC Workbench added?', detail.join('\n\n'), 'Remove'));

@@ -29,8 +29,11 @@ import { CODE_SCHEME } from './codeFiles';
 
 type Leaf = FileItem | LinkItem;
 
-/** A link, or a file that was too large to keep, shows as a line about it. */
-function codeUri(side: string, path: string, item: Leaf): vscode.Uri {
+/**
+ * It has the path of the workspace's file, or the diff would call it renamed. A link, or a file
+ * that was too large to keep, shows as a line about it.
+ */
+function codeUri(folder: vscode.Uri, path: string, item: Leaf): vscode.Uri {
   const text =
     item.kind === 'link'
       ? `A link to ${item.target}\n`
@@ -40,7 +43,7 @@ function codeUri(side: string, path: string, item: Leaf): vscode.Uri {
       ? { hash: item.hash, size: String(item.size) }
       : { text: Buffer.from(text).toString('hex') };
   const query = new URLSearchParams(facts).toString();
-  return vscode.Uri.from({ scheme: CODE_SCHEME, path: `/${side}/${path}`, query });
+  return childOf(folder, path).with({ scheme: CODE_SCHEME, authority: '', query });
 }
 
 export async function readCode(
@@ -61,8 +64,8 @@ export function codeOfTarget(
 
 type Side = (path: string, item: Leaf) => vscode.Uri;
 
-function sideOf(jobId: string): Side {
-  return (path, item) => codeUri(`job ${submittedId(jobId)}`, path, item);
+function storedSide({ origin }: JobCode): Side {
+  return (path, item) => codeUri(vscode.Uri.parse(origin.folderUri), path, item);
 }
 
 /** A change of the execute bit alone has no lines to show, so it is said in words. */
@@ -110,11 +113,11 @@ export async function compareWithWorkspace({ workbench }: Services, row?: Row): 
     codeNow(workbench, target.cluster, project, code, signal),
   );
   const here: Side = (path, item) =>
-    item.kind === 'file' && isKept(item) ? childOf(folder, path) : codeUri('workspace', path, item);
+    item.kind === 'file' && isKept(item) ? childOf(folder, path) : codeUri(folder, path, item);
   await show(
     `Job ${target.id} ↔ ${local.name}`,
     differences(code.items, now),
-    [sideOf(target.id), here],
+    [storedSide(code), here],
     `${local.name} has the same code as job ${target.id}.`,
   );
 }
@@ -138,7 +141,7 @@ export async function compareWithJob(
   await show(
     `Job ${older.id} ↔ job ${newer.id}`,
     differences(older.items, newer.items),
-    [sideOf(older.id), sideOf(newer.id)],
+    [storedSide(code), storedSide(code)],
     `Jobs ${older.id} and ${newer.id} ran the same code.`,
   );
 }

@@ -7,9 +7,10 @@ import type { Cluster } from '../../cluster/cluster';
 import { submittedId } from '../../slurm/job';
 import { isSameVersion } from '../../transfer/items';
 import { fewAtATime } from '../../transfer/transfer';
-import type { DownloadPlan } from '../../workflows/files/downloadPlan';
+import type { DownloadPlan, PlannedFile } from '../../workflows/files/downloadPlan';
 import { recordOf } from '../../workflows/jobs/origins';
 import { findWithLogs } from '../../workflows/logs/locate';
+import { isSameCopy, type Downloads } from '../../workflows/project/downloads';
 import { findResults, type Result, type Results } from '../../workflows/runs/results';
 import { groupResults, planResults } from '../../workflows/runs/resultsPlan';
 import type { Workbench } from '../../workflows/workbench';
@@ -121,9 +122,14 @@ async function bring(
   const candidates = await withLateProgress(`Looking into ${nameOf(folder)}`, ({ signal }) =>
     candidatesIn(folder, whole, signal),
   );
-  const wanted = candidates.filter(
-    ({ file, existing }) => !existing || !isSameVersion(file, existing),
-  );
+  const { root, path } = rootOf(folder);
+  const downloads = services.workbench.projects.downloadsInto({ uri: root.toString() });
+  const known = await downloads.byPath();
+  const wanted = candidates.filter(({ file, existing }) => {
+    // Some clusters keep only seconds.
+    const { source = file.path } = known.get(posix.join(path, file.name)) ?? {};
+    return source !== file.path || !isSameCopy(file, existing);
+  });
   const inTheWay = wanted.filter(({ existing }) => existing);
   const apart = inTheWay[0] && (await freeName(folder, `job-${id}`));
   const choice =
@@ -151,26 +157,23 @@ async function bring(
     folder,
     present: candidates.length - files.length,
     resume: () => bring(services, cluster, id, whole, folder),
-    onEnd: () => noteDownloads(services.workbench, whole, folder),
+    onEnd: () => noteDownloads(downloads, files, folder),
   });
 }
 
 /** So that the next submit doesn't take them for new code. */
 async function noteDownloads(
-  { projects }: Workbench,
-  { files }: DownloadPlan,
+  downloads: Downloads,
+  files: readonly PlannedFile[],
   folder: vscode.Uri,
 ): Promise<void> {
   if (!vscode.workspace.getWorkspaceFolder(folder)) return;
-  const { root, path } = rootOf(folder);
   const arrived = await fewAtATime(files, async (file) => {
-    const stat = await statOf(childOf(folder, file.name));
-    const here = stat && {
-      path: posix.join(path, file.name),
-      size: stat.size,
-      modifiedMs: stat.mtime,
-    };
+    const { name, path: source } = file;
+    const stat = await statOf(childOf(folder, name));
+    const path = posix.join(rootOf(folder).path, name);
+    const here = stat && { path, source, size: stat.size, modifiedMs: stat.mtime };
     return here && isSameVersion(file, here) ? [here] : [];
   });
-  await projects.downloadsInto({ uri: root.toString() }).add(arrived.flat());
+  await downloads.add(arrived.flat());
 }

@@ -5,6 +5,7 @@ import { totalSize } from '../../base/units';
 import { inMemory } from '../../transfer/items';
 import type { Progress } from '../progress';
 import type { Downloads } from './downloads';
+import { testFor } from './ignoreRules';
 import { listFiles, listUnder, NO_FILES, type Listing, type UnderOptions } from './listing';
 import type { Mirror } from './mirror';
 import { findUnlisted } from './named';
@@ -153,7 +154,14 @@ async function chooseExtras(
   );
   if (withheld[0]) record(withheld.map(pathOf), await questions.withheld(withheld));
 
-  const accepted = [...ledger.all].filter(({ isAccepted }) => isAccepted).map(pathOf);
+  // The exclude list is how a user takes their word back.
+  const isExcluded = testFor(exclude ?? []);
+  const accepted = [...ledger.all]
+    .filter(
+      ({ path, isAccepted }) =>
+        isAccepted && (named.includes(path) || !(isExcluded(path) || isExcluded(`${path}/`))),
+    )
+    .map(pathOf);
   const listed = new Set(accepted[0] ? [...listing.files, ...listing.links].map(pathOf) : []);
   const secrets = new Set(listing.withheld.filter((one) => one.reason === 'secret').map(pathOf));
   const extras: Listing[] = [];

@@ -4,9 +4,27 @@ import type { Listing } from './listing';
 import type { LocalFile } from './reader';
 import { parentsOf } from './version';
 
-const download = v.object({ path: v.string(), size: v.number(), modifiedMs: v.number() });
+const download = v.object({
+  path: v.string(),
+  /** Its path on the cluster. */
+  source: v.string(),
+  size: v.number(),
+  modifiedMs: v.number(),
+});
 
 export type Download = v.InferOutput<typeof download>;
+
+interface Dated {
+  readonly size: number;
+  readonly modifiedMs?: number;
+}
+
+/** To the millisecond, since the jobs of a sweep write files of one size within a second. */
+export function isSameCopy(one: Dated, other: Dated | undefined): boolean {
+  return (
+    one.size === other?.size && Math.abs((one.modifiedMs ?? NaN) - (other.modifiedMs ?? NaN)) <= 1
+  );
+}
 
 /** The results that were brought into one workspace folder. They are no code, and are not sent back. */
 export class Downloads {
@@ -22,18 +40,14 @@ export class Downloads {
     await this.store.update((old) => [...old.filter(({ path }) => !paths.has(path)), ...files]);
   }
 
-  /** Tells whether a file is still as it was downloaded. */
-  async matcher(): Promise<(file: Pick<LocalFile, 'path' | 'size' | 'modifiedMs'>) => boolean> {
-    const known = new Map((await this.store.read()).map((file) => [file.path, file]));
-    return ({ path, size, modifiedMs = NaN }) => {
-      const was = known.get(path);
-      return was?.size === size && Math.abs(was.modifiedMs - modifiedMs) <= 1;
-    };
+  async byPath(): Promise<Map<string, Download>> {
+    return new Map((await this.store.read()).map((file) => [file.path, file]));
   }
 
-  /** Leaves out the downloads that are not `isCode`, and the folders that hold nothing else. */
+  /** Leaves out the downloads that are unchanged and not `isCode`, and folders with nothing else. */
   async leaveOut(listing: Listing, isCode: (file: LocalFile) => boolean): Promise<Listing> {
-    const isDownload = await this.matcher();
+    const known = await this.byPath();
+    const isDownload = (file: LocalFile): boolean => isSameCopy(file, known.get(file.path));
     const results = new Set(listing.files.filter((file) => isDownload(file) && !isCode(file)));
     if (results.size === 0) return listing;
     const folders = new Map(listing.folders);
