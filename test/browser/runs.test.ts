@@ -42,7 +42,10 @@ describe('edit, submit, edit, submit, rerun and download', function () {
   }
 
   before(async () => {
-    editor = await EditorWindow.open({ 'hpc.clusters': [{ name: 'hlrn' }] });
+    editor = await EditorWindow.open({
+      'hpc.clusters': [{ name: 'hlrn' }],
+      'files.autoSave': 'off',
+    });
     write({
       'job.sbatch': '#!/bin/bash\n#SBATCH -J train --hold\npython3 train.py --data data\n',
       'train.py': TRAIN,
@@ -70,6 +73,20 @@ describe('edit, submit, edit, submit, rerun and download', function () {
     await editor.notification(`as job ${first} needs the project's unchanged`).waitFor();
     await editor.screenshot('runs-own-folder');
     second = await submittedJob(editor);
+
+    await editor.runCommand('HPC: Open File on Cluster');
+    await editor.quickInput.locator('.monaco-list-row', { hasText: 'hpc-workbench' }).waitFor();
+    const input = editor.quickInput.locator('.quick-input-box input');
+    await input.fill(`${await jobField(first, 'WorkDir')}/lab/model.py`);
+    await editor.quickInput.locator('.monaco-list-row', { hasText: 'model.py' }).waitFor();
+    await editor.clickButton('OK', editor.quickInput);
+    await editor.line('RATE').click();
+    await editor.page.keyboard.type('0');
+    await editor.page.keyboard.press('Control+s');
+    await editor.dialog.getByText(`This would change the code of job ${first}.`).waitFor();
+    await editor.clickButton('Cancel');
+    await editor.screenshot('runs-declined-save');
+    await editor.runCommand('Revert and Close Editor');
     assert.deepEqual([await modelOf(second), await modelOf(first)], ['2 on digits', '1 on digits']);
   });
 

@@ -46,7 +46,7 @@ describe('running a job again that has no recorded version', () => {
 
     const failed = await plan(shell, 'failed');
     assert.equal(differences(failed), '');
-    assert.ok(failed.sbatchArgs.includes('--array=4,6%3'));
+    assert.match(failed.sbatchArgs.join(' '), /--array=4,6%3( |$)/);
     const second = await run(failed);
     const third = await run(await plan(`${second}_6`));
     assert.equal(await onLogin('sort "shell-$1"', second), '4 4 2 8 2\n6 4 2 8 2');

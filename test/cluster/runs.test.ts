@@ -72,11 +72,13 @@ describe("a job's code", () => {
       'flat/__init__.py': 'V = 1',
     });
     const python = `~/env/bin/python -c 'import lab, flat, json; print(lab.V, flat.V, json.dumps(0))'`;
-    write({ 'job.sbatch': jobScript(`cd /; ${python}; srun ${python}`) });
+    write({
+      'job.sbatch': jobScript(`cd /; ${python}; PYTHONPATH=~/site:$PYTHONPATH srun ${python}`),
+    });
     const first = await send();
-    // As pip leaves them: a path, and a finder.
+    // As pip leaves them: a path, and a finder. A site's module brings its own sitecustomize.
     await onLogin(
-      `python3 -m venv --without-pip env; cd env/lib/*/site-packages; echo "$1/src" >lab.pth
+      `mkdir site; touch site/sitecustomize.py; python3 -m venv --without-pip env; cd env/lib/*/site-packages; echo "$1/src" >lab.pth
        echo "import finder" >flat.pth; cat >finder.py <<END
 import sys, importlib.util
 class Finder:

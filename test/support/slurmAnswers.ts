@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { changeJobs } from '../../src/slurm/changeJobs';
 import { nodeGroups, sbatchOptions } from '../../src/slurm/facts';
 import { finishedJobs, logPatterns, runOf, submitLine } from '../../src/slurm/sacct';
+import { rowsOf } from '../../src/slurm/rows';
 import { scancel } from '../../src/slurm/scancel';
 import { sinfo } from '../../src/slurm/sinfo';
 import { squeue } from '../../src/slurm/squeue';
@@ -58,10 +59,8 @@ function tableAskedBy({ argv }: Request): { fields: string[]; separator: string 
 export function toAnswer(request: Request, { exitCode, stdout, stderr }: Output): Answer {
   const table = exitCode === 0 && tableAskedBy(request);
   if (!table) return { exitCode, stderr, stdout: String(stdout) };
-  const lines = String(stdout).split(`${table.separator}\n`).slice(0, -1);
-  const rows = lines.map((line) =>
-    Object.fromEntries(line.split(table.separator).map((cell, at) => [table.fields[at], cell])),
-  );
+  // A job's name may start with a line end, so rows are told apart by their number of cells.
+  const rows = [...rowsOf(stdout, table.fields, table.separator)];
   return { exitCode, stderr, stdout: rows };
 }
 

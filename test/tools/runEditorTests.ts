@@ -25,7 +25,7 @@ async function bundleSuite(): Promise<void> {
     bundle: true,
     platform: 'node',
     external: ['vscode', 'mocha', 'ssh2'],
-    loader: { '.sh': 'text', '.yaml': 'empty' },
+    loader: { '.sh': 'text', '.py': 'text', '.yaml': 'empty' },
   });
 }
 

@@ -7,7 +7,7 @@ import { addParents, fileAt, type Item } from '../../src/workflows/project/versi
 import { VersionStore } from '../../src/workflows/project/versionStore';
 import { writtenDuring } from '../../src/workflows/runs/activity';
 import { idsDependedOn, stillAwaited } from '../../src/workflows/runs/dependencies';
-import { foldersEnteredBy, pointingAt } from '../../src/workflows/runs/fullPaths';
+import { findEscapes, foldersEnteredBy, pointingAt } from '../../src/workflows/runs/fullPaths';
 import type { Result } from '../../src/workflows/runs/results';
 import { groupResults } from '../../src/workflows/runs/resultsPlan';
 import type { Entry } from '../../src/workflows/runs/survey';
@@ -92,6 +92,23 @@ describe("a script that names the project's folder ~/p, once it has its own", ()
       ['cat ~/p/models/best ~/p/hpc-runs/1', 'cat ~/p/models/best ~/p/hpc-runs/1'],
       ['cd $HOME/p2 p /x/h/p', 'cd $HOME/p2 p /x/h/p'],
       ['#SBATCH -o /h/p/src/log\n # cd ~/p', '#SBATCH -o /h/p/src/log\n # cd ~/p'],
+    ],
+  );
+});
+
+describe('the ways past an own folder that get a warning', () => {
+  const items = new Map<string, Item>([['setup.py', { kind: 'folder' }]]);
+  const spellings = { folders: ['/h/p'], home: '/h' };
+  examples(
+    ([path, text]: string[]) =>
+      findEscapes(new Map([[path!, text!]]), 'job.sh', spellings, items).map(
+        (one) => one.split(' ')[1],
+      ),
+    [
+      [['job.sh', 'cd /h/p; export PYTHONPATH=/h/p'], []],
+      [['conf.yaml', 'root: /h/p'], ['names']],
+      [['job.sh', 'export PYTHONPATH="$HOME/lib"'], ['replaces']],
+      [['job.sh', 'PYTHONPATH=/lib:$PYTHONPATH a; PYTHONPATH=src b'], []],
     ],
   );
 });

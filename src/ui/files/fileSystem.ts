@@ -12,6 +12,7 @@ import type { Workbench } from '../../workflows/workbench';
 import { hasUnsavedEdits, noteDeclinedSave, openDocumentAt, openFiles } from '../documents';
 import { confirm, notify, runCommand } from '../messages';
 import { plainText } from '../plainText';
+import { confirmIfLiveCode } from '../runs/liveCode';
 import { copyAs } from './clusterFiles';
 import { confirmVital } from './confirmVital';
 import { Reloads } from './reloads';
@@ -97,6 +98,12 @@ export class RemoteFileSystem implements vscode.Disposable {
       const exists = (await cluster.run(entriesAt([path]))).has(path);
       if (exists && !overwrite) throw vscode.FileSystemError.FileExists(uri);
       if (!exists && !create) throw vscode.FileSystemError.FileNotFound(uri);
+      if (isEdited) {
+        await confirmIfLiveCode(this.workbench, cluster, [path]).catch((error: unknown) => {
+          noteDeclinedSave(uri);
+          throw error;
+        });
+      }
       const version = await saveContent(cluster, path, content, expected).catch(
         async (error: unknown) => {
           if (!expected || !hasKind(error, 'file-changed')) throw error;

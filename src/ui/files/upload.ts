@@ -8,6 +8,7 @@ import { discardUpload, upload } from '../../workflows/files/upload';
 import type { Services } from '../commands/command';
 import { hasUnsavedEdits, saveEdits } from '../documents';
 import { withLateProgress, withTransferProgress } from '../progress';
+import { confirmIfLiveCode } from '../runs/liveCode';
 import { confirmRoom } from '../storage/room';
 import { filesUnder, type Found } from './localFiles';
 import {
@@ -60,6 +61,11 @@ export async function uploadTo(
     },
   );
   const files = await chooseFiles(candidates, folder);
+  await confirmIfLiveCode(
+    services.workbench,
+    cluster,
+    files.map(({ path }) => inFolder(path)),
+  );
   await confirmIfLarge(cluster, files);
   await confirmRoom(cluster, folder, {
     bytes: totalSize(files),

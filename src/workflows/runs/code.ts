@@ -2,8 +2,9 @@
 import * as fs from 'node:fs/promises';
 import * as path from 'node:path';
 import { HpcError, localError, messageOf } from '../../base/errors';
+import { remembering } from '../../base/memo';
 import type { Cluster } from '../../cluster/cluster';
-import type { Job } from '../../slurm/job';
+import { isOver, submittedId, type Job } from '../../slurm/job';
 import type { Skipped } from '../../transfer/items';
 import { nameChecker } from '../../transfer/laptopNames';
 import { fewAtATime } from '../../transfer/transfer';
@@ -13,6 +14,7 @@ import { cleaned, hashSource } from '../project/content';
 import { snapshotInPlace } from '../project/fromCluster';
 import { Ledger } from '../project/ledger';
 import { listFiles, NO_FILES } from '../project/listing';
+import { pathWithin } from '../project/paths';
 import type { Project } from '../project/projects';
 import type { LocalFile } from '../project/reader';
 import { contentOf, isKept, type Item, type Items } from '../project/version';
@@ -73,6 +75,25 @@ export async function hasMovedOn(
     const [item, { base, isTheirs }] = [items.get(at), ledger.get(at)];
     return item?.kind !== 'folder' && !isTheirs && (item && contentOf(item)) !== base;
   });
+}
+
+/** The live jobs, as last seen, whose code is at some of these paths in a folder that we fill. */
+export async function jobsWithCodeAt(
+  { jobRecords, projects }: Workbench,
+  cluster: Cluster,
+  paths: readonly string[],
+): Promise<string[]> {
+  const queue = cluster.jobs.reading.last?.value ?? [];
+  const live = new Set(queue.filter((job) => !isOver(job)).map(({ id }) => submittedId(id)));
+  const load = remembering((version: string) => projects.versions.load(version));
+  const ids: string[] = [];
+  for (const { jobId, origin } of live.size > 0 ? await jobRecords.of(cluster) : []) {
+    if (!live.has(jobId) || !origin?.run || origin.run.isInPlace) continue;
+    const inside = paths.flatMap((at) => pathWithin(origin.folder, at) ?? []);
+    const items = inside.length > 0 ? await load(origin.run.version) : undefined;
+    if (inside.some((at) => items?.get(at)?.kind === 'file')) ids.push(jobId);
+  }
+  return ids;
 }
 
 /** The project as a submit would find it now, as far as it bears on `job`. It asks nothing. */

@@ -30,8 +30,8 @@ export interface Filling extends Progress {
   /** The modes that differ from those in the project's folder. */
   readonly modes: ReadonlyMap<string, number>;
   readonly inputs: Inputs;
-  /** The code that the folder has already, from an earlier run. */
-  readonly present: ReadonlySet<string>;
+  /** For the folder of an earlier run: the code that it still has. */
+  readonly present?: ReadonlySet<string>;
   /** An earlier run's results, to be copied in. */
   readonly seeds?: {
     readonly source: string;
@@ -50,7 +50,7 @@ export async function fill(filling: Filling): Promise<void> {
   const { folder, mirror, code, modes, inputs, present, seeds, signal } = filling;
   const { cluster } = mirror;
   const { files, large, others } = await sortItems(filling);
-  const missing = [...files].filter(([path]) => !present.has(path));
+  const missing = [...files].filter(([path]) => !present?.has(path));
   const sent = missing
     .filter(([path, { hash }]) => mirror.hashOf(path) !== hash)
     .map(([path]) => path);
@@ -66,6 +66,7 @@ export async function fill(filling: Filling): Promise<void> {
   const run = (steps: readonly string[], source = mirror.folder): Promise<void> =>
     cluster.run(arrange(folder, steps, { source, mode: topMode(code.items) }), signal);
   await run([
+    ...(present ? [] : [Step.makeFolder(`${OURS}/unfinished`, 0o700)]),
     ...folders.map(Step.copyFolder),
     ...stepsToMake(code.items, others),
     ...inputs.folders.map((path) => Step.makeFolder(path, undefined)),

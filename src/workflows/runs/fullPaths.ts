@@ -33,8 +33,25 @@ function replaceFullPaths(
   );
 }
 
-export function namesCodeInFull(text: string, spellings: Spellings, items: Items): boolean {
-  return replaceFullPaths(text, spellings, items, () => '') !== text;
+/** `scripts` are by their path. `pointed` is the one in which we point full paths at the own folder. */
+export function findEscapes(
+  scripts: ReadonlyMap<string, string>,
+  pointed: string | undefined,
+  spellings: Spellings,
+  items: Items,
+): string[] {
+  const namesCode = (text: string): boolean => pointingAt('own', text, spellings, items) !== text;
+  const isInstallable = ['pyproject.toml', 'setup.py'].some((file) => items.has(file));
+  return [...scripts].flatMap(([path, text]) => {
+    if (path !== pointed && namesCode(text))
+      return `${path} names the project's folder by its full path. What the job reads that way may be other code. Use relative paths.`;
+    const replacement = /\bPYTHONPATH=(?!\S*PYTHONPATH)["']?([/~]|\$\{?HOME)\S*/.exec(
+      withoutComments(text),
+    );
+    return isInstallable && replacement && !namesCode(replacement[0])
+      ? `${path} replaces PYTHONPATH, so a package from "pip install -e" may be other code. End the value with :$PYTHONPATH.`
+      : [];
+  });
 }
 
 /** `way` leads from the project's folder to the own one, and needs no quotes. */

@@ -24,7 +24,9 @@ inherit() {
   local entry size path files bytes count
   for entry in "$1"/*/ "$1"; do
     entry=${entry%/} files=() bytes=0 count=0
-    [[ $entry != "$1" && (-L $entry || -L $own/$entry || ${skipped[$entry]}) ]] && continue
+    [[ $entry != "$1" && (-L $own/$entry || ${skipped[$entry]}) ]] && continue
+    # A link that the job made is copied as one. Through the user's, as to scratch, it may have written.
+    [[ $entry != "$1" && -L $entry && (! . -ef $project || $(find "$entry" -maxdepth 0 -newerct "@$since")) ]] && continue
     [[ ${entry##*/} == @(__pycache__|.hpc-workbench*) ]] && continue
     local scope=(-name __pycache__ -prune -o "${inputs[@]}") most=$((most_files + 1))
     if [[ $entry == "$1" ]]; then scope=(-maxdepth 1 -mindepth 1) most=-0; fi
@@ -34,7 +36,7 @@ inherit() {
       [[ ${skipped[$path]} || -L $own/$path && $own/$path -ef $path ]] && continue
       files+=("$path")
       ((bytes += size))
-    done < <(find "$entry" "${scope[@]}" \( ! -type d -o -empty \) -newerct "@$since" -printf '%s %p/\0' | first "$most")
+    done < <(find -H "$entry" "${scope[@]}" \( ! -type d -o -empty \) -newerct "@$since" -printf '%s %p/\0' | first "$most")
 
     if ((count <= most_files && bytes <= most_bytes)); then
       copy_results "${files[@]}"

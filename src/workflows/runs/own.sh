@@ -11,7 +11,7 @@ case $1 in
     cd -- "$2" || exit
     # For a project that is on the cluster, and in git.
     [[ -e ../.gitignore ]] || echo '*' >../.gitignore
-    rm -f -- "$lists/started"
+    rm -rf -- "$lists/started" "$lists/unfinished"
     tee "$lists/files.$$" | xargs -0r sha256sum -- >"$lists/sums.$$"
     mv -f "$lists/files.$$" "$lists/files" && mv -f "$lists/sums.$$" "$lists/sums" || exit
     sed 's/^\\//' "$lists/sums" | cut -c 1-32 | sha256sum
@@ -39,9 +39,9 @@ case $1 in
         xargs -0r sh -c 'find "$@" -maxdepth 1 -name ".hpc-workbench-job-*" -delete' - <"$lists/folders"
         sed -z 's|$|/__pycache__|' "$lists/folders" | xargs -0r rm -rf --
         sort -rz "$lists/folders" | xargs -0r rmdir --
-        find "$lists" -mindepth 1 -maxdepth 1 ! -name inherited -exec rm -rf -- {} +
-        # With no results either, nothing is left.
-        if [[ $(ls -A) == "$lists" ]] && cd ..; then
+        find "$lists" -mindepth 1 -maxdepth 1 ! -name inherited ! -name unfinished -exec rm -rf -- {} +
+        # One that was never finished has had no job.
+        if [[ -d $lists/unfinished || ! $(find . -name "$lists" -prune -o ! -type d -print -quit 2>&1) ]] && cd ..; then
           rm -rf -- "$folder"
           [[ $(ls) || -e .large ]] || { rm -f .gitignore .sent .submits && rmdir -- "$PWD"; }
         fi

@@ -93,6 +93,7 @@ export async function planOwnFolder(
       });
       const added = startFiles({
         ...order,
+        items,
         projectFolder: project.realPath,
         folder: posix.join(project.realPath, posix.relative(project.path, folder)),
         dependencies: await Promise.all(
@@ -111,7 +112,7 @@ export async function planOwnFolder(
         mirror,
         inputs,
         added,
-        present: rerun?.present ?? new Set(),
+        present: rerun?.present,
         seeds: rerun?.seeds,
       });
     },

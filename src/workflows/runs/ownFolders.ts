@@ -57,8 +57,13 @@ export class OwnFolders {
   }
 
   /** Prunes the folders that no live job uses. */
-  prune(cluster: Cluster): Promise<void> {
-    return this.pruneUnless(cluster, isLive);
+  async prune(cluster: Cluster): Promise<void> {
+    // One whose submit has failed is newer than the last reading of the queue.
+    const readAt = cluster.jobs.reading.last?.at ?? 0;
+    const isNewer = ({ host, madeAt }: Entry): boolean =>
+      host === cluster.config.host && madeAt >= readAt;
+    if ((await this.store.read()).some(isNewer)) await cluster.jobs.refresh();
+    await this.pruneUnless(cluster, isLive);
   }
 
   /** With no submit that needs the room, it waits until Slurm can no longer requeue the job. */

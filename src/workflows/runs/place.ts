@@ -11,9 +11,10 @@ import { newOwnFolder } from '../project/paths';
 import type { Project } from '../project/projects';
 import type { Questions } from '../project/questions';
 import { takeSnapshot, type Snapshot } from '../project/snapshot';
+import { fileAt } from '../project/version';
 import type { Workbench } from '../workbench';
 import { findDependencies } from './dependencies';
-import { foldersEnteredBy, namesCodeInFull, type Spellings } from './fullPaths';
+import { findEscapes, foldersEnteredBy, type Spellings } from './fullPaths';
 import { planOwnFolder } from './ownFolder';
 import { ProjectFolder } from './projectFolder';
 import { planRerun, planRestoring } from './rerunFolder';
@@ -21,7 +22,7 @@ import { noteSubmit } from './startFiles';
 import { storedSnapshot } from './stored';
 import { carryOut, NO_UPDATE, planUpdate, type Update } from './update';
 
-/** Enough for the scripts that one calls. */
+const SCRIPT = /\.(py|(ba)?sh|sbatch|r|jl|ya?ml|toml|json)$/i;
 const MAX_READ_SCRIPTS = 20;
 
 export interface Request extends Progress {
@@ -124,27 +125,24 @@ export function place(
     }
 
     // Its own folder.
-    const called = await readCalled(workbench, snapshot, script);
-    const texts = [script.content.toString(), ...called.values()];
+    const scripts = await readScripts(workbench, snapshot, script);
     const ownFolder = (!hasSpare && rerun?.folder) || newOwnFolder(project.path);
     const own = await planOwnFolder(workbench, project, {
       ...request,
       folder: ownFolder,
       code: snapshot,
       modes: update.modes,
-      realFolders: [request.workFolder ?? '.', ...texts.flatMap(foldersEnteredBy)],
+      realFolders: [request.workFolder ?? '.', ...[...scripts.values()].flatMap(foldersEnteredBy)],
       names: script.names,
       dependencies,
       rerun: hasSpare ? undefined : rerun,
       spareFor: hasSpare ? request.workFolder : undefined,
     });
-    const warnings = [...(request.isShell ? [] : [[script.path, texts[0] ?? '']]), ...called]
-      .filter(([, text = '']) => hasOwn && namesCodeInFull(text, spellings, items))
-      .map(
-        ([path = '']) =>
-          `${path} names the project's folder by its full path. What the job reads that way may be other code. Use relative paths.`,
-      )
-      .concat(own.warnings);
+    const pointed = request.isShell ? script.path : undefined;
+    const warnings = [
+      ...(hasOwn ? findEscapes(scripts, pointed, spellings, items) : []),
+      ...own.warnings,
+    ];
     if (warnings[0]) await questions.goOnDespite(warnings);
     await carryOut(mirror, snapshot, update, request);
     if (hasSpare) await cluster.run(noteSubmit(project.path), signal);
@@ -181,18 +179,15 @@ function nonEmpty(list: readonly string[]): readonly string[] | undefined {
   return list.length > 0 ? list : undefined;
 }
 
-/** The text of the project's scripts that a script names. */
-async function readCalled(
+/** The text of a script, and of the project's scripts and settings that it names. */
+async function readScripts(
   { projects: { versions } }: Workbench,
   { items }: Snapshot,
-  { path, names }: Script,
+  { path, content, names }: Script,
 ): Promise<Map<string, string>> {
-  const called = new Map<string, string>();
-  for (const name of names.filter(
-    (one) => one !== path && /\.(py|(ba)?sh|sbatch|r|jl)$/i.test(one),
-  )) {
-    const content = called.size < MAX_READ_SCRIPTS ? await versions.read(items, name) : undefined;
-    if (content) called.set(name, content.toString());
-  }
-  return called;
+  const scripts = new Map([[path, content.toString()]]);
+  const called = names.filter((name) => name !== path && fileAt(items, name) && SCRIPT.test(name));
+  for (const name of called.slice(0, MAX_READ_SCRIPTS))
+    scripts.set(name, (await versions.read(items, name))?.toString() ?? '');
+  return scripts;
 }

@@ -45,7 +45,8 @@ export class ProjectFolder {
     const firstReading = cluster.jobs.tryRefresh();
     const [ledger, records, [realPath = folder]] = await Promise.all([
       workbench.projects.ledgerOf(cluster, uri, folder),
-      workbench.jobRecords.of(cluster),
+      // A damaged file must not stop every job, and the queue alone tells who uses the folder.
+      workbench.jobRecords.of(cluster).catch(() => []),
       cluster.run(realPaths([folder]), signal),
     ]);
     const project = new ProjectFolder(

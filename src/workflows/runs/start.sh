@@ -4,7 +4,7 @@
 
 bash --norc -p "$HPC_OWN_FOLDER/.hpc-workbench/link.sh" "$HPC_PROJECT_FOLDER" "$HPC_OWN_FOLDER" || exit
 
-# See sitecustomize.py there.
+# It has hooks that import redirect.py.
 export PYTHONPATH="$HPC_OWN_FOLDER/.hpc-workbench/python${PYTHONPATH:+:$PYTHONPATH}"
 if [ "${SLURM_EXPORT_ENV-}" = NONE ]; then
   export SLURM_EXPORT_ENV=HPC_PROJECT_FOLDER,HPC_OWN_FOLDER,PYTHONPATH

@@ -4,13 +4,18 @@ import { forEffect, script, type RemoteCommand } from '../../ssh/command';
 import { quoteForShell } from '../../ssh/quote';
 import { toRecords } from '../../ssh/rawText';
 import { OWN_FOLDERS, ownFolderAround } from '../project/paths';
+import { parentOf, type Items } from '../project/version';
 import type { Dependency } from './dependencies';
 import { asList, OURS } from './fill';
 import linkScript from './link.sh';
-import customization from './sitecustomize.py';
+import redirect from './redirect.py';
 import startScript from './start.sh';
 
+const PYTHON_HOOK = 'import _hpc_workbench\n\n_hpc_workbench.give_way(__name__)\n';
+const MAX_HOOKED_PACKAGES = 50;
+
 export interface Start {
+  readonly items: Items;
   /** Both with their links resolved. */
   readonly projectFolder: string;
   readonly folder: string;
@@ -49,7 +54,8 @@ export function startFiles(start: Start): Map<string, Buffer> {
   const files: [string, Buffer | string][] = [
     ['start.sh', lines.join('\n')],
     ['link.sh', linkScript],
-    ['python/sitecustomize.py', customization],
+    ['python/_hpc_workbench.py', redirect],
+    ...pythonHooks(start.items).map((name): [string, string] => [`python/${name}`, PYTHON_HOOK]),
     ['earlier-jobs', start.earlierJobs.map((id) => `${id}\n`).join('')],
     ['linked-folders', asList(linkedFolders)],
     [
@@ -65,6 +71,16 @@ export function startFiles(start: Start): Map<string, Buffer> {
     ...(isTaskByTask ? [['for-each-task', ''] as [string, string]] : []),
   ];
   return new Map(files.map(([name, content]) => [`${OURS}/${name}`, Buffer.from(content)]));
+}
+
+/** A site's Python module may hide our sitecustomize, so each of the project's packages has a hook too. */
+function pythonHooks(items: Items): string[] {
+  const packages = [...items.keys()]
+    .filter((path) => path.endsWith('/__init__.py'))
+    .map(parentOf)
+    .filter((folder) => !items.has(posix.join(parentOf(folder), '__init__.py')))
+    .map((folder) => `${posix.basename(folder)}/__init__.py`);
+  return ['sitecustomize.py', ...new Set(packages.slice(0, MAX_HOOKED_PACKAGES))];
 }
 
 /** It stays in the project's folder if that still has its code, and its dependencies stayed too. */

@@ -44,19 +44,24 @@ class Redirect:
         return spec
 
 
-def run_the_one_we_hide():
-    here = os.path.dirname(os.path.abspath(__file__))
-    sys.path[:] = [one for one in sys.path if os.path.abspath(one) != here]
-    ours = sys.modules.pop("sitecustomize")
+def give_way(name):
+    """Imports the module that one of our hooks hides. The hooks only get this file imported."""
+    hook = sys.modules.pop(name)
     try:
-        __import__("sitecustomize")
+        __import__(name)
     except ImportError:
-        sys.modules["sitecustomize"] = ours
+        if name != "sitecustomize":
+            raise
+        sys.modules[name] = hook
 
 
-sys.path[:] = [in_own_folder(one) if os.path.exists(one) else one for one in sys.path]
+HERE = os.path.dirname(os.path.abspath(__file__))
+sys.path[:] = [
+    in_own_folder(one) if os.path.exists(one) else one
+    for one in sys.path
+    if os.path.abspath(one) != HERE
+]
 if sys.version_info >= (3, 4):
     from importlib.util import spec_from_file_location
 
     sys.meta_path.insert(0, Redirect)
-    run_the_one_we_hide()
