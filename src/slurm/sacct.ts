@@ -134,7 +134,7 @@ export function runOf(job: Pick<Job, 'id' | 'startTime'>): RemoteCommand<Run | n
 }
 
 /** One run of a job or a task, which has several if it was requeued. */
-export interface RunTime extends Pick<Job, 'id' | 'workDir'> {
+export interface RunTime extends Pick<Job, 'id' | 'state' | 'workDir'> {
   readonly startTime: number;
   readonly endTime: number;
 }
@@ -147,11 +147,15 @@ export function runTimes(
   const filter =
     'ids' in which ? `--jobs=${which.ids.join()}` : `--starttime=now-${Math.ceil(which.seconds)}`;
   const options = [`--user=${user}`, '--allocations', '--duplicates', filter];
-  return sacct(options, ['JobID', 'Start', 'End', 'NodeList', 'WorkDir'], function* (rows) {
-    for (const { JobID: id, WorkDir: workDir, ...row } of rows) {
-      const [startTime, endTime] = [parseTime(row.Start), parseTime(row.End)];
-      if (startTime !== null && endTime !== null && row.NodeList !== 'None assigned')
-        yield { id, workDir, startTime, endTime };
-    }
-  });
+  return sacct(
+    options,
+    ['JobID', 'State', 'Start', 'End', 'NodeList', 'WorkDir'],
+    function* (rows) {
+      for (const { JobID: id, WorkDir: workDir, ...row } of rows) {
+        const [startTime, endTime] = [parseTime(row.Start), parseTime(row.End)];
+        if (startTime !== null && endTime !== null && row.NodeList !== 'None assigned')
+          yield { id, state: row.State, workDir, startTime, endTime };
+      }
+    },
+  );
 }

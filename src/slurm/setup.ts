@@ -26,10 +26,14 @@ export function readSetup(): RemoteCommand<Setup> {
   };
 }
 
-/** For how many seconds a job that has ended stays in the queue. Zero if Slurm doesn't tell. */
-export function readMinJobAge(): RemoteCommand<number> {
+/**
+ * For how many seconds a job that has ended stays in the queue, or has between Slurm's request to
+ * stop and the kill. Zero if Slurm doesn't tell.
+ */
+export function readSeconds(setting: 'MinJobAge' | 'KillWait'): RemoteCommand<number> {
+  const line = new RegExp(`^${setting}\\s*= (\\d+)`, 'm');
   return {
     argv: ['scontrol', 'show', 'config'],
-    parse: ({ stdout }) => Number(/^MinJobAge\s*= (\d+)/m.exec(stdout.toString())?.[1] ?? 0),
+    parse: ({ stdout }) => Number(line.exec(stdout.toString())?.[1] ?? 0),
   };
 }

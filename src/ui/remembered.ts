@@ -33,6 +33,12 @@ export const REMEMBERED = {
   'remoteSettings/offered': words,
   'submit.choices': v.array(v.tuple([v.string(), choices])),
   'submit.lastCommandLine': v.string(),
+  unsavedFiles: v.array(
+    v.tuple([
+      v.string(),
+      v.object({ checksum: v.string(), size: v.number(), modifiedMs: v.number() }),
+    ]),
+  ),
   warnedOfEnd: words,
 };
 

@@ -214,6 +214,20 @@ describe('files on the cluster, in the installed .vsix', function () {
     await editor.line(/rate.=.0\.151/).waitFor();
   });
 
+  it('still asks before it saves an edit over a change that was made during a reload', async () => {
+    await editor.line(/rate/).click();
+    await editor.page.keyboard.type('#');
+    await editor.page.locator('.tab.active.dirty').waitFor();
+    await onLogin(`echo 'rate = 0.999' >thesis/fit.py`);
+    await editor.reload();
+    await editor.line(/#/).click();
+    await press('Control+s');
+    await editor.dialog.getByText('has changed on the cluster').waitFor();
+    assert.equal(await onLogin('cat thesis/fit.py'), 'rate = 0.999');
+    await editor.clickButton('Overwrite');
+    await editor.page.locator('.tab.active:not(.dirty)').waitFor();
+  });
+
   it('pictures what uses the space, and deletes a cache', async () => {
     await editor.runCommand('HPC: What Is Using My Space?');
     await editor.pick('Home');

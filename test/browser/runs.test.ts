@@ -70,7 +70,7 @@ describe('edit, submit, edit, submit, rerun and download', function () {
 
     write({ 'lab/model.py': 'RATE = 2\n', 'lab/new.py': 'NEW = True\n' });
     await onFile(editor, 'job.sbatch', 'Submit to Cluster');
-    await editor.notification(`as job ${first} needs the project's unchanged`).waitFor();
+    await editor.notification(`as job ${first} needs the project's folder`).waitFor();
     await editor.screenshot('runs-own-folder');
     second = await submittedJob(editor);
 

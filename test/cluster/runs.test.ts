@@ -65,6 +65,32 @@ describe("a job's code", () => {
     assert.equal(await finish(waiting), 'one');
   });
 
+  it('is never missing in silence from an own folder that was purged', async () => {
+    write({ 'job.sbatch': jobScript('cat code.txt same'), same: '!' });
+    await send();
+    write({ 'code.txt': 'two' });
+    const [mended, lost] = [await send(), await send()];
+    await onLogin('rm "$1/same" "$2/code.txt"', mended.folder, lost.folder);
+    assert.equal(await finish(mended), 'two!');
+    assert.match(await finish(lost), /^HPC Workbench: code.txt has been deleted .* same code\.$/);
+  });
+
+  it('is what make builds, whatever was built by hand or by the job before it', async () => {
+    write({ Makefile: 'program: code.txt\n\tcat code.txt >program' });
+    write({ 'job.sbatch': jobScript('make -s; cat program') });
+    const first = await send();
+    write({ 'code.txt': 'two' });
+    const chained = await send({ sbatchArgs: [`--dependency=afterok:${first.jobId}`] });
+    await there('make -s; touch -d "1 hour ago" program code.txt');
+    write({ 'code.txt': 'three' });
+    assert.equal((await run()).log, 'three');
+    await there('cat program >was; rm program');
+    assert.deepEqual(
+      [await there('cat was'), await finish(first), await finish(chained)],
+      ['one', 'one', 'two'],
+    );
+  });
+
   it('is what an editable install imports, and hides no installed module', async () => {
     write({
       'src/lab/__init__.py': 'V = 1',
@@ -73,7 +99,9 @@ describe("a job's code", () => {
     });
     const python = `~/env/bin/python -c 'import lab, flat, json; print(lab.V, flat.V, json.dumps(0))'`;
     write({
-      'job.sbatch': jobScript(`cd /; ${python}; PYTHONPATH=~/site:$PYTHONPATH srun ${python}`),
+      'job.sbatch': jobScript(
+        `cd /; ${python}; PYTHONPATH=~/site:$PYTHONPATH srun ${python}; PYTHONPATH=. ${python}`,
+      ),
     });
     const first = await send();
     // As pip leaves them: a path, and a finder. A site's module brings its own sitecustomize.
@@ -91,9 +119,9 @@ END`,
     write({ 'src/lab/__init__.py': 'V = 2', 'flat/__init__.py': 'V = 2' });
     const jobs = [first, await send(), await send({ sbatchArgs: ['--export=NONE'] })];
     assert.deepEqual(await Promise.all(jobs.map(finish)), [
-      '1 1 0\n1 1 0',
-      '2 2 0\n2 2 0',
-      '2 2 0\n2 2 0',
+      '1 1 0\n1 1 0\n1 1 0',
+      '2 2 0\n2 2 0\n2 2 0',
+      '2 2 0\n2 2 0\n2 2 0',
     ]);
   });
 
@@ -102,6 +130,7 @@ END`,
       const steps = [
         `cat "${REMOTE}/code.txt" ~/my\\ project/code.txt "$HOME/my project/big/1"`,
         '(cd ~/shortcut && cat code.txt)',
+        'P="/home/$USER/my project"; cat "$P/code.txt" ~/shortcut/code.txt',
         '(cd big && cat ../code.txt)',
         '(cd "$(dirname "$(scontrol show job $SLURM_JOB_ID | sed -n "s/ *Command=//p")")" && cat code.txt)',
       ];
@@ -109,16 +138,21 @@ END`,
       await send();
       await there('ln -s "$PWD" ~/shortcut; mkdir big; touch big/{1..200}');
       write({ 'code.txt': 'two ' });
-      assert.equal((await run()).log, 'two '.repeat(5));
+      assert.equal((await run()).log, 'two '.repeat(7));
     });
   }
 
   it('gets a warning first where a full path leads past its folder', async () => {
     await send();
-    write({ 'job.sbatch': jobScript('python3 a.py'), 'a.py': `open("${REMOTE}/code.txt")` });
+    await there('mkdir big; touch big/{1..1100}');
+    write({ 'job.sbatch': jobScript('cd big; python3 ../a.py; cd ..; python3 a.py') });
+    write({ 'a.py': `open("${REMOTE}/code.txt")` });
     const { questions, asked } = answers({ goOnDespite: undefined });
     await send({ questions });
-    assert.match(String(asked.goOnDespite), /^a.py names the project's folder by its full path/);
+    assert.match(
+      String(asked.goOnDespite),
+      /^a.py names the project's folder by its full path.*,big is too large/,
+    );
   });
 
   it('shares no large file that a job could change', async () => {
@@ -235,7 +269,7 @@ describe("a job's results and inputs", () => {
     assert.equal(await there('cat results/r; ls data | xargs'), 'r\ncache raw');
     assert.equal(
       await onLogin('cd "$1"; find . -type l | sort | xargs', job.folder),
-      './big ./data/raw ./late ./sets',
+      './big ./sets',
     );
   });
 
@@ -265,6 +299,60 @@ describe("a job's results and inputs", () => {
     assert.equal((await run({ wantsOwnFolder: true })).log, 'S');
   });
 
+  it('are not written over by a job for which they were called an input', async () => {
+    write({ 'job.sbatch': jobScript('ls data | wc -l; cp code.txt data/cache') });
+    await onLogin('mkdir -p "$1/data"; touch "$1"/data/{1..500}', REMOTE);
+    await run();
+    write({ 'code.txt': 'two' });
+    const job = await run({
+      wantsOwnFolder: true,
+      ...answers({ shareResults: ['data'], checkRoom: undefined }),
+    });
+    assert.equal(job.log, '501');
+    await prune();
+    assert.equal(await there('cat data/cache "$1"/data/*', job.folder), 'onetwo');
+  });
+
+  it('stay apart where outputs is a link to scratch, also in a chain', async () => {
+    write({ 'job.sbatch': jobScript('cp code.txt outputs/best') });
+    write({ 'eval.sbatch': jobScript('cat outputs/best') });
+    await onLogin('mkdir -p "$1" disk/out; ln -s ~/disk/out "$1/outputs"', REMOTE);
+    const first = await send();
+    write({ 'code.txt': 'two' });
+    const second = await send();
+    const after = await send({ sbatchArgs: [`-dafterok:${second.jobId}`] }, 'eval.sbatch');
+    for (const job of [first, second]) await finish(job);
+    assert.equal(await finish(after), 'two');
+    await prune();
+    assert.equal(await there('cat outputs/best ~/disk/out.hpc-runs/*/best'), 'onetwo');
+    assert.deepEqual((await resultsOf(second.jobId)).names, [
+      `out/${second.jobId}`,
+      'outputs/best',
+    ]);
+  });
+
+  it('include a checkpoint that is saved after a cancel', async () => {
+    const save = 'sleep 1.5; mkdir models; touch models/best; exit';
+    write({ 'job.sbatch': jobScript(`trap '${save}' TERM; touch ~/ready; sleep 99 & wait`) });
+    const { jobId, folder } = await send();
+    await onLogin('scontrol release $1; until [ -e ready ]; do sleep 0.1; done; scancel $1', jobId);
+    await finish({ jobId, folder });
+    assert.deepEqual((await resultsOf(jobId)).names, ['models/best', `out/${jobId}`]);
+  });
+
+  it('are offered to the next stage if they are in an own folder', async () => {
+    write({ 'job.sbatch': TRAIN, 'eval.sbatch': jobScript('cat models/best') });
+    await run();
+    write({ 'code.txt': 'two' });
+    const { jobId } = await run({ wantsOwnFolder: true, ...answers({ shareResults: [] }) });
+    await untilAccounted([jobId]);
+    const unasked = await run({}, 'eval.sbatch');
+    assert.match(unasked.notes.join(), new RegExp(`doesn't see models/best as job ${jobId}`));
+    assert.equal(unasked.log, 'one');
+    assert.equal((await run(answers({ followJob: true }), 'eval.sbatch')).log, 'two');
+    assert.equal((await run(answers({}), 'eval.sbatch')).log, 'two');
+  });
+
   it('include all that the jobs before it in a chain wrote, across edits', async () => {
     const stage = (name: string) =>
       jobScript(
@@ -273,15 +361,15 @@ describe("a job's results and inputs", () => {
     const after = ({ jobId }: { jobId: string }) => ({
       sbatchArgs: [`--dependency=afterok:${jobId}`],
     });
-    write({ 'job.sbatch': `${stage('a')}mkdir many; touch many/{1..2100}` });
+    write({ 'job.sbatch': `${stage('a')}mkdir many; touch many/{1..10100}` });
     const a = await send();
     write({ 'job.sbatch': stage('b'), 'code.txt': 'two ' });
     const b = await send(after(a));
     write({ 'job.sbatch': `${stage('c')}ls many | wc -l`, 'code.txt': 'three ' });
     const c = await send(after(b));
     const [, second, third] = await Promise.all([a, b, c].map(finish));
-    assert.match(second!, /too large to copy.*\ntwo a\na$/);
-    assert.match(third!, /three a\nb\nb\n2100$/);
+    assert.match(second!, /too much to copy.*\ntwo a\na$/);
+    assert.match(third!, /three a\nb\nb\n10100$/);
     assert.equal(
       await there('cat stages/last "$1/stages/last"; ls stages | xargs', b.folder),
       'a\nb\na last',
@@ -353,6 +441,20 @@ describe("a job's results and inputs", () => {
     const third = await rerun(again.jobId);
     assert.deepEqual([third.folder, await finish(third)], [again.folder, 'one']);
     assert.equal(await there('cat last code.txt'), 'twotwo');
+  });
+
+  it('are never swapped for a later version of what a rerun had read', async () => {
+    write({ 'prepare.sbatch': jobScript('mkdir -p features; cp code.txt features/x') });
+    write({ 'job.sbatch': jobScript('cat features/x 2>&1') });
+    const prepare = await send({}, 'prepare.sbatch');
+    const first = await send({ sbatchArgs: [`-dafterok:${prepare.jobId}`] });
+    for (const job of [prepare, first]) await finish(job);
+    await untilLater();
+    write({ 'code.txt': 'two' });
+    await run({}, 'prepare.sbatch');
+    const again = await rerun(first.jobId);
+    assert.match(again.notes.join(), /Written again since job \d+ read it.*features\/x/);
+    assert.match(await finish(again), /No such file/);
   });
 
   it('are completed by a rerun of the failed tasks, which see the first array', async () => {

@@ -7,9 +7,15 @@ import { addParents, fileAt, type Item } from '../../src/workflows/project/versi
 import { VersionStore } from '../../src/workflows/project/versionStore';
 import { writtenDuring } from '../../src/workflows/runs/activity';
 import { idsDependedOn, stillAwaited } from '../../src/workflows/runs/dependencies';
-import { findEscapes, foldersEnteredBy, pointingAt } from '../../src/workflows/runs/fullPaths';
+import {
+  findEscapes,
+  foldersEnteredBy,
+  keepingPython,
+  pointingAt,
+} from '../../src/workflows/runs/fullPaths';
 import type { Result } from '../../src/workflows/runs/results';
 import { groupResults } from '../../src/workflows/runs/resultsPlan';
+import { findCandidates } from '../../src/workflows/runs/spellings';
 import type { Entry } from '../../src/workflows/runs/survey';
 import { diagnose } from '../../src/workflows/understand/diagnose';
 import { examples, scratchFolder } from '../support/helpers';
@@ -83,8 +89,9 @@ describe('the store of versions', () => {
 
 describe("a script that names the project's folder ~/p, once it has its own", () => {
   const items = new Map<string, Item>([['src', { kind: 'folder' }]]);
+  const spellings = ['/h/p', '/real/p', '~/p', '$HOME/p', '${HOME}"/p'];
   examples(
-    (text: string) => pointingAt('own', text, { folders: ['/h/p', '/real/p'], home: '/h' }, items),
+    (text: string) => pointingAt('own', text, { spellings, items }),
     [
       ['cd /h/p; cd /real/p/', 'cd /h/p/own; cd /real/p/own/'],
       ['python ~/p/src/a.py', 'python ~/p/own/src/a.py'],
@@ -96,19 +103,42 @@ describe("a script that names the project's folder ~/p, once it has its own", ()
   );
 });
 
+describe("the paths in a script that may be the project's folder", () => {
+  examples(
+    (text: string) => findCandidates(text).candidates.map(({ path }) => path),
+    [
+      ['cat ~/p/a', ['$HOME', '$HOME/p', '$HOME/p/a']],
+      ['N=p; ls --in="/${USER}/$N"', ['/$USER', '/$USER/p']],
+      ['cd $SLURM_SUBMIT_DIR/a; ls $PWD/b c/d\n# /e', []],
+    ],
+  );
+});
+
+describe("a script's Python, once it has its own folder", () => {
+  examples(keepingPython, [
+    ['export PYTHONPATH=.', 'export PYTHONPATH="$HPC_OWN_FOLDER/.hpc-workbench/python":.'],
+    ['PYTHONPATH=.:$PYTHONPATH a', 'PYTHONPATH=.:$PYTHONPATH a'],
+    ['pip install -q -e ".[dev]"', 'pip install -q -e "$HPC_PROJECT_FOLDER"/".[dev]"'],
+    ['python -m venv $T; pip install -e .', 'python -m venv $T; pip install -e .'],
+  ]);
+});
+
 describe('the ways past an own folder that get a warning', () => {
   const items = new Map<string, Item>([['setup.py', { kind: 'folder' }]]);
-  const spellings = { folders: ['/h/p'], home: '/h' };
+  const detour = { spellings: ['/h/p'], items };
   examples(
     ([path, text]: string[]) =>
-      findEscapes(new Map([[path!, text!]]), 'job.sh', spellings, items).map(
+      findEscapes(new Map([[path!, text!]]), 'job.sh', detour, ['data']).map(
         (one) => one.split(' ')[1],
       ),
     [
       [['job.sh', 'cd /h/p; export PYTHONPATH=/h/p'], []],
       [['conf.yaml', 'root: /h/p'], ['names']],
-      [['job.sh', 'export PYTHONPATH="$HOME/lib"'], ['replaces']],
-      [['job.sh', 'PYTHONPATH=/lib:$PYTHONPATH a; PYTHONPATH=src b'], []],
+      [['step.sh', 'export PYTHONPATH="$HOME/lib"'], ['replaces']],
+      [['step.sh', 'PYTHONPATH=/lib:$PYTHONPATH a'], []],
+      [['job.sh', 'uv sync'], ['installs']],
+      [['job.sh', 'cp -r ./data $T'], ['copies']],
+      [['job.sh', 'cp -r data/. $T'], []],
     ],
   );
 });

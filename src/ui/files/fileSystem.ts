@@ -16,6 +16,7 @@ import { confirmIfLiveCode } from '../runs/liveCode';
 import { copyAs } from './clusterFiles';
 import { confirmVital } from './confirmVital';
 import { Reloads } from './reloads';
+import type { UnsavedFiles } from './unsavedFiles';
 import { nameOf, placeOf, remotePlace, toUriText } from './uris';
 
 const { Changed, Created, Deleted } = vscode.FileChangeType;
@@ -37,7 +38,10 @@ export class RemoteFileSystem implements vscode.Disposable {
   private readonly reloads = new Reloads((uris) => this.announce(Changed, uris));
   private readonly following: Disposable;
 
-  constructor(private readonly workbench: Workbench) {
+  constructor(
+    private readonly workbench: Workbench,
+    private readonly unsaved: UnsavedFiles,
+  ) {
     this.following = vscode.Disposable.from(
       this.reloads,
       workbench.clusters.onDidChange(() => this.retryWaiting()),
@@ -46,9 +50,13 @@ export class RemoteFileSystem implements vscode.Disposable {
       }),
       vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
         // A save that the editor itself refuses writes nothing, and marks the file as edited.
-        if (document.isDirty) this.versions.takeUnedited(document.uri.toString());
+        const file = document.uri.toString();
+        if (document.isDirty) {
+          this.versions.takeUnedited(file);
+          void workbench.quietly(unsaved.note(file, this.versions.get(file)));
+        }
         if (contentChanges.length === 0) return;
-        this.versions.noteText(document.uri.toString(), () => document.getText());
+        this.versions.noteText(file, () => document.getText());
       }),
     );
   }
@@ -56,6 +64,7 @@ export class RemoteFileSystem implements vscode.Disposable {
   stat(uri: vscode.Uri): Promise<vscode.FileStat> {
     return this.at(uri, async (cluster, path) => {
       const entry = await cluster.run(entryAt(path));
+      this.recallBase(uri);
       this.versions.noteLook(uri.toString(), entry);
       const { size, modifiedMs } = entry;
       const mtime = modifiedMs + this.reloads.extraMs(uri);
@@ -92,6 +101,7 @@ export class RemoteFileSystem implements vscode.Disposable {
   ): Promise<void> {
     const file = uri.toString();
     const isEdited = hasUnsavedEdits(uri);
+    this.recallBase(uri);
     const unedited = this.versions.takeUnedited(file);
     const expected = unedited ?? (isOpen(uri) ? this.versions.expected(file, isEdited) : undefined);
     const existed = await this.at(uri, async (cluster, path) => {
@@ -220,6 +230,12 @@ export class RemoteFileSystem implements vscode.Disposable {
     }
     const uris = this.waiting.get(cluster) ?? new Map<string, vscode.Uri>();
     this.waiting.set(cluster, uris.set(uri.toString(), uri));
+  }
+
+  private recallBase(uri: vscode.Uri): void {
+    const file = uri.toString();
+    const base = !this.versions.get(file) && hasUnsavedEdits(uri) && this.unsaved.baseOf(file);
+    if (base) this.versions.note(file, base);
   }
 
   private retryWaiting(): void {

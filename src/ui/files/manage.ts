@@ -12,6 +12,7 @@ import type { Services } from '../commands/command';
 import { answered, confirm, notify } from '../messages';
 import { plainText } from '../plainText';
 import { withLateProgress, withStatusProgress } from '../progress';
+import { confirmIfLiveCode } from '../runs/liveCode';
 import { confirmVital } from './confirmVital';
 import { subjectOf } from './transfers';
 import { childOf, nameOf, placeOf, remoteUri } from './uris';
@@ -98,6 +99,7 @@ export async function confirmAndDelete(
   paths: readonly string[],
   onChange?: () => void,
 ): Promise<void> {
+  await confirmIfLiveCode(services.workbench, cluster, paths);
   await cluster.connect();
   const outermost = paths.filter((path) => !paths.some((other) => path.startsWith(`${other}/`)));
   const all = await withLateProgress('Measuring', ({ signal }) =>

@@ -102,6 +102,8 @@ export function summarise(
   where: string,
   others: number,
 ): string {
+  if (moved.length === 0 && others > 0)
+    return `${where} has ${others > 1 ? `all ${others} files` : 'that file'} already.`;
   const size = formatBytes(totalSize(moved));
   const rest = others > 0 ? ` ${others} ${others > 1 ? 'were' : 'was'} there already.` : '';
   return `${verb} ${counted(moved.length, 'file')} (${size}) to ${where}.${rest}`;

@@ -81,7 +81,7 @@ function choicesFor(plans: readonly Again[]): { note: string; choices: string[] 
   const today = plans.every(({ origin }) => origin) ? [TODAYS_CODE] : [];
   return plans.every(({ origin }) => origin?.run)
     ? {
-        note: `"${SAME_CODE}" runs the project as it was at the first submit, uncommitted edits included.`,
+        note: `"${SAME_CODE}" runs the project as it was at the first submit, uncommitted edits included. Either way, it starts from what the first run left, and may write over that.`,
         choices: [SAME_CODE, ...today],
       }
     : {

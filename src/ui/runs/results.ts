@@ -10,7 +10,7 @@ import { fewAtATime } from '../../transfer/transfer';
 import type { DownloadPlan, PlannedFile } from '../../workflows/files/downloadPlan';
 import { recordOf } from '../../workflows/jobs/origins';
 import { findWithLogs } from '../../workflows/logs/locate';
-import { isSameCopy, type Downloads } from '../../workflows/project/downloads';
+import { isSameCopy, type Download, type Downloads } from '../../workflows/project/downloads';
 import { findResults, type Result, type Results } from '../../workflows/runs/results';
 import { groupResults, planResults } from '../../workflows/runs/resultsPlan';
 import type { Workbench } from '../../workflows/workbench';
@@ -19,6 +19,7 @@ import type { Services } from '../commands/command';
 import { freeName, rootOf, statOf } from '../documents';
 import { candidatesIn, carryOut } from '../files/download';
 import { pickDownloadFolder } from '../files/pickLocal';
+import type { Candidate } from '../files/transfers';
 import { childOf, nameOf } from '../files/uris';
 import { chooseTargets } from '../jobs/targets';
 import { answered, confirm, notify } from '../messages';
@@ -102,12 +103,11 @@ async function pickResults(
     isTicked: !group[0].isCode,
     value: group,
   }));
-  const caution = concurrent[0]
-    ? ` ${jobs(concurrent)} wrote in that folder at the same time.`
+  const placeholder = concurrent[0]
+    ? `${jobs(concurrent)} ran there at the same time, and may have written some.`
     : later[0]
-      ? ` ${jobs(later)} wrote in that folder afterwards.`
-      : '';
-  const placeholder = `What to bring${twin ? ` into ${nameOf(twin)}` : ''}.${caution}`;
+      ? `${jobs(later)} ran there later, and may have changed some.`
+      : `What to bring${twin ? ` into ${nameOf(twin)}` : ''}`;
   return (await chooseSome(`${TITLE} of Job ${id}`, placeholder, choices)).flat();
 }
 
@@ -130,8 +130,13 @@ async function bring(
     const { source = file.path } = known.get(posix.join(path, file.name)) ?? {};
     return source !== file.path || !isSameCopy(file, existing);
   });
-  const inTheWay = wanted.filter(({ existing }) => existing);
-  const apart = inTheWay[0] && (await freeName(folder, `job-${id}`));
+  // An earlier download of the same file, as from a job that is still running, is simply brought up to date.
+  const isOurCopy = ({ name, file, existing }: Candidate<PlannedFile>): boolean => {
+    const before = known.get(posix.join(path, name));
+    return before?.source === file.path && before.jobId === id && isSameCopy(before, existing);
+  };
+  const inTheWay = wanted.filter((one) => one.existing && !isOurCopy(one));
+  const apart = inTheWay[0] && (await placeApart(folder, id, known, path));
   const choice =
     apart &&
     (await answered(
@@ -148,8 +153,9 @@ async function bring(
     ));
   if (apart && choice === 'Keep Both') return bring(services, cluster, id, whole, apart);
 
+  const skipped = new Set(inTheWay);
   const files = wanted
-    .filter(({ existing }) => !existing || choice === 'Replace')
+    .filter((one) => choice !== 'Skip These' || !skipped.has(one))
     .map(({ file }) => file);
   await carryOut(services, cluster, {
     subject: `the results of job ${id}`,
@@ -157,13 +163,26 @@ async function bring(
     folder,
     present: candidates.length - files.length,
     resume: () => bring(services, cluster, id, whole, folder),
-    onEnd: () => noteDownloads(downloads, files, folder),
+    onEnd: () => noteDownloads(downloads, id, files, folder),
   });
+}
+
+/** The folder that an earlier download of this job made, or else a new one. */
+async function placeApart(
+  folder: vscode.Uri,
+  id: string,
+  known: ReadonlyMap<string, Download>,
+  path: string,
+): Promise<vscode.Uri> {
+  const name = `job-${id}`;
+  const isOurs = [...known.keys()].some((file) => file.startsWith(`${posix.join(path, name)}/`));
+  return isOurs ? childOf(folder, name) : freeName(folder, name);
 }
 
 /** So that the next submit doesn't take them for new code. */
 async function noteDownloads(
   downloads: Downloads,
+  jobId: string,
   files: readonly PlannedFile[],
   folder: vscode.Uri,
 ): Promise<void> {
@@ -172,7 +191,7 @@ async function noteDownloads(
     const { name, path: source } = file;
     const stat = await statOf(childOf(folder, name));
     const path = posix.join(rootOf(folder).path, name);
-    const here = stat && { path, source, size: stat.size, modifiedMs: stat.mtime };
+    const here = stat && { path, source, jobId, size: stat.size, modifiedMs: stat.mtime };
     return here && isSameVersion(file, here) ? [here] : [];
   });
   await downloads.add(arrived.flat());

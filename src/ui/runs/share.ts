@@ -12,8 +12,8 @@ export function askWhatIsInput(
   ticked: readonly string[] = [],
 ): Promise<string[]> {
   return chooseAny(
-    'Jobs in Their Own Folders',
-    'Earlier jobs wrote these. Tick any data that new jobs read, and leave results unticked.',
+    "Data, or Other Jobs' Results?",
+    'Tick only the data. A job in its own folder sees what is ticked.',
     paths.map((path) => ({ label: path, isTicked: ticked.includes(path), value: path })),
   );
 }

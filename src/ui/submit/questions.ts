@@ -141,7 +141,7 @@ export function dialogs(
 
     usedByJobs: (paths, jobs) =>
       ask<'own-folder' | 'leave'>(
-        `${jobs[1] ? `${jobs.length} jobs need` : 'A job needs'} the project's folder on ${name} as it is.`,
+        `Your changes would reach ${jobs[1] ? `${jobs.length} jobs` : 'a job'} on ${name}.`,
         [
           lines(
             jobs.map(
@@ -163,6 +163,19 @@ export function dialogs(
       ),
 
     shareResults: askWhatIsInput,
+
+    followJob: (job, paths) =>
+      ask(
+        `Start with the results of job ${job}?`,
+        [
+          "It ran in its own folder, so the project's folder has older ones, or none:",
+          lines(paths),
+        ],
+        [
+          ['Use Its Results', true],
+          ["Use the Project's", false],
+        ],
+      ),
 
     goOnDespite: (warnings) =>
       ask('The job may not run as you expect.', [...warnings], [['Submit Anyway', true]]).then(

@@ -19,6 +19,10 @@ export class SeenVersions {
     this.doubted.delete(file);
   }
 
+  get(file: string): Version | undefined {
+    return this.seen.get(file);
+  }
+
   /** The editor may know a later time and size than we do, and then asks nothing. */
   doubt(file: string): void {
     this.doubted.add(file);

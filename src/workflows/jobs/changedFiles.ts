@@ -43,7 +43,14 @@ export async function changedFiles(
   const ended = rows.some(isLive)
     ? Infinity
     : rows.reduce((time, row) => Math.max(time, row.endTime ?? time), submitted);
-  const sure = new Set([...(file ? [file] : []), ...(await sentFiles(workbench, cluster, origin))]);
+  const sure = new Set([
+    ...(file ? [file] : []),
+    ...(await sentFiles(
+      workbench,
+      cluster,
+      origin ?? (await originAround(workbench, cluster, workDir)),
+    )),
+  ]);
   const named = filesNamed(code, { workDir, home: account.home }).filter(
     (path) => pathWithin(inOurFolder(account, 'tokens'), path) === undefined,
   );
@@ -54,6 +61,18 @@ export async function changedFiles(
     .map(({ path }) => pathWithin(workDir, path) ?? path);
   if (changed.length === 0) return undefined;
   return `Changed on the cluster since it was submitted: ${firstFew(changed, MAX_SHOWN).join(', ')}.`;
+}
+
+/** A job from a terminal may have run in a folder that we send a project to. */
+async function originAround(
+  { jobRecords }: Workbench,
+  cluster: Cluster,
+  workDir: string,
+): Promise<Origin | undefined> {
+  const origins = (await jobRecords.of(cluster)).flatMap(({ origin }) => origin ?? []);
+  return origins
+    .map((origin) => ({ ...origin, folder: origin.run?.projectFolder ?? projectOf(origin) }))
+    .findLast(({ folder }) => pathWithin(folder, workDir) !== undefined);
 }
 
 function projectOf({ folder }: Origin): string {

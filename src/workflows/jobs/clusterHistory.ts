@@ -8,7 +8,7 @@ import { familiesOf, familyId, isRange, type Family } from '../../slurm/arrays';
 import { withComponentIds } from '../../slurm/components';
 import { isLive, isPending, type Job } from '../../slurm/job';
 import { finishedJobs } from '../../slurm/sacct';
-import { readMinJobAge } from '../../slurm/setup';
+import { readSeconds } from '../../slurm/setup';
 import { asGone, fold, newest, without, withWhatWasSeen } from './merge';
 import { movedOn } from './phases';
 
@@ -119,7 +119,7 @@ export class ClusterHistory {
     const wasWaiting = (job: Job): boolean =>
       isPending(job) && isRange(job.id) && familiesOf(queue).has(familyId(job.id));
     if (!jobs.some(wasWaiting)) return jobs.map(asGone);
-    this.minJobAge ??= await this.cluster.run(readMinJobAge()).catch(() => undefined);
+    this.minJobAge ??= await this.cluster.run(readSeconds('MinJobAge')).catch(() => undefined);
     const isRecent = now - this.readAt < 1000 * (this.minJobAge ?? 0);
     return jobs.map((job) =>
       isRecent && wasWaiting(job) ? { ...asGone(job), state: 'CANCELLED' } : asGone(job),

@@ -8,11 +8,11 @@ import type { Downloads } from './downloads';
 import { testFor } from './ignoreRules';
 import { listFiles, listUnder, NO_FILES, type Listing, type UnderOptions } from './listing';
 import type { Mirror } from './mirror';
-import { findUnlisted } from './named';
 import type { Project } from './projects';
 import { LARGE_UPLOAD, type Consent, type Offer, type Questions } from './questions';
 import type { FolderReader, LocalFile } from './reader';
-import { readContents } from './remote';
+import { arrange, readContents, Step } from './remote';
+import { findUnlisted } from './unlisted';
 import { parentsOf } from './version';
 
 /** Counting a data set to its end would only keep the question waiting. */
@@ -152,6 +152,18 @@ async function chooseExtras(
   const withheld = listing.withheld.filter(
     ({ path }) => isOpen(path) && (!found.has(path) || ledger.get(path).base !== undefined),
   );
+  // The first release sent them unasked, for anyone to read.
+  const exposed = withheld.filter(
+    ({ path, reason }) => reason === 'secret' && (found.get(path)?.mode ?? 0) & 0o077,
+  );
+  if (exposed[0])
+    await mirror.cluster.run(
+      arrange(
+        mirror.folder,
+        exposed.map(({ path }) => Step.setMode(path, 0o600)),
+      ),
+      signal,
+    );
   if (withheld[0]) record(withheld.map(pathOf), await questions.withheld(withheld));
 
   // The exclude list is how a user takes their word back.

@@ -8,6 +8,7 @@ const download = v.object({
   path: v.string(),
   /** Its path on the cluster. */
   source: v.string(),
+  jobId: v.string(),
   size: v.number(),
   modifiedMs: v.number(),
 });
@@ -49,11 +50,11 @@ export class Downloads {
     const known = await this.byPath();
     const isDownload = (file: LocalFile): boolean => isSameCopy(file, known.get(file.path));
     const results = new Set(listing.files.filter((file) => isDownload(file) && !isCode(file)));
-    if (results.size === 0) return listing;
+    if (known.size === 0) return listing;
     const folders = new Map(listing.folders);
     const files = listing.files.filter((file) => !results.has(file));
     const inUse = new Set([...files, ...listing.links].flatMap(({ path }) => [...parentsOf(path)]));
-    for (const { path } of results) {
+    for (const path of known.keys()) {
       for (const parent of parentsOf(path))
         if (parent !== '.' && !inUse.has(parent)) folders.delete(parent);
     }

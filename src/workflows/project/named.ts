@@ -1,8 +1,10 @@
 import { posix } from 'node:path';
-
-export { findUnlisted } from './unlisted';
+import { concatenate } from '../../transfer/items';
+import type { FolderReader } from './reader';
 
 const MAX_NAMES = 1000;
+const MAX_CALLED = 20;
+const MAX_CALLED_BYTES = 256 * 1024;
 
 /** What a script only writes to: logs, redirections, and the usual options for output. */
 const OUTPUTS =
@@ -35,6 +37,25 @@ export function pathsNamedIn(text: string, scriptPath: string): string[] {
     .flatMap((word) => starts.map((start) => posix.join(start, word).replace(/\/$/, '')))
     .filter((path) => !/^\.\.?(\/|$)/.test(path));
   return [...new Set(paths)].slice(0, MAX_NAMES);
+}
+
+/** Those of a script, and those in quotes in the scripts that it names. */
+export async function pathsNamedFrom(
+  reader: FolderReader | undefined,
+  text: string,
+  scriptPath: string,
+): Promise<string[]> {
+  const names = pathsNamedIn(text, scriptPath);
+  const called = names.filter(
+    (name) => name !== scriptPath && /\.(py|(ba)?sh|r|jl|ya?ml|toml)$/i.test(name),
+  );
+  const more = called.slice(0, MAX_CALLED).map(async (name) => {
+    const file = await reader?.find(name);
+    const content = file && file.size <= MAX_CALLED_BYTES ? await concatenate(file.read(0)) : '';
+    const quoted = withoutComments(content.toString()).match(/(["'])[^\s"']*[./][^\s"']*\1/g) ?? [];
+    return pathsNamedIn(quoted.join(' '), scriptPath);
+  });
+  return [...new Set([...names, ...(await Promise.all(more)).flat()])].slice(0, MAX_NAMES);
 }
 
 function wordsOf(code: string): string[] {

@@ -4,6 +4,9 @@ import { posix } from 'node:path';
 /** The folder, in a project's folder on the cluster, that holds the jobs' own folders. */
 export const OWN_FOLDERS = 'hpc-runs';
 
+/** The folder, in an own folder, for what we add to it. */
+export const OURS = '.hpc-workbench';
+
 /** Where the first release ran such jobs. Their results are still there. */
 export const FROZEN_COPIES = 'frozen-copies';
 

@@ -54,6 +54,23 @@ apply() {
       } 2>/dev/null
       ;;
     c) (here=$PWD && cd -- "$source" && each cp -fL --reflink=auto --preserve=mode,ownership,timestamps --parents -t "$here") ;;
+    k)
+      local absent=()
+      for path in "${paths[@]}"; do [[ -e $path || -L $path ]] || absent+=("$path"); done
+      ((${#absent[@]} == 0)) || { paths=("${absent[@]}") && apply c; }
+      ;;
+    w)
+      # Beside the link's target, or else in it. With neither, a later step makes a plain folder.
+      local target place
+      for path in "${paths[@]}"; do
+        [[ ! -e $path ]] || continue
+        target=$(realpath -- "$source/$path") || continue
+        for place in "$target.$own_folders" "$target/$own_folders"; do
+          (umask 077 && mkdir -p -- "$place/${PWD##*/}") 2>/dev/null && ln -sT -- "$place/${PWD##*/}" "$path" && break
+        done
+      done
+      return 0
+      ;;
     i)
       # One process for each folder, not for each entry.
       local group=() folder=${paths[0]%/*}

@@ -49,6 +49,8 @@ export interface Questions {
   usedByJobs(paths: readonly string[], jobs: readonly Job[]): Promise<'own-folder' | 'leave'>;
   /** Which of these, that jobs wrote, are inputs for own folders. Undefined leaves it open. */
   shareResults(paths: readonly string[]): Promise<readonly string[] | undefined>;
+  /** Whether to start with these results of a job that had its own folder. Undefined leaves it open. */
+  followJob(job: string, paths: readonly string[]): Promise<boolean | undefined>;
   /** How the job may differ from what the user expects. */
   goOnDespite(warnings: readonly string[]): Promise<void>;
   checkRoom(folder: string, need: Need): Promise<void>;
@@ -65,6 +67,7 @@ export function unattended(cluster: Cluster): Questions {
     deletedHere: leave,
     usedByJobs: leave,
     shareResults: () => Promise.resolve(undefined),
+    followJob: () => Promise.resolve(undefined),
     goOnDespite: () => Promise.resolve(),
     async checkRoom(folder, need) {
       const shortage = await findShortage(cluster, folder, need);

@@ -105,9 +105,12 @@ export const Step = {
   setMode: (path: string, mode: number) => `m${mode.toString(8)} ./${path}`,
   link: (path: string, target: string) => `l ./${path}//${target}`,
   forgetCompiled: (path: string) => `p ./${path.replace(/\.py$/, '')}`,
-  /** These three take from the source. A folder gets its mode, group and access list alone. */
+  /** These take from the source. A folder gets its mode, group and access list alone. */
   copyFolder: (folder: string) => `f ./${folder}`,
   copy: (path: string) => `c ./${path}`,
+  copyIfAbsent: (path: string) => `k ./${path}`,
+  /** For a link of the source's: a link to a new folder on the same disk. */
+  makeElsewhere: (folder: string) => `w ./${folder}`,
   linkToSource: (path: string) => `i ./${path}`,
   /** Tells the jobs in own folders that this is code, and no new input. */
   noteSent: (path: string) => `n ./${path}`,

@@ -18,7 +18,8 @@ const MAYBE_KEY = /(\.pem|key(\.json|\.txt|\.asc)?|-[\da-f]{12}\.json)$/i;
 const MAX_KEY_BYTES = 16 * 1024;
 
 export function hasSecretName(path: string): boolean {
-  return SECRET.test(path) && !TEMPLATE.test(`/${path}`);
+  // An editor's backup holds the same.
+  return SECRET.test(path.replace(/(~|\.(bak|orig|old))$/, '')) && !TEMPLATE.test(`/${path}`);
 }
 
 /** Whether it is worth reading to find out. */

@@ -4,7 +4,7 @@ import * as v from 'valibot';
 import { Store } from '../../base/store';
 import { fingerprint } from '../../base/text';
 import type { Cluster } from '../../cluster/cluster';
-import { SECOND_MS, type Sighting } from './sightings';
+import type { Sighting } from './sightings';
 import type { Entry, Survey } from './survey';
 
 /** Enough to tell that a later job has written over a result, for the jobs that one would ask about. */
@@ -28,6 +28,8 @@ const activity = v.object({
   /** What jobs wrote and the user calls an input, and what they call a result. */
   shared: words,
   unshared: words,
+  /** By job: whether other scripts' jobs start with what it left in its own folder. */
+  followed: v.optional(v.record(v.string(), v.boolean())),
 });
 
 export type Span = v.InferOutput<typeof span>;
@@ -95,11 +97,10 @@ export function writtenDuring(spans: readonly Span[]): (entry: Entry) => boolean
 /** Those that tell something that `spans` don't. */
 export function newsAmong(sightings: readonly Sighting[], spans: readonly Span[]): Sighting[] {
   const known = new Map(spans.map((one) => [one.jobId, one]));
-  return sightings.filter(({ jobId, from, to }) => {
+  return sightings.filter(({ jobId, from, to, endedAt }) => {
     const old = known.get(jobId);
     if (old?.to === undefined || to === undefined) return true;
-    // Slurm's times are whole seconds, and ours may be finer.
-    return from < old.from || (to !== Infinity && to - SECOND_MS > old.to);
+    return from < old.from || endedAt > old.to;
   });
 }
 

@@ -77,7 +77,7 @@ export async function hasMovedOn(
   });
 }
 
-/** The live jobs, as last seen, whose code is at some of these paths in a folder that we fill. */
+/** The live jobs, as last seen, whose code is at or under some of these paths, where we put it. */
 export async function jobsWithCodeAt(
   { jobRecords, projects }: Workbench,
   cluster: Cluster,
@@ -91,7 +91,8 @@ export async function jobsWithCodeAt(
     if (!live.has(jobId) || !origin?.run || origin.run.isInPlace) continue;
     const inside = paths.flatMap((at) => pathWithin(origin.folder, at) ?? []);
     const items = inside.length > 0 ? await load(origin.run.version) : undefined;
-    if (inside.some((at) => items?.get(at)?.kind === 'file')) ids.push(jobId);
+    const isAround = paths.some((at) => pathWithin(at, origin.folder) !== undefined);
+    if (isAround || inside.some((at) => items?.has(at))) ids.push(jobId);
   }
   return ids;
 }

@@ -10,6 +10,8 @@ export interface Dependency {
   readonly folder: string;
   /** What is older than this is not its work. */
   readonly since: number;
+  /** Nor is what is newer than this, once it has ended in the project's folder. */
+  readonly until?: number;
   readonly version?: string;
 }
 

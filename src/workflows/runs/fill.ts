@@ -12,15 +12,21 @@ import { upload } from '../files/upload';
 import type { Progress } from '../progress';
 import { filesAmong, stepsToMake, topMode, type Code } from '../project/checkout';
 import type { Mirror } from '../project/mirror';
+import { OURS } from '../project/paths';
 import { checkRoomFor, type Questions } from '../project/questions';
 import { arrange, Step, withRecords } from '../project/remote';
 import { isKept, parentsOf, type FileItem } from '../project/version';
 import type { Inputs } from './inputs';
 import { linkLargeFiles } from './largeFiles';
-import ownScript from './own.sh';
+import { ownScript } from './ownScript';
 
-/** The folder, in an own folder, for what we add to it. */
-export const OURS = '.hpc-workbench';
+/** An earlier run's results, to be copied in. */
+export interface Seeds {
+  readonly source: string;
+  readonly files: readonly { readonly name: string; readonly size: number }[];
+  /** Where its code differed. These files must be newer than anything that it built, for make. */
+  readonly otherCode: ReadonlySet<string>;
+}
 
 export interface Filling extends Progress {
   readonly folder: string;
@@ -32,11 +38,7 @@ export interface Filling extends Progress {
   readonly inputs: Inputs;
   /** For the folder of an earlier run: the code that it still has. */
   readonly present?: ReadonlySet<string>;
-  /** An earlier run's results, to be copied in. */
-  readonly seeds?: {
-    readonly source: string;
-    readonly files: readonly { name: string; size: number }[];
-  };
+  readonly seeds?: Seeds;
   /** Our own files, by their path in the folder. */
   readonly added: ReadonlyMap<string, Buffer>;
   readonly questions: Questions;
@@ -52,7 +54,7 @@ export async function fill(filling: Filling): Promise<void> {
   const { files, large, others } = await sortItems(filling);
   const missing = [...files].filter(([path]) => !present?.has(path));
   const sent = missing
-    .filter(([path, { hash }]) => mirror.hashOf(path) !== hash)
+    .filter(([path, { hash }]) => mirror.hashOf(path) !== hash || seeds?.otherCode.has(path))
     .map(([path]) => path);
   // An older file is copied too, since its replacement takes over its mode, group and access list.
   const copied = missing.map(([path]) => path).filter((path) => mirror.hashOf(path) !== undefined);
@@ -60,14 +62,17 @@ export async function fill(filling: Filling): Promise<void> {
     ...others.filter((path) => code.items.get(path)?.kind === 'folder'),
     ...inputs.folders,
   ].sort();
-  const needed = [...missing.map(([, item]) => item), ...(seeds?.files ?? [])];
+  const needed = [...missing.map(([, item]) => item), ...(seeds?.files ?? []), ...inputs.copies];
   await checkRoomFor({ bytes: totalSize(needed), files: needed.length }, folder, filling.questions);
 
   const run = (steps: readonly string[], source = mirror.folder): Promise<void> =>
     cluster.run(arrange(folder, steps, { source, mode: topMode(code.items) }), signal);
   await run([
     ...(present ? [] : [Step.makeFolder(`${OURS}/unfinished`, 0o700)]),
-    ...folders.map(Step.copyFolder),
+    ...inputs.elsewhere.map(Step.makeElsewhere),
+    ...folders
+      .filter((path) => !inputs.elsewhere.includes(path.replace(/\/.*/s, '')))
+      .map(Step.copyFolder),
     ...stepsToMake(code.items, others),
     ...inputs.folders.map((path) => Step.makeFolder(path, undefined)),
     ...copied.map(Step.copy),
@@ -86,8 +91,16 @@ export async function fill(filling: Filling): Promise<void> {
     ...others.filter((path) => code.items.get(path)?.kind === 'link'),
     ...large.keys(),
   ];
+  const copies = inputs.copies.map(({ path }) => path);
   const lists = {
-    folders: asList(new Set([...folders, ...inputs.links.map((path) => posix.dirname(path))])),
+    'copies-of-inputs': Buffer.concat([toRecords([mirror.folder]), asList(copies)]),
+    elsewhere: asList(inputs.elsewhere),
+    folders: asList(
+      new Set([
+        ...folders,
+        ...[...copies, ...inputs.links].flatMap((path) => [...parentsOf(path)]),
+      ]),
+    ),
     links: asList([...inputs.links, ...links]),
     'left-out': asList(inputs.leftOut),
   };
@@ -99,8 +112,12 @@ export async function fill(filling: Filling): Promise<void> {
     ...asStepOf(filling),
     replacesLinks: true,
   });
-  // Last, so that nothing of ours is written through one.
-  if (inputs.links[0]) await run(inputs.links.toSorted(byFolder).map(Step.linkToSource));
+  // Last, so that nothing of ours is written through a link.
+  const giving = [
+    ...copies.map(Step.copyIfAbsent),
+    ...inputs.links.toSorted(byFolder).map(Step.linkToSource),
+  ];
+  if (giving[0]) await run(giving);
   await cluster.run(seal(folder, files), signal);
 }
 

@@ -4,10 +4,9 @@ import { isAttachJob } from '../../attach/ourJobs';
 import { eachInSlices } from '../../base/slices';
 import { isOver, isPending, submittedId, type Job } from '../../slurm/job';
 import { logFolderOf } from '../../slurm/logPath';
-import type { RunTime } from '../../slurm/sacct';
 import type { JobRecord, Origin } from '../jobs/records';
 import { OWN_FOLDERS, ownFolderAround, pathWithin } from '../project/paths';
-import { findSightings, isInteractive, type Sighting } from './sightings';
+import { findSightings, isInteractive, type Evidence, type Sighting } from './sightings';
 
 /** A job takes its dependencies' results in its first moments. */
 function isStarting(job: Job): boolean {
@@ -68,8 +67,8 @@ export class JobsIn {
   }
 
   /** When each job wrote here. */
-  sightings(jobs: readonly Job[], accounted: Iterable<RunTime>): Promise<Sighting[]> {
-    return findSightings(jobs, accounted, this.records, (job) => this.writesHere(job));
+  sightings(jobs: readonly Job[], evidence: Evidence): Promise<Sighting[]> {
+    return findSightings(jobs, evidence, this.records, (job) => this.writesHere(job));
   }
 
   /** A job in a frozen copy writes through its links. */

@@ -9,7 +9,7 @@ import { OWN_FOLDERS } from '../project/paths';
 import { checkRoomFor, type Questions } from '../project/questions';
 import { readStamps, SLOW_TIMEOUT_MS, Step } from '../project/remote';
 import type { FileItem } from '../project/version';
-import ownScript from './own.sh';
+import { ownScript } from './ownScript';
 
 /**
  * A copy of an image or a data file for each job would fill the quota, and a hard link would let one

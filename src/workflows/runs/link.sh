@@ -8,9 +8,6 @@ shopt -s nullglob dotglob extglob
 export LC_ALL=C
 readonly project=$1 own=$2 lists=$2/.hpc-workbench
 
-# Results up to this much are copied, so that the job can't change them. More gets one link.
-readonly most_files=2000 most_bytes=$((2 * 1024 ** 3))
-
 declare -A skipped=()
 skip_all_in() {
   local path
@@ -19,98 +16,60 @@ skip_all_in() {
 
 first() { tr '\0\n' '\n\0' | head -n "$1" | tr '\0\n' '\n\0'; }
 
-# Usage: inherit FOLDER, in a dependency's folder, where it wrote after $since.
-inherit() {
-  local entry size path files bytes count
-  for entry in "$1"/*/ "$1"; do
-    entry=${entry%/} files=() bytes=0 count=0
-    [[ $entry != "$1" && (-L $own/$entry || ${skipped[$entry]}) ]] && continue
-    # A link that the job made is copied as one. Through the user's, as to scratch, it may have written.
-    [[ $entry != "$1" && -L $entry && (! . -ef $project || $(find "$entry" -maxdepth 0 -newerct "@$since")) ]] && continue
-    [[ ${entry##*/} == @(__pycache__|.hpc-workbench*) ]] && continue
-    local scope=(-name __pycache__ -prune -o "${inputs[@]}") most=$((most_files + 1))
-    if [[ $entry == "$1" ]]; then scope=(-maxdepth 1 -mindepth 1) most=-0; fi
-    while IFS=' ' read -r -d '' size path; do
-      ((count++))
-      path=${path%/}
-      [[ ${skipped[$path]} || -L $own/$path && $own/$path -ef $path ]] && continue
-      files+=("$path")
-      ((bytes += size))
-    done < <(find -H "$entry" "${scope[@]}" \( ! -type d -o -empty \) -newerct "@$since" -printf '%s %p/\0' | first "$most")
+# shellcheck source-path=SCRIPTDIR
+source ./inherit.sh
 
-    if ((count <= most_files && bytes <= most_bytes)); then
-      copy_results "${files[@]}"
-    elif [[ $entry == "$1" ]]; then
-      mkdir -p -- "$own/$1" && printf '%s\0' "${files[@]/#./$PWD}" | xargs -0r ln -sf -t "$own/$1" --
-    elif [[ ! -e $own/$entry ]] || rmdir -- "$own/$entry" 2>/dev/null; then
-      mkdir -p -- "$own/$1" && ln -sT -- "$PWD/${entry#./}" "$own/$entry" &&
-        echo "HPC Workbench: ${entry#./} is too large to copy, so it is shared with job $job." >&2
-    else
-      inherit "$entry"
-    fi || return
-  done
-}
-
-# A file that this job has changed stays, and one that replaces a link must not write through it.
-copy_results() {
-  local path wanted=()
-  for path; do
-    if [[ ! -e $lists/inherited && ! ${copied[$path]} || $path -nt $own/$path ]]; then wanted+=("$path"); fi
-    copied[$path]=1
-  done
-  ((${#wanted[@]} == 0)) ||
-    printf '%s\0' "${wanted[@]}" | xargs -0 cp -a --reflink=auto --remove-destination --parents -t "$own" --
-}
-
-inherit_from_all() {
-  local job source since inputs=() path number=0
-  declare -A copied=()
-  while IFS= read -r -d '' path; do inputs+=(-path "${path//[][*?\\]/?}" -prune -o); done <"$lists/linked-folders"
-  while IFS=' ' read -r -d '' job since source; do
-    skipped=()
-    skip_all_in "$lists/code-of-$((number++))"
-    [[ -e $source ]] || continue
-    cd -- "$source" && inherit . && continue
-    echo "HPC Workbench: can't give this job the results of job $job, which are in $source" >&2
-    return 1
-  done <"$lists/dependencies"
+# A purge may have taken files while the job waited. The project's will do if they are the same.
+check_code() {
+  local path missing=()
+  cd -- "$own" || return
+  while IFS= read -r -d '' path; do [[ -e $path ]] || missing+=("$path"); done <"$lists/files"
+  ((${#missing[@]})) && [[ ! -e $lists/inherited ]] || return 0
+  (cd -- "$project" && printf '%s\0' "${missing[@]}" | xargs -0 cp -p --parents -t "$own" -- 2>/dev/null)
+  sha256sum --status -c "$lists/sums" 2>/dev/null && return
+  printf '%s\0' "${missing[@]}" | xargs -0 rm -f --
+  echo "HPC Workbench: ${missing[0]#./} has been deleted from $own. Resubmit the job with the same code." >&2
+  return 1
 }
 
 # Prints "START END" for each time since $1 in which a batch job may have written in the project.
 runs_in_project() {
-  local name now queue accounted from
+  local name now config queue accounted from
   for name in ${!SQUEUE_*} ${!SACCT_*}; do unset "$name"; done
   export SLURM_TIME_FORMAT=%s
   now=$(date +%s)
-  queue=$(squeue -h -u "$UID" -t all -o '%S|%e|%j|%N|%F|%Z') || return
+  queue=$(squeue -h -u "$UID" -t all -o '%S|%e|%j|%N|%F|%T|%Z') && config=$(scontrol show config) || return
   # Many sites' nodes can't reach accounting. Then any job that Slurm has forgotten may have written.
   if ! accounted=$(timeout 10 sacct -nXPD -u "$UID" -S "now-$((now - $1 + 60))" -E now+60 \
-    -s CA,CD,F,TO,OOM,PR,NF,RQ -o Start,End,JobName,NodeList,JobID,WorkDir 2>/dev/null); then
+    -s CA,CD,F,TO,OOM,PR,NF,RQ -o Start,End,JobName,NodeList,JobID,State,WorkDir 2>/dev/null); then
     from=$(awk -v since="$1" '$1 >= since { print; exit }' "$project/hpc-runs/.submits" 2>/dev/null)
     if grep -qvxFf <(cut -d '|' -f 5 <<<"$queue") "$lists/earlier-jobs"; then from=$1; fi
-    [[ ! $from ]] || echo "$from $((now - $(scontrol show config | awk '/^MinJobAge/ { print $3 }') + 1))"
+    [[ ! $from ]] || echo "$from $((now - $(awk '/^MinJobAge/ { print $3 }' <<<"$config") + 1))"
   fi
-  printf '%s\n' "$queue" "$accounted" | PROJECT=$project/ awk -F '|' '
+  printf '%s\n' "$queue" "$accounted" | PROJECT=$project/ awk -F '|' -v grace="$(awk '/^KillWait/ { print $3 }' <<<"$config")" '
     $1 ~ /^[0-9]+$/ && $3 !~ /^(vscode|shell)$/ && $4 !~ /^(None assigned)?$/ &&
-      index($6 "/", ENVIRON["PROJECT"]) == 1 && index($6, ENVIRON["PROJECT"] "hpc-runs/") != 1 {
-        print $1, $2 ~ /^[0-9]+$/ ? $2 + 1 : "9999999999"
+      index($7 "/", ENVIRON["PROJECT"]) == 1 && index($7, ENVIRON["PROJECT"] "hpc-runs/") != 1 {
+        print $1, $2 ~ /^[0-9]+$/ && $6 != "COMPLETING" ? $2 + 1 + ($6 ~ /^(COMPLETED|FAILED)/ ? 0 : grace) : "9999999999"
       }'
 }
 
-link_new_inputs() {
+# What is small is copied, as at the submit.
+take_new_inputs() {
   local folders=() new=() path runs placed_at
   placed_at=$(stat -c %Y -- "$lists/folders")
-  skipped=([./hpc-runs]=1 [./frozen-copies]=1)
+  skipped=([./frozen-copies]=1)
+  skip_all_in "$lists/files"
   skip_all_in "$lists/left-out"
   skip_all_in "$project/hpc-runs/.sent"
   cd -- "$project" || return
   while IFS= read -r -d '' path; do folders+=("$path"); done <"$lists/folders"
   while IFS= read -r -d '' path; do
-    [[ ${skipped[$path]} || -e $own/$path || -L $own/$path ]] || new+=("$path")
+    [[ ${skipped[$path]} || -L $own/$path ]] && continue
+    if [[ ! -e $own/$path || -f $path && $path -nt $own/$path ]]; then new+=("$path"); fi
   done < <(
     # shellcheck disable=SC2016
     printf '%s\0' "${folders[@]}" | xargs -0 sh -c 'find -H "$@" -mindepth 1 -maxdepth 1 -newerct "@$0" \
-      ! -name __pycache__ ! -name ".hpc-workbench*" ! -name "slurm-*.out" -print0' $((placed_at - 5)) 2>/dev/null |
+      ! -name __pycache__ ! -name hpc-runs ! -name ".hpc-workbench*" ! -name "slurm-*.out" -print0' $((placed_at - 5)) 2>/dev/null |
       first 10000
   )
   ((${#new[@]})) && runs=$(runs_in_project "$placed_at") || return 0
@@ -118,10 +77,10 @@ link_new_inputs() {
     find -H "$path" -printf '%T@\n%C@\n' 2>/dev/null | head -n 1000 | RUNS=$runs awk '
       BEGIN { count = split(ENVIRON["RUNS"], ends, /[ \n]/) }
       { for (i = 1; i < count; i += 2) if (ends[i] <= $1 && $1 < ends[i + 1]) exit 1 }' || continue
-    if [[ ! -L $path && $(find "$path" -maxdepth 0 -type d -empty) ]]; then
-      mkdir -- "$own/$path" && chmod --reference="$path" -- "$own/$path"
+    if [[ ! -L $path ]] && find "$path" -printf '%s\n' | head -n 101 | awk '{ sum += $1 } END { exit NR > 100 || sum > 2 ^ 28 }'; then
+      cp -a --parents -t "$own" -- "$path" && find "$path" ! -type d -print0 >>"$lists/copies-of-inputs"
     else
-      ln -sT -- "$project/${path#./}" "$own/$path" && printf '%s\0' "$path" >>"$lists/links"
+      ln -sfT -- "$project/${path#./}" "$own/$path" && printf '%s\0' "$path" >>"$lists/links"
     fi
   done
   return 0
@@ -143,7 +102,7 @@ exec 3> >(while read -rt 20 || (($? > 128)); do touch -c -- "$lists/lock"; done)
 trap 'rmdir -- "$lists/lock"' EXIT
 stop_if_done
 
-if [[ ! -e $lists/inherited || -e $lists/for-each-task ]]; then inherit_from_all || exit; fi
-link_new_inputs
+check_code && inherit_from_all || exit
+take_new_inputs
 [[ -e $lists/inherited ]] || : >"$lists/inherited"
 : >"$lists/started"

@@ -1,10 +1,13 @@
 #!/bin/bash
 # Usage: own seal FOLDER < FILES    notes their hashes, and prints a hash of those
 #        own keep FILE [SOURCE]     makes FILE, whose name is its hash, a read-only copy of SOURCE
+#        own copies FOLDER          names the copies of inputs that its job has not changed
 #        own prune FOLDER...        deletes what can be made again
 # Paths start at FOLDER, with "./", and end in NUL.
 export LC_ALL=C
 readonly lists=.hpc-workbench
+# shellcheck source-path=SCRIPTDIR
+source ./copies.sh
 
 case $1 in
   seal)
@@ -23,6 +26,7 @@ case $1 in
     if [[ $3 ]]; then (umask 077 && cp --reflink=auto -- "$3" "$draft"); else mv -- "$2" "$draft"; fi &&
       [[ $(sha256sum <"$draft") == "${2##*/}"* ]] && chmod 500 -- "$draft" && mv -fT -- "$draft" "$2"
     ;;
+  copies) ! cd -- "$2" 2>/dev/null || unchanged_copies ;;
   prune)
     for folder in "${@:2}"; do
       [[ -d $folder/$lists && ! -L $folder ]] || continue
@@ -33,12 +37,16 @@ case $1 in
         # A file that the job has changed is a result. So, to be safe, is one with an odd name.
         xargs -0r sha256sum -- <"$lists/files" | grep -Fxf "$lists/sums" | grep -v '^[\]' |
           cut -c 67- | xargs -rd '\n' rm -f --
+        unchanged_copies | xargs -0r rm -f --
         # shellcheck disable=SC2016
         xargs -0r sh -c 'find "$@" -maxdepth 0 -type l -delete' - <"$lists/links"
         # shellcheck disable=SC2016
         xargs -0r sh -c 'find "$@" -maxdepth 1 -name ".hpc-workbench-job-*" -delete' - <"$lists/folders"
         sed -z 's|$|/__pycache__|' "$lists/folders" | xargs -0r rm -rf --
-        sort -rz "$lists/folders" | xargs -0r rmdir --
+        { cat "$lists/folders" && sed -sz '1d; s|/[^/]*$||' "$lists"/copies-*; } | sed -z 's|^\./||' | sort -ruz | xargs -0r rmdir -p --
+        while IFS= read -r -d '' link; do
+          [[ -L $link ]] && place=$(readlink -- "$link") && rmdir -- "$place" && rm -- "$link" && rmdir -- "${place%/*}"
+        done <"$lists/elsewhere"
         find "$lists" -mindepth 1 -maxdepth 1 ! -name inherited ! -name unfinished -exec rm -rf -- {} +
         # One that was never finished has had no job.
         if [[ -d $lists/unfinished || ! $(find . -name "$lists" -prune -o ! -type d -print -quit 2>&1) ]] && cd ..; then

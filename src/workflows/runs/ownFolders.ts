@@ -10,7 +10,7 @@ import type { Projects } from '../project/projects';
 import { SLOW_TIMEOUT_MS } from '../project/remote';
 import type { Attempts } from '../submit/attempts';
 import { ownFoldersUsedBy } from './jobsIn';
-import ownScript from './own.sh';
+import { ownScript } from './ownScript';
 import { isInteractive } from './sightings';
 
 /** A folder for a shell or an attached window has no job of its own to tell that it is in use. */
@@ -22,7 +22,8 @@ const entry = v.object({
   project: v.string(),
   folder: v.string(),
   madeAt: v.number(),
-  isInteractive: v.optional(v.boolean()),
+  /** Set for one of a shell or an attached window, which the next with this version can use too. */
+  interactiveVersion: v.optional(v.string()),
 });
 
 type Entry = v.InferOutput<typeof entry>;
@@ -54,6 +55,17 @@ export class OwnFolders {
     return (await this.store.read()).some(
       (one) => one.host === config.host && one.folder === folder,
     );
+  }
+
+  async interactive(
+    { config }: Cluster,
+    project: string,
+    version: string,
+  ): Promise<string | undefined> {
+    return (await this.store.read()).find(
+      (one) =>
+        one.host === config.host && one.project === project && one.interactiveVersion === version,
+    )?.folder;
   }
 
   /** Prunes the folders that no live job uses. */
@@ -122,7 +134,7 @@ export class OwnFolders {
         last.at > Math.max(madeAt, submitted.get(folder) ?? 0) &&
         !used.has(path.posix.basename(folder)) &&
         !open.includes(folder) &&
-        !(made.isInteractive && (hasShell || Date.now() - madeAt < INTERACTIVE_MS)),
+        !(made.interactiveVersion && (hasShell || Date.now() - madeAt < INTERACTIVE_MS)),
     );
   }
 }

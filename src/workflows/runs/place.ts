@@ -14,10 +14,12 @@ import { takeSnapshot, type Snapshot } from '../project/snapshot';
 import { fileAt } from '../project/version';
 import type { Workbench } from '../workbench';
 import { findDependencies } from './dependencies';
-import { findEscapes, foldersEnteredBy, type Spellings } from './fullPaths';
+import { findFollowed, NONE_FOLLOWED } from './follow';
+import { findEscapes, foldersEnteredBy } from './fullPaths';
 import { planOwnFolder } from './ownFolder';
 import { ProjectFolder } from './projectFolder';
-import { planRerun, planRestoring } from './rerunFolder';
+import { planRerun, planRestoring, type Rerun } from './rerunFolder';
+import { findSpellings } from './spellings';
 import { noteSubmit } from './startFiles';
 import { storedSnapshot } from './stored';
 import { carryOut, NO_UPDATE, planUpdate, type Update } from './update';
@@ -27,6 +29,7 @@ const MAX_READ_SCRIPTS = 20;
 
 export interface Request extends Progress {
   readonly script: Script;
+  readonly args: readonly string[];
   /** Whether the script is a shell's, in which we can point a full path at the own folder. */
   readonly isShell: boolean;
   /** From the project's folder: where the job works, if that is in it, and where its logs go. */
@@ -34,6 +37,7 @@ export interface Request extends Progress {
   readonly logFolders: readonly string[];
   readonly dependsOn: (queue: readonly Job[]) => string[];
   readonly isTaskByTask: boolean;
+  readonly isSomeTasks: boolean;
   readonly wantsOwnFolder: boolean;
   /** The job that this one runs again, and whether with that one's code. */
   readonly repeats?: { readonly record: JobRecord; readonly hasSameCode: boolean };
@@ -46,7 +50,8 @@ export interface Placement {
   /** The folder whose start script the job runs first, if any. */
   readonly ownFolder?: string;
   readonly snapshot: Snapshot;
-  readonly spellings: Spellings;
+  /** How its scripts write the project's folder, if it has its own. */
+  readonly spellings: readonly string[];
   readonly run: Omit<Run, 'path' | 'request' | 'tasks' | 'placedAt'>;
   readonly revision: Revision;
   readonly notes: readonly string[];
@@ -68,8 +73,6 @@ export function place(
 
   return ProjectFolder.use(workbench, cluster, { ...local, signal }, async (project) => {
     const { mirror } = project;
-    const { home } = await cluster.connect(signal);
-    const spellings = { folders: [...new Set([project.path, project.realPath])], home };
 
     // The code.
     const downloads = workbench.projects.downloadsInto(local);
@@ -85,9 +88,15 @@ export function place(
 
     // Whether the project's folder can be its place.
     const rerun =
-      repeats && (await planRerun(workbench, project, snapshot, repeats.record, signal));
+      repeats &&
+      (await planRerun(workbench, project, snapshot, { ...request, record: repeats.record }));
     const jobs = await project.jobs();
-    const after = [...(first?.after ?? []), ...request.dependsOn(jobs)];
+    const named = [...(first?.after ?? []), ...request.dependsOn(jobs)];
+    const followed =
+      named[0] || rerun || isInPlace
+        ? NONE_FOLLOWED
+        : await findFollowed(workbench, project, jobs, request);
+    const after = [...named, ...followed.ids];
     const dependencies = findDependencies(after, project.path, project.jobsIn, jobs);
     const isApart =
       request.wantsOwnFolder ||
@@ -113,7 +122,7 @@ export function place(
       after: nonEmpty([...new Set(dependencies.map(({ jobId }) => jobId))]),
       notSent: nonEmpty(snapshot.notSent) ?? first?.notSent,
     };
-    const notes = [...update.notes, ...snapshot.notes];
+    const notes = [...followed.notes, ...update.notes, ...snapshot.notes];
 
     if (!hasOwn && !hasSpare) {
       await Promise.all([
@@ -121,26 +130,42 @@ export function place(
         carryOut(mirror, snapshot, update, request),
         cluster.run(noteSubmit(project.path), signal),
       ]);
-      return { folder: project.path, snapshot, spellings, run, revision: await revision, notes };
+      return {
+        folder: project.path,
+        snapshot,
+        spellings: [],
+        run,
+        revision: await revision,
+        notes,
+      };
     }
 
     // Its own folder.
     const scripts = await readScripts(workbench, snapshot, script);
+    const texts = [...scripts.values(), ...request.args];
+    const spellings = hasOwn
+      ? [
+          project.path,
+          project.realPath,
+          ...(await findSpellings(cluster, texts, project.realPath, signal)),
+        ]
+      : [];
     const ownFolder = (!hasSpare && rerun?.folder) || newOwnFolder(project.path);
     const own = await planOwnFolder(workbench, project, {
       ...request,
       folder: ownFolder,
       code: snapshot,
       modes: update.modes,
-      realFolders: [request.workFolder ?? '.', ...[...scripts.values()].flatMap(foldersEnteredBy)],
+      realFolders: [request.workFolder ?? '.', ...texts.flatMap(foldersEnteredBy)],
       names: script.names,
       dependencies,
+      present: hasSpare ? undefined : rerun?.present,
       rerun: hasSpare ? undefined : rerun,
       spareFor: hasSpare ? request.workFolder : undefined,
     });
-    const pointed = request.isShell ? script.path : undefined;
+    const adapted = request.isShell ? script.path : undefined;
     const warnings = [
-      ...(hasOwn ? findEscapes(scripts, pointed, spellings, items) : []),
+      ...(hasOwn ? findEscapes(scripts, adapted, { spellings, items }, own.linkedFolders) : []),
       ...own.warnings,
     ];
     if (warnings[0]) await questions.goOnDespite(warnings);
@@ -154,7 +179,11 @@ export function place(
       spellings,
       revision: await revision,
       run: { ...run, ...own.facts, spareFolder: hasSpare ? ownFolder : undefined },
-      notes: [...(hasOwn ? [whyOwn(ownFolder, update)] : []), ...warnings, ...notes],
+      notes: [
+        ...(hasOwn ? [whyOwn(ownFolder, update, rerun), ...own.notes] : []),
+        ...warnings,
+        ...notes,
+      ],
     };
   });
 }
@@ -168,11 +197,13 @@ async function revisionOf(
   return reader ? readRevision(reader, uri, chosen).catch(() => ({})) : {};
 }
 
-function whyOwn(folder: string, { users }: Update): string {
+function whyOwn(folder: string, { users }: Update, rerun?: Rerun): string {
   const ids = firstFew((users ?? []).map(({ id }) => submittedId(id)));
   const where = `It runs in its own folder, ${folder.split('/').slice(-2).join('/')}`;
+  if (rerun?.folder) return "It runs in the first run's folder.";
+  if (rerun?.seeds?.files[0]) return `${where}, with a copy of the first run's results.`;
   if (!ids[0]) return `${where}.`;
-  return `${where}, as ${ids[1] ? `jobs ${ids.join(', ')} need` : `job ${ids[0]} needs`} the project's unchanged.`;
+  return `${where}, as ${ids[1] ? `jobs ${ids.join(', ')} need` : `job ${ids[0]} needs`} the project's folder as it is.`;
 }
 
 function nonEmpty(list: readonly string[]): readonly string[] | undefined {

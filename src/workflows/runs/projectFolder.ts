@@ -1,21 +1,20 @@
 import { oneAtATime } from '../../base/async';
 import type { Cluster } from '../../cluster/cluster';
 import type { Job } from '../../slurm/job';
-import { runTimes } from '../../slurm/sacct';
 import { realPaths } from '../../storage/files/look';
-import { unlessRefused } from '../jobs/origins';
 import type { Progress } from '../progress';
 import { Mirror } from '../project/mirror';
 import type { Workbench } from '../workbench';
 import { ActivityStore, newsAmong, withNews, type Activity } from './activity';
 import { JobsIn } from './jobsIn';
+import { gatherEvidence } from './sightings';
 import { surveyOf, type Scope, type Survey } from './survey';
 
 /** An older reading of the queue may lack a job that was submitted while a question stood open. */
 const FRESH_MS = 3000;
 const ACCOUNTED_SECONDS = 7 * 24 * 3600;
 
-interface Surveyed {
+export interface Surveyed {
   readonly survey: Survey;
   readonly activity: Activity;
 }
@@ -103,15 +102,12 @@ export class ProjectFolder {
 
   private async surveyNow(scope: Omit<Scope, 'since'>, isThorough: boolean): Promise<Surveyed> {
     const { cluster } = this.mirror;
-    const { user } = await cluster.connect();
-    const [jobs, { spans }, accounted] = await Promise.all([
+    const [jobs, { spans }, evidence] = await Promise.all([
       this.jobs(),
       this.activity.read(),
-      isThorough
-        ? unlessRefused(cluster.run(runTimes(user, { seconds: ACCOUNTED_SECONDS }), this.signal))
-        : [],
+      gatherEvidence(cluster, isThorough ? { seconds: ACCOUNTED_SECONDS } : undefined, this.signal),
     ]);
-    const news = newsAmong(await this.jobsIn.sightings(jobs, accounted ?? []), spans);
+    const news = newsAmong(await this.jobsIn.sightings(jobs, evidence), spans);
     const ended = news.find(({ to }) => to !== undefined);
     const since = isThorough ? 0 : ended?.from;
     const survey = await cluster.run(await surveyOf(this.path, { ...scope, since }), this.signal);

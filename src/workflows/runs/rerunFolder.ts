@@ -1,15 +1,25 @@
 // Where a job runs again, so that it finds its first run's results and no other job's.
 import { firstFew } from '../../base/text';
+import { isLive, submittedId } from '../../slurm/job';
 import type { JobRecord } from '../jobs/records';
+import type { Progress } from '../progress';
+import { note, type Script } from '../project/choose';
 import { OWN_FOLDERS } from '../project/paths';
 import { readHashes } from '../project/remote';
 import type { Snapshot } from '../project/snapshot';
-import { isKept, MAX_KEPT_BYTES, type Items } from '../project/version';
+import { differences, isKept, MAX_KEPT_BYTES, type Items } from '../project/version';
 import type { Workbench } from '../workbench';
-import { isDuring, isNamedAfter } from './activity';
-import type { ProjectFolder } from './projectFolder';
+import { isDuring, isNamedAfter, type Span } from './activity';
+import type { Seeds } from './fill';
+import type { ProjectFolder, Surveyed } from './projectFolder';
 import { findResults } from './results';
 import { harmlessAmong, NO_UPDATE, type Update } from './update';
+
+export interface RerunRequest extends Progress {
+  readonly record: JobRecord;
+  readonly script: Script;
+  readonly isSomeTasks: boolean;
+}
 
 export interface Rerun {
   readonly needsOwnFolder: boolean;
@@ -17,10 +27,7 @@ export interface Rerun {
   readonly folder?: string;
   readonly present?: ReadonlySet<string>;
   /** Otherwise, what a new own folder starts with. */
-  readonly seeds?: {
-    readonly source: string;
-    readonly files: readonly { readonly name: string; readonly size: number }[];
-  };
+  readonly seeds?: Seeds;
   /** When the first run began, if that was in the project's folder. */
   readonly sawProjectAt?: number;
   readonly warnings: readonly string[];
@@ -30,47 +37,71 @@ export async function planRerun(
   workbench: Workbench,
   project: ProjectFolder,
   snapshot: Snapshot,
-  record: JobRecord,
-  signal?: AbortSignal,
+  { record, script, isSomeTasks, signal }: RerunRequest,
 ): Promise<Rerun> {
   const { jobId, workDir, origin } = record;
   const { cluster } = project.mirror;
+  const { items } = snapshot;
+  const run = origin?.run;
+  const ids = [...(run?.repeats ?? []), jobId];
+  const { survey, activity } = await project.survey({ items, alsoAround: snapshot.stale }, true);
+  const sawProjectAt = activity.spans.find((span) => span.jobId === ids[0])?.from;
+  // Two at once would write over each other.
+  const isTwin =
+    !isSomeTasks &&
+    (await project.jobs()).some((job) => isLive(job) && submittedId(job.id) === jobId);
+  if (isTwin) return { needsOwnFolder: true, sawProjectAt, warnings: [] };
   const own = origin?.folder.startsWith(`${project.path}/${OWN_FOLDERS}/`)
     ? origin.folder
     : undefined;
-  if (own !== undefined && origin?.run?.version === (await snapshot.save())) {
-    const present = await findIntact(project, own, snapshot.items, signal);
-    if (present) return { needsOwnFolder: true, folder: own, present, warnings: [] };
+  const later = writtenByOthers(project, { survey, activity }, ids, run?.after ?? [], script);
+  const changedInputs = note(
+    `Written again since job ${jobId} read it, and so left out`,
+    later.inputs,
+  );
+  if (own !== undefined && run?.version === (await snapshot.save())) {
+    const present = await findIntact(project, own, items, signal);
+    if (present)
+      return { needsOwnFolder: true, folder: own, present, sawProjectAt, warnings: changedInputs };
   }
 
   const results = await findResults(workbench, cluster, { id: jobId, workDir }, origin, signal);
-  const isInProject = origin?.folder === project.path;
-  // Those that it wrote in its spare folder, or beside its code, can't be told from here.
-  const source =
-    results.files.find(({ path }) => path.includes(`/${OWN_FOLDERS}/`)) && origin?.run?.spareFolder;
-  const files = results.files.filter(
-    ({ name, path }) => !snapshot.items.has(name) && path === `${source ?? results.folder}/${name}`,
+  const spare = run?.spareFolder;
+  const hasMoved = results.files.some(
+    ({ path }) => spare !== undefined && path.startsWith(`${spare}/`),
   );
+  const source = (hasMoved && spare) || results.folder;
+  const files = results.files.filter(
+    ({ name, path }) => !items.has(name) && path === `${source}/${name}`,
+  );
+  const before = run ? await workbench.projects.versions.load(run.version) : items;
+  const otherCode = new Set(differences(before, items).map(({ path }) => path));
   const lost = results.overwritten.map(({ name }) => name);
-  const ids = [...(origin?.run?.repeats ?? []), jobId];
-  const others =
-    isInProject && !source ? await lookForOthers(project, snapshot.items, ids) : undefined;
+  const ours = new Set([...files.map(({ name }) => name), ...lost].map(kindOf));
+  const isDisturbed =
+    later.inputs.length > 0 || later.byTwins || later.others.some((path) => ours.has(kindOf(path)));
   return {
-    needsOwnFolder: others?.haveWritten ?? true,
-    seeds: project.jobsIn.holds(results.folder)
-      ? { source: source ?? results.folder, files }
-      : undefined,
-    sawProjectAt: others?.begunAt,
-    warnings: lost[0]
-      ? [
-          `A later job has written over ${firstFew(lost).join(', ')}, so this one starts without what job ${jobId} left there.`,
-        ]
-      : [],
+    needsOwnFolder: origin?.folder !== project.path || hasMoved || isDisturbed,
+    seeds: project.jobsIn.holds(source) ? { source, files, otherCode } : undefined,
+    sawProjectAt,
+    warnings: [
+      ...(lost[0]
+        ? [
+            `A later job has written over ${firstFew(lost).join(', ')}, so this one starts without what job ${jobId} left there.`,
+          ]
+        : []),
+      ...changedInputs,
+    ],
   };
 }
 
+/** The top folder of a path, or its name less any numbers. A job looks for its state among its like. */
+function kindOf(path: string): string {
+  return path.replace(/\/.*/s, '').replace(/\d+/g, '');
+}
+
 /** The files that are in a folder as the version has them. Undefined if a job has changed one. */
-async function findIntact(
+export async function findIntact(
   { mirror }: ProjectFolder,
   folder: string,
   items: Items,
@@ -85,28 +116,53 @@ async function findIntact(
   return isIntact ? new Set(hashes.keys()) : undefined;
 }
 
-/** Whether other jobs have left more than their logs in the project's folder since these ran there. */
-async function lookForOthers(
+/** What other jobs have left in the project's folder, beyond their logs, since these first ran. */
+function writtenByOthers(
   project: ProjectFolder,
-  items: Items,
+  { survey, activity: { spans } }: Surveyed,
   ids: readonly string[],
-): Promise<{ haveWritten: boolean; begunAt?: number }> {
-  const alsoAround = project.mirror.ledger.sentPaths;
-  const { survey, activity } = await project.survey({ items, alsoAround }, true);
-  const ours = activity.spans.filter(({ jobId }) => ids.includes(jobId));
-  const begunAt = ours[0]?.from ?? project.jobsIn.recordOf(ids[0] ?? '')?.origin?.run?.placedAt;
-  const others = activity.spans.filter(
-    (span) => !ours.includes(span) && (span.to ?? Infinity) > (begunAt ?? 0),
+  dependencies: readonly string[],
+  script: Script,
+): { others: string[]; inputs: string[]; byTwins: boolean } {
+  const { jobsIn, mirror } = project;
+  const isKin = ({ jobId }: Span): boolean => ids.includes(jobId) || dependencies.includes(jobId);
+  const first = spans.find(({ jobId }) => jobId === ids[0]);
+  const begunAt = first?.from ?? jobsIn.recordOf(ids[0] ?? '')?.origin?.run?.placedAt ?? 0;
+  const strangers = spans.filter((span) => !isKin(span) && (span.to ?? Infinity) > begunAt);
+  const kin = spans.filter(isKin);
+  const written = [...survey.entries.values()].flatMap(
+    ({ path, isFolder, isCut, times: [time] }) => {
+      const isLeaf = (!isFolder || isCut) && mirror.ledger.get(path).base === undefined;
+      const writer =
+        isLeaf &&
+        !kin.some((span) => isDuring(span, time)) &&
+        strangers.find((span) => isDuring(span, time));
+      return writer && !isNamedAfter(writer.jobId, path) ? { path, writer } : [];
+    },
   );
-  const sent = new Set(alsoAround);
-  const haveWritten = [...survey.entries.values()].some(
-    ({ path, isFolder, isCut, times: [modified] }) =>
-      (!isFolder || isCut) &&
-      !sent.has(path) &&
-      !ours.some((span) => isDuring(span, modified)) &&
-      others.some((span) => isDuring(span, modified) && !isNamedAfter(span.jobId, path)),
+
+  // It may have read what its dependencies wrote, and in the project's folder what any earlier job did.
+  const earlier = spans.filter(
+    ({ jobId, to = Infinity }) => dependencies.includes(jobId) || (first && to <= begunAt),
   );
-  return { haveWritten, begunAt };
+  const read = new Set(
+    earlier.flatMap(({ jobId, wrote = [] }) =>
+      wrote.filter((path) => dependencies.includes(jobId) || script.names.includes(path)),
+    ),
+  );
+  const rewritten = new Set(
+    kin.filter(({ jobId }) => ids.includes(jobId)).flatMap(({ wrote = [] }) => wrote),
+  );
+  const paths = written.map(({ path }) => path);
+  return {
+    others: paths,
+    inputs: paths.filter((path) => read.has(path) && !rewritten.has(path)),
+    // A job of the same script may have left a checkpoint where these never got to write one.
+    byTwins: written.some(
+      ({ writer }) =>
+        (jobsIn.recordOf(writer.jobId)?.origin?.run?.path ?? script.path) === script.path,
+    ),
+  };
 }
 
 /** Takes the project's folder back to an earlier version, if that loses nothing and disturbs nobody. */
@@ -134,5 +190,8 @@ export async function planRestoring(
   for (const path of found.missing) {
     if (!harmless.has(path)) mirror.ledger.note(path, { isRestored: true });
   }
-  return { ...NO_UPDATE, changes: { send, remove, modes: found.modes } };
+  const notes = changed[0]
+    ? ["The project's folder has that job's code until your next submit or send."]
+    : [];
+  return { ...NO_UPDATE, changes: { send, remove, modes: found.modes }, notes };
 }

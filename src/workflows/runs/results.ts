@@ -10,11 +10,12 @@ import { fileOutput } from '../../storage/files/faults';
 import { entriesAt, realPaths, type Entry } from '../../storage/files/look';
 import type { Origin } from '../jobs/records';
 import { Ledger } from '../project/ledger';
-import { FROZEN_COPIES, OWN_FOLDERS, ownFolderAround, pathWithin } from '../project/paths';
-import { readHashes, withRecords } from '../project/remote';
+import { ownFolderAround, pathWithin } from '../project/paths';
+import { readHashes, SLOW_TIMEOUT_MS } from '../project/remote';
 import { contentOf, type Item } from '../project/version';
 import type { Workbench } from '../workbench';
 import { ActivityStore, isDuring, isNamedAfter } from './activity';
+import { ownScript } from './ownScript';
 import resultsScript from './results.sh';
 import { findSpans, type Spans } from './spans';
 
@@ -70,12 +71,11 @@ export async function findResults(
   const spans = await findSpans(workbench, cluster, { ids, spellings, noted: activity.spans });
 
   const since = Math.min(...spans.ours.map(({ from }) => from));
-  const skipped = [OWN_FOLDERS, FROZEN_COPIES, ...activity.shared];
   const isOwn = run !== undefined && folder === given && folder !== run.projectFolder;
   const list = async (root: string | undefined, isCommon: boolean): Promise<Listed> => {
     if (root === undefined || since === Infinity) return NOTHING;
     const listed = await cluster
-      .run(listChanged(root, since, isCommon, skipped), signal)
+      .run(listChanged(root, since, isCommon), signal)
       .catch((error: unknown) => {
         // An own folder with no results in it goes when it is pruned.
         if (isCommon || !hasKind(error, 'file-missing')) throw error;
@@ -85,21 +85,22 @@ export async function findResults(
     const files = listed.files.filter(({ name }) => root !== home || !name.startsWith('.'));
     return { ...listed, files };
   };
-  const [common, own, items] = await Promise.all([
+  const ownFolder = isOwn ? folder : run?.spareFolder;
+  const [common, own, copies, items] = await Promise.all([
     list(isOwn ? undefined : folder, true),
-    list(isOwn ? folder : run?.spareFolder, false),
+    list(ownFolder, false),
+    ownFolder === undefined ? undefined : cluster.run(unchangedCopies(ownFolder), signal),
     run ? workbench.projects.versions.load(run.version) : new Map<string, Item>(),
   ]);
 
   const { written, overwritten } = await sortOut(common, spans);
-  // Before it was placed come its code and an earlier run's results. Then, until it starts, comes
-  // its log, and the copies of what it inherits from its dependencies.
-  const placedAt = run?.placedAt ?? 0;
-  const { startedAt = placedAt } = own;
+  // What is there before it starts is a copy, but for its log and an earlier run's results.
+  const { startedAt = run?.placedAt ?? 0 } = own;
   await eachInSlices(isOwn || own.startedAt !== undefined ? own.files : [], (file) => {
     const { name, changedMs, modifiedMs } = file;
     const isCopy = Math.floor(changedMs) !== modifiedMs;
-    if (changedMs > startedAt || changedMs <= placedAt || !isCopy) written.set(name, file);
+    const isSeed = changedMs <= (run?.placedAt ?? 0) && run?.repeats !== undefined;
+    if (!copies?.has(name) && (changedMs > startedAt || !isCopy || isSeed)) written.set(name, file);
   });
   const ledger = new Ledger(
     workbench.projects.ledgerFile(cluster, origin?.folderUri ?? '', project),
@@ -115,8 +116,8 @@ export async function findResults(
     folder,
     files: await asResults(cluster, [...written.values()], sentHashes, signal),
     overwritten,
-    concurrent: isOwn ? [] : spans.concurrent.map(({ jobId }) => jobId),
-    later: isOwn ? [] : spans.later.map(({ jobId }) => jobId),
+    concurrent: spans.concurrent.map(({ jobId }) => jobId),
+    later: spans.later.map(({ jobId }) => jobId),
     unreadable: [...common.unreadable, ...own.unreadable],
   };
 }
@@ -124,7 +125,7 @@ export async function findResults(
 /** In a folder where others write too, only a file's times tell whose it is. */
 async function sortOut(
   { files }: Listed,
-  { ours, concurrent, later }: Spans,
+  { ours, concurrent, others }: Spans,
 ): Promise<{ written: Map<string, Changed>; overwritten: Results['overwritten'] }> {
   const noted = new Set(ours.flatMap(({ wrote = [] }) => wrote));
   const isOurs = (time: number): boolean => ours.some((span) => isDuring(span, time));
@@ -138,7 +139,7 @@ async function sortOut(
     if (isOurs(modifiedMs) || isOurs(changedMs)) {
       if (!isOthers(name)) written.set(name, file);
     } else if (noted.has(name)) {
-      const by = [...concurrent, ...later].findLast((span) => isDuring(span, changedMs));
+      const by = others.findLast((span) => isDuring(span, changedMs));
       // A file that came with an old time of its own, and has since had its mode changed, is as it was.
       if (by ?? ours.some(({ from }) => from < modifiedMs))
         overwritten.push({ name, jobId: by?.jobId });
@@ -176,18 +177,22 @@ async function asResults(
   });
 }
 
+function unchangedCopies(folder: string): RemoteCommand<Set<string>> {
+  return {
+    ...script('own', ownScript, ['copies', folder]),
+    parse: ({ stdout }) => new Set(records(stdout).map((path) => path.slice('./'.length))),
+  };
+}
+
 function listChanged(
   folder: string,
   since: number,
   followsLinks: boolean,
-  skipped: readonly string[],
 ): RemoteCommand<Promise<Listed>> {
   const args = [folder, String(Math.floor(since / 1000) - 1), followsLinks ? 'yes' : ''];
   return {
-    ...withRecords(
-      script('results', resultsScript, args),
-      skipped.map((path) => `./${path}`),
-    ),
+    ...script('results', resultsScript, args),
+    timeoutMs: SLOW_TIMEOUT_MS,
     encoding: 'zip',
     async parse(output) {
       const [started, ...lines] = records(fileOutput(output, `list ${folder}`));

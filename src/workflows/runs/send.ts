@@ -6,6 +6,7 @@ import { takeSnapshot } from '../project/snapshot';
 import type { Workbench } from '../workbench';
 import { planOwnFolder } from './ownFolder';
 import { ProjectFolder } from './projectFolder';
+import { findIntact } from './rerunFolder';
 import { carryOut, planUpdate, type UpdateOptions } from './update';
 
 export interface Sent {
@@ -33,7 +34,7 @@ export async function sendChanges(
     const snapshot = await takeSnapshot(projects.versions, situation);
     const update = await planUpdate(projects.versions, project, snapshot, options);
     const { users, differing, changes, modes } = update;
-    await snapshot.save();
+    const version = await snapshot.save();
     const notes = [...update.notes, ...snapshot.notes];
     const filesAmong = (paths: readonly string[]): number =>
       paths.filter((path) => (snapshot.items.get(path)?.kind ?? 'folder') !== 'folder').length;
@@ -44,10 +45,15 @@ export async function sendChanges(
       const kept = note('Not sent, as jobs need the folder unchanged', users ? differing : []);
       return { folder, sentCount: filesAmong(changes.send), notes: [...kept, ...notes] };
     }
-    const own = newOwnFolder(folder);
+    const last = await workbench.ownFolders.interactive(cluster, folder, version);
+    const present =
+      last === undefined ? last : await findIntact(project, last, snapshot.items, signal);
+    const own = (present && last) ?? newOwnFolder(folder);
     const none = { realFolders: [], logFolders: [], names: [], dependencies: [] };
     const order = { ...options, ...none, folder: own, code: snapshot, modes, isTaskByTask: false };
-    await (await planOwnFolder(workbench, project, { ...order, isInteractive: true })).make();
+    await (
+      await planOwnFolder(workbench, project, { ...order, present, interactiveVersion: version })
+    ).make();
     return { folder: own, sentCount: filesAmong(differing), notes };
   }
 

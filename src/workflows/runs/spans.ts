@@ -1,18 +1,18 @@
 // When one job ran, and which others ran in its folder.
 import type { Cluster } from '../../cluster/cluster';
 import { submittedId } from '../../slurm/job';
-import { runTimes } from '../../slurm/sacct';
-import { unlessRefused } from '../jobs/origins';
 import type { Workbench } from '../workbench';
 import type { Span } from './activity';
 import { JobsIn } from './jobsIn';
-import { findSightings, SECOND_MS } from './sightings';
+import { findSightings, gatherEvidence, type Sighting } from './sightings';
 
 /** Between the clocks of Slurm's controller and of a file server. */
 const CLOCK_SKEW_MS = 2000;
 
 export interface Spans {
   readonly ours: readonly Span[];
+  readonly others: readonly Span[];
+  /** Those of the others that ran at the same time, and after. */
   readonly concurrent: readonly Span[];
   readonly later: readonly Span[];
 }
@@ -31,35 +31,30 @@ export async function findSpans(
   cluster: Cluster,
   { ids, spellings, noted }: Subject,
 ): Promise<Spans> {
-  const { user } = await cluster.connect();
-  const [accounted, records] = await Promise.all([
-    unlessRefused(cluster.run(runTimes(user, { ids }))),
+  const [evidence, records] = await Promise.all([
+    gatherEvidence(cluster, { ids }),
     jobRecords.of(cluster),
     cluster.jobs.tryRefresh().then(history.of(cluster).update),
   ]);
   const { jobs } = history.of(cluster);
   const byId = new Map(records.map((record) => [record.jobId, record]));
-  const own = await findSightings(jobs, accounted ?? [], byId, ({ id }) =>
-    ids.includes(submittedId(id)),
-  );
-  const here = await new JobsIn(spellings, records).sightings(jobs, []);
+  const own = await findSightings(jobs, evidence, byId, ({ id }) => ids.includes(submittedId(id)));
+  const here = await new JobsIn(spellings, records).sightings(jobs, { ...evidence, accounted: [] });
 
   const known = new Map(noted.map((span) => [span.jobId, span]));
-  const refined = (sighting: Span): Span => {
-    const { from, to, wrote } = known.get(sighting.jobId) ?? sighting;
+  const refined = (sighting: Sighting): Span => {
+    const { jobId, endedAt } = sighting;
+    const { from = Infinity, to, wrote } = known.get(jobId) ?? {};
     // What we noted is finer than Slurm's seconds, unless the job has run again since.
-    const end =
-      sighting.to === Infinity || (sighting.to ?? Infinity) - SECOND_MS <= (to ?? 0)
-        ? to
-        : sighting.to;
-    return { jobId: sighting.jobId, from: Math.min(from, sighting.from), to: end, wrote };
+    const isNoted = to !== undefined && sighting.to !== undefined && endedAt <= to;
+    return { jobId, from: Math.min(from, sighting.from), to: isNoted ? to : sighting.to, wrote };
   };
   const others = here.filter(({ jobId }) => !ids.includes(jobId)).map(refined);
   const ours = own.map(refined);
   const overlaps = ({ from, to = Infinity }: Span): boolean =>
     ours.some((span) => from < (span.to ?? Infinity) && span.from < to);
   const later = others.filter(
-    (span) => !overlaps(span) && ours.some(({ from }) => from < span.from),
+    (span) => !overlaps(span) && span.from > (ours.at(-1)?.from ?? Infinity),
   );
   // A file that is missed is worse than one too many, but the next job's are not ours.
   const lenient = (span: Span): Span => {
@@ -67,5 +62,5 @@ export async function findSpans(
     const next = others.find((other) => (other.to ?? Infinity) > to)?.from ?? Infinity;
     return { ...span, to: Math.max(to, Math.min(to + CLOCK_SKEW_MS, next)) };
   };
-  return { ours: ours.map(lenient), concurrent: others.filter(overlaps), later };
+  return { ours: ours.map(lenient), others, concurrent: others.filter(overlaps), later };
 }

@@ -10,18 +10,21 @@ if [ "${SLURM_EXPORT_ENV-}" = NONE ]; then
   export SLURM_EXPORT_ENV=HPC_PROJECT_FOLDER,HPC_OWN_FOLDER,PYTHONPATH
 fi
 
+# uv would point the project's environment at this folder, for all other jobs too.
+if [ -L "$HPC_OWN_FOLDER/.venv" ]; then export UV_NO_SYNC=1; fi
+
 # A cd that ends among the project's code, by its full path or through a link, goes on to the job's.
-cd() {
-  # shellcheck disable=SC3044
-  if [ "${ZSH_VERSION-}" ]; then builtin cd "$@"; else command cd "$@"; fi || return
+hpc_stay() {
   set -- "$(pwd -P)/"
   case $1 in "$HPC_PROJECT_FOLDER"/*) ;; *) return 0 ;; esac
   set -- "$HPC_OWN_FOLDER/${1#"$HPC_PROJECT_FOLDER"/}" "${OLDPWD-}"
-  # An input leads back to where we are.
+  # A linked input leads back to where we are.
   [ -d "$1" ] && [ "$(realpath -- "$1")" != "$(pwd -P)" ] || return 0
-  # shellcheck disable=SC3044
-  if [ "${ZSH_VERSION-}" ]; then builtin cd "$1"; else command cd "$1"; fi || return
-  OLDPWD=$2
+  hpc_builtin cd "$1" && OLDPWD=$2
 }
+# shellcheck disable=SC3044
+hpc_builtin() { if [ "${ZSH_VERSION-}" ]; then builtin "$@"; else command "$@"; fi; }
+cd() { hpc_builtin cd "$@" && hpc_stay; }
+pushd() { hpc_builtin pushd "$@" && hpc_stay; }
 # shellcheck disable=SC3045
-if [ "${BASH_VERSION-}" ]; then export -f cd; fi
+if [ "${BASH_VERSION-}" ]; then export -f cd pushd hpc_builtin hpc_stay; fi

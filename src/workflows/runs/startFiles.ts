@@ -1,12 +1,14 @@
 // What a job in an own folder runs before its first command, and the lists that this reads.
 import { posix } from 'node:path';
+import { joinScripts } from '../../attach/joinScripts';
 import { forEffect, script, type RemoteCommand } from '../../ssh/command';
 import { quoteForShell } from '../../ssh/quote';
 import { toRecords } from '../../ssh/rawText';
-import { OWN_FOLDERS, ownFolderAround } from '../project/paths';
+import { OURS, OWN_FOLDERS, ownFolderAround } from '../project/paths';
 import { parentOf, type Items } from '../project/version';
 import type { Dependency } from './dependencies';
-import { asList, OURS } from './fill';
+import { asList } from './fill';
+import inheritScript from './inherit.sh';
 import linkScript from './link.sh';
 import redirect from './redirect.py';
 import startScript from './start.sh';
@@ -53,7 +55,7 @@ export function startFiles(start: Start): Map<string, Buffer> {
   ];
   const files: [string, Buffer | string][] = [
     ['start.sh', lines.join('\n')],
-    ['link.sh', linkScript],
+    ['link.sh', joinScripts(linkScript, { 'inherit.sh': inheritScript })],
     ['python/_hpc_workbench.py', redirect],
     ...pythonHooks(start.items).map((name): [string, string] => [`python/${name}`, PYTHON_HOOK]),
     ['earlier-jobs', start.earlierJobs.map((id) => `${id}\n`).join('')],
@@ -61,7 +63,9 @@ export function startFiles(start: Start): Map<string, Buffer> {
     [
       'dependencies',
       toRecords(
-        dependencies.map((one) => `${one.jobId} ${(one.since / 1000).toFixed(3)} ${one.folder}`),
+        dependencies.map(
+          (one) => `${one.jobId} ${inSeconds(one.since)} ${inSeconds(one.until)} ${one.folder}/`,
+        ),
       ),
     ],
     ...dependencies.map(({ otherCode }, index): [string, Buffer] => [
@@ -71,6 +75,10 @@ export function startFiles(start: Start): Map<string, Buffer> {
     ...(isTaskByTask ? [['for-each-task', ''] as [string, string]] : []),
   ];
   return new Map(files.map(([name, content]) => [`${OURS}/${name}`, Buffer.from(content)]));
+}
+
+function inSeconds(time = Date.UTC(2200, 0)): string {
+  return (time / 1000).toFixed(3);
 }
 
 /** A site's Python module may hide our sitecustomize, so each of the project's packages has a hook too. */

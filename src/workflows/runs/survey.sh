@@ -6,10 +6,10 @@
 # Of the files in those, it names the ones that changed after SINCE, if that is given. Of each other
 # folder in them, it names the first PROBED_ENTRIES entries.
 #
-# Prints the time, and then "TYPE TARGET_TYPE MODIFIED CHANGED ./PATH" for each entry. A listing
+# Prints the time, and then "TYPE TARGET_TYPE SIZE MODIFIED CHANGED ./PATH" for each entry. A listing
 # that may be cut starts with "> LIMIT ./PATH". All records end in NUL.
 export LC_ALL=C
-readonly since=$2 probed_entries=$3 format='%y %Y %T@ %C@ %p\0'
+readonly since=$2 probed_entries=$3 format='%y %Y %s %T@ %C@ %p\0'
 probes_left=$4
 
 printf '%s\0' "$(date +%s%3N)"
@@ -54,8 +54,8 @@ while IFS= read -r -d '' folder && ((probes_left > 0)); do
   printf '> %s %s\0' "$probed_entries" "$folder"
   # Its own entries come first, as one of them may hold all the rest.
   {
-    find -H "$folder" -mindepth 1 -maxdepth 1 -name __pycache__ -o -printf "$format" &&
-      find -H "$folder" -mindepth 2 -path '*/__pycache__*' -prune -o -printf "$format"
+    find -H "$folder" -mindepth 1 -maxdepth 1 -name __pycache__ -o -name hpc-runs -o -printf "$format" &&
+      find -H "$folder" -mindepth 2 \( -path '*/__pycache__*' -o -path '*/hpc-runs/*' \) -prune -o -printf "$format"
   } | first "$probed_entries"
 done < <(
   find_in "${small[@]}" -- -mindepth 1 -maxdepth 1 ! -type f -xtype d -print0

@@ -20,6 +20,7 @@ export interface Entry {
   /** So for a link to one too. */
   readonly isFolder: boolean;
   readonly isLink: boolean;
+  readonly size: number;
   /** When it was modified, and when its status changed, by the cluster's clock. */
   readonly times: readonly [number, number];
   readonly children: Entry[];
@@ -82,7 +83,7 @@ export async function surveyOf(
     PROBED_FOLDERS,
   ];
   const isSkipped = (path: string): boolean =>
-    passed.includes(path) || /(^|\/)(__pycache__$|\.hpc-workbench)/.test(path);
+    passed.includes(path) || /(^|\/)(__pycache__$|hpc-runs$|\.hpc-workbench)/.test(path);
   return {
     ...withRecords(script('survey', surveyScript, [folder, ...limits.map(String)]), lines),
     encoding: 'zip',
@@ -103,22 +104,30 @@ async function parseSurvey(
   listed: ReadonlySet<string>,
   isSkipped: (path: string) => boolean,
 ): Promise<Survey> {
-  const top = { path: '.', isFolder: true, isLink: false, isCut: false };
+  const top = { path: '.', isFolder: true, isLink: false, isCut: false, size: 0 };
   const entries = new Map<string, Entry>([['.', { ...top, times: [0, 0], children: [] }]]);
   const bounded: { path: string; limit: number; count: number }[] = [];
   await eachInSlices(lines, (line) => {
     const header = /^> (\d+) (?:\.\/)?(.+)/s.exec(line);
     if (header)
       return void bounded.push({ path: header[2] ?? '', limit: +(header[1] ?? 0), count: 0 });
-    const [, own, type, modified, changed, path = ''] =
-      /^(\S) (\S) (\S+) (\S+) \.\/(.+)/s.exec(line) ?? [];
+    const [, own, type, size, modified, changed, path = ''] =
+      /^(\S) (\S) (\d+) (\S+) (\S+) \.\/(.+)/s.exec(line) ?? [];
     const listing = bounded.at(-1);
     if (listing) listing.count++;
     if (!path || isSkipped(path)) return;
     const isFolder = type === 'd';
     const times = [1000 * Number(modified), 1000 * Number(changed)] as const;
     const isCut = isFolder && !listed.has(path);
-    entries.set(path, { path, isFolder, isLink: own === 'l', times, children: [], isCut });
+    entries.set(path, {
+      path,
+      isFolder,
+      isLink: own === 'l',
+      size: Number(size),
+      times,
+      children: [],
+      isCut,
+    });
   });
 
   const seenWhole = new Set<string>();
@@ -132,7 +141,7 @@ async function parseSurvey(
     const parent = parentOf(entry.path);
     entries.get(parent)?.children.push(entry);
     // A folder is named before what is in it, and a link inside one is not followed.
-    if (entry.isFolder && seenWhole.has(parent)) {
+    if (entry.isFolder && !entry.isLink && seenWhole.has(parent)) {
       entry.isCut = false;
       seenWhole.add(entry.path);
     }

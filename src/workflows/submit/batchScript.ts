@@ -9,7 +9,7 @@ import { writeFile } from '../../ssh/remoteFiles';
 import { seeingFolders } from '../images/edf';
 import { hashOf, isShellScript } from '../project/content';
 import { fileAt } from '../project/version';
-import { pointingAt } from '../runs/fullPaths';
+import { keepingPython, pointingAt } from '../runs/fullPaths';
 import type { Placement } from '../runs/place';
 import { startCommand } from '../runs/startFiles';
 import type { Workbench } from '../workbench';
@@ -38,19 +38,15 @@ export async function batchScriptFor(
   const account = await cluster.connect();
   const { sharesFiles } = cluster.site.nodes;
   const ownFolder = sharesFiles ? placed.ownFolder : undefined;
+  const detour = { spellings: placed.spellings, items: snapshot.items };
   const pointed = (text: string): string =>
-    folder === ownFolder
-      ? pointingAt(
-          posix.relative(run.projectFolder, folder),
-          text,
-          placed.spellings,
-          snapshot.items,
-        )
-      : text;
+    pointingAt(posix.relative(run.projectFolder, folder), text, detour);
   const text = draft.content.toString();
   const isShell = !environment && isShellScript(draft.content);
-  const content = isShell && pointed(text) !== text ? Buffer.from(pointed(text)) : draft.content;
-  const args = draft.args.map(pointed);
+  const isAdapted = folder === ownFolder;
+  const adapted = isAdapted && isShell ? keepingPython(pointed(text)) : text;
+  const content = adapted === text ? draft.content : Buffer.from(adapted);
+  const args = isAdapted ? draft.args.map(pointed) : draft.args;
 
   const foothold = sharesFiles ? undefined : footholdFor(account, text, draft);
   if (foothold && tokens.length > 0) throw hiddenFromNodes('your tokens');

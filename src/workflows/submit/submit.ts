@@ -11,7 +11,7 @@ import type { Run } from '../jobs/records';
 import { withoutOptions } from '../jobs/submitLine';
 import type { Progress } from '../progress';
 import { isShellScript } from '../project/content';
-import { pathsNamedIn } from '../project/named';
+import { pathsNamedFrom } from '../project/named';
 import { unattended, type Questions } from '../project/questions';
 import { idsDependedOn, waitsTaskByTask } from '../runs/dependencies';
 import { place, type Request } from '../runs/place';
@@ -79,10 +79,16 @@ export async function submit(
       {
         ...options,
         ...foldersInProject(projectFolder, given, words),
-        script: { path, content: original, names: pathsNamedIn([text, ...args].join('\n'), path) },
+        args,
+        script: {
+          path,
+          content: original,
+          names: await pathsNamedFrom(local.reader, [text, ...args].join('\n'), path),
+        },
         isShell: !environment && isShellScript(content),
         dependsOn: (queue) => idsDependedOn(words, posix.basename(path), queue),
         isTaskByTask: waitsTaskByTask(words),
+        isSomeTasks: tasks !== undefined,
         wantsOwnFolder: options.wantsOwnFolder ?? false,
         questions: options.questions ?? unattended(cluster),
       },

@@ -9,7 +9,7 @@ import { concatenate, inMemory } from '../../../src/transfer/items';
 import { cleaned } from '../../../src/workflows/project/content';
 import { findCheckout } from '../../../src/workflows/project/git';
 import { listFiles, NO_FILES } from '../../../src/workflows/project/listing';
-import { findUnlisted } from '../../../src/workflows/project/named';
+import { findUnlisted } from '../../../src/workflows/project/unlisted';
 import type { FolderReader } from '../../../src/workflows/project/reader';
 import { inFolder, linuxOnly, scratchFolder } from '../../support/helpers';
 import { snippetsOf } from '../../support/languages';
