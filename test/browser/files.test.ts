@@ -219,6 +219,8 @@ describe('files on the cluster, in the installed .vsix', function () {
     await editor.page.keyboard.type('#');
     await editor.page.locator('.tab.active.dirty').waitFor();
     await onLogin(`echo 'rate = 0.999' >thesis/fit.py`);
+    // The editor backs up an edit a second later, and shows no sign of it.
+    await editor.page.waitForTimeout(5000);
     await editor.reload();
     await editor.line(/#/).click();
     await press('Control+s');

@@ -1,4 +1,3 @@
-import { existsSync, rmSync } from 'node:fs';
 import { connect } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
@@ -9,13 +8,13 @@ const SOCKET = `${process.env.HPC_LAB}/probe`;
 
 /** Adds a second extension to the host that ours runs in. */
 export async function installProbe(editor: EditorWindow): Promise<void> {
-  rmSync(SOCKET, { force: true });
   await editor.install('test/bench/probe');
-  await eventually('the probe listens', () => existsSync(SOCKET));
+  // The host before the reload may have left a dead socket.
+  await eventually('the probe answers', async () => (await probe('ping')) === 0);
 }
 
 type Measure =
-  'startWatching' | 'stopWatching' | 'longestGap' | 'activation' | 'listJobs' | 'submit';
+  'ping' | 'startWatching' | 'stopWatching' | 'longestGap' | 'activation' | 'listJobs' | 'submit';
 
 export async function probe(name: Measure): Promise<number> {
   const socket = connect(SOCKET);

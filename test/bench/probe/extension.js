@@ -15,6 +15,7 @@ function waitedForCore() {
 
 /** Each line on the socket names one of these, and gets a number of milliseconds back. */
 const MEASURES = {
+  ping: () => 0,
   startWatching() {
     let last = { at: performance.now(), waited: waitedForCore() };
     longest = { stall: 0, gap: 0 };
