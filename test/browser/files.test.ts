@@ -216,13 +216,14 @@ describe('files on the cluster, in the installed .vsix', function () {
 
   it('still asks before it saves an edit over a change that was made during a reload', async () => {
     await editor.line(/rate/).click();
-    await editor.page.keyboard.type('#');
+    await press('End');
+    await editor.page.keyboard.type('6');
     await editor.page.locator('.tab.active.dirty').waitFor();
     await onLogin(`echo 'rate = 0.999' >thesis/fit.py`);
     // The editor backs up an edit a second later, and shows no sign of it.
     await editor.page.waitForTimeout(5000);
     await editor.reload();
-    await editor.line(/#/).click();
+    await editor.line(/0\.1516/).click();
     await press('Control+s');
     await editor.dialog.getByText('has changed on the cluster').waitFor();
     assert.equal(await onLogin('cat thesis/fit.py'), 'rate = 0.999');
@@ -313,7 +314,7 @@ describe('files on the cluster, in the installed .vsix', function () {
     await editor.runCommand('HPC: Connect');
     await editor.page.locator('.tab', { hasText: 'fit.py' }).click();
     await append('7');
-    await there('cat thesis/fit.py', 'rate = 0.1517');
+    await there('cat thesis/fit.py', 'rate = 0.15167');
     await expand('today', 'a');
   });
 });
