@@ -58,7 +58,7 @@ async function scriptFor(
   row?: NodeRow,
 ): Promise<vscode.Uri> {
   const origin = row?.job && (await recordOf(workbench, cluster, row.job))?.origin;
-  if (origin?.batchScript !== undefined) return vscode.Uri.parse(origin.uri);
+  if (origin) return vscode.Uri.parse(origin.uri);
   const document = vscode.window.activeTextEditor?.document;
   if (!row?.job && document && languageIn(document)?.id === 'sbatch') return document.uri;
   return askForFile({ title: 'Which script?', openLabel: 'Edit' });
