@@ -129,7 +129,10 @@ describe('a day of submitting, click by click', function () {
     await asks('Upload 300 MiB in 2 files', 'large', 'Skip Large Files');
     await asks('Delete 1 file on hlrn too?', 'deleted', 'Delete');
     await editor.notification(/Sent 1 file .* Too much to send: data.huge.bin/).waitFor();
-    assert.equal(await onLogin('cd day; echo ba* da* ne*'), 'ba* day.sbatch new.txt');
+    assert.equal(
+      await onLogin('cd day; echo ba* data/* day* ne*'),
+      'ba* data/* day.sbatch new.txt',
+    );
     rmSync(huge);
 
     await editor.runCommand('HPC: Manage Tokens');
