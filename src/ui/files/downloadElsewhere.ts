@@ -1,7 +1,5 @@
 // Downloads to a folder that only the editor can reach, as in a WSL or attached window.
 import { randomUUID } from 'node:crypto';
-import * as fs from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import * as path from 'node:path';
 import * as vscode from 'vscode';
 import { localError } from '../../base/errors';
@@ -14,6 +12,7 @@ import type { DownloadPlan } from '../../workflows/files/downloadPlan';
 import { statOf } from '../documents';
 import { answered, confirm } from '../messages';
 import { childOf, nameOf } from './uris';
+import { withStopover } from './stopover';
 
 const OTHERS_READ = 0o004;
 const MAX_NAMED = 10;
@@ -38,14 +37,13 @@ export async function confirmLossOfModes(plan: DownloadPlan, folder: vscode.Uri)
 }
 
 /** The editor can't append to a file, so each comes by way of this computer's disk. */
-export async function downloadElsewhere(
+export function downloadElsewhere(
   cluster: Cluster,
   plan: DownloadPlan,
   folder: vscode.Uri,
   options: TransferOptions,
 ): Promise<Skipped[]> {
-  const stopover = await fs.mkdtemp(path.join(tmpdir(), 'hpc-workbench-'));
-  try {
+  return withStopover(async (stopover) => {
     // A read-only folder could not be cleared away.
     const failed = await download(cluster, { ...plan, folderModes: undefined }, stopover, options);
     const lost = new Set(failed.map((each) => each.path));
@@ -59,9 +57,7 @@ export async function downloadElsewhere(
       },
     );
     return failed;
-  } finally {
-    await fs.rm(stopover, { recursive: true, force: true });
-  }
+  });
 }
 
 export async function copyWhole(from: vscode.Uri, to: vscode.Uri): Promise<void> {

@@ -1,5 +1,3 @@
-import * as fs from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import * as path from 'node:path';
 import * as vscode from 'vscode';
 import { submittedId } from '../../slurm/job';
@@ -14,6 +12,7 @@ import { answered, runCommand } from '../messages';
 import { withLateProgress } from '../progress';
 import type { Row } from '../views/row';
 import { codeOfTarget } from './compare';
+import { withStopover } from '../files/stopover';
 
 /** It makes a new folder, so it writes over nothing. */
 export async function restoreCode(services: Services, row?: Row): Promise<void> {
@@ -44,16 +43,10 @@ export async function restoreCode(services: Services, row?: Row): Promise<void> 
   });
 }
 
-async function byWayOfDisk<T>(
-  folder: vscode.Uri,
-  write: (fsPath: string) => Promise<T>,
-): Promise<T> {
-  const stopover = await fs.mkdtemp(path.join(tmpdir(), 'hpc-workbench-'));
-  try {
+function byWayOfDisk<T>(folder: vscode.Uri, write: (fsPath: string) => Promise<T>): Promise<T> {
+  return withStopover(async (stopover) => {
     const result = await write(path.join(stopover, 'code'));
     await vscode.workspace.fs.copy(vscode.Uri.file(path.join(stopover, 'code')), folder);
     return result;
-  } finally {
-    await fs.rm(stopover, { recursive: true, force: true });
-  }
+  });
 }

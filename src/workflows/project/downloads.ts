@@ -48,9 +48,9 @@ export class Downloads {
   /** Leaves out the downloads that are unchanged and not `isCode`, and folders with nothing else. */
   async leaveOut(listing: Listing, isCode: (file: LocalFile) => boolean): Promise<Listing> {
     const known = await this.byPath();
+    if (known.size === 0) return listing;
     const isDownload = (file: LocalFile): boolean => isSameCopy(file, known.get(file.path));
     const results = new Set(listing.files.filter((file) => isDownload(file) && !isCode(file)));
-    if (known.size === 0) return listing;
     const folders = new Map(listing.folders);
     const files = listing.files.filter((file) => !results.has(file));
     const inUse = new Set([...files, ...listing.links].flatMap(({ path }) => [...parentsOf(path)]));

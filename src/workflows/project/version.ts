@@ -88,6 +88,6 @@ export function differences(before: Items, after: Items): Difference[] {
     .sort((a, b) => (a.path < b.path ? -1 : 1));
 }
 
-export function isExecutable(item: Item): boolean {
+function isExecutable(item: Item): boolean {
   return item.kind === 'file' && ((item.mode ?? 0) & 0o100) !== 0;
 }
