@@ -54,5 +54,8 @@ describe('staying connected', () => {
       await exec(['/usr/sbin/nft', 'delete table ip cut']);
     }
     await eventually('both are back', () => cut.every(isFresh));
+    // A session that was cut off would end during the next test, and start a login shell as it does.
+    laptop.workbench.dispose();
+    await asRoot('login', KILL_SESSIONS);
   });
 });
