@@ -57,6 +57,13 @@ describe('running a job again that has no recorded version', () => {
     assert.equal(await onLogin('cat perl-"$1"-*', one), '5 3 1 6 1');
   });
 
+  it("keeps an array's options while accounting has not heard of each task", async () => {
+    await wrapProgram('sacct', '[[ $* == *--jobs=*_* ]] || exec /usr/bin/sacct "$@"');
+    const id = await sbatchScript('s.sh', 'false', '-a1-2%1', '--export=NONE');
+    await accounted(id);
+    assert.match((await plan(id, 'failed')).sbatchArgs.join(' '), /--export=NONE.* --array=1-2%1/);
+  });
+
   it("recovers a terminal's options and quotes, and Slurm's copy of the script", async () => {
     const id = await onLogin(
       `mkdir 'my runs'; printf '#!/bin/bash\\n#SBATCH -t 9\\n%s\\n' "$1" >'my runs/s.sh'

@@ -3,6 +3,7 @@ import { posix } from 'node:path';
 import { hasKind } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
 import { submittedId, type Job } from '../../slurm/job';
+import { familyId, isInArray } from '../../slurm/arrays';
 import { submitLine } from '../../slurm/sacct';
 import { accountedScript, batchScript } from '../../slurm/jobTexts';
 import { script } from '../../ssh/command';
@@ -37,7 +38,11 @@ export async function commandLineOf(
 ): Promise<(CommandLine & { readonly cwd?: string }) | undefined> {
   const recorded = (await recordOf(workbench, cluster, job))?.submission;
   if (recorded) return recorded;
-  const line = await unlessRefused(cluster.run(submitLine(job.id)));
+  const lineOf = (id: string): Promise<string | undefined> =>
+    unlessRefused(cluster.run(submitLine(id)));
+  // Accounting may hear of a task seconds after its array, whose rows can be very many.
+  const line =
+    (await lineOf(job.id)) ?? (isInArray(job.id) ? await lineOf(familyId(job.id)) : undefined);
   if (line === undefined) return undefined;
   const wrapped = line.includes('--wrap') ? await keptScript(cluster, job) : undefined;
   const known = [wrappedCommand(wrapped), job.name, job.comment];
