@@ -32,7 +32,7 @@ describe('the store of versions', () => {
     for (const [path, text] of Object.entries(files))
       items.set(path, {
         kind: 'file',
-        ...(await store.add(inMemory(Buffer.from(text)))),
+        ...(await store.add({ ...inMemory(Buffer.from(text)), path })),
         mode: 0o640,
       });
     addParents(items, Object.keys(files));

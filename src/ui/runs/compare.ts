@@ -8,7 +8,6 @@ import { concatenate } from '../../transfer/items';
 import {
   contentOf,
   differences,
-  isKept,
   type Difference,
   type FileItem,
   type LinkItem,
@@ -29,9 +28,16 @@ import { CODE_SCHEME } from './codeFiles';
 
 type Leaf = FileItem | LinkItem;
 
+/** The editor's diff takes no more by default. */
+const MAX_SHOWN_BYTES = 50 * 1024 * 1024;
+
+function isShown(item: Leaf): boolean {
+  return item.kind === 'file' && item.size <= MAX_SHOWN_BYTES;
+}
+
 /**
  * It has the path of the workspace's file, or the diff would call it renamed. A link, or a file
- * that was too large to keep, shows as a line about it.
+ * that is too large to show, shows as a line about it.
  */
 function codeUri(folder: vscode.Uri, path: string, item: Leaf): vscode.Uri {
   const text =
@@ -39,7 +45,7 @@ function codeUri(folder: vscode.Uri, path: string, item: Leaf): vscode.Uri {
       ? `A link to ${item.target}\n`
       : `${formatBytes(item.size)}, too large to show. Its SHA-256 starts with ${item.hash}.\n`;
   const facts: Record<string, string> =
-    item.kind === 'file' && isKept(item)
+    item.kind === 'file' && isShown(item)
       ? { hash: item.hash, size: String(item.size) }
       : { text: Buffer.from(text).toString('hex') };
   const query = new URLSearchParams(facts).toString();
@@ -113,7 +119,7 @@ export async function compareWithWorkspace({ workbench }: Services, row?: Row): 
     codeNow(workbench, target.cluster, project, code, signal),
   );
   const here: Side = (path, item) =>
-    item.kind === 'file' && isKept(item) ? childOf(folder, path) : codeUri(folder, path, item);
+    isShown(item) ? childOf(folder, path) : codeUri(folder, path, item);
   await show(
     `Job ${target.id} ↔ ${local.name}`,
     differences(code.items, now),

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { cleanScript } from '../../languages/sbatch/clean';
-import { concatenate, inMemory, type FileSource, type UploadFile } from '../../transfer/items';
+import { concatenate, inMemory, type FileSource } from '../../transfer/items';
+import type { LocalFile } from './reader';
 
 /** Slurm's default max_script_size. A larger file is data, whatever it starts with. */
 export const MAX_SCRIPT_BYTES = 4 * 1024 * 1024;
@@ -22,7 +23,7 @@ export async function hashSource(source: FileSource, signal?: AbortSignal): Prom
 }
 
 /** A file as the cluster gets it. */
-export async function cleaned(file: UploadFile): Promise<UploadFile> {
+export async function cleaned(file: LocalFile): Promise<LocalFile> {
   if (file.size > MAX_SCRIPT_BYTES) return file;
   const bytes = await concatenate(file.read(0));
   const isProgram = startsWithShebang(bytes);

@@ -9,13 +9,15 @@ import { onDisk } from '../../transfer/disk';
 import { changedMeanwhile } from '../../transfer/items';
 import { fewAtATime } from '../../transfer/transfer';
 import { download } from '../files/download';
-import type { Situation } from './choose';
+import { asStepOf } from '../files/progress';
+import type { Progress } from '../progress';
+import { note, type Situation } from './choose';
 import codeScript from './code.sh';
 import type { Mirror } from './mirror';
 import { FROZEN_COPIES, OWN_FOLDERS } from './paths';
 import { SLOW_TIMEOUT_MS } from './remote';
 import type { Snapshot } from './snapshot';
-import { addParents, isKept, type FileItem, type Item } from './version';
+import { addParents, type FileItem, type Item } from './version';
 import type { VersionStore } from './versionStore';
 
 /** A larger file in a project that is on the cluster is data, whatever its name. */
@@ -32,8 +34,9 @@ export async function snapshotInPlace(
   const paths = [...new Set([...listed, ...named, ...also, ...(script ? [script.path] : [])])];
   await mirror.look(paths);
   const small = paths.filter((at) => (mirror.found.get(at)?.size ?? Infinity) <= MAX_CODE_BYTES);
+  const large = paths.filter((at) => (mirror.found.get(at)?.size ?? 0) > MAX_CODE_BYTES);
   await mirror.hash(small);
-  const items = new Map<string, Item>(await takeFromCluster(versions, mirror, small, signal));
+  const items = new Map<string, Item>(await takeFromCluster(versions, mirror, small, { signal }));
   addParents(items, [...items.keys()]);
   items.set('.', { kind: 'folder' });
   await mirror.look([...items.keys()].filter((at) => !mirror.found.has(at)));
@@ -41,8 +44,8 @@ export async function snapshotInPlace(
     items,
     stale: [],
     notSent: [],
-    notes: [],
-    open: (at, item) => ({ ...versions.source(item), path: at, mode: item.mode }),
+    notes: note("Too large to be kept as the job's code, and so taken as data", large),
+    open: (at, item) => versions.open(at, item),
     save: () => versions.save(items, (at) => Promise.reject(changedMeanwhile(at))),
   };
 }
@@ -66,8 +69,9 @@ export async function takeFromCluster(
   versions: VersionStore,
   mirror: Mirror,
   paths: readonly string[],
-  signal?: AbortSignal,
+  progress: Progress,
 ): Promise<Map<string, FileItem>> {
+  const { signal } = progress;
   const { cluster, folder, found } = mirror;
   const items = new Map<string, FileItem>();
   const remotePaths = new Map(paths.map((at) => [path.posix.join(folder, at), at]));
@@ -79,7 +83,7 @@ export async function takeFromCluster(
     if (hash && entry) items.set(at, { kind: 'file', hash, size: entry.size, mode: entry.mode });
   }
   const absent = await fewAtATime([...items], async ([at, item]) =>
-    isKept(item) && !(await versions.has(item)) ? [path.posix.join(folder, at)] : [],
+    (await versions.has(item)) ? [] : [path.posix.join(folder, at)],
   );
   if (absent.flat().length === 0) return items;
 
@@ -88,7 +92,7 @@ export async function takeFromCluster(
   await makePrivateFolder(versions.folder);
   const stopover = await fs.mkdtemp(path.join(versions.folder, '.download-'));
   try {
-    const [failed] = await download(cluster, { files, folders: [] }, stopover, { signal });
+    const [failed] = await download(cluster, { files, folders: [] }, stopover, asStepOf(progress));
     if (failed) {
       throw new HpcError('file-changed', `Can't keep a copy of ${failed.path}.`, {
         stderr: failed.reason,
@@ -96,7 +100,11 @@ export async function takeFromCluster(
       });
     }
     await fewAtATime(files, async ({ name, size, path: remote }) => {
-      const { hash } = await versions.add(onDisk(path.join(stopover, name), size), signal);
+      const fsPath = path.join(stopover, name);
+      const { hash } = await versions.add(
+        { ...onDisk(fsPath, size), path: remote, fsPath },
+        signal,
+      );
       if (hash !== items.get(remotePaths.get(remote) ?? '')?.hash) throw changedMeanwhile(remote);
     });
   } finally {

@@ -14,9 +14,14 @@ const line = v.object({
   sending: v.optional(v.string()),
   /** The local mode that was last sent. */
   mode: v.optional(v.number()),
-  /** With the size and mode that it has once it is cleaned. */
+  /** With the size and mode that it has once it is cleaned, and any other mode before. */
   local: v.optional(
-    v.object({ ...hashed, size: v.optional(v.number()), mode: v.optional(v.number()) }),
+    v.object({
+      ...hashed,
+      size: v.optional(v.number()),
+      mode: v.optional(v.number()),
+      localMode: v.optional(v.number()),
+    }),
   ),
   remote: v.optional(v.object(hashed)),
   /** It is ignored or withheld, and the user does not want it sent. */

@@ -18,6 +18,8 @@ export interface LocalFile extends UploadFile {
   readonly stamp?: string;
   /** By the project's repository, or by a submodule of it. */
   readonly isTracked?: boolean;
+  /** Where this very content is on this computer's disk. */
+  readonly fsPath?: string;
 }
 
 export interface Entry {
@@ -104,6 +106,7 @@ function lookAt(place: string, file: string, ask: (place: string) => fs.Stats): 
     kind: 'file',
     file: {
       path: file,
+      fsPath: place,
       size,
       read: (start, scratch) => onDisk(place, size).read(start, scratch),
       modifiedMs: mtimeMs,

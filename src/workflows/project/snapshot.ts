@@ -9,7 +9,7 @@ import type { Code } from './checkout';
 import { chooseFiles, note, type Chosen, type Situation } from './choose';
 import { cleaned } from './content';
 import type { LocalFile } from './reader';
-import { addParents, isKept, parentsOf, type FileItem, type Item } from './version';
+import { addParents, parentsOf, type FileItem, type Item } from './version';
 import type { VersionStore } from './versionStore';
 
 export interface Snapshot extends Code {
@@ -48,12 +48,17 @@ export async function takeSnapshot(
   await eachInSlices(chosen.files, (file) => {
     const { path, local } = ledger.get(file.path);
     if (local?.size === undefined || local.stamp !== file.stamp) unread.push(file);
-    else items.set(path, { kind: 'file', hash: local.hash, size: local.size, mode: local.mode });
+    else {
+      const { hash, size, mode, localMode } = local;
+      items.set(path, { kind: 'file', hash, size, mode, localMode });
+    }
   });
   const read = async (file: LocalFile): Promise<FileItem> => {
     signal?.throwIfAborted();
     const content = await cleaned(file);
-    const facts = { ...(await versions.add(content, signal)), mode: content.mode };
+    const { mode } = content;
+    const localMode = file.mode === mode ? undefined : file.mode;
+    const facts = { ...(await versions.add(content, signal)), mode, localMode };
     const local = { stamp: file.stamp ?? '', ...facts };
     if (JSON.stringify(local) !== JSON.stringify(ledger.get(file.path).local))
       ledger.note(file.path, { local });
@@ -82,11 +87,7 @@ export async function takeSnapshot(
     chosen,
     notSent: chosen.notSent,
     notes: [...chosen.notes, ...note("Can't be read", unreadable)],
-    open: (at, item) => {
-      const source = isKept(item) ? versions.source(item) : byPath(chosen).get(at);
-      if (!source) throw changedMeanwhile(at);
-      return { size: item.size, read: source.read.bind(source), path: at, mode: item.mode };
-    },
+    open: (at, item) => versions.open(at, item),
     save: () =>
       versions.save(items, async (at) => {
         const [file, item] = [byPath(chosen).get(at), items.get(at)];

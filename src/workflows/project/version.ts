@@ -5,8 +5,10 @@ export interface FileItem {
   readonly kind: 'file';
   readonly hash: string;
   readonly size: number;
-  /** Absent where the laptop has no modes. */
+  /** For the cluster. Absent where the laptop has no modes. */
   readonly mode?: number;
+  /** The user's own, where that is another. */
+  readonly localMode?: number;
 }
 
 export interface LinkItem {
@@ -23,13 +25,6 @@ export type Item = FileItem | LinkItem | FolderItem;
 
 /** By path. It has each folder that holds an item, and the top one as `.`. */
 export type Items = ReadonlyMap<string, Item>;
-
-/** A larger file is not kept on the laptop, and own folders share one read-only copy of it. */
-export const MAX_KEPT_BYTES = 256 * 1024 * 1024;
-
-export function isKept(item: Item): boolean {
-  return item.kind !== 'file' || item.size <= MAX_KEPT_BYTES;
-}
 
 /** Equal for two items whose content is. */
 export function contentOf(item: Item): string {

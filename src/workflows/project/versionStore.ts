@@ -1,16 +1,23 @@
-import { createHash, type Hash } from 'node:crypto';
+import { createHash } from 'node:crypto';
 import * as fs from 'node:fs/promises';
 import * as path from 'node:path';
 import * as v from 'valibot';
 import { newDraftOf } from '../../base/drafts';
-import { HpcError, localError } from '../../base/errors';
+import { HpcError, localError, systemCode } from '../../base/errors';
 import { ifExists, makePrivateFolder, renamePatiently } from '../../base/files';
 import { eachInSlices } from '../../base/slices';
+import { formatBytes } from '../../base/units';
 import { onDisk } from '../../transfer/disk';
-import { concatenate, type FileSource } from '../../transfer/items';
+import {
+  changedMeanwhile,
+  concatenate,
+  type FileSource,
+  type UploadFile,
+} from '../../transfer/items';
 import { fewAtATime } from '../../transfer/transfer';
-import { HASH_LENGTH, hashOf, hashSource, MAX_SCRIPT_BYTES } from './content';
-import { fileAt, isKept, MAX_KEPT_BYTES, type FileItem, type Item, type Items } from './version';
+import { hashOf, hashSource, MAX_SCRIPT_BYTES } from './content';
+import type { LocalFile } from './reader';
+import { fileAt, type FileItem, type Item, type Items } from './version';
 
 /** Another window may be about to record a job of a version that nothing names yet. */
 const SPARED_FOR_MS = 7 * 24 * 3600_000;
@@ -21,7 +28,7 @@ const treeSchema = v.array(
   v.tuple([
     v.string(),
     v.variant('kind', [
-      v.object({ kind: v.literal('file'), hash, size: v.number(), mode }),
+      v.object({ kind: v.literal('file'), hash, size: v.number(), mode, localMode: mode }),
       v.object({ kind: v.literal('link'), target: v.string() }),
       v.object({ kind: v.literal('folder'), hash, mode }),
     ]),
@@ -40,20 +47,20 @@ export class VersionStore {
 
   constructor(readonly folder: string) {}
 
-  /** Keeps a copy of a file's content, unless it is too large. */
-  async add(source: FileSource, signal?: AbortSignal): Promise<Pick<FileItem, 'hash' | 'size'>> {
-    const { size } = source;
-    if (size <= MAX_SCRIPT_BYTES) {
-      const bytes = await concatenate(source.read(0));
+  /** Keeps a copy of a file's content. The hash is that of the copy. */
+  async add(file: LocalFile, signal?: AbortSignal): Promise<Pick<FileItem, 'hash' | 'size'>> {
+    const what = `${file.path} (${formatBytes(file.size)})`;
+    if (file.size <= MAX_SCRIPT_BYTES) {
+      const bytes = await concatenate(file.read(0));
       const item = { hash: hashOf(bytes), size: bytes.length };
-      if (!(await this.has(item))) await this.write(bytes, () => this.fileOf('files', item.hash));
+      if (!(await this.has(item))) await this.write('files', what, writing(bytes, item.hash));
       return item;
     }
-    if (size > MAX_KEPT_BYTES) return { hash: await hashSource(source, signal), size };
-    const hasher = createHash('sha256');
-    const digest = (): string => hasher.copy().digest('hex').slice(0, HASH_LENGTH);
-    await this.write(passing(source, hasher, signal), () => this.fileOf('files', digest()));
-    return { hash: digest(), size };
+    const hash = await this.write('files', what, async (draft) => {
+      await copyTo(draft, file, signal);
+      return hashSource(onDisk(draft, file.size), signal);
+    });
+    return { hash, size: file.size };
   }
 
   async has({ hash, size }: Pick<FileItem, 'hash' | 'size'>): Promise<boolean> {
@@ -78,6 +85,11 @@ export class VersionStore {
     };
   }
 
+  /** A version's file, as it is uploaded. */
+  open(at: string, item: FileItem): UploadFile {
+    return { ...this.source(item), path: at, mode: item.mode };
+  }
+
   /** A small file of a version, or undefined if it has none at that path. */
   async read(items: Items, at: string): Promise<Buffer | undefined> {
     const item = fileAt(items, at);
@@ -96,11 +108,10 @@ export class VersionStore {
       if ((await ifExists(fs.stat(file)))?.size === Buffer.byteLength(json)) return;
       const at = (name: string): string => path.posix.join(folder, name);
       await fewAtATime(tree, async ([name, item]) => {
-        if (item.kind === 'file' && isKept(item) && !(await this.has(item)))
-          await addAgain(at(name));
+        if (item.kind === 'file' && !(await this.has(item))) await addAgain(at(name));
       });
       for (const [name, { kind }] of tree) if (kind === 'folder') await saveTree(at(name));
-      await this.write(json, () => file);
+      await this.write('trees', 'the list of files', writing(json, id));
     };
     await saveTree('');
     return (trees.get('') ?? EMPTY_TREE).id;
@@ -165,22 +176,26 @@ export class VersionStore {
     return path.join(this.folder, kind, name.slice(0, 2), name);
   }
 
-  /** A stream's name is known only once it has been read. */
-  private async write(
-    content: string | Uint8Array | AsyncIterable<Uint8Array>,
-    nameIt: () => string,
-  ): Promise<void> {
+  /** `fill` writes a draft and returns its hash, which a large file has only by then. */
+  private async write(kind: 'files' | 'trees', what: string, fill: Fill): Promise<string> {
     const draft = newDraftOf(path.join(this.folder, 'content'));
     try {
       await this.makeFolder(this.folder);
-      await fs.writeFile(draft, content, { mode: 0o600 });
-      const file = nameIt();
+      const hash = await fill(draft);
+      const file = this.fileOf(kind, hash);
       await this.makeFolder(path.dirname(file));
       await renamePatiently(draft, file);
+      return hash;
     } catch (cause) {
       this.made.clear();
       await fs.rm(draft, { force: true });
-      throw localError(`write in ${this.folder}`, cause);
+      if (cause instanceof Error && cause.name === 'AbortError') throw cause;
+      if (!/^(ENOSPC|EDQUOT)$/.test(String(systemCode(cause))))
+        throw localError(`keep a copy of ${what} in ${this.folder}`, cause);
+      throw new HpcError('local-file', `This computer has no room to keep a copy of ${what}.`, {
+        nextStep: `Make room on the disk of ${this.folder}, or leave files out with hpc.submit.exclude.`,
+        cause,
+      });
     }
   }
 
@@ -190,16 +205,25 @@ export class VersionStore {
   }
 }
 
-async function* passing(
-  source: FileSource,
-  hasher: Hash,
-  signal?: AbortSignal,
-): AsyncGenerator<Uint8Array> {
-  for await (const chunk of source.read(0)) {
-    signal?.throwIfAborted();
-    hasher.update(chunk);
-    yield chunk;
+type Fill = (draft: string) => Promise<string>;
+
+function writing(content: string | Uint8Array, hash: string): Fill {
+  return (draft) => fs.writeFile(draft, content, { mode: 0o600 }).then(() => hash);
+}
+
+/** A copy from the disk takes no room where the file system can clone. */
+async function copyTo(draft: string, file: LocalFile, signal?: AbortSignal): Promise<void> {
+  const { fsPath } = file;
+  if (fsPath === undefined) await fs.writeFile(draft, file.read(0), { mode: 0o600, signal });
+  else {
+    const before = await fs.stat(fsPath);
+    await fs.copyFile(fsPath, draft, fs.constants.COPYFILE_FICLONE);
+    if ((await fs.stat(fsPath)).mtimeMs !== before.mtimeMs) throw changedMeanwhile(file.path);
+    // A copy has its source's mode, and on Windows its time, by which it would be pruned.
+    await fs.chmod(draft, 0o600);
+    await fs.utimes(draft, new Date(), new Date());
   }
+  if ((await fs.stat(draft)).size !== file.size) throw changedMeanwhile(file.path);
 }
 
 interface HashedTree {
@@ -228,7 +252,10 @@ async function treesOf(items: Items): Promise<Map<string, HashedTree>> {
   await eachInSlices(items, ([at, item]) => {
     if (item.kind === 'folder') folders.push([at, item.mode]);
     else if (item.kind === 'link') add(at, { kind: 'link', target: item.target });
-    else add(at, { kind: 'file', hash: item.hash, size: item.size, mode: item.mode });
+    else {
+      const { hash, size, mode, localMode } = item;
+      add(at, { kind: 'file', hash, size, mode, localMode });
+    }
   });
   const length = (at: string): number => (at === '.' ? 0 : at.length);
   const trees = new Map<string, HashedTree>();

@@ -17,7 +17,7 @@ import { listFiles, NO_FILES } from '../project/listing';
 import { pathWithin } from '../project/paths';
 import type { Project } from '../project/projects';
 import type { LocalFile } from '../project/reader';
-import { contentOf, isKept, type Item, type Items } from '../project/version';
+import { contentOf, type Item, type Items } from '../project/version';
 import type { VersionStore } from '../project/versionStore';
 import type { Workbench } from '../workbench';
 import { ProjectFolder } from './projectFolder';
@@ -151,19 +151,24 @@ export async function restore(
     // A folder comes before what is in it.
     for (const [at, item] of items) {
       if (at !== '.' && !made.has(path.posix.dirname(at))) continue;
-      const reason = isKept(item) ? at !== '.' && findNameFault(at) : 'It was too large to keep.';
+      const reason = at !== '.' && findNameFault(at);
       if (reason) skipped.push({ path: at, reason });
       else if (item.kind !== 'folder') leaves.push([at, item]);
       else {
-        await fs.mkdir(path.join(folder, at), { mode: (item.mode ?? 0o777) | 0o700 });
+        const mode = item.mode === undefined ? undefined : item.mode | 0o700;
+        await fs.mkdir(path.join(folder, at), { mode });
         made.add(at);
+        await undoUmask(path.join(folder, at), mode);
       }
     }
     await fewAtATime(leaves, async ([at, item]) => {
       signal?.throwIfAborted();
       const file = path.join(folder, at);
-      if (item.kind === 'file')
-        await fs.writeFile(file, versions.source(item).read(0), { flag: 'wx', mode: item.mode });
+      if (item.kind === 'file') {
+        const mode = item.localMode ?? item.mode;
+        await fs.writeFile(file, versions.source(item).read(0), { flag: 'wx', mode, signal });
+        await undoUmask(file, mode);
+      }
       // Windows lets few users make links.
       if (item.kind === 'link') {
         await fs.symlink(item.target, file).catch((error: unknown) => {
@@ -178,4 +183,9 @@ export async function restore(
     throw localError(`write ${folder}`, cause);
   }
   return skipped;
+}
+
+/** A disk that keeps no modes, such as a USB stick, may refuse. */
+async function undoUmask(file: string, mode: number | undefined): Promise<void> {
+  if (mode !== undefined) await fs.chmod(file, mode).catch(() => undefined);
 }

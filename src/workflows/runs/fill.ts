@@ -15,9 +15,9 @@ import type { Mirror } from '../project/mirror';
 import { OURS } from '../project/paths';
 import { checkRoomFor, type Questions } from '../project/questions';
 import { arrange, Step, withRecords } from '../project/remote';
-import { isKept, parentsOf, type FileItem } from '../project/version';
+import { parentsOf, type FileItem } from '../project/version';
 import type { Inputs } from './inputs';
-import { linkLargeFiles } from './largeFiles';
+import { isShared, linkLargeFiles } from './largeFiles';
 import { ownScript } from './ownScript';
 
 /** An earlier run's results, to be copied in. */
@@ -136,7 +136,7 @@ async function sortItems({ code, inputs }: Filling): Promise<{
   const others: string[] = [];
   await eachInSlices(code.items, ([path, item]) => {
     if (linked.size > 0 && [path, ...parentsOf(path)].some((one) => linked.has(one))) return;
-    if (item.kind === 'file') sorted[isKept(item) ? 'files' : 'large'].set(path, item);
+    if (item.kind === 'file') sorted[isShared(item) ? 'large' : 'files'].set(path, item);
     else others.push(path);
   });
   return { ...sorted, others };

@@ -11,6 +11,13 @@ import { readStamps, SLOW_TIMEOUT_MS, Step } from '../project/remote';
 import type { FileItem } from '../project/version';
 import { ownScript } from './ownScript';
 
+const MAX_COPIED_BYTES = 256 * 1024 * 1024;
+
+/** Whether own folders share one read-only copy of it. */
+export function isShared({ size }: FileItem): boolean {
+  return size > MAX_COPIED_BYTES;
+}
+
 /**
  * A copy of an image or a data file for each job would fill the quota, and a hard link would let one
  * job change another's. So each content is there once, read-only. Returns the steps that link them.

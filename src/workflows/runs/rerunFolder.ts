@@ -7,10 +7,11 @@ import { note, type Script } from '../project/choose';
 import { OWN_FOLDERS } from '../project/paths';
 import { readHashes } from '../project/remote';
 import type { Snapshot } from '../project/snapshot';
-import { differences, isKept, MAX_KEPT_BYTES, type Items } from '../project/version';
+import { differences, type Items } from '../project/version';
 import type { Workbench } from '../workbench';
 import { isDuring, isNamedAfter, type Span } from './activity';
 import type { Seeds } from './fill';
+import { isShared } from './largeFiles';
 import type { ProjectFolder, Surveyed } from './projectFolder';
 import { findResults } from './results';
 import { harmlessAmong, NO_UPDATE, type Update } from './update';
@@ -108,7 +109,7 @@ export async function findIntact(
   signal?: AbortSignal,
 ): Promise<Set<string> | undefined> {
   const files = [...items].flatMap(([path, item]) =>
-    item.kind === 'file' && isKept(item) ? { path, hash: item.hash } : [],
+    item.kind === 'file' && !isShared(item) ? { path, hash: item.hash } : [],
   );
   const paths = files.map(({ path }) => path);
   const hashes = await mirror.cluster.run(readHashes(folder, paths), signal);
@@ -175,10 +176,9 @@ export async function planRestoring(
   const found = await mirror.compare(items, stale);
   const send = [...found.missing, ...found.edited];
   const harmless = harmlessAmong(found, mirror, items);
-  const isLarge = (path: string): boolean => (mirror.found.get(path)?.size ?? 0) > MAX_KEPT_BYTES;
-  const remove = found.deleted.filter((path) => !isLarge(path));
+  const remove = found.deleted;
   const changed = [...send.filter((path) => !harmless.has(path)), ...remove, ...found.modes.keys()];
-  const disputed = [...found.conflict, ...found.theirs, ...found.edited.filter(isLarge)];
+  const disputed = [...found.conflict, ...found.theirs];
   const refusal = {
     ...NO_UPDATE,
     differing: [...send, ...changed, ...disputed],

@@ -43,13 +43,13 @@ export async function planUpdate(
   versions: VersionStore,
   project: ProjectFolder,
   snapshot: Snapshot,
-  { questions, leavesTheirs, signal }: UpdateOptions,
+  { questions, leavesTheirs, ...progress }: UpdateOptions,
 ): Promise<Update> {
   const { mirror } = project;
   const { ledger } = mirror;
   const found = await mirror.compare(snapshot.items, snapshot.stale);
   const isSettled = (path: string): boolean => ledger.get(path).isTheirs === true;
-  await adopt(versions, mirror, snapshot, found.theirs.filter(isSettled), signal);
+  await adopt(versions, mirror, snapshot, found.theirs.filter(isSettled), progress);
   const theirs = found.theirs.filter((path) => !isSettled(path));
   const disputed = [...found.conflict, ...(leavesTheirs ? [] : theirs)];
   const harmless = harmlessAmong(found, mirror, snapshot.items);
@@ -71,7 +71,7 @@ export async function planUpdate(
     wasSent: ledger.get(path).base !== undefined,
   }));
   const verdict = disputed[0] && (await questions.changedOnCluster(conflicts, mirror.folder));
-  if (verdict === 'keep') await adopt(versions, mirror, snapshot, disputed, signal);
+  if (verdict === 'keep') await adopt(versions, mirror, snapshot, disputed, progress);
   const unsettled = verdict === 'leave' ? disputed : [];
   const isBelow = (paths: readonly string[]) => (path: string) =>
     paths.some((folder) => path.startsWith(`${folder}/`));
@@ -146,10 +146,10 @@ async function adopt(
   mirror: Mirror,
   { items }: Snapshot,
   paths: readonly string[],
-  signal?: AbortSignal,
+  progress: Progress,
 ): Promise<void> {
   const files = paths.filter((path) => items.get(path)?.kind === 'file');
-  const theirs = await takeFromCluster(versions, mirror, files, signal);
+  const theirs = await takeFromCluster(versions, mirror, files, progress);
   for (const path of paths) {
     const [ours, file] = [items.get(path), theirs.get(path)];
     if (!ours) continue;
