@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
 import { indexesIn, listTasks } from '../../src/slurm/arrayOption';
+import { allocate } from '../../src/workflows/attach/submitJob';
 import { waitForEnd } from '../../src/workflows/jobs/waitForEnd';
-import { submit } from '../../src/workflows/submit/submit';
+import { submit, type SubmitOptions } from '../../src/workflows/submit/submit';
+import { planOf } from '../support/attaching';
 import { HOME, jobsNamed, onLogin } from '../support/lab';
 import { Laptop, workspaceFile } from '../support/laptop';
 
@@ -29,6 +31,36 @@ describe('what is prepared while a new job is held', () => {
     assert.equal(await onLogin('ls parts'), parts);
     await send(`-H -a 0-2000 -o ${HOME}/many/%a/out`);
     assert.equal(await onLogin('ls many | wc -l'), '2001');
+  });
+
+  it('makes the folders of a job for another cluster that was told to be quiet', async () => {
+    const id = await send(`-H -o ${HOME}/logs/%j/out`, '-QM', 'lab');
+    assert.equal(await onLogin('ls logs'), id);
+  });
+
+  it("goes by the login's SBATCH_* variables, which beat directives and yield to options", async () => {
+    await onLogin(
+      `echo 'export SBATCH_OUTPUT=logs/%x/%a/out SBATCH_ERROR=~/logs/errors/%A/%a SBATCH_JOB_NAME=mine \\
+        SBATCH_ARRAY_INX=1-2' >.bash_profile`,
+    );
+    const { workbench, cluster } = laptop;
+    const file = workspaceFile('j.sbatch', '#!/bin/sh\n#SBATCH -J lost -a 7 -o lost/out\necho ran');
+    const logsOf = async (options: SubmitOptions) => {
+      const { jobId, folder } = await submit(workbench, cluster, file, options);
+      await waitForEnd(workbench, cluster, jobId);
+      return onLogin('cd "$1"; grep -rlx ran logs | sort | xargs; rm -r logs', folder);
+    };
+    assert.equal(await logsOf({}), 'logs/mine/1/out logs/mine/2/out');
+    assert.equal(await logsOf({ sbatchArgs: ['-Jgiven', '-a3'] }), 'logs/given/3/out');
+    const own = await logsOf({ wantsOwnFolder: true, sbatchArgs: ['-a4'] });
+    assert.equal(own, 'logs/mine/4/out');
+    assert.equal(await onLogin('find logs/errors -type f | wc -l'), '4');
+  });
+
+  it("makes the folder that SBATCH_OUTPUT names for an attached window's job", async () => {
+    await onLogin("echo 'export SBATCH_OUTPUT=logs/%j/out' >.bash_profile");
+    const { jobId } = await allocate(laptop.workbench, laptop.cluster, planOf());
+    assert.equal(await onLogin('ls logs'), jobId);
   });
 
   it("refuses to guess at a great many nodes' folders, unless they exist", async function () {

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { jobFolders, logFolders } from '../../src/workflows/submit/jobFolders';
+import { withLoginOptions } from '../../src/workflows/submit/loginOptions';
 import { examples } from '../support/helpers';
 
 const SUBMISSION = { script: '/p/j.sh', cwd: '/p', sbatchArgs: [], args: [] };
@@ -35,4 +36,16 @@ describe('the log folders that are made once the job has an id', () => {
   it('refuses a job whose id could not be learned', () => {
     assert.throws(() => jobFolders('#SBATCH -Q -M other -o %j/out', SUBMISSION, 'me'), /--quiet/);
   });
+});
+
+describe("a command line with the login's variables", () => {
+  const account = { user: 'me', home: '/h', loginOptions: { output: 'a b/%j', array: '1-2' } };
+  examples(
+    (line: string) => withLoginOptions(account, line.split(' ')),
+    [
+      ['-Q', ['--output=a b/%j', '--array=1-2']],
+      ['--out x -HQ', ['--array=1-2', '--out', 'x', '-H']],
+      ['-a3 : -o x', ['--output=a b/%j', '-a3', ':', '-o', 'x']],
+    ],
+  );
 });

@@ -13,6 +13,7 @@ import type { Account } from '../../slurm/account';
 import type { Submission } from '../../slurm/sbatch';
 import { writeFile } from '../../ssh/remoteFiles';
 import { inOurFolder, underHome } from '../remoteFolder';
+import { withLogFolders } from '../submit/jobFolders';
 import type { Workbench } from '../workbench';
 import type { Plan } from './allocations';
 
@@ -82,12 +83,12 @@ async function prepare(
   ]);
   const listen = listenAddress(routesFor(cluster.site, cluster.config.route));
   const dependency = after && `afterany:${after}`;
-  return {
+  return withLogFolders(workbench, cluster, content, {
     script,
     cwd: account.home,
     sbatchArgs: [...sbatchArgs, ...toOptions({ dependency })],
     args: [...toOptions({ key, listen, idle: Math.ceil(idleMinutes * 60) }), ...options],
-  };
+  });
 }
 
 async function defaultMinutes(cluster: Cluster, sbatchArgs: readonly string[]): Promise<number> {

@@ -77,10 +77,12 @@ export async function startBuild(
     await upload(cluster, staging, filesFor(build, places), options);
     const tokens = await workbench.tokens.deliver(cluster, build.token ? [build.token] : []);
     const folder = posix.resolve(staging, 'context', build.folder);
+    // SBATCH_ERROR would take the errors out of the log that explains a failed build.
+    const logs = ['--output=build-%j.log', '--error=build-%j.log'];
     return {
       script: posix.join(staging, 'build.sbatch'),
       cwd: staging,
-      sbatchArgs: [`--job-name=build-${name}`, '--output=build-%j.log', ...build.sbatchArgs],
+      sbatchArgs: [`--job-name=build-${name}`, ...logs, ...build.sbatchArgs],
       args: [...toOptions({ folder, tokens }), ...scriptOptions(cluster.site, places, build)],
     };
   }

@@ -9,12 +9,11 @@ import { leaderId } from '../../slurm/components';
 import type { Variables } from '../../slurm/jobRequest';
 import { toRecords } from '../../ssh/rawText';
 import { checkFolder } from '../../ssh/remoteFiles';
-import { createFolders } from '../../storage/files/change';
 import { findWithLogs } from '../logs/locate';
 import { isShellScript } from '../project/content';
 import { pathWithin } from '../project/paths';
 import { inOurFolder } from '../remoteFolder';
-import { jobFolders, logFolders } from '../submit/jobFolders';
+import { withLogFolders } from '../submit/jobFolders';
 import { launcher, withFirst } from '../submit/launcher';
 import { storeScript } from '../submit/storeScript';
 import type { SubmitOptions } from '../submit/submit';
@@ -167,15 +166,12 @@ export function resubmit(workbench: Workbench, plan: Plan): Promise<Submitted> {
   const { cluster, content, cwd, args } = plan;
   return workbench.submitter.submit(cluster, {
     key: fingerprint('again', content, cwd, plan.sbatchArgs, args),
-    async prepare({ user }) {
+    async prepare() {
       const script = await placeScript(plan);
       const sbatchArgs = withOptions(plan.sbatchArgs, await placeVariables(plan));
       const origin = await originNow(workbench, plan);
-      const later = jobFolders(content, plan, user);
-      const folders = logFolders(content, plan, user);
-      // They may exist on the nodes alone.
-      if (folders.length > 0) await workbench.quietly(cluster.run(createFolders(folders)));
-      return { script, cwd, sbatchArgs, args, origin, jobFolders: later };
+      const submission = { script, cwd, sbatchArgs, args };
+      return { ...(await withLogFolders(workbench, cluster, content, submission)), origin };
     },
   });
 }

@@ -1,11 +1,15 @@
 // Before 23.02, Slurm lets a job whose log folder is missing die with no word.
 import { posix } from 'node:path';
 import { HpcError } from '../../base/errors';
+import type { Cluster } from '../../cluster/cluster';
 import { hasOption, optionValue } from '../../languages/sbatch/directives';
 import { parseScript } from '../../languages/sbatch/script';
 import { needsWidening } from '../../slurm/arrayOption';
 import { asUnknown, expandPattern, NO_ARRAY_TASK } from '../../slurm/logPath';
 import type { JobFolders, Submission } from '../../slurm/sbatch';
+import { createFolders } from '../../storage/files/change';
+import type { Workbench } from '../workbench';
+import { withLoginOptions } from './loginOptions';
 
 /** Of a heterogeneous job, the first component alone runs the script and writes the log. */
 function optionsOf(script: string, { sbatchArgs }: Submission): string[] {
@@ -66,7 +70,7 @@ export function jobFolders(
   // Without an id from sbatch, the job is looked for in this cluster's queue alone.
   if (hasOption(words, 'quiet') && hasOption(words, 'clusters')) {
     throw new HpcError('bad-input', "The job's log folders can't be made without its id.", {
-      nextStep: 'Remove --quiet, which keeps sbatch from telling it.',
+      nextStep: 'Remove --quiet from the script, as it keeps sbatch from telling it.',
     });
   }
   const partition = optionValue(words, 'partition');
@@ -78,4 +82,20 @@ export function logFolders(script: string, submission: Submission, user: string)
   return folderPatterns(optionsOf(script, submission), submission, user)
     .filter((folder) => !hasLetters(folder))
     .map((folder) => folder.replaceAll('%%', '%'));
+}
+
+/** Makes the log folders that can be made now, and leaves the rest to the submission. */
+export async function withLogFolders(
+  workbench: Workbench,
+  cluster: Cluster,
+  script: string,
+  given: Submission,
+): Promise<Submission> {
+  const account = await cluster.connect();
+  const submission = { ...given, sbatchArgs: withLoginOptions(account, given.sbatchArgs) };
+  const later = jobFolders(script, submission, account.user);
+  const folders = logFolders(script, submission, account.user);
+  // A folder may exist on the nodes alone, so this failure stops nothing.
+  if (folders.length > 0) await workbench.quietly(cluster.run(createFolders(folders)));
+  return { ...submission, jobFolders: later };
 }

@@ -6,7 +6,6 @@ import { cleanScript } from '../../languages/sbatch/clean';
 import { directiveWords } from '../../languages/sbatch/directives';
 import type { Account } from '../../slurm/account';
 import { checkFolder } from '../../ssh/remoteFiles';
-import { createFolders } from '../../storage/files/change';
 import type { Run } from '../jobs/records';
 import { withoutOptions } from '../jobs/submitLine';
 import type { Progress } from '../progress';
@@ -18,7 +17,8 @@ import { place, type Request } from '../runs/place';
 import { underHome } from '../remoteFolder';
 import type { Workbench } from '../workbench';
 import { batchScriptFor } from './batchScript';
-import { jobFolders, logFolders } from './jobFolders';
+import { withLogFolders } from './jobFolders';
+import { withLoginOptions } from './loginOptions';
 import { foldersInProject, startIn } from './startFolder';
 import type { Prepared, Submitted } from './submitter';
 import { readScript, uriOf, type WorkspaceFile } from './workspaceFile';
@@ -53,13 +53,14 @@ export async function submit(
   file: WorkspaceFile,
   options: SubmitOptions,
 ): Promise<SubmitResult> {
-  const { sbatchArgs = [], args = [], cwd = '.', environment, tokens = [] } = options;
+  const { args = [], cwd = '.', environment, tokens = [] } = options;
   const { repeats, tasks, signal } = options;
   const { projects, submitter, ownFolders } = workbench;
   const { folder: local, path } = file;
   const original = await readScript(file);
   const content = cleanScript(original);
   const text = content.toString();
+  const sbatchArgs = withLoginOptions(await cluster.connect(signal), options.sbatchArgs ?? []);
   const first = repeats?.hasSameCode ? repeats.record.origin : undefined;
   const projectFolder =
     first?.run?.projectFolder ??
@@ -106,11 +107,7 @@ export async function submit(
     });
     notes = [...placed.notes, ...more];
 
-    const later = jobFolders(text, submission, account.user);
-    const folders = logFolders(text, submission, account.user);
     const placedAt = await cluster.run(checkFolder(submission.cwd));
-    // The folder may exist on the nodes alone, so this failure stops nothing.
-    if (folders.length > 0) await workbench.quietly(cluster.run(createFolders(folders)));
     const request = { sbatchArgs, args, cwd, environment, tokens };
     const run = { ...placed.run, path, request, tasks, placedAt };
     const origin = {
@@ -120,7 +117,7 @@ export async function submit(
       run,
       ...placed.revision,
     };
-    return { ...submission, jobFolders: later, origin };
+    return { ...(await withLogFolders(workbench, cluster, text, submission)), origin };
   }
 
   const key = fingerprint(
