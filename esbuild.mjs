@@ -1,3 +1,5 @@
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { build } from 'esbuild';
 import { assets } from './esbuild.assets.mjs';
 
@@ -7,6 +9,7 @@ const isDevelopment = process.argv.includes('--development');
 const libraries = [
   'picomatch',
   'proper-lockfile',
+  'smol-toml',
   'ssh2',
   'tar-stream',
   'tinyglobby',
@@ -24,6 +27,7 @@ const common = {
   minify: !isDevelopment,
   sourcemap: isDevelopment,
   logLevel: 'warning',
+  metafile: true,
 };
 
 const startOnDemand = {
@@ -33,7 +37,7 @@ const startOnDemand = {
   },
 };
 
-await Promise.all([
+const results = await Promise.all([
   build({
     ...common,
     entryPoints: {
@@ -56,3 +60,16 @@ await Promise.all([
     define: { 'import.meta.url': '__filename' },
   }),
 ]);
+
+// The licences of the bundled packages ask that their text goes with each copy.
+const packages = results
+  .flatMap(({ metafile }) => Object.keys(metafile.inputs))
+  .flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []);
+const notices = [...new Set(packages)].sort().map((name) => {
+  const folder = resolve(import.meta.dirname, name);
+  const read = (file) => readFileSync(join(folder, file), 'utf8');
+  const manifest = JSON.parse(read('package.json'));
+  const texts = readdirSync(folder).filter((file) => /^licen[cs]e/i.test(file));
+  return [`==== ${manifest.name} ${manifest.version}`, ...texts.map(read)].join('\n\n');
+});
+writeFileSync(join(import.meta.dirname, 'dist/third-party-notices.txt'), notices.join('\n\n'));

@@ -24,17 +24,3 @@ export function addToGroup<Key, T>(groups: Map<Key, [T, ...T[]]>, key: Key, item
 export function largest<T>(items: readonly T[], measure: (item: T) => number): number {
   return items.reduce((most, item) => Math.max(most, measure(item)), 0);
 }
-
-/** For long lists: the built-in `flatMap` takes several times as long. */
-export function flatMap<T, Part>(
-  items: readonly T[],
-  partsOf: (item: T) => readonly Part[],
-): Part[] {
-  const parts: Part[] = [];
-  for (const item of items) for (const part of partsOf(item)) parts.push(part);
-  return parts;
-}
-
-export function flat<T>(lists: readonly (readonly T[])[]): T[] {
-  return flatMap(lists, (list) => list);
-}

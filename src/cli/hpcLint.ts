@@ -144,11 +144,15 @@ function lintFile(file: string, site: SiteProfile | undefined): Row[] | undefine
   if (isTooLarge) throw new HpcError('bad-input', TOO_LARGE.message, { nextStep: '' });
 
   const lines = linesOf(source.text);
-  return lint(language, source, { site }).map(({ span, severity, code, message }) => {
+  const rows = lint(language, source, { site }).map(({ span, severity, code, message }) => {
     const index = indexAt(lines, span.start);
     const column = span.start - (lines[index]?.start ?? 0) + 1;
     return { file, line: index + 1, column, severity, code, message };
   });
+  // A file that was not checked must not pass for a clean one.
+  const refusal = rows.find(({ code }) => code === 'too-complex');
+  if (!refusal) return rows;
+  throw new HpcError('bad-input', `Line ${refusal.line}: ${refusal.message}`, { nextStep: '' });
 }
 
 function formatRow({ file, line, column, severity, code, message }: Row): string {

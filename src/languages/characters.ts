@@ -14,10 +14,6 @@ const TYPOGRAPHIC = new RegExp(
   'g',
 );
 
-export function isAscii(text: string): boolean {
-  return !/[\u0080-\uffff]/.test(text);
-}
-
 /** Characters that look like a space or like nothing. One fix replaces all of a line's. */
 export function checkInvisible(code: Fragment): Finding[] {
   const runs = matchesIn(code, INVISIBLE);

@@ -45,6 +45,7 @@ export const CODES = [
   'site-rule',
   'stray-word',
   'toml-syntax',
+  'too-complex',
   'unclosed-quote',
   'undefined-variable',
   'unknown-agent',
@@ -98,12 +99,8 @@ export function edit({ start, end }: Span, text: string): Edit {
   return { start, end, text };
 }
 
-export function replaceWith(span: Span, text: string, title = changeTo(text)): Fix {
+export function replaceWith(span: Span, text: string, title = `Change to ${cited(text)}`): Fix {
   return { title, edits: [edit(span, text)] };
-}
-
-export function changeTo(text: string): string {
-  return `Change to ${cited(text)}`;
 }
 
 const MAX_CITED_LENGTH = 60;

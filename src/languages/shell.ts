@@ -127,7 +127,7 @@ const PRELUDE = /^(\w+=|(if|then|else|elif|while|until|do|!|\{|sudo|env|time|exe
 /** A command from its name on. */
 export function invocationOf({ words }: ShellCommand): readonly Fragment[] {
   const index = words.findIndex(({ text }) => !PRELUDE.test(text));
-  return index === 0 ? words : words.slice(index < 0 ? words.length : index);
+  return words.slice(index < 0 ? words.length : index);
 }
 
 export function programName(word: Fragment | undefined): string {

@@ -21,15 +21,9 @@ export function trim(whole: Fragment): Fragment {
   return fragment(text, whole.start + whole.text.indexOf(text));
 }
 
-/** The matches of a global pattern that never matches nothing, placed in the document. */
-export function matchesIn(whole: Fragment, pattern: RegExp): Fragment[] {
-  // Not matchAll, which copies its pattern on every call.
-  const matches: Fragment[] = [];
-  pattern.lastIndex = 0;
-  for (let match; (match = pattern.exec(whole.text));) {
-    matches.push(fragment(match[0], whole.start + match.index));
-  }
-  return matches;
+/** The matches of a global pattern, placed in the document. */
+export function matchesIn({ text, start }: Fragment, pattern: RegExp): Fragment[] {
+  return Array.from(text.matchAll(pattern), (match) => fragment(match[0], start + match.index));
 }
 
 export function at(offset: number): Span {

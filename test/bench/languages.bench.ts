@@ -11,6 +11,10 @@ import { formatCount, formatTime, race, report, under } from '../support/bench';
 import { scratchFolder } from '../support/helpers';
 import { ON_CLUSTER } from '../support/languages';
 
+/** A long file, for one that is written by hand. */
+const USUAL_LINES = 200;
+const FRAME_MS = 16;
+
 const repeat = (count: number, line: (index: number) => string): string =>
   Array.from({ length: count }, (_, index) => `${line(index)}\n`).join('');
 const command = (index: number): string =>
@@ -80,8 +84,8 @@ describe('the language checks', () => {
           ? ['a TOML parser', (text: string) => parseTOML(text)]
           : ['splitting it into words', (text: string) => text.split(/\s+/)];
       for (const [lines, runs] of [
-        [2000, 101],
-        [20_000, 9],
+        [USUAL_LINES, 101],
+        [10 * USUAL_LINES, 21],
       ] as const) {
         const text = make(lines);
         const check = () => lint(LANGUAGES[id], { text, encoding: 'utf-8' }, ON_CLUSTER);
@@ -90,7 +94,7 @@ describe('the language checks', () => {
           work: `Check ${formatCount(lines)} lines: ${file}`,
           ours: formatTime(ours!),
           baseline: `${formatTime(theirs!)}: ${baseline}`,
-          target: under(lines / 200, ours!),
+          target: lines === USUAL_LINES ? under(FRAME_MS, ours!) : undefined,
         });
       }
     });

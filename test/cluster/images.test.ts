@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { machine, tmpdir } from 'node:os';
 import * as path from 'node:path';
+import { parse } from 'smol-toml';
 import { edf } from '../../src/languages/edf';
 import { nodeGroups } from '../../src/slurm/facts';
 import { GONE } from '../../src/slurm/job';
@@ -253,7 +254,7 @@ describe('building images and environments', () => {
     );
     const written = await onLogin('cat .edf/torch-2.toml');
     assert.deepEqual(edf.check({ text: written, encoding: 'utf-8' }, {}), []);
-    assert.ok(written.includes(`mounts = ["${SCRATCH}:${SCRATCH}"]`), written);
+    assert.deepEqual(parse(written).mounts, [`${SCRATCH}:${SCRATCH}`]);
   });
 
   async function fromPackages(name: string, text: string, output: string): Promise<string> {

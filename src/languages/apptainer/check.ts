@@ -1,10 +1,10 @@
 import { blame } from '../causes';
-import { checkInvisible, isAscii } from '../characters';
+import { checkInvisible } from '../characters';
 import { edit, error, replaceWith, warning, type Finding } from '../findings';
 import type { Source } from '../language';
 import { checkEncoding } from '../source';
 import { at, fragment, lineAt, matchesIn, wholeLine, type Fragment } from '../spans';
-import { didYouMean, spellerOf } from '../spelling';
+import { closest, didYouMean } from '../spelling';
 import { checkHeader } from './checkHeader';
 import { checkScripts } from './checkScripts';
 import { checkSection } from './checkSections';
@@ -42,7 +42,7 @@ export function check(source: Source): Finding[] {
       ),
     ];
     earlierStages.add(headerValue(stage, 'Stage')?.text ?? '');
-    const causes = structure.filter((code) => !isAscii(code.text)).flatMap(checkInvisible);
+    const causes = structure.flatMap(checkInvisible);
     return [
       ...blame(lines, causes, faults),
       ...checkScripts(text, stage),
@@ -77,13 +77,12 @@ function checkArguments(text: string, stage: Stage): Finding[] {
     .filter((line) => !line.text.includes('='))
     .map((line) => warning('ignored-text', line, 'Apptainer skips this line. Write NAME=value.'));
   const defaults = defaultsOf(stage);
-  const closestDefault = spellerOf(defaults.keys());
   const reported = new Set<string>();
   const unset = placeholdersIn(text, stage).flatMap((use) => {
     const name = placeholderName(use);
     if (defaults.has(name) || reported.has(name)) return [];
     reported.add(name);
-    const meant = closestDefault(name);
+    const meant = closest(name, defaults.keys());
     const { advice = 'Give it one in %arguments, or build with --build-arg.', fix } = meant
       ? didYouMean(use, `{{ ${meant} }}`)
       : {};

@@ -1,4 +1,4 @@
-import { checkInvisible, checkTypography, isAscii } from '../characters';
+import { checkInvisible, checkTypography } from '../characters';
 import { info, replaceWith, warning, type Finding, type Fix } from '../findings';
 import { invocationOf, programName, scanShell, type ShellCommand } from '../shell';
 import { at, between, fragment, type Fragment } from '../spans';
@@ -35,12 +35,11 @@ export function checkScripts(text: string, stage: Stage): Finding[] {
   const isDash = SH_IS_DASH.test(base?.text ?? '') && !building.includes('/bin/sh');
 
   return scripts.flatMap(({ section, body, isBuild }) => {
-    const isPlain = isAscii(body.text);
     const runsInSh = section.name === 'post' && wordsOf(section).length === 0;
     const findings = runsInSh ? checkShebang(section) : [];
     scanShell(body, (command) => {
       findings.push(...checkInstruction(text, command));
-      if (!isPlain) for (const finding of checkPasted(command)) findings.push(finding);
+      for (const finding of checkPasted(command)) findings.push(finding);
       if (isBuild) findings.push(...checkInstall(command, asks));
       if (runsInSh && isDash) findings.push(...checkBashism(section, command));
     });
@@ -62,7 +61,7 @@ function checkInstruction(text: string, { words }: ShellCommand): readonly Findi
 function checkPasted({ words }: ShellCommand): Finding[] {
   if (/^(echo|printf)$/.test(words[0]?.text ?? '')) return [];
   return words
-    .filter(({ text }) => !isAscii(text) && !/["']/.test(text))
+    .filter(({ text }) => !/["']/.test(text))
     .flatMap((word) => [
       ...checkInvisible(word),
       ...checkTypography(fragment(` ${word.text}`, word.start - 1)),

@@ -1,10 +1,10 @@
 import { blame } from '../causes';
-import { checkInvisible, checkTypography, isAscii } from '../characters';
+import { checkInvisible, checkTypography } from '../characters';
 import { cited, edit, error, info, replaceWith, warning, type Finding } from '../findings';
 import type { Context, Source } from '../language';
 import { checkEncoding } from '../source';
 import { at, lineAt, linesOf, wholeLine, type Fragment, type Span } from '../spans';
-import { didYouMean, spellerOf, suggest } from '../spelling';
+import { closest, didYouMean, suggest } from '../spelling';
 import { checkOnCluster } from './checkCluster';
 import { checkHooks } from './checkHooks';
 import {
@@ -33,8 +33,6 @@ const VALUE_CHECKS = new Map<string, (value: Fragment) => Finding[]>([
   ['workdir', checkTilde],
   ['annotations.com.hooks.ssh.authorize_ssh_key', checkSshKey],
 ]);
-
-const closestAnnotation = spellerOf(ANNOTATIONS.keys());
 
 const TYPE_NAMES = {
   string: 'a string in quotes',
@@ -67,9 +65,7 @@ export function check(source: Source, context: Context): Finding[] {
       owner !== undefined && name !== owner && variables.has(name);
     for (const value of stringsOf(text, entry)) {
       findings.push(...checkText(value, isSetBeside));
-      if (!checkValue) continue;
-      findings.push(...checkValue(value));
-      if (!isAscii(value.text)) findings.push(...checkInvisible(value));
+      if (checkValue) findings.push(...checkValue(value), ...checkInvisible(value));
     }
   }
   if (!byName.has('image') && !byName.has('base_environment')) {
@@ -85,10 +81,11 @@ function variableOf({ path }: Entry): string | undefined {
 }
 
 function nameInTable(path: readonly string[]): string {
-  return path.length > 2 ? path.slice(1).join('.') : (path[1] ?? '');
+  return path.slice(1).join('.');
 }
 
 function explainSyntax(text: string, fault: Finding): Finding[] {
+  if (fault.code !== 'toml-syntax') return [fault];
   const line = lineAt(text, fault.span.start);
   return blame(linesOf(text), [...checkInvisible(line), ...checkTypography(line)], [fault]);
 }
@@ -191,7 +188,7 @@ function checkChoice(value: Fragment, { choices = {}, isClosed }: KeySpec): Find
 /** Any name is allowed, so only a near miss is worth a word. */
 function checkAnnotationName(text: string, { path, key }: Entry): Finding[] {
   const name = nameInTable(path);
-  const meant = closestAnnotation(name);
+  const meant = closest(name, ANNOTATIONS.keys());
   if (meant === undefined) return [];
   const { advice, fix } = didYouMean(key, meant);
   const isWhole = text.slice(key.start, key.end) === name;

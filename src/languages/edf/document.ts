@@ -1,14 +1,8 @@
 import { ParseError, parseTOML, type AST } from 'toml-eslint-parser';
 import { error, replaceWith, warning, type Finding } from '../findings';
 import { at, fragment, lineAt, wholeLine, type Fragment, type Span } from '../spans';
-import { parsePlain } from './plain';
 
-/** As much of the parser's nodes as we use. */
-export type Value = { readonly range: [number, number] } & (
-  | { type: 'TOMLValue'; kind: string; value: unknown; multiline?: boolean }
-  | { type: 'TOMLArray'; elements: readonly Value[] }
-  | { type: 'TOMLInlineTable' }
-);
+export type Value = AST.TOMLContentNode;
 
 /** A value, however its key was split between headers, dots and inline tables. */
 export interface Entry {
@@ -29,8 +23,24 @@ export interface Header extends Span {
   readonly isArray: boolean;
 }
 
-/** Deeper than any annotation, and far from the stack's limit. */
+/** Far more than any EDF needs. The parser takes gigabytes for a file that only nests. */
 const MAX_DEPTH = 32;
+/** It takes as much for one that lists millions of values. */
+const MAX_PARTS = 100_000;
+/** Each key in a table repeats its name. */
+export const MAX_TABLE_NAME = 250;
+
+/** What opens, closes or parts a level, and the comments and strings in which none of it counts. */
+const NESTING = new RegExp(
+  [
+    /[[\]{}.,=\n]|#.*/,
+    /"""[^"\\]*(?:(?:\\[^]|"(?!""))[^"\\]*)*"{0,5}|"[^"\\\n]*(?:\\.[^"\\\n]*)*"?/,
+    /'{3}[^]*?(?:'{3,5}|$)|'[^'\n]*'?/,
+  ]
+    .map(({ source }) => source)
+    .join('|'),
+  'g',
+);
 
 export function spanOf({ range: [start, end] }: Pick<Value, 'range'>): Span {
   return { start, end };
@@ -38,36 +48,56 @@ export function spanOf({ range: [start, end] }: Pick<Value, 'range'>): Span {
 
 /** The document, or why there is none. */
 export function parseEdf(text: string): EdfDocument | Finding {
-  return parsePlain(text) ?? parseFully(text);
-}
-
-export function parseFully(text: string): EdfDocument | Finding {
-  const entries: Entry[] = [];
-  const headers: Header[] = [];
-  const pathOf = (key: AST.TOMLKey): string[] =>
-    key.keys.map((part) => (part.type === 'TOMLBare' ? part.name : part.value));
-  const add = (parent: readonly string[], { key, value }: AST.TOMLKeyValue): void => {
-    const path = parent.concat(pathOf(key));
-    if (value.type === 'TOMLInlineTable' && path.length < MAX_DEPTH) {
-      for (const inner of value.body) add(path, inner);
-    } else entries.push({ path, name: path.join('.'), key: spanOf(key), value });
-  };
-
   try {
-    for (const node of parseTOML(text, { tomlVersion: '1.0' }).body[0].body) {
-      if (node.type === 'TOMLKeyValue') add([], node);
-      else {
-        const path = pathOf(node.key);
-        headers.push({ ...spanOf(node.key), path, isArray: node.kind === 'array' });
-        for (const inner of node.body) add(path, inner);
-      }
-    }
-    return { text, entries, headers };
+    return checkComplexity(text) ?? documentOf(text, parseTOML(text, { tomlVersion: '1.0' }));
   } catch (cause) {
     if (cause instanceof ParseError) return syntaxError(text, cause);
     // The parser runs out of stack on a string of some hundred thousand characters.
     return warning('file-too-large', at(0), 'A value is too long to check. Move it to a file.');
   }
+}
+
+/** A level is a bracket that is open, or a part of the key at hand. */
+function checkComplexity(text: string): Finding | undefined {
+  let [brackets, dots, parts] = [0, 0, 0];
+  for (const { 0: token, index } of text.matchAll(NESTING)) {
+    if (token === '[' || token === '{') brackets++;
+    else if (token === ']' || token === '}') brackets = Math.max(0, brackets - 1);
+    else if (token === '.') dots++;
+    else if (token === '=' || token === ',' || token === '\n') dots = 0;
+    if (brackets > MAX_DEPTH || dots >= MAX_DEPTH) {
+      const message = `This nests more than ${MAX_DEPTH} levels deep, so the file is not checked. Close the brackets before it, or flatten it.`;
+      return warning('too-complex', fragment(token, index), message);
+    }
+    if ('[{.,='.includes(token) && ++parts > MAX_PARTS) {
+      const message = `This file has over ${MAX_PARTS.toLocaleString('en')} keys and values, so it is not checked. Keep data in a file of its own.`;
+      return warning('too-complex', fragment(token, index), message);
+    }
+  }
+  return undefined;
+}
+
+function documentOf(text: string, { body: [top] }: AST.TOMLProgram): EdfDocument | Finding {
+  const entries: Entry[] = [];
+  const headers: Header[] = [];
+  let longName: Span | undefined;
+
+  function add(parent: readonly string[], node: AST.TOMLKeyValue | AST.TOMLTable): void {
+    const parts = node.key.keys.map((part) => (part.type === 'TOMLBare' ? part.name : part.value));
+    const path = [...parent, ...parts];
+    const [name, key] = [path.join('.'), spanOf(node.key)];
+    const value = node.type === 'TOMLTable' ? node : node.value;
+    if (value.type === 'TOMLTable') headers.push({ ...key, path, isArray: value.kind === 'array' });
+    if (value.type === 'TOMLValue' || value.type === 'TOMLArray') {
+      entries.push({ path, name, key, value });
+    } else if (name.length > MAX_TABLE_NAME) longName ??= key;
+    else for (const inner of value.body) add(path, inner);
+  }
+
+  for (const node of top.body) add([], node);
+  if (!longName) return { text, entries, headers };
+  const message = `This table's name is over ${MAX_TABLE_NAME} characters long, so the file is not checked. Shorten it.`;
+  return warning('too-complex', longName, message);
 }
 
 function syntaxError(text: string, { index, message }: ParseError): Finding {

@@ -1,4 +1,5 @@
 import { fragment, linesOf, slice, type Fragment } from '../spans';
+import { MAX_TABLE_NAME } from './document';
 
 /** A line as far as it shows by itself. The TOML parser gives up on a half-typed file. */
 export interface ScannedLine {
@@ -26,7 +27,7 @@ export function scanEdf(text: string): ScannedLine[] {
   return linesOf(text).map((line) => {
     const [, opening = '', header] = HEADER.exec(line.text) ?? [];
     if (header !== undefined) {
-      [table, openArray] = [plainName(header), undefined];
+      [table, openArray] = [plainName(header).slice(0, MAX_TABLE_NAME), undefined];
       return { line, table, header: fragment(header.trimEnd(), line.start + opening.length) };
     }
     const [assignment = '', indent = '', key] = ASSIGNMENT.exec(line.text) ?? [];

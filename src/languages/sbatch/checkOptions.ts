@@ -1,5 +1,4 @@
 import { posix } from 'node:path';
-import { flatMap } from '../../base/lists';
 import { blame } from '../causes';
 import { cited, error, info, replaceWith, warning, type Finding } from '../findings';
 import type { Span } from '../spans';
@@ -36,20 +35,20 @@ const OUTRANK_HINT = ['ntasks-per-core', 'threads-per-core', 'extra-node-info'];
 /** `others` are further findings about the directives, which a plainer cause may stand in for. */
 export function checkOptions(script: Script, others: readonly Finding[]): Finding[] {
   const { directives, components } = script;
-  const words = flatMap(components, (part) => part.words);
-  const unexpanded = flatMap(components, ({ options }) => flatMap(options, checkExpansion));
+  const words = components.flatMap((part) => part.words);
+  const unexpanded = components.flatMap(({ options }) => options.flatMap(checkExpansion));
   const symptoms = [
     ...script.findings,
-    ...flatMap(components, (part) => flatMap(part.options, (option) => checkValue(option, part))),
+    ...components.flatMap((part) => part.options.flatMap((option) => checkValue(option, part))),
     ...others,
   ];
   return [
     ...blame(
       phrasesOf(directives),
-      flatMap(directives, checkSpelling),
+      directives.flatMap(checkSpelling),
       blame(words, unexpanded, symptoms),
     ),
-    ...flatMap(components, (part) => [
+    ...components.flatMap((part) => [
       ...checkPairs(part),
       ...checkPerGpu(part),
       ...checkRepeats(part),
@@ -117,7 +116,7 @@ function checkPerGpu({ final }: Component): Finding[] {
 }
 
 function checkRepeats({ options, final }: Component): Finding[] {
-  return flatMap(options, (option) => {
+  return options.flatMap((option) => {
     const name = canonicalName(option);
     const last = final.get(name)?.value;
     if (!last || last.text === option.value?.text || option.spec.isPlugin) return [];

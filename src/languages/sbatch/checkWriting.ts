@@ -1,5 +1,5 @@
 // How a directive is written: what was pasted, misspaced, or left for a shell to expand.
-import { checkInvisible, checkTypography, isAscii } from '../characters';
+import { checkInvisible, checkTypography } from '../characters';
 import { cited, replaceWith, warning, type Finding } from '../findings';
 import { checkPlaceholders } from '../placeholders';
 import { between, fragment, matchesIn, type Span } from '../spans';
@@ -23,9 +23,7 @@ const PATTERN_FOR_VARIABLE = new Map(
 );
 
 export function checkSpelling({ code, words }: Directive): Finding[] {
-  const findings = isAscii(code.text)
-    ? checkPlaceholders(code)
-    : [...checkInvisible(code), ...checkTypography(code), ...checkPlaceholders(code)];
+  const findings = [...checkInvisible(code), ...checkTypography(code), ...checkPlaceholders(code)];
   words.forEach((word, index) => {
     const fault = word.raw.startsWith('-') && checkSyntax(word, words[index + 1], words[index + 2]);
     if (fault) findings.push(fault);

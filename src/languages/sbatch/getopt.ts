@@ -1,7 +1,6 @@
-import { remembering } from '../../base/memo';
 import { cited, error, replaceWith, warning, type Finding } from '../findings';
 import { indexAt, type Span } from '../spans';
-import { OPTION_BY_LETTER, OPTION_BY_NAME, OPTIONS_BY_PREFIX, type OptionSpec } from './options';
+import { OPTION_BY_LETTER, OPTION_BY_NAME, OPTIONS, type OptionSpec } from './options';
 import { unknownOption } from './unknownOption';
 import { tailOf, type Word } from './words';
 
@@ -27,8 +26,6 @@ export function readOptions(words: readonly Word[], lines: readonly Span[] = [])
 class Reader {
   private readonly options: Option[] = [];
   private readonly findings: Finding[] = [];
-  /** A generated file repeats a slip, and finding what was meant takes a while. */
-  private readonly complaintAbout = remembering(unknownOption);
   private next = 0;
 
   constructor(
@@ -63,8 +60,8 @@ class Reader {
 
   /** Which prefixes are unique depends on the version, so only a clash in all is an error. */
   private abbreviated(prefix: string, span: Span): OptionSpec | undefined {
-    const matches = OPTIONS_BY_PREFIX.get(prefix) ?? [];
-    if (matches.length === 0) this.findings.push(this.complaintAbout(prefix)(span));
+    const matches = OPTIONS.filter(({ name }) => name.startsWith(prefix));
+    if (matches.length === 0) this.findings.push(unknownOption(prefix, span));
     if (matches.length <= 1) return matches[0];
 
     const everywhere = matches.filter(({ only }) => only === undefined);

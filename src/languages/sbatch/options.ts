@@ -1,5 +1,3 @@
-import { addToGroup } from '../../base/lists';
-
 /** Descriptions by usage. The name in angle brackets picks the value's rules in values.ts. */
 type Table = Readonly<Record<string, string>>;
 
@@ -212,14 +210,6 @@ export const OPTIONS: readonly OptionSpec[] = [
 
 export const OPTION_BY_NAME = new Map(OPTIONS.map((spec) => [spec.name, spec]));
 export const OPTION_BY_LETTER = new Map(OPTIONS.map((spec) => [spec.letter, spec]));
-
-/** An option may be given by any beginning of its name. */
-export const OPTIONS_BY_PREFIX = new Map<string, [OptionSpec, ...OptionSpec[]]>();
-for (const spec of OPTIONS) {
-  for (let length = 0; length < spec.name.length; length++) {
-    addToGroup(OPTIONS_BY_PREFIX, spec.name.slice(0, length), spec);
-  }
-}
 
 export function describeOption({ description, only }: OptionSpec): string {
   return only === undefined ? description : `${description} For ${only} only.`;

@@ -1,4 +1,3 @@
-import { flat, flatMap } from '../../base/lists';
 import { replaceWith, warning, type Finding } from '../findings';
 import { lineAt, slice, type Fragment, type Span } from '../spans';
 import { readOptions, type Option } from './getopt';
@@ -60,19 +59,18 @@ export function parseScript(text: string): Script {
     const mark = line.text.startsWith('#SBATCH') ? '#SBATCH' : '#SLURM';
     const { words, code, findings: faults } = splitLine(slice(line, mark.length));
     const cut = words.findIndex((word) => SEPARATOR.test(word.text));
-    // A copy has no room to grow, and so is a fraction of the size.
     const kept = words.slice(0, cut < 0 ? undefined : cut);
-    groups.at(-1)?.push({ text: line.text, start: line.start, end: line.end, code, words: kept });
+    groups.at(-1)?.push({ ...line, code, words: kept });
     if (cut >= 0) {
       groups.push([]);
       findings.push(checkSeparator(words, cut, faults));
-    } else if (faults.length > 0) findings.push(faults);
+    } else findings.push(faults);
     if (mark === '#SLURM') findings.push([oldMark(slice(line, 0, mark.length))]);
   }
 
   const [first = [], ...others] = groups;
   const read = (directives: Directive[]): Component => {
-    const words = flatMap(directives, (directive) => directive.words);
+    const words = directives.flatMap((directive) => directive.words);
     const { options, findings: faults } = readOptions(words, directives);
     findings.push(faults);
     const final = new Map<string, Option>();
@@ -81,7 +79,7 @@ export function parseScript(text: string): Script {
   };
   const components = [read(first), ...others.map(read)] as const;
   const body = { text: text.slice(offset), start: offset, end: text.length };
-  return { text, directives: flat(groups), components, comments, body, findings: flat(findings) };
+  return { text, directives: groups.flat(), components, comments, body, findings: findings.flat() };
 }
 
 /** sbatch reads no further on the line, so faults after the separator are none. */

@@ -27,8 +27,7 @@ export function splitLine(line: Fragment): SplitLine {
     if (index >= text.length || text[index] === '#') break;
     const from = index;
     const { word, end, openQuote } = readWord(text, from);
-    const isPlain = word.length === end - from;
-    const raw = isPlain ? fragment(word, line.start + from) : slice(line, from, end);
+    const raw = slice(line, from, end);
     index = end;
 
     if (text[from] === ':') {
@@ -44,7 +43,7 @@ export function splitLine(line: Fragment): SplitLine {
     } else if (text[end] === '#' && /\S/.test(text.charAt(end + 1))) {
       const message = 'sbatch ends the line at this #, even inside a word. Quote the value.';
       findings.push(warning('cut-short', slice(line, end), message));
-    } else if (!isPlain && /^[^'"]*\\ /.test(raw.text)) {
+    } else if (/^[^'"]*\\ /.test(raw.text)) {
       const message = 'Slurm 22.05 ends a word at a space even after a backslash. Use quotes.';
       findings.push(warning('cut-short', raw, message));
     }
@@ -61,8 +60,6 @@ function readWord(text: string, from: number): { word: string; end: number; open
   let index = from;
   for (; index < text.length; index++) {
     const char = text.charAt(index);
-    // Every character with a meaning here sorts before "(", but for the backslash.
-    if (char >= '(' && char !== '\\') continue;
     const isQuote = openQuote === undefined ? '"\''.includes(char) : char === text[openQuote];
     if (char === '\\' || isQuote) {
       word += text.slice(copied, index);
@@ -78,9 +75,8 @@ function readWord(text: string, from: number): { word: string; end: number; open
 /** The end of a word, from an index into its `text`. */
 export function tailOf(word: Word, index: number): Word {
   const text = word.text.slice(index);
-  const isPlain = word.raw === word.text;
-  const skipped = isPlain || word.raw.startsWith(word.text.slice(0, index)) ? index : 0;
-  const raw = isPlain ? text : word.raw.slice(skipped);
+  const skipped = word.raw.startsWith(word.text.slice(0, index)) ? index : 0;
+  const raw = word.raw.slice(skipped);
   return { text, raw, start: word.start + skipped, end: word.end };
 }
 

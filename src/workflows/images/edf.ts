@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { stringify } from 'smol-toml';
 import type { Environment } from '../../attach/environment';
 import type { Cluster } from '../../cluster/cluster';
 import { HOME, type Area } from '../../storage/areas';
@@ -8,7 +9,7 @@ import { storeScript } from '../submit/storeScript';
 /** An EDF for an image, which mounts the user's areas. CSCS advises against mounting home. */
 export function edfFor(image: string, areas: readonly Area[]): string {
   const folders = areas.filter(({ name }) => name !== HOME).map(({ path }) => path);
-  return withFolders(`image = ${quoted(image)}`, folders);
+  return withFolders('image', image, folders);
 }
 
 /**
@@ -24,24 +25,25 @@ export async function seeingFolders(
   if (container?.runtime !== 'edf' || folders.length === 0) return environment;
   // A mount has no way to quote these characters.
   if (folders.some((folder) => /[,:]/.test(folder))) return environment;
-  const base = `base_environment = ${quoted(underHome(await cluster.connect(), container.image))}`;
-  const text = withFolders(base, [...new Set(folders)]);
+  const base = underHome(await cluster.connect(), container.image);
+  const text = withFolders('base_environment', base, [...new Set(folders)]);
   const image = await storeScript(cluster, 'environment.toml', Buffer.from(text));
   return { ...environment, container: { ...container, image } };
 }
 
-function withFolders(firstLine: string, folders: readonly string[]): string {
-  const lines = [
-    firstLine,
-    `mounts = [${folders.map((folder) => quoted(`${folder}:${folder}`)).join(', ')}]`,
-    ...folders.slice(0, 1).map((folder) => `workdir = ${quoted(folder)}`),
-  ];
-  return `${lines.join('\n')}\n`;
+function withFolders(
+  key: 'image' | 'base_environment',
+  source: string,
+  folders: readonly string[],
+): string {
+  const paths = folders.map(literal);
+  const mounts = paths.map((path) => `${path}:${path}`);
+  return stringify({ [key]: literal(source), mounts, workdir: paths[0] });
 }
 
-/** TOML reads a JSON string as JSON does, and the Container Engine would expand a lone ${. */
-function quoted(text: string): string {
-  return JSON.stringify(text.replaceAll('${', () => '$${'));
+/** The Container Engine would expand a lone ${. */
+function literal(text: string): string {
+  return text.replaceAll('${', () => '$${');
 }
 
 /** What `--environment` calls the EDF in a file, or the one that is made for an image. */

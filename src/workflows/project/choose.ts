@@ -1,5 +1,4 @@
 // Which of a workspace folder's files make up the version that is sent.
-import { flatMap } from '../../base/lists';
 import { firstFew } from '../../base/text';
 import { totalSize } from '../../base/units';
 import { inMemory } from '../../transfer/items';
@@ -74,7 +73,7 @@ export async function chooseFiles(situation: Situation): Promise<Chosen> {
   const parts = [{ ...listing, files }, ...extras];
   const unreadable = parts.flatMap((part) => part.unreadable);
   return {
-    files: flatMap(parts, (part) => part.files),
+    files: parts.flatMap((part) => part.files),
     links: parts.flatMap((part) => part.links),
     folders: new Map(parts.flatMap((part) => [...part.folders])),
     unreadable,

@@ -49,6 +49,13 @@ describe('hpc-lint', () => {
     assert.match(stderr, /over 5 MB/);
   });
 
+  it('refuses TOML that nests too deeply', () => {
+    const deep = file('a.edf.toml', `image = "a"\nx = ${'['.repeat(2.4e6)}${']'.repeat(2.4e6)}`);
+    const { stderr, exitCode } = hpcLint([deep]);
+    assert.equal(exitCode, 2);
+    assert.match(stderr, /Can't check .* Line 2: This nests more than 32 levels deep/);
+  });
+
   it("keeps a file's control characters out of the terminal", () => {
     const { stdout } = hpcLint([file('a.sbatch', '#!/bin/sh\n#SBATCH \x1b[2J\n')]);
     assert.match(stdout, /" \[2J" is not an option/);

@@ -86,6 +86,42 @@ describe('EDF checks', () => {
   it('says so when a value is too long for the TOML parser', () => {
     assert.deepEqual(summaries(edf, `image = '${'a'.repeat(1e6)}'`), ['warning file-too-large: ']);
   });
+
+  const nestings: [string, string, (depth: number) => string][] = [
+    ['lists', '[', (depth) => `x = ${'['.repeat(depth)}${']'.repeat(depth)}`],
+    ['inline tables', '{', (depth) => `x = ${'{a='.repeat(depth)}1${'}'.repeat(depth)}`],
+    ['dotted keys', '.', (depth) => `${'"" . '.repeat(depth - 1)}a = 1.5`],
+    ['headers', '.', (depth) => `[${'a.'.repeat(depth - 1)}a]`],
+  ];
+  for (const [kind, mark, nest] of nestings) {
+    it(`checks ${kind} 32 levels deep, and refuses more`, () => {
+      assert.match(summaries(edf, `image = "a"\n${nest(32)}`).join(), /^warning unknown-key/);
+      for (const depth of [33, 900_000]) {
+        const text = `image = "a"\n${nest(depth)}`;
+        assert.deepEqual(summaries(edf, text), [`warning too-complex: ${mark}`]);
+      }
+    });
+  }
+
+  it('counts no level in a string or a comment, or for what has been closed', () => {
+    const marks = '[.{'.repeat(40);
+    const strings = [`"\\"${marks}"`, `'${marks}'`, `"""\n"${marks}""""`, `'''\n''${marks}'''`];
+    const values = [...strings, ...Array<string>(40).fill('[1.5]')];
+    const text = `image = "a" # ${marks}\nx = [${values.join(', ')}]`;
+    assert.deepEqual(summaries(edf, text), ['warning unknown-key: x']);
+  });
+
+  it('refuses over 100,000 values', () => {
+    const text = `image = "a"\nx = [${'1,'.repeat(100_001)}]`;
+    assert.deepEqual(summaries(edf, text), ['warning too-complex: ,']);
+  });
+
+  it("refuses a table's name of over 250 characters, which each of its keys would repeat", () => {
+    const name = 'a'.repeat(251);
+    for (const table of [`[${name}]\nb = 1`, `${name} = { b = 1 }`]) {
+      assert.deepEqual(summaries(edf, `image = "a"\n${table}`), [`warning too-complex: ${name}`]);
+    }
+  });
 });
 
 describe('EDF quick fixes', () => {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync, writeFileSync } from 'node:fs';
 import Ajv from 'ajv';
-import { getStaticTOMLValue, parseTOML } from 'toml-eslint-parser';
+import { parse } from 'smol-toml';
 import { LANGUAGES } from '../../../src/languages';
 import { fillTemplate, TEMPLATES } from '../../../src/languages/sbatch/templates';
 import { SCHEMAS } from '../../../src/languages/schemas';
@@ -41,7 +41,7 @@ describe('the language schemas', () => {
     ];
     for (const text of texts) {
       const isClean = findingsOf(LANGUAGES.edf, text).length === 0;
-      assert.equal(edf!(getStaticTOMLValue(parseTOML(text))), isClean, text);
+      assert.equal(edf!(parse(text)), isClean, text);
     }
   });
 
