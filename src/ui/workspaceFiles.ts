@@ -8,7 +8,14 @@ import { badSetting } from '../cluster/settings';
 import { expandHome } from '../ssh/sshProgram';
 import { looksLikeHome } from '../workflows/project/home';
 import type { LocalFolder, Project } from '../workflows/project/projects';
-import { diskReader, stampOf, type FolderReader, type Found } from '../workflows/project/reader';
+import {
+  ASSUMED_MODE,
+  diskReader,
+  stampOf,
+  type FolderReader,
+  type Found,
+} from '../workflows/project/reader';
+import { wslFolderAt, wslReader } from '../workflows/project/wsl';
 import type { WorkspaceFile } from '../workflows/submit/workspaceFile';
 import { folderOf, isWithin, openSaved, rootOf, saveEdits } from './documents';
 import { sourceOf } from './files/localFiles';
@@ -58,9 +65,15 @@ export function folderAround(file: vscode.Uri): Project {
   return { ...localFolder(folder), reader: { ...readerOf(folder), diskPath: undefined } };
 }
 
-/** The disk is many times faster without the editor in between. */
 function readerOf(folder: vscode.Uri): FolderReader {
-  if (folder.scheme === 'file') return diskReader(folder.fsPath);
+  const inWsl = wslFolderAt(folder);
+  if (inWsl) return wslReader(editorReader(folder), inWsl);
+  // The disk is many times faster without the editor in between.
+  return folder.scheme === 'file' ? diskReader(folder.fsPath) : editorReader(folder);
+}
+
+/** The editor tells neither modes nor the targets of links. */
+function editorReader(folder: vscode.Uri): FolderReader {
   const { fs } = vscode.workspace;
   const at = (path: string): vscode.Uri => folder.with({ path: posix.resolve(folder.path, path) });
 
@@ -74,15 +87,16 @@ function readerOf(folder: vscode.Uri): FolderReader {
     }
     const { type, size, mtime } = stat;
     if (type & vscode.FileType.SymbolicLink && !followsLinks) return { kind: 'link' };
-    if (type & vscode.FileType.Directory) return { kind: 'folder' };
+    if (type & vscode.FileType.Directory) return { kind: 'folder', mode: ASSUMED_MODE };
     if (!(type & vscode.FileType.File)) return { kind: 'nothing' };
     // The editor's ctime is when a file was made, and some file systems tell no times at all.
     const stamp = stampOf({ size, mtimeMs: mtime, ctimeMs: 0, ino: 0 });
     const file = { ...sourceOf(at(path), size), path, modifiedMs: mtime || undefined, stamp };
-    return { kind: 'file', file };
+    return { kind: 'file', file: { ...file, mode: ASSUMED_MODE, isModeAssumed: true } };
   }
 
   return {
+    isRemote: true,
     async list(path) {
       const entries = await fs.readDirectory(at(path));
       return entries.map(([name, type]) => ({

@@ -7,7 +7,7 @@ import { listFiles, listUnder } from '../../src/workflows/project/listing';
 import { posixOnly, scratchFolder } from '../support/helpers';
 import { writeFiles } from '../support/project';
 
-describe('a project that only the editor can read, as in a WSL window', () => {
+describe('a project that only the editor can read, as in a container', () => {
   const at = scratchFolder();
   const { fs } = vscode.workspace;
   const onDisk = (uri: vscode.Uri) => vscode.Uri.file(uri.path);
@@ -29,26 +29,27 @@ describe('a project that only the editor can read, as in a WSL window', () => {
   });
   after(() => void provider.dispose());
 
-  posixOnly("has its tracked files with git's execute bits, and its links withheld", async () => {
+  posixOnly("is private, with git's execute bits and its links withheld", async () => {
     writeFiles(at(), { '.gitignore': 'data/', 'data/run': '', 'data/gone': '', 'data/1': '' });
     writeFiles(at(), { 'src/a.py': '', '.env': '' });
     symlinkSync('src', at('code'));
-    for (const step of ['init', 'add -f --chmod=+x data/run data/gone']) {
+    for (const step of ['init', 'add src', 'add -f --chmod=+x data/run data/gone']) {
       execFileSync('git', step.split(' '), { cwd: at(), stdio: 'pipe' });
     }
     await fs.delete(vscode.Uri.file(at('data/gone')));
 
     const folder = vscode.Uri.from({ scheme: 'beyond', path: at() });
     const { reader, uri, exclude } = await projectAt(folder);
-    const { files, withheld, unreadable } = await listFiles(reader!, uri, exclude!);
+    const { files, folders, withheld, unreadable } = await listFiles(reader!, uri, exclude!);
     assert.deepEqual(
       files.map(({ path, mode }) => [path, mode]),
       [
-        ['.gitignore', undefined],
-        ['data/run', 0o777],
-        ['src/a.py', undefined],
+        ['.gitignore', 0o700],
+        ['data/run', 0o700],
+        ['src/a.py', 0o600],
       ],
     );
+    assert.deepEqual([...new Set(folders.values())], [0o700]);
     assert.deepEqual(withheld, [
       { path: '.env', reason: 'secret' },
       { path: 'code', reason: 'outside' },

@@ -2,6 +2,7 @@ import * as path from 'node:path';
 import * as vscode from 'vscode';
 import { submittedId } from '../../slurm/job';
 import type { Skipped } from '../../transfer/items';
+import { setModes, wslFolderAt } from '../../workflows/project/wsl';
 import { restore } from '../../workflows/runs/code';
 import type { Services } from '../commands/command';
 import { folderOf, freeName } from '../documents';
@@ -36,7 +37,12 @@ export async function restoreCode(services: Services, row?: Row): Promise<void> 
   const skipped = await withLateProgress(`Restoring ${name}`, async ({ signal }) => {
     const writeTo = (fsPath: string): Promise<Skipped[]> =>
       restore(workbench.projects.versions, items, fsPath, signal);
-    return folder.scheme === 'file' ? writeTo(folder.fsPath) : byWayOfDisk(folder, writeTo);
+    const left = await (folder.scheme === 'file'
+      ? writeTo(folder.fsPath)
+      : byWayOfDisk(folder, writeTo));
+    const inWsl = wslFolderAt(folder);
+    if (inWsl) await setModes(inWsl, items);
+    return left;
   });
   announceEnd(services, `Restored the code of job ${target.id} to ${nameOf(folder)}.`, skipped, {
     'Open in New Window': runCommand('vscode.openFolder', folder, { forceNewWindow: true }),

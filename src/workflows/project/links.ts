@@ -14,17 +14,32 @@ export interface LinkTarget {
 export function readLink(link: string, root: string): LinkTarget | undefined {
   const text = linkText(link);
   if (text === undefined) return undefined;
-  const [top, folder] = [realPath(root), realPath(path.dirname(link))];
+  const folder = realPath(path.dirname(link));
   const stops = stopsOf(folder, text, { left: MAX_HOPS });
+  return judgeLink(text, { root: realPath(root), folder, stops }, path);
+}
+
+/** Real places: the folder to stay in, the link's own, and where each step of its text leads. */
+interface Places {
+  readonly root: string;
+  readonly folder: string;
+  readonly stops: readonly string[];
+}
+
+export function judgeLink(
+  text: string,
+  { root, folder, stops }: Places,
+  paths: typeof path.posix,
+): LinkTarget {
   const isInside = (place: string): boolean => {
-    const way = path.relative(top, place);
-    return way.split(path.sep)[0] !== '..' && !path.isAbsolute(way);
+    const way = paths.relative(root, place);
+    return way.split(paths.sep)[0] !== '..' && !paths.isAbsolute(way);
   };
   const end = stops.at(-1) ?? folder;
   if (!isInside(end)) return { target: text, isInside: false };
   // A way that goes out and comes back would lead elsewhere on the cluster.
-  const way = path.isAbsolute(text) || !stops.every(isInside) ? path.relative(folder, end) : text;
-  return { target: way.replaceAll(path.sep, '/') || '.', isInside: true };
+  const way = paths.isAbsolute(text) || !stops.every(isInside) ? paths.relative(folder, end) : text;
+  return { target: way.replaceAll(paths.sep, '/') || '.', isInside: true };
 }
 
 /** Unlike the system's call, it takes a path that leads to nothing, or in a circle. */

@@ -94,7 +94,7 @@ export async function listUnder(
   for (const [index, { kind }] of (await reader.look(steps)).entries()) {
     const step: string = steps[index] ?? end;
     if (kind !== 'link') continue;
-    const link = reader.readLink?.(step, root);
+    const link = await reader.readLink?.(step, root);
     if (!link?.isInside) root = step;
     else if (step === end) {
       return { ...NO_FILES, folders, links: [{ path: end, target: link.target }], isCut: false };

@@ -13,11 +13,16 @@ const SETTLED_MS = 2000;
 /** Without a change time, an edit can keep all that we know of a file. Up to here we read it. */
 const ALWAYS_READ_BYTES = 1024 * 1024;
 
+/** What has a mode that we can't read may be private, and may be a program. */
+export const ASSUMED_MODE = 0o700;
+
 export interface LocalFile extends UploadFile {
   /** Differs whenever the content or the mode may have. Without it, only the content can tell. */
   readonly stamp?: string;
   /** By the project's repository, or by a submodule of it. */
   readonly isTracked?: boolean;
+  /** It has a mode that the reader can't tell, so `mode` is `ASSUMED_MODE`. */
+  readonly isModeAssumed?: boolean;
   /** Where this very content is on this computer's disk. */
   readonly fsPath?: string;
 }
@@ -38,12 +43,14 @@ export type Found =
 export interface FolderReader {
   /** Its own path on this computer's disk, if it has one and git may be run there. */
   readonly diskPath?: string;
+  /** Whether each call is a round trip. */
+  readonly isRemote?: boolean;
   list(folder: string): Promise<Entry[]>;
   /** Undefined if nothing is there, or something other than a file. It follows links. */
   find(file: string): Promise<LocalFile | undefined>;
   look(paths: readonly string[], options?: { followsLinks?: boolean }): Promise<Found[]>;
-  /** Where a link leads, and whether that is in the folder `root`. Only a disk tells. */
-  readLink?(link: string, root: string): LinkTarget | undefined;
+  /** Where a link leads, and whether that is in the folder `root`. The editor can't tell. */
+  readLink?(link: string, root: string): Promise<LinkTarget | undefined>;
 }
 
 /** Its calls are synchronous and in slices, which is several times faster than a promise for each. */
@@ -70,7 +77,7 @@ export function diskReader(diskPath: string): FolderReader {
       const ask = followsLinks ? fs.statSync : fs.lstatSync;
       return mapInSlices(paths, (file) => lookAt(at(file), file, ask));
     },
-    readLink: (link, root) => readLink(at(link), at(root)),
+    readLink: (link, root) => Promise.resolve(readLink(at(link), at(root))),
   };
 }
 

@@ -195,7 +195,7 @@ export class Walk {
       else if (mayBePrivateKey(found.file)) inPlace(() => this.checkKey(found.file));
       else tree.push(this.count(found.file));
     });
-    const concurrency = this.reader.readLink ? 1 : FOLDERS_AT_ONCE;
+    const concurrency = this.reader.isRemote ? FOLDERS_AT_ONCE : 1;
     await pMap(later, (visit) => visit(), { concurrency });
     return tree;
   }
@@ -216,7 +216,7 @@ export class Walk {
     // To git a link is no folder, but one who excludes `data/` or `.venv/` means such a link too.
     if (order !== path || (tracked ? this.isExcludedByUser : this.isExcluded)(`${path}/`))
       return [];
-    const link = this.reader.readLink?.(path, scope.root);
+    const link = await this.reader.readLink?.(path, scope.root);
     if (link?.isInside) {
       const isTracked = tracked !== undefined && !scope.isForeign;
       this.links.push({ path, target: link.target, ...(isTracked && { isTracked }) });
@@ -266,7 +266,10 @@ function trackedEntries(tracked: Tracked | undefined): Entry[] {
 }
 
 function asTracked(file: LocalFile, { mode }: TrackedEntry, { isForeign }: Scope): LocalFile {
-  // Where the file system keeps no modes, git's index does.
-  if (file.mode !== undefined || mode !== EXECUTABLE) return { ...file, isTracked: !isForeign };
-  return { ...file, isTracked: !isForeign, mode: 0o777, stamp: file.stamp && `${file.stamp} x` };
+  const tracked = { ...file, isTracked: !isForeign };
+  // Where the file system keeps or tells no modes, git's index has the execute bit.
+  if (file.isModeAssumed && mode !== EXECUTABLE)
+    return { ...tracked, mode: 0o600, stamp: file.stamp && `${file.stamp} -` };
+  if (file.mode !== undefined || mode !== EXECUTABLE) return tracked;
+  return { ...tracked, mode: 0o777, stamp: file.stamp && `${file.stamp} x` };
 }
