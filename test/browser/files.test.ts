@@ -33,25 +33,17 @@ describe('files on the cluster, in the installed .vsix', function () {
     eventually(`${script} prints ${expected}`, async () => (await onLogin(script)) === expected);
 
   async function append(text: string) {
-    const edited = editor.page.locator('.tab.active.dirty');
-    // A view may take the focus back after a click in it.
-    await eventually('the text is typed', async () => {
-      await editor.line(/rate/).click();
-      await press('End');
-      await editor.page.keyboard.type(text);
-      await edited.waitFor({ timeout: 15_000 });
-      return true;
-    });
+    await editor.line(/rate/).click();
+    await press('End');
+    await editor.page.keyboard.type(text);
+    await editor.page.locator('.tab.active.dirty').waitFor();
     await press('Control+s');
   }
 
-  /** A view that is being drawn again may drop a click. */
-  const expand = (name: string, child: string) =>
-    eventually(`${name} shows ${child}`, async () => {
-      if ((await row(name).getAttribute('aria-expanded')) === 'false') await row(name).click();
-      await row(child).waitFor({ timeout: 1500 });
-      return true;
-    });
+  async function expand(name: string, child: string) {
+    if ((await row(name).getAttribute('aria-expanded')) === 'false') await row(name).click();
+    await row(child).waitFor();
+  }
 
   async function drag(from: string, to: string) {
     await row(from).hover();
@@ -160,13 +152,9 @@ describe('files on the cluster, in the installed .vsix', function () {
       `(() => { const data = new DataTransfer(); data.items.add(new File(['3,4'], 'loss.csv')); return data; })()`,
     );
     const question = editor.dialog.getByText('Replace 1 file in /home/researcher/thesis/results?');
-    // A view that is being drawn again, as after the last move, takes no drop.
-    await eventually('the drop is taken', async () => {
-      for (const event of ['dragover', 'drop'])
-        await row('results').dispatchEvent(event, { dataTransfer });
-      await question.waitFor({ timeout: 15_000 });
-      return true;
-    });
+    for (const event of ['dragover', 'drop'])
+      await row('results').dispatchEvent(event, { dataTransfer });
+    await question.waitFor();
     await editor.clickButton('Replace');
     await there('cat thesis/results/loss.csv', '3,4');
   });

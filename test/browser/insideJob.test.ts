@@ -2,16 +2,15 @@ import assert from 'node:assert/strict';
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { realpathSync } from 'node:fs';
-import * as path from 'node:path';
 import type { Browser, Page } from 'playwright-core';
 import { attaching, ssh } from '../support/attaching';
 import { eventually, soon } from '../support/eventually';
 import { glibcImage } from '../support/images';
 import { asRoot, HOME, killSessions, onLogin } from '../support/lab';
 import { Laptop } from '../support/laptop';
+import { screenshotAfter } from '../support/screenshots';
 import { launchBrowser } from '../tools/browser';
 import { condaPath } from '../tools/install';
-import { root } from '../tools/processes';
 
 const PORT = 18443;
 
@@ -26,8 +25,7 @@ describe("an editor's server inside the job", () => {
   before(async () => (browser = await launchBrowser()));
   afterEach(async function () {
     const name = this.currentTest!.title.includes('container') ? 'container' : 'job';
-    const file = `${this.currentTest!.isFailed() ? 'FAILED-' : ''}inside-the-${name}.png`;
-    await page.screenshot({ path: path.join(root, 'out/screenshots', file) });
+    await screenshotAfter(this.currentTest!, page, `inside-the-${name}`);
     await page.close();
     link.kill();
   });

@@ -2,9 +2,10 @@ import assert from 'node:assert/strict';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import * as path from 'node:path';
 import type { Locator } from 'playwright-core';
-import { eventually } from '../support/eventually';
+import { eventually, soon } from '../support/eventually';
 import { installNvidiaSmi, sbatchScript } from '../support/jobs';
 import { jobField, jobsNamed, liveJobs, onLogin, sbatch, untilState } from '../support/lab';
+import { SlowLink } from '../support/slowLink';
 import { chooseOnRow, clickOnRow } from '../support/steps';
 import { walk } from '../support/walk';
 import { EditorWindow } from '../support/window';
@@ -133,7 +134,7 @@ describe('watching and understanding jobs, click by click', function () {
   it('releases a job, shortens it, and shows what another waits for', async () => {
     const [id] = await jobsNamed('tonight');
     await sbatch('-J', 'afterwards', `--dependency=afterok:${id}`);
-    await editor.row('tonight').click();
+    await editor.row(/tonight\s*Pending: held/).click();
     await choose('tonight', 'Release Job');
     await eventually(
       'it is released',
@@ -203,5 +204,68 @@ describe('watching and understanding jobs, click by click', function () {
     await editor.runCommand('HPC: Cancel All Jobs');
     await editor.clickButton('Cancel Jobs');
     await eventually('the queue is empty', async () => (await liveJobs()).length === 0);
+  });
+
+  it('keeps a click, a selection and an open menu through a poll', async () => {
+    const { page } = editor;
+    const submit = (name: string) => sbatch('-J', name, '--hold');
+    const [first, second] = [await submit('poll-a'), await submit('poll-b')];
+    await page.context().grantPermissions(['clipboard-read', 'clipboard-write']);
+    const link = await SlowLink.to(editor);
+    await editor.showSidebar('HPC');
+    await editor.clickAction(editor.view('Jobs'), 'Filter Jobs');
+    await editor.answer('Words to find', 'poll- -cancelled');
+    await editor.runCommand('HPC: Group Jobs');
+    await editor.pick('Partition');
+    await refresh();
+    await editor.row(/^\w+\s*2 pending/).waitFor();
+
+    const duringPoll = (change: () => Promise<unknown>, act: () => Promise<unknown>) =>
+      link.duringRedraw('hpc.jobs', () => change().then(refresh), act);
+    const rename = (name: string) => onLogin('scontrol update job="$1" name="$2"', first, name);
+    const copied = async (...ids: string[]) => {
+      await soon('the ids are copied', async () =>
+        assert.equal(await page.evaluate('navigator.clipboard.readText()'), ids.join(' ')),
+      );
+      await page.evaluate('navigator.clipboard.writeText("")');
+    };
+
+    // The row itself changes, and its neighbour is left alone.
+    const redraw = await duringPoll(
+      () => rename('poll-c'),
+      () => choose('poll-a', 'Copy Job ID'),
+    );
+    await copied(first);
+    await editor.row('poll-c').waitFor();
+    assert.deepEqual([...new Set(redraw.match(/poll-\w/g))], ['poll-c']);
+
+    // A sibling comes, in a group that comes with it.
+    let third = '';
+    await duringPoll(
+      async () => (third = await sbatch('-J', 'poll-d', '--hold', '-p', 'debug')),
+      () => editor.clickAction(editor.row('poll-c'), 'Cancel Job'),
+    );
+    await editor.dialog.getByText(`${first} poll-c`).waitFor();
+    await editor.dialog.getByRole('button', { name: /^(Cancel|Keep.*)$/ }).click();
+
+    // A sibling goes while two rows are selected.
+    await editor.row('poll-b').click();
+    await editor.row('poll-c').click({ modifiers: ['Control'] });
+    await duringPoll(
+      () => onLogin('scancel "$1"', third),
+      () => choose('poll-c', 'Copy Job ID'),
+    );
+    await copied(second, first);
+    await editor.row('poll-d').waitFor({ state: 'detached' });
+
+    // The menu is open while its row changes and a sibling comes.
+    await duringPoll(
+      () => Promise.all([rename('poll-e'), submit('poll-f')]),
+      () => editor.openContextMenu(editor.row('poll-c')),
+    );
+    for (const name of ['poll-e', 'poll-f']) await editor.row(name).waitFor();
+    await editor.screenshot('jobs-menu-after-poll');
+    await editor.chooseFromOpenMenu('Copy Job ID');
+    await copied(second, first);
   });
 });

@@ -6,7 +6,6 @@ import { installNvidiaSmi } from '../support/jobs';
 import { Keyboard } from '../support/keyboard';
 import { jobsNamed, onLogin, untilState, wrapProgram } from '../support/lab';
 import { LUSTRE_HEADER } from '../support/quotas';
-import { untilTaken } from '../support/steps';
 import { FOLLOW_SYSTEM, inEachTheme, type Theme } from '../support/themes';
 import { walk } from '../support/walk';
 import { EditorWindow } from '../support/window';
@@ -39,15 +38,10 @@ describe('the main job by keyboard alone, in light, dark and high contrast', fun
     await keys.press('Enter');
   };
 
-  function chooseOnRow(view: string, row: RegExp, entry: string, outcome: Locator): Promise<void> {
-    return untilTaken(
-      editor,
-      async () => {
-        await keys.goToRow(view, row);
-        await keys.chooseFromMenu(entry);
-      },
-      outcome,
-    );
+  async function chooseOnRow(view: string, row: RegExp, entry: string, outcome: Locator) {
+    await keys.goToRow(view, row);
+    await keys.chooseFromMenu(entry);
+    await outcome.waitFor();
   }
 
   async function paletteEntries(): Promise<string> {
@@ -113,19 +107,10 @@ describe('the main job by keyboard alone, in light, dark and high contrast', fun
       await buttons.evaluateAll((all) => all.map((button) => button.getAttribute('aria-label'))),
       ['Attach to Compute Node', 'Open Log', 'Cancel Job'],
     );
-    await untilTaken(
-      editor,
-      async () => {
-        await keys.goToRow('Jobs', /train/);
-        await keys.pressUntil('Tab', editor.row('train').locator(':focus'));
-        await keys.pressUntil(
-          'ArrowRight',
-          editor.row('train').locator('[aria-label^=Open]:focus'),
-        );
-        await keys.press('Enter');
-      },
-      editor.line(/Training.on.ggpu101/),
-    );
+    await keys.pressUntil('Tab', editor.row('train').locator(':focus'));
+    await keys.pressUntil('ArrowRight', editor.row('train').locator('[aria-label^=Open]:focus'));
+    await keys.press('Enter');
+    await editor.line(/Training.on.ggpu101/).waitFor();
     await inEachTheme(editor, 'look-sidebar');
   });
 

@@ -49,28 +49,18 @@ export class Keyboard {
     });
   }
 
-  /** The editor drops the key while it draws the view again. */
   async openRow(view: string, name: RegExp): Promise<void> {
-    const opened = this.editor.view(view).getByRole('treeitem', { name, expanded: true });
-    await eventually(`${name} opens`, async () => {
-      await this.goToRow(view, name);
-      await this.press('ArrowRight');
-      await opened.first().waitFor(BRIEFLY);
-      return true;
-    });
+    await this.goToRow(view, name);
+    await this.press('ArrowRight');
+    await this.editor.view(view).getByRole('treeitem', { name, expanded: true }).first().waitFor();
   }
 
   /** From the context menu of the row that has the focus. */
   async chooseFromMenu(name: string): Promise<void> {
     const { page } = this.editor;
     const item = page.getByRole('menuitem', { name });
-    // A row that is being drawn again opens no menu.
-    await eventually(`the menu has ${name}`, async () => {
-      if (await page.getByRole('menu').first().isVisible()) await this.press('Escape');
-      await this.press('Shift+F10');
-      await item.waitFor(BRIEFLY);
-      return true;
-    });
+    await this.press('Shift+F10');
+    await item.waitFor();
     await this.pressUntil('ArrowDown', item.and(page.locator(':focus')));
     await this.press('Enter');
   }

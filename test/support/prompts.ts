@@ -3,11 +3,10 @@ import * as path from 'node:path';
 import type { Locator } from 'playwright-core';
 import { eventually } from './eventually';
 import { Keyboard } from './keyboard';
-import { untilTaken } from './steps';
 import { FOLLOW_SYSTEM, inEachTheme } from './themes';
 import { EditorWindow } from './window';
 
-/** Answers each prompt by keyboard, after taking its picture in light, dark and high contrast. */
+/** Answers each prompt by keyboard. Screenshots show it in light, dark and high contrast. */
 export class Prompts {
   readonly keys: Keyboard;
 
@@ -43,11 +42,9 @@ export class Prompts {
   }
 
   async onRow(view: string, row: RegExp, entry: string, outcome: Locator): Promise<void> {
-    const act = async () => {
-      await this.keys.goToRow(view, row);
-      await this.keys.chooseFromMenu(entry);
-    };
-    await untilTaken(this.editor, act, outcome);
+    await this.keys.goToRow(view, row);
+    await this.keys.chooseFromMenu(entry);
+    await outcome.filter({ visible: true }).first().waitFor();
   }
 
   /** Answers `question` about a field of the only cluster, and waits until the extension goes by it. */

@@ -3,7 +3,6 @@ import { readFileSync } from 'node:fs';
 import * as path from 'node:path';
 import type { Locator } from 'playwright-core';
 import { eventually } from './eventually';
-import { Keyboard } from './keyboard';
 import type { EditorWindow } from './window';
 
 export function readLocal(editor: EditorWindow, name: string): string {
@@ -37,42 +36,24 @@ export async function onFile(editor: EditorWindow, name: string, command: string
   await editor.chooseFromContextMenu(editor.row(name), command);
 }
 
-/**
- * Acts on a row until `outcome` shows. While a view is being drawn again, the editor hands a
- * command no row, which then says so or asks for one.
- */
-export async function untilTaken(
-  editor: EditorWindow,
-  act: () => Promise<void>,
-  outcome: Locator,
-): Promise<void> {
-  const missed = editor
-    .notification('The list changed as you clicked')
-    .or(editor.quickInput.getByPlaceholder(/^Which (job|node)s?\?/));
-  for (;;) {
-    await act();
-    await outcome.or(missed).filter({ visible: true }).first().waitFor();
-    if ((await missed.filter({ visible: true }).count()) === 0) return;
-    await new Keyboard(editor).run('Notifications: Clear All Notifications');
-  }
-}
-
-export function chooseOnRow(
+export async function chooseOnRow(
   editor: EditorWindow,
   row: string | RegExp,
   entry: string,
   outcome: Locator,
 ): Promise<void> {
-  return untilTaken(editor, () => editor.chooseFromContextMenu(editor.row(row), entry), outcome);
+  await editor.chooseFromContextMenu(editor.row(row), entry);
+  await outcome.filter({ visible: true }).first().waitFor();
 }
 
-export function clickOnRow(
+export async function clickOnRow(
   editor: EditorWindow,
   row: string | RegExp,
   label: string,
   outcome: Locator,
 ): Promise<void> {
-  return untilTaken(editor, () => editor.clickAction(editor.row(row), label), outcome);
+  await editor.clickAction(editor.row(row), label);
+  await outcome.filter({ visible: true }).first().waitFor();
 }
 
 /** The id of the job that was just submitted. Its notification is closed. */

@@ -1,3 +1,4 @@
+import { WANTS_SCREENSHOTS } from './screenshots';
 import type { EditorWindow } from './window';
 
 /** With these, the editor follows the system's theme, and no open prompt is disturbed. */
@@ -22,12 +23,13 @@ async function useTheme({ page }: EditorWindow, theme: Theme): Promise<void> {
   await page.locator(`.monaco-workbench.${name}`).waitFor();
 }
 
-/** Takes a screenshot in each theme, once `check` has passed there. */
+/** Runs `check` in each theme, and takes a screenshot there if they are wanted. */
 export async function inEachTheme(
   editor: EditorWindow,
   name: string,
   check?: (theme: Theme) => Promise<unknown>,
 ): Promise<void> {
+  if (!check && !WANTS_SCREENSHOTS) return;
   for (const theme of Object.keys(THEMES) as Theme[]) {
     await useTheme(editor, theme);
     await check?.(theme);

@@ -13,6 +13,7 @@ import { VSIX } from '../tools/packages';
 import { root, run } from '../tools/processes';
 import { Profile } from '../tools/profile';
 import { eventually } from './eventually';
+import { screenshot } from './screenshots';
 
 const REMOTE_SSH_STAND_IN = 'test/support/remoteSshStandIn';
 
@@ -198,22 +199,22 @@ export class EditorWindow {
   }
 
   async chooseFromContextMenu(target: Locator, label: string): Promise<void> {
+    await this.openContextMenu(target);
+    await this.chooseFromOpenMenu(label);
+  }
+
+  async openContextMenu(target: Locator): Promise<void> {
+    await this.movePointerAway();
+    await target.click({ button: 'right' });
+    await this.page.getByRole('menu').first().waitFor();
+    // A menu ignores clicks for 100 ms. This timer ends after its own, however busy the page is.
+    await this.page.evaluate('new Promise((resolve) => setTimeout(resolve, 100))');
+  }
+
+  async chooseFromOpenMenu(label: string): Promise<void> {
     const item = this.page.getByRole('menuitem', { name: label });
-    await target.waitFor();
-    // A row that is being drawn again opens no menu, or the one for its last state.
-    await eventually(`the menu has ${label}`, async () => {
-      if (await this.page.getByRole('menu').first().isVisible())
-        await this.page.keyboard.press('Escape');
-      await this.movePointerAway();
-      await target.click({ button: 'right', timeout: 5000 });
-      await item.waitFor({ timeout: 5000 });
-      return true;
-    });
-    // A menu ignores clicks for its first moment.
-    await eventually('the menu takes the click', async () => {
-      await item.click({ timeout: 500, delay: 150 }).catch(() => undefined);
-      return item.isHidden();
-    });
+    await item.click();
+    await item.waitFor({ state: 'hidden' });
   }
 
   async pick(text: string | RegExp): Promise<void> {
@@ -244,8 +245,7 @@ export class EditorWindow {
     });
   }
 
-  async screenshot(name: string): Promise<void> {
-    const file = path.join(root, 'out/screenshots', `${name}.png`);
-    await this.page.screenshot({ path: file, animations: 'disabled' });
+  screenshot(name: string): Promise<void> {
+    return screenshot(this.page, name);
   }
 }

@@ -74,7 +74,7 @@ describe('arrays', () => {
       /^1 running · 99.997 pending · 1 failed · 1 completed · waiting for/,
     );
     const row = arrayRow(family, context);
-    const labels = row.expand!().map(({ label }) => label);
+    const labels = row.expand!()!.map(({ label }) => label);
     assert.deepEqual(labels.slice(0, 3), ['7_2 train', '7_1 train', '7_3 train']);
     assert.match(labels.at(-1)!, /^99.900 more$/);
     assert.equal(row.job!.id, '7');
@@ -103,7 +103,7 @@ describe('pages of rows', () => {
   it('hold every item once, in order, and never many on one level', () => {
     const leaves = (rows: readonly Row[]): string[] => {
       assert.ok(rows.length <= 201);
-      return rows.flatMap((row) => (row.expand ? leaves(row.expand()) : row.id));
+      return rows.flatMap((row) => (row.expand ? leaves(row.expand()!) : row.id));
     };
     for (const length of [0, 100, 101, 201, 5101, 100_000]) {
       const items = Array.from({ length }, (_, index) => String(index));

@@ -81,10 +81,10 @@ describe('text in a notification', () => {
 });
 
 describe("a row's command", () => {
-  it('is not run for a row that the editor has forgotten', () => {
+  it('is not run for a row that left the view while its menu was open', () => {
     const { interact } = onRow((_, ...rows) => rows);
     const run = (...rows: unknown[]) => interact({} as Services, ...(rows as never[]));
     assert.deepEqual([run(), run('row')], [[], ['row']]);
-    assert.throws(() => run(undefined), /The list changed as you clicked/);
+    assert.throws(() => run(undefined), /no longer in the list/);
   });
 });

@@ -29,7 +29,7 @@ export interface Command {
 export type Commands = Readonly<Record<`hpc.${string}`, Command>>;
 
 /**
- * While the editor draws a view again, a click on a row passes `undefined` for it. This is for
+ * A menu stays open when its row leaves the view, and then passes `undefined` for it. This is for
  * commands that would then fail, or do something else, as Attach would start a job.
  */
 export function onRow(interact: Command['interact']): Command {
@@ -37,8 +37,8 @@ export function onRow(interact: Command['interact']): Command {
     interact(services, ...args) {
       const [row]: unknown[] = args;
       if (args.length === 0 || row !== undefined) return interact(services, ...args);
-      throw new HpcError('bad-input', 'The list changed as you clicked.', {
-        nextStep: 'Click again.',
+      throw new HpcError('bad-input', 'That row is no longer in the list.', {
+        nextStep: 'Nothing was done. Choose another row.',
       });
     },
   };

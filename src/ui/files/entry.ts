@@ -2,17 +2,18 @@
 import * as vscode from 'vscode';
 import type { FileRow } from './fileRows';
 import type { Started } from '../start';
+import { Tree } from '../views/tree';
+import { toTreeItem } from '../views/treeItem';
 import type { FileServices } from './start';
 
 /** An editor that is restored after a reload needs its file system as soon as we are active. */
 export function registerFiles(start: () => Promise<Started>): vscode.Disposable {
   const fileChanges = new vscode.EventEmitter<vscode.FileChangeEvent[]>();
-  const rowChanges = new vscode.EventEmitter<FileRow | undefined>();
   let loading: Promise<FileServices> | undefined;
   const load = (): Promise<FileServices> =>
     (loading ??= start().then(({ files }) => {
       files.fileSystem.onDidChangeFile((events) => fileChanges.fire(events));
-      files.tree.onDidChange((row) => rowChanges.fire(row));
+      files.tree.showIn(tree);
       return files;
     }));
 
@@ -29,27 +30,34 @@ export function registerFiles(start: () => Promise<Started>): vscode.Disposable 
     delete: async (...args) => (await load()).fileSystem.delete(...args),
     rename: async (...args) => (await load()).fileSystem.rename(...args),
   };
+  const tree: Tree<FileRow> = new Tree<FileRow>('hpc.files', {
+    canSelectMany: true,
+    showCollapseAll: true,
+    load: async (row) => (await load()).tree.load(row),
+    toItem,
+    dragAndDropController: {
+      dragMimeTypes: ['text/uri-list'],
+      dropMimeTypes: ['text/uri-list', 'files'],
+      handleDrag(rows, data) {
+        const uris = rows.flatMap(({ uri }) => uri?.toString() ?? []);
+        data.set('text/uri-list', new vscode.DataTransferItem(uris.join('\r\n')));
+      },
+      async handleDrop(target, data) {
+        await vscode.commands.executeCommand('hpc.menu.dropFiles', target, data);
+      },
+    },
+  });
   return vscode.Disposable.from(
     vscode.workspace.registerFileSystemProvider('hpc', provider, { isCaseSensitive: true }),
-    vscode.window.createTreeView<FileRow>('hpc.files', {
-      canSelectMany: true,
-      showCollapseAll: true,
-      treeDataProvider: {
-        onDidChangeTreeData: rowChanges.event,
-        getChildren: async (row) => (await load()).tree.getChildren(row),
-        getTreeItem: async (row) => (await load()).tree.getTreeItem(row),
-      },
-      dragAndDropController: {
-        dragMimeTypes: ['text/uri-list'],
-        dropMimeTypes: ['text/uri-list', 'files'],
-        handleDrag(rows, data) {
-          const uris = rows.flatMap(({ uri }) => uri?.toString() ?? []);
-          data.set('text/uri-list', new vscode.DataTransferItem(uris.join('\r\n')));
-        },
-        async handleDrop(target, data) {
-          await vscode.commands.executeCommand('hpc.menu.dropFiles', target, data);
-        },
-      },
-    }),
+    tree,
   );
+}
+
+function toItem(row: FileRow): vscode.TreeItem {
+  const { uri, isFolder } = row;
+  const item = toTreeItem(row);
+  item.tooltip ??= row.path;
+  item.resourceUri = uri;
+  if (uri && !isFolder) item.command = { command: 'vscode.open', title: '', arguments: [uri] };
+  return item;
 }

@@ -78,6 +78,11 @@ export function sorted(entries: [string, vscode.FileType][]): [string, vscode.Fi
   return entries.sort(([a, one], [b, other]) => rank(one) - rank(other) || BY_NAME.compare(a, b));
 }
 
+/** The id of the area, added folder or workspace folder that a row is in. */
+export function topIdOf(id: string): string {
+  return id.split('\0', 1)[0] ?? id;
+}
+
 export function entryRow(
   parentId: string,
   folder: vscode.Uri,

@@ -1,13 +1,13 @@
-import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
-import { Emitter } from '../../base/emitter';
+import { coalesce } from '../../base/async';
+import type { Disposable } from '../../base/emitter';
 import { messageOf } from '../../base/errors';
 import { distinctBy } from '../../base/lists';
 import type { Workbench } from '../../workflows/workbench';
 import { remembered } from '../remembered';
 import { ERROR } from '../views/notices';
-import { toTreeItem } from '../views/treeItem';
-import { entryRow, sorted, topRows, workspaceRows, type FileRow } from './fileRows';
+import type { Tree } from '../views/tree';
+import { entryRow, sorted, topIdOf, topRows, workspaceRows, type FileRow } from './fileRows';
 import type { RemoteFileSystem } from './fileSystem';
 import { remotePlace, type RemotePlace } from './uris';
 
@@ -16,32 +16,41 @@ const FIRST_ROWS = 2000;
 
 /** The Files view. Unlike the others it has no snapshot: a folder is listed when it is opened. */
 export class FilesTree implements vscode.Disposable {
-  /** The editor knows a row by the object that it was given. */
-  private held: readonly FileRow[] = [];
-  private latest: readonly FileRow[] = [];
+  private tree: Tree<FileRow> | undefined;
+  /** The rows in each folder that has been opened, by the id of its own row. */
+  private listings = new Map<string, readonly FileRow[]>();
+  private top = '';
+  private readonly closed = new Set<string>();
   private readonly shownInFull = new Set<string>();
-  private readonly changes = new Emitter<FileRow | undefined>();
-  /** With the row that changed, or none for all. */
-  readonly onDidChange = this.changes.event;
-  private readonly following: vscode.Disposable;
+  private readonly listAgain = coalesce(() => this.listOpenFolders());
+  private readonly following: Disposable[];
 
   constructor(
     private readonly workbench: Workbench,
     private readonly fileSystem: RemoteFileSystem,
     private readonly memory: vscode.Memento,
   ) {
-    const redraw = (): void => this.redrawChanged();
-    this.following = vscode.Disposable.from(
-      workbench.clusters.onDidChange(redraw),
-      vscode.workspace.onDidChangeWorkspaceFolders(redraw),
+    this.following = [
+      workbench.clusters.onDidChange(() => this.drawIfTopChanged()),
+      vscode.workspace.onDidChangeWorkspaceFolders(() => this.drawIfTopChanged()),
       fileSystem.onDidChangeFile((events) => {
         if (events.some(({ type }) => type !== vscode.FileChangeType.Changed)) this.refresh();
       }),
+    ];
+  }
+
+  showIn(tree: Tree<FileRow>): void {
+    this.tree = tree;
+    this.following.push(
+      tree.view.onDidChangeVisibility(() => this.resumeLogins()),
+      tree.view.onDidCollapseElement(({ element }) => this.closed.add(element.id)),
+      tree.view.onDidExpandElement(({ element }) => this.closed.delete(element.id)),
     );
+    this.drawIfTopChanged();
   }
 
   refresh(): void {
-    this.changes.fire(undefined);
+    void vscode.window.withProgress({ location: { viewId: 'hpc.files' } }, this.listAgain);
   }
 
   /** `row` is the one that stands for the rest of its folder. */
@@ -61,29 +70,18 @@ export class FilesTree implements vscode.Disposable {
     await this.keepAdded(distinctBy(moved, ({ cluster, path }) => `${cluster}\n${path}`));
   }
 
-  async getChildren(parent?: FileRow): Promise<FileRow[]> {
-    if (parent?.children)
-      return [...(this.roots().find(({ id }) => id === parent.id)?.children ?? [])];
-    if (parent) return this.list(parent);
-    for (const { connection } of this.workbench.clusters.all) {
-      // Its failure shows in the snapshot.
-      if (connection.state.status === 'idle') connection.resume().catch(() => undefined);
+  /** Reads what the view needs to show the rows in `parent`. */
+  async load(parent?: FileRow): Promise<void> {
+    if (!parent) this.resumeLogins();
+    // A listing that a refresh overtook may be out of date, and goes with the old ones.
+    while (parent?.isFolder && !this.listings.has(parent.id)) {
+      const { listings } = this;
+      listings.set(parent.id, await this.list(parent));
     }
-    this.held = this.latest = this.roots();
-    return [...this.held];
-  }
-
-  getTreeItem(row: FileRow): vscode.TreeItem {
-    const { uri, isFolder = false } = row;
-    const item = toTreeItem(row, isFolder);
-    item.tooltip ??= row.path;
-    item.resourceUri = uri;
-    if (uri && !isFolder) item.command = { command: 'vscode.open', title: '', arguments: [uri] };
-    return item;
   }
 
   dispose(): void {
-    this.following.dispose();
+    vscode.Disposable.from(...this.following).dispose();
   }
 
   private get added(): readonly RemotePlace[] {
@@ -92,30 +90,60 @@ export class FilesTree implements vscode.Disposable {
 
   private async keepAdded(places: RemotePlace[]): Promise<void> {
     await remembered(this.memory, 'addedFolders').set(places);
-    this.refresh();
+    this.drawIfTopChanged();
   }
 
-  /** Drawing a row lists its open folders again, and the editor drops keys meant for them. */
-  private redrawChanged(): void {
-    const before = this.latest;
-    this.latest = this.roots();
-    if (!lookAlike(this.held, this.latest)) {
-      this.refresh();
-      return;
+  private resumeLogins(): void {
+    if (!this.tree?.view.visible) return;
+    for (const { connection } of this.workbench.clusters.all) {
+      // Its failure shows in the snapshot.
+      if (connection.state.status === 'idle') connection.resume().catch(() => undefined);
     }
-    for (const [index, row] of this.held.entries()) {
-      if (!lookAlike(before[index]?.children, this.latest[index]?.children)) this.changes.fire(row);
-    }
+  }
+
+  /** Most changes of a cluster are to its jobs. */
+  private drawIfTopChanged(): void {
+    const rows = this.roots();
+    const all = rows.flatMap((row) => [row, ...(row.children ?? [])]);
+    const top = JSON.stringify(all.map(({ id, label }) => [id, label]));
+    if (!this.tree || top === this.top) return;
+    this.top = top;
+    // A folder that comes back, as after a new login, is listed again.
+    const ids = new Set(all.map(({ id }) => id));
+    for (const id of this.listings.keys()) if (!ids.has(topIdOf(id))) this.listings.delete(id);
+    this.tree.draw({ rows });
+  }
+
+  /** The view keeps its rows until all have been read. A closed folder waits until it is opened. */
+  private async listOpenFolders(): Promise<void> {
+    const open = this.openFolders(this.roots());
+    this.listings = new Map(
+      await Promise.all(open.map(async (row) => [row.id, await this.list(row)] as const)),
+    );
+    this.tree?.draw({ rows: this.roots() });
+  }
+
+  private openFolders(rows: readonly FileRow[]): FileRow[] {
+    return rows.flatMap((row) => {
+      if (row.children) return this.openFolders(row.children);
+      const listing = this.closed.has(row.id) ? undefined : this.listings.get(row.id);
+      return listing ? [row, ...this.openFolders(listing)] : [];
+    });
+  }
+
+  private withListing(row: FileRow): FileRow {
+    return row.isFolder ? { ...row, expand: () => this.listings.get(row.id) } : row;
   }
 
   private roots(): FileRow[] {
     const sections = this.workbench.clusters.all.map(({ snapshot, config: { name } }) => {
       const added = this.added.filter(({ cluster }) => cluster === name).map(({ path }) => path);
-      const children = topRows(snapshot, added);
+      const children = topRows(snapshot, added).map((row) => this.withListing(row));
       return { id: name, label: name, icon: { id: 'server' }, cluster: name, children };
     });
     const [first, second] = sections;
-    return first ? [...(second ? sections : first.children), ...workspaceRows()] : [];
+    const local = workspaceRows().map((row) => this.withListing(row));
+    return first ? [...(second ? sections : first.children), ...local] : [];
   }
 
   private async list({ id, uri }: FileRow): Promise<FileRow[]> {
@@ -133,16 +161,11 @@ export class FilesTree implements vscode.Disposable {
       const isCut = entries.length > FIRST_ROWS && !this.shownInFull.has(rest.id);
       const rows = sorted(entries)
         .slice(0, isCut ? FIRST_ROWS : undefined)
-        .map((entry) => entryRow(id, uri, entry));
+        .map((entry) => this.withListing(entryRow(id, uri, entry)));
       return isCut ? [...rows, rest] : rows;
     } catch (error) {
       const label = messageOf(error);
       return [{ id: `${id}\0/error`, label, tooltip: label, icon: ERROR }];
     }
   }
-}
-
-function lookAlike(some: readonly FileRow[] = [], others: readonly FileRow[] = []): boolean {
-  const looksOf = ({ id, label }: FileRow): string[] => [id, label];
-  return isDeepStrictEqual(some.map(looksOf), others.map(looksOf));
 }

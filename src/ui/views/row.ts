@@ -24,8 +24,8 @@ export interface Row {
   /** What a click runs, with the row as its argument. */
   readonly command?: string;
   readonly children?: readonly Row[];
-  /** In place of `children`, for a row that starts closed and may hold many. */
-  readonly expand?: () => readonly Row[];
+  /** In place of `children`, for a row that starts closed and may hold many. Undefined if unread. */
+  readonly expand?: () => readonly Row[] | undefined;
   readonly cluster?: string;
   readonly preset?: string;
   readonly job?: Job;
@@ -34,10 +34,10 @@ export interface Row {
   readonly image?: Image;
 }
 
-export interface ViewContent {
+export interface ViewContent<R extends Row = Row> {
   /** Shown above the rows, wrapped. */
   readonly message?: string;
-  readonly rows: readonly Row[];
+  readonly rows: readonly R[];
 }
 
 /** What a screen reader says for a row. */

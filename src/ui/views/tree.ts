@@ -1,49 +1,55 @@
+import { setTimeout } from 'node:timers/promises';
 import * as vscode from 'vscode';
+import { coalesce } from '../../base/async';
 import type { Topic } from '../../cluster/cluster';
 import { plainText } from '../plainText';
+import { DrawnRows, type Parent } from './drawnRows';
 import type { Row, ViewContent } from './row';
 import { toTreeItem } from './treeItem';
 
-/** A native tree view that draws whatever content it is given. */
-class Tree implements vscode.TreeDataProvider<Row>, vscode.Disposable {
-  readonly view: vscode.TreeView<Row>;
-  private rows: readonly Row[] = [];
-  private drawn = '';
-  /** The latest `expand` of each row. The editor may hold an older row that looks the same. */
-  private expanders = new Map<string, Row['expand']>();
-  private readonly opened = new Set<string>();
-  private readonly changes = new vscode.EventEmitter<undefined>();
-  readonly onDidChangeTreeData = this.changes.event;
+/** The editor puts off a change that comes within 200 ms of the last, and doesn't say until when. */
+const PAUSE_MS = 220;
 
-  constructor(
-    id: string,
-    /** Called when the view is shown. The first content has been drawn once it resolves. */
-    private readonly start: () => Promise<unknown>,
-    { canSelectMany = false } = {},
-  ) {
-    this.view = vscode.window.createTreeView(id, { treeDataProvider: this, canSelectMany });
+/** Stands in for a row in a `reveal` that is stopped before it shows anything. */
+class Probe<R> {
+  constructor(readonly parent: Promise<Parent<R>>) {}
+}
+
+const STOPPED = new Error('A probe is never shown.');
+
+interface TreeOptions<R> extends Omit<vscode.TreeViewOptions<R>, 'treeDataProvider'> {
+  /** Called before the rows in `parent` are shown. They have been drawn once it resolves. */
+  readonly load: (parent: Parent<R>) => Promise<unknown>;
+  readonly toItem?: (row: R) => vscode.TreeItem;
+}
+
+/** A native tree view that draws whatever content it is given, and redraws only what changed. */
+export class Tree<R extends Row = Row> implements vscode.Disposable {
+  readonly view: vscode.TreeView<R>;
+  private readonly rows = new DrawnRows<R>();
+  private message: string | undefined;
+  private readonly changes = new vscode.EventEmitter<R[] | undefined>();
+  private readonly catchUp = coalesce(() => this.redraw());
+
+  constructor(id: string, { load, toItem = toTreeItem, ...options }: TreeOptions<R>) {
+    const treeDataProvider: vscode.TreeDataProvider<R> = {
+      onDidChangeTreeData: this.changes.event,
+      getChildren: async (parent) => {
+        await load(parent);
+        return [...this.rows.childrenOf(parent)];
+      },
+      getParent: (row: R | Probe<R>) =>
+        row instanceof Probe ? row.parent : this.rows.parentOf(row),
+      getTreeItem: (row: R | Probe<R>) =>
+        row instanceof Probe ? Promise.reject(STOPPED) : toItem(row),
+    };
+    this.view = vscode.window.createTreeView(id, { ...options, treeDataProvider });
   }
 
-  draw({ rows, message }: ViewContent): void {
-    // Drawing again closes an open hover, and orphans the rows that an open menu refers to.
-    this.expanders = new Map();
-    const content = JSON.stringify([this.looksOf(rows), message]);
-    if (content === this.drawn) return;
-    this.drawn = content;
-    this.rows = rows;
-    this.view.message = message && plainText(message);
-    this.changes.fire(undefined);
-  }
-
-  async getChildren(parent?: Row): Promise<Row[]> {
-    await this.start();
-    if (!parent?.expand) return [...(parent ? (parent.children ?? []) : this.rows)];
-    this.opened.add(parent.id);
-    return [...(this.expanders.get(parent.id) ?? parent.expand)()];
-  }
-
-  getTreeItem(row: Row): vscode.TreeItem {
-    return toTreeItem(row, row.expand !== undefined);
+  draw({ rows, message }: ViewContent<R>): void {
+    this.rows.latest = rows;
+    this.message = message && plainText(message);
+    void this.catchUp();
   }
 
   dispose(): void {
@@ -51,23 +57,51 @@ class Tree implements vscode.TreeDataProvider<Row>, vscode.Disposable {
     this.changes.dispose();
   }
 
-  /** All that the editor has been shown of these rows, or would be. */
-  private looksOf(rows: readonly Row[]): unknown[] {
-    return rows.map(({ children, expand, ...row }) => {
-      if (expand) this.expanders.set(row.id, expand);
-      const shown = children ?? (this.opened.has(row.id) ? expand?.() : undefined);
-      return [{ ...row, job: undefined }, shown && this.looksOf(shown)];
-    });
+  private async redraw(): Promise<void> {
+    await this.resolve(Promise.resolve(undefined));
+    const changed = this.rows.update();
+    const hasNewMessage = (this.view.message ?? '') !== (this.message ?? '');
+    if (changed.length > 0) {
+      this.keepRowsKnown(changed);
+      this.changes.fire(changed.every((row) => row !== undefined) ? changed : undefined);
+    }
+    if (hasNewMessage) this.view.message = this.message;
+    if (changed.length > 0 || hasNewMessage) await setTimeout(PAUSE_MS);
+  }
+
+  /**
+   * The extension host forgets all rows below a changed one until the window asks for them again,
+   * a round trip for each level. A click in between would come with no row. So the host is made to
+   * read each level in a tick of its own, after it has forgotten and before it takes any message.
+   */
+  private keepRowsKnown(changed: readonly Parent<R>[]): void {
+    let turn: Promise<Parent<R>> = Promise.resolve(undefined);
+    for (const row of changed.flatMap((parent) => this.rows.firstRowsBelow(parent))) {
+      turn = turn.then(() => new Promise<R>((next) => process.nextTick(next, row)));
+      void this.resolve(turn);
+    }
+  }
+
+  /**
+   * Only `reveal` makes the host read rows. It waits for earlier redraws to end, reads the levels
+   * down to the probe's parent, and stops at the probe, so nothing scrolls or takes the focus.
+   */
+  private async resolve(parent: Promise<Parent<R>>): Promise<void> {
+    try {
+      await this.view.reveal(new Probe(parent) as unknown as R);
+    } catch (error) {
+      if (error !== STOPPED) throw error;
+    }
   }
 }
 
 export type Trees = Readonly<Record<Topic, Tree>>;
 
-export function createTrees(start: () => Promise<unknown>): Trees {
+export function createTrees(load: () => Promise<unknown>): Trees {
   return {
-    partitions: new Tree('hpc.clusters', start),
-    jobs: new Tree('hpc.jobs', start, { canSelectMany: true }),
-    storage: new Tree('hpc.storage', start),
-    images: new Tree('hpc.images', start),
+    partitions: new Tree('hpc.clusters', { load }),
+    jobs: new Tree('hpc.jobs', { load, canSelectMany: true }),
+    storage: new Tree('hpc.storage', { load }),
+    images: new Tree('hpc.images', { load }),
   };
 }

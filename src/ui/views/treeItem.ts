@@ -3,11 +3,11 @@ import { oneLine } from '../../base/text';
 import { spokenText, type Row } from './row';
 
 /** How every view draws a row. One with `children` starts open. */
-export function toTreeItem(row: Row, canOpen: boolean): vscode.TreeItem {
+export function toTreeItem(row: Row): vscode.TreeItem {
   const { Collapsed, Expanded, None } = vscode.TreeItemCollapsibleState;
   const { icon, command } = row;
   const color = icon?.color === undefined ? undefined : new vscode.ThemeColor(icon.color);
-  const closed = canOpen ? Collapsed : None;
+  const closed = row.expand ? Collapsed : None;
   const item = new vscode.TreeItem(oneLine(row.label), row.children ? Expanded : closed);
   item.id = row.id;
   item.description = row.description && oneLine(row.description);

@@ -53,7 +53,7 @@ describe('the rarer prompts about attaching', function () {
   });
 
   it('forwards the SSH agent only after a warning', async () => {
-    await ask.onRow('Jobs', /vscode/, 'Toggle Agent Forwarding', ask.editor.dialog);
+    await ask.onRow('Jobs', /vscode.*, Running/, 'Toggle Agent Forwarding', ask.editor.dialog);
     await ask.dialog('Forward your SSH agent?', 'Forward');
     await ask.toast('Agent forwarding is on for the preset small');
     assert.equal(presets()[0]!.forwardAgent, true);
@@ -62,7 +62,7 @@ describe('the rarer prompts about attaching', function () {
   it('warns about an old Slurm, and asks for the node of a job that has two', async () => {
     await untilState(await sbatch('-J', 'wide', '-N2', '-o', '/dev/null'), 'RUNNING');
     await ask.keys.run('HPC: Show Jobs');
-    await ask.onRow('Jobs', /wide/, 'Attach to Compute Node', ask.editor.dialog);
+    await ask.onRow('Jobs', /wide, Running/, 'Attach to Compute Node', ask.editor.dialog);
     await ask.dialog('Before Slurm 22.05', 'Join');
     const folder = await ask.editor.folderOpenedBy(() => ask.list('Which node?', 'runner-01'));
     assert.match(folder, /hlrn-runner-01\//);

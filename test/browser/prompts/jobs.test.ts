@@ -76,7 +76,12 @@ describe('the rarer prompts about jobs', function () {
     await untilState(await sbatch('-J', 'wide', '-N2'), 'RUNNING');
     await keys.run('HPC: Open Shell in Job');
     await ask.list('Which job?');
-    await ask.onRow('Jobs', /wide/, 'Exclude This Node', editor.quickInput.getByText('runner-01'));
+    await ask.onRow(
+      'Jobs',
+      /wide, Running/,
+      'Exclude This Node',
+      editor.quickInput.getByText('runner-01'),
+    );
     await ask.list('Which of its nodes?', 'runner-01');
     await ask.file('Which script?', ask.local('hello.sbatch'));
     await editor.line('--exclude=runner-01').waitFor();
