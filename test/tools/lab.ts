@@ -48,14 +48,13 @@ async function installSlurm(version: string): Promise<string | undefined> {
 }
 
 /** Installs what the lab needs, and returns why it can't run here, if it can't. */
-export async function prepareLab(): Promise<string | undefined> {
+export async function prepareLab(version = process.env.HPC_SLURM): Promise<string | undefined> {
   if (process.platform !== 'linux') return 'the lab needs Linux';
   if (process.getuid?.() !== 0) return 'the lab needs root';
   if (spawnSync('unshare', ['--mount', '--net', '--pid', '--fork', 'true']).status !== 0) {
     return 'the lab needs namespaces, which this machine or container forbids';
   }
   const obstacle = await installDebianPackages('the test cluster', PACKAGES);
-  const version = process.env.HPC_SLURM;
   return obstacle ?? (version ? installSlurm(version) : undefined);
 }
 

@@ -1,4 +1,5 @@
-// Usage: npm test [-- STAGE...]. HPC_GREP narrows the tests by title, and HPC_FILES by file name.
+// Usage: npm test [-- STAGE...], or npm run test:full.
+// HPC_GREP narrows the tests by title, and HPC_FILES by file name.
 import { appendFileSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import * as path from 'node:path';
@@ -14,6 +15,7 @@ import { npm, root, run, typescript } from './processes';
 import { allOf, LOAD, task } from './tasks';
 
 const CLUSTER_LABS = 5;
+const GUIDES = 'test/browser/guides/*.test.ts';
 
 class Skip extends Error {}
 
@@ -53,9 +55,9 @@ async function needEditorInLab(): Promise<void> {
   await makeVsix();
 }
 
-function filesOf(pattern: string): string[] {
+function filesOf(...patterns: string[]): string[] {
   const wanted = new RegExp(process.env.HPC_FILES ?? '');
-  return globSync(pattern, { cwd: root })
+  return globSync(patterns, { cwd: root })
     .filter((file) => wanted.test(file))
     .sort();
 }
@@ -67,19 +69,56 @@ function mocha(files: string[], timeout: string): string[] {
 }
 
 /** Labs and browsers compete for the cores, so a failure gets one more try. The summary names it. */
-async function inLab(title: string, load: number, command: string[]): Promise<void> {
-  const env = { HPC_TALLY: path.join(mkdtempSync(path.join(scratch, 'try-')), 'tally') };
+async function inLab(title: string, load: number, command: string[], env = {}): Promise<void> {
+  const firstTally = path.join(mkdtempSync(path.join(scratch, 'try-')), 'tally');
+  const attempt = (name: string, file: string) =>
+    task(name, load, (options) =>
+      runInLab(command, { ...options, env: { ...env, HPC_TALLY: file } }),
+    );
   try {
-    await task(title, load, (options) => runInLab(command, { ...options, env }));
-    appendFileSync(tally, readFileSync(env.HPC_TALLY));
+    await attempt(title, firstTally);
+    appendFileSync(tally, readFileSync(firstTally));
   } catch {
-    await task(`${title}, again`, load, (options) => runInLab(command, options));
+    await attempt(`${title}, again`, tally);
     notes.push(`Passed only at the second try: ${title}`);
   }
 }
 
 /** A stage first gets what it needs, one stage at a time. What it returns runs beside the others. */
 type Stage = () => Promise<() => Promise<unknown>>;
+
+function cluster(title: string, slurm = process.env.HPC_SLURM): Stage {
+  return async () => {
+    await need(labObstacle());
+    if (slurm) await need(prepareLab(slurm));
+    await build();
+    const files = filesOf('test/cluster/*.test.ts');
+    const shards = files
+      .slice(0, CLUSTER_LABS)
+      .map((_file, shard) => files.filter((_other, index) => index % CLUSTER_LABS === shard));
+    const start = (shard: string[], index: number) =>
+      inLab(`${title}, lab ${index + 1}`, LOAD.waiting, mocha(shard, '120s'), { HPC_SLURM: slurm });
+    return () => allOf(shards.map(start));
+  };
+}
+
+function faults(env = {}): Stage {
+  return async () => {
+    await need(labObstacle());
+    await build();
+    const start = (file: string) => inLab(file, LOAD.waiting, mocha([file], '300s'), env);
+    return () => allOf(filesOf('test/faults/*.test.ts').map(start));
+  };
+}
+
+function browser(...patterns: string[]): Stage {
+  return async () => {
+    await needEditorInLab();
+    // Each file is one user's steps in order, from an empty queue.
+    const walk = (file: string) => inLab(file, LOAD.busy, mocha([file], '180s'));
+    return () => allOf(filesOf(...patterns).map(walk));
+  };
+}
 
 const STAGES: Record<string, Stage> = {
   lint: async () => () =>
@@ -100,26 +139,8 @@ const STAGES: Record<string, Stage> = {
     const command = mocha(filesOf('test/unit/**/*.test.ts'), '60s');
     return () => task('unit', LOAD.busy, (options) => run(command, options));
   },
-  async cluster() {
-    await need(labObstacle());
-    await build();
-    const files = filesOf('test/cluster/*.test.ts');
-    const shards = files
-      .slice(0, CLUSTER_LABS)
-      .map((_file, shard) => files.filter((_other, index) => index % CLUSTER_LABS === shard));
-    return () =>
-      allOf(
-        shards.map((shard, index) =>
-          inLab(`cluster, lab ${index + 1}`, LOAD.waiting, mocha(shard, '120s')),
-        ),
-      );
-  },
-  async faults() {
-    await need(labObstacle());
-    await build();
-    const start = (file: string) => inLab(file, LOAD.waiting, mocha([file], '300s'));
-    return () => allOf(filesOf('test/faults/*.test.ts').map(start));
-  },
+  cluster: cluster('cluster'),
+  faults: faults(),
   async editor() {
     const desktop = await findDesktop();
     if (!desktop) await needCodeServer();
@@ -133,12 +154,14 @@ const STAGES: Record<string, Stage> = {
       else await inLab('editor', LOAD.busy, command);
     };
   },
-  async browser() {
-    await needEditorInLab();
-    // Each file is one user's steps in order, from an empty queue.
-    const walk = (file: string) => inLab(file, LOAD.busy, mocha([file], '180s'));
-    return () => allOf(filesOf('test/browser/**/*.test.ts').map(walk));
-  },
+  browser: browser('test/browser/**/*.test.ts', `!${GUIDES}`),
+};
+
+/** What `npm run test:full` adds. */
+const LONG_STAGES: Record<string, Stage> = {
+  'faults-full': faults({ HPC_FAULTS: '200' }),
+  'slurm-24.11': cluster('Slurm 24.11', '24.11'),
+  guides: browser(GUIDES),
 };
 
 const bench: Stage = async () => {
@@ -164,9 +187,18 @@ function counts(): number[] {
   return [0, 1, 2].map((column) => rows.reduce((n, row) => n + Number(row.split(' ')[column]), 0));
 }
 
+function chosenStages(): string[] {
+  const args = process.argv.slice(2);
+  const named = args.filter((arg) => arg !== '--full');
+  if (named.length > 0) return named;
+  if (args.length === 0) return Object.keys(STAGES);
+  // The full run of the faults starts with the short one's cases.
+  return Object.keys({ ...STAGES, ...LONG_STAGES }).filter((name) => name !== 'faults');
+}
+
 async function main(): Promise<void> {
-  const known: Record<string, Stage> = { ...STAGES, bench, pictures };
-  const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(STAGES);
+  const known: Record<string, Stage> = { ...STAGES, ...LONG_STAGES, bench, pictures };
+  const names = chosenStages();
   const note = (name: string) => (error: unknown) => {
     const isSkip = error instanceof Skip && !process.env.CI;
     notes.push(`${isSkip ? 'Skipped' : 'FAILED'} ${name}: ${(error as Error).message}`);
