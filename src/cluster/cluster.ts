@@ -2,12 +2,13 @@ import * as path from 'node:path';
 import { Emitter } from '../base/emitter';
 import { toHpcError, type HpcError } from '../base/errors';
 import type { Log } from '../base/log';
-import { rememberLast } from '../base/memo';
 import type { SiteProfile } from '../sites/profile';
 import type { Account } from '../slurm/account';
 import { associations, type Association } from '../slurm/associations';
+import { isPartlyHeld, separateTasks } from '../slurm/heldTasks';
 import type { Job } from '../slurm/job';
 import { sinfo, type Partition } from '../slurm/sinfo';
+import { squeue } from '../slurm/squeue';
 import { readStanding, type Standing } from '../slurm/standing';
 import type { Certificate } from '../ssh/certificate';
 import type { RemoteCommand } from '../ssh/command';
@@ -21,7 +22,6 @@ import { findImages } from './findImages';
 import { JumpHost } from './jumpHost';
 import { Poller } from './poller';
 import { pollInterval } from './pollInterval';
-import { queueReader } from './queueReader';
 import { Runner } from './runner';
 import type { ClusterConfig } from './settings';
 import { SharedReading } from './sharedReading';
@@ -85,8 +85,7 @@ export class Cluster {
     this.connection = new Connection(config.host, new Authenticator(means));
     this.connection.onDidChange(() => this.connectionChanged());
     this.runner = new Runner(config.name, this.connection, means.log);
-    const queueOf = rememberLast((user: string) => queueReader(this.runner, user));
-    this.jobs = this.createFeed('jobs', ({ user }) => queueOf(user)());
+    this.jobs = this.createFeed('jobs', ({ user }) => this.readQueue(user));
     this.partitions = this.createFeed('partitions', () => this.run(sinfo()));
     this.accounts = this.createFeed('accounts', ({ user }) => this.run(associations(user)));
     this.standing = this.createFeed('standing', async ({ user }) => [
@@ -173,6 +172,14 @@ export class Cluster {
     this.poller.dispose();
     this.connection.dispose(reason);
     for (const feed of this.feeds) feed.dispose();
+  }
+
+  private async readQueue(user: string): Promise<Job[]> {
+    const jobs = await this.run(squeue(user));
+    const mixed = jobs.filter(isPartlyHeld);
+    if (mixed.length === 0) return jobs;
+    const parts = await this.run(separateTasks(mixed));
+    return jobs.flatMap((job) => parts.get(job) ?? job);
   }
 
   private async pollTheRest(maxAgeMs: number): Promise<void> {

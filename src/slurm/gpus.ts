@@ -11,7 +11,6 @@ export interface Gpus {
  * `gres:gpu:2`, `gres/gpu:a100=2`. The type and the count are both optional.
  */
 export function parseGpus(resources: string): Gpus[] {
-  if (!resources.includes('gpu')) return [];
   return resources
     .replace(/\([^)]*\)?/g, '')
     .split(',')
@@ -37,8 +36,9 @@ function untypedTotal(totals: string): number | undefined {
   return parseGpus(totals).find(({ type }) => type === undefined)?.count;
 }
 
-/** The ways to ask for GPUs, which say nothing more than `tres-alloc` where that counts them. */
-export const GPU_REQUEST_FIELDS = [
+/** What squeue has to print for `gpusInRow`. All exist from Slurm 20.11 on. */
+export const GPU_FIELDS = [
+  'tres-alloc',
   'NumNodes',
   'NumTasks',
   'Sockets',
@@ -48,15 +48,10 @@ export const GPU_REQUEST_FIELDS = [
   'tres-per-task',
 ] as const;
 
-/** What squeue has to print for `gpusInRow`. All exist from Slurm 20.11 on. */
-export const GPU_FIELDS = ['tres-alloc', ...GPU_REQUEST_FIELDS] as const;
-
-export type GpuRow = Row<'tres-alloc'> & Partial<Row<(typeof GPU_REQUEST_FIELDS)[number]>>;
-
 /** How many GPUs a job has or wants, however it asked for them. */
-export function gpusInRow(row: GpuRow): number {
+export function gpusInRow(row: Row<(typeof GPU_FIELDS)[number]>): number {
   // The low end of a range, and 1 where the job left it open.
-  const count = (text = ''): number => parseInt(text, 10) || 1;
+  const count = (text: string): number => parseInt(text, 10) || 1;
   const nodes = count(row.NumNodes);
   return (
     untypedTotal(row['tres-alloc']) ??

@@ -1,12 +1,11 @@
-import { eachInSlices } from '../base/slices';
+import { mapInSlices } from '../base/slices';
 import type { RemoteCommand } from '../ssh/command';
-import { GPU_REQUEST_FIELDS, gpusInRow, type GpuRow } from './gpus';
+import { GPU_FIELDS, gpusInRow } from './gpus';
 import { expandHostlist } from './hostlist';
 import { isLive, type Job } from './job';
 import { defaultLogPattern } from './logPath';
 import { present, slurmError, slurmRequest } from './query';
-import { newSeparator, parseRows, rowParser, type Row } from './rows';
-import { UNKNOWN_SETUP } from './setup';
+import { newSeparator, rowsOf, type Row } from './rows';
 import { parseDuration, parseTime } from './time';
 import { exitOf, megabytesIn } from './values';
 
@@ -22,7 +21,6 @@ const FIELDS = [
   'BatchHost',
   'BatchFlag',
   'NumCPUs',
-  'tres-alloc',
   'TimeUsed',
   'TimeLimit',
   'SubmitTime',
@@ -35,55 +33,28 @@ const FIELDS = [
   'Command',
   'StdOut',
   'StdErr',
+  ...GPU_FIELDS,
 ] as const;
 
-type JobRow = Row<(typeof FIELDS)[number]> & GpuRow;
+type JobRow = Row<(typeof FIELDS)[number]>;
 
-interface Ranked {
-  readonly text: string;
-  readonly job: Job;
-  readonly number: number;
-  /** Its task or component. */
-  readonly part: number;
-}
-
-/**
- * The user's jobs, newest first, with those that ended in the last few minutes. Most rows of a long
- * queue stay the same, so a command that is run again parses only those that changed.
- */
-export function squeue(user: string, setup = UNKNOWN_SETUP): RemoteCommand<Promise<Job[]>> {
+/** The user's jobs, newest first, with those that ended in the last few minutes. */
+export function squeue(user: string): RemoteCommand<Promise<Job[]>> {
   const argv = ['squeue', `--user=${user}`, '--all', '--states=all'];
-  // Otherwise squeue first asks the controller for its federation.
-  if (setup.standsAlone) argv.push('--local');
-  const fields = setup.countsGpus ? FIELDS : [...FIELDS, ...GPU_REQUEST_FIELDS];
   const separator = newSeparator();
-  const format = fields.map((field) => `${field}:${separator}`).join(',');
-  const parseRow = rowParser(fields, separator);
-  let known = new Map<string, Ranked>();
-
-  function rank(partOfBlock: string): Ranked | undefined {
-    const last = known.get(partOfBlock.slice(0, partOfBlock.indexOf(separator)));
-    if (last?.text === partOfBlock) return last;
-    // A part of a string keeps the whole in memory, and a job may be kept for days.
-    const text = Buffer.from(partOfBlock).toString();
-    const row = parseRow(text);
-    if (!row) return undefined;
-    const part = Number(/[_+]\[?(\d+)/.exec(row.JobArrayID)?.[1] ?? 0);
-    const ranked = { text, job: toJob(row), number: parseInt(row.JobArrayID, 10), part };
-    known.set(ranked.job.id, ranked);
-    return ranked;
-  }
-
+  const format = FIELDS.map((field) => `${field}:${separator}`).join(',');
   return {
-    // Sorting by one key is less work for squeue than its usual three.
     ...slurmRequest([...argv, '--noheader', '--sort=-i', `--Format=${format}`], argv.join(' ')),
     encoding: 'zip',
     async parse(output) {
       if (output.exitCode !== 0) throw slurmError(output, 'squeue failed.');
-      const all: Ranked[] = [];
-      await eachInSlices(parseRows(output.stdout, separator, rank), (block) => all.push(...block));
-      if (known.size > all.length) known = new Map(all.map((ranked) => [ranked.job.id, ranked]));
-      return all.sort((a, b) => b.number - a.number || a.part - b.part).map(({ job }) => job);
+      const ranked = await mapInSlices(rowsOf(output.stdout, FIELDS, separator), (row) => ({
+        job: toJob(row),
+        number: parseInt(row.JobArrayID, 10),
+        // Its task or component.
+        part: Number(/[_+]\[?(\d+)/.exec(row.JobArrayID)?.[1] ?? 0),
+      }));
+      return ranked.sort((a, b) => b.number - a.number || a.part - b.part).map(({ job }) => job);
     },
   };
 }

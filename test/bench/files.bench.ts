@@ -26,6 +26,7 @@ import { Laptop } from '../support/laptop';
 const RUNS = 3;
 /** For a figure that is near its target. */
 const STEADY_RUNS = 7;
+const LEAST_SHARE = 0.7;
 const FAST_CIPHER = 'aes256-gcm@openssh.com';
 const SIZES = { '100 MB': 100, '1 GB': 1000 };
 
@@ -63,7 +64,6 @@ describe('files', () => {
         laptop.ssh = { shareLogin };
         await laptop.cluster.connect();
         const name = String(megabytes);
-        const least = shareLogin ? 0.8 : 0.6;
         async function compare(work: string, move: Work, scpArgs: string[], tidy: Work) {
           const before = process.memoryUsage.rss();
           let peak = before;
@@ -83,7 +83,8 @@ describe('files', () => {
             work: `${work} ${size}, ${way}`,
             ours: `${formatRate(megabytes, ours!)}, ${formatShare(scp! / ours!)}, ${memory}`,
             baseline: `${formatRate(megabytes, scp!)}: \`scp\`; ${formatRate(megabytes, tuned!)} with our cipher`,
-            target: size === '1 GB' ? [formatShare(least), scp! / ours! >= least] : undefined,
+            target:
+              size === '1 GB' ? [formatShare(LEAST_SHARE), scp! / ours! >= LEAST_SHARE] : undefined,
           });
         }
         await compare('Upload', () => send([name]), [local(name), 'hlrn:up'], tidyUp);

@@ -1,9 +1,5 @@
 import assert from 'node:assert/strict';
-import { isLive } from '../../src/slurm/job';
-import { readSetup, UNKNOWN_SETUP } from '../../src/slurm/setup';
-import { squeue } from '../../src/slurm/squeue';
 import { cancelJobs, listJobs } from '../../src/workflows/jobs/queue';
-import { eventually } from '../support/eventually';
 import {
   asUser,
   liveJobs,
@@ -11,7 +7,6 @@ import {
   sbatch,
   untilState,
   whileControllerHangs,
-  wrapProgram,
 } from '../support/lab';
 import { Laptop } from '../support/laptop';
 import { AWKWARD_NAMES } from '../support/names';
@@ -53,59 +48,17 @@ describe('the queue', () => {
     const jobs = await list();
     const counts = jobs.map(({ name, gpus }) => [name.slice(1), gpus]);
     assert.deepEqual(Object.fromEntries(counts), requests);
-
-    const setup = await laptop.cluster.run(readSetup());
-    assert.deepEqual(setup, { countsGpus: true, standsAlone: true });
-    const fitted = await laptop.cluster.run(squeue('researcher', setup));
-    assert.deepEqual(fitted.filter(isLive), jobs);
   });
 
-  it('is asked for in fewer fields once it is long, after one look at the setup', async () => {
-    // A row for each task, as 500 jobs would stay in the queue that other tests read.
-    await wrapProgram('squeue', 'echo "$*" >>~/calls; exec /usr/bin/squeue --array "$@"');
-    await wrapProgram('scontrol', 'echo "$*" >>~/calls; exec /usr/bin/scontrol "$@"');
-    const calls = async (text: string) => Number(await onLogin('grep -c -e "$1" calls || :', text));
-    await list();
-    await list();
-    assert.deepEqual([await calls('show config'), await calls('--local')], [0, 0]);
-
-    await sbatch('--hold', '--gpus=1', '--array=1-500');
-    const jobs = await list();
-    await eventually('it is fitted', async () => (await list()) && calls('--local'));
-    assert.deepEqual(await list(), jobs);
-    assert.deepEqual([await calls('show config'), await calls('--local.*tres-per')], [1, 0]);
-  });
-
-  for (const [cluster, answer, setup] of [
-    [
-      'counts no GPUs',
-      '[[ $2 != config ]] || echo "AccountingStorageTRES = cpu,gres/gpumem"',
-      { countsGpus: false, standsAlone: true },
-    ],
-    [
-      'is in a federation',
-      '[[ $2 == config ]] && exec /usr/bin/scontrol "$@"; echo "Federation: alps"',
-      { countsGpus: true, standsAlone: false },
-    ],
-    ['keeps its setup to itself', 'exit 1', UNKNOWN_SETUP],
-  ] as const) {
-    it(`allows for a cluster that ${cluster}`, async () => {
-      await wrapProgram('scontrol', answer);
-      await laptop.cluster.connect();
-      assert.deepEqual(await laptop.cluster.run(readSetup()), setup);
-    });
-  }
-
-  it('shows what has changed since the last reading, and keeps what has not', async () => {
+  it('shows what has changed since the last reading', async () => {
     const [kept, renamed] = [await sbatch('--hold'), await sbatch('--hold')];
-    const before = await list();
+    await list();
     await onLogin('scontrol update JobId="$1" JobName=other', renamed);
     const after = await list();
     assert.deepEqual(
       after.map(({ id, name }) => `${id} ${name}`),
       [`${renamed} other`, `${kept} wrap`],
     );
-    assert.equal(after[1], before[1]);
   });
 
   it('is read on a cluster with no gzip', async () => {

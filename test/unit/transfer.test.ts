@@ -33,7 +33,7 @@ describe('the checksum', () => {
 
   const long = Buffer.alloc(200_003).map((_, index) => ((index * index) >>> 3) % 251) as Buffer;
 
-  // Around the lengths at which folding starts and the window is full.
+  // Lengths that end inside a word, at its end, and at the window's end.
   examples(
     (length: number) => checksumOf([long.subarray(0, length)]),
     [

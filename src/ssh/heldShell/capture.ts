@@ -1,4 +1,6 @@
-import { HpcError } from '../../base/errors';
+import { promisify } from 'node:util';
+import { gunzip } from 'node:zlib';
+import { HpcError, systemCode } from '../../base/errors';
 import { eachInSlices } from '../../base/slices';
 import { formatBytes } from '../../base/units';
 
@@ -16,8 +18,7 @@ export class Capture {
     if (this.buffer) {
       this.length += chunk.copy(this.buffer, this.length);
     } else {
-      // A channel may use the chunk's memory again.
-      this.chunks.push(Buffer.from(chunk));
+      this.chunks.push(chunk);
       this.length += chunk.length;
     }
   }
@@ -38,4 +39,20 @@ export function tooMuchOutput(command: string): HpcError {
     command,
     nextStep: 'Run it in a terminal to see why. The HPC Workbench output names it.',
   });
+}
+
+export async function unzip(output: Buffer, command: string): Promise<Buffer> {
+  try {
+    return await promisify(gunzip)(output, {
+      maxOutputLength: MAX_OUTPUT_BYTES,
+      chunkSize: 512 * 1024,
+    });
+  } catch (cause) {
+    if (systemCode(cause) === 'ERR_BUFFER_TOO_LARGE') throw tooMuchOutput(command);
+    throw new HpcError('command-failed', "The cluster's answer arrived damaged.", {
+      command,
+      nextStep: 'Try again.',
+      cause,
+    });
+  }
 }

@@ -3,10 +3,9 @@ import { formatDuration } from '../../base/units';
 import { labelOf, type Output, type Request } from '../command';
 import type { Login } from '../login';
 import type { Channel, Transport } from '../transport';
-import { Capture, MAX_OUTPUT_BYTES, tooMuchOutput } from './capture';
+import { Capture, MAX_OUTPUT_BYTES, tooMuchOutput, unzip } from './capture';
 import * as protocol from './protocol';
 import { splitReplies } from './replies';
-import { unzip } from './unzip';
 
 const REQUEST_TIMEOUT_MS = 60_000;
 const KEPT_STDERR_LENGTH = 8192;
