@@ -3,7 +3,6 @@ import * as v from 'valibot';
 import { HpcError, localError, messageOf } from './errors';
 import { ifExists, patiently, writeAtomically } from './files';
 import { withLock } from './locks';
-import { withUnknownKeys } from './validation';
 
 const FORMAT_VERSION = 1;
 
@@ -19,8 +18,7 @@ export class Store<T> {
     try {
       const json = await ifExists(patiently(() => fs.readFile(this.file, 'utf8')));
       if (json === undefined) return [];
-      const stored: unknown = JSON.parse(json);
-      return withUnknownKeys(v.parse(schema, stored), stored).records;
+      return v.parse(schema, JSON.parse(json)).records;
     } catch (cause) {
       throw new HpcError('local-file', `Can't read ${this.file}.`, {
         stderr: messageOf(cause),

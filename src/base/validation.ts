@@ -16,18 +16,3 @@ export const text = v.pipe(
 );
 
 export const nonEmptyText = v.pipe(text, v.nonEmpty('must not be empty'));
-
-/** Puts back the keys that parsing dropped: a newer version added them, and will want them again. */
-export function withUnknownKeys<T>(parsed: T, stored: unknown): T {
-  if (parsed === stored || !isObject(parsed) || !isObject(stored)) return parsed;
-  const known = Object.entries(parsed).map(([key, value]): [string, unknown] => [
-    key,
-    withUnknownKeys(value, stored[key]),
-  ]);
-  if (Array.isArray(parsed)) return known.map(([, item]) => item) as T;
-  return { ...stored, ...Object.fromEntries(known) } as T;
-}
-
-function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null;
-}

@@ -1,6 +1,7 @@
 // What we keep in the editor's own state. A key never changes its shape: a new shape gets a new key.
 import * as v from 'valibot';
 import type * as vscode from 'vscode';
+import { Emitter } from '../base/emitter';
 
 const words = v.pipe(v.array(v.string()), v.readonly());
 
@@ -47,8 +48,13 @@ type Name = keyof typeof REMEMBERED;
 export interface Remembered<T> {
   /** Undefined if there is none, or none that we can read. */
   get(): T | undefined;
+  /** Leaves a value that we can't read as it is. */
   set(value: T | undefined): Promise<void>;
 }
+
+const unreadable = new Emitter<string>();
+/** Fires with a key whenever its value is passed over. The work at hand goes on without it. */
+export const onUnreadable = unreadable.event;
 
 export function remembered<Key extends Name>(
   memory: vscode.Memento,
@@ -56,17 +62,18 @@ export function remembered<Key extends Name>(
   subject = '',
 ): Remembered<v.InferOutput<(typeof REMEMBERED)[Key]>> {
   const [key, schema] = [name + subject, REMEMBERED[name]];
+  const isReadable = (stored: unknown): stored is v.InferOutput<typeof schema> | undefined => {
+    if (stored === undefined || v.is(schema, stored)) return true;
+    unreadable.fire(key);
+    return false;
+  };
   return {
     get() {
       const stored = memory.get(key);
-      return v.is(schema, stored) ? stored : undefined;
+      return isReadable(stored) ? stored : undefined;
     },
     async set(value) {
-      // The user has no way to repair this state, so what we can't read is put aside, not refused.
-      const stored = memory.get(key);
-      if (stored !== undefined && !v.is(schema, stored))
-        await memory.update(`unreadable ${key}`, stored);
-      await memory.update(key, value);
+      if (isReadable(memory.get(key))) await memory.update(key, value);
     },
   };
 }

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import type { Disposable } from '../base/emitter';
 import { ourSshFolder } from '../ssh/config/ourFiles';
 import { Workbench } from '../workflows/workbench';
 import { announceArrival } from './attach/arrivals';
@@ -11,7 +12,8 @@ import { startFiles, type FileServices } from './files/start';
 import type { Features } from './languages/features';
 import { LogDocuments } from './jobs/logDocuments';
 import { createPrompters } from './loginPrompts';
-import { showingErrors } from './messages';
+import { notify, showingErrors } from './messages';
+import { onUnreadable } from './remembered';
 import { readCode } from './runs/compare';
 import { followSettings, settings } from './settings';
 import { warnOfFullQuotas } from './storage/warnings';
@@ -37,6 +39,7 @@ export function start(context: vscode.ExtensionContext, trees: Trees): Started {
     sshFolder: ourSshFolder(),
     askpassClient: context.asAbsolutePath('dist/askpass.js'),
   });
+  context.subscriptions.push(reportUnreadable(context.globalState));
   const logs = new LogDocuments(workbench);
   const jobBoard = new JobBoard(workbench, trees.jobs.view, context);
   const files = startFiles(workbench, context);
@@ -85,4 +88,15 @@ export function start(context: vscode.ExtensionContext, trees: Trees): Started {
     runCommand: (id, args) => dispatch(services, id, args),
     startLanguages,
   };
+}
+
+/** Once for each key. The editor's state has no file that the user could repair. */
+function reportUnreadable(memory: vscode.Memento): Disposable {
+  const told = new Set<string>();
+  return onUnreadable((key) => {
+    if (told.has(key)) return;
+    told.add(key);
+    const message = `Can't read the saved "${key}", so it is neither used nor changed. If a newer HPC Workbench saved it, update. Otherwise discard it.`;
+    notify('Warning', message, { 'Discard It': () => memory.update(key, undefined) });
+  });
 }

@@ -163,10 +163,10 @@ describe('attaching', () => {
   });
 
   it('enters a job that the first release started, from a laptop with another key', async () => {
-    const script = fs.readFileSync('test/fixtures/released/attach-job.sh', 'utf8');
+    const script = fs.readFileSync('test/fixtures/stored/cluster/attach-job', 'utf8');
     const jobId = await onLogin(
       `mkdir -p hpc-workbench/attach; echo "$1" >hpc-workbench/attach/0a1b.sh
-       sbatch --parsable ~/hpc-workbench/attach/0a1b.sh 'ssh-ed25519 AAAA'`,
+       sbatch --parsable ~/hpc-workbench/attach/0a1b.sh '--key=ssh-ed25519 AAAA' --listen=0.0.0.0 --idle=3600`,
       script,
     );
     const { alias } = await ways.join({ jobId });

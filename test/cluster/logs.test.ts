@@ -68,9 +68,10 @@ describe('logs', () => {
     );
   });
 
-  it('opens one by a record of the first release, when Slurm knows nothing of the job', async () => {
+  it('opens one by its record, when Slurm knows nothing of the job', async () => {
     const record = { host: 'hlrn', jobId: '888888', name: 'old', workDir: HOME, submittedAt: 1 };
-    const records = [{ ...record, logPattern: '%x-%j.out' }];
+    const submission = { script: `${HOME}/old.sh`, cwd: HOME, sbatchArgs: [], args: [] };
+    const records = [{ ...record, submission, logPattern: '%x-%j.out' }];
     writeFileSync(path.join(laptop.storage, 'jobs.json'), JSON.stringify({ version: 1, records }));
     await onLogin('echo kept >old-888888.out');
     assert.equal((await open('888888')).text, 'kept\n');

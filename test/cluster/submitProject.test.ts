@@ -283,7 +283,7 @@ describe("a script's project", () => {
     assert.equal(await there('cat job.sbatch code.txt'), '#!/bin/sh\ntheirs');
   });
 
-  it("is recorded with its commit, beside an older version's records", async () => {
+  it('is recorded with its commit, beside the other records', async () => {
     const old = {
       host: 'hlrn',
       jobId: '1',
@@ -291,6 +291,7 @@ describe("a script's project", () => {
       workDir: '/',
       logPattern: null,
       submittedAt: 1,
+      submission: { script: '/a', cwd: '/', sbatchArgs: [], args: [] },
     };
     writeFileSync(
       path.join(laptop.storage, 'jobs.json'),

@@ -45,7 +45,7 @@ const hasFailed = ({ ending }: Try): boolean => ending !== 'done';
 const entries = (): Entry[] => recordsIn<Entry>(OUR_SSH_FOLDER, 'entries.json');
 const recorded = (author: string): string[] =>
   recordsIn<JobRecord>(STORAGE, 'jobs.json')
-    .filter(({ submission }) => submission?.sbatchArgs.includes(`--job-name=${author}`))
+    .filter(({ submission }) => submission.sbatchArgs.includes(`--job-name=${author}`))
     .map(({ jobId }) => jobId);
 
 function script(body: string): Buffer {

@@ -190,14 +190,14 @@ describe('our SSH config', () => {
   const inScratch = scratchFolder();
   const open = () => new OurConfig(inScratch(), () => ({ configFile: inScratch('users-config') }));
 
-  it('opens the entries of the first release, and adds to them', async () => {
-    fs.copyFileSync('test/fixtures/released/entries.json', inScratch('entries.json'));
+  it('opens the stored entries, and adds to them', async () => {
+    fs.copyFileSync('test/fixtures/stored/ssh/entries.json', inScratch('entries.json'));
     const [old] = await open().entries('job');
-    const second = await addAlias(open(), 'Big', { ...old!, jobId: '8_1' });
-    assert.equal(second.alias, 'big-n1-8-1');
+    const second = await addAlias(open(), 'Hlrn', { ...old!, jobId: '8_1' });
+    assert.equal(second.alias, 'hlrn-ggpu101-8-1');
     assert.match(
       fs.readFileSync(open().file, 'utf8'),
-      /Host big\n[^]*Host big-n1\n {2}HostName n1\n {2}Port 22222\n.*\n.*-W "\[%h\]:%p" big\n/,
+      /Host hlrn\n[^]*Host hlrn-ggpu101\n {2}HostName ggpu101\n {2}Port 20002\n.*\n.*-W "\[%h\]:%p" hlrn\n/,
     );
   });
 

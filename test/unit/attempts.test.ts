@@ -8,7 +8,14 @@ describe('an attempt to submit', () => {
 
   it("is abandoned once its window's process has gone", async () => {
     const attempts = new Attempts(scratch());
-    const attempt = await attempts.begin({ host: 'h', key: 'k', receipt: 'r', script: 's' });
+    const submission = { script: 's', cwd: '/', sbatchArgs: [], args: [] };
+    const attempt = await attempts.begin({
+      host: 'h',
+      key: 'k',
+      receipt: 'r',
+      script: 's',
+      submission,
+    });
     assert.deepEqual(await attempts.abandonedOn('h'), []);
 
     const orphan = { ...attempt, owner: deadProcessId() };

@@ -18,7 +18,7 @@ import type { RemoteCommand } from '../../src/ssh/command';
 import { settingsOf } from '../../src/ssh/config/effective';
 import { builtImages } from '../../src/storage/images';
 import { draftName } from '../../src/transfer/drafts';
-import { REMEMBERED, remembered } from '../../src/ui/remembered';
+import { onUnreadable, REMEMBERED, remembered } from '../../src/ui/remembered';
 import { KnownFacts } from '../../src/workflows/languages/knownFacts';
 import { ActivityStore } from '../../src/workflows/runs/activity';
 import { Tokens } from '../../src/workflows/submit/tokens';
@@ -97,15 +97,6 @@ describe('what we store', () => {
         }
       }
     });
-
-    it('keep the fields that a newer version added', async () => {
-      const newer = jsonAt('storage/jobs.json');
-      newer.records[0].tags = ['paper'];
-      newer.records[0].origin.branch = 'main';
-      fs.writeFileSync(at('storage/jobs.json'), JSON.stringify(newer));
-      await workbench.jobRecords.add(cluster, '9', {});
-      assert.deepEqual(jsonAt('storage/jobs.json').records.slice(0, -1), newer.records);
-    });
   });
 
   it("opens a job's version, and stores the same files under the same id", async () => {
@@ -131,14 +122,6 @@ describe('what we store', () => {
     assert.deepEqual(unfilledFields(profileSchema, [profile]), []);
     fs.writeFileSync(at('storage/sites/newer.json'), JSON.stringify({ ...profile, motto: 'a' }));
     assert.throws(() => workbench.sites.get('newer'), /Can't read the site profile/);
-  });
-
-  it('opens a profile that the first release imported', () => {
-    const stored = textOf('test/fixtures/released/site.json');
-    fs.writeFileSync(at('storage/sites/first.json'), stored);
-    const storedKeys = [...stored.matchAll(/"(\w+)":/g)].map(([, key]) => key!);
-    const opened = JSON.stringify(workbench.sites.get('first'), storedKeys);
-    assert.deepEqual(JSON.parse(opened), JSON.parse(stored));
   });
 
   it("reaches each job by our SSH config, and knows the job's host key", async () => {
@@ -196,12 +179,16 @@ describe('what we store', () => {
       assert.equal(countInSource(bypasses), 2, 'only ui/remembered.ts may read the state');
     });
 
-    it("puts aside a value that it can't read", async () => {
+    it("reports a value that it can't read, and never overwrites it", async () => {
       const state = { addedFolders: { version: 2 } };
       const folders = remembered(memoryOf(state), 'addedFolders');
+      const reported: string[] = [];
+      const listener = onUnreadable((key) => reported.push(key));
       assert.equal(folders.get(), undefined);
       await folders.set([]);
-      assert.deepEqual(state, { addedFolders: [], 'unreadable addedFolders': { version: 2 } });
+      listener.dispose();
+      assert.deepEqual(reported, ['addedFolders', 'addedFolders']);
+      assert.deepEqual(state, { addedFolders: { version: 2 } });
     });
   });
 
@@ -220,13 +207,6 @@ describe('what we store', () => {
       const listener = { connect: async () => ACCOUNT, run } as unknown as Cluster;
       await tokens.deliver(listener, names);
       assert.equal(sent, textOf(at('cluster/tokens/646a347bc2aa')));
-    });
-
-    it('keep the fields that a newer version added', async () => {
-      const newer = { name: 'A', value: 'a', expires: 1 };
-      const { secrets, tokens } = await tokensFrom(JSON.stringify([newer]));
-      await tokens.set({ name: 'B', value: 'b' });
-      assert.deepEqual(JSON.parse((await secrets.get('tokens'))!)[0], newer);
     });
 
     it("that can't be read stay until they are cleared", async () => {

@@ -59,7 +59,7 @@ describe('the Storage view', () => {
     ]);
   });
 
-  it("opens a reading that the first release cached, as the file system's", () => {
+  it("says so when the figures are the whole file system's", () => {
     const cached =
       '{"path":"/h","scope":"filesystem","usedBytes":1,"limitBytes":10,"usedFiles":null,"limitFiles":null,"state":"ok"}';
     assert.deepEqual(drawn(JSON.parse(cached)), [

@@ -31,7 +31,7 @@ const jobEntry = v.object({
   configFile: v.optional(v.string()),
   controlPath: v.optional(v.string()),
   createdAt: v.number(),
-  route: v.optional(v.picklist(ROUTES), 'forward'),
+  route: v.picklist(ROUTES),
   /** On the `relay` route, the command line that the login host runs. */
   relay: v.optional(v.string()),
   /** On the `node-sshd` route, the user's own keys and certificates. */

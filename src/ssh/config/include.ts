@@ -7,22 +7,13 @@ import { userConfigFile, type SshSettings } from '../sshProgram';
 import { settingsOf } from './effective';
 import { quotePath } from './words';
 
-type Lines = readonly [ours: string, ...others: string[]];
-
-/** The line that we write, then any that an earlier release wrote in its place. */
-export function includeLines(file: string, platform = process.platform, home = homedir()): Lines {
-  const line = (name: string): string => `Include ${quotePath(name, platform)}`;
-  // Include takes a glob. Brackets make its special characters literal with no backslash.
-  const literal = (name: string): string => line(name.replace(/[*?[]/g, '[$&]'));
-  if (platform !== 'win32') return [literal(file)];
+export function includeLine(file: string, platform = process.platform, home = homedir()): string {
   // Git's ssh, and Microsoft's before 8.1, take C:/ for a relative path and skip the file.
   const fromHome = win32.relative(home, file);
   const isInHome = !fromHome.startsWith('..') && !win32.isAbsolute(fromHome);
-  return [literal(isInHome ? `~/${fromHome}` : file), line(file)];
-}
-
-export function includeLine(file: string): string {
-  return includeLines(file)[0];
+  const name = platform === 'win32' && isInHome ? `~/${fromHome}` : file;
+  // Include takes a glob. Brackets make its special characters literal with no backslash.
+  return `Include ${quotePath(name.replace(/[*?[]/g, '[$&]'), platform)}`;
 }
 
 /**
@@ -57,10 +48,10 @@ export async function addInclude(settings: SshSettings, file: string): Promise<v
 }
 
 export async function removeInclude(settings: SshSettings, file: string): Promise<void> {
-  const lines = includeLines(file);
-  await editUserConfig(settings, (config) => lines.reduce(withoutLine, config), {
+  const line = includeLine(file);
+  await editUserConfig(settings, (config) => withoutLine(config, line), {
     action: 'remove a line from',
-    nextStep: `Make it writable, or remove this line yourself: ${lines[0]}`,
+    nextStep: `Make it writable, or remove this line yourself: ${line}`,
   });
 }
 

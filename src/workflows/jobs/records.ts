@@ -64,11 +64,9 @@ const origin = v.object({
   isDirty: v.optional(v.boolean()),
 });
 
-/** How a job was submitted. The oldest records have none of it. */
+/** How a job was submitted. */
 export const provenance = {
-  submission: v.optional(
-    v.object({ script: v.string(), cwd: v.string(), sbatchArgs: words, args: words }),
-  ),
+  submission: v.object({ script: v.string(), cwd: v.string(), sbatchArgs: words, args: words }),
   origin: v.optional(origin),
 };
 
@@ -109,7 +107,7 @@ export class JobRecords {
       host: cluster.config.host,
       jobId,
       name: job?.name ?? '',
-      workDir: job?.workDir ?? submission?.cwd ?? '/',
+      workDir: job?.workDir ?? submission.cwd,
       logPattern: job?.logPattern ?? null,
       submittedAt: Date.now(),
       submission,

@@ -7,7 +7,7 @@ import { hostKeyCheck } from '../../../src/ssh/builtin/hostKeys';
 import { agentAddress, findIdentities } from '../../../src/ssh/builtin/identities';
 import { knownKeys, rememberKey } from '../../../src/ssh/builtin/knownHosts';
 import type { HostConfig } from '../../../src/ssh/config/hostConfig';
-import { addInclude, includeLines, removeInclude } from '../../../src/ssh/config/include';
+import { addInclude, includeLine, removeInclude } from '../../../src/ssh/config/include';
 import { readConfig } from '../../../src/ssh/config/read';
 import { resolveHost } from '../../../src/ssh/config/resolve';
 import { parseLine, quotePath } from '../../../src/ssh/config/words';
@@ -46,12 +46,12 @@ describe("Windows' paths in an SSH config", () => {
   );
 
   examples(
-    (file: string) => [...new Set(includeLines(file, 'win32', 'c:\\users\\Ann [1]'))],
+    (file: string) => includeLine(file, 'win32', 'c:\\users\\Ann [1]'),
     [
-      ['C:\\Users\\Ann [1]\\.ssh\\x', ['Include "~/.ssh/x"', 'Include "C:/Users/Ann [1]/.ssh/x"']],
-      ['C:\\Users\\Ann\\x', ['Include C:/Users/Ann/x']],
-      ['D:\\[x]', ['Include "D:/[[]x]"', 'Include "D:/[x]"']],
-      ['\\\\files\\ann\\x', ['Include //files/ann/x']],
+      ['C:\\Users\\Ann [1]\\.ssh\\x', 'Include "~/.ssh/x"'],
+      ['C:\\Users\\Ann\\x', 'Include C:/Users/Ann/x'],
+      ['D:\\[x]', 'Include "D:/[[]x]"'],
+      ['\\\\files\\ann\\x', 'Include //files/ann/x'],
     ],
   );
 
@@ -97,9 +97,9 @@ describe("SSH's files, saved by a Windows editor", () => {
     assert.equal(content(), `${BOM}Host a\r\n`);
   });
 
-  it('takes out our line in each of its spellings', async () => {
+  it('takes out our line for a file in the home folder', async () => {
     const ours = path.join(homedir(), '.ssh', 'ours');
-    fs.writeFileSync(scratch('config'), [...includeLines(ours), 'Host a'].join('\r\n'));
+    fs.writeFileSync(scratch('config'), [includeLine(ours), 'Host a'].join('\r\n'));
     await removeInclude(withNoSsh(), ours);
     assert.equal(fs.readFileSync(scratch('config'), 'utf8'), 'Host a');
   });
