@@ -9,7 +9,6 @@ const isDevelopment = process.argv.includes('--development');
 const libraries = [
   'picomatch',
   'proper-lockfile',
-  'smol-toml',
   'ssh2',
   'tar-stream',
   'tinyglobby',

@@ -1,6 +1,7 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { parseArgs } from 'node:util';
+import { escapePath, globSync } from 'tinyglobby';
 import { HpcError, messageOf, systemCode } from '../base/errors';
 import { oneLine } from '../base/text';
 import { languageOf, lint, MAX_FILE_SIZE, SAMPLE_SIZE, TOO_LARGE } from '../languages';
@@ -10,7 +11,6 @@ import { indexAt, linesOf } from '../languages/spans';
 import { parseProfile } from '../sites/parse';
 import type { SiteProfile } from '../sites/profile';
 import { Sites } from '../sites/sites';
-import { expandWildcards } from './wildcards';
 
 const USAGE = 'Usage: hpc-lint [--format text|json] [--site NAME] FILE...';
 
@@ -157,4 +157,16 @@ function lintFile(file: string, site: SiteProfile | undefined): Row[] | undefine
 
 function formatRow({ file, line, column, severity, code, message }: Row): string {
   return `${oneLine(file)}:${line}:${column}: ${severity}: ${message} [${code}]\n`;
+}
+
+/** Windows' shells leave `*` and `?` to the program. What matches nothing stays, to be reported. */
+function expandWildcards(argument: string): string[] {
+  const pattern = argument.replaceAll('\\', '/');
+  const wildcard = pattern.search(/[*?]/);
+  if (wildcard < 0) return [argument];
+  const folder = pattern.slice(0, pattern.lastIndexOf('/', wildcard) + 1);
+  const rest = pattern.slice(folder.length).replace(/[^*?/]+/g, (text) => escapePath(text));
+  const options = { cwd: path.resolve(folder), caseSensitiveMatch: false };
+  const matches = globSync(rest, { ...options, expandDirectories: false });
+  return matches.length > 0 ? matches.sort().map((match) => path.join(folder, match)) : [argument];
 }

@@ -1,5 +1,5 @@
 import { oneLine } from '../base/text';
-import type { Fragment, Span } from './spans';
+import { indexAt, type Fragment, type Span } from './spans';
 
 /** Users filter on these, so a code is never renamed. docs/languages.md explains each. */
 export const CODES = [
@@ -117,4 +117,26 @@ const MAX_LISTED = 12;
 export function listed(names: readonly string[]): string {
   const rest = names.length > MAX_LISTED ? ', …' : '';
   return oneLine(names.slice(0, MAX_LISTED).join(', ')) + rest;
+}
+
+/**
+ * One pasted dash can make a parser complain three times, and none of it names the dash. So in a
+ * region with a known cause, the cause stands in for the symptoms, as an error if one of them is.
+ * A region runs up to the start of the next.
+ */
+export function blame(
+  regions: readonly Span[],
+  causes: readonly Finding[],
+  symptoms: readonly Finding[],
+): Finding[] {
+  if (causes.length === 0) return [...symptoms];
+  const regionOf = ({ span }: Finding): number => indexAt(regions, span.start);
+  const explained = new Set(causes.map(regionOf));
+  const refused = new Set(symptoms.filter(({ severity }) => severity === 'error').map(regionOf));
+  return [
+    ...causes.map((cause): Finding =>
+      refused.has(regionOf(cause)) ? { ...cause, severity: 'error' } : cause,
+    ),
+    ...symptoms.filter((symptom) => !explained.has(regionOf(symptom))),
+  ];
 }

@@ -1,7 +1,6 @@
 import { apptainer } from './apptainer';
-import { blame } from './causes';
 import { edf } from './edf';
-import { warning, type Finding } from './findings';
+import { blame, warning, type Finding } from './findings';
 import type { Context, Language, Source } from './language';
 import { sbatch } from './sbatch';
 import { checkCarriageReturns } from './source';

@@ -1,6 +1,6 @@
 import type { RemoteCommand } from '../ssh/command';
-import { accountingTable } from './accountingTable';
 import { ACCOUNT_LIMITS, describeLimits } from './limits';
+import { accountingTable } from './query';
 
 /** An account that the user may charge jobs to. */
 export interface Association {

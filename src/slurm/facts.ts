@@ -1,11 +1,10 @@
 import * as v from 'valibot';
 import { script, type RemoteCommand } from '../ssh/command';
 import { records } from '../ssh/rawText';
-import { accountingTable } from './accountingTable';
 import edfNamesScript from './edfNames.sh';
 import { parseGpus } from './gpus';
 import { expandHostlist } from './hostlist';
-import { present, table } from './query';
+import { accountingTable, present, table } from './query';
 import { parseDuration } from './time';
 
 const names = v.array(v.string());

@@ -1,9 +1,11 @@
 import { HpcError } from '../base/errors';
-import { script, stdoutOf, type Output, type RemoteCommand } from '../ssh/command';
+import { commandError, script, stdoutOf, type Output, type RemoteCommand } from '../ssh/command';
 import { quoteForShell } from '../ssh/quote';
 import { widened } from './arrayOption';
 import jobFoldersScript from './jobFolders.sh';
 import { once, parseReceipt } from './once';
+import { slurmRequest } from './query';
+import { parseTime } from './time';
 
 /** What can be prepared only once a job has its id. The job is held until that is done. */
 export interface JobFolders {
@@ -130,4 +132,34 @@ function parseJobId(lines: readonly string[], succeeded: boolean): string | unde
   const find = (pattern: RegExp): string | undefined =>
     lines.flatMap((line) => pattern.exec(line)?.[1] ?? []).at(-1);
   return find(/^Submitted batch job (\d+)/) ?? (succeeded ? find(/^(\d+)(;\S+)?$/) : undefined);
+}
+
+export interface Estimate {
+  /** Null if Slurm gave none. */
+  readonly startsAt: number | null;
+  /** The rest of what sbatch said, such as "using 4 processors on nodes n1 in partition gpu". */
+  readonly details: string;
+}
+
+/** Asks the scheduler about a script, which is neither queued nor written to the cluster. */
+export function testOnly(
+  content: Uint8Array,
+  sbatchArgs: readonly string[] = [],
+): RemoteCommand<Estimate> {
+  return {
+    ...slurmRequest(['sbatch', '--test-only', ...sbatchArgs], 'sbatch --test-only'),
+    stdin: content,
+    parse(output) {
+      if (output.exitCode !== 0) {
+        throw commandError(output, {
+          kind: 'submit-rejected',
+          summary: 'sbatch would refuse this job.',
+          nextStep: 'Correct the script, then check again.',
+        });
+      }
+      const said = output.stderr.replace(/^sbatch: /gm, '');
+      const [estimate = '', time = ''] = /^Job \d+ to start at (\S+) ?/m.exec(said) ?? [];
+      return { startsAt: parseTime(time), details: said.replace(estimate, '').trim() };
+    },
+  };
 }

@@ -11,3 +11,11 @@ export function readSeconds(setting: 'MinJobAge' | 'KillWait'): RemoteCommand<nu
     parse: ({ stdout }) => Number(line.exec(stdout.toString())?.[1] ?? 0),
   };
 }
+
+/** As a number, such as 24.05. NaN if Slurm doesn't tell. */
+export function slurmVersion(): RemoteCommand<number> {
+  return {
+    argv: ['srun', '--version'],
+    parse: ({ stdout }) => Number(/\b\d+\.\d+/.exec(stdout.toString())?.[0]),
+  };
+}

@@ -1,10 +1,14 @@
 import { mapInSlices } from '../base/slices';
-import type { RemoteCommand } from '../ssh/command';
+import { script, type RemoteCommand } from '../ssh/command';
+import { throttleIn } from './arrayOption';
+import { familyId, formatIndexes, isRange, taskIndexes } from './arrays';
 import { GPU_FIELDS, gpusInRow } from './gpus';
+import heldTasksScript from './heldTasks.sh';
 import { expandHostlist } from './hostlist';
 import { isLive, type Job } from './job';
 import { defaultLogPattern } from './logPath';
-import { present, slurmError, slurmRequest } from './query';
+import { present, slurmError, slurmOutput, slurmRequest } from './query';
+import { isHold, reasonsIn } from './reasons';
 import { newSeparator, rowsOf, type Row } from './rows';
 import { parseDuration, parseTime } from './time';
 import { exitOf, megabytesIn } from './values';
@@ -95,4 +99,46 @@ function logPattern(row: JobRow): string {
   // Slurm 22.05 reports a plain job's default name for an array's tasks too.
   const isDefault = reported === undefined || reported === `${row.WorkDir}/slurm-${row.JobID}.out`;
   return isDefault ? defaultLogPattern(row.JobArrayID) : reported;
+}
+
+type Task = Pick<Job, 'id' | 'rawId' | 'reason'>;
+
+/** squeue puts an array's waiting tasks in one row with all their reasons, even if only one is held. */
+export function isPartlyHeld({ id, reason }: Job): boolean {
+  if (!isRange(id)) return false;
+  const reasons = reasonsIn(reason);
+  return reasons.some(isHold) && !reasons.every(isHold);
+}
+
+/** Gives each of these rows as several, in which the tasks have their own reasons. */
+export function separateTasks(rows: readonly Job[]): RemoteCommand<Map<Job, Job[]>> {
+  const arrays = rows.map(({ id }) => familyId(id)).join();
+  const { argv } = script('held-tasks', heldTasksScript, [arrays]);
+  return {
+    ...slurmRequest(argv, `squeue --array --jobs=${arrays}`),
+    parse(output) {
+      const lines = slurmOutput(output, 'squeue failed.').matchAll(/^(\d+_\d+) (\d+) (.*)$/gm);
+      const tasks = [...lines].map(([, id = '', rawId = '', reason = '']) => ({
+        id,
+        rawId,
+        reason: present(reason) ?? null,
+      }));
+      return new Map(rows.map((row) => [row, separated(row, tasks)]));
+    },
+  };
+}
+
+function separated(row: Job, tasks: readonly Task[]): Job[] {
+  const array = familyId(row.id);
+  const indexes = new Set(taskIndexes(row.id));
+  const apart = tasks.filter(
+    ({ id }) => familyId(id) === array && indexes.delete(taskIndexes(id)[0] ?? -1),
+  );
+  // The array's own reason comes first.
+  const reason = present(reasonsIn(row.reason)[0] ?? '') ?? null;
+  const id = `${array}_[${formatIndexes([...indexes])}${throttleIn(row.id)}]`;
+  return [
+    ...(indexes.size > 0 ? [{ ...row, id, reason }] : []),
+    ...apart.map((task) => ({ ...row, ...task })),
+  ];
 }

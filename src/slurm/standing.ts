@@ -1,7 +1,6 @@
 import type { RemoteCommand } from '../ssh/command';
-import { accountingTable } from './accountingTable';
 import { describeLimits, GROUP_LIMITS, QOS_LIMITS } from './limits';
-import { present, slurmRequest } from './query';
+import { accountingTable, present, slurmRequest } from './query';
 import { parseTime } from './time';
 
 export interface Share {

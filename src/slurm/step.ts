@@ -1,5 +1,5 @@
 import { labelOf, type RemoteCommand, type Request } from '../ssh/command';
-import { slurmVersion } from './version';
+import { slurmVersion } from './setup';
 
 /** By this name, our steps are left out of what a job has used. */
 export const OUR_STEP = 'hpc-workbench';

@@ -2,6 +2,7 @@ import * as fs from 'node:fs/promises';
 import * as path from 'node:path';
 import { HpcError, messageOf } from '../base/errors';
 import { ifExists, makePrivateFolder, writeAtomically } from '../base/files';
+import { withLock } from '../base/locks';
 import { script, stdoutOf, type RemoteCommand } from './command';
 import installKeyScript from './installKey.sh';
 import { loadSsh2 } from './ssh2';
@@ -81,4 +82,16 @@ export function installKey(publicKey: string): RemoteCommand<void> {
       });
     },
   };
+}
+
+/** The public half of the key that opens our jobs, made on first use. Live jobs admit no new one. */
+export function ensureClientKey(file: string): Promise<string> {
+  return withLock(file, async () => {
+    // An empty file is what a crash or a full disk leaves of a key that was never used.
+    if ((await ifExists(fs.stat(file)))?.size) {
+      return readPublicKey(file).catch(() => restorePublicKey(file));
+    }
+    for (const half of [file, `${file}.pub`]) await fs.rm(half, { force: true });
+    return createKey(file);
+  });
 }

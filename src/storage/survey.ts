@@ -1,14 +1,22 @@
 import { posix } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
 import { hasKind, toHpcError } from '../base/errors';
 import { distinctBy } from '../base/lists';
 import type { SiteProfile } from '../sites/profile';
-import type { RemoteCommand } from '../ssh/command';
+import { script, type RemoteCommand } from '../ssh/command';
 import { HOME, namedAreas, type Area } from './areas';
 import { pathQuota, UNREADABLE, type PathQuota } from './pathQuota';
+import { readAlliance } from './readers/alliance';
+import { readCscs } from './readers/cscs';
 import type { ReportRow } from './readers/reader';
-import { quotaReport, type Report } from './report';
+import reportScript from './report.sh';
 import { fullness, hasLimit, toUsage, unknownUsage, type Usage } from './usage';
 import type { Owner } from './variables';
+
+const COMMANDS: Readonly<Record<string, string>> = { alliance: 'diskusage_report', cscs: 'quota' };
+
+/** It asks every file system in turn. */
+const REPORT_TIMEOUT_MS = 25_000;
 
 interface Host {
   run<T>(command: RemoteCommand<T>): Promise<T>;
@@ -108,4 +116,30 @@ function nameOf(path: string, { user }: Owner): string {
   const kind = /\/(scratch|nearline|work)\b/.exec(path)?.[1] ?? 'project';
   const title = kind.charAt(0).toUpperCase() + kind.slice(1);
   return posix.basename(path) === user ? title : `${title} ${posix.basename(path)}`;
+}
+
+/** What a site's own command says about all of a user's areas. */
+export interface Report {
+  readonly rows: readonly ReportRow[];
+  /** Its output, if no row could be read from it. */
+  readonly unread?: string;
+}
+
+/** Undefined where the profile has each file system asked for itself. */
+function quotaReport({
+  reader,
+  command = COMMANDS[reader ?? ''],
+}: SiteProfile['quota']): RemoteCommand<Report> | undefined {
+  if (reader !== undefined && command === undefined) return undefined;
+  return {
+    ...script('quota-report', reportScript, command?.split(' ') ?? []),
+    timeoutMs: REPORT_TIMEOUT_MS,
+    parse({ stdout }) {
+      const [program, text = ''] = stripVTControlCharacters(stdout.toString()).split('\0');
+      const rows = [...readAlliance(text), ...readCscs(text)];
+      // Some other `quota` that we came upon has its say for each file system.
+      const isNoReport = command === undefined && program === 'quota';
+      return rows.length > 0 || isNoReport || !text.trim() ? { rows } : { rows, unread: text };
+    },
+  };
 }

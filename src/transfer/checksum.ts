@@ -6,10 +6,15 @@ import { crc32 } from 'node:zlib';
 const words = new Int32Array(16 * 1024);
 const window = new Uint8Array(words.buffer);
 
+/** Each pair of bytes, with the bits of both reversed. */
+const REVERSED = new Uint16Array(2 ** 16).map((_, pair) => {
+  let reversed = 0;
+  for (let bit = 0; bit < 16; bit++) reversed |= ((pair >> bit) & 1) << (bit ^ 7);
+  return reversed;
+});
+
 function reverseEachByte(word: number): number {
-  const pairs = ((word >>> 1) & 0x55555555) | ((word & 0x55555555) << 1);
-  const halves = ((pairs >>> 2) & 0x33333333) | ((pairs & 0x33333333) << 2);
-  return ((halves >>> 4) & 0x0f0f0f0f) | ((halves & 0x0f0f0f0f) << 4);
+  return (REVERSED[word & 0xffff] ?? 0) | ((REVERSED[word >>> 16] ?? 0) << 16);
 }
 
 class Checksum {
@@ -21,7 +26,8 @@ class Checksum {
     for (let start = 0; start < bytes.length; start += window.length) {
       const part = bytes.subarray(start, start + window.length);
       window.set(part);
-      for (let at = 0; at < part.length / 4; at++) words[at] = reverseEachByte(words[at] ?? 0);
+      const count = Math.ceil(part.length / 4);
+      for (let at = 0; at < count; at++) words[at] = reverseEachByte(words[at] ?? 0);
       this.crc = crc32(window.subarray(0, part.length), this.crc);
     }
     return this;

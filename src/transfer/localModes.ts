@@ -2,7 +2,7 @@
 import * as fs from 'node:fs/promises';
 import { newDraftOf } from '../base/drafts';
 import { ifExists, makeFolder } from '../base/files';
-import { replacedMode } from './modes';
+import { replacedMode } from './items';
 
 export const PRIVATE = 0o600;
 const OWNER_WRITES = 0o200;

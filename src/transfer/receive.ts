@@ -4,15 +4,16 @@ import { newDraftOf, removeDeadDrafts } from '../base/drafts';
 import { hasKind, HpcError, localError, systemCode } from '../base/errors';
 import { ifExists, renamePatiently } from '../base/files';
 import { removeLapsedLock, withLock } from '../base/locks';
+import { sum } from '../base/units';
 import { entryAt, type Entry } from '../storage/files/look';
 import { checksumOfStart } from './checksum';
 import { onDisk } from './disk';
 import { draftName, isDraft } from './drafts';
-import { checksumOfRemoteStart, fetchPieces } from './fetch';
+import { checksumOfRemoteStart, fetchBatch, fetchPieces, type FetchedBatch } from './fetch';
 import { changedMeanwhile } from './items';
 import { accessOf, creationMode, narrowAsNew, PRIVATE, setMode, takeOver } from './localModes';
 import { SMALL_FILE_BYTES } from './pace';
-import type { Transfer } from './transfer';
+import { fewAtATime, weightOf, type Piece, type Transfer } from './transfer';
 
 /** Long enough for the lock of a window that was killed to lapse. */
 const LOCK_PATIENCE_MS = 15_000;
@@ -124,4 +125,34 @@ async function growDraft(transfer: Transfer, file: DownloadFile): Promise<void> 
 /** Whether an error concerns one file on the cluster alone, so that the others can go on. */
 export function isFaultOfFile(error: unknown): boolean {
   return hasKind(error, 'file-changed', 'file-forbidden', 'file-missing');
+}
+
+/** Fetches each batch in one request. `onFailure` may throw, which ends it all. */
+export async function receiveBatches(
+  transfer: Transfer,
+  batches: Iterable<DownloadFile[]>,
+  onFailure: (file: DownloadFile, error: unknown) => void,
+): Promise<void> {
+  function* pieces(): Generator<Piece<FetchedBatch<DownloadFile>>> {
+    for (const batch of batches) yield { bytes: weightOf(batch), command: fetchBatch(batch) };
+  }
+
+  async function receive({ files, contents }: FetchedBatch<DownloadFile>): Promise<void> {
+    const [first, second] = files;
+    if (contents) {
+      await fewAtATime([...contents], ([file, content]) =>
+        storeSmall(file, content).catch((error: unknown) => onFailure(file, error)),
+      );
+      transfer.advance({ bytes: sum(files.map(({ size }) => size)), files: files.length });
+    } else if (second) {
+      // Halving finds the file that spoilt the batch in a few requests.
+      for (const half of [files.slice(0, files.length >> 1), files.slice(files.length >> 1)]) {
+        await receive(await transfer.run(fetchBatch(half)));
+      }
+    } else if (first) {
+      await receiveLarge(transfer, first).catch((error: unknown) => onFailure(first, error));
+    }
+  }
+
+  for await (const batch of transfer.pipeline(pieces())) await receive(batch);
 }

@@ -5,6 +5,8 @@ import type { Services } from './commands/command';
 import { plainText } from './plainText';
 import { loginFix } from './views/notices';
 
+const channels = new Map<string, vscode.OutputChannel>();
+
 export type Actions = Readonly<Record<string, () => unknown>>;
 
 export function runCommand(command: string, ...args: unknown[]): () => unknown {
@@ -84,4 +86,13 @@ export async function answered<T>(question: Thenable<T | undefined>): Promise<T>
   const answer = await question;
   if (answer === undefined) throw cancelled();
   return answer;
+}
+
+/** Empties and shows a channel for another program's words. It is made on first use. */
+export function freshOutput(name: string): vscode.OutputChannel {
+  const channel = channels.get(name) ?? vscode.window.createOutputChannel(name);
+  channels.set(name, channel);
+  channel.clear();
+  channel.show(true);
+  return channel;
 }

@@ -22,13 +22,13 @@ import type { Prompter } from '../ssh/login';
 import type { SshSettings } from '../ssh/sshProgram';
 import { Attachments } from './attach/attachments';
 import { AwaitedBuilds } from './images/awaitedBuilds';
-import { JobRecords, KEPT_RECORDS } from './jobs/records';
-import { removeEndedAliases } from './jobs/queue';
-import { Projects } from './project/projects';
-import { OwnFolders } from './runs/ownFolders';
-import { QuotaWarnings } from './storage/quotaWarnings';
 import { JobEvents } from './jobs/events';
 import { History } from './jobs/history';
+import { removeEndedAliases } from './jobs/queue';
+import { JobRecords, KEPT_RECORDS } from './jobs/records';
+import { Projects } from './project/projects';
+import { OwnFolders } from './runs/ownFolders';
+import { QuotaWarnings } from './storage/quotas';
 import { Submitter } from './submit/submitter';
 import { Tokens, type Secrets } from './submit/tokens';
 

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { createServer } from 'node:net';
 import { once } from 'node:events';
 import { containerAt } from '../../src/attach/environment';
-import { findInstances } from '../../src/attach/instances';
+import { findInstances } from '../../src/attach/software';
 import { findJob } from '../../src/slurm/job';
 import { detach } from '../../src/workflows/attach/attachedJob';
 import { findWebAddresses, openTunnel, planTunnel } from '../../src/workflows/attach/tunnels';

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { renamed } from '../../src/cluster/settings';
 import { sbatch } from '../../src/languages/sbatch';
 import { fillTemplate, TEMPLATES } from '../../src/languages/sbatch/templates';
-import { testOnly } from '../../src/slurm/testOnly';
+import { testOnly } from '../../src/slurm/sbatch';
 import { pathStates } from '../../src/ssh/remotePaths';
 import { FolderListings } from '../../src/workflows/languages/folderListings';
 import { KnownFacts } from '../../src/workflows/languages/knownFacts';

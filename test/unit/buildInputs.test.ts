@@ -3,7 +3,7 @@ import { apptainer } from '../../src/languages/apptainer';
 import { definitionContext, inputsOf, registryOf } from '../../src/workflows/images/definition';
 import { copiedPaths, dockerContext, findDockerRoot } from '../../src/workflows/images/dockerfile';
 import { checkRecipe } from '../../src/workflows/images/fault';
-import { namesFiles } from '../../src/workflows/images/packageList';
+import { namesFiles } from '../../src/workflows/images/statements';
 import { treeOf } from '../support/builds';
 import { examples } from '../support/helpers';
 

@@ -4,8 +4,7 @@ import type { Part } from '../../src/storage/cleanup/scan';
 import { describeRemoval } from '../../src/ui/cleanup/amounts';
 import { Handles } from '../../src/ui/cleanup/html';
 import { drawPurge } from '../../src/ui/cleanup/purgePage';
-import { drawSpace } from '../../src/ui/cleanup/spacePage';
-import { drawTreemap } from '../../src/ui/cleanup/treemap';
+import { drawSpace, drawTreemap } from '../../src/ui/cleanup/spacePage';
 import { examples } from '../support/helpers';
 
 const MARKUP = `"><img src=x onerror='1'>`;

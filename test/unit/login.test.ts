@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { HpcError, type ErrorKind } from '../../src/base/errors';
 import type { ConnectionState } from '../../src/cluster/connection';
-import { pollInterval } from '../../src/cluster/pollInterval';
+import { pollInterval } from '../../src/cluster/poller';
 import { Sites } from '../../src/sites/sites';
 import { parseDestination } from '../../src/ssh/config/resolve';
 import { toPrompt } from '../../src/ssh/openssh/askpass';

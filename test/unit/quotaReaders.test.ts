@@ -2,14 +2,18 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { readAlliance } from '../../src/storage/readers/alliance';
-import { parseCount, parseSize } from '../../src/storage/readers/amounts';
+import {
+  parseCount,
+  parseSize,
+  type PathReader,
+  type ReportReader,
+} from '../../src/storage/readers/reader';
 import { readBeegfs } from '../../src/storage/readers/beegfs';
 import { readCeph } from '../../src/storage/readers/ceph';
 import { readCscs } from '../../src/storage/readers/cscs';
 import { readGpfs } from '../../src/storage/readers/gpfs';
 import { readLinux } from '../../src/storage/readers/linux';
 import { readLustre } from '../../src/storage/readers/lustre';
-import type { PathReader, ReportReader } from '../../src/storage/readers/reader';
 import { toUsage, type Quota } from '../../src/storage/usage';
 import { examples } from '../support/helpers';
 import { ALLIANCE_REPORT, CSCS_REPORT, LINUX_HEADER, LUSTRE_HEADER } from '../support/quotas';

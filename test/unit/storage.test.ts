@@ -8,7 +8,7 @@ import { surveyStorage } from '../../src/storage/survey';
 import { toUsage, unknownUsage, type Usage } from '../../src/storage/usage';
 import { storageView } from '../../src/ui/views/storageView';
 import { gauge } from '../../src/ui/views/usageText';
-import { QuotaWarnings } from '../../src/workflows/storage/quotaWarnings';
+import { QuotaWarnings } from '../../src/workflows/storage/quotas';
 import { examples, scratchFolder } from '../support/helpers';
 import { LUSTRE_HEADER } from '../support/quotas';
 

@@ -2,15 +2,13 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { Sites } from '../../src/sites/sites';
 import { HostConfig } from '../../src/ssh/config/hostConfig';
-import { createMark } from '../../src/ssh/heldShell/protocol';
-import { splitReplies } from '../../src/ssh/heldShell/replies';
+import { createMark, splitReplies } from '../../src/ssh/heldShell/protocol';
 import { cipherOptions } from '../../src/ssh/openssh/transport';
 import { fromBytes, toBytes } from '../../src/ssh/rawText';
 import { checksumOf } from '../../src/transfer/checksum';
 import { nameChecker } from '../../src/transfer/laptopNames';
 import { Pace } from '../../src/transfer/pace';
-import { adviceForLarge } from '../../src/workflows/files/largeData';
-import { describeProgress } from '../../src/workflows/files/progress';
+import { adviceForLarge, describeProgress } from '../../src/workflows/files/progress';
 import { examples } from '../support/helpers';
 
 const MIB = 1024 * 1024;

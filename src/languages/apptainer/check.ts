@@ -1,6 +1,5 @@
-import { blame } from '../causes';
 import { checkInvisible } from '../characters';
-import { edit, error, replaceWith, warning, type Finding } from '../findings';
+import { blame, edit, error, replaceWith, warning, type Finding } from '../findings';
 import type { Source } from '../language';
 import { checkEncoding } from '../source';
 import { at, fragment, lineAt, matchesIn, wholeLine, type Fragment } from '../spans';

@@ -1,14 +1,13 @@
-import { blame } from '../causes';
 import { checkInvisible, checkTypography } from '../characters';
-import { cited, edit, error, info, replaceWith, warning, type Finding } from '../findings';
+import { blame, cited, edit, error, info, replaceWith, warning, type Finding } from '../findings';
 import type { Context, Source } from '../language';
 import { checkEncoding } from '../source';
 import { at, lineAt, linesOf, wholeLine, type Fragment, type Span } from '../spans';
 import { closest, didYouMean, suggest } from '../spelling';
 import { checkOnCluster } from './checkCluster';
-import { checkHooks } from './checkHooks';
 import {
   checkBase,
+  checkHooks,
   checkImage,
   checkMount,
   checkSshKey,

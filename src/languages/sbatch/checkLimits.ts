@@ -6,11 +6,11 @@ import { gpuTypesOf, type ClusterFacts, type NodeGroup } from '../../slurm/facts
 import { parseGpus } from '../../slurm/gpus';
 import { replaceWith, warning, type Finding } from '../findings';
 import { notAmong } from './checkNames';
-import { gpuRequests } from './gpuRequests';
 import {
   describeMinutes,
   formatLimit,
   formatMegabytes,
+  gpuRequests,
   limitMinutes,
   megabytes,
 } from './quantities';

@@ -1,6 +1,5 @@
 import { posix } from 'node:path';
-import { blame } from '../causes';
-import { cited, error, info, replaceWith, warning, type Finding } from '../findings';
+import { blame, cited, error, info, replaceWith, warning, type Finding } from '../findings';
 import type { Span } from '../spans';
 import { closest, suggest } from '../spelling';
 import { checkExpansion, checkSpelling } from './checkWriting';

@@ -1,13 +1,14 @@
+import * as fs from 'node:fs/promises';
 import type { Duplex } from 'node:stream';
 import type { Client, ClientErrorExtensions } from 'ssh2';
-import { keepEnd, systemCode, toHpcError, type HpcError } from '../../base/errors';
+import { keepEnd, systemCode, toHpcError, HpcError } from '../../base/errors';
+import { certificateOf } from '../certificate';
 import type { HostConfig } from '../config/hostConfig';
 import { hungUp, refused, tooManyKeys, unknownHost, unreachable } from '../failures';
 import type { Login } from '../login';
 import { loadSsh2 } from '../ssh2';
 import { authenticator } from './authentication';
 import { hostKeyCheck } from './hostKeys';
-import { missingAbility, unsupported } from './limits';
 
 /** Logs in to one host, over the network or over a stream from the host before it. */
 export async function connectHop(config: HostConfig, login: Login, sock?: Duplex): Promise<Client> {
@@ -83,4 +84,26 @@ async function explain(
     return (wasAsked ? undefined : await missingAbility(config)) ?? refused(host, message);
   }
   return explainClose(host, message);
+}
+
+function unsupported(what: string, stderr?: string): HpcError {
+  return new HpcError('unsupported', `The built-in SSH client can't ${what}.`, {
+    stderr,
+    nextStep: 'Install OpenSSH 8.4 or later, and set the cluster\'s "transport" to "openssh".',
+  });
+}
+
+/** Going round a proxy could send a login where the user never meant it to go. */
+export function checkRoute([first]: readonly HostConfig[]): void {
+  if ((first?.get('proxycommand') ?? 'none') !== 'none') throw unsupported('run a ProxyCommand');
+}
+
+/** The likely reason for a refused login, if it is something that OpenSSH would have done. */
+async function missingAbility(config: HostConfig): Promise<HpcError | undefined> {
+  if (await certificateOf(config)) return unsupported('log in with a certificate');
+  for (const file of config.files('identityfile')) {
+    const publicKey = await fs.readFile(`${file}.pub`, 'utf8').catch(() => '');
+    if (publicKey.startsWith('sk-')) return unsupported('use a hardware security key');
+  }
+  return config.get('gssapiauthentication') === 'yes' ? unsupported('use Kerberos') : undefined;
 }

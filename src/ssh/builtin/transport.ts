@@ -6,8 +6,7 @@ import type { HostConfig } from '../config/hostConfig';
 import { brokeOff, noShell, unreachable } from '../failures';
 import { loginNeeded } from '../login';
 import type { Channel, Transport } from '../transport';
-import { connectHop } from './connect';
-import { checkRoute } from './limits';
+import { checkRoute, connectHop } from './connect';
 
 /** What ssh2 says of a request that was open when the connection went. */
 const LINK_LOST = /No response from server|Not connected/;

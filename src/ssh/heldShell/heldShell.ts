@@ -5,7 +5,7 @@ import type { Login } from '../login';
 import type { Channel, Transport } from '../transport';
 import { Capture, MAX_OUTPUT_BYTES, tooMuchOutput, unzip } from './capture';
 import * as protocol from './protocol';
-import { splitReplies } from './replies';
+import { splitReplies } from './protocol';
 
 const REQUEST_TIMEOUT_MS = 60_000;
 const KEPT_STDERR_LENGTH = 8192;

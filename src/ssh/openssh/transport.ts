@@ -1,3 +1,4 @@
+import { PassThrough, type Readable } from 'node:stream';
 import { HpcError, messageOf } from '../../base/errors';
 import { effectiveConfig } from '../config/effective';
 import type { HostConfig } from '../config/hostConfig';
@@ -8,8 +9,13 @@ import type { Transport } from '../transport';
 import { bridgePrompts, type AskpassFiles } from './askpass';
 import { explainExit } from './failures';
 import { sharedLogin } from './master';
-import { readVerbose } from './verbose';
 import type { SshProgram } from './version';
+
+const VERBOSE_LINE = /^(debug\d: |OpenSSH_|Authenticated |Transferred: |Bytes per second)/;
+/** The second is what Duo prints when it runs as a forced command. */
+const CHALLENGE = /Authentica(ted|tion succeeded).*keyboard-interactive|^Autopushing /;
+/** A start-up file on the cluster may print without ever ending its line. */
+const LONGEST_LINE = 8192;
 
 const KEPT_INSTRUCTIONS_LENGTH = 2000;
 const FAST_CIPHER = 'aes256-gcm@openssh.com';
@@ -107,4 +113,29 @@ function optionsFor(mode: LoginMode, config: HostConfig): string[] {
       // When a master is gone or full, ssh would log in afresh.
       return ['BatchMode=yes', 'ConnectTimeout=20', 'ProxyCommand=false'];
   }
+}
+
+/** What a verbose ssh printed, less what a normal one would not have. */
+function readVerbose(stderr: Readable, onChallenge: () => void): Readable {
+  const filtered = new PassThrough();
+  let unfinished = '';
+
+  function pass(line: string): void {
+    if (CHALLENGE.test(line)) onChallenge();
+    if (!VERBOSE_LINE.test(line)) filtered.write(`${line}\n`);
+  }
+
+  function end(): void {
+    if (filtered.writableEnded) return;
+    if (unfinished) pass(unfinished.replace(/\r$/, ''));
+    filtered.end();
+  }
+
+  stderr.setEncoding('utf8').on('data', (text: string) => {
+    const lines = (unfinished + text).split(/\r?\n|\r(?!$)/);
+    unfinished = lines.pop()?.slice(-LONGEST_LINE) ?? '';
+    for (const line of lines) pass(line.slice(-LONGEST_LINE));
+  });
+  stderr.on('end', end).on('error', end).on('close', end);
+  return filtered;
 }

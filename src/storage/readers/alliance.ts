@@ -1,5 +1,4 @@
-import { parseCount, parseSize } from './amounts';
-import type { ReportReader, ReportRow } from './reader';
+import { parseCount, parseSize, type ReportReader, type ReportRow } from './reader';
 
 const ROW = /^ *(\/\S+|Home|Scratch|Project|Nearline) \((?:(user|group|project) )?(.+?)\) +(.+)$/gm;
 /** Numbers are padded, so spaces come after a slash and before a unit. */

@@ -1,5 +1,4 @@
-import { parseCount, parseSize } from './amounts';
-import { understood, type PathReader } from './reader';
+import { parseCount, parseSize, understood, type PathReader } from './reader';
 
 const POOL_TITLE = 'Quota information for storage pool';
 /** Name, id, then space and chunk files, each used and hard: as CSV or as a table. */

@@ -1,5 +1,4 @@
-import { parseCount } from './amounts';
-import { understood, type PathReader } from './reader';
+import { parseCount, understood, type PathReader } from './reader';
 
 /** `getfattr` on a folder and on those above it, as a limit covers all that is below its folder. */
 export const readCeph: PathReader = (text) => {

@@ -1,5 +1,4 @@
-import { parseCount, parseSize } from './amounts';
-import type { ReportReader, ReportRow } from './reader';
+import { parseCount, parseSize, type ReportReader, type ReportRow } from './reader';
 
 const COLUMNS = 14;
 

@@ -1,5 +1,4 @@
-import { parseCount, parseSize } from './amounts';
-import { preferring, understood, type PathReader } from './reader';
+import { parseCount, parseSize, preferring, understood, type PathReader } from './reader';
 
 type Row = Readonly<Record<string, string | undefined>>;
 

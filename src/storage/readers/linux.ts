@@ -1,7 +1,6 @@
 import { formatDuration } from '../../base/units';
 import { EXPIRED } from '../usage';
-import { AMOUNT, parseCount, parseSize } from './amounts';
-import { preferring, understood, type PathReader } from './reader';
+import { AMOUNT, parseCount, parseSize, preferring, understood, type PathReader } from './reader';
 
 /** The grace column is blank while no grace is running. */
 const FIGURE = `(${AMOUNT}) +(${AMOUNT}) +(${AMOUNT})(?: +(\\d+days|\\d+:\\d+|none|\\d+))?`;

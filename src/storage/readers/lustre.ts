@@ -1,7 +1,6 @@
 import { formatDuration, sum } from '../../base/units';
 import { EXPIRED } from '../usage';
-import { AMOUNT, parseCount, parseSize } from './amounts';
-import { understood, type PathReader } from './reader';
+import { AMOUNT, parseCount, parseSize, understood, type PathReader } from './reader';
 
 const FIGURE = `(${AMOUNT}) +(${AMOUNT}) +(${AMOUNT}) +(\\S+)`;
 /** A long path has a line of its own, so a row is known by its end. */

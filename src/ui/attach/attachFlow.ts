@@ -1,11 +1,10 @@
 import * as vscode from 'vscode';
+import { isAttachJob, jobsOfPreset } from '../../attach/ourJobs';
 import { recipeOf, type Preset, type Recipe } from '../../attach/presets';
 import { cancelled } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
 import type { Job } from '../../slurm/job';
 import { stepsShareGpus } from '../../slurm/step';
-import { isAttachJob, jobsOfPreset } from '../../attach/ourJobs';
-import type { Progress } from '../../workflows/progress';
 import type { Plan } from '../../workflows/attach/allocations';
 import {
   attachToJob,
@@ -14,16 +13,17 @@ import {
   type Attached,
 } from '../../workflows/attach/attach';
 import { environmentAt, replacing } from '../../workflows/images/list';
+import type { Progress } from '../../workflows/progress';
 import { ensureIncluded } from '../../workflows/setUp/sshInclude';
 import { choose } from '../ask';
 import type { Services } from '../commands/command';
 import { askToInclude } from '../consent';
+import { describeJob } from '../jobs/describe';
 import { answered, confirm, notify, runCommand } from '../messages';
 import { withCancellableProgress, withStatusProgress } from '../progress';
 import { remembered } from '../remembered';
 import { checkRemoteSsh } from '../remoteSsh';
-import { describeJob } from '../jobs/describe';
-import { pickInstance } from './instancePicker';
+import { pickInstance } from './environmentPicker';
 import { openWindow, projectFolder, sayWhatIsLost, sendProjectFirst } from './openWindow';
 import { serverFolders } from './remoteSettings';
 

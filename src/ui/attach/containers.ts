@@ -12,7 +12,7 @@ import { rootOf, saveEdits } from '../documents';
 import { filesUnder } from '../files/localFiles';
 import { answered, confirm } from '../messages';
 import { withCancellableProgress } from '../progress';
-import { confirmRoom } from '../storage/room';
+import { confirmRoom } from '../storage/warnings';
 import { clusterFolderOf, placeOnCluster } from '../submit/places';
 import { checkTrusted } from '../workspaceFiles';
 

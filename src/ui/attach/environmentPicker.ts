@@ -1,7 +1,9 @@
 import { posix } from 'node:path';
-import type { Container, Environment } from '../../attach/environment';
-import { findSoftware } from '../../attach/software';
+import { containerAt, type Container, type Environment } from '../../attach/environment';
+import { isAttachJob } from '../../attach/ourJobs';
+import { findInstances, findSoftware } from '../../attach/software';
 import type { Cluster } from '../../cluster/cluster';
+import type { Job } from '../../slurm/job';
 import { environmentOf } from '../../workflows/images/list';
 import { askText, choose, type Choice } from '../ask';
 import { withStatusProgress } from '../progress';
@@ -84,4 +86,27 @@ export async function pickEnvironment(
   ];
   const answer = await take((step) => choose(title, 'Which environment?', choices, step));
   return answer();
+}
+
+/** Some guides' jobs start a container and sleep. Undefined stands for the job's own environment. */
+export async function pickInstance(
+  cluster: Cluster,
+  job: Job,
+  node: string | undefined,
+): Promise<Environment | undefined> {
+  if (node === undefined || isAttachJob(job)) return undefined;
+  const names = await cluster.run(findInstances(job, node));
+  if (names.length === 0) return undefined;
+  return choose<Environment | undefined>(
+    `Job ${job.id}`,
+    'Attach in a container that is running there?',
+    [
+      ...names.map((name) => ({
+        label: name,
+        description: 'container instance',
+        value: { container: containerAt(`instance://${name}`) },
+      })),
+      { label: 'No Container', description: `on ${node} itself`, value: undefined },
+    ],
+  );
 }

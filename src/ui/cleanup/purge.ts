@@ -13,7 +13,7 @@ import { pickPath } from '../files/pickPath';
 import { announceEnd, offerResume, summarise } from '../files/transfers';
 import { notify } from '../messages';
 import { withCancellableProgress, withTransferProgress } from '../progress';
-import { confirmRoom } from '../storage/room';
+import { confirmRoom } from '../storage/warnings';
 import { Page } from './page';
 import { amountOf, describeDue, drawPurge } from './purgePage';
 

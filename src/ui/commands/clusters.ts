@@ -1,9 +1,13 @@
 import * as vscode from 'vscode';
+import { HpcError } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
 import { submitTestJob } from '../../workflows/setUp/testJob';
+import { terminalCommand } from '../../workflows/terminal';
 import type { Workbench } from '../../workflows/workbench';
-import { notify, runCommand } from '../messages';
+import { ASKS_AGAIN, runInTerminal } from '../localTerminal';
+import { answered, confirm, notify, runCommand } from '../messages';
 import { withStatusProgress } from '../progress';
+import { checkRemoteSsh, openRemoteWindow } from '../remoteSsh';
 import { openSettings, reloadClusters } from '../settings';
 import type { Row } from '../views/row';
 import { addCluster } from './addCluster';
@@ -11,7 +15,6 @@ import type { Command, Commands, Services } from './command';
 import { editCluster, removeCluster } from './editCluster';
 import { importSite } from './importSite';
 import { chooseKey, setUpKey } from './keys';
-import { openLoginWindow, openTerminal } from './loginNode';
 import { pickAccount, pickCluster } from './pickers';
 import { renewCertificate } from './renewCertificate';
 
@@ -87,3 +90,29 @@ export const clusterCommands: Commands = {
   'hpc.openSettings': { interact: () => openSettings() },
   'hpc.showOutput': { interact: ({ output }) => output.show() },
 };
+
+async function openTerminal(workbench: Workbench, cluster: Cluster): Promise<void> {
+  runInTerminal(await terminalCommand(workbench, cluster), {
+    name: cluster.config.name,
+    iconPath: new vscode.ThemeIcon('server'),
+  });
+}
+
+async function openLoginWindow(_workbench: Workbench, cluster: Cluster): Promise<void> {
+  const { name, rules } = cluster.site;
+  if (rules.editorOnLoginNode === 'forbidden') {
+    throw new HpcError('unsupported', `${name} allows no editor on its login nodes.`, {
+      nextStep: 'Use Attach to Compute Node.',
+    });
+  }
+  checkRemoteSsh();
+  if (rules.editorOnLoginNode === 'discouraged') {
+    const detail = rules.editorNote ?? `${name} would rather you used a compute node.`;
+    await answered(confirm('Open a window on the login node?', detail, 'Open Anyway'));
+  }
+  const { account, needsUser, transport } = await cluster.connection.connect();
+  if (needsUser && !transport.shared?.isUsers) {
+    await answered(confirm('Open a window on the login node?', `Remote-SSH ${ASKS_AGAIN}`, 'Open'));
+  }
+  await openRemoteWindow(cluster.config.host, account.home);
+}

@@ -1,23 +1,27 @@
 import * as vscode from 'vscode';
-import { HpcError } from '../../base/errors';
+import { hasKind, HpcError, messageOf } from '../../base/errors';
 import { counted } from '../../base/text';
 import { formatDuration } from '../../base/units';
 import type { Cluster } from '../../cluster/cluster';
 import { gpuUsers } from '../../slurm/gpuUsers';
-import { isOutOfService } from '../../slurm/nodeState';
+import { isOutOfService, isRefusal, nodeChangeArgv, type NodeChange } from '../../slurm/nodeState';
 import type { Node } from '../../slurm/sinfo';
 import { recordOf } from '../../workflows/jobs/origins';
-import { excludeNode } from '../../workflows/nodes/availability';
+import { excludeNode, setNodeState } from '../../workflows/nodes/availability';
+import { sudoOnLoginNode } from '../../workflows/nodes/shell';
+import type { TerminalCommand } from '../../workflows/terminal';
 import { askForFile, askText, choose } from '../ask';
 import { languageIn, rangeOf } from '../languages/documents';
-import { notify } from '../messages';
+import { answered, confirm, notify, showError, showingErrors } from '../messages';
+import { plainText } from '../plainText';
 import { withStatusProgress } from '../progress';
-import { pickNodeOf } from '../submit/nodeShell';
+import { openCommandTerminal, pickNodeOf } from '../submit/nodeShell';
 import { describeNode, type NodeRow } from '../views/nodeRows';
 import { joinDetails } from '../views/row';
-import { changeNode } from './changeNode';
 import type { Commands, Services } from './command';
 import { pickCluster } from './pickers';
+
+const WANTS_PASSWORD = /a password is required|incorrect password/;
 
 async function pickNode(
   cluster: Cluster,
@@ -114,3 +118,51 @@ export const nodeCommands: Commands = {
   'hpc.excludeNode': { interact: exclude },
   'hpc.showGpuUsers': { interact: showGpuUsers },
 };
+
+/** Drains or resumes a node, with sudo where Slurm refuses the user and sudo doesn't. */
+async function changeNode(services: Services, cluster: Cluster, wish: NodeChange): Promise<void> {
+  try {
+    await withStatusProgress(`Changing ${wish.node}`, setNodeState(cluster, wish));
+    return;
+  } catch (error) {
+    if (!isRefusal(messageOf(error))) throw error;
+    const [standing] = await cluster.standing.latest();
+    if (!standing?.maySudo) throw error;
+  }
+  const detail = `Slurm does not let you do it yourself. This runs:\n\nsudo ${nodeChangeArgv(wish).join(' ')}`;
+  await answered(confirm(`Change ${wish.node} with sudo?`, detail, 'Run sudo'));
+  await changeWithSudo(services, cluster, wish);
+}
+
+async function changeWithSudo(
+  services: Services,
+  cluster: Cluster,
+  wish: NodeChange,
+  password?: string,
+): Promise<void> {
+  try {
+    await withStatusProgress(`Changing ${wish.node}`, setNodeState(cluster, wish, { password }));
+  } catch (error) {
+    if (!hasKind(error, 'command-failed')) throw error;
+    if (WANTS_PASSWORD.test(messageOf(error))) {
+      const typed = await askForSudoPassword(cluster, password !== undefined);
+      return changeWithSudo(services, cluster, wish, typed);
+    }
+    // A site may want a terminal for sudo.
+    const command = (): Promise<TerminalCommand> =>
+      sudoOnLoginNode(services.workbench, cluster, nodeChangeArgv(wish));
+    showError(error, services, {
+      'Run in Terminal': () => showingErrors(services, openCommandTerminal(wish.node, command())),
+    });
+  }
+}
+
+function askForSudoPassword({ config }: Cluster, wasWrong: boolean): Promise<string> {
+  const lead = wasWrong ? 'That one was refused. ' : '';
+  const prompt = plainText(
+    `${lead}Your password on ${config.name}. It goes to sudo, and is not kept.`,
+  );
+  return answered(
+    vscode.window.showInputBox({ title: 'sudo', prompt, password: true, ignoreFocusOut: true }),
+  );
+}

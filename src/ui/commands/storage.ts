@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { Usage } from '../../storage/usage';
 import { listQuotas } from '../../workflows/storage/quotas';
-import { freshOutput } from '../namedOutput';
+import { freshOutput } from '../messages';
 import type { Row } from '../views/row';
 import { taking, type Commands, type Services } from './command';
 import { pickCluster } from './pickers';

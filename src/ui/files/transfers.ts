@@ -5,7 +5,7 @@ import { counted, firstFew, oneLine } from '../../base/text';
 import { formatBytes, totalSize } from '../../base/units';
 import type { Cluster } from '../../cluster/cluster';
 import { isSameVersion, type Skipped } from '../../transfer/items';
-import { adviceForLarge } from '../../workflows/files/largeData';
+import { adviceForLarge } from '../../workflows/files/progress';
 import type { Services } from '../commands/command';
 import { answered, confirm, notify, showingErrors, type Actions } from '../messages';
 

@@ -9,7 +9,7 @@ import type { Services } from '../commands/command';
 import { hasUnsavedEdits, saveEdits } from '../documents';
 import { withLateProgress, withTransferProgress } from '../progress';
 import { confirmIfLiveCode } from '../runs/liveCode';
-import { confirmRoom } from '../storage/room';
+import { confirmRoom } from '../storage/warnings';
 import { filesUnder, type Found } from './localFiles';
 import {
   announceEnd,

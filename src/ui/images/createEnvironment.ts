@@ -7,7 +7,7 @@ import { inMemory } from '../../transfer/items';
 import { blamePackages } from '../../workflows/images/blame';
 import { joinContexts } from '../../workflows/images/context';
 import type { Blamer } from '../../workflows/images/fault';
-import { declaredName, namesFiles } from '../../workflows/images/packageList';
+import { declaredName, namesFiles } from '../../workflows/images/statements';
 import type { Services } from '../commands/command';
 import { pickCluster } from '../commands/pickers';
 import { rootOf } from '../documents';

@@ -5,15 +5,14 @@ import { areaHolding } from '../../storage/areas';
 import type { Need } from '../../storage/room';
 import { asStepOf } from '../../workflows/files/progress';
 import { startBuild, type Build } from '../../workflows/images/build';
-import type { Progress } from '../../workflows/progress';
 import { joinContexts, type Context } from '../../workflows/images/context';
 import { nodeArchitecture } from '../../workflows/images/jobOptions';
 import { withSavedImage, type LaptopRecipe } from '../../workflows/images/laptopImage';
+import type { Progress } from '../../workflows/progress';
 import type { Services } from '../commands/command';
-import { notify } from '../messages';
-import { freshOutput } from '../namedOutput';
+import { freshOutput, notify } from '../messages';
 import { withCancellableProgress } from '../progress';
-import { confirmRoom } from '../storage/room';
+import { confirmRoom } from '../storage/warnings';
 import type { Plan } from './review';
 
 export type Work = Pick<Build, 'method' | 'source' | 'folder' | 'context' | 'token'>;

@@ -1,13 +1,13 @@
 import { posix } from 'node:path';
-import * as vscode from 'vscode';
 import edfSnippets from '../../../snippets/edf.json';
+import * as vscode from 'vscode';
 import { HpcError } from '../../base/errors';
 import { counted } from '../../base/text';
 import { formatDuration } from '../../base/units';
 import type { Cluster } from '../../cluster/cluster';
 import { cleanScript } from '../../languages/sbatch/clean';
 import { fillTemplate, TEMPLATES, type Template } from '../../languages/sbatch/templates';
-import { testOnly } from '../../slurm/testOnly';
+import { testOnly } from '../../slurm/sbatch';
 import type { Workbench } from '../../workflows/workbench';
 import { choose } from '../ask';
 import { addCluster } from '../commands/addCluster';

@@ -1,9 +1,11 @@
 import type { Disposable } from '../../base/emitter';
 import type { Cluster } from '../../cluster/cluster';
 import { HOME } from '../../storage/areas';
+import type { Need } from '../../storage/room';
 import type { Usage } from '../../storage/usage';
+import { findShortage } from '../../workflows/storage/quotas';
 import type { Workbench } from '../../workflows/workbench';
-import { notify, runCommand } from '../messages';
+import { answered, confirm, notify, runCommand } from '../messages';
 import { describeGrace, describeUsage } from '../views/usageText';
 
 /** Tells the user when a new reading shows that an area is filling up. */
@@ -34,4 +36,11 @@ function describeWarning(cluster: string, usage: Usage): string {
   const verdict = usage.state === 'over' ? 'full' : 'nearly full';
   const grace = describeGrace(usage.spaceGrace ?? usage.filesGrace);
   return `${subject} is ${verdict}: ${describeUsage(usage)}.${grace ? ` ${grace}.` : ''}`;
+}
+
+/** Asks before something is written that won't fit. A soft limit may leave room, so it's a choice. */
+export async function confirmRoom(cluster: Cluster, path: string, need: Need): Promise<void> {
+  const shortage = await findShortage(cluster, path, need);
+  if (shortage === undefined) return;
+  await answered(confirm(`This won't fit on ${cluster.config.name}.`, shortage, 'Go On Anyway'));
 }

@@ -16,7 +16,7 @@ import {
 import { remoteUri } from '../files/uris';
 import { answered, confirm } from '../messages';
 import { askWhatIsInput } from '../runs/share';
-import { confirmRoom } from '../storage/room';
+import { confirmRoom } from '../storage/warnings';
 
 /** More would push the dialog's buttons off the screen. */
 const MAX_LINES = 8;

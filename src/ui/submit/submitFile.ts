@@ -1,26 +1,29 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
-import { cancelled } from '../../base/errors';
+import { cancelled, HpcError } from '../../base/errors';
 import { counted, firstFew } from '../../base/text';
 import type { Cluster } from '../../cluster/cluster';
 import { LANGUAGES, lint } from '../../languages';
 import { cleanScript } from '../../languages/sbatch/clean';
+import { directiveWords, optionValue } from '../../languages/sbatch/directives';
 import { isShellScript } from '../../workflows/project/content';
 import { submit, type SubmitOptions } from '../../workflows/submit/submit';
 import { readScript, uriOf } from '../../workflows/submit/workspaceFile';
-import { askForFile } from '../ask';
+import { askForFile, choose } from '../ask';
 import type { Services } from '../commands/command';
-import { pickCluster } from '../commands/pickers';
+import { listAccounts, pickCluster } from '../commands/pickers';
 import { languageIn } from '../languages/documents';
 import { answered, confirm, notify, runCommand } from '../messages';
 import { withCancellableProgress } from '../progress';
 import { checkTrusted, openWorkspaceFile } from '../workspaceFiles';
-import { askingForAccount } from './account';
 import { NO_CHOICES, optionsFrom, RememberedChoices } from './choices';
 import { presetOf, withPreset, type Draft } from './draft';
 import { editChoices } from './optionsMenu';
 import { locatedOn, placeOnCluster } from './places';
 import { dialogs } from './questions';
+
+/** Sites word it in many ways. */
+const ABOUT_ACCOUNTS = /\baccounts?\b/i;
 
 const MAX_SHOWN_ERRORS = 5;
 
@@ -134,4 +137,42 @@ export async function submitFile(
   } finally {
     underWay.delete(click);
   }
+}
+
+/**
+ * Submits, and asks for an account if Slurm refuses a job that names none. Asking first would
+ * bother those whose default account, or SBATCH_ACCOUNT, is the right one.
+ */
+async function askingForAccount<T>(
+  { cluster, content }: Draft,
+  sbatchArgs: readonly string[],
+  submit: (sbatchArgs: readonly string[]) => Promise<T>,
+): Promise<T> {
+  try {
+    return await submit(sbatchArgs);
+  } catch (error) {
+    const words = [...directiveWords(content.toString()), ...sbatchArgs];
+    if (!isAboutAccounts(error) || optionValue(words, 'account') !== undefined) throw error;
+    const account = await askForAccount(cluster);
+    if (account === undefined) throw error;
+    return submit([...sbatchArgs, `--account=${account}`]);
+  }
+}
+
+function isAboutAccounts(error: unknown): boolean {
+  return (
+    error instanceof HpcError &&
+    error.kind === 'submit-rejected' &&
+    ABOUT_ACCOUNTS.test(error.stderr ?? '')
+  );
+}
+
+async function askForAccount(cluster: Cluster): Promise<string | undefined> {
+  const accounts = await listAccounts(cluster);
+  if (accounts.length === 0) return undefined;
+  return choose(
+    'Which account pays?',
+    'Slurm wants one. An #SBATCH --account line spares this question.',
+    accounts.map((account) => ({ label: account, value: account })),
+  );
 }

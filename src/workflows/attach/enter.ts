@@ -1,7 +1,6 @@
 import * as fs from 'node:fs/promises';
 import { addAlias, isSameServer, type JobTarget } from '../../attach/aliases';
 import { checkPort } from '../../attach/check';
-import { ensureClientKey } from '../../attach/clientKey';
 import {
   listenAddress,
   nodeHostKey,
@@ -26,6 +25,7 @@ import { nodeAddress } from '../../slurm/sinfo';
 import { stepsShareGpus } from '../../slurm/step';
 import { settingsOf } from '../../ssh/config/effective';
 import type { JobEntry, Route } from '../../ssh/config/entry';
+import { ensureClientKey } from '../../ssh/keys';
 import { findSsh, type SshSettings } from '../../ssh/sshProgram';
 import type { Progress } from '../progress';
 import type { Workbench } from '../workbench';

@@ -1,5 +1,4 @@
 import * as path from 'node:path';
-import { ensureClientKey } from '../../attach/clientKey';
 import { environmentOptions, toOptions } from '../../attach/environment';
 import { jobsOfPreset, markOf } from '../../attach/ourJobs';
 import { listenAddress, routesFor } from '../../attach/routes';
@@ -11,6 +10,7 @@ import type { Cluster } from '../../cluster/cluster';
 import { optionValue } from '../../languages/sbatch/directives';
 import type { Account } from '../../slurm/account';
 import type { Submission } from '../../slurm/sbatch';
+import { ensureClientKey } from '../../ssh/keys';
 import { writeFile } from '../../ssh/remoteFiles';
 import { inOurFolder, underHome } from '../remoteFolder';
 import { withLogFolders } from '../submit/jobFolders';

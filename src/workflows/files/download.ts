@@ -7,11 +7,11 @@ import { closeFolder, openFolder } from '../../transfer/localModes';
 import {
   draftFor,
   isFaultOfFile,
+  receiveBatches,
   receiveLarge,
   removeLeftovers,
   type DownloadFile,
 } from '../../transfer/receive';
-import { receiveBatches } from '../../transfer/receiveBatches';
 import type { DownloadPlan } from './downloadPlan';
 import { withTransfer } from './lane';
 

@@ -1,3 +1,6 @@
+const FILE_OPTION = /^(-[rcef]|--(requirement|constraint|editable|find-links))\b/;
+const PATH = /^(\.|[\w-]+\/|\S+\.(whl|tar\.gz|zip)\b)/;
+
 export interface Statement {
   readonly line: number;
   readonly text: string;
@@ -17,4 +20,16 @@ export function statementsOf(text: string, firstLine = 0): Statement[] {
     );
   });
   return statements;
+}
+
+/** Whether a requirements.txt or an environment.yml names a file: `-r base.txt`, `-e .`, `./a`. */
+export function namesFiles(text: string): boolean {
+  return statementsOf(text)
+    .map((statement) => statement.text.replace(/^- +["']?/, ''))
+    .some((entry) => !/:\/\/|::/.test(entry) && (FILE_OPTION.test(entry) || PATH.test(entry)));
+}
+
+/** The name that an environment.yml gives itself. */
+export function declaredName(text: string): string | undefined {
+  return /^name: *["']?(\w[\w.-]*)/m.exec(text)?.[1];
 }

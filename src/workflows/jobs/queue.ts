@@ -1,6 +1,6 @@
 import type { Cluster } from '../../cluster/cluster';
+import { scancel } from '../../slurm/changeJobs';
 import { findJob, isLive, isOver, type Job } from '../../slurm/job';
-import { scancel } from '../../slurm/scancel';
 import type { Entry } from '../../ssh/config/entry';
 import type { Workbench } from '../workbench';
 

@@ -4,15 +4,14 @@ import type { Cluster } from '../../cluster/cluster';
 import { leaderId } from '../../slurm/components';
 import { isLive, isPending, isRunning, type Job } from '../../slurm/job';
 import { dependsOnVersion, logPath } from '../../slurm/logPath';
+import { slurmVersion } from '../../slurm/setup';
 import { onNode } from '../../slurm/step';
-import { slurmVersion } from '../../slurm/version';
 import { readRange, type FileRange, type Missing } from '../../ssh/readRange';
 import { unlessRefused } from '../jobs/origins';
+import type { Workbench } from '../workbench';
 import { Excerpt, type Part, type ReadRange } from './excerpt';
 import { fetchLog } from './fetch';
-import { findWithLogs } from './locate';
-import { runFinder, type RunFinder } from './runFinder';
-import type { Workbench } from '../workbench';
+import { findWithLogs, runFinder, type RunFinder } from './locate';
 
 /** A job's last lines may take a while to cross a network file system. */
 const SETTLING_MS = 20_000;

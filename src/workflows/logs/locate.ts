@@ -1,12 +1,16 @@
 import type { Cluster } from '../../cluster/cluster';
 import { directiveWords, optionValue } from '../../languages/sbatch/directives';
-import { GONE, isLive, type Job } from '../../slurm/job';
-import { logPatterns } from '../../slurm/sacct';
+import { GONE, isLive, isPending, type Job } from '../../slurm/job';
+import { namesRun, type Run } from '../../slurm/logPath';
+import { logPatterns, runOf } from '../../slurm/sacct';
 import { commandLineOf, readRemoteScript, recordOf, unlessRefused } from '../jobs/origins';
 import type { JobRecord } from '../jobs/records';
 import { noSuchJob } from '../jobs/waitForEnd';
 import { recordedScript } from '../runs/code';
 import type { Workbench } from '../workbench';
+
+/** Accounting hears of a start some seconds late. */
+const RETRY_MS = 10_000;
 
 /** In an older reading, a job may have started or ended since. */
 const FRESH_MS = 2000;
@@ -71,4 +75,23 @@ function fromRecord(id: string, { jobId, name, workDir, logPattern, submittedAt 
     command: '',
     logPattern,
   };
+}
+
+export type RunFinder = (job: Job, pattern: string | null) => Promise<Run | undefined>;
+
+/** Asks accounting once for each run of one job, and only if the log's name depends on it. */
+export function runFinder(cluster: Pick<Cluster, 'run'>): RunFinder {
+  let last: { startTime: number | null; askedAt: number; run: Run | null | undefined } | undefined;
+  return async (job, pattern) => {
+    if (isPending(job) || !namesRun(pattern ?? '')) return undefined;
+    const { startTime } = job;
+    if (last?.startTime !== startTime || (last.run === null && isOld(last.askedAt))) {
+      last = { startTime, askedAt: Date.now(), run: await unlessRefused(cluster.run(runOf(job))) };
+    }
+    return last.run ?? undefined;
+  };
+}
+
+function isOld(time: number): boolean {
+  return Date.now() - time >= RETRY_MS;
 }

@@ -6,8 +6,8 @@ import type { Cluster } from '../../cluster/cluster';
 import { directiveWords, optionValue } from '../../languages/sbatch/directives';
 import { limitMinutes, megabytes } from '../../languages/sbatch/quantities';
 import { countGpus } from '../../slurm/gpus';
+import { testOnly } from '../../slurm/sbatch';
 import { together, type Partition } from '../../slurm/sinfo';
-import { testOnly } from '../../slurm/testOnly';
 
 /** Each makes the scheduler plan the whole queue. */
 const ASKED_AT_ONCE = 2;

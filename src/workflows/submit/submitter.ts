@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { Backlog } from '../../base/backlog';
+import { Backlog } from '../../base/async';
 import { Emitter } from '../../base/emitter';
 import { messageOf, systemCode, toHpcError } from '../../base/errors';
 import type { Log } from '../../base/log';
@@ -7,9 +7,9 @@ import type { Cluster } from '../../cluster/cluster';
 import type { Account } from '../../slurm/account';
 import { discardReceipt, readReceipt, type Outcome, type Submission } from '../../slurm/sbatch';
 import type { Allocations, Plan } from '../attach/allocations';
-import { Attempts, type Attempt } from './attempts';
 import type { JobRecords, Origin } from '../jobs/records';
 import { inOurFolder } from '../remoteFolder';
+import { Attempts, type Attempt } from './attempts';
 import { askQueue, sendAttempt } from './outcomes';
 import { mayHaveRun, neverRan, unconfirmed } from './submitErrors';
 

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import type { Cluster } from '../../../src/cluster/cluster';
 import { logPath } from '../../../src/slurm/logPath';
 import type { RemoteCommand } from '../../../src/ssh/command';
-import { runFinder } from '../../../src/workflows/logs/runFinder';
+import { runFinder } from '../../../src/workflows/logs/locate';
 import { aJob } from '../../support/jobs';
 import { replay, type Answer, type Recording, type Row } from '../../support/slurmAnswers';
 import { checkRecording } from '../../support/slurmMeanings';

@@ -7,9 +7,9 @@ import type { Fix } from '../../../workflows/understand/fixes';
 import { suggestions, type Suggestion } from '../../../workflows/understand/waste';
 import { describeArray, describeJob, standingOf } from '../describe';
 import { tasksOf } from '../tasks';
+import { timeline } from './charts';
 import { button, buttons, element, note, section, type Element } from './elements';
 import { aboutSection, liveSection, usageSection, type PageFacts } from './sections';
-import { timeline } from './timeline';
 
 const MAX_TASKS = 50;
 
