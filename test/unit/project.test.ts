@@ -58,6 +58,7 @@ describe('the paths that a script names', () => {
         ['a.txt', 'experiments/a.txt', 'experiments', 'experiments/experiments'],
       ],
       ['#SBATCH -o logs/%j.out -J data\nmkdir -p out\nrun --output-dir out >> res/log 2>&1', []],
+      ['python -m pkg.train', ['pkg/train.py', 'pkg.train']],
       ['wandb\nmodule load data\necho build done\nls *', []],
       ['cat /etc/hosts ~/a.txt ../b.txt a/../../c.txt', []],
     ],

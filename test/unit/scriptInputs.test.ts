@@ -41,7 +41,11 @@ describe('the files that a script may read', () => {
     (script: string) => filesNamed(script, { workDir: '/w', home: '/h' }),
     [
       ['python a.py --config=~/c.yml --out r.csv >log.txt 2>/dev/null', ['/w/a.py', '/h/c.yml']],
-      ['cd src; ./run', ['/w/run', '/w/src/run']],
+      ['cd src; ./run', ['/w/run', '/w/src/run', '/w/src', '/w/src/src']],
+      [
+        'cd "/my runs" && ./a',
+        ['/my runs', '/my', '/w/a', '/my runs/a', '/w/runs', '/my runs/runs'],
+      ],
     ],
   );
 });

@@ -6,7 +6,7 @@ import { isLive, type Job } from '../../slurm/job';
 import { script, type RemoteCommand } from '../../ssh/command';
 import { records, toRecords } from '../../ssh/rawText';
 import { Ledger } from '../project/ledger';
-import { FROZEN_COPIES, pathWithin } from '../project/paths';
+import { ownFolderAround, pathWithin } from '../project/paths';
 import { inOurFolder } from '../remoteFolder';
 import type { Workbench } from '../workbench';
 import type { Origin } from './records';
@@ -76,8 +76,7 @@ async function originAround(
 }
 
 function projectOf({ folder }: Origin): string {
-  const isCopy = posix.basename(posix.dirname(folder)) === FROZEN_COPIES;
-  return isCopy ? posix.resolve(folder, '../..') : folder;
+  return ownFolderAround(folder)?.project ?? folder;
 }
 
 async function sentFiles(

@@ -1,5 +1,6 @@
 // What a script takes from outside itself: variables, arguments and files. It is read, not run.
 import { posix } from 'node:path';
+import { pathsReadBy, wordsAfter } from '../project/named';
 
 const MAX_FILES = 500;
 
@@ -76,11 +77,9 @@ function commandsOf(script: string, { workDir, home }: Places): string {
     .replace(/\$\{?(SLURM_SUBMIT_DIR|PWD)\b\}?/g, () => workDir);
 }
 
-const WORD = String.raw`("[^"\n]*"[^\s;|&<>()]*|'[^'\n]*'|[^\s;|&<>()]+)`;
-
 function pathsAfter(lead: string, script: string, places: Places): string[] {
-  const uses = commandsOf(script, places).matchAll(new RegExp(`(?:${lead})\\s*${WORD}`, 'gm'));
-  return [...uses].map(([, word = '']) => posix.resolve(places.workDir, word.replace(/["']/g, '')));
+  const words = wordsAfter(lead, commandsOf(script, places));
+  return words.map((word) => posix.resolve(places.workDir, word));
 }
 
 export function filesSourced(script: string, places: Places): string[] {
@@ -94,16 +93,10 @@ export function pathsWritten(script: string, places: Places): string[] {
 
 /** Each word that could be a file that it reads, from its folder or from one that it changes to. */
 export function filesNamed(script: string, places: Places): string[] {
-  const code = commandsOf(script, places);
-  const folders = [places.workDir, ...pathsAfter(String.raw`\bcd\s`, script, places)];
-  const quoted = [...code.matchAll(/"([^"\n]+)"|'([^'\n]+)'/g)].flatMap(([, a, b]) => a ?? b ?? []);
-  const modules = [...code.matchAll(/\s-m\s+([\w.]+)/g)].map(
-    ([, name = '']) => `${name.replaceAll('.', '/')}.py`,
-  );
   const written = new Set(pathsWritten(script, places));
-  const paths = [...quoted, ...modules, ...(code.match(/[^\s"'`=:,;|&<>(){}]+/g) ?? [])]
-    .filter((word) => /[./]/.test(word) && !/^-|[$\0]/.test(word))
-    .flatMap((word) => folders.map((folder) => posix.resolve(folder, word)))
+  const paths = pathsReadBy(commandsOf(script, places))
+    .filter((path) => !path.includes('*'))
+    .map((path) => posix.resolve(places.workDir, path))
     .filter((path) => !written.has(path) && !/^\/(dev|proc|sys|tmp|usr|bin|etc)\//.test(path));
   return [...new Set(paths)].slice(0, MAX_FILES);
 }

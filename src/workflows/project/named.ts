@@ -10,6 +10,7 @@ const MAX_CALLED_BYTES = 256 * 1024;
 const OUTPUTS =
   /(?<=^#SBATCH.*)\s(-[oe]\s*|--error[= ])\S+|>[> \t]*[^\s;|&]+|--(out(put)?|save|log)[-_]?(dir|path|file)?[= ]+[^\s;|&]+/gm;
 const VARIABLE = /\$(\w+|\{[^}\n]*\}|\([^)\n]*\))/.source;
+const WORD = String.raw`("[^"\n]*"[^\s;|&<>()]*|'[^'\n]*'|[^\s;|&<>()]+)`;
 
 export function withoutComments(text: string): string {
   return text.replace(/^\s*#(?!SBATCH).*/gm, '');
@@ -17,6 +18,19 @@ export function withoutComments(text: string): string {
 
 /** The words of a script that could be files, folders or globs in its project. */
 export function pathsNamedIn(text: string, scriptPath: string): string[] {
+  return pathsReadBy(text, [posix.dirname(scriptPath)])
+    .filter((path) => !/^(\/|\.\.?(\/|$))/.test(path))
+    .slice(0, MAX_NAMES);
+}
+
+/** The word after each match of `lead`, without its quotes. */
+export function wordsAfter(lead: string, code: string): string[] {
+  const uses = code.matchAll(new RegExp(`(?:${lead})\\s*${WORD}`, 'gm'));
+  return [...uses].map(([, word = '']) => word.replace(/["']/g, ''));
+}
+
+/** Each path that a script could mean: from where it starts, one that it enters, or `folders`. */
+export function pathsReadBy(text: string, folders: readonly string[] = []): string[] {
   const code = withoutComments(text)
     .replace(/\\\r?\n/g, ' ')
     .replace(OUTPUTS, ' ')
@@ -27,16 +41,21 @@ export function pathsNamedIn(text: string, scriptPath: string): string[] {
   const quoted = [...code.matchAll(/"([^"\n]+)"|'([^'\n]+)'/g)].flatMap(
     ([, double, single]) => double ?? single ?? [],
   );
-  const evident = [...quoted, ...wordsOf(code)].filter((word) => /[./]/.test(word));
-  const entered = [...code.matchAll(/\b(?:cd|pushd)\s+["']?([\w.][\w./-]*)/g)].map(
-    ([, to = '']) => to,
+  const modules = wordsAfter(String.raw`\s-m\s`, code).map(
+    (name) => `${name.replaceAll('.', '/')}.py`,
   );
-  const starts = [...new Set(['.', posix.dirname(scriptPath), ...entered])];
+  const evident = [...quoted, ...modules, ...wordsOf(code)].filter((word) => /[./]/.test(word));
+  const entered = wordsAfter(String.raw`\b(?:cd|pushd)\s`, code).filter((to) =>
+    /^[\w./][^*$`]*$/.test(to),
+  );
+  const starts = [...new Set(['.', ...folders, ...entered])];
   const paths = [...evident, ...plainArguments(code)]
-    .filter((word) => /[\p{L}\d]/u.test(word) && !/^[/~-]|^\*\/|[\\$:]/.test(word))
-    .flatMap((word) => starts.map((start) => posix.join(start, word).replace(/\/$/, '')))
-    .filter((path) => !/^\.\.?(\/|$)/.test(path));
-  return [...new Set(paths)].slice(0, MAX_NAMES);
+    .filter((word) => /[\p{L}\d]/u.test(word) && !/^[~-]|^\*\/|[\\$:\0]/.test(word))
+    .flatMap((word) =>
+      word.startsWith('/') ? word : starts.map((start) => posix.join(start, word)),
+    )
+    .map((path) => path.replace(/\/$/, ''));
+  return [...new Set(paths)];
 }
 
 /** Those of a script, and those in quotes in the scripts that it names. */
