@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
+import { setTimeout } from 'node:timers/promises';
+import { globSync } from 'tinyglobby';
 import { differences } from '../../src/workflows/project/version';
 import { codeNow, codeOf, restore } from '../../src/workflows/runs/code';
 import { submit } from '../../src/workflows/submit/submit';
@@ -73,6 +75,16 @@ describe("the laptop's copy of a job's code", () => {
     } finally {
       await exec(['umount', '--lazy', folder]);
     }
+  });
+
+  it('is made again for a new job once it has been deleted', async () => {
+    // A file of the last two seconds is read in any case.
+    await setTimeout(2000);
+    await run();
+    const { folder } = laptop.workbench.projects.versions;
+    for (const file of globSync('files/**', { cwd: folder, absolute: true })) fs.rmSync(file);
+    await onLogin('rm "$1/code.txt"', REMOTE);
+    assert.equal((await run()).log, 'one');
   });
 
   it('comes back with the modes that the user had', async () => {

@@ -64,6 +64,11 @@ export async function takeSnapshot(
       ledger.note(file.path, { local });
     return { kind: 'file', ...facts };
   };
+  const addAgain = async (at: string): Promise<void> => {
+    const [file, item] = [byPath(chosen).get(at), items.get(at)];
+    if (!file || item?.kind !== 'file' || (await read(file)).hash !== item.hash)
+      throw changedMeanwhile(at);
+  };
   const unreadable: string[] = [];
   let count = 0;
   await fewAtATime(unread, async (file) => {
@@ -87,13 +92,18 @@ export async function takeSnapshot(
     chosen,
     notSent: chosen.notSent,
     notes: [...chosen.notes, ...note("Can't be read", unreadable)],
-    open: (at, item) => versions.open(at, item),
-    save: () =>
-      versions.save(items, async (at) => {
-        const [file, item] = [byPath(chosen).get(at), items.get(at)];
-        if (!file || item?.kind !== 'file' || (await read(file)).hash !== item.hash)
-          throw changedMeanwhile(at);
-      }),
+    open(at, item) {
+      const kept = versions.open(at, item);
+      return {
+        ...kept,
+        // Our copy may have been deleted, to make room or because it was damaged.
+        async *read(start, scratch) {
+          if (!(await versions.has(item))) await addAgain(at);
+          yield* kept.read(start, scratch);
+        },
+      };
+    },
+    save: () => versions.save(items, addAgain),
   };
 }
 
