@@ -134,27 +134,33 @@ export function runOf(job: Pick<Job, 'id' | 'startTime'>): RemoteCommand<Run | n
 }
 
 /** One run of a job or a task, which has several if it was requeued. */
-export interface RunTime extends Pick<Job, 'id' | 'state' | 'workDir'> {
+export interface RunTime extends Pick<Job, 'id' | 'name' | 'state' | 'workDir'> {
   readonly startTime: number;
   readonly endTime: number;
 }
 
-/** The runs that have ended: of the user's jobs in the last so many seconds, or of some jobs. */
+/** The runs that have ended: of the user's jobs between so many seconds ago, or of some jobs. */
 export function runTimes(
   user: string,
-  which: { readonly seconds: number } | { readonly ids: readonly string[] },
+  which:
+    | { readonly seconds: number; readonly untilSeconds: number }
+    | { readonly ids: readonly string[] },
 ): RemoteCommand<Iterable<RunTime> | undefined> {
+  const ago = (seconds: number): string =>
+    `now${seconds < 0 ? '+' : '-'}${Math.abs(Math.round(seconds))}`;
   const filter =
-    'ids' in which ? `--jobs=${which.ids.join()}` : `--starttime=now-${Math.ceil(which.seconds)}`;
-  const options = [`--user=${user}`, '--allocations', '--duplicates', filter];
+    'ids' in which
+      ? [`--jobs=${which.ids.join()}`]
+      : [`--starttime=${ago(which.seconds)}`, `--endtime=${ago(which.untilSeconds)}`];
+  const options = [`--user=${user}`, '--allocations', '--duplicates', ...filter];
   return sacct(
     options,
-    ['JobID', 'State', 'Start', 'End', 'NodeList', 'WorkDir'],
+    ['JobID', 'JobName', 'State', 'Start', 'End', 'NodeList', 'WorkDir'],
     function* (rows) {
       for (const { JobID: id, WorkDir: workDir, ...row } of rows) {
         const [startTime, endTime] = [parseTime(row.Start), parseTime(row.End)];
         if (startTime !== null && endTime !== null && row.NodeList !== 'None assigned')
-          yield { id, state: row.State, workDir, startTime, endTime };
+          yield { id, name: row.JobName, state: row.State, workDir, startTime, endTime };
       }
     },
   );

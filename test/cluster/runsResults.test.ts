@@ -127,9 +127,11 @@ describe("a job's results and inputs", () => {
     const { jobId } = await run({ wantsOwnFolder: true, ...answers({ shareResults: [] }) });
     await untilAccounted([jobId]);
     const unasked = await run({}, 'eval.sbatch');
-    assert.match(unasked.notes.join(), new RegExp(`doesn't see models/best as job ${jobId}`));
-    assert.equal(unasked.log, 'one');
-    assert.equal((await run(answers({ followJob: true }), 'eval.sbatch')).log, 'two');
+    assert.match(unasked.notes.join(), new RegExp(`copy of models/best from job ${jobId}`));
+    assert.equal(unasked.log, 'two');
+    const asked = answers({ followJob: true });
+    assert.equal((await run(asked, 'eval.sbatch')).log, 'two');
+    asked.checkAllAsked();
     assert.equal((await run(answers({}), 'eval.sbatch')).log, 'two');
   });
 

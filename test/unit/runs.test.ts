@@ -5,7 +5,7 @@ import { globSync } from 'tinyglobby';
 import { concatenate, inMemory } from '../../src/transfer/items';
 import { addParents, fileAt, type Item } from '../../src/workflows/project/version';
 import { VersionStore } from '../../src/workflows/project/versionStore';
-import { writtenDuring } from '../../src/workflows/runs/activity';
+import { during, withNews } from '../../src/workflows/runs/activity';
 import { idsDependedOn, stillAwaited } from '../../src/workflows/runs/dependencies';
 import {
   findEscapes,
@@ -13,10 +13,12 @@ import {
   keepingPython,
   pointingAt,
 } from '../../src/workflows/runs/fullPaths';
+import { guessFromLogs } from '../../src/workflows/runs/pastJobs';
 import type { Result } from '../../src/workflows/runs/results';
 import { groupResults } from '../../src/workflows/runs/resultsPlan';
 import { findCandidates } from '../../src/workflows/runs/spellings';
-import type { Entry } from '../../src/workflows/runs/survey';
+import type { Entry, Survey } from '../../src/workflows/runs/survey';
+import { noteWrites, packWrites, unpackWrites, type Writes } from '../../src/workflows/runs/writes';
 import { diagnose } from '../../src/workflows/understand/diagnose';
 import { examples, scratchFolder } from '../support/helpers';
 import { aJob } from '../support/jobs';
@@ -180,19 +182,70 @@ describe("a job's dependencies", () => {
 
 it('tells what was written while a job ran', () => {
   const span = fc.tuple(fc.nat(50), fc.option(fc.nat(20), { nil: undefined }));
-  const property = fc.property(fc.array(span), fc.nat(80), (pairs, time) => {
+  const property = fc.property(fc.array(span), fc.integer({ min: 1, max: 80 }), (pairs, time) => {
     const spans = pairs.map(([from, length]) => ({
       jobId: '1',
       from,
       to: length && from + length,
     }));
     const isInside = spans.some(({ from, to = Infinity }) => from <= time && time < to);
-    assert.equal(
-      writtenDuring(spans)({ path: 'a', times: [time, -1] } as unknown as Entry),
-      isInside,
-    );
+    assert.equal(during(spans)(time), isInside);
   });
   fc.assert(property, { seed: 1 });
+});
+
+describe('what is known of the jobs in a folder', () => {
+  const surveyAt = (time: number, paths: string[]): Survey => {
+    const entry = (path: string) => ({ path, born: 0, times: [time, time] }) as unknown as Entry;
+    return {
+      at: time + 1,
+      listed: new Set(),
+      entries: new Map(paths.map((path) => [path, entry(path)])),
+    };
+  };
+  const spans = Array.from({ length: 6000 }, (_, n) => ({
+    jobId: `${n}`,
+    from: 10 * n + 1,
+    to: 10 * n + 5,
+  }));
+
+  it('has each name that each of them wrote, in little room', async () => {
+    const names = ['a\nb', '\udc80', ...Array.from({ length: 1000 }, (_, n) => `run/${n}.pt`)];
+    const some = spans.slice(0, 100);
+    const writes: Writes = new Map();
+    for (const { from } of some) await noteWrites(writes, some, surveyAt(from + 1, names));
+    await noteWrites(writes, some, surveyAt(7, ['data']));
+    const packed = await packWrites(writes);
+    const starts = some.map(({ from }) => from);
+    assert.deepEqual(await unpackWrites(packed), new Map(names.map((name) => [name, starts])));
+    assert.ok(packed.length < 5000);
+  });
+
+  it('still covers the oldest when there are too many to keep', () => {
+    const kept = withNews([], spans, Infinity);
+    const isInside = during(kept);
+    assert.deepEqual([kept.length, spans.every(({ from }) => isInside(from))], [5001, true]);
+  });
+
+  it('takes a log for a sign of one, and no other file', async () => {
+    const paths = [
+      'slurm-7_2.out',
+      'logs/train_123456.err',
+      'slurm-0.out',
+      'set/run1.out',
+      'a123456.out',
+    ];
+    const guesses = await guessFromLogs(
+      surveyAt(1e12, paths),
+      spans.slice(0, 1),
+      new Map(),
+      () => false,
+    );
+    assert.deepEqual(
+      guesses.map(({ jobId }) => jobId),
+      ['7', '123456'],
+    );
+  });
 });
 
 it('has a short list for any number of results, with each in one row', () => {

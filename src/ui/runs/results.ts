@@ -87,7 +87,7 @@ async function localTwin(
 
 async function pickResults(
   id: string,
-  { files, concurrent, later }: Results,
+  { files, concurrent, later, touched }: Results,
   twin: vscode.Uri | undefined,
 ): Promise<Result[]> {
   const jobs = (ids: readonly string[]): string =>
@@ -103,11 +103,13 @@ async function pickResults(
     isTicked: !group[0].isCode,
     value: group,
   }));
-  const placeholder = concurrent[0]
-    ? `${jobs(concurrent)} ran there at the same time, and may have written some.`
-    : later[0]
-      ? `${jobs(later)} ran there later, and may have changed some.`
-      : `What to bring${twin ? ` into ${nameOf(twin)}` : ''}`;
+  const placeholder = touched[0]
+    ? `Touched or edited since the job wrote it: ${firstFew(touched.map(oneLine)).join(', ')}`
+    : concurrent[0]
+      ? `${jobs(concurrent)} ran there at the same time, and may have written some.`
+      : later[0]
+        ? `${jobs(later)} ran there later, and may have changed some.`
+        : `What to bring${twin ? ` into ${nameOf(twin)}` : ''}`;
   return (await chooseSome(`${TITLE} of Job ${id}`, placeholder, choices)).flat();
 }
 

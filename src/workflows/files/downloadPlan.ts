@@ -57,7 +57,7 @@ export async function planDownload(
   return { ...plan, folderModes };
 }
 
-function findFault({ type, isLink, isClosed }: Entry): string | undefined {
+export function findFault({ type, isLink, isClosed }: Entry): string | undefined {
   if (isClosed) return 'You may not look into it.';
   if (type === 'folder' && isLink) return 'It is a link to a folder.';
   if (type !== 'other') return undefined;

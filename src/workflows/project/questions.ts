@@ -49,7 +49,7 @@ export interface Questions {
   usedByJobs(paths: readonly string[], jobs: readonly Job[]): Promise<'own-folder' | 'leave'>;
   /** Which of these, that jobs wrote, are inputs for own folders. Undefined leaves it open. */
   shareResults(paths: readonly string[]): Promise<readonly string[] | undefined>;
-  /** Whether to start with these results of a job that had its own folder. Undefined leaves it open. */
+  /** Whether to start with these results of a job that had its own folder. Undefined does, as by hand, and leaves it open. */
   followJob(job: string, paths: readonly string[]): Promise<boolean | undefined>;
   /** How the job may differ from what the user expects. */
   goOnDespite(warnings: readonly string[]): Promise<void>;

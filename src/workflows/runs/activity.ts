@@ -7,8 +7,7 @@ import type { Cluster } from '../../cluster/cluster';
 import type { Sighting } from './sightings';
 import type { Entry, Survey } from './survey';
 
-/** Enough to tell that a later job has written over a result, for the jobs that one would ask about. */
-const KEPT = { pathsOfJob: 200, jobsWithPaths: 50, spans: 5000 };
+const KEPT = { spans: 5000, ranges: 500 };
 
 const words = v.array(v.string());
 
@@ -17,12 +16,16 @@ const span = v.object({
   /** By the cluster's clock. There is no end while it runs. */
   from: v.number(),
   to: v.optional(v.number()),
-  /** Some of what it had written when we first looked after its end, less what has its id in its name. */
-  wrote: v.optional(words),
+  /** Only its log tells of it, so it may have run at any time in between. */
+  isGuess: v.optional(v.boolean()),
 });
 
 const activity = v.object({
   spans: v.array(span),
+  /** See writes.ts. */
+  writes: v.optional(v.string()),
+  /** The times that accounting has been asked about. */
+  asked: v.optional(v.array(v.object({ from: v.number(), to: v.number() }))),
   /** Folders that no job made. A script may count on them, even if jobs have filled them since. */
   handMade: words,
   /** What jobs wrote and the user calls an input, and what they call a result. */
@@ -33,6 +36,7 @@ const activity = v.object({
 });
 
 export type Span = v.InferOutput<typeof span>;
+export type Range = Pick<Span, 'from' | 'to'>;
 export type Activity = v.InferOutput<typeof activity>;
 
 export class ActivityStore {
@@ -67,7 +71,7 @@ export class ActivityStore {
   }
 }
 
-export function isDuring({ from, to = Infinity }: Span, time: number): boolean {
+export function isDuring({ from, to = Infinity }: Range, time: number): boolean {
   return from <= time && time < to;
 }
 
@@ -76,22 +80,31 @@ export function isNamedAfter(jobId: string, file: string): boolean {
   return file.includes(jobId) && new RegExp(`(^|\\D)0*${jobId}(\\D|$)`).test(file);
 }
 
-/** Tells whether a job may have written an entry, going by these spans. */
-export function writtenDuring(spans: readonly Span[]): (entry: Entry) => boolean {
-  const noted = new Set(spans.flatMap(({ wrote = [] }) => wrote));
-  const sorted = spans.toSorted((a, b) => a.from - b.from);
+/** The index of the last of these sorted numbers that is at most `limit`, or -1. */
+export function lastUpTo(sorted: readonly number[], limit: number): number {
+  let [low, high] = [0, sorted.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((sorted[middle] ?? 0) <= limit) low = middle + 1;
+    else high = middle;
+  }
+  return low - 1;
+}
+
+/** Tells whether a time is in any of these. */
+export function during(ranges: readonly Range[]): (time: number) => boolean {
+  const sorted = ranges.toSorted((a, b) => a.from - b.from);
+  const starts = sorted.map(({ from }) => from);
   let end = 0;
   const ends = sorted.map(({ to = Infinity }) => (end = Math.max(end, to)));
-  const isInside = (time: number): boolean => {
-    let [low, high] = [0, sorted.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if ((sorted[middle]?.from ?? 0) <= time) low = middle + 1;
-      else high = middle;
-    }
-    return time < (ends[low - 1] ?? -Infinity);
-  };
-  return ({ path: file, times }) => times.some(isInside) || noted.has(file);
+  return (time) => time > 0 && time < (ends[lastUpTo(starts, time)] ?? -Infinity);
+}
+
+/** Those of the jobs that may have written after a time. */
+export function spansAfter(spans: readonly Span[], time: number): Span[] {
+  return spans
+    .filter(({ to = Infinity }) => to > time)
+    .map((one) => (one.isGuess ? { ...one, from: Math.max(one.from, time) } : one));
 }
 
 /** Those that tell something that `spans` don't. */
@@ -99,42 +112,43 @@ export function newsAmong(sightings: readonly Sighting[], spans: readonly Span[]
   const known = new Map(spans.map((one) => [one.jobId, one]));
   return sightings.filter(({ jobId, from, to, endedAt }) => {
     const old = known.get(jobId);
-    if (old?.to === undefined || to === undefined) return true;
+    if (old?.to === undefined || old.isGuess || to === undefined) return true;
     return from < old.from || endedAt > old.to;
   });
 }
 
-/** Takes in the news, and what the survey that followed it saw. */
-export function withNews(known: Activity, news: readonly Sighting[], survey: Survey): Activity {
-  const spans = new Map(known.spans.map((one) => [one.jobId, one]));
-  const files = [...survey.entries.values()].filter(({ isFolder }) => !isFolder);
-  const listed = new Set(news.slice(-KEPT.jobsWithPaths));
-  for (const sighting of news) {
-    const { jobId, to } = sighting;
-    const old = spans.get(jobId);
-    const from = Math.min(sighting.from, old?.from ?? Infinity);
-    const run = { jobId, from, to: to === undefined ? to : Math.min(to, survey.at) };
-    const wrote =
-      to !== undefined && listed.has(sighting)
-        ? files
-            .filter(({ times }) => times.some((time) => isDuring(run, time)))
-            .map((entry) => entry.path)
-            .filter((file) => !isNamedAfter(jobId, file))
-        : [];
-    const all = [...new Set([...(old?.wrote ?? []), ...wrote])].slice(0, KEPT.pathsOfJob);
-    spans.set(jobId, { ...run, wrote: all.length > 0 ? all : undefined });
+/** Takes in the news. No job that was over has written since `now`. */
+export function withNews(spans: readonly Span[], news: readonly Span[], now: number): Span[] {
+  const byId = new Map(spans.map((one) => [one.jobId, one]));
+  for (const { jobId, from, to, isGuess } of news) {
+    const old = byId.get(jobId)?.isGuess ? undefined : byId.get(jobId);
+    byId.set(jobId, {
+      jobId,
+      from: Math.min(from, old?.from ?? Infinity),
+      to: to === undefined ? to : Math.max(Math.min(to, now), old?.to ?? 0),
+      isGuess,
+    });
   }
-  const newest = [...spans.values()].sort((a, b) => a.from - b.from).slice(-KEPT.spans);
-  const isWritten = writtenDuring(newest);
+  const all = [...byId.values()].sort((a, b) => a.from - b.from);
+  const oldest = new Set(all.slice(0, -KEPT.spans).filter(({ to }) => to !== undefined));
+  const [first] = oldest;
+  if (!first) return all;
+  // What they wrote must stay a result, so they become one.
+  const to = [...oldest].reduce((end, one) => Math.max(end, one.to ?? 0), 0);
+  return [{ ...first, to, isGuess: true }, ...all.filter((one) => !oldest.has(one))];
+}
+
+export function withAsked({ asked = [] }: Activity, more: readonly Range[]): Activity['asked'] {
+  const ranges = more.flatMap(({ from, to = from }) => (from < to ? { from, to } : []));
+  return [...asked, ...ranges].slice(-KEPT.ranges);
+}
+
+/** The folders that were seen empty, and not as a job left them. */
+export function findHandMade(known: Activity, spans: readonly Span[], survey: Survey): string[] {
+  const isInside = during(spans);
   const wasHandMade = new Set(known.handMade);
-  const isHandMade = (entry: Entry): boolean =>
-    entry.isFolder &&
-    (wasHandMade.has(entry.path) || (!entry.isCut && !entry.children[0] && !isWritten(entry)));
-  return {
-    ...known,
-    spans: newest.map((one, index) =>
-      index < newest.length - KEPT.jobsWithPaths ? { ...one, wrote: undefined } : one,
-    ),
-    handMade: [...survey.entries.values()].filter(isHandMade).map((entry) => entry.path),
-  };
+  const isHandMade = ({ path, isFolder, isCut, children, born, times }: Entry): boolean =>
+    isFolder &&
+    (wasHandMade.has(path) || (!isCut && !children[0] && ![born, ...times].some(isInside)));
+  return [...survey.entries.values()].filter(isHandMade).map((entry) => entry.path);
 }

@@ -1,11 +1,12 @@
 // Telling the user's data from other jobs' results, with the user's help where it takes that.
 import type { Code } from '../project/checkout';
 import type { Questions } from '../project/questions';
-import { isNamedAfter, writtenDuring } from './activity';
+import { during, isNamedAfter, spansAfter } from './activity';
 import type { Dependency } from './dependencies';
 import { findInputs, type Inputs } from './inputs';
 import type { ProjectFolder, Surveyed } from './projectFolder';
 import type { Rerun } from './rerunFolder';
+import { timesOf } from './writes';
 
 const RECENT_JOBS = 50;
 
@@ -40,13 +41,15 @@ export async function chooseInputs(
   const mayAsk = spareFor === undefined && !rerun && dependencies.length === 0;
   const logs = [...logFolders, ...project.jobsIn.logFolders];
 
-  function choose({ survey, activity }: Surveyed): Choice {
+  function choose({ survey, activity, writes }: Surveyed): Choice {
     // What was there before a first run in the project's folder began was an input to it.
-    const spans = activity.spans.filter(({ to = Infinity }) => to > (rerun?.sawProjectAt ?? 0));
-    const wasWritten = writtenDuring(spans);
+    const spans = spansAfter(activity.spans, rerun?.sawProjectAt ?? 0);
+    const isInside = during(spans);
     const inputs = findInputs(survey, {
       isWritten: (entry) =>
-        wasWritten(entry) || seeds.has(entry.path) || /(^|\/)slurm-[\d_]+\.out$/.test(entry.path),
+        timesOf(entry, writes).some(isInside) ||
+        seeds.has(entry.path) ||
+        /(^|\/)slurm-[\d_]+\.out$/.test(entry.path),
       otherCode: new Set(otherCode),
       handMade: new Set(activity.handMade),
       shared: new Set(activity.shared),
@@ -67,7 +70,7 @@ export async function chooseInputs(
       .filter((path) => survey.entries.get(path)?.isFolder ?? false)
       .concat(notShared.filter((path) => names.includes(path)));
     const open = [...new Set(likely)].filter((path) => mayAsk && !activity.unshared.includes(path));
-    return { survey, activity, inputs, notShared, open };
+    return { survey, activity, writes, inputs, notShared, open };
   }
 
   let choice = choose(await project.survey({ items, alsoAround }, true));
@@ -79,7 +82,7 @@ export async function chooseInputs(
   // A data set that a job downloaded looks like a result.
   const { open } = choice;
   const shared = open[0] ? await questions.shareResults(open) : undefined;
-  return shared
-    ? choose({ ...choice, activity: await project.activity.answer(open, shared) })
-    : choice;
+  if (!shared) return choice;
+  const answered = await project.activity.answer(open, shared);
+  return choose({ ...choice, activity: { ...answered, spans: choice.activity.spans } });
 }

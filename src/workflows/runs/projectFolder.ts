@@ -5,18 +5,30 @@ import { realPaths } from '../../storage/files/look';
 import type { Progress } from '../progress';
 import { Mirror } from '../project/mirror';
 import type { Workbench } from '../workbench';
-import { ActivityStore, newsAmong, withNews, type Activity } from './activity';
+import {
+  ActivityStore,
+  during,
+  findHandMade,
+  newsAmong,
+  withAsked,
+  withNews,
+  type Activity,
+  type Span,
+} from './activity';
 import { JobsIn } from './jobsIn';
+import { askAccounting, guessFromLogs, unexplainedMinutes } from './pastJobs';
 import { gatherEvidence } from './sightings';
-import { surveyOf, type Scope, type Survey } from './survey';
+import { probeOf, surveyOf, type Entry, type Scope, type Survey } from './survey';
+import { forgetGone, noteWrites, packWrites, unpackWrites, type Writes } from './writes';
 
 /** An older reading of the queue may lack a job that was submitted while a question stood open. */
 const FRESH_MS = 3000;
-const ACCOUNTED_SECONDS = 7 * 24 * 3600;
 
 export interface Surveyed {
   readonly survey: Survey;
   readonly activity: Activity;
+  /** Empty if the survey was not thorough, and no job had ended. */
+  readonly writes: Writes;
 }
 
 /** A project's folder on the cluster and the jobs in it, for the length of one turn. */
@@ -94,26 +106,82 @@ export class ProjectFolder {
 
   /**
    * Looks at what lies beside the code, and notes what the jobs that have ended wrote, before
-   * another can write over it. `isThorough` sees every entry, and the jobs that only accounting knows.
+   * another can write over it. `isThorough` sees every entry, and the jobs that we never saw.
    */
   survey(scope: Omit<Scope, 'since'>, isThorough: boolean): Promise<Surveyed> {
     return this.inTurn(() => this.surveyNow(scope, isThorough));
   }
 
   private async surveyNow(scope: Omit<Scope, 'since'>, isThorough: boolean): Promise<Surveyed> {
-    const { cluster } = this.mirror;
-    const [jobs, { spans }, evidence] = await Promise.all([
+    const {
+      mirror: { cluster },
+      jobsIn,
+      signal,
+    } = this;
+    const [jobs, known, evidence] = await Promise.all([
       this.jobs(),
       this.activity.read(),
-      gatherEvidence(cluster, isThorough ? { seconds: ACCOUNTED_SECONDS } : undefined, this.signal),
+      gatherEvidence(cluster, undefined, signal),
     ]);
-    const news = newsAmong(await this.jobsIn.sightings(jobs, evidence), spans);
-    const ended = news.find(({ to }) => to !== undefined);
-    const since = isThorough ? 0 : ended?.from;
-    const survey = await cluster.run(await surveyOf(this.path, { ...scope, since }), this.signal);
-    return {
-      survey,
-      activity: await this.activity.update((known) => withNews(known, news, survey)),
+    const news = newsAmong(await jobsIn.sightings(jobs, evidence), known.spans);
+    const ended = news.filter(({ to }) => to !== undefined);
+    const since = isThorough ? 0 : ended[0]?.from;
+    const survey = await cluster.run(await surveyOf(this.path, { ...scope, since }), signal);
+    const writes = await unpackWrites(since === undefined ? undefined : known.writes);
+    let spans = withNews(known.spans, news, survey.at);
+    let { asked } = known;
+    const doubts: Span[] = [];
+
+    if (isThorough) {
+      const explained = [...spans.filter(({ isGuess }) => !isGuess), ...(asked ?? [])];
+      const minutes = await unexplainedMinutes(survey, explained);
+      const { accounted, unasked, ...answers } = await askAccounting(
+        cluster,
+        minutes,
+        survey.at,
+        signal,
+      );
+      asked = withAsked(known, answers.asked);
+      const past = accounted[0] ? await jobsIn.sightings(jobs, { ...evidence, accounted }) : [];
+      spans = withNews(spans, newsAmong(past, spans), survey.at);
+      const isOurs = (id: string): boolean => jobsIn.holds(jobsIn.recordOf(id)?.workDir ?? '');
+      spans = withNews(spans, await guessFromLogs(survey, spans, writes, isOurs), survey.at);
+      // Until a later survey has asked about these times.
+      if (unasked && spans[0]) doubts.push({ jobId: '', ...unasked, isGuess: true });
+    }
+
+    if (since !== undefined) {
+      await forgetGone(writes, survey, isThorough);
+      await noteWrites(writes, spans, survey);
+      const full = fullOfResults(survey, spans, withNews([], ended, survey.at));
+      if (full[0])
+        await noteWrites(writes, spans, await cluster.run(probeOf(this.path, full), signal));
+    }
+    const changes = {
+      spans,
+      asked,
+      handMade: findHandMade(known, spans, survey),
+      writes: since === undefined ? known.writes : await packWrites(writes),
     };
+    const activity = await this.activity.update((now) => ({ ...now, ...changes }));
+    return { survey, writes, activity: { ...activity, spans: [...spans, ...doubts] } };
   }
+}
+
+/** The folders beside the code that were cut short, in which these jobs wrote. A data set is not one. */
+function fullOfResults(
+  { entries, listed }: Survey,
+  spans: readonly Span[],
+  ended: readonly Span[],
+): string[] {
+  const [isResult, isNew] = [during(spans), during(ended)];
+  const allIn = (entry: Entry): Entry[] => [entry, ...entry.children.flatMap(allIn)];
+  return [...(ended[0] ? listed : [])]
+    .flatMap((path) => entries.get(path)?.children ?? [])
+    .filter((entry) => entry.isCut && !listed.has(entry.path))
+    .filter((entry) => {
+      const changes = allIn(entry).map(({ times }) => times[1]);
+      return changes.some(isNew) && 2 * changes.filter(isResult).length > changes.length;
+    })
+    .map(({ path }) => path);
 }

@@ -1,4 +1,5 @@
 // Where a job runs again, so that it finds its first run's results and no other job's.
+import { eachInSlices } from '../../base/slices';
 import { firstFew } from '../../base/text';
 import { isLive, submittedId } from '../../slurm/job';
 import type { JobRecord } from '../jobs/records';
@@ -9,7 +10,7 @@ import { readHashes } from '../project/remote';
 import type { Snapshot } from '../project/snapshot';
 import { differences, type Items } from '../project/version';
 import type { Workbench } from '../workbench';
-import { isDuring, isNamedAfter, type Span } from './activity';
+import { during, isDuring, isNamedAfter, spansAfter, type Span } from './activity';
 import type { Seeds } from './fill';
 import { isShared } from './largeFiles';
 import type { ProjectFolder, Surveyed } from './projectFolder';
@@ -45,8 +46,8 @@ export async function planRerun(
   const { items } = snapshot;
   const run = origin?.run;
   const ids = [...(run?.repeats ?? []), jobId];
-  const { survey, activity } = await project.survey({ items, alsoAround: snapshot.stale }, true);
-  const sawProjectAt = activity.spans.find((span) => span.jobId === ids[0])?.from;
+  const surveyed = await project.survey({ items, alsoAround: snapshot.stale }, true);
+  const sawProjectAt = surveyed.activity.spans.find((span) => span.jobId === ids[0])?.from;
   // Two at once would write over each other.
   const isTwin =
     !isSomeTasks &&
@@ -55,7 +56,7 @@ export async function planRerun(
   const own = origin?.folder.startsWith(`${project.path}/${OWN_FOLDERS}/`)
     ? origin.folder
     : undefined;
-  const later = writtenByOthers(project, { survey, activity }, ids, run?.after ?? [], script);
+  const later = await writtenByOthers(project, surveyed, ids, run?.after ?? [], script);
   const changedInputs = note(
     `Written again since job ${jobId} read it, and so left out`,
     later.inputs,
@@ -73,7 +74,7 @@ export async function planRerun(
   );
   const source = (hasMoved && spare) || results.folder;
   const files = results.files.filter(
-    ({ name, path }) => !items.has(name) && path === `${source}/${name}`,
+    ({ name, path, type }) => type === 'file' && !items.has(name) && path === `${source}/${name}`,
   );
   const before = run ? await workbench.projects.versions.load(run.version) : items;
   const otherCode = new Set(differences(before, items).map(({ path }) => path));
@@ -91,6 +92,7 @@ export async function planRerun(
             `A later job has written over ${firstFew(lost).join(', ')}, so this one starts without what job ${jobId} left there.`,
           ]
         : []),
+      ...note(`Touched or edited since job ${jobId} wrote it`, results.touched),
       ...changedInputs,
     ],
   };
@@ -118,52 +120,46 @@ export async function findIntact(
 }
 
 /** What other jobs have left in the project's folder, beyond their logs, since these first ran. */
-function writtenByOthers(
+async function writtenByOthers(
   project: ProjectFolder,
-  { survey, activity: { spans } }: Surveyed,
+  { survey, writes, activity: { spans } }: Surveyed,
   ids: readonly string[],
   dependencies: readonly string[],
   script: Script,
-): { others: string[]; inputs: string[]; byTwins: boolean } {
+): Promise<{ others: string[]; inputs: string[]; byTwins: boolean }> {
   const { jobsIn, mirror } = project;
   const isKin = ({ jobId }: Span): boolean => ids.includes(jobId) || dependencies.includes(jobId);
   const first = spans.find(({ jobId }) => jobId === ids[0]);
   const begunAt = first?.from ?? jobsIn.recordOf(ids[0] ?? '')?.origin?.run?.placedAt ?? 0;
-  const strangers = spans.filter((span) => !isKin(span) && (span.to ?? Infinity) > begunAt);
-  const kin = spans.filter(isKin);
-  const written = [...survey.entries.values()].flatMap(
-    ({ path, isFolder, isCut, times: [time] }) => {
-      const isLeaf = (!isFolder || isCut) && mirror.ledger.get(path).base === undefined;
+  const strangers = spansAfter(spans, begunAt).filter((span) => !isKin(span));
+  const among = (counts: (span: Span) => boolean): ((time: number) => boolean) =>
+    during(spans.filter(counts));
+  const [byAny, byKin, byStranger] = [during(spans), among(isKin), during(strangers)];
+  const byUs = among(({ jobId }) => ids.includes(jobId));
+  // It may have read what its dependencies wrote, and in the project's folder what any earlier job did.
+  const byDependency = among(({ jobId }) => dependencies.includes(jobId));
+  const byEarlier = among(({ to = Infinity }) => first !== undefined && to <= begunAt);
+
+  const found = { others: [] as string[], inputs: [] as string[], byTwins: false };
+  await eachInSlices(
+    survey.entries.values(),
+    ({ path, isFolder, isCut, born, times: [modified] }) => {
+      if ((isFolder && !isCut) || mirror.ledger.get(path).base !== undefined) return;
+      const times = [...(writes.get(path) ?? []), ...(isFolder ? [] : [born])];
+      const last = Math.max(...[modified, ...times].filter(byAny));
       const writer =
-        isLeaf &&
-        !kin.some((span) => isDuring(span, time)) &&
-        strangers.find((span) => isDuring(span, time));
-      return writer && !isNamedAfter(writer.jobId, path) ? { path, writer } : [];
+        byStranger(last) && !byKin(last) && strangers.find((span) => isDuring(span, last));
+      if (!writer || isNamedAfter(writer.jobId, path)) return;
+      found.others.push(path);
+      const wasRead =
+        times.some(byDependency) || (script.names.includes(path) && times.some(byEarlier));
+      if (wasRead && !isFolder && !times.some(byUs)) found.inputs.push(path);
+      // A job of the same script may have left a checkpoint where these never got to write one.
+      found.byTwins ||=
+        (jobsIn.recordOf(writer.jobId)?.origin?.run?.path ?? script.path) === script.path;
     },
   );
-
-  // It may have read what its dependencies wrote, and in the project's folder what any earlier job did.
-  const earlier = spans.filter(
-    ({ jobId, to = Infinity }) => dependencies.includes(jobId) || (first && to <= begunAt),
-  );
-  const read = new Set(
-    earlier.flatMap(({ jobId, wrote = [] }) =>
-      wrote.filter((path) => dependencies.includes(jobId) || script.names.includes(path)),
-    ),
-  );
-  const rewritten = new Set(
-    kin.filter(({ jobId }) => ids.includes(jobId)).flatMap(({ wrote = [] }) => wrote),
-  );
-  const paths = written.map(({ path }) => path);
-  return {
-    others: paths,
-    inputs: paths.filter((path) => read.has(path) && !rewritten.has(path)),
-    // A job of the same script may have left a checkpoint where these never got to write one.
-    byTwins: written.some(
-      ({ writer }) =>
-        (jobsIn.recordOf(writer.jobId)?.origin?.run?.path ?? script.path) === script.path,
-    ),
-  };
+  return found;
 }
 
 /** Takes the project's folder back to an earlier version, if that loses nothing and disturbs nobody. */

@@ -1,5 +1,6 @@
 // What a job wrote: the files that appeared or changed in its folder while it ran.
 import { posix } from 'node:path';
+import { joinScripts } from '../../attach/joinScripts';
 import { hasKind } from '../../base/errors';
 import { eachInSlices } from '../../base/slices';
 import type { Cluster } from '../../cluster/cluster';
@@ -14,11 +15,17 @@ import { ownFolderAround, pathWithin } from '../project/paths';
 import { readHashes, SLOW_TIMEOUT_MS } from '../project/remote';
 import { contentOf, type Item } from '../project/version';
 import type { Workbench } from '../workbench';
-import { ActivityStore, isDuring, isNamedAfter } from './activity';
+import { ActivityStore, during, isDuring, isNamedAfter, type Span } from './activity';
+import births from './births.sh';
 import { ownScript } from './ownScript';
-import resultsScript from './results.sh';
+import listing from './results.sh';
 import { findSpans, type Spans } from './spans';
+import { readBirth } from './survey';
+import { unpackWrites, type Writes } from './writes';
 
+const resultsScript = joinScripts(listing, { 'births.sh': births });
+
+/** A link has its target's type. */
 export interface Result extends Entry {
   /** From the job's folder. */
   readonly name: string;
@@ -31,6 +38,8 @@ export interface Results {
   readonly files: readonly Result[];
   /** What it wrote, and has been written again since, by that job if it is known. */
   readonly overwritten: readonly { readonly name: string; readonly jobId?: string }[];
+  /** Those of the files that have been touched or edited since, by no job that is known. */
+  readonly touched: readonly string[];
   /** The jobs that wrote in the same folder at the same time, and later. */
   readonly concurrent: readonly string[];
   readonly later: readonly string[];
@@ -40,16 +49,22 @@ export interface Results {
 interface Changed extends Entry {
   readonly name: string;
   readonly changedMs: number;
+  /** 0 where that is not kept. */
+  bornMs: number;
+  /** For a link. */
+  target?: string;
 }
 
 interface Listed {
+  /** By the cluster's clock. */
+  readonly at: number;
   /** In an own folder: when its job had been given all that it starts with. */
   readonly startedAt?: number;
   readonly files: readonly Changed[];
   readonly unreadable: readonly string[];
 }
 
-const NOTHING: Listed = { files: [], unreadable: [] };
+const NOTHING: Listed = { at: 0, files: [], unreadable: [] };
 
 /** Those of a rerun include what the runs before it left. An array's are those of all its tasks. */
 export async function findResults(
@@ -62,13 +77,20 @@ export async function findResults(
   const { home } = await cluster.connect(signal);
   const run = origin?.run;
   const given = origin?.folder ?? job.workDir;
-  const [workDir = '', real = ''] = await cluster.run(realPaths([job.workDir, given]), signal);
+  const [workDir = '', real = '', realProject = ''] = await cluster.run(
+    realPaths([job.workDir, given, run?.projectFolder ?? given]),
+    signal,
+  );
   const folder = pathWithin(real, workDir) === undefined ? job.workDir : given;
   const project = run?.projectFolder ?? ownFolderAround(folder)?.project ?? folder;
-  const activity = await new ActivityStore(workbench.storageFolder, cluster, project).read();
+  const activity =
+    folder === project
+      ? await new ActivityStore(workbench.storageFolder, cluster, project).read()
+      : undefined;
   const ids = [...(run?.repeats ?? []), submittedId(job.id)];
   const spellings = [folder, folder === given ? real : workDir];
-  const spans = await findSpans(workbench, cluster, { ids, spellings, noted: activity.spans });
+  const subject = { ids, spellings, noted: activity?.spans ?? [] };
+  const spans = await findSpans(workbench, cluster, subject, signal);
 
   const since = Math.min(...spans.ours.map(({ from }) => from));
   const isOwn = run !== undefined && folder === given && folder !== run.projectFolder;
@@ -93,10 +115,18 @@ export async function findResults(
     run ? workbench.projects.versions.load(run.version) : new Map<string, Item>(),
   ]);
 
-  const { written, overwritten } = await sortOut(common, spans);
+  const writes = await unpackWrites(activity?.writes);
+  const { written, overwritten, touched } = await sortOut(common, spans, writes);
   // What is there before it starts is a copy, but for its log and an earlier run's results.
   const { startedAt = run?.placedAt ?? 0 } = own;
+  // Our links have full paths. Those that a later task or run gets lead into the project's folder.
+  const isOurLink = ({ target = '', changedMs }: Changed): boolean =>
+    target.startsWith('/') &&
+    (changedMs <= startedAt ||
+      (!target.includes(`/${posix.basename(ownFolder ?? '')}/`) &&
+        [project, realProject].some((one) => pathWithin(one, target) !== undefined)));
   await eachInSlices(isOwn || own.startedAt !== undefined ? own.files : [], (file) => {
+    if (isOurLink(file)) return;
     const { name, changedMs, modifiedMs } = file;
     const isCopy = Math.floor(changedMs) !== modifiedMs;
     const isSeed = changedMs <= (run?.placedAt ?? 0) && run?.repeats !== undefined;
@@ -116,6 +146,7 @@ export async function findResults(
     folder,
     files: await asResults(cluster, [...written.values()], sentHashes, signal),
     overwritten,
+    touched: touched.filter((name) => sentHashes(name).length === 0),
     concurrent: spans.concurrent.map(({ jobId }) => jobId),
     later: spans.later.map(({ jobId }) => jobId),
     unreadable: [...common.unreadable, ...own.unreadable],
@@ -124,29 +155,44 @@ export async function findResults(
 
 /** In a folder where others write too, only a file's times tell whose it is. */
 async function sortOut(
-  { files }: Listed,
-  { ours, concurrent, others }: Spans,
-): Promise<{ written: Map<string, Changed>; overwritten: Results['overwritten'] }> {
-  const noted = new Set(ours.flatMap(({ wrote = [] }) => wrote));
-  const isOurs = (time: number): boolean => ours.some((span) => isDuring(span, time));
+  { files, at }: Listed,
+  spans: Spans,
+  writes: Writes,
+): Promise<{ written: Map<string, Changed> } & Pick<Results, 'overwritten' | 'touched'>> {
+  const { ours, concurrent, others } = spans;
+  const [isOurs, isAnyones] = [during(ours), during([...ours, ...others])];
   const isOthers = (name: string): boolean =>
     !ours.some(({ jobId }) => isNamedAfter(jobId, name)) &&
     concurrent.some(({ jobId }) => isLogOf(jobId, name));
   const written = new Map<string, Changed>();
   const overwritten: { name: string; jobId?: string }[] = [];
+  const writerAt = (time: number, among: readonly Span[]): string | undefined =>
+    among.findLast((span) => isDuring(span, time))?.jobId;
+  /** Changed since by no job that we have seen, and when one last wrote it. */
+  const doubtful = new Map<Changed, number>();
   await eachInSlices(files, (file) => {
-    const { name, modifiedMs, changedMs } = file;
-    if (isOurs(modifiedMs) || isOurs(changedMs)) {
-      if (!isOthers(name)) written.set(name, file);
-    } else if (noted.has(name)) {
-      const by = others.findLast((span) => isDuring(span, changedMs));
-      // A file that came with an old time of its own, and has since had its mode changed, is as it was.
-      if (by ?? ours.some(({ from }) => from < modifiedMs))
-        overwritten.push({ name, jobId: by?.jobId });
-      else written.set(name, file);
-    }
+    const { name, bornMs, modifiedMs, changedMs } = file;
+    const times = [bornMs, modifiedMs, changedMs, ...(writes.get(name) ?? [])];
+    if (!times.some(isOurs) || isOthers(name)) return;
+    const last = Math.max(...times.filter(isAnyones));
+    if (isOurs(modifiedMs) || isOurs(changedMs)) written.set(name, file);
+    else if (!isOurs(last)) overwritten.push({ name, jobId: writerAt(last, others) });
+    else doubtful.set(file, last);
   });
-  return { written, overwritten };
+
+  const changes = [...doubtful.keys()].map(({ modifiedMs }) => modifiedMs);
+  const unseen = doubtful.size > 0 ? await spans.othersAt(changes, at) : [];
+  const touched: string[] = [];
+  await eachInSlices(doubtful, ([file, last]) => {
+    const { name, bornMs, modifiedMs } = file;
+    // One that came with an old time of its own, and has since had its mode changed, is as it was.
+    const isChanged = modifiedMs > last;
+    const jobId = isChanged ? writerAt(modifiedMs, unseen) : undefined;
+    if (jobId !== undefined || bornMs > last) return void overwritten.push({ name, jobId });
+    written.set(name, file);
+    if (isChanged) touched.push(name);
+  });
+  return { written, overwritten, touched };
 }
 
 /** A short id may be any number in a name, so it counts only in a log's. */
@@ -173,7 +219,7 @@ async function asResults(
       one === hashes?.get(file.path) || (file.isLink && one.startsWith('link:'));
     return sent.some(isAsSent)
       ? []
-      : { ...file, ...targets?.get(file.path), isCode: sent.length > 0 };
+      : { ...file, ...targets?.get(file.path), isLink: file.isLink, isCode: sent.length > 0 };
   });
 }
 
@@ -195,25 +241,40 @@ function listChanged(
     timeoutMs: SLOW_TIMEOUT_MS,
     encoding: 'zip',
     async parse(output) {
-      const [started, ...lines] = records(fileOutput(output, `list ${folder}`));
-      const listed = { files: [] as Changed[], unreadable: [] as string[] };
+      const [now, started, ...lines] = records(fileOutput(output, `list ${folder}`));
+      const files = new Map<string, Changed>();
+      const unreadable: string[] = [];
+      let last: Changed | undefined;
       await eachInSlices(lines, (line) => {
+        const birth = readBirth(line);
+        if (birth) {
+          const file = files.get(birth.path);
+          if (file) file.bornMs = birth.time;
+          return;
+        }
+        if (line.startsWith('> ')) {
+          if (last) last.target = line.slice('> '.length);
+          return;
+        }
         const [, type, size, modified, changed, mode = '', name = ''] =
           /^(\S) (\d+) (\S+) (\S+) (\d+) \.\/(.+)/s.exec(line) ?? [];
-        if (type === '!') return void listed.unreadable.push(name);
-        listed.files.push({
+        if (type === '!') return void unreadable.push(name);
+        last = {
           name,
           path: posix.join(folder, name),
-          type: 'file',
+          type: type === 'l' ? 'other' : 'file',
           isLink: type === 'l',
           isClosed: false,
           size: Number(size),
           mode: parseInt(mode, 8),
           modifiedMs: Math.floor(1000 * Number(modified)),
           changedMs: 1000 * Number(changed),
-        });
+          bornMs: 0,
+        };
+        files.set(name, last);
       });
-      return { ...listed, startedAt: started ? 1000 * Number(started) : undefined };
+      const startedAt = started ? 1000 * Number(started) : undefined;
+      return { at: Number(now), files: [...files.values()], unreadable, startedAt };
     },
   };
 }

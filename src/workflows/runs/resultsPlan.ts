@@ -5,7 +5,7 @@ import type { Cluster } from '../../cluster/cluster';
 import { entriesAt } from '../../storage/files/look';
 import type { Skipped } from '../../transfer/items';
 import { nameChecker } from '../../transfer/laptopNames';
-import type { DownloadPlan } from '../files/downloadPlan';
+import { findFault, type DownloadPlan } from '../files/downloadPlan';
 import { parentsOf } from '../project/version';
 import type { Result } from './results';
 
@@ -56,7 +56,7 @@ export async function planResults(
       }
       reason ??= faults.get(folder);
     }
-    reason ??= findNameFault(file.name);
+    reason ??= findFault(file) ?? findNameFault(file.name);
     if (reason === undefined) plan.files.push(file);
     else plan.skipped.push({ path: file.path, reason });
   }

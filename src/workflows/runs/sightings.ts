@@ -37,15 +37,15 @@ export interface Evidence {
 
 const killWaits = new WeakMap<Cluster, number>();
 
-/** `which` are the runs to ask accounting about, if any. */
+/** `ids` are the jobs to ask accounting about, if any. */
 export async function gatherEvidence(
   cluster: Cluster,
-  which: Parameters<typeof runTimes>[1] | undefined,
+  ids: readonly string[] | undefined,
   signal?: AbortSignal,
 ): Promise<Evidence> {
   const { user } = await cluster.connect(signal);
   const [accounted, killWait] = await Promise.all([
-    which && unlessRefused(cluster.run(runTimes(user, which), signal)),
+    ids && unlessRefused(cluster.run(runTimes(user, { ids }), signal)),
     killWaits.get(cluster) ?? cluster.run(readSeconds('KillWait'), signal),
   ]);
   if (killWait > 0) killWaits.set(cluster, killWait);
@@ -91,7 +91,9 @@ export async function findSightings(
   });
   await eachInSlices(times, (run) => {
     const job = seen.get(submittedId(run.id));
-    if ((job && isInteractive(job)) || !counts(run)) return;
+    // Accounting tells our shells and attached windows only by their names.
+    const isByHand = job ? isInteractive(job) : /^(vscode|shell)$/.test(run.name);
+    if (isByHand || !counts(run)) return;
     add(run.id, { from: run.startTime, ...ending(run.state, run.endTime) });
   });
   for (const { jobId, workDir, submittedAt, origin } of records.values()) {

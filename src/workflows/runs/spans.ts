@@ -4,6 +4,7 @@ import { submittedId } from '../../slurm/job';
 import type { Workbench } from '../workbench';
 import type { Span } from './activity';
 import { JobsIn } from './jobsIn';
+import { askAccounting, toMinute } from './pastJobs';
 import { findSightings, gatherEvidence, type Sighting } from './sightings';
 
 /** Between the clocks of Slurm's controller and of a file server. */
@@ -15,6 +16,8 @@ export interface Spans {
   /** Those of the others that ran at the same time, and after. */
   readonly concurrent: readonly Span[];
   readonly later: readonly Span[];
+  /** Asks accounting for more of the others, at these times. `now` is by the cluster's clock. */
+  othersAt(times: readonly number[], now: number): Promise<Span[]>;
 }
 
 export interface Subject {
@@ -22,7 +25,7 @@ export interface Subject {
   readonly ids: readonly string[];
   /** Of its folder. */
   readonly spellings: readonly string[];
-  /** What we noted of the project's folder. */
+  /** What we noted of that folder. */
   readonly noted: readonly Span[];
 }
 
@@ -30,26 +33,34 @@ export async function findSpans(
   { history, jobRecords }: Workbench,
   cluster: Cluster,
   { ids, spellings, noted }: Subject,
+  signal?: AbortSignal,
 ): Promise<Spans> {
   const [evidence, records] = await Promise.all([
-    gatherEvidence(cluster, { ids }),
+    gatherEvidence(cluster, ids, signal),
     jobRecords.of(cluster),
     cluster.jobs.tryRefresh().then(history.of(cluster).update),
   ]);
   const { jobs } = history.of(cluster);
   const byId = new Map(records.map((record) => [record.jobId, record]));
   const own = await findSightings(jobs, evidence, byId, ({ id }) => ids.includes(submittedId(id)));
-  const here = await new JobsIn(spellings, records).sightings(jobs, { ...evidence, accounted: [] });
+  const jobsIn = new JobsIn(spellings, records);
+  const here = await jobsIn.sightings(jobs, { ...evidence, accounted: [] });
 
-  const known = new Map(noted.map((span) => [span.jobId, span]));
+  const sure = noted.filter(({ isGuess, to }) => !isGuess && to !== undefined);
+  const known = new Map(sure.map((span) => [span.jobId, span]));
   const refined = (sighting: Sighting): Span => {
     const { jobId, endedAt } = sighting;
-    const { from = Infinity, to, wrote } = known.get(jobId) ?? {};
+    const { from = Infinity, to } = known.get(jobId) ?? {};
     // What we noted is finer than Slurm's seconds, unless the job has run again since.
     const isNoted = to !== undefined && sighting.to !== undefined && endedAt <= to;
-    return { jobId, from: Math.min(from, sighting.from), to: isNoted ? to : sighting.to, wrote };
+    return { jobId, from: Math.min(from, sighting.from), to: isNoted ? to : sighting.to };
   };
-  const others = here.filter(({ jobId }) => !ids.includes(jobId)).map(refined);
+  const isOthers = ({ jobId }: Span): boolean => !ids.includes(jobId);
+  const others = [
+    ...new Map([...sure, ...here.map(refined)].map((span) => [span.jobId, span])).values(),
+  ]
+    .filter(isOthers)
+    .sort((a, b) => a.from - b.from);
   const ours = own.map(refined);
   const overlaps = ({ from, to = Infinity }: Span): boolean =>
     ours.some((span) => from < (span.to ?? Infinity) && span.from < to);
@@ -62,5 +73,21 @@ export async function findSpans(
     const next = others.find((other) => (other.to ?? Infinity) > to)?.from ?? Infinity;
     return { ...span, to: Math.max(to, Math.min(to + CLOCK_SKEW_MS, next)) };
   };
-  return { ours: ours.map(lenient), others, concurrent: others.filter(overlaps), later };
+  return {
+    ours: ours.map(lenient),
+    others,
+    concurrent: others.filter(overlaps),
+    later,
+    async othersAt(times, now) {
+      const { accounted } = await askAccounting(
+        cluster,
+        [new Set(times.map(toMinute))],
+        now,
+        signal,
+      );
+      return (await jobsIn.sightings(jobs, { ...evidence, accounted }))
+        .filter(isOthers)
+        .map(refined);
+    },
+  };
 }

@@ -1,14 +1,20 @@
 // What a project's folder on the cluster holds beside its code.
+import { joinScripts } from '../../attach/joinScripts';
 import { eachInSlices } from '../../base/slices';
 import { script, stdoutOf, type RemoteCommand } from '../../ssh/command';
 import { records } from '../../ssh/rawText';
 import { FROZEN_COPIES, OWN_FOLDERS } from '../project/paths';
 import { withRecords } from '../project/remote';
 import { parentOf, type Items } from '../project/version';
-import surveyScript from './survey.sh';
+import births from './births.sh';
+import listing from './survey.sh';
+
+const surveyScript = joinScripts(listing, { 'births.sh': births });
 
 const PROBED_ENTRIES = 500;
 const PROBED_FOLDERS = 200;
+/** In all, of the folders that are full of results. */
+const PROBED_RESULTS = 20_000;
 /** Beside a folder's code. The top one also collects the logs. */
 const LISTED_ENTRIES = { top: 50_000, other: 2000 };
 
@@ -23,6 +29,8 @@ export interface Entry {
   readonly size: number;
   /** When it was modified, and when its status changed, by the cluster's clock. */
   readonly times: readonly [number, number];
+  /** When it was made, which no touch or rename changes. It is 0 where that is not kept. */
+  born: number;
   readonly children: Entry[];
   /** Whether it may hold more than was seen. */
   isCut: boolean;
@@ -82,21 +90,44 @@ export async function surveyOf(
     PROBED_ENTRIES,
     PROBED_FOLDERS,
   ];
+  return listingOf(
+    [folder, ...limits.map(String)],
+    lines,
+    new Set(folders.keys()),
+    (path) => passed.includes(path) || (items.get(path)?.kind ?? 'folder') !== 'folder',
+  );
+}
+
+/** More of what is in some folders than a survey sees, and nothing else. */
+export function probeOf(folder: string, paths: readonly string[]): RemoteCommand<Promise<Survey>> {
+  const limits = [Math.ceil(PROBED_RESULTS / paths.length), paths.length].map(String);
+  const lines = paths.map((path) => `+ ./${path}`);
+  return listingOf([folder, '', ...limits], lines, new Set(), () => false);
+}
+
+function listingOf(
+  args: readonly [string, ...string[]],
+  lines: readonly string[],
+  listed: ReadonlySet<string>,
+  isPassed: (path: string) => boolean,
+): RemoteCommand<Promise<Survey>> {
   const isSkipped = (path: string): boolean =>
-    passed.includes(path) || /(^|\/)(__pycache__$|hpc-runs$|\.hpc-workbench)/.test(path);
+    isPassed(path) || /(^|\/)(__pycache__$|hpc-runs$|\.hpc-workbench)/.test(path);
   return {
-    ...withRecords(script('survey', surveyScript, [folder, ...limits.map(String)]), lines),
+    ...withRecords(script('survey', surveyScript, args), lines),
     encoding: 'zip',
     parse(output) {
-      const summary = `Can't look into ${folder} on the cluster.`;
+      const summary = `Can't look into ${args[0]} on the cluster.`;
       stdoutOf(output, { summary, nextStep: 'Check that it is a folder of yours.' });
-      return parseSurvey(
-        records(output.stdout),
-        new Set(folders.keys()),
-        (path) => isSkipped(path) || (items.get(path)?.kind ?? 'folder') !== 'folder',
-      );
+      return parseSurvey(records(output.stdout), listed, isSkipped);
     },
   };
+}
+
+/** A record that births.sh has added. */
+export function readBirth(record: string): { path: string; time: number } | undefined {
+  const [, seconds, path] = /^\* (\S+) \.\/(.*)/s.exec(record) ?? [];
+  return path === undefined ? undefined : { path, time: 1000 * Number(seconds) || 0 };
 }
 
 async function parseSurvey(
@@ -104,10 +135,16 @@ async function parseSurvey(
   listed: ReadonlySet<string>,
   isSkipped: (path: string) => boolean,
 ): Promise<Survey> {
-  const top = { path: '.', isFolder: true, isLink: false, isCut: false, size: 0 };
+  const top = { path: '.', isFolder: true, isLink: false, isCut: false, size: 0, born: 0 };
   const entries = new Map<string, Entry>([['.', { ...top, times: [0, 0], children: [] }]]);
   const bounded: { path: string; limit: number; count: number }[] = [];
   await eachInSlices(lines, (line) => {
+    const birth = readBirth(line);
+    if (birth) {
+      const entry = entries.get(birth.path);
+      if (entry) entry.born = birth.time;
+      return;
+    }
     const header = /^> (\d+) (?:\.\/)?(.+)/s.exec(line);
     if (header)
       return void bounded.push({ path: header[2] ?? '', limit: +(header[1] ?? 0), count: 0 });
@@ -125,6 +162,7 @@ async function parseSurvey(
       isLink: own === 'l',
       size: Number(size),
       times,
+      born: 0,
       children: [],
       isCut,
     });
