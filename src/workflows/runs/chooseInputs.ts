@@ -41,11 +41,11 @@ export async function chooseInputs(
   const mayAsk = spareFor === undefined && !rerun && dependencies.length === 0;
   const logs = [...logFolders, ...project.jobsIn.logFolders];
 
-  function choose({ survey, activity, writes }: Surveyed): Choice {
+  async function choose({ survey, activity, writes }: Surveyed): Promise<Choice> {
     // What was there before a first run in the project's folder began was an input to it.
     const spans = spansAfter(activity.spans, rerun?.sawProjectAt ?? 0);
     const isInside = during(spans);
-    const inputs = findInputs(survey, {
+    const inputs = await findInputs(survey, {
       isWritten: (entry) =>
         timesOf(entry, writes).some(isInside) ||
         seeds.has(entry.path) ||
@@ -73,11 +73,13 @@ export async function chooseInputs(
     return { survey, activity, writes, inputs, notShared, open };
   }
 
-  let choice = choose(await project.survey({ items, alsoAround }, true));
+  let choice = await choose(await project.survey({ items, alsoAround }, true));
   // One cache in a large data set must not hide all of it.
   const closer = choice.inputs.mixed.map((path) => `${path}/-`);
   if (closer[0])
-    choice = choose(await project.survey({ items, alsoAround: [...alsoAround, ...closer] }, true));
+    choice = await choose(
+      await project.survey({ items, alsoAround: [...alsoAround, ...closer] }, true),
+    );
 
   // A data set that a job downloaded looks like a result.
   const { open } = choice;

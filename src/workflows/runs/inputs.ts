@@ -1,4 +1,5 @@
 // What an own folder sees of the project's folder: the user's data, and no other job's results.
+import { eachInSlices } from '../../base/slices';
 import { parentsOf } from '../project/version';
 import { isPlaceholder, type Entry, type Survey } from './survey';
 
@@ -37,7 +38,10 @@ export interface Inputs {
   readonly leftOut: string[];
 }
 
-export function findInputs({ entries, listed }: Survey, knowledge: Knowledge): Inputs {
+export async function findInputs(
+  { entries, listed }: Survey,
+  knowledge: Knowledge,
+): Promise<Inputs> {
   const { otherCode, handMade, shared } = knowledge;
   const isWritten = (entry: Entry): boolean =>
     knowledge.isWritten(entry) &&
@@ -57,9 +61,16 @@ export function findInputs({ entries, listed }: Survey, knowledge: Knowledge): I
   // A folder's own time also moves when a job makes a file in it and deletes that again.
   const goesByItsTime = ({ path, isLink, isCut, children }: Entry): boolean =>
     isLink || isCut || (children.length === 0 && !handMade.has(path));
-  const hasResult = (entry: Entry): boolean =>
-    !otherCode.has(entry.path) &&
-    (entry.children.some(hasResult) || (goesByItsTime(entry) && isWritten(entry)));
+  const withResults = new Set<Entry>();
+  // Beside the code, a folder comes before what is in it.
+  await eachInSlices([...entries.values()].reverse(), (entry) => {
+    if (otherCode.has(entry.path)) return;
+    if (entry.children.some(hasResult) || (goesByItsTime(entry) && isWritten(entry)))
+      withResults.add(entry);
+  });
+  function hasResult(entry: Entry): boolean {
+    return withResults.has(entry);
+  }
   const isInput = (entry: Entry): boolean => !otherCode.has(entry.path) && !hasResult(entry);
   const holdsData = (entry: Entry): boolean =>
     entry.children[0]

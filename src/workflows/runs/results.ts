@@ -20,7 +20,7 @@ import births from './births.sh';
 import { ownScript } from './ownScript';
 import listing from './results.sh';
 import { findSpans, type Spans } from './spans';
-import { readBirth } from './survey';
+import { eachRecord, readBirth } from './survey';
 import { unpackWrites, type Writes } from './writes';
 
 const resultsScript = joinScripts(listing, { 'births.sh': births });
@@ -241,7 +241,8 @@ function listChanged(
     timeoutMs: SLOW_TIMEOUT_MS,
     encoding: 'zip',
     async parse(output) {
-      const [now, started, ...lines] = records(fileOutput(output, `list ${folder}`));
+      const lines = eachRecord(fileOutput(output, `list ${folder}`));
+      const [now, started] = [lines.next().value, lines.next().value];
       const files = new Map<string, Changed>();
       const unreadable: string[] = [];
       let last: Changed | undefined;

@@ -119,9 +119,18 @@ function listingOf(
     parse(output) {
       const summary = `Can't look into ${args[0]} on the cluster.`;
       stdoutOf(output, { summary, nextStep: 'Check that it is a folder of yours.' });
-      return parseSurvey(records(output.stdout), listed, isSkipped);
+      return parseSurvey(output.stdout, listed, isSkipped);
     },
   };
+}
+
+/** A piece at a time, as decoding megabytes at once would stall the editor. */
+export function* eachRecord(output: Buffer): Generator<string, undefined> {
+  for (let start = 0; start < output.length;) {
+    const end = output.indexOf(0, start + 100_000) + 1 || output.length;
+    yield* records(output.subarray(start, end));
+    start = end;
+  }
 }
 
 /** A record that births.sh has added. */
@@ -131,10 +140,12 @@ export function readBirth(record: string): { path: string; time: number } | unde
 }
 
 async function parseSurvey(
-  [time, ...lines]: readonly string[],
+  output: Buffer,
   listed: ReadonlySet<string>,
   isSkipped: (path: string) => boolean,
 ): Promise<Survey> {
+  const lines = eachRecord(output);
+  const at = Number(lines.next().value);
   const top = { path: '.', isFolder: true, isLink: false, isCut: false, size: 0, born: 0 };
   const entries = new Map<string, Entry>([['.', { ...top, times: [0, 0], children: [] }]]);
   const bounded: { path: string; limit: number; count: number }[] = [];
@@ -184,5 +195,5 @@ async function parseSurvey(
       seenWhole.add(entry.path);
     }
   });
-  return { at: Number(time), entries, listed };
+  return { at, entries, listed };
 }
