@@ -226,7 +226,8 @@ describe("a job's results and inputs", () => {
   });
 
   it('are never swapped for a later version of what a rerun had read', async () => {
-    write({ 'prepare.sbatch': jobScript('mkdir -p features; cp code.txt features/x') });
+    // What is written in the second in which the next job starts could be either's.
+    write({ 'prepare.sbatch': jobScript('mkdir -p features; cp code.txt features/x; sleep 1') });
     write({ 'job.sbatch': jobScript('cat features/x 2>&1') });
     const prepare = await send({}, 'prepare.sbatch');
     const first = await send({ sbatchArgs: [`-dafterok:${prepare.jobId}`] });
