@@ -47,19 +47,26 @@ describe("the laptop's copy of a job's code", () => {
     assert.equal(await startOf(elsewhere(`${jobId}/code.txt`)), 'far');
   });
 
-  it('says which tracked files of a project on the cluster it lacks', async () => {
+  it('of a project on the cluster is as private as that, and says which files it lacks', async () => {
     const script = jobScript('true');
     await onLogin(
-      'mkdir -p "$1"; cd "$1"; printf %s "$2" >job.sh; truncate -s 5M model; git init -q; git add .',
+      'mkdir -m 700 "$1"; cd "$1"; printf %s "$2" >job.sh; truncate -s 5M model; git init -q; git add .',
       REMOTE,
       script,
     );
     const file = workspaceFile('job.sh', script);
     const folder = { ...file.folder, exclude: [], clusterPath: REMOTE };
-    const { notes } = await submit(laptop.workbench, laptop.cluster, { ...file, folder }, {});
+    const { jobId, notes } = await submit(
+      laptop.workbench,
+      laptop.cluster,
+      { ...file, folder },
+      {},
+    );
     assert.deepEqual(notes, [
       "Too large to be kept as the job's code, and so taken as data: model.",
     ]);
+    await restoreJob(jobId);
+    assert.equal(fs.statSync(elsewhere(jobId)).mode & 0o777, 0o700);
   });
 
   it('names the file that a full disk has no room for, and submits nothing', async () => {

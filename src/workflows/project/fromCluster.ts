@@ -40,6 +40,10 @@ export async function snapshotInPlace(
   addParents(items, [...items.keys()]);
   items.set('.', { kind: 'folder' });
   await mirror.look([...items.keys()].filter((at) => !mirror.found.has(at)));
+  for (const [at, { type, target, mode }] of mirror.found) {
+    if (type === 'folder' && target === undefined && items.has(at))
+      items.set(at, { kind: 'folder', mode: mode & 0o777 });
+  }
   return {
     items,
     stale: [],
@@ -80,7 +84,8 @@ export async function takeFromCluster(
   const targets = links[0] && (await cluster.run(entriesAt(links.map(([one]) => one)), signal));
   for (const [remote, at] of remotePaths) {
     const [hash, entry] = [mirror.hashOf(at), targets?.get(remote) ?? found.get(at)];
-    if (hash && entry) items.set(at, { kind: 'file', hash, size: entry.size, mode: entry.mode });
+    if (hash && entry)
+      items.set(at, { kind: 'file', hash, size: entry.size, mode: entry.mode & 0o777 });
   }
   const absent = await fewAtATime([...items], async ([at, item]) =>
     (await versions.has(item)) ? [] : [path.posix.join(folder, at)],

@@ -76,7 +76,8 @@ export async function setModes({ distro, path: top }: WslFolder, items: Items): 
   const modes = [...items].flatMap(([path, item]) => {
     if (item.kind === 'link' || item.mode === undefined) return [];
     const mode = item.kind === 'file' ? (item.localMode ?? item.mode) : item.mode | 0o700;
-    return { path: posix.join(top, path), mode: mode.toString(8) };
+    // A file from Windows may have a made-up 777.
+    return { path: posix.join(top, path), mode: (mode & 0o775).toString(8) };
   });
   for (const [mode, some] of groupBy(modes, (one) => one.mode)) {
     const paths = some.map(({ path }) => path);
