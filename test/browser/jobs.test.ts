@@ -2,10 +2,10 @@ import assert from 'node:assert/strict';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import * as path from 'node:path';
 import type { Locator } from 'playwright-core';
+import { duringRedraw } from '../support/duringRedraw';
 import { eventually, soon } from '../support/eventually';
 import { installNvidiaSmi, sbatchScript } from '../support/jobs';
 import { jobField, jobsNamed, liveJobs, onLogin, sbatch, untilState } from '../support/lab';
-import { SlowLink } from '../support/slowLink';
 import { chooseOnRow, clickOnRow } from '../support/steps';
 import { walk } from '../support/walk';
 import { EditorWindow } from '../support/window';
@@ -211,18 +211,19 @@ describe('watching and understanding jobs, click by click', function () {
     const submit = (name: string) => sbatch('-J', name, '--hold');
     const [first, second] = [await submit('poll-a'), await submit('poll-b')];
     await page.context().grantPermissions(['clipboard-read', 'clipboard-write']);
-    const link = await SlowLink.to(editor);
     await editor.showSidebar('HPC');
     await editor.clickAction(editor.view('Jobs'), 'Filter Jobs');
     await editor.answer('Words to find', 'poll- -cancelled');
+    await editor.runCommand('HPC: Sort Jobs');
+    await editor.pick('Name');
     await editor.runCommand('HPC: Group Jobs');
     await editor.pick('Partition');
     await refresh();
-    await editor.row(/^\w+\s*2 pending/).waitFor();
+    await editor.row(/^cpu\s*2 pending/).waitFor();
 
     const duringPoll = (change: () => Promise<unknown>, act: () => Promise<unknown>) =>
-      link.duringRedraw('hpc.jobs', () => change().then(refresh), act);
-    const rename = (name: string) => onLogin('scontrol update job="$1" name="$2"', first, name);
+      duringRedraw(editor, 'hpc.jobs', () => change().then(refresh), act);
+    const update = (field: string) => onLogin('scontrol update job="$1" "$2"', first, field);
     const copied = async (...ids: string[]) => {
       await soon('the ids are copied', async () =>
         assert.equal(await page.evaluate('navigator.clipboard.readText()'), ids.join(' ')),
@@ -232,40 +233,50 @@ describe('watching and understanding jobs, click by click', function () {
 
     // The row itself changes, and its neighbour is left alone.
     const redraw = await duringPoll(
-      () => rename('poll-c'),
+      () => update('name=poll-a2'),
       () => choose('poll-a', 'Copy Job ID'),
     );
     await copied(first);
-    await editor.row('poll-c').waitFor();
-    assert.deepEqual([...new Set(redraw.match(/poll-\w/g))], ['poll-c']);
+    await editor.row('poll-a2').waitFor();
+    assert.deepEqual([...new Set(redraw.match(/poll-\w+/g))], ['poll-a2']);
 
-    // A sibling comes, in a group that comes with it.
+    // A sibling comes as one of the row's buttons is clicked.
     let third = '';
     await duringPoll(
-      async () => (third = await sbatch('-J', 'poll-d', '--hold', '-p', 'debug')),
-      () => editor.clickAction(editor.row('poll-c'), 'Cancel Job'),
+      async () => (third = await submit('poll-c')),
+      () => editor.clickAction(editor.row('poll-a'), 'Cancel Job'),
     );
-    await editor.dialog.getByText(`${first} poll-c`).waitFor();
+    await editor.dialog.getByText(`${first} poll-a2`).waitFor();
     await editor.dialog.getByRole('button', { name: /^(Cancel|Keep.*)$/ }).click();
 
     // A sibling goes while two rows are selected.
-    await editor.row('poll-b').click();
-    await editor.row('poll-c').click({ modifiers: ['Control'] });
+    await editor.row('poll-c').waitFor();
+    await editor.row('poll-a').click();
+    await editor.row('poll-b').click({ modifiers: ['Control'] });
     await duringPoll(
       () => onLogin('scancel "$1"', third),
-      () => choose('poll-c', 'Copy Job ID'),
+      () => choose('poll-a', 'Copy Job ID'),
     );
-    await copied(second, first);
-    await editor.row('poll-d').waitFor({ state: 'detached' });
+    await copied(first, second);
+    await editor.row('poll-c').waitFor({ state: 'detached' });
 
-    // The menu is open while its row changes and a sibling comes.
+    // The menu stays open while its row changes and a sibling comes.
     await duringPoll(
-      () => Promise.all([rename('poll-e'), submit('poll-f')]),
-      () => editor.openContextMenu(editor.row('poll-c')),
+      () => Promise.all([update('name=poll-a3'), submit('poll-d')]),
+      () => editor.openContextMenu(editor.row('poll-a')),
     );
-    for (const name of ['poll-e', 'poll-f']) await editor.row(name).waitFor();
+    for (const name of ['poll-a3', 'poll-d']) await editor.row(name).waitFor();
     await editor.screenshot('jobs-menu-after-poll');
     await editor.chooseFromOpenMenu('Copy Job ID');
-    await copied(second, first);
+    await copied(first, second);
+
+    // The row moves to a new group, for which the whole view is redrawn.
+    await editor.row('poll-a').click();
+    await duringPoll(
+      () => update('partition=debug'),
+      () => choose('poll-a', 'Copy Job ID'),
+    );
+    await copied(first);
+    await editor.row(/^debug\s*1 pending/).waitFor();
   });
 });

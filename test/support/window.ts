@@ -1,3 +1,4 @@
+import { EventEmitter } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import * as path from 'node:path';
 import type { Browser, FrameLocator, Locator, Page } from 'playwright-core';
@@ -30,6 +31,8 @@ async function installFolder(profile: Profile, folder: string): Promise<void> {
 /** An editor in a real browser, with the packaged extension installed as a user would have it. */
 export class EditorWindow {
   page!: Page;
+  /** All that the editor's server sends to the window. */
+  readonly messages = new EventEmitter<{ message: [Buffer | string] }>();
   private lastFolderRequest = '';
 
   private constructor(
@@ -53,6 +56,7 @@ export class EditorWindow {
     window.page.setDefaultTimeout(40_000);
     window.page.on('websocket', (socket) =>
       socket.on('framereceived', ({ payload }) => {
+        window.messages.emit('message', payload);
         if (payload.includes('ssh-remote+')) window.lastFolderRequest = payload.toString();
       }),
     );

@@ -115,6 +115,15 @@ describe('the rows that a view holds', () => {
     assert.deepEqual(drawn(constant).redrawnFor(row('a', { label: 'other' })), ['a']);
   });
 
+  it('take in a row that moves to a new group, before the editor asks', () => {
+    const { view, redrawnFor } = drawn(group('pending', row('a')));
+    assert.deepEqual(redrawnFor(group('running', row('a'))), ['the view']);
+    assert.deepEqual(
+      view.firstRowsBelow(undefined).map(({ id }) => id),
+      ['running', 'a'],
+    );
+  });
+
   it('have nothing below a row that is gone', () => {
     const { view, held, redrawnFor } = drawn(group('g', row('a')));
     const gone = held('g');

@@ -14,14 +14,17 @@ export class DrawnRows<R extends Row> {
   private levels = new Map<Parent<R>, readonly R[]>();
   private parents = new Map<R, Parent<R>>();
 
-  /** From now on, `update` follows these rows. */
+  /** From now on, `update` follows these rows, and those below them that start open. */
   childrenOf(parent: Parent<R>): readonly R[] {
     const drawn = this.levels.get(parent);
     if (drawn) return drawn;
     if (parent && !this.parents.has(parent)) return [];
     const rows = (this.latestIn(parent) ?? []).map((row) => ({ ...row }));
     this.levels.set(parent, rows);
-    for (const row of rows) this.parents.set(row, parent);
+    for (const row of rows) {
+      this.parents.set(row, parent);
+      if (row.children) this.childrenOf(row);
+    }
     return rows;
   }
 
@@ -44,7 +47,8 @@ export class DrawnRows<R extends Row> {
   }
 
   private updateLevel(parent: Parent<R>, before: Map<Parent<R>, readonly R[]>): Parent<R>[] {
-    const drawn = before.get(parent);
+    // A new group counts as drawn at once, since a row that is being clicked may have moved into it.
+    const drawn = before.get(parent) ?? (parent?.children && []);
     if (!drawn) return [];
     const latest = this.latestIn(parent);
     if (!latest) return [parent];

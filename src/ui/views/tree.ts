@@ -1,4 +1,4 @@
-import { setTimeout } from 'node:timers/promises';
+import { setImmediate, setTimeout } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { coalesce } from '../../base/async';
 import type { Topic } from '../../cluster/cluster';
@@ -8,7 +8,7 @@ import type { Row, ViewContent } from './row';
 import { toTreeItem } from './treeItem';
 
 /** The editor puts off a change that comes within 200 ms of the last, and doesn't say until when. */
-const PAUSE_MS = 220;
+const DEBOUNCE_MS = 200;
 
 /** Stands in for a row in a `reveal` that is stopped before it shows anything. */
 class Probe<R> {
@@ -66,7 +66,10 @@ export class Tree<R extends Row = Row> implements vscode.Disposable {
       this.changes.fire(changed.every((row) => row !== undefined) ? changed : undefined);
     }
     if (hasNewMessage) this.view.message = this.message;
-    if (changed.length > 0 || hasNewMessage) await setTimeout(PAUSE_MS);
+    if (changed.length === 0 && !hasNewMessage) return;
+    await setTimeout(DEBOUNCE_MS);
+    // On a busy machine, timers that are due together may run in any order.
+    await setImmediate();
   }
 
   /**
