@@ -1,13 +1,22 @@
-import { execFile, spawn, type ChildProcess } from 'node:child_process';
+import { execFile, spawn, type ChildProcess, type ChildProcessByStdio } from 'node:child_process';
 import { once } from 'node:events';
+import type { Socket } from 'node:net';
 import { win32 } from 'node:path';
+import type { Readable, Writable } from 'node:stream';
 import type { Channel } from './transport';
 
 const DRAIN_MS = 200;
 
+export interface Pipe {
+  readonly reader: Readable;
+  readonly writer: Socket;
+}
+
 export interface ProcessOptions {
   readonly cwd?: string;
   readonly env?: NodeJS.ProcessEnv;
+  /** Takes the place of Node's pipe for its output, if it can be opened. */
+  readonly openOutput?: () => Promise<Pipe>;
   /** Ends the process and all that it started. */
   readonly signal: AbortSignal;
 }
@@ -16,18 +25,41 @@ export interface ProcessOptions {
 export async function openProcess(
   program: string,
   args: readonly string[],
-  { cwd, env, signal }: ProcessOptions,
+  options: ProcessOptions,
 ): Promise<Channel> {
-  signal.throwIfAborted();
+  const output = await options.openOutput?.().catch(() => undefined);
+  try {
+    options.signal.throwIfAborted();
+    return await start(program, args, options, output);
+  } finally {
+    // The process has a copy, and the reader ends with that.
+    output?.writer.destroy();
+  }
+}
+
+async function start(
+  program: string,
+  args: readonly string[],
+  { cwd, env, signal }: ProcessOptions,
+  output: Pipe | undefined,
+): Promise<Channel> {
   // In a session of its own, ssh finds no terminal to prompt on, and a jump outlives the window.
   const detached = process.platform !== 'win32';
-  const child = spawn(program, args, { cwd, env, detached, windowsHide: true });
-  const { stdin, stdout, stderr } = child;
+  const child = spawn(program, args, {
+    cwd,
+    env,
+    detached,
+    windowsHide: true,
+    stdio: ['pipe', output?.writer ?? 'pipe', 'pipe'],
+  }) as ChildProcessByStdio<Writable, Readable, Readable>;
+  const { stdin, stderr } = child;
+  const stdout = output?.reader ?? child.stdout;
   signal.addEventListener('abort', () => killTree(child));
   // The streams of a dead process fail, and `closed` already reports that.
   for (const stream of [stdin, stdout]) stream.on('error', () => undefined);
+  const drained = new Promise((resolve) => stdout.on('close', resolve));
   const closed = new Promise<number | undefined>((resolve) => {
-    child.on('close', (code) => resolve(code ?? undefined));
+    child.on('close', (code) => void drained.then(() => resolve(code ?? undefined)));
     // A master or a ProxyCommand can outlive ssh and hold its output open.
     child.on('exit', (code) => setTimeout(() => resolve(code ?? undefined), DRAIN_MS).unref());
   });

@@ -5,6 +5,7 @@ import type { Login } from './login';
 /** One command's byte streams on the cluster. */
 export interface Channel {
   readonly stdin: Writable;
+  /** After a `join`, it may offer `data` events alone, and each chunk only for its event. */
   readonly stdout: Readable;
   readonly stderr: Readable;
   /** The exit status, or undefined if there was none. Never rejects. */

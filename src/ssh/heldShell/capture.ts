@@ -18,7 +18,8 @@ export class Capture {
     if (this.buffer) {
       this.length += chunk.copy(this.buffer, this.length);
     } else {
-      this.chunks.push(chunk);
+      // A channel may use the chunk's memory again.
+      this.chunks.push(Buffer.from(chunk));
       this.length += chunk.length;
     }
   }

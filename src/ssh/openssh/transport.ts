@@ -7,6 +7,7 @@ import { openProcess } from '../processChannel';
 import { configArgs, type SshSettings } from '../sshProgram';
 import type { Transport } from '../transport';
 import { bridgePrompts, type AskpassFiles } from './askpass';
+import { openBulkPipe } from './bulkPipe';
 import { explainExit } from './failures';
 import { sharedLogin } from './master';
 import type { SshProgram } from './version';
@@ -68,8 +69,11 @@ export async function openSshTransport(
       const verbose = isProxied(config) ? ['-v'] : [];
       const args = [...base, ...verbose, '-T', ...options, ...sharing, '--', host, commandLine];
       const env = { ...process.env, ...variables };
+      // Transfers join, and read gigabytes.
+      const openOutput = mode === 'join' ? () => openBulkPipe(files.folder) : undefined;
       const channel = await openProcess(ssh.path, args, {
         env,
+        openOutput,
         signal: login.signal,
       }).catch((cause: unknown) => {
         throw new HpcError('no-ssh', `Can't start ${ssh.path}.`, {
