@@ -160,7 +160,9 @@ describe('the rarer prompts about jobs', function () {
     await keys.run('HPC: Show Jobs');
     await editor.status('12 pending').waitFor();
     await keys.goToRow('Jobs', new RegExp(`^${newest} many`));
-    for (let count = 0; count < 11; count++) await keys.press('Shift+ArrowDown');
+    // This drops any earlier selection, which the arrows would shrink on reaching it.
+    await keys.press('Enter');
+    for (let count = 0; count < 10; count++) await keys.press('Shift+ArrowDown');
     await keys.chooseFromMenu('Show Job Details');
     await ask.dialog('One for each job', 'Cancel');
     assert.equal(await editor.page.locator('.tab').count(), 0);
