@@ -5,7 +5,7 @@ import type { SiteProfile } from '../sites/profile';
 import environmentScript from './job/environment.sh';
 import runScript from './job/run.sh';
 import shellScript from './job/shell.sh';
-import { joinScripts } from './joinScripts';
+import { joinScripts } from '../ssh/joinScripts';
 
 const LIST = 'must be a list of strings';
 

@@ -18,7 +18,7 @@ import server from './job/server.sh';
 import session from './job/session.sh';
 import shell from './job/shell.sh';
 import sshd from './job/sshd.sh';
-import { joinScripts } from './joinScripts';
+import { joinScripts } from '../ssh/joinScripts';
 import { helperStep } from './steps';
 
 export const SERVER_SCRIPT: string = joinScripts(server, {

@@ -3,6 +3,7 @@ import { sum } from '../base/units';
 import { script } from '../ssh/command';
 import { checkSuccess } from '../storage/files/faults';
 import { modeArgument, withPlacing } from '../storage/files/place';
+import { archiveOf } from './archive';
 import { checksumOf } from './checksum';
 import { changedMeanwhile, concatenate } from './items';
 import { timeoutFor } from './pace';
@@ -11,12 +12,6 @@ import { fewAtATime, weightOf, type Piece, type Transfer } from './transfer';
 import unpackScript from './unpack.sh';
 
 const UNPACK_SCRIPT = withPlacing(unpackScript);
-
-interface Member {
-  readonly name: string;
-  readonly file: Placed;
-  readonly content: Buffer;
-}
 
 /** Sends each batch as one archive, so that a small file costs no round trip and no process. */
 export async function sendBatches(
@@ -51,9 +46,13 @@ async function pieceOf(
   const members = [...contents]
     .map(([file, content]) => ({ file, content, at: folders.indexOf(posix.dirname(file.target)) }))
     .sort((one, other) => one.at - other.at)
-    .map(({ at, ...rest }): Member => ({
-      ...rest,
-      name: `${at}/${posix.basename(rest.file.target)}`,
+    .map(({ at, file, content }) => ({
+      file,
+      content,
+      name: `${at}/${posix.basename(file.target)}`,
+      // It is read back for its checksum.
+      mode: ((file.mode ?? 0o666) & 0o777) | 0o400,
+      mtime: new Date(Math.max(0, file.modifiedMs ?? Date.now())),
     }));
   const alwaysRenames = String(batch.some(({ replacesLinks }) => replacesLinks));
   const targets = members.flatMap(({ file }) => [modeArgument(file.mode), file.target]);
@@ -64,7 +63,7 @@ async function pieceOf(
     command: {
       ...script('unpack', UNPACK_SCRIPT, [checksum, alwaysRenames, ...targets]),
       label: `unpack ${batch.length} files`,
-      stdin: await archive(members),
+      stdin: await archiveOf(members),
       timeoutMs: timeoutFor(bytes),
       parse(output) {
         checkSuccess(output, `write in ${folder}`);
@@ -78,16 +77,4 @@ async function readWhole(file: Placed): Promise<Buffer> {
   const content = await concatenate(file.read(0));
   if (content.length !== file.size) throw changedMeanwhile(file.path);
   return content;
-}
-
-async function archive(members: readonly Member[]): Promise<Buffer> {
-  const pack = (await import('tar-stream')).default.pack();
-  for (const { name, file, content } of members) {
-    // It is read back for its checksum.
-    const mode = ((file.mode ?? 0o666) & 0o777) | 0o400;
-    const mtime = new Date(Math.max(0, file.modifiedMs ?? Date.now()));
-    pack.entry({ name, mode, mtime }, content);
-  }
-  pack.finalize();
-  return concatenate(pack as AsyncIterable<Buffer>);
 }

@@ -3,15 +3,13 @@ import { readFileSync, rmSync, truncateSync } from 'node:fs';
 import { differences } from '../../src/workflows/project/version';
 import { codeNow, codeOf, restore } from '../../src/workflows/runs/code';
 import { sendChanges } from '../../src/workflows/runs/send';
-import { submit } from '../../src/workflows/submit/submit';
 import { scratchFolder } from '../support/helpers';
 import { jobField, onLogin } from '../support/lab';
-import { workspaceFile } from '../support/laptop';
 import { projectFile } from '../support/project';
 import { answers, finish, jobScript, projectOnLaptop, REMOTE } from '../support/runs';
 
 describe("a job's code", () => {
-  const { laptop, at, write, there, send, run, prune } = projectOnLaptop();
+  const { laptop, at, write, there, send, run, prune, resultsOf } = projectOnLaptop();
   const elsewhere = scratchFolder();
 
   it('stays as it was at submit, whatever is sent later', async () => {
@@ -140,17 +138,45 @@ END`,
     });
   }
 
-  it('gets a warning first where a full path leads past its folder', async () => {
+  it('is what the scripts and settings that it calls find by the full path', async () => {
+    write({
+      'job.sbatch': jobScript(
+        'sh steps/a.sh "$1"; python3 -c "import os; print(os.environ[\'CODE\'])" | xargs -d"\\n" cat',
+      ),
+      'steps/a.sh': 'cat "$1"; sh "$(dirname "$0")/$(echo b).sh"',
+      'steps/b.sh': 'cat "$HOME/my project/code.txt"; python3 "$(echo steps/c.py)"',
+      'steps/c.py': `import json\nprint(open(json.load(open("${REMOTE}/c.json"))).read(), end="")`,
+      'c.json': JSON.stringify(`${REMOTE}/code.txt`),
+      'after.sbatch': jobScript('sh steps/b.sh'),
+    });
+    const options = {
+      args: [`${REMOTE}/code.txt`],
+      sbatchArgs: [`--export=ALL,CODE=${REMOTE}/code.txt`],
+    };
+    const moved = await send(options);
+    write({ 'code.txt': 'two ' });
+    const own = await send(options);
+    write({ 'code.txt': 'three ' });
+    const after = await send({ sbatchArgs: [`-dafterok:${own.jobId}`] }, 'after.sbatch');
+    await there('printf edited >code.txt');
+    assert.match(await finish(moved), /\n(one){4}$/);
+    assert.deepEqual([await finish(own), await finish(after)], ['two '.repeat(4), 'three three ']);
+    assert.deepEqual((await resultsOf(own.jobId)).names, [`out/${own.jobId}`]);
+    await prune();
+    assert.equal(
+      await there('find hpc-runs -name "*.sh" -o -name "*.json"; ls -A | grep job- || true'),
+      '',
+    );
+  });
+
+  it('is not submitted unasked where ".." may lead past its folder', async () => {
     await send();
     await there('mkdir big; touch big/{1..1100}');
-    write({ 'job.sbatch': jobScript('cd big; python3 ../a.py; cd ..; python3 a.py') });
-    write({ 'a.py': `open("${REMOTE}/code.txt")` });
+    write({ 'job.sbatch': jobScript('cd big; python3 ../a.py'), 'a.py': '' });
+    await assert.rejects(send(), /big is too large to copy for the job/);
     const { questions, asked } = answers({ goOnDespite: undefined });
     await send({ questions });
-    assert.match(
-      String(asked.goOnDespite),
-      /^a.py names the project's folder by its full path.*,big is too large/,
-    );
+    assert.match(String(asked.goOnDespite), /^big is too large/);
   });
 
   it('shares no large file that a job could change', async () => {
@@ -172,26 +198,6 @@ END`,
       assert.deepEqual(log.match(/\d+(?= \w+\.bin)/g), [`${(40 << 20) + 1}`, `${257 << 20}`]);
     }
     assert.equal(await there('wc -c <a.bin; ls hpc-runs/.large | wc -l'), `${40 << 20}\n1`);
-  });
-
-  it('moves with its job if a project on the cluster is edited while that waits', async () => {
-    const script = jobScript('cat code.py data/set; echo done >result');
-    await onLogin(
-      'mkdir -p "$1/data"; cd "$1"; printf one >code.py; printf +set >data/set; printf %s "$2" >job.sh',
-      REMOTE,
-      script,
-    );
-    const file = workspaceFile('job.sh', script);
-    const inPlace = { ...file, folder: { ...file.folder, exclude: [], clusterPath: REMOTE } };
-    const first = await submit(laptop.workbench, laptop.cluster, inPlace, {});
-    await there('printf two >code.py');
-    const second = await submit(laptop.workbench, laptop.cluster, inPlace, {});
-    assert.deepEqual([first.folder, second.folder], [REMOTE, REMOTE]);
-    assert.match(await finish(first), /has changed since the submit.*\none\+set$/);
-    assert.equal(await there('ls hpc-runs/*/result | wc -l; ls result 2>&- || true'), '1');
-    assert.equal(await finish(second), 'two+set');
-    await prune();
-    assert.equal(await there('cat code.py result; ls hpc-runs/*'), 'twodone\nresult');
   });
 
   it('can be compared and restored, uncommitted as it was', async () => {

@@ -1,12 +1,14 @@
 import assert from 'node:assert/strict';
 import { rmSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
+import { codeOf } from '../../src/workflows/runs/code';
+import { findSharing } from '../../src/workflows/runs/sharing';
 import { untilAccounted } from '../support/jobs';
 import { onLogin } from '../support/lab';
 import { answers, finish, jobScript, projectOnLaptop, REMOTE } from '../support/runs';
 
 describe("a job's results and inputs", () => {
-  const { at, write, there, send, run, rerun, plan, prune, resultsOf } = projectOnLaptop();
+  const { laptop, at, write, there, send, run, rerun, plan, prune, resultsOf } = projectOnLaptop();
   const TRAIN = jobScript('cat models/best 2>&-; mkdir -p models; cp code.txt models/best');
   /** Slurm tells the end of a job to the second. */
   const untilLater = () => setTimeout(1100);
@@ -147,20 +149,40 @@ describe("a job's results and inputs", () => {
     const a = await send();
     write({ 'job.sbatch': stage('b'), 'code.txt': 'two ' });
     const b = await send(after(a));
-    write({ 'job.sbatch': `${stage('c')}ls many | wc -l`, 'code.txt': 'three ' });
+    write({ 'job.sbatch': `${stage('c')}ls many | wc -l; echo c >many/1`, 'code.txt': 'three ' });
     const c = await send(after(b));
     const [, second, third] = await Promise.all([a, b, c].map(finish));
-    assert.match(second!, /too much to copy.*\ntwo a\na$/);
+    assert.equal(second, 'two a\na');
     assert.match(third!, /three a\nb\nb\n10100$/);
     assert.equal(
-      await there('cat stages/last "$1/stages/last"; ls stages | xargs', b.folder),
+      await there('cat many/1 stages/last "$1/stages/last"; ls stages | xargs', b.folder),
       'a\nb\na last',
     );
     assert.deepEqual((await resultsOf(c.jobId)).names, [
+      'many/1',
       `out/${c.jobId}`,
       'stages/c',
       'stages/last',
     ]);
+  });
+
+  it("are too many to copy if they are a data set, which is linked on the user's word", async () => {
+    write({ 'job.sbatch': jobScript('mkdir set; cd set; seq 100001 | xargs touch') });
+    write({ 'read.sbatch': jobScript('ls set/ | wc -l') });
+    const first = await send();
+    write({ 'code.txt': 'two' });
+    const second = await send({ sbatchArgs: [`-dafterok:${first.jobId}`] }, 'read.sbatch');
+    await finish(first);
+    assert.match(await finish(second), /over 100000 files in set.*Choose Shared Inputs/);
+    const { workbench, cluster } = laptop;
+    const { run: placed } = await codeOf(workbench, cluster, {
+      id: second.jobId,
+      submitTime: null,
+    });
+    const sharing = await findSharing(workbench, cluster, placed);
+    assert.deepEqual(sharing.lacking, ['set']);
+    await sharing.answer(['set']);
+    assert.equal(await finish(await rerun(second.jobId)), '100001');
   });
 
   it('are listed whole, with what a later job has written over', async () => {

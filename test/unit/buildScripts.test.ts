@@ -4,7 +4,7 @@ import { spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import environmentScript from '../../src/attach/job/environment.sh';
-import { joinScripts } from '../../src/attach/joinScripts';
+import { joinScripts } from '../../src/ssh/joinScripts';
 import { HpcError } from '../../src/base/errors';
 import type { Cluster } from '../../src/cluster/cluster';
 import { findImages } from '../../src/cluster/findImages';

@@ -12,15 +12,15 @@ describe('the batch script that runs a file', () => {
     [
       [
         { path: '/a b.py', text: '#!/usr/bin/python', environment: {} },
-        [`exec python3 -u '/a b.py' "$@"`],
+        [`set -- '/a b.py' "$@"`, 'exec python3 -u "$@"'],
       ],
       [
         { path: '/a', text: 'ls', environment: edf },
-        ['exec srun --environment=torch bash /a "$@"'],
+        ['set -- /a "$@"', 'exec srun --environment=torch bash "$@"'],
       ],
       [
         { path: '/a.py', text: '#!/opt/python -O\n#SBATCH -t 5\n', setup: ['. /t'] },
-        ['#SBATCH -t 5', '. /t', 'exec /opt/python -O /a.py "$@"'],
+        ['#SBATCH -t 5', 'set -- /a.py "$@"', '. /t', 'exec /opt/python -O "$@"'],
       ],
     ],
   );

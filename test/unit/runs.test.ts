@@ -7,12 +7,7 @@ import { addParents, fileAt, type Item } from '../../src/workflows/project/versi
 import { VersionStore } from '../../src/workflows/project/versionStore';
 import { during, withNews } from '../../src/workflows/runs/activity';
 import { idsDependedOn, stillAwaited } from '../../src/workflows/runs/dependencies';
-import {
-  findEscapes,
-  foldersEnteredBy,
-  keepingPython,
-  pointingAt,
-} from '../../src/workflows/runs/fullPaths';
+import { findEscapes, foldersEnteredBy } from '../../src/workflows/runs/escapes';
 import { guessFromLogs } from '../../src/workflows/runs/pastJobs';
 import type { Result } from '../../src/workflows/runs/results';
 import { groupResults } from '../../src/workflows/runs/resultsPlan';
@@ -89,22 +84,6 @@ describe('the store of versions', () => {
   });
 });
 
-describe("a script that names the project's folder ~/p, once it has its own", () => {
-  const items = new Map<string, Item>([['src', { kind: 'folder' }]]);
-  const spellings = ['/h/p', '/real/p', '~/p', '$HOME/p', '${HOME}"/p'];
-  examples(
-    (text: string) => pointingAt('own', text, { spellings, items }),
-    [
-      ['cd /h/p; cd /real/p/', 'cd /h/p/own; cd /real/p/own/'],
-      ['python ~/p/src/a.py', 'python ~/p/own/src/a.py'],
-      ['P="${HOME}"/p; ls "$HOME/p"/src', 'P="${HOME}"/p/own; ls "$HOME/p/own"/src'],
-      ['cat ~/p/models/best ~/p/hpc-runs/1', 'cat ~/p/models/best ~/p/hpc-runs/1'],
-      ['cd $HOME/p2 p /x/h/p', 'cd $HOME/p2 p /x/h/p'],
-      ['#SBATCH -o /h/p/src/log\n # cd ~/p', '#SBATCH -o /h/p/src/log\n # cd ~/p'],
-    ],
-  );
-});
-
 describe("the paths in a script that may be the project's folder", () => {
   examples(
     (text: string) => findCandidates(text).candidates.map(({ path }) => path),
@@ -116,31 +95,17 @@ describe("the paths in a script that may be the project's folder", () => {
   );
 });
 
-describe("a script's Python, once it has its own folder", () => {
-  examples(keepingPython, [
-    ['export PYTHONPATH=.', 'export PYTHONPATH="$HPC_OWN_FOLDER/.hpc-workbench/python":.'],
-    ['PYTHONPATH=.:$PYTHONPATH a', 'PYTHONPATH=.:$PYTHONPATH a'],
-    ['pip install -q -e ".[dev]"', 'pip install -q -e "$HPC_PROJECT_FOLDER"/".[dev]"'],
-    ['python -m venv $T; pip install -e .', 'python -m venv $T; pip install -e .'],
-  ]);
-});
-
-describe('the ways past an own folder that get a warning', () => {
-  const items = new Map<string, Item>([['setup.py', { kind: 'folder' }]]);
-  const detour = { spellings: ['/h/p'], items };
+describe('the ways past an own folder that stay open', () => {
   examples(
-    ([path, text]: string[]) =>
-      findEscapes(new Map([[path!, text!]]), 'job.sh', detour, ['data']).map(
+    (text: string) =>
+      findEscapes(new Map([['job.sh', text]]), '.', (folder) => folder === 'data').map(
         (one) => one.split(' ')[1],
       ),
     [
-      [['job.sh', 'cd /h/p; export PYTHONPATH=/h/p'], []],
-      [['conf.yaml', 'root: /h/p'], ['names']],
-      [['step.sh', 'export PYTHONPATH="$HOME/lib"'], ['replaces']],
-      [['step.sh', 'PYTHONPATH=/lib:$PYTHONPATH a'], []],
-      [['job.sh', 'uv sync'], ['installs']],
-      [['job.sh', 'cp -r ./data $T'], ['copies']],
-      [['job.sh', 'cp -r data/. $T'], []],
+      ['python setup.py develop', ['installs']],
+      ['python -m venv $T; python setup.py develop', []],
+      ['cd data; python ../a.py', ['is']],
+      ['cd data; ls; cd ..', []],
     ],
   );
 });

@@ -1,8 +1,9 @@
+import { joinScripts } from '../../ssh/joinScripts';
 import placeScript from './place.sh';
 
 /** Puts place.sh where a script sources it. */
 export function withPlacing(source: string): string {
-  return source.replace(/^source \S*place\.sh$/m, () => placeScript);
+  return joinScripts(source, { 'place.sh': placeScript });
 }
 
 /** A source's mode, as place.sh takes it. */

@@ -1,4 +1,4 @@
-import { ActivityStore } from '../../workflows/runs/activity';
+import { findSharing } from '../../workflows/runs/sharing';
 import { chooseAny } from '../ask';
 import type { Services } from '../commands/command';
 import { chooseTargets } from '../jobs/targets';
@@ -27,16 +27,15 @@ export async function chooseSharedInputs({ workbench }: Services, row?: Row): Pr
   );
   if (!target) return;
   const { run } = await codeOfTarget(workbench, target);
-  const store = new ActivityStore(workbench.storageFolder, target.cluster, run.projectFolder);
-  const { shared, unshared } = await store.read();
-  const paths = [...new Set([...(run.notShared ?? []), ...shared, ...unshared])];
+  const sharing = await findSharing(workbench, target.cluster, run);
+  const { paths, shared, lacking } = sharing;
   if (paths.length === 0) {
     notify('Information', `Job ${target.id} lacks nothing that other jobs wrote.`);
     return;
   }
   const chosen = await askWhatIsInput(paths, shared);
-  await store.answer(paths, chosen);
-  const added = chosen.filter((path) => run.notShared?.includes(path));
+  await sharing.answer(chosen);
+  const added = chosen.filter((path) => lacking.includes(path));
   if (!added[0]) return;
   notify('Information', `Jobs in their own folders see ${added.join(', ')} from now on.`, {
     Resubmit: runCommand('hpc.menu.resubmit', {

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { environmentOptions, toOptions } from '../../attach/environment';
 import environmentScript from '../../attach/job/environment.sh';
-import { joinScripts } from '../../attach/joinScripts';
+import { joinScripts } from '../../ssh/joinScripts';
 import { HpcError } from '../../base/errors';
 import { fingerprint, slug } from '../../base/text';
 import type { Cluster } from '../../cluster/cluster';

@@ -11,6 +11,7 @@ import { records } from '../../ssh/rawText';
 import { readRange } from '../../ssh/readRange';
 import { MAX_SCRIPT_BYTES } from '../project/content';
 import type { JobRecord } from './records';
+import { originalScript } from '../project/paths';
 import type { Workbench } from '../workbench';
 import scriptsScript from './scripts.sh';
 import { parseSubmitLine, scriptCandidates, wrappedCommand, type CommandLine } from './submitLine';
@@ -37,7 +38,7 @@ export async function commandLineOf(
   job: Job,
 ): Promise<(CommandLine & { readonly cwd?: string }) | undefined> {
   const recorded = (await recordOf(workbench, cluster, job))?.submission;
-  if (recorded) return recorded;
+  if (recorded) return { ...recorded, script: originalScript(recorded.script) };
   const lineOf = (id: string): Promise<string | undefined> =>
     unlessRefused(cluster.run(submitLine(id)));
   // Accounting may hear of a task seconds after its array, whose rows can be very many.
@@ -52,7 +53,11 @@ export async function commandLineOf(
   const tail = `/${posix.normalize(parsed.script)} `;
   const at = job.command.startsWith('/') ? `${job.command} `.indexOf(tail) : -1;
   const cwd = at > 0 ? job.command.slice(0, at) : undefined;
-  return { ...parsed, cwd, script: posix.resolve(cwd ?? job.workDir, parsed.script) };
+  return {
+    ...parsed,
+    cwd,
+    script: originalScript(posix.resolve(cwd ?? job.workDir, parsed.script)),
+  };
 }
 
 /** The same from the queue, which knows no options. */

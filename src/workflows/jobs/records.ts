@@ -31,7 +31,7 @@ const run = v.object({
   isAlone: v.optional(v.boolean()),
   /** Whether the user edits the project's folder itself, so that we never change it. */
   isInPlace: v.optional(v.boolean()),
-  /** For such a job, where it moves if the code has changed by the time it starts. */
+  /** For a job in the project's folder, where it moves if the code has changed by the time it starts. */
   spareFolder: v.optional(v.string()),
   /** For how long it needs the project's folder unchanged, though it has its own. */
   needsProject: v.optional(v.picklist(['until-start', 'until-end'])),

@@ -10,6 +10,7 @@ export const OURS = '.hpc-workbench';
 /** Where the first release ran such jobs. Their results are still there. */
 export const FROZEN_COPIES = 'frozen-copies';
 
+const OWN_FOLDER_NAME = String.raw`\d{4}-\d\d-\d\dT\d{6}-[\da-f]{4}`;
 const IN_OWN_FOLDER = new RegExp(`^(${OWN_FOLDERS}|${FROZEN_COPIES})/[^/]+/?`);
 
 /** Named by the time in UTC, so that a listing has them in order. */
@@ -20,10 +21,10 @@ export function newOwnFolder(project: string): string {
 
 /** The own folder or frozen copy that a path is in, and the project that has it. */
 export function ownFolderAround(path: string): { folder: string; project: string } | undefined {
-  const name = String.raw`\d{4}-\d\d-\d\dT\d{6}-[\da-f]{4}`;
-  const match = new RegExp(`^(.*)/(${OWN_FOLDERS}|${FROZEN_COPIES})/${name}(?=/|$)`, 's').exec(
-    path,
-  );
+  const match = new RegExp(
+    `^(.*)/(${OWN_FOLDERS}|${FROZEN_COPIES})/${OWN_FOLDER_NAME}(?=/|$)`,
+    's',
+  ).exec(path);
   return match ? { folder: match[0], project: match[1] ?? '' } : undefined;
 }
 
@@ -42,4 +43,18 @@ export function projectPath(project: string, path: string): string | undefined {
 export function inOwnFolder(project: string, own: string, path: string): string {
   const way = pathWithin(project, path);
   return way === undefined || IN_OWN_FOLDER.test(way) ? path : posix.join(own, way);
+}
+
+/**
+ * Of the copy of a script that a job is submitted as. It lies beside the user's file, since scripts
+ * ask Slurm for their path to find their neighbours.
+ */
+export function jobScriptPath(ownFolder: string, script: string): string {
+  const { dir, base } = posix.parse(script);
+  return posix.join(dir, `${OURS}-job-${posix.basename(ownFolder)}-${base.slice(-50)}`);
+}
+
+/** The user's file, if the path is that of such a copy. */
+export function originalScript(path: string): string {
+  return path.replace(new RegExp(`(?<=/)${OURS}-job-${OWN_FOLDER_NAME}-`), '');
 }

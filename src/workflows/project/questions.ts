@@ -51,8 +51,8 @@ export interface Questions {
   shareResults(paths: readonly string[]): Promise<readonly string[] | undefined>;
   /** Whether to start with these results of a job that had its own folder. Undefined does, as by hand, and leaves it open. */
   followJob(job: string, paths: readonly string[]): Promise<boolean | undefined>;
-  /** How the job may differ from what the user expects. */
-  goOnDespite(warnings: readonly string[]): Promise<void>;
+  /** How the job may differ from what the user expects. By `escapes`, some job may run other code. */
+  goOnDespite(warnings: readonly string[], escapes: readonly string[]): Promise<void>;
   checkRoom(folder: string, need: Need): Promise<void>;
 }
 
@@ -68,7 +68,12 @@ export function unattended(cluster: Cluster): Questions {
     usedByJobs: leave,
     shareResults: () => Promise.resolve(undefined),
     followJob: () => Promise.resolve(undefined),
-    goOnDespite: () => Promise.resolve(),
+    goOnDespite(_, [escape]) {
+      const nextStep = 'Nothing was submitted. To go on as it is, submit it from its menu.';
+      return escape
+        ? Promise.reject(new HpcError('bad-input', escape, { nextStep }))
+        : Promise.resolve();
+    },
     async checkRoom(folder, need) {
       const shortage = await findShortage(cluster, folder, need);
       if (shortage === undefined) return;

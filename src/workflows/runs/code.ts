@@ -66,9 +66,10 @@ export async function hasMovedOn(
   const origin = (await recordOf(workbench, cluster, job))?.origin;
   const run = origin?.run;
   if (!run) return false;
-  const own = run.spareFolder ?? origin.folder;
+  if (run.spareFolder && (await ownFolders.hasCode(cluster, run.spareFolder))) return false;
+  const own = origin.folder;
   if (own !== run.projectFolder) return !(await ownFolders.hasCode(cluster, own));
-  if (run.isInPlace) return false;
+  if (run.isInPlace) return run.spareFolder !== undefined;
   const items = await projects.versions.load(run.version);
   const ledger = await new Ledger(projects.ledgerFile(cluster, origin.folderUri, own)).load();
   return [...new Set([...items.keys(), ...ledger.sentPaths])].some((at) => {

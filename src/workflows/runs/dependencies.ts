@@ -13,6 +13,8 @@ export interface Dependency {
   /** Nor is what is newer than this, once it has ended in the project's folder. */
   readonly until?: number;
   readonly version?: string;
+  /** Whether it is a folder that the job uses only if its code changes while it waits. */
+  readonly isSpare: boolean;
 }
 
 /** The ids that --dependency names. `singleton` stands for the live jobs of the same name. */
@@ -50,11 +52,12 @@ export function findDependencies(
     // A rerun's results include those of the runs before it.
     const first = jobsIn.recordOf(origin?.run?.repeats?.[0] ?? '')?.origin ?? origin;
     const since = first?.run?.placedAt ?? job?.submitTime ?? submittedAt ?? 0;
-    return [origin?.folder ?? job?.workDir, origin?.run?.spareFolder]
+    const { version, spareFolder } = origin?.run ?? {};
+    return [origin?.folder ?? job?.workDir, spareFolder]
       .filter((folder): folder is string => folder !== undefined && jobsIn.holds(folder))
       .map((path) => ownFolderAround(path))
       .map((own) => (own && jobsIn.holds(own.project) ? own.folder : projectFolder))
-      .map((folder) => ({ jobId, folder, since, version: origin?.run?.version }));
+      .map((folder) => ({ jobId, folder, since, version, isSpare: folder === spareFolder }));
   });
 }
 

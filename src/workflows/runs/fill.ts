@@ -39,8 +39,8 @@ export interface Filling extends Progress {
   /** For the folder of an earlier run: the code that it still has. */
   readonly present?: ReadonlySet<string>;
   readonly seeds?: Seeds;
-  /** Our own files, by their path in the folder. */
-  readonly added: ReadonlyMap<string, Buffer>;
+  /** Our own files, by their name. */
+  readonly added: ReadonlyMap<string, Buffer | string>;
   readonly questions: Questions;
 }
 
@@ -104,10 +104,11 @@ export async function fill(filling: Filling): Promise<void> {
     links: asList([...inputs.links, ...links]),
     'left-out': asList(inputs.leftOut),
   };
-  const ours = [
-    ...Object.entries(lists).map(([name, list]) => [`${OURS}/${name}`, list] as const),
-    ...filling.added,
-  ].map(([path, content]): UploadFile => ({ ...inMemory(content), path, mode: 0o600 }));
+  const ours = [...Object.entries(lists), ...filling.added].map(([name, content]): UploadFile => ({
+    ...inMemory(Buffer.from(content)),
+    path: `${OURS}/${name}`,
+    mode: 0o600,
+  }));
   await upload(cluster, folder, [...filesAmong(code, sent), ...ours], {
     ...asStepOf(filling),
     replacesLinks: true,

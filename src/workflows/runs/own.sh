@@ -33,6 +33,7 @@ case $1 in
       cd -- "$folder" || exit
       # A job that is put back in the queue must stop, not run without its code.
       rm -f -- "$lists/start.sh"
+      IFS= read -r -d '' script 2>/dev/null <"$lists/script" && rm -f -- "$script" "${folder%/*/*}/$script"
       {
         # A file that the job has changed is a result. So, to be safe, is one with an odd name.
         xargs -0r sha256sum -- <"$lists/files" | grep -Fxf "$lists/sums" | grep -v '^[\]' |
@@ -40,8 +41,6 @@ case $1 in
         unchanged_copies | xargs -0r rm -f --
         # shellcheck disable=SC2016
         xargs -0r sh -c 'find "$@" -maxdepth 0 -type l -delete' - <"$lists/links"
-        # shellcheck disable=SC2016
-        xargs -0r sh -c 'find "$@" -maxdepth 1 -name ".hpc-workbench-job-*" -delete' - <"$lists/folders"
         sed -z 's|$|/__pycache__|' "$lists/folders" | xargs -0r rm -rf --
         { cat "$lists/folders" && sed -sz '1d; s|/[^/]*$||' "$lists"/copies-*; } | sed -z 's|^\./||' | sort -ruz | xargs -0r rmdir -p --
         while IFS= read -r -d '' link; do
@@ -51,7 +50,9 @@ case $1 in
         # One that was never finished has had no job.
         if [[ -d $lists/unfinished || ! $(find . -name "$lists" -prune -o ! -type d -print -quit 2>&1) ]] && cd ..; then
           rm -rf -- "$folder"
-          [[ $(ls) || -e .large ]] || { rm -f .gitignore .sent .submits && rmdir -- "$PWD"; }
+          # A small archive of the code is kept, as it makes the next submit quicker.
+          find ".code-$UID" -name '*.tar' -links 1 -size +200M -delete
+          [[ $(ls) ]] || rm -f .sent .submits
         fi
       } 2>/dev/null
     done

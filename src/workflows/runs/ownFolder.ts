@@ -1,8 +1,6 @@
 // Working out what an own folder gets.
-import { posix } from 'node:path';
 import { HpcError } from '../../base/errors';
 import { firstFew } from '../../base/text';
-import { submittedId } from '../../slurm/job';
 import type { Run } from '../jobs/records';
 import type { Progress } from '../progress';
 import { note } from '../project/choose';
@@ -28,12 +26,13 @@ export interface Order extends InputsOrder, Progress {
   /** The folders that it works in, which must be its own and no links. So must those of its logs. */
   readonly realFolders: readonly string[];
   readonly isTaskByTask: boolean;
+  readonly spellings: readonly string[];
   readonly interactiveVersion?: string;
 }
 
 export interface OwnFolderPlan {
   readonly facts: Pick<Run, 'needsProject' | 'notShared'>;
-  readonly linkedFolders: readonly string[];
+  readonly isLinked: (path: string) => boolean;
   readonly warnings: readonly string[];
   readonly notes: readonly string[];
   make(): Promise<void>;
@@ -78,15 +77,9 @@ export async function planOwnFolder(
         ? [...new Set([...open, ...notShared])].slice(0, MAX_RECORDED_NAMES)
         : undefined,
     },
-    linkedFolders,
+    isLinked,
     notes: note("It doesn't see what other jobs wrote in", open),
     warnings: [
-      ...order.realFolders
-        .filter(isLinked)
-        .map(
-          (path) =>
-            `${path} is too large to have a folder of the job's own, so ".." from there leads to the project's folder.`,
-        ),
       ...note(
         'These have changed, but lie among too much data to be sent to this job',
         changedBehind(inputs.links, project, items),
@@ -99,20 +92,15 @@ export async function planOwnFolder(
         folder,
         interactiveVersion: order.interactiveVersion,
       });
-      const added = startFiles({
+      const added = await startFiles(project, {
         ...order,
         items,
-        projectFolder: project.realPath,
-        folder: posix.join(project.realPath, posix.relative(project.path, folder)),
         dependencies: await Promise.all(
           dependencies.map(async (one) => ({
             ...one,
             until: endOf(one),
             otherCode: await findOtherCode(workbench, project, one, items),
           })),
-        ),
-        earlierJobs: (await project.jobsIn.users(await project.jobs())).map(({ id }) =>
-          submittedId(id),
         ),
         linkedFolders,
       });

@@ -1,4 +1,4 @@
-import { joinScripts } from '../../attach/joinScripts';
+import { joinScripts } from '../../ssh/joinScripts';
 import copies from './copies.sh';
 import own from './own.sh';
 

@@ -14,11 +14,12 @@ import { takeSnapshot, type Snapshot } from '../project/snapshot';
 import { fileAt } from '../project/version';
 import type { Workbench } from '../workbench';
 import { findDependencies } from './dependencies';
+import { findEscapes, foldersEnteredBy } from './escapes';
 import { findFollowed, NONE_FOLLOWED } from './follow';
-import { findEscapes, foldersEnteredBy } from './fullPaths';
 import { planOwnFolder } from './ownFolder';
 import { ProjectFolder } from './projectFolder';
 import { planRerun, planRestoring, type Rerun } from './rerunFolder';
+import { planSpare } from './spare';
 import { findSpellings } from './spellings';
 import { noteSubmit } from './startFiles';
 import { storedSnapshot } from './stored';
@@ -30,7 +31,7 @@ const MAX_READ_SCRIPTS = 20;
 export interface Request extends Progress {
   readonly script: Script;
   readonly args: readonly string[];
-  /** Whether the script is a shell's, in which we can point a full path at the own folder. */
+  /** Whether the script is a shell's, which Slurm runs from its own copy. */
   readonly isShell: boolean;
   /** From the project's folder: where the job works, if that is in it, and where its logs go. */
   readonly workFolder: string | undefined;
@@ -50,8 +51,6 @@ export interface Placement {
   /** The folder whose start script the job runs first, if any. */
   readonly ownFolder?: string;
   readonly snapshot: Snapshot;
-  /** How its scripts write the project's folder, if it has its own. */
-  readonly spellings: readonly string[];
   readonly run: Omit<Run, 'path' | 'request' | 'tasks' | 'placedAt'>;
   readonly revision: Revision;
   readonly notes: readonly string[];
@@ -101,17 +100,13 @@ export function place(
     const isApart =
       request.wantsOwnFolder ||
       rerun?.needsOwnFolder === true ||
-      (isInPlace
-        ? request.workFolder === undefined && !isAlone
-        : dependencies.some(({ folder }) => folder !== project.path));
+      dependencies.some(({ folder, isSpare }) => folder !== project.path && !isSpare);
     const update = restored
       ? await planRestoring(project, snapshot, { mayChange: !isApart && !isInPlace })
       : isInPlace
         ? NO_UPDATE
         : await planUpdate(versions, project, snapshot, request);
     const hasOwn = isApart || update.differing.length > 0;
-    // Nothing keeps the user from editing a project that is on the cluster while the job waits.
-    const hasSpare = !hasOwn && isInPlace && !isAlone;
     const version = await snapshot.save();
     const run = {
       version,
@@ -124,66 +119,56 @@ export function place(
     };
     const notes = [...followed.notes, ...update.notes, ...snapshot.notes];
 
-    if (!hasOwn && !hasSpare) {
+    // Slurm's copy of a script is all the code of a job that has no other.
+    const hasOtherCode = items.size > script.path.split('/').length + 1 || !request.isShell;
+    if (!hasOwn && !(hasOtherCode && cluster.site.nodes.sharesFiles && !(isInPlace && isAlone))) {
       await Promise.all([
         surveyed,
         carryOut(mirror, snapshot, update, request),
         cluster.run(noteSubmit(project.path), signal),
       ]);
-      return {
-        folder: project.path,
-        snapshot,
-        spellings: [],
-        run,
-        revision: await revision,
-        notes,
-      };
+      return { folder: project.path, snapshot, run, revision: await revision, notes };
+    }
+
+    const scripts = await readScripts(workbench, snapshot, script);
+    const texts = [...scripts.values(), ...request.args];
+    const workFolder = request.workFolder ?? '.';
+    const order = {
+      ...request,
+      folder: (hasOwn && rerun?.folder) || newOwnFolder(project.path),
+      spellings: await findSpellings(cluster, texts, project.realPath, signal),
+      realFolders: [workFolder, ...texts.flatMap(foldersEnteredBy)],
+      dependencies,
+    };
+    const placed = { ownFolder: order.folder, snapshot, revision: await revision };
+
+    // The project's folder, with a spare.
+    if (!hasOwn) {
+      const makeSpare = await planSpare(workbench, project, { ...order, version, items });
+      await Promise.all([surveyed, carryOut(mirror, snapshot, update, request)]);
+      await Promise.all([makeSpare(), cluster.run(noteSubmit(project.path), signal)]);
+      return { ...placed, folder: project.path, run: { ...run, spareFolder: order.folder }, notes };
     }
 
     // Its own folder.
-    const scripts = await readScripts(workbench, snapshot, script);
-    const texts = [...scripts.values(), ...request.args];
-    const spellings = hasOwn
-      ? [
-          project.path,
-          project.realPath,
-          ...(await findSpellings(cluster, texts, project.realPath, signal)),
-        ]
-      : [];
-    const ownFolder = (!hasSpare && rerun?.folder) || newOwnFolder(project.path);
     const own = await planOwnFolder(workbench, project, {
-      ...request,
-      folder: ownFolder,
+      ...order,
       code: snapshot,
       modes: update.modes,
-      realFolders: [request.workFolder ?? '.', ...texts.flatMap(foldersEnteredBy)],
       names: script.names,
-      dependencies,
-      present: hasSpare ? undefined : rerun?.present,
-      rerun: hasSpare ? undefined : rerun,
-      spareFor: hasSpare ? request.workFolder : undefined,
+      present: rerun?.present,
+      rerun,
     });
-    const adapted = request.isShell ? script.path : undefined;
-    const warnings = [
-      ...(hasOwn ? findEscapes(scripts, adapted, { spellings, items }, own.linkedFolders) : []),
-      ...own.warnings,
-    ];
-    if (warnings[0]) await questions.goOnDespite(warnings);
+    const escapes = findEscapes(scripts, workFolder, own.isLinked);
+    const warnings = [...escapes, ...own.warnings];
+    if (warnings[0]) await questions.goOnDespite(warnings, escapes);
     await carryOut(mirror, snapshot, update, request);
-    if (hasSpare) await cluster.run(noteSubmit(project.path), signal);
     await own.make();
     return {
-      folder: hasOwn ? ownFolder : project.path,
-      ownFolder,
-      snapshot,
-      spellings,
-      revision: await revision,
-      run: { ...run, ...own.facts, spareFolder: hasSpare ? ownFolder : undefined },
-      notes: [
-        ...(hasOwn ? [whyOwn(ownFolder, update, rerun), ...own.notes] : []),
-        ...warnings,
-        ...notes,
-      ],
+      ...placed,
+      folder: order.folder,
+      run: { ...run, ...own.facts },
+      notes: [whyOwn(order.folder, update, rerun), ...own.notes, ...warnings, ...notes],
     };
   });
 }

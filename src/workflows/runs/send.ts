@@ -49,7 +49,7 @@ export async function sendChanges(
     const present =
       last === undefined ? last : await findIntact(project, last, snapshot.items, signal);
     const own = (present && last) ?? newOwnFolder(folder);
-    const none = { realFolders: [], logFolders: [], names: [], dependencies: [] };
+    const none = { realFolders: [], logFolders: [], names: [], spellings: [], dependencies: [] };
     const order = { ...options, ...none, folder: own, code: snapshot, modes, isTaskByTask: false };
     await (
       await planOwnFolder(workbench, project, { ...order, present, interactiveVersion: version })

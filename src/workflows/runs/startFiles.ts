@@ -1,39 +1,54 @@
-// What a job in an own folder runs before its first command, and the lists that this reads.
+// What a job runs before its first command, and the lists that this reads.
 import { posix } from 'node:path';
-import { joinScripts } from '../../attach/joinScripts';
+import { submittedId } from '../../slurm/job';
 import { forEffect, script, type RemoteCommand } from '../../ssh/command';
+import { joinScripts } from '../../ssh/joinScripts';
 import { quoteForShell } from '../../ssh/quote';
 import { toRecords } from '../../ssh/rawText';
-import { OURS, OWN_FOLDERS, ownFolderAround } from '../project/paths';
-import { parentOf, type Items } from '../project/version';
+import { jobScriptPath, OURS, OWN_FOLDERS } from '../project/paths';
+import type { Items } from '../project/version';
 import type { Dependency } from './dependencies';
 import { asList } from './fill';
-import inheritScript from './inherit.sh';
-import linkScript from './link.sh';
-import redirect from './redirect.py';
-import startScript from './start.sh';
+import first from './first.sh';
+import guard from './job/guard.sh';
+import inherit from './job/inherit.sh';
+import jobTimes from './job/jobTimes.sh';
+import newInputs from './job/newInputs.sh';
+import point from './job/point.sh';
+import prepare from './job/prepare.sh';
+import redirect from './job/redirect.py';
+import spare from './job/spare.sh';
+import startScript from './job/start.sh';
+import type { ProjectFolder } from './projectFolder';
 
-const PYTHON_HOOK = 'import _hpc_workbench\n\n_hpc_workbench.give_way(__name__)\n';
-const MAX_HOOKED_PACKAGES = 50;
+const PREPARE_SCRIPT = joinScripts(prepare, {
+  'first.sh': first,
+  'guard.sh': guard,
+  'inherit.sh': inherit,
+  'jobTimes.sh': jobTimes,
+  'newInputs.sh': newInputs,
+  'point.sh': point,
+  'spare.sh': spare,
+});
 
 export interface Start {
-  readonly items: Items;
-  /** Both with their links resolved. */
-  readonly projectFolder: string;
   readonly folder: string;
+  readonly items: Items;
+  /** The submitted file. A shell has none. */
+  readonly script?: { readonly path: string };
+  /** How the job's scripts write the project's folder. */
+  readonly spellings: readonly string[];
   /** Each with the paths at which its folder has other code than this one. */
-  readonly dependencies: readonly (Dependency & { readonly otherCode: readonly string[] })[];
+  readonly dependencies: readonly (Dependency & { readonly otherCode?: readonly string[] })[];
   readonly isTaskByTask: boolean;
-  /** The ids of the live jobs in the project's folder. */
-  readonly earlierJobs: readonly string[];
   /** The inputs that are folders. A search for results need not enter them. */
-  readonly linkedFolders: readonly string[];
-  /** For a job that starts in the project's folder: the way from there to where it works. */
-  readonly spareFor?: string;
+  readonly linkedFolders?: readonly string[];
 }
 
-export function startCommand(folder: string): string {
-  return `. ${quoteForShell([posix.join(folder, OURS, 'start.sh')])} || exit`;
+/** A spare folder is pruned once its job has ended, and a job that this one submits may start later. */
+export function startCommand(folder: string, { isSpare }: { isSpare: boolean }): string {
+  const file = quoteForShell([posix.join(folder, OURS, 'start.sh')]);
+  return `${isSpare ? `[ ! -e ${file} ] || ` : ''}. ${file} || exit`;
 }
 
 /** Tells the jobs that wait in own folders that from now on another may write in the project's. */
@@ -45,21 +60,29 @@ export function noteSubmit(projectFolder: string): RemoteCommand<void> {
   });
 }
 
-/** By their path in the own folder. */
-export function startFiles(start: Start): Map<string, Buffer> {
-  const { projectFolder, folder, dependencies, isTaskByTask, linkedFolders } = start;
-  const lines = [
-    ...guardOf(start),
-    `export HPC_PROJECT_FOLDER=${quoteForShell([projectFolder])} HPC_OWN_FOLDER=${quoteForShell([folder])}`,
-    startScript,
-  ];
-  const files: [string, Buffer | string][] = [
-    ['start.sh', lines.join('\n')],
-    ['link.sh', joinScripts(linkScript, { 'inherit.sh': inheritScript })],
-    ['python/_hpc_workbench.py', redirect],
-    ...pythonHooks(start.items).map((name): [string, string] => [`python/${name}`, PYTHON_HOOK]),
-    ['earlier-jobs', start.earlierJobs.map((id) => `${id}\n`).join('')],
+/** By their name in our part of the job's folder. */
+export async function startFiles(
+  project: ProjectFolder,
+  { folder, items, script: file, spellings, dependencies, isTaskByTask, linkedFolders = [] }: Start,
+): Promise<Map<string, Buffer | string>> {
+  const { path, realPath, jobsIn } = project;
+  const own = posix.join(realPath, posix.relative(path, folder));
+  const earlierJobs = await jobsIn.users(await project.jobs());
+  const links: string[] = [];
+  for (const [at, { kind }] of items) if (kind === 'link') links.push(at);
+  const files = new Map<string, Buffer | string>([
+    [
+      'start.sh',
+      `hpc_project=${quoteForShell([realPath])} hpc_own=${quoteForShell([own])}\n${startScript}`,
+    ],
+    ['prepare.sh', PREPARE_SCRIPT],
+    ['redirect.py', redirect],
+    ['spellings', toRecords([path, realPath, ...spellings])],
+    ['script', asList(file ? [jobScriptPath(folder, file.path)] : [])],
+    ['code-links', asList(links)],
+    ['earlier-jobs', earlierJobs.map(({ id }) => `${submittedId(id)}\n`).join('')],
     ['linked-folders', asList(linkedFolders)],
+    ['shared', asList((await project.activity.read()).shared)],
     [
       'dependencies',
       toRecords(
@@ -68,44 +91,13 @@ export function startFiles(start: Start): Map<string, Buffer> {
         ),
       ),
     ],
-    ...dependencies.map(({ otherCode }, index): [string, Buffer] => [
-      `code-of-${index}`,
-      asList(otherCode),
-    ]),
-    ...(isTaskByTask ? [['for-each-task', ''] as [string, string]] : []),
-  ];
-  return new Map(files.map(([name, content]) => [`${OURS}/${name}`, Buffer.from(content)]));
+  ]);
+  dependencies.forEach(({ otherCode }, index) => {
+    if (otherCode) files.set(`code-of-${index}`, asList(otherCode));
+  });
+  return isTaskByTask ? files.set('for-each-task', '') : files;
 }
 
 function inSeconds(time = Date.UTC(2200, 0)): string {
   return (time / 1000).toFixed(3);
-}
-
-/** A site's Python module may hide our sitecustomize, so each of the project's packages has a hook too. */
-function pythonHooks(items: Items): string[] {
-  const packages = [...items.keys()]
-    .filter((path) => path.endsWith('/__init__.py'))
-    .map(parentOf)
-    .filter((folder) => !items.has(posix.join(parentOf(folder), '__init__.py')))
-    .map((folder) => `${posix.basename(folder)}/__init__.py`);
-  return ['sitecustomize.py', ...new Set(packages.slice(0, MAX_HOOKED_PACKAGES))];
-}
-
-/** It stays in the project's folder if that still has its code, and its dependencies stayed too. */
-function guardOf({ projectFolder, folder, dependencies, spareFor }: Start): string[] {
-  if (spareFor === undefined) return [];
-  const quote = (...parts: string[]): string => quoteForShell([posix.join(...parts)]);
-  const tests = [
-    ...dependencies
-      .filter((one) => ownFolderAround(one.folder))
-      .map((one) => `[ ! -e ${quote(one.folder, OURS, 'inherited')} ]`),
-    `(cd ${quote(projectFolder)} && sha256sum --status -c ${quote(folder, OURS, 'sums')} 2>/dev/null)`,
-  ];
-  const work = quote(folder, spareFor);
-  return [
-    `if ${tests.join(' && ')}; then return 0; fi`,
-    `echo "HPC Workbench: the project has changed since the submit, so this job runs in" ${work} >&2`,
-    `mkdir -p ${work} && cd ${work} || exit`,
-    'export SLURM_SUBMIT_DIR="$PWD"',
-  ];
 }

@@ -1,15 +1,14 @@
 // The script that sbatch gets: the user's own file where that will do, or else one that we write.
 import { posix } from 'node:path';
 import type { Environment } from '../../attach/environment';
-import { fingerprint } from '../../base/text';
 import type { Cluster } from '../../cluster/cluster';
-import { directiveWords, hasOption, optionValue } from '../../languages/sbatch/directives';
+import { directiveWords, hasOption } from '../../languages/sbatch/directives';
 import type { Submission } from '../../slurm/sbatch';
 import { writeFile } from '../../ssh/remoteFiles';
 import { seeingFolders } from '../images/edf';
 import { hashOf, isShellScript } from '../project/content';
+import { jobScriptPath } from '../project/paths';
 import { fileAt } from '../project/version';
-import { keepingPython, pointingAt } from '../runs/fullPaths';
 import type { Placement } from '../runs/place';
 import { startCommand } from '../runs/startFiles';
 import type { Workbench } from '../workbench';
@@ -38,15 +37,9 @@ export async function batchScriptFor(
   const account = await cluster.connect();
   const { sharesFiles } = cluster.site.nodes;
   const ownFolder = sharesFiles ? placed.ownFolder : undefined;
-  const detour = { spellings: placed.spellings, items: snapshot.items };
-  const pointed = (text: string): string =>
-    pointingAt(posix.relative(run.projectFolder, folder), text, detour);
-  const text = draft.content.toString();
-  const isShell = !environment && isShellScript(draft.content);
-  const isAdapted = folder === ownFolder;
-  const adapted = isAdapted && isShell ? keepingPython(pointed(text)) : text;
-  const content = adapted === text ? draft.content : Buffer.from(adapted);
-  const args = isAdapted ? draft.args.map(pointed) : draft.args;
+  const { content, args } = draft;
+  const text = content.toString();
+  const isShell = !environment && isShellScript(content);
 
   const foothold = sharesFiles ? undefined : footholdFor(account, text, draft);
   if (foothold && tokens.length > 0) throw hiddenFromNodes('your tokens');
@@ -54,7 +47,8 @@ export async function batchScriptFor(
   const tokenFile = await workbench.tokens.deliver(cluster, tokens, uses);
   const setup = [
     isShell && foothold?.command,
-    ownFolder && startCommand(ownFolder),
+    ownFolder && isShell && 'hpc_script=$0',
+    ownFolder && startCommand(ownFolder, { isSpare: ownFolder !== folder }),
     tokenFile && sourcing(tokenFile),
     draft.command,
   ].filter((line) => typeof line === 'string');
@@ -79,18 +73,13 @@ export async function batchScriptFor(
     const file = isRunThere ? inProject : await storeScript(cluster, name, content);
     const seen = [cwd, run.projectFolder, posix.dirname(file)];
     const seeing = environment && (await seeingFolders(cluster, environment, seen));
-    // A job that moves to its spare folder has to run the file that is there.
-    const workDir = posix.resolve(cwd, optionValue(words, 'chdir') ?? '.');
-    const target = run.spareFolder && isRunThere ? `./${posix.relative(workDir, file)}` : file;
-    return launcher(cluster.site, { path: target, text, environment: seeing, setup });
+    return launcher(cluster.site, { path: file, text, environment: seeing, setup });
   }
   const script = isShell ? withFirst(content, setup.join('; ')) : await launching();
   if (ownFolder === undefined)
     return { ...submission, script: await storeScript(cluster, name, script) };
 
-  // Beside the user's file, since scripts ask Slurm for their path to find their neighbours.
-  const hidden = `.hpc-workbench-job-${fingerprint(script.toString('latin1'))}-${name.slice(-100)}`;
-  const file = posix.join(ownFolder, posix.dirname(path), hidden);
+  const file = posix.join(folder, jobScriptPath(ownFolder, path));
   await cluster.run(writeFile(file, script));
   const named = hasOption(words, 'job-name') ? [] : [`--job-name=${name}`];
   return { ...submission, script: file, sbatchArgs: [...named, ...sbatchArgs] };

@@ -39,14 +39,16 @@ export function launcher(site: SiteProfile, launch: Launch): Buffer {
   const shebang = /^#!(.*)/.exec(text)?.[1]?.match(/\S+/g);
   const byName = INTERPRETERS[posix.extname(path).toLowerCase()];
   const interpreter = (environment ? (byName ?? shebang) : (shebang ?? byName)) ?? ['bash'];
-  const { srunArgs, argv } = inEnvironment(site, environment ?? {}, [...interpreter, path]);
+  const { srunArgs, argv } = inEnvironment(site, environment ?? {}, interpreter);
   const hasEnvironment = Object.values(environment ?? {}).some(Boolean);
   const command = srunArgs.length > 0 ? ['srun', ...srunArgs, ...argv] : argv;
   const lines = [
     '#!/bin/bash',
     ...parseScript(text).directives.map((directive) => directive.text),
+    // As an argument, it follows the job to another folder.
+    `set -- ${quoteForShell([path])} "$@"`,
     ...setup,
-    `exec ${quoteForShell(hasEnvironment ? command : [...interpreter, path])} "$@"`,
+    `exec ${quoteForShell(hasEnvironment ? command : interpreter)} "$@"`,
   ];
   return Buffer.from(`${lines.join('\n')}\n`);
 }

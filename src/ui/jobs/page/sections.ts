@@ -3,6 +3,7 @@ import { counted } from '../../../base/text';
 import { formatDuration, formatMemory } from '../../../base/units';
 import { isLive, isPending, isRunning, type Job } from '../../../slurm/job';
 import type { JobUsage } from '../../../slurm/jobUsage';
+import { originalScript } from '../../../workflows/project/paths';
 import { usageIn, type Sample } from '../../../workflows/understand/monitor';
 import type { Report } from '../../../workflows/understand/report';
 import { charts } from './charts';
@@ -90,7 +91,7 @@ export function aboutSection({ job, record }: PageFacts): Element {
       Partition: job.partition,
       [job.nodes.length > 1 ? counted(job.nodes.length, 'node') : 'Node']: job.nodes.join(', '),
       Folder: job.workDir,
-      Command: job.command,
+      Command: originalScript(job.command),
       Comment: job.comment,
       'Git commit': origin?.commit && origin.commit + (origin.isDirty ? ', with changes' : ''),
     }),

@@ -1,8 +1,11 @@
 # shellcheck shell=sh
-# A job in an own folder reads this before its first command, in whichever shell it has.
-# It is given HPC_PROJECT_FOLDER and HPC_OWN_FOLDER.
+# A job reads this before its first command, in whichever shell it has. It is given hpc_project,
+# hpc_own and, if the user's own file is the batch script, hpc_script.
 
-bash --norc -p "$HPC_OWN_FOLDER/.hpc-workbench/link.sh" "$HPC_PROJECT_FOLDER" "$HPC_OWN_FOLDER" || exit
+# shellcheck disable=SC2154
+hpc_steps=$(bash --norc -p "$hpc_own/.hpc-workbench/prepare.sh" "$hpc_project" "$hpc_own" "${hpc_script-}" "$@") || exit
+[ "$hpc_steps" ] || return 0
+eval "$hpc_steps"
 
 # It has hooks that import redirect.py.
 export PYTHONPATH="$HPC_OWN_FOLDER/.hpc-workbench/python${PYTHONPATH:+:$PYTHONPATH}"

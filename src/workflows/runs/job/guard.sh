@@ -1,0 +1,97 @@
+# shellcheck shell=bash disable=SC2154,SC2034
+# Tells whether the project's folder still has the code of a job that is about to start there.
+
+# By path: "KIND SIZE HASH". A kind is f (file), F (a file too large for the archives), l or d.
+declare -A version=()
+# The files that differ from the version, and those that do as part of this job's own work.
+changed=() ours=()
+
+read_version() {
+  local list kind size hash path
+  for list in base.list changes.list; do
+    while IFS=' ' read -r -d '' kind size hash path; do version[${path%/}]="$kind $size $hash"; done <"$lists/$list" || return
+  done
+}
+
+paths_of() {
+  local path
+  for path in "${!version[@]}"; do [[ ${version[$path]} != [$1]* ]] || printf '%s\0' "$path"; done
+}
+
+# Usage: find_each EXPRESSION... < PATHS
+find_each() {
+  # shellcheck disable=SC2016
+  xargs -0r bash -c 'exec find "${@:$0+1}" -maxdepth 0 "${@:1:$0}"' $# "$@" 2>/dev/null
+}
+
+# Reading all code at each start would load the file system, so times pick the files to read.
+# Renaming a folder leaves the times of its files alone.
+suspects() {
+  local since
+  since=@$(<"$lists/checked")
+  {
+    { paths_of fF && paths_of fF | find_each -type f ! -newerct "$since" -print0; } | sort -z | uniq -zu
+    paths_of l
+    paths_of f | grep -zFf <(paths_of d | find_each ! -path . -newerct "$since" -printf '%p/\n')
+  } | sort -zu
+}
+
+find_changed() {
+  local path hash present=() index=0
+  while IFS= read -r -d '' path; do
+    [[ ${version[$path]} == *' -' ]] && continue
+    if [[ -f $path && -r $path ]]; then present+=("$path"); else changed+=("$path"); fi
+  done < <(suspects)
+  while read -r hash _; do
+    path=${present[index++]}
+    [[ ${hash#\\} == "${version[$path]##* }"* ]] || changed+=("$path")
+  done < <(each "${present[@]}" | xargs -0r sha256sum --)
+  ((index == ${#present[@]})) || changed+=("${present[@]: -1}")
+}
+
+# As by hand, a job sees what its dependencies wrote, and what its earlier tasks added to a table.
+is_ours() {
+  local size hash
+  read -r _ size hash <<<"${version[$1]}"
+  [[ -f $1 && ! ${1,,} =~ $programs && $(head -c 2 -- "$1" | tr -d '\0') != '#!' ]] || return
+  if stat -Lc %.9Z -- "$1" | is_during "$2"; then
+    say "${1#./} changed while a job that this one depends on ran, so it counts as that job's result."
+  else
+    [[ $1 -nt $lists/stayed && -e $lists/stayed && ! ${1,,} =~ $settings ]] &&
+      [[ $(head -c "$size" -- "$1" | sha256sum) == "$hash"* ]]
+  fi
+}
+
+set_ours_apart() {
+  local path runs='' others=()
+  if [[ -s $lists/awaited-jobs ]]; then
+    runs=$(runs_in_project "$(<"$lists/checked")" |
+      awk 'NR == FNR { awaited[$1]; next } $3 in awaited || $3 == "unknown"' "$lists/awaited-jobs" -)
+  fi
+  for path in "${changed[@]}"; do
+    if is_ours "$path" "$runs"; then ours+=("$path"); else others+=("$path"); fi
+  done
+  changed=("${others[@]}")
+}
+
+# Otherwise it sets $reason.
+can_stay() {
+  local now job source
+  now=$(date +%s)
+  reason="the list of its code has been deleted"
+  cd -- "$project" && read_version || return
+  find_changed
+  ((${#changed[@]} == 0)) || set_ours_apart
+  reason="${changed[0]#./} has changed since the submit"
+  ((${#changed[@]} == 0)) || return
+  while IFS=' ' read -r -d '' job _ _ source; do
+    reason="job $job left its results in a folder of its own"
+    [[ ! -e $source.hpc-workbench/inherited ]] || return
+  done <"$lists/dependencies"
+  # These only spare its later tasks some work, so a folder that is read-only here stops nothing.
+  {
+    [[ -e $lists/stayed ]] || : >"$lists/stayed"
+    ((${#ours[@]})) || { echo $((now - 5)) >"$lists/checked.$HOSTNAME.$$" && mv -f "$lists/checked.$HOSTNAME.$$" "$lists/checked"; }
+  } 2>/dev/null
+  return 0
+}

@@ -1,0 +1,83 @@
+# shellcheck shell=bash disable=SC2154,SC2004
+# Gives a job a copy of the results of the jobs that it depends on, so that it can't change them.
+
+# More than this in one folder is a data set, whose copy would use up the job's time and the quota.
+readonly most_files=100000
+
+# Whether a path is a link of ours to an own folder's place on another disk.
+is_elsewhere() { [[ -L $1 && $(readlink -- "$1") == *hpc-runs/????-??-??T??????-???? ]]; }
+
+# A link that the job made is copied as one. Through the user's, as to scratch, it may have written.
+can_enter() {
+  [[ ! ${skipped[$1]} && ${1##*/} != @(__pycache__|hpc-runs|.hpc-workbench*) ]] || return
+  [[ ! -L $own/$1 ]] || is_elsewhere "$own/$1" || return
+  [[ ! -L $1 ]] || is_elsewhere "$1" ||
+    [[ . -ef $project && ! $(find "$1" -maxdepth 0 -newerct "@$since") ]]
+}
+
+# In a dependency's folder, where it wrote between $since and $until.
+inherit() {
+  local entry path files count scope most
+  for entry in ./*/ .; do
+    entry=${entry%/} files=() count=0
+    if [[ $entry == . ]]; then
+      scope=(-maxdepth 1 -mindepth 1) most=-0
+    elif ! can_enter "$entry"; then
+      continue
+    elif [[ ! -e $own/$entry ]] && grep -qzFx -- "$entry" "$lists/shared"; then
+      ln -sT -- "$PWD/${entry#./}" "$own/$entry" && each "$entry" >>"$lists/links" || return
+      continue
+    else
+      scope=(-name __pycache__ -prune -o -name hpc-runs -prune -o "${inputs[@]}") most=$((most_files + 1))
+    fi
+    while IFS= read -r -d '' path; do
+      ((count++))
+      path=${path%/}
+      [[ ${skipped[$path]} || $path == */.hpc-workbench* || -L $own/$path && $own/$path -ef $path ]] ||
+        is_elsewhere "$path" || files+=("$path")
+    done < <(find -H "$entry" "${scope[@]}" \( ! -type d -o -empty \) -newerct "@$since" ! -newermt "@$until" -print0 | first "$most")
+
+    if [[ $entry != . ]] && ((count > most_files)); then
+      each "${entry#./}" >>"${own%/*}/.too-large"
+      say "job $job wrote over $most_files files in ${entry#./}, too many to copy. If that is a data set, tick it in Choose Shared Inputs and resubmit."
+      return 1
+    fi
+    copy_results "${files[@]}" || { say "can't copy the results of job $job, which are in $PWD." && return 1; }
+  done
+}
+
+# What was put in an own folder as its job started is not that job's work.
+skip_what_it_was_given() {
+  local path
+  skip_all_in .hpc-workbench/links
+  [[ -e .hpc-workbench/files ]] || return 0
+  while IFS= read -r -d '' path; do [[ $path -nt .hpc-workbench/sums ]] || skipped[$path]=1; done <.hpc-workbench/files
+}
+
+# What this job has changed stays. A file that replaces a link must not be written through it.
+copy_results() {
+  local path wanted=()
+  for path; do
+    if [[ ! -e $lists/inherited && ! ${copied[$path]} || $path -nt $own/$path ]]; then wanted+=("$path"); fi
+    copied[$path]=1
+  done
+  ((${#wanted[@]} == 0)) || printf '%s\0' "${wanted[@]}" | tee -a "$list" |
+    xargs -0 cp -a --reflink=auto --remove-destination --parents -t "$own" --
+}
+
+inherit_from_all() {
+  local job source since until list inputs=() path number=0
+  declare -A copied=()
+  while IFS= read -r -d '' path; do inputs+=(-path "${path//[][*?\\]/?}" -prune -o); done <"$lists/linked-folders"
+  while IFS=' ' read -r -d '' job since until source; do
+    source=${source%/} list=$lists/copies-of-$number skipped=()
+    skip_all_in "$lists/code-of-$((number++))"
+    [[ -e $source ]] || continue
+    [[ -e $list ]] || printf '%s\0' "$source" >"$list"
+    cd -- "$source" && skip_what_it_was_given && inherit || return
+    # What that job built from other code must look older than this job's code, or make would keep it.
+    [[ -e $lists/inherited ]] || is_spare || (cd -- "$own" && grep -zFxf <(tr '\0' '\n' <"$lists/files") "$lists/code-of-$((number - 1))" |
+      xargs -0r touch -c --)
+  done <"$lists/dependencies"
+  return 0
+}

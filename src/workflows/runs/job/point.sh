@@ -1,0 +1,121 @@
+# shellcheck shell=bash disable=SC2154,SC2016
+# Points what names the project's code by its full path at the own folder: in the job's scripts and
+# settings, its arguments and its variables.
+
+readonly way=${own#"$project"/} quotes="[\"']*" ends='][:space:]`:;|&()<>,$*?{}=['
+
+# Makes records that end in NUL the alternatives of a regular expression.
+any_of() { sed -z '/\n/d; s/[][\\.*^$+?(){}|#]/\\&/g; $!s/$/|/' | tr -d '\0' | grep -a . || printf '%s' '\a'; }
+
+# To those that the laptop found, it adds the ones with ~ or a variable of the job's.
+spellings() {
+  local path name rest
+  while IFS= read -r -d '' path; do
+    each "$path"
+    [[ $path == /* ]] || continue
+    for name in $(compgen -e); do
+      [[ $name != @(PWD|OLDPWD|HPC_*|SLURM_*) && ${!name} == /?* && $path == "${!name%/}"/* ]] || continue
+      rest=${path#"${!name%/}"}
+      each "\$$name$rest" "\${$name}$rest" "\$$name\"$rest" "\${$name}\"$rest"
+      [[ $name != HOME ]] || each "~$rest"
+    done
+  done <"$lists/spellings" | while IFS= read -r -d '' path; do
+    each "$path" "${path// /\\ }" "${path/\/$USER\//\/\$USER\/}" "${path/\/$USER\//\/\$\{USER\}\/}"
+  done | sort -zu
+}
+
+# A path that goes on with the name of something else than code, such as a result, means just that.
+path_rules() {
+  local forms variables code after lone='^\$\{?\w+\}?$'
+  forms=$(spellings | grep -zvE "$lone" | any_of)
+  variables=$(spellings | grep -zE "$lone" | any_of)
+  code=$(cat -- "$lists/files" "$lists/code-links" | sed -z 's|^\./||; s|/.*||' | sort -zu | any_of)
+  after="($quotes/$quotes($code)([$ends\"'/]|\$)|$quotes/?$quotes([$ends]|\$))"
+  cat <<END
+/^[[:space:]]*#/b
+s#($variables)$after#\${HPC_OWN_FOLDER}\2#g
+:again; s#(^|[^[:alnum:]_/.-])($forms)$after#\1\2/$way\3#; t again
+END
+}
+
+# Usage: shell_rules SCRIPT. Since sed can't look ahead, \a marks what is to be passed by.
+shell_rules() {
+  local linked end='([[:space:];|&)]|$)' words='\b[^;|&]*[[:space:]]'
+  linked="(\./|[$]\{?\w+\}?/|\"[$]\{?\w+\}?\"/)?($(sed -z 's|^\./||' "$lists/linked-folders" | any_of))"
+
+  # Python must keep our hooks.
+  cat <<END
+s#PYTHONPATH(=[^[:space:]]*(PYTHONPATH|HPC_OWN_FOLDER))#PYTHONPATH\a\1#g
+s#(^|[;&|(]|\b(export|env|then|do))[[:space:]]*PYTHONPATH=#&"\${HPC_OWN_FOLDER-}/.hpc-workbench/python":#g
+s#PYTHONPATH\a#PYTHONPATH#g
+END
+
+  # These programs would take a linked data set for a link, and not look into it.
+  cat <<END
+s#(\bfind[[:space:]]+"?$linked)("?$end)#\1/\4#g
+:tar; s#(\btar$words"?$linked)("?$end)#\1/.\4#; t tar
+:cp; /readlink/!s#(\b(cp|rsync)$words)($linked|"$linked")$end#\1\a\3\a\8#; t cp
+s#\a([^\a]*)\a#"\$(readlink \1 || echo \1)"#g
+END
+
+  # An install must not tie an environment that other jobs use to this job's code.
+  ! grep -qE '^[^#]*((-m|\buv) venv|\bvirtualenv|(conda|mamba) (env )?create)\b' -- "$1" || return 0
+  cat <<END
+s#(\bpip3?[[:space:]]+install$words(-e|--editable)[ =])($quotes\.)#\1"\$(pwd -P | sed s,/$way,,)"/\3#
+END
+  [[ ! -L $own/.venv ]] || cat <<END
+/--no-install-project/!s#\buv sync\b#& --inexact --no-install-project#g
+/--no-root/!s#\bpoetry install\b#& --no-root#g
+END
+}
+
+# Usage: pointed FILE. Fails if that changes nothing.
+pointed() {
+  local rules=''
+  if [[ $1 == *.@(sh|bash|zsh) ]] || head -n 1 -- "$1" | grep -qE '^#!.*\b(ba|da|k|z)?sh\b'; then
+    rules=$(shell_rules "$1")
+  fi
+  sed -Ef "$lists/point.sed" -e "$rules" -- "$1" >"$2" && ! cmp -s -- "$1" "$2"
+}
+
+point_code() {
+  local path draft=$lists/draft
+  cd -- "$own" && path_rules >"$lists/point.sed" || return
+  while IFS= read -r -d '' path; do
+    pointed "$path" "$draft" || continue
+    # With its time kept, it passes neither for a result nor for new code.
+    touch -r "$path" -- "$draft" && chmod --reference="$path" -- "$draft" && mv -fT -- "$draft" "$path" || return
+    sha256sum -- "$path" >>"$lists/sums"
+  done < <(grep -ziE "$programs|$settings|/[^./]*\$" "$lists/files" |
+    xargs -0r grep -lsIZE "$(spellings | any_of)|PYTHONPATH=|\\b(pip3?|uv|poetry|find|tar|cp|rsync) " --)
+  touch -- "$lists/sums"
+}
+
+quoted() { sed -z "s/'/'\\\\''/g; s/^/ '/; s/\$/'/" | tr -d '\0'; }
+pointed_words() { each "$@" | sed -zEf "$lists/point.sed" | quoted; }
+
+# Usage: print_steps BATCH_SCRIPT ARGUMENT...
+print_steps() {
+  local name copy interpreter draft=$lists/draft.$HOSTNAME.$$
+  echo "set --$(pointed_words "${@:2}")"
+  for name in $(compgen -e); do
+    [[ $name != @(_|HOME|PWD|OLDPWD|HPC_*|SLURM_*) && ${!name} == */"${project##*/}"* ]] || continue
+    echo "export$(pointed_words "$name=${!name}")"
+  done
+  if is_spare && [[ $start_folder/ == "$project"/* && $start_folder/ != "$own"/* ]]; then
+    echo "cd$(each "$own${start_folder#"$project"}" | quoted) || exit"
+  fi
+  if is_spare && [[ $SLURM_SUBMIT_DIR/ == "$project"/* && $SLURM_SUBMIT_DIR/ != "$own"/* ]]; then
+    echo "export$(each "SLURM_SUBMIT_DIR=$own${SLURM_SUBMIT_DIR#"$project"}" | quoted)"
+  fi
+  echo "export$(each "HPC_PROJECT_FOLDER=$project" "HPC_OWN_FOLDER=$own" | quoted)"
+
+  # Slurm's copy stays as the user wrote it. The one that takes over finds nothing more to change.
+  if [[ -f $1 && $1 != "$lists"/* ]] && pointed "$1" "$draft"; then
+    copy=$lists/script-$(sha256sum <"$draft" | cut -c 1-8)
+    mv -fT -- "$draft" "$copy" || return
+    read -ra interpreter < <(sed -n '1s/^#!//p' -- "$copy")
+    echo "exec$(each "${interpreter[@]}" "$copy" | quoted) \"\$@\""
+  fi
+  rm -f -- "$draft"
+}

@@ -1,0 +1,88 @@
+#!/bin/bash
+# shellcheck source-path=SCRIPTDIR
+# Usage: prepare.sh PROJECT OWN_FOLDER BATCH_SCRIPT ARGUMENT...
+#
+# Runs as a job starts, and finishes its own folder. Prints the lines of sh that take the job there,
+# or nothing if the folder is a spare that it doesn't need.
+# The lists beside it have records that end in NUL, and paths that start with "./".
+shopt -s nullglob dotglob extglob
+export LC_ALL=C
+readonly project=$1 own=$2 lists=$2/.hpc-workbench
+start_folder=$(pwd -P)
+readonly programs='\.(py|pyx|r|jl|m|sh|bash|zsh|sbatch|slurm|job|pl|lua|c|cc|cpp|cu|h|hpp|f|f90|rs|go|java|js|ts|smk|nf|mk)$|/(makefile|snakefile)$'
+readonly settings='\.(toml|cfg|conf|config|ini|ya?ml|json|env)$'
+
+say() { echo "HPC Workbench: $*" >&2; }
+each() { (($# == 0)) || printf '%s\0' "$@"; }
+
+declare -A skipped=()
+skip_all_in() {
+  local path
+  if [[ -e $1 ]]; then while IFS= read -r -d '' path; do skipped[$path]=1; done <"$1"; fi
+}
+
+source ../first.sh
+source ./jobTimes.sh
+source ./guard.sh
+source ./spare.sh
+source ./inherit.sh
+source ./newInputs.sh
+source ./point.sh
+
+# A purge may have taken files while the job waited. The project's will do if they are the same.
+check_code() {
+  local path missing=()
+  cd -- "$own" || return
+  while IFS= read -r -d '' path; do [[ -e $path ]] || missing+=("$path"); done <"$lists/files"
+  ((${#missing[@]})) && [[ ! -e $lists/inherited ]] || return 0
+  (cd -- "$project" && each "${missing[@]}" | xargs -0 cp -p --parents -t "$own" -- 2>/dev/null)
+  sha256sum --status -c "$lists/sums" 2>/dev/null && return
+  each "${missing[@]}" | xargs -0 rm -f --
+  say "${missing[0]#./} has been deleted from $own. Resubmit the job with the same code."
+  return 1
+}
+
+# A site's Python module may hide our sitecustomize, so each of the project's packages has a hook too.
+hook_python() {
+  local package hook=$'import _hpc_workbench\n\n_hpc_workbench.give_way(__name__)'
+  mkdir -p -- "$lists/python" && cp -- "$lists/redirect.py" "$lists/python/_hpc_workbench.py" || return
+  echo "$hook" >"$lists/python/sitecustomize.py"
+  while IFS= read -r -d '' package; do
+    [[ -e $own/${package%/*}/__init__.py ]] && continue
+    mkdir -p -- "$lists/python/${package##*/}" && echo "$hook" >"$lists/python/${package##*/}/__init__.py" || return
+  done < <(sed -zn 's|^\(\./.*\)/__init__\.py$|\1|p' "$lists/files")
+}
+
+finish_folder() {
+  if is_spare; then
+    unpack_code && inherit_from_all && give_the_rest
+  else
+    check_code && inherit_from_all && take_new_inputs
+  fi || return
+  [[ -e $lists/started ]] || { hook_python && point_code; } || return
+  [[ -e $lists/inherited ]] || : >"$lists/inherited"
+  : >"$lists/started"
+}
+
+stop_if_done() { [[ ! -e $lists/started || -e $lists/for-each-task ]] || exit 0; }
+
+# An array's tasks start together. Not every file system has flock, and all have mkdir.
+finish_once() (
+  until stop_if_done && refusal=$(mkdir -- "$lists/lock" 2>&1); do
+    [[ $refusal == *'File exists'* ]] || { say "$refusal" && exit 1; }
+    # Its holder keeps it fresh, unless it was killed.
+    find "$lists/lock" -maxdepth 0 -mmin +2 -delete 2>/dev/null
+    sleep 0.2
+  done
+  exec 3> >(while read -rt 20 || (($? > 128)); do touch -c -- "$lists/lock"; done)
+  trap 'rmdir -- "$lists/lock"' EXIT
+  stop_if_done
+  finish_folder
+)
+
+if is_spare && [[ ! -e $lists/inherited ]] && can_stay >&2; then exit 0; fi
+finish_once >&2 || exit
+if is_spare && [[ ${HPC_OWN_FOLDER-} != "$own" ]]; then
+  say "$(<"$lists/reason"), so this job runs the submitted code in $own"
+fi
+print_steps "${@:3}"

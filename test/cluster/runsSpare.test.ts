@@ -1,0 +1,154 @@
+import assert from 'node:assert/strict';
+import { mkdirSync, rmSync, symlinkSync, truncateSync } from 'node:fs';
+import { setTimeout } from 'node:timers/promises';
+import { submit } from '../../src/workflows/submit/submit';
+import { jobField, onLogin } from '../support/lab';
+import { workspaceFile } from '../support/laptop';
+import { answers, finish, jobScript, projectOnLaptop, REMOTE } from '../support/runs';
+
+describe("a job that waits in the project's folder while that is edited on the cluster", () => {
+  const { laptop, at, write, there, send, run, rerun, prune, resultsOf } = projectOnLaptop();
+  const after = ({ jobId }: { jobId: string }) => ({ sbatchArgs: [`-dafterok:${jobId}`] });
+
+  it('runs the submitted code, with the data, and leaves the edit alone', async () => {
+    write({
+      'job.sbatch': jobScript(
+        'cat code.txt data/set big/1; cd data; cat ../code.txt; echo r >../result',
+      ),
+    });
+    const job = await send();
+    await there('mkdir data big; touch big/{1..2100}; printf +set >data/set; printf +big >big/1');
+    await there('touch -r code.txt was; printf two >code.txt; touch -r was code.txt');
+    assert.match(
+      await finish(job),
+      /^HPC Workbench: code.txt has changed since the submit.*\none\+set\+bigone$/,
+    );
+    assert.equal(await jobField(job.jobId, 'Name'), 'job.sbatch');
+    assert.deepEqual((await resultsOf(job.jobId)).names, [`out/${job.jobId}`, 'result']);
+    await prune();
+    assert.equal(await there('cat code.txt; ls hpc-runs/*'), 'tworesult');
+    assert.match(await finish(await rerun(job.jobId)), /^one\+set\+bigone$/);
+  });
+
+  const edits: [string, string][] = [
+    ['a file is deleted', 'rm lib/a'],
+    ['a folder is swapped for an older one', 'mv lib new; mv ~/old lib'],
+    ['a link is pointed elsewhere', 'ln -sf code.txt chosen'],
+  ];
+  for (const [name, edit] of edits) {
+    it(`notices when ${name}`, async () => {
+      await onLogin('mkdir old; printf O >old/a');
+      write({ 'job.sbatch': jobScript('cat lib/a chosen'), 'lib/a': 'A', 'odd \\ name\n ': '' });
+      symlinkSync('lib/a', at('chosen'));
+      await send();
+      // Its files are then older than the last one that it was sent.
+      await setTimeout(2100);
+      write({ 'code.txt': 'later' });
+      await onLogin('scancel --me');
+      const job = await send();
+      assert.equal(job.folder, REMOTE);
+      await there(edit);
+      assert.match(await finish(job), /has changed since the submit.*\nAA$/);
+    });
+  }
+
+  it('stays if only times have changed, and leaves nothing behind but one archive', async () => {
+    const job = await send();
+    await there('touch *');
+    assert.equal(await finish(job), 'one');
+    await prune();
+    assert.equal(
+      await there('ls -A . hpc-runs/.code* | xargs | sed -E "s/[0-9a-f]{32}//g; s/-[0-9]+//"'),
+      '.: code.txt hpc-runs job.sbatch out hpc-runs/.code: .list .tar',
+    );
+  });
+
+  it('gets its version from the archive of an earlier one and the changes since', async () => {
+    write({ gone: '', 'was-folder/a': '', 'was-file': '', same: 'S' });
+    await run();
+    for (const name of ['gone', 'was-folder', 'was-file']) rmSync(at(name), { recursive: true });
+    mkdirSync(at('was-file'));
+    write({ 'was-folder': 'F', 'was-file/b': 'B', 'code.txt': 'two' });
+    write({
+      'job.sbatch': jobScript(
+        'cat code.txt same was-folder was-file/b; test ! -e gone || echo gone',
+      ),
+    });
+    const job = await send(answers({ deletedHere: 'delete' }));
+    assert.equal(
+      await there('tar -tf hpc-runs/*/.hpc-workbench/changes.tar | grep -c same || true'),
+      '0',
+    );
+    await there('printf X | tee same >code.txt');
+    assert.match(await finish(job), /\ntwoSFB$/);
+  });
+
+  it('runs the submitted file if that is no batch script', async () => {
+    write({ 'a.py': 'import b, sys; print(1, b.V, sys.argv[1:])', 'b.py': 'V = 1' });
+    const job = await send(
+      { environment: {}, args: ["it's $HOME", ''], sbatchArgs: ['-H', '-oout/%j'] },
+      'a.py',
+    );
+    await there('sed -i s/1/2/ a.py b.py');
+    assert.match(await finish(job), /\n1 1 \["it's \$HOME", ''\]$/);
+  });
+
+  it('takes the jobs that depend on it along to its results', async () => {
+    write({
+      'job.sbatch': jobScript('cp code.txt model'),
+      'eval.sbatch': jobScript('cat model code.txt'),
+    });
+    const first = await send();
+    const second = await send(after(first), 'eval.sbatch');
+    await there('printf two >code.txt');
+    await finish(first);
+    await there('printf one >code.txt');
+    assert.match(await finish(second), /left its results in a folder of its own.*\noneone$/);
+  });
+
+  it('sees what a dependency wrote to a file of the project, and adds to one table with its other tasks', async () => {
+    write({
+      'job.sbatch': jobScript('echo tuned >best.json'),
+      'best.json': '',
+      'table.csv': 'h\n',
+    });
+    write({ 'sweep.sbatch': jobScript('#SBATCH -a 1-3%1\ncat best.json >>table.csv') });
+    const first = await send();
+    const second = await send(after(first), 'sweep.sbatch');
+    for (const job of [first, second]) await finish(job);
+    assert.equal(await there('xargs <table.csv'), 'h tuned tuned tuned');
+  });
+
+  it('stops, and says why, if a file has changed that was too large to copy', async () => {
+    write({ 'huge.bin': '' });
+    truncateSync(at('huge.bin'), 257 << 20);
+    const job = await send(
+      answers({ largeUpload: (files: unknown) => files, checkRoom: undefined }),
+    );
+    await there('echo >huge.bin');
+    assert.match(
+      await finish(job),
+      /^HPC Workbench: huge.bin has changed .* Resubmit the job with the same code\.$/,
+    );
+  });
+
+  it('moves too if the project is one that is kept on the cluster', async () => {
+    const script = jobScript('cat code.py data/set; echo done >result');
+    await onLogin(
+      'mkdir -p "$1/data"; cd "$1"; printf one >code.py; printf +set >data/set; printf %s "$2" >job.sh',
+      REMOTE,
+      script,
+    );
+    const file = workspaceFile('job.sh', script);
+    const inPlace = { ...file, folder: { ...file.folder, exclude: [], clusterPath: REMOTE } };
+    const first = await submit(laptop.workbench, laptop.cluster, inPlace, {});
+    await there('printf two >code.py');
+    const second = await submit(laptop.workbench, laptop.cluster, inPlace, {});
+    assert.deepEqual([first.folder, second.folder], [REMOTE, REMOTE]);
+    assert.match(await finish(first), /has changed since the submit.*\none\+set$/);
+    assert.equal(await there('ls hpc-runs/*/result | wc -l; ls result 2>&- || true'), '1');
+    assert.equal(await finish(second), 'two+set');
+    await prune();
+    assert.equal(await there('cat code.py result; ls hpc-runs/*'), 'twodone\nresult');
+  });
+});
