@@ -1,4 +1,5 @@
-// A seeded user who edits, submits, holds, chains and reruns, over a link that drops.
+// A seeded user who edits, submits, holds, chains and reruns, over a link that drops, and now and
+// then edits on the cluster too.
 // HPC_SEED picks the first seed, and HPC_RUNS how many to play.
 import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
@@ -32,7 +33,7 @@ const step = fc.oneof(
       dropAfterMs: fc.option(fc.nat(400), { freq: 2, nil: undefined }),
     }),
   },
-  { weight: 3, arbitrary: fc.record({ release: pick }) },
+  { weight: 3, arbitrary: fc.record({ release: pick, whileEditedThere: fc.boolean() }) },
   { weight: 2, arbitrary: fc.record({ rerun: pick }) },
 );
 
@@ -42,6 +43,8 @@ interface Job extends SubmitResult {
   /** The jobs whose stamps it has to see. */
   needs: Job[];
   isOver?: boolean;
+  /** Where it went, as the project's folder was no place for it by then. */
+  spare?: string;
 }
 
 describe('the promises about runs', () => {
@@ -66,7 +69,9 @@ describe('the promises about runs', () => {
       async function end(job: Job) {
         if (job.isOver) return;
         for (const earlier of job.needs) await end(earlier);
-        const [hash, stamps = ''] = (await finish(job)).split('\n');
+        const lines = (await finish(job)).split('\n');
+        job.spare = /^HPC Workbench: .* submitted code in (.*)/.exec(lines[0]!)?.[1];
+        const [hash, stamps = ''] = lines.slice(job.spare ? 1 : 0);
         job.isOver = true;
         assert.equal(hash, job.hash, `the code of job ${job.jobId}`);
         const seen = stamps.split(' ').filter(Boolean);
@@ -84,7 +89,7 @@ describe('the promises about runs', () => {
           [],
           `strangers in job ${job.jobId}`,
         );
-        lastIn.set(job.folder, job.jobId);
+        lastIn.set(job.spare ?? job.folder, job.jobId);
       }
       const lastIn = new Map<string, string>();
 
@@ -122,7 +127,12 @@ describe('the promises about runs', () => {
           const job = tried.status === 'fulfilled' ? tried.value : await send(options);
           jobs.push({ ...job, hash: hashNow(), needs: earlier ? [...earlier.needs, earlier] : [] });
         } else if ('release' in one) {
-          if (jobs[0]) await end(jobs[one.release % jobs.length]!);
+          if (!jobs[0]) continue;
+          const keep = (text: string) =>
+            onLogin('[ ! -e "$1" ] || printf $2 >"$1"', `${REMOTE}/src/keep`, text);
+          if (one.whileEditedThere) await keep('1');
+          await end(jobs[one.release % jobs.length]!);
+          if (one.whileEditedThere) await keep('0');
         } else if (jobs[0]) {
           const earlier = jobs[one.rerun % jobs.length]!;
           await end(earlier);
@@ -141,7 +151,8 @@ describe('the promises about runs', () => {
         (await jobsNamed('job.sbatch')).filter((id) => +id >= +ids[0]!).sort(),
         ids.toSorted(),
       );
-      for (const { jobId, folder } of jobs) {
+      for (const { jobId, spare, ...job } of jobs) {
+        const folder = spare ?? job.folder;
         const left = await onLogin('cd "$1"; ls "stamps/$2"; cat model/best', folder, jobId);
         assert.equal(left, `stamps/${jobId}\n${lastIn.get(folder)}`, `the results in ${folder}`);
         if (folder !== REMOTE)

@@ -14,6 +14,7 @@ import * as path from 'node:path';
 import { cancelled } from '../../src/base/errors';
 import type { Questions } from '../../src/workflows/project/questions';
 import { codeOf } from '../../src/workflows/runs/code';
+import { jobScriptPath } from '../../src/workflows/project/paths';
 import { submit } from '../../src/workflows/submit/submit';
 import { scratchFolder } from '../support/helpers';
 import { releasedOutput } from '../support/jobs';
@@ -60,11 +61,12 @@ describe("a script's project", () => {
     await answering({});
     assert.equal(
       await there('LC_ALL=C ls; bin/tool; wc -c <a.csv'),
-      '-\na.csv\nback\\n\nbin\ncode.txt\njob.sbatch\nodd\nout\ntool\n3',
+      '-\na.csv\nback\\n\nbin\ncode.txt\nhpc-runs\njob.sbatch\nodd\nout\ntool\n3',
     );
     assert.equal(readFileSync(at('bin/tool'), 'utf8'), tool);
 
-    const inodes = async () => (await there("find . -type f -printf '%i %p\\0'")).split('\0');
+    const inodes = async () =>
+      (await there("find . -name '*hpc-*' -prune -o -type f -printf '%i %p\\0'")).split('\0');
     const before = await inodes();
     write({ 'code.txt': 'two' });
     utimesSync(at('a.csv'), 1, 1);
@@ -172,7 +174,9 @@ describe("a script's project", () => {
     symlinkSync('real', at('was-link'));
     await answering({});
     const tree = () =>
-      there("find . -mindepth 1 -name out -prune -o -printf '%y %m %P %l\\n' | LC_ALL=C sort -k3");
+      there(
+        "find . -mindepth 1 -name out -prune -o -name '*hpc-*' -prune -o -printf '%y %m %P %l\\n' | LC_ALL=C sort -k3",
+      );
     assert.equal(await there('cat link/y'), 'y');
 
     const { atime, mtime } = statSync(at('code.txt'));
@@ -301,10 +305,10 @@ describe("a script's project", () => {
     await send({ args: ['a b'] });
     const [kept, record] = await laptop.workbench.jobRecords.of(laptop.cluster);
     assert.deepEqual(kept, old);
-    assert.deepEqual(record?.submission, {
-      script: `${REMOTE}/job.sbatch`,
+    assert.deepEqual(record!.submission, {
+      script: `${REMOTE}/${jobScriptPath(record!.origin!.run!.spareFolder!, 'job.sbatch')}`,
       cwd: REMOTE,
-      sbatchArgs: [],
+      sbatchArgs: ['--job-name=job.sbatch'],
       args: ['a b'],
     });
     const { run: recorded, ...origin } = record.origin!;

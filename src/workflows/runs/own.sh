@@ -52,7 +52,8 @@ case $1 in
           rm -rf -- "$folder"
           # A small archive of the code is kept, as it makes the next submit quicker.
           find ".code-$UID" -name '*.tar' -links 1 -size +200M -delete
-          [[ $(ls) ]] || rm -f .sent .submits
+          [[ $(ls) ]] || rm -f .sent .submits .too-large
+          [[ $(ls -AI .gitignore) ]] || { rm -f .gitignore && rmdir -- "$PWD"; }
         fi
       } 2>/dev/null
     done

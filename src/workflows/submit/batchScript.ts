@@ -59,7 +59,8 @@ export async function batchScriptFor(
   const submission = { cwd, sbatchArgs, args, notes: foothold?.notes ?? [] };
   const inProject = posix.join(folder, path);
   const isThere = fileAt(snapshot.items, path)?.hash === hashOf(content);
-  if (!environment && setup.length === 0) {
+  // sbatch has its own words for a file that is no script.
+  if (!environment && (setup.length === 0 || !text.startsWith('#!'))) {
     return {
       ...submission,
       script: isThere ? inProject : await storeScript(cluster, name, content),
