@@ -137,6 +137,23 @@ describe("a job's results and inputs", () => {
     assert.equal((await run(answers({}), 'eval.sbatch')).log, 'two');
   });
 
+  it('reach the stage that the newest features are for, without its own earlier ones', async () => {
+    write({ 'job.sbatch': jobScript('cat features model 2>&-; cp code.txt model') });
+    write({ 'prepare.sbatch': jobScript('cp code.txt features') });
+    await run({}, 'prepare.sbatch');
+    await run();
+    const stage = async (code: string, file: string, wantsOwnFolder = false) => {
+      write({ 'code.txt': code });
+      await untilLater();
+      const job = await run({ wantsOwnFolder }, file);
+      await untilAccounted([job.jobId]);
+      return job.log;
+    };
+    await stage('two', 'job.sbatch', true);
+    await stage('three', 'prepare.sbatch');
+    assert.equal(await stage('four', 'job.sbatch'), 'three');
+  });
+
   it('include all that the jobs before it in a chain wrote, across edits', async () => {
     const stage = (name: string) =>
       jobScript(

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { mkdirSync, rmSync, symlinkSync, truncateSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import { submit } from '../../src/workflows/submit/submit';
+import { untilAccounted } from '../support/jobs';
 import { jobField, onLogin } from '../support/lab';
 import { workspaceFile } from '../support/laptop';
 import { answers, finish, jobScript, projectOnLaptop, REMOTE } from '../support/runs';
@@ -104,6 +105,16 @@ describe("a job that waits in the project's folder while that is edited on the c
     await finish(first);
     await there('printf one >code.txt');
     assert.match(await finish(second), /left its results in a folder of its own.*\noneone$/);
+  });
+
+  it('leaves its results to the next stage', async () => {
+    write({ 'job.sbatch': jobScript('cp code.txt model'), 'eval.sbatch': jobScript('cat model') });
+    const first = await send();
+    await there('printf two >code.txt');
+    await finish(first);
+    await there('printf one >code.txt; printf older >model; touch -d "1 hour ago" model');
+    await untilAccounted([first.jobId]);
+    assert.match((await run({}, 'eval.sbatch')).log, /\none$/);
   });
 
   it('sees what a dependency wrote to a file of the project, and adds to one table with its other tasks', async () => {

@@ -15,6 +15,8 @@ export interface Dependency {
   readonly version?: string;
   /** Whether it is a folder that the job uses only if its code changes while it waits. */
   readonly isSpare: boolean;
+  /** Whether it started with the results of a job that the new one must not see. */
+  readonly hasStrangers: boolean;
 }
 
 /** The ids that --dependency names. `singleton` stands for the live jobs of the same name. */
@@ -36,28 +38,39 @@ export function waitsTaskByTask(words: readonly string[]): boolean {
   return optionValue(words, 'dependency')?.includes('aftercorr') ?? false;
 }
 
-/** Those of the jobs, and of the jobs that they depended on in turn, that write in this project. */
+/** Each after the jobs that it depended on. */
+export function withTheirDependencies(ids: readonly string[], jobsIn: JobsIn): string[] {
+  return ids.flatMap((id) => [...(jobsIn.recordOf(id)?.origin?.run?.after ?? []), id]);
+}
+
+/** Those of the jobs that write in this project. */
 export function findDependencies(
   ids: readonly string[],
   projectFolder: string,
   jobsIn: JobsIn,
   jobs: readonly Job[],
 ): Dependency[] {
-  const all = new Set(
-    ids.flatMap((id) => [...(jobsIn.recordOf(id)?.origin?.run?.after ?? []), id]),
-  );
+  const all = new Set(ids);
   return [...all].flatMap((jobId) => {
     const { origin, submittedAt } = jobsIn.recordOf(jobId) ?? {};
     const job = origin?.run ? undefined : jobs.find(({ id }) => submittedId(id) === jobId);
     // A rerun's results include those of the runs before it.
     const first = jobsIn.recordOf(origin?.run?.repeats?.[0] ?? '')?.origin ?? origin;
     const since = first?.run?.placedAt ?? job?.submitTime ?? submittedAt ?? 0;
-    const { version, spareFolder } = origin?.run ?? {};
+    const { version, spareFolder, after = [] } = origin?.run ?? {};
+    const hasStrangers = after.some((id) => !all.has(id));
     return [origin?.folder ?? job?.workDir, spareFolder]
       .filter((folder): folder is string => folder !== undefined && jobsIn.holds(folder))
       .map((path) => ownFolderAround(path))
       .map((own) => (own && jobsIn.holds(own.project) ? own.folder : projectFolder))
-      .map((folder) => ({ jobId, folder, since, version, isSpare: folder === spareFolder }));
+      .map((folder) => ({
+        jobId,
+        folder,
+        since,
+        version,
+        hasStrangers,
+        isSpare: folder === spareFolder,
+      }));
   });
 }
 

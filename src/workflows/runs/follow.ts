@@ -7,8 +7,10 @@ import { entriesAt } from '../../storage/files/look';
 import type { JobRecord } from '../jobs/records';
 import type { Progress } from '../progress';
 import type { Script } from '../project/choose';
+import { OURS } from '../project/paths';
 import type { Questions } from '../project/questions';
 import type { Workbench } from '../workbench';
+import { withTheirDependencies } from './dependencies';
 import type { ProjectFolder } from './projectFolder';
 import { findResults } from './results';
 
@@ -34,23 +36,22 @@ export async function findFollowed(
   const { followed = {} } = await project.activity.read();
   const [ids, notes]: [string[], string[]] = [[], []];
   const last = lastRuns(project, jobs, script.path);
-  const isApart = ({ origin }: JobRecord): boolean => origin?.folder !== project.path;
-  // Its folder has the results of an earlier run of this script.
-  const isAfterThis = ({ origin }: JobRecord): boolean =>
-    (origin?.run?.after ?? []).some(
-      (id) => project.jobsIn.recordOf(id)?.origin?.run?.path === script.path,
-    );
-  for (const record of last.filter(isApart)) {
-    const { jobId, workDir, origin } = record;
+  const moved = await findMoved(project, last, signal);
+  const isApart = (one: JobRecord): boolean =>
+    one.origin?.folder !== project.path || moved.has(one);
+  for (const { jobId, workDir, origin } of last.filter(isApart)) {
     if (jobId in followed) {
-      if (followed[jobId] && !isAfterThis(record)) ids.push(jobId);
+      if (followed[jobId]) ids.push(jobId);
       continue;
     }
     const { files } = await findResults(workbench, cluster, { id: jobId, workDir }, origin, signal);
     const isNamed = (name: string): boolean =>
       script.names.some((one) => `${name}/`.startsWith(`${one}/`));
-    const results = files.filter(({ name, isCode }) => !isCode && !/\.(out|err|log)$/.test(name));
     const inProject = (name: string): string => posix.join(project.path, name);
+    const results = files.filter(
+      ({ name, path, isCode }) =>
+        !isCode && path !== inProject(name) && !/\.(out|err|log)$/.test(name),
+    );
     const there = await cluster.run(entriesAt(results.map(({ name }) => inProject(name))), signal);
     const newer = results
       .filter(({ name, modifiedMs }) => {
@@ -60,12 +61,6 @@ export async function findFollowed(
       .map(({ name }) => name);
     if (!newer[0]) continue;
     const label = `${jobId} (${posix.basename(origin?.run?.path ?? '')})`;
-    if (isAfterThis(record)) {
-      notes.push(
-        `It doesn't see ${firstFew(newer).join(', ')} as job ${label} left it in its own folder.`,
-      );
-      continue;
-    }
     const answer = await questions.followJob(label, newer);
     if (answer !== false) ids.push(jobId);
     if (answer === undefined) {
@@ -78,10 +73,27 @@ export async function findFollowed(
     }));
   }
   // That takes an own folder, in which it would lack what the other stages left in the project's.
-  const isStage = (one: JobRecord): boolean =>
-    isApart(one) ? ids.includes(one.jobId) : !isAfterThis(one);
-  const stages = ids[0] ? last.filter(isStage) : [];
-  return { ids: stages.map(({ jobId }) => jobId), notes };
+  const stages = ids[0] ? last.filter((one) => !isApart(one) || ids.includes(one.jobId)) : [];
+  const isEarlierRun = (id: string): boolean =>
+    project.jobsIn.recordOf(id)?.origin?.run?.path === script.path;
+  const all = withTheirDependencies(
+    stages.map(({ jobId }) => jobId),
+    project.jobsIn,
+  );
+  return { ids: all.filter((id) => !isEarlierRun(id)), notes };
+}
+
+/** Those that have run in their spare folder. */
+async function findMoved(
+  { mirror }: ProjectFolder,
+  records: readonly JobRecord[],
+  signal?: AbortSignal,
+): Promise<Set<JobRecord>> {
+  const markOf = ({ origin }: JobRecord): string =>
+    posix.join(origin?.run?.spareFolder ?? '', OURS, 'inherited');
+  const some = records.filter(({ origin }) => origin?.run?.spareFolder);
+  const found = some[0] && (await mirror.cluster.run(entriesAt(some.map(markOf)), signal));
+  return new Set(some.filter((record) => found?.has(markOf(record))));
 }
 
 /** The last completed job of each other script, the oldest first. */

@@ -13,7 +13,7 @@ import type { Questions } from '../project/questions';
 import { takeSnapshot, type Snapshot } from '../project/snapshot';
 import { fileAt } from '../project/version';
 import type { Workbench } from '../workbench';
-import { findDependencies } from './dependencies';
+import { findDependencies, withTheirDependencies } from './dependencies';
 import { findEscapes, foldersEnteredBy } from './escapes';
 import { findFollowed, NONE_FOLLOWED } from './follow';
 import { planOwnFolder } from './ownFolder';
@@ -90,11 +90,12 @@ export function place(
       repeats &&
       (await planRerun(workbench, project, snapshot, { ...request, record: repeats.record }));
     const jobs = await project.jobs();
-    const named = [...(first?.after ?? []), ...request.dependsOn(jobs)];
+    const named = [
+      ...(first?.after ?? []),
+      ...withTheirDependencies(request.dependsOn(jobs), project.jobsIn),
+    ];
     const followed =
-      named[0] || rerun || isInPlace
-        ? NONE_FOLLOWED
-        : await findFollowed(workbench, project, jobs, request);
+      named[0] || rerun ? NONE_FOLLOWED : await findFollowed(workbench, project, jobs, request);
     const after = [...named, ...followed.ids];
     const dependencies = findDependencies(after, project.path, project.jobsIn, jobs);
     const isApart =

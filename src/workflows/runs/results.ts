@@ -1,6 +1,6 @@
 // What a job wrote: the files that appeared or changed in its folder while it ran.
 import { posix } from 'node:path';
-import { joinScripts } from '../../attach/joinScripts';
+import { joinScripts } from '../../ssh/joinScripts';
 import { hasKind } from '../../base/errors';
 import { eachInSlices } from '../../base/slices';
 import type { Cluster } from '../../cluster/cluster';

@@ -92,7 +92,8 @@ export async function startFiles(
       ),
     ],
   ]);
-  dependencies.forEach(({ otherCode }, index) => {
+  dependencies.forEach(({ otherCode, hasStrangers }, index) => {
+    if (hasStrangers) files.set(`strangers-in-${index}`, '');
     if (otherCode) files.set(`code-of-${index}`, asList(otherCode));
   });
   return isTaskByTask ? files.set('for-each-task', '') : files;

@@ -1,5 +1,5 @@
 // What a project's folder on the cluster holds beside its code.
-import { joinScripts } from '../../attach/joinScripts';
+import { joinScripts } from '../../ssh/joinScripts';
 import { eachInSlices } from '../../base/slices';
 import { script, stdoutOf, type RemoteCommand } from '../../ssh/command';
 import { records } from '../../ssh/rawText';
