@@ -1,6 +1,5 @@
 import * as os from 'node:os';
 import { posix } from 'node:path';
-import pMap from 'p-map';
 import * as v from 'valibot';
 import * as vscode from 'vscode';
 import { HpcError } from '../base/errors';
@@ -8,17 +7,9 @@ import { badSetting } from '../cluster/settings';
 import { expandHome } from '../ssh/sshProgram';
 import { looksLikeHome } from '../workflows/project/home';
 import type { LocalFolder, Project } from '../workflows/project/projects';
-import {
-  ASSUMED_MODE,
-  diskReader,
-  stampOf,
-  type FolderReader,
-  type Found,
-} from '../workflows/project/reader';
-import { wslFolderAt, wslReader } from '../workflows/project/wsl';
 import type { WorkspaceFile } from '../workflows/submit/workspaceFile';
 import { folderOf, isWithin, openSaved, rootOf, saveEdits } from './documents';
-import { sourceOf } from './files/localFiles';
+import { readerOf } from './readers';
 
 /** A URI, a URI's text, an absolute path, or a path from the first workspace folder. */
 export function toUri(file: string | vscode.Uri): vscode.Uri {
@@ -63,54 +54,6 @@ export async function projectAt(folder: vscode.Uri): Promise<Project> {
 export function folderAround(file: vscode.Uri): Project {
   const folder = folderOf(file);
   return { ...localFolder(folder), reader: { ...readerOf(folder), diskPath: undefined } };
-}
-
-function readerOf(folder: vscode.Uri): FolderReader {
-  const inWsl = wslFolderAt(folder);
-  if (inWsl) return wslReader(editorReader(folder), inWsl);
-  // The disk is many times faster without the editor in between.
-  return folder.scheme === 'file' ? diskReader(folder.fsPath) : editorReader(folder);
-}
-
-/** The editor tells neither modes nor the targets of links. */
-function editorReader(folder: vscode.Uri): FolderReader {
-  const { fs } = vscode.workspace;
-  const at = (path: string): vscode.Uri => folder.with({ path: posix.resolve(folder.path, path) });
-
-  async function lookAt(path: string, followsLinks = false): Promise<Found> {
-    let stat;
-    try {
-      stat = await fs.stat(at(path));
-    } catch (error) {
-      const code = error instanceof vscode.FileSystemError ? error.code : '';
-      return { kind: /^FileNot(Found|ADirectory)$/.test(code) ? 'nothing' : 'unreadable' };
-    }
-    const { type, size, mtime } = stat;
-    if (type & vscode.FileType.SymbolicLink && !followsLinks) return { kind: 'link' };
-    if (type & vscode.FileType.Directory) return { kind: 'folder', mode: ASSUMED_MODE };
-    if (!(type & vscode.FileType.File)) return { kind: 'nothing' };
-    // The editor's ctime is when a file was made, and some file systems tell no times at all.
-    const stamp = stampOf({ size, mtimeMs: mtime, ctimeMs: 0, ino: 0 });
-    const file = { ...sourceOf(at(path), size), path, modifiedMs: mtime || undefined, stamp };
-    return { kind: 'file', file: { ...file, mode: ASSUMED_MODE, isModeAssumed: true } };
-  }
-
-  return {
-    isRemote: true,
-    async list(path) {
-      const entries = await fs.readDirectory(at(path));
-      return entries.map(([name, type]) => ({
-        name,
-        isFolder: type === vscode.FileType.Directory,
-      }));
-    },
-    async find(path) {
-      const found = await lookAt(path, true);
-      return found.kind === 'file' ? found.file : undefined;
-    },
-    look: (paths, options) =>
-      pMap(paths, (path) => lookAt(path, options?.followsLinks), { concurrency: 64 }),
-  };
 }
 
 export function checkTrusted(): void {

@@ -103,7 +103,7 @@ describe("a job's results and inputs", () => {
     write({ 'code.txt': 'two' });
     const second = await send();
     const after = await send({ sbatchArgs: [`-dafterok:${second.jobId}`] }, 'eval.sbatch');
-    for (const job of [first, second]) await finish(job);
+    for (const job of [first, second]) assert.equal(await finish(job), '');
     assert.equal(await finish(after), 'two');
     await prune();
     assert.equal(await there('cat outputs/best ~/disk/out.hpc-runs/*/best'), 'onetwo');

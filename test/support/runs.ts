@@ -1,10 +1,11 @@
 import assert from 'node:assert/strict';
+import { setTimeout } from 'node:timers/promises';
 import { recordOf } from '../../src/workflows/jobs/origins';
 import type { Questions } from '../../src/workflows/project/questions';
 import { planAgain } from '../../src/workflows/runs/again';
 import { findResults } from '../../src/workflows/runs/results';
 import { submit, type SubmitOptions } from '../../src/workflows/submit/submit';
-import { eventually } from './eventually';
+import { soon } from './eventually';
 import { scratchFolder } from './helpers';
 import { HOME, onLogin } from './lab';
 import { Laptop } from './laptop';
@@ -34,6 +35,8 @@ export function answers(given: Partial<Record<keyof Questions, unknown>>) {
   return { questions, asked, checkAllAsked };
 }
 
+let lastEnd = 0;
+
 /** Releases a job, waits until all of it has ended, and returns its log if it has one in out/. */
 export async function finish({
   jobId,
@@ -43,10 +46,10 @@ export async function finish({
   folder: string;
 }): Promise<string> {
   await onLogin('scontrol release "$1" 2>/dev/null || true', jobId);
-  await eventually(
-    `job ${jobId} has ended`,
-    async () => !(await onLogin('squeue -h -j "$1"', jobId)),
+  await soon(`job ${jobId} has ended`, async () =>
+    assert.equal(await onLogin('squeue -h -j "$1" -o "%T %r"', jobId), ''),
   );
+  lastEnd = Date.now();
   return onLogin('cat "$2/out/$1" 2>/dev/null || true', jobId, folder);
 }
 
@@ -56,6 +59,8 @@ export function projectOnLaptop() {
   const at = scratchFolder();
   const write = (files: Record<string, string | Buffer>) => writeFiles(at(), files);
   beforeEach(async () => {
+    // Accounting has the last test's jobs in the same folder, and tells their ends to the second.
+    await setTimeout(Math.max(0, lastEnd + 1000 - Date.now()));
     write({ 'job.sbatch': jobScript('cat code.txt', 'sh'), 'code.txt': 'one' });
     const { folder } = projectFile(at(), 'code.txt');
     await laptop.workbench.projects.map(laptop.cluster, folder, REMOTE);

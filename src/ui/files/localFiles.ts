@@ -1,11 +1,13 @@
-import * as fs from 'node:fs/promises';
+import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { localError } from '../../base/errors';
-import { modeOnDisk, onDisk } from '../../transfer/disk';
-import type { FileSource, Skipped, UploadFile } from '../../transfer/items';
+import type { Skipped, UploadFile } from '../../transfer/items';
+import { follow } from '../../workflows/project/reader';
+import { folderOf } from '../documents';
+import { readerOf } from '../readers';
 import { childOf } from './uris';
 
-const { Directory, File, SymbolicLink } = vscode.FileType;
+const { Directory, SymbolicLink } = vscode.FileType;
 
 /** What an upload of some files and folders is made of. */
 export interface Found {
@@ -16,20 +18,6 @@ export interface Found {
   readonly skipped: Skipped[];
 }
 
-/** The editor can only read a file whole, so one on this computer's disk is read without it. */
-export function sourceOf(uri: vscode.Uri, size: number): FileSource {
-  if (uri.scheme === 'file') return onDisk(uri.fsPath, size);
-  return {
-    size,
-    async *read(start) {
-      const content = await vscode.workspace.fs.readFile(uri).then(undefined, (cause: unknown) => {
-        throw localError(`read ${uri.path}`, cause);
-      });
-      yield content.subarray(start);
-    },
-  };
-}
-
 /** The file or folder at `uri`, as it would be uploaded to `path`. */
 export async function filesUnder(
   uri: vscode.Uri,
@@ -37,13 +25,20 @@ export async function filesUnder(
   signal?: AbortSignal,
 ): Promise<Found> {
   const found: Found = { files: [], emptyFolders: [], folderModes: new Map(), skipped: [] };
+  const top = folderOf(uri);
+  const reader = readerOf(top);
 
   async function visit(at: vscode.Uri, to: string): Promise<void> {
-    const { type, mode, ...version } = await look(at);
-    if (type & File) {
-      found.files.push({ ...sourceOf(at, version.size), ...version, mode, path: to });
-    } else if (type & Directory) await visitFolder(at, to, mode);
-    else found.skipped.push({ path: to, reason: 'It is neither a file nor a folder.' });
+    const one = await follow(reader, posix.relative(top.path, at.path) || '.');
+    if (one.kind === 'file') {
+      const { file } = one;
+      found.files.push({ ...file, mode: file.isModeAssumed ? 0o600 : file.mode, path: to });
+    } else if (one.kind === 'folder') await visitFolder(at, to, one.mode);
+    else {
+      // It tells why, if the thing can't be read at all.
+      await vscode.workspace.fs.stat(at);
+      found.skipped.push({ path: to, reason: 'It is neither a file nor a folder.' });
+    }
   }
 
   async function visitFolder(at: vscode.Uri, to: string, mode = 0o777): Promise<void> {
@@ -67,22 +62,4 @@ export async function filesUnder(
   signal?.throwIfAborted();
   found.files.sort((one, other) => (one.path < other.path ? -1 : 1));
   return found;
-}
-
-interface Look {
-  readonly type: vscode.FileType;
-  readonly size: number;
-  readonly modifiedMs: number;
-  readonly mode?: number;
-}
-
-/** The editor tells no modes. */
-async function look(uri: vscode.Uri): Promise<Look> {
-  if (uri.scheme !== 'file') {
-    const { type, size, mtime } = await vscode.workspace.fs.stat(uri);
-    return { type, size, modifiedMs: mtime };
-  }
-  const stat = await fs.stat(uri.fsPath);
-  const type = stat.isFile() ? File : stat.isDirectory() ? Directory : vscode.FileType.Unknown;
-  return { type, size: stat.size, modifiedMs: stat.mtimeMs, mode: modeOnDisk(stat) };
 }

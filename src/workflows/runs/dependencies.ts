@@ -15,8 +15,8 @@ export interface Dependency {
   readonly version?: string;
   /** Whether it is a folder that the job uses only if its code changes while it waits. */
   readonly isSpare: boolean;
-  /** Whether it started with the results of a job that the new one must not see. */
-  readonly hasStrangers: boolean;
+  /** The jobs whose results it started with, and that the new one must not see. */
+  readonly strangers: readonly string[];
 }
 
 /** The ids that --dependency names. `singleton` stands for the live jobs of the same name. */
@@ -58,7 +58,7 @@ export function findDependencies(
     const first = jobsIn.recordOf(origin?.run?.repeats?.[0] ?? '')?.origin ?? origin;
     const since = first?.run?.placedAt ?? job?.submitTime ?? submittedAt ?? 0;
     const { version, spareFolder, after = [] } = origin?.run ?? {};
-    const hasStrangers = after.some((id) => !all.has(id));
+    const strangers = after.filter((id) => !all.has(id));
     return [origin?.folder ?? job?.workDir, spareFolder]
       .filter((folder): folder is string => folder !== undefined && jobsIn.holds(folder))
       .map((path) => ownFolderAround(path))
@@ -68,7 +68,7 @@ export function findDependencies(
         folder,
         since,
         version,
-        hasStrangers,
+        strangers,
         isSpare: folder === spareFolder,
       }));
   });

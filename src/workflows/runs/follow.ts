@@ -36,6 +36,9 @@ export async function findFollowed(
   const { followed = {} } = await project.activity.read();
   const [ids, notes]: [string[], string[]] = [[], []];
   const last = lastRuns(project, jobs, script.path);
+  // A script never starts with what its own earlier runs wrote, even by way of another stage.
+  const isEarlierRun = (id: string): boolean =>
+    project.jobsIn.recordOf(id)?.origin?.run?.path === script.path;
   const moved = await findMoved(project, last, signal);
   const isApart = (one: JobRecord): boolean =>
     one.origin?.folder !== project.path || moved.has(one);
@@ -53,7 +56,10 @@ export async function findFollowed(
         !isCode && path !== inProject(name) && !/\.(out|err|log)$/.test(name),
     );
     const there = await cluster.run(entriesAt(results.map(({ name }) => inProject(name))), signal);
+    const earlier = origin?.run?.after?.filter(isEarlierRun) ?? [];
+    const outputs = new Set(await namesWrittenBy(workbench, project, earlier, signal));
     const newer = results
+      .filter(({ name }) => !outputs.has(name))
       .filter(({ name, modifiedMs }) => {
         const other = there.get(inProject(name));
         return other ? other.modifiedMs <= modifiedMs : isNamed(name);
@@ -74,13 +80,25 @@ export async function findFollowed(
   }
   // That takes an own folder, in which it would lack what the other stages left in the project's.
   const stages = ids[0] ? last.filter((one) => !isApart(one) || ids.includes(one.jobId)) : [];
-  const isEarlierRun = (id: string): boolean =>
-    project.jobsIn.recordOf(id)?.origin?.run?.path === script.path;
   const all = withTheirDependencies(
     stages.map(({ jobId }) => jobId),
     project.jobsIn,
   );
   return { ids: all.filter((id) => !isEarlierRun(id)), notes };
+}
+
+export async function namesWrittenBy(
+  workbench: Workbench,
+  { jobsIn, mirror }: ProjectFolder,
+  ids: readonly string[],
+  signal?: AbortSignal,
+): Promise<string[]> {
+  const all = ids
+    .flatMap((id) => jobsIn.recordOf(id) ?? [])
+    .map(({ jobId: id, workDir, origin }) =>
+      findResults(workbench, mirror.cluster, { id, workDir }, origin, signal),
+    );
+  return (await Promise.all(all)).flatMap(({ files }) => files.map(({ name }) => name));
 }
 
 /** Those that have run in their spare folder. */

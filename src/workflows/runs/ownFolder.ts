@@ -10,6 +10,7 @@ import type { Workbench } from '../workbench';
 import { chooseInputs, type InputsOrder } from './chooseInputs';
 import type { Dependency } from './dependencies';
 import { fill } from './fill';
+import { namesWrittenBy } from './follow';
 import type { Inputs } from './inputs';
 import type { ProjectFolder } from './projectFolder';
 import { startFiles } from './startFiles';
@@ -99,7 +100,10 @@ export async function planOwnFolder(
           dependencies.map(async (one) => ({
             ...one,
             until: endOf(one),
-            otherCode: await findOtherCode(workbench, project, one, items),
+            otherCode: [
+              ...(await findOtherCode(workbench, project, one, items)),
+              ...(await namesWrittenBy(workbench, project, one.strangers, order.signal)),
+            ],
           })),
         ),
         linkedFolders,

@@ -92,8 +92,7 @@ export async function startFiles(
       ),
     ],
   ]);
-  dependencies.forEach(({ otherCode, hasStrangers }, index) => {
-    if (hasStrangers) files.set(`strangers-in-${index}`, '');
+  dependencies.forEach(({ otherCode }, index) => {
     if (otherCode) files.set(`code-of-${index}`, asList(otherCode));
   });
   return isTaskByTask ? files.set('for-each-task', '') : files;

@@ -1,4 +1,5 @@
 #!/bin/bash
+# shellcheck source-path=SCRIPTDIR
 # Usage: survey PROJECT SINCE PROBED_ENTRIES PROBED_FOLDERS < FOLDERS
 #
 # Lists what a project's folder holds beside its code, with work that no data set can make grow.
@@ -9,7 +10,6 @@
 # Prints the time, and then "TYPE TARGET_TYPE SIZE MODIFIED CHANGED ./PATH" for each entry. A listing
 # that may be cut starts with "> LIMIT ./PATH". See births.sh for the rest. All records end in NUL.
 export LC_ALL=C
-# shellcheck source-path=SCRIPTDIR
 source ./births.sh
 readonly since=$2 probed_entries=$3 format='%y %Y %s %T@ %C@ %p\0'
 probes_left=$4
@@ -24,7 +24,7 @@ done
 cd -- "$1" 2>/dev/null || exit 0
 exec 2>/dev/null
 
-first() { tr '\0\n' '\n\0' | head -n "$1" | tr '\0\n' '\n\0'; }
+source ./first.sh
 
 # Usage: find_in ARRAY_ITEM... -- EXPRESSION...
 find_in() {

@@ -7,9 +7,10 @@ import { FROZEN_COPIES, OWN_FOLDERS } from '../project/paths';
 import { withRecords } from '../project/remote';
 import { parentOf, type Items } from '../project/version';
 import births from './births.sh';
+import first from './first.sh';
 import listing from './survey.sh';
 
-const surveyScript = joinScripts(listing, { 'births.sh': births });
+const surveyScript = joinScripts(listing, { 'births.sh': births, 'first.sh': first });
 
 const PROBED_ENTRIES = 500;
 const PROBED_FOLDERS = 200;

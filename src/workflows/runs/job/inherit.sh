@@ -15,7 +15,7 @@ can_enter() {
     [[ . -ef $project && ! $(find "$1" -maxdepth 0 -newerct "@$since") ]]
 }
 
-# In a dependency's folder, where ${written[@]} finds its work.
+# In a dependency's folder, where it wrote between $since and $until.
 inherit() {
   local entry path files count scope most
   for entry in ./*/ .; do
@@ -35,7 +35,7 @@ inherit() {
       path=${path%/}
       [[ ${skipped[$path]} || $path == */.hpc-workbench* || -L $own/$path && $own/$path -ef $path ]] ||
         is_elsewhere "$path" || files+=("$path")
-    done < <(find -H "$entry" "${scope[@]}" \( ! -type d -o -empty \) "${written[@]}" -print0 | first "$most")
+    done < <(find -H "$entry" "${scope[@]}" \( ! -type d -o -empty \) -newerct "@$since" ! -newermt "@$until" -print0 | first "$most")
 
     if [[ $entry != . ]] && ((count > most_files)); then
       each "${entry#./}" >>"${own%/*}/.too-large"
@@ -66,15 +66,11 @@ copy_results() {
 }
 
 inherit_from_all() {
-  local job source since until list written inputs=() path number=0
+  local job source since until list inputs=() path number=0
   declare -A copied=()
   while IFS= read -r -d '' path; do inputs+=(-path "${path//[][*?\\]/?}" -prune -o); done <"$lists/linked-folders"
   while IFS=' ' read -r -d '' job since until source; do
     source=${source%/} list=$lists/copies-of-$number skipped=()
-    written=(-newerct "@$since" ! -newermt "@$until")
-    if [[ -e $lists/strangers-in-$number && -e $source/.hpc-workbench/inherited ]]; then
-      written+=(\( -newermt "@$since" -o -newercm "$source/.hpc-workbench/inherited" \))
-    fi
     skip_all_in "$lists/code-of-$((number++))"
     [[ -e $source ]] || continue
     [[ -e $list ]] || printf '%s\0' "$source" >"$list"
