@@ -61,14 +61,16 @@ describe("a job's code", () => {
     assert.equal(await finish(waiting), 'one');
   });
 
-  it('is never missing in silence from an own folder that was purged', async () => {
+  it('is never missing or changed in silence in an own folder', async () => {
     write({ 'job.sbatch': jobScript('cat code.txt same'), same: '!' });
     await send();
     write({ 'code.txt': 'two' });
-    const [mended, lost] = [await send(), await send()];
+    const [mended, lost, edited] = [await send(), await send(), await send()];
+    await onLogin('echo >>"$1/same"', edited.folder);
     await onLogin('rm "$1/same" "$2/code.txt"', mended.folder, lost.folder);
     assert.equal(await finish(mended), 'two!');
-    assert.match(await finish(lost), /^HPC Workbench: code.txt has been deleted .* same code\.$/);
+    assert.match(await finish(lost), /^HPC Workbench: code.txt has been .* same code\.$/);
+    assert.match(await finish(edited), /^HPC Workbench: same has been changed/);
   });
 
   it('is what make builds, whatever was built by hand or by the job before it', async () => {

@@ -29,16 +29,18 @@ source ./inherit.sh
 source ./newInputs.sh
 source ./point.sh
 
-# A purge may have taken files while the job waited. The project's will do if they are the same.
+# A purge may have taken files while the job waited, and then the project's will do if they are the same.
 check_code() {
-  local path missing=()
+  local path fault missing=()
   cd -- "$own" || return
+  [[ ! -e $lists/inherited ]] || return 0
   while IFS= read -r -d '' path; do [[ -e $path ]] || missing+=("$path"); done <"$lists/files"
-  ((${#missing[@]})) && [[ ! -e $lists/inherited ]] || return 0
-  (cd -- "$project" && each "${missing[@]}" | xargs -0 cp -p --parents -t "$own" -- 2>/dev/null)
-  sha256sum --status -c "$lists/sums" 2>/dev/null && return
-  each "${missing[@]}" | xargs -0 rm -f --
-  say "${missing[0]#./} has been deleted from $own. Resubmit the job with the same code."
+  [[ ${missing[0]} || $(find_each -newercm "$lists/sums" -printf . <"$lists/files") ]] || return 0
+  (cd -- "$project" && each "${missing[@]}" | xargs -0r cp -p --parents -t "$own" -- 2>/dev/null)
+  fault=$(sha256sum --quiet -c "$lists/sums" 2>/dev/null | sed -n '1{s|^\\\?\./||; s|: FAILED.*||; p}')
+  [[ $fault ]] || return 0
+  each "${missing[@]}" | xargs -0r rm -f --
+  say "$fault has been changed or deleted in $own. Resubmit the job with the same code."
   return 1
 }
 
