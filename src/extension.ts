@@ -24,8 +24,8 @@ export function activate(context: vscode.ExtensionContext): void {
 
   context.subscriptions.push(
     ...Object.values(trees),
-    registerFiles(start),
-    registerCodeFiles(start),
+    registerFiles(async () => (await start()).files),
+    registerCodeFiles(async (uri) => (await start()).readCode(uri)),
     ...(context.extension.packageJSON as Manifest).contributes.commands.map(({ command }) =>
       vscode.commands.registerCommand(command, async (...args: never[]) =>
         (await start()).runCommand(command, args),

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: traps SERVER_FOLDER DOWNLOAD_HOST
+# Usage: requirements SERVER_FOLDER DOWNLOAD_HOST
 #
 # Prints what decides whether an editor's server can run here, as NAME=VALUE lines. It may run in
 # a container, so it counts on no bash.

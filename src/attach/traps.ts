@@ -1,7 +1,7 @@
 // What is known to stop an editor's server on a cluster, and what mends each.
 import { posix } from 'node:path';
 import { quoteForShell } from '../ssh/quote';
-import trapsScript from './traps.sh';
+import requirementsScript from './traps.sh';
 
 /** A change to one of Remote-SSH's settings. With `host`, to that host's value alone. */
 export interface SettingFix {
@@ -47,11 +47,11 @@ const ELF_MACHINES: Readonly<Record<string, string>> = {
 };
 
 /** What `sh` is to read on its input. No login shell has to quote it that way. */
-export function trapsInput({ folder, downloadHost }: EditorServer): string {
-  return `set -- ${quoteForShell([folder, downloadHost])}\n${trapsScript}`;
+export function requirementsScriptFor({ folder, downloadHost }: EditorServer): string {
+  return `set -- ${quoteForShell([folder, downloadHost])}\n${requirementsScript}`;
 }
 
-export function judgeTraps(output: string, suspect: Suspect): Check[] {
+export function judgeRequirements(output: string, suspect: Suspect): Check[] {
   const all = (name: string): string[] =>
     [...output.matchAll(new RegExp(`^${name}=(.*)$`, 'gm'))].map(([, value = '']) => value);
   const fact = (name: string): string | undefined => all(name)[0];

@@ -52,7 +52,7 @@ export function oneAtATime(): TakeTurn {
 }
 
 /** Runs `work` once for a burst of calls, and after whatever caused them. */
-export function afterBurst(work: () => void): (() => void) & Disposable {
+export function debounce(work: () => void): (() => void) & Disposable {
   let timer: NodeJS.Timeout | undefined;
   const run = (): void => {
     timer = undefined;

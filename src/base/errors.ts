@@ -114,3 +114,11 @@ export function messageOf(error: unknown): string {
 export function systemCode(error: unknown): unknown {
   return error instanceof Error && 'code' in error ? error.code : undefined;
 }
+
+/** For what is good to know, but can be done without. */
+export function unlessRefused<T>(work: Promise<T>): Promise<T | undefined> {
+  return work.catch((error: unknown) => {
+    if (hasKind(error, 'command-failed')) return undefined;
+    throw error;
+  });
+}

@@ -55,9 +55,9 @@ export async function writeAtomically(
     await fs.writeFile(draft, content, { flag: 'wx', mode: 0o600, flush: true });
     await fs.chmod(draft, mode);
     await check?.(draft);
-    await (inPlace ? overwrite(target, Buffer.from(content)) : renamePatiently(draft, target));
+    await (inPlace ? overwrite(target, Buffer.from(content)) : renameWithRetries(draft, target));
   } finally {
-    await patiently(() => fs.rm(draft, { force: true }));
+    await withRetries(() => fs.rm(draft, { force: true }));
   }
 }
 
@@ -71,12 +71,12 @@ async function overwrite(file: string, content: Buffer): Promise<void> {
   await fs.truncate(file, content.length);
 }
 
-export function renamePatiently(from: string, to: string): Promise<void> {
-  return patiently(() => fs.rename(from, to));
+export function renameWithRetries(from: string, to: string): Promise<void> {
+  return withRetries(() => fs.rename(from, to));
 }
 
 /** On Windows, a file that a virus scanner or another window has open is out of reach for a moment. */
-export async function patiently<T>(
+export async function withRetries<T>(
   access: () => Promise<T>,
   platform = process.platform,
 ): Promise<T> {

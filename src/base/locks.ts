@@ -1,7 +1,7 @@
 import * as path from 'node:path';
 import { sleep } from './async';
 import { systemCode } from './errors';
-import { makePrivateFolder, patiently } from './files';
+import { makePrivateFolder, withRetries } from './files';
 
 const LONGEST_PAUSE_MS = 200;
 
@@ -48,7 +48,7 @@ async function acquire(
   const options = { realpath: false, onCompromised: () => undefined };
   for (let attempt = 0; ; attempt++) {
     try {
-      const release = await patiently(() => lock(file, options));
+      const release = await withRetries(() => lock(file, options));
       return () => release().catch(() => undefined);
     } catch (error) {
       // The library's own retries would also wait for a full disk or a read-only folder.

@@ -1,7 +1,7 @@
 import * as fs from 'node:fs/promises';
 import * as v from 'valibot';
 import { HpcError, localError, messageOf } from './errors';
-import { ifExists, patiently, writeAtomically } from './files';
+import { ifExists, withRetries, writeAtomically } from './files';
 import { withLock } from './locks';
 
 const FORMAT_VERSION = 1;
@@ -16,7 +16,7 @@ export class Store<T> {
   async read(): Promise<T[]> {
     const schema = v.object({ version: v.literal(FORMAT_VERSION), records: v.array(this.record) });
     try {
-      const json = await ifExists(patiently(() => fs.readFile(this.file, 'utf8')));
+      const json = await ifExists(withRetries(() => fs.readFile(this.file, 'utf8')));
       if (json === undefined) return [];
       return v.parse(schema, JSON.parse(json)).records;
     } catch (cause) {

@@ -11,6 +11,7 @@ import { isPartlyHeld, separateTasks, squeue } from '../slurm/squeue';
 import { readStanding, type Standing } from '../slurm/standing';
 import type { Certificate } from '../ssh/certificate';
 import type { RemoteCommand } from '../ssh/command';
+import { areasOf } from '../storage/areas';
 import type { Image } from '../storage/images';
 import { surveyStorage } from '../storage/survey';
 import type { Usage } from '../storage/usage';
@@ -93,7 +94,8 @@ export class Cluster {
     this.storage = this.createFeed('storage', (account) =>
       surveyStorage(this.site, account, { login: this, jump: this.jumpHost }),
     );
-    this.images = this.createFeed('images', (account) => findImages(this, account));
+    this.images = this.createFeed('images', async (account) =>
+ findImages((look) => this.run(look), areasOf(await this.storage.latest()), account));
     this.jobs.onDidChange(() => this.jobsChanged());
   }
 

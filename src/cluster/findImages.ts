@@ -2,9 +2,9 @@ import { posix } from 'node:path';
 import { hasKind } from '../base/errors';
 import { distinctBy } from '../base/lists';
 import type { Account } from '../slurm/account';
-import { areasOf } from '../storage/areas';
+import type { RemoteCommand } from '../ssh/command';
+import type { Area } from '../storage/areas';
 import { builtImages, imagesIn, installedEdfs, type Image } from '../storage/images';
-import type { Cluster } from './cluster';
 
 /** Where each build notes what it made, so that it is found wherever it is. */
 export function builtList({ home }: Account): string {
@@ -12,8 +12,11 @@ export function builtList({ home }: Account): string {
 }
 
 /** A cluster's images, EDFs and the environments that we made, by name. */
-export async function findImages(cluster: Cluster, account: Account): Promise<Image[]> {
-  const areas = areasOf(await cluster.storage.latest());
+export async function findImages(
+  run: (command: RemoteCommand<Image[]>) => Promise<Image[]>,
+  areas: readonly Area[],
+  account: Account,
+): Promise<Image[]> {
   const skipIfHung = (error: unknown): Image[] => {
     if (hasKind(error, 'timeout')) return [];
     throw error;
@@ -23,7 +26,7 @@ export async function findImages(cluster: Cluster, account: Account): Promise<Im
     builtImages(builtList(account)),
     ...areas.map(({ path }) => imagesIn(path)),
   ];
-  const found = await Promise.all(looks.map((look) => cluster.run(look).catch(skipIfHung)));
+  const found = await Promise.all(looks.map((look) => run(look).catch(skipIfHung)));
   return distinctBy(found.flat(), ({ path }) => path).sort((a, b) =>
     posix.basename(a.path).localeCompare(posix.basename(b.path)),
   );

@@ -7,7 +7,7 @@ import { readCeph } from './readers/ceph';
 import { readGpfs } from './readers/gpfs';
 import { readLinux } from './readers/linux';
 import { readLustre } from './readers/lustre';
-import type { PathReader, Place } from './readers/reader';
+import type { PathReader, QuotaLocation } from './readers/reader';
 import { fullness, hasLimit, toUsage, unknownUsage, type Scope, type Usage } from './usage';
 
 const READERS: Readonly<Record<string, PathReader>> = {
@@ -62,7 +62,7 @@ function parsePathQuota(path: string, output: Output): PathQuota {
 function readSections(
   path: string,
   fields: readonly string[],
-  place: Place,
+  place: QuotaLocation,
   complaint: string,
 ): Usage[] {
   const usages: Usage[] = [];

@@ -2,7 +2,7 @@ import * as fs from 'node:fs/promises';
 import * as path from 'node:path';
 import { newDraftOf, removeDeadDrafts } from '../base/drafts';
 import { hasKind, HpcError, localError, systemCode } from '../base/errors';
-import { ifExists, renamePatiently } from '../base/files';
+import { ifExists, renameWithRetries } from '../base/files';
 import { removeLapsedLock, withLock } from '../base/locks';
 import { sum } from '../base/units';
 import { entryAt, type Entry } from '../storage/files/look';
@@ -39,7 +39,7 @@ export async function removeLeftovers(folder: string): Promise<void> {
 
 async function finish(draft: string, file: DownloadFile): Promise<void> {
   await fs.utimes(draft, new Date(), new Date(file.modifiedMs));
-  await renamePatiently(draft, file.fsPath);
+  await renameWithRetries(draft, file.fsPath);
 }
 
 export async function storeSmall(file: DownloadFile, content: Uint8Array): Promise<void> {

@@ -1,9 +1,15 @@
 import * as vscode from 'vscode';
 import { cancelled, toHpcError, type ErrorKind } from '../base/errors';
 import { SettingsChanged } from '../cluster/connection';
-import type { Services } from './commands/command';
+import type { Clusters } from '../cluster/clusters';
 import { plainText } from './plainText';
 import { loginFix } from './views/notices';
+
+/** What showing an error takes. */
+export interface Reporter {
+  readonly output: vscode.LogOutputChannel;
+  readonly workbench: { readonly clusters: Clusters };
+}
 
 const channels = new Map<string, vscode.OutputChannel>();
 
@@ -41,7 +47,7 @@ export function notify(
 /** The one place where an error is shown. Cancelling is not an error. */
 export function showError(
   cause: unknown,
-  { output, workbench }: Services,
+  { output, workbench }: Reporter,
   actions?: Actions,
 ): void {
   const error = toHpcError(cause);
@@ -68,8 +74,8 @@ export function showError(
 }
 
 /** For work that no command waits for, such as a button's, whose error would be lost. */
-export async function showingErrors(services: Services, work: Promise<unknown>): Promise<void> {
-  await work.catch((error: unknown) => showError(error, services));
+export async function showingErrors(reporter: Reporter, work: Promise<unknown>): Promise<void> {
+  await work.catch((error: unknown) => showError(error, reporter));
 }
 
 /** A modal question. Undefined if it was dismissed. */

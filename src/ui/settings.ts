@@ -4,7 +4,8 @@ import * as vscode from 'vscode';
 import { parsePresets, type PresetSetting } from '../attach/presets';
 import { badSetting, notAList } from '../cluster/settings';
 import { expandHome } from '../ssh/sshProgram';
-import type { Settings, Workbench } from '../workflows/workbench';
+import type { Settings } from '../workflows/context';
+import type { Workbench } from '../workflows/workbench';
 import { remoteSsh } from './remoteSsh';
 
 /**

@@ -4,6 +4,7 @@ import { ourSshFolder } from '../ssh/config/ourFiles';
 import { Workbench } from '../workflows/workbench';
 import { announceArrival } from './attach/arrivals';
 import { AttachStatus } from './attach/statusBar';
+import type { Services } from './commands/command';
 import { dispatch } from './commands/dispatch';
 import { announceSettled } from './commands/submit';
 import { announceWhenReady } from './images/follow';
@@ -11,6 +12,7 @@ import { JobBoard } from './jobs/jobBoard';
 import { startFiles, type FileServices } from './files/start';
 import type { Features } from './languages/features';
 import { LogDocuments } from './jobs/logDocuments';
+import { JobPages } from './jobs/page/pages';
 import { createPrompters } from './loginPrompts';
 import { notify, showingErrors } from './messages';
 import { onUnreadable } from './remembered';
@@ -42,6 +44,7 @@ export function start(context: vscode.ExtensionContext, trees: Trees): Started {
   context.subscriptions.push(reportUnreadable(context.globalState));
   const logs = new LogDocuments(workbench);
   const jobBoard = new JobBoard(workbench, trees.jobs.view, context);
+  const pages = new JobPages(context.extensionUri);
   const files = startFiles(workbench, context);
 
   let features: Promise<Features> | undefined;
@@ -56,6 +59,7 @@ export function start(context: vscode.ExtensionContext, trees: Trees): Started {
     workbench,
     logs,
     jobBoard,
+    pages,
     followSettings(workbench),
     feedSidebar(workbench, trees, jobBoard),
     warnOfFullQuotas(workbench),
@@ -64,12 +68,13 @@ export function start(context: vscode.ExtensionContext, trees: Trees): Started {
   );
   void workbench.quietly(workbench.resume());
 
-  const services = {
+  const services: Services = {
     workbench,
     files,
     logs,
     jobBoard,
     output,
+    openJobPage: (cluster, id) => pages.open(services, cluster, id),
     startLanguages,
     memory: context.globalState,
   };

@@ -2,7 +2,7 @@ import * as os from 'node:os';
 import * as path from 'node:path';
 import type { Cluster } from '../cluster/cluster';
 import { configArgs, findSsh } from '../ssh/sshProgram';
-import type { Workbench } from './workbench';
+import type { Context } from './context';
 
 export interface TerminalCommand {
   readonly program: string;
@@ -16,7 +16,7 @@ export interface TerminalCommand {
  * runs that instead: a path from the home folder that no login shell needs quoted.
  */
 export async function terminalCommand(
-  { settings }: Workbench,
+  { settings }: Pick<Context, 'settings'>,
   cluster: Cluster,
   script?: string,
 ): Promise<TerminalCommand> {

@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import * as path from 'node:path';
 import * as v from 'valibot';
-import type { Presets } from '../attach/presets';
 import { removeDeadDrafts } from '../base/drafts';
 import { messageOf } from '../base/errors';
 import type { Log } from '../base/log';
@@ -19,8 +18,9 @@ import { findCertificate } from '../ssh/certificate';
 import { routeTo } from '../ssh/config/effective';
 import { OurConfig } from '../ssh/config/ourConfig';
 import type { Prompter } from '../ssh/login';
-import type { SshSettings } from '../ssh/sshProgram';
+import { Allocations } from './attach/allocations';
 import { Attachments } from './attach/attachments';
+import type { Settings } from './context';
 import { AwaitedBuilds } from './images/awaitedBuilds';
 import { JobEvents } from './jobs/events';
 import { History } from './jobs/history';
@@ -31,13 +31,6 @@ import { OwnFolders } from './runs/ownFolders';
 import { QuotaWarnings } from './storage/quotas';
 import { Submitter } from './submit/submitter';
 import { Tokens, type Secrets } from './submit/tokens';
-
-/** Each is read when it is needed, and throws if the user's value is malformed. */
-export interface Settings {
-  ssh(): SshSettings;
-  manageConfig(): 'ask' | 'always' | 'never';
-  presets(): Presets;
-}
 
 /** What the editor supplies. */
 export interface Surroundings {
@@ -53,7 +46,7 @@ export interface Surroundings {
   readonly askpassClient: string;
 }
 
-/** All that the workflows share. It knows no editor, and creating it touches no file or host. */
+/** The parts of all features' contexts. It knows no editor, and creating it touches no file or host. */
 export class Workbench {
   readonly clusters = new Clusters(
     (config) => this.createCluster(config),
@@ -73,6 +66,7 @@ export class Workbench {
   readonly projects: Projects;
   readonly ownFolders: OwnFolders;
   readonly tokens: Tokens;
+  readonly allocations: Allocations;
   readonly attachments: Attachments;
   readonly builds: AwaitedBuilds;
   private readonly laptop: Store<string>;
@@ -84,6 +78,7 @@ export class Workbench {
     this.storageFolder = storageFolder;
     this.sites = new Sites(path.join(storageFolder, 'sites'));
     this.sshConfig = new OurConfig(sshFolder, () => settings.ssh());
+    this.allocations = new Allocations(sshFolder);
     this.attachments = new Attachments(this);
     this.loginHistory = new LoginHistory(storageFolder);
     this.jobRecords = new JobRecords(storageFolder);
@@ -93,7 +88,7 @@ export class Workbench {
     this.submitter = new Submitter(
       storageFolder,
       this.jobRecords,
-      this.attachments.allocations,
+      this.allocations,
       log,
     );
     this.projects = new Projects(storageFolder, () => this.laptopId());
@@ -123,7 +118,7 @@ export class Workbench {
     await this.quietly(this.sshConfig.recover());
     const jobs = [
       await this.sshConfig.entries('job'),
-      await this.attachments.allocations.all(),
+      await this.allocations.all(),
       await this.submitter.attempts.all(),
       await this.builds.all(),
     ];
@@ -133,7 +128,6 @@ export class Workbench {
     await this.quietly(this.forgetOldVersions());
   }
 
-  /** For background work, whose failure is worth a line in the log and no more. */
   async quietly(work: Promise<unknown>): Promise<void> {
     await work.catch((error: unknown) => this.log.warn(messageOf(error)));
   }

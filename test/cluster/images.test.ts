@@ -9,7 +9,7 @@ import { GONE } from '../../src/slurm/job';
 import type { AwaitedBuild } from '../../src/workflows/images/awaitedBuilds';
 import { blameDefinition, blameDockerfile, blamePackages } from '../../src/workflows/images/blame';
 import { startBuild, type Build } from '../../src/workflows/images/build';
-import { joinContexts } from '../../src/workflows/images/context';
+import { joinContexts } from '../../src/workflows/images/buildContext';
 import { definitionContext } from '../../src/workflows/images/definition';
 import { dockerContext } from '../../src/workflows/images/dockerfile';
 import type { Blamer } from '../../src/workflows/images/fault';

@@ -6,7 +6,7 @@ import { containerAt } from '../../src/attach/environment';
 import { cpuOffers, gpuOffers, memoryOffers, minuteOffers } from '../../src/attach/offers';
 import { getPreset, parsePresets } from '../../src/attach/presets';
 import { SERVER_SCRIPT } from '../../src/attach/server';
-import { judgeTraps } from '../../src/attach/traps';
+import { judgeRequirements } from '../../src/attach/traps';
 import { parseWebAddresses } from '../../src/attach/webAddresses';
 import type { Job } from '../../src/slurm/job';
 import type { Node } from '../../src/slurm/sinfo';
@@ -130,9 +130,9 @@ describe('addresses in a log', () => {
   });
 });
 
-describe('the known traps', () => {
+describe("what the editor's server needs", () => {
   const verdicts = (output: string, loginArch = 'x86_64') =>
-    judgeTraps(output, { alias: 'a', elsewhere: '/scratch/ann', loginArch, shortage: undefined })
+    judgeRequirements(output, { alias: 'a', elsewhere: '/scratch/ann', loginArch, shortage: undefined })
       .filter(({ verdict }) => verdict !== 'passed')
       .map(({ name, verdict, fixes }) => [
         name,

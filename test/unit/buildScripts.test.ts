@@ -13,7 +13,7 @@ import { inMemory } from '../../src/transfer/items';
 import { draftOf } from '../../src/transfer/sendLarge';
 import { prepareBuild } from '../../src/workflows/images/build';
 import buildScript from '../../src/workflows/images/build.sh';
-import { joinContexts } from '../../src/workflows/images/context';
+import { joinContexts } from '../../src/workflows/images/buildContext';
 import { faultOf } from '../../src/workflows/images/jobFault';
 import { reachable } from '../../src/workflows/images/places';
 import { scratchFolder } from '../support/helpers';

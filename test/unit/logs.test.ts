@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { logPath } from '../../src/slurm/logPath';
 import { Excerpt, PART_BYTES, type ReadRange } from '../../src/workflows/logs/excerpt';
-import { placesIn } from '../../src/workflows/logs/places';
+import { locationsIn } from '../../src/workflows/logs/places';
 import { Terminal } from '../../src/workflows/logs/terminal';
 import { examples } from '../support/helpers';
 import { aJob } from '../support/jobs';
@@ -126,7 +126,7 @@ describe("a log's name", () => {
 
 describe('places in a log', () => {
   examples(
-    (text: string) => placesIn(text).map(({ path, line }) => `${path}@${line}`),
+    (text: string) => locationsIn(text).map(({ path, line }) => `${path}@${line}`),
     [
       ['[rank0]:   File "/a b/train.py", line 12, in <module>', ['/a b/train.py@12']],
       ['  File "<string>", line 1', []],

@@ -2,22 +2,22 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import type { Account } from '../../src/slurm/account';
 import { withFirst } from '../../src/workflows/submit/launcher';
-import { footholdFor } from '../../src/workflows/submit/unsharedNodes';
+import { folderSetupFor } from '../../src/workflows/submit/unsharedNodes';
 import { examples, linuxOnly, scratchFolder } from '../support/helpers';
 import { AWKWARD_NAMES } from '../support/names';
 
 const PROJECT = '/h/hpc-workbench/projects/p';
 
-function foothold(home: string, cwd: string, options: string) {
+function folderSetup(home: string, cwd: string, options: string) {
   const script = `#!/bin/sh\n#SBATCH ${options}\n`;
-  return footholdFor({ home } as Account, script, { cwd, sbatchArgs: [] });
+  return folderSetupFor({ home } as Account, script, { cwd, sbatchArgs: [] });
 }
 
 describe('a job on nodes that share no files', () => {
   const scratch = scratchFolder();
 
   examples(
-    ([cwd, options]: [string, string]) => foothold('/h', cwd, options)?.sbatchArgs,
+    ([cwd, options]: [string, string]) => folderSetup('/h', cwd, options)?.sbatchArgs,
     [
       [[PROJECT, '-t 5'], ['--output=/h/slurm-%j.out']],
       [[PROJECT, '-a 1-3 -o logs/%a'], ['--output=/h/slurm-%A_%a.out']],
@@ -32,7 +32,7 @@ describe('a job on nodes that share no files', () => {
   linuxOnly('makes its folder once, and runs there whatever it is called', () => {
     for (const name of AWKWARD_NAMES) {
       const folder = scratch('hpc-workbench', name);
-      const { command } = foothold(scratch(), folder, '-t 5')!;
+      const { command } = folderSetup(scratch(), folder, '-t 5')!;
       const input = withFirst(Buffer.from('#!/bin/sh\npwd\n'), command);
       const run = () => execFileSync('sh', { input, cwd: scratch() }).toString();
       assert.equal(run(), `HPC Workbench made that folder, and the job runs there.\n${folder}\n`);

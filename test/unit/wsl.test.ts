@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
 import { pathToFileURL } from 'node:url';
-import { listFiles, type Listing } from '../../src/workflows/project/listing';
-import { ASSUMED_MODE, diskReader, type FolderReader } from '../../src/workflows/project/reader';
+import { listFiles } from '../../src/workflows/project/listing';
+import { ASSUMED_MODE, diskReader, type FolderReader, type Listing } from '../../src/workflows/project/reader';
 import type { Item } from '../../src/workflows/project/version';
 import { setModes, wslFolderAt, wslReader } from '../../src/workflows/project/wsl';
 import { examples, linuxOnly, scratchFolder } from '../support/helpers';

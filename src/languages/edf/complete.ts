@@ -18,14 +18,14 @@ const OPENINGS = {
   table: ['', ''],
 } as const;
 
-interface Place {
+interface CursorContext {
   readonly here: ScannedLine;
   /** The open string that the cursor is in, up to the cursor. */
   readonly content: Fragment | undefined;
   readonly isComment: boolean;
 }
 
-function placeAt(lines: readonly ScannedLine[], offset: number): Place | undefined {
+function placeAt(lines: readonly ScannedLine[], offset: number): CursorContext | undefined {
   const here = lines.find(({ line }) => touches(line, offset));
   if (!here) return undefined;
   const typed = here.line.text.slice(0, offset - here.line.start);
@@ -36,7 +36,7 @@ function placeAt(lines: readonly ScannedLine[], offset: number): Place | undefin
 }
 
 /** The host's path that is being typed. */
-function pathAt({ here: { name = '' }, content }: Place): Fragment | undefined {
+function pathAt({ here: { name = '' }, content }: CursorContext): Fragment | undefined {
   if (!content || !PATH_KEY.test(name) || !/^(\/|\$\{\w+\}\/)/.test(content.text)) return undefined;
   return name === 'mounts' && mountFields(content).length > 1 ? undefined : content;
 }
@@ -96,7 +96,7 @@ function completeBare(spec: KeySpec | undefined, typed: Fragment): Completion[] 
   return choicesAt(typed, spec.choices ?? {}).map((item) => ({ ...item, text: `"${item.label}"` }));
 }
 
-function completeString(place: Place, content: Fragment, context: Context): Completion[] {
+function completeString(place: CursorContext, content: Fragment, context: Context): Completion[] {
   const tail = (length: number): Span => ({ start: content.end - length, end: content.end });
   const variable = /\$\{?\w*$/.exec(content.text)?.[0];
   if (variable !== undefined) {

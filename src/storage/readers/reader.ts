@@ -6,7 +6,7 @@ const PREFIXES = 'KMGTPE';
 export const AMOUNT = String.raw`\[?\d[\d.]*[a-zA-Z]*\]?[*+]?`;
 
 /** What the cluster says about the folder whose quota was asked for. */
-export interface Place {
+export interface QuotaLocation {
   readonly device: string;
   readonly group: string;
   /** On GPFS. */
@@ -14,7 +14,7 @@ export interface Place {
 }
 
 /** Reads a file system's own command. Undefined if the text is not in a form that it knows. */
-export type PathReader = (text: string, place: Place) => Quota[] | undefined;
+export type PathReader = (text: string, place: QuotaLocation) => Quota[] | undefined;
 
 export interface ReportRow {
   /** `~` for the home folder, which a report may know by another path than its users do. */

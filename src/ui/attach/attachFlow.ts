@@ -24,7 +24,7 @@ import { withCancellableProgress, withStatusProgress } from '../progress';
 import { remembered } from '../remembered';
 import { checkRemoteSsh } from '../remoteSsh';
 import { pickInstance } from './environmentPicker';
-import { openWindow, projectFolder, sayWhatIsLost, sendProjectFirst } from './openWindow';
+import { openWindow, projectFolder, warnOfNodeSshd, sendProjectFirst } from './openWindow';
 import { serverFolders } from './remoteSettings';
 
 /** A second click while the first is at work means impatience. */
@@ -119,7 +119,7 @@ async function withAttachProgress(
   work: (progress: Progress) => Promise<Attached>,
 ): Promise<Attached> {
   const attached = await withCancellableProgress(`Attaching to ${cluster.config.name}`, work);
-  sayWhatIsLost(attached);
+  warnOfNodeSshd(attached);
   return attached;
 }
 
@@ -175,7 +175,7 @@ export async function folderOfJob(
   cluster: Cluster,
   job: Job,
 ): Promise<string> {
-  const allocation = await workbench.attachments.allocations.find(cluster, job.id);
+  const allocation = await workbench.allocations.find(cluster, job.id);
   return allocation?.plan.recipe.folder ?? job.workDir;
 }
 

@@ -88,7 +88,7 @@ export async function toggleAgent(
     await answered(confirm('Forward your SSH agent?', detail, 'Forward'));
   }
   await setAgentForwarding(workbench, cluster, job.id, forwardAgent);
-  const name = (await workbench.attachments.allocations.find(cluster, job.id))?.plan.origin?.preset;
+  const name = (await workbench.allocations.find(cluster, job.id))?.plan.origin?.preset;
   if (name !== undefined) {
     await editPresets((presets) =>
       presets.map((old) =>
@@ -106,7 +106,7 @@ export async function toggleAgent(
 export async function showJobMenu(services: Services, target: Target): Promise<void> {
   const { cluster, job } = target;
   const [entry] = await entriesOf(services.workbench, cluster, job.id);
-  const isOurs = await services.workbench.attachments.allocations.find(cluster, job.id);
+  const isOurs = await services.workbench.allocations.find(cluster, job.id);
   const actions: [string, string, unknown][] = [
     [entry ? 'Open Window' : 'Attach', 'hpc.menu.attach', true],
     ['Forward Port…', 'hpc.forwardPort', job.state === 'RUNNING'],

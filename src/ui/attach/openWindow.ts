@@ -40,7 +40,7 @@ export async function sendProjectFirst(
   });
 }
 
-export function sayWhatIsLost({ route }: Attached): void {
+export function warnOfNodeSshd({ route }: Attached): void {
   if (route === 'node-sshd') notify('Warning', LOST_WITH_NODE_SSHD);
 }
 

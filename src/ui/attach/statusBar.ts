@@ -130,7 +130,7 @@ export class AttachStatus implements vscode.Disposable {
     const warned = remembered(memory, 'warnedOfEnd').get() ?? [];
     if (!this.here && warned.includes(key)) return;
     await remembered(memory, 'warnedOfEnd').set([...warned.slice(-20), key]);
-    const isOurs = await workbench.attachments.allocations.find(
+    const isOurs = await workbench.allocations.find(
       workbench.clusters.get(cluster),
       job.id,
     );

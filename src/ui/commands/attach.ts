@@ -24,7 +24,7 @@ import {
   unseenRule,
 } from '../attach/attachFlow';
 import { bringToCluster } from '../attach/containers';
-import { openWindow, sayWhatIsLost } from '../attach/openWindow';
+import { openWindow, warnOfNodeSshd } from '../attach/openWindow';
 import {
   createPreset,
   NEW_PRESET,
@@ -141,7 +141,7 @@ async function attachAsAsked(
   const attached = await (asked.jobId === undefined
     ? attachToNewJob(workbench, cluster, plan)
     : attachToJob(workbench, cluster, { jobId: asked.jobId, node, environment, plan }));
-  sayWhatIsLost(attached);
+  warnOfNodeSshd(attached);
   if (open) {
     const job = findJob(cluster.jobs.reading.last?.value ?? [], attached.jobId);
     const folder =

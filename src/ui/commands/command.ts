@@ -2,6 +2,7 @@ import * as v from 'valibot';
 import type * as vscode from 'vscode';
 import { HpcError } from '../../base/errors';
 import { describeIssue, nonEmptyText, text } from '../../base/validation';
+import type { Cluster } from '../../cluster/cluster';
 import { JOB_ID } from '../../slurm/job';
 import type { Workbench } from '../../workflows/workbench';
 import type { JobBoard } from '../jobs/jobBoard';
@@ -16,6 +17,7 @@ export interface Services {
   readonly jobBoard: JobBoard;
   readonly output: vscode.LogOutputChannel;
   readonly memory: vscode.Memento;
+  readonly openJobPage: (cluster: Cluster, id: string) => Promise<void>;
   readonly startLanguages: () => Promise<Features>;
 }
 

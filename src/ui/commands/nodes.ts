@@ -120,39 +120,39 @@ export const nodeCommands: Commands = {
 };
 
 /** Drains or resumes a node, with sudo where Slurm refuses the user and sudo doesn't. */
-async function changeNode(services: Services, cluster: Cluster, wish: NodeChange): Promise<void> {
+async function changeNode(services: Services, cluster: Cluster, change: NodeChange): Promise<void> {
   try {
-    await withStatusProgress(`Changing ${wish.node}`, setNodeState(cluster, wish));
+    await withStatusProgress(`Changing ${change.node}`, setNodeState(cluster, change));
     return;
   } catch (error) {
     if (!isRefusal(messageOf(error))) throw error;
     const [standing] = await cluster.standing.latest();
     if (!standing?.maySudo) throw error;
   }
-  const detail = `Slurm does not let you do it yourself. This runs:\n\nsudo ${nodeChangeArgv(wish).join(' ')}`;
-  await answered(confirm(`Change ${wish.node} with sudo?`, detail, 'Run sudo'));
-  await changeWithSudo(services, cluster, wish);
+  const detail = `Slurm does not let you do it yourself. This runs:\n\nsudo ${nodeChangeArgv(change).join(' ')}`;
+  await answered(confirm(`Change ${change.node} with sudo?`, detail, 'Run sudo'));
+  await changeWithSudo(services, cluster, change);
 }
 
 async function changeWithSudo(
   services: Services,
   cluster: Cluster,
-  wish: NodeChange,
+  change: NodeChange,
   password?: string,
 ): Promise<void> {
   try {
-    await withStatusProgress(`Changing ${wish.node}`, setNodeState(cluster, wish, { password }));
+    await withStatusProgress(`Changing ${change.node}`, setNodeState(cluster, change, { password }));
   } catch (error) {
     if (!hasKind(error, 'command-failed')) throw error;
     if (WANTS_PASSWORD.test(messageOf(error))) {
       const typed = await askForSudoPassword(cluster, password !== undefined);
-      return changeWithSudo(services, cluster, wish, typed);
+      return changeWithSudo(services, cluster, change, typed);
     }
     // A site may want a terminal for sudo.
     const command = (): Promise<TerminalCommand> =>
-      sudoOnLoginNode(services.workbench, cluster, nodeChangeArgv(wish));
+      sudoOnLoginNode(services.workbench, cluster, nodeChangeArgv(change));
     showError(error, services, {
-      'Run in Terminal': () => showingErrors(services, openCommandTerminal(wish.node, command())),
+      'Run in Terminal': () => showingErrors(services, openCommandTerminal(change.node, command())),
     });
   }
 }

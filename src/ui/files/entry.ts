@@ -1,17 +1,16 @@
 // Part of activation, so it holds nothing but the way to the rest.
 import * as vscode from 'vscode';
 import type { FileRow } from './fileRows';
-import type { Started } from '../start';
 import { Tree } from '../views/tree';
 import { toTreeItem } from '../views/treeItem';
 import type { FileServices } from './start';
 
 /** An editor that is restored after a reload needs its file system as soon as we are active. */
-export function registerFiles(start: () => Promise<Started>): vscode.Disposable {
+export function registerFiles(start: () => Promise<FileServices>): vscode.Disposable {
   const fileChanges = new vscode.EventEmitter<vscode.FileChangeEvent[]>();
   let loading: Promise<FileServices> | undefined;
   const load = (): Promise<FileServices> =>
-    (loading ??= start().then(({ files }) => {
+    (loading ??= start().then((files) => {
       files.fileSystem.onDidChangeFile((events) => fileChanges.fire(events));
       files.tree.showIn(tree);
       return files;

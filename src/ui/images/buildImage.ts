@@ -3,7 +3,7 @@ import { HpcError } from '../../base/errors';
 import { slug } from '../../base/text';
 import type { Cluster } from '../../cluster/cluster';
 import { blameDefinition, blameDockerfile } from '../../workflows/images/blame';
-import { joinContexts, type Context } from '../../workflows/images/context';
+import { joinContexts, type BuildContext } from '../../workflows/images/buildContext';
 import { definitionContext, needsInternet, registryOf } from '../../workflows/images/definition';
 import { dockerContext, findDockerRoot } from '../../workflows/images/dockerfile';
 import { checkRecipe, type BuildFault } from '../../workflows/images/fault';
@@ -33,7 +33,7 @@ interface Subject {
   readonly cluster: Cluster;
   readonly name: string;
   /** The file's folder, if it is on the cluster already. */
-  readonly inPlace?: { readonly context: Context; readonly folder: string };
+  readonly inPlace?: { readonly context: BuildContext; readonly folder: string };
 }
 
 export async function buildImage(services: Services, given?: unknown): Promise<void> {

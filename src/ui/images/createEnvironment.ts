@@ -5,7 +5,7 @@ import { slug } from '../../base/text';
 import type { SiteProfile } from '../../sites/profile';
 import { inMemory } from '../../transfer/items';
 import { blamePackages } from '../../workflows/images/blame';
-import { joinContexts } from '../../workflows/images/context';
+import { joinContexts } from '../../workflows/images/buildContext';
 import type { Blamer } from '../../workflows/images/fault';
 import { declaredName, namesFiles } from '../../workflows/images/statements';
 import type { Services } from '../commands/command';

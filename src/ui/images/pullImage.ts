@@ -1,5 +1,5 @@
 import type { Cluster } from '../../cluster/cluster';
-import { joinContexts } from '../../workflows/images/context';
+import { joinContexts } from '../../workflows/images/buildContext';
 import { findEngine } from '../../workflows/images/laptopImage';
 import {
   forApptainer,

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import type { Source } from '../../languages/language';
 import { decode } from '../../languages/source';
-import type { SourceTree } from '../../workflows/images/context';
+import type { SourceTree } from '../../workflows/images/buildContext';
 import { askForFile, choose } from '../ask';
 import { folderOf, openSaved, statOf } from '../documents';
 import { filesUnder } from '../files/localFiles';

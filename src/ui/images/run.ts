@@ -5,7 +5,7 @@ import { areaHolding } from '../../storage/areas';
 import type { Need } from '../../storage/room';
 import { asStepOf } from '../../workflows/files/progress';
 import { startBuild, type Build } from '../../workflows/images/build';
-import { joinContexts, type Context } from '../../workflows/images/context';
+import { joinContexts, type BuildContext } from '../../workflows/images/buildContext';
 import { nodeArchitecture } from '../../workflows/images/jobOptions';
 import { withSavedImage, type LaptopRecipe } from '../../workflows/images/laptopImage';
 import type { Progress } from '../../workflows/progress';
@@ -81,7 +81,7 @@ async function send(
   return startBuild(workbench, cluster, places, build, asStepOf(progress));
 }
 
-export function describeContext(context: Context): string {
+export function describeContext(context: BuildContext): string {
   const { length } = context.files;
   return length === 0
     ? ''

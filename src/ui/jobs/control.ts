@@ -41,8 +41,8 @@ async function confirmAndCancel(services: Services, targets: readonly Target[]):
 }
 
 export async function cancel(services: Services, row?: Row, selection?: Row[]): Promise<void> {
-  const wish = { title: 'Cancel Jobs', fits: isCancellable };
-  const targets = await chooseTargets(services.workbench, wish, row, selection);
+  const request = { title: 'Cancel Jobs', fits: isCancellable };
+  const targets = await chooseTargets(services.workbench, request, row, selection);
   await confirmAndCancel(
     services,
     targets.filter(({ rows }) => rows.some(isCancellable)),
@@ -61,8 +61,8 @@ function changing(
   ask: (targets: readonly Target[]) => Change | Promise<Change>,
 ): Command['interact'] {
   return async (services: Services, row?: Row, selection?: Row[]) => {
-    const wish = { title, fits: (job: Job) => canChange(job, kind) };
-    const targets = await chooseTargets(services.workbench, wish, row, selection);
+    const request = { title, fits: (job: Job) => canChange(job, kind) };
+    const targets = await chooseTargets(services.workbench, request, row, selection);
     const change = await ask(targets);
     const work = onEachCluster(services, targets, (cluster, ids) =>
       controlJobs(services.workbench, cluster, ids, change),

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import * as vscode from 'vscode';
-import { afterBurst, sleep } from '../../base/async';
+import { debounce, sleep } from '../../base/async';
 import { Emitter } from '../../base/emitter';
 import type { Cluster, Snapshot } from '../../cluster/cluster';
 import { familyId, isInArray, type Family } from '../../slurm/arrays';
@@ -18,7 +18,6 @@ import { AS_LISTED, GROUPS, SORTS, type Arrangement } from './arrangement';
 import { describeCounts } from './describe';
 import { JobDocuments } from './documents';
 import { isNews, kindOf, newsOf, oneForEachJob } from './news';
-import { JobPages } from './page/pages';
 
 const SETTING = 'hpc.jobs.notify';
 
@@ -30,10 +29,9 @@ const knownArrangement = v.object({
   group: v.picklist(Object.keys(GROUPS) as Arrangement['group'][]),
 });
 
-/** What a window shows of the jobs: the view's content, the status bar, news, pages and documents. */
+/** What a window shows of the jobs: the view's content, the status bar, news and documents. */
 export class JobBoard implements vscode.Disposable {
   arrangement: Arrangement;
-  readonly pages: JobPages;
   readonly documents: JobDocuments;
   private readonly status = vscode.window.createStatusBarItem(
     'hpc.jobs',
@@ -53,15 +51,13 @@ export class JobBoard implements vscode.Disposable {
       remembered(context.globalState, 'jobs.arrangement').get(),
     );
     this.arrangement = { ...AS_LISTED, ...(last.success && last.output) };
-    this.pages = new JobPages(context.extensionUri);
     this.documents = new JobDocuments(workbench);
     this.status.name = 'HPC Jobs';
     this.status.command = 'hpc.jobs.focus';
-    const redrawStatus = afterBurst(() => this.drawStatus());
+    const redrawStatus = debounce(() => this.drawStatus());
     this.subscriptions = vscode.Disposable.from(
       redrawStatus,
       this.status,
-      this.pages,
       this.documents,
       view.onDidChangeVisibility(() => this.catchUp()),
       workbench.clusters.onDidChange(redrawStatus),

@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import { eachInSlices } from '../../base/slices';
 import { recordOf } from '../../workflows/jobs/origins';
 import type { JobLog } from '../../workflows/logs/jobLog';
-import { isBatchScript, placesIn, type Place } from '../../workflows/logs/places';
+import { isBatchScript, locationsIn, type SourceLocation } from '../../workflows/logs/places';
 import type { Workbench } from '../../workflows/workbench';
 import { statOf } from '../documents';
 import { remoteUri } from '../files/uris';
@@ -25,11 +25,11 @@ export class LogLinks implements vscode.DocumentLinkProvider {
   async provideDocumentLinks(document: vscode.TextDocument): Promise<vscode.DocumentLink[]> {
     const log = this.logAt(document.uri);
     if (!log) return [];
-    const found: { row: number; place: Place }[] = [];
+    const found: { row: number; place: SourceLocation }[] = [];
     // From the end, where the traceback that matters is.
     await eachInSlices(linesUpwards(document), ({ row, text }) => {
       if (found.length >= MAX_LINKS) return;
-      for (const place of placesIn(text.slice(0, MAX_LINE_LENGTH))) found.push({ row, place });
+      for (const place of locationsIn(text.slice(0, MAX_LINE_LENGTH))) found.push({ row, place });
     });
     const links: vscode.DocumentLink[] = [];
     for (const { row, place } of found) {

@@ -10,7 +10,7 @@ import { answered, confirm, showingErrors } from '../messages';
 import { withCancellableProgress, withStatusProgress } from '../progress';
 import type { Row } from '../views/row';
 import { describeJob } from './describe';
-import { chooseTargets, isArray, MAX_PICKS, type Target, type Wish } from './targets';
+import { chooseTargets, isArray, MAX_PICKS, type Target, type TargetRequest } from './targets';
 import { tasksOf } from './tasks';
 
 const MAX_TABS_UNASKED = 10;
@@ -24,13 +24,13 @@ const PARTS: readonly Choice<Part>[] = [
 
 /** A command that opens a tab for each selected job. */
 function opening(
-  wish: Wish,
+  request: TargetRequest,
   open: (services: Services, target: Target) => Promise<void>,
 ): Command['interact'] {
   return async (services: Services, row?: Row, selection?: Row[]) => {
     const targets = await chooseTargets(
       services.workbench,
-      { ...wish, isSingle: true },
+      { ...request, isSingle: true },
       row,
       selection,
     );
@@ -50,8 +50,8 @@ function opening(
 }
 
 export function openLog(stream: Stream): Command['interact'] {
-  const wish = { title: 'Open Job Log', fits: (job: Job) => hasLog(job, stream) };
-  return opening(wish, async ({ logs }, target) =>
+  const request = { title: 'Open Job Log', fits: (job: Job) => hasLog(job, stream) };
+  return opening(request, async ({ logs }, target) =>
     logs.open(target.cluster, isArray(target) ? await pickTask(target) : target.id, stream),
   );
 }
@@ -66,7 +66,7 @@ function pickTask({ id, rows }: Target): Promise<string> {
 }
 
 export const openPage = opening({ title: 'Open Job Page' }, (services, { cluster, id }) =>
-  services.jobBoard.pages.open(services, cluster, id),
+  services.openJobPage(cluster, id),
 );
 
 export const showScript = opening(

@@ -34,7 +34,7 @@ export interface Target {
   readonly rows: readonly Job[];
 }
 
-export interface Wish {
+export interface TargetRequest {
   readonly title: string;
   /** Narrows what there is to pick. */
   readonly fits?: (job: Job) => boolean;
@@ -43,7 +43,7 @@ export interface Wish {
 
 export async function chooseTargets(
   workbench: Workbench,
-  wish: Wish,
+  request: TargetRequest,
   row?: Row,
   selection?: readonly Row[],
 ): Promise<Target[]> {
@@ -53,7 +53,7 @@ export async function chooseTargets(
     const { id, name } = one.job;
     return { cluster, id, name, rows: rowsNamed(workbench.history.of(cluster).jobs, id) };
   });
-  if (selected.length === 0) return pick(workbench, await pickCluster(workbench, row), wish);
+  if (selected.length === 0) return pick(workbench, await pickCluster(workbench, row), request);
   // A task whose whole array is selected too would get everything twice.
   const keys = new Set(selected.map(({ cluster, id }) => `${id} ${cluster.config.name}`));
   return selected.filter(
@@ -77,17 +77,17 @@ export async function allTargets(
   throw cancelled();
 }
 
-async function pick(workbench: Workbench, cluster: Cluster, wish: Wish): Promise<Target[]> {
-  const choices = (await allTargets(workbench, cluster, wish.fits))
+async function pick(workbench: Workbench, cluster: Cluster, request: TargetRequest): Promise<Target[]> {
+  const choices = (await allTargets(workbench, cluster, request.fits))
     .slice(0, MAX_PICKS)
     .map((target) => ({
       label: `${target.id} ${target.name}`,
       description: isArray(target) ? describeArray(target.rows) : describeJob(target.rows[0]),
       value: target,
     }));
-  return wish.isSingle
-    ? [await choose(wish.title, 'Which job?', choices)]
-    : chooseSome(wish.title, 'Which jobs?', choices);
+  return request.isSingle
+    ? [await choose(request.title, 'Which job?', choices)]
+    : chooseSome(request.title, 'Which jobs?', choices);
 }
 
 export function isArray({ id, rows }: Pick<Target, 'id' | 'rows'>): boolean {

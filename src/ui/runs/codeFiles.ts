@@ -1,11 +1,10 @@
 // Part of activation, so it holds nothing but the way to the rest.
 import * as vscode from 'vscode';
-import type { Started } from '../start';
 
 export const CODE_SCHEME = 'hpc-code';
 
 /** The files of stored versions, for the editor's diff, which may be restored after a reload. */
-export function registerCodeFiles(start: () => Promise<Started>): vscode.Disposable {
+export function registerCodeFiles(read: (uri: vscode.Uri) => Promise<Uint8Array>): vscode.Disposable {
   const changes = new vscode.EventEmitter<vscode.FileChangeEvent[]>();
   const refuse = (uri: vscode.Uri): never => {
     throw vscode.FileSystemError.NoPermissions(uri);
@@ -17,7 +16,7 @@ export function registerCodeFiles(start: () => Promise<Started>): vscode.Disposa
       const size = Number(new URLSearchParams(query).get('size'));
       return { type: vscode.FileType.File, ctime: 0, mtime: 0, size };
     },
-    readFile: async (uri) => (await start()).readCode(uri),
+    readFile: read,
     readDirectory: refuse,
     createDirectory: refuse,
     writeFile: refuse,

@@ -96,8 +96,8 @@ async function show(
 }
 
 export async function compareWithWorkspace({ workbench }: Services, row?: Row): Promise<void> {
-  const wish = { title: 'Compare Code with the Workspace', isSingle: true };
-  const [target] = await chooseTargets(workbench, wish, row);
+  const request = { title: 'Compare Code with the Workspace', isSingle: true };
+  const [target] = await chooseTargets(workbench, request, row);
   if (!target) return;
   const code = await codeOfTarget(workbench, target);
   const { origin, run } = code;

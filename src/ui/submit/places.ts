@@ -10,7 +10,7 @@ import type { Workbench } from '../../workflows/workbench';
 import { remotePlace } from '../files/uris';
 import { folderAround, localFolder, projectAt } from '../workspaceFiles';
 
-export interface Place {
+export interface ClusterPath {
   readonly cluster: Cluster;
   readonly path: string;
 }
@@ -19,7 +19,7 @@ export interface Place {
 export async function placeOnCluster(
   workbench: Workbench,
   uri: vscode.Uri,
-): Promise<Place | undefined> {
+): Promise<ClusterPath | undefined> {
   const remote = remotePlace(uri);
   if (remote) return { cluster: workbench.clusters.get(remote.cluster), path: remote.path };
   const cluster =

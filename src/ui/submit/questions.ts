@@ -6,13 +6,13 @@ import { formatBytes, totalSize } from '../../base/units';
 import type { Cluster } from '../../cluster/cluster';
 import { submittedId } from '../../slurm/job';
 import { stateInWords } from '../../slurm/reasons';
-import type { Withheld } from '../../workflows/project/listing';
 import {
   describeBulk,
   smallestFirst,
   type Offer,
   type Questions,
 } from '../../workflows/project/questions';
+import type { Withheld } from '../../workflows/project/reader';
 import { remoteUri } from '../files/uris';
 import { answered, confirm } from '../messages';
 import { askWhatIsInput } from '../runs/share';

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { afterBurst, coalesce } from '../../base/async';
+import { debounce, coalesce } from '../../base/async';
 import type { Topic } from '../../cluster/cluster';
 import type { JobEntry } from '../../ssh/config/entry';
 import type { Workbench } from '../../workflows/workbench';
@@ -45,7 +45,7 @@ export function feedSidebar(
     void workbench.quietly(readAliases());
   }
 
-  const redraw = afterBurst(draw);
+  const redraw = debounce(draw);
   draw();
   watchVisible();
   return vscode.Disposable.from(

@@ -10,11 +10,11 @@ import type { Job } from '../../slurm/job';
 import { isControllerDown } from '../../slurm/query';
 import { jobBehind, type JobEntry, type Route } from '../../ssh/config/entry';
 import { findSsh } from '../../ssh/sshProgram';
+import type { AttachContext } from './context';
 import { findTask, stillAlive, waitUntilRunning } from './waitForStart';
 import { isAttachJob } from '../../attach/ourJobs';
 import type { Progress } from '../progress';
 import { cancelJobs } from '../jobs/queue';
-import type { Workbench } from '../workbench';
 import type { Plan } from './allocations';
 import { enter, type Destination } from './enter';
 import { outOfReach } from './outage';
@@ -34,22 +34,22 @@ export interface Attached {
  * or can't work, a job that was submitted for it is cancelled.
  */
 export async function attachToNewJob(
-  workbench: Workbench,
+  context: AttachContext,
   cluster: Cluster,
   plan: Plan,
   progress: Progress & { readonly isAnother?: boolean } = {},
 ): Promise<Attached> {
-  await checkAttachable(workbench, cluster);
+  await checkAttachable(context, cluster);
   progress.report?.('Submitting a job');
-  const { jobId, isNew } = await allocate(workbench, cluster, plan, progress);
-  if (!isNew) return attachToJob(workbench, cluster, { jobId, plan }, progress);
+  const { jobId, isNew } = await allocate(context, cluster, plan, progress);
+  if (!isNew) return attachToJob(context, cluster, { jobId, plan }, progress);
   try {
-    return await enterWhenRunning(workbench, cluster, { jobId, plan }, progress);
+    return await enterWhenRunning(context, cluster, { jobId, plan }, progress);
   } catch (error) {
     // The job may have queued for hours, and neither a disconnect nor an outage spoils it.
     const isKept = isInterruption(error) && !progress.signal?.aborted;
-    const { allocations } = workbench.attachments;
-    await workbench.quietly(allocations.release(cluster, jobId, isKept));
+    const { allocations } = context;
+    await context.quietly(allocations.release(cluster, jobId, isKept));
     if (isKept) {
       throw new HpcError(
         'connection-lost',
@@ -62,7 +62,7 @@ export async function attachToNewJob(
       );
     }
     if ((await allocations.find(cluster, jobId).catch(() => undefined))?.isShared) throw error;
-    await cancelJobs(workbench, cluster, [jobId]).catch((cause: unknown) => {
+    await cancelJobs(context, cluster, [jobId]).catch((cause: unknown) => {
       throw new HpcError('command-failed', `Attaching stopped, and job ${jobId} may still run.`, {
         stderr: `${toHpcError(error).summary} ${toHpcError(cause).summary}`,
         nextStep: 'Cancel it in the Jobs view, so that it uses no more of your hours.',
@@ -93,16 +93,16 @@ export interface JobRequest {
 
 /** Attaches to any job of the user's. Neither a failure nor a cancel touches the job. */
 export async function attachToJob(
-  workbench: Workbench,
+  context: AttachContext,
   cluster: Cluster,
   request: JobRequest,
   progress: Progress = {},
 ): Promise<Attached> {
-  await checkAttachable(workbench, cluster);
+  await checkAttachable(context, cluster);
   await cluster.connect(progress.signal);
-  await workbench.attachments.allocations.share(cluster, request.jobId);
+  await context.allocations.share(cluster, request.jobId);
   const job = findTask(await cluster.jobs.refresh(), request.jobId);
-  if (job) return enterWhenRunning(workbench, cluster, { ...request, jobId: job.id }, progress);
+  if (job) return enterWhenRunning(context, cluster, { ...request, jobId: job.id }, progress);
   throw new HpcError('job-ended', `${cluster.config.name} has no job ${request.jobId} of yours.`, {
     nextStep: 'It may have ended. Attach with no job id to get a new one.',
   });
@@ -110,7 +110,7 @@ export async function attachToJob(
 
 /** Never logs in with a prompt, so it may run in the background. */
 export async function enterWhenRunning(
-  workbench: Workbench,
+  context: AttachContext,
   cluster: Cluster,
   request: JobRequest,
   progress: Progress = {},
@@ -120,9 +120,9 @@ export async function enterWhenRunning(
   const job = await waitUntilRunning(cluster, jobId, progress);
   let entry: JobEntry;
   try {
-    const destination = await destinationIn(workbench, cluster, job, request);
+    const destination = await destinationIn(context, cluster, job, request);
     progress.report?.(`Job ${jobId}: connecting to ${destination.node}`);
-    entry = await enter(workbench, cluster, job, destination, progress);
+    entry = await enter(context, cluster, job, destination, progress);
   } catch (error) {
     // The end of the job or of the connection explains any failure better than the failure does.
     await stillAlive(cluster, jobId, signal).catch((ending: unknown) => {
@@ -131,15 +131,15 @@ export async function enterWhenRunning(
     });
     throw error;
   }
-  await workbench.quietly(workbench.attachments.allocations.release(cluster, jobId, false));
+  await context.quietly(context.allocations.release(cluster, jobId, false));
   const { alias, node, route, presetAlias } = entry;
-  const entries = await workbench.sshConfig.entries('job');
+  const entries = await context.sshConfig.entries('job');
   const isBehindPreset = presetAlias && jobBehind(presetAlias, entries)?.alias === alias;
   return { alias, jobId: job.id, node, route, ...(isBehindPreset && { presetAlias }) };
 }
 
 async function destinationIn(
-  workbench: Workbench,
+  context: AttachContext,
   cluster: Cluster,
   job: Job,
   request: JobRequest,
@@ -154,26 +154,26 @@ async function destinationIn(
   }
   const { host, name } = cluster.config;
   const { plan = request.plan ?? { recipe: recipeOf({}) } } =
-    (await workbench.attachments.allocations.find(cluster, job.id)) ?? {};
+    (await context.allocations.find(cluster, job.id)) ?? {};
   const { environment = plan.recipe.environment } = request;
-  const wasForwarding = (await workbench.sshConfig.entries('job')).find(
+  const wasForwarding = (await context.sshConfig.entries('job')).find(
     (old) => old.host === host && old.jobId === job.id,
   )?.forwardAgent;
   const common = { node, forwardAgent: wasForwarding ?? plan.recipe.forwardAgent };
 
   if (isAttachJob(job) && node === first && !request.environment) {
     const { origin } = plan;
-    const alias = origin && (await addPresetAlias(workbench.sshConfig, name, { host, ...origin }));
+    const alias = origin && (await addPresetAlias(context.sshConfig, name, { host, ...origin }));
     return { ...common, presetAlias: alias };
   }
   const recipe = { ...plan.recipe, environment };
-  const options = await serverOptions(workbench, cluster, { ...plan, recipe });
+  const options = await serverOptions(context, cluster, { ...plan, recipe });
   return { ...common, guest: { name: fingerprint(environment), options } };
 }
 
 /** Finds out before a job is allocated. */
 export async function checkAttachable(
-  { settings }: Workbench,
+  { settings }: AttachContext,
   { config, site }: Cluster,
 ): Promise<void> {
   if (config.transport === 'local') {

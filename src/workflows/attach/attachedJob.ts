@@ -3,11 +3,11 @@ import { HpcError } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
 import { findJob } from '../../slurm/job';
 import type { JobEntry } from '../../ssh/config/entry';
-import type { Workbench } from '../workbench';
+import type { AttachContext } from './context';
 import { allocate } from './submitJob';
 
 export async function entriesOf(
-  { sshConfig }: Workbench,
+  { sshConfig }: AttachContext,
   { config }: Cluster,
   jobId: string,
 ): Promise<JobEntry[]> {
@@ -16,12 +16,12 @@ export async function entriesOf(
 }
 
 /** Removes a job's aliases, and ends the servers that we added to it. The job runs on. */
-export async function detach(workbench: Workbench, cluster: Cluster, jobId: string): Promise<void> {
-  const entries = await entriesOf(workbench, cluster, jobId);
+export async function detach(context: AttachContext, cluster: Cluster, jobId: string): Promise<void> {
+  const entries = await entriesOf(context, cluster, jobId);
   await cluster.connect();
   const job = findJob(await cluster.jobs.refresh(), jobId);
   // First, or a poll would start the servers again.
-  await workbench.sshConfig.remove((old) => entries.some(({ alias }) => alias === old.alias));
+  await context.sshConfig.remove((old) => entries.some(({ alias }) => alias === old.alias));
   if (job?.state !== 'RUNNING') return;
   for (const { guest, node } of entries) {
     if (guest) await cluster.run(tellServer({ rawId: job.rawId, node, guest: guest.name }, 'stop'));
@@ -30,25 +30,25 @@ export async function detach(workbench: Workbench, cluster: Cluster, jobId: stri
 
 /** Queues a job like this one, to start when it ends. The preset's alias then leads to that. */
 export async function queueFollowOn(
-  workbench: Workbench,
+  context: AttachContext,
   cluster: Cluster,
   after: string,
 ): Promise<string> {
-  const { allocations } = workbench.attachments;
+  const { allocations } = context;
   const { plan } = (await allocations.find(cluster, after)) ?? {};
   if (!plan) {
     throw new HpcError('bad-input', `Job ${after} has ended, or was not started by Attach.`, {
       nextStep: 'Run "HPC: Attach to Compute Node" for a new job.',
     });
   }
-  const { jobId, isNew } = await allocate(workbench, cluster, plan, { after });
+  const { jobId, isNew } = await allocate(context, cluster, plan, { after });
   if (isNew) await allocations.release(cluster, jobId, true);
   return jobId;
 }
 
 /** Counts from the next connection on. */
 export async function setAgentForwarding(
-  { sshConfig }: Workbench,
+  { sshConfig }: AttachContext,
   { config }: Cluster,
   jobId: string,
   forwardAgent: boolean,

@@ -5,9 +5,9 @@ import { toHpcError, type HpcError } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
 import { findJob, isOver, type Job } from '../../slurm/job';
 import type { JobEntry } from '../../ssh/config/entry';
-import type { Workbench } from '../workbench';
-import { Allocations, isAbandoned, type Plan } from './allocations';
+import { isAbandoned, type Plan } from './allocations';
 import { enterWhenRunning, isInterruption, type Attached } from './attach';
+import type { AttachContext } from './context';
 import { enter } from './enter';
 
 /** Between two questions to the scheduler about one guest server. */
@@ -22,15 +22,12 @@ export interface Arrival {
 
 /** Keeps aliases in step with the queue while no command is at work on them. */
 export class Attachments {
-  readonly allocations: Allocations;
   private readonly guestsCheckedAt = new Map<string, number>();
   private readonly arrivals = new Emitter<Arrival>();
   /** Fires when a job has started that no window was waiting for any more. */
   readonly onDidArrive = this.arrivals.event;
 
-  constructor(private readonly workbench: Workbench) {
-    this.allocations = new Allocations(workbench.sshConfig.folder);
-  }
+  constructor(private readonly context: AttachContext) {}
 
   /** Call it with each new reading of the queue. */
   async follow(cluster: Cluster): Promise<void> {
@@ -41,13 +38,13 @@ export class Attachments {
       return job && !isOver(job) ? job : undefined;
     };
     // A newer record may be another window's, for a job that this reading is too old to show.
-    await this.allocations.remove(cluster, (old) => old.createdAt < last.at && !liveJob(old.jobId));
+    await this.context.allocations.remove(cluster, (old) => old.createdAt < last.at && !liveJob(old.jobId));
     if (cluster.connection.state.status !== 'connected') return;
 
-    const arrivals = (await this.allocations.of(cluster))
+    const arrivals = (await this.context.allocations.of(cluster))
       .filter((record) => isAbandoned(record) && liveJob(record.jobId)?.state === 'RUNNING')
       .map(({ jobId, plan }) => this.welcome(cluster, jobId, plan));
-    const guests = (await this.workbench.sshConfig.entries('job')).flatMap((entry) => {
+    const guests = (await this.context.sshConfig.entries('job')).flatMap((entry) => {
       const job = entry.host === cluster.config.host ? liveJob(entry.jobId) : undefined;
       return job?.state === 'RUNNING' ? this.reviveGuest(cluster, job, entry) : [];
     });
@@ -55,12 +52,12 @@ export class Attachments {
   }
 
   private async welcome(cluster: Cluster, jobId: string, plan: Plan): Promise<void> {
-    if (!(await this.allocations.claim(cluster, jobId))) return;
+    if (!(await this.context.allocations.claim(cluster, jobId))) return;
     try {
-      const outcome = await enterWhenRunning(this.workbench, cluster, { jobId });
+      const outcome = await enterWhenRunning(this.context, cluster, { jobId });
       this.arrivals.fire({ cluster, jobId, plan, outcome });
     } catch (error) {
-      await this.allocations.release(cluster, jobId, isInterruption(error));
+      await this.context.allocations.release(cluster, jobId, isInterruption(error));
       if (!isInterruption(error))
         this.arrivals.fire({ cluster, jobId, plan, outcome: toHpcError(error) });
     }
@@ -72,15 +69,15 @@ export class Attachments {
     if (!guest || route === 'node-sshd') return;
     // A job that was requeued may have come back on other nodes.
     if (!job.nodes.includes(node))
-      return this.workbench.sshConfig.remove((old) => old.alias === alias);
+      return this.context.sshConfig.remove((old) => old.alias === alias);
     const [place, step] = [{ rawId: job.rawId, node }, guestStepName(guest.name)];
     if (await cluster.run(hasSrun(user, place, step))) return;
     if (Date.now() - (this.guestsCheckedAt.get(alias) ?? 0) < GUEST_PAUSE_MS) return;
     this.guestsCheckedAt.set(alias, Date.now());
     if (await cluster.run(hasStep(place, step))) return;
-    const isDetached = !(await this.workbench.sshConfig.entries('job')).some(
+    const isDetached = !(await this.context.sshConfig.entries('job')).some(
       (old) => old.alias === alias,
     );
-    if (!isDetached) await enter(this.workbench, cluster, job, { node, guest, forwardAgent });
+    if (!isDetached) await enter(this.context, cluster, job, { node, guest, forwardAgent });
   }
 }

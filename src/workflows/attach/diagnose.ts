@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { checkAlias, checkPort, runThroughAlias } from '../../attach/check';
 import { ROUTE_NAMES } from '../../attach/routes';
 import { helperStep } from '../../attach/steps';
-import { judgeTraps, trapsInput, type Check, type EditorServer } from '../../attach/traps';
+import { judgeRequirements, requirementsScriptFor, type Check, type EditorServer } from '../../attach/traps';
 import { hasKind, HpcError, toHpcError } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
 import { findJob, isOver, type Job } from '../../slurm/job';
@@ -17,8 +17,8 @@ import { findPlaces } from '../images/places';
 import { inOurFolder, underHome } from '../remoteFolder';
 import { includeRequest } from '../setUp/sshInclude';
 import { findShortage } from '../storage/quotas';
-import type { Workbench } from '../workbench';
 import { entriesOf } from './attachedJob';
+import type { AttachContext } from './context';
 import { aliasSettings, wouldAskAgain } from './throughAlias';
 
 /** What VS Code's server takes when unpacked, roughly. */
@@ -31,9 +31,9 @@ export interface Patient {
   readonly serverFor: (entry: JobEntry) => { alias: string; server: EditorServer };
 }
 
-/** Follows the way from the laptop into a job up to the first hop that fails, then looks for traps. */
+/** Follows the way from the laptop into a job up to the first hop that fails, then checks what the editor's server needs. */
 export async function diagnose(
-  workbench: Workbench,
+  context: AttachContext,
   cluster: Cluster,
   { jobId, serverFor }: Patient,
   { signal, report }: Progress = {},
@@ -61,7 +61,7 @@ export async function diagnose(
     'The ssh program',
     [{ label: 'Open Settings', command: 'hpc.openSettings' }],
     async () => {
-      const program = await findSsh(workbench.settings.ssh());
+      const program = await findSsh(context.settings.ssh());
       return [program, program];
     },
   );
@@ -69,7 +69,7 @@ export async function diagnose(
   const isIncluded = await hop(
     'Your SSH config',
     [{ label: 'Add the Include Line', command: 'hpc.menu.addInclude' }],
-    async () => [true, await checkIncluded(workbench)],
+    async () => [true, await checkIncluded(context)],
   );
   const account = await hop(
     'The login node',
@@ -80,7 +80,7 @@ export async function diagnose(
     },
   );
   if (!account) return checks;
-  const running = await hop('The job', [ATTACH], () => findRunning(workbench, cluster, jobId));
+  const running = await hop('The job', [ATTACH], () => findRunning(context, cluster, jobId));
   if (!running) return checks;
   const { job, entry } = running;
   const { alias, server } = serverFor(entry);
@@ -106,23 +106,23 @@ export async function diagnose(
     checks.push({ name, verdict: 'skipped', detail, fixes: otherRoutes });
   } else if (isReached) {
     isOpen = !!(await hop(name, otherRoutes, async () => {
-      if (isIncluded) await checkNotShadowed(workbench, alias, entry);
-      await checkAlias(alias, await aliasSettings(workbench), signal);
+      if (isIncluded) await checkNotShadowed(context, alias, entry);
+      await checkAlias(alias, await aliasSettings(context), signal);
       return [true, 'ssh gets in.'];
     }));
   }
 
-  report?.('Known traps');
-  const input = trapsInput(server);
+  report?.("What the editor's server needs");
+  const input = requirementsScriptFor(server);
   const printed = (request: Request): Promise<string> =>
     cluster.run({ ...request, parse: ({ stdout }) => stdout.toString() }, signal);
   const [facts, loginArch, shortage] = await Promise.all([
     // Through the alias, it sees the container that the server would run in.
     isOpen
-      ? runThroughAlias(alias, 'sh', await aliasSettings(workbench), { signal, input }).then(
+      ? runThroughAlias(alias, 'sh', await aliasSettings(context), { signal, input }).then(
           ({ stdout }) => stdout,
         )
-      : printed(helperStep(place, { argv: ['sh', '-c', input], label: 'traps' })),
+      : printed(helperStep(place, { argv: ['sh', '-c', input], label: 'requirements' })),
     printed({ argv: ['uname', '-m'] }),
     findShortage(
       cluster,
@@ -136,20 +136,20 @@ export async function diagnose(
   const elsewhere = scratch === inOurFolder(account) ? undefined : posix.join(scratch, 'servers');
   return [
     ...checks,
-    ...judgeTraps(facts, { alias, elsewhere, loginArch: loginArch.trim(), shortage }),
+    ...judgeRequirements(facts, { alias, elsewhere, loginArch: loginArch.trim(), shortage }),
   ];
 }
 
-async function checkIncluded(workbench: Workbench): Promise<string> {
-  const { configFile, line } = includeRequest(workbench);
-  if (await workbench.sshConfig.isIncluded()) return `${configFile} includes our aliases.`;
+async function checkIncluded(context: AttachContext): Promise<string> {
+  const { configFile, line } = includeRequest(context);
+  if (await context.sshConfig.isIncluded()) return `${configFile} includes our aliases.`;
   throw new HpcError('ssh-config', `${configFile} doesn't include our aliases.`, {
     nextStep: `Make this its first line: ${line}`,
   });
 }
 
 async function findRunning(
-  workbench: Workbench,
+  context: AttachContext,
   cluster: Cluster,
   jobId: string | undefined,
 ): Promise<[{ job: Job; entry: JobEntry }, string]> {
@@ -158,7 +158,7 @@ async function findRunning(
   const job = findJob(await cluster.jobs.refresh(), jobId ?? '');
   if (!job || isOver(job)) throw refusal(jobId ? `Job ${jobId} has ended.` : 'No job is attached.');
   if (job.state !== 'RUNNING') throw refusal(`Job ${job.id} is not running: ${describeWait(job)}.`);
-  const [entry] = await entriesOf(workbench, cluster, job.id);
+  const [entry] = await entriesOf(context, cluster, job.id);
   if (!entry) throw refusal(`Job ${job.id} has no alias.`);
   return [{ job, entry }, `Job ${job.id} runs on ${entry.node}.`];
 }
@@ -178,7 +178,7 @@ function checkListening(place: StepPlace, port: number): RemoteCommand<void> {
 
 /** ssh takes the first value that it meets, so a block above the Include line beats ours. */
 async function checkNotShadowed(
-  { settings }: Workbench,
+  { settings }: AttachContext,
   alias: string,
   entry: JobEntry,
 ): Promise<void> {

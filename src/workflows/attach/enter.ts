@@ -28,7 +28,7 @@ import type { JobEntry, Route } from '../../ssh/config/entry';
 import { ensureClientKey } from '../../ssh/keys';
 import { findSsh, type SshSettings } from '../../ssh/sshProgram';
 import type { Progress } from '../progress';
-import type { Workbench } from '../workbench';
+import type { AttachContext } from './context';
 import { checkUnbroken } from './outage';
 import { verifyAlias } from './throughAlias';
 
@@ -39,37 +39,37 @@ type Way = Pick<JobTarget, 'port' | 'hostKey' | 'relay' | 'identityFiles' | 'cer
 
 /** Takes the best route that works into a running job, and leaves its alias in our SSH config. */
 export async function enter(
-  workbench: Workbench,
+  context: AttachContext,
   cluster: Cluster,
   job: Job,
   destination: Destination,
   progress: Progress = {},
 ): Promise<JobEntry> {
   try {
-    return await tryRoutes(workbench, cluster, job, destination, progress);
+    return await tryRoutes(context, cluster, job, destination, progress);
   } catch (error) {
     // Without an entry, nothing would ever stop the step.
     const { node, guest } = destination;
     const key = { host: cluster.config.host, jobId: job.id, node, guest };
     if (
       guest &&
-      !(await workbench.sshConfig.entries('job')).some((old) => isSameServer(old, key))
+      !(await context.sshConfig.entries('job')).some((old) => isSameServer(old, key))
     ) {
       const place = { rawId: job.rawId, node, guest: guest.name };
-      await workbench.quietly(cluster.run(tellServer(place, 'stop')));
+      await context.quietly(cluster.run(tellServer(place, 'stop')));
     }
     throw error;
   }
 }
 
 async function tryRoutes(
-  workbench: Workbench,
+  context: AttachContext,
   cluster: Cluster,
   job: Job,
   destination: Destination,
   progress: Progress,
 ): Promise<JobEntry> {
-  const { sshConfig, settings } = workbench;
+  const { sshConfig, settings } = context;
   const { host, name, route: chosen } = cluster.config;
   const { signal } = progress;
   const routes = routesFor(cluster.site, chosen);
@@ -78,7 +78,7 @@ async function tryRoutes(
   const session = await cluster.connection.resume(signal);
   const { account, transport } = session;
   const [server, address] = await Promise.all([
-    awaitServer(workbench, cluster, place, destination.guest?.options ?? [], progress),
+    awaitServer(context, cluster, place, destination.guest?.options ?? [], progress),
     cluster.run(nodeAddress(place.node), signal),
   ]).catch(async (error: unknown) => {
     if (isTransient(error)) await checkUnbroken(session, signal);
@@ -121,7 +121,7 @@ async function tryRoutes(
         route,
         ...(await prepare(route)),
       });
-      await verifyAlias(workbench, cluster, entry, signal);
+      await verifyAlias(context, cluster, entry, signal);
       // Where forwarding worked before, another window or laptop may still count on it.
       if (route === 'relay' && routes.includes('forward') && earlier?.route !== 'forward')
         await cluster.run(tellServer(place, 'hide'), signal);
@@ -137,7 +137,7 @@ async function tryRoutes(
       if (!hasKind(error, 'unreachable')) throw error;
       const { summary, stderr = '' } = toHpcError(error);
       failures.push(`By ${ROUTE_NAMES[route]}: ${summary} ${stderr.trim().split('\n')[0] ?? ''}`);
-      workbench.log.warn(`${name}: ${failures.join('\n')}`);
+      context.log.warn(`${name}: ${failures.join('\n')}`);
     }
   }
   throw new HpcError('unreachable', `No route leads into job ${job.id} on ${place.node}.`, {
@@ -147,7 +147,7 @@ async function tryRoutes(
 }
 
 async function awaitServer(
-  { sshConfig }: Workbench,
+  { sshConfig }: AttachContext,
   cluster: Cluster,
   place: ServerPlace,
   guestOptions: readonly string[],

@@ -14,8 +14,8 @@ import { ensureClientKey } from '../../ssh/keys';
 import { writeFile } from '../../ssh/remoteFiles';
 import { inOurFolder, underHome } from '../remoteFolder';
 import { withLogFolders } from '../submit/jobFolders';
-import type { Workbench } from '../workbench';
 import type { Plan } from './allocations';
+import type { AttachContext } from './context';
 
 const DEFAULT_MINUTES = 60;
 /** Longer than a submission can take. */
@@ -31,7 +31,7 @@ export interface AllocateOptions {
 
 /** The job for a plan. Under a lock, so that two clicks or two windows make one job. */
 export async function allocate(
-  workbench: Workbench,
+  context: AttachContext,
   cluster: Cluster,
   plan: Plan,
   { signal, isAnother, after }: AllocateOptions = {},
@@ -47,23 +47,23 @@ export async function allocate(
     const order = {
       key: fingerprint('attach', plan, after ?? ''),
       plan,
-      prepare: (account: Account) => prepare(workbench, cluster, account, plan, after),
+      prepare: (account: Account) => prepare(context, cluster, account, plan, after),
     };
-    const { jobId } = await workbench.submitter.submit(cluster, order, signal);
+    const { jobId } = await context.submitter.submit(cluster, order, signal);
     // It may be the job of an earlier, unconfirmed try, for which no window waits yet.
-    await workbench.quietly(workbench.attachments.allocations.claim(cluster, jobId));
+    await context.quietly(context.allocations.claim(cluster, jobId));
     return { jobId, isNew: true };
   }
   if (!origin) return findOrSubmit();
   const lock = path.join(
-    workbench.sshConfig.folder,
+    context.sshConfig.folder,
     fingerprint(cluster.config.host, markOf(origin)),
   );
   return withLock(lock, findOrSubmit, { patienceMs: LOCK_PATIENCE_MS, signal });
 }
 
 async function prepare(
-  workbench: Workbench,
+  context: AttachContext,
   cluster: Cluster,
   account: Account,
   plan: Plan,
@@ -77,13 +77,13 @@ async function prepare(
   const name = `${plan.origin ? markOf(plan.origin) : ''}${fingerprint(content)}.sh`;
   const script = inOurFolder(account, 'attach', name);
   const [key, options] = await Promise.all([
-    ensureClientKey(workbench.sshConfig.keyFile),
-    serverOptions(workbench, cluster, plan),
+    ensureClientKey(context.sshConfig.keyFile),
+    serverOptions(context, cluster, plan),
     cluster.run(writeFile(script, Buffer.from(content))),
   ]);
   const listen = listenAddress(routesFor(cluster.site, cluster.config.route));
   const dependency = after && `afterany:${after}`;
-  return withLogFolders(workbench, cluster, content, {
+  return withLogFolders(context, cluster, content, {
     script,
     cwd: account.home,
     sbatchArgs: [...sbatchArgs, ...toOptions({ dependency })],
@@ -102,7 +102,7 @@ async function defaultMinutes(cluster: Cluster, sbatchArgs: readonly string[]): 
 
 /** What server.sh needs to give sessions the plan's environment. */
 export async function serverOptions(
-  workbench: Workbench,
+  context: AttachContext,
   cluster: Cluster,
   { recipe, serverFolders = [] }: Plan,
 ): Promise<string[]> {
@@ -110,7 +110,7 @@ export async function serverOptions(
   const share = [recipe.folder, ...serverFolders].flatMap((folder) =>
     folder && recipe.environment.container ? underHome(account, folder) : [],
   );
-  const tokens = await workbench.tokens.deliver(cluster, recipe.tokens, [
+  const tokens = await context.tokens.deliver(cluster, recipe.tokens, [
     recipe.environment.container?.image,
   ]);
   return [...environmentOptions(cluster.site, recipe.environment), ...toOptions({ share, tokens })];

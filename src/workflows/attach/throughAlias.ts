@@ -4,11 +4,11 @@ import { toHpcError } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
 import type { JobEntry } from '../../ssh/config/entry';
 import type { SshSettings } from '../../ssh/sshProgram';
-import type { Workbench } from '../workbench';
+import type { Context } from '../context';
 
 /** Throws unless the alias leads into its job, as far as that can be tried without a prompt. */
 export async function verifyAlias(
-  workbench: Workbench,
+  context: Pick<Context, 'settings' | 'sshConfig'>,
   cluster: Cluster,
   { alias, route }: JobEntry,
   signal?: AbortSignal,
@@ -18,7 +18,7 @@ export async function verifyAlias(
     return;
   }
   try {
-    await checkAlias(alias, await aliasSettings(workbench), signal);
+    await checkAlias(alias, await aliasSettings(context), signal);
   } catch (error) {
     // Someone who types a password or a passphrase for the login node can do so for this one too.
     const isPrompting = route === 'node-sshd' && (await cluster.connection.resume()).needsUser;
@@ -33,7 +33,7 @@ export async function wouldAskAgain(cluster: Cluster): Promise<boolean> {
 }
 
 /** The settings with which ssh finds our aliases, even where the user's config has no Include. */
-export async function aliasSettings({ sshConfig, settings }: Workbench): Promise<SshSettings> {
+export async function aliasSettings({ sshConfig, settings }: Pick<Context, 'settings' | 'sshConfig'>): Promise<SshSettings> {
   const ssh = settings.ssh();
   return (await sshConfig.isIncluded()) ? ssh : { ...ssh, configFile: sshConfig.file };
 }

@@ -10,8 +10,8 @@ import type { Job } from '../../slurm/job';
 import { logPath } from '../../slurm/logPath';
 import { configArgs, findSsh } from '../../ssh/sshProgram';
 import type { Progress } from '../progress';
-import type { Workbench } from '../workbench';
 import { attachToJob } from './attach';
+import type { AttachContext } from './context';
 import { aliasSettings, wouldAskAgain } from './throughAlias';
 
 /** An ssh that forwards a port of the laptop's loopback into a job. */
@@ -34,15 +34,15 @@ export async function findWebAddresses(cluster: Cluster, job: Job): Promise<WebA
 
 /** It goes through the job's alias, since such servers mostly listen on the node's loopback. */
 export async function planTunnel(
-  workbench: Workbench,
+  context: AttachContext,
   cluster: Cluster,
   jobId: string,
   { node, host, port }: WebAddress,
   progress?: Progress,
 ): Promise<Tunnel> {
-  const { alias } = await attachToJob(workbench, cluster, { jobId, node }, progress);
+  const { alias } = await attachToJob(context, cluster, { jobId, node }, progress);
   const [ssh, asksAgain, localPort] = await Promise.all([
-    aliasSettings(workbench),
+    aliasSettings(context),
     wouldAskAgain(cluster),
     freePort(port).catch(() => freePort(0)),
   ]);

@@ -1,7 +1,7 @@
 import type { Cluster } from '../../cluster/cluster';
 import { jobBehind, type JobEntry, type PresetEntry } from '../../ssh/config/entry';
 import { parseDestination } from '../../ssh/config/resolve';
-import type { Workbench } from '../workbench';
+import type { Context } from '../context';
 
 const PREFIX = 'ssh-remote+';
 
@@ -29,7 +29,7 @@ export interface Whereabouts {
 }
 
 export async function whereaboutsOf(
-  { clusters, sshConfig }: Workbench,
+  { clusters, sshConfig }: Pick<Context, 'clusters' | 'sshConfig'>,
   authority: string,
 ): Promise<Whereabouts | undefined> {
   const name = hostOfAuthority(authority);
@@ -48,8 +48,8 @@ export async function whereaboutsOf(
 }
 
 export async function clusterOfAuthority(
-  workbench: Workbench,
+  context: Pick<Context, 'clusters' | 'sshConfig'>,
   authority: string,
 ): Promise<Cluster | undefined> {
-  return (await whereaboutsOf(workbench, authority))?.cluster;
+  return (await whereaboutsOf(context, authority))?.cluster;
 }

@@ -8,8 +8,8 @@ import { scan, type Scan } from '../../storage/cleanup/scan';
 import { realPaths } from '../../storage/files/look';
 import { measure, type Measured } from '../../storage/files/removal';
 import type { Skipped, TransferOptions } from '../../transfer/items';
+import type { JobContext } from '../jobs/context';
 import { findSpentFolders } from '../runs/spentFolders';
-import type { Workbench } from '../workbench';
 
 /** Small enough for progress to move. */
 const COPY_STEP = { files: 100, bytes: 1024 ** 3 };
@@ -25,7 +25,7 @@ export interface SpaceReport {
 }
 
 export async function reportSpace(
-  workbench: Workbench,
+  context: Pick<JobContext, 'jobRecords'>,
   cluster: Cluster,
   folder: string,
   signal?: AbortSignal,
@@ -34,7 +34,7 @@ export async function reportSpace(
     cluster.run(scan(folder), signal),
     cluster.run(findCulprits(), signal),
   ]);
-  for (const copy of await findSpentFolders(workbench, cluster, scanned.path, signal)) {
+  for (const copy of await findSpentFolders(context, cluster, scanned.path, signal)) {
     kinds.set(copy, 'runs');
   }
   const inside = [...kinds.keys()].filter((path) => path.startsWith(`${scanned.path}/`));

@@ -16,9 +16,9 @@ import { inMemory, type TransferOptions, type UploadFile } from '../../transfer/
 import { SMALL_FILE_BYTES } from '../../transfer/pace';
 import { draftOf } from '../../transfer/sendLarge';
 import { upload } from '../files/upload';
-import type { Workbench } from '../workbench';
 import buildScript from './build.sh';
-import type { Context } from './context';
+import type { BuildContext } from './buildContext';
+import type { ImageContext } from './context';
 import { edfFor, edfName } from './edf';
 import { environmentOf } from './list';
 import type { Places } from './places';
@@ -42,7 +42,7 @@ export interface Build {
   readonly source: string;
   /** Where it runs: a path in the context, or an absolute one on the cluster. */
   readonly folder: string;
-  readonly context: Context;
+  readonly context: BuildContext;
   readonly output: string;
   readonly sbatchArgs: readonly string[];
   /** The name of the token that logs in to the registry. */
@@ -54,13 +54,13 @@ const MAX_RESUMED_FILES = 100;
 
 /** Sends a build its files, and submits its job. Nothing is ever built on the login node. */
 export async function startBuild(
-  workbench: Workbench,
+  context: ImageContext,
   cluster: Cluster,
   places: Places,
   build: Build,
   options: TransferOptions = {},
 ): Promise<string> {
-  const { output, context } = build;
+  const { output } = build;
   const name = slug(posix.parse(output).name, 'image');
   const staging = posix.join(places.builds, `${name}-${fingerprint(output)}`);
 
@@ -72,10 +72,10 @@ export async function startBuild(
       });
     }
     await cluster.run(prepareBuild(staging, build), options.signal);
-    const folders = context.emptyFolders.map((folder) => posix.join(staging, 'context', folder));
+    const folders = build.context.emptyFolders.map((folder) => posix.join(staging, 'context', folder));
     if (folders.length > 0) await cluster.run(createFolders(folders), options.signal);
     await upload(cluster, staging, filesFor(build, places), options);
-    const tokens = await workbench.tokens.deliver(cluster, build.token ? [build.token] : []);
+    const tokens = await context.tokens.deliver(cluster, build.token ? [build.token] : []);
     const folder = posix.resolve(staging, 'context', build.folder);
     // SBATCH_ERROR would take the errors out of the log that explains a failed build.
     const logs = ['--output=build-%j.log', '--error=build-%j.log'];
@@ -88,9 +88,9 @@ export async function startBuild(
   }
 
   const order = { key: fingerprint('build', output), prepare };
-  const { jobId } = await workbench.submitter.submit(cluster, order, options.signal);
+  const { jobId } = await context.submitter.submit(cluster, order, options.signal);
   const kind = PRODUCTS[build.method];
-  await workbench.quietly(workbench.builds.add({ cluster, jobId, kind, output }));
+  await context.quietly(context.builds.add({ cluster, jobId, kind, output }));
   return jobId;
 }
 

@@ -8,7 +8,7 @@ import {
   type Stage,
 } from '../../languages/apptainer/definition';
 import type { Fragment } from '../../languages/spans';
-import { gather, joinContexts, leavesRoot, type Context, type SourceTree } from './context';
+import { gather, joinContexts, leavesRoot, type BuildContext, type SourceTree } from './buildContext';
 import { BuildFault, lineNumberAt } from './fault';
 import { parseReference } from './reference';
 
@@ -64,7 +64,7 @@ export async function definitionContext(
   tree: SourceTree,
   file: string,
   text: string,
-): Promise<{ context: Context; folder: string }> {
+): Promise<{ context: BuildContext; folder: string }> {
   const inputs = inputsOf(text).filter(({ path }) => !/^[/~$]/.test(path));
   const from = async (folder: string): Promise<Attempt> => {
     const paths = inputs.map(({ path }) => posix.join(folder, path));
@@ -84,7 +84,7 @@ export async function definitionContext(
 
 interface Attempt {
   readonly folder: string;
-  readonly found: readonly (Context | undefined)[];
+  readonly found: readonly (BuildContext | undefined)[];
   readonly missing: Input | undefined;
 }
 

@@ -5,9 +5,9 @@ import {
   hasMatch,
   joinContexts,
   leavesRoot,
-  type Context,
+  type BuildContext,
   type SourceTree,
-} from './context';
+} from './buildContext';
 import { BuildFault } from './fault';
 import { statementsOf, type Statement } from './statements';
 
@@ -70,7 +70,7 @@ export async function dockerContext(
   tree: SourceTree,
   name: string,
   text: string,
-): Promise<Context> {
+): Promise<BuildContext> {
   const own = await tree.contentsOf(name);
   const lists = [`${name}.dockerignore`, '.containerignore', '.dockerignore'];
   const [list] = (await Promise.all(lists.map((each) => tree.contentsOf(each)))).filter(Boolean);

@@ -16,7 +16,7 @@ export function edfFor(image: string, areas: readonly Area[]): string {
  * Makes an EDF's container see these folders too, and start in the first, as other environments
  * do. It takes an EDF that inherits the user's, since mounts accumulate.
  */
-export async function seeingFolders(
+export async function withMounts(
   cluster: Cluster,
   environment: Environment,
   folders: readonly string[],

@@ -3,7 +3,7 @@ import type { Cluster } from '../../cluster/cluster';
 import { GONE } from '../../slurm/job';
 import { waitForEnd } from '../jobs/waitForEnd';
 import { readLog } from '../logs/jobLog';
-import type { Workbench } from '../workbench';
+import type { ImageContext } from './context';
 import type { Blamer } from './fault';
 import { faultOf } from './jobFault';
 
@@ -12,28 +12,28 @@ const READY = /^\/.* is ready\.$/m;
 
 /** Waits for a build's job, and throws a `BuildFault` unless it succeeded. */
 export async function finishBuild(
-  workbench: Workbench,
+  context: ImageContext,
   cluster: Cluster,
   jobId: string,
   { blame }: { blame?: Blamer } = {},
 ): Promise<void> {
-  const { builds } = workbench;
-  const forget = (): Promise<void> => workbench.quietly(builds.remove(cluster, jobId));
-  await workbench.jobEvents.mute(cluster, jobId);
-  const job = await waitForEnd(workbench, cluster, jobId).catch(async (error: unknown) => {
+  const { builds } = context;
+  const forget = (): Promise<void> => context.quietly(builds.remove(cluster, jobId));
+  await context.jobEvents.mute(cluster, jobId);
+  const job = await waitForEnd(context, cluster, jobId).catch(async (error: unknown) => {
     if (!hasKind(error, 'cancelled')) {
       await forget();
       throw error;
     }
     // Disconnecting, editing the cluster and closing the window end the wait, but not the build.
     // The next connection waits for it again, so the user has nothing to repeat.
-    await workbench.quietly(builds.release(cluster, jobId));
+    await context.quietly(builds.release(cluster, jobId));
     throw cancelled();
   });
   await forget();
   if (job.state === 'CANCELLED') throw cancelled();
   if (job.state !== 'COMPLETED') {
-    const { text } = await readLog(workbench, cluster, jobId);
+    const { text } = await readLog(context, cluster, jobId);
     // With no accounting, only its log tells how a job went that ended while nobody looked.
     if (job.state !== GONE || !READY.test(text)) throw faultOf(job, text, blame);
   }

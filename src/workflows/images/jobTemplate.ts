@@ -5,12 +5,12 @@ import type { Image } from '../../storage/images';
 import { edfName } from './edf';
 import { environmentOf } from './list';
 
-type Place = Pick<Image, 'kind' | 'path'>;
+type ImageFile = Pick<Image, 'kind' | 'path'>;
 
 const COMMAND = '${7:python train.py}';
 
 /** The template for a container job, with its last lines running this image or environment. */
-export function templateFor(site: SiteProfile, image: Place, conda = 'conda'): Template {
+export function templateFor(site: SiteProfile, image: ImageFile, conda = 'conda'): Template {
   const { body = [] } = TEMPLATES.find(({ name }) => name === 'Job in Apptainer') ?? {};
   const head = body.slice(
     0,
@@ -25,7 +25,7 @@ export function templateFor(site: SiteProfile, image: Place, conda = 'conda'): T
   };
 }
 
-function linesFor({ kind, path }: Place, conda: string): string[] {
+function linesFor({ kind, path }: ImageFile, conda: string): string[] {
   // Text for the shell, and then for a snippet.
   const word = (text: string): string => quoteForShell([text]).replace(/[\\$}]/g, '\\$&');
   const srun = 'srun --cpus-per-task="\\$SLURM_CPUS_PER_TASK"';

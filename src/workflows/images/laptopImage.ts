@@ -7,7 +7,7 @@ import { cancelled, HpcError, localError } from '../../base/errors';
 import { findProgram } from '../../ssh/sshProgram';
 import { onDisk } from '../../transfer/disk';
 import type { UploadFile } from '../../transfer/items';
-import type { Context } from './context';
+import type { BuildContext } from './buildContext';
 import { BuildFault, describeBlame, lastWords, type Blamer } from './fault';
 
 const PLATFORMS: Readonly<Record<string, string>> = { x86_64: 'amd64', aarch64: 'arm64' };
@@ -19,7 +19,7 @@ export type LaptopRecipe =
       readonly dockerfile: string;
       readonly tag: string;
       /** The folder that `dockerfile` starts from, or its files where that is not on this computer's disk. */
-      readonly context: string | Context;
+      readonly context: string | BuildContext;
       readonly blame: Blamer;
     };
 
@@ -69,7 +69,7 @@ export async function withSavedImage<T>(
   }
 }
 
-async function copyTo(parent: string, { files, emptyFolders }: Context): Promise<string> {
+async function copyTo(parent: string, { files, emptyFolders }: BuildContext): Promise<string> {
   const root = path.join(parent, 'context');
   try {
     for (const folder of [...emptyFolders, ...files.map((file) => path.dirname(file.path))]) {

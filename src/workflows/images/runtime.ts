@@ -1,6 +1,6 @@
 import { findSoftware } from '../../attach/software';
 import type { Cluster } from '../../cluster/cluster';
-import type { Workbench } from '../workbench';
+import type { RunContext } from '../runs/context';
 import { isSameRegistry } from './reference';
 
 /** Whether a cluster runs SquashFS images, through EDFs or Pyxis, in place of .sif files. */
@@ -14,7 +14,7 @@ export async function usesEnroot(cluster: Cluster): Promise<boolean> {
 
 /** The name of the user's login for a registry. No other registry is ever shown it. */
 export async function tokenFor(
-  { tokens }: Workbench,
+  { tokens }: Pick<RunContext, 'tokens'>,
   registry: string | undefined,
 ): Promise<string | undefined> {
   const logins = (await tokens.list()).filter(({ user }) => user !== undefined);

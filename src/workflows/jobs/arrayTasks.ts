@@ -1,5 +1,5 @@
 // Running some tasks of an array again, so that they see the array as their first run did.
-import { HpcError } from '../../base/errors';
+import { HpcError, unlessRefused } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
 import {
   arrayVariables,
@@ -11,8 +11,7 @@ import {
 import { optionValue } from '../../languages/sbatch/directives';
 import { familyId, formatIndexes, isInArray, rowsNamed, taskIndexes } from '../../slurm/arrays';
 import { GONE, hasFailed, type Job } from '../../slurm/job';
-import type { Workbench } from '../workbench';
-import { unlessRefused } from './origins';
+import type { JobContext } from './context';
 
 const COMMAND = /\bexport( SLURM_ARRAY_TASK_(COUNT|MIN|MAX|STEP)=\d+){4}(?=; |$)/m;
 
@@ -30,14 +29,14 @@ export interface SomeTasks {
  * is the --array of the very first run, also if `id` is a rerun. Without it, the job's tasks tell.
  */
 export async function tasksToRerun(
-  workbench: Workbench,
+  context: Pick<JobContext, 'history'>,
   cluster: Cluster,
   id: string,
   tasks: 'all' | 'failed',
   array: string | undefined,
 ): Promise<SomeTasks | undefined> {
   if (tasks === 'all' && !isInArray(id)) return undefined;
-  const family = await familyOf(workbench, cluster, id);
+  const family = await familyOf(context, cluster, id);
   if (family.some((job) => !isInArray(job.id))) {
     throw new HpcError('bad-input', `Job ${id} is not an array.`, { nextStep: 'Resubmit it.' });
   }
@@ -68,7 +67,7 @@ export function rerunCommandIn(script: string): string | undefined {
 
 /** All rows of a job or an array, with the tasks that ended before we first looked. */
 export async function familyOf(
-  { history }: Workbench,
+  { history }: Pick<JobContext, 'history'>,
   cluster: Cluster,
   id: string,
 ): Promise<readonly Job[]> {

@@ -8,7 +8,7 @@ import { records, toRecords } from '../../ssh/rawText';
 import { Ledger } from '../project/ledger';
 import { ownFolderAround, pathWithin } from '../project/paths';
 import { inOurFolder } from '../remoteFolder';
-import type { Workbench } from '../workbench';
+import type { RunContext } from '../runs/context';
 import type { Origin } from './records';
 import { filesNamed, pathsWritten } from './scriptInputs';
 import writtenLinksScript from './writtenLinks.sh';
@@ -33,7 +33,7 @@ export interface FirstRun {
 
 /** In a sentence, or undefined if none has changed. */
 export async function changedFiles(
-  workbench: Workbench,
+  context: RunContext,
   cluster: Cluster,
   { rows, code, file, unusedFile, origin }: FirstRun,
 ): Promise<string | undefined> {
@@ -46,9 +46,9 @@ export async function changedFiles(
   const sure = new Set([
     ...(file ? [file] : []),
     ...(await sentFiles(
-      workbench,
+      context,
       cluster,
-      origin ?? (await originAround(workbench, cluster, workDir)),
+      origin ?? (await originAround(context, cluster, workDir)),
     )),
   ]);
   const named = filesNamed(code, { workDir, home: account.home }).filter(
@@ -65,7 +65,7 @@ export async function changedFiles(
 
 /** A job from a terminal may have run in a folder that we send a project to. */
 async function originAround(
-  { jobRecords }: Workbench,
+  { jobRecords }: RunContext,
   cluster: Cluster,
   workDir: string,
 ): Promise<Origin | undefined> {
@@ -80,7 +80,7 @@ function projectOf({ folder }: Origin): string {
 }
 
 async function sentFiles(
-  { projects }: Workbench,
+  { projects }: RunContext,
   cluster: Cluster,
   origin: Origin | undefined,
 ): Promise<string[]> {
@@ -114,7 +114,7 @@ export interface SharedPaths {
 
 /** What a frozen copy shares with the project's folder, through its links. */
 export async function sharedPaths(
-  { jobRecords, history }: Workbench,
+  { jobRecords, history }: RunContext,
   cluster: Cluster,
   { rows, code, origin }: FirstRun,
 ): Promise<SharedPaths> {

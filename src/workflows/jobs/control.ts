@@ -9,7 +9,7 @@ import { discardReceipt } from '../../slurm/sbatch';
 import { changeJobs, type Change, type Refusal } from '../../slurm/changeJobs';
 import { inOurFolder } from '../remoteFolder';
 import { hasMovedOn } from '../runs/code';
-import type { Workbench } from '../workbench';
+import type { RunContext } from '../runs/context';
 
 interface Rule {
   readonly done: string;
@@ -44,7 +44,7 @@ export function canChange(job: Job, kind: Change['kind']): boolean {
 }
 
 async function withoutTheirCode(
-  workbench: Workbench,
+  context: RunContext,
   cluster: Cluster,
   queue: readonly Job[],
   jobIds: readonly string[],
@@ -52,7 +52,7 @@ async function withoutTheirCode(
   const outdated: string[] = [];
   for (const id of jobIds) {
     const rows = rowsNamed(queue, familyId(id));
-    if (rows[0] && rows.every(isOver) && (await hasMovedOn(workbench, cluster, rows[0])))
+    if (rows[0] && rows.every(isOver) && (await hasMovedOn(context, cluster, rows[0])))
       outdated.push(id);
   }
   return outdated;
@@ -60,7 +60,7 @@ async function withoutTheirCode(
 
 /** Changes each job that it can, then throws an error that names each of the others. */
 export async function controlJobs(
-  workbench: Workbench,
+  context: RunContext,
   cluster: Cluster,
   jobIds: readonly string[],
   change: Change,
@@ -71,7 +71,7 @@ export async function controlJobs(
 
   const refusals: Refusal[] = [];
   const outdated =
-    change.kind === 'requeue' ? await withoutTheirCode(workbench, cluster, queue, jobIds) : [];
+    change.kind === 'requeue' ? await withoutTheirCode(context, cluster, queue, jobIds) : [];
   const ids = jobIds.flatMap((jobId) => {
     if (outdated.includes(jobId)) {
       refusals.push({ jobId, words: 'Its folder no longer has the code that it ran' });
@@ -102,7 +102,7 @@ export async function controlJobs(
     const receipt = isRepeatable ? undefined : inOurFolder(account, 'receipts', randomUUID());
     try {
       refusals.push(...(await cluster.run(changeJobs(change, ids, receipt))));
-      if (receipt !== undefined) await workbench.quietly(cluster.run(discardReceipt(receipt)));
+      if (receipt !== undefined) await context.quietly(cluster.run(discardReceipt(receipt)));
     } finally {
       await cluster.followUp();
     }

@@ -8,7 +8,7 @@ import { sacct } from '../../slurm/sacct';
 import { showJob } from '../../slurm/jobTexts';
 import { findWithLogs } from '../logs/locate';
 import { recordedScript } from '../runs/code';
-import type { Workbench } from '../workbench';
+import type { RunContext } from '../runs/context';
 import { commandLineOf, keptScript, readRemoteScript, recordOf } from './origins';
 
 /** All exist from Slurm 20.11 on. */
@@ -19,19 +19,19 @@ const TIMES = ['Submit', 'Eligible', 'Start', 'End'];
 
 /** Slurm's copy of a job's script, or else ours, or else the file as it is now. */
 export async function scriptOf(
-  workbench: Workbench,
+  context: RunContext,
   cluster: Cluster,
   id: string,
 ): Promise<string> {
-  const job = await findWithLogs(workbench, cluster, leaderId(id));
+  const job = await findWithLogs(context, cluster, leaderId(id));
   const kept = await keptScript(cluster, job);
   if (kept !== undefined) return kept;
   const recorded = await recordedScript(
-    workbench,
-    (await recordOf(workbench, cluster, job))?.origin,
+    context,
+    (await recordOf(context, cluster, job))?.origin,
   );
   if (recorded !== undefined) return recorded;
-  const path = await scriptPathOf(workbench, cluster, job);
+  const path = await scriptPathOf(context, cluster, job);
   const text = await readRemoteScript(cluster, path);
   if (text !== undefined) {
     return `${text}\n# Slurm has kept no copy. This is ${JSON.stringify(path)} as it is now.\n`;
@@ -42,28 +42,28 @@ export async function scriptOf(
 }
 
 export async function scriptPathOf(
-  workbench: Workbench,
+  context: RunContext,
   cluster: Cluster,
   job: Job,
 ): Promise<string | undefined> {
-  const line = await commandLineOf(workbench, cluster, job);
+  const line = await commandLineOf(context, cluster, job);
   return line ? line.script : /^\/\S+/.exec(job.command)?.[0];
 }
 
 /** All that the controller, or else accounting, or else our own record has on a job. */
 export async function detailsOf(
-  workbench: Workbench,
+  context: RunContext,
   cluster: Cluster,
   id: string,
 ): Promise<string> {
-  const job = await findWithLogs(workbench, cluster, id);
+  const job = await findWithLogs(context, cluster, id);
   const isQueued = rowsNamed(cluster.jobs.reading.last?.value ?? [], job.id).length > 0;
   const accounted = sacct([`--jobs=${job.id}`], ACCOUNTED, (rows) =>
     [...rows].map((row) => asLines(Object.entries(row).map(withDate))).join('\n'),
   );
   const shown = isQueued ? await cluster.run(showJob(job.id)) : undefined;
   const details = shown ?? present((await cluster.run(accounted)) ?? '');
-  const origin = (await recordOf(workbench, cluster, job))?.origin;
+  const origin = (await recordOf(context, cluster, job))?.origin;
   return [
     details ?? asLines(Object.entries(job)),
     asLines([

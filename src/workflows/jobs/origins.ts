@@ -1,6 +1,6 @@
 // How a job was submitted: from our record of it, or else from what Slurm has kept.
 import { posix } from 'node:path';
-import { hasKind } from '../../base/errors';
+import { unlessRefused } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
 import { submittedId, type Job } from '../../slurm/job';
 import { familyId, isInArray } from '../../slurm/arrays';
@@ -10,9 +10,9 @@ import { script } from '../../ssh/command';
 import { records } from '../../ssh/rawText';
 import { readRange } from '../../ssh/readRange';
 import { MAX_SCRIPT_BYTES } from '../project/content';
+import type { JobContext } from './context';
 import type { JobRecord } from './records';
 import { originalScript } from '../project/paths';
-import type { Workbench } from '../workbench';
 import scriptsScript from './scripts.sh';
 import { parseSubmitLine, scriptCandidates, wrappedCommand, type CommandLine } from './submitLine';
 
@@ -20,7 +20,7 @@ import { parseSubmitLine, scriptCandidates, wrappedCommand, type CommandLine } f
 const SAME_JOB_MS = 30 * 24 * 3600_000;
 
 export async function recordOf(
-  { jobRecords }: Workbench,
+  { jobRecords }: Pick<JobContext, 'jobRecords'>,
   cluster: Cluster,
   { id, submitTime }: Pick<Job, 'id' | 'submitTime'>,
 ): Promise<JobRecord | undefined> {
@@ -33,11 +33,11 @@ export async function recordOf(
 
 /** Its script's path is absolute. Undefined where accounting has not kept the line. */
 export async function commandLineOf(
-  workbench: Workbench,
+  context: Pick<JobContext, 'jobRecords'>,
   cluster: Cluster,
   job: Job,
 ): Promise<(CommandLine & { readonly cwd?: string }) | undefined> {
-  const recorded = (await recordOf(workbench, cluster, job))?.submission;
+  const recorded = (await recordOf(context, cluster, job))?.submission;
   if (recorded) return { ...recorded, script: originalScript(recorded.script) };
   const lineOf = (id: string): Promise<string | undefined> =>
     unlessRefused(cluster.run(submitLine(id)));
@@ -100,12 +100,4 @@ export async function readRemoteScript(
   const wanted = { from: 0, maxBytes: MAX_SCRIPT_BYTES, mode: 'exact' } as const;
   const range = await unlessRefused(cluster.run(readRange(path, wanted)));
   return typeof range === 'object' ? range.content.toString() : undefined;
-}
-
-/** For what is good to know, but can be done without. */
-export function unlessRefused<T>(work: Promise<T>): Promise<T | undefined> {
-  return work.catch((error: unknown) => {
-    if (hasKind(error, 'command-failed')) return undefined;
-    throw error;
-  });
 }

@@ -2,37 +2,37 @@ import type { Cluster } from '../../cluster/cluster';
 import { scancel } from '../../slurm/changeJobs';
 import { findJob, isLive, isOver, type Job } from '../../slurm/job';
 import type { Entry } from '../../ssh/config/entry';
-import type { Workbench } from '../workbench';
+import type { JobContext } from './context';
 
-export async function listJobs(workbench: Workbench, cluster: Cluster): Promise<Job[]> {
+export async function listJobs(context: JobContext, cluster: Cluster): Promise<Job[]> {
   await cluster.connect();
   // Read while the queue is on its way, and again only if one has to go.
-  const aliases = workbench.sshConfig.entries('job').catch(() => []);
+  const aliases = context.sshConfig.entries('job').catch(() => []);
   const jobs = await cluster.jobs.refresh();
   if ((await aliases).some((alias) => hasEnded(cluster, alias)))
-    await removeEndedAliases(workbench, cluster);
+    await removeEndedAliases(context, cluster);
   return jobs.filter(isLive);
 }
 
 export async function cancelJobs(
-  workbench: Workbench,
+  context: JobContext,
   cluster: Cluster,
   jobIds: readonly string[],
 ): Promise<void> {
   if (jobIds.length === 0) return;
   await cluster.connect();
-  await workbench.quietly(workbench.jobEvents.expectEnd(cluster, jobIds));
+  await context.quietly(context.jobEvents.expectEnd(cluster, jobIds));
   try {
     await cluster.run(scancel(jobIds));
   } finally {
     await cluster.followUp();
-    await removeEndedAliases(workbench, cluster);
+    await removeEndedAliases(context, cluster);
   }
 }
 
 /** Housekeeping: a failure is logged, and the next reading of the queue tries again. */
-export async function removeEndedAliases(workbench: Workbench, cluster: Cluster): Promise<void> {
-  await workbench.quietly(workbench.sshConfig.remove((entry) => hasEnded(cluster, entry)));
+export async function removeEndedAliases(context: JobContext, cluster: Cluster): Promise<void> {
+  await context.quietly(context.sshConfig.remove((entry) => hasEnded(cluster, entry)));
 }
 
 function hasEnded({ config, jobs }: Cluster, entry: Entry): boolean {

@@ -13,13 +13,13 @@ import { findWithLogs } from '../logs/locate';
 import { isShellScript } from '../project/content';
 import { pathWithin } from '../project/paths';
 import { inOurFolder } from '../remoteFolder';
+import type { RunContext } from '../runs/context';
 import { withLogFolders } from '../submit/jobFolders';
 import { launcher, withFirst } from '../submit/launcher';
 import { storeScript } from '../submit/storeScript';
 import type { SubmitOptions } from '../submit/submit';
 import type { Prepared, Submitted } from '../submit/submitter';
 import { writeSecrets } from '../submit/tokens';
-import type { Workbench } from '../workbench';
 import { arrayLike, familyOf, rerunCommandIn, tasksToRerun } from './arrayTasks';
 import { changedFiles, sharedPaths, type FirstRun } from './changedFiles';
 import { commandInQueue, commandLineOf, keptScript, readRemoteScript, recordOf } from './origins';
@@ -60,16 +60,16 @@ export interface Plan extends Prepared {
  * cluster beats Slurm's copy of it.
  */
 export async function planResubmit(
-  workbench: Workbench,
+  context: RunContext,
   cluster: Cluster,
   id: string,
   tasks: 'all' | 'failed',
   code: 'same' | 'current' = 'same',
 ): Promise<Plan> {
   const account = await cluster.connect();
-  const job = await findWithLogs(workbench, cluster, leaderId(id));
-  const { submission, origin } = (await recordOf(workbench, cluster, job)) ?? {};
-  const whole = await commandLineOf(workbench, cluster, job);
+  const job = await findWithLogs(context, cluster, leaderId(id));
+  const { submission, origin } = (await recordOf(context, cluster, job)) ?? {};
+  const whole = await commandLineOf(context, cluster, job);
   const line = { ...(whole ?? (await commandInQueue(cluster, job))), isWhole: whole !== undefined };
   const [file, copy] = await Promise.all([
     readRemoteScript(cluster, line.script),
@@ -89,11 +89,11 @@ export async function planResubmit(
     : await recoverRequest(cluster, job, line, first);
   await cluster.run(checkFolder(request.cwd));
 
-  const family = isInArray(job.id) ? await familyOf(workbench, cluster, job.id) : [];
+  const family = isInArray(job.id) ? await familyOf(context, cluster, job.id) : [];
   const words = [...directiveWords(first), ...request.sbatchArgs];
   const written = line.isWhole ? optionValue(words, 'array') : undefined;
   const array = family.length > 0 ? (written ?? arrayLike(family, words)) : undefined;
-  const some = await tasksToRerun(workbench, cluster, id, tasks, array);
+  const some = await tasksToRerun(context, cluster, id, tasks, array);
   const added = [
     ...(some?.sbatchArgs ?? (array === written ? [] : [`--array=${array ?? ''}`])),
     ...(submission ? [] : [`--chdir=${job.workDir}`]),
@@ -107,8 +107,8 @@ export async function planResubmit(
     unusedFile: kept === undefined ? undefined : line.script,
     origin,
   };
-  const changed = await changedFiles(workbench, cluster, run);
-  const shared = await sharedPaths(workbench, cluster, run);
+  const changed = await changedFiles(context, cluster, run);
+  const shared = await sharedPaths(context, cluster, run);
   const isOurCopy = pathWithin(inOurFolder(account, 'scripts'), line.script ?? '/') !== undefined;
   const lacksToday = code === 'current' && !origin && !line.wrap && (isOurCopy || !file);
   const others = [
@@ -162,16 +162,16 @@ function withOptions(words: readonly string[], added: readonly string[]): string
   return [...kept.slice(0, end), ...added, ...kept.slice(end)];
 }
 
-export function resubmit(workbench: Workbench, plan: Plan): Promise<Submitted> {
+export function resubmit(context: RunContext, plan: Plan): Promise<Submitted> {
   const { cluster, content, cwd, args } = plan;
-  return workbench.submitter.submit(cluster, {
+  return context.submitter.submit(cluster, {
     key: fingerprint('again', content, cwd, plan.sbatchArgs, args),
     async prepare() {
       const script = await placeScript(plan);
       const sbatchArgs = withOptions(plan.sbatchArgs, await placeVariables(plan));
-      const origin = await originNow(workbench, plan);
+      const origin = await originNow(context, plan);
       const submission = { script, cwd, sbatchArgs, args };
-      return { ...(await withLogFolders(workbench, cluster, content, submission)), origin };
+      return { ...(await withLogFolders(context, cluster, content, submission)), origin };
     },
   });
 }
@@ -219,7 +219,7 @@ export function optionsOf({
 
 /** A project's folder has moved on with each later submission, and a frozen copy has not. */
 async function originNow(
-  { jobRecords }: Workbench,
+  { jobRecords }: RunContext,
   { cluster, origin }: Plan,
 ): Promise<Plan['origin']> {
   const records = await jobRecords.of(cluster);

@@ -1,4 +1,5 @@
 // What a job that was submitted elsewhere got from its terminal, and what of that is lost.
+import { unlessRefused } from '../../base/errors';
 import { counted } from '../../base/text';
 import { formatMemory } from '../../base/units';
 import type { Cluster } from '../../cluster/cluster';
@@ -15,7 +16,7 @@ import { script, type RemoteCommand } from '../../ssh/command';
 import { quoteForShell } from '../../ssh/quote';
 import { isShellScript } from '../project/content';
 import { lostOptions, optionsInVariables } from './lostOptions';
-import { readRemoteScript, unlessRefused } from './origins';
+import { readRemoteScript } from './origins';
 import { argumentUse, filesSourced, variablesRead, variablesSet } from './scriptInputs';
 import type { CommandLine } from './submitLine';
 

@@ -3,7 +3,7 @@ import { HpcError } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
 import { rowsNamed } from '../../slurm/arrays';
 import { hasFailed, isLive, type Job } from '../../slurm/job';
-import type { Workbench } from '../workbench';
+import type { JobContext } from './context';
 import { isOutage } from './waiting';
 
 /** Quick for a short job, then no faster than the views. */
@@ -11,7 +11,7 @@ const WAIT_DELAYS_MS = [1000, 2000, 3000, 5000, 5000, 10_000, 15_000];
 
 /** The job in its final state. For an array, a task that failed if there is one. */
 export async function waitForEnd(
-  { history }: Workbench,
+  { history }: Pick<JobContext, 'history'>,
   cluster: Cluster,
   jobId: string,
 ): Promise<Job> {

@@ -1,5 +1,5 @@
 import { oneAtATime } from '../../base/async';
-import { HpcError } from '../../base/errors';
+import { HpcError, unlessRefused } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
 import { leaderId } from '../../slurm/components';
 import { isLive, isPending, isRunning, type Job } from '../../slurm/job';
@@ -7,8 +7,7 @@ import { dependsOnVersion, logPath } from '../../slurm/logPath';
 import { slurmVersion } from '../../slurm/setup';
 import { onNode } from '../../slurm/step';
 import { readRange, type FileRange, type Missing } from '../../ssh/readRange';
-import { unlessRefused } from '../jobs/origins';
-import type { Workbench } from '../workbench';
+import type { RunContext } from '../runs/context';
 import { Excerpt, type Part, type ReadRange } from './excerpt';
 import { fetchLog } from './fetch';
 import { findWithLogs, runFinder, type RunFinder } from './locate';
@@ -25,18 +24,18 @@ export type Stream = 'stdout' | 'stderr';
 
 /** A job's log, read to its end. */
 export async function readLog(
-  workbench: Workbench,
+  context: RunContext,
   cluster: Cluster,
   jobId: string,
   stream: Stream = 'stdout',
 ): Promise<JobLog> {
-  const job = await findWithLogs(workbench, cluster, leaderId(jobId));
+  const job = await findWithLogs(context, cluster, leaderId(jobId));
   if (!hasLog(job, stream)) {
     throw new HpcError('bad-input', `Job ${jobId} writes no log.`, {
       nextStep: 'Only a batch job with an output file has one.',
     });
   }
-  const log = new JobLog(workbench, cluster, job, stream);
+  const log = new JobLog(context, cluster, job, stream);
   await log.follow();
   return log;
 }
@@ -65,7 +64,7 @@ export class JobLog {
   private readonly takeTurn = oneAtATime();
 
   constructor(
-    private readonly workbench: Workbench,
+    private readonly context: RunContext,
     readonly cluster: Cluster,
     private readonly found: Job,
     private readonly stream: Stream,
@@ -74,7 +73,7 @@ export class JobLog {
   }
 
   get job(): Job {
-    const job = this.workbench.history.known(this.cluster, this.found.id);
+    const job = this.context.history.known(this.cluster, this.found.id);
     return job && !job.isLogAssumed ? job : this.found;
   }
 

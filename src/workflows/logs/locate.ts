@@ -1,13 +1,14 @@
+import { unlessRefused } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
 import { directiveWords, optionValue } from '../../languages/sbatch/directives';
 import { GONE, isLive, isPending, type Job } from '../../slurm/job';
 import { namesRun, type Run } from '../../slurm/logPath';
 import { logPatterns, runOf } from '../../slurm/sacct';
-import { commandLineOf, readRemoteScript, recordOf, unlessRefused } from '../jobs/origins';
+import { commandLineOf, readRemoteScript, recordOf } from '../jobs/origins';
 import type { JobRecord } from '../jobs/records';
 import { noSuchJob } from '../jobs/waitForEnd';
 import { recordedScript } from '../runs/code';
-import type { Workbench } from '../workbench';
+import type { RunContext } from '../runs/context';
 
 /** Accounting hears of a start some seconds late. */
 const RETRY_MS = 10_000;
@@ -17,21 +18,21 @@ const FRESH_MS = 2000;
 
 /** A job with the patterns of its logs, which accounting keeps only from Slurm 24.05 on. */
 export async function findWithLogs(
-  workbench: Workbench,
+  context: RunContext,
   cluster: Cluster,
   id: string,
 ): Promise<Job> {
-  const known = workbench.history.known(cluster, id);
+  const known = context.history.known(cluster, id);
   if (known && isLive(known)) await cluster.jobs.poll(FRESH_MS);
-  const job = await workbench.history.find(cluster, id);
+  const job = await context.history.find(cluster, id);
   if (job && !job.isLogAssumed) return job;
-  const record = await recordOf(workbench, cluster, job ?? { id, submitTime: null });
+  const record = await recordOf(context, cluster, job ?? { id, submitTime: null });
   if (!job) {
     if (record?.logPattern) return fromRecord(id, record);
     throw noSuchJob(cluster, id);
   }
   const kept = await unlessRefused(cluster.run(logPatterns(job.id)));
-  const { output, error } = kept?.output ? kept : await askedFor(workbench, cluster, job);
+  const { output, error } = kept?.output ? kept : await askedFor(context, cluster, job);
   const logPattern = record?.logPattern ?? output;
   return {
     ...job,
@@ -42,14 +43,14 @@ export async function findWithLogs(
 }
 
 async function askedFor(
-  workbench: Workbench,
+  context: RunContext,
   cluster: Cluster,
   job: Job,
 ): Promise<{ output?: string; error?: string }> {
-  const line = await commandLineOf(workbench, cluster, job);
-  const origin = (await recordOf(workbench, cluster, job))?.origin;
+  const line = await commandLineOf(context, cluster, job);
+  const origin = (await recordOf(context, cluster, job))?.origin;
   const script =
-    (await recordedScript(workbench, origin)) ?? (await readRemoteScript(cluster, line?.script));
+    (await recordedScript(context, origin)) ?? (await readRemoteScript(cluster, line?.script));
   const words = [...directiveWords(script ?? ''), ...(line?.sbatchArgs ?? [])];
   return { output: optionValue(words, 'output'), error: optionValue(words, 'error') };
 }

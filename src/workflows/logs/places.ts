@@ -1,7 +1,7 @@
 import type { Span } from '../../languages/spans';
 
 /** A line of a source file that a log names. */
-export interface Place extends Span {
+export interface SourceLocation extends Span {
   readonly path: string;
   readonly line: number;
 }
@@ -12,7 +12,7 @@ const PLAIN =
   /(?<![^\s('"[@])(?<path>[\w./+-]{1,300}(?:\.[A-Za-z]\w{0,5}|\/slurm_script))(?::|: line |#)(?<line>\d+)/g;
 
 /** The spans are offsets in this one line of the log. */
-export function placesIn(text: string): Place[] {
+export function locationsIn(text: string): SourceLocation[] {
   return [...text.matchAll(PYTHON), ...text.matchAll(PLAIN)].map(({ 0: all, index, groups }) => ({
     start: index,
     end: index + all.length,

@@ -6,12 +6,12 @@ import type { Job } from '../../slurm/job';
 import { NO_LAUNCHER } from '../../slurm/step';
 import { script, type RemoteCommand } from '../../ssh/command';
 import { quoteForShell } from '../../ssh/quote';
+import type { AttachContext } from '../attach/context';
 import nodeShellScript from './shell.sh';
-import { seeingFolders } from '../images/edf';
+import { withMounts } from '../images/edf';
 import { underHome } from '../remoteFolder';
 import { storeScript } from '../submit/storeScript';
 import { terminalCommand, type TerminalCommand } from '../terminal';
-import type { Workbench } from '../workbench';
 
 export interface ShellRequest {
   readonly sbatchArgs: readonly string[];
@@ -25,23 +25,23 @@ export interface ShellRequest {
 
 /** What a terminal runs to get a job of its own, which ends with it. */
 export async function shellOnNode(
-  workbench: Workbench,
+  context: Pick<AttachContext, 'settings' | 'tokens'>,
   cluster: Cluster,
   request: ShellRequest,
 ): Promise<TerminalCommand> {
   const { sbatchArgs, folder, commandLine } = request;
   const folders = folder === undefined ? [] : [underHome(await cluster.connect(), folder)];
-  const environment = await seeingFolders(cluster, request.environment, folders);
+  const environment = await withMounts(cluster, request.environment, folders);
   const command = commandLine === undefined ? [] : ['sh', '-c', shellScript, 'shell', commandLine];
   const { srunArgs, argv } = inEnvironment(cluster.site, environment, command);
   const name = `--job-name=${commandLine === undefined ? 'shell' : 'command'}`;
   const srun = ['srun', name, ...sbatchArgs, ...srunArgs, '--pty', ...argv];
-  return inTerminal(workbench, cluster, srun, request);
+  return inTerminal(context, cluster, srun, request);
 }
 
 /** What a terminal runs to join a job as one more step. Leaving it leaves the job alone. */
 export async function shellInJob(
-  workbench: Workbench,
+  context: Pick<AttachContext, 'settings' | 'tokens'>,
   cluster: Cluster,
   job: Job,
   node: string,
@@ -49,21 +49,21 @@ export async function shellInJob(
   const step = ['--overlap', `--jobid=${job.rawId}`, '--nodes=1', '--ntasks=1'];
   const { argv } = inEnvironment(cluster.site, {}, []);
   const srun = ['srun', ...step, `--nodelist=${node}`, '--job-name=shell', '--pty', ...NO_LAUNCHER];
-  return inTerminal(workbench, cluster, [...srun, ...argv], { folder: job.workDir });
+  return inTerminal(context, cluster, [...srun, ...argv], { folder: job.workDir });
 }
 
 /** In a terminal, where sudo can ask for a password. */
 export function sudoOnLoginNode(
-  workbench: Workbench,
+  context: Pick<AttachContext, 'settings' | 'tokens'>,
   cluster: Cluster,
   argv: readonly string[],
 ): Promise<TerminalCommand> {
-  return inTerminal(workbench, cluster, ['sudo', ...argv], {});
+  return inTerminal(context, cluster, ['sudo', ...argv], {});
 }
 
 /** The arguments go in a file, since no quoting suits every login shell and every laptop. */
 async function inTerminal(
-  workbench: Workbench,
+  context: Pick<AttachContext, 'settings' | 'tokens'>,
   cluster: Cluster,
   argv: readonly string[],
   { folder, tokens = [], environment, commandLine }: Partial<ShellRequest>,
@@ -72,7 +72,7 @@ async function inTerminal(
   const args = [
     await cluster.run(srunFolder()),
     underHome(account, folder ?? '~'),
-    (await workbench.tokens.deliver(cluster, tokens, [
+    (await context.tokens.deliver(cluster, tokens, [
       environment?.container?.image,
       commandLine,
     ])) ?? '',
@@ -81,7 +81,7 @@ async function inTerminal(
   ];
   const content = nodeShellScript.replace('\n', () => `\nset -- ${quoteForShell(args)}\n`);
   const file = await storeScript(cluster, 'node-shell', Buffer.from(content));
-  return terminalCommand(workbench, cluster, posix.relative(account.home, file));
+  return terminalCommand(context, cluster, posix.relative(account.home, file));
 }
 
 function srunFolder(): RemoteCommand<string> {

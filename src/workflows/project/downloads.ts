@@ -1,7 +1,6 @@
 import * as v from 'valibot';
 import { Store } from '../../base/store';
-import type { Listing } from './listing';
-import type { LocalFile } from './reader';
+import type { Listing, LocalFile } from './reader';
 import { parentsOf } from './version';
 
 const download = v.object({

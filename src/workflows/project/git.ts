@@ -4,8 +4,7 @@ import { runProgram, type ProgramResult } from '../../base/programs';
 import { mapInSlices } from '../../base/slices';
 import { findProgram } from '../../ssh/sshProgram';
 import { realPath } from './links';
-import type { Listing } from './listing';
-import { readText, type FolderReader } from './reader';
+import { readText, type FolderReader, type Listing } from './reader';
 
 const LIMITS = { timeoutMs: 3000, maxBytes: 256 * 1024 * 1024 };
 

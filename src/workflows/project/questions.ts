@@ -5,8 +5,7 @@ import type { Cluster } from '../../cluster/cluster';
 import type { Job } from '../../slurm/job';
 import type { Need } from '../../storage/room';
 import { findShortage } from '../storage/quotas';
-import type { Withheld } from './listing';
-import type { LocalFile } from './reader';
+import type { LocalFile, Withheld } from './reader';
 
 export const LARGE_UPLOAD = { bytes: 100 * 1024 * 1024, files: 2000 };
 

@@ -144,3 +144,30 @@ export async function readText(reader: FolderReader, file: string): Promise<stri
   const found = await reader.find(file);
   return found && (await concatenate(found.read(0))).toString();
 }
+
+export interface Link {
+  readonly path: string;
+  /** From the link's folder, with forward slashes. It stays inside the project. */
+  readonly target: string;
+  readonly isTracked?: boolean;
+}
+
+export interface Withheld {
+  readonly path: string;
+  readonly reason: 'secret' | 'outside';
+  readonly target?: string;
+}
+
+export interface Listing {
+  /** Sorted by path. */
+  readonly files: readonly LocalFile[];
+  readonly links: readonly Link[];
+  /** The mode of each folder, by its path with no slash at the end. The top is `.`. */
+  readonly folders: ReadonlyMap<string, number | undefined>;
+  /** Those of `folders` that are ignored, and listed only for what git tracks in them. */
+  readonly ignoredFolders?: ReadonlySet<string>;
+  /** What is not sent unless the user says so. */
+  readonly withheld: readonly Withheld[];
+  /** A folder's path ends with a slash, but the top is `.`. */
+  readonly unreadable: readonly string[];
+}

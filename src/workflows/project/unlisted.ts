@@ -1,8 +1,7 @@
 import { posix } from 'node:path';
 import { eachInSlices } from '../../base/slices';
 import { DEFAULT_EXCLUDE, testFor } from './ignoreRules';
-import type { Listing } from './listing';
-import { follow, type FolderReader } from './reader';
+import { follow, type FolderReader, type Listing } from './reader';
 import { isNeverListed } from './walk';
 
 const MAX_LINKS = 8;

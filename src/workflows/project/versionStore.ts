@@ -4,7 +4,7 @@ import * as path from 'node:path';
 import * as v from 'valibot';
 import { newDraftOf } from '../../base/drafts';
 import { HpcError, localError, systemCode } from '../../base/errors';
-import { ifExists, makePrivateFolder, renamePatiently } from '../../base/files';
+import { ifExists, makePrivateFolder, renameWithRetries } from '../../base/files';
 import { eachInSlices } from '../../base/slices';
 import { formatBytes } from '../../base/units';
 import { onDisk } from '../../transfer/disk';
@@ -184,7 +184,7 @@ export class VersionStore {
       const hash = await fill(draft);
       const file = this.fileOf(kind, hash);
       await this.makeFolder(path.dirname(file));
-      await renamePatiently(draft, file);
+      await renameWithRetries(draft, file);
       return hash;
     } catch (cause) {
       this.made.clear();

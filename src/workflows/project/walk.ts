@@ -2,9 +2,8 @@ import pMap from 'p-map';
 import { eachInSlices } from '../../base/slices';
 import { checkoutAt } from './git';
 import { askedForIn, DEFAULT_EXCLUDE, rulesAt, testFor, type Test } from './ignoreRules';
-import type { Link, Listing, Withheld } from './listing';
 import { FROZEN_COPIES, OWN_FOLDERS } from './paths';
-import { follow, readText, type Entry, type FolderReader, type LocalFile } from './reader';
+import { follow, readText, type Entry, type FolderReader, type Link, type Listing, type LocalFile, type Withheld } from './reader';
 import { hasSecretName, isPrivateKey, mayBePrivateKey } from './secrets';
 import {
   EXECUTABLE,

@@ -18,7 +18,7 @@ import {
 import { withoutOptions } from '../jobs/submitLine';
 import { submit, type SubmitOptions, type SubmitResult } from '../submit/submit';
 import type { WorkspaceFile } from '../submit/workspaceFile';
-import type { Workbench } from '../workbench';
+import type { RunContext } from './context';
 import { stillAwaited } from './dependencies';
 
 export type Tasks = 'all' | 'failed';
@@ -46,32 +46,32 @@ export interface Again {
 
 /** `code` matters only for a job with no origin, whose script on the cluster may have changed. */
 export async function planAgain(
-  workbench: Workbench,
+  context: RunContext,
   cluster: Cluster,
   id: string,
   tasks: Tasks,
   code: 'same' | 'current' = 'same',
 ): Promise<Again> {
   await cluster.connect();
-  const submitTime = workbench.history.known(cluster, id)?.submitTime ?? null;
-  const record = await recordOf(workbench, cluster, { id: leaderId(id), submitTime });
+  const submitTime = context.history.known(cluster, id)?.submitTime ?? null;
+  const record = await recordOf(context, cluster, { id: leaderId(id), submitTime });
   const origin = record?.origin;
   if (record && origin?.run) {
     return {
       cluster,
       id,
       tasks,
-      ...(await fromVersion(workbench, cluster, id, tasks, record, origin, origin.run)),
+      ...(await fromVersion(context, cluster, id, tasks, record, origin, origin.run)),
     };
   }
-  const plan = await planResubmit(workbench, cluster, id, tasks, code);
-  return { cluster, id, tasks, ...fromSlurm(workbench, plan, record) };
+  const plan = await planResubmit(context, cluster, id, tasks, code);
+  return { cluster, id, tasks, ...fromSlurm(context, plan, record) };
 }
 
 type Way = Omit<Again, 'cluster' | 'id' | 'tasks'>;
 
 async function fromVersion(
-  workbench: Workbench,
+  context: RunContext,
   cluster: Cluster,
   id: string,
   which: Tasks,
@@ -79,7 +79,7 @@ async function fromVersion(
   origin: Origin,
   { version, path, request, projectFolder, isInPlace, tasks: earlier }: Run,
 ): Promise<Way> {
-  const { versions } = workbench.projects;
+  const { versions } = context.projects;
   const script = await versions.read(await versions.load(version), path);
   if (!script) {
     throw new HpcError('bad-input', `The code of job ${id} lacks its script, ${path}.`, {
@@ -88,7 +88,7 @@ async function fromVersion(
   }
   const directives = directiveWords(script.toString());
   const array = optionValue([...directives, ...request.sbatchArgs], 'array');
-  const some = await tasksToRerun(workbench, cluster, id, which, array);
+  const some = await tasksToRerun(context, cluster, id, which, array);
   // The tasks of a rerun still belong to the first array.
   const tasks = some
     ? { sbatchArgs: some.sbatchArgs, command: earlier?.command ?? some.command }
@@ -121,7 +121,7 @@ async function fromVersion(
     cautions: some?.caution ? [some.caution] : [],
     options: { ...options, tasks, repeats: { record, hasSameCode: false } },
     submit: (more) =>
-      submit(workbench, cluster, file, {
+      submit(context, cluster, file, {
         ...options,
         ...more,
         tasks,
@@ -130,7 +130,7 @@ async function fromVersion(
   };
 }
 
-function fromSlurm(workbench: Workbench, plan: Plan, record: JobRecord | undefined): Way {
+function fromSlurm(context: RunContext, plan: Plan, record: JobRecord | undefined): Way {
   const { origin, differences, cautions, sbatchArgs, script, args, command } = plan;
   const array = optionValue(sbatchArgs, 'array') ?? '';
   return {
@@ -146,7 +146,7 @@ function fromSlurm(workbench: Workbench, plan: Plan, record: JobRecord | undefin
       repeats: record && { record, hasSameCode: false },
     },
     submit: async (more) => ({
-      ...(await resubmit(workbench, { ...plan, sbatchArgs: more?.sbatchArgs ?? sbatchArgs })),
+      ...(await resubmit(context, { ...plan, sbatchArgs: more?.sbatchArgs ?? sbatchArgs })),
       folder: origin?.folder ?? posix.resolve(plan.cwd, optionValue(sbatchArgs, 'chdir') ?? '.'),
       notes: [],
     }),

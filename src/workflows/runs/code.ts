@@ -19,7 +19,7 @@ import type { Project } from '../project/projects';
 import type { LocalFile } from '../project/reader';
 import { contentOf, type Item, type Items } from '../project/version';
 import type { VersionStore } from '../project/versionStore';
-import type { Workbench } from '../workbench';
+import type { RunContext } from './context';
 import { ProjectFolder } from './projectFolder';
 
 export interface JobCode {
@@ -29,16 +29,16 @@ export interface JobCode {
 }
 
 export async function codeOf(
-  workbench: Workbench,
+  context: RunContext,
   cluster: Cluster,
   job: Pick<Job, 'id' | 'submitTime'>,
 ): Promise<JobCode> {
-  const origin = (await recordOf(workbench, cluster, job))?.origin;
+  const origin = (await recordOf(context, cluster, job))?.origin;
   if (origin?.run) {
     return {
       origin,
       run: origin.run,
-      items: await workbench.projects.versions.load(origin.run.version),
+      items: await context.projects.versions.load(origin.run.version),
     };
   }
   throw new HpcError('bad-input', `This computer has no record of the code of job ${job.id}.`, {
@@ -49,7 +49,7 @@ export async function codeOf(
 
 /** The file that was submitted, as it was then. Undefined for a job with no version. */
 export async function recordedScript(
-  { projects: { versions } }: Workbench,
+  { projects: { versions } }: RunContext,
   origin: Origin | undefined,
 ): Promise<string | undefined> {
   const run = origin?.run;
@@ -58,12 +58,12 @@ export async function recordedScript(
 
 /** Whether a finished job's folder no longer has its code, so that Slurm can't simply start it again. */
 export async function hasMovedOn(
-  workbench: Workbench,
+  context: RunContext,
   cluster: Cluster,
   job: Pick<Job, 'id' | 'submitTime'>,
 ): Promise<boolean> {
-  const { projects, ownFolders } = workbench;
-  const origin = (await recordOf(workbench, cluster, job))?.origin;
+  const { projects, ownFolders } = context;
+  const origin = (await recordOf(context, cluster, job))?.origin;
   const run = origin?.run;
   if (!run) return false;
   if (run.spareFolder && (await ownFolders.hasCode(cluster, run.spareFolder))) return false;
@@ -80,7 +80,7 @@ export async function hasMovedOn(
 
 /** The live jobs, as last seen, whose code is at or under some of these paths, where we put it. */
 export async function jobsWithCodeAt(
-  { jobRecords, projects }: Workbench,
+  { jobRecords, projects }: RunContext,
   cluster: Cluster,
   paths: readonly string[],
 ): Promise<string[]> {
@@ -100,13 +100,13 @@ export async function jobsWithCodeAt(
 
 /** The project as a submit would find it now, as far as it bears on `job`. It asks nothing. */
 export async function codeNow(
-  workbench: Workbench,
+  context: RunContext,
   cluster: Cluster,
   project: Project,
   job: JobCode,
   signal?: AbortSignal,
 ): Promise<Items> {
-  const { projects } = workbench;
+  const { projects } = context;
   const { reader, uri, exclude, clusterPath: folder } = project;
   const paths = [...job.items].filter(([, { kind }]) => kind === 'file').map(([at]) => at);
   if (folder !== undefined) {
@@ -114,7 +114,7 @@ export async function codeNow(
     const read = async ({ mirror }: ProjectFolder): Promise<Items> =>
       (await snapshotInPlace(projects.versions, { project, mirror, signal }, paths)).items;
     const use = (): Promise<Items> =>
-      ProjectFolder.use(workbench, cluster, { uri, folder, signal }, read);
+      ProjectFolder.use(context, cluster, { uri, folder, signal }, read);
     return projects.inTurn(cluster, folder, use, signal);
   }
 

@@ -9,7 +9,7 @@ import type { Progress } from '../progress';
 import type { Script } from '../project/choose';
 import { OURS } from '../project/paths';
 import type { Questions } from '../project/questions';
-import type { Workbench } from '../workbench';
+import type { RunContext } from './context';
 import { withTheirDependencies } from './dependencies';
 import type { ProjectFolder } from './projectFolder';
 import { findResults } from './results';
@@ -23,7 +23,7 @@ export interface Followed {
 export const NONE_FOLLOWED: Followed = { ids: [], notes: [] };
 
 export async function findFollowed(
-  workbench: Workbench,
+  context: RunContext,
   project: ProjectFolder,
   jobs: readonly Job[],
   {
@@ -47,7 +47,7 @@ export async function findFollowed(
       if (followed[jobId]) ids.push(jobId);
       continue;
     }
-    const { files } = await findResults(workbench, cluster, { id: jobId, workDir }, origin, signal);
+    const { files } = await findResults(context, cluster, { id: jobId, workDir }, origin, signal);
     const isNamed = (name: string): boolean =>
       script.names.some((one) => `${name}/`.startsWith(`${one}/`));
     const inProject = (name: string): string => posix.join(project.path, name);
@@ -57,7 +57,7 @@ export async function findFollowed(
     );
     const there = await cluster.run(entriesAt(results.map(({ name }) => inProject(name))), signal);
     const earlier = origin?.run?.after?.filter(isEarlierRun) ?? [];
-    const outputs = new Set(await namesWrittenBy(workbench, project, earlier, signal));
+    const outputs = new Set(await namesWrittenBy(context, project, earlier, signal));
     const newer = results
       .filter(({ name }) => !outputs.has(name))
       .filter(({ name, modifiedMs }) => {
@@ -88,7 +88,7 @@ export async function findFollowed(
 }
 
 export async function namesWrittenBy(
-  workbench: Workbench,
+  context: RunContext,
   { jobsIn, mirror }: ProjectFolder,
   ids: readonly string[],
   signal?: AbortSignal,
@@ -96,7 +96,7 @@ export async function namesWrittenBy(
   const all = ids
     .flatMap((id) => jobsIn.recordOf(id) ?? [])
     .map(({ jobId: id, workDir, origin }) =>
-      findResults(workbench, mirror.cluster, { id, workDir }, origin, signal),
+      findResults(context, mirror.cluster, { id, workDir }, origin, signal),
     );
   return (await Promise.all(all)).flatMap(({ files }) => files.map(({ name }) => name));
 }

@@ -6,8 +6,8 @@ import type { Progress } from '../progress';
 import { note } from '../project/choose';
 import { FROZEN_COPIES, OWN_FOLDERS } from '../project/paths';
 import { contentOf, differences, parentsOf, type Items } from '../project/version';
-import type { Workbench } from '../workbench';
 import { chooseInputs, type InputsOrder } from './chooseInputs';
+import type { RunContext } from './context';
 import type { Dependency } from './dependencies';
 import { fill } from './fill';
 import { namesWrittenBy } from './follow';
@@ -41,7 +41,7 @@ export interface OwnFolderPlan {
 
 /** It asks what has to be asked. Nothing on the cluster changes until `make`. */
 export async function planOwnFolder(
-  workbench: Workbench,
+  context: RunContext,
   project: ProjectFolder,
   order: Order,
 ): Promise<OwnFolderPlan> {
@@ -88,7 +88,7 @@ export async function planOwnFolder(
       ...(rerun?.warnings ?? []),
     ],
     async make() {
-      await workbench.ownFolders.add(mirror.cluster, {
+      await context.ownFolders.add(mirror.cluster, {
         project: project.path,
         folder,
         interactiveVersion: order.interactiveVersion,
@@ -101,8 +101,8 @@ export async function planOwnFolder(
             ...one,
             until: endOf(one),
             otherCode: [
-              ...(await findOtherCode(workbench, project, one, items)),
-              ...(await namesWrittenBy(workbench, project, one.strangers, order.signal)),
+              ...(await findOtherCode(context, project, one, items)),
+              ...(await namesWrittenBy(context, project, one.strangers, order.signal)),
             ],
           })),
         ),
@@ -150,7 +150,7 @@ function changedBehind(
 
 /** Where a dependency's folder has other code than the job's, what looks new there is no result. */
 async function findOtherCode(
-  { projects: { versions } }: Workbench,
+  { projects: { versions } }: RunContext,
   { mirror, path: projectFolder }: ProjectFolder,
   { folder, version }: Dependency,
   items: Items,

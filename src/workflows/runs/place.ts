@@ -12,7 +12,7 @@ import type { Project } from '../project/projects';
 import type { Questions } from '../project/questions';
 import { takeSnapshot, type Snapshot } from '../project/snapshot';
 import { fileAt } from '../project/version';
-import type { Workbench } from '../workbench';
+import type { RunContext } from './context';
 import { findDependencies, withTheirDependencies } from './dependencies';
 import { findEscapes, foldersEnteredBy } from './escapes';
 import { findFollowed, NONE_FOLLOWED } from './follow';
@@ -58,23 +58,23 @@ export interface Placement {
 
 /** Call it within `projects.inTurn`. */
 export function place(
-  workbench: Workbench,
+  context: RunContext,
   cluster: Cluster,
   local: Project & { readonly folder: string },
   request: Request,
 ): Promise<Placement> {
   const { script, questions, repeats, signal } = request;
-  const { versions } = workbench.projects;
+  const { versions } = context.projects;
   const isInPlace = local.clusterPath !== undefined;
   const first = repeats?.record.origin?.run;
   const restored = repeats?.hasSameCode ? first : undefined;
   const isAlone = restored ? restored.isAlone === true : local.exclude === undefined;
 
-  return ProjectFolder.use(workbench, cluster, { ...local, signal }, async (project) => {
+  return ProjectFolder.use(context, cluster, { ...local, signal }, async (project) => {
     const { mirror } = project;
 
     // The code.
-    const downloads = workbench.projects.downloadsInto(local);
+    const downloads = context.projects.downloadsInto(local);
     const situation = { ...request, project: local, mirror, downloads };
     const snapshot = restored
       ? await storedSnapshot(versions, mirror, restored.version)
@@ -88,14 +88,14 @@ export function place(
     // Whether the project's folder can be its place.
     const rerun =
       repeats &&
-      (await planRerun(workbench, project, snapshot, { ...request, record: repeats.record }));
+      (await planRerun(context, project, snapshot, { ...request, record: repeats.record }));
     const jobs = await project.jobs();
     const named = [
       ...(first?.after ?? []),
       ...withTheirDependencies(request.dependsOn(jobs), project.jobsIn),
     ];
     const followed =
-      named[0] || rerun ? NONE_FOLLOWED : await findFollowed(workbench, project, jobs, request);
+      named[0] || rerun ? NONE_FOLLOWED : await findFollowed(context, project, jobs, request);
     const after = [...named, ...followed.ids];
     const dependencies = findDependencies(after, project.path, project.jobsIn, jobs);
     const isApart =
@@ -131,7 +131,7 @@ export function place(
       return { folder: project.path, snapshot, run, revision: await revision, notes };
     }
 
-    const scripts = await readScripts(workbench, snapshot, script);
+    const scripts = await readScripts(context, snapshot, script);
     const texts = [...scripts.values(), ...request.args];
     const workFolder = request.workFolder ?? '.';
     const order = {
@@ -145,14 +145,14 @@ export function place(
 
     // The project's folder, with a spare.
     if (!hasOwn) {
-      const makeSpare = await planSpare(workbench, project, { ...order, version, items });
+      const makeSpare = await planSpare(context, project, { ...order, version, items });
       await Promise.all([surveyed, carryOut(mirror, snapshot, update, request)]);
       await Promise.all([makeSpare(), cluster.run(noteSubmit(project.path), signal)]);
       return { ...placed, folder: project.path, run: { ...run, spareFolder: order.folder }, notes };
     }
 
     // Its own folder.
-    const own = await planOwnFolder(workbench, project, {
+    const own = await planOwnFolder(context, project, {
       ...order,
       code: snapshot,
       modes: update.modes,
@@ -198,7 +198,7 @@ function nonEmpty(list: readonly string[]): readonly string[] | undefined {
 
 /** The text of a script, and of the project's scripts and settings that it names. */
 async function readScripts(
-  { projects: { versions } }: Workbench,
+  { projects: { versions } }: RunContext,
   { items }: Snapshot,
   { path, content, names }: Script,
 ): Promise<Map<string, string>> {

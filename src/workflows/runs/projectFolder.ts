@@ -4,7 +4,6 @@ import type { Job } from '../../slurm/job';
 import { realPaths } from '../../storage/files/look';
 import type { Progress } from '../progress';
 import { Mirror } from '../project/mirror';
-import type { Workbench } from '../workbench';
 import {
   ActivityStore,
   during,
@@ -15,6 +14,7 @@ import {
   type Activity,
   type Span,
 } from './activity';
+import type { RunContext } from './context';
 import { JobsIn } from './jobsIn';
 import { askAccounting, guessFromLogs, unexplainedMinutes } from './pastJobs';
 import { gatherEvidence } from './sightings';
@@ -36,7 +36,7 @@ export class ProjectFolder {
   private readonly inTurn = oneAtATime();
 
   private constructor(
-    private readonly workbench: Workbench,
+    private readonly context: RunContext,
     readonly mirror: Mirror,
     /** With its links resolved. */
     readonly realPath: string,
@@ -48,31 +48,31 @@ export class ProjectFolder {
 
   /** Call it within `projects.inTurn`. The ledger is saved afterwards, however the work ends. */
   static async use<T>(
-    workbench: Workbench,
+    context: RunContext,
     cluster: Cluster,
     { uri, folder, signal }: Progress & { readonly uri: string; readonly folder: string },
     work: (project: ProjectFolder) => Promise<T>,
   ): Promise<T> {
     const firstReading = cluster.jobs.tryRefresh();
     const [ledger, records, [realPath = folder]] = await Promise.all([
-      workbench.projects.ledgerOf(cluster, uri, folder),
+      context.projects.ledgerOf(cluster, uri, folder),
       // A damaged file must not stop every job, and the queue alone tells who uses the folder.
-      workbench.jobRecords.of(cluster).catch(() => []),
+      context.jobRecords.of(cluster).catch(() => []),
       cluster.run(realPaths([folder]), signal),
     ]);
     const project = new ProjectFolder(
-      workbench,
+      context,
       new Mirror(cluster, folder, ledger, signal),
       realPath,
       new JobsIn([folder, realPath], records),
-      new ActivityStore(workbench.storageFolder, cluster, folder),
+      new ActivityStore(context.storageFolder, cluster, folder),
       firstReading,
       signal,
     );
     try {
       return await work(project);
     } finally {
-      await workbench.quietly(ledger.save());
+      await context.quietly(ledger.save());
     }
   }
 
@@ -82,7 +82,7 @@ export class ProjectFolder {
 
   /** The queue as of this turn, and the finished jobs that we know of. */
   async jobs(): Promise<readonly Job[]> {
-    const history = this.workbench.history.of(this.mirror.cluster);
+    const history = this.context.history.of(this.mirror.cluster);
     await this.firstReading;
     await history.update();
     return history.jobs;
@@ -97,7 +97,7 @@ export class ProjectFolder {
     const queue =
       last && Date.now() - last.at < FRESH_MS ? last.value : await cluster.jobs.refresh();
     const users = await this.jobsIn.users(queue, options);
-    const isAwaited = (await this.workbench.submitter.attempts.all()).some(
+    const isAwaited = (await this.context.submitter.attempts.all()).some(
       ({ host, origin }) =>
         host === cluster.config.host && origin && this.jobsIn.isNeededBy(origin),
     );

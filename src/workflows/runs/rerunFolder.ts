@@ -9,8 +9,8 @@ import { OWN_FOLDERS } from '../project/paths';
 import { readHashes } from '../project/remote';
 import type { Snapshot } from '../project/snapshot';
 import { differences, type Items } from '../project/version';
-import type { Workbench } from '../workbench';
 import { during, isDuring, isNamedAfter, spansAfter, type Span } from './activity';
+import type { RunContext } from './context';
 import type { Seeds } from './fill';
 import { isShared } from './largeFiles';
 import type { ProjectFolder, Surveyed } from './projectFolder';
@@ -36,7 +36,7 @@ export interface Rerun {
 }
 
 export async function planRerun(
-  workbench: Workbench,
+  context: RunContext,
   project: ProjectFolder,
   snapshot: Snapshot,
   { record, script, isSomeTasks, signal }: RerunRequest,
@@ -67,7 +67,7 @@ export async function planRerun(
       return { needsOwnFolder: true, folder: own, present, sawProjectAt, warnings: changedInputs };
   }
 
-  const results = await findResults(workbench, cluster, { id: jobId, workDir }, origin, signal);
+  const results = await findResults(context, cluster, { id: jobId, workDir }, origin, signal);
   const spare = run?.spareFolder;
   const hasMoved = results.files.some(
     ({ path }) => spare !== undefined && path.startsWith(`${spare}/`),
@@ -76,7 +76,7 @@ export async function planRerun(
   const files = results.files.filter(
     ({ name, path, type }) => type === 'file' && !items.has(name) && path === `${source}/${name}`,
   );
-  const before = run ? await workbench.projects.versions.load(run.version) : items;
+  const before = run ? await context.projects.versions.load(run.version) : items;
   const otherCode = new Set(differences(before, items).map(({ path }) => path));
   const lost = results.overwritten.map(({ name }) => name);
   const ours = new Set([...files.map(({ name }) => name), ...lost].map(kindOf));

@@ -14,9 +14,9 @@ import { Ledger } from '../project/ledger';
 import { ownFolderAround, pathWithin } from '../project/paths';
 import { readHashes, SLOW_TIMEOUT_MS } from '../project/remote';
 import { contentOf, type Item } from '../project/version';
-import type { Workbench } from '../workbench';
 import { ActivityStore, during, isDuring, isNamedAfter, type Span } from './activity';
 import births from './births.sh';
+import type { RunContext } from './context';
 import { ownScript } from './ownScript';
 import listing from './results.sh';
 import { findSpans, type Spans } from './spans';
@@ -68,7 +68,7 @@ const NOTHING: Listed = { at: 0, files: [], unreadable: [] };
 
 /** Those of a rerun include what the runs before it left. An array's are those of all its tasks. */
 export async function findResults(
-  workbench: Workbench,
+  context: RunContext,
   cluster: Cluster,
   job: Pick<Job, 'id' | 'workDir'>,
   origin: Origin | undefined,
@@ -85,12 +85,12 @@ export async function findResults(
   const project = run?.projectFolder ?? ownFolderAround(folder)?.project ?? folder;
   const activity =
     folder === project
-      ? await new ActivityStore(workbench.storageFolder, cluster, project).read()
+      ? await new ActivityStore(context.storageFolder, cluster, project).read()
       : undefined;
   const ids = [...(run?.repeats ?? []), submittedId(job.id)];
   const spellings = [folder, folder === given ? real : workDir];
   const subject = { ids, spellings, noted: activity?.spans ?? [] };
-  const spans = await findSpans(workbench, cluster, subject, signal);
+  const spans = await findSpans(context, cluster, subject, signal);
 
   const since = Math.min(...spans.ours.map(({ from }) => from));
   const isOwn = run !== undefined && folder === given && folder !== run.projectFolder;
@@ -112,7 +112,7 @@ export async function findResults(
     list(isOwn ? undefined : folder, true),
     list(ownFolder, false),
     ownFolder === undefined ? undefined : cluster.run(unchangedCopies(ownFolder), signal),
-    run ? workbench.projects.versions.load(run.version) : new Map<string, Item>(),
+    run ? context.projects.versions.load(run.version) : new Map<string, Item>(),
   ]);
 
   const writes = await unpackWrites(activity?.writes);
@@ -133,7 +133,7 @@ export async function findResults(
     if (!copies?.has(name) && (changedMs > startedAt || !isCopy || isSeed)) written.set(name, file);
   });
   const ledger = new Ledger(
-    workbench.projects.ledgerFile(cluster, origin?.folderUri ?? '', project),
+    context.projects.ledgerFile(cluster, origin?.folderUri ?? '', project),
   );
   await ledger.load();
   const sentHashes = (name: string): string[] => {

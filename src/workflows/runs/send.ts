@@ -3,7 +3,7 @@ import { note } from '../project/choose';
 import { newOwnFolder } from '../project/paths';
 import type { Project } from '../project/projects';
 import { takeSnapshot } from '../project/snapshot';
-import type { Workbench } from '../workbench';
+import type { RunContext } from './context';
 import { planOwnFolder } from './ownFolder';
 import { ProjectFolder } from './projectFolder';
 import { findIntact } from './rerunFolder';
@@ -18,13 +18,13 @@ export interface Sent {
 
 /** Sends a project with no job, as for a shell. That changes no live job's code either. */
 export async function sendChanges(
-  workbench: Workbench,
+  context: RunContext,
   cluster: Cluster,
   local: Project,
   options: UpdateOptions,
 ): Promise<Sent> {
   const { questions, signal } = options;
-  const { projects } = workbench;
+  const { projects } = context;
   const folder = await projects.folderOf(cluster, await cluster.connect(signal), local);
 
   async function send(project: ProjectFolder): Promise<Sent> {
@@ -45,19 +45,19 @@ export async function sendChanges(
       const kept = note('Not sent, as jobs need the folder unchanged', users ? differing : []);
       return { folder, sentCount: filesAmong(changes.send), notes: [...kept, ...notes] };
     }
-    const last = await workbench.ownFolders.interactive(cluster, folder, version);
+    const last = await context.ownFolders.interactive(cluster, folder, version);
     const present =
       last === undefined ? last : await findIntact(project, last, snapshot.items, signal);
     const own = (present && last) ?? newOwnFolder(folder);
     const none = { realFolders: [], logFolders: [], names: [], spellings: [], dependencies: [] };
     const order = { ...options, ...none, folder: own, code: snapshot, modes, isTaskByTask: false };
     await (
-      await planOwnFolder(workbench, project, { ...order, present, interactiveVersion: version })
+      await planOwnFolder(context, project, { ...order, present, interactiveVersion: version })
     ).make();
     return { folder: own, sentCount: filesAmong(differing), notes };
   }
 
   const use = (): Promise<Sent> =>
-    ProjectFolder.use(workbench, cluster, { uri: local.uri, folder, signal }, send);
+    ProjectFolder.use(context, cluster, { uri: local.uri, folder, signal }, send);
   return projects.inTurn(cluster, folder, use, signal);
 }

@@ -2,9 +2,9 @@
 import { posix } from 'node:path';
 import type { Cluster } from '../../cluster/cluster';
 import { records } from '../../ssh/rawText';
+import type { Context } from '../context';
 import type { Run } from '../jobs/records';
 import { OWN_FOLDERS } from '../project/paths';
-import type { Workbench } from '../workbench';
 import { ActivityStore } from './activity';
 
 export interface Sharing {
@@ -16,7 +16,7 @@ export interface Sharing {
 }
 
 export async function findSharing(
-  { storageFolder }: Workbench,
+  { storageFolder }: Pick<Context, 'storageFolder'>,
   cluster: Cluster,
   { projectFolder, notShared = [], after }: Run,
 ): Promise<Sharing> {

@@ -1,11 +1,11 @@
 // When jobs ran, from the queue, our history, accounting and our records.
 import { isAttachJob } from '../../attach/ourJobs';
+import { unlessRefused } from '../../base/errors';
 import { eachInSlices, mapInSlices } from '../../base/slices';
 import type { Cluster } from '../../cluster/cluster';
 import { isLive, isPending, submittedId, type Job } from '../../slurm/job';
 import { runTimes, type RunTime } from '../../slurm/sacct';
 import { readSeconds } from '../../slurm/setup';
-import { unlessRefused } from '../jobs/origins';
 import type { JobRecord } from '../jobs/records';
 
 /** Slurm drops the fraction of the second in which a job ends. */

@@ -1,7 +1,7 @@
 // When one job ran, and which others ran in its folder.
 import type { Cluster } from '../../cluster/cluster';
 import { submittedId } from '../../slurm/job';
-import type { Workbench } from '../workbench';
+import type { JobContext } from '../jobs/context';
 import type { Span } from './activity';
 import { JobsIn } from './jobsIn';
 import { askAccounting, toMinute } from './pastJobs';
@@ -30,7 +30,7 @@ export interface Subject {
 }
 
 export async function findSpans(
-  { history, jobRecords }: Workbench,
+  { history, jobRecords }: Pick<JobContext, 'history' | 'jobRecords'>,
   cluster: Cluster,
   { ids, spellings, noted }: Subject,
   signal?: AbortSignal,

@@ -13,7 +13,7 @@ import { OWN_FOLDERS } from '../project/paths';
 import { checkRoomFor, type Questions } from '../project/questions';
 import { SLOW_TIMEOUT_MS } from '../project/remote';
 import { contentOf, fileAt, type Item, type Items } from '../project/version';
-import type { Workbench } from '../workbench';
+import type { RunContext } from './context';
 import type { Dependency } from './dependencies';
 import { asList } from './fill';
 import { isShared } from './largeFiles';
@@ -38,7 +38,7 @@ export interface SpareOrder extends Progress {
 
 /** Call it before the project's folder is brought up to date, and what it returns afterwards. */
 export async function planSpare(
-  { projects: { versions }, ownFolders }: Workbench,
+  { projects: { versions }, ownFolders }: Pick<RunContext, 'ownFolders' | 'projects'>,
   project: ProjectFolder,
   order: SpareOrder,
 ): Promise<() => Promise<void>> {

@@ -4,8 +4,8 @@ import type { Cluster } from '../../cluster/cluster';
 import { isLive } from '../../slurm/job';
 import { script, type RemoteCommand } from '../../ssh/command';
 import { records as recordsIn } from '../../ssh/rawText';
+import type { JobContext } from '../jobs/context';
 import { inOurFolder } from '../remoteFolder';
-import type { Workbench } from '../workbench';
 import { FROZEN_COPIES, OWN_FOLDERS, ownFolderAround } from '../project/paths';
 import { ownFoldersUsedBy } from './jobsIn';
 import copiesScript from './spentFolders.sh';
@@ -15,7 +15,7 @@ const MAX_OFFERED = 100;
 
 /** The real paths of the oldest own folders under a folder that no live job uses. */
 export async function findSpentFolders(
-  { jobRecords }: Workbench,
+  { jobRecords }: Pick<JobContext, 'jobRecords'>,
   cluster: Cluster,
   folder: string,
   signal?: AbortSignal,

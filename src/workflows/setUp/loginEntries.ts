@@ -7,11 +7,11 @@ import type { HostConfig } from '../../ssh/config/hostConfig';
 import { namedHosts, readConfig } from '../../ssh/config/read';
 import { matchesPatterns, parseDestination, resolveHost } from '../../ssh/config/resolve';
 import { expandHome, userConfigFile } from '../../ssh/sshProgram';
-import type { Workbench } from '../workbench';
+import type { Context } from '../context';
 
 /** An alias in the SSH config that already leads to a site's host. */
 export async function findEntry(
-  { settings }: Workbench,
+  { settings }: Context,
   host: SiteHost,
 ): Promise<string | undefined> {
   const file = await readConfig(userConfigFile(settings.ssh()));
@@ -26,7 +26,7 @@ export async function findEntry(
 
 /** The profile that lists the host behind an alias. */
 export async function detectSite(
-  { settings, sites }: Workbench,
+  { settings, sites }: Context,
   destination: string,
 ): Promise<string | undefined> {
   const hostName = (await routeTo(settings.ssh(), destination)).at(-1)?.get('hostname');
@@ -39,17 +39,17 @@ export async function detectSite(
 
 /** Writes what is missing on the way to a host, in our own file, and returns the host's alias. */
 export async function writeLoginEntries(
-  workbench: Workbench,
+  context: Context,
   site: SiteProfile,
   target: SiteHost,
   user: string,
 ): Promise<string> {
-  const { sshConfig } = workbench;
+  const { sshConfig } = context;
   const usersHosts = await sshConfig.usersHosts();
   const identityFile = await siteKey(site);
   let previous: string | undefined;
   for (const host of [...site.jumpHosts, target]) {
-    let alias = await findEntry(workbench, host);
+    let alias = await findEntry(context, host);
     if (alias === undefined) {
       const { hostName, port } = host;
       const entry = {
@@ -86,13 +86,13 @@ export function freeName(name: string, taken: readonly string[], joint = '-'): s
 
 /** Makes ssh offer a host this key first and, if `alone`, none of the agent's others. */
 export async function useKey(
-  workbench: Workbench,
+  context: Context,
   destination: string,
   key: string,
   { alone }: { alone: boolean },
 ): Promise<void> {
   const alias = parseDestination(destination).host;
-  await workbench.sshConfig.update((entries) => {
+  await context.sshConfig.update((entries) => {
     const old = logins(entries).find((entry) => entry.alias === alias);
     const others = entries.filter((entry) => entry !== old);
     return [...others, { ...old, kind: 'login', alias, identityFile: key, identitiesOnly: alone }];
@@ -100,9 +100,9 @@ export async function useKey(
 }
 
 /** Sets the user name in the entries that we wrote on the way to a host. */
-export async function changeUser(workbench: Workbench, host: string, user: string): Promise<void> {
-  const route = await aliasesOnRoute(workbench, host);
-  await workbench.sshConfig.update((entries) =>
+export async function changeUser(context: Context, host: string, user: string): Promise<void> {
+  const route = await aliasesOnRoute(context, host);
+  await context.sshConfig.update((entries) =>
     entries.map((entry) =>
       entry.kind === 'login' && entry.user && route.includes(entry.alias)
         ? { ...entry, user }
@@ -112,19 +112,19 @@ export async function changeUser(workbench: Workbench, host: string, user: strin
 }
 
 /** Removes what we wrote for a host, but for what the remaining clusters still use. */
-export async function removeEntries(workbench: Workbench, host: string): Promise<void> {
-  const hosts = workbench.clusters.all.map(({ config }) => config.host);
+export async function removeEntries(context: Context, host: string): Promise<void> {
+  const hosts = context.clusters.all.map(({ config }) => config.host);
   if (hosts.includes(host)) return;
-  const route = await aliasesOnRoute(workbench, host);
-  const inUse = (await Promise.all(hosts.map((other) => aliasesOnRoute(workbench, other)))).flat();
-  await workbench.sshConfig.remove((entry) =>
+  const route = await aliasesOnRoute(context, host);
+  const inUse = (await Promise.all(hosts.map((other) => aliasesOnRoute(context, other)))).flat();
+  await context.sshConfig.remove((entry) =>
     entry.kind === 'login'
       ? route.includes(entry.alias) && !inUse.includes(entry.alias)
       : entry.host === host,
   );
 }
 
-export async function aliasesOnRoute({ settings }: Workbench, host: string): Promise<string[]> {
+export async function aliasesOnRoute({ settings }: Context, host: string): Promise<string[]> {
   return (await routeTo(settings.ssh(), host)).flatMap((hop) => hop.get('host') ?? []);
 }
 

@@ -6,11 +6,11 @@ import { script, stdoutOf, type RemoteCommand } from '../../ssh/command';
 import { removeInclude } from '../../ssh/config/include';
 import { isAttachJob } from '../../attach/ourJobs';
 import { detach } from '../attach/attachedJob';
+import type { AttachContext } from '../attach/context';
 import { findPlaces } from '../images/places';
 import { cancelJobs } from '../jobs/queue';
 import { inOurFolder } from '../remoteFolder';
 import removeAllScript from './removeAll.sh';
-import type { Workbench } from '../workbench';
 
 /** What we have on a cluster. */
 export interface Traces {
@@ -56,25 +56,25 @@ export async function findTraces(cluster: Cluster): Promise<Traces> {
 
 /** Ends the jobs and steps that Attach started, and deletes our files. The user's work goes only if asked. */
 export async function clearCluster(
-  workbench: Workbench,
+  context: AttachContext,
   cluster: Cluster,
   { folders, attachJobs }: Traces,
   { withWork }: { withWork: boolean },
 ): Promise<void> {
   await cancelJobs(
-    workbench,
+    context,
     cluster,
     attachJobs.map(({ id }) => id),
   );
-  const entries = await workbench.sshConfig.entries('job');
+  const entries = await context.sshConfig.entries('job');
   const jobIds = entries.flatMap(({ host, jobId }) => (host === cluster.config.host ? jobId : []));
-  for (const jobId of new Set(jobIds)) await detach(workbench, cluster, jobId);
+  for (const jobId of new Set(jobIds)) await detach(context, cluster, jobId);
   await cluster.run(ourFolders(withWork ? 'remove-all' : 'remove-ours', folders));
 }
 
 /** Logs out everywhere, then takes out the Include line, our SSH folder and our records. */
-export async function clearLaptop(workbench: Workbench): Promise<void> {
-  const { clusters, settings, sshConfig, storageFolder } = workbench;
+export async function clearLaptop(context: AttachContext): Promise<void> {
+  const { clusters, settings, sshConfig, storageFolder } = context;
   for (const { connection } of clusters.all) await connection.disconnect();
   await removeInclude(settings.ssh(), sshConfig.file);
   await sshConfig.remove(() => true);

@@ -1,7 +1,7 @@
 import { HpcError } from '../../base/errors';
 import { addInclude, includeLine } from '../../ssh/config/include';
 import { userConfigFile } from '../../ssh/sshProgram';
-import type { Workbench } from '../workbench';
+import type { Context } from '../context';
 
 export interface IncludeRequest {
   readonly configFile: string;
@@ -11,10 +11,10 @@ export interface IncludeRequest {
 export type Consent = (request: IncludeRequest) => Promise<boolean>;
 
 /** Sees to it that ssh reads our config file. Without `ask`, only the setting can allow an edit. */
-export async function ensureIncluded(workbench: Workbench, ask?: Consent): Promise<void> {
-  const { sshConfig, settings } = workbench;
+export async function ensureIncluded(context: Pick<Context, 'settings' | 'sshConfig'>, ask?: Consent): Promise<void> {
+  const { sshConfig, settings } = context;
   if (await sshConfig.isIncluded()) return;
-  const request = includeRequest(workbench);
+  const request = includeRequest(context);
   const policy = settings.manageConfig();
   if (policy === 'always' || (policy === 'ask' && (await ask?.(request)))) {
     await sshConfig.locked(() => addInclude(settings.ssh(), sshConfig.file));
@@ -25,6 +25,6 @@ export async function ensureIncluded(workbench: Workbench, ask?: Consent): Promi
   });
 }
 
-export function includeRequest({ sshConfig, settings }: Workbench): IncludeRequest {
+export function includeRequest({ sshConfig, settings }: Pick<Context, 'settings' | 'sshConfig'>): IncludeRequest {
   return { configFile: userConfigFile(settings.ssh()), line: includeLine(sshConfig.file) };
 }

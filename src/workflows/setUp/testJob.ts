@@ -1,7 +1,7 @@
 import type { Cluster } from '../../cluster/cluster';
+import type { RunContext } from '../runs/context';
 import { submit } from '../submit/submit';
 import type { Submitted } from '../submit/submitter';
-import type { Workbench } from '../workbench';
 
 const SCRIPT = Buffer.from(`#!/bin/bash
 #SBATCH --job-name=hello
@@ -29,7 +29,7 @@ function requiredOptions({ site }: Cluster, account: string | undefined): string
 
 /** Submits a job that says hello, to show that everything works. */
 export async function submitTestJob(
-  workbench: Workbench,
+  context: RunContext,
   cluster: Cluster,
   account: string | undefined,
 ): Promise<Submitted> {
@@ -45,5 +45,5 @@ export async function submitTestJob(
     size: SCRIPT.length,
     read: () => Promise.resolve(SCRIPT),
   };
-  return submit(workbench, cluster, file, { sbatchArgs });
+  return submit(context, cluster, file, { sbatchArgs });
 }

@@ -5,16 +5,16 @@ import type { Cluster } from '../../cluster/cluster';
 import { directiveWords, hasOption } from '../../languages/sbatch/directives';
 import type { Submission } from '../../slurm/sbatch';
 import { writeFile } from '../../ssh/remoteFiles';
-import { seeingFolders } from '../images/edf';
+import { withMounts } from '../images/edf';
 import { hashOf, isShellScript } from '../project/content';
 import { jobScriptPath } from '../project/paths';
 import { fileAt } from '../project/version';
+import type { RunContext } from '../runs/context';
 import type { Placement } from '../runs/place';
 import { startCommand } from '../runs/startFiles';
-import type { Workbench } from '../workbench';
 import { launcher, sourcing, withFirst } from './launcher';
 import { storeScript } from './storeScript';
-import { footholdFor, hiddenFromNodes } from './unsharedNodes';
+import { folderSetupFor, hiddenFromNodes } from './unsharedNodes';
 
 export interface Draft extends Pick<Submission, 'cwd' | 'sbatchArgs' | 'args'> {
   readonly placed: Placement;
@@ -28,7 +28,7 @@ export interface Draft extends Pick<Submission, 'cwd' | 'sbatchArgs' | 'args'> {
 }
 
 export async function batchScriptFor(
-  workbench: Workbench,
+  context: Pick<RunContext, 'tokens'>,
   cluster: Cluster,
   draft: Draft,
 ): Promise<Submission & { readonly notes: readonly string[] }> {
@@ -41,12 +41,12 @@ export async function batchScriptFor(
   const text = content.toString();
   const isShell = !environment && isShellScript(content);
 
-  const foothold = sharesFiles ? undefined : footholdFor(account, text, draft);
-  if (foothold && tokens.length > 0) throw hiddenFromNodes('your tokens');
+  const folderSetup = sharesFiles ? undefined : folderSetupFor(account, text, draft);
+  if (folderSetup && tokens.length > 0) throw hiddenFromNodes('your tokens');
   const uses = [environment?.container?.image, text, ...args];
-  const tokenFile = await workbench.tokens.deliver(cluster, tokens, uses);
+  const tokenFile = await context.tokens.deliver(cluster, tokens, uses);
   const setup = [
-    isShell && foothold?.command,
+    isShell && folderSetup?.command,
     ownFolder && isShell && 'hpc_script=$0',
     ownFolder && startCommand(ownFolder, { isSpare: ownFolder !== folder }),
     tokenFile && sourcing(tokenFile),
@@ -54,9 +54,9 @@ export async function batchScriptFor(
   ].filter((line) => typeof line === 'string');
 
   const name = posix.basename(path);
-  const sbatchArgs = [...draft.sbatchArgs, ...(foothold?.sbatchArgs ?? [])];
+  const sbatchArgs = [...draft.sbatchArgs, ...(folderSetup?.sbatchArgs ?? [])];
   const words = [...directiveWords(text), ...sbatchArgs];
-  const submission = { cwd, sbatchArgs, args, notes: foothold?.notes ?? [] };
+  const submission = { cwd, sbatchArgs, args, notes: folderSetup?.notes ?? [] };
   const inProject = posix.join(folder, path);
   const isThere = fileAt(snapshot.items, path)?.hash === hashOf(content);
   // sbatch has its own words for a file that is no script.
@@ -68,13 +68,13 @@ export async function batchScriptFor(
   }
 
   async function launching(): Promise<Buffer> {
-    if (foothold) throw hiddenFromNodes(path);
+    if (folderSetup) throw hiddenFromNodes(path);
     // Python takes any line ends, and imports from its file's folder. A shell does neither.
     const isRunThere = isThere || path.endsWith('.py');
     const file = isRunThere ? inProject : await storeScript(cluster, name, content);
     const seen = [cwd, run.projectFolder, posix.dirname(file)];
-    const seeing = environment && (await seeingFolders(cluster, environment, seen));
-    return launcher(cluster.site, { path: file, text, environment: seeing, setup });
+    const mounted = environment && (await withMounts(cluster, environment, seen));
+    return launcher(cluster.site, { path: file, text, environment: mounted, setup });
   }
   const script = isShell ? withFirst(content, setup.join('; ')) : await launching();
   if (ownFolder === undefined)

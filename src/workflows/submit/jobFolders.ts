@@ -8,7 +8,7 @@ import { needsWidening } from '../../slurm/arrayOption';
 import { asUnknown, expandPattern, NO_ARRAY_TASK } from '../../slurm/logPath';
 import type { JobFolders, Submission } from '../../slurm/sbatch';
 import { createFolders } from '../../storage/files/change';
-import type { Workbench } from '../workbench';
+import type { Context } from '../context';
 import { withLoginOptions } from './loginOptions';
 
 /** Of a heterogeneous job, the first component alone runs the script and writes the log. */
@@ -86,7 +86,7 @@ export function logFolders(script: string, submission: Submission, user: string)
 
 /** Makes the log folders that can be made now, and leaves the rest to the submission. */
 export async function withLogFolders(
-  workbench: Workbench,
+  context: Pick<Context, 'quietly'>,
   cluster: Cluster,
   script: string,
   given: Submission,
@@ -96,6 +96,6 @@ export async function withLogFolders(
   const later = jobFolders(script, submission, account.user);
   const folders = logFolders(script, submission, account.user);
   // A folder may exist on the nodes alone, so this failure stops nothing.
-  if (folders.length > 0) await workbench.quietly(cluster.run(createFolders(folders)));
+  if (folders.length > 0) await context.quietly(cluster.run(createFolders(folders)));
   return { ...submission, jobFolders: later };
 }

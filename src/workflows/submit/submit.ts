@@ -12,10 +12,10 @@ import type { Progress } from '../progress';
 import { isShellScript } from '../project/content';
 import { pathsNamedFrom } from '../project/named';
 import { unattended, type Questions } from '../project/questions';
+import type { RunContext } from '../runs/context';
 import { idsDependedOn, waitsTaskByTask } from '../runs/dependencies';
 import { place, type Request } from '../runs/place';
 import { underHome } from '../remoteFolder';
-import type { Workbench } from '../workbench';
 import { batchScriptFor } from './batchScript';
 import { withLogFolders } from './jobFolders';
 import { withLoginOptions } from './loginOptions';
@@ -48,14 +48,14 @@ export interface SubmitResult extends Submitted {
 }
 
 export async function submit(
-  workbench: Workbench,
+  context: RunContext,
   cluster: Cluster,
   file: WorkspaceFile,
   options: SubmitOptions,
 ): Promise<SubmitResult> {
   const { args = [], cwd = '.', environment, tokens = [] } = options;
   const { repeats, tasks, signal } = options;
-  const { projects, submitter, ownFolders } = workbench;
+  const { projects, submitter, ownFolders } = context;
   const { folder: local, path } = file;
   const original = await readScript(file);
   const content = cleanScript(original);
@@ -74,7 +74,7 @@ export async function submit(
     const words = [...directiveWords(text), ...asked];
     const given = underHome(account, cwd);
     const placed = await place(
-      workbench,
+      context,
       cluster,
       { ...local, folder: projectFolder },
       {
@@ -95,7 +95,7 @@ export async function submit(
       },
     );
     const start = startIn({ projectFolder, folder: placed.folder }, given, text, asked);
-    const { notes: more, ...submission } = await batchScriptFor(workbench, cluster, {
+    const { notes: more, ...submission } = await batchScriptFor(context, cluster, {
       ...start,
       placed,
       path,
@@ -117,7 +117,7 @@ export async function submit(
       run,
       ...placed.revision,
     };
-    return { ...(await withLogFolders(workbench, cluster, text, submission)), origin };
+    return { ...(await withLogFolders(context, cluster, text, submission)), origin };
   }
 
   const key = fingerprint(
@@ -134,6 +134,6 @@ export async function submit(
     const submitted = await projects.inTurn(cluster, projectFolder, submitOnce, signal);
     return { ...submitted, folder: submitted.origin?.folder ?? projectFolder, notes };
   } finally {
-    void workbench.quietly(ownFolders.prune(cluster));
+    void context.quietly(ownFolders.prune(cluster));
   }
 }

@@ -9,7 +9,7 @@ import { ownFolderAround, pathWithin } from '../project/paths';
 import { inOurFolder } from '../remoteFolder';
 
 /** What lets a job start in a folder that its node does not have yet. */
-export interface Foothold {
+export interface FolderSetup {
   /** Runs before the script's first command. */
   readonly command: string;
   readonly sbatchArgs: readonly string[];
@@ -20,11 +20,11 @@ export interface Foothold {
  * Users keep their own folders alike on all nodes, but can't know those that we name. Slurm opens
  * the logs before the script can make their folder, so they go in the home folder.
  */
-export function footholdFor(
+export function folderSetupFor(
   account: Account,
   script: string,
   { cwd, sbatchArgs }: Pick<Submission, 'cwd' | 'sbatchArgs'>,
-): Foothold | undefined {
+): FolderSetup | undefined {
   const words = [...directiveWords(script), ...sbatchArgs];
   const workDir = posix.resolve(cwd, optionValue(words, 'chdir') ?? '.');
   const isOurs = (path: string): boolean =>

@@ -4,7 +4,7 @@ import { hasKind, toHpcError, type HpcError } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
 import { isInArray, rowsNamed, taskIndexes, taskOf } from '../../slurm/arrays';
 import { hasFailed, isLive, isRunning, type Job } from '../../slurm/job';
-import type { Workbench } from '../workbench';
+import type { RunContext } from '../runs/context';
 import { measure, type Sample } from './monitor';
 import { reportOn, type Report } from './report';
 
@@ -25,19 +25,19 @@ export class JobWatch implements Disposable {
   /** A sampler that keeps dying is started no more often than the queue is read. */
   private nextSamplerAt = 0;
 
-  static async start(workbench: Workbench, cluster: Cluster, id: string): Promise<JobWatch> {
-    await workbench.history.find(cluster, id);
-    const report = await reportOn(workbench, cluster, subjectOf(workbench, cluster, id)?.id ?? id);
-    return new JobWatch(workbench, cluster, id, report);
+  static async start(context: RunContext, cluster: Cluster, id: string): Promise<JobWatch> {
+    await context.history.find(cluster, id);
+    const report = await reportOn(context, cluster, subjectOf(context, cluster, id)?.id ?? id);
+    return new JobWatch(context, cluster, id, report);
   }
 
   private constructor(
-    private readonly workbench: Workbench,
+    private readonly context: RunContext,
     readonly cluster: Cluster,
     readonly id: string,
     public report: Report,
   ) {
-    this.subscription = workbench.history.onDidChange((changed) => {
+    this.subscription = context.history.onDidChange((changed) => {
       if (changed === cluster) void this.update();
     });
     void this.keepMeasuring();
@@ -46,7 +46,7 @@ export class JobWatch implements Disposable {
 
   /** Undefined unless it is an array that is watched. */
   get tasks(): readonly Job[] | undefined {
-    const rows = rowsNamed(this.workbench.history.of(this.cluster).jobs, this.id);
+    const rows = rowsNamed(this.context.history.of(this.cluster).jobs, this.id);
     return !isInArray(this.id) && isInArray(this.report.job.id) ? rows : undefined;
   }
 
@@ -64,7 +64,7 @@ export class JobWatch implements Disposable {
 
   private readonly update = coalesce(async (): Promise<void> => {
     const before = this.report.job;
-    const job = subjectOf(this.workbench, this.cluster, this.id) ?? before;
+    const job = subjectOf(this.context, this.cluster, this.id) ?? before;
     if (isLive(job)) this.report = { job, record: this.report.record };
     else if (job.id !== before.id || job.state !== before.state) {
       await this.readReport(job.id);
@@ -76,7 +76,7 @@ export class JobWatch implements Disposable {
 
   private async readReport(id: string): Promise<void> {
     try {
-      this.report = await reportOn(this.workbench, this.cluster, id);
+      this.report = await reportOn(this.context, this.cluster, id);
       this.problem = undefined;
     } catch (error) {
       this.problem = toHpcError(error);
@@ -133,7 +133,7 @@ export class JobWatch implements Disposable {
 }
 
 /** For an array, its first failed task stands for it. */
-function subjectOf({ history }: Workbench, cluster: Cluster, id: string): Job | undefined {
+function subjectOf({ history }: RunContext, cluster: Cluster, id: string): Job | undefined {
   const failed = isInArray(id)
     ? undefined
     : rowsNamed(history.of(cluster).jobs, id).find(hasFailed);

@@ -1,15 +1,16 @@
 import { posix } from 'node:path';
+import { unlessRefused } from '../../base/errors';
 import { largest } from '../../base/lists';
 import type { Cluster } from '../../cluster/cluster';
 import { leaderId } from '../../slurm/components';
 import { hasFailed, isLive, type Job } from '../../slurm/job';
 import { jobUsage, type JobUsage } from '../../slurm/jobUsage';
 import type { JobRecord } from '../jobs/records';
-import { recordOf, unlessRefused } from '../jobs/origins';
+import { recordOf } from '../jobs/origins';
 import { hasLog, JobLog, type Stream } from '../logs/jobLog';
 import { findWithLogs } from '../logs/locate';
+import type { RunContext } from '../runs/context';
 import { measureShortage } from '../storage/quotas';
-import type { Workbench } from '../workbench';
 import { diagnose, type Diagnosis } from './diagnose';
 import type { Case } from './rule';
 
@@ -23,16 +24,16 @@ export interface Report {
 
 /** All that can be learned about one job or task without entering it. */
 export async function reportOn(
-  workbench: Workbench,
+  context: RunContext,
   cluster: Cluster,
   id: string,
 ): Promise<Report> {
-  const job = await findWithLogs(workbench, cluster, id);
-  const record = await recordOf(workbench, cluster, job);
+  const job = await findWithLogs(context, cluster, id);
+  const record = await recordOf(context, cluster, job);
   if (isLive(job)) return { job, record };
   const [usage, evidence] = await Promise.all([
     unlessRefused(cluster.run(jobUsage(job.id))),
-    job.state === 'COMPLETED' ? { logs: [] } : gather(workbench, cluster, job),
+    job.state === 'COMPLETED' ? { logs: [] } : gather(context, cluster, job),
   ]);
   const { notShared, notSent } = record?.origin?.run ?? {};
   return {
@@ -44,16 +45,16 @@ export async function reportOn(
 }
 
 async function gather(
-  workbench: Workbench,
+  context: RunContext,
   cluster: Cluster,
   job: Job,
 ): Promise<Omit<Case, 'job' | 'usage'>> {
   const leader = leaderId(job.id);
-  const writer = leader === job.id ? job : await findWithLogs(workbench, cluster, leader);
+  const writer = leader === job.id ? job : await findWithLogs(context, cluster, leader);
   const streams: Stream[] = writer.errorPattern === undefined ? ['stdout'] : ['stdout', 'stderr'];
   const logs = streams
     .filter((stream) => hasLog(writer, stream))
-    .map((stream) => new JobLog(workbench, cluster, writer, stream));
+    .map((stream) => new JobLog(context, cluster, writer, stream));
   await Promise.all(logs.map((log) => unlessRefused(log.follow())));
   const texts = logs.map(({ excerpt, doubt }) => (excerpt && !doubt ? excerpt.text : ''));
   const { path: missingPath, missing } = logs.find((log) => log.missing) ?? {};

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
-import { makeFolder, patiently } from '../../../src/base/files';
+import { makeFolder, withRetries } from '../../../src/base/files';
 import { hpcLint, type Row } from '../../../src/cli/hpcLint';
 import { concatenate, inMemory } from '../../../src/transfer/items';
 import { cleaned } from '../../../src/workflows/project/content';
@@ -25,13 +25,13 @@ describe('a file that another program has open', () => {
     };
 
   it('is waited for on Windows', async () => {
-    assert.equal(await patiently(failing('EPERM', 'EBUSY', 'EACCES'), 'win32'), 'done');
+    assert.equal(await withRetries(failing('EPERM', 'EBUSY', 'EACCES'), 'win32'), 'done');
   });
 
   it('is not waited for without end, elsewhere, or for another fault', async () => {
-    await assert.rejects(patiently(failing(...Array(99).fill('EBUSY')), 'win32'), /EBUSY/);
-    await assert.rejects(patiently(failing('EPERM'), 'darwin'), /EPERM/);
-    await assert.rejects(patiently(failing('ENOSPC'), 'win32'), /ENOSPC/);
+    await assert.rejects(withRetries(failing(...Array(99).fill('EBUSY')), 'win32'), /EBUSY/);
+    await assert.rejects(withRetries(failing('EPERM'), 'darwin'), /EPERM/);
+    await assert.rejects(withRetries(failing('ENOSPC'), 'win32'), /ENOSPC/);
   });
 });
 
