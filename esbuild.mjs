@@ -32,7 +32,11 @@ const common = {
 const startOnDemand = {
   name: 'start-on-demand',
   setup({ onResolve }) {
-    onResolve({ filter: /^\.\/ui\/start$/ }, () => ({ path: './start.js', external: true }));
+    onResolve({ filter: /^\.\/start$/ }, ({ kind }) =>
+      kind === 'dynamic-import' || kind === 'require-call'
+        ? { path: './start.js', external: true }
+        : undefined,
+    );
   },
 };
 
@@ -40,10 +44,10 @@ const results = await Promise.all([
   build({
     ...common,
     entryPoints: {
-      extension: 'src/extension.ts',
-      start: 'src/ui/start.ts',
-      askpass: 'src/ssh/openssh/askpassClient.ts',
-      'hpc-lint': 'src/cli/main.ts',
+      extension: 'src/hosts/vscode/extension.ts',
+      start: 'src/hosts/vscode/start.ts',
+      askpass: 'src/remote/openssh/askpassClient.ts',
+      'hpc-lint': 'src/hosts/cli/main.ts',
     },
     alias: Object.fromEntries(libraries.map((name) => [name, `./lib/${name}.js`])),
     external: ['vscode', './lib/*'],

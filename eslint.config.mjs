@@ -2,40 +2,27 @@ import js from '@eslint/js';
 import { defineConfig, globalIgnores } from 'eslint/config';
 import globals from 'globals';
 import typescript from 'typescript-eslint';
+import { noCircle } from './eslint.cycles.mjs';
 
 /** The folders of src, highest first. Imports point down this list and never up. */
-const layers = [
-  'ui',
-  'cli',
-  'workflows',
-  'cluster',
-  'attach',
-  'languages',
-  'slurm',
-  'transfer',
-  'storage',
-  'sites',
-  'ssh',
-  'base',
-];
+const layers = ['hosts', 'features', 'cluster', 'languages', 'slurm', 'sites', 'remote', 'base'];
 
-const importRules = layers.map((layer, index) => ({
-  files: [`src/${layer}/**/*.ts`],
-  rules: {
-    'no-restricted-imports': [
-      'error',
-      {
-        paths: layer === 'ui' ? [] : [{ name: 'vscode', message: 'Only ui/ knows the editor.' }],
-        patterns: [
-          {
-            regex: `^(\\.\\./)+(${['extension', ...layers.slice(0, index)].join('|')})(/|$)`,
-            message: 'Imports point down the layers: see docs/architecture.md.',
-          },
-        ],
-      },
-    ],
-  },
-}));
+const editor = {
+  regex: '(^|/)vscode(/|$)|/workbench$',
+  message: 'Only the vscode folders know the editor and the whole workbench.',
+};
+
+const importRules = layers.flatMap((layer, index) => {
+  const upwards = {
+    regex: `^(\\.\\./)+(${layers.slice(0, index).join('|')})/`,
+    message: 'Imports point down the layers: see docs/architecture.md.',
+  };
+  const refusing = (...patterns) => ({ 'no-restricted-imports': ['error', { patterns }] });
+  return [
+    { files: [`src/${layer}/**/*.ts`], rules: refusing(upwards, editor) },
+    { files: [`src/${layer}/**/vscode/**/*.ts`], rules: refusing(upwards) },
+  ];
+});
 
 export default defineConfig(
   globalIgnores(['dist', 'out', '.tools']),
@@ -46,7 +33,9 @@ export default defineConfig(
     files: ['src/**/*.ts'],
     extends: [typescript.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
+    plugins: { local: { rules: { 'no-circle': noCircle } } },
     rules: {
+      'local/no-circle': 'error',
       '@typescript-eslint/consistent-type-imports': 'error',
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
       '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],

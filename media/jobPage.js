@@ -1,7 +1,7 @@
-// Draws a job's page from plain data (src/ui/jobs/page/elements.ts). It never parses HTML.
+// Draws a job's page from plain data (src/features/jobs/vscode/page/elements.ts). It never parses HTML.
 /* global acquireVsCodeApi, document, window */
 
-/** @typedef {import('../src/ui/jobs/page/elements').Element} Description */
+/** @typedef {import('../src/features/jobs/vscode/page/elements').Element} Description */
 
 const SVG_TAGS = ['svg', 'polyline', 'rect'];
 const editor = acquireVsCodeApi();

@@ -1,9 +1,9 @@
 import { hasKind, toHpcError, type HpcError } from '../base/errors';
+import { certificateExpired, isExpired, type Certificate } from '../remote/certificate';
+import { HeldShell } from '../remote/heldShell/heldShell';
+import { Login, loginNeeded, type LoginMode, type Prompt, type Prompter } from '../remote/login';
+import type { Transport } from '../remote/transport';
 import type { SiteProfile } from '../sites/profile';
-import { certificateExpired, isExpired, type Certificate } from '../ssh/certificate';
-import { HeldShell } from '../ssh/heldShell/heldShell';
-import { Login, loginNeeded, type LoginMode, type Prompt, type Prompter } from '../ssh/login';
-import type { Transport } from '../ssh/transport';
 import type { LoginHistory } from './loginHistory';
 
 export interface LoginMeans {

@@ -2,6 +2,8 @@ import * as path from 'node:path';
 import { Emitter } from '../base/emitter';
 import { toHpcError, type HpcError } from '../base/errors';
 import type { Log } from '../base/log';
+import type { Certificate } from '../remote/certificate';
+import type { RemoteCommand } from '../remote/command';
 import type { SiteProfile } from '../sites/profile';
 import type { Account } from '../slurm/account';
 import { associations, type Association } from '../slurm/associations';
@@ -9,12 +11,6 @@ import type { Job } from '../slurm/job';
 import { sinfo, type Partition } from '../slurm/sinfo';
 import { isPartlyHeld, separateTasks, squeue } from '../slurm/squeue';
 import { readStanding, type Standing } from '../slurm/standing';
-import type { Certificate } from '../ssh/certificate';
-import type { RemoteCommand } from '../ssh/command';
-import { areasOf } from '../storage/areas';
-import type { Image } from '../storage/images';
-import { surveyStorage } from '../storage/survey';
-import type { Usage } from '../storage/usage';
 import { Authenticator, type LoginMeans } from './authenticator';
 import { Connection, type ConnectionState } from './connection';
 import { Feed, type Reading } from './feed';
@@ -24,6 +20,10 @@ import { Poller, pollInterval } from './poller';
 import { Runner } from './runner';
 import type { ClusterConfig } from './settings';
 import { SharedReading } from './sharedReading';
+import { areasOf } from './storage/areas';
+import type { Image } from './storage/images';
+import { surveyStorage } from './storage/survey';
+import type { Usage } from './storage/usage';
 
 const STORAGE_MAX_AGE_MS = 15 * 60_000;
 /** Windows that connect together share one reading. */
@@ -95,7 +95,8 @@ export class Cluster {
       surveyStorage(this.site, account, { login: this, jump: this.jumpHost }),
     );
     this.images = this.createFeed('images', async (account) =>
- findImages((look) => this.run(look), areasOf(await this.storage.latest()), account));
+      findImages((look) => this.run(look), areasOf(await this.storage.latest()), account),
+    );
     this.jobs.onDidChange(() => this.jobsChanged());
   }
 

@@ -1,9 +1,9 @@
 import { unlessAborted } from '../base/async';
 import { Emitter } from '../base/emitter';
 import { cancelled, hasKind, HpcError, toHpcError } from '../base/errors';
+import { loginNeeded } from '../remote/login';
+import type { Transport } from '../remote/transport';
 import { readAccount, type Account } from '../slurm/account';
-import { loginNeeded } from '../ssh/login';
-import type { Transport } from '../ssh/transport';
 import type { Authenticator, LoggedIn } from './authenticator';
 
 export type ConnectionState =

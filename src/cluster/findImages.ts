@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
 import { hasKind } from '../base/errors';
 import { distinctBy } from '../base/lists';
+import type { RemoteCommand } from '../remote/command';
 import type { Account } from '../slurm/account';
-import type { RemoteCommand } from '../ssh/command';
-import type { Area } from '../storage/areas';
-import { builtImages, imagesIn, installedEdfs, type Image } from '../storage/images';
+import type { Area } from './storage/areas';
+import { builtImages, imagesIn, installedEdfs, type Image } from './storage/images';
 
 /** Where each build notes what it made, so that it is found wherever it is. */
 export function builtList({ home }: Account): string {

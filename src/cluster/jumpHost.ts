@@ -1,6 +1,6 @@
 import { HpcError } from '../base/errors';
-import type { RemoteCommand } from '../ssh/command';
-import type { HostConfig } from '../ssh/config/hostConfig';
+import type { RemoteCommand } from '../remote/command';
+import type { HostConfig } from '../remote/config/hostConfig';
 import { Authenticator, type LoginMeans } from './authenticator';
 
 const LOGIN_TIMEOUT_MS = 30_000;

@@ -1,7 +1,7 @@
 import { hasKind, messageOf } from '../base/errors';
 import type { Log } from '../base/log';
 import { oneLine } from '../base/text';
-import { labelOf, type RemoteCommand } from '../ssh/command';
+import { labelOf, type RemoteCommand } from '../remote/command';
 import type { Connection } from './connection';
 
 /** Runs commands over a cluster's connection, and logs each with its time. */

@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { HpcError } from '../base/errors';
 import { describeIssue, nonEmptyText } from '../base/validation';
-import { ROUTES, type Route } from '../ssh/config/entry';
+import { ROUTES, type Route } from '../remote/config/entry';
 
 export interface ClusterConfig {
   readonly name: string;

@@ -1,12 +1,12 @@
 import { hasKind } from '../base/errors';
-import { builtinTransport } from '../ssh/builtin/transport';
-import { routeTo } from '../ssh/config/effective';
-import { localTransport } from '../ssh/localTransport';
-import type { AskpassFiles } from '../ssh/openssh/askpass';
-import { openSshTransport } from '../ssh/openssh/transport';
-import { inspectSsh } from '../ssh/openssh/version';
-import type { SshSettings } from '../ssh/sshProgram';
-import type { Transport } from '../ssh/transport';
+import { builtinTransport } from '../remote/builtin/transport';
+import { routeTo } from '../remote/config/effective';
+import { localTransport } from '../remote/localTransport';
+import type { AskpassFiles } from '../remote/openssh/askpass';
+import { openSshTransport } from '../remote/openssh/transport';
+import { inspectSsh } from '../remote/openssh/version';
+import type { SshSettings } from '../remote/sshProgram';
+import type { Transport } from '../remote/transport';
 import type { ClusterConfig } from './settings';
 
 /** With none named, the user's ssh, or the built-in client where they have no usable one. */

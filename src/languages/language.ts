@@ -1,6 +1,6 @@
+import type { PathState } from '../remote/remotePaths';
 import type { SiteProfile } from '../sites/profile';
 import type { ClusterFacts } from '../slurm/facts';
-import type { PathState } from '../ssh/remotePaths';
 import type { Finding } from './findings';
 import type { Span } from './spans';
 

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { ROUTES } from '../ssh/config/entry';
+import { ROUTES } from '../remote/config/entry';
 import {
   alias,
   atLeast,

@@ -1,5 +1,5 @@
 import { HpcError } from '../base/errors';
-import { script, stdoutOf, type RemoteCommand } from '../ssh/command';
+import { script, stdoutOf, type RemoteCommand } from '../remote/command';
 import accountScript from './account.sh';
 
 export interface Account {

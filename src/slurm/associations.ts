@@ -1,4 +1,4 @@
-import type { RemoteCommand } from '../ssh/command';
+import type { RemoteCommand } from '../remote/command';
 import { ACCOUNT_LIMITS, describeLimits } from './limits';
 import { accountingTable } from './query';
 

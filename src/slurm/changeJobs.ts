@@ -1,6 +1,6 @@
 import { HpcError } from '../base/errors';
-import { commandError, script, type Output, type RemoteCommand } from '../ssh/command';
-import { quoteForShell } from '../ssh/quote';
+import { commandError, script, type Output, type RemoteCommand } from '../remote/command';
+import { quoteForShell } from '../remote/quote';
 import { asSlurmTakesIt } from './arrays';
 import eachJobScript from './eachJob.sh';
 import { once, parseReceipt } from './once';

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
-import { script, type RemoteCommand } from '../ssh/command';
-import { records } from '../ssh/rawText';
+import { script, type RemoteCommand } from '../remote/command';
+import { records } from '../remote/rawText';
 import edfNamesScript from './edfNames.sh';
 import { parseGpus } from './gpus';
 import { expandHostlist } from './hostlist';

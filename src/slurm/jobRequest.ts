@@ -1,5 +1,5 @@
 // What a job asked for, as far as Slurm shows it: values by the long names of sbatch's options.
-import type { RemoteCommand } from '../ssh/command';
+import type { RemoteCommand } from '../remote/command';
 import { present, slurmRequest } from './query';
 import { sacct } from './sacct';
 import { amountOf, megabytesIn } from './values';

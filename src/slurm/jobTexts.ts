@@ -1,5 +1,5 @@
 // What Slurm can print of one job: its details and its script.
-import type { RemoteCommand } from '../ssh/command';
+import type { RemoteCommand } from '../remote/command';
 import { slurmOutput, slurmRequest } from './query';
 
 /** Undefined once the controller has forgotten the job. */

@@ -1,6 +1,6 @@
 import { largest } from '../base/lists';
 import { sum } from '../base/units';
-import type { RemoteCommand } from '../ssh/command';
+import type { RemoteCommand } from '../remote/command';
 import type { Row } from './rows';
 import { sacct } from './sacct';
 import { OUR_STEP } from './step';

@@ -1,5 +1,5 @@
-import { commandError, type RemoteCommand } from '../ssh/command';
-import { quoteForShell } from '../ssh/quote';
+import { commandError, type RemoteCommand } from '../remote/command';
+import { quoteForShell } from '../remote/quote';
 import { slurmOutput, slurmRequest } from './query';
 
 export type NodeChange =

@@ -1,4 +1,4 @@
-import { script, type Request } from '../ssh/command';
+import { script, type Request } from '../remote/command';
 import onceScript from './once.sh';
 
 /** What once.sh says of a command. */

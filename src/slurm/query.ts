@@ -1,5 +1,5 @@
 import type { HpcError } from '../base/errors';
-import { commandError, type Output, type RemoteCommand, type Request } from '../ssh/command';
+import { commandError, type Output, type RemoteCommand, type Request } from '../remote/command';
 import prelude from './query.sh';
 import { newSeparator, rowsOf, type Row } from './rows';
 

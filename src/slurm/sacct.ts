@@ -1,4 +1,4 @@
-import type { RemoteCommand } from '../ssh/command';
+import type { RemoteCommand } from '../remote/command';
 import { totalGpus } from './gpus';
 import { expandHostlist } from './hostlist';
 import { FAILED_STATES, isLive, type Job } from './job';

@@ -1,4 +1,4 @@
-import { forEffect, script, type RemoteCommand } from '../ssh/command';
+import { forEffect, script, type RemoteCommand } from '../remote/command';
 import intoFileScript from './intoFile.sh';
 import sampleScript from './sample.sh';
 import { onNode, type StepPlace } from './step';

@@ -1,6 +1,6 @@
 import { HpcError } from '../base/errors';
-import { commandError, script, stdoutOf, type Output, type RemoteCommand } from '../ssh/command';
-import { quoteForShell } from '../ssh/quote';
+import { commandError, script, stdoutOf, type Output, type RemoteCommand } from '../remote/command';
+import { quoteForShell } from '../remote/quote';
 import { widened } from './arrayOption';
 import jobFoldersScript from './jobFolders.sh';
 import { once, parseReceipt } from './once';

@@ -1,4 +1,4 @@
-import type { RemoteCommand } from '../ssh/command';
+import type { RemoteCommand } from '../remote/command';
 
 /**
  * For how many seconds a job that has ended stays in the queue, or has between Slurm's request to

@@ -1,6 +1,6 @@
 import { groupBy } from '../base/lists';
 import { sum } from '../base/units';
-import type { RemoteCommand } from '../ssh/command';
+import type { RemoteCommand } from '../remote/command';
 import { parseGpus, type Gpus } from './gpus';
 import { present, table } from './query';
 import type { Row } from './rows';

@@ -1,5 +1,5 @@
 import { mapInSlices } from '../base/slices';
-import { script, type RemoteCommand } from '../ssh/command';
+import { script, type RemoteCommand } from '../remote/command';
 import { throttleIn } from './arrayOption';
 import { familyId, formatIndexes, isRange, taskIndexes } from './arrays';
 import { GPU_FIELDS, gpusInRow } from './gpus';

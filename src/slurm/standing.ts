@@ -1,4 +1,4 @@
-import type { RemoteCommand } from '../ssh/command';
+import type { RemoteCommand } from '../remote/command';
 import { describeLimits, GROUP_LIMITS, QOS_LIMITS } from './limits';
 import { accountingTable, present, slurmRequest } from './query';
 import { parseTime } from './time';

@@ -1,4 +1,4 @@
-import { labelOf, type RemoteCommand, type Request } from '../ssh/command';
+import { labelOf, type RemoteCommand, type Request } from '../remote/command';
 import { slurmVersion } from './setup';
 
 /** By this name, our steps are left out of what a job has used. */

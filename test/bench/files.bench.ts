@@ -2,12 +2,12 @@ import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
 import { mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import * as path from 'node:path';
-import { namesIn } from '../../src/storage/files/look';
-import { onDisk } from '../../src/transfer/disk';
-import type { TransferOptions } from '../../src/transfer/items';
-import { download } from '../../src/workflows/files/download';
-import { planDownload } from '../../src/workflows/files/downloadPlan';
-import { upload } from '../../src/workflows/files/upload';
+import { download } from '../../src/features/files/download';
+import { planDownload } from '../../src/features/files/downloadPlan';
+import { upload } from '../../src/features/files/upload';
+import { namesIn } from '../../src/remote/files/look';
+import { onDisk } from '../../src/remote/transfer/disk';
+import type { TransferOptions } from '../../src/remote/transfer/items';
 import {
   formatCount,
   formatRate,

@@ -1,8 +1,8 @@
-import { startBuild } from '../../src/workflows/images/build';
-import { finishBuild } from '../../src/workflows/images/finish';
-import { listQuotas } from '../../src/workflows/storage/quotas';
-import { definitionContext } from '../../src/workflows/images/definition';
-import { findPlaces } from '../../src/workflows/images/places';
+import { startBuild } from '../../src/features/images/build';
+import { definitionContext } from '../../src/features/images/definition';
+import { finishBuild } from '../../src/features/images/finish';
+import { findPlaces } from '../../src/features/images/places';
+import { listQuotas } from '../../src/features/storage/quotas';
 import { formatCount, formatTime, race, report, type Work } from '../support/bench';
 import { makeScratch, SCRATCH, treeOf } from '../support/builds';
 import { busyboxImage } from '../support/images';

@@ -1,5 +1,5 @@
 import { formatBytes } from '../../src/base/units';
-import { readLog } from '../../src/workflows/logs/jobLog';
+import { readLog } from '../../src/features/jobs/logs/jobLog';
 import { formatTime, report, time, under } from '../support/bench';
 import { sbatchScript } from '../support/jobs';
 import { exec, onLogin, untilState } from '../support/lab';

@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
+import type { Request } from '../../src/remote/command';
 import { squeue } from '../../src/slurm/squeue';
-import type { Request } from '../../src/ssh/command';
 import { formatCount, formatTime, median, report, under } from '../support/bench';
 import { endSharedLogins } from '../support/credentials';
 import { eventually } from '../support/eventually';

@@ -1,10 +1,10 @@
-import { submit } from '../../src/workflows/submit/submit';
+import { submit } from '../../src/features/submit/submit';
 import { formatCount, formatTime, report, time } from '../support/bench';
 import { scratchFolder } from '../support/helpers';
 import { exec, onLogin } from '../support/lab';
-import { finish } from '../support/runs';
 import { Laptop } from '../support/laptop';
 import { projectFile, writeFiles, writeProject } from '../support/project';
+import { finish } from '../support/runs';
 
 const SCRIPT = '#!/bin/sh\n#SBATCH --hold\n';
 

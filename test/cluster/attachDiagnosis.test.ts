@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
-import { diagnose } from '../../src/workflows/attach/diagnose';
+import { diagnose } from '../../src/features/attach/diagnose';
 import { attaching, obstacles } from '../support/attaching';
 import { endSharedLogins } from '../support/credentials';
 import { busyboxImage } from '../support/images';

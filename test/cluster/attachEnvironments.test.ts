@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
-import { findSoftware } from '../../src/attach/software';
-import { setAgentForwarding } from '../../src/workflows/attach/attachedJob';
+import { setAgentForwarding } from '../../src/features/attach/attachedJob';
+import { findSoftware } from '../../src/features/attach/software';
 import { attaching, ssh } from '../support/attaching';
 import { withAgent } from '../support/credentials';
 import { eventually } from '../support/eventually';

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
-import { createServer } from 'node:net';
 import { once } from 'node:events';
-import { containerAt } from '../../src/attach/environment';
-import { findInstances } from '../../src/attach/software';
+import { createServer } from 'node:net';
+import { detach } from '../../src/features/attach/attachedJob';
+import { containerAt } from '../../src/features/attach/environment';
+import { findInstances } from '../../src/features/attach/software';
+import { findWebAddresses, openTunnel, planTunnel } from '../../src/features/attach/tunnels';
 import { findJob } from '../../src/slurm/job';
-import { detach } from '../../src/workflows/attach/attachedJob';
-import { findWebAddresses, openTunnel, planTunnel } from '../../src/workflows/attach/tunnels';
 import { attaching, ssh } from '../support/attaching';
 import { eventually } from '../support/eventually';
 import { busyboxImage } from '../support/images';

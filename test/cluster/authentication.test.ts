@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
-import type { Prompt } from '../../src/ssh/login';
-import { useKey } from '../../src/workflows/setUp/loginEntries';
-import { ensureIncluded } from '../../src/workflows/setUp/sshInclude';
+import { useKey } from '../../src/features/setup/loginEntries';
+import { ensureIncluded } from '../../src/features/setup/sshInclude';
+import type { Prompt } from '../../src/remote/login';
 import { makeKey, nextOneTimeCode, PASSWORD, withAgent } from '../support/credentials';
 import { DUO_MENU, duoService } from '../support/duo';
 import { eventually } from '../support/eventually';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
-import { expiryOf } from '../../src/ssh/certificate';
+import { expiryOf } from '../../src/remote/certificate';
 import { makeKey, signCommand } from '../support/credentials';
 import { exec, sshdLogCount } from '../support/lab';
 import { Laptop } from '../support/laptop';

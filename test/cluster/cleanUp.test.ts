@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { posix } from 'node:path';
-import { listDue } from '../../src/storage/cleanup/purge';
-import { scan, type Part } from '../../src/storage/cleanup/scan';
-import { checkSafe, reportSpace, rescue } from '../../src/workflows/files/cleanup';
-import { cancelJobs } from '../../src/workflows/jobs/queue';
-import { submit } from '../../src/workflows/submit/submit';
+import { checkSafe, reportSpace, rescue } from '../../src/features/files/cleanup';
+import { cancelJobs } from '../../src/features/jobs/queue';
+import { listDue } from '../../src/features/storage/purge';
+import { scan, type Part } from '../../src/features/storage/scan';
+import { submit } from '../../src/features/submit/submit';
 import { eventually } from '../support/eventually';
 import { HOME, isRunning, jobField, onLogin, wrapProgram } from '../support/lab';
 import { Laptop, workspaceFile } from '../support/laptop';

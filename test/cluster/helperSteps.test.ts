@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { measure } from '../../src/workflows/understand/monitor';
+import { measure } from '../../src/features/jobs/diagnosis/monitor';
 import { attaching } from '../support/attaching';
 import { untilState } from '../support/lab';
 import { Laptop } from '../support/laptop';

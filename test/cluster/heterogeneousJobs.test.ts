@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import { scriptOf } from '../../src/workflows/jobs/inspect';
-import { planResubmit } from '../../src/workflows/jobs/resubmit';
-import { readLog } from '../../src/workflows/logs/jobLog';
-import { reportOn } from '../../src/workflows/understand/report';
+import { reportOn } from '../../src/features/jobs/diagnosis/report';
+import { scriptOf } from '../../src/features/jobs/inspect';
+import { readLog } from '../../src/features/jobs/logs/jobLog';
+import { planResubmit } from '../../src/features/jobs/resubmit';
 import { eventually } from '../support/eventually';
 import { sbatchScript } from '../support/jobs';
 import { HOME, onLogin } from '../support/lab';

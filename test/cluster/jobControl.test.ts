@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
+import { controlJobs } from '../../src/features/jobs/control';
+import { detailsOf, scriptOf } from '../../src/features/jobs/inspect';
+import { cancelJobs, listJobs } from '../../src/features/jobs/queue';
+import { planResubmit, resubmit } from '../../src/features/jobs/resubmit';
+import { describeArray, describeJob } from '../../src/features/jobs/vscode/describe';
 import { rowsNamed } from '../../src/slurm/arrays';
 import { changeJobs, type Change } from '../../src/slurm/changeJobs';
-import { describeArray, describeJob } from '../../src/ui/jobs/describe';
-import { cancelJobs, listJobs } from '../../src/workflows/jobs/queue';
-import { controlJobs } from '../../src/workflows/jobs/control';
-import { detailsOf, scriptOf } from '../../src/workflows/jobs/inspect';
-import { planResubmit, resubmit } from '../../src/workflows/jobs/resubmit';
 import { eventually } from '../support/eventually';
 import { disableAccounting, forgetEndedJobs, sbatchScript, untilAccounted } from '../support/jobs';
 import { asUser, HOME, jobField, onLogin, sbatch, untilState } from '../support/lab';

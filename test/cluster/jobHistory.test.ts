@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
+import { readLog } from '../../src/features/jobs/logs/jobLog';
+import { cancelJobs } from '../../src/features/jobs/queue';
+import { describeCounts, describeJob } from '../../src/features/jobs/vscode/describe';
+import { newsOf } from '../../src/features/jobs/vscode/news';
+import { waitForEnd } from '../../src/features/jobs/waitForEnd';
 import { rowsNamed } from '../../src/slurm/arrays';
-import { describeCounts, describeJob } from '../../src/ui/jobs/describe';
-import { newsOf } from '../../src/ui/jobs/news';
-import { cancelJobs } from '../../src/workflows/jobs/queue';
-import { waitForEnd } from '../../src/workflows/jobs/waitForEnd';
-import { readLog } from '../../src/workflows/logs/jobLog';
 import { eventually } from '../support/eventually';
 import { disableAccounting, forgetEndedJobs, sbatchScript, untilAccounted } from '../support/jobs';
 import { onLogin, sbatch, untilState } from '../support/lab';

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { renamed } from '../../src/cluster/settings';
+import { FolderListings } from '../../src/features/editing/folderListings';
+import { KnownFacts } from '../../src/features/editing/knownFacts';
 import { sbatch } from '../../src/languages/sbatch';
 import { fillTemplate, TEMPLATES } from '../../src/languages/sbatch/templates';
+import { pathStates } from '../../src/remote/remotePaths';
 import { testOnly } from '../../src/slurm/sbatch';
-import { pathStates } from '../../src/ssh/remotePaths';
-import { FolderListings } from '../../src/workflows/languages/folderListings';
-import { KnownFacts } from '../../src/workflows/languages/knownFacts';
 import { asRoot, HOME, liveJobs, onLogin } from '../support/lab';
 import { labelsAt, summaries, withDefaults } from '../support/languages';
 import { Laptop } from '../support/laptop';

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
+import { allocate } from '../../src/features/attach/submitJob';
+import { waitForEnd } from '../../src/features/jobs/waitForEnd';
+import { submit, type SubmitOptions } from '../../src/features/submit/submit';
 import { indexesIn, listTasks } from '../../src/slurm/arrayOption';
-import { allocate } from '../../src/workflows/attach/submitJob';
-import { waitForEnd } from '../../src/workflows/jobs/waitForEnd';
-import { submit, type SubmitOptions } from '../../src/workflows/submit/submit';
 import { planOf } from '../support/attaching';
 import { HOME, jobsNamed, onLogin } from '../support/lab';
 import { Laptop, workspaceFile } from '../support/laptop';

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import * as path from 'node:path';
-import { installKey } from '../../src/ssh/keys';
+import { installKey } from '../../src/remote/keys';
 import { HOME, onLogin } from '../support/lab';
 import { Laptop } from '../support/laptop';
 

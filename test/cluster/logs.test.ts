@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import * as path from 'node:path';
-import { readLog, type Stream } from '../../src/workflows/logs/jobLog';
-import { reportOn } from '../../src/workflows/understand/report';
+import { reportOn } from '../../src/features/jobs/diagnosis/report';
+import { readLog, type Stream } from '../../src/features/jobs/logs/jobLog';
 import { eventually } from '../support/eventually';
 import { forgetEndedJobs, sbatchScript, untilAccounted } from '../support/jobs';
 import { asRoot, HOME, onLogin, sbatch, untilState } from '../support/lab';

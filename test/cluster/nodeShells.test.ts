@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { quoteForShell } from '../../src/ssh/quote';
-import { shellInJob, shellOnNode } from '../../src/workflows/nodes/shell';
-import type { TerminalCommand } from '../../src/workflows/terminal';
+import { shellInJob, shellOnNode } from '../../src/features/nodes/shell';
+import type { TerminalCommand } from '../../src/features/shared/terminal';
+import { quoteForShell } from '../../src/remote/quote';
 import { soon } from '../support/eventually';
 import { busyboxFolder, standInForPyxis } from '../support/images';
 import { jobField, onLogin, sbatch, untilState } from '../support/lab';

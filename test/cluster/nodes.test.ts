@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
+import { setNodeState } from '../../src/features/nodes/availability';
+import { clustersView } from '../../src/features/setup/vscode/clustersView';
+import type { Row } from '../../src/features/shared/vscode/row';
+import { describeStart, estimateStarts } from '../../src/features/submit/estimates';
 import { gpuUsers } from '../../src/slurm/gpuUsers';
-import { clustersView } from '../../src/ui/views/clustersView';
-import type { Row } from '../../src/ui/views/row';
-import { describeStart, estimateStarts } from '../../src/workflows/submit/estimates';
-import { setNodeState } from '../../src/workflows/nodes/availability';
 import { eventually } from '../support/eventually';
 import { asRoot, asUser, liveJobs, onLogin, sbatch, untilState } from '../support/lab';
 import { Laptop } from '../support/laptop';

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import { runThroughAlias } from '../../src/attach/check';
 import { toHpcError } from '../../src/base/errors';
-import { commandError, type Request } from '../../src/ssh/command';
-import { jobsView } from '../../src/ui/views/jobsView';
+import { runThroughAlias } from '../../src/features/attach/check';
+import { jobsView } from '../../src/features/jobs/vscode/jobsView';
+import { commandError, type Request } from '../../src/remote/command';
 import { eventually } from '../support/eventually';
 import { onLogin, sbatch, wrapProgram } from '../support/lab';
 import { Laptop } from '../support/laptop';

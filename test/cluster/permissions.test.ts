@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import * as fs from 'node:fs';
-import { inMemory, type UploadFile } from '../../src/transfer/items';
-import { saveContent } from '../../src/workflows/files/content';
-import { download } from '../../src/workflows/files/download';
-import { planDownload } from '../../src/workflows/files/downloadPlan';
-import { discardUpload, upload, type UploadOptions } from '../../src/workflows/files/upload';
+import { saveContent } from '../../src/features/files/content';
+import { download } from '../../src/features/files/download';
+import { planDownload } from '../../src/features/files/downloadPlan';
+import { discardUpload, upload, type UploadOptions } from '../../src/features/files/upload';
+import { inMemory, type UploadFile } from '../../src/remote/transfer/items';
 import { scratchFolder } from '../support/helpers';
 import { asRoot, HOME, onLogin } from '../support/lab';
 import { Laptop } from '../support/laptop';

@@ -1,13 +1,13 @@
 // df, mounts and logins are real. Quota commands are stand-ins, as their file systems can't be had.
 import assert from 'node:assert/strict';
 import { rmSync } from 'node:fs';
-import type { Usage } from '../../src/storage/usage';
+import type { Usage } from '../../src/cluster/storage/usage';
 import {
   findShortage,
   listAreas,
   listQuotas,
   measureShortage,
-} from '../../src/workflows/storage/quotas';
+} from '../../src/features/storage/quotas';
 import { eventually } from '../support/eventually';
 import { asRoot, HOME, onLogin, sshdLogCount, wrapProgram } from '../support/lab';
 import { Laptop } from '../support/laptop';

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
-import { move } from '../../src/storage/files/change';
-import { entryAt, namesIn } from '../../src/storage/files/look';
-import { locate, measure, remove } from '../../src/storage/files/removal';
-import { findVital } from '../../src/storage/files/vital';
-import { readContent, saveContent, type Version } from '../../src/workflows/files/content';
+import { readContent, saveContent, type Version } from '../../src/features/files/content';
+import { move } from '../../src/remote/files/change';
+import { entryAt, namesIn } from '../../src/remote/files/look';
+import { locate, measure, remove } from '../../src/remote/files/removal';
+import { findVital } from '../../src/remote/files/vital';
 import { asRoot, HOME, onLogin } from '../support/lab';
 import { Laptop } from '../support/laptop';
 import { AWKWARD_NAMES } from '../support/names';

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { readFileSync, rmSync, truncateSync } from 'node:fs';
-import { differences } from '../../src/workflows/project/version';
-import { codeNow, codeOf, restore } from '../../src/workflows/runs/code';
-import { sendChanges } from '../../src/workflows/runs/send';
+import { codeNow, codeOf, restore } from '../../src/features/runs/code';
+import { differences } from '../../src/features/runs/project/version';
+import { sendChanges } from '../../src/features/runs/send';
 import { scratchFolder } from '../support/helpers';
 import { jobField, onLogin } from '../support/lab';
 import { projectFile } from '../support/project';

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { setTimeout } from 'node:timers/promises';
-import { planResults } from '../../src/workflows/runs/resultsPlan';
+import { planResults } from '../../src/features/runs/resultsPlan';
 import { eventually } from '../support/eventually';
 import { disableAccounting, forgetEndedJobs, untilAccounted } from '../support/jobs';
 import { asRoot, onLogin, wrapProgram } from '../support/lab';

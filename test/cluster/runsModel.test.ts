@@ -6,7 +6,7 @@ import { createHash } from 'node:crypto';
 import { rmSync, statSync, utimesSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import fc from 'fast-check';
-import type { SubmitResult } from '../../src/workflows/submit/submit';
+import type { SubmitResult } from '../../src/features/submit/submit';
 import { jobsNamed, killSessions, onLogin } from '../support/lab';
 import { finish, jobScript, projectOnLaptop, REMOTE } from '../support/runs';
 

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { rmSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
-import { codeOf } from '../../src/workflows/runs/code';
-import { findSharing } from '../../src/workflows/runs/sharing';
+import { codeOf } from '../../src/features/runs/code';
+import { findSharing } from '../../src/features/runs/sharing';
 import { untilAccounted } from '../support/jobs';
 import { onLogin } from '../support/lab';
 import { answers, finish, jobScript, projectOnLaptop, REMOTE } from '../support/runs';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { mkdirSync, rmSync, symlinkSync, truncateSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
-import { submit } from '../../src/workflows/submit/submit';
+import { submit } from '../../src/features/submit/submit';
 import { untilAccounted } from '../support/jobs';
 import { jobField, onLogin } from '../support/lab';
 import { workspaceFile } from '../support/laptop';

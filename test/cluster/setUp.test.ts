@@ -2,18 +2,18 @@ import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { renamed } from '../../src/cluster/settings';
-import { parseProfile } from '../../src/sites/parse';
-import { createKey, installKey, readPublicKey } from '../../src/ssh/keys';
-import { attachToNewJob } from '../../src/workflows/attach/attach';
+import { attachToNewJob } from '../../src/features/attach/attach';
 import {
   changeUser,
   detectSite,
   findEntry,
   removeEntries,
   writeLoginEntries,
-} from '../../src/workflows/setUp/loginEntries';
-import { ensureIncluded } from '../../src/workflows/setUp/sshInclude';
-import { submitTestJob } from '../../src/workflows/setUp/testJob';
+} from '../../src/features/setup/loginEntries';
+import { ensureIncluded } from '../../src/features/setup/sshInclude';
+import { submitTestJob } from '../../src/features/setup/testJob';
+import { createKey, installKey, readPublicKey } from '../../src/remote/keys';
+import { parseProfile } from '../../src/sites/parse';
 import { planOf } from '../support/attaching';
 import { makeKey, PASSWORD } from '../support/credentials';
 import { asUser, exec, jobField, liveJobs } from '../support/lab';

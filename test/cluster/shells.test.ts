@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
-import { listJobs } from '../../src/workflows/jobs/queue';
-import { readLog } from '../../src/workflows/logs/jobLog';
-import { submit } from '../../src/workflows/submit/submit';
+import { readLog } from '../../src/features/jobs/logs/jobLog';
+import { listJobs } from '../../src/features/jobs/queue';
+import { submit } from '../../src/features/submit/submit';
 import { asRoot, jobField, onLogin, sbatch, untilState } from '../support/lab';
 import { Laptop, workspaceFile } from '../support/laptop';
 

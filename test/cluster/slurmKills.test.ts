@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { reportOn } from '../../src/workflows/understand/report';
+import { reportOn } from '../../src/features/jobs/diagnosis/report';
 import { eventually } from '../support/eventually';
 import { sbatchScript } from '../support/jobs';
 import { asRoot, onLogin, sbatch, untilState } from '../support/lab';

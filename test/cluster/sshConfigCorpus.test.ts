@@ -2,11 +2,11 @@
 import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
-import { effectiveConfig } from '../../src/ssh/config/effective';
-import { addInclude } from '../../src/ssh/config/include';
-import { OurConfig } from '../../src/ssh/config/ourConfig';
-import { readConfig } from '../../src/ssh/config/read';
-import { resolveHost } from '../../src/ssh/config/resolve';
+import { effectiveConfig } from '../../src/remote/config/effective';
+import { addInclude } from '../../src/remote/config/include';
+import { OurConfig } from '../../src/remote/config/ourConfig';
+import { readConfig } from '../../src/remote/config/read';
+import { resolveHost } from '../../src/remote/config/resolve';
 import { scratchFolder } from '../support/helpers';
 import { exec } from '../support/lab';
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import * as path from 'node:path';
-import { readLog } from '../../src/workflows/logs/jobLog';
-import { submit, type SubmitOptions } from '../../src/workflows/submit/submit';
+import { readLog } from '../../src/features/jobs/logs/jobLog';
+import { submit, type SubmitOptions } from '../../src/features/submit/submit';
 import { asRoot, HOME, jobField, liveJobs, onLogin, untilState } from '../support/lab';
 import { Laptop, workspaceFile } from '../support/laptop';
 import { AWKWARD_NAMES } from '../support/names';

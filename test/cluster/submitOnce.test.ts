@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { submit } from '../../src/workflows/submit/submit';
-import type { Settled } from '../../src/workflows/submit/submitter';
+import { submit } from '../../src/features/submit/submit';
+import type { Settled } from '../../src/features/submit/submitter';
 import { DROP_LINK } from '../support/dropLink';
 import { eventually } from '../support/eventually';
 import { holdSbatch } from '../support/jobs';

@@ -12,10 +12,10 @@ import {
 } from 'node:fs';
 import * as path from 'node:path';
 import { cancelled } from '../../src/base/errors';
-import type { Questions } from '../../src/workflows/project/questions';
-import { codeOf } from '../../src/workflows/runs/code';
-import { jobScriptPath } from '../../src/workflows/project/paths';
-import { submit } from '../../src/workflows/submit/submit';
+import { codeOf } from '../../src/features/runs/code';
+import { jobScriptPath } from '../../src/features/runs/project/paths';
+import type { Questions } from '../../src/features/runs/project/questions';
+import { submit } from '../../src/features/submit/submit';
 import { scratchFolder } from '../support/helpers';
 import { releasedOutput } from '../support/jobs';
 import {

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import * as path from 'node:path';
-import type { Workbench } from '../../src/workflows/workbench';
+import type { Workbench } from '../../src/features/workbench';
 import { onLogin } from '../support/lab';
 import { Laptop } from '../support/laptop';
 

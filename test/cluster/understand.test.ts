@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import { JobWatch } from '../../src/workflows/understand/jobWatch';
-import { usageIn } from '../../src/workflows/understand/monitor';
-import { reportOn } from '../../src/workflows/understand/report';
-import { suggestions } from '../../src/workflows/understand/waste';
+import { JobWatch } from '../../src/features/jobs/diagnosis/jobWatch';
+import { usageIn } from '../../src/features/jobs/diagnosis/monitor';
+import { reportOn } from '../../src/features/jobs/diagnosis/report';
+import { suggestions } from '../../src/features/jobs/diagnosis/waste';
 import { eventually } from '../support/eventually';
 import { installNvidiaSmi, sbatchScript } from '../support/jobs';
 import { asRoot, jobField, onLogin, untilState } from '../support/lab';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
-import { fetchLog } from '../../src/workflows/logs/fetch';
-import { readLog } from '../../src/workflows/logs/jobLog';
-import { submit } from '../../src/workflows/submit/submit';
+import { fetchLog } from '../../src/features/jobs/logs/fetch';
+import { readLog } from '../../src/features/jobs/logs/jobLog';
+import { submit } from '../../src/features/submit/submit';
 import { eventually } from '../support/eventually';
 import { sbatchScript, untilAccounted } from '../support/jobs';
 import { asRoot, liveJobs, onLogin, untilState, wrapProgram } from '../support/lab';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { mkdirSync, writeFileSync } from 'node:fs';
+import { cancelJobs } from '../../src/features/jobs/queue';
 import { onNode } from '../../src/slurm/step';
-import { cancelJobs } from '../../src/workflows/jobs/queue';
 import { attaching, holdSession } from '../support/attaching';
 import { eventually } from '../support/eventually';
 import { sbatchScript } from '../support/jobs';

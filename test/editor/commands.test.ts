@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import * as vscode from 'vscode';
-import { COMMANDS } from '../../src/ui/commands/dispatch';
-import { saveEdits } from '../../src/ui/documents';
+import { saveEdits } from '../../src/features/shared/vscode/documents';
+import { COMMANDS } from '../../src/hosts/vscode/dispatch';
 import { call, extension, resetSettings, sample, setSetting } from '../support/editor';
 
 describe('the manifest', () => {

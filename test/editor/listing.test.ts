@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { symlinkSync } from 'node:fs';
 import * as vscode from 'vscode';
-import { projectAt } from '../../src/ui/workspaceFiles';
-import { listFiles, listUnder } from '../../src/workflows/project/listing';
+import { listFiles, listUnder } from '../../src/features/runs/project/listing';
+import { projectAt } from '../../src/features/submit/vscode/workspaceFiles';
 import { posixOnly, scratchFolder } from '../support/helpers';
 import { writeFiles } from '../support/project';
 

@@ -1,13 +1,13 @@
-// One editor window, as a process that can be killed. It runs the product as ui/start.ts does.
+// One editor window, as a process that can be killed. It runs the product as hosts/vscode/start.ts does.
 import { createHook } from 'node:async_hooks';
 import { readSync } from 'node:fs';
 import * as path from 'node:path';
-import { parsePresets } from '../../src/attach/presets';
 import { toHpcError } from '../../src/base/errors';
-import { clustersView } from '../../src/ui/views/clustersView';
-import { jobsView } from '../../src/ui/views/jobsView';
-import { storageView } from '../../src/ui/views/storageView';
-import { Workbench } from '../../src/workflows/workbench';
+import { parsePresets } from '../../src/features/attach/presets';
+import { jobsView } from '../../src/features/jobs/vscode/jobsView';
+import { clustersView } from '../../src/features/setup/vscode/clustersView';
+import { storageView } from '../../src/features/storage/vscode/storageView';
+import { Workbench } from '../../src/features/workbench';
 import { secretsInMemory } from '../support/secrets';
 import { ACTIONS, type Order } from './actions';
 import type { Way } from './cases';

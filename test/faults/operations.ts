@@ -2,8 +2,8 @@
 import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
-import type { Entry } from '../../src/ssh/config/entry';
-import type { JobRecord } from '../../src/workflows/jobs/records';
+import type { JobRecord } from '../../src/features/jobs/records';
+import type { Entry } from '../../src/remote/config/entry';
 import { ssh } from '../support/attaching';
 import { soon } from '../support/eventually';
 import { asRoot, jobField, jobsNamed, onLogin, untilState } from '../support/lab';

@@ -2,9 +2,9 @@
 import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
 import { queryObjects } from 'node:v8';
-import { clustersView } from '../../src/ui/views/clustersView';
-import { jobsView } from '../../src/ui/views/jobsView';
-import { storageView } from '../../src/ui/views/storageView';
+import { jobsView } from '../../src/features/jobs/vscode/jobsView';
+import { clustersView } from '../../src/features/setup/vscode/clustersView';
+import { storageView } from '../../src/features/storage/vscode/storageView';
 import { soon } from '../support/eventually';
 import { onLogin, sbatch } from '../support/lab';
 import { Laptop } from '../support/laptop';

@@ -1,10 +1,10 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import * as fs from 'node:fs';
-import { recipeOf } from '../../src/attach/presets';
-import type { Plan } from '../../src/workflows/attach/allocations';
-import { attachToJob, attachToNewJob, type JobRequest } from '../../src/workflows/attach/attach';
-import { ensureIncluded } from '../../src/workflows/setUp/sshInclude';
+import type { Plan } from '../../src/features/attach/allocations';
+import { attachToJob, attachToNewJob, type JobRequest } from '../../src/features/attach/attach';
+import { recipeOf } from '../../src/features/attach/presets';
+import { ensureIncluded } from '../../src/features/setup/sshInclude';
 import { eventually } from './eventually';
 import { asRoot, exec } from './lab';
 import type { Laptop } from './laptop';

@@ -1,7 +1,7 @@
 // A build's inputs, and a place for what it makes.
 import * as path from 'node:path';
-import { inMemory } from '../../src/transfer/items';
-import type { SourceTree } from '../../src/workflows/images/buildContext';
+import type { SourceTree } from '../../src/features/images/buildContext';
+import { inMemory } from '../../src/remote/transfer/items';
 import { asRoot, onLogin } from './lab';
 
 /** An area that the nodes see too. */

@@ -1,4 +1,4 @@
-import type { JobEntry } from '../../src/ssh/config/entry';
+import type { JobEntry } from '../../src/remote/config/entry';
 
 /** An attached job, as a Windows laptop records it. */
 export const JOB_ENTRY: JobEntry = {

@@ -1,12 +1,12 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import * as path from 'node:path';
-import { parsePresets } from '../../src/attach/presets';
 import type { Cluster } from '../../src/cluster/cluster';
-import type { Prompt } from '../../src/ssh/login';
-import type { SshSettings } from '../../src/ssh/sshProgram';
-import type { WorkspaceFile } from '../../src/workflows/submit/workspaceFile';
-import { Workbench } from '../../src/workflows/workbench';
+import { parsePresets } from '../../src/features/attach/presets';
+import type { WorkspaceFile } from '../../src/features/submit/workspaceFile';
+import { Workbench } from '../../src/features/workbench';
+import type { Prompt } from '../../src/remote/login';
+import type { SshSettings } from '../../src/remote/sshProgram';
 import { resetLab, saveSshFolder } from './reset';
 import { secretsInMemory } from './secrets';
 

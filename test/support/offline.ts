@@ -2,9 +2,9 @@
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import * as path from 'node:path';
-import { parsePresets } from '../../src/attach/presets';
-import type { RemoteCommand } from '../../src/ssh/command';
-import { Workbench } from '../../src/workflows/workbench';
+import { parsePresets } from '../../src/features/attach/presets';
+import { Workbench } from '../../src/features/workbench';
+import type { RemoteCommand } from '../../src/remote/command';
 import { secretsInMemory } from './secrets';
 
 /** A window that keeps its files in `folder`, and fails the test if it warns or prompts. */

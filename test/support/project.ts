@@ -1,9 +1,9 @@
-import { setTimeout } from 'node:timers/promises';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import * as path from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
-import { diskReader } from '../../src/workflows/project/reader';
-import type { WorkspaceFile } from '../../src/workflows/submit/workspaceFile';
+import { diskReader } from '../../src/features/runs/project/reader';
+import type { WorkspaceFile } from '../../src/features/submit/workspaceFile';
 import { exec } from './lab';
 
 export function writeFiles(folder: string, files: Record<string, string | Buffer>): void {

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { setTimeout } from 'node:timers/promises';
-import { recordOf } from '../../src/workflows/jobs/origins';
-import type { Questions } from '../../src/workflows/project/questions';
-import { planAgain } from '../../src/workflows/runs/again';
-import { findResults } from '../../src/workflows/runs/results';
-import { submit, type SubmitOptions } from '../../src/workflows/submit/submit';
+import { recordOf } from '../../src/features/jobs/origins';
+import { planAgain } from '../../src/features/runs/again';
+import type { Questions } from '../../src/features/runs/project/questions';
+import { findResults } from '../../src/features/runs/results';
+import { submit, type SubmitOptions } from '../../src/features/submit/submit';
 import { soon } from './eventually';
 import { scratchFolder } from './helpers';
 import { HOME, onLogin } from './lab';

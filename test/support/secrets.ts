@@ -1,4 +1,4 @@
-import type { Secrets } from '../../src/workflows/submit/tokens';
+import type { Secrets } from '../../src/features/submit/tokens';
 
 export function secretsInMemory(): Secrets {
   const values = new Map<string, string>();

@@ -1,14 +1,14 @@
 // One queue, as each version of Slurm tells of it. The lab records it, and unit tests replay it.
 import assert from 'node:assert/strict';
+import type { Output, RemoteCommand, Request } from '../../src/remote/command';
 import { changeJobs, scancel } from '../../src/slurm/changeJobs';
 import { nodeGroups, sbatchOptions } from '../../src/slurm/facts';
-import { finishedJobs, logPatterns, runOf, submitLine } from '../../src/slurm/sacct';
 import { rowsOf } from '../../src/slurm/rows';
+import { finishedJobs, logPatterns, runOf, submitLine } from '../../src/slurm/sacct';
+import { testOnly } from '../../src/slurm/sbatch';
 import { sinfo } from '../../src/slurm/sinfo';
 import { squeue } from '../../src/slurm/squeue';
 import { stepsShareGpus } from '../../src/slurm/step';
-import { testOnly } from '../../src/slurm/sbatch';
-import type { Output, RemoteCommand, Request } from '../../src/ssh/command';
 
 export type Row = Record<string, string>;
 

@@ -1,19 +1,19 @@
 import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
 import fc from 'fast-check';
-import { addAlias, addPresetAlias } from '../../src/attach/aliases';
-import { containerAt } from '../../src/attach/environment';
-import { cpuOffers, gpuOffers, memoryOffers, minuteOffers } from '../../src/attach/offers';
-import { getPreset, parsePresets } from '../../src/attach/presets';
-import { SERVER_SCRIPT } from '../../src/attach/server';
-import { judgeRequirements } from '../../src/attach/traps';
-import { parseWebAddresses } from '../../src/attach/webAddresses';
+import { addAlias, addPresetAlias } from '../../src/features/attach/aliases';
+import { containerAt } from '../../src/features/attach/environment';
+import { cpuOffers, gpuOffers, memoryOffers, minuteOffers } from '../../src/features/attach/offers';
+import { getPreset, parsePresets } from '../../src/features/attach/presets';
+import { judgeRequirements } from '../../src/features/attach/requirements';
+import { SERVER_SCRIPT } from '../../src/features/attach/server';
+import { statusOf, type Watched } from '../../src/features/attach/vscode/statusText';
+import { parseWebAddresses } from '../../src/features/attach/webAddresses';
+import { authorityOf, hostOfAuthority } from '../../src/features/attach/windows';
+import { withFirstLine, withoutLine } from '../../src/remote/config/include';
+import { OurConfig } from '../../src/remote/config/ourConfig';
 import type { Job } from '../../src/slurm/job';
 import type { Node } from '../../src/slurm/sinfo';
-import { withFirstLine, withoutLine } from '../../src/ssh/config/include';
-import { OurConfig } from '../../src/ssh/config/ourConfig';
-import { statusOf, type Watched } from '../../src/ui/attach/statusText';
-import { authorityOf, hostOfAuthority } from '../../src/workflows/attach/windows';
 import { examples, scratchFolder } from '../support/helpers';
 
 describe('presets', () => {
@@ -132,7 +132,12 @@ describe('addresses in a log', () => {
 
 describe("what the editor's server needs", () => {
   const verdicts = (output: string, loginArch = 'x86_64') =>
-    judgeRequirements(output, { alias: 'a', elsewhere: '/scratch/ann', loginArch, shortage: undefined })
+    judgeRequirements(output, {
+      alias: 'a',
+      elsewhere: '/scratch/ann',
+      loginArch,
+      shortage: undefined,
+    })
       .filter(({ verdict }) => verdict !== 'passed')
       .map(({ name, verdict, fixes }) => [
         name,

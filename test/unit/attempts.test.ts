@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
-import { Attempts } from '../../src/workflows/submit/attempts';
+import { Attempts } from '../../src/features/submit/attempts';
 import { deadProcessId, scratchFolder } from '../support/helpers';
 
 describe('an attempt to submit', () => {

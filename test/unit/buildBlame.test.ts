@@ -1,7 +1,7 @@
 import fc from 'fast-check';
-import { blameDefinition, blameDockerfile, blamePackages } from '../../src/workflows/images/blame';
-import { inputsOf } from '../../src/workflows/images/definition';
-import { copiedPaths } from '../../src/workflows/images/dockerfile';
+import { blameDefinition, blameDockerfile, blamePackages } from '../../src/features/images/blame';
+import { inputsOf } from '../../src/features/images/definition';
+import { copiedPaths } from '../../src/features/images/dockerfile';
 import { examples } from '../support/helpers';
 
 describe('the line that a failure points to', () => {

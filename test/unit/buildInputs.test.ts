@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
+import { definitionContext, inputsOf, registryOf } from '../../src/features/images/definition';
+import { copiedPaths, dockerContext, findDockerRoot } from '../../src/features/images/dockerfile';
+import { checkRecipe } from '../../src/features/images/fault';
+import { namesFiles } from '../../src/features/images/statements';
 import { apptainer } from '../../src/languages/apptainer';
-import { definitionContext, inputsOf, registryOf } from '../../src/workflows/images/definition';
-import { copiedPaths, dockerContext, findDockerRoot } from '../../src/workflows/images/dockerfile';
-import { checkRecipe } from '../../src/workflows/images/fault';
-import { namesFiles } from '../../src/workflows/images/statements';
 import { treeOf } from '../support/builds';
 import { examples } from '../support/helpers';
 

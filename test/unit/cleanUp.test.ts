@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
-import { warningDays } from '../../src/storage/cleanup/purge';
-import type { Part } from '../../src/storage/cleanup/scan';
-import { describeRemoval } from '../../src/ui/cleanup/amounts';
-import { Handles } from '../../src/ui/cleanup/html';
-import { drawPurge } from '../../src/ui/cleanup/purgePage';
-import { drawSpace, drawTreemap } from '../../src/ui/cleanup/spacePage';
+import { warningDays } from '../../src/features/storage/purge';
+import type { Part } from '../../src/features/storage/scan';
+import { describeRemoval } from '../../src/features/storage/vscode/amounts';
+import { Handles } from '../../src/features/storage/vscode/html';
+import { drawPurge } from '../../src/features/storage/vscode/purgePage';
+import { drawSpace, drawTreemap } from '../../src/features/storage/vscode/spacePage';
 import { examples } from '../support/helpers';
 
 const MARKUP = `"><img src=x onerror='1'>`;

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
-import { withComponentIds } from '../../src/slurm/components';
 import {
   editsFor,
   LOGS_IN_JOB_FOLDER,
   memoryFix,
   type Fix,
-} from '../../src/workflows/understand/fixes';
+} from '../../src/features/jobs/diagnosis/fixes';
+import { withComponentIds } from '../../src/slurm/components';
 import { aJob } from '../support/jobs';
 import { applyEdits } from '../support/languages';
 

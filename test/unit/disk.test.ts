@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
-import { CHUNK_BYTES, onDisk } from '../../src/transfer/disk';
+import { CHUNK_BYTES, onDisk } from '../../src/remote/transfer/disk';
 import { scratchFolder } from '../support/helpers';
 
 describe('a file on disk', () => {

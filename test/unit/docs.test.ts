@@ -4,11 +4,11 @@ import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { globSync } from 'tinyglobby';
 import manifest from '../../package.json';
+import { REMEMBERED } from '../../src/features/shared/vscode/remembered';
 import { CODES } from '../../src/languages/findings';
 import { parseProfile } from '../../src/sites/parse';
 import { profileSchema } from '../../src/sites/profile';
 import { Sites } from '../../src/sites/sites';
-import { REMEMBERED } from '../../src/ui/remembered';
 
 const PAGES = globSync(['*.md', 'docs/*.md']);
 /** The others also name things of the editor's and of the tests'. */

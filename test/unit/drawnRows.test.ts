@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { DrawnRows } from '../../src/ui/views/drawnRows';
-import type { Row } from '../../src/ui/views/row';
+import { DrawnRows } from '../../src/features/shared/vscode/drawnRows';
+import type { Row } from '../../src/features/shared/vscode/row';
 
 const row = (id: string, more: Partial<Row> = {}): Row => ({ id, label: id, ...more });
 const group = (id: string, ...children: Row[]): Row => row(id, { children });

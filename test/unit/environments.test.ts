@@ -1,7 +1,7 @@
-import type { Environment } from '../../src/attach/environment';
+import type { ImageKind } from '../../src/cluster/storage/images';
+import type { Environment } from '../../src/features/attach/environment';
+import { environmentAt, referenceTo, replacing } from '../../src/features/images/list';
 import { Sites } from '../../src/sites/sites';
-import type { ImageKind } from '../../src/storage/images';
-import { environmentAt, referenceTo, replacing } from '../../src/workflows/images/list';
 import { examples } from '../support/helpers';
 
 describe("a row of the Images view, in the place of a preset's environment", () => {

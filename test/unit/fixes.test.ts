@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
+import { diagnose } from '../../src/features/jobs/diagnosis/diagnose';
+import * as fixes from '../../src/features/jobs/diagnosis/fixes';
+import { isOverridden, optionsFor } from '../../src/features/jobs/diagnosis/fixOptions';
 import type { Job } from '../../src/slurm/job';
-import { diagnose } from '../../src/workflows/understand/diagnose';
-import * as fixes from '../../src/workflows/understand/fixes';
-import { isOverridden, optionsFor } from '../../src/workflows/understand/fixOptions';
 import { examples } from '../support/helpers';
 import { aJob } from '../support/jobs';
 import { applyEdits } from '../support/languages';

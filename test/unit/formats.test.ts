@@ -4,25 +4,25 @@ import * as fs from 'node:fs';
 import { globSync } from 'tinyglobby';
 import * as v from 'valibot';
 import manifest from '../../package.json';
-import { ensureClientKey } from '../../src/ssh/keys';
-import { jobsOfPreset } from '../../src/attach/ourJobs';
-import { parsePresets, recipeSchema } from '../../src/attach/presets';
 import { Store } from '../../src/base/store';
 import type { Cluster } from '../../src/cluster/cluster';
 import { Feed } from '../../src/cluster/feed';
 import { parseClusters } from '../../src/cluster/settings';
+import { builtImages } from '../../src/cluster/storage/images';
+import { jobsOfPreset } from '../../src/features/attach/ourJobs';
+import { parsePresets, recipeSchema } from '../../src/features/attach/presets';
+import { KnownFacts } from '../../src/features/editing/knownFacts';
+import { ActivityStore } from '../../src/features/runs/activity';
+import { onUnreadable, REMEMBERED, remembered } from '../../src/features/shared/vscode/remembered';
+import { Tokens } from '../../src/features/submit/tokens';
+import type { Workbench } from '../../src/features/workbench';
+import { knownKeys } from '../../src/remote/builtin/hostKeys';
+import type { RemoteCommand } from '../../src/remote/command';
+import { settingsOf } from '../../src/remote/config/effective';
+import { ensureClientKey } from '../../src/remote/keys';
+import { draftName } from '../../src/remote/transfer/drafts';
 import { profileSchema } from '../../src/sites/profile';
 import { readReceipt } from '../../src/slurm/sbatch';
-import { knownKeys } from '../../src/ssh/builtin/hostKeys';
-import type { RemoteCommand } from '../../src/ssh/command';
-import { settingsOf } from '../../src/ssh/config/effective';
-import { builtImages } from '../../src/storage/images';
-import { draftName } from '../../src/transfer/drafts';
-import { onUnreadable, REMEMBERED, remembered } from '../../src/ui/remembered';
-import { KnownFacts } from '../../src/workflows/languages/knownFacts';
-import { ActivityStore } from '../../src/workflows/runs/activity';
-import { Tokens } from '../../src/workflows/submit/tokens';
-import type { Workbench } from '../../src/workflows/workbench';
 import { linuxOnly, scratchFolder } from '../support/helpers';
 import { offlineWorkbench, runHere } from '../support/offline';
 import { unfilledFields } from '../support/schemas';
@@ -176,7 +176,7 @@ describe('what we store', () => {
         assert.deepEqual(unfilledFields(REMEMBERED[name], [state[key]]), []);
       }
       const bypasses = /\b(memory|globalState|workspaceState)\.get(?!\(\))/g;
-      assert.equal(countInSource(bypasses), 2, 'only ui/remembered.ts may read the state');
+      assert.equal(countInSource(bypasses), 2, 'only vscode/remembered.ts may read the state');
     });
 
     it("reports a value that it can't read, and never overwrites it", async () => {

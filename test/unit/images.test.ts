@@ -1,20 +1,20 @@
 import assert from 'node:assert/strict';
-import { fillTemplate } from '../../src/languages/sbatch/templates';
-import { Sites } from '../../src/sites/sites';
-import type { NodeGroup } from '../../src/slurm/facts';
-import type { Job } from '../../src/slurm/job';
-import type { Area } from '../../src/storage/areas';
-import type { ImageKind } from '../../src/storage/images';
-import { isAtWorkIn } from '../../src/workflows/images/build';
-import { buildOptions } from '../../src/workflows/images/jobOptions';
-import { templateFor } from '../../src/workflows/images/jobTemplate';
-import { choosePlaces } from '../../src/workflows/images/places';
+import type { Area } from '../../src/cluster/storage/areas';
+import type { ImageKind } from '../../src/cluster/storage/images';
+import { isAtWorkIn } from '../../src/features/images/build';
+import { buildOptions } from '../../src/features/images/jobOptions';
+import { templateFor } from '../../src/features/images/jobTemplate';
+import { choosePlaces } from '../../src/features/images/places';
 import {
   forApptainer,
   forEnroot,
   nameFor,
   parseReference,
-} from '../../src/workflows/images/reference';
+} from '../../src/features/images/reference';
+import { fillTemplate } from '../../src/languages/sbatch/templates';
+import { Sites } from '../../src/sites/sites';
+import type { NodeGroup } from '../../src/slurm/facts';
+import type { Job } from '../../src/slurm/job';
 import { examples } from '../support/helpers';
 
 const sites = new Sites();

@@ -1,6 +1,15 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { SharedReading } from '../../src/cluster/sharedReading';
+import { fold, newest, without, withWhatWasSeen } from '../../src/features/jobs/merge';
+import { movedOn } from '../../src/features/jobs/phases';
+import { parseSubmitLine, withoutOptions } from '../../src/features/jobs/submitLine';
+import { arrange, AS_LISTED, type Arrangement } from '../../src/features/jobs/vscode/arrangement';
+import { describeArray } from '../../src/features/jobs/vscode/describe';
+import { arrayRow, jobRow } from '../../src/features/jobs/vscode/jobRows';
+import { isNews, newsOf, oneForEachJob } from '../../src/features/jobs/vscode/news';
+import { paged } from '../../src/features/shared/vscode/paging';
+import type { Row } from '../../src/features/shared/vscode/row';
 import {
   asRange,
   countTasks,
@@ -13,15 +22,6 @@ import { parseGpus } from '../../src/slurm/gpus';
 import type { Job } from '../../src/slurm/job';
 import { explainDependency, explainReason } from '../../src/slurm/reasons';
 import { exitOf, megabytesIn } from '../../src/slurm/values';
-import { arrange, AS_LISTED, type Arrangement } from '../../src/ui/jobs/arrangement';
-import { describeArray } from '../../src/ui/jobs/describe';
-import { isNews, newsOf, oneForEachJob } from '../../src/ui/jobs/news';
-import { arrayRow, jobRow } from '../../src/ui/views/jobRows';
-import { paged } from '../../src/ui/views/paging';
-import type { Row } from '../../src/ui/views/row';
-import { fold, newest, without, withWhatWasSeen } from '../../src/workflows/jobs/merge';
-import { movedOn } from '../../src/workflows/jobs/phases';
-import { parseSubmitLine, withoutOptions } from '../../src/workflows/jobs/submitLine';
 import { examples, scratchFolder } from '../support/helpers';
 import { aJob } from '../support/jobs';
 

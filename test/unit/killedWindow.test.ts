@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { newDraftOf } from '../../src/base/drafts';
-import type { Entry } from '../../src/ssh/config/entry';
-import { OurConfig } from '../../src/ssh/config/ourConfig';
+import type { Entry } from '../../src/remote/config/entry';
+import { OurConfig } from '../../src/remote/config/ourConfig';
 import { deadProcessId, scratchFolder } from '../support/helpers';
 
 describe('after a window was killed while it wrote the SSH config', () => {

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import { recipeOf } from '../../src/attach/presets';
+import { recipeOf } from '../../src/features/attach/presets';
+import { launcher, type Launch } from '../../src/features/submit/launcher';
+import { NO_CHOICES, optionsFrom } from '../../src/features/submit/vscode/choices';
 import { Sites } from '../../src/sites/sites';
-import { NO_CHOICES, optionsFrom } from '../../src/ui/submit/choices';
-import { launcher, type Launch } from '../../src/workflows/submit/launcher';
 import { examples } from '../support/helpers';
 
 describe('the batch script that runs a file', () => {

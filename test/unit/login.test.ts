@@ -2,11 +2,11 @@ import assert from 'node:assert/strict';
 import { HpcError, type ErrorKind } from '../../src/base/errors';
 import type { ConnectionState } from '../../src/cluster/connection';
 import { pollInterval } from '../../src/cluster/poller';
+import { parseMenu } from '../../src/hosts/vscode/loginMenu';
+import { parseDestination } from '../../src/remote/config/resolve';
+import { toPrompt } from '../../src/remote/openssh/askpass';
+import { parseVersion } from '../../src/remote/openssh/version';
 import { Sites } from '../../src/sites/sites';
-import { parseDestination } from '../../src/ssh/config/resolve';
-import { toPrompt } from '../../src/ssh/openssh/askpass';
-import { parseVersion } from '../../src/ssh/openssh/version';
-import { parseMenu } from '../../src/ui/loginMenu';
 import { examples } from '../support/helpers';
 
 describe('which ssh is usable', () => {

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
+import { Excerpt, PART_BYTES, type ReadRange } from '../../src/features/jobs/logs/excerpt';
+import { locationsIn } from '../../src/features/jobs/logs/locations';
+import { Terminal } from '../../src/features/jobs/logs/terminal';
 import { logPath } from '../../src/slurm/logPath';
-import { Excerpt, PART_BYTES, type ReadRange } from '../../src/workflows/logs/excerpt';
-import { locationsIn } from '../../src/workflows/logs/places';
-import { Terminal } from '../../src/workflows/logs/terminal';
 import { examples } from '../support/helpers';
 import { aJob } from '../support/jobs';
 

@@ -3,8 +3,8 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { globSync } from 'tinyglobby';
 import { contributes } from '../../package.json';
+import { arrayRow, jobRow } from '../../src/features/jobs/vscode/jobRows';
 import type { Job } from '../../src/slurm/job';
-import { arrayRow, jobRow } from '../../src/ui/views/jobRows';
 import { aJob } from '../support/jobs';
 
 interface Entry {
@@ -90,7 +90,7 @@ describe('the menus in the manifest', () => {
   });
 
   it('ask only for context keys that the code sets', () => {
-    const code = globSync('src/ui/**/*.ts').map((file) => readFileSync(file, 'utf8'));
+    const code = globSync('src/**/vscode/**/*.ts').map((file) => readFileSync(file, 'utf8'));
     const clauses = Object.values(menus).flatMap((entries) => entries.map(({ when }) => when));
     const keys = clauses.join('\n').match(/(?<![.=] ?)\bhpc\.\w+/g) ?? [];
     assert.ok(keys.length > 0);

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
+import { checkInService, excludeNode } from '../../src/features/nodes/availability';
+import { describeNode } from '../../src/features/nodes/vscode/nodeRows';
+import { shortlist } from '../../src/features/submit/estimates';
 import { toAssociations } from '../../src/slurm/associations';
 import { toPartitions, type NodeRow } from '../../src/slurm/sinfo';
 import { parseMaintenance } from '../../src/slurm/standing';
-import { describeNode } from '../../src/ui/views/nodeRows';
-import { shortlist } from '../../src/workflows/submit/estimates';
-import { checkInService, excludeNode } from '../../src/workflows/nodes/availability';
 import { examples } from '../support/helpers';
 import { applyEdits } from '../support/languages';
 import { aNodeRow } from '../support/nodeRow';

@@ -19,7 +19,7 @@ describe('a shell script in an own folder of the project /h/me/p', () => {
       spellings: '/h/me/p\0/real/p\0$PROJECT\0',
     });
     symlinkSync('/h/me/p/.venv', at('.venv'));
-    execFileSync('bash', ['-c', HARNESS, 'test', resolve('src/workflows/runs/job/point.sh')], {
+    execFileSync('bash', ['-c', HARNESS, 'test', resolve('src/features/runs/job/point.sh')], {
       cwd: at(),
       env: { PATH: process.env.PATH, HOME: '/h/me', USER: 'me', WORK: '/real/' },
     });

@@ -1,11 +1,15 @@
 import assert from 'node:assert/strict';
-import { concatenate, inMemory } from '../../src/transfer/items';
-import { cleaned } from '../../src/workflows/project/content';
-import { modeAfter, stateOf } from '../../src/workflows/project/mirror';
-import { pathsNamedIn } from '../../src/workflows/project/named';
-import { projectPath } from '../../src/workflows/project/paths';
-import { describeBulk, sentUnasked, smallestFirst } from '../../src/workflows/project/questions';
-import { startIn } from '../../src/workflows/submit/startFolder';
+import { cleaned } from '../../src/features/runs/project/content';
+import { modeAfter, stateOf } from '../../src/features/runs/project/mirror';
+import { pathsNamedIn } from '../../src/features/runs/project/named';
+import { projectPath } from '../../src/features/runs/project/paths';
+import {
+  describeBulk,
+  sentUnasked,
+  smallestFirst,
+} from '../../src/features/runs/project/questions';
+import { startIn } from '../../src/features/submit/startFolder';
+import { concatenate, inMemory } from '../../src/remote/transfer/items';
 import { examples } from '../support/helpers';
 
 describe('a file as the cluster gets it', () => {

@@ -1,20 +1,20 @@
 // These file systems can't be installed here, so the outputs follow each program's documented layout.
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { readAlliance } from '../../src/storage/readers/alliance';
+import { readAlliance } from '../../src/cluster/storage/readers/alliance';
+import { readBeegfs } from '../../src/cluster/storage/readers/beegfs';
+import { readCeph } from '../../src/cluster/storage/readers/ceph';
+import { readCscs } from '../../src/cluster/storage/readers/cscs';
+import { readGpfs } from '../../src/cluster/storage/readers/gpfs';
+import { readLinux } from '../../src/cluster/storage/readers/linux';
+import { readLustre } from '../../src/cluster/storage/readers/lustre';
 import {
   parseCount,
   parseSize,
   type PathReader,
   type ReportReader,
-} from '../../src/storage/readers/reader';
-import { readBeegfs } from '../../src/storage/readers/beegfs';
-import { readCeph } from '../../src/storage/readers/ceph';
-import { readCscs } from '../../src/storage/readers/cscs';
-import { readGpfs } from '../../src/storage/readers/gpfs';
-import { readLinux } from '../../src/storage/readers/linux';
-import { readLustre } from '../../src/storage/readers/lustre';
-import { toUsage, type Quota } from '../../src/storage/usage';
+} from '../../src/cluster/storage/readers/reader';
+import { toUsage, type Quota } from '../../src/cluster/storage/usage';
 import { examples } from '../support/helpers';
 import { ALLIANCE_REPORT, CSCS_REPORT, LINUX_HEADER, LUSTRE_HEADER } from '../support/quotas';
 

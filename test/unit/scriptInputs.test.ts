@@ -1,5 +1,5 @@
-import { filesNamed, variablesRead } from '../../src/workflows/jobs/scriptInputs';
-import { argumentsOf } from '../../src/workflows/jobs/terminalJob';
+import { filesNamed, variablesRead } from '../../src/features/jobs/scriptInputs';
+import { argumentsOf } from '../../src/features/jobs/terminalJob';
 import { examples } from '../support/helpers';
 
 describe('the variables that a script leaves to its terminal', () => {

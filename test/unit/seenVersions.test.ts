@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { checksumOf } from '../../src/transfer/checksum';
-import { SeenVersions } from '../../src/workflows/files/seenVersions';
+import { SeenVersions } from '../../src/features/files/seenVersions';
+import { checksumOf } from '../../src/remote/transfer/checksum';
 import { examples } from '../support/helpers';
 
 describe('a save', () => {

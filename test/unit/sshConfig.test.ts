@@ -2,11 +2,11 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import fc from 'fast-check';
-import { renderEntry } from '../../src/ssh/config/render';
-import { addInclude, includeLine, withFirstLine } from '../../src/ssh/config/include';
-import { OurConfig } from '../../src/ssh/config/ourConfig';
-import { namedHosts, readConfig } from '../../src/ssh/config/read';
-import { quoteForShell } from '../../src/ssh/quote';
+import { addInclude, includeLine, withFirstLine } from '../../src/remote/config/include';
+import { OurConfig } from '../../src/remote/config/ourConfig';
+import { namedHosts, readConfig } from '../../src/remote/config/read';
+import { renderEntry } from '../../src/remote/config/render';
+import { quoteForShell } from '../../src/remote/quote';
 import { examples, posixOnly, scratchFolder } from '../support/helpers';
 import { JOB_ENTRY } from '../support/jobEntry';
 

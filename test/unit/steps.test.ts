@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { inSteps, WentBack, type Step } from '../../src/ui/steps';
+import { inSteps, WentBack, type Step } from '../../src/features/shared/vscode/steps';
 
 const BACK = '<';
 

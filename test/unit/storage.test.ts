@@ -1,14 +1,14 @@
 import assert from 'node:assert/strict';
 import type { Snapshot } from '../../src/cluster/cluster';
+import { areaHolding } from '../../src/cluster/storage/areas';
+import { parseDf } from '../../src/cluster/storage/df';
+import { surveyStorage } from '../../src/cluster/storage/survey';
+import { toUsage, unknownUsage, type Usage } from '../../src/cluster/storage/usage';
+import { QuotaWarnings } from '../../src/features/storage/quotas';
+import { storageView } from '../../src/features/storage/vscode/storageView';
+import { gauge } from '../../src/features/storage/vscode/usageText';
+import type { RemoteCommand } from '../../src/remote/command';
 import { Sites } from '../../src/sites/sites';
-import type { RemoteCommand } from '../../src/ssh/command';
-import { areaHolding } from '../../src/storage/areas';
-import { parseDf } from '../../src/storage/df';
-import { surveyStorage } from '../../src/storage/survey';
-import { toUsage, unknownUsage, type Usage } from '../../src/storage/usage';
-import { storageView } from '../../src/ui/views/storageView';
-import { gauge } from '../../src/ui/views/usageText';
-import { QuotaWarnings } from '../../src/workflows/storage/quotas';
 import { examples, scratchFolder } from '../support/helpers';
 import { LUSTRE_HEADER } from '../support/quotas';
 

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
-import { sourcing, withFirst } from '../../src/workflows/submit/launcher';
-import { tokenFile, Tokens } from '../../src/workflows/submit/tokens';
+import { sourcing, withFirst } from '../../src/features/submit/launcher';
+import { tokenFile, Tokens } from '../../src/features/submit/tokens';
 import { examples, linuxOnly, scratchFolder } from '../support/helpers';
 import { secretsInMemory } from '../support/secrets';
 

@@ -1,14 +1,14 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
+import { adviceForLarge, describeProgress } from '../../src/features/files/progress';
+import { HostConfig } from '../../src/remote/config/hostConfig';
+import { createMark, splitReplies } from '../../src/remote/heldShell/protocol';
+import { cipherOptions } from '../../src/remote/openssh/transport';
+import { fromBytes, toBytes } from '../../src/remote/rawText';
+import { checksumOf } from '../../src/remote/transfer/checksum';
+import { nameChecker } from '../../src/remote/transfer/laptopNames';
+import { Pace } from '../../src/remote/transfer/pace';
 import { Sites } from '../../src/sites/sites';
-import { HostConfig } from '../../src/ssh/config/hostConfig';
-import { createMark, splitReplies } from '../../src/ssh/heldShell/protocol';
-import { cipherOptions } from '../../src/ssh/openssh/transport';
-import { fromBytes, toBytes } from '../../src/ssh/rawText';
-import { checksumOf } from '../../src/transfer/checksum';
-import { nameChecker } from '../../src/transfer/laptopNames';
-import { Pace } from '../../src/transfer/pace';
-import { adviceForLarge, describeProgress } from '../../src/workflows/files/progress';
 import { examples } from '../support/helpers';
 
 const MIB = 1024 * 1024;

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
-import { allocationsIn, entriesIn } from '../../src/ssh/config/ourFiles';
-import { attemptsIn, buildsIn, hasUnfinishedWork } from '../../src/workflows/unfinished';
+import { attemptsIn, buildsIn, hasUnfinishedWork } from '../../src/features/shared/unfinished';
+import { allocationsIn, entriesIn } from '../../src/remote/config/ourFiles';
 import { scratchFolder } from '../support/helpers';
 
 describe('the work that wakes a new window', () => {

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
+import { withFirst } from '../../src/features/submit/launcher';
+import { folderSetupFor } from '../../src/features/submit/unsharedNodes';
 import type { Account } from '../../src/slurm/account';
-import { withFirst } from '../../src/workflows/submit/launcher';
-import { folderSetupFor } from '../../src/workflows/submit/unsharedNodes';
 import { examples, linuxOnly, scratchFolder } from '../support/helpers';
 import { AWKWARD_NAMES } from '../support/names';
 

@@ -1,13 +1,13 @@
 import assert from 'node:assert/strict';
 import { HpcError } from '../../src/base/errors';
 import type { Snapshot } from '../../src/cluster/cluster';
+import { describeJob } from '../../src/features/jobs/vscode/describe';
+import { jobsView } from '../../src/features/jobs/vscode/jobsView';
+import { onRow, type Services } from '../../src/features/shared/vscode/command';
+import { plainText } from '../../src/features/shared/vscode/plainText';
+import { loginNeeded } from '../../src/remote/login';
 import { Sites } from '../../src/sites/sites';
 import type { Job } from '../../src/slurm/job';
-import { loginNeeded } from '../../src/ssh/login';
-import { onRow, type Services } from '../../src/ui/commands/command';
-import { plainText } from '../../src/ui/plainText';
-import { describeJob } from '../../src/ui/jobs/describe';
-import { jobsView } from '../../src/ui/views/jobsView';
 import { examples } from '../support/helpers';
 import { aJob } from '../support/jobs';
 

@@ -1,10 +1,15 @@
 import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
 import { pathToFileURL } from 'node:url';
-import { listFiles } from '../../src/workflows/project/listing';
-import { ASSUMED_MODE, diskReader, type FolderReader, type Listing } from '../../src/workflows/project/reader';
-import type { Item } from '../../src/workflows/project/version';
-import { setModes, wslFolderAt, wslReader } from '../../src/workflows/project/wsl';
+import { listFiles } from '../../src/features/runs/project/listing';
+import {
+  ASSUMED_MODE,
+  diskReader,
+  type FolderReader,
+  type Listing,
+} from '../../src/features/runs/project/reader';
+import type { Item } from '../../src/features/runs/project/version';
+import { setModes, wslFolderAt, wslReader } from '../../src/features/runs/project/wsl';
 import { examples, linuxOnly, scratchFolder } from '../support/helpers';
 import { writeFiles } from '../support/project';
 

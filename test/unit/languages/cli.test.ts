@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
-import { hpcLint } from '../../../src/cli/hpcLint';
+import { hpcLint } from '../../../src/hosts/cli/hpcLint';
 import { scratchFolder } from '../../support/helpers';
 
 describe('hpc-lint', () => {

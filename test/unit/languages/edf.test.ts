@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { edf } from '../../../src/languages/edf';
-import type { PathState } from '../../../src/ssh/remotePaths';
+import type { PathState } from '../../../src/remote/remotePaths';
 import { examples } from '../../support/helpers';
 import {
   accepting,

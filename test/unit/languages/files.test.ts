@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { existsSync, readFileSync } from 'node:fs';
 import * as path from 'node:path';
 import fc from 'fast-check';
-import { hpcLint, type Row } from '../../../src/cli/hpcLint';
+import { hpcLint, type Row } from '../../../src/hosts/cli/hpcLint';
 import { languageOf, LANGUAGES, lint } from '../../../src/languages';
 import { decode } from '../../../src/languages/source';
 import type { Span } from '../../../src/languages/spans';

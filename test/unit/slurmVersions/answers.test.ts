@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import type { Cluster } from '../../../src/cluster/cluster';
+import { runFinder } from '../../../src/features/jobs/logs/locate';
+import type { RemoteCommand } from '../../../src/remote/command';
 import { logPath } from '../../../src/slurm/logPath';
-import type { RemoteCommand } from '../../../src/ssh/command';
-import { runFinder } from '../../../src/workflows/logs/locate';
 import { aJob } from '../../support/jobs';
 import { replay, type Answer, type Recording, type Row } from '../../support/slurmAnswers';
 import { checkRecording } from '../../support/slurmMeanings';

@@ -6,14 +6,14 @@ import * as path from 'node:path';
 import { promisify } from 'node:util';
 import { buildSync } from 'esbuild';
 import { runProgram } from '../../../src/base/programs';
-import type { JobEntry } from '../../../src/ssh/config/entry';
-import { renderEntry } from '../../../src/ssh/config/render';
-import { createKey } from '../../../src/ssh/keys';
-import { Login } from '../../../src/ssh/login';
-import { bridgePrompts } from '../../../src/ssh/openssh/askpass';
-import { socketPath } from '../../../src/ssh/openssh/sockets';
-import { inspectSsh } from '../../../src/ssh/openssh/version';
-import { findProgram, findSsh } from '../../../src/ssh/sshProgram';
+import type { JobEntry } from '../../../src/remote/config/entry';
+import { renderEntry } from '../../../src/remote/config/render';
+import { createKey } from '../../../src/remote/keys';
+import { Login } from '../../../src/remote/login';
+import { bridgePrompts } from '../../../src/remote/openssh/askpass';
+import { socketPath } from '../../../src/remote/openssh/sockets';
+import { inspectSsh } from '../../../src/remote/openssh/version';
+import { findProgram, findSsh } from '../../../src/remote/sshProgram';
 import { examples, inFolder, posixOnly, scratchFolder } from '../../support/helpers';
 import { JOB_ENTRY } from '../../support/jobEntry';
 
@@ -88,7 +88,7 @@ describe('the askpass bridge', () => {
   it("carries a prompt of OpenSSH's and its answer, from a folder with an awkward name", async () => {
     const folder = scratch(AWKWARD_FOLDER);
     const client = path.join(folder, 'askpass.js');
-    const entryPoints = ['src/ssh/openssh/askpassClient.ts'];
+    const entryPoints = ['src/remote/openssh/askpassClient.ts'];
     buildSync({ entryPoints, outfile: client, bundle: true, platform: 'node' });
     const passphrase = 'a "b" %PATH% & ^c\\';
     const publicKey = await createKey(scratch('id'), passphrase);

@@ -1,0 +1,11 @@
+import type { JobContext } from '../jobs/context';
+import type { Context } from '../shared/context';
+import type { Submitter } from '../submit/submitter';
+import type { Tokens } from '../submit/tokens';
+import type { Allocations } from './allocations';
+
+export interface AttachContext extends Context, JobContext {
+  readonly allocations: Allocations;
+  readonly submitter: Submitter;
+  readonly tokens: Tokens;
+}

@@ -1,0 +1,181 @@
+import * as fs from 'node:fs/promises';
+import { hasKind, HpcError, toHpcError } from '../../base/errors';
+import { ifExists } from '../../base/files';
+import type { Cluster } from '../../cluster/cluster';
+import { isTransient } from '../../cluster/connection';
+import { settingsOf } from '../../remote/config/effective';
+import type { JobEntry, Route } from '../../remote/config/entry';
+import { ensureClientKey } from '../../remote/keys';
+import { findSsh, type SshSettings } from '../../remote/sshProgram';
+import type { Job } from '../../slurm/job';
+import { nodeAddress } from '../../slurm/sinfo';
+import { stepsShareGpus } from '../../slurm/step';
+import type { Progress } from '../shared/progress';
+import { addAlias, isSameServer, type JobTarget } from './aliases';
+import { checkPort } from './check';
+import type { AttachContext } from './context';
+import { checkUnbroken } from './outage';
+import { listenAddress, nodeHostKey, relayCommand, ROUTE_NAMES, routesFor } from './routes';
+import {
+  readReport,
+  startGuest,
+  tellServer,
+  type NoServer,
+  type Server,
+  type ServerPlace,
+} from './server';
+import { verifyAlias } from './throughAlias';
+
+/** Which server of a running job to reach, and what its alias carries. */
+export type Destination = Pick<JobEntry, 'node' | 'guest' | 'presetAlias' | 'forwardAgent'>;
+
+type Way = Pick<JobTarget, 'port' | 'hostKey' | 'relay' | 'identityFiles' | 'certificateFiles'>;
+
+/** Takes the best route that works into a running job, and leaves its alias in our SSH config. */
+export async function enter(
+  context: AttachContext,
+  cluster: Cluster,
+  job: Job,
+  destination: Destination,
+  progress: Progress = {},
+): Promise<JobEntry> {
+  try {
+    return await tryRoutes(context, cluster, job, destination, progress);
+  } catch (error) {
+    // Without an entry, nothing would ever stop the step.
+    const { node, guest } = destination;
+    const key = { host: cluster.config.host, jobId: job.id, node, guest };
+    if (guest && !(await context.sshConfig.entries('job')).some((old) => isSameServer(old, key))) {
+      const place = { rawId: job.rawId, node, guest: guest.name };
+      await context.quietly(cluster.run(tellServer(place, 'stop')));
+    }
+    throw error;
+  }
+}
+
+async function tryRoutes(
+  context: AttachContext,
+  cluster: Cluster,
+  job: Job,
+  destination: Destination,
+  progress: Progress,
+): Promise<JobEntry> {
+  const { sshConfig, settings } = context;
+  const { host, name, route: chosen } = cluster.config;
+  const { signal } = progress;
+  const routes = routesFor(cluster.site, chosen);
+  const place = { rawId: job.rawId, node: destination.node, guest: destination.guest?.name };
+  const ssh = settings.ssh();
+  const session = await cluster.connection.resume(signal);
+  const { account, transport } = session;
+  const [server, address] = await Promise.all([
+    awaitServer(context, cluster, place, destination.guest?.options ?? [], progress),
+    cluster.run(nodeAddress(place.node), signal),
+  ]).catch(async (error: unknown) => {
+    if (isTransient(error)) await checkUnbroken(session, signal);
+    throw error;
+  });
+  const target = {
+    ...destination,
+    host,
+    address,
+    jobId: job.id,
+    user: account.user,
+    ssh: await findSsh(ssh),
+    configFile: ssh.configFile,
+    controlPath: transport.shared?.isUsers === false ? transport.shared.controlPath : undefined,
+  };
+
+  async function prepare(route: Route): Promise<Way> {
+    if (route === 'node-sshd') {
+      await cluster.run(checkPort(address, 22), signal);
+      const hostKey = await cluster.run(nodeHostKey(place), signal);
+      return { port: 22, hostKey, ...(await usersKeys(ssh, host)) };
+    }
+    if ('reason' in server) {
+      const summary = `A job on ${place.node} can't run sshd. ${server.reason}`;
+      throw new HpcError('unreachable', summary, { nextStep: '' });
+    }
+    if (route === 'forward') {
+      await cluster.run(checkPort(address, server.port), signal);
+      return server;
+    }
+    return { ...server, relay: await cluster.run(relayCommand(place, server.port), signal) };
+  }
+
+  const earlier = (await sshConfig.entries('job')).find((old) => isSameServer(old, target));
+  const failures: string[] = [];
+  for (const route of routes) {
+    try {
+      const entry = await addAlias(sshConfig, name, {
+        ...target,
+        route,
+        ...(await prepare(route)),
+      });
+      await verifyAlias(context, cluster, entry, signal);
+      // Where forwarding worked before, another window or laptop may still count on it.
+      if (route === 'relay' && routes.includes('forward') && earlier?.route !== 'forward')
+        await cluster.run(tellServer(place, 'hide'), signal);
+      if (route === 'node-sshd' && 'port' in server)
+        await cluster.run(tellServer(place, 'bypass'), signal);
+      return entry;
+    } catch (error) {
+      // A window may still be using the way that worked before.
+      await sshConfig.update((entries) =>
+        entries.flatMap((old) => (isSameServer(old, target) ? (earlier ?? []) : old)),
+      );
+      if (isTransient(error)) await checkUnbroken(session, signal);
+      if (!hasKind(error, 'unreachable')) throw error;
+      const { summary, stderr = '' } = toHpcError(error);
+      failures.push(`By ${ROUTE_NAMES[route]}: ${summary} ${stderr.trim().split('\n')[0] ?? ''}`);
+      context.log.warn(`${name}: ${failures.join('\n')}`);
+    }
+  }
+  throw new HpcError('unreachable', `No route leads into job ${job.id} on ${place.node}.`, {
+    stderr: failures.join('\n'),
+    nextStep: "Show this to the site's support, and ask how to reach a job.",
+  });
+}
+
+async function awaitServer(
+  { sshConfig }: AttachContext,
+  cluster: Cluster,
+  place: ServerPlace,
+  guestOptions: readonly string[],
+  { signal, report }: Progress,
+): Promise<Server | NoServer> {
+  const publicKey = await ensureClientKey(sshConfig.keyFile);
+  const address = listenAddress(routesFor(cluster.site, cluster.config.route));
+  if (!address) return { reason: 'No route needs one.' };
+  if (place.guest !== undefined) {
+    const options = [...guestOptions, `--listen=${address}`, `--key=${publicKey}`];
+    const seesGpus = await cluster.run(stepsShareGpus(), signal);
+    await cluster.run(startGuest({ ...place, guest: place.guest }, options, seesGpus), signal);
+  }
+  for (;;) {
+    const answer = await cluster.run(readReport(place, publicKey), signal);
+    if (answer !== 'starting') return answer;
+    report?.(
+      `Still loading the environment on ${place.node}. A first pull of an image takes long.`,
+    );
+  }
+}
+
+/** A node's own sshd knows the keys that the login node knows, and not ours. */
+async function usersKeys(
+  ssh: SshSettings,
+  host: string,
+): Promise<Pick<Way, 'identityFiles' | 'certificateFiles'>> {
+  const config = await settingsOf(ssh, host);
+  const existing = async (keyword: string): Promise<string[]> => {
+    const found = config.files(keyword).map(async (file) => {
+      const isThere = await ifExists(fs.stat(file));
+      return isThere ? file : [];
+    });
+    return (await Promise.all(found)).flat();
+  };
+  return {
+    identityFiles: await existing('identityfile'),
+    certificateFiles: await existing('certificatefile'),
+  };
+}

@@ -1,0 +1,116 @@
+import { posix } from 'node:path';
+import * as v from 'valibot';
+import { nonEmptyText } from '../../base/validation';
+import { joinScripts } from '../../remote/joinScripts';
+import type { SiteProfile } from '../../sites/profile';
+import environmentScript from './job/environment.sh';
+import runScript from './job/run.sh';
+import shellScript from './job/shell.sh';
+
+const LIST = 'must be a list of strings';
+
+const containerSchema = v.strictObject(
+  {
+    runtime: v.picklist(['apptainer', 'edf', 'pyxis'], 'must be "apptainer", "edf" or "pyxis"'),
+    /** A path on the cluster, an EDF's name, or a registry reference. */
+    image: nonEmptyText,
+    binds: v.optional(v.array(nonEmptyText, LIST)),
+    gpu: v.optional(v.picklist(['nv', 'rocm'], 'must be "nv" or "rocm"')),
+  },
+  'must be an object such as { "runtime": "apptainer", "image": "~/torch.sif" }',
+);
+
+export const environmentSchema = v.pipe(
+  v.strictObject(
+    {
+      modules: v.optional(v.array(nonEmptyText, LIST)),
+      conda: v.optional(nonEmptyText),
+      venv: v.optional(nonEmptyText),
+      container: v.optional(containerSchema),
+    },
+    'must be an object such as { "conda": "torch" }',
+  ),
+  v.check(
+    ({ conda, venv, container }) => [conda, venv, container].filter(Boolean).length < 2,
+    'takes only one of "conda", "venv" and "container"',
+  ),
+);
+
+/** The software that a job's sessions and commands get. Modules load first. */
+export type Environment = v.InferOutput<typeof environmentSchema>;
+export type Container = v.InferOutput<typeof containerSchema>;
+
+/** Tells a container's kind from its name alone. A bare name is an EDF in ~/.edf. */
+export function containerAt(image: string): Container {
+  if (/\.(sif|simg|img)$|^(docker|instance|library|oras):\/\//i.test(image))
+    return { runtime: 'apptainer', image };
+  if (image.endsWith('.toml') || /^[\w.-]+(?<!\.sqsh|\.squashfs)$/.test(image))
+    return { runtime: 'edf', image };
+  const isFolder = /^[/~](?!.*\.(sqsh|squashfs)$)/.test(image);
+  return { runtime: isFolder ? 'apptainer' : 'pyxis', image };
+}
+
+/** Its image, conda environment or venv. */
+export function placeOf({ conda, venv, container }: Environment): string | undefined {
+  return container?.image ?? conda ?? venv;
+}
+
+/** Empty for none. */
+export function describeEnvironment(environment: Environment): string {
+  const { modules = [] } = environment;
+  const place = placeOf(environment);
+  return [...modules, ...(place === undefined ? [] : [posix.basename(place)])].join(', ');
+}
+
+/** An environment as the options that environment.sh reads. */
+export function environmentOptions(site: SiteProfile, environment: Environment): string[] {
+  const { modules = [], conda, venv, container } = environment;
+  const values = {
+    module: modules,
+    'runtime-module': container?.runtime === 'apptainer' ? site.containers.module : undefined,
+    conda,
+    venv,
+    runtime: container?.runtime,
+    image: container?.image,
+    bind: container?.binds,
+    gpu: container?.gpu,
+  };
+  return toOptions(values);
+}
+
+/** `--name=value` for each value that is set. */
+export function toOptions(
+  values: Readonly<Record<string, string | number | readonly string[] | undefined>>,
+): string[] {
+  return Object.entries(values).flatMap(([name, value]) =>
+    [value ?? []].flat().map((item) => `--${name}=${item}`),
+  );
+}
+
+export interface Step {
+  readonly srunArgs: readonly string[];
+  readonly argv: readonly string[];
+}
+
+/** What srun needs to run a command in an environment. With no command, it runs a shell. */
+export function inEnvironment(
+  site: SiteProfile,
+  environment: Environment,
+  command: readonly string[],
+): Step {
+  const { container } = environment;
+  const shell = ['sh', '-c', shellScript, 'shell'];
+  if (container && container.runtime !== 'apptainer') {
+    return { srunArgs: pluginOptions(container), argv: command.length > 0 ? command : shell };
+  }
+  const script = joinScripts(runScript, { 'environment.sh': environmentScript });
+  const options = environmentOptions(site, environment);
+  const argv = command.length === 0 && container ? shell : command;
+  return { srunArgs: [], argv: ['bash', '-c', script, 'run', ...options, '--', ...argv] };
+}
+
+function pluginOptions({ runtime, image, binds = [] }: Container): string[] {
+  if (runtime === 'edf') return [`--environment=${image}`];
+  const mounts = binds.length > 0 ? binds.join(',') : undefined;
+  return toOptions({ 'container-image': image, 'container-mounts': mounts });
+}

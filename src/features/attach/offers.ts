@@ -1,0 +1,69 @@
+// What a job on one node may ask for. Each answer narrows the nodes for the next question.
+import { largest } from '../../base/lists';
+import type { Capacity, Node } from '../../slurm/sinfo';
+
+export interface Offer {
+  readonly amount: number;
+  /** Whether a node has that much free now, along with all that was chosen before. */
+  readonly isFree: boolean;
+  /** The nodes that are large enough. Those where it is not free now take no job from here on. */
+  readonly nodes: readonly Node[];
+}
+
+export interface GpuOffer extends Offer {
+  readonly type: string | undefined;
+}
+
+const NOTHING: Capacity = { free: 0, total: 0 };
+
+export function gpuOffers(nodes: readonly Node[]): GpuOffer[] {
+  const types = new Set(nodes.flatMap(({ gpus }) => gpus.map(({ type }) => type)));
+  return [...types].flatMap((type) => {
+    const capacityOf = ({ gpus }: Node): Capacity =>
+      gpus.find((gpu) => gpu.type === type) ?? NOTHING;
+    return offers(nodes, capacityOf, 1).map((offer) => ({ ...offer, type }));
+  });
+}
+
+export function cpuOffers(nodes: readonly Node[]): Offer[] {
+  return offers(nodes, ({ cpus }) => cpus, 1);
+}
+
+/** In whole gigabytes, from what the editor's server needs. */
+export function memoryOffers(nodes: readonly Node[]): Offer[] {
+  const gigabytes = (megabytes: number): number => Math.floor(megabytes / 1024);
+  const capacityOf = ({ megabytes: { free, total } }: Node): Capacity => ({
+    free: gigabytes(free),
+    total: gigabytes(total),
+  });
+  return offers(nodes, capacityOf, 2);
+}
+
+/** Powers of two, the most that is free, and the most that a node has. */
+function offers(
+  all: readonly Node[],
+  capacityOf: (node: Node) => Capacity,
+  least: number,
+): Offer[] {
+  const freeOn = (node: Node): number => (node.takesJobs ? capacityOf(node).free : 0);
+  const most = largest(all, (node) => capacityOf(node).total);
+  const amounts = new Set([largest(all, freeOn), most]);
+  for (let amount = least; amount < most; amount *= 2) amounts.add(amount);
+  return [...amounts]
+    .filter((amount) => amount >= least)
+    .sort((a, b) => a - b)
+    .map((amount) => {
+      const nodes = all
+        .filter((node) => capacityOf(node).total >= amount)
+        .map((node) => ({ ...node, takesJobs: freeOn(node) >= amount }));
+      return { amount, nodes, isFree: nodes.some(({ takesJobs }) => takesJobs) };
+    });
+}
+
+const USUAL_MINUTES = [60, 120, 240, 480, 720, 1440];
+
+/** The usual lengths of a sitting that fit a partition's limit. */
+export function minuteOffers(maxSeconds: number | null): number[] {
+  const limit = Math.floor((maxSeconds ?? Infinity) / 60);
+  return [...new Set(USUAL_MINUTES.map((minutes) => Math.min(minutes, limit)))];
+}

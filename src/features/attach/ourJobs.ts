@@ -1,0 +1,24 @@
+// The jobs that Attach submits are known by their script's name, in any window and on any laptop.
+import { fingerprint } from '../../base/text';
+import { isOver, type Job } from '../../slurm/job';
+
+/** A preset, and any image that replaces its environment. */
+export interface Origin {
+  readonly preset: string;
+  readonly container?: string;
+}
+
+export function isAttachJob(job: Job): boolean {
+  return /\/hpc-workbench\/attach\/\w+\.sh( |$)/.test(job.command);
+}
+
+/** How the name of a preset's script starts. */
+export function markOf({ preset, container }: Origin): string {
+  return `${fingerprint(preset, container ?? '')}_`;
+}
+
+/** A preset's live jobs, oldest first. */
+export function jobsOfPreset(jobs: readonly Job[], origin: Origin): Job[] {
+  const mark = `/hpc-workbench/attach/${markOf(origin)}`;
+  return jobs.filter((job) => !isOver(job) && job.command.includes(mark)).reverse();
+}

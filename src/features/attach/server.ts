@@ -1,0 +1,115 @@
+import { HpcError } from '../../base/errors';
+import {
+  forEffect,
+  script,
+  stdoutOf,
+  type Failure,
+  type Output,
+  type RemoteCommand,
+} from '../../remote/command';
+import { joinScripts } from '../../remote/joinScripts';
+import { AS_LAUNCHER, HELPER, stepOptions, type StepPlace } from '../../slurm/step';
+import detachScript from './detach.sh';
+import container from './job/container.sh';
+import environment from './job/environment.sh';
+import guest from './job/guest.sh';
+import idle from './job/idle.sh';
+import reportScript from './job/report.sh';
+import server from './job/server.sh';
+import session from './job/session.sh';
+import shell from './job/shell.sh';
+import sshd from './job/sshd.sh';
+import { helperStep } from './steps';
+
+export const SERVER_SCRIPT: string = joinScripts(server, {
+  'container.sh': container,
+  'environment.sh': environment,
+  'guest.sh': guest,
+  'idle.sh': idle,
+  'session.sh': session,
+  'shell.sh': shell,
+  'sshd.sh': sshd,
+});
+
+/** The sshd inside a job. */
+export interface Server {
+  readonly port: number;
+  readonly hostKey: string;
+}
+
+/** Where a server runs. With no `guest` it is the job's own script. */
+export interface ServerPlace extends StepPlace {
+  readonly guest?: string;
+}
+
+/** A job that has no sshd of its own. */
+export interface NoServer {
+  readonly reason: string;
+}
+
+export type Report = Server | NoServer | 'starting';
+
+/** What passes by itself, and is no reason to give up a job that may have queued for hours. */
+const HICCUP = /Socket timed out|Unable to contact|temporarily|reported nothing/;
+/** What Slurm 22.05 says of every step in a job that ran before its controller was restarted. */
+const NO_MORE_STEPS = 'Memory required by task is not available';
+
+/** Asks through Slurm, which vouches for the node, so the host key can be trusted. */
+export function readReport(place: ServerPlace, publicKey: string): RemoteCommand<Report> {
+  const request = script('report', reportScript, ['read', place.guest ?? '', publicKey]);
+  return { ...helperStep(place, request), parse: (output) => parseReport(output, place.node) };
+}
+
+function parseReport(output: Output, node: string): Report {
+  const failure: Failure = {
+    kind: HICCUP.test(output.stderr) ? 'timeout' : 'command-failed',
+    summary: `The SSH server did not start on ${node}.`,
+    nextStep: output.stderr.includes(NO_MORE_STEPS)
+      ? 'Slurm starts no step in it. Cancel the job, and attach to a new one.'
+      : 'Run "HPC: Diagnose Attach", or ask the site\'s support whether a job may run sshd.',
+  };
+  // A site's task prolog may print before us.
+  const report = stdoutOf(output, failure).split('hpc-workbench report\n').at(-1) ?? '';
+  const [first, ...rest] = report.split('\n');
+  if (first === 'starting') return first;
+  if (first === 'none') return { reason: rest.join(' ').trim() || 'It has no sshd program.' };
+  const [, port, hostKey] = /^(\d+)\n(ssh-ed25519 [\w+/=]+)/.exec(report) ?? [];
+  if (hostKey !== undefined) return { port: Number(port), hostKey };
+  throw new HpcError('command-failed', `The job could not be made ready on ${node}.`, {
+    command: output.command,
+    stderr: first === 'failed' ? rest.join('\n') : report,
+    nextStep: 'Correct the environment that you chose, then attach again.',
+  });
+}
+
+/** See report.sh for the actions. */
+export function tellServer(
+  place: ServerPlace,
+  action: 'hide' | 'bypass' | 'stop',
+): RemoteCommand<void> {
+  const request = script('report', reportScript, [action, place.guest ?? '']);
+  return forEffect(helperStep(place, request), {
+    summary: `The SSH server on ${place.node} can't be reached through srun.`,
+    nextStep: 'Try again in a minute.',
+  });
+}
+
+export function guestStepName(name: string): string {
+  return `hpc-workbench-${name}`;
+}
+
+/** Starts a server as a step of a running job. A second of the same name ends at once. */
+export function startGuest(
+  place: Required<ServerPlace>,
+  options: readonly string[],
+  seesGpus: boolean,
+): RemoteCommand<void> {
+  const step = [...stepOptions(place, guestStepName(place.guest), seesGpus), '--export=ALL'];
+  const command = [...HELPER, 'bash', '--norc', '-c', SERVER_SCRIPT, 'server'];
+  const argv = ['srun', ...step, ...command, `--guest=${place.guest}`, ...options];
+  return {
+    ...script('detach', detachScript, ['env', AS_LAUNCHER, ...argv]),
+    label: `srun ${step.join(' ')} server`,
+    parse: () => undefined,
+  };
+}

@@ -1,0 +1,117 @@
+import * as path from 'node:path';
+import { unlessAborted } from '../../base/async';
+import { withLock } from '../../base/locks';
+import { fingerprint } from '../../base/text';
+import type { Cluster } from '../../cluster/cluster';
+import { optionValue } from '../../languages/sbatch/directives';
+import { ensureClientKey } from '../../remote/keys';
+import { writeFile } from '../../remote/remoteFiles';
+import type { Account } from '../../slurm/account';
+import type { Submission } from '../../slurm/sbatch';
+import { inOurFolder, underHome } from '../shared/remoteFolder';
+import { withLogFolders } from '../submit/jobFolders';
+import type { Plan } from './allocations';
+import type { AttachContext } from './context';
+import { environmentOptions, toOptions } from './environment';
+import { jobsOfPreset, markOf } from './ourJobs';
+import { listenAddress, routesFor } from './routes';
+import { SERVER_SCRIPT } from './server';
+
+const DEFAULT_MINUTES = 60;
+/** Longer than a submission can take. */
+const LOCK_PATIENCE_MS = 10 * 60_000;
+
+export interface AllocateOptions {
+  readonly signal?: AbortSignal;
+  /** Submits a job even if the preset has one. */
+  readonly isAnother?: boolean;
+  /** The job after whose end this one starts. */
+  readonly after?: string;
+}
+
+/** The job for a plan. Under a lock, so that two clicks or two windows make one job. */
+export async function allocate(
+  context: AttachContext,
+  cluster: Cluster,
+  plan: Plan,
+  { signal, isAnother, after }: AllocateOptions = {},
+): Promise<{ jobId: string; isNew: boolean }> {
+  const { origin } = plan;
+  await cluster.connect(signal);
+  async function findOrSubmit(): Promise<{ jobId: string; isNew: boolean }> {
+    if (origin && !isAnother) {
+      const jobs = await unlessAborted(cluster.jobs.refresh(), signal);
+      const job = jobsOfPreset(jobs, origin).find(({ id }) => id !== after);
+      if (job) return { jobId: job.id, isNew: false };
+    }
+    const order = {
+      key: fingerprint('attach', plan, after ?? ''),
+      plan,
+      prepare: (account: Account) => prepare(context, cluster, account, plan, after),
+    };
+    const { jobId } = await context.submitter.submit(cluster, order, signal);
+    // It may be the job of an earlier, unconfirmed try, for which no window waits yet.
+    await context.quietly(context.allocations.claim(cluster, jobId));
+    return { jobId, isNew: true };
+  }
+  if (!origin) return findOrSubmit();
+  const lock = path.join(
+    context.sshConfig.folder,
+    fingerprint(cluster.config.host, markOf(origin)),
+  );
+  return withLock(lock, findOrSubmit, { patienceMs: LOCK_PATIENCE_MS, signal });
+}
+
+async function prepare(
+  context: AttachContext,
+  cluster: Cluster,
+  account: Account,
+  plan: Plan,
+  after: string | undefined,
+): Promise<Submission> {
+  const { sbatchArgs, idleMinutes } = plan.recipe;
+  // As directives, our defaults give way to the user's options and SBATCH_* variables.
+  const minutes = await defaultMinutes(cluster, sbatchArgs);
+  const defaults = `--job-name=vscode --time=${minutes} --output=/dev/null --no-requeue`;
+  const content = SERVER_SCRIPT.replace('\n', `\n#SBATCH ${defaults}\n`);
+  const name = `${plan.origin ? markOf(plan.origin) : ''}${fingerprint(content)}.sh`;
+  const script = inOurFolder(account, 'attach', name);
+  const [key, options] = await Promise.all([
+    ensureClientKey(context.sshConfig.keyFile),
+    serverOptions(context, cluster, plan),
+    cluster.run(writeFile(script, Buffer.from(content))),
+  ]);
+  const listen = listenAddress(routesFor(cluster.site, cluster.config.route));
+  const dependency = after && `afterany:${after}`;
+  return withLogFolders(context, cluster, content, {
+    script,
+    cwd: account.home,
+    sbatchArgs: [...sbatchArgs, ...toOptions({ dependency })],
+    args: [...toOptions({ key, listen, idle: Math.ceil(idleMinutes * 60) }), ...options],
+  });
+}
+
+async function defaultMinutes(cluster: Cluster, sbatchArgs: readonly string[]): Promise<number> {
+  if (!cluster.partitions.reading.last) await cluster.partitions.tryRefresh();
+  const name = optionValue(sbatchArgs, 'partition');
+  const partition = cluster.partitions.reading.last?.value.find((candidate) =>
+    name === undefined ? candidate.isDefault : candidate.name === name,
+  );
+  return Math.min(DEFAULT_MINUTES, Math.floor((partition?.maxSeconds ?? Infinity) / 60));
+}
+
+/** What server.sh needs to give sessions the plan's environment. */
+export async function serverOptions(
+  context: AttachContext,
+  cluster: Cluster,
+  { recipe, serverFolders = [] }: Plan,
+): Promise<string[]> {
+  const { account } = await cluster.connection.resume();
+  const share = [recipe.folder, ...serverFolders].flatMap((folder) =>
+    folder && recipe.environment.container ? underHome(account, folder) : [],
+  );
+  const tokens = await context.tokens.deliver(cluster, recipe.tokens, [
+    recipe.environment.container?.image,
+  ]);
+  return [...environmentOptions(cluster.site, recipe.environment), ...toOptions({ share, tokens })];
+}

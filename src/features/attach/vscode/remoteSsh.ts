@@ -1,0 +1,74 @@
+import * as vscode from 'vscode';
+import { HpcError } from '../../../base/errors';
+import { authorityOf } from '../windows';
+
+/** One of the extensions that open a window over SSH. */
+export interface RemoteSsh {
+  readonly id: string;
+  /** Where it keeps its settings, newest name first. */
+  readonly sections: readonly string[];
+  /** Under the home folder, unless its settings say otherwise. */
+  readonly serverFolder: string;
+  readonly downloadHost: string;
+  /** It has a configFile setting, but its ssh reads the default file. */
+  readonly ignoresConfigFile?: true;
+}
+
+const MICROSOFT: RemoteSsh = {
+  id: 'ms-vscode-remote.remote-ssh',
+  sections: ['remote.SSH'],
+  serverFolder: vscode.version.endsWith('-insider') ? '.vscode-server-insiders' : '.vscode-server',
+  downloadHost: 'update.code.visualstudio.com',
+};
+
+/** Any public host tells whether a node has internet. */
+const OTHER = { sections: ['remote.SSH'], downloadHost: 'github.com' };
+
+const VARIANTS: readonly RemoteSsh[] = [
+  MICROSOFT,
+  { ...OTHER, id: 'jeanp413.open-remote-ssh', serverFolder: '.vscodium-server' },
+  { ...OTHER, id: 'anysphere.remote-ssh', serverFolder: '.cursor-server' },
+  {
+    ...OTHER,
+    id: 'codeium.windsurf-remote-openssh',
+    sections: ['remote.devinSSH', 'remote.windsurfSSH'],
+    serverFolder: '.windsurf-server',
+  },
+  {
+    ...OTHER,
+    id: 'google.antigravity-remote-openssh',
+    sections: ['remote.antigravitySSH'],
+    serverFolder: '.antigravity-server',
+    ignoresConfigFile: true,
+  },
+];
+
+function findRemoteSsh(): RemoteSsh | undefined {
+  return VARIANTS.find(({ id }) => vscode.extensions.getExtension(id));
+}
+
+/** The one that is enabled, or else Microsoft's, whose settings may still be there. */
+export function remoteSsh(): RemoteSsh {
+  return findRemoteSsh() ?? MICROSOFT;
+}
+
+export function checkRemoteSsh(): void {
+  if (findRemoteSsh()) return;
+  throw new HpcError('no-remote-ssh', 'Attaching needs a Remote-SSH extension. None is enabled.', {
+    nextStep: 'Install "Remote - SSH", or "Open Remote - SSH" in VSCodium. No job was started.',
+  });
+}
+
+export async function openRemoteWindow(host: string, folder: string): Promise<void> {
+  const uri = vscode.Uri.from({
+    scheme: 'vscode-remote',
+    authority: authorityOf(host),
+    path: folder,
+  });
+  await vscode.commands.executeCommand('vscode.openFolder', uri, { forceNewWindow: true });
+}
+
+/** Where this window's files are. Empty on the laptop. */
+export function windowAuthority(): string {
+  return vscode.workspace.workspaceFolders?.[0]?.uri.authority ?? '';
+}

@@ -1,0 +1,151 @@
+import * as vscode from 'vscode';
+import { MAX_FILE_SIZE } from '../../../languages';
+import type { Completion, Language, OutlineItem } from '../../../languages/language';
+import { plainText } from '../../shared/vscode/plainText';
+import { FolderListings } from '../folderListings';
+import { CANDIDATES } from './candidates';
+import { languageIn, rangeOf } from './documents';
+import type { Target } from './target';
+
+const TRIGGERS = ['-', '=', ',', '%', '/', '"', '[', '{', '$', ':', '+', ' '];
+
+const ITEM_KINDS: Readonly<Record<Completion['kind'], vscode.CompletionItemKind>> = {
+  key: vscode.CompletionItemKind.Property,
+  value: vscode.CompletionItemKind.Value,
+  section: vscode.CompletionItemKind.Module,
+  file: vscode.CompletionItemKind.File,
+  folder: vscode.CompletionItemKind.Folder,
+};
+
+/** Answers for a document of ours, and with nothing for any other. */
+function answer<T>(
+  document: vscode.TextDocument,
+  ask: (language: Language, text: string) => T,
+): T | undefined {
+  const language = languageIn(document);
+  const text = language ? document.getText() : '';
+  return language && text.length <= MAX_FILE_SIZE ? ask(language, text) : undefined;
+}
+
+export function registerProviders(target: Target): vscode.Disposable {
+  const { languages } = vscode;
+  const lensChanges = new vscode.EventEmitter<void>();
+  return vscode.Disposable.from(
+    lensChanges,
+    target.onDidChange(() => lensChanges.fire()),
+    languages.registerCompletionItemProvider(CANDIDATES, completionProvider(target), ...TRIGGERS),
+    languages.registerHoverProvider(CANDIDATES, { provideHover }),
+    languages.registerInlayHintsProvider(CANDIDATES, { provideInlayHints }),
+    languages.registerDocumentSymbolProvider(
+      CANDIDATES,
+      { provideDocumentSymbols },
+      { label: 'HPC' },
+    ),
+    languages.registerCodeLensProvider(CANDIDATES, {
+      onDidChangeCodeLenses: lensChanges.event,
+      provideCodeLenses: (document) =>
+        answer(document, (language) => lenses(document, language, target)),
+    }),
+  );
+}
+
+function completionProvider(target: Target): vscode.CompletionItemProvider {
+  const listings = new FolderListings();
+  return {
+    provideCompletionItems: (document, position, _token, { triggerCharacter }) =>
+      answer(document, async (language, text) => {
+        const offset = document.offsetAt(position);
+        const cluster = target.browsable;
+        const folder = cluster && language.remoteFolderAt?.(text, offset);
+        const folderEntries = cluster && folder ? await listings.list(cluster, folder) : [];
+        return (
+          language
+            .complete(text, offset, { ...target.context, folderEntries })
+            // A space also comes before a comment, where a list of every option is in the way.
+            .filter(({ kind }) => triggerCharacter !== ' ' || kind === 'value')
+            .map((completion) => toItem(document, completion))
+        );
+      }),
+  };
+}
+
+function toItem(document: vscode.TextDocument, completion: Completion): vscode.CompletionItem {
+  const { label, kind, span, text = label, closing, detail, description, leadsOn } = completion;
+  const item = new vscode.CompletionItem({ label, description: detail }, ITEM_KINDS[kind]);
+  item.range = rangeOf(document, span);
+  item.documentation = description;
+  item.insertText = closing
+    ? new vscode.SnippetString().appendText(text).appendTabstop(0).appendText(closing)
+    : text;
+  if (leadsOn) item.command = { title: 'Suggest', command: 'editor.action.triggerSuggest' };
+  return item;
+}
+
+function provideHover(
+  document: vscode.TextDocument,
+  position: vscode.Position,
+): vscode.Hover | undefined {
+  const hover = answer(document, (language, text) =>
+    language.hover(text, document.offsetAt(position)),
+  );
+  if (!hover) return undefined;
+  const markdown = new vscode.MarkdownString().appendCodeblock(hover.title, 'plaintext');
+  // Not appendText, whose spaces never wrap.
+  markdown.appendMarkdown(hover.paragraphs.map(escapeMarkdown).join('\n\n'));
+  return new vscode.Hover(markdown, rangeOf(document, hover.span));
+}
+
+function escapeMarkdown(text: string): string {
+  return text.replace(/[!-/:-@[-`{-~]/g, '\\$&');
+}
+
+function provideInlayHints(
+  document: vscode.TextDocument,
+  range: vscode.Range,
+): vscode.InlayHint[] | undefined {
+  return answer(document, (language, text) => language.hints?.(text, document.uri.path))
+    ?.map(({ offset, text }) => {
+      const hint = new vscode.InlayHint(document.positionAt(offset), `= ${text}`);
+      return Object.assign(hint, { paddingLeft: true });
+    })
+    .filter(({ position }) => range.contains(position));
+}
+
+function provideDocumentSymbols(
+  document: vscode.TextDocument,
+): vscode.DocumentSymbol[] | undefined {
+  const toSymbol = ({ name, detail, span, children }: OutlineItem): vscode.DocumentSymbol => {
+    const range = rangeOf(document, span);
+    const kind = children ? vscode.SymbolKind.Module : vscode.SymbolKind.Property;
+    const start = new vscode.Range(range.start, range.start);
+    // The editor refuses a symbol with no name, and one that is being typed may have none.
+    const symbol = new vscode.DocumentSymbol(name.trim() || '…', detail, kind, range, start);
+    return Object.assign(symbol, { children: children?.map(toSymbol) ?? [] });
+  };
+  return answer(document, (language, text) => language.outline(text).map(toSymbol));
+}
+
+function lenses(
+  { uri }: vscode.TextDocument,
+  { id }: Language,
+  { cluster }: Target,
+): vscode.CodeLens[] {
+  const submit = { title: 'Submit', command: 'hpc.menu.submit', arguments: [uri] };
+  const install = { title: 'Install', command: 'hpc.installEdf', arguments: [uri] };
+  const check = {
+    title: 'Check on Cluster',
+    command: 'hpc.checkOnCluster',
+    arguments: [uri],
+  };
+  const choose = {
+    title: `Cluster: ${plainText(cluster?.config.name ?? 'none')}`,
+    tooltip: 'Choose the cluster that names and limits are checked against',
+    command: 'hpc.chooseTargetCluster',
+  };
+  const commands = {
+    sbatch: [submit, check, choose],
+    edf: [install, check, choose],
+    apptainer: [],
+  };
+  return commands[id].map((command) => new vscode.CodeLens(new vscode.Range(0, 0, 0, 0), command));
+}

@@ -1,0 +1,72 @@
+import * as vscode from 'vscode';
+import { Emitter } from '../../../base/emitter';
+import type { Cluster } from '../../../cluster/cluster';
+import type { Context } from '../../../languages/language';
+import { remembered } from '../../shared/vscode/remembered';
+import type { Workbench } from '../../workbench';
+import type { KnownFacts } from '../knownFacts';
+
+/** The cluster that this workspace's files are completed from and checked against. */
+export class Target implements vscode.Disposable {
+  private readonly changes = new Emitter();
+  /** Fires when it becomes another cluster, connects or disconnects, or tells new facts. */
+  readonly onDidChange = this.changes.event;
+  private readonly subscriptions: vscode.Disposable;
+  private seen: { cluster?: Cluster; isConnected?: boolean } = {};
+
+  constructor(
+    private readonly workbench: Workbench,
+    readonly facts: KnownFacts,
+    private readonly memory: vscode.Memento,
+  ) {
+    this.subscriptions = vscode.Disposable.from(
+      workbench.clusters.onDidChange(() => this.announceIfChanged()),
+      facts.onDidChange(() => this.changes.fire()),
+    );
+  }
+
+  /** The user's choice, or else the first that is connected, or else the first. */
+  get cluster(): Cluster | undefined {
+    const { clusters } = this.workbench;
+    const choice = remembered(this.memory, 'languages.targetCluster').get();
+    if (choice === null) return undefined;
+    const chosen = choice === undefined ? undefined : clusters.find(choice);
+    return chosen ?? clusters.all.find(isConnected) ?? clusters.all[0];
+  }
+
+  /** A file may have paths looked up on the cluster only if the user trusts it. */
+  get browsable(): Cluster | undefined {
+    const { cluster } = this;
+    return cluster && isConnected(cluster) && vscode.workspace.isTrusted ? cluster : undefined;
+  }
+
+  get context(): Context {
+    const { cluster } = this;
+    if (!cluster) return {};
+    const facts = this.facts.peek(cluster);
+    return { site: cluster.site, cluster: facts && { name: cluster.config.name, facts } };
+  }
+
+  /** Null stands for no cluster at all. */
+  async choose(name: string | null): Promise<void> {
+    await remembered(this.memory, 'languages.targetCluster').set(name);
+    this.announceIfChanged();
+  }
+
+  dispose(): void {
+    this.subscriptions.dispose();
+  }
+
+  /** Clusters announce every poll, and most change nothing here. */
+  private announceIfChanged(): void {
+    const { cluster } = this;
+    const now = { cluster, isConnected: cluster && isConnected(cluster) };
+    if (now.cluster === this.seen.cluster && now.isConnected === this.seen.isConnected) return;
+    this.seen = now;
+    this.changes.fire();
+  }
+}
+
+function isConnected({ snapshot }: Cluster): boolean {
+  return snapshot.connection.status === 'connected';
+}

@@ -1,0 +1,51 @@
+import { formatBytes, formatDuration } from '../../base/units';
+import type { TransferOptions, TransferProgress } from '../../remote/transfer/items';
+import type { SiteProfile } from '../../sites/profile';
+import type { Progress } from '../shared/progress';
+
+const LARGE_BYTES = 50 * 1024 ** 3;
+
+/** The speed is that of the last few seconds. */
+const WINDOW_MS = 5000;
+const SHORTEST_WINDOW_MS = 500;
+
+/** Makes a function that describes one transfer: "12 MiB of 1 GiB, 40 MiB/s, 25s left". */
+export function describeProgress(now = Date.now): (progress: TransferProgress) => string {
+  const samples: { readonly at: number; readonly moved: number }[] = [];
+  return ({ bytes, resumedBytes = 0, totalBytes, files, totalFiles }) => {
+    const latest = { at: now(), moved: bytes - resumedBytes };
+    samples.push(latest);
+    while (latest.at - (samples[1]?.at ?? latest.at) > WINDOW_MS) samples.shift();
+    const [first = latest] = samples;
+    const elapsedMs = latest.at - first.at;
+    const speed =
+      elapsedMs < SHORTEST_WINDOW_MS ? 0 : (1000 * (latest.moved - first.moved)) / elapsedMs;
+    return [
+      totalFiles > 1 && `${files} of ${totalFiles} files`,
+      `${formatBytes(bytes)} of ${formatBytes(totalBytes)}`,
+      speed > 0 && `${formatBytes(speed)}/s, ${formatDuration((totalBytes - bytes) / speed)} left`,
+    ]
+      .filter(Boolean)
+      .join(', ');
+  };
+}
+
+/** Makes a transfer one step of some longer work, whose progress shows its figures. */
+export function asStepOf({ signal, report }: Progress): TransferOptions {
+  const describe = describeProgress();
+  return { signal, onProgress: (progress) => report?.(describe(progress)) };
+}
+
+/** Where so much data had better go. Undefined if the login node will do. */
+export function adviceForLarge(
+  { transfer: { host, globus }, docs }: SiteProfile,
+  bytes: number,
+): { text: string; link: string | undefined } | undefined {
+  if (bytes < LARGE_BYTES) return undefined;
+  const ways = [
+    host !== undefined && `Use rsync or scp with the site's transfer host, ${host}.`,
+    globus !== undefined && 'The site offers Globus, which goes on while your laptop sleeps.',
+  ].filter(Boolean);
+  const advice = ways.join(' ') || 'Ask your site whether it has a transfer host or Globus.';
+  return { text: `Everyone shares its link. ${advice}`, link: globus ?? docs };
+}

@@ -1,0 +1,52 @@
+import { posix } from 'node:path';
+import { stringify } from 'smol-toml';
+import type { Cluster } from '../../cluster/cluster';
+import { HOME, type Area } from '../../cluster/storage/areas';
+import type { Environment } from '../attach/environment';
+import { underHome } from '../shared/remoteFolder';
+import { storeScript } from '../submit/storeScript';
+
+/** An EDF for an image, which mounts the user's areas. CSCS advises against mounting home. */
+export function edfFor(image: string, areas: readonly Area[]): string {
+  const folders = areas.filter(({ name }) => name !== HOME).map(({ path }) => path);
+  return withFolders('image', image, folders);
+}
+
+/**
+ * Makes an EDF's container see these folders too, and start in the first, as other environments
+ * do. It takes an EDF that inherits the user's, since mounts accumulate.
+ */
+export async function withMounts(
+  cluster: Cluster,
+  environment: Environment,
+  folders: readonly string[],
+): Promise<Environment> {
+  const { container } = environment;
+  if (container?.runtime !== 'edf' || folders.length === 0) return environment;
+  // A mount has no way to quote these characters.
+  if (folders.some((folder) => /[,:]/.test(folder))) return environment;
+  const base = underHome(await cluster.connect(), container.image);
+  const text = withFolders('base_environment', base, [...new Set(folders)]);
+  const image = await storeScript(cluster, 'environment.toml', Buffer.from(text));
+  return { ...environment, container: { ...container, image } };
+}
+
+function withFolders(
+  key: 'image' | 'base_environment',
+  source: string,
+  folders: readonly string[],
+): string {
+  const paths = folders.map(literal);
+  const mounts = paths.map((path) => `${path}:${path}`);
+  return stringify({ [key]: literal(source), mounts, workdir: paths[0] });
+}
+
+/** The Container Engine would expand a lone ${. */
+function literal(text: string): string {
+  return text.replaceAll('${', () => '$${');
+}
+
+/** What `--environment` calls the EDF in a file, or the one that is made for an image. */
+export function edfName(file: string): string {
+  return posix.basename(file).replace(/(\.edf)?\.(toml|sqsh|squashfs)$/i, '') || 'environment';
+}

@@ -1,0 +1,79 @@
+import { posix } from 'node:path';
+import { unlessRefused } from '../../../base/errors';
+import { largest } from '../../../base/lists';
+import type { Cluster } from '../../../cluster/cluster';
+import { leaderId } from '../../../slurm/components';
+import { hasFailed, isLive, type Job } from '../../../slurm/job';
+import { jobUsage, type JobUsage } from '../../../slurm/jobUsage';
+import type { RunContext } from '../../runs/context';
+import { measureShortage } from '../../storage/quotas';
+import { hasLog, JobLog, type Stream } from '../logs/jobLog';
+import { findWithLogs } from '../logs/locate';
+import { recordOf } from '../origins';
+import type { JobRecord } from '../records';
+import { diagnose, type Diagnosis } from './diagnose';
+import type { Case } from './rule';
+
+export interface Report {
+  readonly job: Job;
+  readonly record?: JobRecord;
+  /** From accounting, once the job has ended. */
+  readonly usage?: JobUsage;
+  readonly diagnosis?: Diagnosis;
+}
+
+/** All that can be learned about one job or task without entering it. */
+export async function reportOn(context: RunContext, cluster: Cluster, id: string): Promise<Report> {
+  const job = await findWithLogs(context, cluster, id);
+  const record = await recordOf(context, cluster, job);
+  if (isLive(job)) return { job, record };
+  const [usage, evidence] = await Promise.all([
+    unlessRefused(cluster.run(jobUsage(job.id))),
+    job.state === 'COMPLETED' ? { logs: [] } : gather(context, cluster, job),
+  ]);
+  const { notShared, notSent } = record?.origin?.run ?? {};
+  return {
+    job,
+    record,
+    usage,
+    diagnosis: diagnose({ job, usage, notShared, notSent, ...evidence }),
+  };
+}
+
+async function gather(
+  context: RunContext,
+  cluster: Cluster,
+  job: Job,
+): Promise<Omit<Case, 'job' | 'usage'>> {
+  const leader = leaderId(job.id);
+  const writer = leader === job.id ? job : await findWithLogs(context, cluster, leader);
+  const streams: Stream[] = writer.errorPattern === undefined ? ['stdout'] : ['stdout', 'stderr'];
+  const logs = streams
+    .filter((stream) => hasLog(writer, stream))
+    .map((stream) => new JobLog(context, cluster, writer, stream));
+  await Promise.all(logs.map((log) => unlessRefused(log.follow())));
+  const texts = logs.map(({ excerpt, doubt }) => (excerpt && !doubt ? excerpt.text : ''));
+  const { path: missingPath, missing } = logs.find((log) => log.missing) ?? {};
+
+  // Under a full quota, the complaint about it can't be written either.
+  const path = logs[0]?.path;
+  const isSilent =
+    hasFailed(job) && logs.every(({ excerpt }) => !excerpt?.text) && missing !== 'no-folder';
+  if (!cluster.partitions.reading.last) await cluster.partitions.tryRefresh();
+  const partition = cluster.partitions.reading.last?.value.find(
+    ({ name }) => name === job.partition,
+  );
+  const most = largest(partition?.nodes ?? [], ({ megabytes }) => megabytes.total);
+  return {
+    logs: texts,
+    whyNoLog: logs.find(({ doubt }) => doubt)?.doubt,
+    missingLog: missing && missingPath ? { path: missingPath, why: missing } : undefined,
+    shortage:
+      isSilent && path !== undefined
+        ? await measureShortage(cluster, posix.dirname(path), { bytes: 1, files: 1 })
+        : undefined,
+    maxSeconds: partition?.maxSeconds ?? undefined,
+    // Where memory is not scheduled, a node claims 1 MB.
+    maxMegabytes: most > 1 ? most : undefined,
+  };
+}

@@ -1,0 +1,39 @@
+import { script, stdoutOf, type RemoteCommand } from '../../../remote/command';
+import { quoteForShell } from '../../../remote/quote';
+import type { Job } from '../../../slurm/job';
+import fetchScript from './fetch.sh';
+
+const MINUTES = 5;
+const JOB_NAME = 'fetch-log';
+
+/** A job of the user's may have the same name, but would not run in the root folder. */
+export function isFetchJob({ name, workDir }: Job): boolean {
+  return name === JOB_NAME && workDir === '/';
+}
+
+/**
+ * Brings an ended job's log from its node to the login host. That may take a small job. Gives the
+ * new path of an earlier file of that name.
+ */
+export function fetchLog(job: Job, node: string, path: string): RemoteCommand<string | undefined> {
+  const endedAt = String(Math.floor((job.endTime ?? Date.now()) / 1000));
+  const srunOptions = [
+    ...(job.partition ? [`--partition=${job.partition}`] : []),
+    ...[`--nodelist=${node}`, `--job-name=${JOB_NAME}`, `--time=${MINUTES}`, '--ntasks=1'],
+    ...['--immediate=10', '--chdir=/', '--input=none', '--quiet'],
+  ];
+  const args = [node, path, quoteForShell([path]), endedAt, job.rawId, ...srunOptions];
+  return {
+    ...script('fetch-log', fetchScript, args),
+    timeoutMs: MINUTES * 60_000,
+    parse(output) {
+      const movedTo = stdoutOf(output, {
+        summary: `Can't fetch ${path} from ${node}.`,
+        nextStep: output.stderr.includes('No such file')
+          ? `The job could not write it, or it was removed. Check that its folder exists on ${node}.`
+          : `If ${node} is full or drained, try again once it takes jobs.`,
+      });
+      return movedTo || undefined;
+    },
+  };
+}

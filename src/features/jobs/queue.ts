@@ -1,0 +1,45 @@
+import type { Cluster } from '../../cluster/cluster';
+import type { Entry } from '../../remote/config/entry';
+import { scancel } from '../../slurm/changeJobs';
+import { findJob, isLive, isOver, type Job } from '../../slurm/job';
+import type { JobContext } from './context';
+
+export async function listJobs(context: JobContext, cluster: Cluster): Promise<Job[]> {
+  await cluster.connect();
+  // Read while the queue is on its way, and again only if one has to go.
+  const aliases = context.sshConfig.entries('job').catch(() => []);
+  const jobs = await cluster.jobs.refresh();
+  if ((await aliases).some((alias) => hasEnded(cluster, alias)))
+    await removeEndedAliases(context, cluster);
+  return jobs.filter(isLive);
+}
+
+export async function cancelJobs(
+  context: JobContext,
+  cluster: Cluster,
+  jobIds: readonly string[],
+): Promise<void> {
+  if (jobIds.length === 0) return;
+  await cluster.connect();
+  await context.quietly(context.jobEvents.expectEnd(cluster, jobIds));
+  try {
+    await cluster.run(scancel(jobIds));
+  } finally {
+    await cluster.followUp();
+    await removeEndedAliases(context, cluster);
+  }
+}
+
+/** Housekeeping: a failure is logged, and the next reading of the queue tries again. */
+export async function removeEndedAliases(context: JobContext, cluster: Cluster): Promise<void> {
+  await context.quietly(context.sshConfig.remove((entry) => hasEnded(cluster, entry)));
+}
+
+function hasEnded({ config, jobs }: Cluster, entry: Entry): boolean {
+  const { last } = jobs.reading;
+  if (!last || entry.kind !== 'job' || entry.host !== config.host) return false;
+  // A newer alias may be another window's, for a job that this reading is too old to show.
+  if (entry.createdAt > last.at) return false;
+  const job = findJob(last.value, entry.jobId);
+  return !job || isOver(job);
+}

@@ -1,0 +1,119 @@
+import * as path from 'node:path';
+import * as v from 'valibot';
+import { Store } from '../../base/store';
+import type { Cluster } from '../../cluster/cluster';
+import { findJob } from '../../slurm/job';
+import { environmentSchema } from '../attach/environment';
+
+export const KEPT_RECORDS = 1000;
+
+const words = v.pipe(v.array(v.string()), v.readonly());
+
+/** What the user asked for, before we placed the job. */
+const request = v.object({
+  sbatchArgs: words,
+  args: words,
+  cwd: v.string(),
+  environment: v.optional(environmentSchema),
+  tokens: words,
+});
+
+/** All that it takes to run a job again exactly, and to find what it wrote. */
+const run = v.object({
+  version: v.string(),
+  /** The submitted file's path in that version. */
+  path: v.string(),
+  request,
+  projectFolder: v.string(),
+  /** When its folder was ready, by the cluster's clock. */
+  placedAt: v.number(),
+  /** Whether the script belongs to no project. */
+  isAlone: v.optional(v.boolean()),
+  /** Whether the user edits the project's folder itself, so that we never change it. */
+  isInPlace: v.optional(v.boolean()),
+  /** For a job in the project's folder, where it moves if the code has changed by the time it starts. */
+  spareFolder: v.optional(v.string()),
+  /** For how long it needs the project's folder unchanged, though it has its own. */
+  needsProject: v.optional(v.picklist(['until-start', 'until-end'])),
+  /** The earlier runs that it repeats. */
+  repeats: v.optional(words),
+  /** For a rerun of some tasks: which, and the line that gives them the first array's variables. */
+  tasks: v.optional(v.object({ sbatchArgs: words, command: v.string() })),
+  /** The jobs whose results it gets, and theirs. */
+  after: v.optional(words),
+  /** What other jobs wrote in the project's folder, and its own folder therefore lacks. */
+  notShared: v.optional(words),
+  /** The ignored and withheld paths that it did not get. */
+  notSent: v.optional(words),
+});
+
+/** Where a job's code came from. */
+const origin = v.object({
+  /** The file that the user submitted. */
+  uri: v.string(),
+  folderUri: v.string(),
+  /** What that folder is on the cluster: the project's folder, or the job's own. */
+  folder: v.string(),
+  /** The first release recorded none. */
+  run: v.optional(run),
+  /** It wrote these two instead: the script's path in that folder, and the files that it names. */
+  batchScript: v.optional(v.string()),
+  namedFiles: v.optional(words),
+  commit: v.optional(v.string()),
+  /** Whether tracked files differed from the commit. Absent where git couldn't be asked. */
+  isDirty: v.optional(v.boolean()),
+});
+
+/** How a job was submitted. */
+export const provenance = {
+  submission: v.object({ script: v.string(), cwd: v.string(), sbatchArgs: words, args: words }),
+  origin: v.optional(origin),
+};
+
+const jobRecord = v.object({
+  host: v.string(),
+  jobId: v.string(),
+  name: v.string(),
+  workDir: v.string(),
+  logPattern: v.nullable(v.string()),
+  submittedAt: v.number(),
+  ...provenance,
+});
+
+export type JobRecord = v.InferOutput<typeof jobRecord>;
+export type Origin = v.InferOutput<typeof origin>;
+export type Run = v.InferOutput<typeof run>;
+export type Provenance = Pick<JobRecord, keyof typeof provenance>;
+
+/** The jobs that we submitted. Slurm forgets a job, and where its log is, minutes after its end. */
+export class JobRecords {
+  private readonly store: Store<JobRecord>;
+
+  constructor(folder: string) {
+    this.store = new Store(path.join(folder, 'jobs.json'), jobRecord);
+  }
+
+  all(): Promise<JobRecord[]> {
+    return this.store.read();
+  }
+
+  async of(cluster: Cluster): Promise<JobRecord[]> {
+    return (await this.all()).filter(({ host }) => host === cluster.config.host);
+  }
+
+  async add(cluster: Cluster, jobId: string, { submission, origin }: Provenance): Promise<void> {
+    const job = findJob(cluster.jobs.reading.last?.value ?? [], jobId);
+    const record = {
+      host: cluster.config.host,
+      jobId,
+      name: job?.name ?? '',
+      workDir: job?.workDir ?? submission.cwd,
+      logPattern: job?.logPattern ?? null,
+      submittedAt: Date.now(),
+      submission,
+      origin,
+    };
+    const isOther = (old: JobRecord): boolean => old.host !== record.host || old.jobId !== jobId;
+    await this.store.update((records) => [...records.filter(isOther), record].slice(-KEPT_RECORDS));
+  }
+}

@@ -1,0 +1,73 @@
+import { largest } from '../../../base/lists';
+import { counted } from '../../../base/text';
+import { formatDuration } from '../../../base/units';
+import { tasksIn } from '../../../slurm/arrays';
+import { GONE, hasFailed, isLive, isOver, isPending, type Job } from '../../../slurm/job';
+import { stateInWords } from '../../../slurm/reasons';
+import { joinDetails } from '../../shared/vscode/row';
+import { whyWaiting } from '../waiting';
+
+/** States as a user sorts them, in the order in which they are shown. */
+export const STANDINGS = [
+  'running',
+  'pending',
+  'failed',
+  'completed',
+  'cancelled',
+  'ended',
+] as const;
+export type Standing = (typeof STANDINGS)[number];
+
+export function standingOf(job: Job): Standing {
+  if (isLive(job)) return isPending(job) ? 'pending' : 'running';
+  if (hasFailed(job)) return 'failed';
+  if (job.state === GONE) return 'ended';
+  return job.state === 'COMPLETED' ? 'completed' : 'cancelled';
+}
+
+/** The most wanted facts come first, since a narrow sidebar cuts off the last. */
+export function describeJob(job: Job): string {
+  const gpus = job.gpus > 0 && counted(job.gpus, 'GPU');
+  if (isPending(job)) return joinDetails(`Pending: ${joinDetails(...whyWaiting(job))}`, gpus);
+  const [node, ...otherNodes] = job.nodes;
+  const used = job.secondsUsed !== null && `${formatDuration(job.secondsUsed)} used`;
+  const left = job.secondsLeft !== null && `${formatDuration(job.secondsLeft)} left`;
+  const where = otherNodes.length > 0 ? `${node ?? ''} +${otherNodes.length}` : node;
+  return isOver(job)
+    ? joinDetails(describeState(job), used, gpus, where)
+    : joinDetails(describeState(job), left, where, gpus, used);
+}
+
+export function describeState({ state, exitCode }: Job): string {
+  return exitCode ? `${stateInWords(state)} with exit code ${exitCode}` : stateInWords(state);
+}
+
+/** As in "2 running · 90 pending · 1 failed". An array counts by its tasks. */
+export function describeCounts(jobs: readonly Job[], separator = ' · '): string {
+  const counts = new Map<Standing, number>();
+  for (const job of jobs) {
+    const standing = standingOf(job);
+    counts.set(standing, (counts.get(standing) ?? 0) + tasksIn(job));
+  }
+  return STANDINGS.flatMap((standing) => {
+    const count = counts.get(standing);
+    return count ? `${count.toLocaleString()} ${standing}` : [];
+  }).join(separator);
+}
+
+export function describeArray(rows: readonly Job[]): string {
+  // One task that is held doesn't speak for the others.
+  const pending = rows.filter(isPending);
+  const most = largest(pending, tasksIn);
+  const waiting = pending.find((row) => tasksIn(row) === most);
+  return joinDetails(describeCounts(rows), ...(waiting ? whyWaiting(waiting) : []));
+}
+
+const DATE_AND_TIME = new Intl.DateTimeFormat(undefined, {
+  dateStyle: 'medium',
+  timeStyle: 'medium',
+});
+
+export function formatTime(time: number): string {
+  return DATE_AND_TIME.format(time);
+}

@@ -1,0 +1,163 @@
+import * as v from 'valibot';
+import * as vscode from 'vscode';
+import { debounce, sleep } from '../../../base/async';
+import { Emitter } from '../../../base/emitter';
+import type { Cluster, Snapshot } from '../../../cluster/cluster';
+import type { JobEntry } from '../../../remote/config/entry';
+import { familyId, isInArray, type Family } from '../../../slurm/arrays';
+import { isLive, type Job } from '../../../slurm/job';
+import { notify, runCommand, type Actions } from '../../shared/vscode/messages';
+import { plainText } from '../../shared/vscode/plainText';
+import { remembered } from '../../shared/vscode/remembered';
+import { joinDetails, type ViewContent } from '../../shared/vscode/row';
+import type { Workbench } from '../../workbench';
+import type { Moves } from '../history';
+import { hasLog } from '../logs/jobLog';
+import { AS_LISTED, GROUPS, SORTS, type Arrangement } from './arrangement';
+import { describeCounts } from './describe';
+import { JobDocuments } from './documents';
+import { jobsView } from './jobsView';
+import { isNews, kindOf, newsOf, oneForEachJob } from './news';
+
+const SETTING = 'hpc.jobs.notify';
+
+/** The window that the user is looking at gets this long to claim the news first. */
+const HEAD_START_MS = 1500;
+
+const knownArrangement = v.object({
+  sort: v.picklist(Object.keys(SORTS) as Arrangement['sort'][]),
+  group: v.picklist(Object.keys(GROUPS) as Arrangement['group'][]),
+});
+
+/** What a window shows of the jobs: the view's content, the status bar, news and documents. */
+export class JobBoard implements vscode.Disposable {
+  arrangement: Arrangement;
+  readonly documents: JobDocuments;
+  private readonly status = vscode.window.createStatusBarItem(
+    'hpc.jobs',
+    vscode.StatusBarAlignment.Left,
+  );
+  private readonly changes = new Emitter();
+  readonly onDidChange = this.changes.event;
+  private readonly subscriptions: vscode.Disposable;
+
+  constructor(
+    private readonly workbench: Workbench,
+    private readonly view: vscode.TreeView<unknown>,
+    private readonly context: vscode.ExtensionContext,
+  ) {
+    const last = v.safeParse(
+      knownArrangement,
+      remembered(context.globalState, 'jobs.arrangement').get(),
+    );
+    this.arrangement = { ...AS_LISTED, ...(last.success && last.output) };
+    this.documents = new JobDocuments(workbench);
+    this.status.name = 'HPC Jobs';
+    this.status.command = 'hpc.jobs.focus';
+    const redrawStatus = debounce(() => this.drawStatus());
+    this.subscriptions = vscode.Disposable.from(
+      redrawStatus,
+      this.status,
+      this.documents,
+      view.onDidChangeVisibility(() => this.catchUp()),
+      workbench.clusters.onDidChange(redrawStatus),
+      workbench.history.onDidMove((moves) => void workbench.quietly(announce(workbench, moves))),
+      workbench.history.onDidChange(() => {
+        this.changes.fire();
+        this.catchUp();
+      }),
+    );
+  }
+
+  content(aliases: readonly JobEntry[]): Promise<ViewContent> {
+    const snapshots = this.workbench.clusters.all.map((cluster) => this.withFinished(cluster));
+    return jobsView(snapshots, aliases, this.arrangement);
+  }
+
+  async arrange(change: Partial<Arrangement>): Promise<void> {
+    this.arrangement = { ...this.arrangement, ...change };
+    const { filter, sort, group } = this.arrangement;
+    this.view.description = filter && plainText(`filter: ${filter}`);
+    this.changes.fire();
+    await remembered(this.context.globalState, 'jobs.arrangement').set({ sort, group });
+  }
+
+  dispose(): void {
+    this.subscriptions.dispose();
+  }
+
+  private withFinished(cluster: Cluster): Snapshot {
+    const { snapshot } = cluster;
+    const { last, error } = snapshot.jobs;
+    const { jobs, hasQueue } = this.workbench.history.of(cluster);
+    // For a moment after the first reading, the view goes on saying that it is loading.
+    return {
+      ...snapshot,
+      jobs: { error, last: last && hasQueue ? { ...last, value: jobs } : undefined },
+    };
+  }
+
+  /** Accounting is asked only for someone who is looking. */
+  private catchUp(): void {
+    if (!this.view.visible) return;
+    const { clusters, history } = this.workbench;
+    for (const cluster of clusters.all) void history.of(cluster).catchUp();
+  }
+
+  private drawStatus(): void {
+    const queues = this.workbench.clusters.all.flatMap(({ config, jobs, connection }) => {
+      const live = jobs.reading.last?.value.filter(isLive) ?? [];
+      const isShown = live.length > 0 && connection.state.status !== 'disconnected';
+      return isShown ? { name: config.name, live, isStale: jobs.reading.error !== undefined } : [];
+    });
+    if (queues.length === 0) {
+      this.status.hide();
+      return;
+    }
+    const icon = queues.some(({ isStale }) => isStale) ? 'warning' : 'server-process';
+    const all = ([] as Job[]).concat(...queues.map(({ live }) => live));
+    this.status.text = `$(${icon}) ${describeCounts(all, ', ')}`;
+    const summary = queues
+      .map(({ name, live, isStale }) =>
+        plainText(joinDetails(`${name}: ${describeCounts(live, ', ')}`, isStale && 'stale')),
+      )
+      .join('\n');
+    this.status.tooltip = summary;
+    this.status.accessibilityInformation = { label: `Jobs on ${summary}` };
+    this.status.show();
+  }
+}
+
+async function announce({ jobEvents }: Workbench, moves: Moves): Promise<void> {
+  const setting = vscode.workspace.getConfiguration().get(SETTING, 'all');
+  const wanted = moves.families.filter((family) => isNews(family, setting));
+  if (wanted.length === 0) return;
+  if (!vscode.window.state.focused) await sleep(HEAD_START_MS);
+  const families = oneForEachJob(await jobEvents.claim({ ...moves, families: wanted }));
+  const [first] = families;
+  if (!first) return;
+  const cluster = moves.cluster.config.name;
+  notify(
+    families.some((family) => kindOf(family) === 'failed') ? 'Warning' : 'Information',
+    newsOf(cluster, families),
+    {
+      ...(families.length > 1
+        ? { 'Show Jobs': runCommand('hpc.jobs.focus') }
+        : actionsFor(cluster, first)),
+      'Mute…': runCommand('workbench.action.openSettings', SETTING),
+    },
+  );
+}
+
+function actionsFor(cluster: string, family: Family): Actions {
+  const [job] = family;
+  const row = { cluster, job: { ...job, id: familyId(job.id) } };
+  const kind = kindOf(family);
+  const isArray = isInArray(job.id);
+  return {
+    [kind === 'failed' ? 'Show Why' : 'Open Page']: runCommand('hpc.openJobPage', row),
+    ...(!isArray && hasLog(job, 'stdout') && { 'Open Log': runCommand('hpc.menu.openLog', row) }),
+    ...(isArray &&
+      kind === 'failed' && { 'Rerun Failed Tasks': runCommand('hpc.rerunFailed', row) }),
+  };
+}

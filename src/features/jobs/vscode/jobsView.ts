@@ -1,0 +1,89 @@
+import type { Snapshot } from '../../../cluster/cluster';
+import type { JobEntry } from '../../../remote/config/entry';
+import { isInArray, type Family } from '../../../slurm/arrays';
+import { isLive, type Job } from '../../../slurm/job';
+import { bySection, noticeFor, type Notice, type Section } from '../../shared/vscode/notices';
+import { paged } from '../../shared/vscode/paging';
+import type { Row, ViewContent } from '../../shared/vscode/row';
+import { arrange, AS_LISTED, matcher, type Arrangement, type Group } from './arrangement';
+import { describeCounts } from './describe';
+import { arrayRow, jobRow, type RowContext } from './jobRows';
+
+const NO_JOBS: Notice = {
+  summary: 'No jobs in the queue.',
+  nextStep: 'Right-click a script and choose Submit to Cluster.',
+  icon: { id: 'info' },
+};
+
+const NO_MATCH: Notice = {
+  summary: 'No job matches the filter.',
+  nextStep: 'Change or clear it with Filter Jobs.',
+  icon: { id: 'filter' },
+};
+
+/** With more rows than this in all, groups start closed. */
+const MAX_OPEN_ROWS = 100;
+
+export async function jobsView(
+  snapshots: readonly Snapshot[],
+  aliases: readonly JobEntry[],
+  arrangement: Arrangement = AS_LISTED,
+): Promise<ViewContent> {
+  const sections = snapshots.map((snapshot) => sectionOf(snapshot, aliases, arrangement));
+  return bySection(await Promise.all(sections));
+}
+
+async function sectionOf(
+  snapshot: Snapshot,
+  aliases: readonly JobEntry[],
+  arrangement: Arrangement,
+): Promise<Section> {
+  const { name, host } = snapshot.config;
+  const { last, error } = snapshot.jobs;
+  const jobs = last?.value ?? [];
+  const groups = jobs.length > 0 ? await groupsOf(jobs, arrangement) : [];
+  const context: RowContext = {
+    cluster: name,
+    aliasOf: (job) => aliases.find((one) => one.host === host && one.jobId === job.id)?.alias,
+    matches: matcher(arrangement.filter),
+  };
+  const isAllHidden = jobs.length > 0 && groups.length === 0;
+  const isEmpty = isAllHidden || !jobs.some(isLive);
+  const queue = { error, last: last && isEmpty ? { ...last, value: [] } : last };
+  return {
+    cluster: name,
+    notice: noticeFor(snapshot, queue, isAllHidden ? NO_MATCH : NO_JOBS),
+    rows:
+      arrangement.group === 'none'
+        ? familyRows(name, groups[0]?.families ?? [], context)
+        : groupRows(groups, context),
+  };
+}
+
+const arranged = new WeakMap<readonly Job[], { by: Arrangement; groups: Promise<Group[]> }>();
+
+/** The view is drawn several times for each reading of the queue, and sorted only once. */
+function groupsOf(jobs: readonly Job[], by: Arrangement): Promise<Group[]> {
+  const known = arranged.get(jobs);
+  const groups = known?.by === by ? known.groups : arrange(jobs, by);
+  arranged.set(jobs, { by, groups });
+  return groups;
+}
+
+function familyRows(id: string, families: readonly Family[], context: RowContext): Row[] {
+  return paged(id, families, (family) =>
+    isInArray(family[0].id) ? arrayRow(family, context) : jobRow(family[0], context),
+  );
+}
+
+function groupRows(groups: readonly Group[], context: RowContext): Row[] {
+  const { cluster } = context;
+  const total = groups.reduce((count, { families }) => count + families.length, 0);
+  return paged(`${cluster}/groups`, groups, ({ label, families }) => {
+    const id = `${cluster}/group/${JSON.stringify(label)}`;
+    const expand = (): Row[] => familyRows(id, families, context);
+    const description = describeCounts(families.flat());
+    const content = total > MAX_OPEN_ROWS ? { expand } : { children: expand() };
+    return { id, label, description, cluster, ...content };
+  });
+}

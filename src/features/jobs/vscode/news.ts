@@ -1,0 +1,67 @@
+import { groupBy } from '../../../base/lists';
+import { counted } from '../../../base/text';
+import { formatDuration } from '../../../base/units';
+import { familyId, isInArray, type Family } from '../../../slurm/arrays';
+import { leaderId } from '../../../slurm/components';
+import { hasFailed } from '../../../slurm/job';
+import { isAttachJob } from '../../attach/ourJobs';
+import { isFetchJob } from '../logs/fetch';
+import { phaseOf } from '../phases';
+import { describeCounts, describeState } from './describe';
+
+const MAX_NAMED_JOBS = 3;
+const MAX_NAME_LENGTH = 40;
+
+export type Kind = 'started' | 'ended' | 'failed';
+
+const KINDS_WANTED: Readonly<Record<string, readonly Kind[]>> = {
+  ends: ['ended', 'failed'],
+  failures: ['failed'],
+  none: [],
+};
+
+export function kindOf(family: Family): Kind {
+  if (phaseOf(family) !== 'ended') return 'started';
+  return family.some(hasFailed) ? 'failed' : 'ended';
+}
+
+/** `setting` is hpc.jobs.notify. Attaching and fetching a log report on their own jobs. */
+export function isNews(family: Family, setting: string): boolean {
+  if (isAttachJob(family[0]) || isFetchJob(family[0])) return false;
+  return KINDS_WANTED[setting]?.includes(kindOf(family)) ?? true;
+}
+
+/** One component speaks for a heterogeneous job: one that failed, or else its first. */
+export function oneForEachJob(families: readonly Family[]): Family[] {
+  const jobs = groupBy(families, ([{ id }]) => leaderId(familyId(id)));
+  return [...jobs.values()].map(
+    (components) => components.find((family) => kindOf(family) === 'failed') ?? components[0],
+  );
+}
+
+/** Jobs that move together share one message. */
+export function newsOf(cluster: string, families: readonly Family[]): string {
+  const [only] = families;
+  if (only && families.length === 1) return aboutOne(cluster, only);
+  const parts = (['failed', 'ended', 'started'] as const).flatMap((kind) => {
+    const these = families.filter((family) => kindOf(family) === kind);
+    const names = these.slice(0, MAX_NAMED_JOBS).map(nameOf).join(', ');
+    const more = these.length > MAX_NAMED_JOBS ? ', …' : '';
+    return these.length > 0 ? `${counted(these.length, 'job')} ${kind} (${names}${more})` : [];
+  });
+  return `On ${cluster}, ${parts.join('; ')}.`;
+}
+
+function aboutOne(cluster: string, family: Family): string {
+  const [job] = family;
+  const isArray = isInArray(job.id);
+  const subject = `${isArray ? 'Array' : 'Job'} ${nameOf(family)} on ${cluster}`;
+  if (kindOf(family) === 'started') return `${subject} started.`;
+  if (isArray) return `${subject} ended: ${describeCounts(family, ', ')}.`;
+  const after = job.secondsUsed ? ` after ${formatDuration(job.secondsUsed)}` : '';
+  return `${subject}: ${describeState(job).toLowerCase()}${after}.`;
+}
+
+function nameOf([job]: Family): string {
+  return `${familyId(job.id)} ${job.name.slice(0, MAX_NAME_LENGTH)}`;
+}

@@ -1,0 +1,166 @@
+import { firstFew } from '../../../../base/text';
+import { countTasks } from '../../../../slurm/arrays';
+import { hasFailed, isLive, isOver, isPending, isRunning, type Job } from '../../../../slurm/job';
+import type { Diagnosis } from '../../diagnosis/diagnose';
+import type { Fix } from '../../diagnosis/fixes';
+import { suggestions, type Suggestion } from '../../diagnosis/waste';
+import { hasLog } from '../../logs/jobLog';
+import { describeArray, describeJob, standingOf } from '../describe';
+import { tasksOf } from '../tasks';
+import { timeline } from './charts';
+import { button, buttons, element, note, section, type Element } from './elements';
+import { aboutSection, liveSection, usageSection, type PageFacts } from './sections';
+
+const MAX_TASKS = 50;
+
+/** What a button does: run a command for a job, or edit the script. */
+export type Action = { readonly command: string; readonly jobId: string } | { readonly fix: Fix };
+
+/** A page's sections, and the actions that its buttons may ask for and no others. */
+export class PageContent {
+  readonly actions = new Map<string, Action>();
+  readonly sections: Element[] = [];
+
+  static ofJob(page: PageFacts): PageContent {
+    const { job, diagnosis, samples, problem } = page;
+    const content = new PageContent();
+    const { id } = job;
+    const actions = [
+      hasLog(job, 'stdout') && content.command('Open Log', 'hpc.menu.openLog', id),
+      job.errorPattern !== undefined && content.command('Open Error Log', 'hpc.openErrorLog', id),
+      ...content.commonButtons(id, [job]),
+    ];
+    const advice = page.usage ? suggestions(job, page.usage) : [];
+    content.add(
+      heading(`Job ${id}: ${job.name}`, job, `${page.cluster} · ${describeJob(job)}`, actions),
+      problem !== undefined && element('p', { class: 'problem', role: 'alert' }, problem),
+      diagnosis && content.diagnosis(diagnosis),
+      (isRunning(job) || samples.length > 0) && liveSection(job, samples),
+      usageSection(page),
+      advice.length > 0 &&
+        section(
+          'A better request',
+          advice.map((one) => content.suggestion(one)),
+        ),
+      content.code(id, page),
+      timeline(job, page.now),
+      aboutSection(page),
+    );
+    return content;
+  }
+
+  static ofArray(id: string, rows: readonly Job[], page: PageFacts): PageContent {
+    const content = new PageContent();
+    const actions = [
+      rows.some(hasFailed) && content.command('Rerun Failed Tasks', 'hpc.rerunFailed', id),
+      ...content.commonButtons(id, rows),
+    ];
+    const tasks = tasksOf(rows).slice(0, MAX_TASKS);
+    const more = countTasks(rows) - tasks.length;
+    const leading = tasks[0] ?? page.job;
+    content.add(
+      heading(
+        `Array ${id}: ${page.job.name}`,
+        leading,
+        `${page.cluster} · ${describeArray(rows)}`,
+        actions,
+      ),
+      page.problem !== undefined && element('p', { class: 'problem', role: 'alert' }, page.problem),
+      page.diagnosis && content.diagnosis(page.diagnosis, `Task ${page.job.id}: `),
+      section(
+        'Tasks',
+        tasks.map((task) =>
+          element(
+            'p',
+            {},
+            content.command(task.id, 'hpc.openJobPage', task.id),
+            ` ${describeJob(task)}`,
+          ),
+        ),
+        more > 0 && note(`The Jobs view has the other ${more.toLocaleString()}.`),
+      ),
+      content.code(id, page),
+      aboutSection({ ...page, job: { ...page.job, nodes: [] } }),
+    );
+    return content;
+  }
+
+  private add(...sections: (Element | false | undefined)[]): void {
+    this.sections.push(...sections.filter((one) => one !== false && one !== undefined));
+  }
+
+  private commonButtons(id: string, rows: readonly Job[]): (Element | false)[] {
+    const isBatch = rows.some(({ logPattern }) => logPattern !== null);
+    return [
+      isBatch && this.command('Show Script', 'hpc.showJobScript', id),
+      isBatch &&
+        !rows.every(isPending) &&
+        this.command('Download Results', 'hpc.downloadResults', id),
+      this.command('Show Details', 'hpc.showJobDetails', id),
+      isBatch && !rows.some(isLive) && this.command('Resubmit', 'hpc.menu.resubmit', id),
+      !rows.every(isOver) && this.command('Cancel Job', 'hpc.menu.cancel', id),
+    ];
+  }
+
+  private code(id: string, { record }: PageFacts): Element | undefined {
+    const run = record?.origin?.run;
+    if (!run) return undefined;
+    const { notShared = [], notSent = [] } = run;
+    const isOwn = record.origin?.folder !== run.projectFolder;
+    return section(
+      'Its code',
+      note(
+        `Version ${run.version.slice(0, 8)}, in ${isOwn ? 'a folder of its own' : "the project's folder"}.`,
+      ),
+      buttons(
+        this.command('Compare Code with the Workspace', 'hpc.compareCode', id),
+        this.command('Compare with Another Job', 'hpc.compareJobs', id),
+        this.command('Restore Code', 'hpc.restoreCode', id),
+      ),
+      isOwn &&
+        notShared.length > 0 &&
+        element(
+          'div',
+          { class: 'suggestion' },
+          element(
+            'span',
+            {},
+            `It doesn't see ${firstFew(notShared).join(', ')}, which other jobs wrote.`,
+          ),
+          this.command('Share…', 'hpc.chooseSharedInputs', id),
+        ),
+      notSent.length > 0 &&
+        note(`Ignored or private, and not sent: ${firstFew(notSent).join(', ')}.`),
+    );
+  }
+
+  private command(label: string, command: string, jobId: string): Element {
+    this.actions.set(`${command} ${jobId}`, { command, jobId });
+    return button(label, `${command} ${jobId}`);
+  }
+
+  private fix(fix: Fix): Element {
+    this.actions.set(fix.title, { fix });
+    return button(fix.title, fix.title, true);
+  }
+
+  private diagnosis({ title, evidence, advice, fixes }: Diagnosis, prefix = ''): Element {
+    return element(
+      'section',
+      { class: 'diagnosis' },
+      element('h2', {}, prefix + title),
+      element('p', {}, advice),
+      evidence.length > 0 && element('pre', { tabindex: 0 }, evidence.join('\n')),
+      fixes.length > 0 && buttons(fixes.map((fix) => this.fix(fix))),
+    );
+  }
+
+  private suggestion({ text, fix }: Suggestion): Element {
+    return element('div', { class: 'suggestion' }, element('span', {}, text), fix && this.fix(fix));
+  }
+}
+
+function heading(title: string, job: Job, summary: string, actions: (Element | false)[]): Element {
+  const state = element('p', { class: `legend ${standingOf(job)}` }, summary);
+  return element('header', {}, element('h1', {}, title), state, buttons(actions));
+}

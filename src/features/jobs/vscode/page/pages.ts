@@ -1,0 +1,97 @@
+import * as vscode from 'vscode';
+import { oneLine } from '../../../../base/text';
+import type { Cluster } from '../../../../cluster/cluster';
+import type { Services } from '../../../shared/vscode/command';
+import { showError } from '../../../shared/vscode/messages';
+import { pageAround } from '../../../shared/vscode/webview';
+import { JobWatch } from '../../diagnosis/jobWatch';
+import { applyFix } from '../applyFix';
+import { PageContent, type Action } from './content';
+
+interface OpenPage {
+  readonly panel: vscode.WebviewPanel;
+  readonly watch: JobWatch;
+}
+
+/** The webviews that show a job each. */
+export class JobPages implements vscode.Disposable {
+  private readonly pages = new Map<string, OpenPage>();
+  private readonly media: vscode.Uri;
+
+  constructor(extensionUri: vscode.Uri) {
+    this.media = vscode.Uri.joinPath(extensionUri, 'media');
+  }
+
+  async open(services: Services, cluster: Cluster, id: string): Promise<void> {
+    const key = `${id} ${cluster.config.name}`;
+    const watch = this.pages.has(key)
+      ? undefined
+      : await JobWatch.start(services.workbench, cluster, id);
+    const open = this.pages.get(key);
+    if (open) {
+      watch?.dispose();
+      open.watch.retry();
+      open.panel.reveal();
+    } else if (watch) {
+      const panel = this.createPanel(services, watch);
+      this.pages.set(key, { panel, watch });
+      panel.onDidDispose(() => this.pages.delete(key));
+    }
+  }
+
+  dispose(): void {
+    for (const { panel } of [...this.pages.values()]) panel.dispose();
+  }
+
+  private createPanel(services: Services, watch: JobWatch): vscode.WebviewPanel {
+    const title = oneLine(`${watch.id} ${watch.report.job.name}`).slice(0, 40);
+    const panel = vscode.window.createWebviewPanel('hpc.job', title, vscode.ViewColumn.Active, {
+      enableScripts: true,
+      enableForms: false,
+      localResourceRoots: [this.media],
+    });
+    let content = contentOf(watch);
+    const draw = (): void => {
+      if (!panel.visible) return;
+      content = contentOf(watch);
+      void panel.webview.postMessage(content.sections);
+    };
+    const subscriptions = vscode.Disposable.from(
+      watch,
+      watch.onDidChange(draw),
+      watch.cluster.jobs.onDidChange(() => watch.cluster.jobs.reading.error && draw()),
+      panel.webview.onDidReceiveMessage((message: unknown) => {
+        const action = typeof message === 'string' ? content.actions.get(message) : undefined;
+        // The page also speaks each time that it has loaded.
+        if (action)
+          perform(services, action, watch).catch((error: unknown) => showError(error, services));
+        else draw();
+      }),
+    );
+    panel.onDidDispose(() => void subscriptions.dispose());
+    panel.webview.html = pageAround('', panel.webview, this.media, 'jobPage');
+    return panel;
+  }
+}
+
+async function perform(
+  services: Services,
+  action: Action,
+  { cluster, report }: JobWatch,
+): Promise<void> {
+  if ('fix' in action) return applyFix(services, cluster, report.job, action.fix);
+  const row = { cluster: cluster.config.name, job: { ...report.job, id: action.jobId } };
+  await vscode.commands.executeCommand(action.command, row);
+}
+
+function contentOf({ id, cluster, report, samples, problem, tasks }: JobWatch): PageContent {
+  const stale = cluster.jobs.reading.error;
+  const facts = {
+    ...report,
+    cluster: cluster.config.name,
+    samples,
+    problem: stale ? `This may be out of date. ${stale.summary}` : problem?.message,
+    now: Date.now(),
+  };
+  return tasks ? PageContent.ofArray(id, tasks, facts) : PageContent.ofJob(facts);
+}

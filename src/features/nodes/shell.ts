@@ -1,0 +1,90 @@
+import { posix } from 'node:path';
+import type { Cluster } from '../../cluster/cluster';
+import { script, type RemoteCommand } from '../../remote/command';
+import { quoteForShell } from '../../remote/quote';
+import type { Job } from '../../slurm/job';
+import { NO_LAUNCHER } from '../../slurm/step';
+import type { AttachContext } from '../attach/context';
+import { inEnvironment, type Environment } from '../attach/environment';
+import shellScript from '../attach/job/shell.sh';
+import { withMounts } from '../images/edf';
+import { underHome } from '../shared/remoteFolder';
+import { terminalCommand, type TerminalCommand } from '../shared/terminal';
+import { storeScript } from '../submit/storeScript';
+import nodeShellScript from './shell.sh';
+
+export interface ShellRequest {
+  readonly sbatchArgs: readonly string[];
+  readonly environment: Environment;
+  readonly tokens?: readonly string[];
+  /** Where it starts. The home folder by default. */
+  readonly folder?: string;
+  /** Runs in the place of an interactive shell. */
+  readonly commandLine?: string;
+}
+
+/** What a terminal runs to get a job of its own, which ends with it. */
+export async function shellOnNode(
+  context: Pick<AttachContext, 'settings' | 'tokens'>,
+  cluster: Cluster,
+  request: ShellRequest,
+): Promise<TerminalCommand> {
+  const { sbatchArgs, folder, commandLine } = request;
+  const folders = folder === undefined ? [] : [underHome(await cluster.connect(), folder)];
+  const environment = await withMounts(cluster, request.environment, folders);
+  const command = commandLine === undefined ? [] : ['sh', '-c', shellScript, 'shell', commandLine];
+  const { srunArgs, argv } = inEnvironment(cluster.site, environment, command);
+  const name = `--job-name=${commandLine === undefined ? 'shell' : 'command'}`;
+  const srun = ['srun', name, ...sbatchArgs, ...srunArgs, '--pty', ...argv];
+  return inTerminal(context, cluster, srun, request);
+}
+
+/** What a terminal runs to join a job as one more step. Leaving it leaves the job alone. */
+export async function shellInJob(
+  context: Pick<AttachContext, 'settings' | 'tokens'>,
+  cluster: Cluster,
+  job: Job,
+  node: string,
+): Promise<TerminalCommand> {
+  const step = ['--overlap', `--jobid=${job.rawId}`, '--nodes=1', '--ntasks=1'];
+  const { argv } = inEnvironment(cluster.site, {}, []);
+  const srun = ['srun', ...step, `--nodelist=${node}`, '--job-name=shell', '--pty', ...NO_LAUNCHER];
+  return inTerminal(context, cluster, [...srun, ...argv], { folder: job.workDir });
+}
+
+/** In a terminal, where sudo can ask for a password. */
+export function sudoOnLoginNode(
+  context: Pick<AttachContext, 'settings' | 'tokens'>,
+  cluster: Cluster,
+  argv: readonly string[],
+): Promise<TerminalCommand> {
+  return inTerminal(context, cluster, ['sudo', ...argv], {});
+}
+
+/** The arguments go in a file, since no quoting suits every login shell and every laptop. */
+async function inTerminal(
+  context: Pick<AttachContext, 'settings' | 'tokens'>,
+  cluster: Cluster,
+  argv: readonly string[],
+  { folder, tokens = [], environment, commandLine }: Partial<ShellRequest>,
+): Promise<TerminalCommand> {
+  const account = await cluster.connect();
+  const args = [
+    await cluster.run(srunFolder()),
+    underHome(account, folder ?? '~'),
+    (await context.tokens.deliver(cluster, tokens, [environment?.container?.image, commandLine])) ??
+      '',
+    commandLine === undefined ? '' : 'wait',
+    ...argv,
+  ];
+  const content = nodeShellScript.replace('\n', () => `\nset -- ${quoteForShell(args)}\n`);
+  const file = await storeScript(cluster, 'node-shell', Buffer.from(content));
+  return terminalCommand(context, cluster, posix.relative(account.home, file));
+}
+
+function srunFolder(): RemoteCommand<string> {
+  return {
+    ...script('find-srun', 'type -P srun', []),
+    parse: ({ stdout }) => posix.dirname(stdout.toString().trim()),
+  };
+}

@@ -1,0 +1,13 @@
+import type { JobContext } from '../jobs/context';
+import type { Context } from '../shared/context';
+import type { Submitter } from '../submit/submitter';
+import type { Tokens } from '../submit/tokens';
+import type { OwnFolders } from './ownFolders';
+import type { Projects } from './project/projects';
+
+export interface RunContext extends JobContext, Pick<Context, 'storageFolder'> {
+  readonly projects: Projects;
+  readonly ownFolders: OwnFolders;
+  readonly submitter: Submitter;
+  readonly tokens: Tokens;
+}

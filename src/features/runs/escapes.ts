@@ -1,0 +1,34 @@
+// The ways past an own folder, to the project's code, that job/point.sh can't close.
+import { posix } from 'node:path';
+import { withoutComments } from './project/named';
+
+const INSTALL = /\b(setup\.py develop|conda develop)\b/;
+const NEW_ENVIRONMENT = /((-m|\buv) venv|\bvirtualenv|(conda|mamba) (env )?create)\b/;
+
+/** `scripts` are by their path. `isLinked` tells whether a folder is a link into the project's. */
+export function findEscapes(
+  scripts: ReadonlyMap<string, string>,
+  workFolder: string,
+  isLinked: (folder: string) => boolean,
+): string[] {
+  return [...scripts].flatMap(([path, text]) => {
+    const code = withoutComments(text);
+    const left = code.includes('../') && [workFolder, ...foldersEnteredBy(text)].find(isLinked);
+    return [
+      INSTALL.test(code) &&
+        !NEW_ENVIRONMENT.test(code) &&
+        `${path} installs the project, which points a shared environment at this job's code for other jobs too. Install it once, outside the job.`,
+      left &&
+        `${left} is too large to copy for the job, so "../" in ${path} may lead from there to other code. Start such paths with $SLURM_SUBMIT_DIR.`,
+    ].filter((warning) => typeof warning === 'string');
+  });
+}
+
+/** The folders that a script enters and may leave by "..", which out of a link leads elsewhere. */
+export function foldersEnteredBy(text: string): string[] {
+  const code = withoutComments(text);
+  if (!code.includes('..')) return [];
+  return [...code.matchAll(/\b(?:cd|pushd)\s+["']?(?:\$\{?\w+\}?"?\/)?([\w.][\w./-]*)/g)]
+    .map(([, folder = '']) => posix.normalize(folder).replace(/\/$/, ''))
+    .filter((folder) => !folder.startsWith('..'));
+}

@@ -1,0 +1,63 @@
+import type { Cluster } from '../../cluster/cluster';
+import type { RunContext } from './context';
+import { planOwnFolder } from './ownFolder';
+import { note } from './project/choose';
+import { newOwnFolder } from './project/paths';
+import type { Project } from './project/projects';
+import { takeSnapshot } from './project/snapshot';
+import { ProjectFolder } from './projectFolder';
+import { findIntact } from './rerunFolder';
+import { carryOut, planUpdate, type UpdateOptions } from './update';
+
+export interface Sent {
+  /** Where the project's files are as they were sent: its folder, or an own folder in that. */
+  readonly folder: string;
+  readonly sentCount: number;
+  readonly notes: readonly string[];
+}
+
+/** Sends a project with no job, as for a shell. That changes no live job's code either. */
+export async function sendChanges(
+  context: RunContext,
+  cluster: Cluster,
+  local: Project,
+  options: UpdateOptions,
+): Promise<Sent> {
+  const { questions, signal } = options;
+  const { projects } = context;
+  const folder = await projects.folderOf(cluster, await cluster.connect(signal), local);
+
+  async function send(project: ProjectFolder): Promise<Sent> {
+    const { mirror } = project;
+    const downloads = projects.downloadsInto(local);
+    const situation = { ...options, project: local, mirror, downloads };
+    const snapshot = await takeSnapshot(projects.versions, situation);
+    const update = await planUpdate(projects.versions, project, snapshot, options);
+    const { users, differing, changes, modes } = update;
+    const version = await snapshot.save();
+    const notes = [...update.notes, ...snapshot.notes];
+    const filesAmong = (paths: readonly string[]): number =>
+      paths.filter((path) => (snapshot.items.get(path)?.kind ?? 'folder') !== 'folder').length;
+
+    const answer = users && (await questions.usedByJobs(differing, users));
+    await carryOut(mirror, snapshot, update, options);
+    if (answer !== 'own-folder') {
+      const kept = note('Not sent, as jobs need the folder unchanged', users ? differing : []);
+      return { folder, sentCount: filesAmong(changes.send), notes: [...kept, ...notes] };
+    }
+    const last = await context.ownFolders.interactive(cluster, folder, version);
+    const present =
+      last === undefined ? last : await findIntact(project, last, snapshot.items, signal);
+    const own = (present && last) ?? newOwnFolder(folder);
+    const none = { realFolders: [], logFolders: [], names: [], spellings: [], dependencies: [] };
+    const order = { ...options, ...none, folder: own, code: snapshot, modes, isTaskByTask: false };
+    await (
+      await planOwnFolder(context, project, { ...order, present, interactiveVersion: version })
+    ).make();
+    return { folder: own, sentCount: filesAmong(differing), notes };
+  }
+
+  const use = (): Promise<Sent> =>
+    ProjectFolder.use(context, cluster, { uri: local.uri, folder, signal }, send);
+  return projects.inTurn(cluster, folder, use, signal);
+}

@@ -1,0 +1,103 @@
+// What a job runs before its first command, and the lists that this reads.
+import { posix } from 'node:path';
+import { forEffect, script, type RemoteCommand } from '../../remote/command';
+import { joinScripts } from '../../remote/joinScripts';
+import { quoteForShell } from '../../remote/quote';
+import { toRecords } from '../../remote/rawText';
+import { submittedId } from '../../slurm/job';
+import type { Dependency } from './dependencies';
+import { asList } from './fill';
+import first from './first.sh';
+import guard from './job/guard.sh';
+import inherit from './job/inherit.sh';
+import jobTimes from './job/jobTimes.sh';
+import newInputs from './job/newInputs.sh';
+import point from './job/point.sh';
+import prepare from './job/prepare.sh';
+import redirect from './job/redirect.py';
+import spare from './job/spare.sh';
+import startScript from './job/start.sh';
+import { jobScriptPath, OURS, OWN_FOLDERS } from './project/paths';
+import type { Items } from './project/version';
+import type { ProjectFolder } from './projectFolder';
+
+const PREPARE_SCRIPT = joinScripts(prepare, {
+  'first.sh': first,
+  'guard.sh': guard,
+  'inherit.sh': inherit,
+  'jobTimes.sh': jobTimes,
+  'newInputs.sh': newInputs,
+  'point.sh': point,
+  'spare.sh': spare,
+});
+
+export interface Start {
+  readonly folder: string;
+  readonly items: Items;
+  /** The submitted file. A shell has none. */
+  readonly script?: { readonly path: string };
+  /** How the job's scripts write the project's folder. */
+  readonly spellings: readonly string[];
+  /** Each with the paths at which its folder has other code than this one. */
+  readonly dependencies: readonly (Dependency & { readonly otherCode?: readonly string[] })[];
+  readonly isTaskByTask: boolean;
+  /** The inputs that are folders. A search for results need not enter them. */
+  readonly linkedFolders?: readonly string[];
+}
+
+/** A spare folder is pruned once its job has ended, and a job that this one submits may start later. */
+export function startCommand(folder: string, { isSpare }: { isSpare: boolean }): string {
+  const file = quoteForShell([posix.join(folder, OURS, 'start.sh')]);
+  return `${isSpare ? `[ ! -e ${file} ] || ` : ''}. ${file} || exit`;
+}
+
+/** Tells the jobs that wait in own folders that from now on another may write in the project's. */
+export function noteSubmit(projectFolder: string): RemoteCommand<void> {
+  const source = '[[ ! -d $1 ]] || date +%s >>"$1/.submits"';
+  return forEffect(script('note-submit', source, [posix.join(projectFolder, OWN_FOLDERS)]), {
+    summary: `Can't write in ${projectFolder} on the cluster.`,
+    nextStep: 'Check that it is yours, and that your quota has room.',
+  });
+}
+
+/** By their name in our part of the job's folder. */
+export async function startFiles(
+  project: ProjectFolder,
+  { folder, items, script: file, spellings, dependencies, isTaskByTask, linkedFolders = [] }: Start,
+): Promise<Map<string, Buffer | string>> {
+  const { path, realPath, jobsIn } = project;
+  const own = posix.join(realPath, posix.relative(path, folder));
+  const earlierJobs = await jobsIn.users(await project.jobs());
+  const links: string[] = [];
+  for (const [at, { kind }] of items) if (kind === 'link') links.push(at);
+  const files = new Map<string, Buffer | string>([
+    [
+      'start.sh',
+      `hpc_project=${quoteForShell([realPath])} hpc_own=${quoteForShell([own])}\n${startScript}`,
+    ],
+    ['prepare.sh', PREPARE_SCRIPT],
+    ['redirect.py', redirect],
+    ['spellings', toRecords([path, realPath, ...spellings])],
+    ['script', asList(file ? [jobScriptPath(folder, file.path)] : [])],
+    ['code-links', asList(links)],
+    ['earlier-jobs', earlierJobs.map(({ id }) => `${submittedId(id)}\n`).join('')],
+    ['linked-folders', asList(linkedFolders)],
+    ['shared', asList((await project.activity.read()).shared)],
+    [
+      'dependencies',
+      toRecords(
+        dependencies.map(
+          (one) => `${one.jobId} ${inSeconds(one.since)} ${inSeconds(one.until)} ${one.folder}/`,
+        ),
+      ),
+    ],
+  ]);
+  dependencies.forEach(({ otherCode }, index) => {
+    if (otherCode) files.set(`code-of-${index}`, asList(otherCode));
+  });
+  return isTaskByTask ? files.set('for-each-task', '') : files;
+}
+
+function inSeconds(time = Date.UTC(2200, 0)): string {
+  return (time / 1000).toFixed(3);
+}

@@ -1,0 +1,58 @@
+import * as path from 'node:path';
+import * as vscode from 'vscode';
+import type { Skipped } from '../../../remote/transfer/items';
+import { submittedId } from '../../../slurm/job';
+import { withStopover } from '../../files/vscode/stopover';
+import { announceEnd } from '../../files/vscode/transfers';
+import { chooseTargets } from '../../jobs/vscode/targets';
+import type { Services } from '../../shared/vscode/command';
+import { folderOf, freeName } from '../../shared/vscode/documents';
+import { answered, runCommand } from '../../shared/vscode/messages';
+import { withLateProgress } from '../../shared/vscode/progress';
+import type { Row } from '../../shared/vscode/row';
+import { nameOf } from '../../shared/vscode/uris';
+import { restore } from '../code';
+import { setModes, wslFolderAt } from '../project/wsl';
+import { codeOfTarget } from './compare';
+
+/** It makes a new folder, so it writes over nothing. */
+export async function restoreCode(services: Services, row?: Row): Promise<void> {
+  const { workbench } = services;
+  const title = 'Restore Code to a Folder';
+  const [target] = await chooseTargets(workbench, { title, isSingle: true }, row);
+  if (!target) return;
+  const { origin, run, items } = await codeOfTarget(workbench, target);
+  const project = vscode.Uri.parse(origin.folderUri);
+  const name = `${nameOf(project)}-job-${submittedId(target.id)}`;
+  const picked = vscode.window.showOpenDialog({
+    title: `Where to Put ${name}?`,
+    openLabel: 'Restore Here',
+    canSelectFiles: false,
+    canSelectFolders: true,
+    // Beside the project, since in it the copy would be sent with the next job.
+    defaultUri: run.isInPlace ? undefined : folderOf(project),
+  });
+  const folder = await freeName(await answered(picked.then((uris) => uris?.[0])), name);
+
+  const skipped = await withLateProgress(`Restoring ${name}`, async ({ signal }) => {
+    const writeTo = (fsPath: string): Promise<Skipped[]> =>
+      restore(workbench.projects.versions, items, fsPath, signal);
+    const left = await (folder.scheme === 'file'
+      ? writeTo(folder.fsPath)
+      : byWayOfDisk(folder, writeTo));
+    const inWsl = wslFolderAt(folder);
+    if (inWsl) await setModes(inWsl, items);
+    return left;
+  });
+  announceEnd(services, `Restored the code of job ${target.id} to ${nameOf(folder)}.`, skipped, {
+    'Open in New Window': runCommand('vscode.openFolder', folder, { forceNewWindow: true }),
+  });
+}
+
+function byWayOfDisk<T>(folder: vscode.Uri, write: (fsPath: string) => Promise<T>): Promise<T> {
+  return withStopover(async (stopover) => {
+    const result = await write(path.join(stopover, 'code'));
+    await vscode.workspace.fs.copy(vscode.Uri.file(path.join(stopover, 'code')), folder);
+    return result;
+  });
+}

@@ -1,0 +1,46 @@
+import { chooseTargets } from '../../jobs/vscode/targets';
+import { chooseAny } from '../../shared/vscode/ask';
+import type { Services } from '../../shared/vscode/command';
+import { notify, runCommand } from '../../shared/vscode/messages';
+import type { Row } from '../../shared/vscode/row';
+import { findSharing } from '../sharing';
+import { codeOfTarget } from './compare';
+
+/** `ticked` are those that are inputs so far. */
+export function askWhatIsInput(
+  paths: readonly string[],
+  ticked: readonly string[] = [],
+): Promise<string[]> {
+  return chooseAny(
+    "Data, or Other Jobs' Results?",
+    'Tick only the data. A job in its own folder sees what is ticked.',
+    paths.map((path) => ({ label: path, isTicked: ticked.includes(path), value: path })),
+  );
+}
+
+/** Lets the user change their answers for a job's project. */
+export async function chooseSharedInputs({ workbench }: Services, row?: Row): Promise<void> {
+  const [target] = await chooseTargets(
+    workbench,
+    { title: 'Choose Shared Inputs', isSingle: true },
+    row,
+  );
+  if (!target) return;
+  const { run } = await codeOfTarget(workbench, target);
+  const sharing = await findSharing(workbench, target.cluster, run);
+  const { paths, shared, lacking } = sharing;
+  if (paths.length === 0) {
+    notify('Information', `Job ${target.id} lacks nothing that other jobs wrote.`);
+    return;
+  }
+  const chosen = await askWhatIsInput(paths, shared);
+  await sharing.answer(chosen);
+  const added = chosen.filter((path) => lacking.includes(path));
+  if (!added[0]) return;
+  notify('Information', `Jobs in their own folders see ${added.join(', ')} from now on.`, {
+    Resubmit: runCommand('hpc.menu.resubmit', {
+      cluster: target.cluster.config.name,
+      job: { id: target.id },
+    }),
+  });
+}

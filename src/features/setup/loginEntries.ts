@@ -1,0 +1,133 @@
+import * as fs from 'node:fs/promises';
+import { ifExists } from '../../base/files';
+import { routeTo } from '../../remote/config/effective';
+import type { Entry, LoginEntry } from '../../remote/config/entry';
+import type { HostConfig } from '../../remote/config/hostConfig';
+import { namedHosts, readConfig } from '../../remote/config/read';
+import { matchesPatterns, parseDestination, resolveHost } from '../../remote/config/resolve';
+import { expandHome, userConfigFile } from '../../remote/sshProgram';
+import type { SiteHost, SiteProfile } from '../../sites/profile';
+import type { Context } from '../shared/context';
+
+/** An alias in the SSH config that already leads to a site's host. */
+export async function findEntry(
+  { settings }: Context,
+  host: SiteHost,
+): Promise<string | undefined> {
+  const file = await readConfig(userConfigFile(settings.ssh()));
+  const leadsThere = (config: HostConfig): boolean =>
+    config.get('hostname') === host.hostName.toLowerCase() &&
+    config.get('port') === String(host.port ?? 22) &&
+    // Some guides' entries allocate a node on every connection.
+    !/\b(salloc|srun|sbatch)\b/.test(config.all('proxycommand').join(' '));
+  const aliases = namedHosts(file).filter((alias) => leadsThere(resolveHost(file, alias)));
+  return aliases.find((alias) => alias === host.name) ?? aliases[0];
+}
+
+/** The profile that lists the host behind an alias. */
+export async function detectSite(
+  { settings, sites }: Context,
+  destination: string,
+): Promise<string | undefined> {
+  const hostName = (await routeTo(settings.ssh(), destination)).at(-1)?.get('hostname');
+  if (hostName === undefined) return undefined;
+  const lists = (id: string): boolean =>
+    sites.get(id).hosts.some((host) => host.hostName === hostName);
+  const knows = (id: string): boolean => matchesPatterns(hostName, sites.get(id).otherHostNames);
+  return sites.ids().find(lists) ?? sites.ids().find(knows);
+}
+
+/** Writes what is missing on the way to a host, in our own file, and returns the host's alias. */
+export async function writeLoginEntries(
+  context: Context,
+  site: SiteProfile,
+  target: SiteHost,
+  user: string,
+): Promise<string> {
+  const { sshConfig } = context;
+  const usersHosts = await sshConfig.usersHosts();
+  const identityFile = await siteKey(site);
+  let previous: string | undefined;
+  for (const host of [...site.jumpHosts, target]) {
+    let alias = await findEntry(context, host);
+    if (alias === undefined) {
+      const { hostName, port } = host;
+      const entry = {
+        kind: 'login',
+        hostName,
+        port,
+        user,
+        identityFile,
+        proxyJump: previous,
+      } as const;
+      await sshConfig.update((entries) => {
+        // With a hyphen, a `Host hlrn-*` block for nodes would send it through its ProxyCommand.
+        alias = freeName(host.name, [...usersHosts, ...entries.map((old) => old.alias)], '');
+        return [...entries, { ...entry, alias, identitiesOnly: identityFile !== undefined }];
+      });
+    }
+    previous = alias;
+  }
+  return previous ?? target.name;
+}
+
+/** Naming a key shuts out the user's others, so one that they don't have is named only if it must. */
+async function siteKey({ login }: SiteProfile): Promise<string | undefined> {
+  if (login.identityFile === undefined) return undefined;
+  const exists = await ifExists(fs.stat(expandHome(login.identityFile)));
+  return exists || login.methods.includes('certificate') ? login.identityFile : undefined;
+}
+
+export function freeName(name: string, taken: readonly string[], joint = '-'): string {
+  let candidate = name;
+  for (let count = 2; taken.includes(candidate); count++) candidate = `${name}${joint}${count}`;
+  return candidate;
+}
+
+/** Makes ssh offer a host this key first and, if `alone`, none of the agent's others. */
+export async function useKey(
+  context: Context,
+  destination: string,
+  key: string,
+  { alone }: { alone: boolean },
+): Promise<void> {
+  const alias = parseDestination(destination).host;
+  await context.sshConfig.update((entries) => {
+    const old = logins(entries).find((entry) => entry.alias === alias);
+    const others = entries.filter((entry) => entry !== old);
+    return [...others, { ...old, kind: 'login', alias, identityFile: key, identitiesOnly: alone }];
+  });
+}
+
+/** Sets the user name in the entries that we wrote on the way to a host. */
+export async function changeUser(context: Context, host: string, user: string): Promise<void> {
+  const route = await aliasesOnRoute(context, host);
+  await context.sshConfig.update((entries) =>
+    entries.map((entry) =>
+      entry.kind === 'login' && entry.user && route.includes(entry.alias)
+        ? { ...entry, user }
+        : entry,
+    ),
+  );
+}
+
+/** Removes what we wrote for a host, but for what the remaining clusters still use. */
+export async function removeEntries(context: Context, host: string): Promise<void> {
+  const hosts = context.clusters.all.map(({ config }) => config.host);
+  if (hosts.includes(host)) return;
+  const route = await aliasesOnRoute(context, host);
+  const inUse = (await Promise.all(hosts.map((other) => aliasesOnRoute(context, other)))).flat();
+  await context.sshConfig.remove((entry) =>
+    entry.kind === 'login'
+      ? route.includes(entry.alias) && !inUse.includes(entry.alias)
+      : entry.host === host,
+  );
+}
+
+export async function aliasesOnRoute({ settings }: Context, host: string): Promise<string[]> {
+  return (await routeTo(settings.ssh(), host)).flatMap((hop) => hop.get('host') ?? []);
+}
+
+function logins(entries: readonly Entry[]): LoginEntry[] {
+  return entries.filter((entry) => entry.kind === 'login');
+}

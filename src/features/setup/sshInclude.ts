@@ -1,0 +1,36 @@
+import { HpcError } from '../../base/errors';
+import { addInclude, includeLine } from '../../remote/config/include';
+import { userConfigFile } from '../../remote/sshProgram';
+import type { Context } from '../shared/context';
+
+export interface IncludeRequest {
+  readonly configFile: string;
+  readonly line: string;
+}
+
+export type Consent = (request: IncludeRequest) => Promise<boolean>;
+
+/** Sees to it that ssh reads our config file. Without `ask`, only the setting can allow an edit. */
+export async function ensureIncluded(
+  context: Pick<Context, 'settings' | 'sshConfig'>,
+  ask?: Consent,
+): Promise<void> {
+  const { sshConfig, settings } = context;
+  if (await sshConfig.isIncluded()) return;
+  const request = includeRequest(context);
+  const policy = settings.manageConfig();
+  if (policy === 'always' || (policy === 'ask' && (await ask?.(request)))) {
+    await sshConfig.locked(() => addInclude(settings.ssh(), sshConfig.file));
+    if (await sshConfig.isIncluded()) return;
+  }
+  throw new HpcError('ssh-config', `${request.configFile} doesn't include our SSH config file.`, {
+    nextStep: `Set hpc.ssh.manageConfig to "always", or make this its first line: ${request.line}`,
+  });
+}
+
+export function includeRequest({
+  sshConfig,
+  settings,
+}: Pick<Context, 'settings' | 'sshConfig'>): IncludeRequest {
+  return { configFile: userConfigFile(settings.ssh()), line: includeLine(sshConfig.file) };
+}

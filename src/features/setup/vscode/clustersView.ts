@@ -1,0 +1,160 @@
+import { counted } from '../../../base/text';
+import { formatDuration } from '../../../base/units';
+import type { Snapshot } from '../../../cluster/cluster';
+import type { ConnectionState } from '../../../cluster/connection';
+import type { ClusterProblem } from '../../../cluster/settings';
+import type { Partition } from '../../../slurm/sinfo';
+import { nodeRow } from '../../nodes/vscode/nodeRows';
+import {
+  ERROR,
+  loginFix,
+  noticeFor,
+  noticeRows,
+  WARNING,
+  type Notice,
+} from '../../shared/vscode/notices';
+import {
+  joinDetails,
+  joinLines,
+  tagsFor,
+  type Icon,
+  type Row,
+  type ViewContent,
+} from '../../shared/vscode/row';
+import { accountsRow, maintenanceRows } from './standingRows';
+
+const STATUS: Record<ConnectionState['status'], { words: string; icon: Icon }> = {
+  idle: { words: 'not connected', icon: { id: 'vm-outline' } },
+  connecting: { words: 'connecting…', icon: { id: 'loading~spin' } },
+  connected: { words: 'connected', icon: { id: 'vm-active', color: 'charts.green' } },
+  disconnected: { words: 'disconnected', icon: { id: 'vm-outline' } },
+  failed: { words: 'not connected', icon: ERROR },
+};
+
+const NO_PARTITIONS: Notice = {
+  summary: 'Slurm shows you no partitions.',
+  nextStep: "Ask the site's support whether your account may run jobs.",
+  icon: WARNING,
+};
+
+export function clustersView(
+  snapshots: readonly Snapshot[],
+  problems: readonly ClusterProblem[],
+): ViewContent {
+  return {
+    message: problems.map(({ error }) => error.summary).join(' ') || undefined,
+    rows: [...(problems.length > 0 ? [FIX_SETTINGS] : []), ...snapshots.map(clusterRow)],
+  };
+}
+
+const FIX_SETTINGS: Row = {
+  id: '/settings',
+  label: 'Correct hpc.clusters',
+  icon: ERROR,
+  command: 'hpc.openSettings',
+};
+
+function clusterRow(snapshot: Snapshot): Row {
+  const { config, site, connection, partitions } = snapshot;
+  const { words, icon } = STATUS[connection.status];
+  const cluster = config.name;
+  const isConnected = connection.status === 'connected';
+  const notice = noticeRows(cluster, noticeFor(snapshot, partitions, NO_PARTITIONS));
+  const action = actionRow(snapshot);
+  return {
+    id: cluster,
+    label: cluster,
+    description: isConnected
+      ? joinDetails(
+          `${words} as ${connection.account.user}`,
+          connection.via === 'builtin' && 'built-in SSH',
+        )
+      : words,
+    tooltip: joinLines(
+      `Host: ${config.host}`,
+      config.site !== undefined && `Site: ${site.name}`,
+      ...site.rules.notes,
+      'error' in connection && connection.error.message,
+    ),
+    icon,
+    tags: tagsFor({
+      cluster: true,
+      online: isConnected || connection.status === 'connecting',
+      offline: action !== undefined,
+      loginWindow: site.rules.editorOnLoginNode !== 'forbidden' && config.transport !== 'local',
+      renewable: site.login.renewCommand !== undefined,
+    }),
+    cluster,
+    children: [
+      // The action stands in for the words that would point to it.
+      ...(action ? [...notice.slice(0, 1), action] : notice),
+      ...certificateRow(snapshot),
+      ...maintenanceRows(snapshot),
+      ...(partitions.last?.value ?? []).map((partition) => partitionRow(snapshot, partition)),
+      ...accountsRow(snapshot),
+    ],
+  };
+}
+
+/** The one thing to click while there is no connection. */
+function actionRow({ config, site, connection }: Snapshot): Row | undefined {
+  if (connection.status === 'connected' || connection.status === 'connecting') return undefined;
+  const error = 'error' in connection ? connection.error : undefined;
+  return {
+    id: `${config.name}/action`,
+    label: error ? 'Reconnect' : 'Connect',
+    command: 'hpc.connect',
+    ...(error && loginFix(error, site)),
+    description: error?.kind === 'login-needed' ? undefined : error?.nextStep,
+    tooltip: error?.message,
+    icon: { id: 'plug', color: 'textLink.foreground' },
+    cluster: config.name,
+  };
+}
+
+function certificateRow({ config, site, certificate }: Snapshot): Row[] {
+  if (!certificate || certificate.expiresAt === Infinity) return [];
+  const secondsLeft = (certificate.expiresAt - Date.now()) / 1000;
+  const { renewCommand } = site.login;
+  const row = {
+    id: `${config.name}/certificate`,
+    label: 'Certificate',
+    description: secondsLeft > 0 ? `${formatDuration(secondsLeft)} left` : 'expired',
+    tooltip: joinLines(certificate.file, renewCommand && `Renew it with: ${renewCommand}`),
+    icon: secondsLeft > 3600 ? { id: 'verified' } : WARNING,
+    tags: tagsFor({ certificate: renewCommand !== undefined }),
+    cluster: config.name,
+  };
+  return [row];
+}
+
+export function describeCapacity({ availability, cpus, gpus }: Partition): string {
+  const gpuShare = gpus.total > 0 ? `, ${gpus.free}/${gpus.total} GPUs` : '';
+  const free = `${cpus.free}/${cpus.total} CPUs${gpuShare} free`;
+  return joinDetails(availability !== 'up' && availability, free);
+}
+
+export function describeLimits(partition: Partition): string {
+  const { isDefault, nodeCount, gpuTypes, maxSeconds } = partition;
+  return joinDetails(
+    isDefault && 'default',
+    counted(nodeCount, 'node'),
+    gpuTypes.join(', '),
+    maxSeconds === null ? 'no time limit' : `up to ${formatDuration(maxSeconds)}`,
+  );
+}
+
+function partitionRow(snapshot: Snapshot, partition: Partition): Row {
+  const cluster = snapshot.config.name;
+  const id = `${cluster}/partition/${partition.name}`;
+  return {
+    id,
+    label: partition.name,
+    description: describeCapacity(partition),
+    tooltip: joinLines(partition.name, describeCapacity(partition), describeLimits(partition)),
+    icon: partition.availability === 'up' ? { id: 'layers', meaning: 'partition' } : WARNING,
+    tags: tagsFor({ gpus: partition.gpus.total > 0 }),
+    cluster,
+    expand: () => partition.nodes.map((node) => nodeRow(snapshot, id, node)),
+  };
+}

@@ -1,0 +1,43 @@
+import * as os from 'node:os';
+import * as path from 'node:path';
+import type { Cluster } from '../../cluster/cluster';
+import { configArgs, findSsh } from '../../remote/sshProgram';
+import type { Context } from './context';
+
+export interface TerminalCommand {
+  readonly program: string;
+  readonly args: readonly string[];
+  /** Whether it will ask for a password or a code that the editor has been given already. */
+  readonly asksAgain: boolean;
+}
+
+/**
+ * A shell on the login node, over the cluster's login where ssh can share one. With `script`, bash
+ * runs that instead: a path from the home folder that no login shell needs quoted.
+ */
+export async function terminalCommand(
+  { settings }: Pick<Context, 'settings'>,
+  cluster: Cluster,
+  script?: string,
+): Promise<TerminalCommand> {
+  const { transport, needsUser } = await cluster.connection.authenticator.prospects();
+  if (transport.name === 'local') {
+    return script === undefined
+      ? { program: os.userInfo().shell ?? 'bash', args: ['-l'], asksAgain: false }
+      : { program: 'bash', args: ['-l', path.join(os.homedir(), script)], asksAgain: false };
+  }
+  const ssh = settings.ssh();
+  const program = await findSsh(ssh);
+  if (transport.shared) await cluster.connect();
+  const sharing = transport.shared?.options ?? ['-S', 'none'];
+  const { host } = cluster.config;
+  const target =
+    script === undefined
+      ? ['--', host]
+      : ['-t', '-o', 'RemoteCommand=none', '--', host, `bash -l ~/${script}`];
+  return {
+    program,
+    args: [...configArgs(ssh), ...sharing, ...target],
+    asksAgain: needsUser && !(await transport.shared?.find()),
+  };
+}

@@ -1,0 +1,145 @@
+// The plain questions: from a list, a line of text, a file. Dismissing one cancels the command.
+import * as vscode from 'vscode';
+import { cancelled } from '../../../base/errors';
+import { answered } from './messages';
+import { plainText } from './plainText';
+import { WentBack, type Step } from './steps';
+
+export interface Choice<T> {
+  readonly label: string;
+  readonly description?: string;
+  readonly detail?: string;
+  /** A codicon's name. */
+  readonly icon?: string;
+  /** The heading that it is listed under. Choices keep their order within a heading. */
+  readonly group?: string;
+  /** Whether its box starts out ticked, where there are boxes. */
+  readonly isTicked?: boolean;
+  readonly value: T;
+}
+
+type Item<T> = vscode.QuickPickItem & { readonly choice?: Choice<T> };
+
+/** Asks for one of several values. All that it shows stays text. */
+export async function choose<T>(
+  title: string,
+  placeholder: string,
+  choices: readonly Choice<T>[],
+  step?: Step,
+): Promise<T> {
+  const list = listOf(title, placeholder, choices);
+  if (step?.said) list.activeItems = list.items.filter((item) => step.said?.includes(keyOf(item)));
+  const { value } = await ask(list, step, () => accept(list.selectedItems, step)[0]);
+  return value;
+}
+
+/** Asks for one or more. Enter with no box ticked takes the highlighted item, and not nothing. */
+export function chooseSome<T>(
+  title: string,
+  placeholder: string,
+  choices: readonly Choice<T>[],
+): Promise<T[]> {
+  const list = withBoxes(listOf(title, placeholder, choices));
+  return ask(list, undefined, () => {
+    const some = accept(list.selectedItems.length > 0 ? list.selectedItems : list.activeItems);
+    return some.length > 0 ? some.map(({ value }) => value) : undefined;
+  });
+}
+
+/** Asks for any number, where none is an answer too. */
+export function chooseAny<T>(
+  title: string,
+  placeholder: string,
+  choices: readonly Choice<T>[],
+  step?: Step,
+): Promise<T[]> {
+  const list = withBoxes(listOf(title, placeholder, choices), step?.said);
+  return ask(list, step, () => accept(list.selectedItems, step).map(({ value }) => value));
+}
+
+export function askText(
+  options: Pick<
+    vscode.InputBoxOptions,
+    'title' | 'prompt' | 'placeHolder' | 'value' | 'valueSelection' | 'password'
+  >,
+  findFault: (value: string) => string | undefined,
+  step?: Step,
+): Promise<string> {
+  const { placeHolder: placeholder, value = '', password = false, ...rest } = options;
+  const box = vscode.window.createInputBox();
+  Object.assign(box, { value: step?.said?.[0] ?? value, placeholder, password, ...rest });
+  const check = (): string | undefined => (box.validationMessage = findFault(box.value.trim()));
+  box.onDidChangeValue(check);
+  return ask(box, step, () => {
+    if (check()) return undefined;
+    if (step) step.said = [box.value];
+    return box.value.trim();
+  });
+}
+
+export function askForFile(options: vscode.OpenDialogOptions): Promise<vscode.Uri> {
+  return answered(vscode.window.showOpenDialog(options).then((uris) => uris?.[0]));
+}
+
+function listOf<T>(
+  title: string,
+  placeholder: string,
+  choices: readonly Choice<T>[],
+): vscode.QuickPick<Item<T>> {
+  const groups = [...new Set(choices.map(({ group }) => group))];
+  const items = groups.flatMap((name): Item<T>[] => [
+    { label: name ?? '', kind: vscode.QuickPickItemKind.Separator },
+    ...choices
+      .filter(({ group }) => group === name)
+      .map((choice) => ({
+        label: plainText(choice.label),
+        description: choice.description && plainText(choice.description),
+        detail: choice.detail && plainText(choice.detail),
+        iconPath: choice.icon === undefined ? undefined : new vscode.ThemeIcon(choice.icon),
+        choice,
+      })),
+  ]);
+  const list = vscode.window.createQuickPick<Item<T>>();
+  const settings = { title: plainText(title), placeholder, matchOnDescription: true, items };
+  return Object.assign(list, settings);
+}
+
+function withBoxes<T>(
+  list: vscode.QuickPick<Item<T>>,
+  ticked?: readonly string[],
+): vscode.QuickPick<Item<T>> {
+  list.canSelectMany = true;
+  list.selectedItems = list.items.filter(
+    (item) => ticked?.includes(keyOf(item)) ?? item.choice?.isTicked,
+  );
+  return list;
+}
+
+/** A list is made anew after a Back, so its items are known by what they say. */
+function keyOf({ label, description = '' }: vscode.QuickPickItem): string {
+  return `${label}\n${description}`;
+}
+
+function accept<T>(items: readonly Item<T>[], step?: Step): Choice<T>[] {
+  if (step) step.said = items.map(keyOf);
+  return items.flatMap(({ choice }) => choice ?? []);
+}
+
+/** Shows the input until Enter is pressed and `read` has an answer. */
+function ask<T>(
+  input: vscode.InputBox | vscode.QuickPick<vscode.QuickPickItem>,
+  step: Step | undefined,
+  read: () => T | undefined,
+): Promise<T> {
+  input.ignoreFocusOut = true;
+  if (step?.canGoBack) input.buttons = [vscode.QuickInputButtons.Back];
+  return new Promise<T>((resolve, reject) => {
+    input.onDidAccept(() => {
+      const answer = read();
+      if (answer !== undefined) resolve(answer);
+    });
+    input.onDidTriggerButton(() => reject(new WentBack()));
+    input.onDidHide(() => reject(cancelled()));
+    input.show();
+  }).finally(() => input.dispose());
+}

@@ -1,0 +1,27 @@
+import * as os from 'node:os';
+import * as vscode from 'vscode';
+import type { TerminalCommand } from '../terminal';
+
+export const ASKS_AGAIN = 'logs in for itself, so it will ask for your password or code again.';
+
+/** A terminal on the laptop. In a remote window, it is the `file:` folder that makes it so. */
+export function openLocalTerminal(options: vscode.TerminalOptions): vscode.Terminal {
+  const terminal = vscode.window.createTerminal({ ...options, cwd: vscode.Uri.file(os.homedir()) });
+  terminal.show();
+  return terminal;
+}
+
+export function runInTerminal(
+  { program, args, asksAgain }: TerminalCommand,
+  options: vscode.TerminalOptions,
+): void {
+  const message = [asksAgain && `This terminal ${ASKS_AGAIN}`, options.message]
+    .filter(Boolean)
+    .join(' ');
+  openLocalTerminal({
+    ...options,
+    shellPath: program,
+    shellArgs: [...args],
+    message: message || undefined,
+  });
+}

@@ -1,0 +1,104 @@
+import * as vscode from 'vscode';
+import { cancelled, toHpcError, type ErrorKind } from '../../../base/errors';
+import type { Clusters } from '../../../cluster/clusters';
+import { SettingsChanged } from '../../../cluster/connection';
+import { loginFix } from './notices';
+import { plainText } from './plainText';
+
+/** What showing an error takes. */
+export interface Reporter {
+  readonly output: vscode.LogOutputChannel;
+  readonly workbench: { readonly clusters: Clusters };
+}
+
+const channels = new Map<string, vscode.OutputChannel>();
+
+export type Actions = Readonly<Record<string, () => unknown>>;
+
+export function runCommand(command: string, ...args: unknown[]): () => unknown {
+  return () => vscode.commands.executeCommand(command, ...args);
+}
+
+const EDIT_SETTINGS: Actions = { 'Open Settings': runCommand('hpc.openSettings') };
+
+const REMEDIES: Partial<Record<ErrorKind, Actions>> = {
+  'bad-setting': EDIT_SETTINGS,
+  'no-ssh': EDIT_SETTINGS,
+  'no-slurm': EDIT_SETTINGS,
+  'unknown-host': EDIT_SETTINGS,
+  'no-remote-ssh': { 'Find It': runCommand('workbench.extensions.search', 'remote ssh') },
+};
+
+/** The editor cuts a notification off after about this much, unless it has a button. */
+const ONE_LINE = 50;
+
+/** Shows a notification and returns at once: nothing ever waits for one to be dismissed. */
+export function notify(
+  severity: 'Information' | 'Warning' | 'Error',
+  message: string,
+  actions: Actions = {},
+): void {
+  const show = vscode.window[`show${severity}Message`];
+  const buttons = Object.keys(actions);
+  if (buttons.length === 0 && message.length > ONE_LINE) buttons.push('OK');
+  void show(plainText(message), ...buttons).then((choice) => actions[choice ?? '']?.());
+}
+
+/** The one place where an error is shown. Cancelling is not an error. */
+export function showError(
+  cause: unknown,
+  { output, workbench }: Reporter,
+  actions?: Actions,
+): void {
+  const error = toHpcError(cause);
+  if (error instanceof SettingsChanged) notify('Warning', error.message);
+  if (error.kind === 'cancelled') return;
+  const stack = error.kind === 'unexpected' && cause instanceof Error ? cause.stack : undefined;
+  const details = [error.summary, error.command, error.stderr, error.nextStep, stack];
+  output.error(details.filter(Boolean).join('\n'));
+  const cluster = workbench.clusters.all.find(
+    ({ connection: { state } }) => 'error' in state && state.error.message === error.message,
+  );
+  const fix = cluster && loginFix(error, cluster.site);
+  const { keyPortal, methods } = cluster?.site.login ?? {};
+  const mayLackKey = error.kind === 'login-refused' && keyPortal && methods?.includes('key');
+  notify('Error', error.message, {
+    ...(mayLackKey && {
+      'Register Your Key': runCommand('hpc.setUpKey', { cluster: cluster?.config.name }),
+    }),
+    ...(fix && { [fix.label]: runCommand(fix.command, { cluster: cluster.config.name }) }),
+    ...REMEDIES[error.kind],
+    ...actions,
+    'Show Details': () => output.show(),
+  });
+}
+
+/** For work that no command waits for, such as a button's, whose error would be lost. */
+export async function showingErrors(reporter: Reporter, work: Promise<unknown>): Promise<void> {
+  await work.catch((error: unknown) => showError(error, reporter));
+}
+
+/** A modal question. Undefined if it was dismissed. */
+export async function confirm<Choice extends string>(
+  question: string,
+  detail: string,
+  ...choices: Choice[]
+): Promise<Choice | undefined> {
+  return vscode.window.showWarningMessage(plainText(question), { modal: true, detail }, ...choices);
+}
+
+/** Dismissing a question cancels the whole command. */
+export async function answered<T>(question: Thenable<T | undefined>): Promise<T> {
+  const answer = await question;
+  if (answer === undefined) throw cancelled();
+  return answer;
+}
+
+/** Empties and shows a channel for another program's words. It is made on first use. */
+export function freshOutput(name: string): vscode.OutputChannel {
+  const channel = channels.get(name) ?? vscode.window.createOutputChannel(name);
+  channels.set(name, channel);
+  channel.clear();
+  channel.show(true);
+  return channel;
+}

@@ -1,0 +1,54 @@
+import * as v from 'valibot';
+import * as vscode from 'vscode';
+import { oneLine } from '../../../base/text';
+import type { Services } from '../../shared/vscode/command';
+import { showError } from '../../shared/vscode/messages';
+import { pageAround } from '../../shared/vscode/webview';
+import { Handles, type Html } from './html';
+
+/** What media/cleanup.js sends: a button's action, with its own handle or those that are ticked. */
+const click = v.object({
+  action: v.string(),
+  handles: v.array(v.pipe(v.number(), v.integer(), v.minValue(0))),
+});
+
+export interface Content<T> {
+  readonly title: string;
+  readonly draw: (handles: Handles<T>) => Html;
+  readonly actions: Readonly<Record<string, (values: T[]) => Promise<unknown>>>;
+}
+
+/** A webview whose content is drawn here, and whose buttons run actions here. */
+export class Page<T> {
+  private panel: vscode.WebviewPanel | undefined;
+  private listener: vscode.Disposable | undefined;
+
+  constructor(private readonly services: Services) {}
+
+  show({ title, draw, actions }: Content<T>): void {
+    const { media } = this.services.files;
+    const panel = (this.panel ??= this.open());
+    const { webview } = panel;
+    const handles = new Handles<T>();
+    panel.title = oneLine(title);
+    webview.html = pageAround(draw(handles).markup, webview, media, 'cleanup');
+
+    this.listener?.dispose();
+    this.listener = webview.onDidReceiveMessage((message: unknown) => {
+      if (!v.is(click, message) || !Object.hasOwn(actions, message.action)) return;
+      actions[message.action]?.(handles.resolve(message.handles)).catch((error: unknown) =>
+        showError(error, this.services),
+      );
+    });
+  }
+
+  private open(): vscode.WebviewPanel {
+    const panel = vscode.window.createWebviewPanel('hpc.cleanup', '', vscode.ViewColumn.Active, {
+      enableScripts: true,
+      retainContextWhenHidden: true,
+      localResourceRoots: [this.services.files.media],
+    });
+    panel.onDidDispose(() => (this.panel = undefined));
+    return panel;
+  }
+}

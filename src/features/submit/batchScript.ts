@@ -1,0 +1,87 @@
+// The script that sbatch gets: the user's own file where that will do, or else one that we write.
+import { posix } from 'node:path';
+import type { Cluster } from '../../cluster/cluster';
+import { directiveWords, hasOption } from '../../languages/sbatch/directives';
+import { writeFile } from '../../remote/remoteFiles';
+import type { Submission } from '../../slurm/sbatch';
+import type { Environment } from '../attach/environment';
+import { withMounts } from '../images/edf';
+import type { RunContext } from '../runs/context';
+import type { Placement } from '../runs/place';
+import { hashOf, isShellScript } from '../runs/project/content';
+import { jobScriptPath } from '../runs/project/paths';
+import { fileAt } from '../runs/project/version';
+import { startCommand } from '../runs/startFiles';
+import { launcher, sourcing, withFirst } from './launcher';
+import { storeScript } from './storeScript';
+import { folderSetupFor, hiddenFromNodes } from './unsharedNodes';
+
+export interface Draft extends Pick<Submission, 'cwd' | 'sbatchArgs' | 'args'> {
+  readonly placed: Placement;
+  /** The submitted file's path in the project, and its cleaned content. */
+  readonly path: string;
+  readonly content: Buffer;
+  readonly environment?: Environment;
+  readonly tokens: readonly string[];
+  /** A line of sh to run before the script's first command. */
+  readonly command?: string;
+}
+
+export async function batchScriptFor(
+  context: Pick<RunContext, 'tokens'>,
+  cluster: Cluster,
+  draft: Draft,
+): Promise<Submission & { readonly notes: readonly string[] }> {
+  const { placed, path, cwd, environment, tokens } = draft;
+  const { folder, snapshot, run } = placed;
+  const account = await cluster.connect();
+  const { sharesFiles } = cluster.site.nodes;
+  const ownFolder = sharesFiles ? placed.ownFolder : undefined;
+  const { content, args } = draft;
+  const text = content.toString();
+  const isShell = !environment && isShellScript(content);
+
+  const folderSetup = sharesFiles ? undefined : folderSetupFor(account, text, draft);
+  if (folderSetup && tokens.length > 0) throw hiddenFromNodes('your tokens');
+  const uses = [environment?.container?.image, text, ...args];
+  const tokenFile = await context.tokens.deliver(cluster, tokens, uses);
+  const setup = [
+    isShell && folderSetup?.command,
+    ownFolder && isShell && 'hpc_script=$0',
+    ownFolder && startCommand(ownFolder, { isSpare: ownFolder !== folder }),
+    tokenFile && sourcing(tokenFile),
+    draft.command,
+  ].filter((line) => typeof line === 'string');
+
+  const name = posix.basename(path);
+  const sbatchArgs = [...draft.sbatchArgs, ...(folderSetup?.sbatchArgs ?? [])];
+  const words = [...directiveWords(text), ...sbatchArgs];
+  const submission = { cwd, sbatchArgs, args, notes: folderSetup?.notes ?? [] };
+  const inProject = posix.join(folder, path);
+  const isThere = fileAt(snapshot.items, path)?.hash === hashOf(content);
+  // sbatch has its own words for a file that is no script.
+  if (!environment && (setup.length === 0 || !text.startsWith('#!'))) {
+    return {
+      ...submission,
+      script: isThere ? inProject : await storeScript(cluster, name, content),
+    };
+  }
+
+  async function launching(): Promise<Buffer> {
+    if (folderSetup) throw hiddenFromNodes(path);
+    // Python takes any line ends, and imports from its file's folder. A shell does neither.
+    const isRunThere = isThere || path.endsWith('.py');
+    const file = isRunThere ? inProject : await storeScript(cluster, name, content);
+    const seen = [cwd, run.projectFolder, posix.dirname(file)];
+    const mounted = environment && (await withMounts(cluster, environment, seen));
+    return launcher(cluster.site, { path: file, text, environment: mounted, setup });
+  }
+  const script = isShell ? withFirst(content, setup.join('; ')) : await launching();
+  if (ownFolder === undefined)
+    return { ...submission, script: await storeScript(cluster, name, script) };
+
+  const file = posix.join(folder, jobScriptPath(ownFolder, path));
+  await cluster.run(writeFile(file, script));
+  const named = hasOption(words, 'job-name') ? [] : [`--job-name=${name}`];
+  return { ...submission, script: file, sbatchArgs: [...named, ...sbatchArgs] };
+}

@@ -1,0 +1,101 @@
+// Before 23.02, Slurm lets a job whose log folder is missing die with no word.
+import { posix } from 'node:path';
+import { HpcError } from '../../base/errors';
+import type { Cluster } from '../../cluster/cluster';
+import { hasOption, optionValue } from '../../languages/sbatch/directives';
+import { parseScript } from '../../languages/sbatch/script';
+import { createFolders } from '../../remote/files/change';
+import { needsWidening } from '../../slurm/arrayOption';
+import { asUnknown, expandPattern, NO_ARRAY_TASK } from '../../slurm/logPath';
+import type { JobFolders, Submission } from '../../slurm/sbatch';
+import type { Context } from '../shared/context';
+import { withLoginOptions } from './loginOptions';
+
+/** Of a heterogeneous job, the first component alone runs the script and writes the log. */
+function optionsOf(script: string, { sbatchArgs }: Submission): string[] {
+  const end = sbatchArgs.indexOf(':');
+  const directives = parseScript(script).components[0].words.map(({ text }) => text);
+  return [...directives, ...(end < 0 ? sbatchArgs : sbatchArgs.slice(0, end))];
+}
+
+function escaped(text: string): string {
+  return text.replaceAll('%', '%%');
+}
+
+/** The folders of a job's logs, with all filled in but the letters that jobFolders.sh knows. */
+function folderPatterns(words: readonly string[], submission: Submission, user: string): string[] {
+  const workDir = posix.resolve(submission.cwd, optionValue(words, 'chdir') ?? '.');
+  const name = optionValue(words, 'job-name') ?? posix.basename(submission.script);
+  const isArray = hasOption(words, 'array');
+  const known = { u: user, x: name, n: 0, t: 0, s: 'batch', a: NO_ARRAY_TASK };
+  const ownId = isArray ? 'J' : 'j';
+  const later: Record<string, string | undefined> = {
+    A: 'j',
+    j: ownId,
+    J: ownId,
+    N: 'N',
+    a: isArray ? 'a' : undefined,
+  };
+  const fill = (field: string): string => {
+    if (/^%[brS]$/.test(field)) return field;
+    const letter = later[field.slice(-1)];
+    return letter ? field.slice(0, -1) + letter : escaped(expandPattern(field, known, asUnknown));
+  };
+  const folders = [optionValue(words, 'output'), optionValue(words, 'error')]
+    .map((pattern = '') =>
+      pattern.includes('\\')
+        ? escaped(expandPattern(pattern, {}))
+        : pattern.replace(/%\d*[a-z]|%%?/gi, fill),
+    )
+    .map((pattern) => posix.dirname(pattern))
+    .filter((folder) => folder !== '.')
+    .map((folder) => posix.resolve(escaped(workDir), folder));
+  return [...new Set(folders)];
+}
+
+function hasLetters(pattern: string): boolean {
+  return pattern.replaceAll('%%', '').includes('%');
+}
+
+/** What has to wait for the job's id. Undefined if there is nothing. */
+export function jobFolders(
+  script: string,
+  submission: Submission,
+  user: string,
+): JobFolders | undefined {
+  const words = optionsOf(script, submission);
+  const patterns = folderPatterns(words, submission, user).filter(hasLetters);
+  const array = optionValue(words, 'array');
+  if (patterns.length === 0 && !needsWidening(array ?? '')) return undefined;
+  // Without an id from sbatch, the job is looked for in this cluster's queue alone.
+  if (hasOption(words, 'quiet') && hasOption(words, 'clusters')) {
+    throw new HpcError('bad-input', "The job's log folders can't be made without its id.", {
+      nextStep: 'Remove --quiet from the script, as it keeps sbatch from telling it.',
+    });
+  }
+  const partition = optionValue(words, 'partition');
+  return { patterns, array, partition, staysHeld: hasOption(words, 'hold') };
+}
+
+/** The log folders whose names are known before the job is submitted. */
+export function logFolders(script: string, submission: Submission, user: string): string[] {
+  return folderPatterns(optionsOf(script, submission), submission, user)
+    .filter((folder) => !hasLetters(folder))
+    .map((folder) => folder.replaceAll('%%', '%'));
+}
+
+/** Makes the log folders that can be made now, and leaves the rest to the submission. */
+export async function withLogFolders(
+  context: Pick<Context, 'quietly'>,
+  cluster: Cluster,
+  script: string,
+  given: Submission,
+): Promise<Submission> {
+  const account = await cluster.connect();
+  const submission = { ...given, sbatchArgs: withLoginOptions(account, given.sbatchArgs) };
+  const later = jobFolders(script, submission, account.user);
+  const folders = logFolders(script, submission, account.user);
+  // A folder may exist on the nodes alone, so this failure stops nothing.
+  if (folders.length > 0) await context.quietly(cluster.run(createFolders(folders)));
+  return { ...submission, jobFolders: later };
+}

@@ -1,0 +1,54 @@
+// The scripts that sbatch gets in the place of the user's file.
+import { posix } from 'node:path';
+import { parseScript } from '../../languages/sbatch/script';
+import { quoteForShell } from '../../remote/quote';
+import type { SiteProfile } from '../../sites/profile';
+import { inEnvironment, type Environment } from '../attach/environment';
+
+/** These go by PATH whatever the first line says, or the preset's environment would be passed by. */
+const INTERPRETERS: Readonly<Record<string, readonly string[]>> = {
+  // Unbuffered, so that the log is live.
+  '.py': ['python3', '-u'],
+  '.r': ['Rscript'],
+  '.jl': ['julia'],
+};
+
+export function sourcing(file: string): string {
+  return `. ${quoteForShell([file])}`;
+}
+
+/** Makes a shell script run a command first. Its lines keep their numbers, which errors cite. */
+export function withFirst(script: Buffer, command: string): Buffer {
+  const at = parseScript(script.toString('latin1')).body.start;
+  if (at === script.length) return script;
+  return Buffer.concat([script.subarray(0, at), Buffer.from(`${command}; `), script.subarray(at)]);
+}
+
+export interface Launch {
+  /** The file to run, on the cluster. */
+  readonly path: string;
+  readonly text: string;
+  readonly environment?: Environment;
+  /** Lines of sh that run first. */
+  readonly setup?: readonly string[];
+}
+
+/** A batch script that runs a file, with that file's own directives if it has any. */
+export function launcher(site: SiteProfile, launch: Launch): Buffer {
+  const { path, text, environment, setup = [] } = launch;
+  const shebang = /^#!(.*)/.exec(text)?.[1]?.match(/\S+/g);
+  const byName = INTERPRETERS[posix.extname(path).toLowerCase()];
+  const interpreter = (environment ? (byName ?? shebang) : (shebang ?? byName)) ?? ['bash'];
+  const { srunArgs, argv } = inEnvironment(site, environment ?? {}, interpreter);
+  const hasEnvironment = Object.values(environment ?? {}).some(Boolean);
+  const command = srunArgs.length > 0 ? ['srun', ...srunArgs, ...argv] : argv;
+  const lines = [
+    '#!/bin/bash',
+    ...parseScript(text).directives.map((directive) => directive.text),
+    // As an argument, it follows the job to another folder.
+    `set -- ${quoteForShell([path])} "$@"`,
+    ...setup,
+    `exec ${quoteForShell(hasEnvironment ? command : interpreter)} "$@"`,
+  ];
+  return Buffer.from(`${lines.join('\n')}\n`);
+}

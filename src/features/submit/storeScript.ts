@@ -1,0 +1,19 @@
+import { fingerprint } from '../../base/text';
+import type { Cluster } from '../../cluster/cluster';
+import { writeFile } from '../../remote/remoteFiles';
+import { inOurFolder } from '../shared/remoteFolder';
+
+/**
+ * Puts a script that we made or changed on the cluster, where it replaces nothing of the user's.
+ * It keeps its name, which Slurm gives to the job.
+ */
+export async function storeScript(
+  cluster: Cluster,
+  name: string,
+  content: Buffer,
+): Promise<string> {
+  const folder = fingerprint(content.toString('latin1'));
+  const file = inOurFolder(await cluster.connect(), 'scripts', folder, name);
+  await cluster.run(writeFile(file, content));
+  return file;
+}

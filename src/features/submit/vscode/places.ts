@@ -1,0 +1,135 @@
+// Where the editor's files are on a cluster, and the other way round.
+import { posix } from 'node:path';
+import * as vscode from 'vscode';
+import type { Cluster } from '../../../cluster/cluster';
+import { realPaths } from '../../../remote/files/look';
+import { clusterOfAuthority } from '../../attach/windows';
+import { ownFolderAround, pathWithin, projectPath } from '../../runs/project/paths';
+import { remotePlace } from '../../shared/vscode/uris';
+import type { Workbench } from '../../workbench';
+import { uriOf, type WorkspaceFile } from '../workspaceFile';
+import { folderAround, localFolder, projectAt } from './workspaceFiles';
+
+export interface ClusterPath {
+  readonly cluster: Cluster;
+  readonly path: string;
+}
+
+/** Undefined for a file that is on no cluster. */
+export async function placeOnCluster(
+  workbench: Workbench,
+  uri: vscode.Uri,
+): Promise<ClusterPath | undefined> {
+  const remote = remotePlace(uri);
+  if (remote) return { cluster: workbench.clusters.get(remote.cluster), path: remote.path };
+  const cluster =
+    uri.scheme === 'file'
+      ? workbench.clusters.all.find(({ config }) => config.transport === 'local')
+      : await clusterOfAuthority(workbench, uri.authority);
+  return cluster && { cluster, path: uri.path };
+}
+
+/** Undefined unless the file is on this cluster. */
+export async function pathOn(
+  workbench: Workbench,
+  cluster: Cluster,
+  uri: vscode.Uri,
+): Promise<string | undefined> {
+  const place = await placeOnCluster(workbench, uri);
+  return place?.cluster.config.host === cluster.config.host ? place.path : undefined;
+}
+
+/** Marks a file that is on the cluster already, so that it is submitted in place. */
+export async function locatedOn(
+  workbench: Workbench,
+  cluster: Cluster,
+  file: WorkspaceFile,
+): Promise<WorkspaceFile> {
+  const clusterPath = await pathOn(workbench, cluster, vscode.Uri.parse(file.folder.uri));
+  if (clusterPath === undefined) return file;
+  const account = await cluster.connect();
+  // A window on the whole home folder says nothing about where a job belongs.
+  const isProject = file.folder.exclude && pathWithin(clusterPath, account.home) === undefined;
+  if (isProject) return { ...file, folder: { ...file.folder, clusterPath } };
+
+  // A project's script runs in the project's folder, whichever view it is submitted from.
+  const uri = vscode.Uri.parse(uriOf(file));
+  const remote = posix.join(clusterPath, file.path);
+  const project =
+    ownFolderAround(remote)?.folder ??
+    (await workbench.projects.folderAround(cluster, account, remote));
+  const top = project ?? posix.dirname(remote);
+  const folder =
+    project === undefined ? folderAround(uri) : await projectAt(uri.with({ path: top }));
+  return { ...file, folder: { ...folder, clusterPath: top }, path: posix.relative(top, remote) };
+}
+
+/** The folder on the cluster that a workspace folder is, or is sent to. */
+export async function clusterFolderOf(
+  workbench: Workbench,
+  cluster: Cluster,
+  folder: vscode.Uri,
+): Promise<string> {
+  return (
+    (await pathOn(workbench, cluster, folder)) ??
+    workbench.projects.folderOf(cluster, await cluster.connect(), localFolder(folder))
+  );
+}
+
+/** The workspace's file that a path on the cluster was sent from, or is. It may be gone. */
+export async function localFileOf(
+  workbench: Workbench,
+  cluster: Cluster,
+  path: string,
+): Promise<vscode.Uri | undefined> {
+  const { state } = cluster.connection;
+  const mapped = async (uri: vscode.Uri): Promise<string | undefined> =>
+    state.status === 'connected'
+      ? workbench.projects.folderOf(cluster, state.account, localFolder(uri))
+      : undefined;
+  const open = await Promise.all(
+    (vscode.workspace.workspaceFolders ?? []).map(async ({ uri }) => ({
+      folderUri: uri.toString(),
+      folder: (await pathOn(workbench, cluster, uri)) ?? (await mapped(uri)),
+    })),
+  );
+  const records = await workbench.jobRecords.of(cluster);
+  const earlier = records
+    .flatMap(({ origin }) =>
+      origin ? { ...origin, folder: origin.run?.projectFolder ?? origin.folder } : [],
+    )
+    .reverse();
+  const known = fileAmong([...open, ...earlier], path);
+  if (known || state.status !== 'connected') return known;
+  // A job tells its paths with their links resolved.
+  const physical = await Promise.all(
+    open.map(async ({ folderUri, folder }) => ({
+      folderUri,
+      folder: folder && (await physicalFolder(cluster, folder)),
+    })),
+  );
+  return fileAmong(physical, path);
+}
+
+/** A log may name hundreds of paths that are no project's. */
+const physicalFolders = new Map<string, Promise<string | undefined>>();
+
+function physicalFolder(cluster: Cluster, folder: string): Promise<string | undefined> {
+  const key = JSON.stringify([cluster.config.host, folder]);
+  const forget = (): undefined => void physicalFolders.delete(key);
+  const found =
+    physicalFolders.get(key) ?? cluster.run(realPaths([folder])).then(([real]) => real, forget);
+  physicalFolders.set(key, found);
+  return found;
+}
+
+function fileAmong(
+  folders: readonly { folderUri: string; folder?: string }[],
+  path: string,
+): vscode.Uri | undefined {
+  for (const { folderUri, folder } of folders) {
+    const way = folder === undefined ? undefined : projectPath(folder, path);
+    if (way !== undefined) return vscode.Uri.joinPath(vscode.Uri.parse(folderUri), way);
+  }
+  return undefined;
+}

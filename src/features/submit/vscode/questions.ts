@@ -1,0 +1,187 @@
+import { posix } from 'node:path';
+import * as vscode from 'vscode';
+import { cancelled } from '../../../base/errors';
+import { counted, firstFew, oneLine } from '../../../base/text';
+import { formatBytes, totalSize } from '../../../base/units';
+import type { Cluster } from '../../../cluster/cluster';
+import { submittedId } from '../../../slurm/job';
+import { stateInWords } from '../../../slurm/reasons';
+import {
+  describeBulk,
+  smallestFirst,
+  type Offer,
+  type Questions,
+} from '../../runs/project/questions';
+import type { Withheld } from '../../runs/project/reader';
+import { askWhatIsInput } from '../../runs/vscode/share';
+import { answered, confirm } from '../../shared/vscode/messages';
+import { remoteUri } from '../../shared/vscode/uris';
+import { confirmRoom } from '../../storage/vscode/warnings';
+
+/** More would push the dialog's buttons off the screen. */
+const MAX_LINES = 8;
+const SMALL_UPLOAD_BYTES = 20 * 1024 * 1024;
+
+function lines(items: readonly string[]): string {
+  return firstFew(items, MAX_LINES).map(oneLine).join('\n');
+}
+
+function describeOffer({ path, isFolder, bytes, files, isCut }: Offer): string {
+  const count = isFolder ? ` in ${counted(files, 'file')}` : '';
+  return `${path}${isFolder ? '/' : ''} (${isCut ? 'over ' : ''}${formatBytes(bytes)}${count})`;
+}
+
+function describeWithheld({ path, reason, target }: Withheld): string {
+  if (reason === 'secret') return `${path}: looks like secrets`;
+  return `${path}: a link ${target === undefined ? 'that may leave the project' : `to ${target}`}`;
+}
+
+/** A modal question whose buttons stand for values. The first is the default. */
+async function ask<T>(question: string, paragraphs: string[], buttons: [string, T][]): Promise<T> {
+  const labels = buttons.map(([label]) => label);
+  const choice = confirm(question, paragraphs.join('\n\n'), ...labels);
+  return answered(choice.then((label) => new Map(buttons).get(label ?? '')));
+}
+
+/** What is built from the project's folder has to find it there later, so no other will do. */
+export type Purpose = 'work' | 'build';
+
+export function dialogs(
+  cluster: Cluster,
+  folder: vscode.Uri,
+  purpose: Purpose = 'work',
+): Questions {
+  const { name } = cluster.config;
+  return {
+    ignoredButNamed: (offers) =>
+      ask(
+        `Upload ${counted(offers.length, offers.some(({ isFolder }) => isFolder) ? 'ignored item' : 'ignored file')} that the script names?`,
+        [lines(offers.map(describeOffer)), 'What you upload once is kept up to date from then on.'],
+        [
+          ['Upload', 'send'],
+          ['Not Now', 'leave'],
+          ['Never', 'decline'],
+        ],
+      ),
+
+    withheld: (entries) =>
+      ask(
+        `Send ${counted(entries.length, 'item')} that may be private to ${name}?`,
+        [
+          lines(entries.map(describeWithheld)),
+          'Secrets arrive readable by you alone. What you send once is kept up to date from then on.',
+        ],
+        [
+          ["Don't Send", 'decline'],
+          ['Not Now', 'leave'],
+          ['Send', 'send'],
+        ],
+      ),
+
+    async largeUpload(files, target) {
+      const answer = await ask(
+        `Upload ${formatBytes(totalSize(files))} in ${counted(files.length, 'file')} to ${name}?`,
+        [lines(describeBulk(files)), `They go to ${target}.`],
+        [
+          ['Upload All', files],
+          ['Skip Large Files', smallestFirst(files, SMALL_UPLOAD_BYTES)],
+          ['Edit Exclude List', null],
+        ],
+      );
+      if (answer) return answer;
+      await vscode.commands.executeCommand(
+        'workbench.action.openWorkspaceSettings',
+        'hpc.submit.exclude',
+      );
+      throw cancelled();
+    },
+
+    async changedOnCluster(conflicts, target) {
+      const answer = await ask<'keep' | 'overwrite' | null>(
+        `Overwrite ${counted(conflicts.length, 'file')} on ${name}?`,
+        [
+          lines(
+            conflicts.map(
+              ({ path, wasSent }) =>
+                `${path}: ${wasSent ? 'changed there since it was sent' : 'differs, with no record of being sent'}`,
+            ),
+          ),
+          `The project's folder there is ${target}.`,
+        ],
+        [
+          ['Compare', null],
+          ['Overwrite', 'overwrite'],
+          ["Keep the Cluster's", 'keep'],
+        ],
+      );
+      if (answer) return answer;
+      for (const { path } of conflicts.slice(0, MAX_LINES)) {
+        const sides = [
+          remoteUri(name, posix.join(target, path)),
+          vscode.Uri.joinPath(folder, path),
+        ];
+        const title = `${posix.basename(path)} (${name} ↔ here)`;
+        await vscode.commands.executeCommand('vscode.diff', ...sides, title, { preview: false });
+      }
+      throw cancelled();
+    },
+
+    deletedHere: (paths) =>
+      ask(
+        `Delete ${counted(paths.length, 'file')} on ${name} too?`,
+        [
+          lines(paths),
+          'Deleted or renamed here, and unchanged there since the upload. Jobs see a file that you keep.',
+        ],
+        [
+          ['Keep There', 'keep'],
+          ['Delete', 'delete'],
+        ],
+      ),
+
+    usedByJobs: (paths, jobs) =>
+      ask<'own-folder' | 'leave'>(
+        `Your changes would reach ${jobs[1] ? `${jobs.length} jobs` : 'a job'} on ${name}.`,
+        [
+          lines(
+            jobs.map(
+              (job) =>
+                `Job ${submittedId(job.id)}: ${job.name.slice(0, 80)} (${stateInWords(job.state)})`,
+            ),
+          ),
+          `Your changes:\n${lines(paths)}`,
+          purpose === 'work'
+            ? "A new folder gets your changes and the project's data, but no job's results."
+            : 'To build with them, wait until no job needs the folder.',
+        ],
+        purpose === 'work'
+          ? [
+              ['Use a New Folder', 'own-folder'],
+              ['Leave My Changes Out', 'leave'],
+            ]
+          : [['Leave My Changes Out', 'leave']],
+      ),
+
+    shareResults: askWhatIsInput,
+
+    followJob: (job, paths) =>
+      ask(
+        `Start with the results of job ${job}?`,
+        [
+          "It ran in its own folder, so the project's folder has older ones, or none:",
+          lines(paths),
+        ],
+        [
+          ['Use Its Results', true],
+          ["Use the Project's", false],
+        ],
+      ),
+
+    goOnDespite: (warnings) =>
+      ask('The job may not run as you expect.', [...warnings], [['Submit Anyway', true]]).then(
+        () => undefined,
+      ),
+
+    checkRoom: (path, need) => confirmRoom(cluster, path, need),
+  };
+}

@@ -1,0 +1,45 @@
+import { toHpcError } from '../../base/errors';
+import { attachedCommands } from '../../features/attach/vscode/attachedCommands';
+import { attachCommands } from '../../features/attach/vscode/commands';
+import { languageCommands } from '../../features/editing/vscode/commands';
+import { fileCommands } from '../../features/files/vscode/commands';
+import { imageCommands } from '../../features/images/vscode/commands';
+import { jobCommands } from '../../features/jobs/vscode/commands';
+import { nodeCommands } from '../../features/nodes/vscode/commands';
+import { clusterCommands } from '../../features/setup/vscode/commands';
+import type { Command, Services } from '../../features/shared/vscode/command';
+import { showError } from '../../features/shared/vscode/messages';
+import { storageCommands } from '../../features/storage/vscode/commands';
+import { submitCommands } from '../../features/submit/vscode/commands';
+
+export const COMMANDS = new Map<string, Command>(
+  Object.entries({
+    ...clusterCommands,
+    ...jobCommands,
+    ...submitCommands,
+    ...nodeCommands,
+    ...attachCommands,
+    ...attachedCommands,
+    ...fileCommands,
+    ...storageCommands,
+    ...imageCommands,
+    ...languageCommands,
+  }),
+);
+
+export async function dispatch(services: Services, id: string, args: never[]): Promise<unknown> {
+  const command = COMMANDS.get(id);
+  if (!command) throw new Error(`package.json declares ${id}, which has no handler.`);
+  const argument: unknown = args[0];
+  if (command.call && argument !== undefined) {
+    return command.call(services, argument).catch((error: unknown) => {
+      throw toHpcError(error);
+    });
+  }
+  try {
+    return await command.interact(services, ...args);
+  } catch (error) {
+    showError(error, services);
+    return undefined;
+  }
+}

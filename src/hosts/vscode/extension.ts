@@ -1,0 +1,53 @@
+import * as vscode from 'vscode';
+import { CANDIDATES } from '../../features/editing/vscode/candidates';
+import { registerFiles } from '../../features/files/vscode/entry';
+import { registerCodeFiles } from '../../features/runs/vscode/codeFiles';
+import { attemptsIn, buildsIn, hasUnfinishedWork } from '../../features/shared/unfinished';
+import { createTrees } from '../../features/shared/vscode/tree';
+import { allocationsIn, entriesIn, ourSshFolder } from '../../remote/config/ourFiles';
+import type { Started } from './start';
+
+interface Manifest {
+  readonly contributes: { readonly commands: readonly { readonly command: string }[] };
+}
+
+/** Every window activates us, and most never need us. So the rest loads on the first sign of use. */
+export function activate(context: vscode.ExtensionContext): void {
+  let started: Promise<Started> | undefined;
+  const start = (): Promise<Started> =>
+    (started ??= import('./start').then((loaded) => loaded.start(context, trees)));
+  const trees = createTrees(start);
+  const startFor = (document: vscode.TextDocument): void => {
+    if (!vscode.languages.match(CANDIDATES, document)) return;
+    void start().then(({ startLanguages }) => startLanguages());
+  };
+
+  context.subscriptions.push(
+    ...Object.values(trees),
+    registerFiles(async () => (await start()).files),
+    registerCodeFiles(async (uri) => (await start()).readCode(uri)),
+    ...(context.extension.packageJSON as Manifest).contributes.commands.map(({ command }) =>
+      vscode.commands.registerCommand(command, async (...args: never[]) =>
+        (await start()).runCommand(command, args),
+      ),
+    ),
+    vscode.workspace.onDidOpenTextDocument(startFor),
+  );
+  void hasWorkToFollow(context).then((hasWork) => {
+    if (hasWork) void start();
+    vscode.workspace.textDocuments.forEach(startFor);
+  });
+}
+
+/** Aliases, builds and the status bar follow their jobs whether or not the sidebar is open. */
+async function hasWorkToFollow({ globalStorageUri }: vscode.ExtensionContext): Promise<boolean> {
+  const [folder] = vscode.workspace.workspaceFolders ?? [];
+  if (folder?.uri.authority.startsWith('ssh-remote+')) return true;
+  const settings = vscode.workspace.getConfiguration('hpc');
+  const clusters = settings.get<object[]>('clusters');
+  if (!Array.isArray(clusters) || clusters.length === 0) return false;
+  if (settings.get<unknown[]>('presets')?.length) return true;
+  const [ssh, storage] = [ourSshFolder(), globalStorageUri.fsPath];
+  const files = [entriesIn(ssh), allocationsIn(ssh), attemptsIn(storage), buildsIn(storage)];
+  return hasUnfinishedWork(files, clusters);
+}

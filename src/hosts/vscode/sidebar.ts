@@ -1,0 +1,61 @@
+import * as vscode from 'vscode';
+import { debounce, coalesce } from '../../base/async';
+import type { Topic } from '../../cluster/cluster';
+import { withPresets } from '../../features/attach/vscode/presetRows';
+import { imagesView } from '../../features/images/vscode/imagesView';
+import type { JobBoard } from '../../features/jobs/vscode/jobBoard';
+import { clustersView } from '../../features/setup/vscode/clustersView';
+import { setContext } from '../../features/shared/vscode/contextKeys';
+import type { Trees } from '../../features/shared/vscode/tree';
+import { storageView } from '../../features/storage/vscode/storageView';
+import type { Workbench } from '../../features/workbench';
+import type { JobEntry } from '../../remote/config/entry';
+
+/** Keeps the views drawn, and tells the clusters which of them are in sight. */
+export function feedSidebar(
+  workbench: Workbench,
+  trees: Trees,
+  jobBoard: JobBoard,
+): vscode.Disposable {
+  const { clusters } = workbench;
+  const topics = Object.keys(trees) as Topic[];
+  let aliases: readonly JobEntry[] = [];
+
+  const drawJobs = coalesce(async () => trees.jobs.draw(await jobBoard.content(aliases)));
+
+  function draw(): void {
+    const snapshots = clusters.all.map((cluster) => cluster.snapshot);
+    const { all: presets } = workbench.settings.presets();
+    trees.partitions.draw(
+      withPresets(clustersView(snapshots, clusters.problems), snapshots, presets),
+    );
+    void workbench.quietly(drawJobs());
+    trees.storage.draw(storageView(snapshots));
+    trees.images.draw(imagesView(snapshots));
+  }
+
+  async function readAliases(): Promise<void> {
+    aliases = await workbench.sshConfig.entries('job');
+    setContext('hpc.hasAttachedJob', aliases.length > 0);
+    draw();
+  }
+
+  function watchVisible(): void {
+    clusters.watch(new Set(topics.filter((topic) => trees[topic].view.visible)));
+    void workbench.quietly(readAliases());
+  }
+
+  const redraw = debounce(draw);
+  draw();
+  watchVisible();
+  return vscode.Disposable.from(
+    redraw,
+    clusters.onDidChange(redraw),
+    jobBoard.onDidChange(redraw),
+    vscode.workspace.onDidChangeConfiguration(
+      (event) => event.affectsConfiguration('hpc.presets') && draw(),
+    ),
+    workbench.sshConfig.onDidChange(() => void workbench.quietly(readAliases())),
+    ...Object.values(trees).map(({ view }) => view.onDidChangeVisibility(watchVisible)),
+  );
+}

@@ -1,0 +1,107 @@
+import * as vscode from 'vscode';
+import type { Disposable } from '../../base/emitter';
+import { announceArrival } from '../../features/attach/vscode/arrivals';
+import { AttachStatus } from '../../features/attach/vscode/statusBar';
+import type { Features } from '../../features/editing/vscode/features';
+import { startFiles, type FileServices } from '../../features/files/vscode/start';
+import { announceWhenReady } from '../../features/images/vscode/follow';
+import { JobBoard } from '../../features/jobs/vscode/jobBoard';
+import { LogDocuments } from '../../features/jobs/vscode/logDocuments';
+import { JobPages } from '../../features/jobs/vscode/page/pages';
+import { readCode } from '../../features/runs/vscode/compare';
+import type { Services } from '../../features/shared/vscode/command';
+import { notify, showingErrors } from '../../features/shared/vscode/messages';
+import { onUnreadable } from '../../features/shared/vscode/remembered';
+import { followSettings, settings } from '../../features/shared/vscode/settings';
+import type { Trees } from '../../features/shared/vscode/tree';
+import { warnOfFullQuotas } from '../../features/storage/vscode/warnings';
+import { announceSettled } from '../../features/submit/vscode/commands';
+import { Workbench } from '../../features/workbench';
+import { ourSshFolder } from '../../remote/config/ourFiles';
+import { dispatch } from './dispatch';
+import { createPrompters } from './loginPrompts';
+import { feedSidebar } from './sidebar';
+
+export interface Started {
+  readonly files: FileServices;
+  readonly readCode: (uri: vscode.Uri) => Promise<Uint8Array>;
+  readonly runCommand: (id: string, args: never[]) => Promise<unknown>;
+  readonly startLanguages: () => Promise<Features>;
+}
+
+/** Wires the editor to the workbench. */
+export function start(context: vscode.ExtensionContext, trees: Trees): Started {
+  const output = vscode.window.createOutputChannel('HPC Workbench', { log: true });
+  const workbench = new Workbench({
+    settings,
+    log: output,
+    secrets: context.secrets,
+    prompterFor: createPrompters(),
+    storageFolder: context.globalStorageUri.fsPath,
+    sshFolder: ourSshFolder(),
+    askpassClient: context.asAbsolutePath('dist/askpass.js'),
+  });
+  context.subscriptions.push(reportUnreadable(context.globalState));
+  const logs = new LogDocuments(workbench);
+  const jobBoard = new JobBoard(workbench, trees.jobs.view, context);
+  const pages = new JobPages(context.extensionUri);
+  const files = startFiles(workbench, context);
+
+  let features: Promise<Features> | undefined;
+  const startLanguages = (): Promise<Features> =>
+    (features ??= import('../../features/editing/vscode/features').then(({ startFeatures }) => {
+      const started = startFeatures(workbench, context);
+      context.subscriptions.push(started);
+      return started;
+    }));
+
+  context.subscriptions.push(
+    workbench,
+    logs,
+    jobBoard,
+    pages,
+    followSettings(workbench),
+    feedSidebar(workbench, trees, jobBoard),
+    warnOfFullQuotas(workbench),
+    workbench.submitter.onDidSettle(announceSettled),
+    output,
+  );
+  void workbench.quietly(workbench.resume());
+
+  const services: Services = {
+    workbench,
+    files,
+    logs,
+    jobBoard,
+    output,
+    openJobPage: (cluster, id) => pages.open(services, cluster, id),
+    startLanguages,
+    memory: context.globalState,
+  };
+  context.subscriptions.push(
+    new AttachStatus(services),
+    workbench.attachments.onDidArrive(
+      (arrival) => void workbench.quietly(announceArrival(services, arrival)),
+    ),
+    workbench.builds.onDidAdopt(
+      (build) => void showingErrors(services, announceWhenReady(services, build)),
+    ),
+  );
+  return {
+    files,
+    readCode: (uri) => readCode(workbench, uri),
+    runCommand: (id, args) => dispatch(services, id, args),
+    startLanguages,
+  };
+}
+
+/** Once for each key. The editor's state has no file that the user could repair. */
+function reportUnreadable(memory: vscode.Memento): Disposable {
+  const told = new Set<string>();
+  return onUnreadable((key) => {
+    if (told.has(key)) return;
+    told.add(key);
+    const message = `Can't read the saved "${key}", so it is neither used nor changed. If a newer HPC Workbench saved it, update. Otherwise discard it.`;
+    notify('Warning', message, { 'Discard It': () => memory.update(key, undefined) });
+  });
+}

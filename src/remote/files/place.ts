@@ -1,0 +1,12 @@
+import { joinScripts } from '../joinScripts';
+import placeScript from './place.sh';
+
+/** Puts place.sh where a script sources it. */
+export function withPlacing(source: string): string {
+  return joinScripts(source, { 'place.sh': placeScript });
+}
+
+/** A source's mode, as place.sh takes it. */
+export function modeArgument(mode: number | undefined): string {
+  return mode === undefined ? '-' : (mode & 0o777).toString(8);
+}

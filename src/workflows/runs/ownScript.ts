@@ -1,5 +1,0 @@
-import { joinScripts } from '../../ssh/joinScripts';
-import copies from './copies.sh';
-import own from './own.sh';
-
-export const ownScript = joinScripts(own, { 'copies.sh': copies });
