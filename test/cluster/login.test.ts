@@ -15,6 +15,7 @@ describe('logging in', () => {
         assert.deepEqual(await laptop.use({ host, transport }).connect(), {
           user: 'researcher',
           home: HOME,
+          loginOptions: {},
         });
       });
     }

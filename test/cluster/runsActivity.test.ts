@@ -111,7 +111,9 @@ describe('what jobs have written in a folder', () => {
 
     for (const hasBirths of [true, false]) {
       it(`by its log, with no accounting and ${hasBirths ? 'with' : 'no'} birth times`, async () => {
-        await Promise.all([forgetEndedJobs(), disableAccounting(), hasBirths || withoutBirths()]);
+        // A poll must not catch the other job while it runs.
+        await wrapProgram('squeue', 'exec /usr/bin/squeue "${@/--states=all/--name=look.sbatch}"');
+        await Promise.all([disableAccounting(), hasBirths || withoutBirths()]);
         await onLogin('mkdir -p "$1/data"; touch "$1/data/set"', REMOTE);
         assert.equal(await seenApart(answers({})), 'data/set');
         await runByHand('', 'sleep 1; mkdir models; touch models/best');

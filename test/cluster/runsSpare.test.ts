@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
 import { mkdirSync, rmSync, symlinkSync, truncateSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
+import { reportOn } from '../../src/features/jobs/diagnosis/report';
+import { scriptOf } from '../../src/features/jobs/inspect';
 import { submit } from '../../src/features/submit/submit';
 import { untilAccounted } from '../support/jobs';
 import { jobField, onLogin } from '../support/lab';
@@ -35,11 +37,17 @@ describe("a job that waits in the project's folder while that is edited on the c
     ['a file is deleted', 'rm lib/a'],
     ['a folder is swapped for an older one', 'mv lib new; mv ~/old lib'],
     ['a link is pointed elsewhere', 'ln -sf code.txt chosen'],
+    ['a program is added beside others', 'echo B >lib/b.py'],
   ];
   for (const [name, edit] of edits) {
     it(`notices when ${name}`, async () => {
       await onLogin('mkdir old; printf O >old/a');
-      write({ 'job.sbatch': jobScript('cat lib/a chosen'), 'lib/a': 'A', 'odd \\ name\n ': '' });
+      write({
+        'job.sbatch': jobScript('cat lib/a chosen lib/*.py'),
+        'lib/a': 'A',
+        'lib/a.py': '',
+        'odd \\ name\n ': '',
+      });
       symlinkSync('lib/a', at('chosen'));
       await send();
       // Its files are then older than the last one that it was sent.
@@ -105,6 +113,39 @@ describe("a job that waits in the project's folder while that is edited on the c
     await finish(first);
     await there('printf one >code.txt');
     assert.match(await finish(second), /left its results in a folder of its own.*\noneone$/);
+  });
+
+  it('is told the truth by Slurm and git, and shows where it went', async () => {
+    const body = [
+      'cat "$(dirname "$(scontrol show job $SLURM_JOB_ID | sed -n "s/ *Command=//p")")/code.txt"',
+      'git log -1 --format=%s; grep -c Workbench out/$SLURM_JOB_ID; touch result',
+    ];
+    write({ 'job.sbatch': jobScript(body.join('\n')) });
+    await run();
+    const commit = 'git add code.txt; git -c user.name=a -c user.email=a@b commit -qm';
+    await there(`git init -q; ${commit} first`);
+    const job = await send();
+    await there(`printf two >code.txt; ${commit} second`);
+    assert.match(await finish(job), /\nonefirst\n1$/);
+    const { workbench, cluster } = laptop;
+    assert.equal(await scriptOf(workbench, cluster, job.jobId), jobScript(body.join('\n')));
+    await prune();
+    const { move } = await reportOn(workbench, cluster, job.jobId);
+    assert.equal(move?.reason, 'code.txt has changed since the submit');
+    assert.equal(await onLogin('ls -A "$1" | xargs', move.folder), '.hpc-workbench result');
+  });
+
+  it("writes over no large result of another job's, and takes no edit for a dependency's", async () => {
+    write({ 'job.sbatch': jobScript('mkdir many; touch many/{1..2100}; echo by hand >conf.yaml') });
+    write({
+      'next.sbatch': jobScript('cat conf.yaml; echo next >many/1; ls many | wc -l'),
+      'conf.yaml': 'sent ',
+    });
+    const first = await send();
+    const second = await send(after(first), 'next.sbatch');
+    await finish(first);
+    assert.match(await finish(second), /conf.yaml has changed.*\nsent 2100$/);
+    assert.equal(await there('cat many/1'), '');
   });
 
   it('leaves its results to the next stage', async () => {

@@ -13,9 +13,6 @@ describe('a shell script in an own folder of the project /h/me/p', () => {
   function pointed(text: string): string {
     writeFiles(at(), {
       'a.sh': text,
-      files: './src/a.py\0./a+b.py\0',
-      'code-links': '',
-      'linked-folders': './data\0',
       spellings: '/h/me/p\0/real/p\0$PROJECT\0',
     });
     symlinkSync('/h/me/p/.venv', at('.venv'));
@@ -34,7 +31,9 @@ describe('a shell script in an own folder of the project /h/me/p', () => {
     ['P="${HOME}"/p; ls "$WORK/p"/src', 'P="${HOME}"/p/own; ls "$WORK/p/own"/src'],
     ['sh ~/p/$1 ~/p/*.py', 'sh ~/p/own/$1 ~/p/own/*.py'],
     ['cd "$PROJECT" $PROJECTS', 'cd "${HPC_OWN_FOLDER}" $PROJECTS'],
-    same('cat ~/p/models/best "/h/me/p"/src2 ~/p/own/src $PROJECT/models'),
+    ['cat ~/p/models/best "/h/me/p"/b', 'cat ~/p/own/models/best "/h/me/p/own"/b'],
+    same('cat ~/p/hpc-runs/1 "$PROJECT"/frozen-copies/2; scp a me@backup:/h/me/p/src'),
+    ['A=/x:/h/me/p/src', 'A=/x:/h/me/p/own/src'],
     same('cd $HOME/p2 p /x/h/me/p'),
     same('#SBATCH -o /h/me/p/src/log\n # cd ~/p'),
     ['export PYTHONPATH=.', `export PYTHONPATH=${HOOK}:.`],
@@ -46,11 +45,6 @@ describe('a shell script in an own folder of the project /h/me/p', () => {
     ['pip install -q -e ".[dev]"', 'pip install -q -e "$(pwd -P | sed s,/own,,)"/".[dev]"'],
     same('python -m venv $T; pip install -e .'),
     ['uv sync --frozen', 'uv sync --inexact --no-install-project --frozen'],
-    ['find data -name x; tar cf a.tar "./data"', 'find data/ -name x; tar cf a.tar "./data/."'],
-    [
-      'cp -r data "$D/data" $T',
-      'cp -r "$(readlink data || echo data)" "$(readlink "$D/data" || echo "$D/data")" $T',
-    ],
-    same('cp -r data/. database $T; ls data'),
+    same('cp = tar + data; print("cannot find data")'),
   ]);
 });

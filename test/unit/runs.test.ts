@@ -98,14 +98,19 @@ describe("the paths in a script that may be the project's folder", () => {
 describe('the ways past an own folder that stay open', () => {
   examples(
     (text: string) =>
-      findEscapes(new Map([['job.sh', text]]), '.', (folder) => folder === 'data').map(
-        (one) => one.split(' ')[1],
-      ),
+      findEscapes(
+        new Map([['job.sh', text]]),
+        { workFolder: '.', items: new Map([['setup.py', { kind: 'folder' }]]) },
+        (folder) => folder === 'data',
+      ).map((one) => one.split(' ')[1]),
     [
       ['python setup.py develop', ['installs']],
       ['python -m venv $T; python setup.py develop', []],
       ['cd data; python ../a.py', ['is']],
       ['cd data; ls; cd ..', []],
+      ['pip install -q ".[gpu]"', ['installs']],
+      ['pip install -e .; pip install ./x.whl -r ./r.txt', []],
+      ['python3 -u -I a.py', ['runs']],
     ],
   );
 });

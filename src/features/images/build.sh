@@ -2,7 +2,7 @@
 # The job that makes an image or an environment. `Build` in build.ts explains its options.
 # What was there before is replaced only by something whole.
 
-# shellcheck source-path=SCRIPTDIR/../../attach/job
+# shellcheck source-path=SCRIPTDIR/../attach/job
 source ./environment.sh
 
 readonly staging=$PWD

@@ -8,6 +8,7 @@ import { present } from '../../slurm/query';
 import { sacct } from '../../slurm/sacct';
 import { recordedScript } from '../runs/code';
 import type { RunContext } from '../runs/context';
+import { withoutStartCommand } from '../runs/startFiles';
 import { findWithLogs } from './logs/locate';
 import { commandLineOf, keptScript, readRemoteScript, recordOf } from './origins';
 
@@ -21,7 +22,7 @@ const TIMES = ['Submit', 'Eligible', 'Start', 'End'];
 export async function scriptOf(context: RunContext, cluster: Cluster, id: string): Promise<string> {
   const job = await findWithLogs(context, cluster, leaderId(id));
   const kept = await keptScript(cluster, job);
-  if (kept !== undefined) return kept;
+  if (kept !== undefined) return withoutStartCommand(kept);
   const recorded = await recordedScript(context, (await recordOf(context, cluster, job))?.origin);
   if (recorded !== undefined) return recorded;
   const path = await scriptPathOf(context, cluster, job);

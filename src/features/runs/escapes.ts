@@ -1,23 +1,30 @@
 // The ways past an own folder, to the project's code, that job/point.sh can't close.
 import { posix } from 'node:path';
 import { withoutComments } from './project/named';
+import type { Items } from './project/version';
 
-const INSTALL = /\b(setup\.py develop|conda develop)\b/;
+const INSTALL =
+  /\b(setup\.py (develop|install)|conda develop)\b|\bpip3? install( +(?!-e|--editable|--target|-t)-\S+)* +["']?\.(?![\w./])/;
+const ISOLATED_PYTHON = /\bpython[\d.]* +(-\w+ +)*-[a-zA-Z]*[IE]\b/;
 const NEW_ENVIRONMENT = /((-m|\buv) venv|\bvirtualenv|(conda|mamba) (env )?create)\b/;
 
 /** `scripts` are by their path. `isLinked` tells whether a folder is a link into the project's. */
 export function findEscapes(
   scripts: ReadonlyMap<string, string>,
-  workFolder: string,
+  { workFolder, items }: { readonly workFolder: string; readonly items: Items },
   isLinked: (folder: string) => boolean,
 ): string[] {
+  const isInstallable = ['pyproject.toml', 'setup.py'].some((file) => items.has(file));
   return [...scripts].flatMap(([path, text]) => {
     const code = withoutComments(text);
     const left = code.includes('../') && [workFolder, ...foldersEnteredBy(text)].find(isLinked);
     return [
       INSTALL.test(code) &&
         !NEW_ENVIRONMENT.test(code) &&
-        `${path} installs the project, which points a shared environment at this job's code for other jobs too. Install it once, outside the job.`,
+        `${path} installs the project, which points a shared environment at this job's code for other jobs too. Install it once with "pip install -e", or into an environment that the job makes.`,
+      isInstallable &&
+        ISOLATED_PYTHON.test(code) &&
+        `${path} runs Python with -I or -E, so a package from "pip install -e" would be other code. Leave that option out.`,
       left &&
         `${left} is too large to copy for the job, so "../" in ${path} may lead from there to other code. Start such paths with $SLURM_SUBMIT_DIR.`,
     ].filter((warning) => typeof warning === 'string');

@@ -9,10 +9,10 @@ import type { Progress } from '../shared/progress';
 import type { RunContext } from './context';
 import { withTheirDependencies } from './dependencies';
 import type { Script } from './project/choose';
-import { OURS } from './project/paths';
 import type { Questions } from './project/questions';
 import type { ProjectFolder } from './projectFolder';
 import { findResults } from './results';
+import { findMove } from './spare';
 
 export interface Followed {
   /** The finished jobs whose results the new one starts with. */
@@ -39,9 +39,11 @@ export async function findFollowed(
   // A script never starts with what its own earlier runs wrote, even by way of another stage.
   const isEarlierRun = (id: string): boolean =>
     project.jobsIn.recordOf(id)?.origin?.run?.path === script.path;
-  const moved = await findMoved(project, last, signal);
+  const moves = await Promise.all(
+    last.map(async ({ origin }) => origin?.run && findMove(cluster, origin.run)),
+  );
   const isApart = (one: JobRecord): boolean =>
-    one.origin?.folder !== project.path || moved.has(one);
+    one.origin?.folder !== project.path || moves[last.indexOf(one)] !== undefined;
   for (const { jobId, workDir, origin } of last.filter(isApart)) {
     if (jobId in followed) {
       if (followed[jobId]) ids.push(jobId);
@@ -99,19 +101,6 @@ export async function namesWrittenBy(
       findResults(context, mirror.cluster, { id, workDir }, origin, signal),
     );
   return (await Promise.all(all)).flatMap(({ files }) => files.map(({ name }) => name));
-}
-
-/** Those that have run in their spare folder. */
-async function findMoved(
-  { mirror }: ProjectFolder,
-  records: readonly JobRecord[],
-  signal?: AbortSignal,
-): Promise<Set<JobRecord>> {
-  const markOf = ({ origin }: JobRecord): string =>
-    posix.join(origin?.run?.spareFolder ?? '', OURS, 'inherited');
-  const some = records.filter(({ origin }) => origin?.run?.spareFolder);
-  const found = some[0] && (await mirror.cluster.run(entriesAt(some.map(markOf)), signal));
-  return new Set(some.filter((record) => found?.has(markOf(record))));
 }
 
 /** The last completed job of each other script, the oldest first. */

@@ -35,6 +35,7 @@ case $1 in
       rm -f -- "$lists/start.sh"
       IFS= read -r -d '' script 2>/dev/null <"$lists/script" && rm -f -- "$script" "${folder%/*/*}/$script"
       {
+        if [[ -s $lists/commit ]] && [[ $(git --git-dir=.git rev-parse HEAD) == "$(<"$lists/commit")" ]]; then rm -rf .git; fi
         # A file that the job has changed is a result. So, to be safe, is one with an odd name.
         xargs -0r sha256sum -- <"$lists/files" | grep -Fxf "$lists/sums" | grep -v '^[\]' |
           cut -c 67- | xargs -rd '\n' rm -f --
@@ -46,7 +47,7 @@ case $1 in
         while IFS= read -r -d '' link; do
           [[ -L $link ]] && place=$(readlink -- "$link") && rmdir -- "$place" && rm -- "$link" && rmdir -- "${place%/*}"
         done <"$lists/elsewhere"
-        find "$lists" -mindepth 1 -maxdepth 1 ! -name inherited ! -name unfinished -exec rm -rf -- {} +
+        find "$lists" -mindepth 1 -maxdepth 1 ! -name inherited ! -name reason ! -name unfinished -exec rm -rf -- {} +
         # One that was never finished has had no job.
         if [[ -d $lists/unfinished || ! $(find . -name "$lists" -prune -o ! -type d -print -quit 2>&1) ]] && cd ..; then
           rm -rf -- "$folder"

@@ -95,7 +95,6 @@ export async function planOwnFolder(
       });
       const added = await startFiles(project, {
         ...order,
-        items,
         dependencies: await Promise.all(
           dependencies.map(async (one) => ({
             ...one,

@@ -160,7 +160,7 @@ export function place(
       present: rerun?.present,
       rerun,
     });
-    const escapes = findEscapes(scripts, workFolder, own.isLinked);
+    const escapes = findEscapes(scripts, { workFolder, items }, own.isLinked);
     const warnings = [...escapes, ...own.warnings];
     if (warnings[0]) await questions.goOnDespite(warnings, escapes);
     await carryOut(mirror, snapshot, update, request);

@@ -23,6 +23,7 @@ project=$1
 mkdir -p -- "$2" && umask 077 && mkdir -p -- "$lists" "$store" && cd -- "$lists" || exit
 rm -f base.list base.tar
 tar -xmf - || exit
+[[ ! -e $project/.git ]] || git -C "$project" rev-parse -q --verify HEAD >commit 2>/dev/null
 
 if [[ -e base.list ]]; then
   pack base.list base.tar && rm -f -- "$store"/* || exit

@@ -3,9 +3,11 @@
 import { posix } from 'node:path';
 import { eachInSlices } from '../../base/slices';
 import { totalSize } from '../../base/units';
+import type { Cluster } from '../../cluster/cluster';
 import { forEffect, script, type RemoteCommand } from '../../remote/command';
 import { toRecords } from '../../remote/rawText';
 import { archiveOf } from '../../remote/transfer/archive';
+import type { Run } from '../jobs/records';
 import type { Progress } from '../shared/progress';
 import type { RunContext } from './context';
 import type { Dependency } from './dependencies';
@@ -13,7 +15,7 @@ import { asList } from './fill';
 import { isShared } from './largeFiles';
 import { MAX_SCRIPT_BYTES } from './project/content';
 import type { Mirror } from './project/mirror';
-import { OWN_FOLDERS } from './project/paths';
+import { OURS, OWN_FOLDERS } from './project/paths';
 import { checkRoomFor, type Questions } from './project/questions';
 import { SLOW_TIMEOUT_MS } from './project/remote';
 import { contentOf, fileAt, type Item, type Items } from './project/version';
@@ -23,6 +25,8 @@ import { startFiles } from './startFiles';
 
 /** Past this, a new base costs less than packing the same changes for each job. */
 const MAX_CHANGES = { files: 500, bytes: 32 * 1024 * 1024 };
+
+const MAX_RUNS = 500;
 
 export interface SpareOrder extends Progress {
   readonly folder: string;
@@ -67,6 +71,11 @@ export async function planSpare(
     });
     files.set('checked', String(checkedAt));
     files.set('awaited-jobs', dependencies.map(({ jobId }) => `${jobId}\n`).join(''));
+    const { spans } = await project.activity.read();
+    const runs = spans.map(
+      ({ from, to, jobId }) => `${from / 1000} ${(to ?? 1e13) / 1000} ${jobId}\n`,
+    );
+    files.set('earlier-runs', runs.slice(-MAX_RUNS).join(''));
     files.set('folders', asList(order.realFolders));
     files.set('changes.list', await listOf((base && changes) || new Map(), items));
     if (!base) files.set('base.list', await listOf(items, items));
@@ -83,6 +92,23 @@ export async function planSpare(
     };
     await cluster.run(forEffect(request, failure), signal);
   };
+}
+
+export interface Move {
+  readonly folder: string;
+  readonly reason: string;
+}
+
+/** Where a job ran in the end and why, if it has moved to its spare folder. */
+export async function findMove(cluster: Cluster, { spareFolder }: Run): Promise<Move | undefined> {
+  if (spareFolder === undefined) return undefined;
+  const reason = await cluster.run({
+    ...script('moved', '[[ ! -e $1/inherited ]] || cat -- "$1/reason"', [
+      posix.join(spareFolder, OURS),
+    ]),
+    parse: ({ stdout }) => stdout.toString().trim(),
+  });
+  return reason ? { folder: spareFolder, reason } : undefined;
 }
 
 /** The version that the project's folder has an archive of. */

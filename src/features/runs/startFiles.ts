@@ -17,8 +17,8 @@ import prepare from './job/prepare.sh';
 import redirect from './job/redirect.py';
 import spare from './job/spare.sh';
 import startScript from './job/start.sh';
+import tools from './job/tools.sh';
 import { jobScriptPath, OURS, OWN_FOLDERS } from './project/paths';
-import type { Items } from './project/version';
 import type { ProjectFolder } from './projectFolder';
 
 const PREPARE_SCRIPT = joinScripts(prepare, {
@@ -33,7 +33,6 @@ const PREPARE_SCRIPT = joinScripts(prepare, {
 
 export interface Start {
   readonly folder: string;
-  readonly items: Items;
   /** The submitted file. A shell has none. */
   readonly script?: { readonly path: string };
   /** How the job's scripts write the project's folder. */
@@ -51,6 +50,11 @@ export function startCommand(folder: string, { isSpare }: { isSpare: boolean }):
   return `${isSpare ? `[ ! -e ${file} ] || ` : ''}. ${file} || exit`;
 }
 
+/** A job's script as the user wrote it. */
+export function withoutStartCommand(script: string): string {
+  return script.replace(/hpc_script=\$0; .*?\/start\.sh'? \|\| exit; /, '');
+}
+
 /** Tells the jobs that wait in own folders that from now on another may write in the project's. */
 export function noteSubmit(projectFolder: string): RemoteCommand<void> {
   const source = '[[ ! -d $1 ]] || date +%s >>"$1/.submits"';
@@ -63,23 +67,21 @@ export function noteSubmit(projectFolder: string): RemoteCommand<void> {
 /** By their name in our part of the job's folder. */
 export async function startFiles(
   project: ProjectFolder,
-  { folder, items, script: file, spellings, dependencies, isTaskByTask, linkedFolders = [] }: Start,
+  { folder, script: file, spellings, dependencies, isTaskByTask, linkedFolders = [] }: Start,
 ): Promise<Map<string, Buffer | string>> {
   const { path, realPath, jobsIn } = project;
   const own = posix.join(realPath, posix.relative(path, folder));
   const earlierJobs = await jobsIn.users(await project.jobs());
-  const links: string[] = [];
-  for (const [at, { kind }] of items) if (kind === 'link') links.push(at);
   const files = new Map<string, Buffer | string>([
     [
       'start.sh',
       `hpc_project=${quoteForShell([realPath])} hpc_own=${quoteForShell([own])}\n${startScript}`,
     ],
     ['prepare.sh', PREPARE_SCRIPT],
+    ['tools.sh', tools],
     ['redirect.py', redirect],
     ['spellings', toRecords([path, realPath, ...spellings])],
     ['script', asList(file ? [jobScriptPath(folder, file.path)] : [])],
-    ['code-links', asList(links)],
     ['earlier-jobs', earlierJobs.map(({ id }) => `${submittedId(id)}\n`).join('')],
     ['linked-folders', asList(linkedFolders)],
     ['shared', asList((await project.activity.read()).shared)],

@@ -13,6 +13,7 @@ import { idsDependedOn, waitsTaskByTask } from '../runs/dependencies';
 import { place, type Request } from '../runs/place';
 import { isShellScript } from '../runs/project/content';
 import { pathsNamedFrom } from '../runs/project/named';
+import { jobScriptPath } from '../runs/project/paths';
 import { unattended, type Questions } from '../runs/project/questions';
 import type { Progress } from '../shared/progress';
 import { underHome } from '../shared/remoteFolder';
@@ -132,6 +133,12 @@ export async function submit(
   const submitOnce = (): Promise<Submitted> => submitter.submit(cluster, { key, prepare }, signal);
   try {
     const submitted = await projects.inTurn(cluster, projectFolder, submitOnce, signal);
+    const { spareFolder } = submitted.origin?.run ?? {};
+    // Slurm has its copy now, and ours would show in git. A script may ask Slurm for it, though.
+    if (spareFolder && !/\b(scontrol|squeue)\b/.test(text)) {
+      const copy = posix.join(projectFolder, jobScriptPath(spareFolder, path));
+      void context.quietly(cluster.run({ argv: ['rm', '-f', '--', copy], parse: () => undefined }));
+    }
     return { ...submitted, folder: submitted.origin?.folder ?? projectFolder, notes };
   } finally {
     void context.quietly(ownFolders.prune(cluster));

@@ -65,7 +65,15 @@ export class JobWatch implements Disposable {
   private readonly update = coalesce(async (): Promise<void> => {
     const before = this.report.job;
     const job = subjectOf(this.context, this.cluster, this.id) ?? before;
-    if (isLive(job)) this.report = { job, record: this.report.record };
+    const { record, move } = this.report;
+    // It moves in its first moments, if at all.
+    const mayHaveMoved =
+      record?.origin?.run?.spareFolder !== undefined &&
+      !move &&
+      job.state === 'RUNNING' &&
+      (before.secondsUsed ?? 0) < 120;
+    if (mayHaveMoved) await this.readReport(job.id);
+    else if (isLive(job)) this.report = { job, record, move };
     else if (job.id !== before.id || job.state !== before.state) {
       await this.readReport(job.id);
       void this.awaitUsage();

@@ -3,9 +3,10 @@ import { unlessRefused } from '../../../base/errors';
 import { largest } from '../../../base/lists';
 import type { Cluster } from '../../../cluster/cluster';
 import { leaderId } from '../../../slurm/components';
-import { hasFailed, isLive, type Job } from '../../../slurm/job';
+import { hasFailed, isLive, isPending, type Job } from '../../../slurm/job';
 import { jobUsage, type JobUsage } from '../../../slurm/jobUsage';
 import type { RunContext } from '../../runs/context';
+import { findMove, type Move } from '../../runs/spare';
 import { measureShortage } from '../../storage/quotas';
 import { hasLog, JobLog, type Stream } from '../logs/jobLog';
 import { findWithLogs } from '../logs/locate';
@@ -17,6 +18,7 @@ import type { Case } from './rule';
 export interface Report {
   readonly job: Job;
   readonly record?: JobRecord;
+  readonly move?: Move;
   /** From accounting, once the job has ended. */
   readonly usage?: JobUsage;
   readonly diagnosis?: Diagnosis;
@@ -26,15 +28,18 @@ export interface Report {
 export async function reportOn(context: RunContext, cluster: Cluster, id: string): Promise<Report> {
   const job = await findWithLogs(context, cluster, id);
   const record = await recordOf(context, cluster, job);
-  if (isLive(job)) return { job, record };
+  const run = record?.origin?.run;
+  const move = run && !isPending(job) ? await findMove(cluster, run) : undefined;
+  if (isLive(job)) return { job, record, move };
   const [usage, evidence] = await Promise.all([
     unlessRefused(cluster.run(jobUsage(job.id))),
     job.state === 'COMPLETED' ? { logs: [] } : gather(context, cluster, job),
   ]);
-  const { notShared, notSent } = record?.origin?.run ?? {};
+  const { notShared, notSent } = run ?? {};
   return {
     job,
     record,
+    move,
     usage,
     diagnosis: diagnose({ job, usage, notShared, notSent, ...evidence }),
   };

@@ -49,16 +49,38 @@ find_changed() {
   ((index == ${#present[@]})) || changed+=("${present[@]: -1}")
 }
 
+# A new module may hide another, and a script may take all files of a kind. Data is no such file.
+find_added() {
+  local path folders=() sibling
+  [[ ! -e $lists/stayed ]] || return 0
+  while IFS= read -r -d '' path; do folders+=("$path"); done < <(
+    paths_of d | find_each -newercm "$lists/changes.list" -size -256k -print0
+  )
+  ((${#folders[@]})) || return 0
+  while IFS= read -r -d '' path; do
+    [[ ${version[$path]} != [!-]* && ( ${path,,} =~ $programs || ${path,,} =~ $settings ) ]] || continue
+    for sibling in "${path%/*}"/*."${path##*.}"; do
+      [[ ${version[$sibling]} != [fl]* ]] || { changed+=("$path") && break; }
+    done
+  done < <(find "${folders[@]}" -mindepth 1 -maxdepth 1 ! -type d ! -name '.*' -newercm "$lists/changes.list" -print0)
+}
+
+# Usage: is_ours PATH RUNS_OF_DEPENDENCIES
 # As by hand, a job sees what its dependencies wrote, and what its earlier tasks added to a table.
+# Programs and settings are what people edit meanwhile.
 is_ours() {
-  local size hash
-  read -r _ size hash <<<"${version[$1]}"
-  [[ -f $1 && ! ${1,,} =~ $programs && $(head -c 2 -- "$1" | tr -d '\0') != '#!' ]] || return
-  if stat -Lc %.9Z -- "$1" | is_during "$2"; then
+  local size hash stamp
+  read -r _ size hash <<<"${version[$1]:-- - -}"
+  stamp=$(stat -Lc %.9Z -- "$1" 2>/dev/null) || return
+  if [[ $hash != - ]]; then
+    [[ -f $1 && ! ${1,,} =~ $programs && ! ${1,,} =~ $settings && $(head -c 2 -- "$1" | tr -d '\0') != '#!' ]] || return
+  fi
+  # Slurm soon forgets when a job ran, and all tasks must decide alike.
+  if grep -qszFx "$stamp $1" "$lists/accepted" || is_during "$2" <<<"$stamp"; then
+    each "$stamp $1" 2>/dev/null >>"$lists/accepted"
     say "${1#./} changed while a job that this one depends on ran, so it counts as that job's result."
   else
-    [[ $1 -nt $lists/stayed && -e $lists/stayed && ! ${1,,} =~ $settings ]] &&
-      [[ $(head -c "$size" -- "$1" | sha256sum) == "$hash"* ]]
+    [[ $hash != - && -e $lists/stayed && ! $1 -ot $lists/stayed && $(head -c "$size" -- "$1" | sha256sum) == "$hash"* ]]
   fi
 }
 
@@ -81,6 +103,7 @@ can_stay() {
   reason="the list of its code has been deleted"
   cd -- "$project" && read_version || return
   find_changed
+  find_added
   ((${#changed[@]} == 0)) || set_ours_apart
   reason="${changed[0]#./} has changed since the submit"
   ((${#changed[@]} == 0)) || return

@@ -12,7 +12,7 @@ take_new_inputs() {
   cd -- "$project" || return
   while IFS= read -r -d '' path; do folders+=("$path"); done <"$lists/folders"
   while IFS= read -r -d '' path; do
-    [[ ${skipped[$path]} || -L $own/$path ]] && continue
+    [[ ${skipped[$path]} || -L $own/$path || ${path,,} =~ $programs ]] && continue
     if [[ ! -e $own/$path || -f $path && $path -nt $own/$path ]]; then new+=("$path"); fi
   done < <(
     # shellcheck disable=SC2016

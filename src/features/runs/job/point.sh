@@ -1,11 +1,11 @@
 # shellcheck shell=bash disable=SC2154,SC2016
-# Points what names the project's code by its full path at the own folder: in the job's scripts and
+# Points what names the project's folder by its full path at the own folder: in the job's scripts and
 # settings, its arguments and its variables.
 
-readonly way=${own#"$project"/} quotes="[\"']*" ends='][:space:]`:;|&()<>,$*?{}=['
+readonly way=${own#"$project"/} quotes="[\"']*"
 
 # Makes records that end in NUL the alternatives of a regular expression.
-any_of() { sed -z '/\n/d; s/[][\\.*^$+?(){}|#]/\\&/g; $!s/$/|/' | tr -d '\0' | grep -a . || printf '%s' '\a'; }
+any_of() { sed -z '/\n/d; s/[][\\.*^$+?(){}|#]/\\&/g; $!s/$/|/' | tr -d '\0' | grep -a . || printf '%s' '\a\a'; }
 
 # To those that the laptop found, it adds the ones with ~ or a variable of the job's.
 spellings() {
@@ -24,25 +24,23 @@ spellings() {
   done | sort -zu
 }
 
-# A path that goes on with the name of something else than code, such as a result, means just that.
+# Since sed can't look around, \a marks what is to be passed by: another own folder, or another host's.
 path_rules() {
-  local forms variables code after lone='^\$\{?\w+\}?$'
+  local forms variables lone='^\$\{?\w+\}?$' end='([^[:alnum:]_.+@\a-]|$)'
   forms=$(spellings | grep -zvE "$lone" | any_of)
   variables=$(spellings | grep -zE "$lone" | any_of)
-  code=$(cat -- "$lists/files" "$lists/code-links" | sed -z 's|^\./||; s|/.*||' | sort -zu | any_of)
-  after="($quotes/$quotes($code)([$ends\"'/]|\$)|$quotes/?$quotes([$ends]|\$))"
   cat <<END
 /^[[:space:]]*#/b
-s#($variables)$after#\${HPC_OWN_FOLDER}\2#g
-:again; s#(^|[^[:alnum:]_/.-])($forms)$after#\1\2/$way\3#; t again
+s#($forms|$variables)($quotes/$quotes(hpc-runs|frozen-copies)\b)#\1\a\2#g
+s#((^|[[:space:]"'])([[:alnum:]_.-]+@)?[[:alnum:]_.-]+:)($forms)#&\a#g
+s#($variables)$end#\${HPC_OWN_FOLDER}\2#g
+:again; s#(^|[^[:alnum:]_/.-])($forms)$end#\1\2\a/$way\3#; t again
+s#($forms|$variables)\a#\1#g
 END
 }
 
-# Usage: shell_rules SCRIPT. Since sed can't look ahead, \a marks what is to be passed by.
+# Usage: shell_rules SCRIPT
 shell_rules() {
-  local linked end='([[:space:];|&)]|$)' words='\b[^;|&]*[[:space:]]'
-  linked="(\./|[$]\{?\w+\}?/|\"[$]\{?\w+\}?\"/)?($(sed -z 's|^\./||' "$lists/linked-folders" | any_of))"
-
   # Python must keep our hooks.
   cat <<END
 s#PYTHONPATH(=[^[:space:]]*(PYTHONPATH|HPC_OWN_FOLDER))#PYTHONPATH\a\1#g
@@ -50,18 +48,10 @@ s#(^|[;&|(]|\b(export|env|then|do))[[:space:]]*PYTHONPATH=#&"\${HPC_OWN_FOLDER-}
 s#PYTHONPATH\a#PYTHONPATH#g
 END
 
-  # These programs would take a linked data set for a link, and not look into it.
-  cat <<END
-s#(\bfind[[:space:]]+"?$linked)("?$end)#\1/\4#g
-:tar; s#(\btar$words"?$linked)("?$end)#\1/.\4#; t tar
-:cp; /readlink/!s#(\b(cp|rsync)$words)($linked|"$linked")$end#\1\a\3\a\8#; t cp
-s#\a([^\a]*)\a#"\$(readlink \1 || echo \1)"#g
-END
-
   # An install must not tie an environment that other jobs use to this job's code.
   ! grep -qE '^[^#]*((-m|\buv) venv|\bvirtualenv|(conda|mamba) (env )?create)\b' -- "$1" || return 0
   cat <<END
-s#(\bpip3?[[:space:]]+install$words(-e|--editable)[ =])($quotes\.)#\1"\$(pwd -P | sed s,/$way,,)"/\3#
+s#(\bpip3?[[:space:]]+install\b[^;|&]*[[:space:]](-e|--editable)[ =])($quotes\.)#\1"\$(pwd -P | sed s,/$way,,)"/\3#
 END
   [[ ! -L $own/.venv ]] || cat <<END
 /--no-install-project/!s#\buv sync\b#& --inexact --no-install-project#g
@@ -86,13 +76,21 @@ point_code() {
     # With its time kept, it passes neither for a result nor for new code.
     touch -r "$path" -- "$draft" && chmod --reference="$path" -- "$draft" && mv -fT -- "$draft" "$path" || return
     sha256sum -- "$path" >>"$lists/sums"
-  done < <(grep -ziE "$programs|$settings|/[^./]*\$" "$lists/files" |
-    xargs -0r grep -lsIZE "$(spellings | any_of)|PYTHONPATH=|\\b(pip3?|uv|poetry|find|tar|cp|rsync) " --)
+  done < <(grep -ziE "$programs|$settings|\.json\$|/[^./]*\$" "$lists/files" |
+    xargs -0r grep -lsIZE "$(spellings | any_of)|PYTHONPATH=|\\b(pip3?|uv|poetry) " --)
   touch -- "$lists/sums"
 }
 
 quoted() { sed -z "s/'/'\\\\''/g; s/^/ '/; s/\$/'/" | tr -d '\0'; }
-pointed_words() { each "$@" | sed -zEf "$lists/point.sed" | quoted; }
+
+# An argument or a variable that names an earlier job's result means just that.
+pointed_words() {
+  local word
+  each "$@" | sed -zEf "$lists/point.sed" | while IFS= read -r -d '' word; do
+    if [[ -e /${1#*/} && ! -e /${word#*/} ]]; then each "$1"; else each "$word"; fi
+    shift
+  done | quoted
+}
 
 # Usage: print_steps BATCH_SCRIPT ARGUMENT...
 print_steps() {

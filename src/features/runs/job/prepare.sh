@@ -3,14 +3,16 @@
 # Usage: prepare.sh PROJECT OWN_FOLDER BATCH_SCRIPT ARGUMENT...
 #
 # Runs as a job starts, and finishes its own folder. Prints the lines of sh that take the job there,
-# or nothing if the folder is a spare that it doesn't need.
+# or nothing if the folder is a spare that it doesn't need. Descriptor 9 is the job's output.
 # The lists beside it have records that end in NUL, and paths that start with "./".
 shopt -s nullglob dotglob extglob
 export LC_ALL=C
+# A job may be submitted by another, whose tools.sh it then has on its path.
+PATH=$(tr : '\n' <<<"$PATH" | grep -v '/\.hpc-workbench/bin$' | paste -sd :)
 readonly project=$1 own=$2 lists=$2/.hpc-workbench
 start_folder=$(pwd -P)
 readonly programs='\.(py|pyx|r|jl|m|sh|bash|zsh|sbatch|slurm|job|pl|lua|c|cc|cpp|cu|h|hpp|f|f90|rs|go|java|js|ts|smk|nf|mk)$|/(makefile|snakefile)$'
-readonly settings='\.(toml|cfg|conf|config|ini|ya?ml|json|env)$'
+readonly settings='\.(toml|cfg|conf|config|ini|ya?ml|env)$'
 
 say() { echo "HPC Workbench: $*" >&2; }
 each() { (($# == 0)) || printf '%s\0' "$@"; }
@@ -55,13 +57,30 @@ hook_python() {
   done < <(sed -zn 's|^\(\./.*\)/__init__\.py$|\1|p' "$lists/files")
 }
 
+# A link to what is a link in the project's folder too behaves as that does, and needs no help.
+hook_tools() {
+  local path name names=()
+  while IFS= read -r -d '' path; do
+    [[ ! -L $own/$path || -L $project/$path ]] || each "$path"
+  done <"$lists/links" >"$lists/stand-ins"
+  [[ ! -s $lists/stand-ins ]] || names+=(cp find rsync tar)
+  if is_spare; then
+    names+=(scontrol)
+    printf '%s\n' "s#\b(Command|WorkDir)=($(any_of <"$lists/spellings"))(/|\$)#\1=\2/$way\3#" >"$lists/scontrol.sed"
+  fi
+  mkdir -p -- "$lists/bin" && chmod u+x -- "$lists/tools.sh" || return
+  for name in "${names[@]}"; do
+    ! type -P "$name" >/dev/null || ln -sf ../tools.sh "$lists/bin/$name" || return
+  done
+}
+
 finish_folder() {
   if is_spare; then
     unpack_code && inherit_from_all && give_the_rest
   else
     check_code && inherit_from_all && take_new_inputs
   fi || return
-  [[ -e $lists/started ]] || { hook_python && point_code; } || return
+  hook_tools && { [[ -e $lists/started ]] || { hook_python && point_code; }; } || return
   [[ -e $lists/inherited ]] || : >"$lists/inherited"
   : >"$lists/started"
 }

@@ -8,6 +8,13 @@ give_up() {
   return 1
 }
 
+# Programs note the commit that they ran, and the project's repository may be at another by now.
+copy_commit() {
+  [[ -s $lists/commit ]] || return 0
+  git clone -q --shared --no-checkout -- "$project" "$lists/clone" && mv -T -- "$lists/clone/.git" .git &&
+    echo '.hpc-workbench' >>.git/info/exclude && git reset -q "$(<"$lists/commit")"
+} >/dev/null 2>&1
+
 unpack_code() {
   local path hash kind
   [[ ! -e $lists/inherited ]] || return 0
@@ -31,17 +38,29 @@ unpack_code() {
   done
 
   # What was built from the edits must look older than this code, or make would keep it.
-  each "${changed[@]}" | xargs -0r touch -ch --
+  each "${changed[@]}" | tee "$lists/left-out" | xargs -0r touch -ch --
+  copy_commit
   for path in "${ours[@]}"; do ln -sfT -- "$project/${path#./}" "$path" || return; done
   { paths_of l && each "${ours[@]}"; } >"$lists/links"
   paths_of d >>"$lists/folders"
   echo "$reason" >"$lists/reason"
 }
 
+# Usage: is_result PATH RUNS. A link to one would let this job write over it.
+is_result() {
+  [[ ! -e $1/pyvenv.cfg && ! -e $1/conda-meta ]] && ! grep -qzFx -- "$1" "$lists/shared" &&
+    find "$1" -name __pycache__ -prune -o ! -type d -printf '%T@\n%C@\n' 2>/dev/null | head -n 2000 | is_during "$2"
+}
+
+can_copy() {
+  find "$1" -printf '%s\n' | head -n $((most_files + 1)) |
+    awk -v most="$most_files" '{ sum += $1 } END { exit NR > most || sum > 2 ^ 35 }'
+}
+
 # Small folders are opened and small files copied, so that ".." leads to this code, and what the
-# job builds from it stays here. The rest is linked.
+# job builds from it stays here. So are other jobs' results. The rest is linked.
 give_the_rest() {
-  local folders=() copies=() links=() index type size path count
+  local folders=() copies=() links=() index type size path count runs
   local room=2000 bytes=$((256 * 1024 ** 2)) most_links=5000
   cd -- "$project" || return
   while IFS= read -r -d '' path; do
@@ -49,12 +68,19 @@ give_the_rest() {
   done < <(sort -zu "$lists/folders")
   skipped=([./frozen-copies]=1)
   skip_all_in "$lists/folders"
+  skip_all_in "$lists/left-out"
+  [[ ! -s $lists/commit ]] || skipped[./.git]=1
+  runs=$(cat -- "$lists/earlier-runs" && runs_in_project "$(<"$lists/checked")")
 
   for ((index = 0; index < ${#folders[@]}; index++)); do
     mkdir -p -- "$own/${folders[index]}" || return
     while IFS=' ' read -r -d '' type size path; do
       path=${path%/}
-      [[ ${skipped[$path]} || -L $own/$path || -f $own/$path || $path -ef /dev/fd/2 ]] && continue
+      [[ ${skipped[$path]} || -L $own/$path || -f $own/$path ]] && continue
+      if [[ $path -ef /dev/fd/2 || $path -ef /dev/fd/9 ]]; then
+        links+=("$path")
+        continue
+      fi
       count=$((room + 1))
       if [[ $type == d && ! -e $path/pyvenv.cfg && ! -e $path/conda-meta && $path != */.git ]]; then
         count=$(find "$path" -maxdepth 1 -printf . 2>/dev/null | head -c "$count" | wc -c)
@@ -66,12 +92,15 @@ give_the_rest() {
       elif [[ $type == f && -r $path ]] && ((size <= bytes && ${#copies[@]} < 2000)); then
         copies+=("$path")
         ((bytes -= size))
+      elif [[ $type != l ]] && is_result "$path" "$runs"; then
+        can_copy "$path" || give_up "${path#./} has other jobs' results, and is too large to copy" || return
+        while IFS= read -r -d '' path; do copies+=("$path"); done < <(find "$path" \( ! -type d -o -empty \) -print0)
       else
         links+=("$path")
         ((${#links[@]} <= most_links)) || give_up "${folders[index]} has too many files beside the code" || return
       fi
     done < <(find -H "${folders[index]}" -mindepth 1 -maxdepth 1 ! -name __pycache__ ! -name hpc-runs \
-      ! -name '.hpc-workbench*' ! -name 'slurm-*.out' -printf '%y %s %p/\0')
+      ! -name '.hpc-workbench*' \( ! -name 'slurm-*.out' -o -name "slurm-${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}*" \) -printf '%y %s %p/\0')
   done
 
   [[ -e $lists/copies-of-inputs ]] || each "$project" >"$lists/copies-of-inputs"

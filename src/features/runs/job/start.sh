@@ -2,12 +2,16 @@
 # A job reads this before its first command, in whichever shell it has. It is given hpc_project,
 # hpc_own and, if the user's own file is the batch script, hpc_script.
 
+# A script that is traced would start with all of this.
+{ case $- in *x*) hpc_trace='set -x' && set +x ;; *) hpc_trace= ;; esac; } 2>/dev/null
+
 # shellcheck disable=SC2154
-hpc_steps=$(bash --norc -p "$hpc_own/.hpc-workbench/prepare.sh" "$hpc_project" "$hpc_own" "${hpc_script-}" "$@") || exit
-[ "$hpc_steps" ] || return 0
+{ hpc_steps=$(bash --norc -p "$hpc_own/.hpc-workbench/prepare.sh" "$hpc_project" "$hpc_own" "${hpc_script-}" "$@"); } 9>&1 || exit
+[ "$hpc_steps" ] || { eval "$hpc_trace" && return 0; }
 eval "$hpc_steps"
 
-# It has hooks that import redirect.py.
+# They have links to tools.sh, and hooks that import redirect.py.
+export PATH="$HPC_OWN_FOLDER/.hpc-workbench/bin:$PATH"
 export PYTHONPATH="$HPC_OWN_FOLDER/.hpc-workbench/python${PYTHONPATH:+:$PYTHONPATH}"
 if [ "${SLURM_EXPORT_ENV-}" = NONE ]; then
   export SLURM_EXPORT_ENV=HPC_PROJECT_FOLDER,HPC_OWN_FOLDER,PYTHONPATH
@@ -31,3 +35,4 @@ cd() { hpc_builtin cd "$@" && hpc_stay; }
 pushd() { hpc_builtin pushd "$@" && hpc_stay; }
 # shellcheck disable=SC3045
 if [ "${BASH_VERSION-}" ]; then export -f cd pushd hpc_builtin hpc_stay; fi
+eval "$hpc_trace"

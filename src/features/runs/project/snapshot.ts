@@ -7,7 +7,7 @@ import { changedMeanwhile } from '../../../remote/transfer/items';
 import { fewAtATime } from '../../../remote/transfer/transfer';
 import type { Code } from './checkout';
 import { chooseFiles, note, type Chosen, type Situation } from './choose';
-import { cleaned } from './content';
+import { cleaned, MAX_SCRIPT_BYTES } from './content';
 import type { LocalFile } from './reader';
 import { addParents, parentsOf, type FileItem, type Item } from './version';
 import type { VersionStore } from './versionStore';
@@ -71,7 +71,7 @@ export async function takeSnapshot(
   };
   const unreadable: string[] = [];
   let count = 0;
-  await fewAtATime(unread, async (file) => {
+  const take = async (file: LocalFile): Promise<void> => {
     if (++count % 500 === 0) report?.(`Reading ${count} of ${unread.length} files`);
     try {
       items.set(file.path, await read(file));
@@ -81,7 +81,14 @@ export async function takeSnapshot(
       if (!isClosed || mirror.found.has(file.path)) throw error;
       unreadable.push(file.path);
     }
-  });
+  };
+  // The large ones last, so that a full disk is blamed on one of them.
+  const isLarge = ({ size }: LocalFile): boolean => size > MAX_SCRIPT_BYTES;
+  await fewAtATime(
+    unread.filter((file) => !isLarge(file)),
+    take,
+  );
+  await fewAtATime(unread.filter(isLarge), take);
   // Only a script's folders can be missing from the list.
   addParents(items, [situation.script?.path ?? '.']);
   if (!items.has('.')) items.set('.', { kind: 'folder' });

@@ -102,7 +102,7 @@ export class PageContent {
     ];
   }
 
-  private code(id: string, { record }: PageFacts): Element | undefined {
+  private code(id: string, { record, move }: PageFacts): Element | undefined {
     const run = record?.origin?.run;
     if (!run) return undefined;
     const { notShared = [], notSent = [] } = run;
@@ -110,7 +110,7 @@ export class PageContent {
     return section(
       'Its code',
       note(
-        `Version ${run.version.slice(0, 8)}, in ${isOwn ? 'a folder of its own' : "the project's folder"}.`,
+        `Version ${run.version.slice(0, 8)}, in ${isOwn || move ? 'a folder of its own' : "the project's folder"}${move ? `, as ${move.reason}` : ''}.`,
       ),
       buttons(
         this.command('Compare Code with the Workspace', 'hpc.compareCode', id),

@@ -83,14 +83,14 @@ function usageRow(
   );
 }
 
-export function aboutSection({ job, record }: PageFacts): Element {
+export function aboutSection({ job, record, move }: PageFacts): Element {
   const origin = record?.origin;
   return section(
     'About',
     facts({
       Partition: job.partition,
       [job.nodes.length > 1 ? counted(job.nodes.length, 'node') : 'Node']: job.nodes.join(', '),
-      Folder: job.workDir,
+      Folder: move?.folder ?? job.workDir,
       Command: originalScript(job.command),
       Comment: job.comment,
       'Git commit': origin?.commit && origin.commit + (origin.isDirty ? ', with changes' : ''),
