@@ -46,6 +46,7 @@ describe("a job's code", () => {
       );
     assert.match((await sending('leave')).notes.join(), /Not sent, as jobs need .*: code.txt\./);
     const { folder } = await sending('own-folder');
+    assert.equal((await sending('own-folder')).folder, folder);
     assert.equal((await run()).log, 'two');
     await prune();
     assert.deepEqual(

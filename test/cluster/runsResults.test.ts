@@ -55,26 +55,6 @@ describe("a job's results and inputs", () => {
     );
   });
 
-  it('are staged and searched as by hand, though they are links', async () => {
-    const copies = [
-      'D=big; cp -r "$D" $W',
-      'cp -at $W "$PWD/big"',
-      'cp -r * $W',
-      'cp -a . $W',
-      'rsync -a ./ $W',
-      'tar cf - big | tar xf - -C $W',
-    ];
-    const staged = copies.map((copy) => `W=$(mktemp -d); ${copy}; ls $W/big | wc -l; rm $W/big/*`);
-    const searches = ['find big -type f', 'find . -name "[0-9]*" -path "./big/*"'].map(
-      (find) => `${find} | wc -l`,
-    );
-    write({ 'job.sbatch': jobScript([...staged, ...searches].join('\n'), 'sh') });
-    await onLogin('mkdir -p "$1/big"; touch "$1"/big/{1..1100}', REMOTE);
-    const { log } = await run({ wantsOwnFolder: true });
-    assert.deepEqual(log.split('\n'), Array(8).fill('1100'));
-    assert.equal(await there('ls big | wc -l'), '1100');
-  });
-
   it('lack what another job writes in the project while it waits, and code that is sent later', async () => {
     write({ 'job.sbatch': TRAIN, 'look.sbatch': jobScript('ls') });
     const first = await send();

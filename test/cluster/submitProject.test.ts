@@ -30,7 +30,7 @@ import {
 } from '../support/lab';
 import { workspaceFile } from '../support/laptop';
 import { AWKWARD_NAMES } from '../support/names';
-import { commitAll, writeFiles } from '../support/project';
+import { commitAll, projectFile, writeFiles } from '../support/project';
 import { answers, finish, jobScript, projectOnLaptop, REMOTE } from '../support/runs';
 
 describe("a script's project", () => {
@@ -259,6 +259,15 @@ describe("a script's project", () => {
     await answering({ withheld: 'decline' });
     await answering({});
     assert.equal(await there('cat .env; ls .netrc 2>&- || true'), 'KEY=new');
+  });
+
+  it('closes the secrets that an earlier release has sent for anyone to read', async () => {
+    write({ '.env': 'KEY=s3cret' });
+    // As then, it goes with no question.
+    await submit(laptop.workbench, laptop.cluster, projectFile(at(), 'job.sbatch', ['!.env']), {});
+    await there('chmod 644 .env');
+    await send();
+    assert.equal(await there('stat -c %a .env'), '600');
   });
 
   it('is left out of the folder once it is deleted here, with nobody to ask', async () => {

@@ -154,6 +154,7 @@ describeInLab("the cluster's files, through the editor's API", () => {
       [['x/deep/a'], ['x/empty'], ['x/link']],
     );
     assert.equal(String(await concatenate(files[0]!.read(1))), 'ext\n');
+    assert.equal(files[0]!.mode, 0o600, 'the editor tells no mode, so it may be private');
 
     // The same host under another name is another place, so a drop copies.
     await setSetting('hpc.clusters', [{ name: 'hlrn' }, { name: 'other', host: 'hlrn' }]);

@@ -4,7 +4,6 @@ import { spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { HpcError } from '../../src/base/errors';
-import type { Cluster } from '../../src/cluster/cluster';
 import { findImages } from '../../src/cluster/findImages';
 import environmentScript from '../../src/features/attach/job/environment.sh';
 import { prepareBuild } from '../../src/features/images/build';
@@ -116,11 +115,8 @@ if [[ $OUTCOME == killed ]]; then kill -KILL $PPID; fi
 
   it('find the EDFs though what was built is on a hung file system', async () => {
     write('.edf/a.toml');
-    const cluster = {
-      storage: { latest: async () => [] },
-      run: <T>(command: RemoteCommand<T>) => run(command, '/built'),
-    } as unknown as Cluster;
-    const found = await findImages(cluster, { user: 'ada', home: scratch() });
+    const account = { user: 'ada', home: scratch(), loginOptions: {} };
+    const found = await findImages((command) => run(command, '/built'), [], account);
     assert.deepEqual(
       found.map((image) => image.path),
       [scratch('.edf/a.toml')],

@@ -13,7 +13,7 @@ describe('a shell script in an own folder of the project /h/me/p', () => {
   function pointed(text: string): string {
     writeFiles(at(), {
       'a.sh': text,
-      spellings: '/h/me/p\0/real/p\0$PROJECT\0',
+      spellings: '/h/me/p\0/real/p\0/real/p/\0~/p/\0$PROJECT\0',
     });
     symlinkSync('/h/me/p/.venv', at('.venv'));
     execFileSync('bash', ['-c', HARNESS, 'test', resolve('src/features/runs/job/point.sh')], {
@@ -33,6 +33,11 @@ describe('a shell script in an own folder of the project /h/me/p', () => {
     ['cd "$PROJECT" $PROJECTS', 'cd "${HPC_OWN_FOLDER}" $PROJECTS'],
     ['cat ~/p/models/best "/h/me/p"/b', 'cat ~/p/own/models/best "/h/me/p/own"/b'],
     same('cat ~/p/hpc-runs/1 "$PROJECT"/frozen-copies/2; scp a me@backup:/h/me/p/src'),
+    [
+      'rsync -a $T/ ~/p/; D=/real/p/; ls ~/p/$N',
+      'rsync -a $T/ ~/p/own/; D=/real/p/own/; ls ~/p/own/$N',
+    ],
+    same('rsync backup:/real/p/a .'),
     ['A=/x:/h/me/p/src', 'A=/x:/h/me/p/own/src'],
     same('cd $HOME/p2 p /x/h/me/p'),
     same('#SBATCH -o /h/me/p/src/log\n # cd ~/p'),

@@ -11,6 +11,7 @@ any_of() { sed -z '/\n/d; s/[][\\.*^$+?(){}|#]/\\&/g; $!s/$/|/' | tr -d '\0' | g
 spellings() {
   local path name rest
   while IFS= read -r -d '' path; do
+    path=${path%%+(/)}
     each "$path"
     [[ $path == /* ]] || continue
     for name in $(compgen -e); do
@@ -46,6 +47,11 @@ shell_rules() {
 s#PYTHONPATH(=[^[:space:]]*(PYTHONPATH|HPC_OWN_FOLDER))#PYTHONPATH\a\1#g
 s#(^|[;&|(]|\b(export|env|then|do))[[:space:]]*PYTHONPATH=#&"\${HPC_OWN_FOLDER-}/.hpc-workbench/python":#g
 s#PYTHONPATH\a#PYTHONPATH#g
+END
+
+  # By its full path, a program would pass by tools.sh.
+  [[ ! -e $lists/bin/cp ]] || cat <<END
+s#((^|[;&|(]|\b(then|do|time))[[:space:]]*)(/usr)?/bin/((cp|rsync|tar|find)[[:space:]])#\1\5#g
 END
 
   # An install must not tie an environment that other jobs use to this job's code.

@@ -33,6 +33,19 @@ hpc_stay() {
 hpc_builtin() { if [ "${ZSH_VERSION-}" ]; then builtin "$@"; else command "$@"; fi; }
 cd() { hpc_builtin cd "$@" && hpc_stay; }
 pushd() { hpc_builtin pushd "$@" && hpc_stay; }
-# shellcheck disable=SC3045
-if [ "${BASH_VERSION-}" ]; then export -f cd pushd hpc_builtin hpc_stay; fi
+
+# Unlike PATH, a function outlasts /etc/profile. A container may not see the folder.
+hpc_tool() {
+  if [ -x "${HPC_OWN_FOLDER-}/.hpc-workbench/bin/$1" ]; then (
+    hpc_name=$1 && shift && exec "$HPC_OWN_FOLDER/.hpc-workbench/bin/$hpc_name" "$@"
+  ); else command "$@"; fi
+}
+hpc_functions='cd pushd hpc_builtin hpc_stay hpc_tool'
+for hpc_name in cp rsync tar find; do
+  [ -e "$HPC_OWN_FOLDER/.hpc-workbench/bin/$hpc_name" ] || continue
+  unalias "$hpc_name" 2>/dev/null || true
+  eval "$hpc_name() { hpc_tool $hpc_name \"\$@\"; }"
+  hpc_functions="$hpc_functions $hpc_name"
+done
+if [ "${BASH_VERSION-}" ]; then eval "export -f $hpc_functions"; fi
 eval "$hpc_trace"

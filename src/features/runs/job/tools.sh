@@ -1,6 +1,7 @@
 #!/bin/bash -p
 # Is cp, rsync, tar, find and scontrol for a job in an own folder. The real ones would take a linked
 # input for a mere link. They would miss its files, and changing the "copy" would change the original.
+shopt -s extglob nullglob dotglob
 readonly name=${0##*/} lists=${0%/bin/*}
 readonly own=${lists%/*}
 
@@ -31,9 +32,39 @@ has_links() {
   return 1
 }
 
+# Whether the word at this index is a source that is one of our links to a folder.
+is_linked_folder() {
+  [[ ${words[$1 - 1]} != @(--exclude|--include|--filter|--directory|-C) && -L ${words[$1]} && -d ${words[$1]} ]] &&
+    find_links "${words[$1]}"
+}
+
+# cp refuses to put a folder where a link is, so each such folder is copied to the original's place.
+copy_back() {
+  local folder=${words[-1]} word options=() sources=() others=() status=0
+  [[ " $* " != *\ @(-t|-T|--target-directory*|--parents)\ * ]] && find_links "$folder/." || return 0
+  for word in "${words[@]:0:$#-1}"; do
+    case $word in
+      -*) options+=("$word") ;;
+      */.) sources+=("${word%.}"*) ;;
+      *) sources+=("$word") ;;
+    esac
+  done
+  for word in "${sources[@]}"; do
+    word=${word%/}
+    if [[ -d $word && -L $top/${word##*/} && ! $word -ef $top/${word##*/} ]] && (find_links "$top/${word##*/}"); then
+      "$real" "${options[@]}" "$word/." "$top/${word##*/}/" || status=1
+    else
+      others+=("$word")
+    fi
+  done
+  ((${#others[@]} < ${#sources[@]})) || return 0
+  ((${#others[@]} == 0)) || "$0" "${options[@]}" "${others[@]}" "$folder" || status=1
+  exit "$status"
+}
+
 # The user's own links stay links, so ours are replaced afterwards.
 copy() {
-  local words=("$@") folder=${*: -1} index sources=() source link copy original
+  local folder=${words[-1]} index sources=() source link copy original
   for index in "${!words[@]}"; do
     case ${words[index]} in
       --target-directory=*) folder=${words[index]#*=} ;;
@@ -45,7 +76,7 @@ copy() {
     if [[ $source == "$folder" ]] || ! find_links "$source"; then continue; fi
     if [[ -L $source && -d $source && " $* " != *' --parents '* ]]; then words[index]=$(readlink -- "$source"); else sources+=("$source"); fi
   done
-  ((${#sources[@]})) || exec "$real" "${words[@]}"
+  ((${#sources[@]})) || return 0
 
   "$real" "${words[@]}"
   local status=$?
@@ -62,33 +93,90 @@ copy() {
   exit "$status"
 }
 
+# It follows all links, and is told to stop at those that are not ours.
 search() {
-  local starts=() word
-  for word; do
-    [[ $word != [-\(!]* ]] || break
-    starts+=("$word")
+  local starts=() start link ours=(-false)
+  [[ $1 != -L ]] || return 0
+  [[ $1 != -[HP] ]] || shift
+  while (($#)) && [[ $1 != [-\(!]* ]]; do starts+=("$1") && shift; done
+  for start in "${starts[@]:-.}"; do
+    find_links "$start" || continue
+    for link in "${links[@]}"; do
+      link=${start%/}${link#"$top"}
+      ours+=(-o -path "${link//[][*?\\]/?}")
+    done
   done
-  [[ $1 != -[LP] ]] && has_links "${starts[@]:-.}" || return 0
-  # What deletes must not be led out of the job's folder by a link of the user's.
-  if [[ " $* " =~ \ (-delete|rm|-type\ l)\  ]]; then exec "$real" -H "$@"; fi
-  exec "$real" -L "$@"
+  ((${#ours[@]} > 1)) || return 0
+  # Nothing stops a search that goes depth first.
+  [[ ! " $* " =~ \ -(delete|depth)\  ]] || exec "$real" -H "${starts[@]}" "$@"
+  [[ ! " $* " =~ \ -type\ l\  ]] || exec "$real" -H "${starts[@]}" -nowarn ! \( "${ours[@]}" \) \( "$@" \)
+  exec "$real" -L "${starts[@]}" -nowarn \( -xtype l ! \( "${ours[@]}" \) -prune \) , \( "${@:--true}" \)
 }
 
-case $name in
-  cp) copy "$@" ;;
-  find) search "$@" ;;
-  rsync) ! has_links "${@:1:$#-1}" || exec "$real" --copy-unsafe-links "$@" ;;
-  tar)
-    if [[ $1 =~ ^[a-zA-Z]*[cru] || " $* " =~ \ (-[a-zA-Z]*[cru][a-zA-Z]*|--create|--append)\  ]] && has_links "$@"; then
-      export TAR_OPTIONS="$TAR_OPTIONS --dereference"
+# rsync would replace the link by a folder with only the new files.
+synchronize_back() {
+  local index word link options=() sources=() left_out=()
+  find_links "${words[-1]}/." || return 0
+  for ((index = 0; index < ${#words[@]} - 1; index++)); do
+    word=${words[index]}
+    if [[ -e $word && ${words[index - 1]} != --@(ex|in)clude* ]]; then sources+=("$word"); else options+=("$word"); fi
+  done
+  for link in "${links[@]}"; do
+    for word in "${sources[@]}"; do
+      [[ $word == */ || $word == */. ]] || { [[ ${link#"$top"}/ == "/${word##*/}"/* ]] && word=$(dirname -- "$word"); } || continue
+      word+=${link#"$top"}
+      [[ -d $link && -d $word && ! $word -ef $link ]] || continue
+      "$real" "${options[@]}" "$word/" "$(readlink -- "$link")/" || exit
+      left_out+=("--exclude=${link#"$top"}")
+    done
+  done
+  words=("${left_out[@]}" "${words[@]}")
+}
+
+synchronize() {
+  local index
+  for ((index = 0; index < ${#words[@]} - 1; index++)); do
+    if [[ " $* " != *\ @(--relative|-*([a-zA-Z])R*([a-zA-Z]))\ * ]] && is_linked_folder "$index"; then
+      words[index]=$(readlink -- "${words[index]}")
+    elif [[ ${words[index - 1]} != --@(ex|in)clude ]] && has_links "${words[index]}"; then
+      words=(--copy-unsafe-links "${words[@]}")
+      return
     fi
-    ;;
+  done
+}
+
+archive() {
+  local index added=''
+  if [[ ! $1 =~ ^[a-zA-Z]*[cru] && ! " $* " =~ \ (-[a-zA-Z]*[cru][a-zA-Z]*|--create|--append)\  ]]; then
+    ! { has_links . "$@" && "$real" --keep-directory-symlink --version &>/dev/null; } || added=--keep-directory-symlink
+  elif [[ " $* " == *\ @(-T|--files-from*)\ * ]] && has_links .; then
+    added=--dereference
+  else
+    for index in "${!words[@]}"; do
+      if [[ " $* " != *\ @(-C|--directory*)\ * ]] && is_linked_folder "$index"; then
+        words[index]+=/.
+        added+=' --transform=s,/[.]/,/,S --transform=s,/[.]$,,S'
+      elif [[ ${words[index - 1]} != --exclude ]] && has_links "${words[index]}"; then
+        added+=' --dereference'
+      fi
+    done
+  fi
+  export TAR_OPTIONS="$TAR_OPTIONS $added"
+}
+
+words=("$@")
+(($#)) || [[ $name == find ]] || exec "$real"
+case $name in
+  cp) copy_back "$@" && copy "$@" ;;
+  find) search "$@" ;;
+  rsync) synchronize_back && synchronize "$@" ;;
+  tar) archive "$@" ;;
   scontrol)
     # A job that has moved asks for its script's path to find the code beside it.
-    [[ " $* " == *' show '* ]] || exec "$real" "$@"
-    set -o pipefail
-    "$real" "$@" | sed -Ef "$lists/scontrol.sed"
-    exit
+    if [[ " $* " == *' show '* ]]; then
+      "$real" "$@" | sed -Ef "$lists/scontrol.sed"
+      exit "${PIPESTATUS[0]}"
+    fi
     ;;
 esac
-exec "$real" "$@"
+exec "$real" "${words[@]}"
