@@ -73,7 +73,10 @@ describe('watching and understanding jobs, click by click', function () {
       const ids = (await jobsNamed('fit-model')).sort((a, b) => Number(a) - Number(b));
       return ids.length === 2 ? ids : undefined;
     });
-    assert.match(await onLogin('scontrol write batch_script "$1" -', copy!), /^export PYTORCH/m);
+    assert.match(
+      await onLogin('scontrol write batch_script "$1" -', copy!),
+      /exit; export PYTORCH/,
+    );
     await editor.runCommand('View: Close All Editors');
   });
 

@@ -49,10 +49,7 @@ describe("a job's results and inputs", () => {
     await there('mkdir late; echo L >late/x');
     assert.equal(await finish(job), 'RBBL\nraw');
     assert.equal(await there('cat results/r; ls data | xargs'), 'r\ncache raw');
-    assert.equal(
-      await onLogin('cd "$1"; find . -type l | sort | xargs', job.folder),
-      './big ./sets',
-    );
+    assert.equal(await onLogin('cd "$1"; find * -type l | sort | xargs', job.folder), 'big sets');
   });
 
   it('lack what another job writes in the project while it waits, and code that is sent later', async () => {
