@@ -1,3 +1,5 @@
+import type { Action } from './nextStep';
+
 export type ErrorKind =
   | 'bad-input'
   | 'bad-setting'
@@ -31,6 +33,8 @@ export type ErrorKind =
 
 export interface ErrorDetails {
   readonly nextStep: string;
+  /** The operation that takes the next step. */
+  readonly action?: Action;
   readonly command?: string;
   /** The failed program's own words. */
   readonly stderr?: string;
@@ -41,16 +45,18 @@ export interface ErrorDetails {
 export class HpcError extends Error {
   override readonly name = 'HpcError';
   readonly nextStep: string;
+  readonly action: Action | undefined;
   readonly command: string | undefined;
   readonly stderr: string | undefined;
 
   constructor(
     readonly kind: ErrorKind,
     readonly summary: string,
-    { nextStep, command, stderr, cause }: ErrorDetails,
+    { nextStep, action, command, stderr, cause }: ErrorDetails,
   ) {
     super([summary, excerpt(keepEnd(stderr ?? '')), nextStep].filter(Boolean).join(' '), { cause });
     this.nextStep = nextStep;
+    this.action = action;
     this.command = command;
     this.stderr = stderr && keepEnd(stderr);
   }
@@ -101,7 +107,7 @@ export function toHpcError(error: unknown): HpcError {
   }
   return new HpcError('unexpected', 'Something unexpected went wrong.', {
     stderr: messageOf(error),
-    nextStep: 'Try again. The HPC Workbench output has the details.',
+    nextStep: 'Try again. The HPC Workbench log has the details.',
     cause: error,
   });
 }

@@ -61,7 +61,8 @@ export class Clusters {
     if (problem) throw problem.error;
     const names = this.all.map(({ config }) => config.name).join(', ');
     throw new HpcError('bad-input', `There is no cluster named ${JSON.stringify(name)}.`, {
-      nextStep: names ? `Use one of: ${names}.` : 'Run "HPC: Add Cluster" first.',
+      nextStep: names ? `Use one of: ${names}.` : 'Add a cluster first.',
+      action: names ? undefined : 'addCluster',
     });
   }
 

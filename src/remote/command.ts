@@ -1,4 +1,4 @@
-import { HpcError, type ErrorKind } from '../base/errors';
+import { HpcError, type ErrorDetails, type ErrorKind } from '../base/errors';
 import { quoteForShell } from './quote';
 
 export interface Request {
@@ -46,15 +46,14 @@ export function labelOf(request: Request): string {
   return request.label ?? quoteForShell(request.argv);
 }
 
-export interface Failure {
+export interface Failure extends Pick<ErrorDetails, 'nextStep' | 'action'> {
   readonly kind?: ErrorKind;
   readonly summary: string;
-  readonly nextStep: string;
 }
 
-export function commandError(output: Output, { kind, summary, nextStep }: Failure): HpcError {
+export function commandError(output: Output, { kind, summary, ...advice }: Failure): HpcError {
   const { command, stderr } = output;
-  return new HpcError(kind ?? 'command-failed', summary, { command, stderr, nextStep });
+  return new HpcError(kind ?? 'command-failed', summary, { command, stderr, ...advice });
 }
 
 /** The text that a command printed, provided that it succeeded. */

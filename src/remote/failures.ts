@@ -33,7 +33,8 @@ export function tooManyKeys(host: string, stderr: string): HpcError {
   const summary = `${host} hung up after too many tries: your agent offers more keys than it allows.`;
   return new HpcError('too-many-keys', summary, {
     stderr,
-    nextStep: 'Run "HPC: Choose SSH Key" to offer it only the right one.',
+    nextStep: 'Offer it only the right one.',
+    action: 'chooseKey',
   });
 }
 

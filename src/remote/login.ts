@@ -78,7 +78,8 @@ export class Login {
 export function loginNeeded(stderr?: string): HpcError {
   return new HpcError('login-needed', 'You need to log in.', {
     stderr,
-    nextStep: 'Choose Reconnect in the Clusters view.',
+    nextStep: 'Log in again.',
+    action: 'connect',
   });
 }
 

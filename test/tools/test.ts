@@ -92,7 +92,7 @@ function cluster(title: string, slurm = process.env.HPC_SLURM): Stage {
     await need(labObstacle());
     if (slurm) await need(prepareLab(slurm));
     await build();
-    const files = filesOf('test/cluster/*.test.ts');
+    const files = filesOf('test/cluster/**/*.test.ts');
     const shards = files
       .slice(0, CLUSTER_LABS)
       .map((_file, shard) => files.filter((_other, index) => index % CLUSTER_LABS === shard));

@@ -4,7 +4,7 @@ import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { globSync } from 'tinyglobby';
 import manifest from '../../package.json';
-import { REMEMBERED } from '../../src/features/shared/vscode/remembered';
+import { REMEMBERED } from '../../src/features/shared/remembered';
 import { CODES } from '../../src/languages/findings';
 import { parseProfile } from '../../src/sites/parse';
 import { profileSchema } from '../../src/sites/profile';

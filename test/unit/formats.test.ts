@@ -13,7 +13,7 @@ import { jobsOfPreset } from '../../src/features/attach/ourJobs';
 import { parsePresets, recipeSchema } from '../../src/features/attach/presets';
 import { KnownFacts } from '../../src/features/editing/knownFacts';
 import { ActivityStore } from '../../src/features/runs/activity';
-import { onUnreadable, REMEMBERED, remembered } from '../../src/features/shared/vscode/remembered';
+import { onUnreadable, REMEMBERED, remembered } from '../../src/features/shared/remembered';
 import { Tokens } from '../../src/features/submit/tokens';
 import type { Workbench } from '../../src/features/workbench';
 import { knownKeys } from '../../src/remote/builtin/hostKeys';

@@ -7,7 +7,7 @@ import { findSsh } from '../../remote/sshProgram';
 import type { Job } from '../../slurm/job';
 import { isControllerDown } from '../../slurm/query';
 import { cancelJobs } from '../jobs/queue';
-import type { Progress } from '../shared/progress';
+import type { Progress } from '../shared/dialogs';
 import { addPresetAlias } from './aliases';
 import type { Plan } from './allocations';
 import type { AttachContext } from './context';
@@ -65,7 +65,8 @@ export async function attachToNewJob(
     await cancelJobs(context, cluster, [jobId]).catch((cause: unknown) => {
       throw new HpcError('command-failed', `Attaching stopped, and job ${jobId} may still run.`, {
         stderr: `${toHpcError(error).summary} ${toHpcError(cause).summary}`,
-        nextStep: 'Cancel it in the Jobs view, so that it uses no more of your hours.',
+        nextStep: 'Cancel it, so that it uses no more of your hours.',
+        action: 'cancel',
         cause,
       });
     });

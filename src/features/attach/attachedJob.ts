@@ -42,7 +42,8 @@ export async function queueFollowOn(
   const { plan } = (await allocations.find(cluster, after)) ?? {};
   if (!plan) {
     throw new HpcError('bad-input', `Job ${after} has ended, or was not started by Attach.`, {
-      nextStep: 'Run "HPC: Attach to Compute Node" for a new job.',
+      nextStep: 'Start a new job.',
+      action: 'attach',
     });
   }
   const { jobId, isNew } = await allocate(context, cluster, plan, { after });

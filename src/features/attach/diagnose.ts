@@ -10,7 +10,7 @@ import type { StepPlace } from '../../slurm/step';
 import { findPlaces } from '../images/places';
 import { describeWait } from '../jobs/waiting';
 import { includeRequest } from '../setup/sshInclude';
-import type { Progress } from '../shared/progress';
+import type { Progress } from '../shared/dialogs';
 import { inOurFolder, underHome } from '../shared/remoteFolder';
 import { findShortage } from '../storage/quotas';
 import { entriesOf } from './attachedJob';

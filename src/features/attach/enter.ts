@@ -10,7 +10,7 @@ import { findSsh, type SshSettings } from '../../remote/sshProgram';
 import type { Job } from '../../slurm/job';
 import { nodeAddress } from '../../slurm/sinfo';
 import { stepsShareGpus } from '../../slurm/step';
-import type { Progress } from '../shared/progress';
+import type { Progress } from '../shared/dialogs';
 import { addAlias, isSameServer, type JobTarget } from './aliases';
 import { checkPort } from './check';
 import type { AttachContext } from './context';

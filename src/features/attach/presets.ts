@@ -75,6 +75,7 @@ export function getPreset(presets: Presets, cluster: string, name: string): Pres
   const names = presets.all.filter((old) => old.cluster === cluster).map((old) => old.name);
   const summary = [`${cluster} has no preset named ${JSON.stringify(name)}.`, ...presets.faults];
   throw new HpcError(presets.faults[0] ? 'bad-setting' : 'bad-input', summary.join(' '), {
-    nextStep: names[0] ? `Use one of: ${names.join(', ')}.` : 'Run "HPC: New Preset" first.',
+    nextStep: names[0] ? `Use one of: ${names.join(', ')}.` : 'Make a preset first.',
+    action: names[0] ? undefined : 'newPreset',
   });
 }

@@ -66,7 +66,8 @@ function parseReport(output: Output, node: string): Report {
     summary: `The SSH server did not start on ${node}.`,
     nextStep: output.stderr.includes(NO_MORE_STEPS)
       ? 'Slurm starts no step in it. Cancel the job, and attach to a new one.'
-      : 'Run "HPC: Diagnose Attach", or ask the site\'s support whether a job may run sshd.',
+      : "Ask the site's support whether a job may run sshd, or find out which step fails.",
+    action: output.stderr.includes(NO_MORE_STEPS) ? undefined : 'diagnoseAttach',
   };
   // A site's task prolog may print before us.
   const report = stdoutOf(output, failure).split('hpc-workbench report\n').at(-1) ?? '';

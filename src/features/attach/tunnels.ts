@@ -7,7 +7,7 @@ import type { Cluster } from '../../cluster/cluster';
 import { configArgs, findSsh } from '../../remote/sshProgram';
 import type { Job } from '../../slurm/job';
 import { logPath } from '../../slurm/logPath';
-import type { Progress } from '../shared/progress';
+import type { Progress } from '../shared/dialogs';
 import { attachToJob } from './attach';
 import { silentOptions } from './check';
 import type { AttachContext } from './context';
@@ -81,7 +81,8 @@ export async function openTunnel(
   const failure = once(ssh, 'close').then(() => {
     throw new HpcError('unreachable', "The port can't be forwarded.", {
       stderr: complaints,
-      nextStep: 'Run "HPC: Diagnose Attach".',
+      nextStep: 'Find out which step fails.',
+      action: 'diagnoseAttach',
     });
   });
   try {

@@ -6,7 +6,7 @@ import { isInArray, rowsNamed } from '../../slurm/arrays';
 import { findJob, isOver, type Job } from '../../slurm/job';
 import { explainReason, stateInWords } from '../../slurm/reasons';
 import { describeWait, isOutage } from '../jobs/waiting';
-import type { Progress } from '../shared/progress';
+import type { Progress } from '../shared/dialogs';
 
 /** Quick while a free node may be about to start, then easy on the scheduler. */
 const WAIT_DELAYS_MS = [500, 500, 1000, 1000, 1000, 2000, 3000, 5000, 5000, 10_000];

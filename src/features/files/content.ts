@@ -49,7 +49,8 @@ async function fetchWhole(cluster: Cluster, entry: Entry): Promise<Buffer> {
   }
   if (size > MAX_OPENED_BYTES) {
     throw new HpcError('bad-input', `At ${formatBytes(size)}, ${path} is too large to open.`, {
-      nextStep: 'Download it from the Files view.',
+      nextStep: 'Download it.',
+      action: 'download',
     });
   }
   return withTransfer(cluster, [entry], {}, async (transfer) => {

@@ -1,7 +1,7 @@
 import { formatBytes, formatDuration } from '../../base/units';
 import type { TransferOptions, TransferProgress } from '../../remote/transfer/items';
 import type { SiteProfile } from '../../sites/profile';
-import type { Progress } from '../shared/progress';
+import type { Progress } from '../shared/dialogs';
 
 const LARGE_BYTES = 50 * 1024 ** 3;
 

@@ -68,7 +68,8 @@ export async function startBuild(
     const rival = (await cluster.jobs.refresh()).find((job) => isAtWorkIn(staging, job));
     if (rival) {
       throw new HpcError('bad-input', `Job ${rival.id} is making ${output} already.`, {
-        nextStep: 'Wait for it, or cancel it in the Jobs view.',
+        nextStep: 'Wait for it, or cancel it.',
+        action: 'cancel',
       });
     }
     await cluster.run(prepareBuild(staging, build), options.signal);

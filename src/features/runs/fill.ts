@@ -9,7 +9,7 @@ import { toRecords } from '../../remote/rawText';
 import { inMemory, type UploadFile } from '../../remote/transfer/items';
 import { asStepOf } from '../files/progress';
 import { upload } from '../files/upload';
-import type { Progress } from '../shared/progress';
+import type { Progress } from '../shared/dialogs';
 import type { Inputs } from './inputs';
 import { isShared, linkLargeFiles } from './largeFiles';
 import { ownScript } from './ownScript';

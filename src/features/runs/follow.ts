@@ -5,7 +5,7 @@ import { firstFew } from '../../base/text';
 import { entriesAt } from '../../remote/files/look';
 import { submittedId, type Job } from '../../slurm/job';
 import type { JobRecord } from '../jobs/records';
-import type { Progress } from '../shared/progress';
+import type { Progress } from '../shared/dialogs';
 import type { RunContext } from './context';
 import { withTheirDependencies } from './dependencies';
 import type { Script } from './project/choose';

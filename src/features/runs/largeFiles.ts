@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { forEffect, script } from '../../remote/command';
 import { asStepOf } from '../files/progress';
 import { upload } from '../files/upload';
-import type { Progress } from '../shared/progress';
+import type { Progress } from '../shared/dialogs';
 import { ownScript } from './ownScript';
 import type { Code } from './project/checkout';
 import type { Mirror } from './project/mirror';

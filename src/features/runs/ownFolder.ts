@@ -2,7 +2,7 @@
 import { HpcError } from '../../base/errors';
 import { firstFew } from '../../base/text';
 import type { Run } from '../jobs/records';
-import type { Progress } from '../shared/progress';
+import type { Progress } from '../shared/dialogs';
 import { chooseInputs, type InputsOrder } from './chooseInputs';
 import type { RunContext } from './context';
 import type { Dependency } from './dependencies';

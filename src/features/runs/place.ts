@@ -3,7 +3,7 @@ import { firstFew } from '../../base/text';
 import type { Cluster } from '../../cluster/cluster';
 import { submittedId, type Job } from '../../slurm/job';
 import type { JobRecord, Run } from '../jobs/records';
-import type { Progress } from '../shared/progress';
+import type { Progress } from '../shared/dialogs';
 import type { RunContext } from './context';
 import { findDependencies, withTheirDependencies } from './dependencies';
 import { findEscapes, foldersEnteredBy } from './escapes';

@@ -2,7 +2,7 @@ import { oneAtATime } from '../../base/async';
 import type { Cluster } from '../../cluster/cluster';
 import { realPaths } from '../../remote/files/look';
 import type { Job } from '../../slurm/job';
-import type { Progress } from '../shared/progress';
+import type { Progress } from '../shared/dialogs';
 import {
   ActivityStore,
   during,

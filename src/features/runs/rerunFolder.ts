@@ -3,7 +3,7 @@ import { eachInSlices } from '../../base/slices';
 import { firstFew } from '../../base/text';
 import { isLive, submittedId } from '../../slurm/job';
 import type { JobRecord } from '../jobs/records';
-import type { Progress } from '../shared/progress';
+import type { Progress } from '../shared/dialogs';
 import { during, isDuring, isNamedAfter, spansAfter, type Span } from './activity';
 import type { RunContext } from './context';
 import type { Seeds } from './fill';

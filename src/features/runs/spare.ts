@@ -8,7 +8,7 @@ import { forEffect, script, type RemoteCommand } from '../../remote/command';
 import { toRecords } from '../../remote/rawText';
 import { archiveOf } from '../../remote/transfer/archive';
 import type { Run } from '../jobs/records';
-import type { Progress } from '../shared/progress';
+import type { Progress } from '../shared/dialogs';
 import type { RunContext } from './context';
 import type { Dependency } from './dependencies';
 import { asList } from './fill';

@@ -1,7 +1,7 @@
 // Bringing a project's folder up to a snapshot, as far as its jobs and the user allow.
 import { totalSize } from '../../base/units';
 import type { Job } from '../../slurm/job';
-import type { Progress } from '../shared/progress';
+import type { Progress } from '../shared/dialogs';
 import { checkOut, type Changes, type Code } from './project/checkout';
 import { note } from './project/choose';
 import { takeFromCluster } from './project/fromCluster';

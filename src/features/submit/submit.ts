@@ -15,7 +15,7 @@ import { isShellScript } from '../runs/project/content';
 import { pathsNamedFrom } from '../runs/project/named';
 import { jobScriptPath } from '../runs/project/paths';
 import { unattended, type Questions } from '../runs/project/questions';
-import type { Progress } from '../shared/progress';
+import type { Progress } from '../shared/dialogs';
 import { underHome } from '../shared/remoteFolder';
 import { batchScriptFor } from './batchScript';
 import { withLogFolders } from './jobFolders';

@@ -115,8 +115,8 @@ export class Tokens {
     if (v.is(v.array(tokenSchema), output)) return output;
     // The parser's own words would quote the values.
     throw new HpcError('local-file', "Can't read your stored tokens.", {
-      nextStep:
-        'If a newer HPC Workbench stored them, update. Otherwise "HPC: Remove All That HPC Workbench Added" clears them.',
+      nextStep: 'If a newer HPC Workbench stored them, update. Otherwise clear them.',
+      action: 'removeAll',
     });
   }
 }
@@ -131,7 +131,8 @@ export function tokenFile(
     const token = all.find((candidate) => candidate.name === name);
     if (token) return token;
     throw new HpcError('bad-input', `You have no token named ${name}.`, {
-      nextStep: 'Add it with "HPC: Manage Tokens", or leave it out.',
+      nextStep: 'Leave it out, or add it.',
+      action: 'manageTokens',
     });
   });
   const [login, second] = tokens.filter(({ user }) => user !== undefined);

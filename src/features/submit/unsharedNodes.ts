@@ -49,6 +49,7 @@ export function folderSetupFor(
 export function hiddenFromNodes(what: string): HpcError {
   return new HpcError('unsupported', `This site's nodes can't read ${what} on the login node.`, {
     nextStep:
-      'Submit a batch script that copies in all that it needs, such as "Job in Docker" from "HPC: New Job Script".',
+      'Submit a batch script that copies in all that it needs, such as the template "Job in Docker".',
+    action: 'newJobScript',
   });
 }

@@ -9,6 +9,7 @@ import { nodeCommands } from '../../features/nodes/vscode/commands';
 import { clusterCommands } from '../../features/setup/vscode/commands';
 import type { Command, Services } from '../../features/shared/vscode/command';
 import { showError } from '../../features/shared/vscode/messages';
+import { fullMessageOf } from '../../features/shared/vscode/nextStep';
 import { storageCommands } from '../../features/storage/vscode/commands';
 import { submitCommands } from '../../features/submit/vscode/commands';
 
@@ -32,8 +33,10 @@ export async function dispatch(services: Services, id: string, args: never[]): P
   if (!command) throw new Error(`package.json declares ${id}, which has no handler.`);
   const argument: unknown = args[0];
   if (command.call && argument !== undefined) {
-    return command.call(services, argument).catch((error: unknown) => {
-      throw toHpcError(error);
+    return command.call(services, argument).catch((cause: unknown) => {
+      const error = toHpcError(cause);
+      // A calling extension sees only the message. The error may be kept elsewhere, so this is a copy.
+      throw Object.assign(new Error(fullMessageOf(error), { cause }), error);
     });
   }
   try {

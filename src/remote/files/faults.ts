@@ -1,12 +1,14 @@
 import type { ErrorKind } from '../../base/errors';
+import type { Action } from '../../base/nextStep';
 import { commandError, type Output } from '../command';
 
 /** Our file scripts run in the C locale, and use these words for what they find themselves. */
-const FAULTS: readonly (readonly [RegExp, ErrorKind, string])[] = [
+const FAULTS: readonly (readonly [RegExp, ErrorKind, string, Action?])[] = [
   [
     /(Disk quota exceeded|No space left on device|Wrote only \d+ of \d+ bytes)$/m,
     'file-system-full',
-    'There is no room. Run "HPC: What Is Using My Space?", then try again.',
+    'There is no room. Make some, then try again.',
+    'showSpace',
   ],
   [
     /belongs to someone else, and more people can read it/,
@@ -24,16 +26,21 @@ const FAULTS: readonly (readonly [RegExp, ErrorKind, string])[] = [
   [/(No such file or directory|Not a directory)$/m, 'file-missing', 'Check the path.'],
 ];
 
-/** `action` completes "Can't …". */
-export function checkSuccess(output: Output, action: string): void {
+/** `attempt` completes "Can't …". */
+export function checkSuccess(output: Output, attempt: string): void {
   if (output.exitCode === 0) return;
-  const [, kind, nextStep = 'Check it in a terminal on the cluster.'] =
+  const [, kind, nextStep = 'Check it in a terminal on the cluster.', action] =
     FAULTS.find(([words]) => words.test(output.stderr)) ?? [];
-  throw commandError(output, { kind, summary: `Can't ${action} on the cluster.`, nextStep });
+  throw commandError(output, {
+    kind,
+    summary: `Can't ${attempt} on the cluster.`,
+    nextStep,
+    action,
+  });
 }
 
 /** What a file script printed, provided that it succeeded. */
-export function fileOutput(output: Output, action: string): Buffer {
-  checkSuccess(output, action);
+export function fileOutput(output: Output, attempt: string): Buffer {
+  checkSuccess(output, attempt);
   return output.stdout;
 }

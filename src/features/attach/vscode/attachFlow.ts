@@ -7,12 +7,12 @@ import { environmentAt, replacing } from '../../images/list';
 import { describeJob } from '../../jobs/vscode/describe';
 import { ensureIncluded } from '../../setup/sshInclude';
 import { askToInclude } from '../../setup/vscode/consent';
-import type { Progress } from '../../shared/progress';
+import type { Progress } from '../../shared/dialogs';
+import { remembered } from '../../shared/remembered';
 import { choose } from '../../shared/vscode/ask';
 import type { Services } from '../../shared/vscode/command';
 import { answered, confirm, notify, runCommand } from '../../shared/vscode/messages';
-import { withCancellableProgress, withStatusProgress } from '../../shared/vscode/progress';
-import { remembered } from '../../shared/vscode/remembered';
+import { withProgress, withStatusProgress } from '../../shared/vscode/progress';
 import type { Plan } from '../allocations';
 import { attachToJob, attachToNewJob, checkAttachable, type Attached } from '../attach';
 import { isAttachJob, jobsOfPreset } from '../ourJobs';
@@ -113,7 +113,7 @@ async function withAttachProgress(
   cluster: Cluster,
   work: (progress: Progress) => Promise<Attached>,
 ): Promise<Attached> {
-  const attached = await withCancellableProgress(`Attaching to ${cluster.config.name}`, work);
+  const attached = await withProgress(`Attaching to ${cluster.config.name}`, work);
   warnOfNodeSshd(attached);
   return attached;
 }

@@ -4,10 +4,10 @@ import { ensureIncluded } from '../../setup/sshInclude';
 import { askToInclude } from '../../setup/vscode/consent';
 import { changeCluster } from '../../setup/vscode/editCluster';
 import { removeAll } from '../../setup/vscode/removeAll';
+import type { Row } from '../../shared/row';
 import { onRow, type Command, type Commands, type Services } from '../../shared/vscode/command';
 import { answered, confirm, notify, runCommand } from '../../shared/vscode/messages';
 import { pickCluster } from '../../shared/vscode/pickers';
-import type { Row } from '../../shared/vscode/row';
 import { editPresets, openSettings } from '../../shared/vscode/settings';
 import { whereaboutsOf } from '../windows';
 import {

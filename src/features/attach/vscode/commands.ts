@@ -6,6 +6,7 @@ import type { Cluster } from '../../../cluster/cluster';
 import { findJob } from '../../../slurm/job';
 import { environmentAt } from '../../images/list';
 import { ensureIncluded, includeRequest } from '../../setup/sshInclude';
+import type { Row } from '../../shared/row';
 import { choose } from '../../shared/vscode/ask';
 import {
   jobId,
@@ -17,7 +18,6 @@ import {
 } from '../../shared/vscode/command';
 import { notify } from '../../shared/vscode/messages';
 import { pickCluster } from '../../shared/vscode/pickers';
-import type { Row } from '../../shared/vscode/row';
 import type { Workbench } from '../../workbench';
 import { attachToJob, attachToNewJob, type Attached } from '../attach';
 import { placeOf } from '../environment';

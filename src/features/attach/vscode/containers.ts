@@ -11,7 +11,7 @@ import type { Services } from '../../shared/vscode/command';
 import { rootOf, saveEdits } from '../../shared/vscode/documents';
 import { answered, confirm } from '../../shared/vscode/messages';
 import { pickCluster } from '../../shared/vscode/pickers';
-import { withCancellableProgress } from '../../shared/vscode/progress';
+import { withProgress } from '../../shared/vscode/progress';
 import { confirmRoom } from '../../storage/vscode/warnings';
 import { clusterFolderOf, placeOnCluster } from '../../submit/vscode/places';
 import { checkTrusted } from '../../submit/vscode/workspaceFiles';
@@ -50,7 +50,7 @@ export async function bringToCluster(
     if (choice === 'Use That One') return { cluster, container };
   }
   await confirmRoom(cluster, folder, { bytes: file.size, files: 1 });
-  await withCancellableProgress(`Uploading ${path}`, (progress) =>
+  await withProgress(`Uploading ${path}`, (progress) =>
     upload(cluster, folder, [file], asStepOf(progress)),
   );
   return { cluster, container };

@@ -3,10 +3,11 @@ import * as vscode from 'vscode';
 import { toHpcError } from '../../../base/errors';
 import type { Cluster } from '../../../cluster/cluster';
 import { jobBehind, type JobEntry } from '../../../remote/config/entry';
-import { choose, type Choice } from '../../shared/vscode/ask';
+import type { Choice } from '../../shared/dialogs';
+import { choose } from '../../shared/vscode/ask';
 import type { Services } from '../../shared/vscode/command';
 import { notify } from '../../shared/vscode/messages';
-import { withCancellableProgress } from '../../shared/vscode/progress';
+import { withProgress } from '../../shared/vscode/progress';
 import { diagnose } from '../diagnose';
 import type { Check, CommandFix, EditorServer, SettingFix } from '../requirements';
 import { applyChange, describeChange, keyOf, remoteSetting } from './remoteSettings';
@@ -36,7 +37,7 @@ export async function showDiagnosis(
   };
   const checks = [
     checkExtension(),
-    ...(await withCancellableProgress('Diagnosing', (progress) =>
+    ...(await withProgress('Diagnosing', (progress) =>
       diagnose(workbench, cluster, { jobId, serverFor }, progress),
     )),
   ];

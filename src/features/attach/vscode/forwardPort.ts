@@ -6,7 +6,7 @@ import type { Services } from '../../shared/vscode/command';
 import { setContext } from '../../shared/vscode/contextKeys';
 import { runInTerminal } from '../../shared/vscode/localTerminal';
 import { notify } from '../../shared/vscode/messages';
-import { withCancellableProgress, withStatusProgress } from '../../shared/vscode/progress';
+import { withProgress, withStatusProgress } from '../../shared/vscode/progress';
 import { findWebAddresses, openTunnel, planTunnel, type Tunnel } from '../tunnels';
 import type { WebAddress } from '../webAddresses';
 import { confirmGuest } from './attachFlow';
@@ -31,7 +31,7 @@ export async function forwardPort(
   const open = forwards.get(name);
   if (open) return openInBrowser(address, open.localPort);
   await confirmGuest(cluster, job);
-  const tunnel = await withCancellableProgress(`Forwarding ${name}`, async (progress) => {
+  const tunnel = await withProgress(`Forwarding ${name}`, async (progress) => {
     const planned = await planTunnel(workbench, cluster, job.id, address, progress);
     if (planned.asksAgain) return planned;
     const { close, closed } = await openTunnel(planned, progress.signal);

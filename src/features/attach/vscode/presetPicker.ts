@@ -1,11 +1,12 @@
 import { slug } from '../../../base/text';
 import type { Cluster } from '../../../cluster/cluster';
 import { freeName } from '../../setup/loginEntries';
-import { askText, choose, type Choice } from '../../shared/vscode/ask';
+import { inSteps, type Step } from '../../shared/steps';
+import type { Choice } from '../../shared/dialogs';
+import { askText, choose } from '../../shared/vscode/ask';
 import type { Services } from '../../shared/vscode/command';
 import { notify, runCommand } from '../../shared/vscode/messages';
 import { editPresets } from '../../shared/vscode/settings';
-import { inSteps, type Step } from '../../shared/vscode/steps';
 import { pickTokens } from '../../submit/vscode/tokens';
 import type { Workbench } from '../../workbench';
 import type { Environment } from '../environment';

@@ -1,6 +1,6 @@
 import type { Snapshot } from '../../../cluster/cluster';
 import { describeJob } from '../../jobs/vscode/describe';
-import { joinLines, type Row, type ViewContent } from '../../shared/vscode/row';
+import { joinLines, type Row, type ViewContent } from '../../shared/row';
 import { jobsOfPreset } from '../ourJobs';
 import type { Preset } from '../presets';
 import { describePreset } from '../presets';

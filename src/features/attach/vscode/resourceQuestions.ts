@@ -3,10 +3,11 @@ import { formatDuration } from '../../../base/units';
 import type { Cluster } from '../../../cluster/cluster';
 import type { Node, Partition } from '../../../slurm/sinfo';
 import { describeCapacity, describeLimits } from '../../setup/vscode/clustersView';
-import { choose, type Choice } from '../../shared/vscode/ask';
+import type { Step, TakeStep } from '../../shared/steps';
+import type { Choice } from '../../shared/dialogs';
+import { choose } from '../../shared/vscode/ask';
 import { pickAccount } from '../../shared/vscode/pickers';
 import { withStatusProgress } from '../../shared/vscode/progress';
-import type { Step, TakeStep } from '../../shared/vscode/steps';
 import { toOptions } from '../environment';
 import { cpuOffers, gpuOffers, memoryOffers, minuteOffers, type Offer } from '../offers';
 

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { Emitter } from '../../../base/emitter';
 import type { Cluster } from '../../../cluster/cluster';
 import type { Context } from '../../../languages/language';
-import { remembered } from '../../shared/vscode/remembered';
+import { remembered } from '../../shared/remembered';
 import type { Workbench } from '../../workbench';
 import type { KnownFacts } from '../knownFacts';
 

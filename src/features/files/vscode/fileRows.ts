@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import type { Snapshot } from '../../../cluster/cluster';
 import { areasOf, HOME, type Area } from '../../../cluster/storage/areas';
-import { tagsFor, type Row } from '../../shared/vscode/row';
+import { tagsFor, type Row } from '../../shared/row';
 import { childOf, remotePlace, remoteUri } from '../../shared/vscode/uris';
 
 const BY_NAME = new Intl.Collator(undefined, { numeric: true });

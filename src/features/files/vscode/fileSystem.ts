@@ -14,6 +14,7 @@ import {
   openFiles,
 } from '../../shared/vscode/documents';
 import { confirm, notify, runCommand } from '../../shared/vscode/messages';
+import { fullMessageOf } from '../../shared/vscode/nextStep';
 import { plainText } from '../../shared/vscode/plainText';
 import { nameOf, placeOf, remotePlace, toUriText } from '../../shared/vscode/uris';
 import type { Workbench } from '../../workbench';
@@ -221,7 +222,7 @@ export class RemoteFileSystem implements vscode.Disposable {
       if (cluster && cluster.connection.state.status !== 'connected')
         this.wait(cluster, uri, error);
       throw vscode.FileSystemError[EDITOR_ERRORS[error.kind] ?? 'Unavailable'](
-        plainText(error.message),
+        plainText(fullMessageOf(error)),
       );
     }
   }

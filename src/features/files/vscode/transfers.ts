@@ -6,13 +6,8 @@ import { formatBytes, totalSize } from '../../../base/units';
 import type { Cluster } from '../../../cluster/cluster';
 import { isSameVersion, type Skipped } from '../../../remote/transfer/items';
 import type { Services } from '../../shared/vscode/command';
-import {
-  answered,
-  confirm,
-  notify,
-  showingErrors,
-  type Actions,
-} from '../../shared/vscode/messages';
+import type { Buttons } from '../../shared/dialogs';
+import { answered, confirm, notify, showingErrors } from '../../shared/vscode/messages';
 import { adviceForLarge } from '../progress';
 
 /** More would push a dialog's buttons off the screen. */
@@ -83,7 +78,7 @@ export function announceEnd(
   { output }: Services,
   summary: string,
   skipped: readonly Skipped[],
-  actions: Actions = {},
+  actions: Buttons = {},
 ): void {
   const lines = skipped.map(({ path, reason }) => oneLine(`${path}: ${reason}`));
   if (lines.length === 0) {

@@ -1,5 +1,5 @@
 import type * as vscode from 'vscode';
-import { remembered, type Remembered } from '../../shared/vscode/remembered';
+import { remembered, type Remembered } from '../../shared/remembered';
 import type { Version } from '../content';
 
 const KEPT_FILES = 100;

@@ -3,14 +3,8 @@ import { formatBytes } from '../../../base/units';
 import type { Snapshot } from '../../../cluster/cluster';
 import { areaHolding, areasOf, type Area } from '../../../cluster/storage/areas';
 import type { Image, ImageKind } from '../../../cluster/storage/images';
+import { joinDetails, joinLines, tagsFor, type Row, type ViewContent } from '../../shared/row';
 import { bySection, noticeFor, type Notice } from '../../shared/vscode/notices';
-import {
-  joinDetails,
-  joinLines,
-  tagsFor,
-  type Row,
-  type ViewContent,
-} from '../../shared/vscode/row';
 import { describePurge } from '../../storage/vscode/usageText';
 
 const NO_IMAGES: Notice = {

@@ -1,9 +1,9 @@
 import type { Cluster } from '../../../cluster/cluster';
+import type { Row } from '../../shared/row';
 import { askText, choose } from '../../shared/vscode/ask';
 import type { Services } from '../../shared/vscode/command';
 import { answered } from '../../shared/vscode/messages';
 import { pickCluster } from '../../shared/vscode/pickers';
-import type { Row } from '../../shared/vscode/row';
 import { joinContexts } from '../buildContext';
 import { findEngine } from '../laptopImage';
 import {

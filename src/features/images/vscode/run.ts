@@ -4,10 +4,10 @@ import { formatBytes, totalSize } from '../../../base/units';
 import { areaHolding } from '../../../cluster/storage/areas';
 import type { Need } from '../../../cluster/storage/room';
 import { asStepOf } from '../../files/progress';
-import type { Progress } from '../../shared/progress';
+import type { Progress } from '../../shared/dialogs';
 import type { Services } from '../../shared/vscode/command';
 import { freshOutput, notify } from '../../shared/vscode/messages';
-import { withCancellableProgress } from '../../shared/vscode/progress';
+import { withProgress } from '../../shared/vscode/progress';
 import { confirmRoom } from '../../storage/vscode/warnings';
 import { startBuild, type Build } from '../build';
 import { joinContexts, type BuildContext } from '../buildContext';
@@ -32,7 +32,7 @@ export async function buildInJob(
     const others = more[0] ? ` So are ${counted(more.length, 'other')}.` : '';
     notify('Warning', `${skipped.path} is left out of the build. ${skipped.reason}${others}`);
   }
-  return withCancellableProgress(`Starting to make ${posix.basename(plan.output)}`, (progress) =>
+  return withProgress(`Starting to make ${posix.basename(plan.output)}`, (progress) =>
     send(services, plan, work, need, progress),
   );
 }
@@ -45,7 +45,7 @@ export async function buildOnLaptop(
 ): Promise<string> {
   const architecture = await nodeArchitecture(plan.cluster, plan.sbatchArgs);
   const output = freshOutput('HPC Build');
-  return withCancellableProgress(`Making ${posix.basename(plan.output)}`, (progress) => {
+  return withProgress(`Making ${posix.basename(plan.output)}`, (progress) => {
     progress.report?.(`on this computer, for ${architecture}`);
     const onOutput = (text: string): void => output.append(text);
     return withSavedImage(

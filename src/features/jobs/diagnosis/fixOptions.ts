@@ -44,7 +44,8 @@ export function optionsFor(
       'bad-input',
       `The job's options leave nothing to change for "${fix.title}".`,
       {
-        nextStep: 'Use Submit with Options to set a value yourself.',
+        nextStep: 'Set a value yourself.',
+        action: 'submitWithOptions',
       },
     );
   }

@@ -4,7 +4,7 @@ import { formatDuration } from '../../../base/units';
 import { tasksIn } from '../../../slurm/arrays';
 import { GONE, hasFailed, isLive, isOver, isPending, type Job } from '../../../slurm/job';
 import { stateInWords } from '../../../slurm/reasons';
-import { joinDetails } from '../../shared/vscode/row';
+import { joinDetails } from '../../shared/row';
 import { whyWaiting } from '../waiting';
 
 /** States as a user sorts them, in the order in which they are shown. */

@@ -6,10 +6,11 @@ import type { Cluster, Snapshot } from '../../../cluster/cluster';
 import type { JobEntry } from '../../../remote/config/entry';
 import { familyId, isInArray, type Family } from '../../../slurm/arrays';
 import { isLive, type Job } from '../../../slurm/job';
-import { notify, runCommand, type Actions } from '../../shared/vscode/messages';
+import { remembered } from '../../shared/remembered';
+import { joinDetails, type ViewContent } from '../../shared/row';
+import type { Buttons } from '../../shared/dialogs';
+import { notify, runCommand } from '../../shared/vscode/messages';
 import { plainText } from '../../shared/vscode/plainText';
-import { remembered } from '../../shared/vscode/remembered';
-import { joinDetails, type ViewContent } from '../../shared/vscode/row';
 import type { Workbench } from '../../workbench';
 import type { Moves } from '../history';
 import { hasLog } from '../logs/jobLog';
@@ -149,7 +150,7 @@ async function announce({ jobEvents }: Workbench, moves: Moves): Promise<void> {
   );
 }
 
-function actionsFor(cluster: string, family: Family): Actions {
+function actionsFor(cluster: string, family: Family): Buttons {
   const [job] = family;
   const row = { cluster, job: { ...job, id: familyId(job.id) } };
   const kind = kindOf(family);

@@ -3,9 +3,9 @@ import { countTasks, familyId, type Family } from '../../../slurm/arrays';
 import { hasFailed, isLive, isOver, isPending, isRunning, type Job } from '../../../slurm/job';
 import { explainReason, isHold, reasonsIn } from '../../../slurm/reasons';
 import { isAttachJob } from '../../attach/ourJobs';
+import { joinLines, tagsFor, type Icon, type Row } from '../../shared/row';
 import { ERROR, WARNING } from '../../shared/vscode/notices';
 import { paged } from '../../shared/vscode/paging';
-import { joinLines, tagsFor, type Icon, type Row } from '../../shared/vscode/row';
 import { describeArray, describeJob, formatTime } from './describe';
 import { tasksOf } from './tasks';
 

@@ -2,11 +2,12 @@
 import * as vscode from 'vscode';
 import { counted } from '../../../base/text';
 import type { Job } from '../../../slurm/job';
-import { choose, type Choice } from '../../shared/vscode/ask';
+import type { Row } from '../../shared/row';
+import type { Choice } from '../../shared/dialogs';
+import { choose } from '../../shared/vscode/ask';
 import type { Command, Services } from '../../shared/vscode/command';
 import { answered, confirm, showingErrors } from '../../shared/vscode/messages';
-import { withCancellableProgress, withStatusProgress } from '../../shared/vscode/progress';
-import type { Row } from '../../shared/vscode/row';
+import { withProgress, withStatusProgress } from '../../shared/vscode/progress';
 import type { Part } from '../logs/excerpt';
 import { hasLog, type Stream } from '../logs/jobLog';
 import { describeJob } from './describe';
@@ -84,7 +85,7 @@ export async function copyId({ workbench }: Services, row?: Row, selection?: Row
 }
 
 export function fetchLog({ logs }: Services, uri: vscode.Uri): Promise<void> {
-  return withCancellableProgress('Fetching the log', ({ signal }) => logs.fetch(uri, signal));
+  return withProgress('Fetching the log', ({ signal }) => logs.fetch(uri, signal));
 }
 
 export async function showLogPart(

@@ -12,11 +12,11 @@ import {
   type Family,
 } from '../../../slurm/arrays';
 import type { Job } from '../../../slurm/job';
+import type { Row } from '../../shared/row';
 import { choose, chooseSome } from '../../shared/vscode/ask';
 import type { Services } from '../../shared/vscode/command';
 import { notify, showError } from '../../shared/vscode/messages';
 import { pickCluster } from '../../shared/vscode/pickers';
-import type { Row } from '../../shared/vscode/row';
 import type { Workbench } from '../../workbench';
 import { describeArray, describeJob } from './describe';
 

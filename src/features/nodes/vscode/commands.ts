@@ -13,6 +13,7 @@ import {
 import type { Node } from '../../../slurm/sinfo';
 import { languageIn, rangeOf } from '../../editing/vscode/documents';
 import { recordOf } from '../../jobs/origins';
+import { joinDetails } from '../../shared/row';
 import type { TerminalCommand } from '../../shared/terminal';
 import { askForFile, askText, choose } from '../../shared/vscode/ask';
 import type { Commands, Services } from '../../shared/vscode/command';
@@ -20,7 +21,6 @@ import { answered, confirm, notify, showError, showingErrors } from '../../share
 import { pickCluster } from '../../shared/vscode/pickers';
 import { plainText } from '../../shared/vscode/plainText';
 import { withStatusProgress } from '../../shared/vscode/progress';
-import { joinDetails } from '../../shared/vscode/row';
 import { excludeNode, setNodeState } from '../availability';
 import { sudoOnLoginNode } from '../shell';
 import { describeNode, type NodeRow } from './nodeRows';

@@ -2,8 +2,8 @@ import { formatMemory } from '../../../base/units';
 import type { Snapshot } from '../../../cluster/cluster';
 import { isOutOfService, nodeStateInWords } from '../../../slurm/nodeState';
 import type { Node } from '../../../slurm/sinfo';
+import { joinDetails, joinLines, tagsFor, type Icon, type Row } from '../../shared/row';
 import { WARNING } from '../../shared/vscode/notices';
-import { joinDetails, joinLines, tagsFor, type Icon, type Row } from '../../shared/vscode/row';
 
 export interface NodeRow extends Row {
   readonly node?: string;

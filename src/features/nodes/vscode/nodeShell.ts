@@ -6,15 +6,15 @@ import { describeEnvironment, type Environment } from '../../attach/environment'
 import type { Preset } from '../../attach/presets';
 import { pickEnvironment } from '../../attach/vscode/environmentPicker';
 import { pickPreset } from '../../attach/vscode/presetPicker';
+import { remembered } from '../../shared/remembered';
+import type { Row } from '../../shared/row';
+import { inSteps } from '../../shared/steps';
 import type { TerminalCommand } from '../../shared/terminal';
 import { askText, choose } from '../../shared/vscode/ask';
 import type { Services } from '../../shared/vscode/command';
 import { runInTerminal } from '../../shared/vscode/localTerminal';
 import { jobChoice, pickCluster } from '../../shared/vscode/pickers';
 import { withStatusProgress } from '../../shared/vscode/progress';
-import { remembered } from '../../shared/vscode/remembered';
-import type { Row } from '../../shared/vscode/row';
-import { inSteps } from '../../shared/vscode/steps';
 import { sendProject, sendProjectAround } from '../../submit/vscode/sendProject';
 import type { Workbench } from '../../workbench';
 import { shellInJob, shellOnNode, type ShellRequest } from '../shell';

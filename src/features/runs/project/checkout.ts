@@ -4,7 +4,7 @@ import { eachInSlices } from '../../../base/slices';
 import type { UploadFile } from '../../../remote/transfer/items';
 import { asStepOf } from '../../files/progress';
 import { upload } from '../../files/upload';
-import type { Progress } from '../../shared/progress';
+import type { Progress } from '../../shared/dialogs';
 import { MAX_SCRIPT_BYTES } from './content';
 import type { Mirror } from './mirror';
 import { arrange, readStamps, Step } from './remote';

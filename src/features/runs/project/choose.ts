@@ -2,7 +2,7 @@
 import { firstFew } from '../../../base/text';
 import { totalSize } from '../../../base/units';
 import { inMemory } from '../../../remote/transfer/items';
-import type { Progress } from '../../shared/progress';
+import type { Progress } from '../../shared/dialogs';
 import type { Downloads } from './downloads';
 import { testFor } from './ignoreRules';
 import { listFiles, listUnder, NO_FILES, type UnderOptions } from './listing';

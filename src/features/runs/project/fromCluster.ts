@@ -10,7 +10,7 @@ import { changedMeanwhile } from '../../../remote/transfer/items';
 import { fewAtATime } from '../../../remote/transfer/transfer';
 import { download } from '../../files/download';
 import { asStepOf } from '../../files/progress';
-import type { Progress } from '../../shared/progress';
+import type { Progress } from '../../shared/dialogs';
 import { note, type Situation } from './choose';
 import codeScript from './code.sh';
 import type { Mirror } from './mirror';

@@ -50,7 +50,8 @@ export function readStamps(
       parseStamps(
         stdoutOf(output, {
           summary: `Can't look into ${folder} on the cluster.`,
-          nextStep: 'Check that it is a folder of yours, or run "HPC: Set Project Folder".',
+          nextStep: 'Check that it is a folder of yours, or choose another.',
+          action: 'setProjectFolder',
         }),
         found,
       ),

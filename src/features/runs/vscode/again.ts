@@ -8,11 +8,11 @@ import { isInArray } from '../../../slurm/arrays';
 import { leaderId } from '../../../slurm/components';
 import { hasFailed, type Job } from '../../../slurm/job';
 import { chooseTargets, type Target } from '../../jobs/vscode/targets';
+import type { Row } from '../../shared/row';
 import type { Command, Services } from '../../shared/vscode/command';
 import { rootOf } from '../../shared/vscode/documents';
 import { answered, confirm, notify, showError } from '../../shared/vscode/messages';
-import { withCancellableProgress, withStatusProgress } from '../../shared/vscode/progress';
-import type { Row } from '../../shared/vscode/row';
+import { withProgress, withStatusProgress } from '../../shared/vscode/progress';
 import { submit, type SubmitResult } from '../../submit/submit';
 import { locatedOn } from '../../submit/vscode/places';
 import { dialogs } from '../../submit/vscode/questions';
@@ -63,7 +63,7 @@ export async function submitAsItWas(
   plans: readonly Again[],
   sbatchArgs?: readonly string[],
 ): Promise<void> {
-  const submitted = await withCancellableProgress('Submitting', (progress) =>
+  const submitted = await withProgress('Submitting', (progress) =>
     eachOf(services, plans, async ({ id, cluster, origin, options, submit }) => {
       const { jobId, warnings, notes } = await submit({
         ...progress,

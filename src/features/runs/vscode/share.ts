@@ -1,8 +1,8 @@
 import { chooseTargets } from '../../jobs/vscode/targets';
+import type { Row } from '../../shared/row';
 import { chooseAny } from '../../shared/vscode/ask';
 import type { Services } from '../../shared/vscode/command';
 import { notify, runCommand } from '../../shared/vscode/messages';
-import type { Row } from '../../shared/vscode/row';
 import { findSharing } from '../sharing';
 import { codeOfTarget } from './compare';
 

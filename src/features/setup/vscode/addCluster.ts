@@ -11,7 +11,7 @@ import { accountNames } from '../../../slurm/facts';
 import { askText, choose } from '../../shared/vscode/ask';
 import { answered, notify, runCommand } from '../../shared/vscode/messages';
 import { plainText } from '../../shared/vscode/plainText';
-import { withCancellableProgress } from '../../shared/vscode/progress';
+import { withProgress } from '../../shared/vscode/progress';
 import { editClusters } from '../../shared/vscode/settings';
 import type { Workbench } from '../../workbench';
 import { detectSite, findEntry, freeName, writeLoginEntries } from '../loginEntries';
@@ -39,7 +39,7 @@ export async function addCluster(workbench: Workbench): Promise<Cluster> {
   await vscode.commands.executeCommand('hpc.clusters.focus');
   try {
     await offerMissingKey(workbench, cluster);
-    await withCancellableProgress(`Connecting to ${config.name}`, async ({ signal }) => {
+    await withProgress(`Connecting to ${config.name}`, async ({ signal }) => {
       await cluster.connect(signal);
       await cluster.refresh();
     });

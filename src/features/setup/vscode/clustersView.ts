@@ -6,6 +6,15 @@ import type { ClusterProblem } from '../../../cluster/settings';
 import type { Partition } from '../../../slurm/sinfo';
 import { nodeRow } from '../../nodes/vscode/nodeRows';
 import {
+  joinDetails,
+  joinLines,
+  tagsFor,
+  type Icon,
+  type Row,
+  type ViewContent,
+} from '../../shared/row';
+import { nextStepOf } from '../../shared/vscode/nextStep';
+import {
   ERROR,
   loginFix,
   noticeFor,
@@ -13,14 +22,6 @@ import {
   WARNING,
   type Notice,
 } from '../../shared/vscode/notices';
-import {
-  joinDetails,
-  joinLines,
-  tagsFor,
-  type Icon,
-  type Row,
-  type ViewContent,
-} from '../../shared/vscode/row';
 import { accountsRow, maintenanceRows } from './standingRows';
 
 const STATUS: Record<ConnectionState['status'], { words: string; icon: Icon }> = {
@@ -105,7 +106,7 @@ function actionRow({ config, site, connection }: Snapshot): Row | undefined {
     label: error ? 'Reconnect' : 'Connect',
     command: 'hpc.connect',
     ...(error && loginFix(error, site)),
-    description: error?.kind === 'login-needed' ? undefined : error?.nextStep,
+    description: error && error.kind !== 'login-needed' ? nextStepOf(error) : undefined,
     tooltip: error?.message,
     icon: { id: 'plug', color: 'textLink.foreground' },
     cluster: config.name,

@@ -2,8 +2,8 @@ import { formatDuration } from '../../../base/units';
 import type { Snapshot } from '../../../cluster/cluster';
 import type { Association } from '../../../slurm/associations';
 import type { Standing } from '../../../slurm/standing';
+import { joinDetails, joinLines, type Row } from '../../shared/row';
 import { WARNING } from '../../shared/vscode/notices';
-import { joinDetails, joinLines, type Row } from '../../shared/vscode/row';
 
 /** Maintenance that is further off holds up few jobs. */
 const SOON_MS = 3 * 24 * 3600_000;

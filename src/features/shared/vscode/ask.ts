@@ -1,22 +1,10 @@
 // The plain questions: from a list, a line of text, a file. Dismissing one cancels the command.
 import * as vscode from 'vscode';
 import { cancelled } from '../../../base/errors';
+import { WentBack, type Step } from '../steps';
+import type { Choice, TextQuestion } from '../dialogs';
 import { answered } from './messages';
 import { plainText } from './plainText';
-import { WentBack, type Step } from './steps';
-
-export interface Choice<T> {
-  readonly label: string;
-  readonly description?: string;
-  readonly detail?: string;
-  /** A codicon's name. */
-  readonly icon?: string;
-  /** The heading that it is listed under. Choices keep their order within a heading. */
-  readonly group?: string;
-  /** Whether its box starts out ticked, where there are boxes. */
-  readonly isTicked?: boolean;
-  readonly value: T;
-}
 
 type Item<T> = vscode.QuickPickItem & { readonly choice?: Choice<T> };
 
@@ -58,10 +46,7 @@ export function chooseAny<T>(
 }
 
 export function askText(
-  options: Pick<
-    vscode.InputBoxOptions,
-    'title' | 'prompt' | 'placeHolder' | 'value' | 'valueSelection' | 'password'
-  >,
+  options: TextQuestion,
   findFault: (value: string) => string | undefined,
   step?: Step,
 ): Promise<string> {

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Row } from './row';
+import type { Row } from '../row';
 
 /** A row, or undefined for the view itself, which holds the top rows. */
 export type Parent<R> = R | undefined;

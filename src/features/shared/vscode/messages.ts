@@ -2,6 +2,8 @@ import * as vscode from 'vscode';
 import { cancelled, toHpcError, type ErrorKind } from '../../../base/errors';
 import type { Clusters } from '../../../cluster/clusters';
 import { SettingsChanged } from '../../../cluster/connection';
+import type { Buttons, Severity } from '../dialogs';
+import { ACTION_TITLES, fullMessageOf } from './nextStep';
 import { loginFix } from './notices';
 import { plainText } from './plainText';
 
@@ -13,15 +15,13 @@ export interface Reporter {
 
 const channels = new Map<string, vscode.OutputChannel>();
 
-export type Actions = Readonly<Record<string, () => unknown>>;
-
 export function runCommand(command: string, ...args: unknown[]): () => unknown {
   return () => vscode.commands.executeCommand(command, ...args);
 }
 
-const EDIT_SETTINGS: Actions = { 'Open Settings': runCommand('hpc.openSettings') };
+const EDIT_SETTINGS: Buttons = { 'Open Settings': runCommand('hpc.openSettings') };
 
-const REMEDIES: Partial<Record<ErrorKind, Actions>> = {
+const REMEDIES: Partial<Record<ErrorKind, Buttons>> = {
   'bad-setting': EDIT_SETTINGS,
   'no-ssh': EDIT_SETTINGS,
   'no-slurm': EDIT_SETTINGS,
@@ -33,11 +33,7 @@ const REMEDIES: Partial<Record<ErrorKind, Actions>> = {
 const ONE_LINE = 50;
 
 /** Shows a notification and returns at once: nothing ever waits for one to be dismissed. */
-export function notify(
-  severity: 'Information' | 'Warning' | 'Error',
-  message: string,
-  actions: Actions = {},
-): void {
+export function notify(severity: Severity, message: string, actions: Buttons = {}): void {
   const show = vscode.window[`show${severity}Message`];
   const buttons = Object.keys(actions);
   if (buttons.length === 0 && message.length > ONE_LINE) buttons.push('OK');
@@ -48,7 +44,7 @@ export function notify(
 export function showError(
   cause: unknown,
   { output, workbench }: Reporter,
-  actions?: Actions,
+  actions?: Buttons,
 ): void {
   const error = toHpcError(cause);
   if (error instanceof SettingsChanged) notify('Warning', error.message);
@@ -62,11 +58,12 @@ export function showError(
   const fix = cluster && loginFix(error, cluster.site);
   const { keyPortal, methods } = cluster?.site.login ?? {};
   const mayLackKey = error.kind === 'login-refused' && keyPortal && methods?.includes('key');
-  notify('Error', error.message, {
-    ...(mayLackKey && {
-      'Register Your Key': runCommand('hpc.setUpKey', { cluster: cluster?.config.name }),
-    }),
-    ...(fix && { [fix.label]: runCommand(fix.command, { cluster: cluster.config.name }) }),
+  const row = cluster && { cluster: cluster.config.name };
+  const { action } = error;
+  notify('Error', fullMessageOf(error), {
+    ...(mayLackKey && { 'Register Your Key': runCommand('hpc.setUpKey', row) }),
+    ...(action && { [ACTION_TITLES[action]]: runCommand(`hpc.${action}`) }),
+    ...(fix && { [fix.label]: runCommand(fix.command, row) }),
     ...REMEDIES[error.kind],
     ...actions,
     'Show Details': () => output.show(),

@@ -3,7 +3,8 @@ import type { Snapshot } from '../../../cluster/cluster';
 import { awaitsLogin } from '../../../cluster/connection';
 import type { Reading } from '../../../cluster/feed';
 import type { SiteProfile } from '../../../sites/profile';
-import { joinLines, type Icon, type Row, type ViewContent } from './row';
+import { nextStepOf } from './nextStep';
+import { joinLines, type Icon, type Row, type ViewContent } from '../row';
 
 /** Why a view shows less than it could, and what to do about it. */
 export interface Notice {
@@ -40,7 +41,7 @@ export function noticeFor(
   if (error && error.kind !== 'cancelled' && connection.status !== 'connecting' && !isMended) {
     return {
       summary: age + error.summary,
-      nextStep: error.nextStep,
+      nextStep: nextStepOf(error),
       detail: error.stderr?.trim(),
       icon: last ? WARNING : ERROR,
     };

@@ -1,4 +1,4 @@
-import type { Row } from './row';
+import type { Row } from '../row';
 
 /** The editor handles all of a level's rows in one go, and would stall on thousands. */
 const PAGE_ROWS = 100;

@@ -4,9 +4,10 @@ import type { Job } from '../../../slurm/job';
 import { describeJob } from '../../jobs/vscode/describe';
 import { addCluster } from '../../setup/vscode/addCluster';
 import type { Workbench } from '../../workbench';
-import { choose, type Choice } from './ask';
-import type { Row } from './row';
-import type { Step } from './steps';
+import type { Row } from '../row';
+import type { Step } from '../steps';
+import type { Choice } from '../dialogs';
+import { choose } from './ask';
 
 /** The row's cluster, the only one, or the one that the user picks or adds. */
 export async function pickCluster(

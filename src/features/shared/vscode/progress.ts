@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { sleep } from '../../../base/async';
 import type { TransferOptions, TransferProgress } from '../../../remote/transfer/items';
 import { describeProgress } from '../../files/progress';
-import type { Progress } from '../progress';
+import type { Progress } from '../dialogs';
 import { plainText } from './plainText';
 
 const PATIENCE_MS = 500;
@@ -24,7 +24,7 @@ async function inNotification<T>(
   );
 }
 
-export function withCancellableProgress<T>(
+export function withProgress<T>(
   title: string,
   work: (progress: Progress) => Promise<T>,
 ): Promise<T> {

@@ -2,9 +2,9 @@ import { setImmediate, setTimeout } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { coalesce } from '../../../base/async';
 import type { Topic } from '../../../cluster/cluster';
+import type { Row, ViewContent } from '../row';
 import { DrawnRows, type Parent } from './drawnRows';
 import { plainText } from './plainText';
-import type { Row, ViewContent } from './row';
 import { toTreeItem } from './treeItem';
 
 /** The editor puts off a change that comes within 200 ms of the last, and doesn't say until when. */

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { oneLine } from '../../../base/text';
-import { spokenText, type Row } from './row';
+import { spokenText, type Row } from '../row';
 
 /** How every view draws a row. One with `children` starts open. */
 export function toTreeItem(row: Row): vscode.TreeItem {

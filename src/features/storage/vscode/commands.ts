@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
 import type { Usage } from '../../../cluster/storage/usage';
+import type { Row } from '../../shared/row';
 import { taking, type Commands, type Services } from '../../shared/vscode/command';
 import { freshOutput } from '../../shared/vscode/messages';
 import { pickCluster } from '../../shared/vscode/pickers';
-import type { Row } from '../../shared/vscode/row';
 import { listQuotas } from '../quotas';
 
 async function showStorage({ workbench }: Services): Promise<readonly Usage[]> {

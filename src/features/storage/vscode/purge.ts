@@ -10,7 +10,7 @@ import { announceEnd, offerResume, summarise } from '../../files/vscode/transfer
 import { choose } from '../../shared/vscode/ask';
 import type { Services } from '../../shared/vscode/command';
 import { notify } from '../../shared/vscode/messages';
-import { withCancellableProgress, withTransferProgress } from '../../shared/vscode/progress';
+import { withProgress, withTransferProgress } from '../../shared/vscode/progress';
 import { listDue, type DueFile } from '../purge';
 import { listAreas } from '../quotas';
 import { Page } from './page';
@@ -44,7 +44,7 @@ export async function showPurge(
 ): Promise<void> {
   await cluster.connect();
   const area = await pickPurged(cluster, path);
-  const due = await withCancellableProgress(`Looking for old files in ${area.path}`, ({ signal }) =>
+  const due = await withProgress(`Looking for old files in ${area.path}`, ({ signal }) =>
     cluster.run(listDue(area.path, area.purgeDays), signal),
   );
   if (due.files.length === 0 && due.isWhole) {

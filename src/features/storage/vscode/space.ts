@@ -4,7 +4,7 @@ import { reportSpace } from '../../files/cleanup';
 import { confirmAndDelete } from '../../files/vscode/manage';
 import type { Services } from '../../shared/vscode/command';
 import { showingErrors } from '../../shared/vscode/messages';
-import { withCancellableProgress } from '../../shared/vscode/progress';
+import { withProgress } from '../../shared/vscode/progress';
 import { Page } from './page';
 import { drawSpace } from './spacePage';
 
@@ -16,7 +16,7 @@ export async function showSpace(
   page = new Page<string>(services),
 ): Promise<void> {
   await cluster.connect();
-  const report = await withCancellableProgress(`Scanning ${folder}`, ({ signal }) =>
+  const report = await withProgress(`Scanning ${folder}`, ({ signal }) =>
     reportSpace(services.workbench, cluster, folder, signal),
   );
   page.show({

@@ -8,7 +8,6 @@ import {
   type Usage,
   type UsageState,
 } from '../../../cluster/storage/usage';
-import { bySection, ERROR, noticeFor, WARNING, type Notice } from '../../shared/vscode/notices';
 import {
   joinDetails,
   joinLines,
@@ -16,7 +15,8 @@ import {
   type Icon,
   type Row,
   type ViewContent,
-} from '../../shared/vscode/row';
+} from '../../shared/row';
+import { bySection, ERROR, noticeFor, WARNING, type Notice } from '../../shared/vscode/notices';
 import {
   describeFiles,
   describeGrace,

@@ -3,7 +3,7 @@ import { optionNames, optionValue, splitWords } from '../../../languages/sbatch/
 import { quoted } from '../../../languages/sbatch/edit';
 import type { Preset } from '../../attach/presets';
 import { withoutOptions } from '../../jobs/submitLine';
-import { remembered } from '../../shared/vscode/remembered';
+import { remembered } from '../../shared/remembered';
 import { overridden } from '../overrides';
 import type { SubmitOptions } from '../submit';
 

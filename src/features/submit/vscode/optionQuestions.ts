@@ -9,7 +9,7 @@ import { describeCapacity } from '../../setup/vscode/clustersView';
 import { askText, choose } from '../../shared/vscode/ask';
 import { notify } from '../../shared/vscode/messages';
 import { listAccounts } from '../../shared/vscode/pickers';
-import { withCancellableProgress } from '../../shared/vscode/progress';
+import { withProgress } from '../../shared/vscode/progress';
 import { describeStart, estimateStarts, type Start } from '../estimates';
 import type { Draft } from './draft';
 
@@ -95,7 +95,7 @@ export async function askForPartition(
   sbatchArgs: readonly string[],
 ): Promise<string> {
   const script = isBatchScript ? content : Buffer.from('#!/bin/sh\n');
-  const starts = await withCancellableProgress('Asking Slurm when it would start', ({ signal }) =>
+  const starts = await withProgress('Asking Slurm when it would start', ({ signal }) =>
     estimateStarts(cluster, script, sbatchArgs, signal),
   );
   const [first] = starts;

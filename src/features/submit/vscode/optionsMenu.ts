@@ -1,8 +1,9 @@
 import { hasKind } from '../../../base/errors';
 import { directiveWords, optionValue, splitWords } from '../../../languages/sbatch/directives';
 import { CPU_OPTIONS, GPU_OPTIONS, MEMORY_OPTIONS } from '../../../languages/sbatch/rivals';
-import { choose, type Choice } from '../../shared/vscode/ask';
-import { joinDetails } from '../../shared/vscode/row';
+import { joinDetails } from '../../shared/row';
+import type { Choice } from '../../shared/dialogs';
+import { choose } from '../../shared/vscode/ask';
 import { countIn, overridden } from '../overrides';
 import { NO_CHOICES, optionsFrom, type Choices } from './choices';
 import { askForPreset, presetOf, type Draft } from './draft';

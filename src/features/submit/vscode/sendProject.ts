@@ -11,7 +11,7 @@ import type { Services } from '../../shared/vscode/command';
 import { saveEdits } from '../../shared/vscode/documents';
 import { answered, notify } from '../../shared/vscode/messages';
 import { pickCluster } from '../../shared/vscode/pickers';
-import { withCancellableProgress } from '../../shared/vscode/progress';
+import { withProgress } from '../../shared/vscode/progress';
 import type { Workbench } from '../../workbench';
 import { clusterFolderOf, pathOn } from './places';
 import { dialogs, type Purpose } from './questions';
@@ -33,7 +33,7 @@ async function send(
 ): Promise<Sent> {
   const project = await projectAt(folder);
   const questions = dialogs(cluster, folder, purpose);
-  return withCancellableProgress(`Sending ${project.name} to ${cluster.config.name}`, (progress) =>
+  return withProgress(`Sending ${project.name} to ${cluster.config.name}`, (progress) =>
     sendChanges(workbench, cluster, project, { ...progress, questions, leavesTheirs }),
   );
 }

@@ -12,7 +12,7 @@ import { askForFile, choose } from '../../shared/vscode/ask';
 import type { Services } from '../../shared/vscode/command';
 import { answered, confirm, notify, runCommand } from '../../shared/vscode/messages';
 import { listAccounts, pickCluster } from '../../shared/vscode/pickers';
-import { withCancellableProgress } from '../../shared/vscode/progress';
+import { withProgress } from '../../shared/vscode/progress';
 import { submit, type SubmitOptions } from '../submit';
 import { readScript, uriOf } from '../workspaceFile';
 import { NO_CHOICES, optionsFrom, RememberedChoices } from './choices';
@@ -95,7 +95,7 @@ async function submitDraft(
     draft,
     options.sbatchArgs,
     (sbatchArgs) =>
-      withCancellableProgress(`Submitting ${file.path} to ${name}`, (progress) =>
+      withProgress(`Submitting ${file.path} to ${name}`, (progress) =>
         submit(services.workbench, cluster, file, { ...options, sbatchArgs, ...progress }),
       ),
   );

@@ -1,7 +1,7 @@
+import type { Step } from '../../shared/steps';
 import { askText, choose, chooseAny } from '../../shared/vscode/ask';
 import type { Services } from '../../shared/vscode/command';
 import { answered, confirm, notify } from '../../shared/vscode/messages';
-import type { Step } from '../../shared/vscode/steps';
 import type { Workbench } from '../../workbench';
 import { REGISTRY_NAME, VARIABLE_NAME, type TokenLabel } from '../tokens';
 

@@ -1,0 +1,80 @@
+import type { TransferOptions } from '../../remote/transfer/items';
+import type { Step } from './steps';
+
+export interface Choice<T> {
+  readonly label: string;
+  readonly description?: string;
+  readonly detail?: string;
+  /** A codicon's name. */
+  readonly icon?: string;
+  /** The heading that it is listed under. Choices keep their order within a heading. */
+  readonly group?: string;
+  /** Whether its box starts out ticked, where there are boxes. */
+  readonly isTicked?: boolean;
+  readonly value: T;
+}
+
+export interface TextQuestion {
+  readonly title?: string;
+  readonly prompt?: string;
+  readonly placeHolder?: string;
+  readonly value?: string;
+  readonly valueSelection?: [number, number];
+  readonly password?: boolean;
+}
+
+export type Severity = 'Information' | 'Warning' | 'Error';
+
+/** What each button of a notification does, by its label. */
+export type Buttons = Readonly<Record<string, () => unknown>>;
+
+export interface Progress {
+  readonly signal?: AbortSignal;
+  readonly report?: (message: string) => void;
+}
+
+/** How a host talks with its user. All that is shown stays text, and dismissing a question cancels. */
+export interface Dialogs {
+  readonly choose: <T>(
+    title: string,
+    placeholder: string,
+    choices: readonly Choice<T>[],
+    step?: Step,
+  ) => Promise<T>;
+  /** For one or more. */
+  readonly chooseSome: <T>(
+    title: string,
+    placeholder: string,
+    choices: readonly Choice<T>[],
+  ) => Promise<T[]>;
+  /** For any number, where none is an answer too. */
+  readonly chooseAny: <T>(
+    title: string,
+    placeholder: string,
+    choices: readonly Choice<T>[],
+    step?: Step,
+  ) => Promise<T[]>;
+  readonly askText: (
+    question: TextQuestion,
+    findFault: (value: string) => string | undefined,
+    step?: Step,
+  ) => Promise<string>;
+  /** A modal question. Dismissing this one gives undefined, as the work may go on without. */
+  readonly confirm: <Answer extends string>(
+    question: string,
+    detail: string,
+    ...answers: Answer[]
+  ) => Promise<Answer | undefined>;
+  /** Returns at once: nothing ever waits for a notification to be dismissed. */
+  readonly notify: (severity: Severity, message: string, buttons?: Buttons) => void;
+  readonly withProgress: <T>(title: string, work: (progress: Progress) => Promise<T>) => Promise<T>;
+  /** Shows progress only if the work turns out to be slow. */
+  readonly withLateProgress: <T>(
+    title: string,
+    work: (progress: { signal: AbortSignal }) => Promise<T>,
+  ) => Promise<T>;
+  readonly withTransferProgress: <T>(
+    title: string,
+    work: (options: TransferOptions) => Promise<T>,
+  ) => Promise<T>;
+}

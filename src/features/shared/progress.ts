@@ -1,4 +1,0 @@
-export interface Progress {
-  readonly signal?: AbortSignal;
-  readonly report?: (message: string) => void;
-}

@@ -1,0 +1,79 @@
+import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { shellInJob, shellOnNode } from '../../../../src/features/nodes/shell';
+import type { TerminalCommand } from '../../../../src/features/shared/terminal';
+import { quoteForShell } from '../../../../src/remote/quote';
+import { soon } from '../../../support/eventually';
+import { busyboxFolder, standInForPyxis } from '../../../support/images';
+import { jobField, onLogin, sbatch, untilState } from '../../../support/lab';
+import { Laptop } from '../../../support/laptop';
+
+describe('shells on nodes', () => {
+  const laptop = new Laptop();
+
+  /** Types once the screen shows `cue`, and returns the screen. script(1) is the terminal. */
+  async function type({ program, args }: TerminalCommand, cue: RegExp, keys: string) {
+    const terminal = spawn('script', ['-qec', quoteForShell([program, ...args]), '/dev/null']);
+    const closed = once(terminal, 'close');
+    let screen = '';
+    terminal.stdout.on('data', (data) => (screen += data));
+    await soon('it asks for input', () => assert.match(screen, cue));
+    terminal.stdin.write(keys);
+    await closed;
+    return screen;
+  }
+
+  it('run a command in a container, with its tokens, and show how it ended', async () => {
+    await onLogin('mkdir "my project"');
+    await laptop.workbench.tokens.set({ name: 'HF_TOKEN', value: 's3cret' });
+    const command = await shellOnNode(laptop.workbench, laptop.cluster, {
+      sbatchArgs: ['--partition=grete:shared', '--gres=gpu:1'],
+      environment: { container: { runtime: 'apptainer', image: await busyboxFolder() } },
+      tokens: ['HF_TOKEN'],
+      folder: '/home/researcher/my project',
+      commandLine: `echo "$(cat /etc/image-name) $(hostname) '$CUDA_VISIBLE_DEVICES' $PWD $HF_TOKEN"; exit 3`,
+    });
+    const screen = await type(command, /Press any key/, ' ');
+    assert.match(screen, /busybox ggpu101 '0' \/home\/researcher\/my project s3cret/);
+    assert.match(screen, /Ended with exit code 3/);
+    assert.doesNotMatch(await onLogin('cat hpc-workbench/scripts/*/*'), /s3cret/);
+  });
+
+  it("start in the project's folder in an EDF that doesn't mount it (against a stand-in)", async () => {
+    await standInForPyxis();
+    await onLogin(
+      `mkdir .edf code; echo mine >code/file; echo "image = \\"$1\\"" >.edf/tiny.toml`,
+      await busyboxFolder(),
+    );
+    const command = await shellOnNode(laptop.workbench, laptop.cluster, {
+      sbatchArgs: [],
+      environment: { container: { runtime: 'edf', image: 'tiny' } },
+      folder: '~/code',
+      commandLine: 'echo $(cat /etc/image-name file; ls -A ~)',
+    });
+    assert.match(await type(command, /Press any key/, ' '), /busybox mine code\r/);
+  });
+
+  it('join a job whose CPUs are all in use, and leave it running', async () => {
+    const id = await sbatch('--nodes=2', '--wrap=srun sleep 600');
+    await untilState(id, 'RUNNING');
+    await laptop.cluster.connect();
+    const [job] = await laptop.cluster.jobs.refresh();
+    const command = await shellInJob(laptop.workbench, laptop.cluster, job!, 'runner-01');
+    const screen = await type(command, /\$ $/, 'echo "in $SLURM_JOB_ID on $(hostname)"; exit\n');
+    assert.match(screen, new RegExp(`in ${id} on runner-01`));
+    assert.equal(await jobField(id, 'State'), 'RUNNING');
+  });
+
+  it('let the job start its own steps meanwhile', async () => {
+    const script = 'until [ -e go ]; do sleep 0.1; done; srun -I20 echo ran >draft; mv draft said';
+    await untilState(await sbatch('-c2', '-wggpu101', `--wrap=${script}; sleep 600`), 'RUNNING');
+    await laptop.cluster.connect();
+    const [job] = await laptop.cluster.jobs.refresh();
+    const command = await shellInJob(laptop.workbench, laptop.cluster, job!, 'ggpu101');
+    const wait = 'touch go; until [ -e said ]; do sleep 0.1; done';
+    const keys = `${wait}; echo "[$(<said)$SLURM_EXTERNAL_LAUNCHER]"; exit\n`;
+    assert.match(await type(command, /\$ $/, keys), /\[ran\]/);
+  });
+});

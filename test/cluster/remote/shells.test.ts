@@ -1,0 +1,89 @@
+import assert from 'node:assert/strict';
+import { readLog } from '../../../src/features/jobs/logs/jobLog';
+import { listJobs } from '../../../src/features/jobs/queue';
+import { submit } from '../../../src/features/submit/submit';
+import { asRoot, jobField, onLogin, sbatch, untilState } from '../../support/lab';
+import { Laptop, workspaceFile } from '../../support/laptop';
+
+describe('logins as people have them', () => {
+  const laptop = new Laptop();
+  const write = (file: string, text: string) =>
+    onLogin('mkdir -p "$(dirname "$1")"; echo "$2" >"$1"', file, text);
+  const run = async (script: string) => {
+    const { workbench, cluster } = laptop;
+    const { jobId } = await submit(workbench, cluster, workspaceFile('a.sh', script), {});
+    await untilState(jobId, 'COMPLETED');
+    return (await readLog(workbench, cluster, jobId)).text;
+  };
+
+  const habits = {
+    'prints, reads and sets options': `printf Welcome; echo noise >&2; read -r answer
+      set -o noclobber -o errexit -o nounset; export SHELLOPTS; readonly TMOUT=1; export TMOUT`,
+    'shadows squeue': 'squeue() { echo mine; }; export -f squeue; alias squeue=false',
+    'filters squeue': `export SQUEUE_STATES=R SQUEUE_PARTITION=debug SQUEUE_FORMAT=%j SACCT_FORMAT=x
+      export SINFO_PARTITION=debug SLURM_TIME_FORMAT=relative`,
+    'has another locale and time zone': 'export LC_ALL=de_DE.UTF-8 LANGUAGE=de TZ=NZST-13',
+    'replaces the shell': 'exec zsh -f',
+  };
+  for (const [habit, profile] of Object.entries(habits)) {
+    it(`gets the same results from a profile that ${habit}`, async () => {
+      const jobId = await sbatch('--hold');
+      await write('.bash_profile', profile);
+      await write('.bashrc', 'printf motd');
+      const [job, ...others] = await listJobs(laptop.workbench, laptop.cluster);
+      const submitTime = Date.parse(`${await jobField(jobId, 'SubmitTime')}Z`);
+      assert.deepEqual([job?.id, job?.submitTime, others], [jobId, submitTime, []]);
+      assert.equal((await laptop.cluster.partitions.refresh()).length, 3);
+      assert.equal(await run('#!/bin/sh\necho é'), 'é\n');
+    });
+  }
+
+  it("gives jobs the profile's variables, functions and umask, and nothing of ours", async () => {
+    await write(
+      '.bash_profile',
+      `umask 027; module() { echo "module $*"; }; export -f module; export PROJECT=x`,
+    );
+    const script = `#!/bin/bash
+      module load; echo "$PROJECT $(umask)"
+      env | grep -iE '^(_?hpc|LC_ALL|SLURM_TIME_FORMAT)' || true`;
+    assert.equal(await run(script), 'module load\nx 0027\n');
+  });
+
+  describe('where only a start-up file puts Slurm on PATH', () => {
+    const setShell = (shell: string) =>
+      asRoot('login', `sed -i "/^researcher:/s|[^:]*$|/usr/bin/${shell}|" /etc/passwd`);
+    before(() =>
+      asRoot('login', 'cp /usr/bin/sbatch /opt; mount --bind /dev/null /usr/bin/sbatch'),
+    );
+    after(async () => {
+      await asRoot('login', 'umount /usr/bin/sbatch; rm /opt/sbatch');
+      await setShell('bash');
+    });
+
+    const posix = 'printf hello; umask 027; export PATH=/opt:$PATH SBATCH_JOB_NAME=mine';
+    const setUps = [
+      ['bash', '.bash_profile', `[[ $- == *i* ]] || return; ${posix}`],
+      ['bash', '.bash_profile', `[[ $- == *i* ]] && exec zsh -f; ${posix}`],
+      ['zsh', '.zprofile', posix],
+      ['zsh', '.zshrc', `setopt noclobber; alias squeue=false; ${posix}`],
+      [
+        'fish',
+        '.config/fish/config.fish',
+        'printf hello; umask 027; set -x PATH /opt $PATH; set -x SBATCH_JOB_NAME mine',
+      ],
+      [
+        'tcsh',
+        '.login',
+        'printf hello; umask 027; set noclobber; setenv PATH /opt:$PATH; setenv SBATCH_JOB_NAME mine',
+      ],
+      ['dash', '.profile', posix],
+    ] as const;
+    for (const [shell, file, text] of setUps) {
+      it(`submits, with SBATCH_* kept, from ${shell}: ${text.slice(0, 24)} in ${file}`, async () => {
+        await setShell(shell);
+        await write(file, text);
+        assert.equal(await run('#!/bin/sh\necho $SLURM_JOB_NAME $(umask)'), 'mine 0027\n');
+      });
+    }
+  });
+});

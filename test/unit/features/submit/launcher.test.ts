@@ -1,0 +1,49 @@
+import assert from 'node:assert/strict';
+import { recipeOf } from '../../../../src/features/attach/presets';
+import { launcher, type Launch } from '../../../../src/features/submit/launcher';
+import { NO_CHOICES, optionsFrom } from '../../../../src/features/submit/vscode/choices';
+import { Sites } from '../../../../src/sites/sites';
+import { examples } from '../../../support/helpers';
+
+describe('the batch script that runs a file', () => {
+  const edf = { container: { runtime: 'edf', image: 'torch' } } as const;
+  examples(
+    (launch: Launch) => launcher(new Sites().get(), launch).toString().split('\n').slice(1, -1),
+    [
+      [
+        { path: '/a b.py', text: '#!/usr/bin/python', environment: {} },
+        [`set -- '/a b.py' "$@"`, 'exec python3 -u "$@"'],
+      ],
+      [
+        { path: '/a', text: 'ls', environment: edf },
+        ['set -- /a "$@"', 'exec srun --environment=torch bash "$@"'],
+      ],
+      [
+        { path: '/a.py', text: '#!/opt/python -O\n#SBATCH -t 5\n', setup: ['. /t'] },
+        ['#SBATCH -t 5', 'set -- /a.py "$@"', '. /t', 'exec /opt/python -O "$@"'],
+      ],
+    ],
+  );
+});
+
+describe('the choices of Submit with Options', () => {
+  it("come after the preset's, so that they win", () => {
+    const preset = {
+      name: 'p',
+      cluster: 'c',
+      ...recipeOf({ sbatchArgs: ['--time=60'], tokens: ['A'] }),
+    };
+    const choices = {
+      overrides: { time: '5' },
+      moreOptions: '-J "a b"',
+      args: "x 'y z'",
+      tokens: ['A', 'B'],
+    };
+    assert.deepEqual(optionsFrom({ ...NO_CHOICES, ...choices }, preset), {
+      sbatchArgs: ['--time=60', '-J', 'a b', '--time=5'],
+      args: ['x', 'y z'],
+      tokens: ['A', 'B'],
+      wantsOwnFolder: false,
+    });
+  });
+});
