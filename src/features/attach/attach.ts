@@ -6,7 +6,7 @@ import { jobBehind, type JobEntry, type Route } from '../../remote/config/entry'
 import { findSsh } from '../../remote/sshProgram';
 import type { Job } from '../../slurm/job';
 import { isControllerDown } from '../../slurm/query';
-import { cancelJobs } from '../jobs/queue';
+import { cancelJobs } from '../jobs/operations';
 import type { Progress } from '../shared/dialogs';
 import { addPresetAlias } from './aliases';
 import type { Plan } from './allocations';

@@ -8,7 +8,7 @@ import { findSsh } from '../../remote/sshProgram';
 import { findJob, isOver, type Job } from '../../slurm/job';
 import type { StepPlace } from '../../slurm/step';
 import { findPlaces } from '../images/places';
-import { describeWait } from '../jobs/waiting';
+import { describeWait } from '../jobs/describe';
 import { includeRequest } from '../setup/sshInclude';
 import type { Progress } from '../shared/dialogs';
 import { inOurFolder, underHome } from '../shared/remoteFolder';

@@ -5,7 +5,8 @@ import { awaitsLogin } from '../../cluster/connection';
 import { isInArray, rowsNamed } from '../../slurm/arrays';
 import { findJob, isOver, type Job } from '../../slurm/job';
 import { explainReason, stateInWords } from '../../slurm/reasons';
-import { describeWait, isOutage } from '../jobs/waiting';
+import { describeWait } from '../jobs/describe';
+import { isOutage } from '../jobs/waitForEnd';
 import type { Progress } from '../shared/dialogs';
 
 /** Quick while a free node may be about to start, then easy on the scheduler. */

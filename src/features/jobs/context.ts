@@ -1,6 +1,6 @@
 import type { Context } from '../shared/context';
-import type { JobEvents } from './events';
-import type { History } from './history';
+import type { JobEvents } from './history/events';
+import type { History } from './history/history';
 import type { JobRecords } from './records';
 
 export interface JobContext extends Pick<Context, 'sshConfig' | 'quietly'> {

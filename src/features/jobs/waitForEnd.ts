@@ -1,10 +1,10 @@
 import { sleep } from '../../base/async';
-import { HpcError } from '../../base/errors';
+import { hasKind, HpcError } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
+import { awaitsLogin, isTransient } from '../../cluster/connection';
 import { rowsNamed } from '../../slurm/arrays';
 import { hasFailed, isLive, type Job } from '../../slurm/job';
 import type { JobContext } from './context';
-import { isOutage } from './waiting';
 
 /** Quick for a short job, then no faster than the views. */
 const WAIT_DELAYS_MS = [1000, 2000, 3000, 5000, 5000, 10_000, 15_000];
@@ -31,6 +31,11 @@ export async function waitForEnd(
     delay = WAIT_DELAYS_MS[round] ?? cluster.site.slurm.pollSeconds * 1000;
     await sleep(delay);
   }
+}
+
+/** A job outlasts an outage, so a wait for it goes on. */
+export function isOutage(error: unknown): boolean {
+  return awaitsLogin(error) || isTransient(error) || hasKind(error, 'command-failed');
 }
 
 export function noSuchJob(cluster: Cluster, id: string): HpcError {

@@ -4,9 +4,9 @@ import { HpcError } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
 import { directiveWords, optionValue } from '../../languages/sbatch/directives';
 import { leaderId } from '../../slurm/components';
-import { tasksToRerun } from '../jobs/arrayTasks';
 import { recordOf } from '../jobs/origins';
 import type { JobRecord, Origin, Run } from '../jobs/records';
+import { tasksToRerun } from '../jobs/resubmit/arrayTasks';
 import {
   optionsOf,
   planResubmit,
@@ -14,7 +14,7 @@ import {
   SPENT_OPTIONS,
   type Difference,
   type Plan,
-} from '../jobs/resubmit';
+} from '../jobs/resubmit/resubmit';
 import { withoutOptions } from '../jobs/submitLine';
 import { submit, type SubmitOptions, type SubmitResult } from '../submit/submit';
 import type { WorkspaceFile } from '../submit/workspaceFile';

@@ -8,7 +8,7 @@ import { detach } from '../attach/attachedJob';
 import type { AttachContext } from '../attach/context';
 import { isAttachJob } from '../attach/ourJobs';
 import { findPlaces } from '../images/places';
-import { cancelJobs } from '../jobs/queue';
+import { cancelJobs } from '../jobs/operations';
 import { inOurFolder } from '../shared/remoteFolder';
 import removeAllScript from './removeAll.sh';
 

@@ -5,7 +5,7 @@ import { text } from 'node:stream/consumers';
 import type { Cluster } from '../../../src/cluster/cluster';
 import { attachToNewJob } from '../../../src/features/attach/attach';
 import { readLog } from '../../../src/features/jobs/logs/jobLog';
-import { listJobs } from '../../../src/features/jobs/queue';
+import { listJobs } from '../../../src/features/jobs/operations';
 import { ensureIncluded } from '../../../src/features/setup/sshInclude';
 import { terminalCommand } from '../../../src/features/shared/terminal';
 import { submit } from '../../../src/features/submit/submit';

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { readLog } from '../../../src/features/jobs/logs/jobLog';
-import { listJobs } from '../../../src/features/jobs/queue';
+import { listJobs } from '../../../src/features/jobs/operations';
 import { submit } from '../../../src/features/submit/submit';
 import { asRoot, jobField, onLogin, sbatch, untilState } from '../../support/lab';
 import { Laptop, workspaceFile } from '../../support/laptop';

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { mkdirSync, writeFileSync } from 'node:fs';
-import { cancelJobs } from '../../../src/features/jobs/queue';
+import { cancelJobs } from '../../../src/features/jobs/operations';
 import { onNode } from '../../../src/slurm/step';
 import { attaching, holdSession } from '../../support/attaching';
 import { eventually } from '../../support/eventually';

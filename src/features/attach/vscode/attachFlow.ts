@@ -4,7 +4,7 @@ import type { Cluster } from '../../../cluster/cluster';
 import type { Job } from '../../../slurm/job';
 import { stepsShareGpus } from '../../../slurm/step';
 import { environmentAt, replacing } from '../../images/list';
-import { describeJob } from '../../jobs/vscode/describe';
+import { describeJob } from '../../jobs/describe';
 import { ensureIncluded } from '../../setup/sshInclude';
 import { askToInclude } from '../../setup/vscode/consent';
 import type { Progress } from '../../shared/dialogs';

@@ -1,5 +1,5 @@
 import type { Snapshot } from '../../../cluster/cluster';
-import { describeJob } from '../../jobs/vscode/describe';
+import { describeJob } from '../../jobs/describe';
 import { joinLines, type Row, type ViewContent } from '../../shared/row';
 import { jobsOfPreset } from '../ourJobs';
 import type { Preset } from '../presets';

@@ -6,7 +6,8 @@ import { describeCapacity, describeLimits } from '../../setup/vscode/clustersVie
 import type { Step, TakeStep } from '../../shared/steps';
 import type { Choice } from '../../shared/dialogs';
 import { choose } from '../../shared/vscode/ask';
-import { pickAccount } from '../../shared/vscode/pickers';
+import { pickAccount } from '../../shared/pickers';
+import { dialogs } from '../../shared/vscode/dialogs';
 import { withStatusProgress } from '../../shared/vscode/progress';
 import { toOptions } from '../environment';
 import { cpuOffers, gpuOffers, memoryOffers, minuteOffers, type Offer } from '../offers';
@@ -26,7 +27,7 @@ export async function askForResources(
   const { name } = cluster.config;
   await take(() => withStatusProgress(`Connecting to ${name}`, cluster.connect()));
   const all = await take(() => withStatusProgress(`Reading ${name}`, cluster.partitions.refresh()));
-  const account = await take((step) => pickAccount(cluster, step));
+  const account = await take((step) => pickAccount(dialogs, cluster, step));
   const open = all.filter(({ availability }) => availability === 'up');
   const partition = cluster.site.slurm.choosesPartition
     ? undefined

@@ -1,7 +1,7 @@
 // The attach item of the status bar, as plain data.
 import { formatDuration } from '../../../base/units';
 import type { Job } from '../../../slurm/job';
-import { describeWait } from '../../jobs/waiting';
+import { describeWait } from '../../jobs/describe';
 
 export const WARNING_SECONDS = 600;
 

@@ -3,7 +3,8 @@ import type * as vscode from 'vscode';
 import { HpcError } from '../../../base/errors';
 import type { Cluster } from '../../../cluster/cluster';
 import type { Services } from '../../shared/vscode/command';
-import { chooseCluster } from '../../shared/vscode/pickers';
+import { chooseCluster } from '../../shared/pickers';
+import { dialogs } from '../../shared/vscode/dialogs';
 import { nameOf, remoteUri } from '../../shared/vscode/uris';
 import { filesOn } from './clusterFiles';
 import { pickPath } from './pickPath';
@@ -33,7 +34,9 @@ export async function copyToCluster(
       nextStep: 'Add one first.',
     });
   }
-  const to = more[0] ? await chooseCluster([first, ...more], 'Copy to Another Cluster') : first;
+  const to = more[0]
+    ? await chooseCluster(dialogs, [first, ...more], 'Copy to Another Cluster')
+    : first;
   const folder = await pickPath(to, `Copy to Which Folder on ${to.config.name}?`, 'folder');
   const items = paths.map((path) => copyable(from, remoteUri(from.config.name, path)));
   await uploadTo(services, to, items, folder);

@@ -10,7 +10,8 @@ import { underHome } from '../../shared/remoteFolder';
 import { askText, choose } from '../../shared/vscode/ask';
 import type { Services } from '../../shared/vscode/command';
 import { answered, confirm } from '../../shared/vscode/messages';
-import { pickAccount } from '../../shared/vscode/pickers';
+import { pickAccount } from '../../shared/pickers';
+import { dialogs } from '../../shared/vscode/dialogs';
 import { withStatusProgress } from '../../shared/vscode/progress';
 import { describePurge } from '../../storage/vscode/usageText';
 import { hiddenFromNodes } from '../../submit/unsharedNodes';
@@ -48,9 +49,14 @@ export async function reviewBuild(
   const folder = lastFolder.get() ?? (extension ? places.images : places.environments);
   let output = posix.join(folder, name + extension);
   const defaults = async (): Promise<string[]> =>
-    buildOptions(cluster.site, await cluster.run(nodeGroups()), await pickAccount(cluster), {
-      unpacksInMemory: extension === '.sqsh',
-    });
+    buildOptions(
+      cluster.site,
+      await cluster.run(nodeGroups()),
+      await pickAccount(dialogs, cluster),
+      {
+        unpacksInMemory: extension === '.sqsh',
+      },
+    );
   let sbatchArgs = lastOptions.get() ?? (await defaults());
 
   for (;;) {

@@ -1,4 +1,6 @@
 // Edits to a job's script. Each looks at how the script words its request, and keeps to that.
+import { HpcError } from '../../../base/errors';
+import { directiveWords, optionValue } from '../../../languages/sbatch/directives';
 import {
   addCommand,
   replaceWord,
@@ -16,8 +18,8 @@ import { CPU_OPTIONS, MEMORY_OPTIONS } from '../../../languages/sbatch/rivals';
 import { parseScript, valueOf } from '../../../languages/sbatch/script';
 import { at } from '../../../languages/spans';
 import { componentIndex } from '../../../slurm/components';
+import { expandTypedHostlist } from '../../../slurm/hostlist';
 import type { Job } from '../../../slurm/job';
-import { excludeNode } from '../../nodes/availability';
 
 export interface Fix {
   readonly title: string;
@@ -166,6 +168,26 @@ function keepMemory(job: Job, script: string, factor: number): Edit[] {
   const wanted = written === undefined ? perNode : name === 'mem-per-cpu' ? written * factor : 0;
   const isNeeded = wanted > 0 && wanted < Infinity;
   return isNeeded ? setOption(script, name, formatMegabytes(Math.ceil(wanted))) : [];
+}
+
+/** What keeps a script's jobs off a node. Nothing, if they are kept off it already. */
+export function excludeNode(script: string, node: string): Edit[] {
+  const words = directiveWords(script);
+  const [excluded = '', required = ''] = ['exclude', 'nodelist'].map((name) =>
+    optionValue(words, name),
+  );
+  if (expandTypedHostlist(required).includes(node)) {
+    throw new HpcError('bad-input', `The script asks for ${node} with --nodelist.`, {
+      nextStep: 'Take it off that list first.',
+    });
+  }
+  if (excluded.includes('/')) {
+    throw new HpcError('bad-input', `The script's excluded nodes are listed in ${excluded}.`, {
+      nextStep: `Add ${node} to that file.`,
+    });
+  }
+  if (expandTypedHostlist(excluded).includes(node)) return [];
+  return setOption(script, 'exclude', excluded ? `${excluded},${node}` : node);
 }
 
 export function excludeFix(node: string): Fix {

@@ -4,7 +4,7 @@ import { eachInSlices, nextSlice } from '../../../base/slices';
 import { findFamilies, isInArray, type Family } from '../../../slurm/arrays';
 import { isLive, type Job } from '../../../slurm/job';
 import { stateInWords } from '../../../slurm/reasons';
-import { STANDINGS, standingOf } from './describe';
+import { STANDINGS, standingOf } from '../describe';
 
 type Key = (family: Family) => number | string;
 

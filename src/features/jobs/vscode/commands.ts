@@ -9,7 +9,7 @@ import { chooseSharedInputs } from '../../runs/vscode/share';
 import { jobId, taking, type Commands, type Services } from '../../shared/vscode/command';
 import { pickCluster } from '../../shared/vscode/pickers';
 import { announceUnattended } from '../../submit/vscode/commands';
-import { cancelJobs, listJobs } from '../queue';
+import { cancelJobs, listJobs } from '../operations';
 import * as control from './control';
 import * as open from './open';
 import { filterJobs, groupJobs, loadFinishedJobs, sortJobs } from './viewOptions';

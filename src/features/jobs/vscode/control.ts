@@ -10,7 +10,7 @@ import { notify } from '../../shared/vscode/messages';
 import { pickCluster } from '../../shared/vscode/pickers';
 import { withStatusProgress } from '../../shared/vscode/progress';
 import { canChange, controlJobs } from '../control';
-import { cancelJobs } from '../queue';
+import { cancelJobs } from '../operations';
 import { allTargets, chooseTargets, confirmFor, onEachCluster, type Target } from './targets';
 
 const SIGNALS = {

@@ -6,8 +6,8 @@ import { isAttachJob } from '../../attach/ourJobs';
 import { joinLines, tagsFor, type Icon, type Row } from '../../shared/row';
 import { ERROR, WARNING } from '../../shared/vscode/notices';
 import { paged } from '../../shared/vscode/paging';
-import { describeArray, describeJob, formatTime } from './describe';
-import { tasksOf } from './tasks';
+import { describeArray, describeJob, formatTime } from '../describe';
+import { tasksOf } from '../tasks';
 
 const ICONS: Readonly<Record<string, Icon>> = {
   RUNNING: { id: 'play-circle', color: 'charts.green' },

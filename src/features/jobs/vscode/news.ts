@@ -5,9 +5,9 @@ import { familyId, isInArray, type Family } from '../../../slurm/arrays';
 import { leaderId } from '../../../slurm/components';
 import { hasFailed } from '../../../slurm/job';
 import { isAttachJob } from '../../attach/ourJobs';
+import { describeCounts, describeState } from '../describe';
+import { phaseOf } from '../history/phases';
 import { isFetchJob } from '../logs/fetch';
-import { phaseOf } from '../phases';
-import { describeCounts, describeState } from './describe';
 
 const MAX_NAMED_JOBS = 3;
 const MAX_NAME_LENGTH = 40;

@@ -2,17 +2,17 @@
 import * as vscode from 'vscode';
 import { counted } from '../../../base/text';
 import type { Job } from '../../../slurm/job';
-import type { Row } from '../../shared/row';
 import type { Choice } from '../../shared/dialogs';
+import type { Row } from '../../shared/row';
 import { choose } from '../../shared/vscode/ask';
 import type { Command, Services } from '../../shared/vscode/command';
 import { answered, confirm, showingErrors } from '../../shared/vscode/messages';
 import { withProgress, withStatusProgress } from '../../shared/vscode/progress';
+import { describeJob } from '../describe';
 import type { Part } from '../logs/excerpt';
 import { hasLog, type Stream } from '../logs/jobLog';
-import { describeJob } from './describe';
+import { tasksOf } from '../tasks';
 import { chooseTargets, isArray, MAX_PICKS, type Target, type TargetRequest } from './targets';
-import { tasksOf } from './tasks';
 
 const MAX_TABS_UNASKED = 10;
 

@@ -18,7 +18,7 @@ import type { Services } from '../../shared/vscode/command';
 import { notify, showError } from '../../shared/vscode/messages';
 import { pickCluster } from '../../shared/vscode/pickers';
 import type { Workbench } from '../../workbench';
-import { describeArray, describeJob } from './describe';
+import { describeArray, describeJob } from '../describe';
 
 /** More would push a dialog's buttons off the screen. */
 const MAX_NAMED_JOBS = 15;

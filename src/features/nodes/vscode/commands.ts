@@ -12,6 +12,7 @@ import {
 } from '../../../slurm/nodeState';
 import type { Node } from '../../../slurm/sinfo';
 import { languageIn, rangeOf } from '../../editing/vscode/documents';
+import { excludeNode } from '../../jobs/diagnosis/fixes';
 import { recordOf } from '../../jobs/origins';
 import { joinDetails } from '../../shared/row';
 import type { TerminalCommand } from '../../shared/terminal';
@@ -21,10 +22,16 @@ import { answered, confirm, notify, showError, showingErrors } from '../../share
 import { pickCluster } from '../../shared/vscode/pickers';
 import { plainText } from '../../shared/vscode/plainText';
 import { withStatusProgress } from '../../shared/vscode/progress';
-import { excludeNode, setNodeState } from '../availability';
+import { setNodeState } from '../operations';
 import { sudoOnLoginNode } from '../shell';
 import { describeNode, type NodeRow } from './nodeRows';
-import { openCommandTerminal, pickNodeOf } from './nodeShell';
+import {
+  askForShell,
+  openCommandTerminal,
+  openShellInJob,
+  pickNodeOf,
+  runOnNode,
+} from './nodeShell';
 
 const WANTS_PASSWORD = /a password is required|incorrect password/;
 
@@ -118,6 +125,12 @@ async function showGpuUsers({ workbench }: Services, row?: NodeRow): Promise<voi
 }
 
 export const nodeCommands: Commands = {
+  'hpc.runOnNode': { interact: runOnNode },
+  'hpc.openShellOnNode': {
+    interact: async (services, row?: NodeRow) =>
+      askForShell(services, await pickCluster(services.workbench, row)),
+  },
+  'hpc.openShellInJob': { interact: openShellInJob },
   'hpc.drainNode': { interact: drain },
   'hpc.resumeNode': { interact: resume },
   'hpc.excludeNode': { interact: exclude },

@@ -5,7 +5,7 @@ import { counted, firstFew } from '../../../base/text';
 import { formatBytes } from '../../../base/units';
 import { concatenate } from '../../../remote/transfer/items';
 import { submittedId } from '../../../slurm/job';
-import { formatTime } from '../../jobs/vscode/describe';
+import { formatTime } from '../../jobs/describe';
 import { chooseTargets, type Target } from '../../jobs/vscode/targets';
 import { joinDetails, type Row } from '../../shared/row';
 import { choose } from '../../shared/vscode/ask';

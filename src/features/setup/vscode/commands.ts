@@ -7,7 +7,9 @@ import { terminalCommand } from '../../shared/terminal';
 import type { Command, Commands, Services } from '../../shared/vscode/command';
 import { ASKS_AGAIN, runInTerminal } from '../../shared/vscode/localTerminal';
 import { answered, confirm, notify, runCommand } from '../../shared/vscode/messages';
-import { pickAccount, pickCluster } from '../../shared/vscode/pickers';
+import { pickAccount } from '../../shared/pickers';
+import { dialogs } from '../../shared/vscode/dialogs';
+import { pickCluster } from '../../shared/vscode/pickers';
 import { withStatusProgress } from '../../shared/vscode/progress';
 import { openSettings, reloadClusters } from '../../shared/vscode/settings';
 import type { Workbench } from '../../workbench';
@@ -64,7 +66,7 @@ async function importProfile({ workbench }: Services, uri?: vscode.Uri): Promise
 }
 
 async function tryOut(workbench: Workbench, cluster: Cluster): Promise<void> {
-  const account = await pickAccount(cluster);
+  const account = await pickAccount(dialogs, cluster);
   const { jobId } = await withStatusProgress(
     'Submitting',
     submitTestJob(workbench, cluster, account),

@@ -2,11 +2,8 @@ import { posix } from 'node:path';
 import * as v from 'valibot';
 import * as vscode from 'vscode';
 import { nonEmptyText } from '../../../base/validation';
-import { askForShell, openShellInJob, runOnNode } from '../../nodes/vscode/nodeShell';
-import type { Row } from '../../shared/row';
 import { taking, words, type Command, type Commands } from '../../shared/vscode/command';
 import { notify } from '../../shared/vscode/messages';
-import { pickCluster } from '../../shared/vscode/pickers';
 import { withStatusProgress } from '../../shared/vscode/progress';
 import { submit, type SubmitResult } from '../submit';
 import type { Settled } from '../submitter';
@@ -78,10 +75,4 @@ export const submitCommands: Commands = {
   'hpc.sendProject': { interact: sendProjectNow },
   'hpc.setProjectFolder': { interact: setProjectFolder },
   'hpc.manageTokens': { interact: manageTokens },
-  'hpc.runOnNode': { interact: runOnNode },
-  'hpc.openShellOnNode': {
-    interact: async (services, row?: Row) =>
-      askForShell(services, await pickCluster(services.workbench, row)),
-  },
-  'hpc.openShellInJob': { interact: openShellInJob },
 };

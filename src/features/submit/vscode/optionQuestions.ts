@@ -8,7 +8,7 @@ import { stateInWords } from '../../../slurm/reasons';
 import { describeCapacity } from '../../setup/vscode/clustersView';
 import { askText, choose } from '../../shared/vscode/ask';
 import { notify } from '../../shared/vscode/messages';
-import { listAccounts } from '../../shared/vscode/pickers';
+import { listAccounts } from '../../shared/pickers';
 import { withProgress } from '../../shared/vscode/progress';
 import { describeStart, estimateStarts, type Start } from '../estimates';
 import type { Draft } from './draft';

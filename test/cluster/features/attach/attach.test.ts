@@ -6,7 +6,7 @@ import { connect } from 'node:net';
 import * as path from 'node:path';
 import { text } from 'node:stream/consumers';
 import { attachToJob } from '../../../../src/features/attach/attach';
-import { cancelJobs } from '../../../../src/features/jobs/queue';
+import { cancelJobs } from '../../../../src/features/jobs/operations';
 import type { Progress } from '../../../../src/features/shared/dialogs';
 import { attaching, ssh } from '../../../support/attaching';
 import { eventually } from '../../../support/eventually';

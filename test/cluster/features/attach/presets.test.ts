@@ -4,7 +4,7 @@ import { attachToNewJob } from '../../../../src/features/attach/attach';
 import { queueFollowOn } from '../../../../src/features/attach/attachedJob';
 import type { Arrival } from '../../../../src/features/attach/attachments';
 import { whereaboutsOf } from '../../../../src/features/attach/windows';
-import { cancelJobs } from '../../../../src/features/jobs/queue';
+import { cancelJobs } from '../../../../src/features/jobs/operations';
 import { clearCluster, clearLaptop, findTraces } from '../../../../src/features/setup/removeAll';
 import { ensureIncluded } from '../../../../src/features/setup/sshInclude';
 import type { Workbench } from '../../../../src/features/workbench';

@@ -20,7 +20,7 @@ import { withSavedImage } from '../../../../src/features/images/laptopImage';
 import { findPlaces } from '../../../../src/features/images/places';
 import { tokenFor } from '../../../../src/features/images/runtime';
 import { readLog } from '../../../../src/features/jobs/logs/jobLog';
-import { cancelJobs } from '../../../../src/features/jobs/queue';
+import { cancelJobs } from '../../../../src/features/jobs/operations';
 import { buildsIn, hasUnfinishedWork } from '../../../../src/features/shared/unfinished';
 import type { Workbench } from '../../../../src/features/workbench';
 import { edf } from '../../../../src/languages/edf';

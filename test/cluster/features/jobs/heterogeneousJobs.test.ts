@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { reportOn } from '../../../../src/features/jobs/diagnosis/report';
 import { scriptOf } from '../../../../src/features/jobs/inspect';
 import { readLog } from '../../../../src/features/jobs/logs/jobLog';
-import { planResubmit } from '../../../../src/features/jobs/resubmit';
+import { planResubmit } from '../../../../src/features/jobs/resubmit/resubmit';
 import { eventually } from '../../../support/eventually';
 import { sbatchScript } from '../../../support/jobs';
 import { HOME, onLogin } from '../../../support/lab';

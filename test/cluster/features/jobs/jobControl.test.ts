@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { controlJobs } from '../../../../src/features/jobs/control';
+import { describeArray, describeJob } from '../../../../src/features/jobs/describe';
 import { detailsOf, scriptOf } from '../../../../src/features/jobs/inspect';
-import { cancelJobs, listJobs } from '../../../../src/features/jobs/queue';
-import { planResubmit, resubmit } from '../../../../src/features/jobs/resubmit';
-import { describeArray, describeJob } from '../../../../src/features/jobs/vscode/describe';
+import { cancelJobs, listJobs } from '../../../../src/features/jobs/operations';
+import { planResubmit, resubmit } from '../../../../src/features/jobs/resubmit/resubmit';
 import { rowsNamed } from '../../../../src/slurm/arrays';
 import { changeJobs, type Change } from '../../../../src/slurm/changeJobs';
 import { eventually } from '../../../support/eventually';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
+import { describeCounts, describeJob } from '../../../../src/features/jobs/describe';
 import { readLog } from '../../../../src/features/jobs/logs/jobLog';
-import { cancelJobs } from '../../../../src/features/jobs/queue';
-import { describeCounts, describeJob } from '../../../../src/features/jobs/vscode/describe';
+import { cancelJobs } from '../../../../src/features/jobs/operations';
 import { newsOf } from '../../../../src/features/jobs/vscode/news';
 import { waitForEnd } from '../../../../src/features/jobs/waitForEnd';
 import { rowsNamed } from '../../../../src/slurm/arrays';

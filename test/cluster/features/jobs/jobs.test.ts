@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { cancelJobs, listJobs } from '../../../../src/features/jobs/queue';
+import { cancelJobs, listJobs } from '../../../../src/features/jobs/operations';
 import {
   asUser,
   liveJobs,

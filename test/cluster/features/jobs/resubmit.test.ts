@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { planResubmit, resubmit, type Plan } from '../../../../src/features/jobs/resubmit';
+import { planResubmit, resubmit, type Plan } from '../../../../src/features/jobs/resubmit/resubmit';
 import { eventually } from '../../../support/eventually';
 import { sbatchScript } from '../../../support/jobs';
 import { asRoot, HOME, onLogin, wrapProgram } from '../../../support/lab';

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { setNodeState } from '../../../../src/features/nodes/availability';
+import { setNodeState } from '../../../../src/features/nodes/operations';
 import { clustersView } from '../../../../src/features/setup/vscode/clustersView';
 import type { Row } from '../../../../src/features/shared/row';
 import { describeStart, estimateStarts } from '../../../../src/features/submit/estimates';

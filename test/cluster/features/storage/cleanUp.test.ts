@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { posix } from 'node:path';
 import { checkSafe, reportSpace, rescue } from '../../../../src/features/files/cleanup';
-import { cancelJobs } from '../../../../src/features/jobs/queue';
+import { cancelJobs } from '../../../../src/features/jobs/operations';
 import { listDue } from '../../../../src/features/storage/purge';
 import { scan, type Part } from '../../../../src/features/storage/scan';
 import { submit } from '../../../../src/features/submit/submit';

@@ -1,15 +1,20 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { SharedReading } from '../../../../src/cluster/sharedReading';
-import { fold, newest, without, withWhatWasSeen } from '../../../../src/features/jobs/merge';
-import { movedOn } from '../../../../src/features/jobs/phases';
+import { describeArray } from '../../../../src/features/jobs/describe';
+import {
+  fold,
+  newest,
+  without,
+  withWhatWasSeen,
+} from '../../../../src/features/jobs/history/merge';
+import { movedOn } from '../../../../src/features/jobs/history/phases';
 import { parseSubmitLine, withoutOptions } from '../../../../src/features/jobs/submitLine';
 import {
   arrange,
   AS_LISTED,
   type Arrangement,
 } from '../../../../src/features/jobs/vscode/arrangement';
-import { describeArray } from '../../../../src/features/jobs/vscode/describe';
 import { arrayRow, jobRow } from '../../../../src/features/jobs/vscode/jobRows';
 import { isNews, newsOf, oneForEachJob } from '../../../../src/features/jobs/vscode/news';
 import type { Row } from '../../../../src/features/shared/row';

@@ -1,5 +1,5 @@
-import { filesNamed, variablesRead } from '../../../../src/features/jobs/scriptInputs';
-import { argumentsOf } from '../../../../src/features/jobs/terminalJob';
+import { filesNamed, variablesRead } from '../../../../src/features/jobs/resubmit/scriptInputs';
+import { argumentsOf } from '../../../../src/features/jobs/resubmit/terminalJob';
 import { examples } from '../../../support/helpers';
 
 describe('the variables that a script leaves to its terminal', () => {

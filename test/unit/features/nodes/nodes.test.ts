@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
-import { checkInService, excludeNode } from '../../../../src/features/nodes/availability';
+import { excludeNode } from '../../../../src/features/jobs/diagnosis/fixes';
+import { checkInService } from '../../../../src/features/nodes/operations';
 import { describeNode } from '../../../../src/features/nodes/vscode/nodeRows';
 import { shortlist } from '../../../../src/features/submit/estimates';
 import { toAssociations } from '../../../../src/slurm/associations';

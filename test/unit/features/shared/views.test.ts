@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { HpcError } from '../../../../src/base/errors';
 import type { Snapshot } from '../../../../src/cluster/cluster';
-import { describeJob } from '../../../../src/features/jobs/vscode/describe';
+import { describeJob } from '../../../../src/features/jobs/describe';
 import { jobsView } from '../../../../src/features/jobs/vscode/jobsView';
 import { onRow, type Services } from '../../../../src/features/shared/vscode/command';
 import { plainText } from '../../../../src/features/shared/vscode/plainText';

@@ -1,7 +1,7 @@
 import { formatDuration, formatMemory, sum } from '../../../../base/units';
 import { isLive, isPending, type Job } from '../../../../slurm/job';
+import { formatTime } from '../../describe';
 import type { Sample } from '../../diagnosis/monitor';
-import { formatTime } from '../describe';
 import { element, facts, section, type Element } from './elements';
 
 /** A stretch that is short beside the others is still to be seen. */

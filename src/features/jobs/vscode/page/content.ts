@@ -1,12 +1,12 @@
 import { firstFew } from '../../../../base/text';
 import { countTasks } from '../../../../slurm/arrays';
 import { hasFailed, isLive, isOver, isPending, isRunning, type Job } from '../../../../slurm/job';
+import { describeArray, describeJob, standingOf } from '../../describe';
 import type { Diagnosis } from '../../diagnosis/diagnose';
 import type { Fix } from '../../diagnosis/fixes';
 import { suggestions, type Suggestion } from '../../diagnosis/waste';
 import { hasLog } from '../../logs/jobLog';
-import { describeArray, describeJob, standingOf } from '../describe';
-import { tasksOf } from '../tasks';
+import { tasksOf } from '../../tasks';
 import { timeline } from './charts';
 import { button, buttons, element, note, section, type Element } from './elements';
 import { aboutSection, liveSection, usageSection, type PageFacts } from './sections';

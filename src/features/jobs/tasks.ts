@@ -1,7 +1,7 @@
-import { sum } from '../../../base/units';
-import { countTasks, taskIndexes, taskOf } from '../../../slurm/arrays';
-import type { Job } from '../../../slurm/job';
-import type { Items } from '../../shared/vscode/paging';
+import { sum } from '../../base/units';
+import { countTasks, taskIndexes, taskOf } from '../../slurm/arrays';
+import type { Job } from '../../slurm/job';
+import type { Items } from '../shared/vscode/paging';
 import { standingOf, type Standing } from './describe';
 
 /** The tasks that need a look come first, however many others there are. */

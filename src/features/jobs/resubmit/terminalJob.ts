@@ -1,24 +1,24 @@
 // What a job that was submitted elsewhere got from its terminal, and what of that is lost.
-import { unlessRefused } from '../../base/errors';
-import { counted } from '../../base/text';
-import { formatMemory } from '../../base/units';
-import type { Cluster } from '../../cluster/cluster';
-import { directiveWords, hasOption, optionValue } from '../../languages/sbatch/directives';
-import { script, type RemoteCommand } from '../../remote/command';
-import { quoteForShell } from '../../remote/quote';
-import type { Job } from '../../slurm/job';
+import { unlessRefused } from '../../../base/errors';
+import { counted } from '../../../base/text';
+import { formatMemory } from '../../../base/units';
+import type { Cluster } from '../../../cluster/cluster';
+import { directiveWords, hasOption, optionValue } from '../../../languages/sbatch/directives';
+import { script, type RemoteCommand } from '../../../remote/command';
+import { quoteForShell } from '../../../remote/quote';
+import type { Job } from '../../../slurm/job';
 import {
   accountedRequest,
   accountedVariables,
   requestShown,
   type Variables,
-} from '../../slurm/jobRequest';
-import { showJob } from '../../slurm/jobTexts';
-import { isShellScript } from '../runs/project/content';
+} from '../../../slurm/jobRequest';
+import { showJob } from '../../../slurm/jobTexts';
+import { isShellScript } from '../../runs/project/content';
+import { readRemoteScript } from '../origins';
+import type { CommandLine } from '../submitLine';
 import { lostOptions, optionsInVariables } from './lostOptions';
-import { readRemoteScript } from './origins';
 import { argumentUse, filesSourced, variablesRead, variablesSet } from './scriptInputs';
-import type { CommandLine } from './submitLine';
 
 const MAX_SOURCED_FILES = 5;
 

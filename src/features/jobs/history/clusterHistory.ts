@@ -1,14 +1,14 @@
 import * as v from 'valibot';
-import { coalesce } from '../../base/async';
-import { messageOf } from '../../base/errors';
-import type { Log } from '../../base/log';
-import { Store } from '../../base/store';
-import type { Cluster } from '../../cluster/cluster';
-import { familiesOf, familyId, isRange, type Family } from '../../slurm/arrays';
-import { withComponentIds } from '../../slurm/components';
-import { isLive, isPending, type Job } from '../../slurm/job';
-import { finishedJobs } from '../../slurm/sacct';
-import { readSeconds } from '../../slurm/setup';
+import { coalesce } from '../../../base/async';
+import { messageOf } from '../../../base/errors';
+import type { Log } from '../../../base/log';
+import { Store } from '../../../base/store';
+import type { Cluster } from '../../../cluster/cluster';
+import { familiesOf, familyId, isRange, type Family } from '../../../slurm/arrays';
+import { withComponentIds } from '../../../slurm/components';
+import { isLive, isPending, type Job } from '../../../slurm/job';
+import { finishedJobs } from '../../../slurm/sacct';
+import { readSeconds } from '../../../slurm/setup';
 import { asGone, fold, newest, without, withWhatWasSeen } from './merge';
 import { movedOn } from './phases';
 

@@ -1,6 +1,6 @@
-import { eachInSlices } from '../../base/slices';
-import { familiesOf, findFamilies, type Family } from '../../slurm/arrays';
-import { GONE, isLive, isPending, type Job } from '../../slurm/job';
+import { eachInSlices } from '../../../base/slices';
+import { familiesOf, findFamilies, type Family } from '../../../slurm/arrays';
+import { GONE, isLive, isPending, type Job } from '../../../slurm/job';
 
 /** Between the laptop's clock and the cluster's. */
 const CLOCK_SKEW_MS = 5000;

@@ -1,6 +1,6 @@
 // How the queue, accounting and our own records become one list, in which no task is twice.
-import { addToGroup } from '../../base/lists';
-import { eachInSlices, mapInSlices, nextSlice } from '../../base/slices';
+import { addToGroup } from '../../../base/lists';
+import { eachInSlices, mapInSlices, nextSlice } from '../../../base/slices';
 import {
   asRange,
   familyId,
@@ -9,9 +9,9 @@ import {
   isRange,
   taskIndexes,
   type Family,
-} from '../../slurm/arrays';
-import { GONE, hasFailed, isLive, type Job } from '../../slurm/job';
-import { isSketchy } from '../../slurm/sacct';
+} from '../../../slurm/arrays';
+import { GONE, hasFailed, isLive, type Job } from '../../../slurm/job';
+import { isSketchy } from '../../../slurm/sacct';
 
 /** For each array: of its failed tasks, and of its other finished ones. */
 const KEPT_TASKS = 100;

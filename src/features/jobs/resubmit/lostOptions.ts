@@ -1,11 +1,11 @@
 // A job's options that are in neither its script nor its command line, as those of SBATCH_* are.
-import { hasOption, optionValue } from '../../languages/sbatch/directives';
-import { OPTION_BY_NAME } from '../../languages/sbatch/options';
-import { limitMinutes, megabytes } from '../../languages/sbatch/quantities';
-import { rivalsOf } from '../../languages/sbatch/rivals';
-import type { Job } from '../../slurm/job';
-import type { JobRequest, Variables } from '../../slurm/jobRequest';
-import { defaultLogPattern } from '../../slurm/logPath';
+import { hasOption, optionValue } from '../../../languages/sbatch/directives';
+import { OPTION_BY_NAME } from '../../../languages/sbatch/options';
+import { limitMinutes, megabytes } from '../../../languages/sbatch/quantities';
+import { rivalsOf } from '../../../languages/sbatch/rivals';
+import type { Job } from '../../../slurm/job';
+import type { JobRequest, Variables } from '../../../slurm/jobRequest';
+import { defaultLogPattern } from '../../../slurm/logPath';
 
 /** No variable sets these, so a command line that is known tells all about them. */
 const HAS_NO_VARIABLE = /^(nodes|ntasks.*|cpus-per-task|licenses|nodelist|exclude|mail-.*|nice)$/;

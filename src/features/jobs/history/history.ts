@@ -1,11 +1,11 @@
 import * as path from 'node:path';
-import { Emitter } from '../../base/emitter';
-import type { Log } from '../../base/log';
-import { fingerprint } from '../../base/text';
-import type { Cluster } from '../../cluster/cluster';
-import { isInArray, rowsNamed, taskIndexes, taskOf, type Family } from '../../slurm/arrays';
-import { findJob, GONE, isLive, type Job } from '../../slurm/job';
-import { isSketchy } from '../../slurm/sacct';
+import { Emitter } from '../../../base/emitter';
+import type { Log } from '../../../base/log';
+import { fingerprint } from '../../../base/text';
+import type { Cluster } from '../../../cluster/cluster';
+import { isInArray, rowsNamed, taskIndexes, taskOf, type Family } from '../../../slurm/arrays';
+import { findJob, GONE, isLive, type Job } from '../../../slurm/job';
+import { isSketchy } from '../../../slurm/sacct';
 import { ClusterHistory } from './clusterHistory';
 
 export interface Moves {

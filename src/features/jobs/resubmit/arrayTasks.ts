@@ -1,17 +1,17 @@
 // Running some tasks of an array again, so that they see the array as their first run did.
-import { HpcError, unlessRefused } from '../../base/errors';
-import type { Cluster } from '../../cluster/cluster';
+import { HpcError, unlessRefused } from '../../../base/errors';
+import type { Cluster } from '../../../cluster/cluster';
+import { optionValue } from '../../../languages/sbatch/directives';
 import {
   arrayVariables,
   indexesIn,
   listTasks,
   needsWidening,
   throttleIn,
-} from '../../slurm/arrayOption';
-import { optionValue } from '../../languages/sbatch/directives';
-import { familyId, formatIndexes, isInArray, rowsNamed, taskIndexes } from '../../slurm/arrays';
-import { GONE, hasFailed, type Job } from '../../slurm/job';
-import type { JobContext } from './context';
+} from '../../../slurm/arrayOption';
+import { familyId, formatIndexes, isInArray, rowsNamed, taskIndexes } from '../../../slurm/arrays';
+import { GONE, hasFailed, type Job } from '../../../slurm/job';
+import type { JobContext } from '../context';
 
 const COMMAND = /\bexport( SLURM_ARRAY_TASK_(COUNT|MIN|MAX|STEP)=\d+){4}(?=; |$)/m;
 

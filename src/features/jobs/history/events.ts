@@ -1,9 +1,9 @@
 import * as path from 'node:path';
 import * as v from 'valibot';
-import { mapInSlices } from '../../base/slices';
-import { Store } from '../../base/store';
-import type { Cluster } from '../../cluster/cluster';
-import { familiesOf, familyId, type Family } from '../../slurm/arrays';
+import { mapInSlices } from '../../../base/slices';
+import { Store } from '../../../base/store';
+import type { Cluster } from '../../../cluster/cluster';
+import { familiesOf, familyId, type Family } from '../../../slurm/arrays';
 import type { History, Moves } from './history';
 import { lastSubmitTime, phaseOf, type Phase } from './phases';
 

@@ -1,11 +1,17 @@
-import { largest } from '../../../base/lists';
-import { counted } from '../../../base/text';
-import { formatDuration } from '../../../base/units';
-import { tasksIn } from '../../../slurm/arrays';
-import { GONE, hasFailed, isLive, isOver, isPending, type Job } from '../../../slurm/job';
-import { stateInWords } from '../../../slurm/reasons';
-import { joinDetails } from '../../shared/row';
-import { whyWaiting } from '../waiting';
+// Jobs in words.
+import { largest } from '../../base/lists';
+import { counted } from '../../base/text';
+import { formatDuration } from '../../base/units';
+import { tasksIn } from '../../slurm/arrays';
+import { GONE, hasFailed, isLive, isOver, isPending, type Job } from '../../slurm/job';
+import {
+  explainDependency,
+  explainReason,
+  isHold,
+  reasonsIn,
+  stateInWords,
+} from '../../slurm/reasons';
+import { joinDetails } from '../shared/row';
 
 /** States as a user sorts them, in the order in which they are shown. */
 export const STANDINGS = [
@@ -36,6 +42,23 @@ export function describeJob(job: Job): string {
   return isOver(job)
     ? joinDetails(describeState(job), used, gpus, where)
     : joinDetails(describeState(job), left, where, gpus, used);
+}
+
+/** Why a pending job waits, and until when if Slurm has an estimate. */
+function whyWaiting({ reason, dependency, startTime }: Job): string[] {
+  const after = dependency !== undefined && explainDependency(dependency);
+  const seconds = startTime === null ? 0 : (startTime - Date.now()) / 1000;
+  const hasEstimate = seconds >= 60 && !reasonsIn(reason).every(isHold);
+  return [
+    !(after && reason === 'Dependency') && explainReason(reason).words,
+    after,
+    hasEstimate && `expected to start in ${formatDuration(seconds)}`,
+  ].filter((part): part is string => Boolean(part));
+}
+
+/** For a sentence about a job that is not running yet. */
+export function describeWait(job: Job): string {
+  return job.state === 'PENDING' ? whyWaiting(job).join('; ') : stateInWords(job.state);
 }
 
 export function describeState({ state, exitCode }: Job): string {

@@ -1,6 +1,6 @@
 // What a script takes from outside itself: variables, arguments and files. It is read, not run.
 import { posix } from 'node:path';
-import { pathsReadBy, wordsAfter } from '../runs/project/named';
+import { pathsReadBy, wordsAfter } from '../../runs/project/named';
 
 const MAX_FILES = 500;
 

@@ -1,15 +1,15 @@
 // How the files on the cluster differ from those that a job with no recorded version found.
 import { posix } from 'node:path';
-import { firstFew } from '../../base/text';
-import type { Cluster } from '../../cluster/cluster';
-import { script, type RemoteCommand } from '../../remote/command';
-import { records, toRecords } from '../../remote/rawText';
-import { isLive, type Job } from '../../slurm/job';
-import type { RunContext } from '../runs/context';
-import { Ledger } from '../runs/project/ledger';
-import { ownFolderAround, pathWithin } from '../runs/project/paths';
-import { inOurFolder } from '../shared/remoteFolder';
-import type { Origin } from './records';
+import { firstFew } from '../../../base/text';
+import type { Cluster } from '../../../cluster/cluster';
+import { script, type RemoteCommand } from '../../../remote/command';
+import { records, toRecords } from '../../../remote/rawText';
+import { isLive, type Job } from '../../../slurm/job';
+import type { RunContext } from '../../runs/context';
+import { Ledger } from '../../runs/project/ledger';
+import { ownFolderAround, pathWithin } from '../../runs/project/paths';
+import { inOurFolder } from '../../shared/remoteFolder';
+import type { Origin } from '../records';
 import { filesNamed, pathsWritten } from './scriptInputs';
 import writtenLinksScript from './writtenLinks.sh';
 
