@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { HpcError } from '../base/errors';
 import { describeIssue, nonEmptyText } from '../base/validation';
-import { ROUTES, type Route } from '../remote/config/entry';
+import { ROUTE_NAMES, type Route } from '../remote/config/entry';
 
 export interface ClusterConfig {
   readonly name: string;
@@ -31,6 +31,10 @@ export const sshHost = v.pipe(
   ),
 );
 
+const ROUTES_IN_WORDS = ROUTE_NAMES.map((name) => `"${name}"`)
+  .join(', ')
+  .replace(/(.*),/, '$1 or');
+
 const entry = v.pipe(
   v.strictObject(
     {
@@ -40,7 +44,7 @@ const entry = v.pipe(
       transport: v.optional(
         v.picklist(['openssh', 'builtin', 'local'], 'must be "openssh", "builtin" or "local"'),
       ),
-      route: v.optional(v.picklist(ROUTES, 'must be "forward", "relay" or "node-sshd"')),
+      route: v.optional(v.picklist(ROUTE_NAMES, `must be ${ROUTES_IN_WORDS}`)),
       formerNames: v.optional(v.array(clusterName, 'must be a list of names')),
     },
     'must be an object such as { "name": "hlrn" }',

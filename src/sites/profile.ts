@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { ROUTES } from '../remote/config/entry';
+import { ROUTE_NAMES } from '../remote/config/entry';
 import {
   alias,
   atLeast,
@@ -121,8 +121,8 @@ const builds = mapping({
 
 const attach = mapping({
   routes: v.optional(
-    described(listOf(oneOf(ROUTES)), 'The ways into a job that may be used, best first.'),
-    [...ROUTES],
+    described(listOf(oneOf(ROUTE_NAMES)), 'The ways into a job that may be used, best first.'),
+    [...ROUTE_NAMES],
   ),
 });
 

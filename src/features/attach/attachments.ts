@@ -7,8 +7,8 @@ import { isAbandoned, type Plan } from './allocations';
 import { enterWhenRunning, isInterruption, type Attached } from './attach';
 import type { AttachContext } from './context';
 import { enter } from './enter';
-import { guestStepName } from './server';
-import { hasSrun, hasStep } from './steps';
+import { ROUTES } from './routes';
+import { guestStepName, hasSrun, hasStep } from './server';
 
 /** Between two questions to the scheduler about one guest server. */
 const GUEST_PAUSE_MS = 2 * 60_000;
@@ -69,7 +69,7 @@ export class Attachments {
   /** Some sites end long-running programs on their login nodes, and the step goes with its srun. */
   private async reviveGuest(cluster: Cluster, job: Job, entry: JobEntry): Promise<void> {
     const { alias, guest, node, user, route, forwardAgent } = entry;
-    if (!guest || route === 'node-sshd') return;
+    if (!guest || !ROUTES[route].listensOn) return;
     // A job that was requeued may have come back on other nodes.
     if (!job.nodes.includes(node))
       return this.context.sshConfig.remove((old) => old.alias === alias);

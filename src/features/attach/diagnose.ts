@@ -13,8 +13,8 @@ import { includeRequest } from '../setup/sshInclude';
 import type { Progress } from '../shared/dialogs';
 import { inOurFolder, underHome } from '../shared/remoteFolder';
 import { findShortage } from '../storage/quotas';
+import { aliasSettings, checkAlias, runThroughAlias, wouldAskAgain } from './aliasLogin';
 import { entriesOf } from './attachedJob';
-import { checkAlias, checkPort, runThroughAlias } from './check';
 import type { AttachContext } from './context';
 import {
   judgeRequirements,
@@ -22,9 +22,8 @@ import {
   type Check,
   type EditorServer,
 } from './requirements';
-import { ROUTE_NAMES } from './routes';
-import { helperStep } from './steps';
-import { aliasSettings, wouldAskAgain } from './throughAlias';
+import { checkPort, ROUTES } from './routes';
+import { helperStep } from './server';
 
 /** What VS Code's server takes when unpacked, roughly. */
 const SERVER_SIZE = { bytes: 500 * 2 ** 20, files: 5000 };
@@ -96,12 +95,13 @@ export async function diagnose(
     return [true, `It listens on port ${entry.port}.`];
   });
   const relay = { label: 'Use the Relay Through srun', command: 'hpc.menu.useRelay' };
-  const otherRoutes = entry.route === 'relay' ? [ATTACH] : [ATTACH, relay];
+  const { label, needsForwarding } = ROUTES[entry.route];
+  const otherRoutes = needsForwarding ? [ATTACH, relay] : [ATTACH];
   const isReached =
     isListening &&
     (await hop('From the login node to the job', otherRoutes, async () => {
-      if (entry.route !== 'relay') await cluster.run(checkPort(entry.address, entry.port), signal);
-      return [true, `By ${ROUTE_NAMES[entry.route]}.`];
+      if (needsForwarding) await cluster.run(checkPort(entry.address, entry.port), signal);
+      return [true, `By ${label}.`];
     }));
 
   const name = `From this computer, as ${alias}`;

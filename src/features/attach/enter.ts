@@ -1,21 +1,17 @@
-import * as fs from 'node:fs/promises';
 import { hasKind, HpcError, toHpcError } from '../../base/errors';
-import { ifExists } from '../../base/files';
 import type { Cluster } from '../../cluster/cluster';
-import { isTransient } from '../../cluster/connection';
-import { settingsOf } from '../../remote/config/effective';
-import type { JobEntry, Route } from '../../remote/config/entry';
+import { isTransient, type Session } from '../../cluster/connection';
+import type { JobEntry } from '../../remote/config/entry';
 import { ensureClientKey } from '../../remote/keys';
-import { findSsh, type SshSettings } from '../../remote/sshProgram';
+import { findSsh } from '../../remote/sshProgram';
 import type { Job } from '../../slurm/job';
 import { nodeAddress } from '../../slurm/sinfo';
 import { stepsShareGpus } from '../../slurm/step';
 import type { Progress } from '../shared/dialogs';
-import { addAlias, isSameServer, type JobTarget } from './aliases';
-import { checkPort } from './check';
+import { addAlias, isSameServer } from './aliases';
+import { verifyAlias } from './aliasLogin';
 import type { AttachContext } from './context';
-import { checkUnbroken } from './outage';
-import { listenAddress, nodeHostKey, relayCommand, ROUTE_NAMES, routesFor } from './routes';
+import { ALL_ADDRESSES, listenAddress, LOOPBACK, ROUTES, routesFor } from './routes';
 import {
   readReport,
   startGuest,
@@ -24,12 +20,9 @@ import {
   type Server,
   type ServerPlace,
 } from './server';
-import { verifyAlias } from './throughAlias';
 
 /** Which server of a running job to reach, and what its alias carries. */
 export type Destination = Pick<JobEntry, 'node' | 'guest' | 'presetAlias' | 'forwardAgent'>;
-
-type Way = Pick<JobTarget, 'port' | 'hostKey' | 'relay' | 'identityFiles' | 'certificateFiles'>;
 
 /** Takes the best route that works into a running job, and leaves its alias in our SSH config. */
 export async function enter(
@@ -86,38 +79,23 @@ async function tryRoutes(
     controlPath: transport.shared?.isUsers === false ? transport.shared.controlPath : undefined,
   };
 
-  async function prepare(route: Route): Promise<Way> {
-    if (route === 'node-sshd') {
-      await cluster.run(checkPort(address, 22), signal);
-      const hostKey = await cluster.run(nodeHostKey(place), signal);
-      return { port: 22, hostKey, ...(await usersKeys(ssh, host)) };
-    }
-    if ('reason' in server) {
-      const summary = `A job on ${place.node} can't run sshd. ${server.reason}`;
-      throw new HpcError('unreachable', summary, { nextStep: '' });
-    }
-    if (route === 'forward') {
-      await cluster.run(checkPort(address, server.port), signal);
-      return server;
-    }
-    return { ...server, relay: await cluster.run(relayCommand(place, server.port), signal) };
-  }
-
+  const attempt = { cluster, ssh, place, address, server, signal };
   const earlier = (await sshConfig.entries('job')).find((old) => isSameServer(old, target));
   const failures: string[] = [];
   for (const route of routes) {
+    const { label, listensOn, prepare } = ROUTES[route];
     try {
       const entry = await addAlias(sshConfig, name, {
         ...target,
         route,
-        ...(await prepare(route)),
+        ...(await prepare(attempt)),
       });
       await verifyAlias(context, cluster, entry, signal);
-      // Where forwarding worked before, another window or laptop may still count on it.
-      if (route === 'relay' && routes.includes('forward') && earlier?.route !== 'forward')
+      // Where the open port worked before, another window or laptop may still count on it.
+      const wasOpen = earlier && ROUTES[earlier.route].listensOn === ALL_ADDRESSES;
+      if (listensOn === LOOPBACK && listenAddress(routes) === ALL_ADDRESSES && !wasOpen)
         await cluster.run(tellServer(place, 'hide'), signal);
-      if (route === 'node-sshd' && 'port' in server)
-        await cluster.run(tellServer(place, 'bypass'), signal);
+      if (!listensOn && 'port' in server) await cluster.run(tellServer(place, 'bypass'), signal);
       return entry;
     } catch (error) {
       // A window may still be using the way that worked before.
@@ -127,7 +105,7 @@ async function tryRoutes(
       if (isTransient(error)) await checkUnbroken(session, signal);
       if (!hasKind(error, 'unreachable')) throw error;
       const { summary, stderr = '' } = toHpcError(error);
-      failures.push(`By ${ROUTE_NAMES[route]}: ${summary} ${stderr.trim().split('\n')[0] ?? ''}`);
+      failures.push(`By ${label}: ${summary} ${stderr.trim().split('\n')[0] ?? ''}`);
       context.log.warn(`${name}: ${failures.join('\n')}`);
     }
   }
@@ -161,21 +139,18 @@ async function awaitServer(
   }
 }
 
-/** A node's own sshd knows the keys that the login node knows, and not ours. */
-async function usersKeys(
-  ssh: SshSettings,
-  host: string,
-): Promise<Pick<Way, 'identityFiles' | 'certificateFiles'>> {
-  const config = await settingsOf(ssh, host);
-  const existing = async (keyword: string): Promise<string[]> => {
-    const found = config.files(keyword).map(async (file) => {
-      const isThere = await ifExists(fs.stat(file));
-      return isThere ? file : [];
-    });
-    return (await Promise.all(found)).flat();
-  };
-  return {
-    identityFiles: await existing('identityfile'),
-    certificateFiles: await existing('certificatefile'),
-  };
+/** An outage says nothing about a job or a route, so it must not cost the user either. */
+export function outOfReach(cause: unknown): HpcError {
+  return new HpcError('connection-lost', 'The cluster went out of reach while attaching.', {
+    stderr: toHpcError(cause).summary,
+    nextStep: 'Attach again once it answers.',
+    cause,
+  });
+}
+
+/** Throws unless the login that a step began with still works. */
+async function checkUnbroken({ shell }: Session, signal?: AbortSignal): Promise<void> {
+  await shell.request({ argv: ['true'] }, signal).catch((cause: unknown) => {
+    throw signal?.aborted ? cause : outOfReach(cause);
+  });
 }

@@ -1,27 +1,89 @@
-// The ways from the login node into a job, and what each needs to know.
+// The ways from the login node into a job. All that differs between them is in this table.
+import * as fs from 'node:fs/promises';
 import { HpcError } from '../../base/errors';
-import { script, stdoutOf, type RemoteCommand } from '../../remote/command';
-import type { Route } from '../../remote/config/entry';
+import { ifExists } from '../../base/files';
+import type { Cluster } from '../../cluster/cluster';
+import { forEffect, script, stdoutOf, type RemoteCommand } from '../../remote/command';
+import { settingsOf } from '../../remote/config/effective';
+import type { JobEntry, Route } from '../../remote/config/entry';
 import { quoteForShell } from '../../remote/quote';
+import type { SshSettings } from '../../remote/sshProgram';
 import type { SiteProfile } from '../../sites/profile';
 import { AS_LAUNCHER, helperOptions, type StepPlace } from '../../slurm/step';
 import nodeKeysScript from './nodeKeys.sh';
-import { helperStep } from './steps';
+import { helperStep, type NoServer, type Server } from './server';
 
-export const ROUTE_NAMES: Readonly<Record<Route, string>> = {
-  forward: "forwarding to the job's port",
-  relay: 'a relay through srun',
-  'node-sshd': "the node's own sshd",
+export const ALL_ADDRESSES = '0.0.0.0';
+export const LOOPBACK = '127.0.0.1';
+export const ASK_SUPPORT =
+  "Ask the site's support whether the login node may forward to compute nodes.";
+
+/** The running job that a route is tried on. */
+interface Attempt {
+  readonly cluster: Cluster;
+  readonly ssh: SshSettings;
+  readonly place: StepPlace;
+  /** The node's, as the login node knows it. */
+  readonly address: string;
+  readonly server: Server | NoServer;
+  readonly signal?: AbortSignal;
+}
+
+/** A route's part of the job's entry in our SSH config. */
+type Endpoint = Pick<JobEntry, 'port' | 'hostKey' | 'relay' | 'identityFiles' | 'certificateFiles'>;
+
+interface RouteRow {
+  /** As it follows "By" in a sentence. */
+  readonly label: string;
+  /** Where the job's own sshd has to listen. Absent if the route doesn't use that sshd. */
+  readonly listensOn?: typeof ALL_ADDRESSES | typeof LOOPBACK;
+  /** Whether the login node forwards the connection to a port of the node. */
+  readonly needsForwarding: boolean;
+  /** What the user is told after attaching by it. */
+  readonly warning?: string;
+  /** An `unreachable` error passes on to the next route, and any other ends the attach. */
+  readonly prepare: (attempt: Attempt) => Promise<Endpoint>;
+}
+
+export const ROUTES: Readonly<Record<Route, RouteRow>> = {
+  forward: {
+    label: "forwarding to the job's port",
+    listensOn: ALL_ADDRESSES,
+    needsForwarding: true,
+    async prepare(attempt) {
+      const server = requireServer(attempt);
+      await attempt.cluster.run(checkPort(attempt.address, server.port), attempt.signal);
+      return server;
+    },
+  },
+  relay: {
+    label: 'a relay through srun',
+    listensOn: LOOPBACK,
+    needsForwarding: false,
+    async prepare(attempt) {
+      const { cluster, place, signal } = attempt;
+      const server = requireServer(attempt);
+      return { ...server, relay: await cluster.run(relayCommand(place, server.port), signal) };
+    },
+  },
+  'node-sshd': {
+    label: "the node's own sshd",
+    needsForwarding: true,
+    warning:
+      "Sessions come through the node's own sshd, so they get neither the job's variables nor its modules, conda environment, container or tokens. With two jobs on the node, the site decides which one they join.",
+    async prepare({ cluster, ssh, place, address, signal }) {
+      await cluster.run(checkPort(address, 22), signal);
+      const hostKey = await cluster.run(nodeHostKey(place), signal);
+      return { port: 22, hostKey, ...(await usersKeys(ssh, cluster.config.host)) };
+    },
+  },
 };
-
-export const LOST_WITH_NODE_SSHD =
-  "Sessions come through the node's own sshd, so they get neither the job's variables nor its modules, conda environment, container or tokens. With two jobs on the node, the site decides which one they join.";
 
 /** Those that the site allows, best first, or the one that the user chose among them. */
 export function routesFor(site: SiteProfile, chosen: Route | undefined): Route[] {
   const routes = site.attach.routes.filter((route) => route === (chosen ?? route));
   if (routes.length > 0) return routes;
-  const what = chosen ? `doesn't allow ${ROUTE_NAMES[chosen]}` : 'allows no way into a job';
+  const what = chosen ? `doesn't allow ${ROUTES[chosen].label}` : 'allows no way into a job';
   throw new HpcError('unsupported', `${site.name} ${what}.`, {
     nextStep: chosen
       ? 'Remove "route" from the cluster in hpc.clusters.'
@@ -31,8 +93,24 @@ export function routesFor(site: SiteProfile, chosen: Route | undefined): Route[]
 
 /** The least that a job's sshd has to listen on. Empty if it is not needed. */
 export function listenAddress(routes: readonly Route[]): string {
-  if (routes.includes('forward')) return '0.0.0.0';
-  return routes.includes('relay') ? '127.0.0.1' : '';
+  const needed: unknown[] = routes.map((route) => ROUTES[route].listensOn);
+  return [ALL_ADDRESSES, LOOPBACK].find((address) => needed.includes(address)) ?? '';
+}
+
+function requireServer({ server, place }: Attempt): Server {
+  if ('port' in server) return server;
+  const summary = `A job on ${place.node} can't run sshd. ${server.reason}`;
+  throw new HpcError('unreachable', summary, { nextStep: '' });
+}
+
+/** Whether the login node reaches a port. A firewall may drop the attempt without a word. */
+export function checkPort(address: string, port: number): RemoteCommand<void> {
+  const connect = ['bash', '--norc', '-p', '-c', ': <"/dev/tcp/$0/$1"', address, String(port)];
+  const summary = `The login node can't reach ${address}:${port}.`;
+  return forEffect(
+    { argv: ['timeout', '4', ...connect] },
+    { kind: 'unreachable', summary, nextStep: ASK_SUPPORT },
+  );
 }
 
 /**
@@ -42,7 +120,7 @@ export function listenAddress(routes: readonly Route[]): string {
 const COPY_BOTH_WAYS = 'trap : TERM; (cat; kill 0) <&0 >&3 & (cat; kill 0) <&3 & wait; exit 0';
 
 /** The command line that joins its input and output to a port on the node's loopback. */
-export function relayCommand(place: StepPlace, port: number): RemoteCommand<string> {
+function relayCommand(place: StepPlace, port: number): RemoteCommand<string> {
   return {
     // The shell that runs it is no login shell, and may not have Slurm set up.
     ...script('find-srun', 'type -P srun; echo "$SLURM_CONF"', []),
@@ -62,7 +140,7 @@ export function relayCommand(place: StepPlace, port: number): RemoteCommand<stri
 }
 
 /** The strongest host key of the node's own sshd, read through Slurm. */
-export function nodeHostKey(place: StepPlace): RemoteCommand<string> {
+function nodeHostKey(place: StepPlace): RemoteCommand<string> {
   const failure = {
     kind: 'unreachable',
     summary: `${place.node} has no sshd of its own.`,
@@ -78,5 +156,24 @@ export function nodeHostKey(place: StepPlace): RemoteCommand<string> {
       if (key !== undefined) return key;
       throw new HpcError(failure.kind, failure.summary, failure);
     },
+  };
+}
+
+/** A node's own sshd knows the keys that the login node knows, and not ours. */
+async function usersKeys(
+  ssh: SshSettings,
+  host: string,
+): Promise<Pick<Endpoint, 'identityFiles' | 'certificateFiles'>> {
+  const config = await settingsOf(ssh, host);
+  const existing = async (keyword: string): Promise<string[]> => {
+    const found = config.files(keyword).map(async (file) => {
+      const isThere = await ifExists(fs.stat(file));
+      return isThere ? file : [];
+    });
+    return (await Promise.all(found)).flat();
+  };
+  return {
+    identityFiles: await existing('identityfile'),
+    certificateFiles: await existing('certificatefile'),
   };
 }

@@ -1,3 +1,4 @@
+// The sshd that we run inside a job, and the job steps that talk to it.
 import { HpcError } from '../../base/errors';
 import {
   forEffect,
@@ -6,9 +7,18 @@ import {
   type Failure,
   type Output,
   type RemoteCommand,
+  type Request,
 } from '../../remote/command';
 import { joinScripts } from '../../remote/joinScripts';
-import { AS_LAUNCHER, HELPER, stepOptions, type StepPlace } from '../../slurm/step';
+import { slurmOutput, slurmRequest } from '../../slurm/query';
+import {
+  AS_LAUNCHER,
+  HELPER,
+  onNode,
+  stepIdentity,
+  stepOptions,
+  type StepPlace,
+} from '../../slurm/step';
 import detachScript from './detach.sh';
 import container from './job/container.sh';
 import environment from './job/environment.sh';
@@ -19,7 +29,8 @@ import server from './job/server.sh';
 import session from './job/session.sh';
 import shell from './job/shell.sh';
 import sshd from './job/sshd.sh';
-import { helperStep } from './steps';
+
+const HELPER_TIMEOUT_MS = 120_000;
 
 export const SERVER_SCRIPT: string = joinScripts(server, {
   'container.sh': container,
@@ -37,7 +48,7 @@ export interface Server {
   readonly hostKey: string;
 }
 
-/** Where a server runs. With no `guest` it is the job's own script. */
+/** Where a server runs. A guest is a step in a job that runs something else. With none, it is the job's script. */
 export interface ServerPlace extends StepPlace {
   readonly guest?: string;
 }
@@ -112,5 +123,28 @@ export function startGuest(
     ...script('detach', detachScript, ['env', AS_LAUNCHER, ...argv]),
     label: `srun ${step.join(' ')} server`,
     parse: () => undefined,
+  };
+}
+
+/** Runs a request on the node. A job that may have queued for hours is worth a wait for the step. */
+export function helperStep(place: StepPlace, request: Request): Request {
+  return onNode(place, { ...request, timeoutMs: HELPER_TIMEOUT_MS }, { isPatient: true });
+}
+
+/** Whether a step's srun runs on this login node. It costs the scheduler nothing to ask. */
+export function hasSrun(user: string, place: StepPlace, name: string): RemoteCommand<boolean> {
+  const pattern = `^[^ ]*srun ${stepIdentity(place, name).join(' ')} `;
+  return {
+    argv: ['pgrep', '-u', user, '-f', pattern],
+    parse: ({ exitCode }) => exitCode === 0,
+  };
+}
+
+export function hasStep({ rawId, node }: StepPlace, name: string): RemoteCommand<boolean> {
+  const argv = ['squeue', '--noheader', '--steps', `--jobs=${rawId}`, '--format=%N %j'];
+  return {
+    ...slurmRequest(argv, 'squeue --steps'),
+    parse: (output) =>
+      slurmOutput(output, 'squeue failed.').split('\n').includes(`${node} ${name}`),
   };
 }

@@ -8,10 +8,9 @@ import { configArgs, findSsh } from '../../remote/sshProgram';
 import type { Job } from '../../slurm/job';
 import { logPath } from '../../slurm/logPath';
 import type { Progress } from '../shared/dialogs';
+import { aliasSettings, silentOptions, wouldAskAgain } from './aliasLogin';
 import { attachToJob } from './attach';
-import { silentOptions } from './check';
 import type { AttachContext } from './context';
-import { aliasSettings, wouldAskAgain } from './throughAlias';
 import { webAddressesIn, type WebAddress } from './webAddresses';
 
 /** An ssh that forwards a port of the laptop's loopback into a job. */

@@ -1,7 +1,7 @@
 import { isIP } from 'node:net';
 import { script, type RemoteCommand } from '../../remote/command';
 import type { StepPlace } from '../../slurm/step';
-import { helperStep } from './steps';
+import { helperStep } from './server';
 import webAddressesScript from './webAddresses.sh';
 
 /** A web server inside a job. */

@@ -12,8 +12,9 @@ const loginEntry = v.object({
   identitiesOnly: v.optional(v.boolean()),
 });
 
-export const ROUTES = ['forward', 'relay', 'node-sshd'] as const;
-export type Route = (typeof ROUTES)[number];
+/** Best first. Each has a row in features/attach/routes.ts. */
+export const ROUTE_NAMES = ['forward', 'relay', 'node-sshd'] as const;
+export type Route = (typeof ROUTE_NAMES)[number];
 
 /** The way into a job on one of its nodes, through the cluster's login host. */
 const jobEntry = v.object({
@@ -31,10 +32,10 @@ const jobEntry = v.object({
   configFile: v.optional(v.string()),
   controlPath: v.optional(v.string()),
   createdAt: v.number(),
-  route: v.picklist(ROUTES),
-  /** On the `relay` route, the command line that the login host runs. */
+  route: v.picklist(ROUTE_NAMES),
+  /** The command line that the login host runs, in place of forwarding to the port. */
   relay: v.optional(v.string()),
-  /** On the `node-sshd` route, the user's own keys and certificates. */
+  /** The user's own keys and certificates, for an sshd that doesn't know our key. */
   identityFiles: v.optional(v.array(v.string())),
   certificateFiles: v.optional(v.array(v.string())),
   forwardAgent: v.optional(v.boolean()),

@@ -58,17 +58,16 @@ function loginLines(entry: LoginEntry, platform: NodeJS.Platform): Lines {
 
 function jobLines(entry: JobEntry, files: JobFiles, platform: NodeJS.Platform): Lines {
   const file = (name: string): string => escapeTokens(quotePath(name, platform));
-  const credentials: Lines =
-    entry.route === 'node-sshd'
-      ? {
-          IdentityFile: entry.identityFiles?.map(file),
-          CertificateFile: entry.certificateFiles?.map(file),
-        }
-      : {
-          IdentityFile: file(files.keyFile),
-          IdentitiesOnly: 'yes',
-          PreferredAuthentications: 'publickey',
-        };
+  const credentials: Lines = entry.identityFiles
+    ? {
+        IdentityFile: entry.identityFiles.map(file),
+        CertificateFile: entry.certificateFiles?.map(file),
+      }
+    : {
+        IdentityFile: file(files.keyFile),
+        IdentitiesOnly: 'yes',
+        PreferredAuthentications: 'publickey',
+      };
   return {
     HostName: plain(entry.address),
     Port: entry.port,

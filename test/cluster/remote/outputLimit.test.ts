@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { toHpcError } from '../../../src/base/errors';
-import { runThroughAlias } from '../../../src/features/attach/check';
+import { runThroughAlias } from '../../../src/features/attach/aliasLogin';
 import { jobsView } from '../../../src/features/jobs/vscode/jobsView';
 import { commandError, type Request } from '../../../src/remote/command';
 import { eventually } from '../../support/eventually';

@@ -8,8 +8,8 @@ import { answered, confirm, notify } from '../../shared/vscode/messages';
 import { clusterFolderOf } from '../../submit/vscode/places';
 import { currentFolder, sendProject, sendProjectAround } from '../../submit/vscode/sendProject';
 import type { Attached } from '../attach';
-import { LOST_WITH_NODE_SSHD } from '../routes';
-import { wouldAskAgain } from '../throughAlias';
+import { ROUTES } from '../routes';
+import { wouldAskAgain } from '../aliasLogin';
 import { applyChange, describeChange, offerHostSettings, separateServer } from './remoteSettings';
 import { openRemoteWindow } from './remoteSsh';
 
@@ -41,7 +41,8 @@ export async function sendProjectFirst(
 }
 
 export function warnOfNodeSshd({ route }: Attached): void {
-  if (route === 'node-sshd') notify('Warning', LOST_WITH_NODE_SSHD);
+  const { warning } = ROUTES[route];
+  if (warning) notify('Warning', warning);
 }
 
 /** With `mayAsk`, the window waits for the answer. */

@@ -1,4 +1,5 @@
-import { cancelled, HpcError } from '../../base/errors';
+// Running ssh on this computer through an alias of ours.
+import { cancelled, HpcError, toHpcError } from '../../base/errors';
 import {
   MAX_PROGRAM_OUTPUT_BYTES,
   runProgram,
@@ -6,10 +7,12 @@ import {
   type ProgramResult,
 } from '../../base/programs';
 import { formatBytes } from '../../base/units';
-import { forEffect, type RemoteCommand } from '../../remote/command';
+import type { Cluster } from '../../cluster/cluster';
+import type { RemoteCommand } from '../../remote/command';
+import type { JobEntry } from '../../remote/config/entry';
 import { configArgs, findSsh, type SshSettings } from '../../remote/sshProgram';
-
-const ASK_SUPPORT = "Ask the site's support whether the login node may forward to compute nodes.";
+import type { Context } from '../shared/context';
+import { ASK_SUPPORT, ROUTES } from './routes';
 
 /** Options for an ssh to an alias that asks nothing, and owes nothing to an earlier one. */
 export function silentOptions(settings: SshSettings): string[] {
@@ -50,18 +53,8 @@ export async function checkAlias(
   });
 }
 
-/** Whether the login node reaches a port. A firewall may drop the attempt without a word. */
-export function checkPort(address: string, port: number): RemoteCommand<void> {
-  const connect = ['bash', '--norc', '-p', '-c', ': <"/dev/tcp/$0/$1"', address, String(port)];
-  const summary = `The login node can't reach ${address}:${port}.`;
-  return forEffect(
-    { argv: ['timeout', '4', ...connect] },
-    { kind: 'unreachable', summary, nextStep: ASK_SUPPORT },
-  );
-}
-
 /** For when trying would cost another login. Many sites hide this file, and then we can't tell. */
-export function checkForwardingRule(): RemoteCommand<void> {
+function checkForwardingRule(): RemoteCommand<void> {
   return {
     argv: ['cat', '/etc/ssh/sshd_config'],
     parse({ stdout }) {
@@ -73,4 +66,39 @@ export function checkForwardingRule(): RemoteCommand<void> {
       });
     },
   };
+}
+
+/** Throws unless the alias leads into its job, as far as that can be tried without a prompt. */
+export async function verifyAlias(
+  context: Pick<Context, 'settings' | 'sshConfig'>,
+  cluster: Cluster,
+  { alias, route, identityFiles }: JobEntry,
+  signal?: AbortSignal,
+): Promise<void> {
+  if (await wouldAskAgain(cluster)) {
+    if (ROUTES[route].needsForwarding) await cluster.run(checkForwardingRule(), signal);
+    return;
+  }
+  try {
+    await checkAlias(alias, await aliasSettings(context), signal);
+  } catch (error) {
+    // Someone who types a password or a passphrase for the login node can do so for this one too.
+    const isPrompting = identityFiles && (await cluster.connection.resume()).needsUser;
+    if (!isPrompting || !toHpcError(error).stderr?.includes('Permission denied')) throw error;
+  }
+}
+
+/** Whether an ssh through an alias can't join our login, and so prompts for one of its own. */
+export async function wouldAskAgain(cluster: Cluster): Promise<boolean> {
+  const { transport, needsUser } = await cluster.connection.resume();
+  return needsUser && !(await transport.shared?.find());
+}
+
+/** The settings with which ssh finds our aliases, even where the user's config has no Include. */
+export async function aliasSettings({
+  sshConfig,
+  settings,
+}: Pick<Context, 'settings' | 'sshConfig'>): Promise<SshSettings> {
+  const ssh = settings.ssh();
+  return (await sshConfig.isIncluded()) ? ssh : { ...ssh, configFile: sshConfig.file };
 }
