@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { setTimeout } from 'node:timers/promises';
 import { recordOf } from '../../src/features/jobs/origins';
-import { planAgain } from '../../src/features/runs/again';
 import type { Questions } from '../../src/features/runs/project/questions';
+import { planResubmission } from '../../src/features/runs/resubmit';
 import { findResults } from '../../src/features/runs/results';
 import { submit, type SubmitOptions } from '../../src/features/submit/submit';
 import { soon } from './eventually';
@@ -68,7 +68,7 @@ export function projectOnLaptop() {
   const send = (options: SubmitOptions = {}, file = 'job.sbatch') =>
     submit(laptop.workbench, laptop.cluster, projectFile(at(), file, ['*.tmp']), options);
   const plan = (id: string, tasks: 'all' | 'failed' = 'all') =>
-    planAgain(laptop.workbench, laptop.cluster, id, tasks);
+    planResubmission(laptop.workbench, laptop.cluster, id, tasks);
   return {
     laptop,
     at,

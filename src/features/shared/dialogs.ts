@@ -1,3 +1,4 @@
+import { cancelled } from '../../base/errors';
 import type { TransferOptions } from '../../remote/transfer/items';
 import type { Step } from './steps';
 
@@ -77,4 +78,11 @@ export interface Dialogs {
     title: string,
     work: (options: TransferOptions) => Promise<T>,
   ) => Promise<T>;
+}
+
+/** Dismissing a question cancels the whole command. */
+export async function answered<T>(question: PromiseLike<T | undefined>): Promise<T> {
+  const answer = await question;
+  if (answer === undefined) throw cancelled();
+  return answer;
 }

@@ -6,6 +6,7 @@ import { script, stdoutOf, type RemoteCommand } from '../../remote/command';
 import { quoteForShell } from '../../remote/quote';
 import { isSameRegistry, parseReference } from '../images/reference';
 import { withoutComments } from '../runs/project/named';
+import type { Context } from '../shared/context';
 import { inOurFolder } from '../shared/remoteFolder';
 import tokensScript from './tokens.sh';
 
@@ -119,6 +120,22 @@ export class Tokens {
       action: 'removeAll',
     });
   }
+}
+
+export interface TokenContext extends Pick<Context, 'clusters'> {
+  readonly tokens: Tokens;
+}
+
+/** Also from each connected cluster. It is not worth a login to the others. */
+export async function deleteToken({ clusters, tokens }: TokenContext, name: string): Promise<void> {
+  await Promise.all(
+    clusters.all.filter(isConnected).map((cluster) => tokens.withdraw(cluster, name)),
+  );
+  await tokens.remove(name);
+}
+
+export function isConnected({ connection }: Cluster): boolean {
+  return connection.state.status === 'connected';
 }
 
 /** Each token is one line that ends in its name, by which it can be withdrawn. */

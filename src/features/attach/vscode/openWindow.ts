@@ -30,8 +30,8 @@ export async function sendProjectFirst(
 ): Promise<string | undefined> {
   const sending =
     folder === undefined
-      ? sendProject(services, cluster)
-      : sendProjectAround(services, cluster, folder);
+      ? sendProject(services.workbench, cluster)
+      : sendProjectAround(services.workbench, cluster, folder);
   return sending.catch(async (cause: unknown) => {
     const { kind, message } = toHpcError(cause);
     const detail = kind === 'cancelled' ? 'The window opens on what is there already.' : message;

@@ -1,13 +1,14 @@
 import { slug } from '../../../base/text';
 import type { Cluster } from '../../../cluster/cluster';
 import { freeName } from '../../setup/loginEntries';
-import { inSteps, type Step } from '../../shared/steps';
 import type { Choice } from '../../shared/dialogs';
+import { inSteps, type Step } from '../../shared/steps';
 import { askText, choose } from '../../shared/vscode/ask';
 import type { Services } from '../../shared/vscode/command';
+import { dialogs } from '../../shared/vscode/dialogs';
 import { notify, runCommand } from '../../shared/vscode/messages';
 import { editPresets } from '../../shared/vscode/settings';
-import { pickTokens } from '../../submit/vscode/tokens';
+import { pickTokens } from '../../submit/tokenQuestions';
 import type { Workbench } from '../../workbench';
 import type { Environment } from '../environment';
 import { describePreset, findPreset, getPreset, type Preset } from '../presets';
@@ -56,7 +57,9 @@ export async function createPreset(
     const { sbatchArgs, summary } = await askForResources(cluster, TITLE, take);
     const environment = given ?? (await pickEnvironment(cluster, TITLE, take));
     const tokens = await take(
-      async (step) => (await workbench.tokens.list())[0] && pickTokens(workbench, TITLE, [], step),
+      async (step) =>
+        (await workbench.tokens.list())[0] &&
+        pickTokens(workbench.tokens, dialogs, TITLE, [], step),
     );
     const name = await take((step) => askForName(workbench, cluster, summary, step));
     return { name, cluster: cluster.config.name, sbatchArgs, environment, tokens };

@@ -6,7 +6,8 @@ import { awaitsLogin } from '../../../cluster/connection';
 import { createFolders, move } from '../../../remote/files/change';
 import { entriesAt, entryAt, namesIn, type Named } from '../../../remote/files/look';
 import { locate, remove } from '../../../remote/files/removal';
-import { confirmIfLiveCode } from '../../runs/vscode/liveCode';
+import { confirmIfLiveCode } from '../../runs/liveCode';
+import { dialogs } from '../../shared/vscode/dialogs';
 import {
   hasUnsavedEdits,
   noteDeclinedSave,
@@ -115,10 +116,12 @@ export class RemoteFileSystem implements vscode.Disposable {
       if (exists && !overwrite) throw vscode.FileSystemError.FileExists(uri);
       if (!exists && !create) throw vscode.FileSystemError.FileNotFound(uri);
       if (isEdited) {
-        await confirmIfLiveCode(this.workbench, cluster, [path]).catch((error: unknown) => {
-          noteDeclinedSave(uri);
-          throw error;
-        });
+        await confirmIfLiveCode(this.workbench, cluster, [path], dialogs).catch(
+          (error: unknown) => {
+            noteDeclinedSave(uri);
+            throw error;
+          },
+        );
       }
       const version = await saveContent(cluster, path, content, expected).catch(
         async (error: unknown) => {

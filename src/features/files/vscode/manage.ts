@@ -6,9 +6,10 @@ import { sum } from '../../../base/units';
 import type { Cluster } from '../../../cluster/cluster';
 import { entriesAt } from '../../../remote/files/look';
 import { measure, remove, type Measured } from '../../../remote/files/removal';
-import { confirmIfLiveCode } from '../../runs/vscode/liveCode';
+import { confirmIfLiveCode } from '../../runs/liveCode';
 import { askText } from '../../shared/vscode/ask';
 import type { Services } from '../../shared/vscode/command';
+import { dialogs } from '../../shared/vscode/dialogs';
 import { answered, confirm, notify } from '../../shared/vscode/messages';
 import { plainText } from '../../shared/vscode/plainText';
 import { withLateProgress, withStatusProgress } from '../../shared/vscode/progress';
@@ -99,7 +100,7 @@ export async function confirmAndDelete(
   paths: readonly string[],
   onChange?: () => void,
 ): Promise<void> {
-  await confirmIfLiveCode(services.workbench, cluster, paths);
+  await confirmIfLiveCode(services.workbench, cluster, paths, dialogs);
   await cluster.connect();
   const outermost = paths.filter((path) => !paths.some((other) => path.startsWith(`${other}/`)));
   const all = await withLateProgress('Measuring', ({ signal }) =>

@@ -4,8 +4,9 @@ import { totalSize } from '../../../base/units';
 import type { Cluster } from '../../../cluster/cluster';
 import { entriesAt } from '../../../remote/files/look';
 import { isDraft } from '../../../remote/transfer/drafts';
-import { confirmIfLiveCode } from '../../runs/vscode/liveCode';
+import { confirmIfLiveCode } from '../../runs/liveCode';
 import type { Services } from '../../shared/vscode/command';
+import { dialogs } from '../../shared/vscode/dialogs';
 import { hasUnsavedEdits, saveEdits } from '../../shared/vscode/documents';
 import { withLateProgress, withTransferProgress } from '../../shared/vscode/progress';
 import { nameOf, remoteUri } from '../../shared/vscode/uris';
@@ -65,6 +66,7 @@ export async function uploadTo(
     services.workbench,
     cluster,
     files.map(({ path }) => inFolder(path)),
+    dialogs,
   );
   await confirmIfLarge(cluster, files);
   await confirmRoom(cluster, folder, {

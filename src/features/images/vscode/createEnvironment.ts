@@ -52,7 +52,7 @@ export async function createEnvironment(services: Services, given?: unknown): Pr
   const needsProject =
     !place && vscode.workspace.getWorkspaceFolder(file.uri) && namesFiles(file.text);
   const project = needsProject
-    ? await sendProject(services, cluster, file.uri, 'build')
+    ? await sendProject(services.workbench, cluster, file.uri, 'build')
     : undefined;
   const remote = project === undefined ? place?.path : posix.join(project, rootOf(file.uri).path);
   const work = workFor(method, file, remote);

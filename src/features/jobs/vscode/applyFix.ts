@@ -7,9 +7,9 @@ import { quoteForShell } from '../../../remote/quote';
 import { familyId, isInArray } from '../../../slurm/arrays';
 import type { Job } from '../../../slurm/job';
 import { rangeOf } from '../../editing/vscode/documents';
-import { planAgain, type Again } from '../../runs/again';
 import { isShellScript } from '../../runs/project/content';
-import { submitAsItWas, submitWithChanges } from '../../runs/vscode/again';
+import { planResubmission, type Resubmission } from '../../runs/resubmit';
+import { submitAsItWas, submitWithChanges } from '../../runs/vscode/resubmit';
 import { askText } from '../../shared/vscode/ask';
 import type { Services } from '../../shared/vscode/command';
 import { statOf } from '../../shared/vscode/documents';
@@ -126,8 +126,8 @@ async function submitFixed(
   else await submitAsItWas(services, [plan], sbatchArgs);
 }
 
-function planFor(workbench: Workbench, cluster: Cluster, job: Job): Promise<Again> {
-  return planAgain(workbench, cluster, familyId(job.id), tasksFor(job), 'current');
+function planFor(workbench: Workbench, cluster: Cluster, job: Job): Promise<Resubmission> {
+  return planResubmission(workbench, cluster, familyId(job.id), tasksFor(job), 'current');
 }
 
 /** A smaller request comes from a task that completed, and is for the whole array. */
@@ -139,7 +139,7 @@ function actionFor(job: Job): string {
   return tasksFor(job) === 'all' ? 'Resubmit' : 'Rerun Failed Tasks';
 }
 
-function remarksOn({ differences }: Again): string[] {
+function remarksOn({ differences }: Resubmission): string[] {
   return differences.flatMap(({ text, isAboutCode }) => (isAboutCode ? [] : text));
 }
 

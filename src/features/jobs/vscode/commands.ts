@@ -1,9 +1,9 @@
 import * as v from 'valibot';
 import * as vscode from 'vscode';
 import type { Job } from '../../../slurm/job';
-import { resubmitUnattended, runAgain } from '../../runs/vscode/again';
 import { compareWithJob, compareWithWorkspace } from '../../runs/vscode/compare';
 import { restoreCode } from '../../runs/vscode/restore';
+import { resubmitUnattended, runAgain } from '../../runs/vscode/resubmit';
 import { downloadResults } from '../../runs/vscode/results';
 import { chooseSharedInputs } from '../../runs/vscode/share';
 import { jobId, taking, type Commands, type Services } from '../../shared/vscode/command';

@@ -66,8 +66,8 @@ export async function askForShell(
   const preset = await pickPreset(services, cluster, given);
   const environment = given ?? (await confirmEnvironment(cluster, preset));
   const folder = await (preset.folder === undefined
-    ? sendProject(services, cluster)
-    : sendProjectAround(services, cluster, preset.folder));
+    ? sendProject(services.workbench, cluster)
+    : sendProjectAround(services.workbench, cluster, preset.folder));
   await openShellOnNode(services.workbench, cluster, {
     ...preset,
     environment,

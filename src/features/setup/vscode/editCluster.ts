@@ -5,7 +5,7 @@ import { askText, choose } from '../../shared/vscode/ask';
 import type { Services } from '../../shared/vscode/command';
 import { answered, confirm } from '../../shared/vscode/messages';
 import { editClusters, editPresets } from '../../shared/vscode/settings';
-import { moveChoices } from '../../submit/vscode/choices';
+import { moveChoices } from '../../submit/choices';
 import type { Workbench } from '../../workbench';
 import { changeUser, removeEntries } from '../loginEntries';
 import { askName, askUser } from './questions';

@@ -1,11 +1,13 @@
 import * as vscode from 'vscode';
-import { cancelled, toHpcError, type ErrorKind } from '../../../base/errors';
+import { toHpcError, type ErrorKind } from '../../../base/errors';
 import type { Clusters } from '../../../cluster/clusters';
 import { SettingsChanged } from '../../../cluster/connection';
 import type { Buttons, Severity } from '../dialogs';
 import { ACTION_TITLES, fullMessageOf } from './nextStep';
 import { loginFix } from './notices';
 import { plainText } from './plainText';
+
+export { answered } from '../dialogs';
 
 /** What showing an error takes. */
 export interface Reporter {
@@ -82,13 +84,6 @@ export async function confirm<Choice extends string>(
   ...choices: Choice[]
 ): Promise<Choice | undefined> {
   return vscode.window.showWarningMessage(plainText(question), { modal: true, detail }, ...choices);
-}
-
-/** Dismissing a question cancels the whole command. */
-export async function answered<T>(question: Thenable<T | undefined>): Promise<T> {
-  const answer = await question;
-  if (answer === undefined) throw cancelled();
-  return answer;
 }
 
 /** Empties and shows a channel for another program's words. It is made on first use. */

@@ -3,14 +3,15 @@ import * as v from 'valibot';
 import * as vscode from 'vscode';
 import { nonEmptyText } from '../../../base/validation';
 import { taking, words, type Command, type Commands } from '../../shared/vscode/command';
+import { dialogs } from '../../shared/vscode/dialogs';
 import { notify } from '../../shared/vscode/messages';
 import { withStatusProgress } from '../../shared/vscode/progress';
 import { submit, type SubmitResult } from '../submit';
 import type { Settled } from '../submitter';
+import { manageTokens } from '../tokenQuestions';
 import { locatedOn } from './places';
 import { sendProjectNow, setProjectFolder } from './sendProject';
 import { submitFile } from './submitFile';
-import { manageTokens } from './tokens';
 import { checkTrusted, openWorkspaceFile, toUri } from './workspaceFiles';
 
 export function announceSettled({ cluster, script, outcome }: Settled): void {
@@ -74,5 +75,5 @@ export const submitCommands: Commands = {
   'hpc.submitWithOptions': { interact: submitting(true) },
   'hpc.sendProject': { interact: sendProjectNow },
   'hpc.setProjectFolder': { interact: setProjectFolder },
-  'hpc.manageTokens': { interact: manageTokens },
+  'hpc.manageTokens': { interact: ({ workbench }) => manageTokens(workbench, dialogs) },
 };

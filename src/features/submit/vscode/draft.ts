@@ -8,8 +8,8 @@ import {
 } from '../../attach/vscode/presetPicker';
 import { choose } from '../../shared/vscode/ask';
 import type { Services } from '../../shared/vscode/command';
+import type { Choices } from '../choices';
 import type { WorkspaceFile } from '../workspaceFile';
-import type { Choices } from './choices';
 
 /** A submission while the user is being asked about it. */
 export interface Draft {

@@ -1,11 +1,13 @@
 import { hasKind } from '../../../base/errors';
 import { directiveWords, optionValue, splitWords } from '../../../languages/sbatch/directives';
 import { CPU_OPTIONS, GPU_OPTIONS, MEMORY_OPTIONS } from '../../../languages/sbatch/rivals';
-import { joinDetails } from '../../shared/row';
 import type { Choice } from '../../shared/dialogs';
+import { joinDetails } from '../../shared/row';
 import { choose } from '../../shared/vscode/ask';
+import { dialogs } from '../../shared/vscode/dialogs';
+import { NO_CHOICES, optionsFrom, type Choices } from '../choices';
 import { countIn, overridden } from '../overrides';
-import { NO_CHOICES, optionsFrom, type Choices } from './choices';
+import { pickTokens } from '../tokenQuestions';
 import { askForPreset, presetOf, type Draft } from './draft';
 import {
   askForAccount,
@@ -15,7 +17,6 @@ import {
   askForValue,
   askForWords,
 } from './optionQuestions';
-import { pickTokens } from './tokens';
 
 /** Slurm refuses two spellings of one request, so the one that the script uses is overridden. */
 const RESOURCES: Readonly<Record<string, readonly [string, ...string[]]>> = {
@@ -77,7 +78,7 @@ function menu(draft: Draft, choices: Choices): Choice<Step>[] {
       askForWords('More Options', 'Any sbatch options, such as --array=1-10', choices.moreOptions),
     ),
     setting('Tokens', tokens.join(', '), 'tokens', () =>
-      pickTokens(draft.services.workbench, draft.file.path, choices.tokens),
+      pickTokens(draft.services.workbench.tokens, dialogs, draft.file.path, choices.tokens),
     ),
     setting(
       'Own Folder',

@@ -4,11 +4,15 @@ import * as vscode from 'vscode';
 import type { Cluster } from '../../../cluster/cluster';
 import { realPaths } from '../../../remote/files/look';
 import { clusterOfAuthority } from '../../attach/windows';
+import type { RunContext } from '../../runs/context';
 import { ownFolderAround, pathWithin, projectPath } from '../../runs/project/paths';
+import type { Context } from '../../shared/context';
 import { remotePlace } from '../../shared/vscode/uris';
-import type { Workbench } from '../../workbench';
 import { uriOf, type WorkspaceFile } from '../workspaceFile';
 import { folderAround, localFolder, projectAt } from './workspaceFiles';
+
+export type WorkspaceContext = Pick<Context, 'clusters' | 'sshConfig'> &
+  Pick<RunContext, 'projects' | 'jobRecords'>;
 
 export interface ClusterPath {
   readonly cluster: Cluster;
@@ -17,35 +21,35 @@ export interface ClusterPath {
 
 /** Undefined for a file that is on no cluster. */
 export async function placeOnCluster(
-  workbench: Workbench,
+  context: Pick<Context, 'clusters' | 'sshConfig'>,
   uri: vscode.Uri,
 ): Promise<ClusterPath | undefined> {
   const remote = remotePlace(uri);
-  if (remote) return { cluster: workbench.clusters.get(remote.cluster), path: remote.path };
+  if (remote) return { cluster: context.clusters.get(remote.cluster), path: remote.path };
   const cluster =
     uri.scheme === 'file'
-      ? workbench.clusters.all.find(({ config }) => config.transport === 'local')
-      : await clusterOfAuthority(workbench, uri.authority);
+      ? context.clusters.all.find(({ config }) => config.transport === 'local')
+      : await clusterOfAuthority(context, uri.authority);
   return cluster && { cluster, path: uri.path };
 }
 
 /** Undefined unless the file is on this cluster. */
 export async function pathOn(
-  workbench: Workbench,
+  context: WorkspaceContext,
   cluster: Cluster,
   uri: vscode.Uri,
 ): Promise<string | undefined> {
-  const place = await placeOnCluster(workbench, uri);
+  const place = await placeOnCluster(context, uri);
   return place?.cluster.config.host === cluster.config.host ? place.path : undefined;
 }
 
 /** Marks a file that is on the cluster already, so that it is submitted in place. */
 export async function locatedOn(
-  workbench: Workbench,
+  context: WorkspaceContext,
   cluster: Cluster,
   file: WorkspaceFile,
 ): Promise<WorkspaceFile> {
-  const clusterPath = await pathOn(workbench, cluster, vscode.Uri.parse(file.folder.uri));
+  const clusterPath = await pathOn(context, cluster, vscode.Uri.parse(file.folder.uri));
   if (clusterPath === undefined) return file;
   const account = await cluster.connect();
   // A window on the whole home folder says nothing about where a job belongs.
@@ -57,7 +61,7 @@ export async function locatedOn(
   const remote = posix.join(clusterPath, file.path);
   const project =
     ownFolderAround(remote)?.folder ??
-    (await workbench.projects.folderAround(cluster, account, remote));
+    (await context.projects.folderAround(cluster, account, remote));
   const top = project ?? posix.dirname(remote);
   const folder =
     project === undefined ? folderAround(uri) : await projectAt(uri.with({ path: top }));
@@ -66,34 +70,34 @@ export async function locatedOn(
 
 /** The folder on the cluster that a workspace folder is, or is sent to. */
 export async function clusterFolderOf(
-  workbench: Workbench,
+  context: WorkspaceContext,
   cluster: Cluster,
   folder: vscode.Uri,
 ): Promise<string> {
   return (
-    (await pathOn(workbench, cluster, folder)) ??
-    workbench.projects.folderOf(cluster, await cluster.connect(), localFolder(folder))
+    (await pathOn(context, cluster, folder)) ??
+    context.projects.folderOf(cluster, await cluster.connect(), localFolder(folder))
   );
 }
 
 /** The workspace's file that a path on the cluster was sent from, or is. It may be gone. */
 export async function localFileOf(
-  workbench: Workbench,
+  context: WorkspaceContext,
   cluster: Cluster,
   path: string,
 ): Promise<vscode.Uri | undefined> {
   const { state } = cluster.connection;
   const mapped = async (uri: vscode.Uri): Promise<string | undefined> =>
     state.status === 'connected'
-      ? workbench.projects.folderOf(cluster, state.account, localFolder(uri))
+      ? context.projects.folderOf(cluster, state.account, localFolder(uri))
       : undefined;
   const open = await Promise.all(
     (vscode.workspace.workspaceFolders ?? []).map(async ({ uri }) => ({
       folderUri: uri.toString(),
-      folder: (await pathOn(workbench, cluster, uri)) ?? (await mapped(uri)),
+      folder: (await pathOn(context, cluster, uri)) ?? (await mapped(uri)),
     })),
   );
-  const records = await workbench.jobRecords.of(cluster);
+  const records = await context.jobRecords.of(cluster);
   const earlier = records
     .flatMap(({ origin }) =>
       origin ? { ...origin, folder: origin.run?.projectFolder ?? origin.folder } : [],

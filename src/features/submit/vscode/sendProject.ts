@@ -3,6 +3,7 @@ import * as vscode from 'vscode';
 import { HpcError } from '../../../base/errors';
 import { counted } from '../../../base/text';
 import type { Cluster } from '../../../cluster/cluster';
+import type { RunContext } from '../../runs/context';
 import { inOwnFolder, pathWithin } from '../../runs/project/paths';
 import { sendChanges, type Sent } from '../../runs/send';
 import { underHome } from '../../shared/remoteFolder';
@@ -13,7 +14,7 @@ import { answered, notify } from '../../shared/vscode/messages';
 import { pickCluster } from '../../shared/vscode/pickers';
 import { withProgress } from '../../shared/vscode/progress';
 import type { Workbench } from '../../workbench';
-import { clusterFolderOf, pathOn } from './places';
+import { clusterFolderOf, pathOn, type WorkspaceContext } from './places';
 import { dialogs, type Purpose } from './questions';
 import { checkTrusted, localFolder, projectAt } from './workspaceFiles';
 
@@ -26,7 +27,7 @@ export function currentFolder(
 }
 
 async function send(
-  workbench: Workbench,
+  context: RunContext,
   cluster: Cluster,
   folder: vscode.Uri,
   { purpose, leavesTheirs }: { purpose?: Purpose; leavesTheirs: boolean },
@@ -34,13 +35,13 @@ async function send(
   const project = await projectAt(folder);
   const questions = dialogs(cluster, folder, purpose);
   return withProgress(`Sending ${project.name} to ${cluster.config.name}`, (progress) =>
-    sendChanges(workbench, cluster, project, { ...progress, questions, leavesTheirs }),
+    sendChanges(context, cluster, project, { ...progress, questions, leavesTheirs }),
   );
 }
 
 /** Sends a workspace folder's changes, and returns the folder on the cluster that has them. */
 export async function sendProject(
-  { workbench }: Services,
+  context: RunContext & WorkspaceContext,
   cluster: Cluster,
   uri?: vscode.Uri,
   purpose?: Purpose,
@@ -48,9 +49,9 @@ export async function sendProject(
   const folder = currentFolder(uri);
   if (!folder || !vscode.workspace.isTrusted) return undefined;
   await saveEdits(folder);
-  const inPlace = await pathOn(workbench, cluster, folder);
+  const inPlace = await pathOn(context, cluster, folder);
   if (inPlace !== undefined) return inPlace;
-  const sent = await send(workbench, cluster, folder, { purpose, leavesTheirs: true });
+  const sent = await send(context, cluster, folder, { purpose, leavesTheirs: true });
   if (sent.notes[0])
     notify('Warning', [`Not all was sent to ${cluster.config.name}.`, ...sent.notes].join(' '));
   return sent.folder;
@@ -58,17 +59,17 @@ export async function sendProject(
 
 /** Sends the project if work that starts in `start`, a folder on the cluster, would be in it. Returns where to start. */
 export async function sendProjectAround(
-  services: Services,
+  context: RunContext & WorkspaceContext,
   cluster: Cluster,
   start: string,
 ): Promise<string> {
   const folder = currentFolder();
   if (!folder) return start;
   const account = await cluster.connect();
-  const project = await clusterFolderOf(services.workbench, cluster, folder);
+  const project = await clusterFolderOf(context, cluster, folder);
   const path = posix.resolve(account.home, underHome(account, start));
   const sent =
-    pathWithin(project, path) !== undefined && (await sendProject(services, cluster, folder));
+    pathWithin(project, path) !== undefined && (await sendProject(context, cluster, folder));
   return sent && sent !== project ? inOwnFolder(project, sent, path) : start;
 }
 

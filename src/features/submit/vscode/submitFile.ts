@@ -14,9 +14,9 @@ import { answered, confirm, notify, runCommand } from '../../shared/vscode/messa
 import { listAccounts } from '../../shared/pickers';
 import { pickCluster } from '../../shared/vscode/pickers';
 import { withProgress } from '../../shared/vscode/progress';
+import { NO_CHOICES, optionsFrom, RememberedChoices } from '../choices';
 import { submit, type SubmitOptions } from '../submit';
 import { readScript, uriOf } from '../workspaceFile';
-import { NO_CHOICES, optionsFrom, RememberedChoices } from './choices';
 import { presetOf, withPreset, type Draft } from './draft';
 import { editChoices } from './optionsMenu';
 import { locatedOn, placeOnCluster } from './places';

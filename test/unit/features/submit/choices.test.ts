@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import type { Memento } from 'vscode';
-import { overridden } from '../../../../src/features/submit/overrides';
 import {
   NO_CHOICES,
   optionsFrom,
   RememberedChoices,
-} from '../../../../src/features/submit/vscode/choices';
+} from '../../../../src/features/submit/choices';
+import { overridden } from '../../../../src/features/submit/overrides';
 import { examples } from '../../../support/helpers';
 
 describe("a user's options over a preset's", () => {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { recipeOf } from '../../../../src/features/attach/presets';
+import { NO_CHOICES, optionsFrom } from '../../../../src/features/submit/choices';
 import { launcher, type Launch } from '../../../../src/features/submit/launcher';
-import { NO_CHOICES, optionsFrom } from '../../../../src/features/submit/vscode/choices';
 import { Sites } from '../../../../src/sites/sites';
 import { examples } from '../../../support/helpers';
 

@@ -1,21 +1,22 @@
-import { cancelled } from '../../../base/errors';
-import { firstFew } from '../../../base/text';
-import type { Cluster } from '../../../cluster/cluster';
-import { confirm } from '../../shared/vscode/messages';
-import type { Workbench } from '../../workbench';
-import { jobsWithCodeAt } from '../code';
+import { cancelled } from '../../base/errors';
+import { firstFew } from '../../base/text';
+import type { Cluster } from '../../cluster/cluster';
+import type { Dialogs } from '../shared/dialogs';
+import { jobsWithCodeAt } from './code';
+import type { RunContext } from './context';
 
 /** Auto save would ask again every second. */
 const agreed = new WeakMap<Cluster, string[]>();
 
 /** Asks before a file is changed by hand that a waiting or running job has as its code. */
 export async function confirmIfLiveCode(
-  workbench: Workbench,
+  context: RunContext,
   cluster: Cluster,
   paths: readonly string[],
+  { confirm }: Pick<Dialogs, 'confirm'>,
 ): Promise<void> {
   const known = agreed.get(cluster) ?? [];
-  const ids = (await jobsWithCodeAt(workbench, cluster, paths)).filter((id) => !known.includes(id));
+  const ids = (await jobsWithCodeAt(context, cluster, paths)).filter((id) => !known.includes(id));
   if (ids.length === 0) return;
   const question = `This would change the code of ${ids[1] ? 'jobs' : 'job'} ${firstFew(ids).join(', ')}.`;
   const detail =

@@ -1,11 +1,10 @@
-import type * as vscode from 'vscode';
-import { optionNames, optionValue, splitWords } from '../../../languages/sbatch/directives';
-import { quoted } from '../../../languages/sbatch/edit';
-import type { Preset } from '../../attach/presets';
-import { withoutOptions } from '../../jobs/submitLine';
-import { remembered } from '../../shared/remembered';
-import { overridden } from '../overrides';
-import type { SubmitOptions } from '../submit';
+import { optionNames, optionValue, splitWords } from '../../languages/sbatch/directives';
+import { quoted } from '../../languages/sbatch/edit';
+import type { Preset } from '../attach/presets';
+import { withoutOptions } from '../jobs/submitLine';
+import { remembered, type Memory } from '../shared/remembered';
+import { overridden } from './overrides';
+import type { SubmitOptions } from './submit';
 
 const KEY = 'submit.choices';
 const KEPT_SCRIPTS = 200;
@@ -36,7 +35,7 @@ export class RememberedChoices {
   private readonly subject: string;
 
   constructor(
-    private readonly memory: vscode.Memento,
+    private readonly memory: Memory,
     cluster: string,
     uri: string,
   ) {
@@ -75,7 +74,7 @@ function withoutSpent(choices: Choices): Choices {
 }
 
 /** For a cluster that is renamed. A name may hold spaces, and a URI holds none. */
-export async function moveChoices(memory: vscode.Memento, from: string, to: string): Promise<void> {
+export async function moveChoices(memory: Memory, from: string, to: string): Promise<void> {
   const stored = remembered(memory, KEY);
   const moved = (subject: string): string => {
     const uri = subject.slice(subject.lastIndexOf(' '));

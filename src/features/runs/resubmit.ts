@@ -24,7 +24,7 @@ import { stillAwaited } from './dependencies';
 export type Tasks = 'all' | 'failed';
 
 /** A rerun that the user can look at before it is sent. */
-export interface Again {
+export interface Resubmission {
   readonly cluster: Cluster;
   /** Of the job, the array or the task that is to run again. */
   readonly id: string;
@@ -45,13 +45,13 @@ export interface Again {
 }
 
 /** `code` matters only for a job with no origin, whose script on the cluster may have changed. */
-export async function planAgain(
+export async function planResubmission(
   context: RunContext,
   cluster: Cluster,
   id: string,
   tasks: Tasks,
   code: 'same' | 'current' = 'same',
-): Promise<Again> {
+): Promise<Resubmission> {
   await cluster.connect();
   const submitTime = context.history.known(cluster, id)?.submitTime ?? null;
   const record = await recordOf(context, cluster, { id: leaderId(id), submitTime });
@@ -68,7 +68,7 @@ export async function planAgain(
   return { cluster, id, tasks, ...fromSlurm(context, plan, record) };
 }
 
-type Way = Omit<Again, 'cluster' | 'id' | 'tasks'>;
+type Way = Omit<Resubmission, 'cluster' | 'id' | 'tasks'>;
 
 async function fromVersion(
   context: RunContext,
@@ -154,7 +154,7 @@ function fromSlurm(context: RunContext, plan: Plan, record: JobRecord | undefine
 }
 
 /** With nobody to tell, a job that would not be the same is not submitted. */
-export function checkFaithful({ id, differences }: Again, code: 'same' | 'current'): void {
+export function checkFaithful({ id, differences }: Resubmission, code: 'same' | 'current'): void {
   const left = differences.filter(({ isAboutCode }) => code === 'same' || !isAboutCode);
   if (left.length === 0) return;
   const summary = [`Job ${id} can't be repeated as it was.`, ...left.map(({ text }) => text)].join(

@@ -19,7 +19,7 @@ import { dialogs } from '../../submit/vscode/questions';
 import { submitFile } from '../../submit/vscode/submitFile';
 import { checkTrusted, openWorkspaceFile } from '../../submit/vscode/workspaceFiles';
 import type { Workbench } from '../../workbench';
-import { checkFaithful, planAgain, type Again, type Tasks } from '../again';
+import { checkFaithful, planResubmission, type Resubmission, type Tasks } from '../resubmit';
 
 const MAX_SHOWN_PLANS = 6;
 const MAX_SHOWN_LENGTH = 500;
@@ -42,7 +42,9 @@ export function runAgain(tasks: Tasks): Command['interact'] {
     );
     const plans = await withStatusProgress(
       'Looking up how the jobs were submitted',
-      eachOf(services, targets, ({ cluster, id }) => planAgain(workbench, cluster, id, tasks)),
+      eachOf(services, targets, ({ cluster, id }) =>
+        planResubmission(workbench, cluster, id, tasks),
+      ),
     );
     if (plans.length === 0) return;
     const subject = plans.length === 1 ? `job ${plans[0]?.id ?? ''}` : counted(plans.length, 'job');
@@ -60,7 +62,7 @@ export function runAgain(tasks: Tasks): Command['interact'] {
 /** `sbatchArgs` take the place of those that the jobs had. */
 export async function submitAsItWas(
   services: Services,
-  plans: readonly Again[],
+  plans: readonly Resubmission[],
   sbatchArgs?: readonly string[],
 ): Promise<void> {
   const submitted = await withProgress('Submitting', (progress) =>
@@ -77,7 +79,7 @@ export async function submitAsItWas(
 }
 
 /** Only a job with a recorded version can be promised the same code. */
-function choicesFor(plans: readonly Again[]): { note: string; choices: string[] } {
+function choicesFor(plans: readonly Resubmission[]): { note: string; choices: string[] } {
   const today = plans.every(({ origin }) => origin) ? [TODAYS_CODE] : [];
   return plans.every(({ origin }) => origin?.run)
     ? {
@@ -93,7 +95,7 @@ function choicesFor(plans: readonly Again[]): { note: string; choices: string[] 
 /** Submits the user's own file as it is now, with the options and arguments that the job had. */
 export async function submitWithChanges(
   services: Services,
-  plan: Again,
+  plan: Resubmission,
   sbatchArgs = plan.options.sbatchArgs,
 ): Promise<void> {
   const { cluster, origin, options } = plan;
@@ -103,7 +105,7 @@ export async function submitWithChanges(
   await submitFile(services, vscode.Uri.parse(origin.uri), false, again);
 }
 
-export interface Resubmission {
+export interface ResubmitRequest {
   readonly cluster: string;
   readonly jobId: string;
   readonly only?: 'failed';
@@ -113,10 +115,10 @@ export interface Resubmission {
 /** For a caller who can't be asked. */
 export async function resubmitUnattended(
   workbench: Workbench,
-  { cluster: name, jobId, only, code = 'same' }: Resubmission,
+  { cluster: name, jobId, only, code = 'same' }: ResubmitRequest,
 ): Promise<SubmitResult> {
   const cluster = workbench.clusters.get(name);
-  const again = await planAgain(workbench, cluster, jobId, only ?? 'all', code);
+  const again = await planResubmission(workbench, cluster, jobId, only ?? 'all', code);
   checkFaithful(again, code);
   if (code === 'same' || !again.origin) return again.submit();
   checkTrusted();
@@ -126,7 +128,7 @@ export async function resubmitUnattended(
 }
 
 /** In a window that doesn't have its project open, a script would be sent alone. */
-function checkProjectIsOpen({ id, origin }: Again): void {
+function checkProjectIsOpen({ id, origin }: Resubmission): void {
   if (!origin || origin.run?.isInPlace) return;
   const { root } = rootOf(vscode.Uri.parse(origin.uri));
   if (
@@ -172,7 +174,7 @@ async function eachOf<T extends Pick<Target, 'id'>, U>(
   return results;
 }
 
-function describePlans(plans: readonly Again[]): string {
+function describePlans(plans: readonly Resubmission[]): string {
   const lines = plans.slice(0, MAX_SHOWN_PLANS).map((plan) => {
     const { differences, cautions } = plan;
     const line = oneLine(quoteForShell(['sbatch', ...plan.line]));
