@@ -10,6 +10,7 @@ export type Action =
   | 'connect'
   | 'diagnoseAttach'
   | 'download'
+  | 'editCluster'
   | 'manageTokens'
   | 'newJobScript'
   | 'newPreset'

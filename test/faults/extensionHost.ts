@@ -57,6 +57,7 @@ const workbench = new Workbench({
     ssh: () => ({ shareLogin: way === 'ControlMaster' }),
     manageConfig: () => 'always',
     presets: () => parsePresets([]),
+    editClusters: () => Promise.reject(new Error('No fault edits the clusters.')),
   },
   log: { info: note, warn: note },
   secrets: secretsInMemory(),

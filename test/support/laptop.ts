@@ -53,11 +53,13 @@ export class Laptop {
 
   openWindow(storage = this.storage): Workbench {
     const note = (line: string): void => void this.log.push(line);
-    const workbench = new Workbench({
+    const workbench: Workbench = new Workbench({
       settings: {
         ssh: () => this.ssh,
         manageConfig: () => this.manageConfig,
         presets: () => parsePresets(this.presets),
+        editClusters: async (edit) =>
+          workbench.clusters.configure(edit(workbench.clusters.all.map(({ config }) => config))),
       },
       log: { info: note, warn: note },
       secrets: secretsInMemory(),

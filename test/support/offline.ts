@@ -10,7 +10,12 @@ import { secretsInMemory } from './secrets';
 /** A window that keeps its files in `folder`, and fails the test if it warns or prompts. */
 export function offlineWorkbench(folder: string): Workbench {
   return new Workbench({
-    settings: { ssh: () => ({}), manageConfig: () => 'never', presets: () => parsePresets([]) },
+    settings: {
+      ssh: () => ({}),
+      manageConfig: () => 'never',
+      presets: () => parsePresets([]),
+      editClusters: () => assert.fail(),
+    },
     log: { info: () => undefined, warn: assert.fail },
     secrets: secretsInMemory(),
     prompterFor: () => assert.fail,

@@ -70,6 +70,7 @@ export class ScriptedUser implements Dialogs {
     const { title, prompt, placeHolder } = question;
     let value = step?.said?.[0] ?? question.value ?? '';
     let fault: string | undefined;
+    const typed = () => (question.keepsSpaces ? value : value.trim());
     do {
       const answer = this.next({
         text: lines(title, prompt, placeHolder, value, fault),
@@ -77,9 +78,9 @@ export class ScriptedUser implements Dialogs {
       });
       this.leaveOn(answer, step);
       if (answer !== ENTER) value = String(answer);
-    } while ((fault = findFault(value.trim())));
+    } while ((fault = findFault(typed())));
     if (step) step.said = [value];
-    return value.trim();
+    return typed();
   };
 
   confirm: Dialogs['confirm'] = async (question, detail, ...buttons) => {

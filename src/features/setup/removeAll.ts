@@ -1,5 +1,6 @@
 import * as fs from 'node:fs/promises';
 import { posix } from 'node:path';
+import { toHpcError, type HpcError } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
 import { script, stdoutOf, type RemoteCommand } from '../../remote/command';
 import { removeInclude } from '../../remote/config/include';
@@ -11,6 +12,17 @@ import { findPlaces } from '../images/places';
 import { cancelJobs } from '../jobs/operations';
 import { inOurFolder } from '../shared/remoteFolder';
 import removeAllScript from './removeAll.sh';
+
+export interface RemovalQuestions {
+  /** For a cluster that can't be read. Throws to stop the removal. */
+  readonly confirmSkip: (cluster: string, error: HpcError) => Promise<void>;
+  readonly deletesWork: (cluster: string, traces: Traces) => Promise<boolean>;
+}
+
+const UNATTENDED: RemovalQuestions = {
+  confirmSkip: (_cluster, error) => Promise.reject(error),
+  deletesWork: () => Promise.resolve(false),
+};
 
 /** What we have on a cluster. */
 export interface Traces {
@@ -72,9 +84,26 @@ export async function clearCluster(
   await cluster.run(ourFolders(withWork ? 'remove-all' : 'remove-ours', folders));
 }
 
-/** Logs out everywhere, then takes out the Include line, our SSH folder and our records. */
+export async function clearClusters(
+  context: AttachContext,
+  { confirmSkip, deletesWork } = UNATTENDED,
+  showProgress = <T>(_title: string, work: Promise<T>): Promise<T> => work,
+): Promise<void> {
+  for (const cluster of context.clusters.all) {
+    const { name } = cluster.config;
+    const traces = await showProgress(`Reading ${name}`, findTraces(cluster)).catch(
+      (error: unknown) => confirmSkip(name, toHpcError(error)),
+    );
+    if (!traces) continue;
+    const withWork = await deletesWork(name, traces);
+    await showProgress(`Clearing ${name}`, clearCluster(context, cluster, traces, { withWork }));
+  }
+}
+
+/** Logs out everywhere, then takes out the tokens, the Include line, our SSH folder and our records. */
 export async function clearLaptop(context: AttachContext): Promise<void> {
-  const { clusters, settings, sshConfig, storageFolder } = context;
+  const { clusters, settings, sshConfig, storageFolder, tokens } = context;
+  await tokens.clear();
   for (const { connection } of clusters.all) await connection.disconnect();
   await removeInclude(settings.ssh(), sshConfig.file);
   await sshConfig.remove(() => true);

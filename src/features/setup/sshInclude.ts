@@ -2,6 +2,7 @@ import { HpcError } from '../../base/errors';
 import { addInclude, includeLine } from '../../remote/config/include';
 import { userConfigFile } from '../../remote/sshProgram';
 import type { Context } from '../shared/context';
+import type { Dialogs } from '../shared/dialogs';
 
 export interface IncludeRequest {
   readonly configFile: string;
@@ -9,6 +10,13 @@ export interface IncludeRequest {
 }
 
 export type Consent = (request: IncludeRequest) => Promise<boolean>;
+
+export function askToInclude({ confirm }: Pick<Dialogs, 'confirm'>): Consent {
+  return async ({ configFile, line }) => {
+    const detail = `It lets ssh and Remote-SSH find the hosts that HPC Workbench sets up. It goes at the top of ${configFile}, and nothing else there changes:\n\n${line}`;
+    return (await confirm('Add one line to your SSH config?', detail, 'Add Line')) !== undefined;
+  };
+}
 
 /** Sees to it that ssh reads our config file. Without `ask`, only the setting can allow an edit. */
 export async function ensureIncluded(

@@ -10,6 +10,8 @@ export interface Settings {
   ssh(): SshSettings;
   manageConfig(): 'ask' | 'always' | 'never';
   presets(): Presets;
+  /** Edits hpc.clusters as the user wrote it. The clusters have followed when it resolves. */
+  editClusters(edit: (entries: unknown[]) => unknown[]): Promise<void>;
 }
 
 /** What belongs to no one feature. Each has a context of its own, with the parts that it needs. */

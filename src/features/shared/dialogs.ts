@@ -22,6 +22,8 @@ export interface TextQuestion {
   readonly value?: string;
   readonly valueSelection?: [number, number];
   readonly password?: boolean;
+  /** Other answers are trimmed. */
+  readonly keepsSpaces?: boolean;
 }
 
 export type Severity = 'Information' | 'Warning' | 'Error';

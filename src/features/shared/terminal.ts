@@ -4,6 +4,8 @@ import type { Cluster } from '../../cluster/cluster';
 import { configArgs, findSsh } from '../../remote/sshProgram';
 import type { Context } from './context';
 
+export const ASKS_AGAIN = 'logs in for itself, so it will ask for your password or code again.';
+
 export interface TerminalCommand {
   readonly program: string;
   readonly args: readonly string[];

@@ -1,10 +1,10 @@
 import { once } from 'node:events';
 import * as vscode from 'vscode';
 import { oneAtATime, unlessAborted } from '../../base/async';
-import { confirm } from '../../features/shared/vscode/messages';
+import { confirmPrompt, parseMenu, type LoginMenu } from '../../features/setup/loginQuestions';
+import { dialogs } from '../../features/shared/vscode/dialogs';
 import { plainText } from '../../features/shared/vscode/plainText';
 import type { Prompt, Prompter } from '../../remote/login';
-import { parseMenu, type LoginMenu } from './loginMenu';
 
 /** Shows every cluster's login prompts one at a time, since a second would dismiss the first. */
 export function createPrompters(): (cluster: string) => Prompter {
@@ -20,16 +20,14 @@ async function show(
   prompt: Prompt,
   signal: AbortSignal,
 ): Promise<string | undefined> {
-  const title = plainText(`Log in to ${cluster}`);
   switch (prompt.kind) {
-    case 'secret':
-      return askSecret(title, parseMenu(prompt.instructions, prompt.text), tokenFor(signal));
-    case 'host-key': {
-      const detail = `You have not connected to ${prompt.host} before. Its key's fingerprint is\n\n${prompt.fingerprint}\n\nTrust it only if the site publishes the same one.`;
-      return (await confirm(`Trust this host for ${cluster}?`, detail, 'Trust')) && 'yes';
+    case 'secret': {
+      const menu = parseMenu(prompt.instructions, prompt.text);
+      return askSecret(plainText(`Log in to ${cluster}`), menu, tokenFor(signal));
     }
+    case 'host-key':
     case 'confirm':
-      return (await confirm(`${title}?`, prompt.text, 'Yes')) && 'yes';
+      return confirmPrompt(dialogs, cluster, prompt);
     case 'notice': {
       const location = vscode.ProgressLocation.Notification;
       const options = { location, title: plainText(`${cluster}: ${prompt.text}`) };

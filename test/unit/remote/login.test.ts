@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { HpcError, type ErrorKind } from '../../../src/base/errors';
 import type { ConnectionState } from '../../../src/cluster/connection';
 import { pollInterval } from '../../../src/cluster/poller';
-import { parseMenu } from '../../../src/hosts/vscode/loginMenu';
+import { parseMenu } from '../../../src/features/setup/loginQuestions';
 import { parseDestination } from '../../../src/remote/config/resolve';
 import { toPrompt } from '../../../src/remote/openssh/askpass';
 import { parseVersion } from '../../../src/remote/openssh/version';

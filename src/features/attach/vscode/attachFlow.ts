@@ -5,12 +5,12 @@ import type { Job } from '../../../slurm/job';
 import { stepsShareGpus } from '../../../slurm/step';
 import { environmentAt, replacing } from '../../images/list';
 import { describeJob } from '../../jobs/describe';
-import { ensureIncluded } from '../../setup/sshInclude';
-import { askToInclude } from '../../setup/vscode/consent';
+import { askToInclude, ensureIncluded } from '../../setup/sshInclude';
 import type { Progress } from '../../shared/dialogs';
 import { remembered } from '../../shared/remembered';
 import { choose } from '../../shared/vscode/ask';
 import type { Services } from '../../shared/vscode/command';
+import { dialogs } from '../../shared/vscode/dialogs';
 import { answered, confirm, notify, runCommand } from '../../shared/vscode/messages';
 import { withProgress, withStatusProgress } from '../../shared/vscode/progress';
 import type { Plan } from '../allocations';
@@ -43,7 +43,7 @@ export async function getReady(services: Services, cluster: Cluster): Promise<vo
   const rule = await unseenRule(services, cluster);
   if (rule)
     await answered(confirm(`${cluster.site.name} has a rule on editors.`, rule, 'Continue'));
-  await ensureIncluded(services.workbench, askToInclude);
+  await ensureIncluded(services.workbench, askToInclude(dialogs));
 }
 
 export async function planFor(

@@ -1,11 +1,10 @@
 import * as vscode from 'vscode';
 import type { Job } from '../../../slurm/job';
-import { ensureIncluded } from '../../setup/sshInclude';
-import { askToInclude } from '../../setup/vscode/consent';
-import { changeCluster } from '../../setup/vscode/editCluster';
-import { removeAll } from '../../setup/vscode/removeAll';
+import { changeCluster } from '../../setup/operations';
+import { askToInclude, ensureIncluded } from '../../setup/sshInclude';
 import type { Row } from '../../shared/row';
 import { onRow, type Command, type Commands, type Services } from '../../shared/vscode/command';
+import { dialogs } from '../../shared/vscode/dialogs';
 import { answered, confirm, notify, runCommand } from '../../shared/vscode/messages';
 import { pickCluster } from '../../shared/vscode/pickers';
 import { editPresets, openSettings } from '../../shared/vscode/settings';
@@ -45,7 +44,7 @@ async function diagnoseAttach(services: Services, row?: Row): Promise<void> {
 }
 
 async function useRelay({ workbench }: Services, row: Row): Promise<void> {
-  await changeCluster(await pickCluster(workbench, row), { route: 'relay' });
+  await changeCluster(workbench, await pickCluster(workbench, row), { route: 'relay' });
   await vscode.commands.executeCommand('hpc.menu.attach', row);
 }
 
@@ -84,6 +83,7 @@ export const attachedCommands: Commands = {
   'hpc.stopForwarding': { interact: stopForwarding },
   'hpc.diagnoseAttach': { interact: diagnoseAttach },
   'hpc.menu.useRelay': { interact: useRelay },
-  'hpc.menu.addInclude': { interact: ({ workbench }) => ensureIncluded(workbench, askToInclude) },
-  'hpc.removeAll': { interact: removeAll },
+  'hpc.menu.addInclude': {
+    interact: ({ workbench }) => ensureIncluded(workbench, askToInclude(dialogs)),
+  },
 };

@@ -8,11 +8,12 @@ import { asStepOf } from '../../files/progress';
 import { upload } from '../../files/upload';
 import { filesUnder } from '../../files/vscode/localFiles';
 import type { Services } from '../../shared/vscode/command';
+import { dialogs } from '../../shared/vscode/dialogs';
 import { rootOf, saveEdits } from '../../shared/vscode/documents';
 import { answered, confirm } from '../../shared/vscode/messages';
 import { pickCluster } from '../../shared/vscode/pickers';
 import { withProgress } from '../../shared/vscode/progress';
-import { confirmRoom } from '../../storage/vscode/warnings';
+import { confirmRoom } from '../../storage/questions';
 import { clusterFolderOf, placeOnCluster } from '../../submit/vscode/places';
 import { checkTrusted } from '../../submit/vscode/workspaceFiles';
 
@@ -49,7 +50,7 @@ export async function bringToCluster(
     const choice = await answered(confirm(question, container, 'Replace It', 'Use That One'));
     if (choice === 'Use That One') return { cluster, container };
   }
-  await confirmRoom(cluster, folder, { bytes: file.size, files: 1 });
+  await confirmRoom(dialogs, cluster, folder, { bytes: file.size, files: 1 });
   await withProgress(`Uploading ${path}`, (progress) =>
     upload(cluster, folder, [file], asStepOf(progress)),
   );

@@ -3,7 +3,7 @@ import type { Cluster } from '../../../cluster/cluster';
 import { createFolders } from '../../../remote/files/change';
 import { underHome } from '../../shared/remoteFolder';
 import type { Services } from '../../shared/vscode/command';
-import { ASKS_AGAIN } from '../../shared/vscode/localTerminal';
+import { ASKS_AGAIN } from '../../shared/terminal';
 import { answered, confirm, notify } from '../../shared/vscode/messages';
 import { clusterFolderOf } from '../../submit/vscode/places';
 import { currentFolder, sendProject, sendProjectAround } from '../../submit/vscode/sendProject';

@@ -2,7 +2,7 @@ import { counted } from '../../../base/text';
 import { formatDuration } from '../../../base/units';
 import type { Cluster } from '../../../cluster/cluster';
 import type { Node, Partition } from '../../../slurm/sinfo';
-import { describeCapacity, describeLimits } from '../../setup/vscode/clustersView';
+import { describeCapacity, describeLimits } from '../../setup/partitionText';
 import type { Step, TakeStep } from '../../shared/steps';
 import type { Choice } from '../../shared/dialogs';
 import { choose } from '../../shared/vscode/ask';

@@ -8,7 +8,7 @@ import { cleanScript } from '../../../languages/sbatch/clean';
 import { fillTemplate, TEMPLATES, type Template } from '../../../languages/sbatch/templates';
 import { testOnly } from '../../../slurm/sbatch';
 import edfSnippets from '../../../../snippets/edf.json';
-import { addCluster } from '../../setup/vscode/addCluster';
+import { runAddCluster } from '../../setup/vscode/addCluster';
 import { choose } from '../../shared/vscode/ask';
 import { notify } from '../../shared/vscode/messages';
 import { clusterChoice } from '../../shared/pickers';
@@ -28,7 +28,7 @@ interface LanguageServices {
 
 export async function chooseTargetCluster({ workbench, target }: LanguageServices): Promise<void> {
   const { all } = workbench.clusters;
-  if (all.length === 0) return target.choose((await addCluster(workbench)).config.name);
+  if (all.length === 0) return target.choose((await runAddCluster(workbench)).config.name);
   const cluster = await choose<Cluster | null>('Check Files Against a Cluster', 'Which cluster?', [
     ...all.map(clusterChoice),
     { label: 'No cluster', description: 'Check only what holds everywhere', value: null },

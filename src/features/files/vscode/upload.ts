@@ -10,7 +10,7 @@ import { dialogs } from '../../shared/vscode/dialogs';
 import { hasUnsavedEdits, saveEdits } from '../../shared/vscode/documents';
 import { withLateProgress, withTransferProgress } from '../../shared/vscode/progress';
 import { nameOf, remoteUri } from '../../shared/vscode/uris';
-import { confirmRoom } from '../../storage/vscode/warnings';
+import { confirmRoom } from '../../storage/questions';
 import { discardUpload, upload } from '../upload';
 import { filesUnder, type Found } from './localFiles';
 import {
@@ -69,7 +69,7 @@ export async function uploadTo(
     dialogs,
   );
   await confirmIfLarge(cluster, files);
-  await confirmRoom(cluster, folder, {
+  await confirmRoom(dialogs, cluster, folder, {
     bytes: totalSize(files),
     files: files.length,
   });

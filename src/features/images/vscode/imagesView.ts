@@ -5,7 +5,7 @@ import { areaHolding, areasOf, type Area } from '../../../cluster/storage/areas'
 import type { Image, ImageKind } from '../../../cluster/storage/images';
 import { joinDetails, joinLines, tagsFor, type Row, type ViewContent } from '../../shared/row';
 import { bySection, noticeFor, type Notice } from '../../shared/vscode/notices';
-import { describePurge } from '../../storage/vscode/usageText';
+import { describePurge } from '../../storage/usageText';
 
 const NO_IMAGES: Notice = {
   summary: 'No images were found.',

@@ -6,9 +6,10 @@ import type { Need } from '../../../cluster/storage/room';
 import { asStepOf } from '../../files/progress';
 import type { Progress } from '../../shared/dialogs';
 import type { Services } from '../../shared/vscode/command';
+import { dialogs } from '../../shared/vscode/dialogs';
 import { freshOutput, notify } from '../../shared/vscode/messages';
 import { withProgress } from '../../shared/vscode/progress';
-import { confirmRoom } from '../../storage/vscode/warnings';
+import { confirmRoom } from '../../storage/questions';
 import { startBuild, type Build } from '../build';
 import { joinContexts, type BuildContext } from '../buildContext';
 import { nodeArchitecture } from '../jobOptions';
@@ -74,9 +75,12 @@ async function send(
   progress: Progress,
 ): Promise<string> {
   const sent = { bytes: totalSize(work.context.files), files: work.context.files.length };
-  await confirmRoom(cluster, output, { bytes: need.bytes + sent.bytes, files: need.files });
+  await confirmRoom(dialogs, cluster, output, {
+    bytes: need.bytes + sent.bytes,
+    files: need.files,
+  });
   const isOneArea = areaHolding(places.areas, output) === areaHolding(places.areas, places.builds);
-  if (!isOneArea) await confirmRoom(cluster, places.builds, sent);
+  if (!isOneArea) await confirmRoom(dialogs, cluster, places.builds, sent);
   const build = { ...work, output, sbatchArgs };
   return startBuild(workbench, cluster, places, build, asStepOf(progress));
 }

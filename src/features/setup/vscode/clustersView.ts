@@ -1,9 +1,10 @@
-import { counted } from '../../../base/text';
 import { formatDuration } from '../../../base/units';
 import type { Snapshot } from '../../../cluster/cluster';
 import type { ConnectionState } from '../../../cluster/connection';
 import type { ClusterProblem } from '../../../cluster/settings';
+import type { Association } from '../../../slurm/associations';
 import type { Partition } from '../../../slurm/sinfo';
+import type { Standing } from '../../../slurm/standing';
 import { nodeRow } from '../../nodes/vscode/nodeRows';
 import {
   joinDetails,
@@ -22,7 +23,7 @@ import {
   WARNING,
   type Notice,
 } from '../../shared/vscode/notices';
-import { accountsRow, maintenanceRows } from './standingRows';
+import { describeCapacity, describeLimits } from '../partitionText';
 
 const STATUS: Record<ConnectionState['status'], { words: string; icon: Icon }> = {
   idle: { words: 'not connected', icon: { id: 'vm-outline' } },
@@ -129,22 +130,6 @@ function certificateRow({ config, site, certificate }: Snapshot): Row[] {
   return [row];
 }
 
-export function describeCapacity({ availability, cpus, gpus }: Partition): string {
-  const gpuShare = gpus.total > 0 ? `, ${gpus.free}/${gpus.total} GPUs` : '';
-  const free = `${cpus.free}/${cpus.total} CPUs${gpuShare} free`;
-  return joinDetails(availability !== 'up' && availability, free);
-}
-
-export function describeLimits(partition: Partition): string {
-  const { isDefault, nodeCount, gpuTypes, maxSeconds } = partition;
-  return joinDetails(
-    isDefault && 'default',
-    counted(nodeCount, 'node'),
-    gpuTypes.join(', '),
-    maxSeconds === null ? 'no time limit' : `up to ${formatDuration(maxSeconds)}`,
-  );
-}
-
 function partitionRow(snapshot: Snapshot, partition: Partition): Row {
   const cluster = snapshot.config.name;
   const id = `${cluster}/partition/${partition.name}`;
@@ -157,5 +142,78 @@ function partitionRow(snapshot: Snapshot, partition: Partition): Row {
     tags: tagsFor({ gpus: partition.gpus.total > 0 }),
     cluster,
     expand: () => partition.nodes.map((node) => nodeRow(snapshot, id, node)),
+  };
+}
+
+/** Maintenance that is further off holds up few jobs. */
+const SOON_MS = 3 * 24 * 3600_000;
+
+function dateAndTime(time: number): string {
+  return new Date(time).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+}
+
+function maintenanceRows({ config, standing }: Snapshot, now = Date.now()): Row[] {
+  const windows = standing.last?.value[0]?.maintenance.filter(({ endsAt }) => endsAt > now) ?? [];
+  const between = (from: number, to: number): string => formatDuration((to - from) / 1000);
+  return windows.map(({ name, startsAt, endsAt, hostlist }) => ({
+    id: `${config.name}/maintenance/${name}`,
+    label: 'Maintenance',
+    description: joinDetails(
+      startsAt > now
+        ? `in ${between(now, startsAt)}, for ${between(startsAt, endsAt)}`
+        : `now, for ${between(now, endsAt)} more`,
+      hostlist ?? 'all nodes',
+    ),
+    tooltip: joinLines(
+      `${name}: ${dateAndTime(startsAt)} to ${dateAndTime(endsAt)}`,
+      'A job whose time limit reaches into it waits until it is over.',
+    ),
+    icon: startsAt - now < SOON_MS ? { ...WARNING, id: 'tools' } : { id: 'tools' },
+  }));
+}
+
+function accountsRow({ config, accounts, standing }: Snapshot): Row[] {
+  const all = accounts.last?.value ?? [];
+  if (all.length === 0) return [];
+  const id = `${config.name}/accounts`;
+  const row = {
+    id,
+    label: 'Accounts',
+    description: all.map(({ account }) => account).join(', '),
+    icon: { id: 'credit-card' },
+    expand: () => all.map((account) => accountRow(id, account, standing.last?.value[0])),
+  };
+  return [row];
+}
+
+function accountRow(parentId: string, association: Association, standing?: Standing): Row {
+  const { account, qos, limits } = association;
+  const id = `${parentId}/${account}`;
+  const share = standing?.shares.find((other) => other.account === account)?.fairShare ?? null;
+  const group = standing?.groups.find(({ name }) => name === account);
+  const sources = [
+    { holder: 'you', limits },
+    { holder: 'the whole account', limits: group?.limits ?? [] },
+    ...(standing?.qos ?? [])
+      .filter(({ name }) => qos.includes(name))
+      .map((source) => ({ ...source, holder: `QOS ${source.name}` })),
+  ];
+  const limitRows = sources
+    .flatMap((source) => source.limits.map((label) => ({ label, description: source.holder })))
+    .map((row, index) => ({ ...row, id: `${id}/${index}`, icon: { id: 'law' } }));
+  return {
+    id,
+    label: account,
+    description: joinDetails(
+      share !== null && `fair share ${share.toFixed(2)}`,
+      qos.length > 0 && `QOS ${qos.join(', ')}`,
+    ),
+    tooltip: joinLines(
+      account,
+      share !== null &&
+        'Fair share runs from 0 to 1. It falls as you and your group compute, and your jobs then wait longer.',
+    ),
+    icon: { id: 'organization' },
+    children: limitRows.length > 0 ? limitRows : undefined,
   };
 }

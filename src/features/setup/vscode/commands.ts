@@ -1,106 +1,118 @@
 import * as vscode from 'vscode';
 import { HpcError } from '../../../base/errors';
 import type { Cluster } from '../../../cluster/cluster';
+import { renamed } from '../../../cluster/settings';
+import { undoChanges } from '../../attach/vscode/remoteSettings';
 import { checkRemoteSsh, openRemoteWindow } from '../../attach/vscode/remoteSsh';
+import type { RunContext } from '../../runs/context';
+import type { Context } from '../../shared/context';
+import { pickAccount } from '../../shared/pickers';
 import type { Row } from '../../shared/row';
 import { terminalCommand } from '../../shared/terminal';
 import type { Command, Commands, Services } from '../../shared/vscode/command';
-import { ASKS_AGAIN, runInTerminal } from '../../shared/vscode/localTerminal';
-import { answered, confirm, notify, runCommand } from '../../shared/vscode/messages';
-import { pickAccount } from '../../shared/pickers';
 import { dialogs } from '../../shared/vscode/dialogs';
+import { runInTerminal } from '../../shared/vscode/localTerminal';
+import { notify, runCommand } from '../../shared/vscode/messages';
 import { pickCluster } from '../../shared/vscode/pickers';
 import { withStatusProgress } from '../../shared/vscode/progress';
-import { openSettings, reloadClusters } from '../../shared/vscode/settings';
-import type { Workbench } from '../../workbench';
-import { submitTestJob } from '../testJob';
-import { addCluster } from './addCluster';
-import { editCluster, removeCluster } from './editCluster';
-import { importSite } from './importSite';
-import { chooseKey, setUpKey } from './keys';
-import { renewCertificate } from './renewCertificate';
+import {
+  editPresets,
+  openSettings,
+  reloadClusters,
+  setUserValue,
+} from '../../shared/vscode/settings';
+import { moveChoices } from '../../submit/choices';
+import { pickKey } from '../loginQuestions';
+import * as operations from '../operations';
+import { askChange, confirmLoginWindow, confirmRemoval, confirmRemoveAll } from '../questions';
+import { askToInclude } from '../sshInclude';
+import { runAddCluster, runImport } from './addCluster';
+import { runKeySetup, runRenewal } from './keys';
 
 const WALKTHROUGH = 'hpc-workbench.hpc-workbench#start';
 
+export const clusterCommands: Commands = {
+  'hpc.getStarted': { interact: runCommand('workbench.action.openWalkthrough', WALKTHROUGH) },
+  'hpc.addCluster': { interact: async ({ workbench }) => void (await runAddCluster(workbench)) },
+  'hpc.editCluster': { interact: editCluster },
+  'hpc.removeCluster': onCluster(async (context, cluster) => {
+    await confirmRemoval(dialogs, cluster);
+    await operations.removeCluster(context, cluster);
+  }),
+  'hpc.connect': onCluster((_context, cluster) => operations.connect(cluster)),
+  'hpc.disconnect': onCluster((_context, { connection }) => connection.disconnect()),
+  'hpc.openTerminal': onCluster(openTerminal),
+  'hpc.openLoginWindow': onCluster((_context, cluster) => openLoginWindow(cluster)),
+  'hpc.renewCertificate': onCluster(runRenewal),
+  'hpc.setUpKey': onCluster(runKeySetup),
+  'hpc.chooseKey': onCluster(async (context, cluster) => {
+    const key = await pickKey(context, dialogs, cluster);
+    await operations.chooseKey(context, cluster, key, askToInclude(dialogs));
+  }),
+  'hpc.submitTestJob': onCluster(submitTestJob),
+  'hpc.importSite': { interact: importSite },
+  'hpc.refresh': { interact: refresh },
+  'hpc.removeAll': { interact: removeAll },
+  'hpc.openSettings': { interact: () => openSettings() },
+  'hpc.showOutput': { interact: ({ output }) => output.show() },
+};
+
 /** A command for the cluster of a row, or else one that the user picks. */
-function onCluster(action: (workbench: Workbench, cluster: Cluster) => Promise<void>): Command {
+function onCluster(run: (context: Services['workbench'], cluster: Cluster) => unknown): Command {
   return {
-    interact: async ({ workbench }, row?: Row) =>
-      action(workbench, await pickCluster(workbench, row)),
+    interact: async ({ workbench }, row?: Row) => run(workbench, await pickCluster(workbench, row)),
   };
 }
 
-async function add({ workbench }: Services): Promise<void> {
-  await addCluster(workbench);
-}
+async function editCluster({ workbench, files, memory }: Services, row?: Row): Promise<void> {
+  const cluster = await pickCluster(workbench, row);
+  const change = await askChange(workbench, dialogs, cluster);
+  if ('user' in change) return operations.changeUserName(workbench, cluster, change.user);
+  const { name } = change;
+  if (name === undefined) return operations.changeCluster(workbench, cluster, change);
 
-async function edit(services: Services, row?: Row): Promise<void> {
-  await editCluster(services, await pickCluster(services.workbench, row));
-}
-
-async function connect(_workbench: Workbench, cluster: Cluster): Promise<void> {
-  await cluster.connect();
-  await cluster.refresh();
-}
-
-/** Failures show in the views. Among several clusters, one click must not set off every prompt. */
-async function refresh({ workbench, files }: Services): Promise<void> {
-  const { all } = workbench.clusters;
-  const refreshes = all.map((cluster) => {
-    const { status } = cluster.connection.state;
-    const isMeant = status === 'connected' || (all.length === 1 && status !== 'disconnected');
-    return isMeant ? connect(workbench, cluster) : cluster.poll(0);
-  });
-  await vscode.window.withProgress({ location: { viewId: 'hpc.jobs' } }, () =>
-    Promise.allSettled(refreshes),
+  const former = cluster.config.name;
+  await operations.changeCluster(workbench, cluster, renamed(cluster.config, name));
+  // What is stored under its name goes with it, since another cluster may take that name.
+  await files.tree.moveAdded(former, name);
+  await moveChoices(memory, former, name);
+  await editPresets((all) =>
+    all.map((old) => (old?.cluster === former ? { ...old, cluster: name } : old)),
   );
+}
+
+async function refresh({ workbench, files }: Services): Promise<void> {
+  const options = { location: { viewId: 'hpc.jobs' } };
+  await vscode.window.withProgress(options, () => operations.refreshAll(workbench));
   files.fileSystem.reloadOpenFiles();
 }
 
-async function importProfile({ workbench }: Services, uri?: vscode.Uri): Promise<void> {
-  const id = await importSite(workbench, uri);
+async function importSite({ workbench }: Services, uri?: vscode.Uri): Promise<void> {
+  const id = await runImport(workbench, uri);
   reloadClusters(workbench);
   notify('Information', `Imported the site profile "${id}".`, {
     'Add Cluster': runCommand('hpc.addCluster'),
   });
 }
 
-async function tryOut(workbench: Workbench, cluster: Cluster): Promise<void> {
-  const account = await pickAccount(dialogs, cluster);
-  const { jobId } = await withStatusProgress(
-    'Submitting',
-    submitTestJob(workbench, cluster, account),
+async function submitTestJob(context: RunContext, cluster: Cluster): Promise<void> {
+  const submitting = operations.submitTestJob(
+    context,
+    cluster,
+    await pickAccount(dialogs, cluster),
   );
+  const { jobId } = await withStatusProgress('Submitting', submitting);
   await vscode.commands.executeCommand('hpc.openLog', { cluster: cluster.config.name, jobId });
 }
 
-export const clusterCommands: Commands = {
-  'hpc.getStarted': { interact: runCommand('workbench.action.openWalkthrough', WALKTHROUGH) },
-  'hpc.addCluster': { interact: add },
-  'hpc.editCluster': { interact: edit },
-  'hpc.removeCluster': onCluster(removeCluster),
-  'hpc.connect': onCluster(connect),
-  'hpc.disconnect': onCluster((_workbench, { connection }) => connection.disconnect()),
-  'hpc.openTerminal': onCluster(openTerminal),
-  'hpc.openLoginWindow': onCluster(openLoginWindow),
-  'hpc.renewCertificate': onCluster(renewCertificate),
-  'hpc.setUpKey': onCluster(setUpKey),
-  'hpc.chooseKey': onCluster(chooseKey),
-  'hpc.submitTestJob': onCluster(tryOut),
-  'hpc.importSite': { interact: importProfile },
-  'hpc.refresh': { interact: refresh },
-  'hpc.openSettings': { interact: () => openSettings() },
-  'hpc.showOutput': { interact: ({ output }) => output.show() },
-};
-
-async function openTerminal(workbench: Workbench, cluster: Cluster): Promise<void> {
-  runInTerminal(await terminalCommand(workbench, cluster), {
+async function openTerminal(context: Context, cluster: Cluster): Promise<void> {
+  runInTerminal(await terminalCommand(context, cluster), {
     name: cluster.config.name,
     iconPath: new vscode.ThemeIcon('server'),
   });
 }
 
-async function openLoginWindow(_workbench: Workbench, cluster: Cluster): Promise<void> {
+async function openLoginWindow(cluster: Cluster): Promise<void> {
   const { name, rules } = cluster.site;
   if (rules.editorOnLoginNode === 'forbidden') {
     throw new HpcError('unsupported', `${name} allows no editor on its login nodes.`, {
@@ -108,13 +120,17 @@ async function openLoginWindow(_workbench: Workbench, cluster: Cluster): Promise
     });
   }
   checkRemoteSsh();
-  if (rules.editorOnLoginNode === 'discouraged') {
-    const detail = rules.editorNote ?? `${name} would rather you used a compute node.`;
-    await answered(confirm('Open a window on the login node?', detail, 'Open Anyway'));
-  }
-  const { account, needsUser, transport } = await cluster.connection.connect();
-  if (needsUser && !transport.shared?.isUsers) {
-    await answered(confirm('Open a window on the login node?', `Remote-SSH ${ASKS_AGAIN}`, 'Open'));
-  }
-  await openRemoteWindow(cluster.config.host, account.home);
+  await confirmLoginWindow(dialogs, cluster);
+  await openRemoteWindow(cluster.config.host, (await cluster.connect()).home);
+}
+
+/** Takes out all that we added, on each cluster and then here. */
+async function removeAll({ workbench, memory }: Services): Promise<void> {
+  const questions = await confirmRemoveAll(workbench, dialogs);
+  await operations.clearClusters(workbench, questions, withStatusProgress);
+  await undoChanges(memory);
+  await operations.clearLaptop(workbench);
+  for (const key of memory.keys()) await memory.update(key, undefined);
+  for (const key of ['hpc.presets', 'hpc.clusters']) await setUserValue(key, undefined);
+  notify('Information', 'All that HPC Workbench added is removed. You can now uninstall it.');
 }

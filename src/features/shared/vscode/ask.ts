@@ -50,15 +50,18 @@ export function askText(
   findFault: (value: string) => string | undefined,
   step?: Step,
 ): Promise<string> {
-  const { placeHolder: placeholder, value = '', password = false, ...rest } = options;
+  const { placeHolder: placeholder, value = '', password = false, keepsSpaces, ...rest } = options;
   const box = vscode.window.createInputBox();
   Object.assign(box, { value: step?.said?.[0] ?? value, placeholder, password, ...rest });
-  const check = (): string | undefined => (box.validationMessage = findFault(box.value.trim()));
+  box.title &&= plainText(box.title);
+  box.prompt &&= plainText(box.prompt);
+  const answer = (): string => (keepsSpaces ? box.value : box.value.trim());
+  const check = (): string | undefined => (box.validationMessage = findFault(answer()));
   box.onDidChangeValue(check);
   return ask(box, step, () => {
     if (check()) return undefined;
     if (step) step.said = [box.value];
-    return box.value.trim();
+    return answer();
   });
 }
 

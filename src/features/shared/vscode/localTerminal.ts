@@ -1,8 +1,6 @@
 import * as os from 'node:os';
 import * as vscode from 'vscode';
-import type { TerminalCommand } from '../terminal';
-
-export const ASKS_AGAIN = 'logs in for itself, so it will ask for your password or code again.';
+import { ASKS_AGAIN, type TerminalCommand } from '../terminal';
 
 /** A terminal on the laptop. In a remote window, it is the `file:` folder that makes it so. */
 export function openLocalTerminal(options: vscode.TerminalOptions): vscode.Terminal {

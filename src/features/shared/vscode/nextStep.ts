@@ -10,6 +10,7 @@ export const ACTION_TITLES: Readonly<Record<Action, string>> = {
   connect: 'Connect',
   diagnoseAttach: 'Diagnose Attach',
   download: 'Download from Cluster',
+  editCluster: 'Edit Cluster',
   manageTokens: 'Manage Tokens',
   newJobScript: 'New Job Script',
   newPreset: 'New Preset',

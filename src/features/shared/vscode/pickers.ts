@@ -1,5 +1,5 @@
 import type { Cluster } from '../../../cluster/cluster';
-import { addCluster } from '../../setup/vscode/addCluster';
+import { runAddCluster } from '../../setup/vscode/addCluster';
 import type { Workbench } from '../../workbench';
 import { chooseCluster } from '../pickers';
 import type { Row } from '../row';
@@ -14,6 +14,6 @@ export async function pickCluster(
   if (row?.cluster !== undefined) return clusters.get(row.cluster);
   const [first, second] = clusters.all;
   if (!first && clusters.problems[0]) throw clusters.problems[0].error;
-  if (!second) return first ?? addCluster(workbench);
+  if (!second) return first ?? runAddCluster(workbench);
   return chooseCluster(dialogs, clusters.all, '');
 }

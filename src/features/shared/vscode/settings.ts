@@ -57,6 +57,11 @@ export const settings: Settings = {
     throw badSetting('hpc.ssh.manageConfig must be "ask", "always" or "never".');
   },
   presets: () => parsePresets(userValue('hpc.presets') ?? []),
+  async editClusters(edit) {
+    const entries = userValue('hpc.clusters') ?? [];
+    if (!Array.isArray(entries)) throw notAList();
+    await setUserValue('hpc.clusters', edit(entries));
+  },
 };
 
 export function reloadClusters({ clusters }: Workbench): void {
@@ -72,13 +77,6 @@ export function followSettings(workbench: Workbench): vscode.Disposable {
     }
     if (event.affectsConfiguration('hpc.clusters')) reloadClusters(workbench);
   });
-}
-
-/** Edits hpc.clusters as the user wrote it, so that entries which we can't read are kept. */
-export async function editClusters(edit: (entries: unknown[]) => unknown[]): Promise<void> {
-  const entries = userValue('hpc.clusters') ?? [];
-  if (!Array.isArray(entries)) throw notAList();
-  await setUserValue('hpc.clusters', edit(entries));
 }
 
 /** Edits hpc.presets as the user wrote it. An entry may be anything, whatever its type says. */

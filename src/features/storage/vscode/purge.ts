@@ -9,13 +9,14 @@ import { pickPath } from '../../files/vscode/pickPath';
 import { announceEnd, offerResume, summarise } from '../../files/vscode/transfers';
 import { choose } from '../../shared/vscode/ask';
 import type { Services } from '../../shared/vscode/command';
+import { dialogs } from '../../shared/vscode/dialogs';
 import { notify } from '../../shared/vscode/messages';
 import { withProgress, withTransferProgress } from '../../shared/vscode/progress';
 import { listDue, type DueFile } from '../purge';
 import { listAreas } from '../quotas';
 import { Page } from './page';
 import { amountOf, describeDue, drawPurge } from './purgePage';
-import { confirmRoom } from './warnings';
+import { confirmRoom } from '../questions';
 
 type PurgedArea = Area & { readonly purgeDays: number };
 
@@ -102,7 +103,7 @@ async function copyTo(
   files: readonly DueFile[],
   folder: string,
 ): Promise<void> {
-  await confirmRoom(cluster, folder, amountOf(files));
+  await confirmRoom(dialogs, cluster, folder, amountOf(files));
   const copy = async (): Promise<void> => {
     await cluster.connect();
     try {

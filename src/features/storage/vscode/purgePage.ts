@@ -2,9 +2,9 @@ import { counted } from '../../../base/text';
 import { formatBytes, totalSize } from '../../../base/units';
 import type { Area } from '../../../cluster/storage/areas';
 import type { DueFile, DueFiles } from '../purge';
+import { describePurge } from '../usageText';
 import { describeAmount, describeCount, type Amount } from './amounts';
 import { html, table, type Handles, type Html } from './html';
-import { describePurge } from './usageText';
 
 const MAX_GROUPS = 100;
 const MAX_FILES_SHOWN = 50;

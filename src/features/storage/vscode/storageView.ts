@@ -25,7 +25,7 @@ import {
   describeUsage,
   formatCount,
   gauge,
-} from './usageText';
+} from '../usageText';
 
 const NO_STORAGE: Notice = {
   summary: 'No storage was found.',

@@ -1,12 +1,10 @@
 import type { Disposable } from '../../../base/emitter';
 import type { Cluster } from '../../../cluster/cluster';
 import { HOME } from '../../../cluster/storage/areas';
-import type { Need } from '../../../cluster/storage/room';
 import type { Usage } from '../../../cluster/storage/usage';
-import { answered, confirm, notify, runCommand } from '../../shared/vscode/messages';
+import { notify, runCommand } from '../../shared/vscode/messages';
 import type { Workbench } from '../../workbench';
-import { findShortage } from '../quotas';
-import { describeGrace, describeUsage } from './usageText';
+import { describeGrace, describeUsage } from '../usageText';
 
 /** Tells the user when a new reading shows that an area is filling up. */
 export function warnOfFullQuotas(workbench: Workbench): Disposable {
@@ -36,11 +34,4 @@ function describeWarning(cluster: string, usage: Usage): string {
   const verdict = usage.state === 'over' ? 'full' : 'nearly full';
   const grace = describeGrace(usage.spaceGrace ?? usage.filesGrace);
   return `${subject} is ${verdict}: ${describeUsage(usage)}.${grace ? ` ${grace}.` : ''}`;
-}
-
-/** Asks before something is written that won't fit. A soft limit may leave room, so it's a choice. */
-export async function confirmRoom(cluster: Cluster, path: string, need: Need): Promise<void> {
-  const shortage = await findShortage(cluster, path, need);
-  if (shortage === undefined) return;
-  await answered(confirm(`This won't fit on ${cluster.config.name}.`, shortage, 'Go On Anyway'));
 }

@@ -5,7 +5,7 @@ import { splitLine } from '../../../languages/sbatch/words';
 import { fragment } from '../../../languages/spans';
 import { isOver, submittedId } from '../../../slurm/job';
 import { stateInWords } from '../../../slurm/reasons';
-import { describeCapacity } from '../../setup/vscode/clustersView';
+import { describeCapacity } from '../../setup/partitionText';
 import { askText, choose } from '../../shared/vscode/ask';
 import { notify } from '../../shared/vscode/messages';
 import { listAccounts } from '../../shared/pickers';

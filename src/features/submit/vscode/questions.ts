@@ -16,7 +16,7 @@ import type { Withheld } from '../../runs/project/reader';
 import { askWhatIsInput } from '../../runs/vscode/share';
 import { answered, confirm } from '../../shared/vscode/messages';
 import { remoteUri } from '../../shared/vscode/uris';
-import { confirmRoom } from '../../storage/vscode/warnings';
+import { confirmRoom } from '../../storage/questions';
 
 /** More would push the dialog's buttons off the screen. */
 const MAX_LINES = 8;
@@ -182,6 +182,6 @@ export function dialogs(
         () => undefined,
       ),
 
-    checkRoom: (path, need) => confirmRoom(cluster, path, need),
+    checkRoom: (path, need) => confirmRoom({ confirm }, cluster, path, need),
   };
 }

@@ -1,7 +1,7 @@
-import { counted } from '../../../base/text';
-import { formatBytes } from '../../../base/units';
-import type { Area } from '../../../cluster/storage/areas';
-import { EXPIRED, fraction, type Usage } from '../../../cluster/storage/usage';
+import { counted } from '../../base/text';
+import { formatBytes } from '../../base/units';
+import type { Area } from '../../cluster/storage/areas';
+import { EXPIRED, fraction, type Usage } from '../../cluster/storage/usage';
 
 const GAUGE_CELLS = 10;
 

@@ -1,0 +1,207 @@
+// What adding, editing and removing a cluster asks.
+import * as v from 'valibot';
+import { counted } from '../../base/text';
+import type { Cluster } from '../../cluster/cluster';
+import { clusterName, sshHost, type ClusterConfig } from '../../cluster/settings';
+import { PLAIN_NAME } from '../../remote/config/entry';
+import { parseDestination } from '../../remote/config/resolve';
+import type { SiteHost, SiteProfile } from '../../sites/profile';
+import { summariseReach } from '../../sites/summary';
+import type { Context } from '../shared/context';
+import { answered, type Dialogs } from '../shared/dialogs';
+import { ASKS_AGAIN } from '../shared/terminal';
+import { findEntry, freeName } from './loginEntries';
+import type { LoginSummary, NewCluster } from './operations';
+import type { RemovalQuestions } from './removeAll';
+import { includeRequest } from './sshInclude';
+
+export const ADD_TITLE = 'Add Cluster';
+const EDIT_TITLE = 'Edit Cluster';
+
+const TRANSPORTS = [
+  {
+    label: 'automatic',
+    description: 'your ssh if it is usable, else the built-in client',
+    value: undefined,
+  },
+  { label: 'openssh', description: 'your own ssh', value: 'openssh' },
+  { label: 'builtin', description: 'no certificates, security keys or Kerberos', value: 'builtin' },
+  { label: 'local', description: 'the editor runs on the login node', value: 'local' },
+] as const;
+
+/** Asks what is still missing, once the user has picked a host or a site. */
+export async function askNewCluster(
+  context: Context,
+  dialogs: Dialogs,
+  start: { readonly host: string } | { readonly site: string },
+): Promise<NewCluster> {
+  if ('host' in start) {
+    const suggestion = suggestName(parseDestination(start.host).host);
+    return { ...start, name: await askName(context, dialogs, ADD_TITLE, suggestion) };
+  }
+  const { site } = start;
+  const profile = context.sites.get(site);
+  const target = await pickSiteHost(dialogs, profile, site);
+  const taken = context.clusters.all.map(({ config }) => config.name);
+  const name = freeName(target.name, taken);
+  const host = await findEntry(context, target);
+  if (host !== undefined) return { name, host, site };
+  return { name, site, target, user: await askUser(dialogs, ADD_TITLE, profile) };
+}
+
+async function pickSiteHost(
+  { choose, askText }: Dialogs,
+  { hosts }: SiteProfile,
+  id: string,
+): Promise<SiteHost> {
+  const choices = hosts.map((host) => ({
+    label: host.name,
+    description: host.description ?? host.hostName,
+    value: host,
+  }));
+  if (hosts[0]) return hosts[1] ? choose(ADD_TITLE, 'Which cluster?', choices) : hosts[0];
+  const question = { title: ADD_TITLE, prompt: "The login node's host name" };
+  const hostName = await askText(question, (name) =>
+    /^[a-z\d][a-z\d.-]*$/i.test(name) ? undefined : 'Type a name such as login.example.org.',
+  );
+  return { name: id === 'generic' ? suggestName(hostName) : id, hostName };
+}
+
+/** `narval.example.org` gives `narval`, and `login2.hpc.example.org` gives `hpc`. */
+function suggestName(hostName: string): string {
+  if (!/^[^:]*[a-z][^:]*$/i.test(hostName)) return 'cluster';
+  const labels = hostName.toLowerCase().split('.');
+  return labels.find((label) => !/^g?login[\d-]*$/.test(label)) ?? hostName;
+}
+
+function askName(
+  { clusters }: Context,
+  { askText }: Dialogs,
+  title: string,
+  value: string,
+): Promise<string> {
+  const prompt = 'A short name for the cluster. Its nodes get SSH aliases that start with it.';
+  return askText({ title, prompt, value }, (name) => {
+    if (!v.is(clusterName, name)) return 'Type a name.';
+    const isTaken = clusters.find(name)?.config.name === name;
+    return isTaken ? 'A cluster has this name already.' : undefined;
+  });
+}
+
+function askUser(
+  { askText }: Dialogs,
+  title: string,
+  { login }: SiteProfile,
+  value?: string,
+): Promise<string> {
+  const prompt = login.userHint ?? 'Your user name on the cluster';
+  return askText({ title, prompt, value }, (user) =>
+    PLAIN_NAME.test(user) ? undefined : 'Type a user name, with no spaces.',
+  );
+}
+
+/** What we found at the first login, and what the site asks of its users. */
+export function describeLogin({ config, site }: Cluster, summary: LoginSummary): string {
+  const { user, partitionCount, accounts } = summary;
+  const also = accounts.length > 0 ? ` and your accounts: ${accounts.join(', ')}` : '';
+  const found = `Found ${counted(partitionCount, 'partition')}${also}.`;
+  return [`Connected to ${config.name} as ${user}.`, found, ...site.rules.notes].join(' ');
+}
+
+type Change = Partial<ClusterConfig> | { readonly user: string };
+
+/** Asks for one field, and for its new value. */
+export async function askChange(
+  context: Context,
+  dialogs: Dialogs,
+  { config, site }: Cluster,
+): Promise<Change> {
+  const { sites, sshConfig } = context;
+  const { askText, choose } = dialogs;
+  const title = EDIT_TITLE;
+  const askHost = (): Promise<string> =>
+    askText({ title, prompt: 'An SSH alias or user@host', value: config.host }, (host) =>
+      v.is(sshHost, host) ? undefined : 'Type a host, with no spaces or options.',
+    );
+  const siteChoices = sites.ids().map((id) => ({ label: sites.get(id).name, value: id }));
+  // The user name in an entry of the user's is theirs to edit.
+  const user = (await sshConfig.entries('login')).find(({ alias }) => alias === config.host)?.user;
+  const fields: [label: string, now: string | undefined, ask: () => Promise<Change>][] = [
+    [
+      'Name',
+      config.name,
+      async () => ({ name: await askName(context, dialogs, title, config.name) }),
+    ],
+    ['Host', config.host, async () => ({ host: await askHost() })],
+    ['Site', site.name, async () => ({ site: await choose(title, 'Which site?', siteChoices) })],
+    [
+      'Transport',
+      config.transport ?? 'automatic',
+      async () => ({ transport: await choose(title, 'Which transport?', TRANSPORTS) }),
+    ],
+    ['User name', user, async () => ({ user: await askUser(dialogs, title, site, user) })],
+  ];
+  const choices = fields.flatMap(([label, description, value]) =>
+    description === undefined ? [] : { label, description, value },
+  );
+  return (await choose(title, 'What should change?', choices))();
+}
+
+export async function confirmRemoval({ confirm }: Dialogs, { config }: Cluster): Promise<void> {
+  const detail =
+    'Its jobs keep running and your files on it stay. The SSH entries that HPC Workbench wrote for it go.';
+  await answered(confirm(`Remove the cluster ${config.name}?`, detail, 'Remove'));
+}
+
+export async function confirmImport(
+  { confirm }: Dialogs,
+  profile: SiteProfile,
+  replacesOne: boolean,
+): Promise<void> {
+  const action = replacesOne ? 'Replace' : 'Import';
+  const detail = `${summariseReach(profile)}\n\nGo on only if you trust whoever shared it.`;
+  await answered(confirm(`${action} the profile "${profile.name}"?`, detail, action));
+}
+
+/** Logs in, since only that tells whether the new window will ask for itself. */
+export async function confirmLoginWindow({ confirm }: Dialogs, cluster: Cluster): Promise<void> {
+  const { name, rules } = cluster.site;
+  const question = 'Open a window on the login node?';
+  if (rules.editorOnLoginNode === 'discouraged') {
+    const detail = rules.editorNote ?? `${name} would rather you used a compute node.`;
+    await answered(confirm(question, detail, 'Open Anyway'));
+  }
+  const { needsUser, transport } = await cluster.connection.connect();
+  if (!needsUser || transport.shared?.isUsers) return;
+  await answered(confirm(question, `Remote-SSH ${ASKS_AGAIN}`, 'Open'));
+}
+
+/** Confirms Remove All, and returns the questions that it has about each cluster. */
+export async function confirmRemoveAll(
+  context: Context,
+  { confirm }: Dialogs,
+): Promise<RemovalQuestions> {
+  const parts = [
+    `On this computer: the Include line in ${includeRequest(context).configFile}, the folder ${context.sshConfig.folder}, your clusters, presets, tokens, job records with the copies of their code, and imported site profiles, and the Remote-SSH settings that you let us change.`,
+    'On each cluster: the jobs that Attach started, and our scripts and token files. You are asked about your own work there. Your EDFs, and SSH keys that you set up for logging in, stay.',
+  ];
+  await answered(confirm('Remove all that HPC Workbench added?', parts.join('\n\n'), 'Remove'));
+  return {
+    async confirmSkip(name, error) {
+      await answered(confirm(`Leave ${name} as it is?`, error.message, 'Skip It'));
+    },
+    async deletesWork(name, { work, attachJobs, otherJobs }) {
+      const detail = [
+        attachJobs[0] &&
+          `This cancels ${counted(attachJobs.length, 'job')}: ${attachJobs.map(({ id }) => id).join(', ')}.`,
+        work[0] && `These hold your own work, such as your jobs' results:\n${work.join('\n')}`,
+        otherJobs[0] &&
+          `You have ${counted(otherJobs.length, 'other live job')}. One that needs a token, a cache or a file that goes will fail.`,
+      ].filter(Boolean);
+      if (detail.length === 0) return false;
+      const answers = work[0] ? ['Keep My Work', 'Delete My Work Too'] : ['Continue'];
+      const answer = await answered(confirm(`Clear ${name}?`, detail.join('\n\n'), ...answers));
+      return answer === answers[1];
+    },
+  };
+}
