@@ -58,6 +58,7 @@ const workbench = new Workbench({
     manageConfig: () => 'always',
     presets: () => parsePresets([]),
     editClusters: () => Promise.reject(new Error('No fault edits the clusters.')),
+    editPresets: () => Promise.reject(new Error('No fault edits the presets.')),
   },
   log: { info: note, warn: note },
   secrets: secretsInMemory(),

@@ -58,6 +58,7 @@ export class Laptop {
         ssh: () => this.ssh,
         manageConfig: () => this.manageConfig,
         presets: () => parsePresets(this.presets),
+        editPresets: async (edit) => void (this.presets = edit(this.presets as never) as object[]),
         editClusters: async (edit) =>
           workbench.clusters.configure(edit(workbench.clusters.all.map(({ config }) => config))),
       },

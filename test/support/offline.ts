@@ -15,6 +15,7 @@ export function offlineWorkbench(folder: string): Workbench {
       manageConfig: () => 'never',
       presets: () => parsePresets([]),
       editClusters: () => assert.fail(),
+      editPresets: () => assert.fail(),
     },
     log: { info: () => undefined, warn: assert.fail },
     secrets: secretsInMemory(),

@@ -96,6 +96,10 @@ export class ScriptedUser implements Dialogs {
 
   withProgress: Dialogs['withProgress'] = (title, work) =>
     work({ ...this.begin(title), report: (message) => this.progress.push(message) });
+  withStatusProgress: Dialogs['withStatusProgress'] = (title, work) => {
+    this.progress.push(title);
+    return work;
+  };
   withLateProgress: Dialogs['withLateProgress'] = (title, work) => work(this.begin(title));
   withTransferProgress: Dialogs['withTransferProgress'] = (title, work) => work(this.begin(title));
 

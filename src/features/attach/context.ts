@@ -9,3 +9,5 @@ export interface AttachContext extends Context, JobContext {
   readonly submitter: Submitter;
   readonly tokens: Tokens;
 }
+
+export type PresetContext = Pick<AttachContext, 'clusters' | 'settings' | 'tokens'>;

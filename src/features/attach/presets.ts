@@ -44,6 +44,15 @@ export interface Presets {
   readonly faults: readonly string[];
 }
 
+/** Where a host keeps them. */
+export interface PresetSettings {
+  presets(): Presets;
+  /** Edits them as the user wrote them. An entry may be anything, whatever its type says. */
+  editPresets(edit: (entries: (PresetSetting | null)[]) => unknown[]): Promise<void>;
+  /** Shows them to be edited by hand, where the host can. */
+  readonly openPresets?: () => unknown;
+}
+
 /** Reads hpc.presets. */
 export function parsePresets(setting: unknown): Presets {
   if (!Array.isArray(setting)) return { all: [], faults: ['hpc.presets must be a list.'] };
@@ -78,4 +87,12 @@ export function getPreset(presets: Presets, cluster: string, name: string): Pres
     nextStep: names[0] ? `Use one of: ${names.join(', ')}.` : 'Make a preset first.',
     action: names[0] ? undefined : 'newPreset',
   });
+}
+
+export async function savePreset(
+  { settings }: { readonly settings: PresetSettings },
+  preset: PresetSetting,
+): Promise<Preset> {
+  await settings.editPresets((entries) => [...entries, preset]);
+  return getPreset(settings.presets(), preset.cluster, preset.name);
 }

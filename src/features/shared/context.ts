@@ -3,13 +3,12 @@ import type { Clusters } from '../../cluster/clusters';
 import type { OurConfig } from '../../remote/config/ourConfig';
 import type { SshSettings } from '../../remote/sshProgram';
 import type { Sites } from '../../sites/sites';
-import type { Presets } from '../attach/presets';
+import type { PresetSettings } from '../attach/presets';
 
 /** Each is read when it is needed, and throws if the user's value is malformed. */
-export interface Settings {
+export interface Settings extends PresetSettings {
   ssh(): SshSettings;
   manageConfig(): 'ask' | 'always' | 'never';
-  presets(): Presets;
   /** Edits hpc.clusters as the user wrote it. The clusters have followed when it resolves. */
   editClusters(edit: (entries: unknown[]) => unknown[]): Promise<void>;
 }

@@ -71,6 +71,8 @@ export interface Dialogs {
   /** Returns at once: nothing ever waits for a notification to be dismissed. */
   readonly notify: (severity: Severity, message: string, buttons?: Buttons) => void;
   readonly withProgress: <T>(title: string, work: (progress: Progress) => Promise<T>) => Promise<T>;
+  /** For a short wait, which can't be cancelled. */
+  readonly withStatusProgress: <T>(title: string, work: Promise<T>) => Promise<T>;
   /** Shows progress only if the work turns out to be slow. */
   readonly withLateProgress: <T>(
     title: string,

@@ -15,9 +15,9 @@ import { answered, confirm, notify, runCommand } from '../../shared/vscode/messa
 import { withProgress, withStatusProgress } from '../../shared/vscode/progress';
 import type { Plan } from '../allocations';
 import { attachToJob, attachToNewJob, checkAttachable, type Attached } from '../attach';
+import { pickInstance } from '../environmentQuestions';
 import { isAttachJob, jobsOfPreset } from '../ourJobs';
 import { recipeOf, type Preset, type Recipe } from '../presets';
-import { pickInstance } from './environmentPicker';
 import { openWindow, projectFolder, warnOfNodeSshd, sendProjectFirst } from './openWindow';
 import { serverFolders } from './remoteSettings';
 import { checkRemoteSsh } from './remoteSsh';
@@ -155,7 +155,7 @@ export async function attachToRow(
     value: name,
   }));
   const node = nodes.length > 1 ? await choose(`Job ${job.id}`, 'Which node?', nodes) : undefined;
-  const environment = await pickInstance(cluster, job, node ?? job.nodes[0]);
+  const environment = await pickInstance(dialogs, cluster, job, node ?? job.nodes[0]);
   const attached = await withAttachProgress(cluster, (progress) =>
     attachToJob(workbench, cluster, { jobId: job.id, node, environment }, progress),
   );

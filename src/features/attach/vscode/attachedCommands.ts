@@ -8,6 +8,7 @@ import { dialogs } from '../../shared/vscode/dialogs';
 import { answered, confirm, notify, runCommand } from '../../shared/vscode/messages';
 import { pickCluster } from '../../shared/vscode/pickers';
 import { editPresets, openSettings } from '../../shared/vscode/settings';
+import { createPreset } from '../presetQuestions';
 import { whereaboutsOf } from '../windows';
 import {
   detachFrom,
@@ -20,7 +21,6 @@ import {
 } from './attachedJob';
 import { showDiagnosis } from './diagnosis';
 import { forwardPort, stopForwarding } from './forwardPort';
-import { createPreset } from './presetPicker';
 import { windowAuthority } from './remoteSsh';
 
 function onJob(
@@ -50,7 +50,8 @@ async function useRelay({ workbench }: Services, row: Row): Promise<void> {
 
 async function newPreset(services: Services, row?: Row): Promise<void> {
   const { cluster, name } = await createPreset(
-    services,
+    services.workbench,
+    dialogs,
     await pickCluster(services.workbench, row),
   );
   notify('Information', `Saved the preset ${name}.`, {

@@ -16,11 +16,19 @@ import {
   type Commands,
   type Services,
 } from '../../shared/vscode/command';
+import { dialogs } from '../../shared/vscode/dialogs';
 import { notify } from '../../shared/vscode/messages';
 import { pickCluster } from '../../shared/vscode/pickers';
 import type { Workbench } from '../../workbench';
 import { attachToJob, attachToNewJob, type Attached } from '../attach';
 import { placeOf } from '../environment';
+import {
+  createPreset,
+  NEW_PRESET,
+  pickPreset,
+  presetChoice,
+  readPresets,
+} from '../presetQuestions';
 import { findPreset, getPreset, recipeOf, type Preset } from '../presets';
 import { whereaboutsOf } from '../windows';
 import { reloadWindow } from './arrivals';
@@ -36,7 +44,6 @@ import {
 } from './attachFlow';
 import { bringToCluster } from './containers';
 import { openWindow, warnOfNodeSshd } from './openWindow';
-import { createPreset, NEW_PRESET, pickPreset, presetChoice, readPresets } from './presetPicker';
 import { checkRemoteSsh, windowAuthority } from './remoteSsh';
 
 async function attach(services: Services, row?: Row): Promise<Attached> {
@@ -48,7 +55,11 @@ async function attach(services: Services, row?: Row): Promise<Attached> {
   const preset = await pickAnyPreset(services, row);
   const cluster = await pickCluster(services.workbench, preset ?? row);
   await getReady(services, cluster);
-  return attachWithPreset(services, cluster, preset ?? (await createPreset(services, cluster)));
+  return attachWithPreset(
+    services,
+    cluster,
+    preset ?? (await createPreset(services.workbench, dialogs, cluster)),
+  );
 }
 
 /** The only preset that fits needs no question. Undefined asks for a new one. */
@@ -56,7 +67,7 @@ async function pickAnyPreset(
   services: Services,
   row: Row | undefined,
 ): Promise<Preset | undefined> {
-  const presets = readPresets(services).filter(
+  const presets = readPresets(services.workbench, dialogs).filter(
     ({ cluster, name }) => cluster === (row?.cluster ?? cluster) && name === (row?.preset ?? name),
   );
   if (presets.length < 2) return presets[0];
@@ -77,7 +88,7 @@ async function attachInContainer(
       : { ...source, cluster: services.workbench.clusters.get(source.cluster) };
   await getReady(services, cluster);
   const environment = environmentAt(cluster.site, container);
-  const preset = await pickPreset(services, cluster, environment);
+  const preset = await pickPreset(services.workbench, dialogs, cluster, environment);
   const isItsOwn = placeOf(preset.environment) === placeOf(environment);
   return attachWithPreset(services, cluster, preset, isItsOwn ? undefined : container);
 }

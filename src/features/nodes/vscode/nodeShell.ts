@@ -3,17 +3,18 @@ import { HpcError } from '../../../base/errors';
 import type { Cluster } from '../../../cluster/cluster';
 import type { Job } from '../../../slurm/job';
 import { describeEnvironment, type Environment } from '../../attach/environment';
+import { pickEnvironment } from '../../attach/environmentQuestions';
+import { pickPreset } from '../../attach/presetQuestions';
 import type { Preset } from '../../attach/presets';
-import { pickEnvironment } from '../../attach/vscode/environmentPicker';
-import { pickPreset } from '../../attach/vscode/presetPicker';
+import { jobChoice } from '../../shared/pickers';
 import { remembered } from '../../shared/remembered';
 import type { Row } from '../../shared/row';
 import { inSteps } from '../../shared/steps';
 import type { TerminalCommand } from '../../shared/terminal';
 import { askText, choose } from '../../shared/vscode/ask';
 import type { Services } from '../../shared/vscode/command';
+import { dialogs } from '../../shared/vscode/dialogs';
 import { runInTerminal } from '../../shared/vscode/localTerminal';
-import { jobChoice } from '../../shared/pickers';
 import { pickCluster } from '../../shared/vscode/pickers';
 import { withStatusProgress } from '../../shared/vscode/progress';
 import { sendProject, sendProjectAround } from '../../submit/vscode/sendProject';
@@ -52,7 +53,7 @@ function confirmEnvironment(cluster: Cluster, preset: Preset): Promise<Environme
     const picked = await take((step) =>
       choose(preset.name, 'In which environment?', choices, step),
     );
-    return picked ?? pickEnvironment(cluster, preset.name, take);
+    return picked ?? pickEnvironment(dialogs, cluster, preset.name, take);
   });
 }
 
@@ -63,7 +64,7 @@ export async function askForShell(
   given?: Environment,
   commandLine?: string,
 ): Promise<void> {
-  const preset = await pickPreset(services, cluster, given);
+  const preset = await pickPreset(services.workbench, dialogs, cluster, given);
   const environment = given ?? (await confirmEnvironment(cluster, preset));
   const folder = await (preset.folder === undefined
     ? sendProject(services.workbench, cluster)

@@ -1,7 +1,12 @@
 import type { Dialogs } from '../dialogs';
 import { askText, choose, chooseAny, chooseSome } from './ask';
 import { confirm, notify } from './messages';
-import { withLateProgress, withProgress, withTransferProgress } from './progress';
+import {
+  withLateProgress,
+  withProgress,
+  withStatusProgress,
+  withTransferProgress,
+} from './progress';
 
 export const dialogs: Dialogs = {
   choose,
@@ -11,6 +16,7 @@ export const dialogs: Dialogs = {
   confirm,
   notify,
   withProgress,
+  withStatusProgress,
   withLateProgress,
   withTransferProgress,
 };

@@ -57,6 +57,8 @@ export const settings: Settings = {
     throw badSetting('hpc.ssh.manageConfig must be "ask", "always" or "never".');
   },
   presets: () => parsePresets(userValue('hpc.presets') ?? []),
+  editPresets,
+  openPresets: () => openSettings('hpc.presets'),
   async editClusters(edit) {
     const entries = userValue('hpc.clusters') ?? [];
     if (!Array.isArray(entries)) throw notAList();

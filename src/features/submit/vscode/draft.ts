@@ -1,13 +1,9 @@
 import type { Cluster } from '../../../cluster/cluster';
+import { createPreset, NEW_PRESET, presetChoice, readPresets } from '../../attach/presetQuestions';
 import { findPreset, type Preset } from '../../attach/presets';
-import {
-  createPreset,
-  NEW_PRESET,
-  presetChoice,
-  readPresets,
-} from '../../attach/vscode/presetPicker';
 import { choose } from '../../shared/vscode/ask';
 import type { Services } from '../../shared/vscode/command';
+import { dialogs } from '../../shared/vscode/dialogs';
 import type { Choices } from '../choices';
 import type { WorkspaceFile } from '../workspaceFile';
 
@@ -31,7 +27,9 @@ export function presetOf(
 }
 
 export async function askForPreset({ services, cluster, file }: Draft): Promise<string | null> {
-  const presets = readPresets(services).filter((preset) => preset.cluster === cluster.config.name);
+  const presets = readPresets(services.workbench, dialogs).filter(
+    (preset) => preset.cluster === cluster.config.name,
+  );
   const picked = await choose<string | null | undefined>(
     `Submit ${file.path}`,
     'It has no #SBATCH lines. Which preset gives it its options?',
@@ -41,7 +39,9 @@ export async function askForPreset({ services, cluster, file }: Draft): Promise<
       { label: 'No Preset', description: "the cluster's defaults", group: '', value: null },
     ],
   );
-  return picked === undefined ? (await createPreset(services, cluster)).name : picked;
+  return picked === undefined
+    ? (await createPreset(services.workbench, dialogs, cluster)).name
+    : picked;
 }
 
 /** Asks only the first time, or when the preset is gone. */

@@ -1,19 +1,18 @@
 import { posix } from 'node:path';
-import type { Cluster } from '../../../cluster/cluster';
-import type { Job } from '../../../slurm/job';
-import { environmentOf } from '../../images/list';
-import type { TakeStep } from '../../shared/steps';
-import type { Choice } from '../../shared/dialogs';
-import { askText, choose } from '../../shared/vscode/ask';
-import { withStatusProgress } from '../../shared/vscode/progress';
-import { containerAt, type Container, type Environment } from '../environment';
-import { isAttachJob } from '../ourJobs';
-import { findInstances, findSoftware } from '../software';
+import type { Cluster } from '../../cluster/cluster';
+import type { Job } from '../../slurm/job';
+import { environmentOf } from '../images/list';
+import type { Choice, Dialogs } from '../shared/dialogs';
+import type { TakeStep } from '../shared/steps';
+import { containerAt, type Container, type Environment } from './environment';
+import { isAttachJob } from './ourJobs';
+import { findInstances, findSoftware } from './software';
 
 type Answer = () => Environment | Promise<Environment>;
 
 /** Lists the environments that were found on the cluster, then ways to name another. */
 export async function pickEnvironment(
+  { askText, choose, withStatusProgress }: Dialogs,
   cluster: Cluster,
   title: string,
   take: TakeStep,
@@ -91,6 +90,7 @@ export async function pickEnvironment(
 
 /** Some guides' jobs start a container and sleep. Undefined stands for the job's own environment. */
 export async function pickInstance(
+  { choose }: Dialogs,
   cluster: Cluster,
   job: Job,
   node: string | undefined,
