@@ -15,7 +15,8 @@ export async function bundleExtensionHost(): Promise<void> {
     outfile: BUNDLE,
     bundle: true,
     platform: 'node',
-    external: ['cpu-features', '*.node'],
+    // The table of job actions names the editor's code, which is never loaded here.
+    external: ['cpu-features', '*.node', 'vscode'],
     define: { 'import.meta.url': '__filename' },
     plugins: [assets],
   });

@@ -1,8 +1,10 @@
-// VS Code's UX guidelines, as far as package.json can break them.
+// package.json, held to the table of job actions and to VS Code's UX guidelines.
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
 import { globSync } from 'tinyglobby';
 import { contributes } from '../../package.json';
+import { JOB_ACTIONS, tagOf, type JobAction } from '../../src/features/jobs/vscode/actions';
 import { arrayRow, jobRow } from '../../src/features/jobs/vscode/jobRows';
 import type { Job } from '../../src/slurm/job';
 import { aJob } from '../support/jobs';
@@ -36,6 +38,63 @@ function applies({ when = '' }: Entry, view: string, tags: readonly string[] = [
     return matches === (!not && operator !== '!=');
   });
 }
+
+describe('the job actions in the manifest', () => {
+  function assertEntries(where: string, actual: Entry[], expected: Entry[]): void {
+    const list = (verb: string, entries: Entry[], others: Entry[]) => {
+      const lacking = entries.filter(
+        (one) => !others.some((other) => isDeepStrictEqual(one, other)),
+      );
+      const text = lacking.map((entry) => `${JSON.stringify(entry, undefined, 2)},\n`).join('');
+      return text && `${verb} "${where}" in package.json:\n${text}`;
+    };
+    const advice = list('Remove from', actual, expected) + list('Add to', expected, actual);
+    assert.ok(advice === '', advice);
+    assert.equal(actual.length, expected.length, `"${where}" has an entry twice.`);
+  }
+  const among = (expected: Entry[]) => (entry: Entry) =>
+    expected.some(({ command }) => command === entry.command);
+  const has = (tag: string) => String.raw`viewItem =~ /\b${tag}\b/`;
+
+  it('are declared with their titles and icons', () => {
+    const expected = JOB_ACTIONS.flatMap(({ command, title, button, palette }) => [
+      { command, title, category: 'HPC', ...(button && { icon: `$(${button.icon})` }) },
+      ...(palette ? [{ ...palette, category: 'HPC' }] : []),
+    ]);
+    assertEntries('commands', commands.filter(among(expected)), expected);
+  });
+
+  it('are in the palette once there is a cluster', () => {
+    const expected = JOB_ACTIONS.filter(({ run }) => run).flatMap(({ command, palette }) => [
+      { command: palette?.command ?? command, when: HAS_CLUSTER },
+      ...(palette ? [{ command, when: 'false' }] : []),
+    ]);
+    assertEntries('commandPalette', menus.commandPalette!.filter(among(expected)), expected);
+  });
+
+  it("make up a job's menu and buttons", () => {
+    const entriesOf = (action: JobAction, index: number): Entry[] => {
+      const { command, menu, button } = action;
+      if (!menu) return [];
+      const entry = (group: string, ...conditions: string[]) => ({
+        command,
+        when: ['view == hpc.jobs', ...conditions].join(' && '),
+        group,
+      });
+      const tagged = has(tagOf(action));
+      const shown = menu.orAnySelection
+        ? `(${tagged} || listMultiSelection && ${has('job')})`
+        : tagged;
+      if (!button) return [entry(menu.group, shown)];
+      const isFree = JOB_ACTIONS.slice(0, index)
+        .filter((earlier) => earlier.button?.position === button.position)
+        .map((earlier) => `!(${has(tagOf(earlier))})`);
+      return [entry(menu.group, shown), entry(`inline@${button.position}`, tagged, ...isFree)];
+    };
+    const actual = rowEntries.filter(({ when }) => when?.includes('hpc.jobs'));
+    assertEntries('view/item/context', actual, JOB_ACTIONS.flatMap(entriesOf));
+  });
+});
 
 describe('the commands in the manifest', () => {
   it('have titles in title case, with one kind of ellipsis', () => {

@@ -39,8 +39,8 @@ const RULES: Record<Change['kind'], Rule> = {
   signal: { done: 'signalled', fits: isRunning, nextStep: 'Only a running job takes a signal.' },
 };
 
-export function canChange(job: Job, kind: Change['kind']): boolean {
-  return RULES[kind].fits(job);
+export function canChange(kind: Change['kind']): (job: Job) => boolean {
+  return RULES[kind].fits;
 }
 
 async function withoutTheirCode(

@@ -1,8 +1,15 @@
+// What a user can do with jobs. To run one again, see runs/operations.ts.
 import type { Cluster } from '../../cluster/cluster';
 import type { Entry } from '../../remote/config/entry';
 import { scancel } from '../../slurm/changeJobs';
 import { findJob, isLive, isOver, type Job } from '../../slurm/job';
 import type { JobContext } from './context';
+
+export { controlJobs } from './control';
+export { reportOn } from './diagnosis/report';
+export { detailsOf, scriptOf } from './inspect';
+export { readLog } from './logs/jobLog';
+export { waitForEnd } from './waitForEnd';
 
 export async function listJobs(context: JobContext, cluster: Cluster): Promise<Job[]> {
   await cluster.connect();
@@ -28,6 +35,17 @@ export async function cancelJobs(
     await cluster.followUp();
     await removeEndedAliases(context, cluster);
   }
+}
+
+/** Adds them to the history. False where the site has no accounting. */
+export async function loadFinishedJobs(
+  { history }: Pick<JobContext, 'history'>,
+  cluster: Cluster,
+  days: number,
+): Promise<boolean> {
+  await cluster.connect();
+  await cluster.jobs.refresh();
+  return history.of(cluster).read({ seconds: days * 86_400 });
 }
 
 /** Housekeeping: a failure is logged, and the next reading of the queue tries again. */

@@ -36,6 +36,9 @@ export interface Progress {
   readonly report?: (message: string) => void;
 }
 
+/** As an answer of `confirm`, it replaces the button "Cancel", which would mislead beside "Cancel Job". */
+export const KEEP = 'Keep';
+
 /** How a host talks with its user. All that is shown stays text, and dismissing a question cancels. */
 export interface Dialogs {
   readonly choose: <T>(

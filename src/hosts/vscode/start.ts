@@ -5,6 +5,8 @@ import { AttachStatus } from '../../features/attach/vscode/statusBar';
 import type { Features } from '../../features/editing/vscode/features';
 import { startFiles, type FileServices } from '../../features/files/vscode/start';
 import { announceWhenReady } from '../../features/images/vscode/follow';
+import { ViewOptions } from '../../features/jobs/arrangement';
+import { JobDocuments } from '../../features/jobs/vscode/documents';
 import { JobBoard } from '../../features/jobs/vscode/jobBoard';
 import { LogDocuments } from '../../features/jobs/vscode/logDocuments';
 import { JobPages } from '../../features/jobs/vscode/page/pages';
@@ -43,7 +45,9 @@ export function start(context: vscode.ExtensionContext, trees: Trees): Started {
   });
   context.subscriptions.push(reportUnreadable(context.globalState));
   const logs = new LogDocuments(workbench);
-  const jobBoard = new JobBoard(workbench, trees.jobs.view, context);
+  const jobDocuments = new JobDocuments(workbench);
+  const jobViewOptions = new ViewOptions(context.globalState);
+  const jobBoard = new JobBoard(workbench, trees.jobs.view, jobViewOptions);
   const pages = new JobPages(context.extensionUri);
   const files = startFiles(workbench, context);
 
@@ -58,6 +62,7 @@ export function start(context: vscode.ExtensionContext, trees: Trees): Started {
   context.subscriptions.push(
     workbench,
     logs,
+    jobDocuments,
     jobBoard,
     pages,
     followSettings(workbench),
@@ -72,7 +77,8 @@ export function start(context: vscode.ExtensionContext, trees: Trees): Started {
     workbench,
     files,
     logs,
-    jobBoard,
+    jobDocuments,
+    jobViewOptions,
     output,
     openJobPage: (cluster, id) => pages.open(services, cluster, id),
     startLanguages,

@@ -1,90 +1,97 @@
 import * as v from 'valibot';
 import * as vscode from 'vscode';
-import type { Job } from '../../../slurm/job';
-import { compareWithJob, compareWithWorkspace } from '../../runs/vscode/compare';
-import { restoreCode } from '../../runs/vscode/restore';
-import { resubmitUnattended, runAgain } from '../../runs/vscode/resubmit';
-import { downloadResults } from '../../runs/vscode/results';
-import { chooseSharedInputs } from '../../runs/vscode/share';
-import { jobId, taking, type Commands, type Services } from '../../shared/vscode/command';
+import { resubmitUnattended } from '../../runs/vscode/resubmit';
+import type { Row } from '../../shared/row';
+import { jobId, taking, type Command, type Commands } from '../../shared/vscode/command';
+import { dialogs } from '../../shared/vscode/dialogs';
+import { showError } from '../../shared/vscode/messages';
 import { pickCluster } from '../../shared/vscode/pickers';
 import { announceUnattended } from '../../submit/vscode/commands';
 import { cancelJobs, listJobs } from '../operations';
-import * as control from './control';
-import * as open from './open';
-import { filterJobs, groupJobs, loadFinishedJobs, sortJobs } from './viewOptions';
+import { cancelAll, loadOlderJobs, pickLogPart } from '../questions';
+import { pickTargets, selectedTargets } from '../targets';
+import { JOB_ACTIONS, requestOf, type JobAction } from './actions';
 
-async function showJobs({ workbench }: Services): Promise<Job[]> {
-  const cluster = await pickCluster(workbench);
-  await vscode.commands.executeCommand('hpc.jobs.focus');
-  return listJobs(workbench, cluster);
+/** How the actions that have a public twin are called with data. */
+const CALLS: Readonly<Record<string, Command['call']>> = {
+  'hpc.cancel': taking({ jobIds: v.array(jobId, 'must be a list') }, ({ workbench }, argument) =>
+    cancelJobs(workbench, workbench.clusters.get(argument.cluster), argument.jobIds),
+  ),
+  'hpc.openLog': taking(
+    { jobId, stream: v.optional(v.picklist(['stdout', 'stderr'], 'must be "stdout" or "stderr"')) },
+    ({ workbench, logs }, argument) =>
+      logs.open(workbench.clusters.get(argument.cluster), argument.jobId, argument.stream),
+  ),
+  'hpc.resubmit': taking(
+    {
+      jobId,
+      only: v.optional(v.literal('failed', 'must be "failed"')),
+      code: v.optional(v.picklist(['same', 'current'], 'must be "same" or "current"')),
+    },
+    ({ workbench }, argument) =>
+      announceUnattended(
+        `Resubmitting job ${argument.jobId}`,
+        resubmitUnattended(workbench, argument),
+      ),
+  ),
+};
+
+function commandsOf(action: JobAction): [string, Command][] {
+  const { command, palette, takes, run } = action;
+  if (!run) return [];
+  const interact: Command['interact'] = async (services, row?: Row, selection?: Row[]) => {
+    const { workbench } = services;
+    const selected = selectedTargets(workbench, (takes && selection) ?? [row]);
+    const [first, ...others] = selected[0]
+      ? selected
+      : await pickTargets(workbench, await pickCluster(workbench, row), requestOf(action), dialogs);
+    if (!first) return;
+    await run(services, [first, ...others], dialogs).catch((error: unknown) => {
+      for (const each of error instanceof AggregateError ? error.errors : [error])
+        showError(each, services);
+    });
+  };
+  const twin: [string, Command][] = palette
+    ? [[palette.command, { interact, call: CALLS[palette.command] }]]
+    : [];
+  return [[command, { interact }], ...twin];
 }
 
 export const jobCommands: Commands = {
+  ...Object.fromEntries(JOB_ACTIONS.flatMap(commandsOf)),
   'hpc.listJobs': {
-    interact: showJobs,
+    async interact({ workbench }) {
+      const cluster = await pickCluster(workbench);
+      await vscode.commands.executeCommand('hpc.jobs.focus');
+      return listJobs(workbench, cluster);
+    },
     call: taking({}, async ({ workbench }, { cluster }) => {
       const jobs = await listJobs(workbench, workbench.clusters.get(cluster));
       // A copy, so that a caller can't change what the views draw.
       return jobs.map((job) => ({ ...job, nodes: [...job.nodes] }));
     }),
   },
-  'hpc.cancel': {
-    interact: control.cancel,
-    call: taking({ jobIds: v.array(jobId, 'must be a list') }, ({ workbench }, argument) =>
-      cancelJobs(workbench, workbench.clusters.get(argument.cluster), argument.jobIds),
-    ),
+  'hpc.cancelAll': {
+    interact: async ({ workbench }) => cancelAll(workbench, await pickCluster(workbench), dialogs),
   },
-  'hpc.openLog': {
-    interact: open.openLog('stdout'),
-    call: taking(
-      {
-        jobId,
-        stream: v.optional(v.picklist(['stdout', 'stderr'], 'must be "stdout" or "stderr"')),
-      },
-      ({ workbench, logs }, argument) =>
-        logs.open(workbench.clusters.get(argument.cluster), argument.jobId, argument.stream),
-    ),
+  'hpc.loadFinishedJobs': {
+    interact: async ({ workbench }) =>
+      loadOlderJobs(workbench, await pickCluster(workbench), dialogs),
   },
-  'hpc.menu.cancel': { interact: control.cancel },
-  'hpc.menu.openLog': { interact: open.openLog('stdout') },
-  'hpc.openErrorLog': { interact: open.openLog('stderr') },
-  'hpc.showLogPart': { interact: open.showLogPart },
-  'hpc.menu.fetchLog': { interact: open.fetchLog },
-  'hpc.downloadResults': { interact: downloadResults },
-  'hpc.compareCode': { interact: compareWithWorkspace },
-  'hpc.compareJobs': { interact: compareWithJob },
-  'hpc.restoreCode': { interact: restoreCode },
-  'hpc.chooseSharedInputs': { interact: chooseSharedInputs },
-  'hpc.openJobPage': { interact: open.openPage },
-  'hpc.showJobScript': { interact: open.showScript },
-  'hpc.showJobDetails': { interact: open.showDetails },
-  'hpc.copyJobId': { interact: open.copyId },
-  'hpc.cancelAll': { interact: control.cancelAll },
-  'hpc.hold': { interact: control.hold },
-  'hpc.release': { interact: control.release },
-  'hpc.requeue': { interact: control.requeue },
-  'hpc.signal': { interact: control.signal },
-  'hpc.setTimeLimit': { interact: control.setTimeLimit },
-  'hpc.resubmit': {
-    interact: runAgain('all'),
-    call: taking(
-      {
-        jobId,
-        only: v.optional(v.literal('failed', 'must be "failed"')),
-        code: v.optional(v.picklist(['same', 'current'], 'must be "same" or "current"')),
-      },
-      ({ workbench }, argument) =>
-        announceUnattended(
-          `Resubmitting job ${argument.jobId}`,
-          resubmitUnattended(workbench, argument),
-        ),
-    ),
+  'hpc.filterJobs': { interact: ({ jobViewOptions }) => jobViewOptions.askForFilter(dialogs) },
+  'hpc.sortJobs': { interact: ({ jobViewOptions }) => jobViewOptions.askFor('sort', dialogs) },
+  'hpc.groupJobs': { interact: ({ jobViewOptions }) => jobViewOptions.askFor('group', dialogs) },
+  'hpc.showLogPart': {
+    // The editor's title passes a second argument of its own.
+    async interact({ logs }, uri?: vscode.Uri, given?: unknown) {
+      const log = uri ?? vscode.window.activeTextEditor?.document.uri;
+      if (!log) return;
+      const part = await pickLogPart(given, dialogs);
+      await dialogs.withStatusProgress('Reading the log', logs.show(log, part));
+    },
   },
-  'hpc.menu.resubmit': { interact: runAgain('all') },
-  'hpc.rerunFailed': { interact: runAgain('failed') },
-  'hpc.filterJobs': { interact: filterJobs },
-  'hpc.sortJobs': { interact: sortJobs },
-  'hpc.groupJobs': { interact: groupJobs },
-  'hpc.loadFinishedJobs': { interact: loadFinishedJobs },
+  'hpc.menu.fetchLog': {
+    interact: ({ logs }, uri: vscode.Uri) =>
+      dialogs.withProgress('Fetching the log', ({ signal }) => logs.fetch(uri, signal)),
+  },
 };

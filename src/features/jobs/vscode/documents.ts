@@ -1,9 +1,10 @@
 import * as vscode from 'vscode';
 import { oneLine } from '../../../base/text';
-import type { Cluster } from '../../../cluster/cluster';
+import type { RunContext } from '../../runs/context';
+import type { Context } from '../../shared/context';
 import { openDocumentAt } from '../../shared/vscode/documents';
-import type { Workbench } from '../../workbench';
-import { detailsOf, scriptOf } from '../inspect';
+import { detailsOf, scriptOf } from '../operations';
+import type { Target } from '../targets';
 
 const SCHEME = 'hpc-job';
 const MAX_WAIT_FOR_TEXT_MS = 15_000;
@@ -63,22 +64,12 @@ export class JobDocuments implements vscode.TextDocumentContentProvider, vscode.
     this,
   );
 
-  constructor(private readonly workbench: Workbench) {}
+  constructor(private readonly context: RunContext & Pick<Context, 'clusters'>) {}
 
-  async open(
-    cluster: Cluster,
-    job: { id: string; name: string },
-    part: keyof typeof PARTS,
-  ): Promise<void> {
-    await cluster.connect();
+  async open({ cluster, id, name }: Target, part: keyof typeof PARTS): Promise<void> {
     const { read, suffix } = PARTS[part];
-    const text = await read(this.workbench, cluster, job.id);
-    const uri = jobUri(
-      SCHEME,
-      { cluster: cluster.config.name, jobId: job.id, part },
-      job.name,
-      suffix,
-    );
+    const text = await read(this.context, cluster, id);
+    const uri = jobUri(SCHEME, { cluster: cluster.config.name, jobId: id, part }, name, suffix);
     this.fetched.set(uri.toString(), text);
     await showNewText(uri, text, this.changes);
     await vscode.window.showTextDocument(uri, { preview: false });
@@ -88,10 +79,8 @@ export class JobDocuments implements vscode.TextDocumentContentProvider, vscode.
   async provideTextDocumentContent(uri: vscode.Uri): Promise<string> {
     const { cluster, jobId, part } = addressOf(uri);
     const { read } = part === 'script' ? PARTS.script : PARTS.details;
-    const { workbench } = this;
-    return (
-      this.fetched.get(uri.toString()) ?? read(workbench, workbench.clusters.get(cluster), jobId)
-    );
+    const { context } = this;
+    return this.fetched.get(uri.toString()) ?? read(context, context.clusters.get(cluster), jobId);
   }
 
   dispose(): void {

@@ -1,4 +1,3 @@
-import * as v from 'valibot';
 import * as vscode from 'vscode';
 import { debounce, sleep } from '../../../base/async';
 import { Emitter } from '../../../base/emitter';
@@ -6,17 +5,16 @@ import type { Cluster, Snapshot } from '../../../cluster/cluster';
 import type { JobEntry } from '../../../remote/config/entry';
 import { familyId, isInArray, type Family } from '../../../slurm/arrays';
 import { isLive, type Job } from '../../../slurm/job';
+import type { Context } from '../../shared/context';
 import type { Buttons } from '../../shared/dialogs';
-import { remembered } from '../../shared/remembered';
 import { joinDetails, type ViewContent } from '../../shared/row';
 import { notify, runCommand } from '../../shared/vscode/messages';
 import { plainText } from '../../shared/vscode/plainText';
-import type { Workbench } from '../../workbench';
 import { describeCounts } from '../describe';
+import type { ViewOptions } from '../arrangement';
+import type { JobContext } from '../context';
 import type { Moves } from '../history/history';
 import { hasLog } from '../logs/jobLog';
-import { AS_LISTED, GROUPS, SORTS, type Arrangement } from './arrangement';
-import { JobDocuments } from './documents';
 import { jobsView } from './jobsView';
 import { isNews, kindOf, newsOf, oneForEachJob } from './news';
 
@@ -25,15 +23,8 @@ const SETTING = 'hpc.jobs.notify';
 /** The window that the user is looking at gets this long to claim the news first. */
 const HEAD_START_MS = 1500;
 
-const knownArrangement = v.object({
-  sort: v.picklist(Object.keys(SORTS) as Arrangement['sort'][]),
-  group: v.picklist(Object.keys(GROUPS) as Arrangement['group'][]),
-});
-
-/** What a window shows of the jobs: the view's content, the status bar, news and documents. */
+/** What a window shows of the jobs: the view's content, the status bar and notifications. */
 export class JobBoard implements vscode.Disposable {
-  arrangement: Arrangement;
-  readonly documents: JobDocuments;
   private readonly status = vscode.window.createStatusBarItem(
     'hpc.jobs',
     vscode.StatusBarAlignment.Left,
@@ -43,27 +34,25 @@ export class JobBoard implements vscode.Disposable {
   private readonly subscriptions: vscode.Disposable;
 
   constructor(
-    private readonly workbench: Workbench,
+    private readonly context: JobContext & Pick<Context, 'clusters'>,
     private readonly view: vscode.TreeView<unknown>,
-    private readonly context: vscode.ExtensionContext,
+    private readonly options: ViewOptions,
   ) {
-    const last = v.safeParse(
-      knownArrangement,
-      remembered(context.globalState, 'jobs.arrangement').get(),
-    );
-    this.arrangement = { ...AS_LISTED, ...(last.success && last.output) };
-    this.documents = new JobDocuments(workbench);
     this.status.name = 'HPC Jobs';
     this.status.command = 'hpc.jobs.focus';
     const redrawStatus = debounce(() => this.drawStatus());
     this.subscriptions = vscode.Disposable.from(
       redrawStatus,
       this.status,
-      this.documents,
+      options.onDidChange(() => {
+        const { filter } = options.arrangement;
+        view.description = filter && plainText(`filter: ${filter}`);
+        this.changes.fire();
+      }),
       view.onDidChangeVisibility(() => this.catchUp()),
-      workbench.clusters.onDidChange(redrawStatus),
-      workbench.history.onDidMove((moves) => void workbench.quietly(announce(workbench, moves))),
-      workbench.history.onDidChange(() => {
+      context.clusters.onDidChange(redrawStatus),
+      context.history.onDidMove((moves) => void context.quietly(announce(context, moves))),
+      context.history.onDidChange(() => {
         this.changes.fire();
         this.catchUp();
       }),
@@ -71,16 +60,8 @@ export class JobBoard implements vscode.Disposable {
   }
 
   content(aliases: readonly JobEntry[]): Promise<ViewContent> {
-    const snapshots = this.workbench.clusters.all.map((cluster) => this.withFinished(cluster));
-    return jobsView(snapshots, aliases, this.arrangement);
-  }
-
-  async arrange(change: Partial<Arrangement>): Promise<void> {
-    this.arrangement = { ...this.arrangement, ...change };
-    const { filter, sort, group } = this.arrangement;
-    this.view.description = filter && plainText(`filter: ${filter}`);
-    this.changes.fire();
-    await remembered(this.context.globalState, 'jobs.arrangement').set({ sort, group });
+    const snapshots = this.context.clusters.all.map((cluster) => this.withFinished(cluster));
+    return jobsView(snapshots, aliases, this.options.arrangement);
   }
 
   dispose(): void {
@@ -90,7 +71,7 @@ export class JobBoard implements vscode.Disposable {
   private withFinished(cluster: Cluster): Snapshot {
     const { snapshot } = cluster;
     const { last, error } = snapshot.jobs;
-    const { jobs, hasQueue } = this.workbench.history.of(cluster);
+    const { jobs, hasQueue } = this.context.history.of(cluster);
     // For a moment after the first reading, the view goes on saying that it is loading.
     return {
       ...snapshot,
@@ -101,12 +82,12 @@ export class JobBoard implements vscode.Disposable {
   /** Accounting is asked only for someone who is looking. */
   private catchUp(): void {
     if (!this.view.visible) return;
-    const { clusters, history } = this.workbench;
+    const { clusters, history } = this.context;
     for (const cluster of clusters.all) void history.of(cluster).catchUp();
   }
 
   private drawStatus(): void {
-    const queues = this.workbench.clusters.all.flatMap(({ config, jobs, connection }) => {
+    const queues = this.context.clusters.all.flatMap(({ config, jobs, connection }) => {
       const live = jobs.reading.last?.value.filter(isLive) ?? [];
       const isShown = live.length > 0 && connection.state.status !== 'disconnected';
       return isShown ? { name: config.name, live, isStale: jobs.reading.error !== undefined } : [];
@@ -129,7 +110,7 @@ export class JobBoard implements vscode.Disposable {
   }
 }
 
-async function announce({ jobEvents }: Workbench, moves: Moves): Promise<void> {
+async function announce({ jobEvents }: JobContext, moves: Moves): Promise<void> {
   const setting = vscode.workspace.getConfiguration().get(SETTING, 'all');
   const wanted = moves.families.filter((family) => isNews(family, setting));
   if (wanted.length === 0) return;

@@ -1,13 +1,14 @@
 import { counted } from '../../../base/text';
 import { countTasks, familyId, type Family } from '../../../slurm/arrays';
-import { hasFailed, isLive, isOver, isPending, isRunning, type Job } from '../../../slurm/job';
-import { explainReason, isHold, reasonsIn } from '../../../slurm/reasons';
-import { isAttachJob } from '../../attach/ourJobs';
-import { joinLines, tagsFor, type Icon, type Row } from '../../shared/row';
+import { hasFailed, isLive, isPending, isRunning, type Job } from '../../../slurm/job';
+import { explainReason } from '../../../slurm/reasons';
+import { joinLines, type Icon, type Row } from '../../shared/row';
 import { ERROR, WARNING } from '../../shared/vscode/notices';
 import { paged } from '../../shared/vscode/paging';
 import { describeArray, describeJob, formatTime } from '../describe';
+import type { Subject } from '../targets';
 import { tasksOf } from '../tasks';
+import { actionsIn, tagOf } from './actions';
 
 const ICONS: Readonly<Record<string, Icon>> = {
   RUNNING: { id: 'play-circle', color: 'charts.green' },
@@ -45,13 +46,7 @@ export function jobRow(job: Job, { cluster, aliasOf }: RowContext): Row {
       alias !== undefined && `From a terminal: ssh ${alias}`,
     ),
     icon: iconFor(job),
-    tags: tagsFor({
-      ...tagsOf([job]),
-      running: isRunning(job),
-      attached: alias !== undefined,
-      placed: job.nodes.length > 0,
-      attach: isRunning(job) || (!isOver(job) && isAttachJob(job)),
-    }),
+    tags: tagsOf({ rows: [job], isArray: false, hasAlias: alias !== undefined }),
     cluster,
     job,
   };
@@ -74,7 +69,7 @@ export function arrayRow(family: Family, context: RowContext): Row {
       `Folder: ${first.workDir}`,
     ),
     icon: iconFor(leading),
-    tags: tagsFor({ ...tagsOf(family), array: true, rerun: family.some(hasFailed) }),
+    tags: tagsOf({ rows: family, isArray: true }),
     cluster: context.cluster,
     job: { ...leading, id, rawId: id },
     expand: () =>
@@ -82,21 +77,8 @@ export function arrayRow(family: Family, context: RowContext): Row {
   };
 }
 
-function tagsOf(rows: Family): Record<string, boolean> {
-  const [job] = rows;
-  const waits = rows.filter(isLive).filter((row) => !isRunning(row));
-  const reasons = waits.flatMap(({ reason }) => reasonsIn(reason));
-  return {
-    job: true,
-    live: rows.some((row) => !isOver(row)),
-    active: rows.some(isRunning),
-    queued: reasons.some((reason) => !isHold(reason)) && waits.some(isPending),
-    held: reasons.some(isHold),
-    requeueable: job.logPattern !== null && !rows.every(isPending),
-    batch: job.logPattern !== null && !isAttachJob(job),
-    log: job.logPattern !== null && job.logPattern !== '/dev/null',
-    stderr: job.errorPattern !== undefined || job.isLogAssumed === true,
-  };
+function tagsOf(subject: Subject): string[] {
+  return ['job', ...actionsIn('menu', subject).map(tagOf)];
 }
 
 function iconFor(job: Job): Icon {

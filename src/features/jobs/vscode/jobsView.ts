@@ -5,8 +5,8 @@ import { isLive, type Job } from '../../../slurm/job';
 import type { Row, ViewContent } from '../../shared/row';
 import { bySection, noticeFor, type Notice, type Section } from '../../shared/vscode/notices';
 import { paged } from '../../shared/vscode/paging';
+import { arrange, AS_LISTED, matcher, type Arrangement, type Group } from '../arrangement';
 import { describeCounts } from '../describe';
-import { arrange, AS_LISTED, matcher, type Arrangement, type Group } from './arrangement';
 import { arrayRow, jobRow, type RowContext } from './jobRows';
 
 const NO_JOBS: Notice = {

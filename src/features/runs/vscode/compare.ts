@@ -6,10 +6,9 @@ import { formatBytes } from '../../../base/units';
 import { concatenate } from '../../../remote/transfer/items';
 import { submittedId } from '../../../slurm/job';
 import { formatTime } from '../../jobs/describe';
-import { chooseTargets, type Target } from '../../jobs/vscode/targets';
-import { joinDetails, type Row } from '../../shared/row';
+import type { Target } from '../../jobs/targets';
+import { joinDetails } from '../../shared/row';
 import { choose } from '../../shared/vscode/ask';
-import type { Services } from '../../shared/vscode/command';
 import { saveEdits, statOf } from '../../shared/vscode/documents';
 import { notify } from '../../shared/vscode/messages';
 import { withLateProgress } from '../../shared/vscode/progress';
@@ -95,10 +94,7 @@ async function show(
   if (rows.length > 0) await vscode.commands.executeCommand('vscode.changes', title, rows);
 }
 
-export async function compareWithWorkspace({ workbench }: Services, row?: Row): Promise<void> {
-  const request = { title: 'Compare Code with the Workspace', isSingle: true };
-  const [target] = await chooseTargets(workbench, request, row);
-  if (!target) return;
+export async function compareWithWorkspace(workbench: Workbench, target: Target): Promise<void> {
   const code = await codeOfTarget(workbench, target);
   const { origin, run } = code;
   const folder = vscode.Uri.parse(origin.folderUri);
@@ -129,13 +125,11 @@ export async function compareWithWorkspace({ workbench }: Services, row?: Row): 
 }
 
 export async function compareWithJob(
-  { workbench }: Services,
-  row?: Row,
-  selection?: Row[],
+  workbench: Workbench,
+  one: Target,
+  selected?: Target,
 ): Promise<void> {
   const title = 'Compare with Another Job';
-  const [one, selected] = await chooseTargets(workbench, { title, isSingle: true }, row, selection);
-  if (!one) return;
   const code = await codeOfTarget(workbench, one);
   const other = selected
     ? { id: selected.id, ...(await codeOfTarget(workbench, selected)) }

@@ -4,8 +4,7 @@ import type { Skipped } from '../../../remote/transfer/items';
 import { submittedId } from '../../../slurm/job';
 import { withStopover } from '../../files/vscode/stopover';
 import { announceEnd } from '../../files/vscode/transfers';
-import { chooseTargets } from '../../jobs/vscode/targets';
-import type { Row } from '../../shared/row';
+import type { Target } from '../../jobs/targets';
 import type { Services } from '../../shared/vscode/command';
 import { folderOf, freeName } from '../../shared/vscode/documents';
 import { answered, runCommand } from '../../shared/vscode/messages';
@@ -16,11 +15,8 @@ import { setModes, wslFolderAt } from '../project/wsl';
 import { codeOfTarget } from './compare';
 
 /** It makes a new folder, so it writes over nothing. */
-export async function restoreCode(services: Services, row?: Row): Promise<void> {
+export async function restoreCode(services: Services, target: Target): Promise<void> {
   const { workbench } = services;
-  const title = 'Restore Code to a Folder';
-  const [target] = await chooseTargets(workbench, { title, isSingle: true }, row);
-  if (!target) return;
   const { origin, run, items } = await codeOfTarget(workbench, target);
   const project = vscode.Uri.parse(origin.folderUri);
   const name = `${nameOf(project)}-job-${submittedId(target.id)}`;

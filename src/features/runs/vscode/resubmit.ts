@@ -4,12 +4,9 @@ import { HpcError, hasKind, toHpcError } from '../../../base/errors';
 import { distinctBy } from '../../../base/lists';
 import { counted, oneLine } from '../../../base/text';
 import { quoteForShell } from '../../../remote/quote';
-import { isInArray } from '../../../slurm/arrays';
 import { leaderId } from '../../../slurm/components';
-import { hasFailed, type Job } from '../../../slurm/job';
-import { chooseTargets, type Target } from '../../jobs/vscode/targets';
-import type { Row } from '../../shared/row';
-import type { Command, Services } from '../../shared/vscode/command';
+import type { Target } from '../../jobs/targets';
+import type { Services } from '../../shared/vscode/command';
 import { rootOf } from '../../shared/vscode/documents';
 import { answered, confirm, notify, showError } from '../../shared/vscode/messages';
 import { withProgress, withStatusProgress } from '../../shared/vscode/progress';
@@ -27,36 +24,28 @@ const MAX_SHOWN_LENGTH = 500;
 const SAME_CODE = 'Same Code';
 const TODAYS_CODE = "Today's Code";
 
-const WISHES = {
-  all: { title: 'Resubmit Jobs', fits: (job: Job) => job.logPattern !== null },
-  failed: { title: 'Rerun Failed Tasks', fits: (job: Job) => isInArray(job.id) && hasFailed(job) },
-};
-
-export function runAgain(tasks: Tasks): Command['interact'] {
-  return async (services: Services, row?: Row, selection?: Row[]) => {
-    const { workbench } = services;
-    // Any component of a heterogeneous job submits the whole of it.
-    const targets = distinctBy(
-      await chooseTargets(workbench, WISHES[tasks], row, selection),
-      ({ cluster, id }) => `${leaderId(id)} ${cluster.config.name}`,
-    );
-    const plans = await withStatusProgress(
-      'Looking up how the jobs were submitted',
-      eachOf(services, targets, ({ cluster, id }) =>
-        planResubmission(workbench, cluster, id, tasks),
-      ),
-    );
-    if (plans.length === 0) return;
-    const subject = plans.length === 1 ? `job ${plans[0]?.id ?? ''}` : counted(plans.length, 'job');
-    const question =
-      tasks === 'all' ? `Resubmit ${subject}?` : `Rerun the failed tasks of ${subject}?`;
-    const { note, choices } = choicesFor(plans);
-    const choice = await answered(
-      confirm(question, `${describePlans(plans)}\n\n${note}`, ...choices),
-    );
-    if (choice !== TODAYS_CODE) await submitAsItWas(services, plans);
-    else await eachOf(services, plans, (plan) => submitWithChanges(services, plan));
-  };
+export async function runAgain(
+  services: Services,
+  jobs: readonly Target[],
+  tasks: Tasks,
+): Promise<void> {
+  const { workbench } = services;
+  // Any component of a heterogeneous job submits the whole of it.
+  const targets = distinctBy(jobs, ({ cluster, id }) => `${leaderId(id)} ${cluster.config.name}`);
+  const plans = await withStatusProgress(
+    'Looking up how the jobs were submitted',
+    eachOf(services, targets, ({ cluster, id }) => planResubmission(workbench, cluster, id, tasks)),
+  );
+  if (plans.length === 0) return;
+  const subject = plans.length === 1 ? `job ${plans[0]?.id ?? ''}` : counted(plans.length, 'job');
+  const question =
+    tasks === 'all' ? `Resubmit ${subject}?` : `Rerun the failed tasks of ${subject}?`;
+  const { note, choices } = choicesFor(plans);
+  const choice = await answered(
+    confirm(question, `${describePlans(plans)}\n\n${note}`, ...choices),
+  );
+  if (choice !== TODAYS_CODE) await submitAsItWas(services, plans);
+  else await eachOf(services, plans, (plan) => submitWithChanges(services, plan));
 }
 
 /** `sbatchArgs` take the place of those that the jobs had. */

@@ -13,8 +13,8 @@ import { pickDownloadFolder } from '../../files/vscode/pickLocal';
 import type { Candidate } from '../../files/vscode/transfers';
 import { findWithLogs } from '../../jobs/logs/locate';
 import { recordOf } from '../../jobs/origins';
-import { chooseTargets } from '../../jobs/vscode/targets';
-import { joinDetails, type Row } from '../../shared/row';
+import type { Target } from '../../jobs/targets';
+import { joinDetails } from '../../shared/row';
 import { chooseSome } from '../../shared/vscode/ask';
 import type { Services } from '../../shared/vscode/command';
 import { freeName, rootOf, statOf } from '../../shared/vscode/documents';
@@ -31,10 +31,8 @@ const TITLE = 'Download Results';
 /** More would push a dialog's buttons off the screen. */
 const MAX_NAMED = 8;
 
-export async function downloadResults(services: Services, row?: Row): Promise<void> {
+export async function downloadResults(services: Services, target: Target): Promise<void> {
   const { workbench } = services;
-  const [target] = await chooseTargets(workbench, { title: TITLE, isSingle: true }, row);
-  if (!target) return;
   const { cluster } = target;
   const id = submittedId(target.id);
   await cluster.connect();

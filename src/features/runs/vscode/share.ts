@@ -1,8 +1,7 @@
-import { chooseTargets } from '../../jobs/vscode/targets';
-import type { Row } from '../../shared/row';
+import type { Target } from '../../jobs/targets';
 import { chooseAny } from '../../shared/vscode/ask';
-import type { Services } from '../../shared/vscode/command';
 import { notify, runCommand } from '../../shared/vscode/messages';
+import type { Workbench } from '../../workbench';
 import { findSharing } from '../sharing';
 import { codeOfTarget } from './compare';
 
@@ -19,13 +18,7 @@ export function askWhatIsInput(
 }
 
 /** Lets the user change their answers for a job's project. */
-export async function chooseSharedInputs({ workbench }: Services, row?: Row): Promise<void> {
-  const [target] = await chooseTargets(
-    workbench,
-    { title: 'Choose Shared Inputs', isSingle: true },
-    row,
-  );
-  if (!target) return;
+export async function chooseSharedInputs(workbench: Workbench, target: Target): Promise<void> {
   const { run } = await codeOfTarget(workbench, target);
   const sharing = await findSharing(workbench, target.cluster, run);
   const { paths, shared, lacking } = sharing;

@@ -6,7 +6,8 @@ import type { Cluster } from '../../../cluster/cluster';
 import { JOB_ID } from '../../../slurm/job';
 import type { Features } from '../../editing/vscode/features';
 import type { FileServices } from '../../files/vscode/start';
-import type { JobBoard } from '../../jobs/vscode/jobBoard';
+import type { ViewOptions } from '../../jobs/arrangement';
+import type { JobDocuments } from '../../jobs/vscode/documents';
 import type { LogDocuments } from '../../jobs/vscode/logDocuments';
 import type { Workbench } from '../../workbench';
 
@@ -14,7 +15,8 @@ export interface Services {
   readonly workbench: Workbench;
   readonly files: FileServices;
   readonly logs: LogDocuments;
-  readonly jobBoard: JobBoard;
+  readonly jobDocuments: JobDocuments;
+  readonly jobViewOptions: ViewOptions;
   readonly output: vscode.LogOutputChannel;
   readonly memory: vscode.Memento;
   readonly openJobPage: (cluster: Cluster, id: string) => Promise<void>;

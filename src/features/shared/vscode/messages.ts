@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { toHpcError, type ErrorKind } from '../../../base/errors';
 import type { Clusters } from '../../../cluster/clusters';
 import { SettingsChanged } from '../../../cluster/connection';
-import type { Buttons, Severity } from '../dialogs';
+import { KEEP, type Buttons, type Severity } from '../dialogs';
 import { ACTION_TITLES, fullMessageOf } from './nextStep';
 import { loginFix } from './notices';
 import { plainText } from './plainText';
@@ -83,7 +83,9 @@ export async function confirm<Choice extends string>(
   detail: string,
   ...choices: Choice[]
 ): Promise<Choice | undefined> {
-  return vscode.window.showWarningMessage(plainText(question), { modal: true, detail }, ...choices);
+  const items = choices.map((title) => ({ title, isCloseAffordance: title === KEEP }));
+  const options = { modal: true, detail };
+  return (await vscode.window.showWarningMessage(plainText(question), options, ...items))?.title;
 }
 
 /** Empties and shows a channel for another program's words. It is made on first use. */

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { SharedReading } from '../../../../src/cluster/sharedReading';
+import { arrange, AS_LISTED, type Arrangement } from '../../../../src/features/jobs/arrangement';
 import { describeArray } from '../../../../src/features/jobs/describe';
 import {
   fold,
@@ -10,11 +11,6 @@ import {
 } from '../../../../src/features/jobs/history/merge';
 import { movedOn } from '../../../../src/features/jobs/history/phases';
 import { parseSubmitLine, withoutOptions } from '../../../../src/features/jobs/submitLine';
-import {
-  arrange,
-  AS_LISTED,
-  type Arrangement,
-} from '../../../../src/features/jobs/vscode/arrangement';
 import { arrayRow, jobRow } from '../../../../src/features/jobs/vscode/jobRows';
 import { isNews, newsOf, oneForEachJob } from '../../../../src/features/jobs/vscode/news';
 import type { Row } from '../../../../src/features/shared/row';
@@ -88,24 +84,6 @@ describe('arrays', () => {
     assert.match(labels.at(-1)!, /^99.900 more$/);
     assert.equal(row.job!.id, '7');
   });
-});
-
-describe("a job's tags", () => {
-  const some = ['attach', 'running', 'queued', 'held', 'live', 'log'];
-  examples(
-    (changes: Partial<Job>) =>
-      jobRow(aJob(changes), context)
-        .tags!.filter((tag) => some.includes(tag))
-        .sort()
-        .join(' '),
-    [
-      [{ id: '7_1' }, 'attach live log running'],
-      [{ state: 'PENDING', logPattern: null }, 'live queued'],
-      [{ state: 'PENDING', reason: 'JobHeldUser' }, 'held live log'],
-      [{ state: 'PENDING', reason: 'Priority,JobHeldUser' }, 'held live log queued'],
-      [{ state: 'FAILED' }, 'log'],
-    ],
-  );
 });
 
 describe('pages of rows', () => {

@@ -1,12 +1,12 @@
 import { firstFew } from '../../../../base/text';
 import { countTasks } from '../../../../slurm/arrays';
-import { hasFailed, isLive, isOver, isPending, isRunning, type Job } from '../../../../slurm/job';
+import { isRunning, type Job } from '../../../../slurm/job';
 import { describeArray, describeJob, standingOf } from '../../describe';
 import type { Diagnosis } from '../../diagnosis/diagnose';
 import type { Fix } from '../../diagnosis/fixes';
 import { suggestions, type Suggestion } from '../../diagnosis/waste';
-import { hasLog } from '../../logs/jobLog';
 import { tasksOf } from '../../tasks';
+import { actionsIn, type JobAction } from '../actions';
 import { timeline } from './charts';
 import { button, buttons, element, note, section, type Element } from './elements';
 import { aboutSection, liveSection, usageSection, type PageFacts } from './sections';
@@ -21,18 +21,17 @@ export class PageContent {
   readonly actions = new Map<string, Action>();
   readonly sections: Element[] = [];
 
+  private constructor(
+    private readonly id: string,
+    private readonly offered: readonly JobAction[],
+  ) {}
+
   static ofJob(page: PageFacts): PageContent {
     const { job, diagnosis, samples, problem } = page;
-    const content = new PageContent();
-    const { id } = job;
-    const actions = [
-      hasLog(job, 'stdout') && content.command('Open Log', 'hpc.menu.openLog', id),
-      job.errorPattern !== undefined && content.command('Open Error Log', 'hpc.openErrorLog', id),
-      ...content.commonButtons(id, [job]),
-    ];
+    const content = new PageContent(job.id, actionsIn('page', { rows: [job], isArray: false }));
     const advice = page.usage ? suggestions(job, page.usage) : [];
     content.add(
-      heading(`Job ${id}: ${job.name}`, job, `${page.cluster} · ${describeJob(job)}`, actions),
+      content.heading(`Job ${job.id}: ${job.name}`, job, `${page.cluster} · ${describeJob(job)}`),
       problem !== undefined && element('p', { class: 'problem', role: 'alert' }, problem),
       diagnosis && content.diagnosis(diagnosis),
       (isRunning(job) || samples.length > 0) && liveSection(job, samples),
@@ -42,7 +41,7 @@ export class PageContent {
           'A better request',
           advice.map((one) => content.suggestion(one)),
         ),
-      content.code(id, page),
+      content.code(page),
       timeline(job, page.now),
       aboutSection(page),
     );
@@ -50,20 +49,15 @@ export class PageContent {
   }
 
   static ofArray(id: string, rows: readonly Job[], page: PageFacts): PageContent {
-    const content = new PageContent();
-    const actions = [
-      rows.some(hasFailed) && content.command('Rerun Failed Tasks', 'hpc.rerunFailed', id),
-      ...content.commonButtons(id, rows),
-    ];
+    const content = new PageContent(id, actionsIn('page', { rows, isArray: true }));
     const tasks = tasksOf(rows).slice(0, MAX_TASKS);
     const more = countTasks(rows) - tasks.length;
     const leading = tasks[0] ?? page.job;
     content.add(
-      heading(
+      content.heading(
         `Array ${id}: ${page.job.name}`,
         leading,
         `${page.cluster} · ${describeArray(rows)}`,
-        actions,
       ),
       page.problem !== undefined && element('p', { class: 'problem', role: 'alert' }, page.problem),
       page.diagnosis && content.diagnosis(page.diagnosis, `Task ${page.job.id}: `),
@@ -79,7 +73,7 @@ export class PageContent {
         ),
         more > 0 && note(`The Jobs view has the other ${more.toLocaleString()}.`),
       ),
-      content.code(id, page),
+      content.code(page),
       aboutSection({ ...page, job: { ...page.job, nodes: [] } }),
     );
     return content;
@@ -89,20 +83,24 @@ export class PageContent {
     this.sections.push(...sections.filter((one) => one !== false && one !== undefined));
   }
 
-  private commonButtons(id: string, rows: readonly Job[]): (Element | false)[] {
-    const isBatch = rows.some(({ logPattern }) => logPattern !== null);
-    return [
-      isBatch && this.command('Show Script', 'hpc.showJobScript', id),
-      isBatch &&
-        !rows.every(isPending) &&
-        this.command('Download Results', 'hpc.downloadResults', id),
-      this.command('Show Details', 'hpc.showJobDetails', id),
-      isBatch && !rows.some(isLive) && this.command('Resubmit', 'hpc.menu.resubmit', id),
-      !rows.every(isOver) && this.command('Cancel Job', 'hpc.menu.cancel', id),
-    ];
+  private buttonsIn(part: NonNullable<JobAction['page']>['part']): Element[] {
+    return this.offered.flatMap(({ command, title, page }) =>
+      page?.part === part ? this.command(page.label ?? title, command, this.id) : [],
+    );
   }
 
-  private code(id: string, { record, move }: PageFacts): Element | undefined {
+  private heading(title: string, job: Job, summary: string): Element {
+    const state = element('p', { class: `legend ${standingOf(job)}` }, summary);
+    return element(
+      'header',
+      {},
+      element('h1', {}, title),
+      state,
+      buttons(this.buttonsIn('header')),
+    );
+  }
+
+  private code({ record, move }: PageFacts): Element | undefined {
     const run = record?.origin?.run;
     if (!run) return undefined;
     const { notShared = [], notSent = [] } = run;
@@ -112,11 +110,7 @@ export class PageContent {
       note(
         `Version ${run.version.slice(0, 8)}, in ${isOwn || move ? 'a folder of its own' : "the project's folder"}${move ? `, as ${move.reason}` : ''}.`,
       ),
-      buttons(
-        this.command('Compare Code with the Workspace', 'hpc.compareCode', id),
-        this.command('Compare with Another Job', 'hpc.compareJobs', id),
-        this.command('Restore Code', 'hpc.restoreCode', id),
-      ),
+      buttons(this.buttonsIn('code')),
       isOwn &&
         notShared.length > 0 &&
         element(
@@ -127,7 +121,7 @@ export class PageContent {
             {},
             `It doesn't see ${firstFew(notShared).join(', ')}, which other jobs wrote.`,
           ),
-          this.command('Share…', 'hpc.chooseSharedInputs', id),
+          this.buttonsIn('inputs'),
         ),
       notSent.length > 0 &&
         note(`Ignored or private, and not sent: ${firstFew(notSent).join(', ')}.`),
@@ -158,9 +152,4 @@ export class PageContent {
   private suggestion({ text, fix }: Suggestion): Element {
     return element('div', { class: 'suggestion' }, element('span', {}, text), fix && this.fix(fix));
   }
-}
-
-function heading(title: string, job: Job, summary: string, actions: (Element | false)[]): Element {
-  const state = element('p', { class: `legend ${standingOf(job)}` }, summary);
-  return element('header', {}, element('h1', {}, title), state, buttons(actions));
 }

@@ -1,10 +1,14 @@
 // Filtering, sorting and grouping the Jobs view.
-import { addToGroup } from '../../../base/lists';
-import { eachInSlices, nextSlice } from '../../../base/slices';
-import { findFamilies, isInArray, type Family } from '../../../slurm/arrays';
-import { isLive, type Job } from '../../../slurm/job';
-import { stateInWords } from '../../../slurm/reasons';
-import { STANDINGS, standingOf } from '../describe';
+import * as v from 'valibot';
+import { Emitter } from '../../base/emitter';
+import { addToGroup } from '../../base/lists';
+import { eachInSlices, nextSlice } from '../../base/slices';
+import { findFamilies, isInArray, type Family } from '../../slurm/arrays';
+import { isLive, type Job } from '../../slurm/job';
+import { stateInWords } from '../../slurm/reasons';
+import type { Dialogs } from '../shared/dialogs';
+import { remembered, type Memory } from '../shared/remembered';
+import { STANDINGS, standingOf } from './describe';
 
 type Key = (family: Family) => number | string;
 
@@ -13,7 +17,7 @@ const rankOf = (family: Family): number =>
 const numberOf = ([job]: Family): number => parseInt(job.id, 10);
 
 /** Jobs with the same key come newest first. */
-export const SORTS = {
+const SORTS = {
   newest: { label: 'Newest first', key: (family) => (family.some(isLive) ? 0 : 1) },
   oldest: { label: 'Oldest first', key: numberOf },
   name: { label: 'Name', key: ([job]) => job.name.toLowerCase() },
@@ -21,7 +25,7 @@ export const SORTS = {
   used: { label: 'Most time used', key: ([job]) => -(job.secondsUsed ?? 0) },
 } satisfies Record<string, { label: string; key: Key }>;
 
-export const GROUPS = {
+const GROUPS = {
   none: { label: 'Nothing', key: () => '' },
   state: { label: 'State', key: rankOf },
   partition: { label: 'Partition', key: ([job]) => job.partition },
@@ -37,6 +41,50 @@ export interface Arrangement {
 }
 
 export const AS_LISTED: Arrangement = { filter: '', sort: 'newest', group: 'none' };
+
+const knownChoices = v.object({
+  sort: v.picklist(Object.keys(SORTS) as Arrangement['sort'][]),
+  group: v.picklist(Object.keys(GROUPS) as Arrangement['group'][]),
+});
+
+/** The arrangement that the user has chosen. The filter lasts only as long as the window. */
+export class ViewOptions {
+  arrangement: Arrangement;
+  private readonly changes = new Emitter();
+  readonly onDidChange = this.changes.event;
+
+  constructor(private readonly memory: Memory) {
+    const last = v.safeParse(knownChoices, remembered(memory, 'jobs.arrangement').get());
+    this.arrangement = { ...AS_LISTED, ...(last.success && last.output) };
+  }
+
+  async askForFilter({ askText }: Dialogs): Promise<void> {
+    const question = {
+      title: 'Filter Jobs',
+      prompt: 'Words to find in the id, name, state, partition, node or comment. Empty shows all.',
+      placeHolder: 'train failed -debug',
+      value: this.arrangement.filter,
+    };
+    await this.change({ filter: await askText(question, () => undefined) });
+  }
+
+  async askFor(option: 'sort' | 'group', { choose }: Dialogs): Promise<void> {
+    const choices = Object.entries(option === 'sort' ? SORTS : GROUPS).map(([key, { label }]) => ({
+      label,
+      description: key === this.arrangement[option] ? 'current' : undefined,
+      value: key,
+    }));
+    const title = option === 'sort' ? 'Sort Jobs' : 'Group Jobs';
+    await this.change({ [option]: await choose(title, 'By what?', choices) });
+  }
+
+  private async change(change: Partial<Arrangement>): Promise<void> {
+    this.arrangement = { ...this.arrangement, ...change };
+    this.changes.fire();
+    const { sort, group } = this.arrangement;
+    await remembered(this.memory, 'jobs.arrangement').set({ sort, group });
+  }
+}
 
 export interface Group {
   readonly label: string;
