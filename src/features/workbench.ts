@@ -28,7 +28,7 @@ import { JobRecords, KEPT_RECORDS } from './jobs/records';
 import { OwnFolders } from './runs/ownFolders';
 import { Projects } from './runs/project/projects';
 import type { Settings } from './shared/context';
-import { QuotaWarnings } from './storage/quotas';
+import { QuotaWarnings } from './storage/warnings';
 import { Submitter } from './submit/submitter';
 import { Tokens, type Secrets } from './submit/tokens';
 

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import { copyWhole } from '../../src/features/files/vscode/downloadElsewhere';
+import { copyAtomically } from '../../src/features/files/vscode/download';
 import { filesUnder } from '../../src/features/files/vscode/localFiles';
 import { remotePlace, remoteUri } from '../../src/features/shared/vscode/uris';
 import { concatenate } from '../../src/remote/transfer/items';
@@ -174,7 +174,7 @@ describeInLab("the cluster's files, through the editor's API", () => {
     const replaced = vscode.Uri.file(join(process.env.HPC_PROFILE!, 'private'));
     writeFileSync(replaced.path, 'old', { mode: 0o600 });
     await onLogin('echo new >from/deep/a');
-    await copyWhole(at('from/deep/a'), replaced);
+    await copyAtomically(at('from/deep/a'), replaced);
     assert.deepEqual(
       [String(await fs.readFile(replaced)), statSync(replaced.path).mode & 0o777],
       ['new\n', 0o600],

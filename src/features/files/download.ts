@@ -1,4 +1,5 @@
 import * as fs from 'node:fs/promises';
+import { tmpdir } from 'node:os';
 import * as path from 'node:path';
 import { HpcError, localError, systemCode } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
@@ -97,4 +98,14 @@ export async function discardDownload(plan: Wanted, folder: string): Promise<voi
       for (const file of filesIn(folder, plan)) await fs.rm(draftFor(file), { force: true });
     },
   );
+}
+
+/** Lends `work` a private folder on this computer's disk, for files on their way elsewhere. */
+export async function withTemporaryFolder<T>(work: (folder: string) => Promise<T>): Promise<T> {
+  const folder = await fs.mkdtemp(path.join(tmpdir(), 'hpc-workbench-'));
+  try {
+    return await work(folder);
+  } finally {
+    await fs.rm(folder, { recursive: true, force: true });
+  }
 }

@@ -1,5 +1,7 @@
-import { formatBytes, formatDuration } from '../../base/units';
-import type { TransferOptions, TransferProgress } from '../../remote/transfer/items';
+// The words for a transfer.
+import { counted } from '../../base/text';
+import { formatBytes, formatDuration, totalSize } from '../../base/units';
+import type { Skipped, TransferOptions, TransferProgress } from '../../remote/transfer/items';
 import type { SiteProfile } from '../../sites/profile';
 import type { Progress } from '../shared/dialogs';
 
@@ -48,4 +50,30 @@ export function adviceForLarge(
   ].filter(Boolean);
   const advice = ways.join(' ') || 'Ask your site whether it has a transfer host or Globus.';
   return { text: `Everyone shares its link. ${advice}`, link: globus ?? docs };
+}
+
+export interface TransferSummary {
+  readonly verb: 'Uploaded' | 'Downloaded' | 'Copied';
+  readonly files: readonly { readonly path: string; readonly size: number }[];
+  readonly destination: string;
+  /** How many more files were there already. */
+  readonly present?: number;
+}
+
+/** "Uploaded 3 files (2 MiB) to /scratch. 5 were there already." */
+export function summariseTransfer(
+  { verb, files, destination, present = 0 }: TransferSummary,
+  skipped: readonly Skipped[],
+): string {
+  const lost = new Set(skipped.map(({ path }) => path));
+  const moved = files.filter(({ path }) => !lost.has(path));
+  if (moved.length === 0 && present > 0)
+    return `${destination} has ${present > 1 ? `all ${present} files` : 'that file'} already.`;
+  const size = formatBytes(totalSize(moved));
+  const rest = present > 0 ? ` ${present} ${present > 1 ? 'were' : 'was'} there already.` : '';
+  return `${verb} ${counted(moved.length, 'file')} (${size}) to ${destination}.${rest}`;
+}
+
+export function subjectOf(names: readonly string[]): string {
+  return names.length > 1 ? counted(names.length, 'item') : names.join();
 }

@@ -1,5 +1,8 @@
 import { checksumOf } from '../../remote/transfer/checksum';
+import { remembered, type Memory, type Remembered } from '../shared/remembered';
 import type { Version } from './content';
+
+const KEPT_FILES = 100;
 
 /**
  * The version of each file that its editor shows. VS Code notices that a file has changed under an
@@ -46,8 +49,8 @@ export class SeenVersions {
     }
   }
 
-  /** For each look that the editor takes, as it does just before it saves. */
-  noteLook(file: string, { size, modifiedMs }: Omit<Version, 'checksum'>): void {
+  /** For each `stat` by the editor, which makes one just before it saves. */
+  noteStat(file: string, { size, modifiedMs }: Omit<Version, 'checksum'>): void {
     const seen = this.seen.get(file);
     if (seen && size !== seen.size && modifiedMs > seen.modifiedMs) this.noticed.add(file);
     else this.noticed.delete(file);
@@ -73,5 +76,24 @@ export class SeenVersions {
   expected(file: string, isEdited = true): Version | undefined {
     const wasAsked = isEdited && this.noticed.has(file) && !this.doubted.has(file);
     return wasAsked ? undefined : this.seen.get(file);
+  }
+}
+
+/** The editor restores unsaved edits after a reload, and we must still know which version they are of. */
+export class UnsavedFiles {
+  private readonly stored: Remembered<[string, Version][]>;
+
+  constructor(memory: Memory) {
+    this.stored = remembered(memory, 'unsavedFiles');
+  }
+
+  baseOf(file: string): Version | undefined {
+    return new Map(this.stored.get()).get(file);
+  }
+
+  async note(file: string, version: Version | undefined): Promise<void> {
+    if (!version || version.checksum === this.baseOf(file)?.checksum) return;
+    const others = (this.stored.get() ?? []).filter(([other]) => other !== file);
+    await this.stored.set([...others.slice(1 - KEPT_FILES), [file, version]]);
   }
 }

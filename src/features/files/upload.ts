@@ -1,8 +1,11 @@
+import { posix } from 'node:path';
 import { hasKind, HpcError, toHpcError } from '../../base/errors';
 import { totalSize } from '../../base/units';
 import type { Cluster } from '../../cluster/cluster';
 import { removeFiles } from '../../remote/files/change';
 import { closeFolders, openFolders } from '../../remote/files/folders';
+import { entriesAt } from '../../remote/files/look';
+import { isDraft } from '../../remote/transfer/drafts';
 import type { Skipped, TransferOptions, UploadFile } from '../../remote/transfer/items';
 import { SMALL_FILE_BYTES } from '../../remote/transfer/pace';
 import { sendBatches } from '../../remote/transfer/sendBatches';
@@ -10,6 +13,47 @@ import { draftOf, sendLarge } from '../../remote/transfer/sendLarge';
 import { findTargets } from '../../remote/transfer/targets';
 import type { Run } from '../../remote/transfer/transfer';
 import { withTransfer } from './lane';
+
+/** What an upload of a file or a folder is made of. */
+export interface UploadSource {
+  readonly files: UploadFile[];
+  readonly emptyFolders: string[];
+  /** Of all its folders. One that has no mode is taken to be open to all. */
+  readonly folderModes: Map<string, number>;
+  readonly skipped: Skipped[];
+}
+
+/** A file to transfer, and what is in its way. */
+export interface Candidate<File> {
+  readonly name: string;
+  readonly file: File;
+  readonly existing: { readonly size: number; readonly modifiedMs: number } | undefined;
+}
+
+export interface UploadPlan extends Pick<UploadSource, 'folderModes' | 'skipped'> {
+  readonly candidates: readonly Candidate<UploadFile>[];
+}
+
+export async function planUpload(
+  cluster: Cluster,
+  folder: string,
+  sources: readonly UploadSource[],
+  signal?: AbortSignal,
+): Promise<UploadPlan> {
+  const files = sources.flatMap((source) => source.files).filter(({ path }) => !isDraft(path));
+  const folderModes = sources.flatMap((source) => [...source.folderModes]);
+  const targetOf = ({ path }: UploadFile): string => posix.join(folder, path);
+  const there = await cluster.run(entriesAt(files.map(targetOf)), signal);
+  return {
+    candidates: files.map((file) => ({
+      name: file.path,
+      file,
+      existing: there.get(targetOf(file)),
+    })),
+    folderModes: new Map(folderModes.filter(([path]) => !isDraft(path))),
+    skipped: sources.flatMap((source) => source.skipped),
+  };
+}
 
 export interface UploadOptions extends TransferOptions {
   /** With this, a file that can't be read or that keeps changing doesn't end the upload. */

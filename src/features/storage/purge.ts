@@ -1,12 +1,22 @@
+import { HpcError } from '../../base/errors';
+import { totalSize } from '../../base/units';
+import type { Cluster } from '../../cluster/cluster';
+import { areaHolding, type Area } from '../../cluster/storage/areas';
 import { script, type RemoteCommand } from '../../remote/command';
 import { LONG_CHANGE_TIMEOUT_MS } from '../../remote/files/change';
 import { fileOutput } from '../../remote/files/faults';
+import { realPaths } from '../../remote/files/look';
 import { records, toRecords } from '../../remote/rawText';
+import type { Skipped, TransferOptions } from '../../remote/transfer/items';
 import purgeScript from './purge.sh';
 import type { Bounds } from './scan';
 
 const DAY_S = 86_400;
 const LIST_BOUNDS: Bounds = { seconds: 120, files: 100_000 };
+/** Small enough for progress to move. */
+const COPY_STEP = { files: 100, bytes: 1024 ** 3 };
+
+export type PurgedArea = Area & { readonly purgeDays: number };
 
 export interface DueFile {
   /** From the top of its area. */
@@ -57,12 +67,60 @@ export function listDue(
   };
 }
 
-/** Copies and verifies. A different file of the same name is kept as NAME.~1~. Gives what failed. */
-export function copyDue(
+export function findDueFiles(
+  cluster: Cluster,
+  { path, purgeDays }: PurgedArea,
+  signal?: AbortSignal,
+): Promise<DueFiles> {
+  return cluster.run(listDue(path, purgeDays), signal);
+}
+
+/** A folder in the home folder may well be a link to scratch. */
+export async function checkNotPurged(
+  cluster: Cluster,
+  areas: readonly Area[],
+  folder: string,
+): Promise<void> {
+  const [real = folder, ...paths] = await cluster.run(
+    realPaths([folder, ...areas.map(({ path }) => path)]),
+  );
+  const realAreas = areas.map((area, index) => ({ ...area, path: paths[index] ?? area.path }));
+  const area = areaHolding(realAreas, real);
+  if (area?.purgeDays === undefined) return;
+  throw new HpcError('bad-input', `${folder} is in ${area.name}, which is purged.`, {
+    nextStep: 'Choose a folder in your home or project space.',
+  });
+}
+
+/** Copies files of an area to the same paths under a folder. Returns those that it had to leave. */
+export async function copyDueFiles(
+  cluster: Cluster,
   area: string,
   files: readonly DueFile[],
   folder: string,
-): RemoteCommand<{ path: string; reason: string }[]> {
+  { signal, onProgress }: TransferOptions = {},
+): Promise<Skipped[]> {
+  const totals = { totalFiles: files.length, totalBytes: totalSize(files) };
+  const skipped: Skipped[] = [];
+  let [bytes, start, stepBytes] = [0, 0, 0];
+  for (const [index, { size }] of files.entries()) {
+    const end = index + 1;
+    stepBytes += size;
+    if (end < files.length && end - start < COPY_STEP.files && stepBytes < COPY_STEP.bytes)
+      continue;
+    skipped.push(...(await cluster.run(copyDue(area, files.slice(start, end), folder), signal)));
+    [bytes, start, stepBytes] = [bytes + stepBytes, end, 0];
+    onProgress?.({ ...totals, bytes, files: end });
+  }
+  return skipped;
+}
+
+/** Copies and verifies. A different file of the same name is kept as NAME.~1~. Gives what failed. */
+function copyDue(
+  area: string,
+  files: readonly DueFile[],
+  folder: string,
+): RemoteCommand<Skipped[]> {
   return {
     ...script('purge', purgeScript, ['copy', area, folder]),
     stdin: toRecords(files.map(({ path }) => path)),

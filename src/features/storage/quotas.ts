@@ -1,20 +1,13 @@
-import * as path from 'node:path';
-import * as v from 'valibot';
 import { unlessAborted } from '../../base/async';
 import { hasKind } from '../../base/errors';
-import { distinctBy } from '../../base/lists';
-import { Store } from '../../base/store';
 import type { Cluster } from '../../cluster/cluster';
 import { areaHolding, areasOf, type Area } from '../../cluster/storage/areas';
 import { pathQuota } from '../../cluster/storage/pathQuota';
 import { describeShortage, type Need } from '../../cluster/storage/room';
-import { fullness, hasLimit, NEAR, type Usage } from '../../cluster/storage/usage';
-
-/** Usage that hovers about the threshold is warned of once, not at each crossing. */
-const CALM = NEAR - 0.05;
+import { hasLimit, type Usage } from '../../cluster/storage/usage';
 
 /** Less than this is not worth a question to a file system that had room when last asked. */
-const TRIFLE: Need = { bytes: 1024 * 1024, files: 50 };
+const SMALL_NEED: Need = { bytes: 1024 * 1024, files: 50 };
 
 /** Freshly read, for a user's action: a jump host that has the quota command may prompt too. */
 export async function listQuotas(cluster: Cluster): Promise<readonly Usage[]> {
@@ -35,10 +28,10 @@ export async function findShortage(
   signal?: AbortSignal,
 ): Promise<string | undefined> {
   const known = cluster.storage.reading.last?.value;
-  const isTrifle = need.bytes <= TRIFLE.bytes && need.files <= TRIFLE.files;
+  const isSmall = need.bytes <= SMALL_NEED.bytes && need.files <= SMALL_NEED.files;
   const hadRoom =
     known && areaHolding(areasOf(known), path) && !describeShortage(known, need, path);
-  return isTrifle && hadRoom ? undefined : measureShortage(cluster, path, need, signal);
+  return isSmall && hadRoom ? undefined : measureShortage(cluster, path, need, signal);
 }
 
 /** The same, but it asks the cluster however little is needed. */
@@ -63,39 +56,5 @@ export async function measureShortage(
   } catch (error) {
     if (hasKind(error, 'cancelled')) throw error;
     return undefined;
-  }
-}
-
-const warning = v.object({ host: v.string(), path: v.string(), state: v.string() });
-
-/** The areas that the user has been told are filling up, in whichever window. */
-export class QuotaWarnings {
-  private readonly store: Store<v.InferOutput<typeof warning>>;
-
-  constructor(folder: string) {
-    this.store = new Store(path.join(folder, 'quota-warnings.json'), warning);
-  }
-
-  /** The usages to warn of now. An area is due once when nearly full, and once more when full. */
-  async takeDue(host: string, usages: readonly Usage[]): Promise<Usage[]> {
-    const fullest = distinctBy(usages, (usage) => usage.path);
-    const tight = fullest.filter(({ state }) => state === 'near' || state === 'over');
-    const calm = fullest.filter((usage) => usage.state === 'ok' && fullness(usage) < CALM);
-    if (tight.length === 0 && (await this.store.read()).length === 0) return [];
-
-    let due: Usage[] = [];
-    await this.store.update((all) => {
-      const given = all.filter((old) => old.host === host);
-      due = tight.filter(
-        (usage) =>
-          !given.some(
-            (old) => old.path === usage.path && [usage.state, 'over'].includes(old.state),
-          ),
-      );
-      const outdated = given.filter((old) => [...calm, ...due].some((u) => u.path === old.path));
-      const added = due.map((usage) => ({ host, path: usage.path, state: usage.state }));
-      return [...all.filter((old) => !outdated.includes(old)), ...added];
-    });
-    return due;
   }
 }

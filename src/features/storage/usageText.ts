@@ -1,6 +1,6 @@
 import { counted } from '../../base/text';
 import { formatBytes } from '../../base/units';
-import type { Area } from '../../cluster/storage/areas';
+import { HOME, type Area } from '../../cluster/storage/areas';
 import { EXPIRED, fraction, type Usage } from '../../cluster/storage/usage';
 
 const GAUGE_CELLS = 10;
@@ -55,4 +55,25 @@ function percent(share: number): string {
 
 export function describePurge({ purgeDays, purgeNote }: Area): string | undefined {
   return purgeDays === undefined ? purgeNote : `Purged after ${counted(purgeDays, 'day')} unused`;
+}
+
+export interface Amount {
+  readonly bytes: number;
+  readonly files: number;
+}
+
+export function describeCount(files: number): string {
+  return `${files.toLocaleString('en')} ${files === 1 ? 'file' : 'files'}`;
+}
+
+export function describeAmount({ bytes, files }: Amount): string {
+  return `${formatBytes(bytes)} in ${describeCount(files)}`;
+}
+
+export function describeWarning(cluster: string, usage: Usage): string {
+  const area = `${usage.name ?? HOME} on ${cluster}`;
+  const subject = usage.scope === 'filesystem' ? `The file system of ${area}` : area;
+  const verdict = usage.state === 'over' ? 'full' : 'nearly full';
+  const grace = describeGrace(usage.spaceGrace ?? usage.filesGrace);
+  return `${subject} is ${verdict}: ${describeUsage(usage)}.${grace ? ` ${grace}.` : ''}`;
 }

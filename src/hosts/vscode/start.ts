@@ -13,10 +13,10 @@ import { JobPages } from '../../features/jobs/vscode/page/pages';
 import { readCode } from '../../features/runs/vscode/compare';
 import { onUnreadable } from '../../features/shared/remembered';
 import type { Services } from '../../features/shared/vscode/command';
-import { notify, showingErrors } from '../../features/shared/vscode/messages';
+import { notify, runCommand, showingErrors } from '../../features/shared/vscode/messages';
 import { followSettings, settings } from '../../features/shared/vscode/settings';
 import type { Trees } from '../../features/shared/vscode/tree';
-import { warnOfFullQuotas } from '../../features/storage/vscode/warnings';
+import { watchQuotas } from '../../features/storage/warnings';
 import { announceSettled } from '../../features/submit/vscode/commands';
 import { Workbench } from '../../features/workbench';
 import { ourSshFolder } from '../../remote/config/ourFiles';
@@ -67,7 +67,9 @@ export function start(context: vscode.ExtensionContext, trees: Trees): Started {
     pages,
     followSettings(workbench),
     feedSidebar(workbench, trees, jobBoard),
-    warnOfFullQuotas(workbench),
+    watchQuotas(workbench, (message) =>
+      notify('Warning', message, { 'Show Storage': runCommand('hpc.storage.focus') }),
+    ),
     workbench.submitter.onDidSettle(announceSettled),
     output,
   );

@@ -4,7 +4,7 @@ import { areaHolding } from '../../../src/cluster/storage/areas';
 import { parseDf } from '../../../src/cluster/storage/df';
 import { surveyStorage } from '../../../src/cluster/storage/survey';
 import { toUsage, unknownUsage, type Usage } from '../../../src/cluster/storage/usage';
-import { QuotaWarnings } from '../../../src/features/storage/quotas';
+import { QuotaWarnings } from '../../../src/features/storage/warnings';
 import { gauge } from '../../../src/features/storage/usageText';
 import { storageView } from '../../../src/features/storage/vscode/storageView';
 import type { RemoteCommand } from '../../../src/remote/command';

@@ -25,7 +25,7 @@ describe('a save', () => {
     versions.note('file', seen);
     versions.noteReading('file', later);
     versions.noteText('file', () => 'new');
-    versions.noteLook('file', { ...later, modifiedMs: 3000 });
+    versions.noteStat('file', { ...later, modifiedMs: 3000 });
     assert.equal(versions.expected('file'), seen);
   });
 
@@ -46,7 +46,7 @@ describe('a save', () => {
       (look: { size: number; modifiedMs: number }) => {
         const versions = new SeenVersions();
         versions.note('file', seen);
-        versions.noteLook('file', look);
+        versions.noteStat('file', look);
         return versions.expected('file') === seen;
       },
       [

@@ -1,47 +1,48 @@
+import { randomUUID } from 'node:crypto';
 import * as path from 'node:path';
-import type * as vscode from 'vscode';
+import * as vscode from 'vscode';
+import { localError } from '../../../base/errors';
+import { totalSize } from '../../../base/units';
 import type { Cluster } from '../../../cluster/cluster';
+import type { Skipped, TransferOptions } from '../../../remote/transfer/items';
 import { fewAtATime } from '../../../remote/transfer/transfer';
-import type { Services } from '../../shared/vscode/command';
+import { dialogs } from '../../shared/vscode/dialogs';
 import { statOf } from '../../shared/vscode/documents';
-import { withLateProgress, withTransferProgress } from '../../shared/vscode/progress';
 import { childOf, nameOf } from '../../shared/vscode/uris';
-import { discardDownload, download } from '../download';
-import { planDownload, type DownloadPlan, type PlannedFile } from '../downloadPlan';
-import { confirmLossOfModes, downloadElsewhere } from './downloadElsewhere';
-import {
-  announceEnd,
-  chooseFiles,
-  confirmIfLarge,
-  offerResume,
-  subjectOf,
-  summarise,
-  type Candidate,
-} from './transfers';
+import { withTemporaryFolder } from '../download';
+import type { DownloadPlan, PlannedFile } from '../downloadPlan';
+import { discardDownload, download, planDownload } from '../operations';
+import { subjectOf } from '../progress';
+import { chooseFiles, confirmExposure, confirmIfLarge } from '../questions';
+import type { Candidate } from '../upload';
+import type { FileCommandContext } from './start';
+import { runTransfer, transferDialogs } from './transfers';
+
+const OTHERS_READ = 0o004;
 
 /** Brings files and folders into a folder, each under its own name, with questions and progress. */
 export async function downloadTo(
-  services: Services,
+  context: FileCommandContext,
   cluster: Cluster,
   paths: readonly string[],
   folder: vscode.Uri,
 ): Promise<void> {
   const subject = subjectOf(paths.map((each) => path.posix.basename(each)));
   await cluster.connect();
-  const { whole, candidates } = await withLateProgress(
+  const { whole, candidates } = await dialogs.withLateProgress(
     `Looking at ${subject}`,
     async ({ signal }) => {
       const whole = await planDownload(cluster, paths, { signal });
       return { whole, candidates: await candidatesIn(folder, whole, signal) };
     },
   );
-  const files = await chooseFiles(candidates, nameOf(folder));
-  await carryOut(services, cluster, {
+  const files = await chooseFiles(dialogs, candidates, nameOf(folder));
+  await runDownload(context, cluster, {
     subject,
     plan: { ...whole, files },
     folder,
     present: candidates.length - files.length,
-    resume: () => downloadTo(services, cluster, paths, folder),
+    resume: () => downloadTo(context, cluster, paths, folder),
   });
 }
 
@@ -68,30 +69,89 @@ export interface Download {
   readonly onEnd?: () => Promise<void>;
 }
 
-export async function carryOut(
-  services: Services,
+export async function runDownload(
+  context: FileCommandContext,
   cluster: Cluster,
   { subject, plan, folder, present, resume, onEnd }: Download,
 ): Promise<void> {
   const isOnDisk = folder.scheme === 'file';
-  await confirmIfLarge(cluster, plan.files);
-  if (!isOnDisk) await confirmLossOfModes(plan, folder);
-  try {
-    const failed = await withTransferProgress(`Downloading ${subject}`, (options) =>
-      (isOnDisk
+  await confirmIfLarge(transferDialogs, cluster, totalSize(plan.files));
+  if (!isOnDisk)
+    await confirmExposure(dialogs, await newPrivateFiles(plan, folder), nameOf(folder));
+  await runTransfer(context, {
+    title: `Downloading ${subject}`,
+    name: `The download of ${subject}`,
+    verb: 'Downloaded',
+    files: plan.files,
+    destination: nameOf(folder),
+    present,
+    async run(options) {
+      const downloading = isOnDisk
         ? download(cluster, plan, folder.fsPath, options)
-        : downloadElsewhere(cluster, plan, folder, options)
-      ).finally(onEnd),
-    );
+        : downloadThroughEditor(cluster, plan, folder, options);
+      return [...plan.skipped, ...(await downloading.finally(onEnd))];
+    },
+    resume,
+    discard: isOnDisk ? () => discardDownload(plan, folder.fsPath) : undefined,
+  });
+  context.files.tree.refresh();
+}
+
+/** The editor can set no mode, so these would be open to others. */
+async function newPrivateFiles(plan: DownloadPlan, folder: vscode.Uri): Promise<string[]> {
+  const modes = [
+    ...(plan.folderModes ?? []),
+    ...plan.files.map(({ name, mode }) => [name, mode] as const),
+  ];
+  const guarded = modes.filter(([, mode]) => !(mode & OTHERS_READ));
+  const fresh = await fewAtATime(guarded, async ([name]) =>
+    (await statOf(childOf(folder, name))) ? [] : [name],
+  );
+  return fresh.flat();
+}
+
+/**
+ * For a folder that only the editor can reach, as in a WSL or attached window. The editor can't
+ * append to a file, so each comes by way of this computer's disk.
+ */
+function downloadThroughEditor(
+  cluster: Cluster,
+  plan: DownloadPlan,
+  folder: vscode.Uri,
+  options: TransferOptions,
+): Promise<Skipped[]> {
+  return withTemporaryFolder(async (temporary) => {
+    // A read-only folder could not be cleared away.
+    const failed = await download(cluster, { ...plan, folderModes: undefined }, temporary, options);
     const lost = new Set(failed.map((each) => each.path));
-    const moved = plan.files.filter((file) => !lost.has(file.path));
-    const summary = summarise('Downloaded', moved, nameOf(folder), present);
-    announceEnd(services, summary, [...plan.skipped, ...failed]);
-  } catch (error) {
-    offerResume(services, `The download of ${subject}`, error, {
-      resume,
-      discard: isOnDisk ? () => discardDownload(plan, folder.fsPath) : undefined,
-    });
+    for (const name of plan.folders)
+      await vscode.workspace.fs.createDirectory(childOf(folder, name));
+    await fewAtATime(
+      plan.files.filter((file) => !lost.has(file.path)),
+      async ({ name }) => {
+        options.signal?.throwIfAborted();
+        await copyAtomically(vscode.Uri.file(path.join(temporary, name)), childOf(folder, name));
+      },
+    );
+    return failed;
+  });
+}
+
+export async function copyAtomically(from: vscode.Uri, to: vscode.Uri): Promise<void> {
+  const { fs: files } = vscode.workspace;
+  const draft = childOf(to, `../.hpc-workbench.${randomUUID()}`);
+  try {
+    // A rename would delete a folder that is in its way.
+    const existing = await statOf(to);
+    if (existing && existing.type & vscode.FileType.Directory) throw new Error('It is a folder.');
+    if (existing?.type === vscode.FileType.File) {
+      // A copy of the old file is the one way to a draft with its mode.
+      await files.copy(to, draft);
+      await files.writeFile(draft, await files.readFile(from));
+    } else await files.copy(from, draft);
+    await files.rename(draft, to, { overwrite: true });
+  } catch (cause) {
+    await files.delete(draft).then(undefined, () => undefined);
+    throw localError(`write ${to.path}`, cause);
   }
-  services.files.tree.refresh();
 }

@@ -6,6 +6,8 @@ import { tagsFor, type Row } from '../../shared/row';
 import { childOf, remotePlace, remoteUri } from '../../shared/vscode/uris';
 
 const BY_NAME = new Intl.Collator(undefined, { numeric: true });
+/** More make the view slow to open. */
+const FIRST_ROWS = 2000;
 
 export interface FileRow extends Row {
   /** On a cluster or in the workspace. */
@@ -72,18 +74,34 @@ export function workspaceRows(): FileRow[] {
     }));
 }
 
-/** Folders first, and numbers in their order. */
-export function sorted(entries: [string, vscode.FileType][]): [string, vscode.FileType][] {
-  const rank = (type: vscode.FileType): number => (type & vscode.FileType.Directory ? 0 : 1);
-  return entries.sort(([a, one], [b, other]) => rank(one) - rank(other) || BY_NAME.compare(a, b));
-}
-
 /** The id of the area, added folder or workspace folder that a row is in. */
 export function topIdOf(id: string): string {
   return id.split('\0', 1)[0] ?? id;
 }
 
-export function entryRow(
+/** Folders first, and numbers in their order. A long list ends in a row that stands for the rest. */
+export function folderRows(
+  id: string,
+  folder: vscode.Uri,
+  entries: [string, vscode.FileType][],
+  shownInFull: ReadonlySet<string>,
+): FileRow[] {
+  const rank = (type: vscode.FileType): number => (type & vscode.FileType.Directory ? 0 : 1);
+  const rest = {
+    id: `${id}\0/rest`,
+    label: `Show all ${entries.length.toLocaleString()}`,
+    icon: { id: 'ellipsis' },
+    command: 'hpc.menu.showAllFiles',
+  };
+  const isCut = entries.length > FIRST_ROWS && !shownInFull.has(rest.id);
+  const rows = entries
+    .sort(([a, one], [b, other]) => rank(one) - rank(other) || BY_NAME.compare(a, b))
+    .slice(0, isCut ? FIRST_ROWS : undefined)
+    .map((entry) => entryRow(id, folder, entry));
+  return isCut ? [...rows, rest] : rows;
+}
+
+function entryRow(
   parentId: string,
   folder: vscode.Uri,
   [name, type]: [string, vscode.FileType],

@@ -1,12 +1,13 @@
+import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import type { Disposable } from '../../../base/emitter';
 import { hasKind, HpcError, toHpcError, type ErrorKind } from '../../../base/errors';
 import type { Cluster } from '../../../cluster/cluster';
 import { awaitsLogin } from '../../../cluster/connection';
-import { createFolders, move } from '../../../remote/files/change';
-import { entriesAt, entryAt, namesIn, type Named } from '../../../remote/files/look';
-import { locate, remove } from '../../../remote/files/removal';
+import type { Named } from '../../../remote/files/look';
+import type { RunContext } from '../../runs/context';
 import { confirmIfLiveCode } from '../../runs/liveCode';
+import type { Context } from '../../shared/context';
 import { dialogs } from '../../shared/vscode/dialogs';
 import {
   hasUnsavedEdits,
@@ -18,13 +19,13 @@ import { confirm, notify, runCommand } from '../../shared/vscode/messages';
 import { fullMessageOf } from '../../shared/vscode/nextStep';
 import { plainText } from '../../shared/vscode/plainText';
 import { nameOf, placeOf, remotePlace, toUriText } from '../../shared/vscode/uris';
-import type { Workbench } from '../../workbench';
-import { readContent, saveContent } from '../content';
-import { SeenVersions } from '../seenVersions';
-import { copyAs } from './clusterFiles';
-import { confirmVital } from './confirmVital';
+import { confirmVital } from '../deleteQuestions';
+import * as operations from '../operations';
+import { SeenVersions, type UnsavedFiles } from '../seenVersions';
+import { filesOnCluster } from './localFiles';
 import { Reloads } from './reloads';
-import type { UnsavedFiles } from './unsavedFiles';
+
+export interface FileContext extends RunContext, Pick<Context, 'clusters'> {}
 
 const { Changed, Created, Deleted } = vscode.FileChangeType;
 const { Directory, File, SymbolicLink, Unknown } = vscode.FileType;
@@ -35,7 +36,7 @@ const EDITOR_ERRORS: Partial<Record<ErrorKind, 'FileNotFound' | 'FileExists' | '
   'file-forbidden': 'NoPermissions',
 };
 
-/** The files behind `hpc:` URIs. The editor also calls it unbidden, so it never starts a prompt. */
+/** The files behind `hpc:` URIs. The editor also calls it by itself, so it never starts a prompt. */
 export class RemoteFileSystem implements vscode.Disposable {
   private readonly versions = new SeenVersions();
   /** What could not be reached for want of a login, by cluster. */
@@ -46,12 +47,12 @@ export class RemoteFileSystem implements vscode.Disposable {
   private readonly following: Disposable;
 
   constructor(
-    private readonly workbench: Workbench,
+    private readonly context: FileContext,
     private readonly unsaved: UnsavedFiles,
   ) {
     this.following = vscode.Disposable.from(
       this.reloads,
-      workbench.clusters.onDidChange(() => this.retryWaiting()),
+      context.clusters.onDidChange(() => this.retryWaiting()),
       vscode.workspace.onWillSaveTextDocument(({ document: { uri, isDirty } }) => {
         if (remotePlace(uri)) this.versions.noteSave(uri.toString(), isDirty);
       }),
@@ -60,7 +61,7 @@ export class RemoteFileSystem implements vscode.Disposable {
         const file = document.uri.toString();
         if (document.isDirty) {
           this.versions.takeUnedited(file);
-          void workbench.quietly(unsaved.note(file, this.versions.get(file)));
+          void context.quietly(unsaved.note(file, this.versions.get(file)));
         }
         if (contentChanges.length === 0) return;
         this.versions.noteText(file, () => document.getText());
@@ -70,9 +71,9 @@ export class RemoteFileSystem implements vscode.Disposable {
 
   stat(uri: vscode.Uri): Promise<vscode.FileStat> {
     return this.at(uri, async (cluster, path) => {
-      const entry = await cluster.run(entryAt(path));
+      const entry = await operations.statFile(cluster, path);
       this.recallBase(uri);
-      this.versions.noteLook(uri.toString(), entry);
+      this.versions.noteStat(uri.toString(), entry);
       const { size, modifiedMs } = entry;
       const mtime = modifiedMs + this.reloads.extraMs(uri);
       return { type: fileTypeOf(entry), size, mtime, ctime: modifiedMs };
@@ -81,18 +82,21 @@ export class RemoteFileSystem implements vscode.Disposable {
 
   readDirectory(uri: vscode.Uri): Promise<[string, vscode.FileType][]> {
     return this.at(uri, async (cluster, path) =>
-      (await cluster.run(namesIn(path))).map((entry) => [toUriText(entry.path), fileTypeOf(entry)]),
+      (await operations.listFolder(cluster, path)).map((entry) => [
+        toUriText(entry.path),
+        fileTypeOf(entry),
+      ]),
     );
   }
 
   async createDirectory(uri: vscode.Uri): Promise<void> {
-    await this.at(uri, (cluster, path) => cluster.run(createFolders([path])));
+    await this.at(uri, operations.createFolder);
     this.announce(Created, [uri]);
   }
 
   readFile(uri: vscode.Uri): Promise<Uint8Array> {
     return this.at(uri, async (cluster, path) => {
-      const { content, version } = await readContent(cluster, path);
+      const { content, version } = await operations.readContent(cluster, path);
       const file = uri.toString();
       // Unsaved edits go back to an older version, whoever reads the file now.
       if (!hasUnsavedEdits(uri))
@@ -112,26 +116,24 @@ export class RemoteFileSystem implements vscode.Disposable {
     const unedited = this.versions.takeUnedited(file);
     const expected = unedited ?? (isOpen(uri) ? this.versions.expected(file, isEdited) : undefined);
     const existed = await this.at(uri, async (cluster, path) => {
-      const exists = (await cluster.run(entriesAt([path]))).has(path);
+      const exists = await operations.fileExists(cluster, path);
       if (exists && !overwrite) throw vscode.FileSystemError.FileExists(uri);
       if (!exists && !create) throw vscode.FileSystemError.FileNotFound(uri);
       if (isEdited) {
-        await confirmIfLiveCode(this.workbench, cluster, [path], dialogs).catch(
-          (error: unknown) => {
-            noteDeclinedSave(uri);
-            throw error;
-          },
-        );
+        await confirmIfLiveCode(this.context, cluster, [path], dialogs).catch((error: unknown) => {
+          noteDeclinedSave(uri);
+          throw error;
+        });
       }
-      const version = await saveContent(cluster, path, content, expected).catch(
-        async (error: unknown) => {
+      const version = await operations
+        .saveContent(cluster, path, content, expected)
+        .catch(async (error: unknown) => {
           if (!expected || !hasKind(error, 'file-changed')) throw error;
           // With no edits there is nothing to save, and the editor shows the change.
           if (unedited && !isEdited) return undefined;
           await confirmOverwrite(uri);
-          return saveContent(cluster, path, content);
-        },
-      );
+          return operations.saveContent(cluster, path, content);
+        });
       if (version) this.versions.note(file, version);
       else {
         this.versions.doubt(file);
@@ -142,24 +144,27 @@ export class RemoteFileSystem implements vscode.Disposable {
     this.announce(existed ? Changed : Created, [uri]);
   }
 
+  /** The Explorer's Copy and Paste. Left to the editor, the copy would be open to all. */
   async copy(
     from: vscode.Uri,
     to: vscode.Uri,
     { overwrite }: { readonly overwrite: boolean },
   ): Promise<void> {
     await this.at(to, async (cluster, path) => {
-      if (!overwrite && (await cluster.run(entriesAt([path]))).has(path)) {
+      if (!overwrite && (await operations.fileExists(cluster, path))) {
         throw vscode.FileSystemError.FileExists(to);
       }
-      await copyAs(this.workbench.clusters.get(placeOf(from).cluster), from, cluster, path);
+      const source = this.context.clusters.get(placeOf(from).cluster);
+      const files = await filesOnCluster(source, from, posix.basename(path));
+      await operations.copyFiles(cluster, files, path);
     }).finally(() => this.announce(Created, [to]));
   }
 
   async delete(uri: vscode.Uri, { recursive }: { readonly recursive: boolean }): Promise<void> {
     await this.at(uri, async (cluster, path) => {
-      const realPath = await cluster.run(locate(path));
-      await confirmVital(cluster, [realPath]);
-      await cluster.run(remove([realPath], recursive));
+      const realPath = await operations.locateFile(cluster, path);
+      await confirmVital(dialogs, cluster, [realPath]);
+      await operations.deleteFiles(cluster, [realPath], { recursive });
     });
     this.announce(Deleted, [uri]);
   }
@@ -175,7 +180,7 @@ export class RemoteFileSystem implements vscode.Disposable {
           nextStep: 'Choose Copy to Another Cluster on its row in the Files view.',
         });
       }
-      await cluster.run(move(await cluster.run(locate(path)), placeOf(to).path, overwrite));
+      await operations.moveFile(cluster, { from: path, to: placeOf(to).path, overwrite });
     });
     this.announce(Deleted, [from]);
     this.announce(Created, [to]);
@@ -194,7 +199,7 @@ export class RemoteFileSystem implements vscode.Disposable {
       .map(({ uri }) => uri)
       .filter((uri) => {
         const place = remotePlace(uri);
-        const cluster = place && this.workbench.clusters.find(place.cluster);
+        const cluster = place && this.context.clusters.find(place.cluster);
         const isMeant = only ? cluster === only : cluster?.connection.state.status === 'connected';
         return isMeant && !hasUnsavedEdits(uri);
       });
@@ -217,11 +222,11 @@ export class RemoteFileSystem implements vscode.Disposable {
   ): Promise<T> {
     const place = placeOf(uri);
     try {
-      return await work(this.workbench.clusters.get(place.cluster), place.path);
+      return await work(this.context.clusters.get(place.cluster), place.path);
     } catch (cause) {
       if (cause instanceof vscode.FileSystemError) throw cause;
       const error = toHpcError(cause);
-      const cluster = this.workbench.clusters.find(place.cluster);
+      const cluster = this.context.clusters.find(place.cluster);
       if (cluster && cluster.connection.state.status !== 'connected')
         this.wait(cluster, uri, error);
       throw vscode.FileSystemError[EDITOR_ERRORS[error.kind] ?? 'Unavailable'](

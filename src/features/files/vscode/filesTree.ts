@@ -3,16 +3,13 @@ import { coalesce } from '../../../base/async';
 import type { Disposable } from '../../../base/emitter';
 import { messageOf } from '../../../base/errors';
 import { distinctBy } from '../../../base/lists';
-import { remembered } from '../../shared/remembered';
+import type { Clusters } from '../../../cluster/clusters';
+import { remembered, type Memory } from '../../shared/remembered';
 import { ERROR } from '../../shared/vscode/notices';
 import type { Tree } from '../../shared/vscode/tree';
 import { remotePlace, type RemotePlace } from '../../shared/vscode/uris';
-import type { Workbench } from '../../workbench';
-import { entryRow, sorted, topIdOf, topRows, workspaceRows, type FileRow } from './fileRows';
+import { folderRows, topIdOf, topRows, workspaceRows, type FileRow } from './fileRows';
 import type { RemoteFileSystem } from './fileSystem';
-
-/** More make the view slow to open. */
-const FIRST_ROWS = 2000;
 
 /** The Files view. Unlike the others it has no snapshot: a folder is listed when it is opened. */
 export class FilesTree implements vscode.Disposable {
@@ -26,12 +23,12 @@ export class FilesTree implements vscode.Disposable {
   private readonly following: Disposable[];
 
   constructor(
-    private readonly workbench: Workbench,
+    private readonly clusters: Clusters,
     private readonly fileSystem: RemoteFileSystem,
-    private readonly memory: vscode.Memento,
+    private readonly memory: Memory,
   ) {
     this.following = [
-      workbench.clusters.onDidChange(() => this.drawIfTopChanged()),
+      clusters.onDidChange(() => this.drawIfTopChanged()),
       vscode.workspace.onDidChangeWorkspaceFolders(() => this.drawIfTopChanged()),
       fileSystem.onDidChangeFile((events) => {
         if (events.some(({ type }) => type !== vscode.FileChangeType.Changed)) this.refresh();
@@ -95,7 +92,7 @@ export class FilesTree implements vscode.Disposable {
 
   private resumeLogins(): void {
     if (!this.tree?.view.visible) return;
-    for (const { connection } of this.workbench.clusters.all) {
+    for (const { connection } of this.clusters.all) {
       // Its failure shows in the snapshot.
       if (connection.state.status === 'idle') connection.resume().catch(() => undefined);
     }
@@ -136,7 +133,7 @@ export class FilesTree implements vscode.Disposable {
   }
 
   private roots(): FileRow[] {
-    const sections = this.workbench.clusters.all.map(({ snapshot, config: { name } }) => {
+    const sections = this.clusters.all.map(({ snapshot, config: { name } }) => {
       const added = this.added.filter(({ cluster }) => cluster === name).map(({ path }) => path);
       const children = topRows(snapshot, added).map((row) => this.withListing(row));
       return { id: name, label: name, icon: { id: 'server' }, cluster: name, children };
@@ -152,17 +149,7 @@ export class FilesTree implements vscode.Disposable {
       const entries = await (
         remotePlace(uri) ? this.fileSystem : vscode.workspace.fs
       ).readDirectory(uri);
-      const rest = {
-        id: `${id}\0/rest`,
-        label: `Show all ${entries.length.toLocaleString()}`,
-        icon: { id: 'ellipsis' },
-        command: 'hpc.menu.showAllFiles',
-      };
-      const isCut = entries.length > FIRST_ROWS && !this.shownInFull.has(rest.id);
-      const rows = sorted(entries)
-        .slice(0, isCut ? FIRST_ROWS : undefined)
-        .map((entry) => this.withListing(entryRow(id, uri, entry)));
-      return isCut ? [...rows, rest] : rows;
+      return folderRows(id, uri, entries, this.shownInFull).map((row) => this.withListing(row));
     } catch (error) {
       const label = messageOf(error);
       return [{ id: `${id}\0/error`, label, tooltip: label, icon: ERROR }];

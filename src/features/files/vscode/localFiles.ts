@@ -1,30 +1,23 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { localError } from '../../../base/errors';
-import type { Skipped, UploadFile } from '../../../remote/transfer/items';
+import type { Cluster } from '../../../cluster/cluster';
 import { follow } from '../../runs/project/reader';
 import { readerOf } from '../../runs/vscode/readers';
 import { folderOf } from '../../shared/vscode/documents';
-import { childOf } from '../../shared/vscode/uris';
+import { childOf, placeOf } from '../../shared/vscode/uris';
+import { withRemoteModes } from '../operations';
+import type { UploadSource } from '../upload';
 
 const { Directory, SymbolicLink } = vscode.FileType;
-
-/** What an upload of some files and folders is made of. */
-export interface Found {
-  readonly files: UploadFile[];
-  readonly emptyFolders: string[];
-  /** Of all its folders. One that has no mode is taken to be open to all. */
-  readonly folderModes: Map<string, number>;
-  readonly skipped: Skipped[];
-}
 
 /** The file or folder at `uri`, as it would be uploaded to `path`. */
 export async function filesUnder(
   uri: vscode.Uri,
   path: string,
   signal?: AbortSignal,
-): Promise<Found> {
-  const found: Found = { files: [], emptyFolders: [], folderModes: new Map(), skipped: [] };
+): Promise<UploadSource> {
+  const found: UploadSource = { files: [], emptyFolders: [], folderModes: new Map(), skipped: [] };
   const top = folderOf(uri);
   const reader = readerOf(top);
 
@@ -62,4 +55,16 @@ export async function filesUnder(
   signal?.throwIfAborted();
   found.files.sort((one, other) => (one.path < other.path ? -1 : 1));
   return found;
+}
+
+/** The same for a cluster's files, whose modes the editor doesn't tell. */
+export async function filesOnCluster(
+  cluster: Cluster,
+  uri: vscode.Uri,
+  name: string,
+  signal?: AbortSignal,
+): Promise<UploadSource> {
+  const remotePathOf = (path: string): string =>
+    placeOf(childOf(uri, path.slice(name.length))).path;
+  return withRemoteModes(cluster, await filesUnder(uri, name, signal), remotePathOf, signal);
 }

@@ -1,9 +1,9 @@
 import type * as vscode from 'vscode';
+import type { Reporter } from '../../shared/vscode/messages';
 import { childOf } from '../../shared/vscode/uris';
-import type { Workbench } from '../../workbench';
+import { UnsavedFiles } from '../seenVersions';
 import { FilesTree } from './filesTree';
-import { RemoteFileSystem } from './fileSystem';
-import { UnsavedFiles } from './unsavedFiles';
+import { RemoteFileSystem, type FileContext } from './fileSystem';
 
 export interface FileServices {
   readonly fileSystem: RemoteFileSystem;
@@ -12,9 +12,15 @@ export interface FileServices {
   readonly media: vscode.Uri;
 }
 
-export function startFiles(workbench: Workbench, context: vscode.ExtensionContext): FileServices {
+/** What the commands that change or transfer files need. */
+export interface FileCommandContext extends Reporter {
+  readonly workbench: FileContext;
+  readonly files: FileServices;
+}
+
+export function startFiles(workbench: FileContext, context: vscode.ExtensionContext): FileServices {
   const fileSystem = new RemoteFileSystem(workbench, new UnsavedFiles(context.workspaceState));
-  const tree = new FilesTree(workbench, fileSystem, context.globalState);
+  const tree = new FilesTree(workbench.clusters, fileSystem, context.globalState);
   context.subscriptions.push(fileSystem, tree);
   return { fileSystem, tree, media: childOf(context.extensionUri, 'media') };
 }

@@ -1,115 +1,62 @@
-// What uploads and downloads have in common.
+// How a transfer shows its progress and its end.
 import * as vscode from 'vscode';
-import { cancelled, toHpcError } from '../../../base/errors';
-import { counted, firstFew, oneLine } from '../../../base/text';
-import { formatBytes, totalSize } from '../../../base/units';
-import type { Cluster } from '../../../cluster/cluster';
-import { isSameVersion, type Skipped } from '../../../remote/transfer/items';
-import type { Services } from '../../shared/vscode/command';
+import { toHpcError } from '../../../base/errors';
+import { oneLine } from '../../../base/text';
+import type { Skipped, TransferOptions } from '../../../remote/transfer/items';
 import type { Buttons } from '../../shared/dialogs';
-import { answered, confirm, notify, showingErrors } from '../../shared/vscode/messages';
-import { adviceForLarge } from '../progress';
+import { dialogs } from '../../shared/vscode/dialogs';
+import { notify, showingErrors, type Reporter } from '../../shared/vscode/messages';
+import { fullMessageOf } from '../../shared/vscode/nextStep';
+import { summariseTransfer, type TransferSummary } from '../progress';
+import type { TransferDialogs } from '../questions';
 
-/** More would push a dialog's buttons off the screen. */
-const MAX_NAMED = 10;
+export const transferDialogs: TransferDialogs = {
+  ...dialogs,
+  openLink: (url) => vscode.env.openExternal(vscode.Uri.parse(url)),
+};
 
-interface Version {
-  readonly size: number;
-  readonly modifiedMs?: number;
-}
-
-/** A file, and what is in its way. */
-export interface Candidate<File> {
+interface TransferTask extends TransferSummary {
+  /** As in "Uploading data". */
+  readonly title: string;
+  /** As in "The upload of data". */
   readonly name: string;
-  readonly file: File;
-  readonly existing: Required<Version> | undefined;
+  /** Returns all that was left out. */
+  readonly run: (options: TransferOptions) => Promise<readonly Skipped[]>;
+  readonly resume: () => Promise<unknown>;
+  readonly discard?: () => Promise<unknown>;
 }
 
-/** Leaves out files that are there already, which is also how a folder resumes. Asks about others. */
-export async function chooseFiles<File extends Version>(
-  candidates: readonly Candidate<File>[],
-  where: string,
-): Promise<File[]> {
-  const wanted = candidates.filter(
-    ({ file, existing }) => !existing || !isSameVersion(file, existing),
-  );
-  const names = wanted.filter(({ existing }) => existing).map(({ name }) => oneLine(name));
-  if (names.length === 0) return wanted.map(({ file }) => file);
-  const choices = names.length < wanted.length ? ['Replace', 'Skip These'] : ['Replace'];
-  const question = `Replace ${counted(names.length, 'file')} in ${where}?`;
-  const choice = await answered(
-    confirm(question, firstFew(names, MAX_NAMED).join('\n'), ...choices),
-  );
-  return wanted.filter(({ existing }) => !existing || choice === 'Replace').map(({ file }) => file);
-}
-
-export async function confirmIfLarge({ site }: Cluster, files: readonly Version[]): Promise<void> {
-  const bytes = totalSize(files);
-  const advice = adviceForLarge(site, bytes);
-  if (!advice) return;
-  const choices = advice.link === undefined ? ['Go On Here'] : ['Go On Here', 'Read How'];
-  const question = `Move ${formatBytes(bytes)} through the login node?`;
-  const choice = await answered(confirm(question, advice.text, ...choices));
-  if (choice !== 'Read How' || advice.link === undefined) return;
-  await vscode.env.openExternal(vscode.Uri.parse(advice.link));
-  throw cancelled();
-}
-
-export function offerResume(
-  services: Services,
-  subject: string,
-  cause: unknown,
-  { resume, discard }: { resume: () => Promise<unknown>; discard?: () => Promise<unknown> },
-): void {
-  const error = toHpcError(cause);
-  const actions = {
-    Resume: () => showingErrors(services, resume()),
-    ...(discard && { 'Discard Unfinished File': () => showingErrors(services, discard()) }),
-  };
-  if (error.kind === 'cancelled') notify('Information', `${subject} was stopped.`, actions);
-  else {
-    services.output.error(error.message);
-    notify('Error', `${subject} failed. ${error.message}`, actions);
+/** One that fails or is stopped is not thrown, but offered for resuming. */
+export async function runTransfer(reporter: Reporter, task: TransferTask): Promise<void> {
+  const { title, name, run, resume, discard } = task;
+  try {
+    const skipped = await dialogs.withTransferProgress(title, run);
+    announceEnd(reporter, summariseTransfer(task, skipped), skipped);
+  } catch (cause) {
+    const error = toHpcError(cause);
+    const buttons = {
+      Resume: () => showingErrors(reporter, resume()),
+      ...(discard && { 'Discard Unfinished File': () => showingErrors(reporter, discard()) }),
+    };
+    if (error.kind === 'cancelled') return notify('Information', `${name} was stopped.`, buttons);
+    reporter.output.error(error.message);
+    notify('Error', `${name} failed. ${fullMessageOf(error)}`, buttons);
   }
 }
 
 /** Says how a transfer ended, and lists what it left out. */
 export function announceEnd(
-  { output }: Services,
+  { output }: Pick<Reporter, 'output'>,
   summary: string,
   skipped: readonly Skipped[],
-  actions: Buttons = {},
+  buttons: Buttons = {},
 ): void {
   const lines = skipped.map(({ path, reason }) => oneLine(`${path}: ${reason}`));
-  if (lines.length === 0) {
-    notify('Information', summary, actions);
-    return;
-  }
+  if (lines[0] === undefined) return notify('Information', summary, buttons);
   output.warn([`${summary} Left out:`, ...lines].join('\n'));
-  notify(
-    'Warning',
-    `${summary} Left out ${lines.length > 1 ? `${lines.length}, such as ` : ''}${lines[0] ?? ''}`,
-    {
-      ...actions,
-      'Show List': () => output.show(),
-    },
-  );
-}
-
-/** "Uploaded 3 files (2 MiB) to /scratch. 5 were there already." */
-export function summarise(
-  verb: string,
-  moved: readonly Version[],
-  where: string,
-  others: number,
-): string {
-  if (moved.length === 0 && others > 0)
-    return `${where} has ${others > 1 ? `all ${others} files` : 'that file'} already.`;
-  const size = formatBytes(totalSize(moved));
-  const rest = others > 0 ? ` ${others} ${others > 1 ? 'were' : 'was'} there already.` : '';
-  return `${verb} ${counted(moved.length, 'file')} (${size}) to ${where}.${rest}`;
-}
-
-export function subjectOf(names: readonly string[]): string {
-  return names.length > 1 ? counted(names.length, 'item') : names.join();
+  const example = lines[1] ? `${lines.length}, such as ${lines[0]}` : lines[0];
+  notify('Warning', `${summary} Left out ${example}`, {
+    ...buttons,
+    'Show List': () => output.show(),
+  });
 }

@@ -2,7 +2,7 @@ import * as path from 'node:path';
 import * as vscode from 'vscode';
 import type { Skipped } from '../../../remote/transfer/items';
 import { submittedId } from '../../../slurm/job';
-import { withStopover } from '../../files/vscode/stopover';
+import { withTemporaryFolder } from '../../files/download';
 import { announceEnd } from '../../files/vscode/transfers';
 import type { Target } from '../../jobs/targets';
 import type { Services } from '../../shared/vscode/command';
@@ -46,9 +46,9 @@ export async function restoreCode(services: Services, target: Target): Promise<v
 }
 
 function byWayOfDisk<T>(folder: vscode.Uri, write: (fsPath: string) => Promise<T>): Promise<T> {
-  return withStopover(async (stopover) => {
-    const result = await write(path.join(stopover, 'code'));
-    await vscode.workspace.fs.copy(vscode.Uri.file(path.join(stopover, 'code')), folder);
+  return withTemporaryFolder(async (temporary) => {
+    const result = await write(path.join(temporary, 'code'));
+    await vscode.workspace.fs.copy(vscode.Uri.file(path.join(temporary, 'code')), folder);
     return result;
   });
 }

@@ -8,9 +8,9 @@ import { isSameVersion } from '../../../remote/transfer/items';
 import { fewAtATime } from '../../../remote/transfer/transfer';
 import { submittedId } from '../../../slurm/job';
 import type { DownloadPlan, PlannedFile } from '../../files/downloadPlan';
-import { candidatesIn, carryOut } from '../../files/vscode/download';
-import { pickDownloadFolder } from '../../files/vscode/pickLocal';
-import type { Candidate } from '../../files/vscode/transfers';
+import { candidatesIn, runDownload } from '../../files/vscode/download';
+import { pickDownloadFolder } from '../../files/vscode/pickers';
+import type { Candidate } from '../../files/upload';
 import { findWithLogs } from '../../jobs/logs/locate';
 import { recordOf } from '../../jobs/origins';
 import type { Target } from '../../jobs/targets';
@@ -157,7 +157,7 @@ async function bring(
   const files = wanted
     .filter((one) => choice !== 'Skip These' || !skipped.has(one))
     .map(({ file }) => file);
-  await carryOut(services, cluster, {
+  await runDownload(services, cluster, {
     subject: `the results of job ${id}`,
     plan: { ...whole, files },
     folder,

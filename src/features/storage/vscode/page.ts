@@ -1,8 +1,7 @@
 import * as v from 'valibot';
 import * as vscode from 'vscode';
 import { oneLine } from '../../../base/text';
-import type { Services } from '../../shared/vscode/command';
-import { showError } from '../../shared/vscode/messages';
+import { showError, type Reporter } from '../../shared/vscode/messages';
 import { pageAround } from '../../shared/vscode/webview';
 import { Handles, type Html } from './html';
 
@@ -23,21 +22,23 @@ export class Page<T> {
   private panel: vscode.WebviewPanel | undefined;
   private listener: vscode.Disposable | undefined;
 
-  constructor(private readonly services: Services) {}
+  constructor(
+    private readonly reporter: Reporter,
+    private readonly media: vscode.Uri,
+  ) {}
 
   show({ title, draw, actions }: Content<T>): void {
-    const { media } = this.services.files;
     const panel = (this.panel ??= this.open());
     const { webview } = panel;
     const handles = new Handles<T>();
     panel.title = oneLine(title);
-    webview.html = pageAround(draw(handles).markup, webview, media, 'cleanup');
+    webview.html = pageAround(draw(handles).markup, webview, this.media, 'cleanup');
 
     this.listener?.dispose();
     this.listener = webview.onDidReceiveMessage((message: unknown) => {
       if (!v.is(click, message) || !Object.hasOwn(actions, message.action)) return;
       actions[message.action]?.(handles.resolve(message.handles)).catch((error: unknown) =>
-        showError(error, this.services),
+        showError(error, this.reporter),
       );
     });
   }
@@ -46,7 +47,7 @@ export class Page<T> {
     const panel = vscode.window.createWebviewPanel('hpc.cleanup', '', vscode.ViewColumn.Active, {
       enableScripts: true,
       retainContextWhenHidden: true,
-      localResourceRoots: [this.services.files.media],
+      localResourceRoots: [this.media],
     });
     panel.onDidDispose(() => (this.panel = undefined));
     return panel;

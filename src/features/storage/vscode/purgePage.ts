@@ -2,8 +2,7 @@ import { counted } from '../../../base/text';
 import { formatBytes, totalSize } from '../../../base/units';
 import type { Area } from '../../../cluster/storage/areas';
 import type { DueFile, DueFiles } from '../purge';
-import { describePurge } from '../usageText';
-import { describeAmount, describeCount, type Amount } from './amounts';
+import { describeAmount, describeCount, describePurge, type Amount } from '../usageText';
 import { html, table, type Handles, type Html } from './html';
 
 const MAX_GROUPS = 100;

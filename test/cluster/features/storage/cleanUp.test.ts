@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { posix } from 'node:path';
-import { checkSafe, reportSpace, rescue } from '../../../../src/features/files/cleanup';
+import { copyDueFiles, reportSpace } from '../../../../src/features/storage/operations';
 import { cancelJobs } from '../../../../src/features/jobs/operations';
-import { listDue } from '../../../../src/features/storage/purge';
+import { checkNotPurged, listDue } from '../../../../src/features/storage/purge';
 import { scan, type Part } from '../../../../src/features/storage/scan';
 import { submit } from '../../../../src/features/submit/submit';
 import { eventually } from '../../../support/eventually';
@@ -153,7 +153,7 @@ describe('cleaning up', () => {
 
     await onLogin(`rm ${SCRATCH}/gone`);
     for (let round = 0; round < 2; round++) {
-      const skipped = await rescue(laptop.cluster, SCRATCH, due.files, `${HOME}/safe`);
+      const skipped = await copyDueFiles(laptop.cluster, SCRATCH, due.files, `${HOME}/safe`);
       assert.deepEqual(
         skipped.map(({ path }) => path),
         ['gone'],
@@ -175,9 +175,14 @@ describe('cleaning up', () => {
       { name: 'Home', path: HOME },
       { name: 'Scratch', path: SCRATCH, purgeDays: 30 },
     ];
-    await checkSafe(laptop.cluster, areas, `${HOME}/new`);
-    await assert.rejects(checkSafe(laptop.cluster, areas, `${HOME}/scratch/new`), /is purged/);
-    const copy = rescue(laptop.cluster, HOME, [{ path: 'big', size: 9e6, daysLeft: 0 }], SCRATCH);
+    await checkNotPurged(laptop.cluster, areas, `${HOME}/new`);
+    await assert.rejects(checkNotPurged(laptop.cluster, areas, `${HOME}/scratch/new`), /is purged/);
+    const copy = copyDueFiles(
+      laptop.cluster,
+      HOME,
+      [{ path: 'big', size: 9e6, daysLeft: 0 }],
+      SCRATCH,
+    );
     await assert.rejects(copy, { kind: 'file-system-full' });
     assert.equal(await onLogin(`ls -A ${SCRATCH}`), '');
   });

@@ -1,0 +1,119 @@
+// What is asked before files are named, moved or transferred.
+import { posix } from 'node:path';
+import { cancelled, HpcError } from '../../base/errors';
+import { counted, firstFew, oneLine } from '../../base/text';
+import { formatBytes, totalSize } from '../../base/units';
+import type { Cluster } from '../../cluster/cluster';
+import { isSameVersion, type UploadFile } from '../../remote/transfer/items';
+import type { RunContext } from '../runs/context';
+import { confirmIfLiveCode } from '../runs/liveCode';
+import { answered, type Dialogs } from '../shared/dialogs';
+import { chooseCluster } from '../shared/pickers';
+import { confirmRoom } from '../storage/questions';
+import { adviceForLarge, subjectOf } from './progress';
+import type { Candidate } from './upload';
+
+/** More would push a dialog's buttons off the screen. */
+const MAX_NAMED = 10;
+
+export interface TransferDialogs extends Dialogs {
+  readonly openLink: (url: string) => PromiseLike<unknown>;
+}
+
+export function askName({ askText }: Dialogs, title: string, value = ''): Promise<string> {
+  const stem = value.lastIndexOf('.') > 0 ? value.lastIndexOf('.') : value.length;
+  return askText({ title, prompt: 'Its name', value, valueSelection: [0, stem] }, (name) =>
+    /^\.{0,2}$|[/\0]/.test(name) ? 'Type a name, with no slash.' : undefined,
+  );
+}
+
+/** Returns the paths to move, which leaves out what is in the folder already or holds it. */
+export async function confirmMove(
+  { confirm }: Dialogs,
+  paths: readonly string[],
+  folder: string,
+): Promise<string[]> {
+  const moved = paths.filter(
+    (path) => posix.dirname(path) !== folder && !`${folder}/`.startsWith(`${path}/`),
+  );
+  const question = `Move ${subjectOf(moved.map((path) => posix.basename(path)))}?`;
+  if (moved.length > 0) await answered(confirm(question, `To ${oneLine(folder)}`, 'Move'));
+  return moved;
+}
+
+export async function pickOtherCluster(
+  dialogs: Dialogs,
+  clusters: readonly Cluster[],
+  from: Cluster,
+): Promise<Cluster> {
+  const others = clusters.filter((cluster) => cluster !== from);
+  if (others[1]) return chooseCluster(dialogs, others, 'Copy to Another Cluster');
+  if (others[0]) return others[0];
+  throw new HpcError('bad-setting', 'There is no other cluster to copy to.', {
+    nextStep: 'Add one first.',
+  });
+}
+
+/** Leaves out files that are there already, which is also how a folder resumes. Asks about others. */
+export async function chooseFiles<File extends { size: number; modifiedMs?: number }>(
+  { confirm }: Dialogs,
+  candidates: readonly Candidate<File>[],
+  where: string,
+): Promise<File[]> {
+  const wanted = candidates.filter(
+    ({ file, existing }) => !existing || !isSameVersion(file, existing),
+  );
+  const names = wanted.filter(({ existing }) => existing).map(({ name }) => oneLine(name));
+  if (names.length === 0) return wanted.map(({ file }) => file);
+  const answers = names.length < wanted.length ? ['Replace', 'Skip These'] : ['Replace'];
+  const question = `Replace ${counted(names.length, 'file')} in ${where}?`;
+  const detail = firstFew(names, MAX_NAMED).join('\n');
+  const answer = await answered(confirm(question, detail, ...answers));
+  return wanted.filter(({ existing }) => !existing || answer === 'Replace').map(({ file }) => file);
+}
+
+export async function confirmIfLarge(
+  { confirm, openLink }: TransferDialogs,
+  { site }: Cluster,
+  bytes: number,
+): Promise<void> {
+  const advice = adviceForLarge(site, bytes);
+  if (!advice) return;
+  const answers = advice.link === undefined ? ['Go On Here'] : ['Go On Here', 'Read How'];
+  const question = `Move ${formatBytes(bytes)} through the login node?`;
+  const answer = await answered(confirm(question, advice.text, ...answers));
+  if (answer !== 'Read How' || advice.link === undefined) return;
+  await openLink(advice.link);
+  throw cancelled();
+}
+
+/** Returns the files to send, once all is answered. */
+export async function confirmUpload(
+  context: RunContext,
+  dialogs: TransferDialogs,
+  cluster: Cluster,
+  candidates: readonly Candidate<UploadFile>[],
+  folder: string,
+): Promise<UploadFile[]> {
+  const files = await chooseFiles(dialogs, candidates, folder);
+  const targets = files.map(({ path }) => posix.join(folder, path));
+  const bytes = totalSize(files);
+  await confirmIfLiveCode(context, cluster, targets, dialogs);
+  await confirmIfLarge(dialogs, cluster, bytes);
+  await confirmRoom(dialogs, cluster, folder, { bytes, files: files.length });
+  return files;
+}
+
+/** For a download to a place where no mode can be set. */
+export async function confirmExposure(
+  { confirm }: Dialogs,
+  privateNames: readonly string[],
+  folderName: string,
+): Promise<void> {
+  if (privateNames.length === 0) return;
+  const detail = [
+    `This window can't set permissions, so whoever can enter ${oneLine(folderName)} may be able to read:`,
+    ...firstFew(privateNames.map(oneLine), MAX_NAMED),
+  ];
+  await answered(confirm('Download private files here?', detail.join('\n'), 'Download'));
+}
