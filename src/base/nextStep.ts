@@ -14,6 +14,7 @@ export type Action =
   | 'manageTokens'
   | 'newJobScript'
   | 'newPreset'
+  | 'openShellOnNode'
   | 'removeAll'
   | 'setProjectFolder'
   | 'showSpace'

@@ -1,5 +1,8 @@
+// What a user can do with nodes.
 import { HpcError } from '../../base/errors';
+import { distinctBy } from '../../base/lists';
 import type { Cluster } from '../../cluster/cluster';
+import { gpuUsers, type GpuUser } from '../../slurm/gpuUsers';
 import {
   changeNode,
   isOutOfService,
@@ -7,7 +10,21 @@ import {
   type NodeChange,
   type Sudo,
 } from '../../slurm/nodeState';
-import type { Partition } from '../../slurm/sinfo';
+import type { Node, Partition } from '../../slurm/sinfo';
+
+export { shellInJob, shellOnNode, sudoOnLoginNode } from './shell';
+
+/** Each once, though it may be in several partitions. */
+export async function listNodes(cluster: Cluster): Promise<Node[]> {
+  await cluster.connect();
+  const nodes = (await cluster.partitions.refresh()).flatMap((partition) => partition.nodes);
+  return distinctBy(nodes, ({ name }) => name);
+}
+
+export async function listGpuUsers(cluster: Cluster): Promise<GpuUser[]> {
+  await cluster.connect();
+  return cluster.run(gpuUsers());
+}
 
 export async function setNodeState(
   cluster: Cluster,

@@ -13,6 +13,8 @@ import { terminalCommand, type TerminalCommand } from '../shared/terminal';
 import { storeScript } from '../submit/storeScript';
 import nodeShellScript from './shell.sh';
 
+type ShellContext = Pick<AttachContext, 'settings' | 'tokens'>;
+
 export interface ShellRequest {
   readonly sbatchArgs: readonly string[];
   readonly environment: Environment;
@@ -25,7 +27,7 @@ export interface ShellRequest {
 
 /** What a terminal runs to get a job of its own, which ends with it. */
 export async function shellOnNode(
-  context: Pick<AttachContext, 'settings' | 'tokens'>,
+  context: ShellContext,
   cluster: Cluster,
   request: ShellRequest,
 ): Promise<TerminalCommand> {
@@ -41,7 +43,7 @@ export async function shellOnNode(
 
 /** What a terminal runs to join a job as one more step. Leaving it leaves the job alone. */
 export async function shellInJob(
-  context: Pick<AttachContext, 'settings' | 'tokens'>,
+  context: ShellContext,
   cluster: Cluster,
   job: Job,
   node: string,
@@ -54,7 +56,7 @@ export async function shellInJob(
 
 /** In a terminal, where sudo can ask for a password. */
 export function sudoOnLoginNode(
-  context: Pick<AttachContext, 'settings' | 'tokens'>,
+  context: ShellContext,
   cluster: Cluster,
   argv: readonly string[],
 ): Promise<TerminalCommand> {
@@ -63,7 +65,7 @@ export function sudoOnLoginNode(
 
 /** The arguments go in a file, since no quoting suits every login shell and every laptop. */
 async function inTerminal(
-  context: Pick<AttachContext, 'settings' | 'tokens'>,
+  context: ShellContext,
   cluster: Cluster,
   argv: readonly string[],
   { folder, tokens = [], environment, commandLine }: Partial<ShellRequest>,

@@ -22,7 +22,7 @@ function attach(_: Services, { cluster, image }: ImageRow): unknown {
 
 async function openShell(services: Services, row: ImageRow): Promise<void> {
   const cluster = services.workbench.clusters.get(row.cluster);
-  await askForShell(services, cluster, environmentOf(cluster.site, row.image));
+  await askForShell(services.workbench, cluster, environmentOf(cluster.site, row.image));
 }
 
 async function newScript({ workbench, startLanguages }: Services, row: ImageRow): Promise<void> {

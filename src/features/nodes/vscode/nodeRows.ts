@@ -2,21 +2,12 @@ import { formatMemory } from '../../../base/units';
 import type { Snapshot } from '../../../cluster/cluster';
 import { isOutOfService, nodeStateInWords } from '../../../slurm/nodeState';
 import type { Node } from '../../../slurm/sinfo';
-import { joinDetails, joinLines, tagsFor, type Icon, type Row } from '../../shared/row';
+import { joinLines, tagsFor, type Icon, type Row } from '../../shared/row';
 import { WARNING } from '../../shared/vscode/notices';
+import { describeNode } from '../describe';
 
 export interface NodeRow extends Row {
   readonly node?: string;
-}
-
-export function describeNode({ state, reason, takesJobs, cpus, gpus }: Node): string {
-  const words = nodeStateInWords(state);
-  if (reason !== null) return `${words}: ${reason}`;
-  const shares = [
-    ...gpus.map(({ type, free, total }) => `${free}/${total} ${type ?? 'GPUs'}`),
-    `${cpus.free}/${cpus.total} CPUs`,
-  ];
-  return joinDetails(words, (takesJobs || gpus.length > 0) && `${shares.join(', ')} free`);
 }
 
 function iconFor({ state, takesJobs }: Node): Icon {

@@ -14,6 +14,7 @@ export const ACTION_TITLES: Readonly<Record<Action, string>> = {
   manageTokens: 'Manage Tokens',
   newJobScript: 'New Job Script',
   newPreset: 'New Preset',
+  openShellOnNode: 'Open Shell on a Node',
   removeAll: 'Remove All That HPC Workbench Added',
   setProjectFolder: 'Set Project Folder',
   showSpace: 'What Is Using My Space?',

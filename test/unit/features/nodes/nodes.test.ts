@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { excludeNode } from '../../../../src/features/jobs/diagnosis/fixes';
 import { checkInService } from '../../../../src/features/nodes/operations';
-import { describeNode } from '../../../../src/features/nodes/vscode/nodeRows';
+import { describeNode } from '../../../../src/features/nodes/describe';
 import { shortlist } from '../../../../src/features/submit/estimates';
 import { toAssociations } from '../../../../src/slurm/associations';
 import { toPartitions, type NodeRow } from '../../../../src/slurm/sinfo';
