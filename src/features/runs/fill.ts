@@ -18,12 +18,13 @@ import type { Mirror } from './project/mirror';
 import { OURS } from './project/paths';
 import { checkRoomFor, type Questions } from './project/questions';
 import { arrange, Step, withRecords } from './project/remote';
-import { parentsOf, type FileItem } from './project/version';
+import { parentOf, parentsOf, type FileItem } from './project/version';
+import type { Result } from './results';
 
 /** An earlier run's results, to be copied in. */
 export interface Seeds {
   readonly source: string;
-  readonly files: readonly { readonly name: string; readonly size: number }[];
+  readonly files: readonly Pick<Result, 'name' | 'size' | 'target'>[];
   /** Where its code differed. These files must be newer than anything that it built, for make. */
   readonly otherCode: ReadonlySet<string>;
 }
@@ -81,11 +82,7 @@ export async function fill(filling: Filling): Promise<void> {
       .map(([path, mode]) => Step.setMode(path, mode)),
     ...(await linkLargeFiles(mirror, code, large, filling)),
   ]);
-  if (seeds?.files[0])
-    await run(
-      seeds.files.map(({ name }) => Step.copy(name)),
-      seeds.source,
-    );
+  if (seeds?.files[0]) await run(stepsToSeed(seeds), seeds.source);
 
   const links = [
     ...others.filter((path) => code.items.get(path)?.kind === 'link'),
@@ -120,6 +117,16 @@ export async function fill(filling: Filling): Promise<void> {
   ];
   if (giving[0]) await run(giving);
   await cluster.run(seal(folder, files), signal);
+}
+
+/** A link such as `latest` leads to the copy of what it led to. */
+function stepsToSeed({ files }: Seeds): string[] {
+  const links = files.flatMap(({ name, target }) => (target === undefined ? [] : { name, target }));
+  return [
+    ...files.flatMap(({ name, target }) => (target === undefined ? Step.copy(name) : [])),
+    ...links.map(({ name }) => Step.makeFolder(parentOf(name), undefined)),
+    ...links.map(({ name, target }) => Step.link(name, target)),
+  ];
 }
 
 function byFolder(a: string, b: string): number {

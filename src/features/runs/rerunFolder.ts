@@ -1,4 +1,5 @@
 // Where a job runs again, so that it finds its first run's results and no other job's.
+import { posix } from 'node:path';
 import { eachInSlices } from '../../base/slices';
 import { firstFew } from '../../base/text';
 import { isLive, submittedId } from '../../slurm/job';
@@ -9,12 +10,12 @@ import type { RunContext } from './context';
 import type { Seeds } from './fill';
 import { isShared } from './largeFiles';
 import { note, type Script } from './project/choose';
-import { OWN_FOLDERS } from './project/paths';
+import { OWN_FOLDERS, pathWithin } from './project/paths';
 import { readHashes } from './project/remote';
 import type { Snapshot } from './project/snapshot';
 import { differences, type Items } from './project/version';
 import type { ProjectFolder, Surveyed } from './projectFolder';
-import { findResults } from './results';
+import { findResults, type Result } from './results';
 import { harmlessAmong, NO_UPDATE, type Update } from './update';
 
 export interface RerunRequest extends Progress {
@@ -73,9 +74,10 @@ export async function planRerun(
     ({ path }) => spare !== undefined && path.startsWith(`${spare}/`),
   );
   const source = (hasMoved && spare) || results.folder;
-  const files = results.files.filter(
-    ({ name, path, type }) => type === 'file' && !items.has(name) && path === `${source}/${name}`,
-  );
+  const sources = [source, source.replace(project.path, () => project.realPath)];
+  const files = results.files
+    .filter(({ name, path }) => !items.has(name) && path === `${source}/${name}`)
+    .map((file) => ({ ...file, target: file.target && withinCopy(file, file.target, sources) }));
   const before = run ? await context.projects.versions.load(run.version) : items;
   const otherCode = new Set(differences(before, items).map(({ path }) => path));
   const lost = results.overwritten.map(({ name }) => name);
@@ -96,6 +98,13 @@ export async function planRerun(
       ...changedInputs,
     ],
   };
+}
+
+/** A link that leads into the first run's folder by its full path must lead into the copy. */
+function withinCopy({ name }: Result, target: string, sources: readonly string[]): string {
+  const within = sources.map((one) => pathWithin(one, target)).find((one) => one !== undefined);
+  if (!target.startsWith('/') || within === undefined) return target;
+  return posix.relative(posix.dirname(`/${name}`), `/${within}`) || '.';
 }
 
 /** The top folder of a path, or its name less any numbers. A job looks for its state among its like. */

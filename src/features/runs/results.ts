@@ -19,6 +19,7 @@ import { ownFolderAround, pathWithin } from './project/paths';
 import { readHashes, SLOW_TIMEOUT_MS } from './project/remote';
 import { contentOf, type Item } from './project/version';
 import listing from './results.sh';
+import { SECOND_MS } from './sightings';
 import { findSpans, type Spans } from './spans';
 import { eachRecord, readBirth } from './survey';
 import { unpackWrites, type Writes } from './writes';
@@ -31,6 +32,8 @@ export interface Result extends Entry {
   readonly name: string;
   /** Whether it is one of the project's own files, which the job changed. */
   readonly isCode: boolean;
+  /** What a link says. */
+  readonly target?: string;
 }
 
 export interface Results {
@@ -157,8 +160,13 @@ async function sortOut(
   spans: Spans,
   writes: Writes,
 ): Promise<{ written: Map<string, Changed> } & Pick<Results, 'overwritten' | 'touched'>> {
-  const { ours, concurrent, others } = spans;
+  const { ours, concurrent, later, others } = spans;
   const [isOurs, isAnyones] = [during(ours), during([...ours, ...others])];
+  // Slurm opens a job's log up to a second before that job begins to count.
+  const isOpenedFor = ({ name, bornMs, changedMs }: Changed, { jobId, from }: Span): boolean =>
+    isDuring({ from: from - SECOND_MS, to: from }, bornMs || changedMs) &&
+    isNamedAfter(jobId, name);
+  const next = later.filter(({ from }) => isOurs(from - SECOND_MS));
   const isOthers = (name: string): boolean =>
     !ours.some(({ jobId }) => isNamedAfter(jobId, name)) &&
     concurrent.some(({ jobId }) => isLogOf(jobId, name));
@@ -171,7 +179,10 @@ async function sortOut(
   await eachInSlices(files, (file) => {
     const { name, bornMs, modifiedMs, changedMs } = file;
     const times = [bornMs, modifiedMs, changedMs, ...(writes.get(name) ?? [])];
-    if (!times.some(isOurs) || isOthers(name)) return;
+    if (ours.some((span) => changedMs < span.from && isOpenedFor(file, span)))
+      return void written.set(name, file);
+    if (!times.some(isOurs) || isOthers(name) || next.some((span) => isOpenedFor(file, span)))
+      return;
     const last = Math.max(...times.filter(isAnyones));
     if (isOurs(modifiedMs) || isOurs(changedMs)) written.set(name, file);
     else if (!isOurs(last)) overwritten.push({ name, jobId: writerAt(last, others) });

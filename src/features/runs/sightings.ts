@@ -9,7 +9,7 @@ import { isAttachJob } from '../attach/ourJobs';
 import type { JobRecord } from '../jobs/records';
 
 /** Slurm drops the fraction of the second in which a job ends. */
-const SECOND_MS = 1000;
+export const SECOND_MS = 1000;
 
 /** All runs of a job or an array, by the cluster's clock. */
 export interface Sighting {
@@ -77,9 +77,11 @@ export async function findSightings(
   });
   const exact = new Set(times.map(({ id }) => submittedId(id)));
   const seen = new Map<string, Job>();
+  const ends = new Set<string>();
   await eachInSlices(jobs, (job) => {
     const id = submittedId(job.id);
     seen.set(id, job);
+    if (job.endTime !== undefined) ends.add(`${id} ${job.endTime}`);
     if (isInteractive(job) || !counts(job)) return;
     const { startTime, submitTime, endTime, nodes, state } = job;
     const from = startTime ?? submitTime ?? 0;
@@ -103,11 +105,16 @@ export async function findSightings(
   }
   return [...runs]
     .filter(([, { from }]) => from !== Infinity)
-    .map(([jobId, { from, to, endedAt, isRunning }]) => ({
-      jobId,
-      endedAt,
-      from: Math.max(from, records.get(jobId)?.origin?.run?.placedAt ?? 0),
-      to: isRunning ? undefined : to,
-    }))
+    .map(([jobId, { from, to, endedAt, isRunning }]) => {
+      const { placedAt = 0, spareFolder, after = [] } = records.get(jobId)?.origin?.run ?? {};
+      // job/guard.sh lets the second pass in which a dependency has ended.
+      const waitMs = spareFolder && after.some((id) => ends.has(`${id} ${from}`)) ? SECOND_MS : 0;
+      return {
+        jobId,
+        endedAt,
+        from: Math.max(from + waitMs, placedAt),
+        to: isRunning ? undefined : to,
+      };
+    })
     .sort((a, b) => a.from - b.from);
 }

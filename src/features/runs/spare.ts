@@ -55,9 +55,9 @@ export async function planSpare(
   // Another laptop may have packed it.
   const before =
     stored === version ? items : stored && (await versions.load(stored).catch(() => undefined));
-  const changes = before ? await changesBetween(before, items) : undefined;
-  const base = changes && isSmall(changes) ? stored : undefined;
-  const packed = [...((base && changes) || items).values()].flatMap((item) =>
+  const since = before ? await changesBetween(before, items) : undefined;
+  const [base, changes] = since && isSmall(since) ? [stored, since] : [];
+  const packed = [...(changes ?? items).values()].flatMap((item) =>
     item?.kind === 'file' && !isShared(item) ? item : [],
   );
   await checkRoomFor({ bytes: totalSize(packed), files: 1 }, project.path, order.questions);
@@ -77,7 +77,7 @@ export async function planSpare(
     );
     files.set('earlier-runs', runs.slice(-MAX_RUNS).join(''));
     files.set('folders', asList(order.realFolders));
-    files.set('changes.list', await listOf((base && changes) || new Map(), items));
+    files.set('changes.list', await listOf(changes ?? new Map(), items));
     if (!base) files.set('base.list', await listOf(items, items));
     const request = {
       ...script('spare', spareScript, [project.path, folder, base ?? version]),

@@ -99,6 +99,8 @@ set_ours_apart() {
 # Otherwise it sets $reason.
 can_stay() {
   local now job source
+  # Slurm tells times to the second. After this one, what the job writes can't pass for a dependency's.
+  [[ ! -s $lists/awaited-jobs || -e $lists/stayed ]] || sleep 1
   now=$(date +%s)
   reason="the list of its code has been deleted"
   cd -- "$project" && read_version || return

@@ -56,13 +56,21 @@ skip_what_it_was_given() {
 
 # What this job has changed stays. A file that replaces a link must not be written through it.
 copy_results() {
-  local path wanted=()
+  local path target here wanted=()
+  here=$(pwd -P)
   for path; do
     if [[ ! -e $lists/inherited && ! ${copied[$path]} || $path -nt $own/$path ]]; then wanted+=("$path"); fi
     copied[$path]=1
   done
-  ((${#wanted[@]} == 0)) || printf '%s\0' "${wanted[@]}" | tee -a "$list" |
-    xargs -0 cp -a --reflink=auto --remove-destination --parents -t "$own" --
+  each "${wanted[@]}" | tee -a "$list" | xargs -0r cp -a --reflink=auto --remove-destination --parents -t "$own" -- || return
+  # One such as "latest" must lead to the copy, or this job would write over the original.
+  for path in "${wanted[@]}"; do
+    [[ -L $path ]] || continue
+    target=$(readlink -- "$path")
+    [[ $target == @("$PWD"|"$here")/* ]] || continue
+    target=${target#@("$PWD"|"$here")/}
+    ln -sfT -- "$own/$target" "$own/$path" && touch -hr "$path" -- "$own/$path" || return
+  done
 }
 
 inherit_from_all() {
@@ -73,7 +81,7 @@ inherit_from_all() {
     source=${source%/} list=$lists/copies-of-$number skipped=()
     skip_all_in "$lists/code-of-$((number++))"
     [[ -e $source ]] || continue
-    [[ -e $list ]] || printf '%s\0' "$source" >"$list"
+    [[ -e $list ]] || each "$source" >"$list"
     cd -- "$source" && skip_what_it_was_given && inherit || return
     # What that job built from other code must look older than this job's code, or make would keep it.
     [[ -e $lists/inherited ]] || is_spare || (cd -- "$own" && grep -zFxf <(tr '\0' '\n' <"$lists/files") "$lists/code-of-$((number - 1))" |

@@ -16,7 +16,7 @@ take_new_inputs() {
     if [[ ! -e $own/$path || -f $path && $path -nt $own/$path ]]; then new+=("$path"); fi
   done < <(
     # shellcheck disable=SC2016
-    printf '%s\0' "${folders[@]}" | xargs -0 sh -c 'find -H "$@" -mindepth 1 -maxdepth 1 -newerct "@$0" \
+    each "${folders[@]}" | xargs -0 sh -c 'find -H "$@" -mindepth 1 -maxdepth 1 -newerct "@$0" \
       ! -name __pycache__ ! -name hpc-runs ! -name ".hpc-workbench*" ! -name "slurm-*.out" -print0' $((placed_at - 5)) 2>/dev/null |
       first 10000
   )
@@ -26,7 +26,7 @@ take_new_inputs() {
     if [[ ! -L $path ]] && find "$path" -printf '%s\n' | head -n 101 | awk '{ sum += $1 } END { exit NR > 100 || sum > 2 ^ 28 }'; then
       cp -a --parents -t "$own" -- "$path" && find "$path" ! -type d -print0 >>"$lists/copies-of-inputs"
     else
-      ln -sfT -- "$project/${path#./}" "$own/$path" && printf '%s\0' "$path" >>"$lists/links"
+      ln -sfT -- "$project/${path#./}" "$own/$path" && each "$path" >>"$lists/links"
     fi
   done
   return 0

@@ -2,7 +2,7 @@
 # Points what names the project's folder by its full path at the own folder: in the job's scripts and
 # settings, its arguments and its variables.
 
-readonly way=${own#"$project"/} quotes="[\"']*"
+readonly way=${own#"$project"/} quotes="[\"']*" tools='(/usr)?/bin/(cp|rsync|tar|find)'
 
 # Makes records that end in NUL the alternatives of a regular expression.
 any_of() { sed -z '/\n/d; s/[][\\.*^$+?(){}|#]/\\&/g; $!s/$/|/' | tr -d '\0' | grep -a . || printf '%s' '\a\a'; }
@@ -38,6 +38,10 @@ s#($variables)$end#\${HPC_OWN_FOLDER}\2#g
 :again; s#(^|[^[:alnum:]_/.-])($forms)$end#\1\2\a/$way\3#; t again
 s#($forms|$variables)\a#\1#g
 END
+  # By its full path, a program would pass by tools.sh.
+  [[ ! -e $lists/bin/cp ]] || cat <<END
+s#((^|[;&|(="']|\b(then|do|time|srun))[[:space:]]*)$tools([[:space:]"']|\$)#\1\5\6#g
+END
 }
 
 # Usage: shell_rules SCRIPT
@@ -47,11 +51,6 @@ shell_rules() {
 s#PYTHONPATH(=[^[:space:]]*(PYTHONPATH|HPC_OWN_FOLDER))#PYTHONPATH\a\1#g
 s#(^|[;&|(]|\b(export|env|then|do))[[:space:]]*PYTHONPATH=#&"\${HPC_OWN_FOLDER-}/.hpc-workbench/python":#g
 s#PYTHONPATH\a#PYTHONPATH#g
-END
-
-  # By its full path, a program would pass by tools.sh.
-  [[ ! -e $lists/bin/cp ]] || cat <<END
-s#((^|[;&|(]|\b(then|do|time))[[:space:]]*)(/usr)?/bin/((cp|rsync|tar|find)[[:space:]])#\1\5#g
 END
 
   # An install must not tie an environment that other jobs use to this job's code.
@@ -83,7 +82,7 @@ point_code() {
     touch -r "$path" -- "$draft" && chmod --reference="$path" -- "$draft" && mv -fT -- "$draft" "$path" || return
     sha256sum -- "$path" >>"$lists/sums"
   done < <(grep -ziE "$programs|$settings|\.json\$|/[^./]*\$" "$lists/files" |
-    xargs -0r grep -lsIZE "$(spellings | any_of)|PYTHONPATH=|\\b(pip3?|uv|poetry) " --)
+    xargs -0r grep -lsIZE "$(spellings | any_of)|$tools|PYTHONPATH=|\\b(pip3?|uv|poetry) " --)
   touch -- "$lists/sums"
 }
 

@@ -17,6 +17,13 @@ if [ "${SLURM_EXPORT_ENV-}" = NONE ]; then
   export SLURM_EXPORT_ENV=HPC_PROJECT_FOLDER,HPC_OWN_FOLDER,PYTHONPATH
 fi
 
+# A container has a PATH of its own.
+if [ -e "$HPC_OWN_FOLDER/.hpc-workbench/bin/cp" ]; then
+  hpc_name=${APPTAINERENV_PREPEND_PATH:-${SINGULARITYENV_PREPEND_PATH-}}
+  hpc_name=$HPC_OWN_FOLDER/.hpc-workbench/bin${hpc_name:+:$hpc_name}
+  export APPTAINERENV_PREPEND_PATH="$hpc_name" SINGULARITYENV_PREPEND_PATH="$hpc_name"
+fi
+
 # uv would point the project's environment at this folder, for all other jobs too.
 if [ -L "$HPC_OWN_FOLDER/.venv" ]; then export UV_NO_SYNC=1; fi
 

@@ -32,12 +32,6 @@ has_links() {
   return 1
 }
 
-# Whether the word at this index is a source that is one of our links to a folder.
-is_linked_folder() {
-  [[ ${words[$1 - 1]} != @(--exclude|--include|--filter|--directory|-C) && -L ${words[$1]} && -d ${words[$1]} ]] &&
-    find_links "${words[$1]}"
-}
-
 # cp refuses to put a folder where a link is, so each such folder is copied to the original's place.
 copy_back() {
   local folder=${words[-1]} word options=() sources=() others=() status=0
@@ -113,14 +107,20 @@ search() {
   exec "$real" -L "${starts[@]}" -nowarn \( -xtype l ! \( "${ours[@]}" \) -prune \) , \( "${@:--true}" \)
 }
 
-# rsync would replace the link by a folder with only the new files.
-synchronize_back() {
-  local index word link options=() sources=() left_out=()
-  find_links "${words[-1]}/." || return 0
+# Sets rsync's $options and $sources, which the destination follows.
+split_words() {
+  local index word
+  options=() sources=()
   for ((index = 0; index < ${#words[@]} - 1; index++)); do
     word=${words[index]}
-    if [[ -e $word && ${words[index - 1]} != --@(ex|in)clude* ]]; then sources+=("$word"); else options+=("$word"); fi
+    if [[ -e $word && ${words[index - 1]} != --@(@(ex|in)clude?(-from)|files-from|link-dest|log-file) ]]; then sources+=("$word"); else options+=("$word"); fi
   done
+}
+
+# rsync would replace the link by a folder with only the new files.
+synchronize_back() {
+  local word link left_out=()
+  find_links "${words[-1]}/." && split_words || return 0
   for link in "${links[@]}"; do
     for word in "${sources[@]}"; do
       [[ $word == */ || $word == */. ]] || { [[ ${link#"$top"}/ == "/${word##*/}"/* ]] && word=$(dirname -- "$word"); } || continue
@@ -133,35 +133,92 @@ synchronize_back() {
   words=("${left_out[@]}" "${words[@]}")
 }
 
+# Our links are left out, and then sent by themselves as what they stand for.
 synchronize() {
-  local index
-  for ((index = 0; index < ${#words[@]} - 1; index++)); do
-    if [[ " $* " != *\ @(--relative|-*([a-zA-Z])R*([a-zA-Z]))\ * ]] && is_linked_folder "$index"; then
-      words[index]=$(readlink -- "${words[index]}")
-    elif [[ ${words[index - 1]} != --@(ex|in)clude ]] && has_links "${words[index]}"; then
-      words=(--copy-unsafe-links "${words[@]}")
-      return
+  local source link path sent listing list='' left_out=() folders=() files=()
+  split_words && has_links "${sources[@]}" || return 0
+  [[ " $* " != *\ --files-from[=\ ]* ]] || list=named
+  [[ " $* " != *\ --files-from[=\ ]-\ * ]] || list=$(base64)
+  # What the user's filters let through, as "//TYPE NAME//".
+  listing=$(base64 -di <<<"$list" 2>&- | "$real" "${options[@]}" --list-only -8 "${sources[@]}" . 2>&- |
+    sed -En 's/ -> .*//; s|^([dl])\S+ +\S+ \S+ \S+ (.*)|//\1 \2//|p')
+  for source in "${sources[@]}"; do
+    find_links "$source" || continue
+    # What follows "/./" is a file's name in the copy.
+    if [[ ! $list && " $* " == *\ @(--relative|-*([a-zA-Z])R*([a-zA-Z]))\ * ]]; then
+      source=${source%/}
+    elif [[ $list || /$source == */@(|.|..) ]]; then
+      source=${source%/}/.
+    else
+      source=$(dirname -- "$source")/./${source##*/}
     fi
+    for link in "${links[@]}"; do
+      path=$source${link#"$top"}
+      sent=${path##*/./} && sent=${sent#?(.)/}
+      [[ $listing == *"//l $sent//"* || ! $list && ($sent != */* || $listing == *"//d ${sent%/*}//"*) ]] || continue
+      left_out+=("--exclude=/${sent//[][*?\\]/?}")
+      if [[ -d $link ]]; then folders+=("$path/"); else files+=("$path"); fi
+    done
   done
+  base64 -di <<<"$list" 2>&- | "$real" "${left_out[@]}" "${words[@]}" || exit
+  for link in "${!options[@]}"; do
+    [[ ${options[link]} != --files-from ]] || unset 'options[link + 1]'
+    [[ ${options[link]} != --files-from* ]] || unset 'options[link]'
+  done
+  ((${#folders[@]} == 0)) || "$real" "${options[@]}" --relative "${folders[@]}" "${words[-1]}" || exit
+  ((${#files[@]} == 0)) || "$real" "${options[@]}" --relative --copy-links "${files[@]}" "${words[-1]}"
+  exit
+}
+
+literal() { printf %s "$1" | sed 's/[][\\.*^$&,]/\\&/g'; }
+
+# Usage: add_member PATH. A folder with our links in it is named piece by piece, and a link by its original.
+add_member() {
+  local path=$1 child original
+  [[ $path == /* ]] || path=$base/$1
+  if [[ $is_flat && ! -L $path ]] || ! find_links "$path"; then
+    return 1
+  elif [[ ! -L $path ]]; then
+    for child in "$path"/*; do
+      child=${1%/}/${child##*/}
+      add_member "$child" || words+=("$child")
+    done
+  elif original=$(readlink -- "$path") && [[ $original == */"${1#./}" ]]; then
+    originals+=(-C "${original%/"${1#./}"}/" "$1")
+  else
+    originals+=("--transform=s,^$(literal "${original#/}"),$(literal "${1#/}"),S" -C / "${original#/}")
+  fi
+  return 0
 }
 
 archive() {
-  local index added=''
+  local base=$PWD is_flat='' last='' word end=$'\n' list member originals=()
   if [[ ! $1 =~ ^[a-zA-Z]*[cru] && ! " $* " =~ \ (-[a-zA-Z]*[cru][a-zA-Z]*|--create|--append)\  ]]; then
-    ! { has_links . "$@" && "$real" --keep-directory-symlink --version &>/dev/null; } || added=--keep-directory-symlink
-  elif [[ " $* " == *\ @(-T|--files-from*)\ * ]] && has_links .; then
-    added=--dereference
-  else
-    for index in "${!words[@]}"; do
-      if [[ " $* " != *\ @(-C|--directory*)\ * ]] && is_linked_folder "$index"; then
-        words[index]+=/.
-        added+=' --transform=s,/[.]/,/,S --transform=s,/[.]$,,S'
-      elif [[ ${words[index - 1]} != --exclude ]] && has_links "${words[index]}"; then
-        added+=' --dereference'
-      fi
-    done
+    ! { has_links . "$@" && "$real" --keep-directory-symlink --version &>/dev/null; } || export TAR_OPTIONS+=' --keep-directory-symlink'
+    return
   fi
-  export TAR_OPTIONS="$TAR_OPTIONS $added"
+  [[ " $* " != *' --no-recursion '* ]] || is_flat=yes
+  [[ " $* " != *' --null '* ]] || end=''
+  words=()
+  for word; do
+    [[ $word != --@(directory|files-from)=* ]] || { last=${word%%=*} word=${word#*=} && words+=("$last"); }
+    case $last in
+      -C | --directory) base=$(cd -- "$base" && realpath -- "$word") && words+=("$word") ;;
+      -T | --files-from)
+        # What needs no help stays in a list, which may be too long for a command line.
+        list=$(mktemp) && exec {member}<"$list" && words+=("/dev/fd/$member") || exit
+        [[ $word != - ]] || word=/dev/stdin
+        while IFS= read -r -d "$end" member || [[ $member ]]; do
+          add_member "$member" || printf "%s${end:-\\0}" "$member"
+        done <"$word" >"$list"
+        rm -- "$list"
+        ;;
+      --exclude) words+=("$word") ;;
+      *) add_member "$word" || words+=("$word") ;;
+    esac
+    last=$word
+  done
+  words+=("${originals[@]}")
 }
 
 words=("$@")

@@ -261,9 +261,43 @@ describe("a job's results and inputs", () => {
     assert.equal(await there('cat last code.txt'), 'twotwo');
   });
 
+  it('keep a link such as latest, which leads to the copy, in a rerun and in a chain', async () => {
+    const save =
+      'mkdir -p ckpt/1; echo $SLURM_JOB_ID >ckpt/1/by; ln -s 1 ckpt/near; ln -s "$PWD/ckpt/1" latest';
+    write({
+      'job.sbatch': jobScript(
+        `if cat {ckpt/near,latest}/by 2>&-; then echo later >latest/by; else ${save}; fi`,
+      ),
+    });
+    const first = await send();
+    write({ 'code.txt': 'two' });
+    const next = await send({ sbatchArgs: [`-dafterok:${first.jobId}`] });
+    await finish(first);
+    assert.equal(await finish(next), `${first.jobId}\n${first.jobId}`);
+    write({ 'held.sbatch': jobScript('') });
+    await send({}, 'held.sbatch');
+    assert.equal(await finish(await rerun(first.jobId)), `${first.jobId}\n${first.jobId}`);
+    assert.equal(await there('cat latest/by'), first.jobId);
+  });
+
+  it("are told from those of a dependency that ended in the second of the job's start", async () => {
+    // It ends early in a second, so that the next job starts in the same one.
+    write({
+      'job.sbatch': jobScript(
+        'sleep 0.$(printf %09d $((999999999 - 10#$(date +%N)))); touch first',
+      ),
+    });
+    write({ 'next.sbatch': '#!/bin/bash\n#SBATCH -o out/%j\ntouch next' });
+    const first = await send();
+    const next = await send({ sbatchArgs: [`-dafterok:${first.jobId}`] }, 'next.sbatch');
+    for (const job of [first, next]) await finish(job);
+    const [one, other] = [await resultsOf(first.jobId), await resultsOf(next.jobId)];
+    assert.deepEqual([one.names, one.concurrent], [['first', `out/${first.jobId}`], []]);
+    assert.deepEqual([other.names, other.concurrent], [['next', `out/${next.jobId}`], []]);
+  });
+
   it('are never swapped for a later version of what a rerun had read', async () => {
-    // What is written in the second in which the next job starts could be either's.
-    write({ 'prepare.sbatch': jobScript('mkdir -p features; cp code.txt features/x; sleep 1') });
+    write({ 'prepare.sbatch': jobScript('mkdir -p features; cp code.txt features/x') });
     write({ 'job.sbatch': jobScript('cat features/x 2>&1') });
     const prepare = await send({}, 'prepare.sbatch');
     const first = await send({ sbatchArgs: [`-dafterok:${prepare.jobId}`] });
