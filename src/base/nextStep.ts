@@ -11,6 +11,7 @@ export type Action =
   | 'diagnoseAttach'
   | 'download'
   | 'editCluster'
+  | 'editPresets'
   | 'manageTokens'
   | 'newJobScript'
   | 'newPreset'

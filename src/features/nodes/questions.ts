@@ -3,12 +3,14 @@ import { hasKind, HpcError, messageOf } from '../../base/errors';
 import { counted } from '../../base/text';
 import { formatDuration } from '../../base/units';
 import type { Cluster } from '../../cluster/cluster';
+import type { Edit } from '../../languages/sbatch/edit';
 import { isRunning, type Job } from '../../slurm/job';
 import { isOutOfService, isRefusal, nodeChangeArgv, type NodeChange } from '../../slurm/nodeState';
 import type { Node } from '../../slurm/sinfo';
 import { describeEnvironment, type Environment } from '../attach/environment';
 import { pickEnvironment } from '../attach/environmentQuestions';
 import type { Preset } from '../attach/presets';
+import { excludeNode } from '../jobs/diagnosis/fixes';
 import { answered, type Dialogs } from '../shared/dialogs';
 import { jobChoice } from '../shared/pickers';
 import { remembered, type Memory } from '../shared/remembered';
@@ -125,13 +127,12 @@ export async function askToResume(
 
 /**
  * Drains or resumes a node, with sudo where Slurm refuses the user. Returns the error if sudo fails
- * too, as it may work in a terminal. A password is not trimmed, so it has a question of its own.
+ * too, as it may work in a terminal.
  */
 export async function changeNode(
   dialogs: Dialogs,
   cluster: Cluster,
   change: NodeChange,
-  askForPassword: (prompt: string) => Promise<string>,
 ): Promise<unknown> {
   const title = `Changing ${change.node}`;
   try {
@@ -153,10 +154,17 @@ export async function changeNode(
       if (!WANTS_PASSWORD.test(messageOf(error))) return error;
     }
     const lead = password === undefined ? '' : 'That one was refused. ';
-    password = await askForPassword(
-      `${lead}Your password on ${cluster.config.name}. It goes to sudo, and is not kept.`,
-    );
+    const prompt = `${lead}Your password on ${cluster.config.name}. It goes to sudo, and is not kept.`;
+    const question = { title: 'sudo', prompt, password: true, keepsSpaces: true };
+    password = await dialogs.askText(question, () => undefined);
   }
+}
+
+/** Undefined, with a word to the user, if the script is kept off the node already. */
+export function editToExclude({ notify }: Dialogs, script: string, node: string): Edit | undefined {
+  const [edit] = excludeNode(script, node);
+  if (!edit) notify('Information', `The script excludes ${node} already.`);
+  return edit;
 }
 
 export async function showGpuUsers(dialogs: Dialogs, cluster: Cluster): Promise<void> {

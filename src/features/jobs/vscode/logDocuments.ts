@@ -1,8 +1,9 @@
 import * as vscode from 'vscode';
 import type { Cluster } from '../../../cluster/cluster';
+import type { RunContext } from '../../runs/context';
 import { notify } from '../../shared/vscode/messages';
 import { plainText } from '../../shared/vscode/plainText';
-import type { Workbench } from '../../workbench';
+import type { WorkspaceContext } from '../../submit/vscode/places';
 import type { Part } from '../logs/excerpt';
 import { readLog, type JobLog, type Stream } from '../logs/jobLog';
 import { addressOf, jobUri, showNewText } from './documents';
@@ -33,8 +34,8 @@ export class LogDocuments
   private readonly subscriptions: vscode.Disposable;
   private timer: NodeJS.Timeout | undefined;
 
-  constructor(private readonly workbench: Workbench) {
-    const links = new LogLinks(workbench, (uri) => this.logs.get(uri.toString())?.log);
+  constructor(private readonly context: RunContext & WorkspaceContext) {
+    const links = new LogLinks(context, (uri) => this.logs.get(uri.toString())?.log);
     this.subscriptions = vscode.Disposable.from(
       this.changes,
       this.lensChanges,
@@ -51,7 +52,7 @@ export class LogDocuments
 
   async open(cluster: Cluster, jobId: string, stream: Stream = 'stdout'): Promise<void> {
     await cluster.connect();
-    const log = await readLog(this.workbench, cluster, jobId, stream);
+    const log = await readLog(this.context, cluster, jobId, stream);
     const isApart = stream === 'stderr' && log.job.errorPattern !== undefined;
     const address = { cluster: cluster.config.name, jobId, ...(isApart && { part: stream }) };
     const uri = jobUri(SCHEME, address, log.job.name, isApart ? '.err.log' : '.log');
@@ -94,7 +95,7 @@ export class LogDocuments
     // A tab that the editor restored has no text yet.
     const { cluster, jobId, part } = addressOf(uri);
     const stream = part === 'stderr' ? part : 'stdout';
-    const log = await readLog(this.workbench, this.workbench.clusters.get(cluster), jobId, stream);
+    const log = await readLog(this.context, this.context.clusters.get(cluster), jobId, stream);
     return this.keep(uri, log).text;
   }
 
@@ -158,7 +159,7 @@ export class LogDocuments
   private async follow(open: OpenLog): Promise<void> {
     open.dueAt = Infinity;
     const startedAt = Date.now();
-    await this.workbench.quietly(open.log.follow());
+    await this.context.quietly(open.log.follow());
     if (open.log.text !== open.text && this.logs.get(open.uri.toString()) === open) {
       open.changedAt = Date.now();
       // Someone who has scrolled up is left where they are.

@@ -3,8 +3,7 @@ import * as vscode from 'vscode';
 import { eachInSlices } from '../../../base/slices';
 import { statOf } from '../../shared/vscode/documents';
 import { remoteUri } from '../../shared/vscode/uris';
-import { localFileOf } from '../../submit/vscode/places';
-import type { Workbench } from '../../workbench';
+import { localFileOf, type WorkspaceContext } from '../../submit/vscode/places';
 import type { JobLog } from '../logs/jobLog';
 import { isBatchScript, locationsIn, type SourceLocation } from '../logs/locations';
 import { recordOf } from '../origins';
@@ -18,7 +17,7 @@ export class LogLinks implements vscode.DocumentLinkProvider {
   private readonly files = new WeakMap<JobLog, Map<string, Promise<vscode.Uri | undefined>>>();
 
   constructor(
-    private readonly workbench: Workbench,
+    private readonly context: WorkspaceContext,
     private readonly logAt: (uri: vscode.Uri) => JobLog | undefined,
   ) {}
 
@@ -50,10 +49,10 @@ export class LogLinks implements vscode.DocumentLinkProvider {
 
   private async lookUp({ cluster, job }: JobLog, path: string): Promise<vscode.Uri | undefined> {
     if (isBatchScript(path)) {
-      const uri = (await recordOf(this.workbench, cluster, job))?.origin?.uri;
+      const uri = (await recordOf(this.context, cluster, job))?.origin?.uri;
       return uri === undefined ? undefined : vscode.Uri.parse(uri);
     }
-    const local = await localFileOf(this.workbench, cluster, posix.resolve(job.workDir, path));
+    const local = await localFileOf(this.context, cluster, posix.resolve(job.workDir, path));
     if (local && (await statOf(local))) return local;
     // A relative one may be no path at all, as in "example.org:8080".
     return posix.isAbsolute(path) ? remoteUri(cluster.config.name, path) : undefined;

@@ -5,21 +5,19 @@ import type { Job } from '../../../slurm/job';
 import { nodeChangeArgv } from '../../../slurm/nodeState';
 import { languageIn, rangeOf } from '../../editing/vscode/documents';
 import type { JobContext } from '../../jobs/context';
-import { excludeNode } from '../../jobs/diagnosis/fixes';
 import { recordOf } from '../../jobs/origins';
-import { answered } from '../../shared/dialogs';
 import { askForFile } from '../../shared/vscode/ask';
 import type { Command, Commands, Services } from '../../shared/vscode/command';
 import { dialogs } from '../../shared/vscode/dialogs';
 import { showError, showingErrors } from '../../shared/vscode/messages';
 import { pickCluster } from '../../shared/vscode/pickers';
-import { plainText } from '../../shared/vscode/plainText';
 import { shellInJob, sudoOnLoginNode } from '../operations';
 import {
   askForCommandLine,
   askToDrain,
   askToResume,
   changeNode,
+  editToExclude,
   pickNode,
   pickNodeOf,
   pickRunningJob,
@@ -41,7 +39,7 @@ function onCluster(
 function changing(ask: typeof askToDrain): Command {
   return onCluster(async (services, cluster, row) => {
     const change = await ask(dialogs, cluster, row);
-    const error = await changeNode(dialogs, cluster, change, askForPassword);
+    const error = await changeNode(dialogs, cluster, change);
     if (error === undefined) return;
     showError(error, services, {
       'Run in Terminal': () => {
@@ -50,16 +48,6 @@ function changing(ask: typeof askToDrain): Command {
       },
     });
   });
-}
-
-function askForPassword(prompt: string): Promise<string> {
-  const options = {
-    title: 'sudo',
-    prompt: plainText(prompt),
-    password: true,
-    ignoreFocusOut: true,
-  };
-  return answered(vscode.window.showInputBox(options));
 }
 
 /** The job's own script, the one in the editor, or one that the user picks. */
@@ -79,11 +67,8 @@ async function excludeIn(script: vscode.Uri, node: string): Promise<void> {
       nextStep: `Give --exclude=${node} in Submit with Options, or in its preset.`,
     });
   }
-  const [edit] = excludeNode(document.getText(), node);
-  if (!edit) {
-    dialogs.notify('Information', `The script excludes ${node} already.`);
-    return;
-  }
+  const edit = editToExclude(dialogs, document.getText(), node);
+  if (!edit) return;
   const range = rangeOf(document, edit);
   await editor.edit((builder) => builder.replace(range, edit.text));
   editor.revealRange(range);

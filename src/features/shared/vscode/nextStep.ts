@@ -11,6 +11,7 @@ export const ACTION_TITLES: Readonly<Record<Action, string>> = {
   diagnoseAttach: 'Diagnose Attach',
   download: 'Download from Cluster',
   editCluster: 'Edit Cluster',
+  editPresets: 'Edit Presets',
   manageTokens: 'Manage Tokens',
   newJobScript: 'New Job Script',
   newPreset: 'New Preset',

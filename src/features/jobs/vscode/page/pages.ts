@@ -2,10 +2,12 @@ import * as vscode from 'vscode';
 import { oneLine } from '../../../../base/text';
 import type { Cluster } from '../../../../cluster/cluster';
 import type { Services } from '../../../shared/vscode/command';
-import { showError } from '../../../shared/vscode/messages';
+import { dialogs } from '../../../shared/vscode/dialogs';
+import { showingErrors } from '../../../shared/vscode/messages';
 import { pageAround } from '../../../shared/vscode/webview';
+import { applyFix } from '../../diagnosis/applyFix';
 import { JobWatch } from '../../diagnosis/jobWatch';
-import { applyFix } from '../applyFix';
+import { fixHost } from '../fixHost';
 import { PageContent, type Action } from './content';
 
 interface OpenPage {
@@ -63,8 +65,7 @@ export class JobPages implements vscode.Disposable {
       panel.webview.onDidReceiveMessage((message: unknown) => {
         const action = typeof message === 'string' ? content.actions.get(message) : undefined;
         // The page also speaks each time that it has loaded.
-        if (action)
-          perform(services, action, watch).catch((error: unknown) => showError(error, services));
+        if (action) void showingErrors(services, perform(services, action, watch));
         else draw();
       }),
     );
@@ -79,7 +80,10 @@ async function perform(
   action: Action,
   { cluster, report }: JobWatch,
 ): Promise<void> {
-  if ('fix' in action) return applyFix(services, cluster, report.job, action.fix);
+  if ('fix' in action) {
+    const request = { cluster, job: report.job, fix: action.fix };
+    return applyFix(services.workbench, request, fixHost(services, cluster), dialogs);
+  }
   const row = { cluster: cluster.config.name, job: { ...report.job, id: action.jobId } };
   await vscode.commands.executeCommand(action.command, row);
 }
