@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { setTimeout } from 'node:timers/promises';
 import { recordOf } from '../../src/features/jobs/origins';
-import type { Questions } from '../../src/features/runs/project/questions';
 import { planResubmission } from '../../src/features/runs/resubmit';
 import { findResults } from '../../src/features/runs/results';
+import { unattended, type SubmitQuestions } from '../../src/features/submit/questions';
 import { submit, type SubmitOptions } from '../../src/features/submit/submit';
 import { soon } from './eventually';
 import { scratchFolder } from './helpers';
@@ -19,16 +19,23 @@ export function jobScript(body: string, shell = 'bash'): string {
 }
 
 /** A user who expects just these questions. An answer may be a function, or an error to throw. */
-export function answers(given: Partial<Record<keyof Questions, unknown>>) {
+export function answers(given: Partial<Record<keyof SubmitQuestions, unknown>>) {
   const asked: Record<string, unknown> = {};
-  const questions = new Proxy({} as Questions, {
-    get: (_, name: keyof Questions) => async (subject: unknown) => {
-      asked[name] = subject;
-      const answer = given[name];
-      if (answer instanceof Error) throw answer;
-      if (typeof answer === 'function') return answer(subject);
-      return name in given ? answer : assert.fail(`${name} was asked: ${JSON.stringify(subject)}`);
-    },
+  // Only the questions about the project's files are the user's.
+  const { options, withProgress, announce } = unattended(undefined as never);
+  const unasked: Partial<SubmitQuestions> = { options, withProgress, announce };
+  const questions = new Proxy({} as SubmitQuestions, {
+    get: (_, name: keyof SubmitQuestions) =>
+      unasked[name] ??
+      (async (subject: unknown) => {
+        asked[name] = subject;
+        const answer = given[name];
+        if (answer instanceof Error) throw answer;
+        if (typeof answer === 'function') return answer(subject);
+        return name in given
+          ? answer
+          : assert.fail(`${name} was asked: ${JSON.stringify(subject)}`);
+      }),
   });
   const checkAllAsked = () =>
     assert.deepEqual(Object.keys(asked).sort(), Object.keys(given).sort());

@@ -1,6 +1,8 @@
 // Running a job again, with its own code or with today's.
 import { posix } from 'node:path';
-import { HpcError } from '../../base/errors';
+import { hasKind, HpcError, toHpcError } from '../../base/errors';
+import { distinctBy } from '../../base/lists';
+import { counted } from '../../base/text';
 import type { Cluster } from '../../cluster/cluster';
 import { directiveWords, optionValue } from '../../languages/sbatch/directives';
 import { leaderId } from '../../slurm/components';
@@ -16,12 +18,54 @@ import {
   type Plan,
 } from '../jobs/resubmit/resubmit';
 import { withoutOptions } from '../jobs/submitLine';
-import { submit, type SubmitOptions, type SubmitResult } from '../submit/submit';
+import type { Dialogs } from '../shared/dialogs';
+import type { SubmitQuestions } from '../submit/questions';
+import { submit, type SubmitOptions, type SubmitResult } from '../submit/operations';
 import type { WorkspaceFile } from '../submit/workspaceFile';
 import type { RunContext } from './context';
 import { stillAwaited } from './dependencies';
 
 export type Tasks = 'all' | 'failed';
+export type WhichCode = 'same' | 'current';
+
+export interface ResubmitRequest {
+  readonly jobs: readonly { readonly cluster: Cluster; readonly id: string }[];
+  readonly tasks: Tasks;
+  readonly code?: WhichCode;
+}
+
+/** `id` is the earlier job's. */
+export type Resubmitted = SubmitResult & { readonly id: string };
+
+/** Opens the user's file that a job came from, as it is today. Only a host can. */
+export type OpenScript = (plan: Resubmission, origin: Origin) => Promise<WorkspaceFile>;
+
+/** What a resubmit asks and tells. */
+export interface ResubmitQuestions extends Pick<Dialogs, 'withProgress' | 'withStatusProgress'> {
+  whichCode(plans: readonly Resubmission[], asked: WhichCode): Promise<WhichCode>;
+  /** Who answers for each job's submit, with the same code or with today's `file`. */
+  aboutSameCode(plan: Resubmission): SubmitQuestions | undefined;
+  aboutFile(cluster: Cluster, file: WorkspaceFile): SubmitQuestions | undefined;
+  announceSameCode(jobs: readonly Resubmitted[]): void;
+  /** For those of several jobs that failed, while the others go on. */
+  showFailure(error: HpcError): void;
+}
+
+/** With nobody to tell, a job that would not be the same is not submitted. */
+const UNATTENDED: ResubmitQuestions = {
+  withProgress: (_, work) => work({}),
+  withStatusProgress: (_, work) => work,
+  whichCode(plans, asked) {
+    for (const plan of plans) checkFaithful(plan, asked);
+    return Promise.resolve(asked);
+  },
+  aboutSameCode: () => undefined,
+  aboutFile: () => undefined,
+  announceSameCode: () => undefined,
+  showFailure(error) {
+    throw error;
+  },
+};
 
 /** A rerun that the user can look at before it is sent. */
 export interface Resubmission {
@@ -44,13 +88,96 @@ export interface Resubmission {
   ) => Promise<SubmitResult>;
 }
 
+export async function resubmitJobs(
+  context: RunContext,
+  { jobs, tasks, code = 'same' }: ResubmitRequest,
+  openScript: OpenScript,
+  questions = UNATTENDED,
+): Promise<Resubmitted[]> {
+  // Any component of a heterogeneous job submits the whole of it.
+  const wholes = distinctBy(jobs, ({ cluster, id }) => `${leaderId(id)} ${cluster.config.name}`);
+  const plans = await questions.withStatusProgress(
+    'Looking up how the jobs were submitted',
+    eachOf(wholes, questions, ({ cluster, id }) =>
+      planResubmission(context, cluster, id, tasks, code),
+    ),
+  );
+  if (plans.length === 0) return [];
+  if ((await questions.whichCode(plans, code)) === 'same') return submitSameCode(plans, questions);
+  return eachOf(plans, questions, (plan) => submitTodaysCode(context, plan, openScript, questions));
+}
+
+/** `sbatchArgs` take the place of those that the jobs had. */
+export async function submitSameCode(
+  plans: readonly Resubmission[],
+  questions: ResubmitQuestions,
+  sbatchArgs?: readonly string[],
+): Promise<Resubmitted[]> {
+  const jobs = await questions.withProgress('Submitting', (progress) =>
+    eachOf(plans, questions, async (plan) => ({
+      id: plan.id,
+      ...(await plan.submit({
+        ...progress,
+        sbatchArgs: sbatchArgs ?? plan.options.sbatchArgs,
+        questions: questions.aboutSameCode(plan),
+      })),
+    })),
+  );
+  if (jobs[0]) questions.announceSameCode(jobs);
+  return jobs;
+}
+
+/** Submits the user's own file as it is now, or else the cluster's, with the job's options and arguments. */
+export async function submitTodaysCode(
+  context: RunContext,
+  plan: Resubmission,
+  openScript: OpenScript,
+  questions: ResubmitQuestions,
+  sbatchArgs = plan.options.sbatchArgs,
+): Promise<Resubmitted> {
+  const { id, cluster, origin } = plan;
+  if (!origin) return { id, ...(await plan.submit({ sbatchArgs })) };
+  const file = await openScript(plan, origin);
+  const options = { ...plan.options, sbatchArgs, questions: questions.aboutFile(cluster, file) };
+  return { id, ...(await submit(context, cluster, file, options)) };
+}
+
+/** One after another, to spare the scheduler. Those that fail are reported together. */
+async function eachOf<T extends { readonly id: string }, U>(
+  items: readonly T[],
+  questions: ResubmitQuestions,
+  work: (item: T) => Promise<U>,
+): Promise<U[]> {
+  const results: U[] = [];
+  const failures: { id: string; error: HpcError }[] = [];
+  for (const item of items) {
+    try {
+      results.push(await work(item));
+    } catch (error) {
+      failures.push({ id: item.id, error: toHpcError(error) });
+      // With any other error, the rest would fail alike or prompt again.
+      if (!hasKind(error, 'bad-input', 'submit-rejected')) break;
+    }
+  }
+  const [first] = failures;
+  if (first && (items.length === 1 || first.error.kind === 'cancelled')) throw first.error;
+  if (first) {
+    const summary = `${counted(items.length - results.length, 'job')} could not be resubmitted.`;
+    const lines = failures.map(({ id, error }) => `${id}: ${error.summary} ${error.stderr ?? ''}`);
+    const { nextStep, action } = first.error;
+    const details = { stderr: lines.join('\n'), nextStep, action };
+    questions.showFailure(new HpcError('submit-rejected', summary, details));
+  }
+  return results;
+}
+
 /** `code` matters only for a job with no origin, whose script on the cluster may have changed. */
 export async function planResubmission(
   context: RunContext,
   cluster: Cluster,
   id: string,
   tasks: Tasks,
-  code: 'same' | 'current' = 'same',
+  code: WhichCode = 'same',
 ): Promise<Resubmission> {
   await cluster.connect();
   const submitTime = context.history.known(cluster, id)?.submitTime ?? null;
@@ -68,7 +195,7 @@ export async function planResubmission(
   return { cluster, id, tasks, ...fromSlurm(context, plan, record) };
 }
 
-type Way = Omit<Resubmission, 'cluster' | 'id' | 'tasks'>;
+type Details = Omit<Resubmission, 'cluster' | 'id' | 'tasks'>;
 
 async function fromVersion(
   context: RunContext,
@@ -78,7 +205,7 @@ async function fromVersion(
   record: JobRecord,
   origin: Origin,
   { version, path, request, projectFolder, isInPlace, tasks: earlier }: Run,
-): Promise<Way> {
+): Promise<Details> {
   const { versions } = context.projects;
   const script = await versions.read(await versions.load(version), path);
   if (!script) {
@@ -130,7 +257,7 @@ async function fromVersion(
   };
 }
 
-function fromSlurm(context: RunContext, plan: Plan, record: JobRecord | undefined): Way {
+function fromSlurm(context: RunContext, plan: Plan, record: JobRecord | undefined): Details {
   const { origin, differences, cautions, sbatchArgs, script, args, command } = plan;
   const array = optionValue(sbatchArgs, 'array') ?? '';
   return {
@@ -153,8 +280,7 @@ function fromSlurm(context: RunContext, plan: Plan, record: JobRecord | undefine
   };
 }
 
-/** With nobody to tell, a job that would not be the same is not submitted. */
-export function checkFaithful({ id, differences }: Resubmission, code: 'same' | 'current'): void {
+function checkFaithful({ id, differences }: Resubmission, code: WhichCode): void {
   const left = differences.filter(({ isAboutCode }) => code === 'same' || !isAboutCode);
   if (left.length === 0) return;
   const summary = [`Job ${id} can't be repeated as it was.`, ...left.map(({ text }) => text)].join(

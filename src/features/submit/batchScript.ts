@@ -6,57 +6,51 @@ import { writeFile } from '../../remote/remoteFiles';
 import type { Submission } from '../../slurm/sbatch';
 import type { Environment } from '../attach/environment';
 import { withMounts } from '../images/edf';
-import type { RunContext } from '../runs/context';
 import type { Placement } from '../runs/place';
-import { hashOf, isShellScript } from '../runs/project/content';
+import { hashOf } from '../runs/project/content';
 import { jobScriptPath } from '../runs/project/paths';
 import { fileAt } from '../runs/project/version';
 import { startCommand } from '../runs/startFiles';
 import { launcher, sourcing, withFirst } from './launcher';
 import { storeScript } from './storeScript';
-import { folderSetupFor, hiddenFromNodes } from './unsharedNodes';
+import { hiddenFromNodes, type FolderSetup } from './unsharedNodes';
+import type { Script } from './workspaceFile';
 
-export interface Draft extends Pick<Submission, 'cwd' | 'sbatchArgs' | 'args'> {
+export interface Start extends Pick<Submission, 'cwd' | 'sbatchArgs'> {
+  readonly folderSetup?: FolderSetup;
+}
+
+export interface Parts extends Start, Pick<Submission, 'args'> {
   readonly placed: Placement;
-  /** The submitted file's path in the project, and its cleaned content. */
-  readonly path: string;
-  readonly content: Buffer;
   readonly environment?: Environment;
-  readonly tokens: readonly string[];
+  readonly tokenFile?: string;
   /** A line of sh to run before the script's first command. */
   readonly command?: string;
 }
 
 export async function batchScriptFor(
-  context: Pick<RunContext, 'tokens'>,
   cluster: Cluster,
-  draft: Draft,
-): Promise<Submission & { readonly notes: readonly string[] }> {
-  const { placed, path, cwd, environment, tokens } = draft;
+  source: Script,
+  parts: Parts,
+): Promise<Submission> {
+  const { content, text } = source;
+  const { path } = source.file;
+  const { placed, cwd, args, folderSetup, environment, tokenFile } = parts;
   const { folder, snapshot, run } = placed;
-  const account = await cluster.connect();
-  const { sharesFiles } = cluster.site.nodes;
-  const ownFolder = sharesFiles ? placed.ownFolder : undefined;
-  const { content, args } = draft;
-  const text = content.toString();
-  const isShell = !environment && isShellScript(content);
-
-  const folderSetup = sharesFiles ? undefined : folderSetupFor(account, text, draft);
-  if (folderSetup && tokens.length > 0) throw hiddenFromNodes('your tokens');
-  const uses = [environment?.container?.image, text, ...args];
-  const tokenFile = await context.tokens.deliver(cluster, tokens, uses);
+  const ownFolder = cluster.site.nodes.sharesFiles ? placed.ownFolder : undefined;
+  const isShell = !environment && source.isShell;
   const setup = [
     isShell && folderSetup?.command,
     ownFolder && isShell && 'hpc_script=$0',
     ownFolder && startCommand(ownFolder, { isSpare: ownFolder !== folder }),
     tokenFile && sourcing(tokenFile),
-    draft.command,
+    parts.command,
   ].filter((line) => typeof line === 'string');
 
   const name = posix.basename(path);
-  const sbatchArgs = [...draft.sbatchArgs, ...(folderSetup?.sbatchArgs ?? [])];
+  const sbatchArgs = [...parts.sbatchArgs, ...(folderSetup?.sbatchArgs ?? [])];
   const words = [...directiveWords(text), ...sbatchArgs];
-  const submission = { cwd, sbatchArgs, args, notes: folderSetup?.notes ?? [] };
+  const submission = { cwd, sbatchArgs, args };
   const inProject = posix.join(folder, path);
   const isThere = fileAt(snapshot.items, path)?.hash === hashOf(content);
   // sbatch has its own words for a file that is no script.

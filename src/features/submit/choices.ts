@@ -3,8 +3,7 @@ import { quoted } from '../../languages/sbatch/edit';
 import type { Preset } from '../attach/presets';
 import { withoutOptions } from '../jobs/submitLine';
 import { remembered, type Memory } from '../shared/remembered';
-import { overridden } from './overrides';
-import type { SubmitOptions } from './submit';
+import { overridden, type JobOptions } from './options';
 
 const KEY = 'submit.choices';
 const KEPT_SCRIPTS = 200;
@@ -87,7 +86,7 @@ export async function moveChoices(memory: Memory, from: string, to: string): Pro
 export function optionsFrom(
   choices: Choices,
   preset: Preset | undefined,
-): SubmitOptions & { readonly sbatchArgs: string[] } {
+): JobOptions & { readonly sbatchArgs: string[] } {
   const overrides = Object.entries(choices.overrides).map(([name, value]) => `--${name}=${value}`);
   const typed = splitWords(choices.moreOptions);
   return {

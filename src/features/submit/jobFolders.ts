@@ -9,7 +9,7 @@ import { needsWidening } from '../../slurm/arrayOption';
 import { asUnknown, expandPattern, NO_ARRAY_TASK } from '../../slurm/logPath';
 import type { JobFolders, Submission } from '../../slurm/sbatch';
 import type { Context } from '../shared/context';
-import { withLoginOptions } from './loginOptions';
+import { withLoginOptions } from './options';
 
 /** Of a heterogeneous job, the first component alone runs the script and writes the log. */
 function optionsOf(script: string, { sbatchArgs }: Submission): string[] {

@@ -1,44 +1,33 @@
+// A submit, from the user's file to the job's record. See "A submit" in docs/architecture.md.
 import { posix } from 'node:path';
+import { HpcError } from '../../base/errors';
 import { fingerprint } from '../../base/text';
 import type { Cluster } from '../../cluster/cluster';
-import { cleanScript } from '../../languages/sbatch/clean';
-import { directiveWords } from '../../languages/sbatch/directives';
+import { directiveWords, optionValue } from '../../languages/sbatch/directives';
 import { checkFolder } from '../../remote/remoteFiles';
-import type { Account } from '../../slurm/account';
-import type { Environment } from '../attach/environment';
-import type { Run } from '../jobs/records';
+import type { Submission } from '../../slurm/sbatch';
+import type { Origin } from '../jobs/records';
 import { withoutOptions } from '../jobs/submitLine';
 import type { RunContext } from '../runs/context';
 import { idsDependedOn, waitsTaskByTask } from '../runs/dependencies';
-import { place, type Request } from '../runs/place';
-import { isShellScript } from '../runs/project/content';
+import { place, type Placement, type Request } from '../runs/place';
 import { pathsNamedFrom } from '../runs/project/named';
 import { jobScriptPath } from '../runs/project/paths';
-import { unattended, type Questions } from '../runs/project/questions';
+import type { Project } from '../runs/project/projects';
 import type { Progress } from '../shared/dialogs';
 import { underHome } from '../shared/remoteFolder';
-import { batchScriptFor } from './batchScript';
+import { batchScriptFor, type Start } from './batchScript';
 import { withLogFolders } from './jobFolders';
-import { withLoginOptions } from './loginOptions';
+import { withLoginOptions, type JobOptions } from './options';
+import { unattended, type SubmitQuestions } from './questions';
 import { foldersInProject, startIn } from './startFolder';
 import type { Prepared, Submitted } from './submitter';
-import { readScript, uriOf, type WorkspaceFile } from './workspaceFile';
+import { folderSetupFor, hiddenFromNodes } from './unsharedNodes';
+import { findErrors, readScript, uriOf, type Script, type WorkspaceFile } from './workspaceFile';
 
-export interface SubmitOptions extends Progress {
-  readonly sbatchArgs?: readonly string[];
-  readonly args?: readonly string[];
-  /** The job's folder on the cluster: absolute, under `~`, or relative to the project's. */
-  readonly cwd?: string;
-  /** Given for a file that is no batch script, which is then run in it by one that we write. */
-  readonly environment?: Environment;
-  readonly tokens?: readonly string[];
-  /** Whether the job gets its own folder even if nothing calls for one. */
-  readonly wantsOwnFolder?: boolean;
-  /** The job that this one runs again, and which of its tasks if not all. */
-  readonly repeats?: Request['repeats'];
-  readonly tasks?: Run['tasks'];
+export interface SubmitOptions extends JobOptions, Progress {
   /** With none, nothing is asked. */
-  readonly questions?: Questions;
+  readonly questions?: SubmitQuestions;
 }
 
 export interface SubmitResult extends Submitted {
@@ -52,95 +41,201 @@ export async function submit(
   context: RunContext,
   cluster: Cluster,
   file: WorkspaceFile,
-  options: SubmitOptions,
+  given: SubmitOptions = {},
 ): Promise<SubmitResult> {
-  const { args = [], cwd = '.', environment, tokens = [] } = options;
-  const { repeats, tasks, signal } = options;
-  const { projects, submitter, ownFolders } = context;
-  const { folder: local, path } = file;
-  const original = await readScript(file);
-  const content = cleanScript(original);
-  const text = content.toString();
-  const sbatchArgs = withLoginOptions(await cluster.connect(signal), options.sbatchArgs ?? []);
-  const first = repeats?.hasSameCode ? repeats.record.origin : undefined;
-  const projectFolder =
-    first?.run?.projectFolder ??
-    (await projects.folderOf(cluster, await cluster.connect(signal), local));
-  const asked = tasks
-    ? [...withoutOptions(sbatchArgs, ['array']), ...tasks.sbatchArgs]
-    : sbatchArgs;
-  let notes: readonly string[] = [];
+  const { questions = unattended(cluster) } = given;
 
-  async function prepare(account: Account): Promise<Prepared> {
-    const words = [...directiveWords(text), ...asked];
-    const given = underHome(account, cwd);
-    const placed = await place(
-      context,
-      cluster,
-      { ...local, folder: projectFolder },
-      {
-        ...options,
-        ...foldersInProject(projectFolder, given, words),
-        args,
-        script: {
-          path,
-          content: original,
-          names: await pathsNamedFrom(local.reader, [text, ...args].join('\n'), path),
-        },
-        isShell: !environment && isShellScript(content),
-        dependsOn: (queue) => idsDependedOn(words, posix.basename(path), queue),
-        isTaskByTask: waitsTaskByTask(words),
-        isSomeTasks: tasks !== undefined,
-        wantsOwnFolder: options.wantsOwnFolder ?? false,
-        questions: options.questions ?? unattended(cluster),
-      },
-    );
-    const start = startIn({ projectFolder, folder: placed.folder }, given, text, asked);
-    const { notes: more, ...submission } = await batchScriptFor(context, cluster, {
-      ...start,
-      placed,
-      path,
-      content,
-      args,
-      environment,
-      tokens,
-      command: tasks?.command,
-    });
-    notes = [...placed.notes, ...more];
+  // Read the script, check it, and choose its options.
+  const script = await readScript(file);
+  const errors = findErrors(cluster.site, script);
+  if (errors[0]) await questions.goOnDespiteErrors(errors);
+  const options = { ...(await questions.options(script, given)), ...given };
 
-    const placedAt = await cluster.run(checkFolder(submission.cwd));
-    const request = { sbatchArgs, args, cwd, environment, tokens };
-    const run = { ...placed.run, path, request, tasks, placedAt };
-    const origin = {
-      uri: uriOf(file),
-      folderUri: local.uri,
-      folder: placed.folder,
-      run,
-      ...placed.revision,
-    };
-    return { ...(await withLogFolders(context, cluster, text, submission)), origin };
-  }
-
-  const key = fingerprint(
-    await projects.nameOf(local),
-    path,
-    text,
-    asked,
-    args,
-    cwd,
-    ...(repeats ? [repeats.record.jobId] : []),
-  );
-  const submitOnce = (): Promise<Submitted> => submitter.submit(cluster, { key, prepare }, signal);
-  try {
-    const submitted = await projects.inTurn(cluster, projectFolder, submitOnce, signal);
-    const { spareFolder } = submitted.origin?.run ?? {};
-    // Slurm has its copy now, and ours would show in git. A script may ask Slurm for it, though.
-    if (spareFolder && !/\b(scontrol|squeue)\b/.test(text)) {
-      const copy = posix.join(projectFolder, jobScriptPath(spareFolder, path));
-      void context.quietly(cluster.run({ argv: ['rm', '-f', '--', copy], parse: () => undefined }));
+  const submitted = await questions.withProgress(async (progress) => {
+    const job = await planJob(context, cluster, script, { ...options, ...progress, questions });
+    const work = (): Promise<SubmitResult> => placeAndQueue(context, cluster, job);
+    try {
+      // No other submit may change the project's folder until this job is in the queue.
+      return await context.projects.inTurn(cluster, job.project.folder, work, job.signal);
+    } finally {
+      void context.quietly(context.ownFolders.prune(cluster));
     }
-    return { ...submitted, folder: submitted.origin?.folder ?? projectFolder, notes };
-  } finally {
-    void context.quietly(ownFolders.prune(cluster));
+  });
+  questions.announce(submitted, submitted.notes);
+  return submitted;
+}
+
+async function placeAndQueue(
+  context: RunContext,
+  cluster: Cluster,
+  job: PlannedJob,
+): Promise<SubmitResult> {
+  const { script, project, request } = job;
+
+  // Someone who tries again after an unconfirmed submit wants one job, not two.
+  const earlier = await context.submitter.findEarlier(cluster, job.key, job.signal);
+  if (earlier) {
+    void context.quietly(removeScriptCopy(cluster, job, earlier));
+    return { ...earlier, folder: earlier.origin?.folder ?? project.folder, notes: [] };
   }
+
+  // Take the version, and put it in the project's folder or in one of the job's own.
+  const placed = await place(context, cluster, project, await placementRequest(job));
+  const start = await startOf(cluster, job, placed);
+
+  // Deliver the tokens, and write the script that sbatch gets.
+  const uses = [request.environment?.container?.image, script.text, ...request.args];
+  const tokenFile = await context.tokens.deliver(cluster, request.tokens, uses);
+  const parts = { ...request, ...start, placed, tokenFile, command: job.tasks?.command };
+  const submission = await batchScriptFor(cluster, script, parts);
+  const origin = await originOf(cluster, job, placed, submission);
+  const prepared = await withLogFolders(context, cluster, script.text, submission);
+
+  // Run sbatch exactly once, and record the job.
+  const submitted = await queue(context, cluster, job, { ...prepared, origin });
+  void context.quietly(removeScriptCopy(cluster, job, submitted));
+  const notes = [...placed.notes, ...(start.folderSetup?.notes ?? [])];
+  return { ...submitted, folder: placed.folder, notes };
+}
+
+/** What is settled about a job before anything on the cluster changes. */
+interface PlannedJob extends Pick<JobOptions, 'wantsOwnFolder' | 'repeats' | 'tasks'>, Progress {
+  readonly questions: SubmitQuestions;
+  readonly script: Script;
+  /** With its folder on the cluster. */
+  readonly project: Project & { readonly folder: string };
+  /** What its record keeps for a rerun. */
+  readonly request: Required<Pick<JobOptions, 'sbatchArgs' | 'args' | 'cwd' | 'tokens'>> &
+    Pick<JobOptions, 'environment'>;
+  /** Those of `request`, with the tasks to run and with `~` filled in. */
+  readonly sbatchArgs: readonly string[];
+  readonly cwd: string;
+  /** The same for the same script and options. */
+  readonly key: string;
+}
+
+async function planJob(
+  { projects }: RunContext,
+  cluster: Cluster,
+  script: Script,
+  options: SubmitOptions & { readonly questions: SubmitQuestions },
+): Promise<PlannedJob> {
+  const { args = [], cwd = '.', environment, tokens = [], repeats, tasks, signal } = options;
+  const { folder: local, path } = script.file;
+  const account = await cluster.connect(signal);
+  const first = repeats?.hasSameCode ? repeats.record.origin?.run : undefined;
+  const folder = first?.projectFolder ?? (await projects.folderOf(cluster, account, local));
+  const asked = withLoginOptions(account, options.sbatchArgs ?? []);
+  const sbatchArgs = tasks ? [...withoutOptions(asked, ['array']), ...tasks.sbatchArgs] : asked;
+  const identity = [await projects.nameOf(local), path, script.text, sbatchArgs, args, cwd];
+  return {
+    ...options,
+    script,
+    project: { ...local, folder },
+    request: { sbatchArgs: asked, args, cwd, environment, tokens },
+    sbatchArgs,
+    cwd: underHome(account, cwd),
+    key: fingerprint(...identity, ...(repeats ? [repeats.record.jobId] : [])),
+  };
+}
+
+async function placementRequest(job: PlannedJob): Promise<Request> {
+  const { project, script, request, repeats, questions, signal, report } = job;
+  const { args, environment } = request;
+  const { path } = script.file;
+  const words = [...directiveWords(script.text), ...job.sbatchArgs];
+  const names = await pathsNamedFrom(project.reader, [script.text, ...args].join('\n'), path);
+  return {
+    ...foldersInProject(project.folder, job.cwd, words),
+    script: { path, content: script.original, names },
+    args,
+    isShell: !environment && script.isShell,
+    dependsOn: (queue) => idsDependedOn(words, posix.basename(path), queue),
+    isTaskByTask: waitsTaskByTask(words),
+    isSomeTasks: job.tasks !== undefined,
+    wantsOwnFolder: job.wantsOwnFolder ?? false,
+    repeats,
+    questions,
+    signal,
+    report,
+  };
+}
+
+/** Where the placed job starts, and the options that keep its paths meaning the same. */
+async function startOf(
+  cluster: Cluster,
+  { project, script, request, cwd, sbatchArgs }: PlannedJob,
+  { folder }: Placement,
+): Promise<Start> {
+  const start = startIn({ projectFolder: project.folder, folder }, cwd, script.text, sbatchArgs);
+  if (cluster.site.nodes.sharesFiles) return start;
+  const folderSetup = folderSetupFor(await cluster.connect(), script.text, start);
+  if (folderSetup && request.tokens[0]) throw hiddenFromNodes('your tokens');
+  return { ...start, folderSetup };
+}
+
+/** Where the job came from, for its record. It fails if the job's folder is missing. */
+async function originOf(
+  cluster: Cluster,
+  { script: { file }, request, tasks }: PlannedJob,
+  { folder, run, revision }: Placement,
+  { cwd }: Submission,
+): Promise<Origin> {
+  const placedAt = await cluster.run(checkFolder(cwd));
+  return {
+    uri: uriOf(file),
+    folderUri: file.folder.uri,
+    folder,
+    run: { ...run, path: file.path, request, tasks, placedAt },
+    ...revision,
+  };
+}
+
+/**
+ * Asks for an account if Slurm refuses a job that names none. Asking first would bother those
+ * whose default account, or SBATCH_ACCOUNT, is the right one.
+ */
+async function queue(
+  { submitter }: RunContext,
+  cluster: Cluster,
+  { key, script, request, questions, signal }: PlannedJob,
+  order: Prepared,
+): Promise<Submitted> {
+  try {
+    return await submitter.send(cluster, { key }, order, signal);
+  } catch (error) {
+    const words = [...directiveWords(script.text), ...order.sbatchArgs];
+    if (!isAboutAccounts(error) || optionValue(words, 'account') !== undefined) throw error;
+    const account = await questions.account();
+    if (account === undefined) throw error;
+    const charged = (sbatchArgs: readonly string[]): string[] => [
+      ...sbatchArgs,
+      `--account=${account}`,
+    ];
+    const run = order.origin?.run && {
+      ...order.origin.run,
+      request: { ...request, sbatchArgs: charged(request.sbatchArgs) },
+    };
+    const origin = order.origin && { ...order.origin, run };
+    const again = { ...order, sbatchArgs: charged(order.sbatchArgs), origin };
+    return submitter.send(cluster, { key }, again, signal);
+  }
+}
+
+/** Sites word it in many ways. */
+function isAboutAccounts(error: unknown): boolean {
+  const isRefusal = error instanceof HpcError && error.kind === 'submit-rejected';
+  return isRefusal && /\baccounts?\b/i.test(error.stderr ?? '');
+}
+
+/** Slurm has its own copy now, and ours would show in git. A script may ask Slurm for it, though. */
+async function removeScriptCopy(
+  cluster: Cluster,
+  { project, script }: PlannedJob,
+  { origin }: Submitted,
+): Promise<void> {
+  const spareFolder = origin?.run?.spareFolder;
+  if (!spareFolder || /\b(scontrol|squeue)\b/.test(script.text)) return;
+  const copy = posix.join(project.folder, jobScriptPath(spareFolder, script.file.path));
+  await cluster.run({ argv: ['rm', '-f', '--', copy], parse: () => undefined });
 }

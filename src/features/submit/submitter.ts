@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { Backlog } from '../../base/async';
 import { Emitter } from '../../base/emitter';
-import { messageOf, systemCode, toHpcError } from '../../base/errors';
+import { HpcError, messageOf, systemCode, toHpcError } from '../../base/errors';
 import type { Log } from '../../base/log';
 import type { Cluster } from '../../cluster/cluster';
 import type { Account } from '../../slurm/account';
@@ -11,7 +11,6 @@ import type { JobRecords, Origin } from '../jobs/records';
 import { inOurFolder } from '../shared/remoteFolder';
 import { Attempts, type Attempt } from './attempts';
 import { askQueue, sendAttempt } from './outcomes';
-import { mayHaveRun, neverRan, unconfirmed } from './submitErrors';
 
 const SETTLE_PAUSE_MS = 2000;
 
@@ -24,8 +23,6 @@ export interface Order {
   readonly key: string;
   /** What the job is for, if Attach submits it. */
   readonly plan?: Plan;
-  /** Puts what the job needs on the cluster. */
-  readonly prepare: (account: Account) => Promise<Prepared>;
 }
 
 export interface Submitted {
@@ -62,26 +59,50 @@ export class Submitter {
     this.attempts = new Attempts(folder);
   }
 
-  /** `signal` counts until sbatch starts. From then on the caller has to learn the job's id. */
-  async submit(cluster: Cluster, order: Order, signal?: AbortSignal): Promise<Submitted> {
-    const { host } = cluster.config;
-    await this.backlog.catchUp();
-    const earlier = (await this.attempts.abandonedOn(host)).find(({ key }) => key === order.key);
-    const account = await cluster.connect(signal);
-    if (earlier) {
-      // Someone who tries again after an unconfirmed submission wants one job, not two.
-      const outcome = await this.settle(cluster, earlier);
-      if (outcome.kind === 'submitted') return { ...outcome, origin: earlier.origin };
-      if (outcome.kind === 'running') throw unconfirmed(outcome.stderr);
-      if (outcome.kind === 'unknown') throw mayHaveRun();
-    }
+  /** Both steps, for a caller who has nothing to do between them but `prepare` the job's files. */
+  async submit(
+    cluster: Cluster,
+    order: Order & { readonly prepare: (account: Account) => Promise<Prepared> },
+    signal?: AbortSignal,
+  ): Promise<Submitted> {
+    const earlier = await this.findEarlier(cluster, order.key, signal);
+    if (earlier) return earlier;
+    return this.send(cluster, order, await order.prepare(await cluster.connect(signal)), signal);
+  }
 
-    const submission = await order.prepare(account);
+  /** The job of an unconfirmed attempt with this key. It throws while that is still in doubt. */
+  async findEarlier(
+    cluster: Cluster,
+    key: string,
+    signal?: AbortSignal,
+  ): Promise<Submitted | undefined> {
+    await this.backlog.catchUp();
+    const abandoned = await this.attempts.abandonedOn(cluster.config.host);
+    const earlier = abandoned.find((attempt) => attempt.key === key);
+    await cluster.connect(signal);
+    if (!earlier) return undefined;
+    const outcome = await this.settle(cluster, earlier);
+    if (outcome.kind === 'running') throw unconfirmed(outcome.stderr);
+    if (outcome.kind === 'unknown') throw mayHaveRun();
+    return outcome.kind === 'submitted' ? { ...outcome, origin: earlier.origin } : undefined;
+  }
+
+  /**
+   * Runs sbatch and records the job. `signal` counts until sbatch starts. From then on the caller
+   * has to learn the job's id.
+   */
+  async send(
+    cluster: Cluster,
+    order: Order,
+    submission: Prepared,
+    signal?: AbortSignal,
+  ): Promise<Submitted> {
     const { script, cwd, sbatchArgs, args, origin, jobFolders } = submission;
+    const account = await cluster.connect(signal);
     signal?.throwIfAborted();
     const receipt = inOurFolder(account, 'receipts', randomUUID());
     const attempt = await this.attempts.begin({
-      host,
+      host: cluster.config.host,
       key: order.key,
       plan: order.plan,
       receipt,
@@ -171,4 +192,27 @@ export class Submitter {
   }
 
   private readonly warn = (error: unknown): void => this.log.warn(messageOf(error));
+}
+
+function unconfirmed(stderr: string): HpcError {
+  return new HpcError('submit-unconfirmed', 'It is not known yet whether Slurm took the job.', {
+    stderr,
+    nextStep: 'You will be told once the cluster answers. Submitting it again checks first.',
+  });
+}
+
+function mayHaveRun(): HpcError {
+  return new HpcError(
+    'submit-unconfirmed',
+    'The last try is not in the queue, but it may have run.',
+    {
+      nextStep: 'Look for it with sacct. If it is not there, submit once more.',
+    },
+  );
+}
+
+function neverRan(): HpcError {
+  return new HpcError('connection-lost', 'The job did not reach Slurm.', {
+    nextStep: 'Submit it again.',
+  });
 }

@@ -13,11 +13,12 @@ import { JobPages } from '../../features/jobs/vscode/page/pages';
 import { readCode } from '../../features/runs/vscode/compare';
 import { onUnreadable } from '../../features/shared/remembered';
 import type { Services } from '../../features/shared/vscode/command';
+import { dialogs } from '../../features/shared/vscode/dialogs';
 import { notify, runCommand, showingErrors } from '../../features/shared/vscode/messages';
 import { followSettings, settings } from '../../features/shared/vscode/settings';
 import type { Trees } from '../../features/shared/vscode/tree';
 import { watchQuotas } from '../../features/storage/warnings';
-import { announceSettled } from '../../features/submit/vscode/commands';
+import { announceSettled } from '../../features/submit/questions';
 import { Workbench } from '../../features/workbench';
 import { ourSshFolder } from '../../remote/config/ourFiles';
 import { dispatch } from './dispatch';
@@ -70,7 +71,7 @@ export function start(context: vscode.ExtensionContext, trees: Trees): Started {
     watchQuotas(workbench, (message) =>
       notify('Warning', message, { 'Show Storage': runCommand('hpc.storage.focus') }),
     ),
-    workbench.submitter.onDidSettle(announceSettled),
+    workbench.submitter.onDidSettle((settled) => announceSettled(dialogs, settled)),
     output,
   );
   void workbench.quietly(workbench.resume());

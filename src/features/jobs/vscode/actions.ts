@@ -182,7 +182,7 @@ export const JOB_ACTIONS: readonly JobAction[] = [
     title: 'Choose Shared Inputs…',
     page: { part: 'inputs', label: 'Share…' },
     run: async ({ workbench }, [job]) =>
-      (await import('../../runs/vscode/share')).chooseSharedInputs(workbench, job),
+      (await import('../../runs/vscode/results')).shareResults(workbench, job),
   },
   {
     command: 'hpc.menu.resubmit',

@@ -6,7 +6,6 @@ import { jobId, taking, type Command, type Commands } from '../../shared/vscode/
 import { dialogs } from '../../shared/vscode/dialogs';
 import { showError } from '../../shared/vscode/messages';
 import { pickCluster } from '../../shared/vscode/pickers';
-import { announceUnattended } from '../../submit/vscode/commands';
 import { cancelJobs, listJobs } from '../operations';
 import { cancelAll, loadOlderJobs, pickLogPart } from '../questions';
 import { pickTargets, selectedTargets } from '../targets';
@@ -28,11 +27,7 @@ const CALLS: Readonly<Record<string, Command['call']>> = {
       only: v.optional(v.literal('failed', 'must be "failed"')),
       code: v.optional(v.picklist(['same', 'current'], 'must be "same" or "current"')),
     },
-    ({ workbench }, argument) =>
-      announceUnattended(
-        `Resubmitting job ${argument.jobId}`,
-        resubmitUnattended(workbench, argument),
-      ),
+    ({ workbench }, argument) => resubmitUnattended(workbench, argument),
   ),
 };
 

@@ -1,21 +1,20 @@
 // Comparing a job's code with the workspace, or with another job's.
 import * as vscode from 'vscode';
 import { HpcError } from '../../../base/errors';
-import { counted, firstFew } from '../../../base/text';
+import { firstFew } from '../../../base/text';
 import { formatBytes } from '../../../base/units';
 import { concatenate } from '../../../remote/transfer/items';
-import { submittedId } from '../../../slurm/job';
-import { formatTime } from '../../jobs/describe';
 import type { Target } from '../../jobs/targets';
-import { joinDetails } from '../../shared/row';
-import { choose } from '../../shared/vscode/ask';
+import type { Context } from '../../shared/context';
+import { dialogs } from '../../shared/vscode/dialogs';
 import { saveEdits, statOf } from '../../shared/vscode/documents';
 import { notify } from '../../shared/vscode/messages';
 import { withLateProgress } from '../../shared/vscode/progress';
 import { childOf } from '../../shared/vscode/uris';
 import { folderAround, projectAt } from '../../submit/vscode/workspaceFiles';
-import type { Workbench } from '../../workbench';
-import { codeNow, codeOf, type JobCode } from '../code';
+import type { JobCode } from '../code';
+import type { RunContext } from '../context';
+import { codeNow, codeOfTarget } from '../operations';
 import {
   contentOf,
   differences,
@@ -23,6 +22,7 @@ import {
   type FileItem,
   type LinkItem,
 } from '../project/version';
+import { pickOtherJob } from '../questions';
 import { CODE_SCHEME } from './codeFiles';
 
 type Leaf = FileItem | LinkItem;
@@ -52,19 +52,12 @@ function codeUri(folder: vscode.Uri, path: string, item: Leaf): vscode.Uri {
 }
 
 export async function readCode(
-  { projects }: Workbench,
+  { projects }: Pick<RunContext, 'projects'>,
   { query }: vscode.Uri,
 ): Promise<Uint8Array> {
   const { hash = '', size, text = '' } = Object.fromEntries(new URLSearchParams(query));
   if (!/^[\da-f]+$/.test(hash)) return Buffer.from(text, 'hex');
   return concatenate(projects.versions.source({ hash, size: Number(size) }).read(0));
-}
-
-export function codeOfTarget(
-  workbench: Workbench,
-  { cluster, id, rows }: Target,
-): Promise<JobCode> {
-  return codeOf(workbench, cluster, { id, submitTime: rows[0]?.submitTime ?? null });
 }
 
 type Side = (path: string, item: Leaf) => vscode.Uri;
@@ -94,8 +87,8 @@ async function show(
   if (rows.length > 0) await vscode.commands.executeCommand('vscode.changes', title, rows);
 }
 
-export async function compareWithWorkspace(workbench: Workbench, target: Target): Promise<void> {
-  const code = await codeOfTarget(workbench, target);
+export async function compareWithWorkspace(context: RunContext, target: Target): Promise<void> {
+  const code = await codeOfTarget(context, target);
   const { origin, run } = code;
   const folder = vscode.Uri.parse(origin.folderUri);
   if (!(await statOf(folder))) {
@@ -112,7 +105,7 @@ export async function compareWithWorkspace(workbench: Workbench, target: Target)
   const local = isOpen ? await projectAt(folder) : folderAround(vscode.Uri.joinPath(folder, '-'));
   const project = { ...local, clusterPath: run.isInPlace ? run.projectFolder : undefined };
   const now = await withLateProgress('Comparing the code', ({ signal }) =>
-    codeNow(workbench, target.cluster, project, code, signal),
+    codeNow(context, target.cluster, project, code, signal),
   );
   const here: Side = (path, item) =>
     isShown(item) ? childOf(folder, path) : codeUri(folder, path, item);
@@ -125,56 +118,19 @@ export async function compareWithWorkspace(workbench: Workbench, target: Target)
 }
 
 export async function compareWithJob(
-  workbench: Workbench,
-  one: Target,
+  context: RunContext & Pick<Context, 'clusters'>,
+  target: Target,
   selected?: Target,
 ): Promise<void> {
-  const title = 'Compare with Another Job';
-  const code = await codeOfTarget(workbench, one);
-  const other = selected
-    ? { id: selected.id, ...(await codeOfTarget(workbench, selected)) }
-    : await pickOther(workbench, title, one.id, code);
-  const [older, newer] = [{ id: one.id, ...code }, other].sort(
-    (a, b) => a.run.placedAt - b.run.placedAt,
-  );
-  if (!older || !newer) return;
+  const one = await codeOfTarget(context, target);
+  const other = await (selected
+    ? codeOfTarget(context, selected)
+    : pickOtherJob(context, dialogs, one));
+  const [older, newer] = other.run.placedAt < one.run.placedAt ? [other, one] : [one, other];
   await show(
     `Job ${older.id} ↔ job ${newer.id}`,
     differences(older.items, newer.items),
-    [storedSide(code), storedSide(code)],
+    [storedSide(one), storedSide(one)],
     `Jobs ${older.id} and ${newer.id} ran the same code.`,
   );
-}
-
-/** Among all that have a record, on any cluster. Those of the same project come first. */
-async function pickOther(
-  { jobRecords, projects, clusters }: Workbench,
-  title: string,
-  id: string,
-  code: JobCode,
-): Promise<JobCode & { id: string }> {
-  const choices = (await jobRecords.all()).reverse().flatMap((record) => {
-    const { jobId, name, host, submittedAt, origin } = record;
-    const run = origin?.run;
-    if (!origin || !run || (jobId === submittedId(id) && run.placedAt === code.run.placedAt))
-      return [];
-    return {
-      label: `${jobId} ${name}`,
-      description: joinDetails(
-        clusters.all.find(({ config }) => config.host === host)?.config.name ?? host,
-        formatTime(submittedAt),
-        run.version === code.run.version && 'same code',
-      ),
-      group: origin.folderUri === code.origin.folderUri ? 'This project' : 'Other projects',
-      value: { id: jobId, origin, run },
-    };
-  });
-  if (choices.length === 0) {
-    throw new HpcError('bad-input', 'No other job has its code recorded.', {
-      nextStep: 'Use "Compare Code with the Workspace".',
-    });
-  }
-  choices.sort((a, b) => b.group.localeCompare(a.group));
-  const other = await choose(title, `Which of ${counted(choices.length, 'job')}?`, choices);
-  return { ...other, items: await projects.versions.load(other.run.version) };
 }

@@ -10,9 +10,8 @@ import { folderOf, freeName } from '../../shared/vscode/documents';
 import { answered, runCommand } from '../../shared/vscode/messages';
 import { withLateProgress } from '../../shared/vscode/progress';
 import { nameOf } from '../../shared/vscode/uris';
-import { restore } from '../code';
+import { codeOfTarget, restore } from '../operations';
 import { setModes, wslFolderAt } from '../project/wsl';
-import { codeOfTarget } from './compare';
 
 /** It makes a new folder, so it writes over nothing. */
 export async function restoreCode(services: Services, target: Target): Promise<void> {

@@ -1,117 +1,73 @@
 // Downloading what a job has written.
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
-import { counted, firstFew, oneLine } from '../../../base/text';
-import { formatBytes, totalSize } from '../../../base/units';
 import type { Cluster } from '../../../cluster/cluster';
 import { isSameVersion } from '../../../remote/transfer/items';
 import { fewAtATime } from '../../../remote/transfer/transfer';
 import { submittedId } from '../../../slurm/job';
 import type { DownloadPlan, PlannedFile } from '../../files/downloadPlan';
+import type { Candidate } from '../../files/upload';
 import { candidatesIn, runDownload } from '../../files/vscode/download';
 import { pickDownloadFolder } from '../../files/vscode/pickers';
-import type { Candidate } from '../../files/upload';
-import { findWithLogs } from '../../jobs/logs/locate';
-import { recordOf } from '../../jobs/origins';
 import type { Target } from '../../jobs/targets';
-import { joinDetails } from '../../shared/row';
-import { chooseSome } from '../../shared/vscode/ask';
 import type { Services } from '../../shared/vscode/command';
+import { dialogs } from '../../shared/vscode/dialogs';
 import { freeName, rootOf, statOf } from '../../shared/vscode/documents';
-import { answered, confirm, notify } from '../../shared/vscode/messages';
+import { notify, runCommand } from '../../shared/vscode/messages';
 import { withLateProgress } from '../../shared/vscode/progress';
 import { childOf, nameOf } from '../../shared/vscode/uris';
-import { localFileOf, pathOn } from '../../submit/vscode/places';
-import type { Workbench } from '../../workbench';
+import { localFileOf, pathOn, type WorkspaceContext } from '../../submit/vscode/places';
+import type { RunContext } from '../context';
+import { listResults } from '../operations';
 import { isSameCopy, type Download, type Downloads } from '../project/downloads';
-import { findResults, type Result, type Results } from '../results';
-import { groupResults, planResults } from '../resultsPlan';
-
-const TITLE = 'Download Results';
-/** More would push a dialog's buttons off the screen. */
-const MAX_NAMED = 8;
+import {
+  askAboutFilesInTheWay,
+  chooseSharedInputs,
+  confirmIfOverwritten,
+  pickResults,
+} from '../questions';
+import { planResults } from '../resultsPlan';
 
 export async function downloadResults(services: Services, target: Target): Promise<void> {
   const { workbench } = services;
   const { cluster } = target;
   const id = submittedId(target.id);
   await cluster.connect();
-  const results = await withLateProgress(
-    `Looking for the results of job ${id}`,
-    async ({ signal }) => {
-      const job = await findWithLogs(workbench, cluster, target.id);
-      const origin = (await recordOf(workbench, cluster, job))?.origin;
-      return findResults(workbench, cluster, job, origin, signal);
-    },
+  const results = await withLateProgress(`Looking for the results of job ${id}`, ({ signal }) =>
+    listResults(workbench, cluster, target.id, signal),
   );
-  await confirmIfOverwritten(id, results);
+  await confirmIfOverwritten(dialogs, id, results);
   if (results.files.length === 0) {
     notify('Information', `Job ${id} has left no file in ${results.folder}.`);
     return;
   }
   const twin = await localTwin(workbench, cluster, results.folder);
-  const plan = await planResults(cluster, await pickResults(id, results, twin));
+  const plan = await planResults(
+    cluster,
+    await pickResults(dialogs, id, results, twin && nameOf(twin)),
+  );
   const closed = results.unreadable.map((path) => ({ path, reason: 'You may not look into it.' }));
   const whole = { ...plan, skipped: [...plan.skipped, ...closed] };
   await bring(services, cluster, id, whole, twin ?? (await pickDownloadFolder()));
 }
 
-async function confirmIfOverwritten(id: string, { overwritten, files }: Results): Promise<void> {
-  if (overwritten.length === 0) return;
-  const lines = overwritten.map(
-    ({ name, jobId }) =>
-      `${oneLine(name)}: ${jobId ? `by job ${jobId}` : 'not by a job that we know of'}`,
-  );
-  await answered(
-    confirm(
-      `${counted(overwritten.length, 'result')} of job ${id} ${overwritten[1] ? 'have' : 'has'} been written over.`,
-      `${firstFew(lines, MAX_NAMED).join('\n')}\n\nTo keep each job's results apart, set Own Folder in Submit with Options.`,
-      ...(files[0] ? ['Download the Rest'] : []),
-    ),
-  );
+export function shareResults(context: RunContext, target: Target): Promise<void> {
+  const row = { cluster: target.cluster.config.name, job: { id: target.id } };
+  return chooseSharedInputs(context, dialogs, target, runCommand('hpc.menu.resubmit', row));
 }
 
 /** The workspace's folder that was sent to be the job's. */
 async function localTwin(
-  workbench: Workbench,
+  context: WorkspaceContext,
   cluster: Cluster,
   remote: string,
 ): Promise<vscode.Uri | undefined> {
-  const folder = await localFileOf(workbench, cluster, remote);
+  const folder = await localFileOf(context, cluster, remote);
   if (!folder || !vscode.workspace.getWorkspaceFolder(folder)) return undefined;
   // In a window on the cluster, it is the job's folder itself.
-  return (await pathOn(workbench, cluster, folder)) === undefined ? folder : undefined;
+  return (await pathOn(context, cluster, folder)) === undefined ? folder : undefined;
 }
 
-async function pickResults(
-  id: string,
-  { files, concurrent, later, touched }: Results,
-  twin: vscode.Uri | undefined,
-): Promise<Result[]> {
-  const jobs = (ids: readonly string[]): string =>
-    `${ids[1] ? 'Jobs' : 'Job'} ${firstFew(ids).join(', ')}`;
-  const choices = groupResults(files).map(({ label, files: group }) => ({
-    label,
-    icon: label.endsWith('/') ? 'folder' : 'file',
-    description: joinDetails(
-      (label.endsWith('/') || group.length > 1) && counted(group.length, 'file'),
-      formatBytes(totalSize(group)),
-    ),
-    group: group[0].isCode ? 'Your own files, which it changed' : undefined,
-    isTicked: !group[0].isCode,
-    value: group,
-  }));
-  const placeholder = touched[0]
-    ? `Touched or edited since the job wrote it: ${firstFew(touched.map(oneLine)).join(', ')}`
-    : concurrent[0]
-      ? `${jobs(concurrent)} ran there at the same time, and may have written some.`
-      : later[0]
-        ? `${jobs(later)} ran there later, and may have changed some.`
-        : `What to bring${twin ? ` into ${nameOf(twin)}` : ''}`;
-  return (await chooseSome(`${TITLE} of Job ${id}`, placeholder, choices)).flat();
-}
-
-/** What is in the way may be newer code or another job's results, so by default it stays. */
 async function bring(
   services: Services,
   cluster: Cluster,
@@ -137,20 +93,9 @@ async function bring(
   };
   const inTheWay = wanted.filter((one) => one.existing && !isOurCopy(one));
   const apart = inTheWay[0] && (await placeApart(folder, id, known, path));
+  const names = inTheWay.map(({ name }) => name);
   const choice =
-    apart &&
-    (await answered(
-      confirm(
-        `${nameOf(folder)} has ${counted(inTheWay.length, 'other file')} by the same ${inTheWay[1] ? 'names' : 'name'}.`,
-        `${firstFew(
-          inTheWay.map(({ name }) => oneLine(name)),
-          MAX_NAMED,
-        ).join('\n')}\n\nKeep Both puts this job's results in ${nameOf(apart)}.`,
-        'Keep Both',
-        'Skip These',
-        'Replace',
-      ),
-    ));
+    apart && (await askAboutFilesInTheWay(dialogs, names, nameOf(folder), nameOf(apart)));
   if (apart && choice === 'Keep Both') return bring(services, cluster, id, whole, apart);
 
   const skipped = new Set(inTheWay);

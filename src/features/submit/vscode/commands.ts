@@ -1,37 +1,26 @@
-import { posix } from 'node:path';
 import * as v from 'valibot';
 import * as vscode from 'vscode';
+import { HpcError } from '../../../base/errors';
 import { nonEmptyText } from '../../../base/validation';
-import { taking, words, type Command, type Commands } from '../../shared/vscode/command';
+import type { Cluster } from '../../../cluster/cluster';
+import { setProjectFolder } from '../../runs/questions';
+import {
+  taking,
+  words,
+  type Command,
+  type Commands,
+  type Services,
+} from '../../shared/vscode/command';
 import { dialogs } from '../../shared/vscode/dialogs';
-import { notify } from '../../shared/vscode/messages';
+import { answered, notify } from '../../shared/vscode/messages';
+import { pickCluster } from '../../shared/vscode/pickers';
 import { withStatusProgress } from '../../shared/vscode/progress';
-import { submit, type SubmitResult } from '../submit';
-import type { Settled } from '../submitter';
+import { submit, type SubmitResult } from '../operations';
 import { manageTokens } from '../tokenQuestions';
-import { locatedOn } from './places';
-import { sendProjectNow, setProjectFolder } from './sendProject';
-import { submitFile } from './submitFile';
-import { checkTrusted, openWorkspaceFile, toUri } from './workspaceFiles';
-
-export function announceSettled({ cluster, script, outcome }: Settled): void {
-  const subject = `The unconfirmed submission of ${posix.basename(script)} to ${cluster.config.name}`;
-  if (outcome.kind === 'submitted') {
-    const { jobId, warnings } = outcome;
-    notify(
-      warnings ? 'Warning' : 'Information',
-      `${subject} went through as job ${jobId}. ${warnings}`.trim(),
-    );
-  } else if (outcome.kind === 'unknown') {
-    notify(
-      'Warning',
-      `${subject} is not in the queue, but it may have run. Look for it with sacct.`,
-    );
-  } else {
-    const advice = outcome.kind === 'rejected' ? outcome.error.message : 'Submit it again.';
-    notify('Warning', `${subject} made no job. ${advice}`);
-  }
-}
+import { openOn, pathOn, placeOnCluster } from './places';
+import { sendProject } from './sendProject';
+import { pickScript, submitFile } from './submitFile';
+import { checkTrusted, localFolder, toUri } from './workspaceFiles';
 
 /** What a command that was called with data shows, and returns. */
 export async function announceUnattended(
@@ -45,8 +34,33 @@ export async function announceUnattended(
 
 const uri = v.custom<vscode.Uri>((value) => value instanceof vscode.Uri);
 
-function submitting(asksForOptions: boolean): Command['interact'] {
-  return (services, file?: vscode.Uri) => submitFile(services, file, asksForOptions);
+function submitting(showsMenu: boolean): Command['interact'] {
+  return async (services, given?: vscode.Uri) => {
+    const { workbench } = services;
+    checkTrusted();
+    const script = await pickScript(given);
+    // An editor that runs on one cluster may still submit its files to another.
+    const place = script.scheme === 'file' ? undefined : await placeOnCluster(workbench, script);
+    const cluster = place?.cluster ?? (await pickCluster(workbench));
+    return submitFile(services, cluster, await openOn(workbench, cluster, script), showsMenu);
+  };
+}
+
+/** A workspace folder, and a cluster that it is not on. */
+async function pickPair({
+  workbench,
+}: Services): Promise<{ folder: vscode.Uri; cluster: Cluster }> {
+  checkTrusted();
+  const [only, second] = vscode.workspace.workspaceFolders ?? [];
+  if (!only) {
+    throw new HpcError('bad-input', 'No folder is open.', { nextStep: 'Open your project first.' });
+  }
+  const { uri, name } = second ? await answered(vscode.window.showWorkspaceFolderPick()) : only;
+  const cluster = await pickCluster(workbench);
+  if ((await pathOn(workbench, cluster, uri)) === undefined) return { folder: uri, cluster };
+  throw new HpcError('bad-input', `${name} is on ${cluster.config.name} already.`, {
+    nextStep: 'Its scripts are submitted in place.',
+  });
 }
 
 export const submitCommands: Commands = {
@@ -63,7 +77,7 @@ export const submitCommands: Commands = {
       async ({ workbench }, { cluster, file, ...options }) => {
         checkTrusted();
         const target = workbench.clusters.get(cluster);
-        const script = await locatedOn(workbench, target, await openWorkspaceFile(toUri(file)));
+        const script = await openOn(workbench, target, toUri(file));
         return announceUnattended(
           `Submitting ${script.path} to ${cluster}`,
           submit(workbench, target, script, options),
@@ -73,7 +87,17 @@ export const submitCommands: Commands = {
   },
   'hpc.menu.submit': { interact: submitting(false) },
   'hpc.submitWithOptions': { interact: submitting(true) },
-  'hpc.sendProject': { interact: sendProjectNow },
-  'hpc.setProjectFolder': { interact: setProjectFolder },
+  'hpc.sendProject': {
+    async interact(services) {
+      const { folder, cluster } = await pickPair(services);
+      await sendProject(services.workbench, cluster, folder, 'send');
+    },
+  },
+  'hpc.setProjectFolder': {
+    async interact(services) {
+      const { folder, cluster } = await pickPair(services);
+      await setProjectFolder(services.workbench, dialogs, cluster, localFolder(folder));
+    },
+  },
   'hpc.manageTokens': { interact: ({ workbench }) => manageTokens(workbench, dialogs) },
 };

@@ -2,14 +2,14 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import type { Cluster } from '../../../cluster/cluster';
-import { realPaths } from '../../../remote/files/look';
 import { clusterOfAuthority } from '../../attach/windows';
 import type { RunContext } from '../../runs/context';
-import { ownFolderAround, pathWithin, projectPath } from '../../runs/project/paths';
+import { findSource } from '../../runs/operations';
+import { ownFolderAround, pathWithin } from '../../runs/project/paths';
 import type { Context } from '../../shared/context';
 import { remotePlace } from '../../shared/vscode/uris';
 import { uriOf, type WorkspaceFile } from '../workspaceFile';
-import { folderAround, localFolder, projectAt } from './workspaceFiles';
+import { folderAround, localFolder, openWorkspaceFile, projectAt } from './workspaceFiles';
 
 export type WorkspaceContext = Pick<Context, 'clusters' | 'sshConfig'> &
   Pick<RunContext, 'projects' | 'jobRecords'>;
@@ -43,12 +43,13 @@ export async function pathOn(
   return place?.cluster.config.host === cluster.config.host ? place.path : undefined;
 }
 
-/** Marks a file that is on the cluster already, so that it is submitted in place. */
-export async function locatedOn(
+/** Opens a file for a submit. One that is on the cluster already is marked, so that it is submitted in place. */
+export async function openOn(
   context: WorkspaceContext,
   cluster: Cluster,
-  file: WorkspaceFile,
+  given: vscode.Uri,
 ): Promise<WorkspaceFile> {
+  const file = await openWorkspaceFile(given);
   const clusterPath = await pathOn(context, cluster, vscode.Uri.parse(file.folder.uri));
   if (clusterPath === undefined) return file;
   const account = await cluster.connect();
@@ -97,43 +98,6 @@ export async function localFileOf(
       folder: (await pathOn(context, cluster, uri)) ?? (await mapped(uri)),
     })),
   );
-  const records = await context.jobRecords.of(cluster);
-  const earlier = records
-    .flatMap(({ origin }) =>
-      origin ? { ...origin, folder: origin.run?.projectFolder ?? origin.folder } : [],
-    )
-    .reverse();
-  const known = fileAmong([...open, ...earlier], path);
-  if (known || state.status !== 'connected') return known;
-  // A job tells its paths with their links resolved.
-  const physical = await Promise.all(
-    open.map(async ({ folderUri, folder }) => ({
-      folderUri,
-      folder: folder && (await physicalFolder(cluster, folder)),
-    })),
-  );
-  return fileAmong(physical, path);
-}
-
-/** A log may name hundreds of paths that are no project's. */
-const physicalFolders = new Map<string, Promise<string | undefined>>();
-
-function physicalFolder(cluster: Cluster, folder: string): Promise<string | undefined> {
-  const key = JSON.stringify([cluster.config.host, folder]);
-  const forget = (): undefined => void physicalFolders.delete(key);
-  const found =
-    physicalFolders.get(key) ?? cluster.run(realPaths([folder])).then(([real]) => real, forget);
-  physicalFolders.set(key, found);
-  return found;
-}
-
-function fileAmong(
-  folders: readonly { folderUri: string; folder?: string }[],
-  path: string,
-): vscode.Uri | undefined {
-  for (const { folderUri, folder } of folders) {
-    const way = folder === undefined ? undefined : projectPath(folder, path);
-    if (way !== undefined) return vscode.Uri.joinPath(vscode.Uri.parse(folderUri), way);
-  }
-  return undefined;
+  const source = await findSource(context, cluster, open, path);
+  return source && vscode.Uri.joinPath(vscode.Uri.parse(source.folderUri), source.path);
 }

@@ -1,22 +1,17 @@
+// Sending a workspace folder with no job, as before a shell or a build.
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
-import { HpcError } from '../../../base/errors';
-import { counted } from '../../../base/text';
 import type { Cluster } from '../../../cluster/cluster';
 import type { RunContext } from '../../runs/context';
 import { inOwnFolder, pathWithin } from '../../runs/project/paths';
-import { sendChanges, type Sent } from '../../runs/send';
+import { sendWithUser } from '../../runs/questions';
+import type { ProjectViews, Purpose } from '../../runs/sendQuestions';
 import { underHome } from '../../shared/remoteFolder';
-import { askText } from '../../shared/vscode/ask';
-import type { Services } from '../../shared/vscode/command';
+import { dialogs } from '../../shared/vscode/dialogs';
 import { saveEdits } from '../../shared/vscode/documents';
-import { answered, notify } from '../../shared/vscode/messages';
-import { pickCluster } from '../../shared/vscode/pickers';
-import { withProgress } from '../../shared/vscode/progress';
-import type { Workbench } from '../../workbench';
+import { remoteUri } from '../../shared/vscode/uris';
 import { clusterFolderOf, pathOn, type WorkspaceContext } from './places';
-import { dialogs, type Purpose } from './questions';
-import { checkTrusted, localFolder, projectAt } from './workspaceFiles';
+import { projectAt } from './workspaceFiles';
 
 /** The workspace folder of a file, or of the active editor, or the first. */
 export function currentFolder(
@@ -26,17 +21,17 @@ export function currentFolder(
   return ((uri && vscode.workspace.getWorkspaceFolder(uri)) ?? workspaceFolders?.[0])?.uri;
 }
 
-async function send(
-  context: RunContext,
-  cluster: Cluster,
-  folder: vscode.Uri,
-  { purpose, leavesTheirs }: { purpose?: Purpose; leavesTheirs: boolean },
-): Promise<Sent> {
-  const project = await projectAt(folder);
-  const questions = dialogs(cluster, folder, purpose);
-  return withProgress(`Sending ${project.name} to ${cluster.config.name}`, (progress) =>
-    sendChanges(context, cluster, project, { ...progress, questions, leavesTheirs }),
-  );
+export function projectViews({ config: { name } }: Cluster, folder: vscode.Uri): ProjectViews {
+  const { executeCommand } = vscode.commands;
+  return {
+    openExcludeList: () =>
+      executeCommand('workbench.action.openWorkspaceSettings', 'hpc.submit.exclude'),
+    compare(path, remotePath) {
+      const sides = [remoteUri(name, remotePath), vscode.Uri.joinPath(folder, path)];
+      const title = `${posix.basename(path)} (${name} ↔ here)`;
+      return executeCommand('vscode.diff', ...sides, title, { preview: false });
+    },
+  };
 }
 
 /** Sends a workspace folder's changes, and returns the folder on the cluster that has them. */
@@ -44,17 +39,15 @@ export async function sendProject(
   context: RunContext & WorkspaceContext,
   cluster: Cluster,
   uri?: vscode.Uri,
-  purpose?: Purpose,
+  purpose: Purpose = 'work',
 ): Promise<string | undefined> {
   const folder = currentFolder(uri);
   if (!folder || !vscode.workspace.isTrusted) return undefined;
   await saveEdits(folder);
   const inPlace = await pathOn(context, cluster, folder);
   if (inPlace !== undefined) return inPlace;
-  const sent = await send(context, cluster, folder, { purpose, leavesTheirs: true });
-  if (sent.notes[0])
-    notify('Warning', [`Not all was sent to ${cluster.config.name}.`, ...sent.notes].join(' '));
-  return sent.folder;
+  const request = { cluster, project: await projectAt(folder), purpose };
+  return sendWithUser(context, dialogs, projectViews(cluster, folder), request);
 }
 
 /** Sends the project if work that starts in `start`, a folder on the cluster, would be in it. Returns where to start. */
@@ -71,49 +64,4 @@ export async function sendProjectAround(
   const sent =
     pathWithin(project, path) !== undefined && (await sendProject(context, cluster, folder));
   return sent && sent !== project ? inOwnFolder(project, sent, path) : start;
-}
-
-async function pickPair(workbench: Workbench): Promise<{ folder: vscode.Uri; cluster: Cluster }> {
-  checkTrusted();
-  const [only, second] = vscode.workspace.workspaceFolders ?? [];
-  if (!only) {
-    throw new HpcError('bad-input', 'No folder is open.', { nextStep: 'Open your project first.' });
-  }
-  const { uri, name } = second ? await answered(vscode.window.showWorkspaceFolderPick()) : only;
-  const cluster = await pickCluster(workbench);
-  if ((await pathOn(workbench, cluster, uri)) === undefined) return { folder: uri, cluster };
-  throw new HpcError('bad-input', `${name} is on ${cluster.config.name} already.`, {
-    nextStep: 'Its scripts are submitted in place.',
-  });
-}
-
-export async function sendProjectNow({ workbench }: Services): Promise<void> {
-  const { folder, cluster } = await pickPair(workbench);
-  await saveEdits(folder);
-  const sent = await send(workbench, cluster, folder, { leavesTheirs: false });
-  const summary = `Sent ${counted(sent.sentCount, 'file')} to ${sent.folder} on ${cluster.config.name}.`;
-  notify('Information', [summary, ...sent.notes].join(' '));
-}
-
-export async function setProjectFolder({ workbench }: Services): Promise<void> {
-  const { folder, cluster } = await pickPair(workbench);
-  const local = localFolder(folder);
-  const account = await cluster.connect();
-  const resolve = (path: string): string => posix.resolve('/', underHome(account, path));
-  const typed = await askText(
-    {
-      title: 'Set Project Folder',
-      prompt: `The folder on ${cluster.config.name} that this one is sent to. Leave it empty for the default.`,
-      value: await clusterFolderOf(workbench, cluster, folder),
-    },
-    (text) => {
-      if (/\p{Cc}|\$|^[^/~]|^~[^/]/u.test(text))
-        return 'Type a path that starts with / or ~/, with no variables.';
-      const isTooWide = text && ['/', account.home].includes(resolve(text));
-      return isTooWide ? 'Give the project a folder of its own.' : undefined;
-    },
-  );
-  await workbench.projects.map(cluster, local, typed ? resolve(typed) : undefined);
-  const target = await clusterFolderOf(workbench, cluster, folder);
-  notify('Information', `${local.name} goes to ${target} from now on. Nothing was moved.`);
 }

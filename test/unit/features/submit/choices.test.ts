@@ -5,7 +5,7 @@ import {
   optionsFrom,
   RememberedChoices,
 } from '../../../../src/features/submit/choices';
-import { overridden } from '../../../../src/features/submit/overrides';
+import { overridden } from '../../../../src/features/submit/options';
 import { examples } from '../../../support/helpers';
 
 describe("a user's options over a preset's", () => {

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { jobFolders, logFolders } from '../../../../src/features/submit/jobFolders';
-import { withLoginOptions } from '../../../../src/features/submit/loginOptions';
+import { withLoginOptions } from '../../../../src/features/submit/options';
 import { examples } from '../../../support/helpers';
 
 const SUBMISSION = { script: '/p/j.sh', cwd: '/p', sbatchArgs: [], args: [] };

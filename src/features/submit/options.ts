@@ -1,12 +1,30 @@
-// Putting a user's options over a preset's, so that the two don't contradict each other.
-import { optionNames, optionValue } from '../../languages/sbatch/directives';
+// A job's options, and how those from several sources are put together.
+import { hasOption, optionNames, optionValue } from '../../languages/sbatch/directives';
 import { limitMinutes } from '../../languages/sbatch/quantities';
 import { GPU_OPTIONS, rivalsOf } from '../../languages/sbatch/rivals';
+import type { Account } from '../../slurm/account';
 import { expandTypedHostlist } from '../../slurm/hostlist';
+import type { Environment } from '../attach/environment';
+import type { JobRecord, Run } from '../jobs/records';
 import { withoutOptions } from '../jobs/submitLine';
 
 const TASKS_PER = ['ntasks-per-node', 'ntasks-per-gpu', 'ntasks-per-socket', 'ntasks-per-core'];
 const GPU_ITEM = /^gpu\b/;
+
+export interface JobOptions {
+  readonly sbatchArgs?: readonly string[];
+  readonly args?: readonly string[];
+  /** The job's folder on the cluster: absolute, under `~`, or relative to the project's. */
+  readonly cwd?: string;
+  /** Given for a file that is no batch script, which is then run in it by one that we write. */
+  readonly environment?: Environment;
+  readonly tokens?: readonly string[];
+  /** Whether the job gets its own folder even if nothing calls for one. */
+  readonly wantsOwnFolder?: boolean;
+  /** The job that this one runs again, and which of its tasks if not all. */
+  readonly repeats?: { readonly record: JobRecord; readonly hasSameCode: boolean };
+  readonly tasks?: Run['tasks'];
+}
 
 /** The least of a range, and NaN for an option that is not given. */
 export function countIn(words: readonly string[], name: string): number {
@@ -47,4 +65,21 @@ export function overridden(base: readonly string[], later: readonly string[]): s
     ...(keepsGpus ? [`--gpus-per-node=${optionValue(base, 'gpus') ?? ''}`] : []),
     ...later,
   ];
+}
+
+/**
+ * sbatch puts the login's variables above a script's directives and below its command line. Those
+ * that bear on the logs are spelled out as options, so that all who read the line get it right.
+ * --quiet is dropped, as it only keeps the job's id from us.
+ */
+export function withLoginOptions(
+  { loginOptions = {} }: Account,
+  sbatchArgs: readonly string[],
+): string[] {
+  const end = sbatchArgs.indexOf(':');
+  const first = end < 0 ? sbatchArgs : sbatchArgs.slice(0, end);
+  const added = Object.entries(loginOptions)
+    .filter(([name]) => !hasOption(first, name))
+    .map(([name, value]) => `--${name}=${value}`);
+  return [...added, ...withoutOptions(first, ['quiet']), ...sbatchArgs.slice(first.length)];
 }

@@ -1,22 +1,15 @@
+// What sending a project asks a user. project/questions.ts has the answers for when nobody is there.
 import { posix } from 'node:path';
-import * as vscode from 'vscode';
-import { cancelled } from '../../../base/errors';
-import { counted, firstFew, oneLine } from '../../../base/text';
-import { formatBytes, totalSize } from '../../../base/units';
-import type { Cluster } from '../../../cluster/cluster';
-import { submittedId } from '../../../slurm/job';
-import { stateInWords } from '../../../slurm/reasons';
-import {
-  describeBulk,
-  smallestFirst,
-  type Offer,
-  type Questions,
-} from '../../runs/project/questions';
-import type { Withheld } from '../../runs/project/reader';
-import { askWhatIsInput } from '../../runs/vscode/share';
-import { answered, confirm } from '../../shared/vscode/messages';
-import { remoteUri } from '../../shared/vscode/uris';
-import { confirmRoom } from '../../storage/questions';
+import { cancelled } from '../../base/errors';
+import { counted, firstFew, oneLine } from '../../base/text';
+import { formatBytes, totalSize } from '../../base/units';
+import type { Cluster } from '../../cluster/cluster';
+import { submittedId } from '../../slurm/job';
+import { stateInWords } from '../../slurm/reasons';
+import { answered, type Dialogs } from '../shared/dialogs';
+import { confirmRoom } from '../storage/questions';
+import { describeBulk, smallestFirst, type Offer, type Questions } from './project/questions';
+import type { Withheld } from './project/reader';
 
 /** More would push the dialog's buttons off the screen. */
 const MAX_LINES = 8;
@@ -36,22 +29,47 @@ function describeWithheld({ path, reason, target }: Withheld): string {
   return `${path}: a link ${target === undefined ? 'that may leave the project' : `to ${target}`}`;
 }
 
-/** A modal question whose buttons stand for values. The first is the default. */
-async function ask<T>(question: string, paragraphs: string[], buttons: [string, T][]): Promise<T> {
-  const labels = buttons.map(([label]) => label);
-  const choice = confirm(question, paragraphs.join('\n\n'), ...labels);
-  return answered(choice.then((label) => new Map(buttons).get(label ?? '')));
+/** `ticked` are those that are inputs so far. */
+export function askWhatIsInput(
+  { chooseAny }: Dialogs,
+  paths: readonly string[],
+  ticked: readonly string[] = [],
+): Promise<string[]> {
+  return chooseAny(
+    "Data, or Other Jobs' Results?",
+    'Tick only the data. A job in its own folder sees what is ticked.',
+    paths.map((path) => ({ label: path, isTicked: ticked.includes(path), value: path })),
+  );
 }
 
-/** What is built from the project's folder has to find it there later, so no other will do. */
-export type Purpose = 'work' | 'build';
+/**
+ * Why a project is sent: for its own sake, to work in it, or to build from it. What is built from
+ * the project's folder has to find it there later, so no other will do.
+ */
+export type Purpose = 'send' | 'work' | 'build';
 
-export function dialogs(
+/** What a host opens when the user wants a closer look. The send is then called off. */
+export interface ProjectViews {
+  openExcludeList(): PromiseLike<unknown>;
+  /** `path` is from the project's top, and `remotePath` is its twin on the cluster. */
+  compare(path: string, remotePath: string): PromiseLike<unknown>;
+}
+
+export function sendQuestions(
+  dialogs: Dialogs,
+  views: ProjectViews,
   cluster: Cluster,
-  folder: vscode.Uri,
   purpose: Purpose = 'work',
 ): Questions {
   const { name } = cluster.config;
+
+  /** A modal question whose buttons stand for values. The first is the default. */
+  function ask<T>(question: string, paragraphs: string[], buttons: [string, T][]): Promise<T> {
+    const labels = buttons.map(([label]) => label);
+    const choice = dialogs.confirm(question, paragraphs.join('\n\n'), ...labels);
+    return answered(choice.then((label) => new Map(buttons).get(label ?? '')));
+  }
+
   return {
     ignoredButNamed: (offers) =>
       ask(
@@ -89,10 +107,7 @@ export function dialogs(
         ],
       );
       if (answer) return answer;
-      await vscode.commands.executeCommand(
-        'workbench.action.openWorkspaceSettings',
-        'hpc.submit.exclude',
-      );
+      await views.openExcludeList();
       throw cancelled();
     },
 
@@ -116,12 +131,7 @@ export function dialogs(
       );
       if (answer) return answer;
       for (const { path } of conflicts.slice(0, MAX_LINES)) {
-        const sides = [
-          remoteUri(name, posix.join(target, path)),
-          vscode.Uri.joinPath(folder, path),
-        ];
-        const title = `${posix.basename(path)} (${name} ↔ here)`;
-        await vscode.commands.executeCommand('vscode.diff', ...sides, title, { preview: false });
+        await views.compare(path, posix.join(target, path));
       }
       throw cancelled();
     },
@@ -150,11 +160,11 @@ export function dialogs(
             ),
           ),
           `Your changes:\n${lines(paths)}`,
-          purpose === 'work'
+          purpose !== 'build'
             ? "A new folder gets your changes and the project's data, but no job's results."
             : 'To build with them, wait until no job needs the folder.',
         ],
-        purpose === 'work'
+        purpose !== 'build'
           ? [
               ['Use a New Folder', 'own-folder'],
               ['Leave My Changes Out', 'leave'],
@@ -162,7 +172,7 @@ export function dialogs(
           : [['Leave My Changes Out', 'leave']],
       ),
 
-    shareResults: askWhatIsInput,
+    shareResults: (paths) => askWhatIsInput(dialogs, paths),
 
     followJob: (job, paths) =>
       ask(
@@ -182,6 +192,6 @@ export function dialogs(
         () => undefined,
       ),
 
-    checkRoom: (path, need) => confirmRoom({ confirm }, cluster, path, need),
+    checkRoom: (path, need) => confirmRoom(dialogs, cluster, path, need),
   };
 }

@@ -1,17 +1,28 @@
-// Each question returns an sbatch option's value, or nothing for no override.
-import { OPTION_BY_NAME } from '../../../languages/sbatch/options';
-import { valueTypeOf } from '../../../languages/sbatch/values';
-import { splitLine } from '../../../languages/sbatch/words';
-import { fragment } from '../../../languages/spans';
-import { isOver, submittedId } from '../../../slurm/job';
-import { stateInWords } from '../../../slurm/reasons';
-import { describeCapacity } from '../../setup/partitionText';
-import { askText, choose } from '../../shared/vscode/ask';
-import { notify } from '../../shared/vscode/messages';
-import { listAccounts } from '../../shared/pickers';
-import { withProgress } from '../../shared/vscode/progress';
-import { describeStart, estimateStarts, type Start } from '../estimates';
-import type { Draft } from './draft';
+// The questions behind Submit with Options. For an sbatch option, an empty answer means no override.
+import type { Cluster } from '../../cluster/cluster';
+import { OPTION_BY_NAME } from '../../languages/sbatch/options';
+import { valueTypeOf } from '../../languages/sbatch/values';
+import { splitLine } from '../../languages/sbatch/words';
+import { fragment } from '../../languages/spans';
+import { isOver, submittedId } from '../../slurm/job';
+import { stateInWords } from '../../slurm/reasons';
+import type { PresetContext } from '../attach/context';
+import { createPreset, NEW_PRESET, presetChoice, readPresets } from '../attach/presetQuestions';
+import { describeCapacity } from '../setup/partitionText';
+import type { Dialogs } from '../shared/dialogs';
+import { listAccounts } from '../shared/pickers';
+import type { Memory } from '../shared/remembered';
+import { describeStart, estimateStarts, type Start } from './estimates';
+import type { Script } from './workspaceFile';
+
+/** What it takes to ask for the options of one script. */
+export interface Form {
+  readonly context: PresetContext;
+  readonly dialogs: Dialogs;
+  readonly memory: Memory;
+  readonly cluster: Cluster;
+  readonly script: Script;
+}
 
 const CONDITIONS = {
   afterok: 'has succeeded',
@@ -20,11 +31,37 @@ const CONDITIONS = {
   after: 'has started',
 };
 
-export function askForValue(name: string, value: string | undefined): Promise<string> {
+/** Null stands for none. */
+export async function askForPreset({
+  context,
+  dialogs,
+  cluster,
+  script,
+}: Form): Promise<string | null> {
+  const presets = readPresets(context, dialogs).filter(
+    (one) => one.cluster === cluster.config.name,
+  );
+  const picked = await dialogs.choose<string | null | undefined>(
+    `Submit ${script.file.path}`,
+    'It has no #SBATCH lines. Which preset gives it its options?',
+    [
+      ...presets.map((preset) => ({ ...presetChoice(preset), value: preset.name })),
+      NEW_PRESET,
+      { label: 'No Preset', description: "the cluster's defaults", group: '', value: null },
+    ],
+  );
+  return picked === undefined ? (await createPreset(context, dialogs, cluster)).name : picked;
+}
+
+export function askForValue(
+  { dialogs }: Form,
+  name: string,
+  value: string | undefined,
+): Promise<string> {
   const spec = OPTION_BY_NAME.get(name);
   const { accepts, expected } = spec ? valueTypeOf(spec) : {};
   const prompt = `${spec?.description ?? ''} Leave it empty for no override.`;
-  return askText({ title: `--${name}`, prompt, value }, (typed) =>
+  return dialogs.askText({ title: `--${name}`, prompt, value }, (typed) =>
     !typed || (accepts?.test(typed) ?? true)
       ? undefined
       : `It takes ${expected ?? 'another value'}.`,
@@ -33,49 +70,58 @@ export function askForValue(name: string, value: string | undefined): Promise<st
 
 /** Offers what the cluster has, and takes any other value too. */
 async function askAmong(
+  form: Form,
   name: string,
   value: string | undefined,
   known: readonly string[],
 ): Promise<string> {
-  if (known.length === 0) return askForValue(name, value);
-  const picked = await choose<string | undefined>(`--${name}`, 'The cluster has these', [
-    ...known.map((label) => ({ label, value: label })),
-    { label: 'Type a Value…', description: value, group: '', value: undefined },
-    { label: 'No Override', group: '', value: '' },
-  ]);
-  return picked ?? askForValue(name, value);
+  if (known.length === 0) return askForValue(form, name, value);
+  const picked = await form.dialogs.choose<string | undefined>(
+    `--${name}`,
+    'The cluster has these',
+    [
+      ...known.map((label) => ({ label, value: label })),
+      { label: 'Type a Value…', description: value, group: '', value: undefined },
+      { label: 'No Override', group: '', value: '' },
+    ],
+  );
+  return picked ?? askForValue(form, name, value);
 }
 
-export async function askForAccount(
-  { cluster }: Draft,
-  value: string | undefined,
-): Promise<string> {
-  return askAmong('account', value, await listAccounts(cluster));
+export async function askForAccount(form: Form, value: string | undefined): Promise<string> {
+  return askAmong(form, 'account', value, await listAccounts(form.cluster));
 }
 
 /** Offers each type of GPU, in the number that the job asks for now. */
 export async function askForGpus(
-  { cluster }: Draft,
+  form: Form,
   name: string,
   value: string | undefined,
 ): Promise<string> {
+  const { cluster } = form;
   // One of these would drop whatever else the job asks for there.
   const hasOthers = value?.includes(',') || (name === 'gres' && value?.startsWith('gpu') === false);
-  if (hasOthers) return askForValue(name, value);
+  if (hasOthers) return askForValue(form, name, value);
   await cluster.connect();
   const partitions = await cluster.partitions.latest();
   const types = new Set(partitions.flatMap(({ gpuTypes }) => gpuTypes));
   const count = /(?:^|:)(\d+)$/.exec(value ?? '')?.[1] ?? '1';
   const prefix = name === 'gres' ? 'gpu:' : '';
   return askAmong(
+    form,
     name,
     value,
     [...types].map((type) => `${prefix}${type}:${count}`),
   );
 }
 
-export function askForWords(title: string, prompt: string, value: string): Promise<string> {
-  return askText({ title, prompt, value }, (typed) => {
+export function askForWords(
+  { dialogs }: Form,
+  title: string,
+  prompt: string,
+  value: string,
+): Promise<string> {
+  return dialogs.askText({ title, prompt, value }, (typed) => {
     const { code, findings } = splitLine(fragment(typed, 0));
     if (findings[0]?.code === 'unclosed-quote') return 'A quote is never closed.';
     const isWhole = code.text === typed && !findings.some(({ severity }) => severity === 'error');
@@ -91,12 +137,13 @@ function groupOf({ obstacle, isUnasked }: Start): string {
 }
 
 export async function askForPartition(
-  { cluster, content, isBatchScript }: Draft,
+  { cluster, script, dialogs }: Form,
   sbatchArgs: readonly string[],
 ): Promise<string> {
-  const script = isBatchScript ? content : Buffer.from('#!/bin/sh\n');
+  const { choose, notify, withProgress } = dialogs;
+  const content = script.isBatchScript ? script.content : Buffer.from('#!/bin/sh\n');
   const starts = await withProgress('Asking Slurm when it would start', ({ signal }) =>
-    estimateStarts(cluster, script, sbatchArgs, signal),
+    estimateStarts(cluster, content, sbatchArgs, signal),
   );
   const [first] = starts;
   if (first && !first.partition) {
@@ -123,10 +170,9 @@ export async function askForPartition(
   ]);
 }
 
-export async function askForDependency(
-  { cluster }: Draft,
-  value: string | undefined,
-): Promise<string> {
+export async function askForDependency(form: Form, value: string | undefined): Promise<string> {
+  const { cluster } = form;
+  const { choose } = form.dialogs;
   await cluster.connect();
   const live = (await cluster.jobs.refresh()).filter((job) => !isOver(job));
   // An array is waited for as a whole.
@@ -140,7 +186,7 @@ export async function askForDependency(
     { label: 'Type a Dependency…', group: '', value: undefined },
     { label: 'None', group: '', value: '' },
   ]);
-  if (!picked) return picked ?? askForValue('dependency', value);
+  if (!picked) return picked ?? askForValue(form, 'dependency', value);
   const conditions = Object.entries(CONDITIONS).map(([kind, words]) => ({
     label: `Once job ${picked} ${words}`,
     description: kind,
