@@ -76,8 +76,7 @@ export async function runDownload(
 ): Promise<void> {
   const isOnDisk = folder.scheme === 'file';
   await confirmIfLarge(transferDialogs, cluster, totalSize(plan.files));
-  if (!isOnDisk)
-    await confirmExposure(dialogs, await newPrivateFiles(plan, folder), nameOf(folder));
+  if (!isOnDisk) await confirmExposure(dialogs, await exposedBy(plan, folder), nameOf(folder));
   await runTransfer(context, {
     title: `Downloading ${subject}`,
     name: `The download of ${subject}`,
@@ -97,17 +96,14 @@ export async function runDownload(
   context.files.tree.refresh();
 }
 
-/** The editor can set no mode, so these would be open to others. */
-async function newPrivateFiles(plan: DownloadPlan, folder: vscode.Uri): Promise<string[]> {
-  const modes = [
-    ...(plan.folderModes ?? []),
-    ...plan.files.map(({ name, mode }) => [name, mode] as const),
-  ];
-  const guarded = modes.filter(([, mode]) => !(mode & OTHERS_READ));
-  const fresh = await fewAtATime(guarded, async ([name]) =>
+/** The editor can set no mode, and can't tell that of a file that is replaced, so others may read these. */
+export async function exposedBy(plan: DownloadPlan, folder: vscode.Uri): Promise<string[]> {
+  const closed = [...(plan.folderModes ?? [])].filter(([, mode]) => !(mode & OTHERS_READ));
+  const newFolders = await fewAtATime(closed, async ([name]) =>
     (await statOf(childOf(folder, name))) ? [] : [name],
   );
-  return fresh.flat();
+  const files = plan.files.filter(({ mode }) => !(mode & OTHERS_READ));
+  return [...newFolders.flat(), ...files.map(({ name }) => name)];
 }
 
 /**

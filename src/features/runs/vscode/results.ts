@@ -9,8 +9,8 @@ import type { DownloadPlan, PlannedFile } from '../../files/downloadPlan';
 import type { Candidate } from '../../files/upload';
 import { candidatesIn, runDownload } from '../../files/vscode/download';
 import { pickDownloadFolder } from '../../files/vscode/pickers';
+import type { FileCommandContext } from '../../files/vscode/start';
 import type { Target } from '../../jobs/targets';
-import type { Services } from '../../shared/vscode/command';
 import { dialogs } from '../../shared/vscode/dialogs';
 import { freeName, rootOf, statOf } from '../../shared/vscode/documents';
 import { notify, runCommand } from '../../shared/vscode/messages';
@@ -28,7 +28,9 @@ import {
 } from '../questions';
 import { planResults } from '../resultsPlan';
 
-export async function downloadResults(services: Services, target: Target): Promise<void> {
+type ResultServices = FileCommandContext & { readonly workbench: WorkspaceContext };
+
+export async function downloadResults(services: ResultServices, target: Target): Promise<void> {
   const { workbench } = services;
   const { cluster } = target;
   const id = submittedId(target.id);
@@ -69,7 +71,7 @@ async function localTwin(
 }
 
 async function bring(
-  services: Services,
+  services: ResultServices,
   cluster: Cluster,
   id: string,
   whole: DownloadPlan,
