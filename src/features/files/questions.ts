@@ -2,14 +2,11 @@
 import { posix } from 'node:path';
 import { cancelled, HpcError } from '../../base/errors';
 import { counted, firstFew, oneLine } from '../../base/text';
-import { formatBytes, totalSize } from '../../base/units';
+import { formatBytes } from '../../base/units';
 import type { Cluster } from '../../cluster/cluster';
-import { isSameVersion, type UploadFile } from '../../remote/transfer/items';
-import type { RunContext } from '../runs/context';
-import { confirmIfLiveCode } from '../runs/liveCode';
+import { isSameVersion } from '../../remote/transfer/items';
 import { answered, type Dialogs } from '../shared/dialogs';
 import { chooseCluster } from '../shared/pickers';
-import { confirmRoom } from '../storage/questions';
 import { adviceForLarge, subjectOf } from './progress';
 import type { Candidate } from './upload';
 
@@ -18,6 +15,12 @@ const MAX_NAMED = 10;
 
 export interface TransferDialogs extends Dialogs {
   readonly openLink: (url: string) => PromiseLike<unknown>;
+  /** Where what is too long for a notification goes. */
+  readonly output: { warn(text: string): void; error(text: string): void; show(): void };
+  /** With its next step. */
+  readonly describeError: (error: HpcError) => string;
+  /** For a button's work, whose error would be lost. */
+  readonly showingErrors: (work: Promise<unknown>) => Promise<void>;
 }
 
 export function askName({ askText }: Dialogs, title: string, value = ''): Promise<string> {
@@ -85,23 +88,6 @@ export async function confirmIfLarge(
   if (answer !== 'Read How' || advice.link === undefined) return;
   await openLink(advice.link);
   throw cancelled();
-}
-
-/** Returns the files to send, once all is answered. */
-export async function confirmUpload(
-  context: RunContext,
-  dialogs: TransferDialogs,
-  cluster: Cluster,
-  candidates: readonly Candidate<UploadFile>[],
-  folder: string,
-): Promise<UploadFile[]> {
-  const files = await chooseFiles(dialogs, candidates, folder);
-  const targets = files.map(({ path }) => posix.join(folder, path));
-  const bytes = totalSize(files);
-  await confirmIfLiveCode(context, cluster, targets, dialogs);
-  await confirmIfLarge(dialogs, cluster, bytes);
-  await confirmRoom(dialogs, cluster, folder, { bytes, files: files.length });
-  return files;
 }
 
 /** For a download to a place where no mode can be set. */

@@ -54,8 +54,8 @@ export function start(context: vscode.ExtensionContext, trees: Trees): Started {
 
   let features: Promise<Features> | undefined;
   const startLanguages = (): Promise<Features> =>
-    (features ??= import('../../features/editing/vscode/features').then(({ startFeatures }) => {
-      const started = startFeatures(workbench, context);
+    (features ??= import('../../features/editing/vscode/features').then((loaded) => {
+      const started = new loaded.Features(workbench, context.workspaceState);
       context.subscriptions.push(started);
       return started;
     }));

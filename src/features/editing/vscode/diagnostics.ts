@@ -3,9 +3,10 @@ import type { Cluster } from '../../../cluster/cluster';
 import { lint, MAX_FILE_SIZE } from '../../../languages';
 import type { Finding, Severity } from '../../../languages/findings';
 import type { Encoding, Language } from '../../../languages/language';
-import { pathStates, type PathState } from '../../../remote/remotePaths';
+import type { PathState } from '../../../remote/remotePaths';
+import { lookUpPaths } from '../operations';
 import { adopt, forgetAdoption, languageIn, rangeOf, savedEncoding } from './documents';
-import type { Target } from './target';
+import type { Target } from '../target';
 
 const TYPING_PAUSE_MS = 250;
 /** The Problems view shows no more of one file. */
@@ -78,7 +79,7 @@ export class Diagnostics implements vscode.Disposable {
     const isFresh = looked?.cluster === cluster && Date.now() - looked.at < maxAgeMs;
     if (isFresh && paths.every((path) => looked.paths.has(path))) return;
     // The cluster has logged any failure, and paths with no answer raise nothing.
-    const states = await cluster.run(pathStates(paths)).catch(() => undefined);
+    const states = await lookUpPaths(cluster, paths).catch(() => undefined);
     known.looked = states && { cluster, at: Date.now(), paths: states };
     this.publish(document);
   }

@@ -1,35 +1,115 @@
-import type * as vscode from 'vscode';
-import type { Disposable } from '../../../base/emitter';
+import { posix } from 'node:path';
+import * as vscode from 'vscode';
+import { HpcError } from '../../../base/errors';
 import type { Cluster } from '../../../cluster/cluster';
 import type { Template } from '../../../languages/sbatch/templates';
-import type { Workbench } from '../../workbench';
+import type { Estimate } from '../../../slurm/sbatch';
+import type { SetupContext } from '../../setup/operations';
+import { runAddCluster } from '../../setup/vscode/addCluster';
+import { dialogs } from '../../shared/vscode/dialogs';
+import { runCommand } from '../../shared/vscode/messages';
+import { pickCluster } from '../../shared/vscode/pickers';
+import { checkTrusted } from '../../submit/vscode/workspaceFiles';
 import { KnownFacts } from '../knownFacts';
-import { checkOnCluster, chooseTargetCluster, newEdf, newJobScript, openTemplate } from './actions';
+import { estimateStart, newJobScript } from '../operations';
+import { describeCheck, pickEdfTemplate, pickJobTemplate, pickTarget } from '../questions';
+import { Target } from '../target';
 import { registerCodeActions } from './codeActions';
 import { Diagnostics } from './diagnostics';
+import { languageIn } from './documents';
 import { registerProviders } from './providers';
-import { Target } from './target';
 
-export interface Features extends Disposable {
-  newJobScript(): Promise<void>;
-  newEdf(): Promise<void>;
-  openTemplate(template: Template, cluster: Cluster): Promise<void>;
-  checkOnCluster(uri?: unknown): Promise<void>;
-  chooseTargetCluster(): Promise<void>;
+/** The languages in the editor, and their commands. */
+export class Features implements vscode.Disposable {
+  private readonly facts: KnownFacts;
+  private readonly target: Target;
+  private readonly diagnostics: Diagnostics;
+  private readonly parts: vscode.Disposable;
+
+  constructor(
+    private readonly context: SetupContext,
+    memory: vscode.Memento,
+  ) {
+    this.facts = new KnownFacts(context.storageFolder, context.log);
+    this.target = new Target(
+      context.clusters,
+      this.facts,
+      memory,
+      () => vscode.workspace.isTrusted,
+    );
+    this.diagnostics = new Diagnostics(this.target);
+    this.parts = vscode.Disposable.from(
+      this.target,
+      this.diagnostics,
+      registerProviders(this.target),
+      registerCodeActions(this.diagnostics),
+    );
+  }
+
+  async chooseTargetCluster(): Promise<void> {
+    const { all } = this.context.clusters;
+    const cluster = await (all[0] ? pickTarget(dialogs, all) : runAddCluster(this.context));
+    await this.target.choose(cluster);
+  }
+
+  async newJobScript(): Promise<void> {
+    const cluster = this.context.clusters.all[0] && (await pickCluster(this.context));
+    await this.openTemplate(await pickJobTemplate(dialogs, cluster), cluster);
+  }
+
+  async openTemplate(template: Template, cluster: Cluster | undefined): Promise<void> {
+    if (cluster) await this.target.choose(cluster);
+    const filling = newJobScript(
+      { sites: this.context.sites, facts: this.facts },
+      template,
+      cluster,
+    );
+    const snippet = cluster ? dialogs.withStatusProgress('Reading the cluster', filling) : filling;
+    await openSnippet('shellscript', await snippet);
+  }
+
+  async newEdf(): Promise<void> {
+    await openSnippet('edf', await pickEdfTemplate(dialogs));
+  }
+
+  async checkOnCluster(uri?: unknown): Promise<void> {
+    const document =
+      uri instanceof vscode.Uri
+        ? await vscode.workspace.openTextDocument(uri)
+        : vscode.window.activeTextEditor?.document;
+    const language = document && languageIn(document)?.id;
+    if (!document || (language !== 'sbatch' && language !== 'edf')) {
+      throw new HpcError('bad-input', 'There is nothing here to check on a cluster.', {
+        nextStep: 'Open a script with #SBATCH lines, or an EDF.',
+      });
+    }
+    checkTrusted();
+    const cluster = this.target.cluster ?? (await pickCluster(this.context));
+    await this.target.choose(cluster);
+    const subject = `${posix.basename(document.uri.path)} on ${cluster.config.name}`;
+
+    const check = async (): Promise<Estimate | undefined> => {
+      await this.facts.refresh(cluster);
+      await this.diagnostics.review(document, 0);
+      return language === 'sbatch' ? estimateStart(cluster, document.getText()) : undefined;
+    };
+    const estimate = await dialogs.withStatusProgress(`Checking ${subject}`, check());
+    const findings = this.diagnostics.findingsIn(document);
+    const { message, hasProblems } = describeCheck(subject, estimate, findings);
+    if (!hasProblems) return dialogs.notify('Information', message);
+    dialogs.notify('Warning', message, {
+      'Show Problems': runCommand('workbench.actions.view.problems'),
+    });
+  }
+
+  dispose(): void {
+    this.parts.dispose();
+  }
 }
 
-export function startFeatures(workbench: Workbench, context: vscode.ExtensionContext): Features {
-  const facts = new KnownFacts(context.globalStorageUri.fsPath, workbench.log);
-  const target = new Target(workbench, facts, context.workspaceState);
-  const diagnostics = new Diagnostics(target);
-  const services = { workbench, target, diagnostics };
-  const parts = [target, diagnostics, registerProviders(target), registerCodeActions(diagnostics)];
-  return {
-    newJobScript: () => newJobScript(services),
-    newEdf,
-    openTemplate: (template, cluster) => openTemplate(services, template, cluster),
-    checkOnCluster: (uri) => checkOnCluster(services, uri),
-    chooseTargetCluster: () => chooseTargetCluster(services),
-    dispose: () => parts.forEach((part) => void part.dispose()),
-  };
+async function openSnippet(language: string, snippet: string): Promise<void> {
+  const document = await vscode.workspace.openTextDocument({ language });
+  const editor = await vscode.window.showTextDocument(document);
+  await editor.edit((builder) => builder.setEndOfLine(vscode.EndOfLine.LF));
+  await editor.insertSnippet(new vscode.SnippetString(snippet));
 }

@@ -5,7 +5,7 @@ import { plainText } from '../../shared/vscode/plainText';
 import { FolderListings } from '../folderListings';
 import { CANDIDATES } from './candidates';
 import { languageIn, rangeOf } from './documents';
-import type { Target } from './target';
+import type { Target } from '../target';
 
 const TRIGGERS = ['-', '=', ',', '%', '/', '"', '[', '{', '$', ':', '+', ' '];
 

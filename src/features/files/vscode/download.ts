@@ -14,9 +14,10 @@ import type { DownloadPlan, PlannedFile } from '../downloadPlan';
 import { discardDownload, download, planDownload } from '../operations';
 import { subjectOf } from '../progress';
 import { chooseFiles, confirmExposure, confirmIfLarge } from '../questions';
+import { runTransfer } from '../transfers';
 import type { Candidate } from '../upload';
+import { transferDialogs } from './dialogs';
 import type { FileCommandContext } from './start';
-import { runTransfer, transferDialogs } from './transfers';
 
 const OTHERS_READ = 0o004;
 
@@ -75,9 +76,9 @@ export async function runDownload(
   { subject, plan, folder, present, resume, onEnd }: Download,
 ): Promise<void> {
   const isOnDisk = folder.scheme === 'file';
-  await confirmIfLarge(transferDialogs, cluster, totalSize(plan.files));
+  await confirmIfLarge(transferDialogs(context), cluster, totalSize(plan.files));
   if (!isOnDisk) await confirmExposure(dialogs, await exposedBy(plan, folder), nameOf(folder));
-  await runTransfer(context, {
+  await runTransfer(transferDialogs(context), {
     title: `Downloading ${subject}`,
     name: `The download of ${subject}`,
     verb: 'Downloaded',

@@ -6,7 +6,8 @@ import { HpcError } from '../../../base/errors';
 import type { Skipped } from '../../../remote/transfer/items';
 import { submittedId } from '../../../slurm/job';
 import { withTemporaryFolder } from '../../files/download';
-import { announceEnd } from '../../files/vscode/transfers';
+import { announceEnd } from '../../files/transfers';
+import { transferDialogs } from '../../files/vscode/dialogs';
 import type { Target } from '../../jobs/targets';
 import { askForFile } from '../../shared/vscode/ask';
 import { folderOf, freeName } from '../../shared/vscode/documents';
@@ -41,9 +42,14 @@ export async function restoreCode(
   const skipped = await withLateProgress(`Restoring ${name}`, ({ signal }) =>
     restoreTo(workbench.projects.versions, items, folder, signal),
   );
-  announceEnd(services, `Restored the code of job ${target.id} to ${nameOf(folder)}.`, skipped, {
-    'Open in New Window': runCommand('vscode.openFolder', folder, { forceNewWindow: true }),
-  });
+  announceEnd(
+    transferDialogs(services),
+    `Restored the code of job ${target.id} to ${nameOf(folder)}.`,
+    skipped,
+    {
+      'Open in New Window': runCommand('vscode.openFolder', folder, { forceNewWindow: true }),
+    },
+  );
 }
 
 /** The editor's own file API sets none. */

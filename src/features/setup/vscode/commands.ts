@@ -58,7 +58,7 @@ export const clusterCommands: Commands = {
 };
 
 /** A command for the cluster of a row, or else one that the user picks. */
-function onCluster(run: (context: Services['workbench'], cluster: Cluster) => unknown): Command {
+function onCluster(run: (context: RunContext & Context, cluster: Cluster) => unknown): Command {
   return {
     interact: async ({ workbench }, row?: Row) => run(workbench, await pickCluster(workbench, row)),
   };

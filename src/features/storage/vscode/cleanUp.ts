@@ -4,10 +4,11 @@ import * as vscode from 'vscode';
 import { oneLine } from '../../../base/text';
 import type { Cluster } from '../../../cluster/cluster';
 import type { Area } from '../../../cluster/storage/areas';
+import { runTransfer } from '../../files/transfers';
+import { transferDialogs } from '../../files/vscode/dialogs';
 import { deleteFrom } from '../../files/vscode/manage';
 import { pickPath } from '../../files/vscode/pickers';
 import type { FileCommandContext } from '../../files/vscode/start';
-import { runTransfer } from '../../files/vscode/transfers';
 import { dialogs } from '../../shared/vscode/dialogs';
 import { showingErrors } from '../../shared/vscode/messages';
 import { copyDueFiles, reportSpace } from '../operations';
@@ -79,7 +80,7 @@ async function copyToSafety(
   await confirmRoom(dialogs, cluster, folder, amountOf(files));
   const copy = async (): Promise<void> => {
     await cluster.connect();
-    await runTransfer(context, {
+    await runTransfer(transferDialogs(context), {
       title: `Copying to ${folder}`,
       name: `The copy to ${folder}`,
       verb: 'Copied',

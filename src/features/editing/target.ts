@@ -1,33 +1,33 @@
-import * as vscode from 'vscode';
-import { Emitter } from '../../../base/emitter';
-import type { Cluster } from '../../../cluster/cluster';
-import type { Context } from '../../../languages/language';
-import { remembered } from '../../shared/remembered';
-import type { Workbench } from '../../workbench';
-import type { KnownFacts } from '../knownFacts';
+import { Emitter, type Disposable } from '../../base/emitter';
+import type { Cluster } from '../../cluster/cluster';
+import type { Clusters } from '../../cluster/clusters';
+import type { Context } from '../../languages/language';
+import { remembered, type Memory } from '../shared/remembered';
+import type { KnownFacts } from './knownFacts';
 
 /** The cluster that this workspace's files are completed from and checked against. */
-export class Target implements vscode.Disposable {
+export class Target implements Disposable {
   private readonly changes = new Emitter();
   /** Fires when it becomes another cluster, connects or disconnects, or tells new facts. */
   readonly onDidChange = this.changes.event;
-  private readonly subscriptions: vscode.Disposable;
+  private readonly subscriptions: Disposable[];
   private seen: { cluster?: Cluster; isConnected?: boolean } = {};
 
   constructor(
-    private readonly workbench: Workbench,
-    readonly facts: KnownFacts,
-    private readonly memory: vscode.Memento,
+    private readonly clusters: Clusters,
+    private readonly facts: KnownFacts,
+    private readonly memory: Memory,
+    private readonly isTrusted: () => boolean,
   ) {
-    this.subscriptions = vscode.Disposable.from(
-      workbench.clusters.onDidChange(() => this.announceIfChanged()),
+    this.subscriptions = [
+      clusters.onDidChange(() => this.announceIfChanged()),
       facts.onDidChange(() => this.changes.fire()),
-    );
+    ];
   }
 
   /** The user's choice, or else the first that is connected, or else the first. */
   get cluster(): Cluster | undefined {
-    const { clusters } = this.workbench;
+    const { clusters } = this;
     const choice = remembered(this.memory, 'languages.targetCluster').get();
     if (choice === null) return undefined;
     const chosen = choice === undefined ? undefined : clusters.find(choice);
@@ -37,7 +37,7 @@ export class Target implements vscode.Disposable {
   /** A file may have paths looked up on the cluster only if the user trusts it. */
   get browsable(): Cluster | undefined {
     const { cluster } = this;
-    return cluster && isConnected(cluster) && vscode.workspace.isTrusted ? cluster : undefined;
+    return cluster && isConnected(cluster) && this.isTrusted() ? cluster : undefined;
   }
 
   get context(): Context {
@@ -48,13 +48,13 @@ export class Target implements vscode.Disposable {
   }
 
   /** Null stands for no cluster at all. */
-  async choose(name: string | null): Promise<void> {
-    await remembered(this.memory, 'languages.targetCluster').set(name);
+  async choose(cluster: Cluster | null): Promise<void> {
+    await remembered(this.memory, 'languages.targetCluster').set(cluster && cluster.config.name);
     this.announceIfChanged();
   }
 
   dispose(): void {
-    this.subscriptions.dispose();
+    for (const subscription of this.subscriptions) subscription.dispose();
   }
 
   /** Clusters announce every poll, and most change nothing here. */

@@ -1,19 +1,10 @@
 // How a transfer shows its progress and its end.
-import * as vscode from 'vscode';
-import { toHpcError } from '../../../base/errors';
-import { oneLine } from '../../../base/text';
-import type { Skipped, TransferOptions } from '../../../remote/transfer/items';
-import type { Buttons } from '../../shared/dialogs';
-import { dialogs } from '../../shared/vscode/dialogs';
-import { notify, showingErrors, type Reporter } from '../../shared/vscode/messages';
-import { fullMessageOf } from '../../shared/vscode/nextStep';
-import { summariseTransfer, type TransferSummary } from '../progress';
-import type { TransferDialogs } from '../questions';
-
-export const transferDialogs: TransferDialogs = {
-  ...dialogs,
-  openLink: (url) => vscode.env.openExternal(vscode.Uri.parse(url)),
-};
+import { toHpcError } from '../../base/errors';
+import { oneLine } from '../../base/text';
+import type { Skipped, TransferOptions } from '../../remote/transfer/items';
+import type { Buttons } from '../shared/dialogs';
+import { summariseTransfer, type TransferSummary } from './progress';
+import type { TransferDialogs } from './questions';
 
 interface TransferTask extends TransferSummary {
   /** As in "Uploading data". */
@@ -27,26 +18,27 @@ interface TransferTask extends TransferSummary {
 }
 
 /** One that fails or is stopped is not thrown, but offered for resuming. */
-export async function runTransfer(reporter: Reporter, task: TransferTask): Promise<void> {
+export async function runTransfer(dialogs: TransferDialogs, task: TransferTask): Promise<void> {
+  const { describeError, notify, output, showingErrors } = dialogs;
   const { title, name, run, resume, discard } = task;
   try {
     const skipped = await dialogs.withTransferProgress(title, run);
-    announceEnd(reporter, summariseTransfer(task, skipped), skipped);
+    announceEnd(dialogs, summariseTransfer(task, skipped), skipped);
   } catch (cause) {
     const error = toHpcError(cause);
     const buttons = {
-      Resume: () => showingErrors(reporter, resume()),
-      ...(discard && { 'Discard Unfinished File': () => showingErrors(reporter, discard()) }),
+      Resume: () => showingErrors(resume()),
+      ...(discard && { 'Discard Unfinished File': () => showingErrors(discard()) }),
     };
     if (error.kind === 'cancelled') return notify('Information', `${name} was stopped.`, buttons);
-    reporter.output.error(error.message);
-    notify('Error', `${name} failed. ${fullMessageOf(error)}`, buttons);
+    output.error(error.message);
+    notify('Error', `${name} failed. ${describeError(error)}`, buttons);
   }
 }
 
 /** Says how a transfer ended, and lists what it left out. */
 export function announceEnd(
-  { output }: Pick<Reporter, 'output'>,
+  { notify, output }: TransferDialogs,
   summary: string,
   skipped: readonly Skipped[],
   buttons: Buttons = {},
