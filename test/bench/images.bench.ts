@@ -1,7 +1,7 @@
 import { startBuild } from '../../src/features/images/build';
 import { definitionContext } from '../../src/features/images/definition';
-import { finishBuild } from '../../src/features/images/finish';
-import { findPlaces } from '../../src/features/images/places';
+import { finishBuild } from '../../src/features/images/operations';
+import { findBuildFolders } from '../../src/features/images/folders';
 import { listQuotas } from '../../src/features/storage/quotas';
 import { formatCount, formatTime, race, report, type Work } from '../support/bench';
 import { makeScratch, SCRATCH, treeOf } from '../support/builds';
@@ -28,7 +28,7 @@ describe('storage and image benchmarks', () => {
     await onLogin(`echo 'export SCRATCH=${SCRATCH}' >.bash_profile`);
     const text = `Bootstrap: localimage\nFrom: ${await busyboxImage()}\n`;
     const sent = await definitionContext(treeOf({ 'a.def': text }), 'a.def', text);
-    const places = await findPlaces(cluster);
+    const places = await findBuildFolders(cluster);
     const order = { method: 'definition', source: 'a.def', output: `${SCRATCH}/a.sif` } as const;
     const build = async (): Promise<void> => {
       const jobId = await startBuild(workbench, cluster, places, {

@@ -1,9 +1,19 @@
 import { slug } from '../../base/text';
+import type { Cluster } from '../../cluster/cluster';
 import type { Entry, JobEntry, PresetEntry } from '../../remote/config/entry';
 import type { OurConfig } from '../../remote/config/ourConfig';
 
 export type JobTarget = Omit<JobEntry, 'kind' | 'alias' | 'createdAt'>;
 type ServerKey = Pick<JobEntry, 'host' | 'jobId' | 'node' | 'guest'>;
+
+export async function entriesOf(
+  { sshConfig }: { readonly sshConfig: OurConfig },
+  { config }: Cluster,
+  jobId: string,
+): Promise<JobEntry[]> {
+  const entries = await sshConfig.entries('job');
+  return entries.filter((entry) => entry.host === config.host && entry.jobId === jobId);
+}
 
 export function isSameServer(
   entry: Entry,

@@ -8,7 +8,7 @@ import type { Job } from '../../slurm/job';
 import { isControllerDown } from '../../slurm/query';
 import { cancelJobs } from '../jobs/operations';
 import type { Progress } from '../shared/dialogs';
-import { addPresetAlias } from './aliases';
+import { addPresetAlias, entriesOf } from './aliases';
 import type { Plan } from './allocations';
 import type { AttachContext } from './context';
 import { enter, outOfReach, type Destination } from './enter';
@@ -156,10 +156,8 @@ async function destinationIn(
   const { plan = request.plan ?? { recipe: recipeOf({}) } } =
     (await context.allocations.find(cluster, job.id)) ?? {};
   const { environment = plan.recipe.environment } = request;
-  const wasForwarding = (await context.sshConfig.entries('job')).find(
-    (old) => old.host === host && old.jobId === job.id,
-  )?.forwardAgent;
-  const common = { node, forwardAgent: wasForwarding ?? plan.recipe.forwardAgent };
+  const [earlier] = await entriesOf(context, cluster, job.id);
+  const common = { node, forwardAgent: earlier?.forwardAgent ?? plan.recipe.forwardAgent };
 
   if (isAttachJob(job) && node === first && !request.environment) {
     const { origin } = plan;

@@ -46,7 +46,7 @@ export class Attachments {
 
     const arrivals = (await this.context.allocations.of(cluster))
       .filter((record) => isAbandoned(record) && liveJob(record.jobId)?.state === 'RUNNING')
-      .map(({ jobId, plan }) => this.welcome(cluster, jobId, plan));
+      .map(({ jobId, plan }) => this.enterStarted(cluster, jobId, plan));
     const guests = (await this.context.sshConfig.entries('job')).flatMap((entry) => {
       const job = entry.host === cluster.config.host ? liveJob(entry.jobId) : undefined;
       return job?.state === 'RUNNING' ? this.reviveGuest(cluster, job, entry) : [];
@@ -54,7 +54,7 @@ export class Attachments {
     await Promise.all([...arrivals, ...guests]);
   }
 
-  private async welcome(cluster: Cluster, jobId: string, plan: Plan): Promise<void> {
+  private async enterStarted(cluster: Cluster, jobId: string, plan: Plan): Promise<void> {
     if (!(await this.context.allocations.claim(cluster, jobId))) return;
     try {
       const outcome = await enterWhenRunning(this.context, cluster, { jobId });

@@ -7,14 +7,14 @@ import type { JobEntry } from '../../remote/config/entry';
 import { findSsh } from '../../remote/sshProgram';
 import { findJob, isOver, type Job } from '../../slurm/job';
 import type { StepPlace } from '../../slurm/step';
-import { findPlaces } from '../images/places';
+import { findBuildFolders } from '../images/folders';
 import { describeWait } from '../jobs/describe';
 import { includeRequest } from '../setup/sshInclude';
 import type { Progress } from '../shared/dialogs';
 import { inOurFolder, underHome } from '../shared/remoteFolder';
 import { findShortage } from '../storage/quotas';
+import { entriesOf } from './aliases';
 import { aliasSettings, checkAlias, runThroughAlias, wouldAskAgain } from './aliasLogin';
-import { entriesOf } from './attachedJob';
 import type { AttachContext } from './context';
 import {
   judgeRequirements,
@@ -27,9 +27,9 @@ import { helperStep } from './server';
 
 /** What VS Code's server takes when unpacked, roughly. */
 const SERVER_SIZE = { bytes: 500 * 2 ** 20, files: 5000 };
-const ATTACH = { label: 'Attach Again', command: 'hpc.menu.attach' };
+const ATTACH = { label: 'Attach Again', action: 'attach' } as const;
 
-export interface Patient {
+export interface DiagnosisRequest {
   readonly jobId: string | undefined;
   /** The alias that windows use, and how their server is installed. */
   readonly serverFor: (entry: JobEntry) => { alias: string; server: EditorServer };
@@ -39,7 +39,7 @@ export interface Patient {
 export async function diagnose(
   context: AttachContext,
   cluster: Cluster,
-  { jobId, serverFor }: Patient,
+  { jobId, serverFor }: DiagnosisRequest,
   { signal, report }: Progress = {},
 ): Promise<Check[]> {
   const checks: Check[] = [];
@@ -63,7 +63,7 @@ export async function diagnose(
 
   const ssh = await hop(
     'The ssh program',
-    [{ label: 'Open Settings', command: 'hpc.openSettings' }],
+    [{ label: 'Open Settings', action: 'openSettings' }],
     async () => {
       const program = await findSsh(context.settings.ssh());
       return [program, program];
@@ -72,12 +72,12 @@ export async function diagnose(
   if (!ssh) return checks;
   const isIncluded = await hop(
     'Your SSH config',
-    [{ label: 'Add the Include Line', command: 'hpc.menu.addInclude' }],
+    [{ label: 'Add the Include Line', action: 'addInclude' }],
     async () => [true, await checkIncluded(context)],
   );
   const account = await hop(
     'The login node',
-    [{ label: 'Connect', command: 'hpc.connect' }],
+    [{ label: 'Connect', action: 'connect' }],
     async () => {
       const found = await cluster.connect(signal);
       return [found, `Logged in as ${found.user}.`];
@@ -94,7 +94,7 @@ export async function diagnose(
     await cluster.run(checkListening(place, entry.port), signal);
     return [true, `It listens on port ${entry.port}.`];
   });
-  const relay = { label: 'Use the Relay Through srun', command: 'hpc.menu.useRelay' };
+  const relay = { label: 'Use the Relay Through srun', action: 'useRelay' } as const;
   const { label, needsForwarding } = ROUTES[entry.route];
   const otherRoutes = needsForwarding ? [ATTACH, relay] : [ATTACH];
   const isReached =
@@ -137,7 +137,7 @@ export async function diagnose(
     ),
   ]);
   if (!facts.includes('arch=')) return checks;
-  const scratch = posix.dirname((await findPlaces(cluster)).builds);
+  const scratch = posix.dirname((await findBuildFolders(cluster)).builds);
   const elsewhere = scratch === inOurFolder(account) ? undefined : posix.join(scratch, 'servers');
   return [
     ...checks,

@@ -51,15 +51,15 @@ export function containerAt(image: string): Container {
 }
 
 /** Its image, conda environment or venv. */
-export function placeOf({ conda, venv, container }: Environment): string | undefined {
+export function locationOf({ conda, venv, container }: Environment): string | undefined {
   return container?.image ?? conda ?? venv;
 }
 
 /** Empty for none. */
 export function describeEnvironment(environment: Environment): string {
   const { modules = [] } = environment;
-  const place = placeOf(environment);
-  return [...modules, ...(place === undefined ? [] : [posix.basename(place)])].join(', ');
+  const location = locationOf(environment);
+  return [...modules, ...(location === undefined ? [] : [posix.basename(location)])].join(', ');
 }
 
 /** An environment as the options that environment.sh reads. */

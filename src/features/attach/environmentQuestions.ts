@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import type { Cluster } from '../../cluster/cluster';
 import type { Job } from '../../slurm/job';
-import { environmentOf } from '../images/list';
+import { environmentOf } from '../images/environments';
 import type { Choice, Dialogs } from '../shared/dialogs';
 import type { TakeStep } from '../shared/steps';
 import { containerAt, type Container, type Environment } from './environment';

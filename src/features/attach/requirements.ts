@@ -11,16 +11,20 @@ export interface SettingFix {
   readonly host?: string;
 }
 
-export interface CommandFix {
+export type FixAction =
+  'addInclude' | 'attach' | 'connect' | 'newPreset' | 'openSettings' | 'showSpace' | 'useRelay';
+
+/** Something that the host does for the cluster and the job. */
+export interface ActionFix {
   readonly label: string;
-  readonly command: string;
+  readonly action: FixAction;
 }
 
 export interface Check {
   readonly name: string;
   readonly verdict: 'passed' | 'failed' | 'warning' | 'skipped';
   readonly detail: string;
-  readonly fixes?: readonly (SettingFix | CommandFix)[];
+  readonly fixes?: readonly (SettingFix | ActionFix)[];
 }
 
 /** How the editor that is in use installs its server. */
@@ -30,7 +34,8 @@ export interface EditorServer {
   readonly downloadHost: string;
 }
 
-export interface Suspect {
+/** What is known beforehand of where the server would run. */
+export interface ServerSetup {
   readonly alias: string;
   /** A folder off the home quota, if the user has one. */
   readonly elsewhere: string | undefined;
@@ -51,17 +56,17 @@ export function requirementsScriptFor({ folder, downloadHost }: EditorServer): s
   return `set -- ${quoteForShell([folder, downloadHost])}\n${requirementsScript}`;
 }
 
-export function judgeRequirements(output: string, suspect: Suspect): Check[] {
+export function judgeRequirements(output: string, setup: ServerSetup): Check[] {
   const all = (name: string): string[] =>
     [...output.matchAll(new RegExp(`^${name}=(.*)$`, 'gm'))].map(([, value = '']) => value);
   const fact = (name: string): string | undefined => all(name)[0];
   const moveServer = (label: string, value: string): SettingFix => ({
     label,
     setting: 'serverInstallPath',
-    host: suspect.alias,
+    host: setup.alias,
     value,
   });
-  const { elsewhere } = suspect;
+  const { elsewhere } = setup;
   const offHome = elsewhere ? [moveServer(`Install the server in ${elsewhere}`, elsewhere)] : [];
   const arch = fact('arch') ?? '';
   const forArch = posix.join(
@@ -69,12 +74,12 @@ export function judgeRequirements(output: string, suspect: Suspect): Check[] {
     `.editor-${arch}`,
   );
   return [
-    judgeRoom(fact('writeError') ?? suspect.shortage, offHome),
+    judgeRoom(fact('writeError') ?? setup.shortage, offHome),
     judgeLibc(fact('libc') ?? ''),
     judgeArch(
       arch,
       all('installed'),
-      suspect,
+      setup,
       moveServer(`Keep a server for ${arch} alone`, forArch),
     ),
     judgeInternet(fact('internet')),
@@ -86,7 +91,7 @@ function judgeRoom(problem: string | undefined, moves: readonly SettingFix[]): C
   const name = "Room for the editor's server";
   if (problem === undefined)
     return { name, verdict: 'passed', detail: 'Its folder can be written.' };
-  const tidy = { label: 'What Is Using My Space?', command: 'hpc.showSpace' };
+  const tidy = { label: 'What Is Using My Space?', action: 'showSpace' } as const;
   return { name, verdict: 'failed', detail: problem, fixes: [...moves, tidy] };
 }
 
@@ -101,14 +106,14 @@ function judgeLibc(libc: string): Check {
     // Some editors have a server for Alpine.
     verdict: libc.includes('musl') ? 'warning' : 'failed',
     detail: `${found}, and the server needs 2.${LEAST_GLIBC_MINOR} or later. A container can bring one.`,
-    fixes: [{ label: 'Make a preset with a newer container', command: 'hpc.newPreset' }],
+    fixes: [{ label: 'Make a preset with a newer container', action: 'newPreset' }],
   };
 }
 
 function judgeArch(
   arch: string,
   installed: readonly string[],
-  { loginArch }: Suspect,
+  { loginArch }: ServerSetup,
   separate: SettingFix,
 ): Check {
   const name = 'Architecture';

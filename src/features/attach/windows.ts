@@ -22,16 +22,16 @@ export function hostOfAuthority(authority: string): string | undefined {
 }
 
 /** What a Remote-SSH window is on. With neither a job nor a preset, it is the login node. */
-export interface Whereabouts {
+export interface WindowTarget {
   readonly cluster: Cluster;
   readonly job?: JobEntry;
   readonly preset?: PresetEntry;
 }
 
-export async function whereaboutsOf(
+export async function targetOfWindow(
   { clusters, sshConfig }: Pick<Context, 'clusters' | 'sshConfig'>,
   authority: string,
-): Promise<Whereabouts | undefined> {
+): Promise<WindowTarget | undefined> {
   const name = hostOfAuthority(authority);
   if (name === undefined) return undefined;
   const [jobs, presets] = await Promise.all([
@@ -51,5 +51,5 @@ export async function clusterOfAuthority(
   context: Pick<Context, 'clusters' | 'sshConfig'>,
   authority: string,
 ): Promise<Cluster | undefined> {
-  return (await whereaboutsOf(context, authority))?.cluster;
+  return (await targetOfWindow(context, authority))?.cluster;
 }

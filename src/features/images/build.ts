@@ -20,8 +20,8 @@ import buildScript from './build.sh';
 import type { BuildContext } from './buildContext';
 import type { ImageContext } from './context';
 import { edfFor, edfName } from './edf';
-import { environmentOf } from './list';
-import type { Places } from './places';
+import { environmentOf } from './environments';
+import type { BuildFolders } from './folders';
 import prepareScript from './prepare.sh';
 
 /** What each way of building makes. */
@@ -56,13 +56,13 @@ const MAX_RESUMED_FILES = 100;
 export async function startBuild(
   context: ImageContext,
   cluster: Cluster,
-  places: Places,
+  folders: BuildFolders,
   build: Build,
   options: TransferOptions = {},
 ): Promise<string> {
   const { output } = build;
   const name = slug(posix.parse(output).name, 'image');
-  const staging = posix.join(places.builds, `${name}-${fingerprint(output)}`);
+  const staging = posix.join(folders.builds, `${name}-${fingerprint(output)}`);
 
   async function prepare(): Promise<Submission> {
     const rival = (await cluster.jobs.refresh()).find((job) => isAtWorkIn(staging, job));
@@ -73,11 +73,11 @@ export async function startBuild(
       });
     }
     await cluster.run(prepareBuild(staging, build), options.signal);
-    const folders = build.context.emptyFolders.map((folder) =>
+    const empty = build.context.emptyFolders.map((folder) =>
       posix.join(staging, 'context', folder),
     );
-    if (folders.length > 0) await cluster.run(createFolders(folders), options.signal);
-    await upload(cluster, staging, filesFor(build, places), options);
+    if (empty.length > 0) await cluster.run(createFolders(folders), options.signal);
+    await upload(cluster, staging, filesFor(build, folders), options);
     const tokens = await context.tokens.deliver(cluster, build.token ? [build.token] : []);
     const folder = posix.resolve(staging, 'context', build.folder);
     // SBATCH_ERROR would take the errors out of the log that explains a failed build.
@@ -86,7 +86,7 @@ export async function startBuild(
       script: posix.join(staging, 'build.sbatch'),
       cwd: staging,
       sbatchArgs: [`--job-name=build-${name}`, ...logs, ...build.sbatchArgs],
-      args: [...toOptions({ folder, tokens }), ...scriptOptions(cluster.site, places, build)],
+      args: [...toOptions({ folder, tokens }), ...scriptOptions(cluster.site, folders, build)],
     };
   }
 
@@ -122,7 +122,7 @@ export function prepareBuild(
   };
 }
 
-function filesFor({ method, context, output }: Build, { areas }: Places): UploadFile[] {
+function filesFor({ method, context, output }: Build, { areas }: BuildFolders): UploadFile[] {
   const text = (path: string, content: string): UploadFile => ({
     ...inMemory(Buffer.from(content)),
     path,
@@ -134,7 +134,7 @@ function filesFor({ method, context, output }: Build, { areas }: Places): Upload
   ];
 }
 
-function scriptOptions(site: SiteProfile, places: Places, build: Build): string[] {
+function scriptOptions(site: SiteProfile, folders: BuildFolders, build: Build): string[] {
   const { method, source, output } = build;
   const kind = PRODUCTS[method];
   const { modules } = environmentOf(site, { kind, path: output });
@@ -145,9 +145,9 @@ function scriptOptions(site: SiteProfile, places: Places, build: Build): string[
       method,
       source,
       output,
-      cache: places.cache,
-      temp: places.nodeTemp,
-      list: builtList(places.account),
+      cache: folders.cache,
+      temp: folders.nodeTemp,
+      list: builtList(folders.account),
       edf: kind === 'sqsh' ? edfName(output) : undefined,
       offline: site.nodes.internet ? undefined : 'yes',
     }),

@@ -5,6 +5,7 @@ import { script } from '../../remote/command';
 import type { SiteProfile } from '../../sites/profile';
 import { nodeGroups, type NodeGroup } from '../../slurm/facts';
 import { expandHostlist } from '../../slurm/hostlist';
+import { toOptions } from '../attach/environment';
 import architectureScript from './architecture.sh';
 
 const WANTED = { minutes: 120, cpus: 4, megabytes: 16 * 1024 };
@@ -33,9 +34,7 @@ export function buildOptions(
     mem: formatMegabytes(within(megabytes, halfOf)),
     constraint: candidates.flatMap(({ features }) => features).find((name) => name === feature),
   };
-  return Object.entries(values).flatMap(([name, value]) =>
-    value === undefined ? [] : `--${name}=${value}`,
-  );
+  return toOptions(values);
 }
 
 /** Of the nodes that a job with these options would get, as `uname -m` has it. */

@@ -3,7 +3,7 @@ import { TEMPLATES, type Template } from '../../languages/sbatch/templates';
 import { quoteForShell } from '../../remote/quote';
 import type { SiteProfile } from '../../sites/profile';
 import { edfName } from './edf';
-import { environmentOf } from './list';
+import { environmentOf } from './environments';
 
 type ImageFile = Pick<Image, 'kind' | 'path'>;
 

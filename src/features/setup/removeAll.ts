@@ -5,10 +5,10 @@ import type { Cluster } from '../../cluster/cluster';
 import { script, stdoutOf, type RemoteCommand } from '../../remote/command';
 import { removeInclude } from '../../remote/config/include';
 import { isOver, type Job } from '../../slurm/job';
-import { detach } from '../attach/attachedJob';
+import { detach } from '../attach/operations';
 import type { AttachContext } from '../attach/context';
 import { isAttachJob } from '../attach/ourJobs';
-import { findPlaces } from '../images/places';
+import { findBuildFolders } from '../images/folders';
 import { cancelJobs } from '../jobs/operations';
 import { inOurFolder } from '../shared/remoteFolder';
 import removeAllScript from './removeAll.sh';
@@ -53,7 +53,7 @@ function ourFolders(
 }
 
 export async function findTraces(cluster: Cluster): Promise<Traces> {
-  const { account, images, builds } = await findPlaces(cluster);
+  const { account, images, builds } = await findBuildFolders(cluster);
   const folders = [
     ...new Set([inOurFolder(account), posix.dirname(images), posix.dirname(builds)]),
   ];

@@ -1,5 +1,4 @@
 import { toHpcError } from '../../base/errors';
-import { attachedCommands } from '../../features/attach/vscode/attachedCommands';
 import { attachCommands } from '../../features/attach/vscode/commands';
 import { languageCommands } from '../../features/editing/vscode/commands';
 import { fileCommands } from '../../features/files/vscode/commands';
@@ -20,7 +19,6 @@ export const COMMANDS = new Map<string, Command>(
     ...submitCommands,
     ...nodeCommands,
     ...attachCommands,
-    ...attachedCommands,
     ...fileCommands,
     ...storageCommands,
     ...imageCommands,

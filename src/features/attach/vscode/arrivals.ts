@@ -1,14 +1,14 @@
 import * as vscode from 'vscode';
 import { HpcError } from '../../../base/errors';
-import type { Services } from '../../shared/vscode/command';
 import { notify, runCommand } from '../../shared/vscode/messages';
 import type { Arrival } from '../attachments';
-import { whereaboutsOf } from '../windows';
+import type { AttachContext } from '../context';
+import { targetOfWindow } from '../windows';
 import { windowAuthority } from './remoteSsh';
 
 /** Tells of a job that started after its window had been reloaded, or that follows another. */
 export async function announceArrival(
-  { workbench }: Services,
+  { workbench }: { readonly workbench: AttachContext },
   { cluster, jobId, outcome }: Arrival,
 ): Promise<void> {
   const row = { cluster: cluster.config.name, job: { id: jobId } };
@@ -19,7 +19,7 @@ export async function announceArrival(
     });
     return;
   }
-  const isThisWindows = (await whereaboutsOf(workbench, windowAuthority()))?.job?.jobId === jobId;
+  const isThisWindows = (await targetOfWindow(workbench, windowAuthority()))?.job?.jobId === jobId;
   notify('Information', `${subject} is ready on ${outcome.node}.`, {
     ...(isThisWindows
       ? { 'Reload Window': reloadWindow }

@@ -3,116 +3,58 @@ import * as vscode from 'vscode';
 import { HpcError } from '../../../base/errors';
 import { nonEmptyText } from '../../../base/validation';
 import type { Cluster } from '../../../cluster/cluster';
-import { findJob } from '../../../slurm/job';
-import { environmentAt } from '../../images/list';
-import { ensureIncluded, includeRequest } from '../../setup/sshInclude';
+import type { Job } from '../../../slurm/job';
+import { filesUnder } from '../../files/vscode/localFiles';
+import { changeCluster } from '../../setup/operations';
+import { askToInclude, ensureIncluded } from '../../setup/sshInclude';
 import type { Row } from '../../shared/row';
-import { choose } from '../../shared/vscode/ask';
 import {
   jobId,
   onRow,
   taking,
   words,
+  type Command,
   type Commands,
   type Services,
 } from '../../shared/vscode/command';
 import { dialogs } from '../../shared/vscode/dialogs';
-import { notify } from '../../shared/vscode/messages';
+import { rootOf, saveEdits } from '../../shared/vscode/documents';
+import { notify, runCommand } from '../../shared/vscode/messages';
 import { pickCluster } from '../../shared/vscode/pickers';
-import type { Workbench } from '../../workbench';
-import { attachToJob, attachToNewJob, type Attached } from '../attach';
-import { placeOf } from '../environment';
+import { openSettings } from '../../shared/vscode/settings';
+import { clusterFolderOf, placeOnCluster, type ClusterPath } from '../../submit/vscode/places';
+import { checkTrusted } from '../../submit/vscode/workspaceFiles';
+import type { Attached } from '../attach';
+import { showDiagnosis } from '../diagnosisQuestions';
+import type { AttachHost } from '../host';
 import {
-  createPreset,
-  NEW_PRESET,
-  pickPreset,
-  presetChoice,
-  readPresets,
-} from '../presetQuestions';
-import { findPreset, getPreset, recipeOf, type Preset } from '../presets';
-import { whereaboutsOf } from '../windows';
-import { reloadWindow } from './arrivals';
-import { needingJob, pickTarget } from './attachedJob';
+  askToDetach,
+  askToRemovePreset,
+  pickJobAction,
+  pickLiveJob,
+  toggleAgent,
+  type JobAction,
+  type JobFilter,
+} from '../jobQuestions';
+import { queueFollowOn } from '../operations';
+import { isAttachJob } from '../ourJobs';
+import { createPreset, pickAnyPreset } from '../presetQuestions';
+import { findPreset } from '../presets';
 import {
-  attachToRow,
+  attachAgain,
+  attachInContainer,
+  attachToChosenJob,
+  attachUnasked,
   attachWithPreset,
-  folderOfJob,
-  getReady,
-  planFor,
-  startPreset,
-  unseenRule,
-} from './attachFlow';
-import { bringToCluster } from './containers';
-import { openWindow, warnOfNodeSshd } from './openWindow';
+  uploadContainer,
+  type Opened,
+} from '../questions';
+import type { FixAction } from '../requirements';
+import { targetOfWindow } from '../windows';
+import { reloadWindow } from './arrivals';
+import { attachHost } from './host';
+import { portForwards } from './ports';
 import { checkRemoteSsh, windowAuthority } from './remoteSsh';
-
-async function attach(services: Services, row?: Row): Promise<Attached> {
-  checkRemoteSsh();
-  if (row?.job) {
-    const { cluster, job } = needingJob(await pickTarget(services, row, () => true));
-    return attachToRow(services, cluster, job);
-  }
-  const preset = await pickAnyPreset(services, row);
-  const cluster = await pickCluster(services.workbench, preset ?? row);
-  await getReady(services, cluster);
-  return attachWithPreset(
-    services,
-    cluster,
-    preset ?? (await createPreset(services.workbench, dialogs, cluster)),
-  );
-}
-
-/** The only preset that fits needs no question. Undefined asks for a new one. */
-async function pickAnyPreset(
-  services: Services,
-  row: Row | undefined,
-): Promise<Preset | undefined> {
-  const presets = readPresets(services.workbench, dialogs).filter(
-    ({ cluster, name }) => cluster === (row?.cluster ?? cluster) && name === (row?.preset ?? name),
-  );
-  if (presets.length < 2) return presets[0];
-  return choose<Preset | undefined>('Attach to Compute Node', 'Which preset?', [
-    ...presets.map((preset) => ({ ...presetChoice(preset), group: preset.cluster })),
-    NEW_PRESET,
-  ]);
-}
-
-async function attachInContainer(
-  services: Services,
-  source: vscode.Uri | { cluster: string; container: string },
-): Promise<Attached> {
-  checkRemoteSsh();
-  const { cluster, container } =
-    source instanceof vscode.Uri
-      ? await bringToCluster(services, source)
-      : { ...source, cluster: services.workbench.clusters.get(source.cluster) };
-  await getReady(services, cluster);
-  const environment = environmentAt(cluster.site, container);
-  const preset = await pickPreset(services.workbench, dialogs, cluster, environment);
-  const isItsOwn = placeOf(preset.environment) === placeOf(environment);
-  return attachWithPreset(services, cluster, preset, isItsOwn ? undefined : container);
-}
-
-/** For a window whose job has ended, or that Open Recent opened with none. */
-async function attachHere(services: Services): Promise<unknown> {
-  const { workbench } = services;
-  const { cluster, preset: entry } = (await whereaboutsOf(workbench, windowAuthority())) ?? {};
-  const preset =
-    cluster && entry && findPreset(workbench.settings.presets(), cluster.config.name, entry.preset);
-  if (!preset) return attach(services);
-  await getReady(services, cluster);
-  const { attached, plan } = await startPreset(services, cluster, preset, entry.container);
-  return attached.presetAlias
-    ? reloadWindow()
-    : openWindow(services, cluster, attached, plan.recipe.folder);
-}
-
-/** Someone who manages their own config may want the alias for `ssh -F`, with no Include. */
-async function remindToInclude(workbench: Workbench): Promise<void> {
-  if (await workbench.sshConfig.isIncluded()) return;
-  const { configFile, line } = includeRequest(workbench);
-  notify('Information', `To use the alias, make this the first line of ${configFile}: ${line}`);
-}
 
 const request = {
   sbatchArgs: v.optional(words, []),
@@ -123,60 +65,187 @@ const request = {
   open: v.optional(v.boolean('must be true or false'), true),
 };
 
-type Request = v.InferOutput<v.ObjectSchema<typeof request, undefined>>;
-
-async function attachAsAsked(
-  services: Services,
-  cluster: Cluster,
-  asked: Request,
-): Promise<unknown> {
-  const { workbench } = services;
-  const { container, node, open } = asked;
-  if (asked.jobId !== undefined && asked.preset !== undefined) {
-    throw new HpcError('bad-input', 'The argument has both "jobId" and "preset".', {
-      nextStep: 'Name a job that exists, or a preset to get one.',
-    });
-  }
-  const source = asked.preset
-    ? getPreset(workbench.settings.presets(), cluster.config.name, asked.preset)
-    : recipeOf({});
-  if (open) checkRemoteSsh();
-  if (!open && workbench.settings.manageConfig() === 'never') await remindToInclude(workbench);
-  else await ensureIncluded(workbench);
-  const rule = await unseenRule(services, cluster);
-  if (rule) notify('Information', rule);
-
-  const placement = node === undefined ? [] : [`--nodelist=${node}`];
-  const sbatchArgs = [...source.sbatchArgs, ...asked.sbatchArgs, ...placement];
-  const plan = await planFor(services, cluster, { ...source, sbatchArgs }, container);
-  const environment = container === undefined ? undefined : plan.recipe.environment;
-  const attached = await (asked.jobId === undefined
-    ? attachToNewJob(workbench, cluster, plan)
-    : attachToJob(workbench, cluster, { jobId: asked.jobId, node, environment, plan }));
-  warnOfNodeSshd(attached);
-  if (open) {
-    const job = findJob(cluster.jobs.reading.last?.value ?? [], attached.jobId);
-    const folder =
-      job && asked.jobId ? await folderOfJob(services, cluster, job) : plan.recipe.folder;
-    await openWindow(services, cluster, attached, folder, { mayAsk: false });
-  }
-  return {
-    alias: attached.presetAlias ?? attached.alias,
-    jobId: attached.jobId,
-    node: attached.node,
-  };
-}
-
 export const attachCommands: Commands = {
   'hpc.attach': {
     interact: attach,
-    call: taking(request, (services, asked) =>
-      attachAsAsked(services, services.workbench.clusters.get(asked.cluster), asked),
-    ),
+    call: taking(request, async (services, asked) => {
+      const { workbench } = services;
+      const cluster = workbench.clusters.get(asked.cluster);
+      const attached = await attachUnasked(workbench, hostOf(services), cluster, asked);
+      const { alias, presetAlias = alias, jobId, node } = attached;
+      return { alias: presetAlias, jobId, node };
+    }),
   },
   'hpc.menu.attach': onRow(attach),
   // A view's title bar passes the focused row, which must not choose the job.
   'hpc.menu.attachNew': { interact: (services) => attach(services) },
   'hpc.menu.attachHere': { interact: attachHere },
-  'hpc.menu.attachInContainer': { interact: attachInContainer },
+  'hpc.menu.attachInContainer': { interact: attachInImage },
+  'hpc.newPreset': { interact: newPreset },
+  'hpc.editPresets': { interact: () => openSettings('hpc.presets') },
+  'hpc.menu.removePreset': onRow(async ({ workbench }: Services, row: Row) =>
+    askToRemovePreset(workbench, dialogs, await pickCluster(workbench, row), row.preset ?? ''),
+  ),
+  'hpc.menu.attachedJob': onJob(async ({ workbench }, cluster, job) =>
+    run(await pickJobAction(workbench, dialogs, cluster, job), cluster, job),
+  ),
+  'hpc.menu.followOn': onJob(async ({ workbench }, cluster, { id }) => {
+    const queued = queueFollowOn(workbench, cluster, id);
+    const next = await dialogs.withStatusProgress('Submitting', queued);
+    notify('Information', `Job ${next} follows job ${id}. You will be told when it is ready.`);
+  }),
+  'hpc.menu.toggleAgent': onJob(({ workbench }, cluster, job) =>
+    toggleAgent(workbench, dialogs, cluster, job.id),
+  ),
+  'hpc.detach': onJob(async ({ workbench }, cluster, job) => {
+    await askToDetach(workbench, dialogs, cluster, job.id);
+    notify('Information', `Detached. Job ${job.id} is still running.`, {
+      ...(isAttachJob(job) && { 'Cancel Job': () => run('cancel', cluster, job) }),
+    });
+  }),
+  'hpc.forwardPort': onJob(
+    ({ workbench }, cluster, job) => portForwards.start(workbench, cluster, job),
+    ({ state }) => state === 'RUNNING',
+  ),
+  'hpc.stopForwarding': { interact: () => portForwards.stop() },
+  'hpc.diagnoseAttach': { interact: diagnoseAttach },
+  'hpc.menu.useRelay': { interact: useRelay },
+  'hpc.menu.addInclude': {
+    interact: ({ workbench }) => ensureIncluded(workbench, askToInclude(dialogs)),
+  },
 };
+
+const COMMAND_OF: Readonly<Record<JobAction | FixAction, string>> = {
+  addInclude: 'hpc.menu.addInclude',
+  attach: 'hpc.menu.attach',
+  attachNew: 'hpc.menu.attachNew',
+  cancel: 'hpc.menu.cancel',
+  connect: 'hpc.connect',
+  detach: 'hpc.detach',
+  diagnoseAttach: 'hpc.diagnoseAttach',
+  followOn: 'hpc.menu.followOn',
+  forwardPort: 'hpc.forwardPort',
+  newPreset: 'hpc.newPreset',
+  openSettings: 'hpc.openSettings',
+  showSpace: 'hpc.showSpace',
+  toggleAgent: 'hpc.menu.toggleAgent',
+  useRelay: 'hpc.menu.useRelay',
+};
+
+async function run(action: JobAction | FixAction, { config }: Cluster, job?: Job): Promise<void> {
+  await vscode.commands.executeCommand(COMMAND_OF[action], { cluster: config.name, job });
+}
+
+function hostOf({ workbench, memory }: Services): AttachHost {
+  return attachHost(workbench, memory);
+}
+
+/** The row's cluster and job, or else this window's. */
+async function subjectOf(
+  { workbench }: Services,
+  row: Row | undefined,
+): Promise<{ cluster: Cluster; id: string | undefined }> {
+  const here = row ? undefined : await targetOfWindow(workbench, windowAuthority());
+  const cluster = here?.cluster ?? (await pickCluster(workbench, row));
+  return { cluster, id: row?.job?.id ?? here?.job?.jobId };
+}
+
+function onJob(
+  action: (services: Services, cluster: Cluster, job: Job) => Promise<void>,
+  fits?: JobFilter,
+): Command {
+  return {
+    async interact(services, row?: Row) {
+      const { cluster, id } = await subjectOf(services, row);
+      const job = await pickLiveJob(services.workbench, dialogs, cluster, id, fits);
+      return action(services, cluster, job);
+    },
+  };
+}
+
+async function attach(services: Services, row?: Row): Promise<Attached> {
+  const { workbench } = services;
+  checkRemoteSsh();
+  if (row?.job) {
+    const cluster = await pickCluster(workbench, row);
+    const job = await pickLiveJob(workbench, dialogs, cluster, row.job.id);
+    return announce(cluster, await attachToChosenJob(workbench, hostOf(services), cluster, job));
+  }
+  const preset = await pickAnyPreset(workbench, dialogs, row);
+  const cluster = await pickCluster(workbench, preset ?? row);
+  return announce(cluster, await attachWithPreset(workbench, hostOf(services), cluster, preset));
+}
+
+async function attachInImage(
+  services: Services,
+  source: vscode.Uri | { cluster: string; container: string },
+): Promise<Attached> {
+  const { workbench } = services;
+  checkRemoteSsh();
+  const { cluster, path } =
+    source instanceof vscode.Uri
+      ? await bringToCluster(services, source)
+      : { cluster: workbench.clusters.get(source.cluster), path: source.container };
+  return announce(cluster, await attachInContainer(workbench, hostOf(services), cluster, path));
+}
+
+/** Where a right-clicked image or EDF is on a cluster. One from elsewhere goes into its project. */
+async function bringToCluster({ workbench }: Services, uri: vscode.Uri): Promise<ClusterPath> {
+  checkTrusted();
+  await saveEdits(uri);
+  const place = await placeOnCluster(workbench, uri);
+  if (place) return place;
+
+  const cluster = await pickCluster(workbench);
+  const { root, path } = rootOf(uri);
+  const folder = await clusterFolderOf(workbench, cluster, root);
+  const [file] = (await filesUnder(uri, path)).files;
+  if (file?.path !== path) {
+    throw new HpcError('bad-input', `${path} is not a file.`, {
+      nextStep: 'Choose an image or an EDF.',
+    });
+  }
+  return { cluster, path: await uploadContainer(dialogs, cluster, folder, file) };
+}
+
+function announce({ config }: Cluster, { ending, ...attached }: Opened): Attached {
+  const command = `ssh ${attached.alias}`;
+  const row = { cluster: config.name, job: { id: attached.jobId } };
+  notify('Information', `${ending} From a terminal: ${command}`, {
+    'Copy Command': () => vscode.env.clipboard.writeText(command),
+    'More…': runCommand('hpc.menu.attachedJob', row),
+  });
+  return attached;
+}
+
+/** For a window whose job has ended, or that Open Recent opened with none. */
+async function attachHere(services: Services): Promise<void> {
+  const { workbench } = services;
+  const { cluster, preset: entry } = (await targetOfWindow(workbench, windowAuthority())) ?? {};
+  const preset =
+    cluster && entry && findPreset(workbench.settings.presets(), cluster.config.name, entry.preset);
+  if (!preset) return void (await attach(services));
+  const attached = await attachAgain(workbench, hostOf(services), cluster, preset, entry.container);
+  if (attached.presetAlias) await reloadWindow();
+}
+
+async function newPreset({ workbench }: Services, row?: Row): Promise<void> {
+  const picked = await pickCluster(workbench, row);
+  const { cluster, name } = await createPreset(workbench, dialogs, picked);
+  notify('Information', `Saved the preset ${name}.`, {
+    Attach: runCommand('hpc.menu.attach', { cluster, preset: name }),
+  });
+}
+
+async function diagnoseAttach(services: Services, row?: Row): Promise<void> {
+  const { cluster, id } = await subjectOf(services, row);
+  await showDiagnosis(services.workbench, hostOf(services), cluster, id, {
+    showLog: () => services.output.show(),
+    run: (action, job) => run(action, cluster, job),
+  });
+}
+
+async function useRelay({ workbench }: Services, row: Row): Promise<void> {
+  await changeCluster(workbench, await pickCluster(workbench, row), { route: 'relay' });
+  await vscode.commands.executeCommand('hpc.menu.attach', row);
+}

@@ -1,20 +1,16 @@
 import * as vscode from 'vscode';
 import { HpcError } from '../../../base/errors';
+import type { RemoteSshVariant } from '../host';
 import { authorityOf } from '../windows';
 
-/** One of the extensions that open a window over SSH. */
-export interface RemoteSsh {
-  readonly id: string;
+interface Variant extends RemoteSshVariant {
   /** Where it keeps its settings, newest name first. */
   readonly sections: readonly string[];
-  /** Under the home folder, unless its settings say otherwise. */
-  readonly serverFolder: string;
-  readonly downloadHost: string;
   /** It has a configFile setting, but its ssh reads the default file. */
   readonly ignoresConfigFile?: true;
 }
 
-const MICROSOFT: RemoteSsh = {
+const MICROSOFT: Variant = {
   id: 'ms-vscode-remote.remote-ssh',
   sections: ['remote.SSH'],
   serverFolder: vscode.version.endsWith('-insider') ? '.vscode-server-insiders' : '.vscode-server',
@@ -24,7 +20,7 @@ const MICROSOFT: RemoteSsh = {
 /** Any public host tells whether a node has internet. */
 const OTHER = { sections: ['remote.SSH'], downloadHost: 'github.com' };
 
-const VARIANTS: readonly RemoteSsh[] = [
+const VARIANTS: readonly Variant[] = [
   MICROSOFT,
   { ...OTHER, id: 'jeanp413.open-remote-ssh', serverFolder: '.vscodium-server' },
   { ...OTHER, id: 'anysphere.remote-ssh', serverFolder: '.cursor-server' },
@@ -43,12 +39,12 @@ const VARIANTS: readonly RemoteSsh[] = [
   },
 ];
 
-function findRemoteSsh(): RemoteSsh | undefined {
+function findRemoteSsh(): Variant | undefined {
   return VARIANTS.find(({ id }) => vscode.extensions.getExtension(id));
 }
 
 /** The one that is enabled, or else Microsoft's, whose settings may still be there. */
-export function remoteSsh(): RemoteSsh {
+export function remoteSsh(): Variant {
   return findRemoteSsh() ?? MICROSOFT;
 }
 

@@ -4,12 +4,12 @@ import { formatDuration } from '../../../base/units';
 import type { Cluster } from '../../../cluster/cluster';
 import type { JobEntry } from '../../../remote/config/entry';
 import { isOver } from '../../../slurm/job';
-import { remembered } from '../../shared/remembered';
-import type { Services } from '../../shared/vscode/command';
+import { remembered, type Memory } from '../../shared/remembered';
 import { notify, runCommand } from '../../shared/vscode/messages';
 import { plainText } from '../../shared/vscode/plainText';
+import type { AttachContext } from '../context';
 import { isAttachJob, jobsOfPreset } from '../ourJobs';
-import { whereaboutsOf, type Whereabouts } from '../windows';
+import { targetOfWindow, type WindowTarget } from '../windows';
 import { windowAuthority } from './remoteSsh';
 import { secondsLeft, statusOf, WARNING_SECONDS, type Status, type Watched } from './statusText';
 
@@ -28,6 +28,11 @@ const ENDED: Status = {
   isUrgent: true,
 };
 
+interface StatusContext {
+  readonly workbench: AttachContext;
+  readonly memory: Memory;
+}
+
 /** Shows the node and the time left, warns before the end, and offers a job to a window without. */
 export class AttachStatus implements vscode.Disposable {
   private readonly item = vscode.window.createStatusBarItem(
@@ -38,10 +43,10 @@ export class AttachStatus implements vscode.Disposable {
   private readonly subscriptions: vscode.Disposable;
   private readonly announced = new Set<string>();
   /** Outlasts the job's entry, without which a node's alias says nothing. */
-  private here: Whereabouts | undefined;
+  private here: WindowTarget | undefined;
   private hasLooked = false;
 
-  constructor(private readonly services: Services) {
+  constructor(private readonly services: StatusContext) {
     const { workbench } = services;
     const update = coalesce(() => workbench.quietly(this.update()));
     const redraw = (): void => void update();
@@ -65,7 +70,7 @@ export class AttachStatus implements vscode.Disposable {
 
   private async update(): Promise<void> {
     const { workbench } = this.services;
-    const found = await whereaboutsOf(workbench, windowAuthority());
+    const found = await targetOfWindow(workbench, windowAuthority());
     if (found?.job ?? found?.preset) this.here = found;
     else if (this.here) this.here = { cluster: this.here.cluster };
     const entries = await workbench.sshConfig.entries('job');
@@ -83,7 +88,7 @@ export class AttachStatus implements vscode.Disposable {
   }
 
   private async updateAttached(
-    { cluster, job: entry, preset }: Whereabouts,
+    { cluster, job: entry, preset }: WindowTarget,
     all: readonly Watched[],
   ): Promise<void> {
     const id =

@@ -1,50 +1,110 @@
 import * as vscode from 'vscode';
 import type { Image } from '../../../cluster/storage/images';
-import { findSoftware } from '../../attach/software';
 import { askForShell } from '../../nodes/vscode/nodeShell';
-import { onRow, type Commands, type Services } from '../../shared/vscode/command';
-import { templateFor } from '../jobTemplate';
-import { environmentOf, referenceTo } from '../list';
-import { buildImage } from './buildImage';
-import { createEnvironment } from './createEnvironment';
-import { installEdf } from './installEdf';
-import { pullImage } from './pullImage';
+import type { Row } from '../../shared/row';
+import { onRow, type Command, type Commands, type Services } from '../../shared/vscode/command';
+import { dialogs } from '../../shared/vscode/dialogs';
+import { freshOutput, showError } from '../../shared/vscode/messages';
+import { pickCluster } from '../../shared/vscode/pickers';
+import { checkTrusted } from '../../submit/vscode/workspaceFiles';
+import { askToInstallEdf, createEnvironment, ENVIRONMENT_TITLE } from '../environmentQuestions';
+import { environmentOf, referenceTo } from '../environments';
+import { BuildFault } from '../fault';
+import type { BuildHost, RecipeFile } from '../host';
+import { jobScriptFor } from '../operations';
+import { BUILD_TITLE, buildImage, pullImage } from '../questions';
+import type { StartedBuild } from '../run';
+import { announceWhenReady } from './follow';
+import { openRecipe, pickRecipe, type RecipeKind } from './recipeFile';
 
 interface ImageRow {
   readonly cluster: string;
   readonly image: Pick<Image, 'kind' | 'path'>;
 }
 
-function attach(_: Services, { cluster, image }: ImageRow): unknown {
-  const argument = { cluster, container: referenceTo(image) };
-  return vscode.commands.executeCommand('hpc.menu.attachInContainer', argument);
-}
-
-async function openShell(services: Services, row: ImageRow): Promise<void> {
-  const cluster = services.workbench.clusters.get(row.cluster);
-  await askForShell(services.workbench, cluster, environmentOf(cluster.site, row.image));
-}
-
-async function newScript({ workbench, startLanguages }: Services, row: ImageRow): Promise<void> {
-  const cluster = workbench.clusters.get(row.cluster);
-  // By its full path, since a site may keep the login's PATH from its jobs.
-  const software =
-    row.image.kind === 'conda'
-      ? await cluster.run(findSoftware()).catch(() => undefined)
-      : undefined;
-  const template = templateFor(cluster.site, row.image, software?.condaProgram);
-  await (await startLanguages()).openTemplate(template, cluster);
-}
+const IMAGE_FILES: RecipeKind = {
+  title: BUILD_TITLE,
+  pattern: /\.def$|^(Singularity|Apptainer)\b|(Docker|Container)file/i,
+  glob: '**/{*.def,Singularity,Apptainer,Dockerfile,Dockerfile.*,*.Dockerfile,Containerfile}',
+};
+const PACKAGE_LISTS: RecipeKind = {
+  title: ENVIRONMENT_TITLE,
+  pattern: /requirements.*\.txt$|(env|conda).*\.ya?ml$/i,
+  glob: '**/{*requirements*.txt,environment*.yml,environment*.yaml}',
+};
+const EDF_FILES: RecipeKind = { title: 'Install EDF', pattern: /\.toml$/i, glob: '**/*.toml' };
 
 export const imageCommands: Commands = {
-  'hpc.buildImage': { interact: buildImage },
-  'hpc.pullImage': { interact: pullImage },
-  'hpc.createEnvironment': { interact: createEnvironment },
-  'hpc.installEdf': { interact: installEdf },
-  'hpc.menu.attachToImage': onRow(attach),
-  'hpc.menu.openImageShell': onRow(openShell),
-  'hpc.menu.newImageScript': onRow(newScript),
+  'hpc.buildImage': onRecipe(IMAGE_FILES, async (services, file) =>
+    follow(services, await buildImage(services.workbench, hostOf(services), file)),
+  ),
+  'hpc.createEnvironment': onRecipe(PACKAGE_LISTS, async (services, file) =>
+    follow(services, await createEnvironment(services.workbench, hostOf(services), file)),
+  ),
+  'hpc.installEdf': onRecipe(EDF_FILES, (services, file) =>
+    askToInstallEdf(hostOf(services), file),
+  ),
+  'hpc.pullImage': {
+    async interact(services, row?: Row) {
+      const cluster = await pickCluster(services.workbench, row);
+      await follow(services, await pullImage(services.workbench, hostOf(services), cluster));
+    },
+  },
+  'hpc.menu.attachToImage': onRow((_, { cluster, image }: ImageRow) => {
+    const argument = { cluster, container: referenceTo(image) };
+    return vscode.commands.executeCommand('hpc.menu.attachInContainer', argument);
+  }),
+  'hpc.menu.openImageShell': onRow(({ workbench }, row: ImageRow) => {
+    const cluster = workbench.clusters.get(row.cluster);
+    return askForShell(workbench, cluster, environmentOf(cluster.site, row.image));
+  }),
+  'hpc.menu.newImageScript': onRow(async ({ workbench, startLanguages }, row: ImageRow) => {
+    const cluster = workbench.clusters.get(row.cluster);
+    const template = await jobScriptFor(cluster, row.image);
+    await (await startLanguages()).openTemplate(template, cluster);
+  }),
   'hpc.menu.copyImagePath': onRow((_, { image }: ImageRow) =>
     vscode.env.clipboard.writeText(image.path),
   ),
 };
+
+function hostOf({ workbench, memory }: Services): BuildHost {
+  return {
+    dialogs,
+    memory,
+    pickCluster: () => pickCluster(workbench),
+    openOutput() {
+      const output = freshOutput('HPC Build');
+      return (text) => output.append(text);
+    },
+  };
+}
+
+/** A command for the file that was clicked, or else a picked one. A failure leads to its line. */
+function onRecipe(
+  kind: RecipeKind,
+  run: (services: Services, file: RecipeFile) => Promise<void>,
+): Command {
+  return {
+    async interact(services, given?: unknown) {
+      checkTrusted();
+      const uri = given instanceof vscode.Uri ? given : await pickRecipe(kind);
+      try {
+        await run(services, await openRecipe(services.workbench, uri));
+      } catch (error) {
+        if (!(error instanceof BuildFault) || !error.blame) throw error;
+        const { line } = error.blame;
+        const selection = new vscode.Range(line, 0, line, Number.MAX_SAFE_INTEGER);
+        showError(error, services, {
+          'Go to Line': () => vscode.window.showTextDocument(uri, { selection }),
+        });
+      }
+    },
+  };
+}
+
+/** Shows a build's log as it runs, and then its result. */
+function follow(services: Services, build: StartedBuild): Promise<void> {
+  void services.workbench.quietly(services.logs.open(build.cluster, build.jobId));
+  return announceWhenReady(services, build);
+}

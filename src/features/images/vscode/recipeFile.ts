@@ -1,20 +1,15 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
-import type { Source } from '../../../languages/language';
 import { decode } from '../../../languages/source';
 import { filesUnder } from '../../files/vscode/localFiles';
+import type { RunContext } from '../../runs/context';
 import { askForFile, choose } from '../../shared/vscode/ask';
-import { folderOf, openSaved, statOf } from '../../shared/vscode/documents';
-import type { SourceTree } from '../buildContext';
+import { folderOf, openSaved, rootOf, statOf } from '../../shared/vscode/documents';
+import { placeOnCluster, type WorkspaceContext } from '../../submit/vscode/places';
+import { sendProject } from '../../submit/vscode/sendProject';
+import type { RecipeFile, SourceFolder } from '../host';
 
 const MAX_OFFERED = 50;
-
-/** A file that says what to build. */
-export interface RecipeFile extends Source {
-  readonly uri: vscode.Uri;
-  readonly name: string;
-  readonly bytes: Uint8Array;
-}
 
 export interface RecipeKind {
   readonly title: string;
@@ -23,14 +18,29 @@ export interface RecipeKind {
   readonly glob: string;
 }
 
-/** The file that was clicked or is in the editor, or else one that the user picks. Saves it first. */
-export async function openRecipe(kind: RecipeKind, given: unknown): Promise<RecipeFile> {
-  const uri = given instanceof vscode.Uri ? given : await pickRecipe(kind);
+/** Saves it first. */
+export async function openRecipe(
+  context: RunContext & WorkspaceContext,
+  uri: vscode.Uri,
+): Promise<RecipeFile> {
   const bytes = await (await openSaved(uri)).read();
-  return { uri, name: posix.basename(uri.path), bytes, ...decode(bytes) };
+  const { root, path } = rootOf(uri);
+  return {
+    ...decode(bytes),
+    name: posix.basename(uri.path),
+    bytes,
+    fullPath: uri.path,
+    path,
+    root: treeAt(root),
+    folder: treeAt(folderOf(uri)),
+    findOnCluster: () => placeOnCluster(context, uri),
+    sendProject: async (cluster) =>
+      vscode.workspace.getWorkspaceFolder(uri) && sendProject(context, cluster, uri, 'build'),
+  };
 }
 
-async function pickRecipe({ title, pattern, glob }: RecipeKind): Promise<vscode.Uri> {
+/** The file in the editor, or else one that the user picks. */
+export async function pickRecipe({ title, pattern, glob }: RecipeKind): Promise<vscode.Uri> {
   const active = vscode.window.activeTextEditor?.document.uri;
   if (active && pattern.test(posix.basename(active.path))) return active;
   const found = await vscode.workspace.findFiles(glob, '**/{node_modules,.*env}/**', MAX_OFFERED);
@@ -40,16 +50,10 @@ async function pickRecipe({ title, pattern, glob }: RecipeKind): Promise<vscode.
   return picked ?? askForFile({ title });
 }
 
-/** A name for what a file makes. One that is named for its kind alone takes its folder's. */
-export function productName({ uri, name }: RecipeFile): string {
-  const generic = /(docker|container)file|singularity|apptainer|requirements|environment/i;
-  const stem = name.replace(/\.(def|txt|ya?ml)$/i, '');
-  return stem.replace(generic, () => posix.basename(folderOf(uri).path));
-}
-
-export function treeAt(root: vscode.Uri): SourceTree {
+function treeAt(root: vscode.Uri): SourceFolder {
   const { fs } = vscode.workspace;
   return {
+    diskPath: root.scheme === 'file' ? root.fsPath : undefined,
     async namesIn(folder) {
       const entries = await fs
         .readDirectory(vscode.Uri.joinPath(root, folder))

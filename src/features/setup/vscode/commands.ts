@@ -2,7 +2,8 @@ import * as vscode from 'vscode';
 import { HpcError } from '../../../base/errors';
 import type { Cluster } from '../../../cluster/cluster';
 import { renamed } from '../../../cluster/settings';
-import { undoChanges } from '../../attach/vscode/remoteSettings';
+import { undoChanges } from '../../attach/remoteSettings';
+import { attachHost } from '../../attach/vscode/host';
 import { checkRemoteSsh, openRemoteWindow } from '../../attach/vscode/remoteSsh';
 import type { RunContext } from '../../runs/context';
 import type { Context } from '../../shared/context';
@@ -128,7 +129,7 @@ async function openLoginWindow(cluster: Cluster): Promise<void> {
 async function removeAll({ workbench, memory }: Services): Promise<void> {
   const questions = await confirmRemoveAll(workbench, dialogs);
   await operations.clearClusters(workbench, questions, withStatusProgress);
-  await undoChanges(memory);
+  await undoChanges(attachHost(workbench, memory));
   await operations.clearLaptop(workbench);
   for (const key of memory.keys()) await memory.update(key, undefined);
   for (const key of ['hpc.presets', 'hpc.clusters']) await setUserValue(key, undefined);

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
-import { setAgentForwarding } from '../../../../src/features/attach/attachedJob';
+import { setAgentForwarding } from '../../../../src/features/attach/operations';
 import { findSoftware } from '../../../../src/features/attach/software';
 import { attaching, ssh } from '../../../support/attaching';
 import { withAgent } from '../../../support/credentials';

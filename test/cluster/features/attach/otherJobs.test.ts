@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
-import { detach } from '../../../../src/features/attach/attachedJob';
+import { detach } from '../../../../src/features/attach/operations';
 import { containerAt } from '../../../../src/features/attach/environment';
 import { findInstances } from '../../../../src/features/attach/software';
 import { findWebAddresses, openTunnel, planTunnel } from '../../../../src/features/attach/tunnels';

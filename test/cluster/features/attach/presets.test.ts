@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
 import { attachToNewJob } from '../../../../src/features/attach/attach';
-import { queueFollowOn } from '../../../../src/features/attach/attachedJob';
+import { queueFollowOn } from '../../../../src/features/attach/operations';
 import type { Arrival } from '../../../../src/features/attach/attachments';
-import { whereaboutsOf } from '../../../../src/features/attach/windows';
+import { targetOfWindow } from '../../../../src/features/attach/windows';
 import { cancelJobs } from '../../../../src/features/jobs/operations';
 import { clearCluster, clearLaptop, findTraces } from '../../../../src/features/setup/removeAll';
 import { ensureIncluded } from '../../../../src/features/setup/sshInclude';
@@ -71,7 +71,7 @@ describe('attaching with a preset', () => {
     await cancelJobs(laptop.workbench, laptop.cluster, [next]);
     await assert.rejects(jobBehind(), /Could not resolve hostname this-preset-has-no-job/);
     assert.deepEqual([aliases(), await liveJobs()], [['hlrn-my-gpu'], []]);
-    const standing = await whereaboutsOf(laptop.workbench, 'ssh-remote+hlrn-my-gpu');
+    const standing = await targetOfWindow(laptop.workbench, 'ssh-remote+hlrn-my-gpu');
     assert.deepEqual([standing?.preset?.preset, standing?.job], [preset.preset, undefined]);
     assert.match(await exec(['ssh', '-G', 'hlrn-ggpu999']), /^proxycommand ssh hlrn salloc/m);
   });

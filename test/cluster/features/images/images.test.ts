@@ -14,10 +14,10 @@ import { joinContexts } from '../../../../src/features/images/buildContext';
 import { definitionContext } from '../../../../src/features/images/definition';
 import { dockerContext } from '../../../../src/features/images/dockerfile';
 import type { Blamer } from '../../../../src/features/images/fault';
-import { finishBuild } from '../../../../src/features/images/finish';
+import { finishBuild } from '../../../../src/features/images/operations';
 import { buildOptions, nodeArchitecture } from '../../../../src/features/images/jobOptions';
 import { withSavedImage } from '../../../../src/features/images/laptopImage';
-import { findPlaces } from '../../../../src/features/images/places';
+import { findBuildFolders } from '../../../../src/features/images/folders';
 import { tokenFor } from '../../../../src/features/images/runtime';
 import { readLog } from '../../../../src/features/jobs/logs/jobLog';
 import { cancelJobs } from '../../../../src/features/jobs/operations';
@@ -58,7 +58,7 @@ describe('building images and environments', () => {
 
   async function start(order: Order): Promise<string> {
     const { workbench, cluster } = laptop;
-    const places = await findPlaces(cluster);
+    const places = await findBuildFolders(cluster);
     const sbatchArgs = buildOptions(cluster.site, await cluster.run(nodeGroups()), undefined);
     const rest = { folder: '.', context: joinContexts([]), sbatchArgs };
     return startBuild(workbench, cluster, places, { ...rest, ...order });
@@ -272,7 +272,7 @@ describe('building images and environments', () => {
     const pip = `PIP_CONFIG_FILE=/dev/null PIP_INDEX_URL=file:///none PIP_FIND_LINKS=${SCRATCH}/wheels`;
     await onLogin(`echo 'export ${pip}' >>.bash_profile`);
     await useProfile(laptop, 'nodes: { internet: false }');
-    const output = `${(await findPlaces(laptop.cluster)).environments}/tools`;
+    const output = `${(await findBuildFolders(laptop.cluster)).environments}/tools`;
     const jobId = await fromPackages('requirements.txt', 'greeting==1.0\n', output);
     const log = await readLog(laptop.workbench, laptop.cluster, jobId);
     assert.match(log.text, /\)\.\nLooking in links/);

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { finishBuild } from '../../../../src/features/images/finish';
+import { finishBuild } from '../../../../src/features/images/operations';
 import { scratchFolder } from '../../../support/helpers';
 import { offlineWorkbench } from '../../../support/offline';
 

@@ -10,7 +10,7 @@ import { prepareBuild } from '../../../../src/features/images/build';
 import buildScript from '../../../../src/features/images/build.sh';
 import { joinContexts } from '../../../../src/features/images/buildContext';
 import { faultOf } from '../../../../src/features/images/jobFault';
-import { reachable } from '../../../../src/features/images/places';
+import { reachable } from '../../../../src/features/images/folders';
 import type { RemoteCommand } from '../../../../src/remote/command';
 import { joinScripts } from '../../../../src/remote/joinScripts';
 import { inMemory } from '../../../../src/remote/transfer/items';

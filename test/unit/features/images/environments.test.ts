@@ -1,6 +1,10 @@
 import type { ImageKind } from '../../../../src/cluster/storage/images';
 import type { Environment } from '../../../../src/features/attach/environment';
-import { environmentAt, referenceTo, replacing } from '../../../../src/features/images/list';
+import {
+  environmentAt,
+  referenceTo,
+  replacing,
+} from '../../../../src/features/images/environments';
 import { Sites } from '../../../../src/sites/sites';
 import { examples } from '../../../support/helpers';
 

@@ -4,7 +4,7 @@ import type { ImageKind } from '../../../../src/cluster/storage/images';
 import { isAtWorkIn } from '../../../../src/features/images/build';
 import { buildOptions } from '../../../../src/features/images/jobOptions';
 import { templateFor } from '../../../../src/features/images/jobTemplate';
-import { choosePlaces } from '../../../../src/features/images/places';
+import { chooseBuildFolders } from '../../../../src/features/images/folders';
 import {
   forApptainer,
   forEnroot,
@@ -51,7 +51,9 @@ describe('where builds go', () => {
   examples(
     ([areas, folder]: [Area[], string?]) => {
       const all = [{ name: 'Home', path: '/h' }, ...areas];
-      const { images, builds, cache } = choosePlaces({ user: 'ada', home: '/h' }, all, { folder });
+      const { images, builds, cache } = chooseBuildFolders({ user: 'ada', home: '/h' }, all, {
+        folder,
+      });
       return [images, builds, cache ?? 'node'].join(' ').replaceAll('/hpc-workbench', '/~');
     },
     [

@@ -8,7 +8,7 @@ import { inOurFolder } from '../shared/remoteFolder';
 import { listAreas } from '../storage/quotas';
 
 /** Where builds put things. All of it is off the home quota if the user has any other area. */
-export interface Places {
+export interface BuildFolders {
   readonly account: Account;
   readonly areas: readonly Area[];
   readonly images: string;
@@ -27,14 +27,14 @@ interface Named {
 
 const HUNG_AFTER_MS = 10_000;
 
-export async function findPlaces(cluster: Cluster): Promise<Places> {
+export async function findBuildFolders(cluster: Cluster): Promise<BuildFolders> {
   const account = await cluster.connect();
   const { builds, nodes } = cluster.site;
   const [areas, [folder, cache, nodeTemp]] = await Promise.all([
     listAreas(cluster).then((listed) => reachable(cluster, listed)),
     cluster.run(expandPaths([builds.folder, builds.cache, nodes.temp], account)),
   ]);
-  return { ...choosePlaces(account, areas, { folder, cache }), nodeTemp };
+  return { ...chooseBuildFolders(account, areas, { folder, cache }), nodeTemp };
 }
 
 /** A site's report also lists folders that are another cluster's, or closed to the user. */
@@ -58,7 +58,11 @@ export async function reachable(
 }
 
 /** What lasts goes where there is no purge, and the rest goes to scratch. */
-export function choosePlaces(account: Account, areas: readonly Area[], named: Named): Places {
+export function chooseBuildFolders(
+  account: Account,
+  areas: readonly Area[],
+  named: Named,
+): BuildFolders {
   const usable = areas.filter((area) => area.name !== HOME && !isArchive(area));
   const isScratch = (area: Area): boolean => Boolean(area.purgeDays) || /scratch/i.test(area.name);
   const own = (area: Area | undefined): string | undefined => {

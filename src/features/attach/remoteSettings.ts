@@ -1,0 +1,121 @@
+// Remote-SSH's settings are the user's: each change is offered, and noted so that it can be undone.
+import { isDeepStrictEqual } from 'node:util';
+import { slug } from '../../base/text';
+import { namesOf, type ClusterConfig } from '../../cluster/settings';
+import type { Account } from '../../slurm/account';
+import { remembered } from '../shared/remembered';
+import { underHome } from '../shared/remoteFolder';
+import type { AttachHost, RemoteSsh } from './host';
+import type { SettingFix } from './requirements';
+
+const CHANGES = 'remoteSettings/changes';
+const OFFERED = 'remoteSettings/offered';
+const TIMEOUT_SECONDS = 60;
+const SEPARATE_SERVERS = '~/hpc-workbench/servers';
+
+type Setting = Pick<SettingFix, 'setting' | 'host'>;
+
+function valuesByHost(remoteSsh: RemoteSsh, key: string): Record<string, unknown> {
+  const values = remoteSsh.userValue(key);
+  return typeof values === 'object' ? { ...values } : {};
+}
+
+export function remoteSetting({ remoteSsh }: AttachHost, { setting, host }: Setting): unknown {
+  const key = remoteSsh.keyOf(setting);
+  return (
+    key && (host === undefined ? remoteSsh.userValue(key) : valuesByHost(remoteSsh, key)[host])
+  );
+}
+
+async function write(
+  remoteSsh: RemoteSsh,
+  { setting, host }: Setting,
+  value: unknown,
+): Promise<void> {
+  const key = remoteSsh.keyOf(setting);
+  if (key === undefined) return;
+  if (host === undefined) return remoteSsh.setUserValue(key, value);
+  const values = { ...valuesByHost(remoteSsh, key), [host]: value };
+  await remoteSsh.setUserValue(key, Object.values(values).some(Boolean) ? values : undefined);
+}
+
+export function describeChange(
+  { remoteSsh }: AttachHost,
+  { setting, host, value }: SettingFix,
+): string {
+  const key = remoteSsh.keyOf(setting) ?? setting;
+  return `${key}${host ? ` for ${host}` : ''} to ${JSON.stringify(value)}`;
+}
+
+export async function applyChange(editor: AttachHost, fix: SettingFix): Promise<void> {
+  const { setting, host, value } = fix;
+  const change = { setting, host, value, before: remoteSetting(editor, fix) };
+  await write(editor.remoteSsh, fix, value);
+  const changes = remembered(editor.memory, CHANGES);
+  await changes.set([...(changes.get() ?? []), change]);
+}
+
+/** A value that the user has changed since stays as they have it. */
+export async function undoChanges(editor: AttachHost): Promise<void> {
+  const changes = remembered(editor.memory, CHANGES);
+  for (const change of changes.get()?.toReversed() ?? []) {
+    if (isDeepStrictEqual(remoteSetting(editor, change), change.value))
+      await write(editor.remoteSsh, change, change.before);
+  }
+  await changes.set(undefined);
+}
+
+/** Offers what spares a new window its platform question and a timeout, once for each alias. */
+export async function offerHostSettings(editor: AttachHost, alias: string): Promise<void> {
+  const { dialogs, memory, remoteSsh } = editor;
+  const offered = remembered(memory, OFFERED).get() ?? [];
+  const timeoutKey = remoteSsh.keyOf('connectTimeout');
+  const timeout = timeoutKey && Number(remoteSsh.value(timeoutKey));
+  const wanted: SettingFix[] = [
+    { label: 'platform', setting: 'remotePlatform', host: alias, value: 'linux' },
+    { label: 'timeout', setting: 'connectTimeout', value: TIMEOUT_SECONDS },
+  ];
+  // A host that has a platform gets no RemoteCommand, and a node's alias may be the user's own later.
+  const mayListHost = remoteSetting(editor, { setting: 'enableRemoteCommand' }) !== true;
+  const changes = wanted.filter((fix) =>
+    fix.host
+      ? mayListHost && remoteSsh.keyOf(fix.setting) && !remoteSetting(editor, fix)
+      : timeout && timeout < TIMEOUT_SECONDS,
+  );
+  if (changes.length === 0 || offered.includes(alias) || offered.includes('*')) return;
+  await remembered(memory, OFFERED).set([...offered, alias]);
+  const question = `Set ${changes.map((fix) => describeChange(editor, fix)).join(', and ')}?`;
+  dialogs.notify('Information', `Remote-SSH can open this window more smoothly. ${question}`, {
+    async Set() {
+      for (const change of changes) await applyChange(editor, change);
+    },
+    "Don't Ask Again": () => remembered(memory, OFFERED).set(['*']),
+  });
+}
+
+/** Every folder that a window on this cluster may get its server in. */
+export function serverFolders({ remoteSsh }: AttachHost, config: ClusterConfig): string[] {
+  // An alias outlasts the name that it was made from.
+  const isOurs = (alias: string): boolean =>
+    namesOf(config).some((name) => alias.startsWith(`${slug(name, 'cluster')}-`));
+  const key = remoteSsh.keyOf('serverInstallPath');
+  const moved = Object.entries(key ? valuesByHost(remoteSsh, key) : {}).flatMap(([host, folder]) =>
+    isOurs(host) && typeof folder === 'string' ? folder : [],
+  );
+  return [`~/${remoteSsh.variant().serverFolder}`, SEPARATE_SERVERS, ...moved];
+}
+
+/**
+ * Remote-SSH joins any server of its folder that runs on the node, also one inside another job.
+ * Undefined if the alias has a folder of its own already, or can't be given one.
+ */
+export function separateServer(
+  editor: AttachHost,
+  account: Account,
+  alias: string,
+): SettingFix | undefined {
+  const fix = { label: 'Give It Its Own Server', setting: 'serverInstallPath', host: alias };
+  if (!editor.remoteSsh.keyOf(fix.setting) || String(remoteSetting(editor, fix)).includes(alias))
+    return undefined;
+  return { ...fix, value: `${underHome(account, SEPARATE_SERVERS)}/${alias}` };
+}

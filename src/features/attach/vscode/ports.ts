@@ -1,0 +1,18 @@
+import * as vscode from 'vscode';
+import { setContext } from '../../shared/vscode/contextKeys';
+import { dialogs } from '../../shared/vscode/dialogs';
+import { runInTerminal } from '../../shared/vscode/localTerminal';
+import { PortForwards } from '../portQuestions';
+
+export const portForwards = new PortForwards(dialogs, {
+  loopback() {
+    // From a remote window, the editor would forward the usual spellings to the remote host.
+    const us = vscode.extensions.getExtension('hpc-workbench.hpc-workbench');
+    const isElsewhere = vscode.env.remoteName && us?.extensionKind === vscode.ExtensionKind.UI;
+    return isElsewhere ? '127.1' : '127.0.0.1';
+  },
+  openInBrowser: (link) => vscode.env.openExternal(vscode.Uri.parse(link)),
+  copy: (text) => vscode.env.clipboard.writeText(text),
+  runInTerminal,
+  showForwarding: (isForwarding) => setContext('hpc.isForwarding', isForwarding),
+});
