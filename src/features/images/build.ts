@@ -76,7 +76,7 @@ export async function startBuild(
     const empty = build.context.emptyFolders.map((folder) =>
       posix.join(staging, 'context', folder),
     );
-    if (empty.length > 0) await cluster.run(createFolders(folders), options.signal);
+    if (empty.length > 0) await cluster.run(createFolders(empty), options.signal);
     await upload(cluster, staging, filesFor(build, folders), options);
     const tokens = await context.tokens.deliver(cluster, build.token ? [build.token] : []);
     const folder = posix.resolve(staging, 'context', build.folder);
