@@ -7,9 +7,10 @@ import { noCircle } from './eslint.cycles.mjs';
 /** The folders of src, highest first. Imports point down this list and never up. */
 const layers = ['hosts', 'features', 'cluster', 'languages', 'slurm', 'sites', 'remote', 'base'];
 
-const editor = {
-  regex: '(^|/)vscode(/|$)|/workbench$',
-  message: 'Only the vscode folders know the editor and the whole workbench.',
+const editor = { regex: '(^|/)vscode(/|$)', message: 'Only the vscode folders know the editor.' };
+const workbench = {
+  regex: '\\.\\./(workbench|background)$',
+  message: 'A feature takes a context of the few things that it needs.',
 };
 
 const importRules = layers.flatMap((layer, index) => {
@@ -19,8 +20,8 @@ const importRules = layers.flatMap((layer, index) => {
   };
   const refusing = (...patterns) => ({ 'no-restricted-imports': ['error', { patterns }] });
   return [
-    { files: [`src/${layer}/**/*.ts`], rules: refusing(upwards, editor) },
-    { files: [`src/${layer}/**/vscode/**/*.ts`], rules: refusing(upwards) },
+    { files: [`src/${layer}/**/*.ts`], rules: refusing(upwards, editor, workbench) },
+    { files: [`src/${layer}/**/vscode/**/*.ts`], rules: refusing(upwards, workbench) },
   ];
 });
 
@@ -44,6 +45,19 @@ export default defineConfig(
     },
   },
   importRules,
+  {
+    files: ['src/**/vscode/**/*.ts'],
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector:
+            'MemberExpression[property.name=run]:matches([object.name=cluster], [object.property.name=cluster])',
+          message: "The editor's code calls a feature's operations, which every host can call.",
+        },
+      ],
+    },
+  },
   // The editor loads these as they stand, with no build.
   {
     files: ['test/support/remoteSshStandIn/*.js', 'test/bench/probe/*.js'],

@@ -14,6 +14,8 @@ export class Clusters {
   private readonly changes = new Emitter();
   /** Fires when the list changes, or the snapshot of any cluster in it. */
   readonly onDidChange = this.changes.event;
+  private readonly additions = new Emitter<Cluster>();
+  readonly onDidAdd = this.additions.event;
 
   constructor(
     private readonly create: (config: ClusterConfig) => Cluster,
@@ -78,6 +80,7 @@ export class Clusters {
   private add(config: ClusterConfig): Cluster {
     const cluster = this.create(config);
     cluster.onDidChange(() => this.changes.fire());
+    this.additions.fire(cluster);
     cluster.watch(this.watched);
     return cluster;
   }

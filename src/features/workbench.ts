@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import * as path from 'node:path';
 import * as v from 'valibot';
-import { removeDeadDrafts } from '../base/drafts';
 import { messageOf } from '../base/errors';
 import type { Log } from '../base/log';
 import { Store } from '../base/store';
@@ -23,8 +22,7 @@ import { Attachments } from './attach/attachments';
 import { AwaitedBuilds } from './images/awaitedBuilds';
 import { JobEvents } from './jobs/history/events';
 import { History } from './jobs/history/history';
-import { removeEndedAliases } from './jobs/operations';
-import { JobRecords, KEPT_RECORDS } from './jobs/records';
+import { JobRecords } from './jobs/records';
 import { OwnFolders } from './runs/ownFolders';
 import { Projects } from './runs/project/projects';
 import type { Settings } from './shared/context';
@@ -104,41 +102,12 @@ export class Workbench {
     return known ?? (await this.laptop.update(([id = randomUUID()]) => [id])).join();
   }
 
-  /** Takes up what the editor was doing when it closed or died. */
-  async resume(): Promise<void> {
-    // The stored versions are many, and have their drafts at the top.
-    const enters = (folder: string): boolean =>
-      path.dirname(folder) !== this.projects.versions.folder;
-    await this.quietly(removeDeadDrafts(this.storageFolder, enters));
-    await this.quietly(this.sshConfig.recover());
-    const jobs = [
-      await this.sshConfig.entries('job'),
-      await this.allocations.all(),
-      await this.submitter.attempts.all(),
-      await this.builds.all(),
-    ];
-    const hosts = new Set(jobs.flat().map(({ host }) => host));
-    const clusters = this.clusters.all.filter(({ config }) => hosts.has(config.host));
-    await Promise.all(clusters.map((cluster) => cluster.poll(0)));
-    await this.quietly(this.forgetOldVersions());
-  }
-
   async quietly(work: Promise<unknown>): Promise<void> {
     await work.catch((error: unknown) => this.log.warn(messageOf(error)));
   }
 
   dispose(): void {
     this.clusters.dispose();
-  }
-
-  /** A version goes with the last record of a job that ran it. */
-  private async forgetOldVersions(): Promise<void> {
-    const records = await this.jobRecords.all();
-    if (records.length < KEPT_RECORDS) return;
-    const origins = [...records, ...(await this.submitter.attempts.all())];
-    await this.projects.versions.keepOnly(
-      origins.flatMap(({ origin }) => origin?.run?.version ?? []),
-    );
   }
 
   private createCluster(config: ClusterConfig): Cluster {
@@ -155,7 +124,7 @@ export class Workbench {
       findCertificate: async () =>
         findCertificate(isLocal ? [] : await routeTo(settings.ssh(), target)),
     });
-    const cluster = new Cluster(config, {
+    return new Cluster(config, {
       ...loginTo(host),
       log,
       findJumpHost: async () => {
@@ -164,17 +133,5 @@ export class Workbench {
       },
       sharedFolder: path.join(storageFolder, 'readings', fingerprint(host, isLocal)),
     });
-    cluster.jobs.onDidChange(() => {
-      if (cluster.jobs.reading.error) return;
-      void removeEndedAliases(this, cluster);
-      void this.quietly(this.history.of(cluster).update());
-      void this.quietly(this.attachments.follow(cluster));
-      void this.quietly(this.submitter.settleAbandoned(cluster));
-      // The reading may be another window's.
-      if (cluster.connection.state.status !== 'connected') return;
-      void this.quietly(this.builds.adopt(cluster));
-      void this.quietly(this.ownFolders.pruneForgotten(cluster));
-    });
-    return cluster;
   }
 }

@@ -4,6 +4,7 @@ import { readSync } from 'node:fs';
 import * as path from 'node:path';
 import { toHpcError } from '../../src/base/errors';
 import { parsePresets } from '../../src/features/attach/presets';
+import { followQueues, resumeWork } from '../../src/features/background';
 import { jobsView } from '../../src/features/jobs/vscode/jobsView';
 import { clustersView } from '../../src/features/setup/vscode/clustersView';
 import { storageView } from '../../src/features/storage/vscode/storageView';
@@ -67,6 +68,7 @@ const workbench = new Workbench({
   sshFolder: OUR_SSH_FOLDER,
   askpassClient: path.resolve('dist/askpass.js'),
 });
+followQueues(workbench);
 workbench.clusters.configure([
   { name: 'hlrn', transport: way === 'built-in client' ? 'builtin' : 'openssh' },
 ]);
@@ -74,7 +76,7 @@ const cluster = workbench.clusters.get('hlrn');
 workbench.attachments.onDidArrive(({ jobId, outcome }) => {
   note(`Job ${jobId} has arrived: ${'message' in outcome ? outcome.message : outcome.alias}`);
 });
-void workbench.quietly(workbench.resume());
+void workbench.quietly(resumeWork(workbench));
 
 const calls = {
   async perform(order: Order, hold?: Hold): Promise<Result> {

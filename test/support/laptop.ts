@@ -3,6 +3,7 @@ import { homedir, tmpdir } from 'node:os';
 import * as path from 'node:path';
 import type { Cluster } from '../../src/cluster/cluster';
 import { parsePresets } from '../../src/features/attach/presets';
+import { followQueues } from '../../src/features/background';
 import type { WorkspaceFile } from '../../src/features/submit/workspaceFile';
 import { Workbench } from '../../src/features/workbench';
 import type { Prompt } from '../../src/remote/login';
@@ -72,6 +73,7 @@ export class Laptop {
       sshFolder: path.join(this.sshFolder, 'hpc-workbench'),
       askpassClient: path.resolve('dist/askpass.js'),
     });
+    followQueues(workbench);
     workbench.clusters.configure([{ name: 'hlrn' }]);
     this.windows.push(workbench);
     return workbench;

@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import type { Disposable } from '../../base/emitter';
 import { announceArrival } from '../../features/attach/vscode/arrivals';
 import { AttachStatus } from '../../features/attach/vscode/statusBar';
+import { followQueues, resumeWork } from '../../features/background';
 import type { Features } from '../../features/editing/vscode/features';
 import { startFiles, type FileServices } from '../../features/files/vscode/start';
 import { announceWhenReady } from '../../features/images/vscode/follow';
@@ -66,6 +67,7 @@ export function start(context: vscode.ExtensionContext, trees: Trees): Started {
     jobDocuments,
     jobBoard,
     pages,
+    followQueues(workbench),
     followSettings(workbench),
     feedSidebar(workbench, trees, jobBoard),
     watchQuotas(workbench, (message) =>
@@ -74,7 +76,7 @@ export function start(context: vscode.ExtensionContext, trees: Trees): Started {
     workbench.submitter.onDidSettle((settled) => announceSettled(dialogs, settled)),
     output,
   );
-  void workbench.quietly(workbench.resume());
+  void workbench.quietly(resumeWork(workbench));
 
   const services: Services = {
     workbench,

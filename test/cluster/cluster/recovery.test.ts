@@ -4,6 +4,7 @@ import * as fs from 'node:fs';
 import * as path from 'node:path';
 import type { Cluster } from '../../../src/cluster/cluster';
 import type { Arrival } from '../../../src/features/attach/attachments';
+import { resumeWork } from '../../../src/features/background';
 import { readContent, saveContent } from '../../../src/features/files/content';
 import { download } from '../../../src/features/files/download';
 import { planDownload } from '../../../src/features/files/downloadPlan';
@@ -38,7 +39,7 @@ describe('recovering', () => {
     async function assertArrivesByForwarding(window: Workbench): Promise<void> {
       const arrivals: Arrival[] = [];
       window.attachments.onDidArrive((arrival) => arrivals.push(arrival));
-      await window.resume();
+      await resumeWork(window);
       const { jobId, outcome } = await eventually('the job arrives', async () => {
         await window.clusters.get('hlrn').poll(0);
         return arrivals[0];
@@ -59,7 +60,7 @@ describe('recovering', () => {
       await sbatch.release();
 
       const next = laptop.openWindow();
-      await next.resume();
+      await resumeWork(next);
       assert.equal(next.clusters.get('hlrn').connection.state.status, 'connected');
       await assertArrivesByForwarding(next);
     });

@@ -6,6 +6,7 @@ import { connect } from 'node:net';
 import * as path from 'node:path';
 import { text } from 'node:stream/consumers';
 import { attachToJob } from '../../../../src/features/attach/attach';
+import { resumeWork } from '../../../../src/features/background';
 import { cancelJobs } from '../../../../src/features/jobs/operations';
 import type { Progress } from '../../../../src/features/shared/dialogs';
 import { attaching, ssh } from '../../../support/attaching';
@@ -81,7 +82,7 @@ describe('attaching', () => {
 
     laptop.workbench.dispose();
     await onLogin('scancel "$1"', second.jobId);
-    await laptop.openWindow().resume();
+    await resumeWork(laptop.openWindow());
     await eventually('the entry goes', () => ways.aliases().length === 0);
     await eventually(
       'the node is clean',

@@ -4,6 +4,7 @@ import { attachToNewJob } from '../../../../src/features/attach/attach';
 import { queueFollowOn } from '../../../../src/features/attach/operations';
 import type { Arrival } from '../../../../src/features/attach/attachments';
 import { targetOfWindow } from '../../../../src/features/attach/windows';
+import { resumeWork } from '../../../../src/features/background';
 import { cancelJobs } from '../../../../src/features/jobs/operations';
 import { clearCluster, clearLaptop, findTraces } from '../../../../src/features/setup/removeAll';
 import { ensureIncluded } from '../../../../src/features/setup/sshInclude';
@@ -96,7 +97,7 @@ describe('attaching with a preset', () => {
     await onLogin('scontrol release "$1"', jobId!);
     const window = laptop.openWindow();
     const arrival = nextArrival(window);
-    await window.resume();
+    await resumeWork(window);
     assert.deepEqual([(await arrival).jobId, await jobBehind()], [jobId, jobId]);
   });
 
