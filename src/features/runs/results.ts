@@ -19,7 +19,6 @@ import { ownFolderAround, pathWithin } from './project/paths';
 import { readHashes, SLOW_TIMEOUT_MS } from './project/remote';
 import { contentOf, type Item } from './project/version';
 import listing from './results.sh';
-import { SECOND_MS } from './sightings';
 import { findSpans, type Spans } from './spans';
 import { eachRecord, readBirth } from './survey';
 import { unpackWrites, type Writes } from './writes';
@@ -160,13 +159,11 @@ async function sortOut(
   spans: Spans,
   writes: Writes,
 ): Promise<{ written: Map<string, Changed> } & Pick<Results, 'overwritten' | 'touched'>> {
-  const { ours, concurrent, later, others } = spans;
+  const { ours, concurrent, openings, others } = spans;
   const [isOurs, isAnyones] = [during(ours), during([...ours, ...others])];
-  // Slurm opens a job's log up to a second before that job begins to count.
-  const isOpenedFor = ({ name, bornMs, changedMs }: Changed, { jobId, from }: Span): boolean =>
-    isDuring({ from: from - SECOND_MS, to: from }, bornMs || changedMs) &&
-    isNamedAfter(jobId, name);
-  const next = later.filter(({ from }) => isOurs(from - SECOND_MS));
+  const openerOf = ({ name, bornMs, changedMs }: Changed): string | undefined =>
+    openings.find((span) => isDuring(span, bornMs || changedMs) && isNamedAfter(span.jobId, name))
+      ?.jobId;
   const isOthers = (name: string): boolean =>
     !ours.some(({ jobId }) => isNamedAfter(jobId, name)) &&
     concurrent.some(({ jobId }) => isLogOf(jobId, name));
@@ -179,10 +176,11 @@ async function sortOut(
   await eachInSlices(files, (file) => {
     const { name, bornMs, modifiedMs, changedMs } = file;
     const times = [bornMs, modifiedMs, changedMs, ...(writes.get(name) ?? [])];
-    if (ours.some((span) => changedMs < span.from && isOpenedFor(file, span)))
+    const opener = openerOf(file);
+    if (ours.some(({ jobId, from }) => jobId === opener && changedMs < from))
       return void written.set(name, file);
-    if (!times.some(isOurs) || isOthers(name) || next.some((span) => isOpenedFor(file, span)))
-      return;
+    if (opener !== undefined && !ours.some(({ jobId }) => jobId === opener)) return;
+    if (!times.some(isOurs) || isOthers(name)) return;
     const last = Math.max(...times.filter(isAnyones));
     if (isOurs(modifiedMs) || isOurs(changedMs)) written.set(name, file);
     else if (!isOurs(last)) overwritten.push({ name, jobId: writerAt(last, others) });

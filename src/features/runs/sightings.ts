@@ -9,7 +9,7 @@ import { isAttachJob } from '../attach/ourJobs';
 import type { JobRecord } from '../jobs/records';
 
 /** Slurm drops the fraction of the second in which a job ends. */
-export const SECOND_MS = 1000;
+const SECOND_MS = 1000;
 
 /** All runs of a job or an array, by the cluster's clock. */
 export interface Sighting {
@@ -19,6 +19,8 @@ export interface Sighting {
   readonly to?: number;
   /** The last end that Slurm tells. It may have written for a moment after. */
   readonly endedAt: number;
+  /** When Slurm opened its log, if it then waited for `from`. */
+  readonly openedAt?: number;
 }
 
 /** What someone does in a shell or an attached window is done by hand, and they expect to see their edits. */
@@ -26,7 +28,7 @@ export function isInteractive(job: Job): boolean {
   return job.logPattern === null || isAttachJob(job);
 }
 
-type Run = Required<Omit<Sighting, 'jobId'>> & { readonly isRunning: boolean };
+type Run = Required<Omit<Sighting, 'jobId' | 'openedAt'>> & { readonly isRunning: boolean };
 
 const NO_RUN: Run = { from: Infinity, to: 0, endedAt: 0, isRunning: false };
 
@@ -108,11 +110,12 @@ export async function findSightings(
     .map(([jobId, { from, to, endedAt, isRunning }]) => {
       const { placedAt = 0, spareFolder, after = [] } = records.get(jobId)?.origin?.run ?? {};
       // job/guard.sh lets the second pass in which a dependency has ended.
-      const waitMs = spareFolder && after.some((id) => ends.has(`${id} ${from}`)) ? SECOND_MS : 0;
+      const hasWaited = spareFolder && after.some((id) => ends.has(`${id} ${from}`));
       return {
         jobId,
         endedAt,
-        from: Math.max(from + waitMs, placedAt),
+        from: Math.max(hasWaited ? from + SECOND_MS : from, placedAt),
+        ...(hasWaited && { openedAt: from }),
         to: isRunning ? undefined : to,
       };
     })

@@ -16,6 +16,8 @@ export interface Spans {
   /** Those of the others that ran at the same time, and after. */
   readonly concurrent: readonly Span[];
   readonly later: readonly Span[];
+  /** For each job that waited at its start, the time in which only its log was opened. */
+  readonly openings: readonly Span[];
   /** Asks accounting for more of the others, at these times. `now` is by the cluster's clock. */
   othersAt(times: readonly number[], now: number): Promise<Span[]>;
 }
@@ -78,6 +80,9 @@ export async function findSpans(
     others,
     concurrent: others.filter(overlaps),
     later,
+    openings: [...own, ...here].flatMap(({ jobId, openedAt, from }) =>
+      openedAt === undefined ? [] : { jobId, from: openedAt, to: from },
+    ),
     async othersAt(times, now) {
       const { accounted } = await askAccounting(
         cluster,
