@@ -1,5 +1,6 @@
 // HPC_FAULTS sets the number of cases, and HPC_SEED what happens in each.
 import assert from 'node:assert/strict';
+import { IS_FULL_RUN } from '../support/fullRun';
 import { caseOf, FAULTS, type Case } from './cases';
 import { smallDisks } from './disks';
 import { bundleExtensionHost } from './editor';
@@ -7,7 +8,7 @@ import type { Hold, Result } from './extensionHost';
 import { Play, type Played } from './play';
 import { STRIKES } from './strikes';
 
-const COUNT = Number(process.env.HPC_FAULTS || FAULTS.length);
+const COUNT = Number(process.env.HPC_FAULTS || (IS_FULL_RUN ? 200 : FAULTS.length));
 const SEED = process.env.HPC_SEED || '1';
 const SHOWN_LOG_LINES = 60;
 

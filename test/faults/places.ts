@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
 import { homedir } from 'node:os';
 import * as path from 'node:path';
-import { HOME, loginHolder } from '../support/lab';
+import { HOME, holderOf } from '../support/lab';
 
 export const STORAGE = path.join(homedir(), 'storage');
 export const USER_CONFIG = path.join(homedir(), '.ssh/config');
@@ -15,7 +15,7 @@ export type Files = Record<string, Buffer>;
 
 /** A path on the login host as the test reaches it, past SSH and whatever has befallen that. */
 export function onCluster(file: string): string {
-  return `/proc/${loginHolder()}/root${file}`;
+  return `/proc/${holderOf('login')}/root${file}`;
 }
 
 /** Bytes that differ for each label, and that no part of could pass for another. */

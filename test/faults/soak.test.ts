@@ -6,11 +6,11 @@ import { jobsView } from '../../src/features/jobs/vscode/jobsView';
 import { clustersView } from '../../src/features/setup/vscode/clustersView';
 import { storageView } from '../../src/features/storage/vscode/storageView';
 import { soon } from '../support/eventually';
+import { IS_FULL_RUN } from '../support/fullRun';
 import { onLogin, sbatch } from '../support/lab';
 import { Laptop } from '../support/laptop';
 import { heldShells, processes } from './processes';
 
-const IS_FULL_RUN = Number(process.env.HPC_FAULTS) >= 200;
 const REFRESHES = Number(process.env.HPC_SOAK || (IS_FULL_RUN ? 10_000 : 200));
 const SAMPLES = 5;
 /** So often a job changes, and all else is read too, as by the Refresh button. */

@@ -165,6 +165,16 @@ choose_cheap_key_exchange() {
   mount --bind "$HPC_LAB/ssh_config" /etc/ssh/ssh_config
 }
 
+# So does Environment Modules, which writes the same functions anew for every login.
+remember_module_functions() {
+  on login bash -s <<'END'
+profile=/etc/profile.d/modules.sh
+source $profile
+{ declare -fx; declare -p LOADEDMODULES ${!MODULE@} ${!__MODULE@}; } >/etc/modules.bash
+sed -i '1i if [ "${BASH-}" ] && [ -z "${MODULESHOME-}" ]; then . /etc/modules.bash; return; fi' $profile
+END
+}
+
 if [[ ! -d $system/usr ]]; then
   echo "Slurm $HPC_SLURM is not installed. This does it: HPC_SLURM=$HPC_SLURM npm test -- cluster" >&2
   exit 1
@@ -179,6 +189,7 @@ if [[ ! ${HPC_BENCH-} ]]; then choose_cheap_key_exchange; fi
 create_users
 for name in login gateway "${nodes[@]}"; do create_host "$name"; done
 wire_network
+if [[ ! ${HPC_BENCH-} ]]; then remember_module_functions; fi
 start_daemons </dev/null
 become_laptop
 

@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import * as fs from 'node:fs';
-import { exec, loginHolder } from './lab';
+import { exec, holderOf } from './lab';
 
 /** Writes `folder`.tar as Docker 25 and later save an image: busybox, with FROM_DOCKER set. */
 export async function saveDockerImage(folder: string): Promise<string> {
@@ -52,7 +52,7 @@ export async function saveDockerImage(folder: string): Promise<string> {
 export async function serveRegistry(folder: string): Promise<{ host: string; stop(): void }> {
   const argv = [
     '--target',
-    loginHolder(),
+    holderOf('login'),
     '--net',
     process.execPath,
     'test/lab/registry.mjs',

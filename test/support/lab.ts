@@ -6,41 +6,36 @@ import { eventually } from './eventually';
 
 export const hasLab = Boolean(process.env.HPC_LAB);
 export const HOME = '/home/researcher';
-const onScript = path.join(process.env.HPC_ROOT ?? process.cwd(), 'test/lab/on.sh');
 
 /** Runs a program on the laptop, and returns what it printed without the last line end. */
-export function exec(argv: string[], input = ''): Promise<string> {
+export function exec(argv: string[], input = '', env = process.env): Promise<string> {
   return new Promise((resolve, reject) => {
-    const child = execFile(argv[0]!, argv.slice(1), { maxBuffer: 1e8 }, (error, stdout) =>
+    const child = execFile(argv[0]!, argv.slice(1), { env, maxBuffer: 1e8 }, (error, stdout) =>
       error ? reject(error) : resolve(stdout.replace(/\n$/, '')),
     );
     child.stdin!.on('error', () => undefined).end(input);
   });
 }
 
-/** The id of the process that holds the login host's namespaces open. */
-export function loginHolder(): string {
-  return readFileSync(path.join(process.env.HPC_LAB!, 'hosts/login'), 'utf8').trim();
+/** The id of the process that holds a host's namespaces open. */
+export function holderOf(host: string): string {
+  return readFileSync(path.join(process.env.HPC_LAB!, 'hosts', host), 'utf8').trim();
+}
+
+/** As test/lab/on.sh, less two processes, since tests poll through this. */
+function on(host: string, ...argv: string[]): Promise<string> {
+  const enter = ['nsenter', `--target=${holderOf(host)}`, '--mount', '--net', '--uts', '--ipc'];
+  const env = { PATH: '/usr/sbin:/usr/bin', HOME: '/root', LANG: 'C.UTF-8' };
+  return exec([...enter, ...argv], '', env);
 }
 
 export function asRoot(host: string, script: string, ...args: string[]): Promise<string> {
-  return exec(['bash', onScript, host, 'bash', '--norc', '-ec', script, 'lab', ...args]);
+  return on(host, 'bash', '--norc', '-ec', script, 'lab', ...args);
 }
 
 export function asUser(user: string, script: string, ...args: string[]): Promise<string> {
   const become = ['setpriv', `--reuid=${user}`, `--regid=${user}`, '--clear-groups', '--reset-env'];
-  return exec([
-    'bash',
-    onScript,
-    'login',
-    ...become,
-    'bash',
-    '--norc',
-    '-ec',
-    `cd; ${script}`,
-    'lab',
-    ...args,
-  ]);
+  return on('login', ...become, 'bash', '--norc', '-ec', `cd; ${script}`, 'lab', ...args);
 }
 
 export function onLogin(script: string, ...args: string[]): Promise<string> {

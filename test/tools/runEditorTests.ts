@@ -50,7 +50,7 @@ async function main(): Promise<void> {
   const profile = Profile.create();
   const report = path.join(profile.folder, 'report');
   const verdict = path.join(profile.folder, 'verdict');
-  Object.assign(process.env, { HPC_PROFILE: profile.folder, HPC_ROOT: root });
+  process.env.HPC_PROFILE = profile.folder;
   // Outside the lab too, the user's own ~/.ssh stays out of it.
   if (!process.env.HPC_LAB) process.env.HOME = process.env.USERPROFILE = profile.folder;
 

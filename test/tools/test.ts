@@ -1,6 +1,6 @@
-// Usage: npm test [-- STAGE...], or npm run test:full.
+// Usage: npm test [-- STAGE...], or npm run test:full [-- STAGE...].
 // HPC_GREP narrows the tests by title, and HPC_FILES by file name.
-import { appendFileSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import * as path from 'node:path';
 import { globSync } from 'tinyglobby';
@@ -21,6 +21,7 @@ class Skip extends Error {}
 
 const scratch = mkdtempSync(path.join(tmpdir(), 'hpc-test-'));
 const tally = (process.env.HPC_TALLY = path.join(scratch, 'tally'));
+if (process.argv.includes('--full')) process.env.HPC_FULL = 'yes';
 const notes: string[] = [];
 let extensionFolder = Promise.resolve(root);
 
@@ -68,20 +69,8 @@ function mocha(files: string[], timeout: string): string[] {
   return [process.execPath, require.resolve('mocha/bin/mocha.js'), ...options, ...grep, ...files];
 }
 
-/** Labs and browsers compete for the cores, so a failure gets one more try. The summary names it. */
-async function inLab(title: string, load: number, command: string[], env = {}): Promise<void> {
-  const firstTally = path.join(mkdtempSync(path.join(scratch, 'try-')), 'tally');
-  const attempt = (name: string, file: string) =>
-    task(name, load, (options) =>
-      runInLab(command, { ...options, env: { ...env, HPC_TALLY: file } }),
-    );
-  try {
-    await attempt(title, firstTally);
-    appendFileSync(tally, readFileSync(firstTally));
-  } catch {
-    await attempt(`${title}, again`, tally);
-    notes.push(`Passed only at the second try: ${title}`);
-  }
+function inLab(title: string, load: number, command: string[], env = {}): Promise<void> {
+  return task(title, load, (options) => runInLab(command, { ...options, env }));
 }
 
 /** A stage first gets what it needs, one stage at a time. What it returns runs beside the others. */
@@ -102,14 +91,12 @@ function cluster(title: string, slurm = process.env.HPC_SLURM): Stage {
   };
 }
 
-function faults(env = {}): Stage {
-  return async () => {
-    await need(labObstacle());
-    await build();
-    const start = (file: string) => inLab(file, LOAD.waiting, mocha([file], '300s'), env);
-    return () => allOf(filesOf('test/faults/*.test.ts').map(start));
-  };
-}
+const faults: Stage = async () => {
+  await need(labObstacle());
+  await build();
+  const start = (file: string) => inLab(file, LOAD.waiting, mocha([file], '300s'));
+  return () => allOf(filesOf('test/faults/*.test.ts').map(start));
+};
 
 function browser(...patterns: string[]): Stage {
   return async () => {
@@ -140,7 +127,7 @@ const STAGES: Record<string, Stage> = {
     return () => task('unit', LOAD.busy, (options) => run(command, options));
   },
   cluster: cluster('cluster'),
-  faults: faults(),
+  faults,
   async editor() {
     const desktop = await findDesktop();
     if (!desktop) await needCodeServer();
@@ -157,9 +144,8 @@ const STAGES: Record<string, Stage> = {
   browser: browser('test/browser/**/*.test.ts', `!${GUIDES}`),
 };
 
-/** What `npm run test:full` adds. */
+/** What `npm run test:full` adds, beside the longer form of the tests in the other stages. */
 const LONG_STAGES: Record<string, Stage> = {
-  'faults-full': faults({ HPC_FAULTS: '200' }),
   'slurm-24.11': cluster('Slurm 24.11', '24.11'),
   guides: browser(GUIDES),
 };
@@ -188,12 +174,9 @@ function counts(): number[] {
 }
 
 function chosenStages(): string[] {
-  const args = process.argv.slice(2);
-  const named = args.filter((arg) => arg !== '--full');
+  const named = process.argv.slice(2).filter((arg) => arg !== '--full');
   if (named.length > 0) return named;
-  if (args.length === 0) return Object.keys(STAGES);
-  // The full run of the faults starts with the short one's cases.
-  return Object.keys({ ...STAGES, ...LONG_STAGES }).filter((name) => name !== 'faults');
+  return Object.keys({ ...STAGES, ...(process.env.HPC_FULL && LONG_STAGES) });
 }
 
 async function main(): Promise<void> {

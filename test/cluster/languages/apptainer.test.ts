@@ -3,6 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, writeFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { apptainer } from '../../../src/languages/apptainer';
+import { casesOf } from '../../support/fullRun';
 import { scratchFolder } from '../../support/helpers';
 import { findingsOf, fixed, hasError, snippetsOf } from '../../support/languages';
 import { condaPath } from '../../tools/install';
@@ -94,14 +95,14 @@ describe('the Apptainer linter beside the real Apptainer', () => {
     build(text, '--build-arg', 'UNUSED=1').stderr.includes('unused build args');
 
   it('has an error just when Apptainer refuses a generated definition', () => {
-    const texts = fc.sample(generated, { seed: SEED, numRuns: 250 });
+    const texts = fc.sample(generated, { seed: SEED, numRuns: casesOf(250) });
     const verdicts = texts.map(parses);
     assert.deepEqual(
       texts.filter((text, index) => hasError(apptainer, text) === verdicts[index]),
       [],
     );
     const accepted = verdicts.filter(Boolean).length;
-    assert.ok(accepted > 50 && accepted < 200, `${accepted} were accepted`);
+    assert.ok(Math.abs(accepted / texts.length - 0.5) < 0.3, `${accepted} were accepted`);
   });
 
   it('raises the errors that come after parsing only where the build fails', () => {

@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { sbatch } from '../../../src/languages/sbatch';
 import { OPTIONS } from '../../../src/languages/sbatch/options';
 import { eventually } from '../../support/eventually';
+import { casesOf } from '../../support/fullRun';
 import { emptyQueue, liveJobs, onLogin, resetHome } from '../../support/lab';
 import { findingsOf, hasError, snippetsOf } from '../../support/languages';
 
@@ -141,7 +142,7 @@ describe('the sbatch linter beside the real sbatch', () => {
   });
 
   it('has an error just when sbatch refuses a generated script', async () => {
-    const scripts = fc.sample(generated, { seed: SEED, numRuns: 1000 });
+    const scripts = fc.sample(generated, { seed: SEED, numRuns: casesOf(1000) });
     const answers = await refusals(scripts);
     const disagreements = scripts.flatMap((text, index) => {
       const said = answers[index]!;
@@ -158,7 +159,7 @@ describe('the sbatch linter beside the real sbatch', () => {
     });
     assert.deepEqual(disagreements, []);
     const accepted = answers.filter((said) => said === '').length;
-    assert.ok(accepted > 200 && accepted < 800, `${accepted} were accepted`);
+    assert.ok(Math.abs(accepted / scripts.length - 0.5) < 0.3, `${accepted} were accepted`);
   });
 
   it('knows each option that sbatch has, and whether it takes a value', async () => {

@@ -12,6 +12,7 @@ import { encodeRun, START_COMMAND, startInput } from '../../../src/remote/heldSh
 import { Login } from '../../../src/remote/login';
 import type { Transport } from '../../../src/remote/transport';
 import { eventually } from '../../support/eventually';
+import { casesOf } from '../../support/fullRun';
 import { exec, isRunning, killSessions, onLogin, resetHome } from '../../support/lab';
 import { AWKWARD_NAMES } from '../../support/names';
 
@@ -190,7 +191,7 @@ describe('the held shell', () => {
     const flood = 'exec 3< <(head -c 1M /dev/zero | cksum); head -c 3M /dev/zero; cat <&3 >&2';
     const next: Request = { argv: ['sh', '-c', 'sleep 0.005; printf a'], encoding: 'raw' };
     const lengths = new Set<number>();
-    for (let round = 0; round < 200; round++) {
+    for (let round = 0; round < casesOf(200); round++) {
       const stop = new AbortController();
       const stopped = shell.request({ argv: ['bash', '-c', flood], encoding: 'raw' }, stop.signal);
       stopped.catch(String);
@@ -205,7 +206,7 @@ describe('the held shell', () => {
   it('leaves no process of a request that is stopped as it starts', async () => {
     async function startAndStop(): Promise<HeldShell> {
       const shell = await HeldShell.open(await transportNamed('local'), new Login('silent'));
-      for (let round = 0; round < 250; round++) {
+      for (let round = 0; round < casesOf(250); round++) {
         await assert.rejects(shell.request({ argv: ['sleep', '604'], timeoutMs: 1 }));
         await shell.request({ argv: ['true'] });
       }

@@ -7,6 +7,7 @@ import { rmSync, statSync, utimesSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import fc from 'fast-check';
 import type { SubmitResult } from '../../../../src/features/submit/submit';
+import { casesOf } from '../../../support/fullRun';
 import { jobsNamed, killSessions, onLogin } from '../../../support/lab';
 import { finish, jobScript, projectOnLaptop, REMOTE } from '../../../support/runs';
 
@@ -51,7 +52,7 @@ describe('the promises about runs', () => {
   const { at, write, send, rerun, prune } = projectOnLaptop();
   const first = Number(process.env.HPC_SEED ?? 1);
 
-  for (let seed = first; seed < first + Number(process.env.HPC_RUNS ?? 2); seed++) {
+  for (let seed = first; seed < first + Number(process.env.HPC_RUNS ?? casesOf(4)); seed++) {
     it(`hold with the seed ${seed}`, async () => {
       const code = new Map([
         ['src/a', '0'],

@@ -3,6 +3,7 @@ import { rmSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import { codeOf } from '../../../../src/features/runs/code';
 import { findSharing } from '../../../../src/features/runs/sharing';
+import { itInFullRun } from '../../../support/fullRun';
 import { untilAccounted } from '../../../support/jobs';
 import { onLogin } from '../../../support/lab';
 import { answers, finish, jobScript, projectOnLaptop, REMOTE } from '../../../support/runs';
@@ -180,24 +181,27 @@ describe("a job's results and inputs", () => {
     ]);
   });
 
-  it("are too many to copy if they are a data set, which is linked on the user's word", async () => {
-    write({ 'job.sbatch': jobScript('mkdir set; cd set; seq 100001 | xargs touch') });
-    write({ 'read.sbatch': jobScript('ls set/ | wc -l') });
-    const first = await send();
-    write({ 'code.txt': 'two' });
-    const second = await send({ sbatchArgs: [`-dafterok:${first.jobId}`] }, 'read.sbatch');
-    await finish(first);
-    assert.match(await finish(second), /over 100000 files in set.*Choose Shared Inputs/);
-    const { workbench, cluster } = laptop;
-    const { run: placed } = await codeOf(workbench, cluster, {
-      id: second.jobId,
-      submitTime: null,
-    });
-    const sharing = await findSharing(workbench, cluster, placed);
-    assert.deepEqual(sharing.lacking, ['set']);
-    await sharing.answer(['set']);
-    assert.equal(await finish(await rerun(second.jobId)), '100001');
-  });
+  itInFullRun(
+    "are too many to copy if they are a data set, which is linked on the user's word",
+    async () => {
+      write({ 'job.sbatch': jobScript('mkdir set; cd set; seq 100001 | xargs touch') });
+      write({ 'read.sbatch': jobScript('ls set/ | wc -l') });
+      const first = await send();
+      write({ 'code.txt': 'two' });
+      const second = await send({ sbatchArgs: [`-dafterok:${first.jobId}`] }, 'read.sbatch');
+      await finish(first);
+      assert.match(await finish(second), /over 100000 files in set.*Choose Shared Inputs/);
+      const { workbench, cluster } = laptop;
+      const { run: placed } = await codeOf(workbench, cluster, {
+        id: second.jobId,
+        submitTime: null,
+      });
+      const sharing = await findSharing(workbench, cluster, placed);
+      assert.deepEqual(sharing.lacking, ['set']);
+      await sharing.answer(['set']);
+      assert.equal(await finish(await rerun(second.jobId)), '100001');
+    },
+  );
 
   it('are listed whole, with what a later job has written over', async () => {
     write({

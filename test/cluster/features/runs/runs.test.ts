@@ -3,6 +3,7 @@ import { readFileSync, rmSync, truncateSync } from 'node:fs';
 import { codeNow, codeOf, restore } from '../../../../src/features/runs/code';
 import { differences } from '../../../../src/features/runs/project/version';
 import { sendChanges } from '../../../../src/features/runs/send';
+import { itInFullRun } from '../../../support/fullRun';
 import { scratchFolder } from '../../../support/helpers';
 import { jobField, onLogin } from '../../../support/lab';
 import { projectFile } from '../../../support/project';
@@ -182,7 +183,7 @@ END`,
     assert.match(String(asked.goOnDespite), /^big is too large/);
   });
 
-  it('shares no large file that a job could change', async () => {
+  itInFullRun('shares no large file that a job could change', async () => {
     write({
       'job.sbatch': jobScript('for f in *.bin; do echo >>$f; done 2>&1; wc -c *.bin'),
       'a.bin': '',

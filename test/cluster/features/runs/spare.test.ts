@@ -4,6 +4,7 @@ import { setTimeout } from 'node:timers/promises';
 import { reportOn } from '../../../../src/features/jobs/diagnosis/report';
 import { scriptOf } from '../../../../src/features/jobs/inspect';
 import { submit } from '../../../../src/features/submit/submit';
+import { itInFullRun } from '../../../support/fullRun';
 import { untilAccounted } from '../../../support/jobs';
 import { jobField, onLogin } from '../../../support/lab';
 import { workspaceFile } from '../../../support/laptop';
@@ -171,7 +172,7 @@ describe("a job that waits in the project's folder while that is edited on the c
     assert.equal(await there('xargs <table.csv'), 'h tuned tuned tuned');
   });
 
-  it('stops, and says why, if a file has changed that was too large to copy', async () => {
+  itInFullRun('stops, and says why, if a file has changed that was too large to copy', async () => {
     write({ 'huge.bin': '' });
     truncateSync(at('huge.bin'), 257 << 20);
     const job = await send(
