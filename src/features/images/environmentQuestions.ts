@@ -70,7 +70,7 @@ async function checkCondaRule({ confirm }: Dialogs, { name, rules }: SiteProfile
 
 export async function askToInstallEdf(host: BuildHost, file: RecipeFile): Promise<void> {
   const { confirm, notify, withStatusProgress } = host.dialogs;
-  const { edf } = await import('../../languages/edf');
+  const edf = await host.loadLanguage('edf');
   if (!edf.recognises(file.fullPath, file.text)) {
     throw new HpcError('bad-input', `${file.name} is not an EDF.`, {
       nextStep: 'Choose a TOML file that sets "image" or "base_environment".',

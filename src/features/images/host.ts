@@ -1,6 +1,6 @@
 // What a build needs of the host that starts it.
 import type { Cluster } from '../../cluster/cluster';
-import type { Source } from '../../languages/language';
+import type { Language, Source } from '../../languages/language';
 import type { Dialogs } from '../shared/dialogs';
 import type { Memory } from '../shared/remembered';
 import type { SourceTree } from './buildContext';
@@ -31,6 +31,8 @@ export interface BuildHost {
   readonly dialogs: Dialogs;
   readonly memory: Memory;
   pickCluster(): Promise<Cluster>;
+  /** The editor keeps the languages out of its first bundle. */
+  loadLanguage(id: 'apptainer' | 'edf'): Promise<Language>;
   /** Shows an empty output for a build on this computer, and returns what adds to it. */
   openOutput(): (text: string) => void;
 }

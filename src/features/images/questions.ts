@@ -48,8 +48,7 @@ export async function buildImage(
 ): Promise<StartedBuild> {
   const isDefinition = file.name.endsWith('.def') || /^\s*bootstrap\s*:/im.test(file.text);
   if (isDefinition) {
-    const { apptainer } = await import('../../languages/apptainer');
-    checkRecipe(apptainer, file.name, file);
+    checkRecipe(await host.loadLanguage('apptainer'), file.name, file);
   } else if (!/^\s*FROM\s/im.test(file.text)) {
     throw new HpcError('bad-input', `${file.name} has no "Bootstrap:" or "FROM" line.`, {
       nextStep: 'Choose an Apptainer definition file or a Dockerfile.',

@@ -73,6 +73,10 @@ function hostOf({ workbench, memory }: Services): BuildHost {
     dialogs,
     memory,
     pickCluster: () => pickCluster(workbench),
+    loadLanguage: async (id) =>
+      id === 'edf'
+        ? (await import('../../../languages/edf')).edf
+        : (await import('../../../languages/apptainer')).apptainer,
     openOutput() {
       const output = freshOutput('HPC Build');
       return (text) => output.append(text);

@@ -3,38 +3,49 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { machine, tmpdir } from 'node:os';
 import * as path from 'node:path';
 import { parse } from 'smol-toml';
+import { attachInContainer } from '../../../../src/features/attach/questions';
 import type { AwaitedBuild } from '../../../../src/features/images/awaitedBuilds';
-import {
-  blameDefinition,
-  blameDockerfile,
-  blamePackages,
-} from '../../../../src/features/images/blame';
+import { blameDefinition, blameDockerfile } from '../../../../src/features/images/blame';
 import { startBuild, type Build } from '../../../../src/features/images/build';
 import { joinContexts } from '../../../../src/features/images/buildContext';
 import { definitionContext } from '../../../../src/features/images/definition';
 import { dockerContext } from '../../../../src/features/images/dockerfile';
+import {
+  askToInstallEdf,
+  createEnvironment,
+} from '../../../../src/features/images/environmentQuestions';
+import { referenceTo } from '../../../../src/features/images/environments';
 import type { Blamer } from '../../../../src/features/images/fault';
 import { finishBuild } from '../../../../src/features/images/operations';
 import { buildOptions, nodeArchitecture } from '../../../../src/features/images/jobOptions';
 import { withSavedImage } from '../../../../src/features/images/laptopImage';
 import { findBuildFolders } from '../../../../src/features/images/folders';
+import { buildImage, pullImage } from '../../../../src/features/images/questions';
+import { waitForBuild, type StartedBuild } from '../../../../src/features/images/run';
 import { tokenFor } from '../../../../src/features/images/runtime';
+import { imagesView } from '../../../../src/features/images/vscode/imagesView';
 import { readLog } from '../../../../src/features/jobs/logs/jobLog';
 import { cancelJobs } from '../../../../src/features/jobs/operations';
 import { buildsIn, hasUnfinishedWork } from '../../../../src/features/shared/unfinished';
+import { storageView } from '../../../../src/features/storage/vscode/storageView';
+import { watchQuotas } from '../../../../src/features/storage/warnings';
 import type { Workbench } from '../../../../src/features/workbench';
 import { edf } from '../../../../src/languages/edf';
 import { nodeGroups } from '../../../../src/slurm/facts';
 import { GONE } from '../../../../src/slurm/job';
+import { ssh } from '../../../support/attaching';
 import { makeScratch, publishPackages, SCRATCH, treeOf } from '../../../support/builds';
 import { saveDockerImage, serveRegistry, standInForDocker } from '../../../support/docker';
 import { eventually } from '../../../support/eventually';
 import { deadProcessId } from '../../../support/helpers';
+import { attachHost, buildHost, recipeFile } from '../../../support/hosts';
 import { busyboxImage } from '../../../support/images';
 import { disableAccounting, forgetEndedJobs } from '../../../support/jobs';
 import { asRoot, HOME, jobField, onLogin, untilState, wrapProgram } from '../../../support/lab';
 import { Laptop } from '../../../support/laptop';
 import { useProfile } from '../../../support/profiles';
+import { LUSTRE_HEADER } from '../../../support/quotas';
+import { ESCAPE, ScriptedUser } from '../../../support/user';
 
 type Order = Pick<Build, 'method' | 'source' | 'output'> & Partial<Build>;
 
@@ -70,17 +81,32 @@ describe('building images and environments', () => {
     return jobId;
   }
 
-  async function fromDefinition(
-    output: string,
-    body: string,
-    files = {},
-  ): Promise<[Order, Blamer]> {
-    const text = `Bootstrap: localimage\nFrom: ${await busyboxImage()}\n${body}`;
-    const tree = treeOf({ ...files, 'images/my lab.def': text });
-    const sent = await definitionContext(tree, 'images/my lab.def', text);
-    const order = { ...sent, method: 'definition', source: './my lab.def', output } as const;
+  const definition = async (body: string) =>
+    `Bootstrap: localimage\nFrom: ${await busyboxImage()}\n${body}`;
+
+  async function fromDefinition(output: string, body: string): Promise<[Order, Blamer]> {
+    const text = await definition(body);
+    const sent = await definitionContext(treeOf({ 'lab.def': text }), 'lab.def', text);
+    const order = { ...sent, method: 'definition', source: './lab.def', output } as const;
     return [order, (log) => blameDefinition(text, log)];
   }
+
+  /** A user who sees `summary` in the review, and starts the build. */
+  function reviewer(summary: RegExp, output?: string, user = new ScriptedUser()): ScriptedUser {
+    if (output)
+      user.answers('change a setting', 'Save As').answers('Its path on the cluster', output);
+    return user.answers('change a setting', new RegExp(`^Start .*${summary.source}`));
+  }
+
+  const hostFor = (user: ScriptedUser) => buildHost(laptop.cluster, user);
+
+  async function finish(starting: Promise<StartedBuild>) {
+    const started = await starting;
+    return { ...started, ...(await waitForBuild(laptop.workbench, new ScriptedUser(), started)) };
+  }
+
+  const imageRows = () =>
+    imagesView([laptop.cluster.snapshot]).rows.map((row) => `${row.label} ${row.description}`);
 
   const inImage = (image: string, command: string): Promise<string> =>
     onLogin('/usr/local/bin/apptainer -s exec "$1" sh -c "$2"', image, command);
@@ -99,7 +125,11 @@ describe('building images and environments', () => {
 %post
   id -u >>/made
 `;
-    const jobId = await build(...(await fromDefinition(output, body, files)));
+    const name = 'images/my lab.def';
+    const file = recipeFile(name, { ...files, [name]: await definition(body) });
+    const host = hostFor(reviewer(/Sends 3 files/, output));
+    const { jobId, message } = await finish(buildImage(laptop.workbench, host, file));
+    assert.equal(message, `lab.sif is ready on hlrn: ${output}.`);
     const made = `loaded ${SCRATCH}/hpc-workbench/cache/apptainer ${jobId} ${await jobField(jobId, 'NodeList')}`;
     assert.equal(await inImage(output, 'cat /made /opt/a; /opt/run.sh'), `${made}\n0\none\ntwo`);
     assert.deepEqual(
@@ -111,6 +141,51 @@ describe('building images and environments', () => {
       output,
     );
     assert.equal(left, 'lab.sif');
+  });
+
+  it("warns of a full quota, and asks before a build that won't fit there", async () => {
+    await wrapProgram(
+      'lfs',
+      `[[ $2 == -u ]] || exit
+       case $4 in
+         ${HOME}) printf '${LUSTRE_HEADER} /home 49283072 52428800 0 - 512000* 500000 600000 6d2h\n' ;;
+         *) printf '${LUSTRE_HEADER} /scratch 3221225472 10737418240 0 - 8100 1000000 0 -\n' ;;
+       esac`,
+    );
+    await onLogin(`echo 'export SCRATCH=${SCRATCH}' >>.bash_profile`);
+    const { workbench, cluster } = laptop;
+    const warnings: string[] = [];
+    watchQuotas(workbench, (message) => warnings.push(message));
+    const text = await definition('%post\n  echo fine\n  make install\n');
+    const user = reviewer(/A job builds/, '~/broken.sif').answers(
+      'has no room for more',
+      'Go On Anyway',
+    );
+    const file = recipeFile('broken.def', { 'broken.def': text });
+    await assert.rejects(finish(buildImage(workbench, hostFor(user), file)), {
+      message: /failed at line 5, in %post/,
+      blame: { line: 4, section: '%post' },
+    });
+    assert.match(user.asked[2]!.choices[1]!, /Counts against your home quota/);
+    user.done();
+    assert.match(warnings.join(), /^Home on hlrn is full: 512,000 of 500,000 files.*6d 2h left\.$/);
+    const scratch = storageView([cluster.snapshot]).rows.find(({ label }) => label === 'Scratch');
+    assert.equal(scratch?.description, '3 TiB of 10 TiB used (30%)');
+  });
+
+  it('installs an EDF, and asks before it replaces another of that name', async () => {
+    const user = new ScriptedUser();
+    const install = (text: string) =>
+      askToInstallEdf(hostFor(user), recipeFile('torch.edf.toml', { 'torch.edf.toml': text }));
+    const text = 'image = "nvcr.io#nvidia/pytorch:25.01-py3"';
+    await install(text);
+    user.wasTold('Use it with srun --environment=torch.');
+    assert.match(imageRows().join(), /^torch EDF/);
+    await install(text);
+    user.answers('Replace ~/.edf/torch.toml?', ESCAPE);
+    await assert.rejects(install('image = "ubuntu"'), { kind: 'cancelled' });
+    await assert.rejects(install('image = '), { blame: { line: 0 } });
+    assert.equal(await onLogin('cat .edf/torch.toml'), text);
   });
 
   it('points to the line that failed, and keeps the old image through a failure or a cancel', async () => {
@@ -174,13 +249,19 @@ describe('building images and environments', () => {
   it('pulls from a registry, and shows it the login that has its name', async () => {
     const registry = await serveRegistry(`${folder}/image`);
     try {
-      const source = `docker://${registry.host}/private/lab:1.0`;
-      const order = { method: 'convert', source, output: `${SCRATCH}/pulled.sif` } as const;
-      await assert.rejects(build(order), /UNAUTHORIZED.*add a token/);
+      const pull = () => {
+        const user = new ScriptedUser().answers(
+          "The image's name",
+          `${registry.host}/private/lab:1.0`,
+        );
+        const host = hostFor(reviewer(/A job downloads/, undefined, user));
+        return finish(pullImage(laptop.workbench, host, laptop.cluster));
+      };
+      await assert.rejects(pull(), /UNAUTHORIZED.*add a token/);
       await laptop.workbench.tokens.set({ name: registry.host, user: 'ada', value: 'secret' });
       assert.equal(await tokenFor(laptop.workbench, '10.77.1.1'), undefined);
-      await build({ ...order, token: await tokenFor(laptop.workbench, registry.host) });
-      assert.equal(await inImage(order.output, 'echo $FROM_DOCKER'), 'yes');
+      assert.equal(await inImage((await pull()).output, 'echo $FROM_DOCKER'), 'yes');
+      assert.match(imageRows().join(), /^lab-1\.0\.sif /);
     } finally {
       registry.stop();
     }
@@ -192,33 +273,30 @@ describe('building images and environments', () => {
       await laptop.cluster.connect();
       const architecture = await nodeArchitecture(laptop.cluster, ['-p', 'debug']);
       assert.equal(architecture, machine());
-      const output = `${SCRATCH}/converted.sif`;
-      const onLaptop = async (text: string): Promise<string> => {
-        const tree = treeOf({ Dockerfile: text, 'src/a.py': '', 'data/big': '' });
-        const context = await dockerContext(tree, 'Dockerfile', text);
-        const blame: Blamer = (log) => blameDockerfile(text, log);
-        const run = { architecture: 'aarch64', onOutput() {} };
-        return withSavedImage(
-          { dockerfile: 'Dockerfile', tag: 't', context, blame },
-          run,
-          (saved) => {
-            const source = `docker-archive:${saved.path}`;
-            return build({
-              method: 'convert',
-              source,
-              output,
-              context: joinContexts([{ files: [saved] }]),
-            });
-          },
+      const onLaptop = (Dockerfile: string) => {
+        const file = recipeFile('Dockerfile', { Dockerfile, 'src/a.py': '', 'data/big': '' });
+        return finish(
+          buildImage(laptop.workbench, hostFor(reviewer(/This computer builds/)), file),
         );
       };
-      await onLaptop('FROM scratch\nCOPY src /src\n');
+      const { output } = await onLaptop('FROM scratch\nCOPY src /src\n');
       assert.equal(await inImage(output, 'echo $FROM_DOCKER'), 'yes');
+      assert.match(imageRows().join(), /^my-project\.sif /);
+      const calls = () => readFileSync(`${folder}/calls`, 'utf8');
       assert.match(
-        readFileSync(`${folder}/calls`, 'utf8'),
-        /^build --platform=linux\/arm64 --tag=t .*\n\.\/Dockerfile\n\.\/src\/a\.py\nsave -o .* t\n$/,
+        calls(),
+        /^build \S+ --tag=(hpc-workbench\/my-project) .*\n\.\/Dockerfile\n\.\/src\/a\.py\nsave -o .* \1\n$/,
       );
-      await assert.rejects(onLaptop('FROM scratch\n\nRUN false\n'), /on this computer at line 3/);
+
+      const text = 'FROM scratch\n\nRUN false\n';
+      const context = await dockerContext(treeOf({ Dockerfile: text }), 'Dockerfile', text);
+      const blame: Blamer = (log) => blameDockerfile(text, log);
+      const run = { architecture: 'aarch64', onOutput() {} };
+      await assert.rejects(
+        withSavedImage({ dockerfile: 'Dockerfile', tag: 't', context, blame }, run, assert.fail),
+        /on this computer at line 3/,
+      );
+      assert.match(calls(), /^build --platform=linux\/arm64 --tag=t /m);
     } finally {
       restorePath();
     }
@@ -261,10 +339,9 @@ describe('building images and environments', () => {
     assert.deepEqual(parse(written).mounts, [`${SCRATCH}:${SCRATCH}`]);
   });
 
-  async function fromPackages(name: string, text: string, output: string): Promise<string> {
-    const method = name.endsWith('.yml') ? 'conda' : 'venv';
-    const context = await treeOf({ [name]: text }).contentsOf(name);
-    return build({ method, source: name, output, context }, (log) => blamePackages(text, log));
+  function fromPackages(name: string, text: string, user: ScriptedUser) {
+    const file = recipeFile(name, { [name]: text });
+    return finish(createEnvironment(laptop.workbench, hostFor(user), file));
   }
 
   it("makes a venv from the site's wheels where nodes have no internet", async () => {
@@ -272,8 +349,8 @@ describe('building images and environments', () => {
     const pip = `PIP_CONFIG_FILE=/dev/null PIP_INDEX_URL=file:///none PIP_FIND_LINKS=${SCRATCH}/wheels`;
     await onLogin(`echo 'export ${pip}' >>.bash_profile`);
     await useProfile(laptop, 'nodes: { internet: false }');
-    const output = `${(await findBuildFolders(laptop.cluster)).environments}/tools`;
-    const jobId = await fromPackages('requirements.txt', 'greeting==1.0\n', output);
+    const user = reviewer(/a venv .* the site's own wheels/);
+    const { jobId, output } = await fromPackages('requirements.txt', 'greeting==1.0\n', user);
     const log = await readLog(laptop.workbench, laptop.cluster, jobId);
     assert.match(log.text, /\)\.\nLooking in links/);
     const python = 'import greeting; print(greeting.TEXT)';
@@ -283,18 +360,30 @@ describe('building images and environments', () => {
     );
     assert.deepEqual(
       (await laptop.cluster.images.refresh()).map(({ kind, path }) => [kind, path]),
-      [['venv', `${SCRATCH}/hpc-workbench/environments/tools`]],
+      [['venv', `${SCRATCH}/hpc-workbench/environments/my-project`]],
     );
   });
 
-  it('makes a conda environment, and puts it back when making it anew fails', async () => {
+  it('makes a conda environment, puts it back when making it anew fails, and attaches in it', async () => {
     await publishPackages();
     const output = `${SCRATCH}/env`;
     const text = `name: lab\nchannels: [file://${SCRATCH}/channel, nodefaults]\ndependencies:\n  - greeting\n`;
-    await fromPackages('environment.yml', text, output);
+    const { image } = await fromPackages(
+      'environment.yml',
+      text,
+      reviewer(/conda environment/, output),
+    );
+    assert.deepEqual(imageRows(), ['env conda · Scratch']);
+    const replacing = (old: string) => reviewer(/conda/, old).answers('will be deleted', 'Replace');
     await Promise.all([
-      assert.rejects(fromPackages('environment.yml', `${text}  - nosuch=2\n`, output), /at line 5/),
-      assert.rejects(fromPackages('environment.yml', text, `${SCRATCH}/wheels`), /left alone/),
+      assert.rejects(
+        fromPackages('environment.yml', `${text}  - nosuch=2\n`, replacing(output)),
+        /at line 5/,
+      ),
+      assert.rejects(
+        fromPackages('environment.yml', text, replacing(`${SCRATCH}/wheels`)),
+        /left alone/,
+      ),
     ]);
     assert.equal(
       await onLogin(
@@ -302,5 +391,12 @@ describe('building images and environments', () => {
       ),
       'env/share/greeting\nwheels/greeting-1.0-py3-none-any.whl\nhpc-workbench/cache/conda',
     );
+
+    laptop.presets = [{ name: 'small', cluster: 'hlrn' }];
+    const { host, user, windows } = attachHost();
+    user.answers('Which preset?', 'small');
+    await attachInContainer(laptop.workbench, host, laptop.cluster, referenceTo(image));
+    assert.deepEqual(windows, [`hlrn-small-env${HOME}/work`]);
+    assert.equal(await ssh('hlrn-small-env', 'echo $CONDA_PREFIX'), output);
   });
 });

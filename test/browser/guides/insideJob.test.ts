@@ -3,14 +3,14 @@ import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { realpathSync } from 'node:fs';
 import type { Browser, Page } from 'playwright-core';
-import { attaching, ssh } from '../support/attaching';
-import { eventually, soon } from '../support/eventually';
-import { glibcImage } from '../support/images';
-import { asRoot, HOME, killSessions, onLogin } from '../support/lab';
-import { Laptop } from '../support/laptop';
-import { screenshotAfter } from '../support/screenshots';
-import { launchBrowser } from '../tools/browser';
-import { condaPath } from '../tools/install';
+import { attaching, ssh } from '../../support/attaching';
+import { eventually, soon } from '../../support/eventually';
+import { glibcImage } from '../../support/images';
+import { asRoot, HOME, killSessions, onLogin } from '../../support/lab';
+import { Laptop } from '../../support/laptop';
+import { screenshotAfter } from '../../support/screenshots';
+import { launchBrowser } from '../../tools/browser';
+import { condaPath } from '../../tools/install';
 
 const PORT = 18443;
 
