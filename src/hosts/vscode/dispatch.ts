@@ -1,9 +1,10 @@
 import { toHpcError } from '../../base/errors';
 import { attachCommands } from '../../features/attach/vscode/commands';
-import { languageCommands } from '../../features/editing/vscode/commands';
+import { languageCommands, type LanguageServices } from '../../features/editing/vscode/commands';
 import { fileCommands } from '../../features/files/vscode/commands';
 import { imageCommands } from '../../features/images/vscode/commands';
 import { jobCommands } from '../../features/jobs/vscode/commands';
+import type { JobServices } from '../../features/jobs/vscode/services';
 import { nodeCommands } from '../../features/nodes/vscode/commands';
 import { clusterCommands } from '../../features/setup/vscode/commands';
 import type { Command, Services } from '../../features/shared/vscode/command';
@@ -11,8 +12,11 @@ import { showError } from '../../features/shared/vscode/messages';
 import { fullMessageOf } from '../../features/shared/vscode/nextStep';
 import { storageCommands } from '../../features/storage/vscode/commands';
 import { submitCommands } from '../../features/submit/vscode/commands';
+import type { Workbench } from '../../features/workbench';
 
-export const COMMANDS = new Map<string, Command>(
+export type AllServices = Services<Workbench> & JobServices & LanguageServices;
+
+export const COMMANDS = new Map<string, Command<AllServices>>(
   Object.entries({
     ...clusterCommands,
     ...jobCommands,
@@ -26,7 +30,7 @@ export const COMMANDS = new Map<string, Command>(
   }),
 );
 
-export async function dispatch(services: Services, id: string, args: never[]): Promise<unknown> {
+export async function dispatch(services: AllServices, id: string, args: never[]): Promise<unknown> {
   const command = COMMANDS.get(id);
   if (!command) throw new Error(`package.json declares ${id}, which has no handler.`);
   const argument: unknown = args[0];

@@ -13,7 +13,6 @@ import { LogDocuments } from '../../features/jobs/vscode/logDocuments';
 import { JobPages } from '../../features/jobs/vscode/page/pages';
 import { readCode } from '../../features/runs/vscode/compare';
 import { onUnreadable } from '../../features/shared/remembered';
-import type { Services } from '../../features/shared/vscode/command';
 import { dialogs } from '../../features/shared/vscode/dialogs';
 import { notify, runCommand, showingErrors } from '../../features/shared/vscode/messages';
 import { followSettings, settings } from '../../features/shared/vscode/settings';
@@ -22,7 +21,7 @@ import { watchQuotas } from '../../features/storage/warnings';
 import { announceSettled } from '../../features/submit/questions';
 import { Workbench } from '../../features/workbench';
 import { ourSshFolder } from '../../remote/config/ourFiles';
-import { dispatch } from './dispatch';
+import { dispatch, type AllServices } from './dispatch';
 import { createPrompters } from './loginPrompts';
 import { feedSidebar } from './sidebar';
 
@@ -78,7 +77,7 @@ export function start(context: vscode.ExtensionContext, trees: Trees): Started {
   );
   void workbench.quietly(resumeWork(workbench));
 
-  const services: Services = {
+  const services: AllServices = {
     workbench,
     files,
     logs,

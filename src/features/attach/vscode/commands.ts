@@ -5,6 +5,7 @@ import { nonEmptyText } from '../../../base/validation';
 import type { Cluster } from '../../../cluster/cluster';
 import type { Job } from '../../../slurm/job';
 import { filesUnder } from '../../files/vscode/localFiles';
+import type { RunContext } from '../../runs/context';
 import { changeCluster } from '../../setup/operations';
 import { askToInclude, ensureIncluded } from '../../setup/sshInclude';
 import type { Row } from '../../shared/row';
@@ -25,6 +26,7 @@ import { openSettings } from '../../shared/vscode/settings';
 import { clusterFolderOf, placeOnCluster, type ClusterPath } from '../../submit/vscode/places';
 import { checkTrusted } from '../../submit/vscode/workspaceFiles';
 import type { Attached } from '../attach';
+import type { AttachContext } from '../context';
 import { showDiagnosis } from '../diagnosisQuestions';
 import type { AttachHost } from '../host';
 import {
@@ -56,6 +58,8 @@ import { attachHost } from './host';
 import { portForwards } from './ports';
 import { checkRemoteSsh, windowAuthority } from './remoteSsh';
 
+type AttachServices = Services<AttachContext & RunContext>;
+
 const request = {
   sbatchArgs: v.optional(words, []),
   preset: v.optional(nonEmptyText),
@@ -65,7 +69,7 @@ const request = {
   open: v.optional(v.boolean('must be true or false'), true),
 };
 
-export const attachCommands: Commands = {
+export const attachCommands: Commands<AttachServices> = {
   'hpc.attach': {
     interact: attach,
     call: taking(request, async (services, asked) => {
@@ -83,7 +87,7 @@ export const attachCommands: Commands = {
   'hpc.menu.attachInContainer': { interact: attachInImage },
   'hpc.newPreset': { interact: newPreset },
   'hpc.editPresets': { interact: () => openSettings('hpc.presets') },
-  'hpc.menu.removePreset': onRow(async ({ workbench }: Services, row: Row) =>
+  'hpc.menu.removePreset': onRow(async ({ workbench }: AttachServices, row: Row) =>
     askToRemovePreset(workbench, dialogs, await pickCluster(workbench, row), row.preset ?? ''),
   ),
   'hpc.menu.attachedJob': onJob(async ({ workbench }, cluster, job) =>
@@ -136,13 +140,13 @@ async function run(action: JobAction | FixAction, { config }: Cluster, job?: Job
   await vscode.commands.executeCommand(COMMAND_OF[action], { cluster: config.name, job });
 }
 
-function hostOf({ workbench, memory }: Services): AttachHost {
+function hostOf({ workbench, memory }: AttachServices): AttachHost {
   return attachHost(workbench, memory);
 }
 
 /** The row's cluster and job, or else this window's. */
 async function subjectOf(
-  { workbench }: Services,
+  { workbench }: AttachServices,
   row: Row | undefined,
 ): Promise<{ cluster: Cluster; id: string | undefined }> {
   const here = row ? undefined : await targetOfWindow(workbench, windowAuthority());
@@ -151,9 +155,9 @@ async function subjectOf(
 }
 
 function onJob(
-  action: (services: Services, cluster: Cluster, job: Job) => Promise<void>,
+  action: (services: AttachServices, cluster: Cluster, job: Job) => Promise<void>,
   fits?: JobFilter,
-): Command {
+): Command<AttachServices> {
   return {
     async interact(services, row?: Row) {
       const { cluster, id } = await subjectOf(services, row);
@@ -163,7 +167,7 @@ function onJob(
   };
 }
 
-async function attach(services: Services, row?: Row): Promise<Attached> {
+async function attach(services: AttachServices, row?: Row): Promise<Attached> {
   const { workbench } = services;
   checkRemoteSsh();
   if (row?.job) {
@@ -177,7 +181,7 @@ async function attach(services: Services, row?: Row): Promise<Attached> {
 }
 
 async function attachInImage(
-  services: Services,
+  services: AttachServices,
   source: vscode.Uri | { cluster: string; container: string },
 ): Promise<Attached> {
   const { workbench } = services;
@@ -190,7 +194,10 @@ async function attachInImage(
 }
 
 /** Where a right-clicked image or EDF is on a cluster. One from elsewhere goes into its project. */
-async function bringToCluster({ workbench }: Services, uri: vscode.Uri): Promise<ClusterPath> {
+async function bringToCluster(
+  { workbench }: AttachServices,
+  uri: vscode.Uri,
+): Promise<ClusterPath> {
   checkTrusted();
   await saveEdits(uri);
   const place = await placeOnCluster(workbench, uri);
@@ -219,7 +226,7 @@ function announce({ config }: Cluster, { ending, ...attached }: Opened): Attache
 }
 
 /** For a window whose job has ended, or that Open Recent opened with none. */
-async function attachHere(services: Services): Promise<void> {
+async function attachHere(services: AttachServices): Promise<void> {
   const { workbench } = services;
   const { cluster, preset: entry } = (await targetOfWindow(workbench, windowAuthority())) ?? {};
   const preset =
@@ -229,7 +236,7 @@ async function attachHere(services: Services): Promise<void> {
   if (attached.presetAlias) await reloadWindow();
 }
 
-async function newPreset({ workbench }: Services, row?: Row): Promise<void> {
+async function newPreset({ workbench }: AttachServices, row?: Row): Promise<void> {
   const picked = await pickCluster(workbench, row);
   const { cluster, name } = await createPreset(workbench, dialogs, picked);
   notify('Information', `Saved the preset ${name}.`, {
@@ -237,7 +244,7 @@ async function newPreset({ workbench }: Services, row?: Row): Promise<void> {
   });
 }
 
-async function diagnoseAttach(services: Services, row?: Row): Promise<void> {
+async function diagnoseAttach(services: AttachServices, row?: Row): Promise<void> {
   const { cluster, id } = await subjectOf(services, row);
   await showDiagnosis(services.workbench, hostOf(services), cluster, id, {
     showLog: () => services.output.show(),
@@ -245,7 +252,7 @@ async function diagnoseAttach(services: Services, row?: Row): Promise<void> {
   });
 }
 
-async function useRelay({ workbench }: Services, row: Row): Promise<void> {
+async function useRelay({ workbench }: AttachServices, row: Row): Promise<void> {
   await changeCluster(workbench, await pickCluster(workbench, row), { route: 'relay' });
   await vscode.commands.executeCommand('hpc.menu.attach', row);
 }

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { HpcError } from '../../../base/errors';
 import type { Cluster } from '../../../cluster/cluster';
-import type { Command, Commands, Services } from '../../shared/vscode/command';
+import type { Command, Commands } from '../../shared/vscode/command';
 import { dialogs } from '../../shared/vscode/dialogs';
 import { pickCluster } from '../../shared/vscode/pickers';
 import { nameOf, remoteUri } from '../../shared/vscode/uris';
@@ -19,9 +19,10 @@ import {
   remotePathOf,
   type Clicked,
 } from './pickers';
+import type { FileCommandContext } from './start';
 import { uploadable, uploadTo } from './upload';
 
-export const fileCommands: Commands = {
+export const fileCommands: Commands<FileCommandContext> = {
   'hpc.openFile': { interact: openFile },
   'hpc.addFolder': { interact: addFolder },
   'hpc.uploadFiles': upload('Files'),
@@ -57,7 +58,9 @@ export const fileCommands: Commands = {
 };
 
 /** A command of a row's menu. */
-function onFile(run: (services: Services, cluster: Cluster, path: string) => unknown): Command {
+function onFile(
+  run: (services: FileCommandContext, cluster: Cluster, path: string) => unknown,
+): Command<FileCommandContext> {
   return {
     interact(services, row?: FileRow) {
       const remote = remotePathOf(row);
@@ -68,8 +71,8 @@ function onFile(run: (services: Services, cluster: Cluster, path: string) => unk
 
 /** A command for the selected files and folders of each cluster. */
 function onSelection(
-  run: (services: Services, cluster: Cluster, paths: string[]) => Promise<void>,
-): Command {
+  run: (services: FileCommandContext, cluster: Cluster, paths: string[]) => Promise<void>,
+): Command<FileCommandContext> {
   return {
     async interact(services, row?: FileRow, selection?: FileRow[]) {
       // An area or an added folder may be selected along with files, and is not meant.
@@ -87,7 +90,7 @@ function selected(clicked: Clicked, selection: unknown): Clicked[] {
 }
 
 /** On Windows and Linux one dialog can't offer both files and folders. */
-function upload(kind: 'Files' | 'Folder'): Command {
+function upload(kind: 'Files' | 'Folder'): Command<FileCommandContext> {
   const [canSelectFiles, canSelectFolders] = [kind === 'Files', kind === 'Folder'];
   const options = { title: `Upload ${kind}`, openLabel: 'Upload', canSelectMany: true };
   return {
@@ -108,7 +111,11 @@ function upload(kind: 'Files' | 'Folder'): Command {
   };
 }
 
-async function download(services: Services, clicked?: Clicked, selection?: unknown): Promise<void> {
+async function download(
+  services: FileCommandContext,
+  clicked?: Clicked,
+  selection?: unknown,
+): Promise<void> {
   const sources = pathsByCluster(services.workbench.clusters, selected(clicked, selection));
   if (sources.length === 0) {
     const cluster = await pickCluster(services.workbench);
@@ -118,20 +125,24 @@ async function download(services: Services, clicked?: Clicked, selection?: unkno
   for (const [cluster, paths] of sources) await downloadTo(services, cluster, paths, folder);
 }
 
-async function copyToCluster(services: Services, from: Cluster, paths: string[]): Promise<void> {
+async function copyToCluster(
+  services: FileCommandContext,
+  from: Cluster,
+  paths: string[],
+): Promise<void> {
   const to = await pickOtherCluster(dialogs, services.workbench.clusters.all, from);
   const folder = await pickPath(to, `Copy to Which Folder on ${to.config.name}?`, 'folder');
   const items = paths.map((path) => uploadable(remoteUri(from.config.name, path), from));
   await uploadTo(services, to, items, folder);
 }
 
-async function openFile({ workbench }: Services): Promise<void> {
+async function openFile({ workbench }: FileCommandContext): Promise<void> {
   const cluster = await pickCluster(workbench);
   const path = await pickPath(cluster, 'Open File on Cluster', 'file');
   await vscode.commands.executeCommand('vscode.open', remoteUri(cluster.config.name, path));
 }
 
-async function addFolder({ workbench, files }: Services): Promise<void> {
+async function addFolder({ workbench, files }: FileCommandContext): Promise<void> {
   const cluster = await pickCluster(workbench);
   const path = await pickPath(cluster, 'Add Folder to Files View', 'folder');
   await files.tree.setAdded({ cluster: cluster.config.name, path }, true);

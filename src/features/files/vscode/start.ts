@@ -1,5 +1,5 @@
 import type * as vscode from 'vscode';
-import type { Reporter } from '../../shared/vscode/messages';
+import type { Services } from '../../shared/vscode/command';
 import { childOf } from '../../shared/vscode/uris';
 import { UnsavedFiles } from '../seenVersions';
 import { FilesTree } from './filesTree';
@@ -13,8 +13,7 @@ export interface FileServices {
 }
 
 /** What the commands that change or transfer files need. */
-export interface FileCommandContext extends Reporter {
-  readonly workbench: FileContext;
+export interface FileCommandContext extends Services<FileContext> {
   readonly files: FileServices;
 }
 

@@ -1,5 +1,8 @@
 import * as vscode from 'vscode';
 import type { Image } from '../../../cluster/storage/images';
+import type { AttachContext } from '../../attach/context';
+import type { LanguageServices } from '../../editing/vscode/commands';
+import type { JobServices } from '../../jobs/vscode/services';
 import { askForShell } from '../../nodes/vscode/nodeShell';
 import type { Row } from '../../shared/row';
 import { onRow, type Command, type Commands, type Services } from '../../shared/vscode/command';
@@ -7,6 +10,7 @@ import { dialogs } from '../../shared/vscode/dialogs';
 import { freshOutput, showError } from '../../shared/vscode/messages';
 import { pickCluster } from '../../shared/vscode/pickers';
 import { checkTrusted } from '../../submit/vscode/workspaceFiles';
+import type { ImageContext } from '../context';
 import { askToInstallEdf, createEnvironment, ENVIRONMENT_TITLE } from '../environmentQuestions';
 import { environmentOf, referenceTo } from '../environments';
 import { BuildFault } from '../fault';
@@ -16,6 +20,10 @@ import { BUILD_TITLE, buildImage, pullImage } from '../questions';
 import type { StartedBuild } from '../run';
 import { announceWhenReady } from './follow';
 import { openRecipe, pickRecipe, type RecipeKind } from './recipeFile';
+
+type ImageServices = Services<ImageContext & AttachContext> &
+  LanguageServices &
+  Pick<JobServices, 'logs'>;
 
 interface ImageRow {
   readonly cluster: string;
@@ -34,7 +42,7 @@ const PACKAGE_LISTS: RecipeKind = {
 };
 const EDF_FILES: RecipeKind = { title: 'Install EDF', pattern: /\.toml$/i, glob: '**/*.toml' };
 
-export const imageCommands: Commands = {
+export const imageCommands: Commands<ImageServices> = {
   'hpc.buildImage': onRecipe(IMAGE_FILES, async (services, file) =>
     follow(services, await buildImage(services.workbench, hostOf(services), file)),
   ),
@@ -68,7 +76,7 @@ export const imageCommands: Commands = {
   ),
 };
 
-function hostOf({ workbench, memory }: Services): BuildHost {
+function hostOf({ workbench, memory }: ImageServices): BuildHost {
   return {
     dialogs,
     memory,
@@ -87,8 +95,8 @@ function hostOf({ workbench, memory }: Services): BuildHost {
 /** A command for the file that was clicked, or else a picked one. A failure leads to its line. */
 function onRecipe(
   kind: RecipeKind,
-  run: (services: Services, file: RecipeFile) => Promise<void>,
-): Command {
+  run: (services: ImageServices, file: RecipeFile) => Promise<void>,
+): Command<ImageServices> {
   return {
     async interact(services, given?: unknown) {
       checkTrusted();
@@ -108,7 +116,7 @@ function onRecipe(
 }
 
 /** Shows a build's log as it runs, and then its result. */
-function follow(services: Services, build: StartedBuild): Promise<void> {
+function follow(services: ImageServices, build: StartedBuild): Promise<void> {
   void services.workbench.quietly(services.logs.open(build.cluster, build.jobId));
   return announceWhenReady(services, build);
 }

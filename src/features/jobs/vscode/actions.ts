@@ -5,7 +5,6 @@ import { hasFailed, isLive, isOver, isPending, isRunning, type Job } from '../..
 import { isHold, reasonsIn } from '../../../slurm/reasons';
 import { isAttachJob } from '../../attach/ourJobs';
 import type { Dialogs } from '../../shared/dialogs';
-import type { Services } from '../../shared/vscode/command';
 import { canChange } from '../control';
 import { hasLog, type Stream } from '../logs/jobLog';
 import { cancel, hold, openEach, release, requeue, setTimeLimit, signal } from '../questions';
@@ -16,8 +15,9 @@ import {
   type TargetRequest,
   type Targets,
 } from '../targets';
+import type { JobServices } from './services';
 
-type Run = (services: Services, jobs: Targets, dialogs: Dialogs) => Promise<void>;
+type Run = (services: JobServices, jobs: Targets, dialogs: Dialogs) => Promise<void>;
 
 export interface JobAction {
   readonly command: `hpc.${string}`;

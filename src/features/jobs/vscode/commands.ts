@@ -10,9 +10,10 @@ import { cancelJobs, listJobs } from '../operations';
 import { cancelAll, loadOlderJobs, pickLogPart } from '../questions';
 import { pickTargets, selectedTargets } from '../targets';
 import { JOB_ACTIONS, requestOf, type JobAction } from './actions';
+import type { JobServices } from './services';
 
 /** How the actions that have a public twin are called with data. */
-const CALLS: Readonly<Record<string, Command['call']>> = {
+const CALLS: Readonly<Record<string, Command<JobServices>['call']>> = {
   'hpc.cancel': taking({ jobIds: v.array(jobId, 'must be a list') }, ({ workbench }, argument) =>
     cancelJobs(workbench, workbench.clusters.get(argument.cluster), argument.jobIds),
   ),
@@ -31,10 +32,14 @@ const CALLS: Readonly<Record<string, Command['call']>> = {
   ),
 };
 
-function commandsOf(action: JobAction): [string, Command][] {
+function commandsOf(action: JobAction): [string, Command<JobServices>][] {
   const { command, palette, takes, run } = action;
   if (!run) return [];
-  const interact: Command['interact'] = async (services, row?: Row, selection?: Row[]) => {
+  const interact: Command<JobServices>['interact'] = async (
+    services,
+    row?: Row,
+    selection?: Row[],
+  ) => {
     const { workbench } = services;
     const selected = selectedTargets(workbench, (takes && selection) ?? [row]);
     const [first, ...others] = selected[0]
@@ -46,13 +51,13 @@ function commandsOf(action: JobAction): [string, Command][] {
         showError(each, services);
     });
   };
-  const twin: [string, Command][] = palette
+  const twin: [string, Command<JobServices>][] = palette
     ? [[palette.command, { interact, call: CALLS[palette.command] }]]
     : [];
   return [[command, { interact }], ...twin];
 }
 
-export const jobCommands: Commands = {
+export const jobCommands: Commands<JobServices> = {
   ...Object.fromEntries(JOB_ACTIONS.flatMap(commandsOf)),
   'hpc.listJobs': {
     async interact({ workbench }) {

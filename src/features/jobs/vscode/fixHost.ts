@@ -4,15 +4,15 @@ import { HpcError } from '../../../base/errors';
 import type { Cluster } from '../../../cluster/cluster';
 import { rangeOf } from '../../editing/vscode/documents';
 import { submitAsItWas, submitWithChanges } from '../../runs/vscode/resubmit';
-import type { Services } from '../../shared/vscode/command';
 import { statOf } from '../../shared/vscode/documents';
 import { showingErrors } from '../../shared/vscode/messages';
 import { remoteUri } from '../../shared/vscode/uris';
 import { localFileOf } from '../../submit/vscode/places';
 import type { EditableScript, FixHost } from '../diagnosis/applyFix';
+import type { JobServices } from './services';
 
 /** The editor's part in a fix. */
-export function fixHost(services: Services, cluster: Cluster): FixHost {
+export function fixHost(services: JobServices, cluster: Cluster): FixHost {
   return {
     async open(originUri, path) {
       const origin = originUri === undefined ? undefined : vscode.Uri.parse(originUri);

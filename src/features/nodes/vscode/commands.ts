@@ -3,9 +3,11 @@ import { HpcError } from '../../../base/errors';
 import type { Cluster } from '../../../cluster/cluster';
 import type { Job } from '../../../slurm/job';
 import { nodeChangeArgv } from '../../../slurm/nodeState';
+import type { AttachContext } from '../../attach/context';
 import { languageIn, rangeOf } from '../../editing/vscode/documents';
 import type { JobContext } from '../../jobs/context';
 import { recordOf } from '../../jobs/origins';
+import type { RunContext } from '../../runs/context';
 import { askForFile } from '../../shared/vscode/ask';
 import type { Command, Commands, Services } from '../../shared/vscode/command';
 import { dialogs } from '../../shared/vscode/dialogs';
@@ -26,17 +28,19 @@ import {
 import type { NodeRow } from './nodeRows';
 import { askForShell, openCommandTerminal } from './nodeShell';
 
+type NodeServices = Services<AttachContext & RunContext>;
+
 /** A command for the row's cluster, or for the one that the user picks. */
 function onCluster(
-  run: (services: Services, cluster: Cluster, row?: NodeRow) => Promise<void>,
-): Command {
+  run: (services: NodeServices, cluster: Cluster, row?: NodeRow) => Promise<void>,
+): Command<NodeServices> {
   return {
     interact: async (services, row?: NodeRow) =>
       run(services, await pickCluster(services.workbench, row), row),
   };
 }
 
-function changing(ask: typeof askToDrain): Command {
+function changing(ask: typeof askToDrain): Command<NodeServices> {
   return onCluster(async (services, cluster, row) => {
     const change = await ask(dialogs, cluster, row);
     const error = await changeNode(dialogs, cluster, change);
@@ -74,7 +78,7 @@ async function excludeIn(script: vscode.Uri, node: string): Promise<void> {
   editor.revealRange(range);
 }
 
-export const nodeCommands: Commands = {
+export const nodeCommands: Commands<NodeServices> = {
   'hpc.openShellOnNode': onCluster(({ workbench }, cluster) => askForShell(workbench, cluster)),
   'hpc.runOnNode': onCluster(async ({ workbench, memory }, cluster) =>
     askForShell(workbench, cluster, undefined, await askForCommandLine(dialogs, memory)),

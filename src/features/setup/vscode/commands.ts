@@ -2,9 +2,11 @@ import * as vscode from 'vscode';
 import { HpcError } from '../../../base/errors';
 import type { Cluster } from '../../../cluster/cluster';
 import { renamed } from '../../../cluster/settings';
+import type { AttachContext } from '../../attach/context';
 import { undoChanges } from '../../attach/remoteSettings';
 import { attachHost } from '../../attach/vscode/host';
 import { checkRemoteSsh, openRemoteWindow } from '../../attach/vscode/remoteSsh';
+import type { FileCommandContext } from '../../files/vscode/start';
 import type { RunContext } from '../../runs/context';
 import type { Context } from '../../shared/context';
 import { pickAccount } from '../../shared/pickers';
@@ -30,9 +32,11 @@ import { askToInclude } from '../sshInclude';
 import { runAddCluster, runImport } from './addCluster';
 import { runKeySetup, runRenewal } from './keys';
 
+type SetupServices = Services<AttachContext> & FileCommandContext;
+
 const WALKTHROUGH = 'hpc-workbench.hpc-workbench#start';
 
-export const clusterCommands: Commands = {
+export const clusterCommands: Commands<SetupServices> = {
   'hpc.getStarted': { interact: runCommand('workbench.action.openWalkthrough', WALKTHROUGH) },
   'hpc.addCluster': { interact: async ({ workbench }) => void (await runAddCluster(workbench)) },
   'hpc.editCluster': { interact: editCluster },
@@ -59,13 +63,15 @@ export const clusterCommands: Commands = {
 };
 
 /** A command for the cluster of a row, or else one that the user picks. */
-function onCluster(run: (context: RunContext & Context, cluster: Cluster) => unknown): Command {
+function onCluster(
+  run: (context: RunContext & Context, cluster: Cluster) => unknown,
+): Command<SetupServices> {
   return {
     interact: async ({ workbench }, row?: Row) => run(workbench, await pickCluster(workbench, row)),
   };
 }
 
-async function editCluster({ workbench, files, memory }: Services, row?: Row): Promise<void> {
+async function editCluster({ workbench, files, memory }: SetupServices, row?: Row): Promise<void> {
   const cluster = await pickCluster(workbench, row);
   const change = await askChange(workbench, dialogs, cluster);
   if ('user' in change) return operations.changeUserName(workbench, cluster, change.user);
@@ -82,13 +88,13 @@ async function editCluster({ workbench, files, memory }: Services, row?: Row): P
   );
 }
 
-async function refresh({ workbench, files }: Services): Promise<void> {
+async function refresh({ workbench, files }: SetupServices): Promise<void> {
   const options = { location: { viewId: 'hpc.jobs' } };
   await vscode.window.withProgress(options, () => operations.refreshAll(workbench));
   files.fileSystem.reloadOpenFiles();
 }
 
-async function importSite({ workbench }: Services, uri?: vscode.Uri): Promise<void> {
+async function importSite({ workbench }: SetupServices, uri?: vscode.Uri): Promise<void> {
   const id = await runImport(workbench, uri);
   reloadClusters(workbench);
   notify('Information', `Imported the site profile "${id}".`, {
@@ -126,7 +132,7 @@ async function openLoginWindow(cluster: Cluster): Promise<void> {
 }
 
 /** Takes out all that we added, on each cluster and then here. */
-async function removeAll({ workbench, memory }: Services): Promise<void> {
+async function removeAll({ workbench, memory }: SetupServices): Promise<void> {
   const questions = await confirmRemoveAll(workbench, dialogs);
   await operations.clearClusters(workbench, questions, withStatusProgress);
   await undoChanges(attachHost(workbench, memory));

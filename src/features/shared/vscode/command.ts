@@ -2,41 +2,31 @@ import * as v from 'valibot';
 import type * as vscode from 'vscode';
 import { HpcError } from '../../../base/errors';
 import { describeIssue, nonEmptyText, text } from '../../../base/validation';
-import type { Cluster } from '../../../cluster/cluster';
 import { JOB_ID } from '../../../slurm/job';
-import type { Features } from '../../editing/vscode/features';
-import type { FileServices } from '../../files/vscode/start';
-import type { ViewOptions } from '../../jobs/arrangement';
-import type { JobDocuments } from '../../jobs/vscode/documents';
-import type { LogDocuments } from '../../jobs/vscode/logDocuments';
-import type { Workbench } from '../../workbench';
+import type { SetupContext } from '../../setup/operations';
 
-export interface Services {
-  readonly workbench: Workbench;
-  readonly files: FileServices;
-  readonly logs: LogDocuments;
-  readonly jobDocuments: JobDocuments;
-  readonly jobViewOptions: ViewOptions;
+/** What every command gets. `Needs` is the part of the workbench that its feature uses. */
+export interface Services<Needs> {
+  /** Any command may have to add a first cluster. */
+  readonly workbench: Needs & SetupContext;
   readonly output: vscode.LogOutputChannel;
   readonly memory: vscode.Memento;
-  readonly openJobPage: (cluster: Cluster, id: string) => Promise<void>;
-  readonly startLanguages: () => Promise<Features>;
 }
 
-export interface Command {
+export interface Command<S> {
   /** From the palette or a menu: it may ask, and its error is shown. */
-  readonly interact: (services: Services, ...args: never[]) => unknown;
+  readonly interact: (services: S, ...args: never[]) => unknown;
   /** With an object as its argument: it asks nothing, and returns plain data or rejects. */
-  readonly call?: (services: Services, argument: unknown) => Promise<unknown>;
+  readonly call?: (services: S, argument: unknown) => Promise<unknown>;
 }
 
-export type Commands = Readonly<Record<`hpc.${string}`, Command>>;
+export type Commands<S> = Readonly<Record<`hpc.${string}`, Command<S>>>;
 
 /**
  * A menu stays open when its row leaves the view, and then passes `undefined` for it. This is for
  * commands that would then fail, or do something else, as Attach would start a job.
  */
-export function onRow(interact: Command['interact']): Command {
+export function onRow<S>(interact: Command<S>['interact']): Command<S> {
   return {
     interact(services, ...args) {
       const [row]: unknown[] = args;
@@ -59,13 +49,13 @@ export const jobId = v.pipe(
 export const words = v.array(text, 'must be a list of strings');
 
 /** The `call` of a command whose argument has `cluster` and these other keys. */
-export function taking<Entries extends v.ObjectEntries>(
+export function taking<S, Entries extends v.ObjectEntries>(
   entries: Entries,
   run: (
-    services: Services,
+    services: S,
     argument: v.InferOutput<v.StrictObjectSchema<Entries, undefined>> & { cluster: string },
   ) => Promise<unknown>,
-): Command['call'] {
+): Command<S>['call'] {
   const schema = v.strictObject({ cluster: nonEmptyText, ...entries }, 'must be an object');
   return async (services, argument) => {
     const parsed = v.safeParse(schema, argument);

@@ -5,8 +5,7 @@ import { badSetting, notAList } from '../../../cluster/settings';
 import { expandHome } from '../../../remote/sshProgram';
 import { parsePresets, type PresetSetting } from '../../attach/presets';
 import { remoteSsh } from '../../attach/vscode/remoteSsh';
-import type { Workbench } from '../../workbench';
-import type { Settings } from '../context';
+import type { Context, Settings } from '../context';
 
 /**
  * The user's own value, since a cloned repository must not choose a host or a program. Ours have
@@ -66,18 +65,18 @@ export const settings: Settings = {
   },
 };
 
-export function reloadClusters({ clusters }: Workbench): void {
+export function reloadClusters({ clusters }: Pick<Context, 'clusters'>): void {
   clusters.configure(userValue('hpc.clusters') ?? []);
 }
 
-export function followSettings(workbench: Workbench): vscode.Disposable {
-  reloadClusters(workbench);
+export function followSettings({ clusters }: Pick<Context, 'clusters'>): vscode.Disposable {
+  reloadClusters({ clusters });
   return vscode.workspace.onDidChangeConfiguration((event) => {
     const keys = [...sshKeys('path'), ...sshKeys('configFile'), 'hpc.ssh.shareLogin'];
     if (keys.some((key) => event.affectsConfiguration(key))) {
-      for (const cluster of workbench.clusters.all) cluster.restart();
+      for (const cluster of clusters.all) cluster.restart();
     }
-    if (event.affectsConfiguration('hpc.clusters')) reloadClusters(workbench);
+    if (event.affectsConfiguration('hpc.clusters')) reloadClusters({ clusters });
   });
 }
 

@@ -4,13 +4,7 @@ import { HpcError } from '../../../base/errors';
 import { nonEmptyText } from '../../../base/validation';
 import type { Cluster } from '../../../cluster/cluster';
 import { setProjectFolder } from '../../runs/questions';
-import {
-  taking,
-  words,
-  type Command,
-  type Commands,
-  type Services,
-} from '../../shared/vscode/command';
+import { taking, words, type Command, type Commands } from '../../shared/vscode/command';
 import { dialogs } from '../../shared/vscode/dialogs';
 import { answered, notify } from '../../shared/vscode/messages';
 import { pickCluster } from '../../shared/vscode/pickers';
@@ -19,7 +13,7 @@ import { submit, type SubmitResult } from '../operations';
 import { manageTokens } from '../tokenQuestions';
 import { openOn, pathOn, placeOnCluster } from './places';
 import { sendProject } from './sendProject';
-import { pickScript, submitFile } from './submitFile';
+import { pickScript, submitFile, type SubmitServices } from './submitFile';
 import { checkTrusted, localFolder, toUri } from './workspaceFiles';
 
 /** What a command that was called with data shows, and returns. */
@@ -34,7 +28,7 @@ export async function announceUnattended(
 
 const uri = v.custom<vscode.Uri>((value) => value instanceof vscode.Uri);
 
-function submitting(showsMenu: boolean): Command['interact'] {
+function submitting(showsMenu: boolean): Command<SubmitServices>['interact'] {
   return async (services, given?: vscode.Uri) => {
     const { workbench } = services;
     checkTrusted();
@@ -49,7 +43,7 @@ function submitting(showsMenu: boolean): Command['interact'] {
 /** A workspace folder, and a cluster that it is not on. */
 async function pickPair({
   workbench,
-}: Services): Promise<{ folder: vscode.Uri; cluster: Cluster }> {
+}: SubmitServices): Promise<{ folder: vscode.Uri; cluster: Cluster }> {
   checkTrusted();
   const [only, second] = vscode.workspace.workspaceFolders ?? [];
   if (!only) {
@@ -63,7 +57,7 @@ async function pickPair({
   });
 }
 
-export const submitCommands: Commands = {
+export const submitCommands: Commands<SubmitServices> = {
   'hpc.submit': {
     interact: submitting(false),
     call: taking(

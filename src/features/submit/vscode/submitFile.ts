@@ -4,7 +4,7 @@ import type { Cluster } from '../../../cluster/cluster';
 import type { PresetContext } from '../../attach/context';
 import { languageIn } from '../../editing/vscode/documents';
 import type { RunContext } from '../../runs/context';
-import type { Memory } from '../../shared/remembered';
+import type { Services } from '../../shared/vscode/command';
 import { askForFile } from '../../shared/vscode/ask';
 import { dialogs } from '../../shared/vscode/dialogs';
 import { answered, notify, runCommand } from '../../shared/vscode/messages';
@@ -14,10 +14,7 @@ import { uriOf, type WorkspaceFile } from '../workspaceFile';
 import type { WorkspaceContext } from './places';
 import { projectViews } from './sendProject';
 
-export interface SubmitServices {
-  readonly workbench: RunContext & PresetContext & WorkspaceContext;
-  readonly memory: Memory;
-}
+export type SubmitServices = Services<RunContext & PresetContext & WorkspaceContext>;
 
 /** A second click on a slow cluster means impatience, not a second job. */
 const underWay = new Set<string>();

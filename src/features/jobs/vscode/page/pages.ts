@@ -1,13 +1,13 @@
 import * as vscode from 'vscode';
 import { oneLine } from '../../../../base/text';
 import type { Cluster } from '../../../../cluster/cluster';
-import type { Services } from '../../../shared/vscode/command';
 import { dialogs } from '../../../shared/vscode/dialogs';
 import { showingErrors } from '../../../shared/vscode/messages';
 import { pageAround } from '../../../shared/vscode/webview';
 import { applyFix } from '../../diagnosis/applyFix';
 import { JobWatch } from '../../diagnosis/jobWatch';
 import { fixHost } from '../fixHost';
+import type { JobServices } from '../services';
 import { PageContent, type Action } from './content';
 
 interface OpenPage {
@@ -24,7 +24,7 @@ export class JobPages implements vscode.Disposable {
     this.media = vscode.Uri.joinPath(extensionUri, 'media');
   }
 
-  async open(services: Services, cluster: Cluster, id: string): Promise<void> {
+  async open(services: JobServices, cluster: Cluster, id: string): Promise<void> {
     const key = `${id} ${cluster.config.name}`;
     const watch = this.pages.has(key)
       ? undefined
@@ -45,7 +45,7 @@ export class JobPages implements vscode.Disposable {
     for (const { panel } of [...this.pages.values()]) panel.dispose();
   }
 
-  private createPanel(services: Services, watch: JobWatch): vscode.WebviewPanel {
+  private createPanel(services: JobServices, watch: JobWatch): vscode.WebviewPanel {
     const title = oneLine(`${watch.id} ${watch.report.job.name}`).slice(0, 40);
     const panel = vscode.window.createWebviewPanel('hpc.job', title, vscode.ViewColumn.Active, {
       enableScripts: true,
@@ -76,7 +76,7 @@ export class JobPages implements vscode.Disposable {
 }
 
 async function perform(
-  services: Services,
+  services: JobServices,
   action: Action,
   { cluster, report }: JobWatch,
 ): Promise<void> {
