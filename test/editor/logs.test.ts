@@ -19,6 +19,11 @@ describeInLab("a job's documents", () => {
   it('opens standard error', async () => {
     await call('hpc.openLog', { cluster, jobId, stream: 'stderr' });
     assert.equal(text(), 'oops\n');
+    assert.equal(
+      vscode.window.activeTextEditor!.selection.active.line,
+      1,
+      'the cursor is at its end',
+    );
   });
 
   it('brings earlier parts of a large log by its lenses, and keeps the place', async () => {

@@ -1,8 +1,13 @@
 import assert from 'node:assert/strict';
 import { rmSync } from 'node:fs';
 import * as vscode from 'vscode';
-import { call, describeInLab, setSetting, tidyUp, workspace } from '../support/editor';
-import { emptyQueue, HOME, jobField, onLogin } from '../support/lab';
+import type { Cluster } from '../../src/cluster/cluster';
+import { remoteUri } from '../../src/features/shared/vscode/uris';
+import { projectViews } from '../../src/features/submit/vscode/sendProject';
+import { call, describeInLab, sample, setSetting, tidyUp, workspace } from '../support/editor';
+import { eventually } from '../support/eventually';
+import { holdSbatch } from '../support/jobs';
+import { emptyQueue, HOME, jobField, jobsNamed, onLogin } from '../support/lab';
 import { writeFiles } from '../support/project';
 import { finish } from '../support/runs';
 
@@ -77,6 +82,59 @@ describeInLab('hpc.submit', () => {
       call('hpc.resubmit', { cluster: 'hlrn', jobId }),
       /can't be repeated.*RATE/,
     );
+  });
+
+  it("keeps a held job's code from a save there, and compares that file with the workspace's", async () => {
+    writeFiles(workspace.fsPath, { 'lib/job.sh': SCRIPT, 'lib/a.py': 'sent' });
+    await emptyQueue();
+    const file = `${(await submit('lib/job.sh')).folder}/lib/a.py`;
+    await call('hpc.listJobs', { cluster: 'hlrn' });
+    const editor = await vscode.window.showTextDocument(remoteUri('hlrn', file));
+    await editor.edit((edit) => edit.insert(new vscode.Position(0, 0), 'not '));
+    // The editor declines every modal question in a test.
+    assert.equal(await editor.document.save(), false);
+    await vscode.commands.executeCommand('workbench.action.revertAndCloseActiveEditor');
+    assert.equal(await onLogin('cat "$1"', file), 'sent');
+
+    await projectViews({ config: { name: 'hlrn' } } as Cluster, workspace).compare(
+      'lib/a.py',
+      file,
+    );
+    const { input } = await eventually('the diff is open', () => {
+      const tab = vscode.window.tabGroups.activeTabGroup.activeTab;
+      return tab?.label === 'a.py (hlrn ↔ here)' ? tab : undefined;
+    });
+    const { original, modified } = input as vscode.TabInputTextDiff;
+    assert.deepEqual([original.path, modified.fsPath], [file, sample('lib/a.py')]);
+  });
+
+  it('follows a check on the cluster, from the links above a script', async () => {
+    writeFiles(workspace.fsPath, { 'lib/long.sh': `${SCRIPT}#SBATCH -p debug --time=600\ntrue\n` });
+    const uri = vscode.Uri.file(sample('lib/long.sh'));
+    await vscode.window.showTextDocument(uri);
+    await call('hpc.checkOnCluster', uri);
+    await eventually('the limit is shown', () =>
+      JSON.stringify(vscode.languages.getDiagnostics(uri).map(({ code }) => code)).includes(
+        'over-limit',
+      ),
+    );
+    const lenses = await call<vscode.CodeLens[]>('vscode.executeCodeLensProvider', uri);
+    assert.ok(lenses.some(({ command }) => command?.title === 'Cluster: hlrn'));
+  });
+
+  it('takes a second click as impatience', async () => {
+    await emptyQueue();
+    writeFiles(workspace.fsPath, { 'lib/job.sh': `${SCRIPT}#SBATCH -J twice\n` });
+    const sbatch = await holdSbatch();
+    // The wrapper is found from the next login on.
+    await call('hpc.disconnect', { cluster: 'hlrn' });
+    const click = () =>
+      call<{ jobId: string } | undefined>('hpc.menu.submit', vscode.Uri.file(sample('lib/job.sh')));
+    const first = click();
+    await sbatch.untilRunning();
+    assert.equal(await click(), undefined);
+    await sbatch.release();
+    assert.deepEqual([(await first)?.jobId], await jobsNamed('twice'));
   });
 
   // code-server reads any remote URI from its own disk, so the file is put on both.
