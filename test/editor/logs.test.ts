@@ -42,14 +42,28 @@ describeInLab("a job's documents", () => {
     assert.equal(Number(editor.document.lineAt(0).text), 1);
     assert.equal(editor.document.lineAt(editor.selection.active.line).text, first);
     await vscode.commands.executeCommand('hpc.showLogPart', editor.document.uri, 'start');
+    assert.equal(editor.selection.active.line, 0);
     assert.match(text().slice(-50), /The last 52 KiB are not shown/);
     await click('End');
     assert.ok(text().endsWith('02100\n'));
   });
 
-  it('shows the details', async () => {
+  it('shows the details and the script', async () => {
     const row = { cluster, job: { id: jobId, name: 'long.sh' } };
     await call('hpc.showJobDetails', row);
     assert.match(text(), new RegExp(`^JobId=${jobId} JobName=long.sh[^]*SubmitTime=\\d{4}-`));
+    await call('hpc.showJobScript', row);
+    assert.match(text(), /^seq -f/m);
+  });
+
+  it('keeps the open script off a node, once', async () => {
+    const content = '#!/bin/sh\n#SBATCH -t 5\nls\n';
+    const script = await vscode.workspace.openTextDocument({ language: 'shellscript', content });
+    await vscode.window.showTextDocument(script);
+    const row = { cluster, node: 'runner-01' };
+    await call('hpc.excludeNode', row);
+    await call('hpc.excludeNode', row);
+    assert.equal(text(), content.replace('ls', '#SBATCH --exclude=runner-01\nls'));
+    await vscode.commands.executeCommand('workbench.action.revertAndCloseActiveEditor');
   });
 });

@@ -16,14 +16,18 @@ function usage(percent: number, path = '/h'): Usage {
   return toUsage(path, 'user', { space: { used: percent, soft: 100 }, files: { used: 3 } });
 }
 
-function drawn(...value: Usage[]): string[] {
+function rowsFor(...value: Usage[]) {
   const snapshot = {
     config: { name: 'c' },
     site: new Sites().get(),
     connection: { status: 'connected' },
     storage: { last: { value, at: 0 } },
   } as unknown as Snapshot;
-  return storageView([snapshot]).rows.flatMap((row) => [
+  return storageView([snapshot]).rows;
+}
+
+function drawn(...value: Usage[]): string[] {
+  return rowsFor(...value).flatMap((row) => [
     `${row.label}: ${row.description} [${row.icon?.id}, ${row.tags?.join(' ')}, ${row.path}]`,
     ...(row.children ?? []).map(({ label, description = '' }) =>
       `  ${label} ${description}`.trimEnd(),
@@ -32,6 +36,10 @@ function drawn(...value: Usage[]): string[] {
 }
 
 describe('the Storage view', () => {
+  it("has an area's path in its tooltip", () => {
+    assert.match(rowsFor(usage(50))[0]!.tooltip!, /^\/h\n/);
+  });
+
   it('shows gauges, a grace period and the purge rule, and leads with what is running out', () => {
     const files = { used: 120, soft: 100, hard: 200, grace: '6d' };
     const quota = toUsage('/s', 'group', {

@@ -27,7 +27,10 @@ describe("a cluster's nodes", () => {
       'sbatch --parsable -o /dev/null -t 90 --gres=gpu:a100:1 --mem=1000 --wrap "sleep 600"';
     const id = await asUser('colleague', theirs);
     await untilState(id, 'RUNNING');
-    const node = rowOf(await shown(), 'ggpu101');
+    const rows = await shown();
+    assert.match(rowOf(rows, 'hlrn')!.tooltip!, /^Host: hlrn/);
+    assert.match(rowOf(rows, 'debug')!.tooltip!, /CPUs/);
+    const node = rowOf(rows, 'ggpu101');
     // Slurm may keep a node for a job of the last test until it next plans ahead.
     assert.match(
       node!.description!,

@@ -24,7 +24,6 @@ import {
   taskIndexes,
 } from '../../../../src/slurm/arrays';
 import { parseGpus } from '../../../../src/slurm/gpus';
-import type { Job } from '../../../../src/slurm/job';
 import { explainDependency, explainReason } from '../../../../src/slurm/reasons';
 import { exitOf, megabytesIn } from '../../../../src/slurm/values';
 import { examples, scratchFolder } from '../../../support/helpers';
@@ -86,6 +85,12 @@ describe('arrays', () => {
   });
 });
 
+describe("a job's tooltip", () => {
+  it('names all of its nodes', () => {
+    assert.match(jobRow(aJob({ nodes: ['n1', 'n2'] }), context).tooltip!, /^Nodes: n1, n2$/m);
+  });
+});
+
 describe('pages of rows', () => {
   it('hold every item once, in order, and never many on one level', () => {
     const leaves = (rows: readonly Row[]): string[] => {
@@ -120,6 +125,7 @@ describe('arranging jobs', () => {
       [{ filter: 'FAILED' }, ':eval'],
       [{ filter: 'n1 -eval' }, ':train'],
       [{ filter: '20' }, ''],
+      [{ filter: '-sweep -failed', group: 'state' }, 'Running:train'],
     ],
   );
 });

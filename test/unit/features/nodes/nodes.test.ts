@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { excludeNode } from '../../../../src/features/jobs/diagnosis/fixes';
 import { checkInService } from '../../../../src/features/nodes/operations';
 import { describeNode } from '../../../../src/features/nodes/describe';
+import { editToExclude } from '../../../../src/features/nodes/questions';
 import { shortlist } from '../../../../src/features/submit/estimates';
 import { toAssociations } from '../../../../src/slurm/associations';
 import { toPartitions, type NodeRow } from '../../../../src/slurm/sinfo';
@@ -9,6 +10,7 @@ import { parseMaintenance } from '../../../../src/slurm/standing';
 import { examples } from '../../../support/helpers';
 import { applyEdits } from '../../../support/languages';
 import { aNodeRow } from '../../../support/nodeRow';
+import { ScriptedUser } from '../../../support/user';
 
 describe("a node's row", () => {
   examples(
@@ -86,6 +88,12 @@ describe('excluding a node', () => {
     ['-x m[1-999999999]', '--exclude=m[1-999999999],n2'],
     ['--exclude=n[1-3]', '--exclude=n[1-3]'],
   ]);
+
+  it('tells the user if it is done already', () => {
+    const user = new ScriptedUser();
+    assert.equal(editToExclude(user, '#SBATCH -x n[1-3]\n', 'n2'), undefined);
+    user.wasTold('The script excludes n2 already');
+  });
 
   it('is refused where it would break the script', () => {
     assert.throws(() => exclude('-w n[1-2]'), /asks for n2 with --nodelist/);
