@@ -41,12 +41,6 @@ export class Prompts {
     await this.keys.run('HPC: Focus on Jobs View');
   }
 
-  async onRow(view: string, row: RegExp, entry: string, outcome: Locator): Promise<void> {
-    await this.keys.goToRow(view, row);
-    await this.keys.chooseFromMenu(entry);
-    await outcome.filter({ visible: true }).first().waitFor();
-  }
-
   /** Answers `question` about a field of the only cluster, and waits until the extension goes by it. */
   async editCluster(field: string, question: string, value: string): Promise<void> {
     const { quickInput } = this.editor;
