@@ -1,4 +1,4 @@
-// What the queue of cluster/versions.test.ts means, whichever version of Slurm tells of it.
+// What the queue of cluster/slurm/versions.test.ts means, whichever version of Slurm tells of it.
 import assert from 'node:assert/strict';
 import { OPTION_BY_NAME } from '../../src/languages/sbatch/options';
 import { tasksIn } from '../../src/slurm/arrays';

@@ -16,7 +16,10 @@ const [extensionDevelopmentPath = root, pattern = '', desktop] = process.argv.sl
 const extensionTestsPath = path.join(root, 'out/editorTests.js');
 
 async function bundleSuite(): Promise<void> {
-  const files = globSync(pattern, { cwd: root }).sort();
+  const wanted = new RegExp(process.env.HPC_FILES ?? '');
+  const files = globSync(pattern, { cwd: root })
+    .filter((file) => wanted.test(file))
+    .sort();
   const loads = files.map((file) => `require('./${file}');`).join('');
   const contents = `exports.run = () => require('./test/tools/inEditor').runSuite(() => {${loads}});`;
   await build({
