@@ -51,7 +51,7 @@ export async function readPublicKey(file: string): Promise<string> {
 }
 
 /** Writes a key's public half again from its private half, which has no passphrase. */
-export async function restorePublicKey(file: string): Promise<string> {
+async function restorePublicKey(file: string): Promise<string> {
   const key = (await loadSsh2()).utils.parseKey(await fs.readFile(file));
   if (key instanceof Error) {
     throw new HpcError('local-file', `Can't read the key ${file}.`, {

@@ -42,7 +42,7 @@ async function finish(draft: string, file: DownloadFile): Promise<void> {
   await renameWithRetries(draft, file.fsPath);
 }
 
-export async function storeSmall(file: DownloadFile, content: Uint8Array): Promise<void> {
+async function storeSmall(file: DownloadFile, content: Uint8Array): Promise<void> {
   // Another window may be at the same file.
   const draft = newDraftOf(draftFor(file));
   try {

@@ -37,7 +37,7 @@ export async function cleaned(file: LocalFile): Promise<LocalFile> {
 }
 
 /** A program may carry an archive after its first lines, in which no byte may change. */
-export function startsWithShebang(bytes: Buffer): boolean {
+function startsWithShebang(bytes: Buffer): boolean {
   const start = bytes.toString('latin1', 0, 6);
   if (/^(\xef\xbb\xbf)?#!/.test(start)) return !bytes.includes(0);
   return ['\xff\xfe#\0!\0', '\xfe\xff\0#\0!'].includes(start);
