@@ -36,7 +36,7 @@ export async function listResults(
 }
 
 /** A local folder, and its folder on the cluster if that is known. */
-export interface FolderPair {
+interface FolderPair {
   readonly folderUri: string;
   readonly folder?: string;
 }

@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import { HpcError } from '../../../base/errors';
 import type { Cluster } from '../../../cluster/cluster';
 import { rangeOf } from '../../editing/vscode/documents';
-import { submitAsItWas, submitWithChanges } from '../../runs/vscode/resubmit';
+import { planSubmitters } from '../../runs/vscode/resubmit';
 import { statOf } from '../../shared/vscode/documents';
 import { showingErrors } from '../../shared/vscode/messages';
 import { remoteUri } from '../../shared/vscode/uris';
@@ -29,8 +29,7 @@ export function fixHost(services: JobServices, cluster: Cluster): FixHost {
     },
     openUntitled: async (content) =>
       scriptIn(await vscode.workspace.openTextDocument({ language: 'shellscript', content })),
-    submitSameCode: (plan, sbatchArgs) => submitAsItWas(services, [plan], sbatchArgs),
-    submitTodaysCode: (plan, sbatchArgs) => submitWithChanges(services, plan, sbatchArgs),
+    ...planSubmitters(services),
     showingErrors: (work) => showingErrors(services, work),
   };
 }

@@ -4,7 +4,7 @@ import { HpcError } from '../../../base/errors';
 import type { Origin } from '../../jobs/records';
 import { dialogs } from '../../shared/vscode/dialogs';
 import { rootOf } from '../../shared/vscode/documents';
-import { showError, type Reporter } from '../../shared/vscode/messages';
+import { showError } from '../../shared/vscode/messages';
 import { announceUnattended } from '../../submit/vscode/commands';
 import { openOn, type WorkspaceContext } from '../../submit/vscode/places';
 import { projectViews } from '../../submit/vscode/sendProject';
@@ -25,10 +25,8 @@ import {
   type WhichCode,
 } from '../resubmit';
 
-type ResubmitServices = SubmitServices & Reporter;
-
 export async function runAgain(
-  services: ResubmitServices,
+  services: SubmitServices,
   jobs: ResubmitRequest['jobs'],
   tasks: Tasks,
 ): Promise<void> {
@@ -53,31 +51,21 @@ export function resubmitUnattended(
   return announceUnattended(`Resubmitting job ${jobId}`, job);
 }
 
-/** For a plan that the user has agreed to. `sbatchArgs` take the place of those that the jobs had. */
-export async function submitAsItWas(
-  services: ResubmitServices,
-  plans: readonly Resubmission[],
-  sbatchArgs?: readonly string[],
-): Promise<void> {
-  await submitSameCode(plans, questionsFor(services), sbatchArgs);
-}
+type SubmitPlan = (plan: Resubmission, sbatchArgs?: readonly string[]) => Promise<unknown>;
 
-export async function submitWithChanges(
-  services: ResubmitServices,
-  plan: Resubmission,
-  sbatchArgs?: readonly string[],
-): Promise<void> {
+/** For a plan that the user has agreed to. `sbatchArgs` take the place of those that its job had. */
+export function planSubmitters(
+  services: SubmitServices,
+): Record<'submitSameCode' | 'submitTodaysCode', SubmitPlan> {
   const { workbench } = services;
-  await submitTodaysCode(
-    workbench,
-    plan,
-    scriptOpener(workbench),
-    questionsFor(services),
-    sbatchArgs,
-  );
+  const [open, questions] = [scriptOpener(workbench), questionsFor(services)];
+  return {
+    submitSameCode: (plan, args) => submitSameCode([plan], questions, args),
+    submitTodaysCode: (plan, args) => submitTodaysCode(workbench, plan, open, questions, args),
+  };
 }
 
-function questionsFor(services: ResubmitServices): ResubmitQuestions {
+function questionsFor(services: SubmitServices): ResubmitQuestions {
   return {
     ...resubmitQuestions(dialogs, (cluster, uri) => projectViews(cluster, vscode.Uri.parse(uri))),
     aboutFile: (cluster, file) => askInEditor(services, cluster, file),
