@@ -3,12 +3,13 @@ import { mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
 import { copyAtomically } from '../../src/features/files/vscode/download';
+import { folderRows } from '../../src/features/files/vscode/fileRows';
 import { filesUnder } from '../../src/features/files/vscode/localFiles';
 import { remotePlace, remoteUri } from '../../src/features/shared/vscode/uris';
 import { concatenate } from '../../src/remote/transfer/items';
 import { describeInLab, setSetting, tidyUp } from '../support/editor';
 import { eventually } from '../support/eventually';
-import { HOME, onLogin, resetHome } from '../support/lab';
+import { exec, HOME, onLogin, resetHome } from '../support/lab';
 import { AWKWARD_NAMES } from '../support/names';
 
 describe('an hpc: URI', () => {
@@ -19,6 +20,21 @@ describe('an hpc: URI', () => {
       assert.deepEqual(remotePlace(vscode.Uri.parse(text)), place);
     }
     assert.equal(remoteUri('hlrn', '/a/../b/').toString(), 'hpc://hlrn/b');
+  });
+});
+
+describe('a long folder', () => {
+  it('is shown in part until the row for the rest is clicked', () => {
+    const names = Array.from({ length: 2001 }, (_, index) => String(index + 1));
+    const entries = names.map((name): [string, vscode.FileType] => [name, vscode.FileType.File]);
+    const lastRow = (...inFull: string[]) =>
+      folderRows('id', remoteUri('hlrn', '/a'), entries, new Set(inFull)).at(-1)!;
+    const { id, label, command } = lastRow();
+    assert.deepEqual(
+      [label, command],
+      [`Show all ${(2001).toLocaleString()}`, 'hpc.menu.showAllFiles'],
+    );
+    assert.equal(lastRow(id).label, '2001');
   });
 });
 
@@ -122,6 +138,10 @@ describeInLab("the cluster's files, through the editor's API", () => {
     const folder = join(process.env.HPC_PROFILE!, 'own');
     mkdirSync(join(folder, 'empty'), { recursive: true, mode: 0o750 });
     writeFileSync(join(folder, 'a'), 'saved', { mode: 0o640 });
+    await exec(['mkfifo', join(folder, 'pipe')]);
+    assert.deepEqual((await filesUnder(vscode.Uri.file(folder), 'own')).skipped, [
+      { path: 'own/pipe', reason: 'It is neither a file nor a folder.' },
+    ]);
     const editor = await vscode.window.showTextDocument(vscode.Uri.file(join(folder, 'a')));
     await editor.edit((edit) => edit.insert(new vscode.Position(0, 0), 'un'));
     await drop(vscode.Uri.file(folder), at(''));
@@ -129,6 +149,17 @@ describeInLab("the cluster's files, through the editor's API", () => {
       await onLogin('cat own/a; stat -c " %a" own own/{a,empty} | tr -d "\\n"'),
       'unsaved 750 640 750',
     );
+  });
+
+  it("saves an open file under its cluster's former name", async () => {
+    await onLogin('echo one >kept');
+    const editor = await vscode.window.showTextDocument(at('kept'));
+    await setSetting('hpc.clusters', [{ name: 'new', host: 'hlrn', formerNames: ['hlrn'] }]);
+    await vscode.commands.executeCommand('hpc.listJobs', { cluster: 'new' });
+    await editor.edit((edit) => edit.insert(new vscode.Position(0, 0), 'mine '));
+    assert.ok(await editor.document.save());
+    assert.equal(await onLogin('cat kept'), 'mine one');
+    await setSetting('hpc.clusters', [{ name: 'hlrn' }]);
   });
 
   it('keeps a copy private, on one cluster or between two', async () => {

@@ -189,6 +189,15 @@ describe('the language features', () => {
       assert.deepEqual(await labels(job, 1, 11), ['cpu', 'debug', 'grete:shared']);
       const edf = await open('c.edf.toml', 'image = "${HOME}/no.sqsh"\nmounts = ["/home/"]\n');
       await shows(edf, 'missing-path');
+      assert.match(
+        vscode.languages.getDiagnostics(edf)[0]!.message,
+        /not on the login node of hlrn/,
+      );
+      const lenses = await run<vscode.CodeLens[]>('vscode.executeCodeLensProvider', edf);
+      assert.deepEqual(
+        lenses.map(({ command }) => command!.title),
+        ['Install', 'Check on Cluster', 'Cluster: hlrn'],
+      );
       assert.deepEqual(await labels(edf, 1, 17), (await onLogin('ls -p /home')).split('\n'));
     } finally {
       await resetSettings();

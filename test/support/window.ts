@@ -16,6 +16,7 @@ import { Profile } from '../tools/profile';
 import { eventually } from './eventually';
 import { screenshot } from './screenshots';
 
+/** Microsoft's extension can't be had here. */
 const REMOTE_SSH_STAND_IN = 'test/support/remoteSshStandIn';
 
 /** Installs one of the tests' own extensions. */
@@ -82,11 +83,6 @@ export class EditorWindow {
     await this.server.stop();
     this.gate.close();
     this.profile.remove();
-  }
-
-  /** Microsoft's extension can't be had here. */
-  async installRemoteSshStandIn(): Promise<void> {
-    await this.install(REMOTE_SSH_STAND_IN);
   }
 
   async install(folder: string): Promise<void> {

@@ -4,6 +4,7 @@ import { areaHolding } from '../../../src/cluster/storage/areas';
 import { parseDf } from '../../../src/cluster/storage/df';
 import { surveyStorage } from '../../../src/cluster/storage/survey';
 import { toUsage, unknownUsage, type Usage } from '../../../src/cluster/storage/usage';
+import { spokenText } from '../../../src/features/shared/row';
 import { QuotaWarnings } from '../../../src/features/storage/warnings';
 import { gauge } from '../../../src/features/storage/usageText';
 import { storageView } from '../../../src/features/storage/vscode/storageView';
@@ -56,6 +57,19 @@ describe('the Storage view', () => {
       '  ▰▰▰▰▰▰▰▰▰▰ 120 of 100 · group optics',
       '  Grace period: 6d left',
       '  Purged after 14 days unused',
+    ]);
+  });
+
+  it('says in words what its icons and gauges show', () => {
+    const [space, files] = [
+      { used: 94, soft: 100 },
+      { used: 8100, soft: 500_000 },
+    ];
+    const [home] = rowsFor(toUsage('/h', 'user', { space, files }));
+    assert.deepEqual([home!, ...home!.children!].map(spokenText), [
+      'Home, nearly full, 94 B of 100 B used (94%)',
+      '94 B of 100 B used (94%), nearly full',
+      `${(8100).toLocaleString()} of ${(500_000).toLocaleString()} files (1%)`,
     ]);
   });
 

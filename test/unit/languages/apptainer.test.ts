@@ -119,6 +119,7 @@ describe('Apptainer hover and outline', () => {
     (marked: string) => apptainer.hover(...withCursor(marked))?.paragraphs.at(-1),
     [
       ['Bootstrap: busy▮box', 'Needs MirrorURL.'],
+      [`${TOP}%po▮st`, 'Installs software in the image. It runs in sh, or the shell after -c.'],
       [`${TOP}%ru▮nscript`, 'What "apptainer run" does.'],
       [`${TOP}%arguments\nA = b=c\n%post\n{{ ▮A }}`, 'Its default is: b=c'],
     ],

@@ -178,6 +178,14 @@ describe('EDF completion in a half-typed file', () => {
         ['[annotations]\ncom.hooks.s▮', 'com.hooks.ssh.port'],
         '[annotations]\ncom.hooks.ssh.port = ""',
       ],
+      [
+        ['[annotations]\ncom.hooks.aws_ofi_nccl.en▮', 'com.hooks.aws_ofi_nccl.enabled'],
+        '[annotations]\ncom.hooks.aws_ofi_nccl.enabled = ""',
+      ],
+      [
+        ['[annotations]\ncom.hooks.aws_ofi_nccl.enabled = "t▮"', 'true'],
+        '[annotations]\ncom.hooks.aws_ofi_nccl.enabled = "true"',
+      ],
       [['image = "${SCRATCH}/a▮"', 'a.sqsh'], 'image = "${SCRATCH}/a.sqsh"'],
       [['workdir = "/a/$▮"', '${USER}'], 'workdir = "/a/${USER}"'],
       [['workdir = "${S▮}/a"', '${SCRATCH}'], 'workdir = "${SCRATCH}/a"'],

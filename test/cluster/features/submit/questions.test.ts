@@ -4,9 +4,10 @@ import type { Preset } from '../../../../src/features/attach/presets';
 import { setProjectFolder } from '../../../../src/features/runs/questions';
 import { manageTokens } from '../../../../src/features/submit/tokenQuestions';
 import { HOME, jobField, liveJobs, onLogin, untilState, wrapProgram } from '../../../support/lab';
+import { useProfile } from '../../../support/profiles';
 import { finish, REMOTE } from '../../../support/runs';
 import { userWithProject } from '../../../support/submitting';
-import { BACK, ENTER } from '../../../support/user';
+import { BACK, ENTER, ESCAPE } from '../../../support/user';
 
 describe('a submit from the menu', () => {
   const { laptop, at, write, there, user, opened, fileAt, fromMenu } = userWithProject();
@@ -100,6 +101,13 @@ describe('a submit from the menu', () => {
       String(sbatchArgs),
       /--partition=grete:shared,.*gpu:a100:1,--cpus-per-task=4,--mem=8G,--time=480$/,
     );
+  });
+
+  it('offers no partition where the site chooses it', async () => {
+    await useProfile(laptop, 'slurm: { choosesPartition: true }');
+    user.answers(MENU, 'Partition').answers(MENU, ESCAPE);
+    await assert.rejects(fromMenu('job.sbatch', true), { kind: 'cancelled' });
+    user.wasTold('Lab chooses the partition');
   });
 
   it('asks for an account once Slurm wants one, and keeps it for a rerun', async () => {

@@ -1,14 +1,19 @@
 import assert from 'node:assert/strict';
-import { renamed } from '../../../src/cluster/settings';
-import { FolderListings } from '../../../src/features/editing/folderListings';
-import { KnownFacts } from '../../../src/features/editing/knownFacts';
-import { sbatch } from '../../../src/languages/sbatch';
-import { fillTemplate, TEMPLATES } from '../../../src/languages/sbatch/templates';
-import { pathStates } from '../../../src/remote/remotePaths';
-import { testOnly } from '../../../src/slurm/sbatch';
-import { asRoot, HOME, liveJobs, onLogin } from '../../support/lab';
-import { labelsAt, summaries, withDefaults } from '../../support/languages';
-import { Laptop } from '../../support/laptop';
+import { renamed } from '../../../../src/cluster/settings';
+import { FolderListings } from '../../../../src/features/editing/folderListings';
+import { KnownFacts } from '../../../../src/features/editing/knownFacts';
+import {
+  estimateStart,
+  lookUpPaths,
+  newJobScript,
+} from '../../../../src/features/editing/operations';
+import { describeCheck, pickJobTemplate } from '../../../../src/features/editing/questions';
+import { sbatch } from '../../../../src/languages/sbatch';
+import { TEMPLATES } from '../../../../src/languages/sbatch/templates';
+import { asRoot, HOME, liveJobs, onLogin } from '../../../support/lab';
+import { findingsOf, labelsAt, summaries, withDefaults } from '../../../support/languages';
+import { Laptop } from '../../../support/laptop';
+import { ScriptedUser } from '../../../support/user';
 
 describe("a cluster's facts for the editor", () => {
   const laptop = new Laptop();
@@ -67,20 +72,40 @@ describe("a cluster's facts for the editor", () => {
   });
 
   it('fill in job scripts that the scheduler accepts, with nothing queued or written', async () => {
-    const { cluster } = laptop;
-    const facts = await known().refresh(cluster);
+    const cluster = laptop.use({ site: 'dei' });
+    const context = { facts: known(), sites: laptop.workbench.sites };
+    await context.facts.refresh(cluster);
     const before = await onLogin('ls -A');
     for (const template of TEMPLATES) {
-      const text = withDefaults(fillTemplate(template, laptop.workbench.sites.get('dei'), facts));
-      const { startsAt, details } = await cluster.run(testOnly(Buffer.from(text)));
+      const text = withDefaults(await newJobScript(context, template, cluster));
+      const { startsAt, details } = await estimateStart(cluster, text);
       assert.ok(Math.abs(startsAt! - Date.now()) < 120_000, template.name);
       assert.match(details, /^using \d+ processors .* in partition cpu$/);
     }
     await assert.rejects(
-      cluster.run(testOnly(Buffer.from('#!/bin/sh\n#SBATCH -p nope\n'))),
+      estimateStart(cluster, '#!/bin/sh\n#SBATCH -p nope\n'),
       /would refuse.*invalid partition/,
     );
     assert.deepEqual([await liveJobs(), await onLogin('ls -A')], [[], before]);
+  });
+
+  it("give a new script the user's account and the site's module, and a check its verdict", async () => {
+    const cluster = laptop.use({ site: 'gwdg' });
+    await cluster.connect();
+    const user = new ScriptedUser().answers('New Job Script for hlrn', 'Job in Apptainer');
+    const context = { facts: known(), sites: laptop.workbench.sites };
+    const snippet = await newJobScript(context, await pickJobTemplate(user, cluster), cluster);
+    assert.match(withDefaults(snippet), /--account=science[^]*module load apptainer/);
+
+    const text = '#!/bin/sh\n#SBATCH -o ~/a\n';
+    const estimate = await estimateStart(cluster, text);
+    const { message, hasProblems } = describeCheck('a on hlrn', estimate, findingsOf(sbatch, text));
+    assert.match(message, /^a on hlrn: sbatch would start it now, using .* 1 problem found.$/);
+    assert.ok(hasProblems);
+    assert.deepEqual(describeCheck('b on hlrn', undefined, []), {
+      message: 'b on hlrn: its paths were looked up. No problems found.',
+      hasProblems: false,
+    });
   });
 
   it('include which paths exist, with variables filled in and nothing run', async () => {
@@ -93,7 +118,7 @@ describe("a cluster's facts for the editor", () => {
       ['${NOT_SET}/a', { unset: 'NOT_SET' }],
       ['/$(touch ran)', 'unknown'],
     ]);
-    assert.deepEqual(await laptop.cluster.run(pathStates([...expected.keys()])), expected);
+    assert.deepEqual(await lookUpPaths(laptop.cluster, [...expected.keys()]), expected);
     assert.equal(await onLogin('ls'), '');
   });
 

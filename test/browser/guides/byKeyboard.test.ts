@@ -1,14 +1,14 @@
 import assert from 'node:assert/strict';
 import type { Locator } from 'playwright-core';
-import { ssh } from '../support/attaching';
-import { eventually } from '../support/eventually';
-import { installNvidiaSmi } from '../support/jobs';
-import { Keyboard } from '../support/keyboard';
-import { jobsNamed, onLogin, untilState, wrapProgram } from '../support/lab';
-import { LUSTRE_HEADER } from '../support/quotas';
-import { FOLLOW_SYSTEM, inEachTheme, type Theme } from '../support/themes';
-import { walk } from '../support/walk';
-import { EditorWindow } from '../support/window';
+import { ssh } from '../../support/attaching';
+import { eventually } from '../../support/eventually';
+import { installNvidiaSmi } from '../../support/jobs';
+import { Keyboard } from '../../support/keyboard';
+import { jobsNamed, onLogin, untilState, wrapProgram } from '../../support/lab';
+import { LUSTRE_HEADER } from '../../support/quotas';
+import { FOLLOW_SYSTEM, inEachTheme, type Theme } from '../../support/themes';
+import { walk } from '../../support/walk';
+import { EditorWindow } from '../../support/window';
 
 const PAGE_CLASSES: Record<Theme, string> = {
   light: 'vscode-light',
