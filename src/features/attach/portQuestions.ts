@@ -12,7 +12,7 @@ const TITLE = 'Forward Port';
 export interface PortViews {
   /** How a link has to spell this computer's address. */
   loopback(): string;
-  openInBrowser(link: string): PromiseLike<unknown>;
+  openInBrowser(link: string): Promise<void>;
   copy(text: string): unknown;
   runInTerminal(command: TerminalCommand, options: { name: string; message: string }): void;
   showForwarding(isForwarding: boolean): void;
@@ -35,7 +35,7 @@ export class PortForwards {
     const linkTo = (port: number): string =>
       `${address.protocol}//${views.loopback()}:${port}${address.path}`;
     const known = open.get(name);
-    if (known) return void (await views.openInBrowser(linkTo(known.localPort)));
+    if (known) return views.openInBrowser(linkTo(known.localPort));
 
     await confirmGuest(dialogs, cluster, job);
     const tunnel = await dialogs.withProgress(`Forwarding ${name}`, async (progress) => {

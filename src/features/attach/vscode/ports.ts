@@ -11,7 +11,9 @@ export const portForwards = new PortForwards(dialogs, {
     const isElsewhere = vscode.env.remoteName && us?.extensionKind === vscode.ExtensionKind.UI;
     return isElsewhere ? '127.1' : '127.0.0.1';
   },
-  openInBrowser: (link) => vscode.env.openExternal(vscode.Uri.parse(link)),
+  async openInBrowser(link) {
+    await vscode.env.openExternal(vscode.Uri.parse(link));
+  },
   copy: (text) => vscode.env.clipboard.writeText(text),
   runInTerminal,
   showForwarding: (isForwarding) => setContext('hpc.isForwarding', isForwarding),
