@@ -1,4 +1,5 @@
 // The modes and links of files in WSL, which neither Windows nor the editor can tell or set.
+import { randomUUID } from 'node:crypto';
 import { posix } from 'node:path';
 import { coalesce } from '../../../base/async';
 import { HpcError } from '../../../base/errors';
@@ -71,8 +72,30 @@ export function wslReader(reader: FolderReader, { distro, path: top }: WslFolder
   };
 }
 
-/** For a version that has been written out there. */
-export async function setModes({ distro, path: top }: WslFolder, items: Items): Promise<void> {
+/**
+ * Makes a new folder of a version, which no one else can read until it has its modes.
+ * `write` gets where to make it, from the folder above.
+ */
+export async function writeInPrivate<T>(
+  { distro, path }: WslFolder,
+  items: Items,
+  write: (name: string) => Promise<T>,
+): Promise<T> {
+  const name = `.hpc-workbench.${randomUUID()}`;
+  const closed = posix.join(path, '..', name);
+  await runOn(distro, ['mkdir', '-m', '700'], [closed]);
+  try {
+    const result = await write(`${name}/code`);
+    await setModes({ distro, path: `${closed}/code` }, items);
+    // Through env, so that a failure is not passed over as one path's.
+    await runOn(distro, ['env', 'mv', '-T'], [`${closed}/code`, path]);
+    return result;
+  } finally {
+    await runOn(distro, ['rm', '-rf'], [closed]);
+  }
+}
+
+async function setModes({ distro, path: top }: WslFolder, items: Items): Promise<void> {
   const modes = [...items].flatMap(([path, item]) => {
     if (item.kind === 'link' || item.mode === undefined) return [];
     const mode = item.kind === 'file' ? (item.localMode ?? item.mode) : item.mode | 0o700;

@@ -13,12 +13,12 @@ import { askForFile } from '../../shared/vscode/ask';
 import { folderOf, freeName } from '../../shared/vscode/documents';
 import { runCommand, type Reporter } from '../../shared/vscode/messages';
 import { withLateProgress } from '../../shared/vscode/progress';
-import { nameOf } from '../../shared/vscode/uris';
+import { childOf, nameOf } from '../../shared/vscode/uris';
 import type { RunContext } from '../context';
 import { codeOfTarget, restore } from '../operations';
 import type { Items } from '../project/version';
 import type { VersionStore } from '../project/versionStore';
-import { setModes, wslFolderAt } from '../project/wsl';
+import { writeInPrivate, wslFolderAt } from '../project/wsl';
 
 /** It makes a new folder, so it writes over nothing. */
 export async function restoreCode(
@@ -70,12 +70,12 @@ export async function restoreTo(
     });
   }
   const writeTo = (fsPath: string): Promise<Skipped[]> => restore(versions, items, fsPath, signal);
-  const skipped = await (folder.scheme === 'file'
-    ? writeTo(folder.fsPath)
-    : byWayOfDisk(folder, writeTo));
   const inWsl = wslFolderAt(folder);
-  if (inWsl) await setModes(inWsl, items);
-  return skipped;
+  if (!inWsl) return writeTo(folder.fsPath);
+  return writeInPrivate(inWsl, items, (name) => {
+    const draft = childOf(folderOf(folder), name);
+    return draft.scheme === 'file' ? writeTo(draft.fsPath) : byWayOfDisk(draft, writeTo);
+  });
 }
 
 function byWayOfDisk<T>(folder: vscode.Uri, write: (fsPath: string) => Promise<T>): Promise<T> {

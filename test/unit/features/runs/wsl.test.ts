@@ -9,7 +9,7 @@ import {
   type Listing,
 } from '../../../../src/features/runs/project/reader';
 import type { Item } from '../../../../src/features/runs/project/version';
-import { setModes, wslFolderAt, wslReader } from '../../../../src/features/runs/project/wsl';
+import { writeInPrivate, wslFolderAt, wslReader } from '../../../../src/features/runs/project/wsl';
 import { examples, linuxOnly, scratchFolder } from '../../../support/helpers';
 import { writeFiles } from '../../../support/project';
 
@@ -107,7 +107,6 @@ describe('a project in WSL', () => {
   });
 
   linuxOnly("gets the user's modes when a version is restored there", async () => {
-    writeFiles(at(), { own: '', run: '' });
     const file = { kind: 'file', hash: '', size: 0 } as const;
     const items = new Map<string, Item>([
       ['.', { kind: 'folder', mode: 0o750 }],
@@ -115,8 +114,12 @@ describe('a project in WSL', () => {
       ['run', { ...file, mode: 0o755 }],
       ['skipped', { ...file, mode: 0o755 }],
     ]);
-    await setModes(folder(), items);
-    const modes = ['.', 'own', 'run'].map((path) => fs.statSync(at(path)).mode & 0o777);
-    assert.deepEqual(modes, [0o750, 0o600, 0o755]);
+    const modeOf = (path: string) => fs.statSync(at(path)).mode & 0o777;
+    await writeInPrivate({ ...folder(), path: at('copy') }, items, async (name) => {
+      writeFiles(at(name), { own: '', run: '' });
+      assert.equal(modeOf(`${name}/..`), 0o700);
+    });
+    assert.deepEqual(['copy', 'copy/own', 'copy/run'].map(modeOf), [0o750, 0o600, 0o755]);
+    assert.deepEqual(fs.readdirSync(at()), ['copy']);
   });
 });
