@@ -30,9 +30,11 @@ export async function runTransfer(dialogs: TransferDialogs, task: TransferTask):
       Resume: () => showingErrors(resume()),
       ...(discard && { 'Discard Unfinished File': () => showingErrors(discard()) }),
     };
-    if (error.kind === 'cancelled') return notify('Information', `${name} was stopped.`, buttons);
-    output.error(error.message);
-    notify('Error', `${name} failed. ${describeError(error)}`, buttons);
+    if (error.kind === 'cancelled') notify('Information', `${name} was stopped.`, buttons);
+    else {
+      output.error(error.message);
+      notify('Error', `${name} failed. ${describeError(error)}`, buttons);
+    }
   }
 }
 
@@ -44,7 +46,10 @@ export function announceEnd(
   buttons: Buttons = {},
 ): void {
   const lines = skipped.map(({ path, reason }) => oneLine(`${path}: ${reason}`));
-  if (lines[0] === undefined) return notify('Information', summary, buttons);
+  if (lines[0] === undefined) {
+    notify('Information', summary, buttons);
+    return;
+  }
   output.warn([`${summary} Left out:`, ...lines].join('\n'));
   const example = lines[1] ? `${lines.length}, such as ${lines[0]}` : lines[0];
   notify('Warning', `${summary} Left out ${example}`, {

@@ -36,7 +36,7 @@ describe('the rarer steps with logins and files', function () {
 
   before(async () => {
     await onLogin(
-      `mkdir -p thesis data/clean/today; echo 'rate = 0.151' >thesis/fit.py; touch data/clean/today/a`,
+      `mkdir -p thesis data/clean today; echo 'rate = 0.151' >thesis/fit.py; touch today/a`,
     );
     fs.writeFileSync(inSsh('touch'), WAIT_FOR_TOUCH);
     const entry = 'Host touchy\n HostName login\n User researcher\n ProxyCommand sh ~/.ssh/touch\n';
@@ -180,9 +180,10 @@ describe('the rarer steps with logins and files', function () {
     await editor.showSidebar('HPC');
     await editor.runCommand('HPC: Add Folder to Files View');
     await editor.quickInput.getByText('thesis').waitFor();
-    await editor.quickInput.locator('input[type=text]').fill(`${HOME}/data/clean/today`);
+    // It is in the folder that is shown, as the dialog takes no Enter while it lists another.
+    await editor.quickInput.locator('input[type=text]').fill(`${HOME}/today`);
     await press('Enter');
-    await row('today').waitFor();
+    await row('today').filter({ hasText: HOME }).waitFor();
     await editor.runCommand('HPC: Edit Cluster');
     await editor.pick(/^Name/);
     await editor.answer('A short name', 'Our Lab');

@@ -96,10 +96,9 @@ export class Features implements vscode.Disposable {
     const estimate = await dialogs.withStatusProgress(`Checking ${subject}`, check());
     const findings = this.diagnostics.findingsIn(document);
     const { message, hasProblems } = describeCheck(subject, estimate, findings);
-    if (!hasProblems) return dialogs.notify('Information', message);
-    dialogs.notify('Warning', message, {
-      'Show Problems': runCommand('workbench.actions.view.problems'),
-    });
+    const buttons = { 'Show Problems': runCommand('workbench.actions.view.problems') };
+    if (hasProblems) dialogs.notify('Warning', message, buttons);
+    else dialogs.notify('Information', message);
   }
 
   dispose(): void {

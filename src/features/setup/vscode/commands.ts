@@ -38,7 +38,11 @@ const WALKTHROUGH = 'hpc-workbench.hpc-workbench#start';
 
 export const clusterCommands: Commands<SetupServices> = {
   'hpc.getStarted': { interact: runCommand('workbench.action.openWalkthrough', WALKTHROUGH) },
-  'hpc.addCluster': { interact: async ({ workbench }) => void (await runAddCluster(workbench)) },
+  'hpc.addCluster': {
+    async interact({ workbench }) {
+      await runAddCluster(workbench);
+    },
+  },
   'hpc.editCluster': { interact: editCluster },
   'hpc.removeCluster': onCluster(async (context, cluster) => {
     await confirmRemoval(dialogs, cluster);
