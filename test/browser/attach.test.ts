@@ -119,6 +119,9 @@ describe('attaching and building, click by click', function () {
       `printf '#!/bin/sh\\n#SBATCH --time=5\\necho "ran in $PWD"\\n' >"$1/there.sbatch"`,
       project,
     );
+    // The next window starts from this one's reading of the queue.
+    await editor.runCommand('HPC: Refresh');
+    await editor.status(/ggpu101 · \dm/).waitFor();
     await editor.openFolder(`stand-in://ssh-remote+hlrn-small${project}`);
     await editor.status(/ggpu101 · \dm/).waitFor();
     const warning = editor.notification(new RegExp(`Job ${jobId} on hlrn ends in \\dm`));

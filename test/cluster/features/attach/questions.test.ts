@@ -177,7 +177,7 @@ describe('the questions about attaching', () => {
     const shown = { opened: '', copied: '', isForwarding: false };
     const forwards = new PortForwards(user, {
       loopback: () => '127.0.0.1',
-      openInBrowser: async (link) => (shown.opened = link),
+      openInBrowser: async (link) => void (shown.opened = link),
       copy: (text) => (shown.copied = text),
       runInTerminal: () => assert.fail(),
       showForwarding: (isForwarding) => (shown.isForwarding = isForwarding),
