@@ -226,14 +226,14 @@ function announce({ config }: Cluster, { ending, ...attached }: Opened): Attache
 }
 
 /** For a window whose job has ended, or that Open Recent opened with none. */
-async function attachHere(services: AttachServices): Promise<void> {
+async function attachHere(services: AttachServices): Promise<unknown> {
   const { workbench } = services;
   const { cluster, preset: entry } = (await targetOfWindow(workbench, windowAuthority())) ?? {};
   const preset =
     cluster && entry && findPreset(workbench.settings.presets(), cluster.config.name, entry.preset);
-  if (!preset) return void (await attach(services));
+  if (!preset) return attach(services);
   const attached = await attachAgain(workbench, hostOf(services), cluster, preset, entry.container);
-  if (attached.presetAlias) await reloadWindow();
+  return attached.presetAlias ? reloadWindow() : undefined;
 }
 
 async function newPreset({ workbench }: AttachServices, row?: Row): Promise<void> {
