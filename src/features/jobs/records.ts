@@ -41,6 +41,8 @@ const run = v.object({
   tasks: v.optional(v.object({ sbatchArgs: words, command: v.string() })),
   /** The jobs whose results it gets, and theirs. */
   after: v.optional(words),
+  /** Whether the user agreed that, of their files of one name, it gets the newest. */
+  takesNewest: v.optional(v.boolean()),
   /** What other jobs wrote in the project's folder, and its own folder therefore lacks. */
   notShared: v.optional(words),
   /** The ignored and withheld paths that it did not get. */

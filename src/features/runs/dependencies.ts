@@ -74,6 +74,23 @@ export function findDependencies(
   });
 }
 
+/** For each dependency, those that started with its results or are it, and that no other follows. */
+export function chainsOf(
+  dependencies: readonly Dependency[],
+  jobsIn: JobsIn,
+): Map<string, string[]> {
+  const before = (id: string): string[] => {
+    const { after = [], repeats = [] } = jobsIn.recordOf(id)?.origin?.run ?? {};
+    return [...after, ...repeats];
+  };
+  const ids = [...new Set(dependencies.map(({ jobId }) => jobId))];
+  const followed = new Set(ids.flatMap(before));
+  const ends = ids.filter((id) => !followed.has(id));
+  return new Map(
+    ids.map((id) => [id, ends.filter((end) => end === id || before(end).includes(id))]),
+  );
+}
+
 /** What is left of a --dependency once the jobs that have ended are taken out. */
 export function stillAwaited(words: readonly string[], queue: readonly Job[]): string[] {
   const value = optionValue(words, 'dependency') ?? '';

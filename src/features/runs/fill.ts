@@ -66,6 +66,7 @@ export async function fill(filling: Filling): Promise<void> {
   const needed = [...missing.map(([, item]) => item), ...(seeds?.files ?? []), ...inputs.copies];
   await checkRoomFor({ bytes: totalSize(needed), files: needed.length }, folder, filling.questions);
 
+  if (present) await cluster.run(reopen(folder, mirror.folder), signal);
   const run = (steps: readonly string[], source = mirror.folder): Promise<void> =>
     cluster.run(arrange(folder, steps, { source, mode: topMode(code.items) }), signal);
   await run([
@@ -148,6 +149,10 @@ async function sortItems({ code, inputs }: Filling): Promise<{
     else others.push(path);
   });
   return { ...sorted, others };
+}
+
+function reopen(folder: string, project: string): RemoteCommand<void> {
+  return { ...script('own', ownScript, ['reopen', folder, project]), parse: () => undefined };
 }
 
 /** Checks the copies against the version, as the project's files may have changed meanwhile. */

@@ -1,18 +1,24 @@
-// By hand, an evaluation reads the last training's model. If that one had its own folder, the
-// project's still has the model before it.
+// By hand, a job finds what the jobs before it wrote. What they wrote in own folders is not in the
+// project's, which may have older files of the same names.
 import { posix } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { groupBy } from '../../base/lists';
 import { firstFew } from '../../base/text';
 import { entriesAt } from '../../remote/files/look';
-import { submittedId, type Job } from '../../slurm/job';
+import { isLive, submittedId, type Job } from '../../slurm/job';
 import type { JobRecord } from '../jobs/records';
 import type { Progress } from '../shared/dialogs';
 import type { RunContext } from './context';
 import { withTheirDependencies } from './dependencies';
+import { foldersAndFiles, isAmong, listNamed, writersOf } from './namedResults';
 import type { Script } from './project/choose';
 import type { Questions } from './project/questions';
+import type { Snapshot } from './project/snapshot';
 import type { ProjectFolder } from './projectFolder';
 import { findResults } from './results';
 import { findMove } from './spare';
+
+const LOG = /\.(out|err|log)$/;
 
 export interface Followed {
   /** The finished jobs whose results the new one starts with. */
@@ -22,71 +28,148 @@ export interface Followed {
 
 export const NONE_FOLLOWED: Followed = { ids: [], notes: [] };
 
+interface NewJob extends Progress {
+  readonly script: Script;
+  readonly args: readonly string[];
+  readonly wantsOwnFolder: boolean;
+  readonly questions: Questions;
+  readonly snapshot: Snapshot;
+  /** Resolves once what the ended jobs wrote is noted. */
+  readonly surveyed: Promise<unknown>;
+}
+
+/** A job, and those of its results that the new one would miss. */
+type Offer = readonly [JobRecord, readonly string[]];
+
 export async function findFollowed(
   context: RunContext,
   project: ProjectFolder,
   jobs: readonly Job[],
-  {
-    script,
-    questions,
-    signal,
-  }: Progress & { readonly script: Script; readonly questions: Questions },
+  job: NewJob,
 ): Promise<Followed> {
+  const { script, snapshot, signal } = job;
   const { cluster } = project.mirror;
   const { followed = {} } = await project.activity.read();
-  const [ids, notes]: [string[], string[]] = [[], []];
-  const last = lastRuns(project, jobs, script.path);
-  // A script never starts with what its own earlier runs wrote, even by way of another stage.
-  const isEarlierRun = (id: string): boolean =>
-    project.jobsIn.recordOf(id)?.origin?.run?.path === script.path;
+  const runs = runsIn(project, jobs);
+  const failed = idsOf(jobs.filter(({ state }) => state !== 'COMPLETED'));
+  const others = runs.filter((one) => pathOf(one) !== script.path && !failed.has(one.jobId));
+  const last = [...groupBy(others, pathOf).values()].map(([newest]) => newest);
   const moves = await Promise.all(
     last.map(async ({ origin }) => origin?.run && findMove(cluster, origin.run)),
   );
+  const hasOwnFolder = ({ origin }: JobRecord): boolean => origin?.folder !== project.path;
   const isApart = (one: JobRecord): boolean =>
-    one.origin?.folder !== project.path || moves[last.indexOf(one)] !== undefined;
-  for (const { jobId, workDir, origin } of last.filter(isApart)) {
-    if (jobId in followed) {
-      if (followed[jobId]) ids.push(jobId);
-      continue;
-    }
-    const { files } = await findResults(context, cluster, { id: jobId, workDir }, origin, signal);
-    const isNamed = (name: string): boolean =>
-      script.names.some((one) => `${name}/`.startsWith(`${one}/`));
-    const inProject = (name: string): string => posix.join(project.path, name);
-    const results = files.filter(
-      ({ name, path, isCode }) =>
-        !isCode && path !== inProject(name) && !/\.(out|err|log)$/.test(name),
-    );
-    const there = await cluster.run(entriesAt(results.map(({ name }) => inProject(name))), signal);
-    const earlier = origin?.run?.after?.filter(isEarlierRun) ?? [];
-    const outputs = new Set(await namesWrittenBy(context, project, earlier, signal));
-    const newer = results
-      .filter(({ name }) => !outputs.has(name))
-      .filter(({ name, modifiedMs }) => {
-        const other = there.get(inProject(name));
-        return other ? other.modifiedMs <= modifiedMs : isNamed(name);
-      })
-      .map(({ name }) => name);
-    if (!newer[0]) continue;
-    const label = `${jobId} (${posix.basename(origin?.run?.path ?? '')})`;
-    const answer = await questions.followJob(label, newer);
-    if (answer !== false) ids.push(jobId);
+    hasOwnFolder(one) || moves[last.indexOf(one)] !== undefined;
+  const continued = await findContinued(project, runs, jobs, job);
+
+  // The last run of each script counts for what is newer, and an earlier one for what it alone has.
+  const offers: Offer[] = [];
+  for (const one of [...last.filter(isApart), ...(continued ? [continued] : [])]) {
+    const names = one.jobId in followed ? [] : await findNewer(context, project, one, job);
+    if (names[0] ?? followed[one.jobId]) offers.push([one, names]);
+  }
+  const paths = foldersAndFiles(script.names);
+  const owners = others.filter(hasOwnFolder);
+  const hasEarlier = paths[0] && others.length > last.length && owners[0];
+  const named = hasEarlier ? await cluster.run(listNamed(project.path, owners, paths), signal) : [];
+  const missing = named.filter(
+    ({ name, job: one, isInProject }) =>
+      !isInProject && !last.includes(one) && !LOG.test(name) && !snapshot.items.has(name),
+  );
+  for (const [id, files] of groupBy(missing, (file) => file.job.jobId))
+    if (followed[id] !== false) offers.push([files[0].job, files.map(({ name }) => name)]);
+
+  const { ids, notes } = await askAbout(project, offers, followed, job.questions);
+  if (ids.size === 0) return NONE_FOLLOWED;
+
+  // That takes an own folder, in which it would lack what other jobs left in the project's.
+  await job.surveyed;
+  const given = new Set(named.filter((file) => ids.has(file.job.jobId)).map(({ name }) => name));
+  const writers = await writersOf(project, (name) => isAmong(paths, name) && !given.has(name));
+  const stages = others.filter(
+    (one) =>
+      ids.has(one.jobId) || (!isApart(one) && (last.includes(one) || writers.has(one.jobId))),
+  );
+  const withEarlier = (some: readonly JobRecord[]): string[] =>
+    withTheirDependencies(some.map(({ jobId }) => jobId).reverse(), project.jobsIn);
+  // A script's own earlier results reach it only from the run that it continues.
+  const all = [
+    ...withEarlier(stages).filter((id) => pathOf(project.jobsIn.recordOf(id)) !== script.path),
+    ...withEarlier(continued && ids.has(continued.jobId) ? [continued] : []),
+  ];
+  return { ids: all, notes };
+}
+
+/** The script's last run, if that had its own folder and this is the very same job again. */
+async function findContinued(
+  project: ProjectFolder,
+  runs: readonly JobRecord[],
+  jobs: readonly Job[],
+  { script, args, wantsOwnFolder, snapshot }: NewJob,
+): Promise<JobRecord | undefined> {
+  const last = runs.find((one) => pathOf(one) === script.path);
+  const run = last?.origin?.run;
+  if (!run || wantsOwnFolder || last.origin?.folder === project.path) return undefined;
+  if (idsOf(jobs.filter(isLive)).has(last.jobId)) return undefined;
+  const isSame =
+    isDeepStrictEqual(run.request.args, args) && run.version === (await snapshot.save());
+  return isSame ? last : undefined;
+}
+
+/** A job's results that the project's folder has older ones of, or lacks though the script names them. */
+async function findNewer(
+  context: RunContext,
+  project: ProjectFolder,
+  { jobId, workDir, origin }: JobRecord,
+  { script, signal }: NewJob,
+): Promise<string[]> {
+  const { cluster } = project.mirror;
+  const { files } = await findResults(context, cluster, { id: jobId, workDir }, origin, signal);
+  const inProject = (name: string): string => posix.join(project.path, name);
+  const results = files.filter(
+    ({ name, path, isCode }) => !isCode && path !== inProject(name) && !LOG.test(name),
+  );
+  const there = await cluster.run(entriesAt(results.map(({ name }) => inProject(name))), signal);
+  const earlier = (origin?.run?.path === script.path ? [] : (origin?.run?.after ?? [])).filter(
+    (id) => pathOf(project.jobsIn.recordOf(id)) === script.path,
+  );
+  const outputs = new Set(await namesWrittenBy(context, project, earlier, signal));
+  const paths = foldersAndFiles(script.names);
+  return results
+    .filter(({ name }) => !outputs.has(name))
+    .filter(({ name, modifiedMs }) => {
+      const other = there.get(inProject(name));
+      return other ? other.modifiedMs <= modifiedMs : isAmong(paths, name);
+    })
+    .map(({ name }) => name);
+}
+
+/** Asks once for each script, about its runs that have not been asked about. */
+async function askAbout(
+  project: ProjectFolder,
+  offers: readonly Offer[],
+  followed: Readonly<Record<string, boolean>>,
+  questions: Questions,
+): Promise<{ ids: Set<string>; notes: string[] }> {
+  const ids = new Set(offers.map(([{ jobId }]) => jobId).filter((id) => followed[id]));
+  const notes: string[] = [];
+  const open = offers.filter(([{ jobId }]) => !ids.has(jobId));
+  for (const [path, some] of groupBy(open, ([one]) => pathOf(one))) {
+    const asked = some.map(([{ jobId }]) => jobId).reverse();
+    const names = some.flatMap(([, each]) => each);
+    const label = `${asked[1] ? 'jobs' : 'job'} ${firstFew(asked).join(', ')} (${posix.basename(path)})`;
+    const answer = await questions.followJob(label, names);
+    if (answer !== false) for (const id of asked) ids.add(id);
     if (answer === undefined) {
-      notes.push(`It starts with a copy of ${firstFew(newer).join(', ')} from job ${label}.`);
+      notes.push(`It starts with a copy of ${firstFew(names).join(', ')} from ${label}.`);
       continue;
     }
     await project.activity.update((known) => ({
       ...known,
-      followed: { ...known.followed, [jobId]: answer },
+      followed: { ...known.followed, ...Object.fromEntries(asked.map((id) => [id, answer])) },
     }));
   }
-  // That takes an own folder, in which it would lack what the other stages left in the project's.
-  const stages = ids[0] ? last.filter((one) => !isApart(one) || ids.includes(one.jobId)) : [];
-  const all = withTheirDependencies(
-    stages.map(({ jobId }) => jobId),
-    project.jobsIn,
-  );
-  return { ids: all.filter((id) => !isEarlierRun(id)), notes };
+  return { ids, notes };
 }
 
 export async function namesWrittenBy(
@@ -103,26 +186,18 @@ export async function namesWrittenBy(
   return (await Promise.all(all)).flatMap(({ files }) => files.map(({ name }) => name));
 }
 
-/** The last completed job of each other script, the oldest first. */
-function lastRuns(
-  { jobsIn, path: folder }: ProjectFolder,
-  jobs: readonly Job[],
-  path: string,
-): JobRecord[] {
-  const last = new Map<string, JobRecord>();
-  const failed = new Set(
-    jobs.filter(({ state }) => state !== 'COMPLETED').map(({ id }) => submittedId(id)),
-  );
-  for (const { id } of jobs) {
-    const record = failed.has(submittedId(id)) ? undefined : jobsIn.recordOf(id);
-    const run = record?.origin?.run;
-    if (
-      record &&
-      run?.projectFolder === folder &&
-      record.submittedAt > (last.get(run.path)?.submittedAt ?? 0)
-    )
-      last.set(run.path, record);
-  }
-  last.delete(path);
-  return [...last.values()].sort((a, b) => a.submittedAt - b.submittedAt);
+/** The project's jobs, the newest first. */
+function runsIn({ jobsIn, path }: ProjectFolder, jobs: readonly Job[]): JobRecord[] {
+  return [...idsOf(jobs)]
+    .flatMap((id) => jobsIn.recordOf(id) ?? [])
+    .filter(({ origin }) => origin?.run?.projectFolder === path)
+    .sort((a, b) => b.submittedAt - a.submittedAt);
+}
+
+function idsOf(jobs: readonly Job[]): Set<string> {
+  return new Set(jobs.map(({ id }) => submittedId(id)));
+}
+
+function pathOf(record: JobRecord | undefined): string {
+  return record?.origin?.run?.path ?? '';
 }

@@ -2,6 +2,7 @@
 # Usage: own seal FOLDER < FILES    notes their hashes, and prints a hash of those
 #        own keep FILE [SOURCE]     makes FILE, whose name is its hash, a read-only copy of SOURCE
 #        own copies FOLDER          names the copies of inputs that its job has not changed
+#        own reopen FOLDER PROJECT  deletes the copies of inputs that the project no longer has
 #        own prune FOLDER...        deletes what can be made again
 # Paths start at FOLDER, with "./", and end in NUL.
 export LC_ALL=C
@@ -27,11 +28,12 @@ case $1 in
       [[ $(sha256sum <"$draft") == "${2##*/}"* ]] && chmod 500 -- "$draft" && mv -fT -- "$draft" "$2"
     ;;
   copies) ! cd -- "$2" 2>/dev/null || unchanged_copies ;;
+  reopen) ! cd -- "$2" 2>/dev/null || drop_gone_inputs "$3" ;;
   prune)
     for folder in "${@:2}"; do
       [[ -d $folder/$lists && ! -L $folder ]] || continue
       cd -- "$folder" || exit
-      # A job that is put back in the queue must stop, not run without its code.
+      [[ -e $lists/changes.list ]] && is_spare=yes || is_spare=''
       rm -f -- "$lists/start.sh"
       IFS= read -r -d '' script 2>/dev/null <"$lists/script" && rm -f -- "$script" "${folder%/*/*}/$script"
       {
@@ -47,7 +49,12 @@ case $1 in
         while IFS= read -r -d '' link; do
           [[ -L $link ]] && place=$(readlink -- "$link") && rmdir -- "$place" && rm -- "$link" && rmdir -- "${place%/*}"
         done <"$lists/elsewhere"
-        find "$lists" -mindepth 1 -maxdepth 1 ! -name inherited ! -name reason ! -name unfinished -exec rm -rf -- {} +
+        # A copy whose original is gone can't be made again. A rerun must still know it for an input.
+        kept=(! -name inherited ! -name reason ! -name unfinished)
+        [[ ! $(gone_inputs | tr '\0' .) ]] || kept+=(! -name copies-of-inputs)
+        find "$lists" -mindepth 1 -maxdepth 1 "${kept[@]}" -exec rm -rf -- {} +
+        # A job that is put back in the queue must stop, not run without its code.
+        [[ $is_spare ]] || echo "echo 'HPC Workbench: the code of this ended job has been cleared away. Use Resubmit Job.' >&2; exit 1" >"$lists/start.sh"
         # One that was never finished has had no job.
         if [[ -d $lists/unfinished || ! $(find . -name "$lists" -prune -o ! -type d -print -quit 2>&1) ]] && cd ..; then
           rm -rf -- "$folder"

@@ -95,9 +95,12 @@ export function place(
       ...withTheirDependencies(request.dependsOn(jobs), project.jobsIn),
     ];
     const followed =
-      named[0] || rerun ? NONE_FOLLOWED : await findFollowed(context, project, jobs, request);
+      named[0] || rerun
+        ? NONE_FOLLOWED
+        : await findFollowed(context, project, jobs, { ...request, snapshot, surveyed });
     const after = [...named, ...followed.ids];
     const dependencies = findDependencies(after, project.path, project.jobsIn, jobs);
+    const takesNewest = followed.ids[0] ? true : first?.takesNewest;
     const isApart =
       request.wantsOwnFolder ||
       rerun?.needsOwnFolder === true ||
@@ -116,6 +119,7 @@ export function place(
       isInPlace: isInPlace || undefined,
       repeats: repeats && [...(first?.repeats ?? []), repeats.record.jobId],
       after: nonEmpty([...new Set(dependencies.map(({ jobId }) => jobId))]),
+      takesNewest,
       notSent: nonEmpty(snapshot.notSent) ?? first?.notSent,
     };
     const notes = [...followed.notes, ...update.notes, ...snapshot.notes];
@@ -140,6 +144,7 @@ export function place(
       spellings: await findSpellings(cluster, texts, project.realPath, signal),
       realFolders: [workFolder, ...texts.flatMap(foldersEnteredBy)],
       dependencies,
+      takesNewest,
     };
     const placed = { ownFolder: order.folder, snapshot, revision: await revision };
 

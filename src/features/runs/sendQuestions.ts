@@ -8,8 +8,17 @@ import { submittedId } from '../../slurm/job';
 import { stateInWords } from '../../slurm/reasons';
 import { answered, type Dialogs } from '../shared/dialogs';
 import { confirmRoom } from '../storage/questions';
-import { describeBulk, smallestFirst, type Offer, type Questions } from './project/questions';
+import { isProgram } from './project/content';
+import {
+  describeBulk,
+  smallestFirst,
+  type Fate,
+  type Offer,
+  type Questions,
+} from './project/questions';
 import type { Withheld } from './project/reader';
+
+const ONLY_CODE: [string, Fate] = ['Delete Only the Code', 'delete-code'];
 
 /** More would push the dialog's buttons off the screen. */
 const MAX_LINES = 8;
@@ -137,16 +146,23 @@ export function sendQuestions(
     },
 
     deletedHere: (paths) =>
-      ask(
+      ask<Fate>(
         `Delete ${counted(paths.length, 'file')} on ${name} too?`,
         [
           lines(paths),
           'Deleted or renamed here, and unchanged there since the upload. Jobs see a file that you keep.',
         ],
-        [
-          ['Keep There', 'keep'],
-          ['Delete', 'delete'],
-        ],
+        // Enter must leave no old module for jobs to import, and delete no data.
+        paths.every(isProgram)
+          ? [
+              ['Delete', 'delete'],
+              ['Keep There', 'keep'],
+            ]
+          : [
+              ...(paths.some(isProgram) ? [ONLY_CODE] : []),
+              ['Keep There', 'keep'],
+              ['Delete', 'delete'],
+            ],
       ),
 
     usedByJobs: (paths, jobs) =>
@@ -174,15 +190,16 @@ export function sendQuestions(
 
     shareResults: (paths) => askWhatIsInput(dialogs, paths),
 
-    followJob: (job, paths) =>
+    followJob: (jobs, paths) =>
       ask(
-        `Start with the results of job ${job}?`,
+        `Start with the results of ${jobs}?`,
         [
-          "It ran in its own folder, so the project's folder has older ones, or none:",
+          "These are in own folders, and the project's folder has older ones or none:",
           lines(paths),
+          'The job gets copies. Of several files with one name, it gets the newest.',
         ],
         [
-          ['Use Its Results', true],
+          ['Use These Results', true],
           ["Use the Project's", false],
         ],
       ),

@@ -5,7 +5,8 @@ import { joinScripts } from '../../remote/joinScripts';
 import { quoteForShell } from '../../remote/quote';
 import { toRecords } from '../../remote/rawText';
 import { submittedId } from '../../slurm/job';
-import type { Dependency } from './dependencies';
+import copies from './copies.sh';
+import { chainsOf, type Dependency } from './dependencies';
 import { asList } from './fill';
 import first from './first.sh';
 import guard from './job/guard.sh';
@@ -15,6 +16,7 @@ import newInputs from './job/newInputs.sh';
 import point from './job/point.sh';
 import prepare from './job/prepare.sh';
 import redirect from './job/redirect.py';
+import rivals from './job/rivals.sh';
 import spare from './job/spare.sh';
 import startScript from './job/start.sh';
 import tools from './job/tools.sh';
@@ -22,12 +24,14 @@ import { jobScriptPath, OURS, OWN_FOLDERS } from './project/paths';
 import type { ProjectFolder } from './projectFolder';
 
 const PREPARE_SCRIPT = joinScripts(prepare, {
+  'copies.sh': copies,
   'first.sh': first,
   'guard.sh': guard,
   'inherit.sh': inherit,
   'jobTimes.sh': jobTimes,
   'newInputs.sh': newInputs,
   'point.sh': point,
+  'rivals.sh': rivals,
   'spare.sh': spare,
 });
 
@@ -40,6 +44,7 @@ export interface Start {
   /** Each with the paths at which its folder has other code than this one. */
   readonly dependencies: readonly (Dependency & { readonly otherCode?: readonly string[] })[];
   readonly isTaskByTask: boolean;
+  readonly takesNewest?: boolean;
   /** The inputs that are folders. A search for results need not enter them. */
   readonly linkedFolders?: readonly string[];
 }
@@ -67,7 +72,15 @@ export function noteSubmit(projectFolder: string): RemoteCommand<void> {
 /** By their name in our part of the job's folder. */
 export async function startFiles(
   project: ProjectFolder,
-  { folder, script: file, spellings, dependencies, isTaskByTask, linkedFolders = [] }: Start,
+  {
+    folder,
+    script: file,
+    spellings,
+    dependencies,
+    isTaskByTask,
+    takesNewest,
+    linkedFolders = [],
+  }: Start,
 ): Promise<Map<string, Buffer | string>> {
   const { path, realPath, jobsIn } = project;
   const own = posix.join(realPath, posix.relative(path, folder));
@@ -97,6 +110,12 @@ export async function startFiles(
   dependencies.forEach(({ otherCode }, index) => {
     if (otherCode) files.set(`code-of-${index}`, asList(otherCode));
   });
+  if (dependencies[1] && !takesNewest) {
+    const lines = [...chainsOf(dependencies, jobsIn)].map(
+      ([id, ends]) => `${id} ${ends.join(' ')}\n`,
+    );
+    files.set('chains', lines.join(''));
+  }
   return isTaskByTask ? files.set('for-each-task', '') : files;
 }
 

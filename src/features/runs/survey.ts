@@ -42,6 +42,8 @@ export interface Survey {
   readonly at: number;
   /** By path, with the top folder as `.`. It has no entries for the version's own files. */
   readonly entries: ReadonlyMap<string, Entry>;
+  /** The times of those of the version's files that were seen. */
+  readonly code: ReadonlyMap<string, Entry['times']>;
   /** The folders that were listed as holding code. */
   readonly listed: ReadonlySet<string>;
 }
@@ -149,6 +151,7 @@ async function parseSurvey(
   const at = Number(lines.next().value);
   const top = { path: '.', isFolder: true, isLink: false, isCut: false, size: 0, born: 0 };
   const entries = new Map<string, Entry>([['.', { ...top, times: [0, 0], children: [] }]]);
+  const code = new Map<string, Entry['times']>();
   const bounded: { path: string; limit: number; count: number }[] = [];
   await eachInSlices(lines, (line) => {
     const birth = readBirth(line);
@@ -164,9 +167,10 @@ async function parseSurvey(
       /^(\S) (\S) (\d+) (\S+) (\S+) \.\/(.+)/s.exec(line) ?? [];
     const listing = bounded.at(-1);
     if (listing) listing.count++;
-    if (!path || isSkipped(path)) return;
+    if (!path) return;
     const isFolder = type === 'd';
     const times = [1000 * Number(modified), 1000 * Number(changed)] as const;
+    if (isSkipped(path)) return void (own === 'f' && code.set(path, times));
     const isCut = isFolder && !listed.has(path);
     entries.set(path, {
       path,
@@ -196,5 +200,5 @@ async function parseSurvey(
       seenWhole.add(entry.path);
     }
   });
-  return { at, entries, listed };
+  return { at, entries, code, listed };
 }

@@ -4,6 +4,7 @@ import type { Job } from '../../slurm/job';
 import type { Progress } from '../shared/dialogs';
 import { checkOut, type Changes, type Code } from './project/checkout';
 import { note } from './project/choose';
+import { isProgram } from './project/content';
 import { takeFromCluster } from './project/fromCluster';
 import type { Comparison, Mirror } from './project/mirror';
 import { checkRoomFor, type Questions } from './project/questions';
@@ -86,8 +87,10 @@ export async function planUpdate(
   const goes = (path: string): boolean => ledger.get(path).isRestored ?? isBelow(replaced)(path);
   const deleted = found.deleted.filter((path) => !goes(path));
   const fate = deleted[0] && (await questions.deletedHere(deleted));
-  if (fate === 'keep') ledger.forget(deleted);
-  const remove = fate === 'delete' ? found.deleted : found.deleted.filter(goes);
+  const isDoomed = (path: string): boolean =>
+    fate === 'delete' || (fate === 'delete-code' && isProgram(path));
+  if (fate !== 'leave') ledger.forget(deleted.filter((path) => !isDoomed(path)));
+  const remove = found.deleted.filter((path) => goes(path) || isDoomed(path));
 
   return (
     (await ifBusy()) ?? {

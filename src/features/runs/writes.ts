@@ -40,7 +40,7 @@ export async function unpackWrites(packed: string | undefined): Promise<Writes> 
 export async function noteWrites(
   writes: Writes,
   spans: readonly Span[],
-  { entries }: Survey,
+  { entries, code }: Survey,
 ): Promise<void> {
   const isInside = during(spans);
   const edges = spans.flatMap(({ from, to = from }) => [from, to]).sort((a, b) => a - b);
@@ -59,16 +59,20 @@ export async function noteWrites(
     const time = times.find(isInside);
     if (time !== undefined) note(path, time);
   });
+  // A committed table that a job rewrote. What we send keeps an older time of its own.
+  await eachInSlices(code, ([path, [modified, changed]]) => {
+    if (modified === changed && isInside(modified)) note(path, modified);
+  });
 }
 
 /** Forgets the names that are gone. Unless it `isThorough`, a survey lacks old files beside the code. */
 export function forgetGone(
   writes: Writes,
-  { entries, listed }: Survey,
+  { entries, code, listed }: Survey,
   isThorough: boolean,
 ): Promise<void> {
   return eachInSlices(writes.keys(), (path) => {
-    if (entries.has(path)) return;
+    if (entries.has(path) || code.has(path)) return;
     const parents = [...parentsOf(path)];
     const nearest = parents.find((parent) => entries.has(parent)) ?? '.';
     const isPassed = !isThorough && nearest === parents[0] && listed.has(nearest);

@@ -3,6 +3,7 @@
 
 # More than this in one folder is a data set, whose copy would use up the job's time and the quota.
 readonly most_files=100000
+declare -A copied=()
 
 # Whether a path is a link of ours to an own folder's place on another disk.
 is_elsewhere() { [[ -L $1 && $(readlink -- "$1") == *hpc-runs/????-??-??T??????-???? ]]; }
@@ -54,15 +55,31 @@ skip_what_it_was_given() {
   while IFS= read -r -d '' path; do [[ $path -nt .hpc-workbench/sums ]] || skipped[$path]=1; done <.hpc-workbench/files
 }
 
+# A log of this job or another of its tasks, which Slurm has opened already.
+is_log() {
+  [[ $own/$1 -ef /dev/fd/9 || $own/$1 -ef /dev/fd/2 || $1 -ef /dev/fd/9 || $1 -ef /dev/fd/2 ]] ||
+    [[ ! ${copied[$1]} && ! -e $lists/inherited && ! -L $own/$1 && $own/$1 -nt $lists/sums ]]
+}
+
 # What this job has changed stays. A file that replaces a link must not be written through it.
 copy_results() {
-  local path target here wanted=()
+  local path target here wanted=() new=() replacing=()
   here=$(pwd -P)
   for path; do
-    if [[ ! -e $lists/inherited && ! ${copied[$path]} || $path -nt $own/$path ]]; then wanted+=("$path"); fi
+    if is_log "$path" || { [[ $job ]] && keep_apart "$path"; }; then
+      continue
+    elif [[ ! -e $own/$path && ! -L $own/$path ]]; then
+      new+=("$path")
+    elif [[ ! -e $lists/inherited && ! ${copied[$path]} || $path -nt $own/$path ]]; then
+      replacing+=("$path")
+    fi
     copied[$path]=1
   done
-  each "${wanted[@]}" | tee -a "$list" | xargs -0r cp -a --reflink=auto --remove-destination --parents -t "$own" -- || return
+  wanted=("${new[@]}" "${replacing[@]}")
+  each "${wanted[@]}" >>"$list"
+  # With -u, a log stays that Slurm opens meanwhile.
+  each "${new[@]}" | xargs -0r cp -au --reflink=auto --parents -t "$own" -- &&
+    each "${replacing[@]}" | xargs -0r cp -a --reflink=auto --remove-destination --parents -t "$own" -- || return
   # One such as "latest" must lead to the copy, or this job would write over the original.
   for path in "${wanted[@]}"; do
     [[ -L $path ]] || continue
@@ -75,7 +92,7 @@ copy_results() {
 
 inherit_from_all() {
   local job source since until list inputs=() path number=0
-  declare -A copied=()
+  read_chains
   while IFS= read -r -d '' path; do inputs+=(-path "${path//[][*?\\]/?}" -prune -o); done <"$lists/linked-folders"
   while IFS=' ' read -r -d '' job since until source; do
     source=${source%/} list=$lists/copies-of-$number skipped=()

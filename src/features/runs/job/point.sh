@@ -88,23 +88,50 @@ point_code() {
 
 quoted() { sed -z "s/'/'\\\\''/g; s/^/ '/; s/\$/'/" | tr -d '\0'; }
 
-# An argument or a variable that names an earlier job's result means just that.
-pointed_words() {
-  local word
-  each "$@" | sed -zEf "$lists/point.sed" | while IFS= read -r -d '' word; do
-    if [[ -e /${1#*/} && ! -e /${word#*/} ]]; then each "$1"; else each "$word"; fi
-    shift
-  done | quoted
+pointed_words() { each "$@" | sed -zEf "$lists/point.sed"; }
+
+# The job's variables that may name the project's folder, as NAME=VALUE.
+variables() {
+  local name
+  for name in $(compgen -e); do
+    [[ $name == @(_|HOME|PWD|OLDPWD|HPC_*|SLURM_*) || ${!name} != */"${project##*/}"* ]] || each "$name=${!name}"
+  done
+}
+
+# An argument or a variable may name an earlier job's result, to read it or to write there.
+# With a copy it can do both, and harms no other job.
+give_what_is_named() {
+  local word path parent file files words=("${arguments[@]}") list=$lists/copies-of-inputs
+  while IFS= read -r -d '' word; do words+=("$word"); done < <(variables)
+  skipped=()
+  skip_all_in "$lists/left-out"
+  cd -- "$project" || return
+  while IFS= read -r -d '' word; do
+    path=./${word#*/"$way"/} && path=${path%%+(/)} files=()
+    [[ $word == */"$way"/* && -e $path && ! -e $own/$path ]] || continue
+    # What has appeared since the submit can't have been meant.
+    for ((parent = ${#path}; parent > 1; parent--)); do
+      [[ ${path:parent:1} != @(|/) || ! ${skipped[${path:0:parent}]} ]] || break
+    done
+    ((parent > 1)) || continue
+    if ! can_copy "$path/" 2>/dev/null; then
+      say "${path#./} has other jobs' results, and is too large to copy. If it is a data set, tick it in Choose Shared Inputs and resubmit."
+      return 1
+    elif [[ -f $path ]]; then
+      cp -aL --reflink=auto --parents -t "$own" -- "$path" && each "$path" >>"$list" || return
+    else
+      while IFS= read -r -d '' file; do files+=("$file"); done < <(find -H "$path" -mindepth 1 \( ! -type d -o -empty \) -print0)
+      mkdir -p -- "$own/$path" && job='' copy_results "${files[@]}" || return
+    fi
+    say "this job has its own copy of ${path#./}, so that it can't change other jobs' results."
+  done < <(pointed_words "${words[@]}")
 }
 
 # Usage: print_steps BATCH_SCRIPT ARGUMENT...
 print_steps() {
   local name copy interpreter draft=$lists/draft.$HOSTNAME.$$
-  echo "set --$(pointed_words "${@:2}")"
-  for name in $(compgen -e); do
-    [[ $name != @(_|HOME|PWD|OLDPWD|HPC_*|SLURM_*) && ${!name} == */"${project##*/}"* ]] || continue
-    echo "export$(pointed_words "$name=${!name}")"
-  done
+  echo "set --$(pointed_words "${@:2}" | quoted)"
+  while IFS= read -r -d '' name; do echo "export$(pointed_words "$name" | quoted)"; done < <(variables)
   if is_spare && [[ $start_folder/ == "$project"/* && $start_folder/ != "$own"/* ]]; then
     echo "cd$(each "$own${start_folder#"$project"}" | quoted) || exit"
   fi

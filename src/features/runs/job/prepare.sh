@@ -10,7 +10,7 @@ export LC_ALL=C
 # A job may be submitted by another, whose tools.sh it then has on its path.
 PATH=$(tr : '\n' <<<"$PATH" | grep -v '/\.hpc-workbench/bin$' | paste -sd :)
 readonly project=$1 own=$2 lists=$2/.hpc-workbench
-start_folder=$(pwd -P)
+start_folder=$(pwd -P) arguments=("${@:4}")
 readonly programs='\.(py|pyx|r|jl|m|sh|bash|zsh|sbatch|slurm|job|pl|lua|c|cc|cpp|cu|h|hpp|f|f90|rs|go|java|js|ts|smk|nf|mk)$|/(makefile|snakefile)$'
 readonly settings='\.(toml|cfg|conf|config|ini|ya?ml|env)$'
 
@@ -23,10 +23,12 @@ skip_all_in() {
   if [[ -e $1 ]]; then while IFS= read -r -d '' path; do skipped[$path]=1; done <"$1"; fi
 }
 
+source ../copies.sh
 source ../first.sh
 source ./jobTimes.sh
 source ./guard.sh
 source ./spare.sh
+source ./rivals.sh
 source ./inherit.sh
 source ./newInputs.sh
 source ./point.sh
@@ -78,9 +80,9 @@ finish_folder() {
   if is_spare; then
     unpack_code && inherit_from_all && give_the_rest
   else
-    check_code && inherit_from_all && take_new_inputs
+    check_code && { [[ -e $lists/started ]] || drop_gone_inputs "$project"; } && inherit_from_all && take_new_inputs
   fi || return
-  hook_tools && { [[ -e $lists/started ]] || { hook_python && point_code; }; } || return
+  hook_tools && { [[ -e $lists/started ]] || { hook_python && point_code && give_what_is_named; }; } || return
   [[ -e $lists/inherited ]] || : >"$lists/inherited"
   : >"$lists/started"
 }

@@ -46,3 +46,10 @@ function startsWithShebang(bytes: Buffer): boolean {
 export function isShellScript(script: Buffer): boolean {
   return /^#!.*\b(ba|da|k|z)?sh\b/.test(script.toString('latin1', 0, 200));
 }
+
+/** The endings that job/prepare.sh knows too. */
+export function isProgram(path: string): boolean {
+  return /\.(pyx?|r|jl|m|(ba|z)?sh|sbatch|slurm|job|pl|lua|cc?|[ch]pp|cu|h|f(90)?|rs|go|java|[jt]s|smk|nf|mk)$|(^|\/)(make|snake)file$/i.test(
+    path,
+  );
+}

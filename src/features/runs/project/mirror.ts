@@ -109,10 +109,12 @@ export class Mirror {
       const line = this.ledger.get(path);
       if (!found) return void states.missing.push(path);
       const content = contentOf(item);
-      const state = replaceable.has(path)
-        ? 'edited'
-        : stateOf(content, contentFound(found, line, item), line);
+      const remote = contentFound(found, line, item);
+      const state = replaceable.has(path) ? 'edited' : stateOf(content, remote, line);
       states[state].push(path);
+      // It arrived before a send broke off, and the next one may break off before it is replaced.
+      if (state === 'edited' && remote !== undefined && remote === line.sending)
+        this.ledger.note(path, { base: remote });
       if (state !== 'same') return;
       const base = item.kind === 'folder' ? undefined : content;
       // A version may have the cluster's file in the place of the laptop's.

@@ -9,6 +9,9 @@ const MAX_CALLED_BYTES = 256 * 1024;
 /** What a script only writes to: logs, redirections, and the usual options for output. */
 const OUTPUTS =
   /(?<=^#SBATCH.*)\s(-[oe]\s*|--error[= ])\S+|>[> \t]*[^\s;|&]+|--(out(put)?|save|log)[-_]?(dir|path|file)?[= ]+[^\s;|&]+/gm;
+/** A plain word that a program takes for a folder. */
+const SEARCHED =
+  /\b(?:Path|listdir|scandir|walk|path\.join|list\.files|readdir)\(\s*["']([\w-]+)["']/g;
 const VARIABLE = /\$(\w+|\{[^}\n]*\}|\([^)\n]*\))/.source;
 const WORD = String.raw`("[^"\n]*"[^\s;|&<>()]*|'[^'\n]*'|[^\s;|&<>()]+)`;
 
@@ -71,8 +74,10 @@ export async function pathsNamedFrom(
   const more = called.slice(0, MAX_CALLED).map(async (name) => {
     const file = await reader?.find(name);
     const content = file && file.size <= MAX_CALLED_BYTES ? await concatenate(file.read(0)) : '';
-    const quoted = withoutComments(content.toString()).match(/(["'])[^\s"']*[./][^\s"']*\1/g) ?? [];
-    return pathsNamedIn(quoted.join(' '), scriptPath);
+    const code = withoutComments(content.toString());
+    const quoted = code.match(/(["'])[^\s"']*\1/g)?.filter((text) => /[./]/.test(text)) ?? [];
+    const searched = [...code.matchAll(SEARCHED)].map(([, folder = '']) => `"${folder}/"`);
+    return pathsNamedIn([...quoted, ...searched].join(' '), scriptPath);
   });
   return [...new Set([...names, ...(await Promise.all(more)).flat()])].slice(0, MAX_NAMES);
 }

@@ -25,6 +25,9 @@ export interface Conflict {
 
 export type Consent = 'send' | 'decline' | 'leave';
 
+/** With `delete-code`, what is no program is kept. */
+export type Fate = 'delete' | 'delete-code' | 'keep' | 'leave';
+
 /**
  * What a send can't decide by itself. All are answered before anything changes, and throwing
  * stops it. `leave` changes nothing and lets the question come again. Where that keeps the
@@ -43,13 +46,13 @@ export interface Questions {
     conflicts: readonly Conflict[],
     folder: string,
   ): Promise<'overwrite' | 'keep' | 'leave'>;
-  deletedHere(paths: readonly string[]): Promise<'delete' | 'keep' | 'leave'>;
+  deletedHere(paths: readonly string[]): Promise<Fate>;
   /** For a send with no job, which would change what these jobs need. */
   usedByJobs(paths: readonly string[], jobs: readonly Job[]): Promise<'own-folder' | 'leave'>;
   /** Which of these, that jobs wrote, are inputs for own folders. Undefined leaves it open. */
   shareResults(paths: readonly string[]): Promise<readonly string[] | undefined>;
-  /** Whether to start with these results of a job that had its own folder. Undefined does, as by hand, and leaves it open. */
-  followJob(job: string, paths: readonly string[]): Promise<boolean | undefined>;
+  /** Whether to start with these results of jobs that had their own folders. Undefined does, as by hand, and leaves it open. */
+  followJob(jobs: string, paths: readonly string[]): Promise<boolean | undefined>;
   /** How the job may differ from what the user expects. By `escapes`, some job may run other code. */
   goOnDespite(warnings: readonly string[], escapes: readonly string[]): Promise<void>;
   checkRoom(folder: string, need: Need): Promise<void>;

@@ -7,6 +7,7 @@ const NAMES = [
   /id_(rsa|dsa|ecdsa|ed25519)[\w-]*|[^/]*\.(key|ppk|p12|pfx|jks|keytab)|x509up_u\d+/,
   /\.?credentials(\.(json|toml|ya?ml))?|client_secret[^/]*\.json|service[-_]account[^/]*\.json/,
   /\.s3cfg|\.boto|\.?rclone\.conf|kaggle\.json|\.cdsapirc|kubeconfig|\.?(hf|wandb)[-_](token|key)/,
+  /(\.?(\w+[-_])?api[-_]?keys?(\.(txt|py|json|toml|ya?ml|sh))?)|((hf|wandb|github|access|auth|api)[-_])?token\.txt/,
   /\.docker\/config\.json|\.?huggingface\/(stored_)?tokens?/,
   /(\.ssh|\.gnupg|\.aws|\.azure|\.kube|\.secrets|\.config\/gcloud)\/.*/,
 ];

@@ -11,7 +11,7 @@ import {
 import type { Purpose } from '../../../../src/features/runs/sendQuestions';
 import { finish, jobScript, REMOTE } from '../../../support/runs';
 import { userWithProject } from '../../../support/submitting';
-import { ESCAPE } from '../../../support/user';
+import { ENTER, ESCAPE } from '../../../support/user';
 
 describe('what a user is asked about runs', () => {
   const { laptop, at, write, there, send, user, views, fileAt, asking, fromMenu } =
@@ -24,15 +24,16 @@ describe('what a user is asked about runs', () => {
         project: fileAt('code.txt').folder,
         purpose,
       });
+    write({ 'set.csv': '' });
     await sendFor('send');
     write({ 'data/huge.bin': '', 'new.txt': '' });
     truncateSync(at('data/huge.bin'), 300 * 1024 * 1024);
-    rmSync(at('job.sbatch'));
+    for (const file of ['job.sbatch', 'set.csv']) rmSync(at(file));
     user.answers('Upload 300 MiB in 2 files', 'Skip Large Files');
-    user.answers('Delete 1 file on hlrn too?', 'Delete');
+    user.answers('Delete 2 files on hlrn too?', ENTER);
     await sendFor('send');
     user.wasTold(/^Sent 1 file .* Too much to send: data.huge.bin/);
-    assert.equal(await there('echo job* data/* ne*'), 'job* data/* new.txt');
+    assert.equal(await there('echo job* data/* ne* se*'), 'job* data/* new.txt set.csv');
 
     // Before a shell, and with nobody there, the cluster's edit stays with no question.
     rmSync(at('data/huge.bin'));

@@ -26,7 +26,7 @@ describe("a job's results and inputs", () => {
     assert.equal(await there('cat models/best "$1/models/best"', second.folder), 'onetwo');
     assert.equal(
       await onLogin('cd "$1"; find . ! -type d | LC_ALL=C sort | xargs', second.folder),
-      `./.hpc-workbench/inherited ./models/best ./out/${second.jobId}`,
+      `./.hpc-workbench/inherited ./.hpc-workbench/start.sh ./models/best ./out/${second.jobId}`,
     );
     assert.deepEqual((await resultsOf(first.jobId)).names, ['models/best', `out/${first.jobId}`]);
     assert.deepEqual((await resultsOf(second.jobId)).names, ['models/best', `out/${second.jobId}`]);

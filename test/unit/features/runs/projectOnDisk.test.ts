@@ -8,7 +8,7 @@ import { readRevision } from '../../../../src/features/runs/project/git';
 import { looksLikeHome } from '../../../../src/features/runs/project/home';
 import { DEFAULT_EXCLUDE } from '../../../../src/features/runs/project/ignoreRules';
 import { listFiles, listUnder } from '../../../../src/features/runs/project/listing';
-import { pathsNamedIn } from '../../../../src/features/runs/project/named';
+import { pathsNamedFrom, pathsNamedIn } from '../../../../src/features/runs/project/named';
 import {
   diskReader,
   stampOf,
@@ -228,6 +228,7 @@ describe('a project on disk', function () {
       '.envrc',
       '.netrc',
       'a/id_ed25519',
+      'api_keys.py',
       'credentials.json',
     ];
     const others = [
@@ -236,14 +237,16 @@ describe('a project on disk', function () {
       'ca.pem',
       'env.sh',
       'id_rsa.pub',
+      'nlp/tokens.txt',
       'secrets.py',
     ];
-    touch(...secrets, ...others);
+    const tokens = ['n/hf_token.txt', 'n/token.txt', 'n/wandb_api_key.txt'];
+    touch(...secrets, ...others, ...tokens);
     writeFiles(at(), { 'deploy-key': key, 'me.pem': key });
     assert.deepEqual(await listed(), [...others, 'test/.env']);
     assert.deepEqual(
       (await list()).withheld,
-      [...secrets, 'deploy-key', 'me.pem'].map((path) => ({ path, reason: 'secret' })),
+      [...secrets, 'deploy-key', 'me.pem', ...tokens].map((path) => ({ path, reason: 'secret' })),
     );
     assert.deepEqual(await listed(at(), ['!.env', '!*.json']), ['.env', ...others, 'test/.env']);
   });
@@ -400,6 +403,12 @@ describe('a project on disk', function () {
         script,
       );
     }
+  });
+
+  it('knows the folders that a called program searches', async () => {
+    writeFiles(at(), { 'plot.py': 'Path("runs").glob("*"); os.listdir(\'logs\'); print("done")' });
+    const names = await pathsNamedFrom(diskReader(at()), 'python plot.py', 'job.sh');
+    assert.deepEqual(names.sort(), ['logs', 'plot.py', 'runs']);
   });
 
   it('is told from a home folder on another computer', async () => {

@@ -175,6 +175,7 @@ describe('what is known of the jobs in a folder', () => {
     return {
       at: time + 1,
       listed: new Set(),
+      code: new Map(),
       entries: new Map(paths.map((path) => [path, entry(path)])),
     };
   };
