@@ -99,7 +99,8 @@ describe('the first use', function () {
       .waitFor();
     assert.equal(duo.challenges, 1);
     await editor.row(/^Reconnect/).click();
-    await menu.press('Escape');
+    await menu.waitFor();
+    await keys.press('Escape');
     await editor.row(/^Reconnect/).click();
     await menu.waitFor();
     await editor.pick('Type a Passcode');

@@ -111,6 +111,8 @@ describe("a new user's first day, click by click, from the installed .vsix", fun
 
     await refreshJobs(editor);
     await editor.row(new RegExp(`${first} train\\s*Completed`)).waitFor();
+    // This line moves the rows down.
+    await editor.view('Jobs').getByText('No jobs in the queue').waitFor();
     await clickOnRow(editor, rowOf(first), 'Open Log', editor.line(/Trained.at.1/));
   });
 

@@ -170,7 +170,10 @@ async function parseSurvey(
     if (!path) return;
     const isFolder = type === 'd';
     const times = [1000 * Number(modified), 1000 * Number(changed)] as const;
-    if (isSkipped(path)) return void (own === 'f' && code.set(path, times));
+    if (isSkipped(path)) {
+      if (own === 'f') code.set(path, times);
+      return;
+    }
     const isCut = isFolder && !listed.has(path);
     entries.set(path, {
       path,

@@ -164,7 +164,7 @@ describe('what jobs have written in a folder', () => {
     const links = 'ln -s run latest; ln -s "$PWD/run" full; ln -s nowhere run/lost; ln -s run/a a';
     write({ 'job.sbatch': jobScript(`mkdir run; echo >run/a; ${links}`) });
     await onLogin('mkdir -p "$1/data"; touch "$1"/data/{1..1100}', REMOTE);
-    for (const wantsOwnFolder of [true, false]) {
+    for (const wantsOwnFolder of [false, true]) {
       const { jobId, folder } = await run({ wantsOwnFolder });
       const { files, skipped } = await planResults(laptop.cluster, (await resultsOf(jobId)).files);
       assert.deepEqual(files.map(({ name }) => name).sort(), ['a', `out/${jobId}`, 'run/a']);

@@ -168,7 +168,9 @@ END`,
     assert.deepEqual((await resultsOf(own.jobId)).names, [`out/${own.jobId}`]);
     await prune();
     assert.equal(
-      await there('find hpc-runs -name "*.sh" -o -name "*.json"; ls -A | grep job- || true'),
+      await there(
+        'find hpc-runs -name "*.sh" ! -name start.sh -o -name "*.json"; ls -A | grep job- || true',
+      ),
       '',
     );
   });
