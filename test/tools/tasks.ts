@@ -6,8 +6,8 @@ import * as path from 'node:path';
 /** How much of a core a task takes. Cluster tests mostly wait for Slurm. */
 export const LOAD = { busy: 1, waiting: 0.25 };
 
-/** A quarter over, since no task is busy all the time. */
-let room = Math.min(availableParallelism(), 4) + 0.25;
+/** More than the cores, since no task is busy all the time. */
+let room = Math.min(availableParallelism(), 4) + 1.25;
 const queue: { load: number; start: () => void }[] = [];
 
 function startWhatFits(): void {

@@ -7,6 +7,7 @@ import { addInclude } from '../../../src/remote/config/include';
 import { OurConfig } from '../../../src/remote/config/ourConfig';
 import { readConfig } from '../../../src/remote/config/read';
 import { resolveHost } from '../../../src/remote/config/resolve';
+import { casesOf } from '../../support/fullRun';
 import { scratchFolder } from '../../support/helpers';
 import { exec } from '../../support/lab';
 
@@ -83,9 +84,10 @@ describe('SSH configs', () => {
     await check(Buffer.from(TRICKY.replaceAll('\n', '\r\n').trim()));
   });
 
-  it('does the same for each real one in the corpus', async function () {
+  it('does the same for real ones from the corpus', async function () {
     if (!fs.existsSync(CORPUS)) this.skip();
-    for (const name of fs.readdirSync(CORPUS)) {
+    const names = fs.readdirSync(CORPUS);
+    for (const name of names.slice(0, casesOf(names.length))) {
       await check(fs.readFileSync(path.join(CORPUS, name))).catch((error) =>
         assert.fail(`${name}: ${error.message}`),
       );

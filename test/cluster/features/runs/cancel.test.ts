@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { casesOf } from '../../../support/fullRun';
 import { onLogin } from '../../../support/lab';
 import { answers, jobScript, projectOnLaptop } from '../../../support/runs';
 
@@ -18,7 +19,7 @@ describe('a submit that is cancelled', () => {
 
     // Each gets less far than the one before, and so finds what that one has left.
     const ends = new Set<string>();
-    for (let requests = 20; requests > 0; requests--) {
+    for (let requests = 20; requests > 0; requests -= 20 / casesOf(20)) {
       edit(String(requests));
       [left, stop] = [requests, new AbortController()];
       const end = await send({ ...answers({}), signal: stop.signal }).then(
