@@ -82,7 +82,7 @@ describe('attaching and building, click by click', function () {
     await editor.clearNotifications();
   });
 
-  it("points to a definition's fault, and tells of a build that outlasts its window", async () => {
+  it("points to a definition's fault, and tells of a build that outlasts its window #full", async () => {
     await onFile(editor, 'broken.def', 'Build Image');
     await editor.clickButton('Go to Line', editor.notification('absent.txt'));
     await editor.status('Ln 5,').waitFor();
@@ -109,8 +109,9 @@ describe('attaching and building, click by click', function () {
       .getByText(/Apptainer>|\$/)
       .first()
       .waitFor();
-    await editor.page.keyboard.type('cat /opt/notes.txt; exit\n');
+    await editor.page.keyboard.type('cat /opt/notes.txt\n');
     await terminal.getByText('from the laptop').waitFor();
+    await editor.page.keyboard.type('exit\n');
   });
 
   it('in the attached window, warns of the end, submits in place, gets a new job, and removes all', async () => {

@@ -64,7 +64,8 @@ function filesOf(...patterns: string[]): string[] {
 }
 
 function mocha(files: string[], timeout: string): string[] {
-  const grep = process.env.HPC_GREP ? ['--grep', process.env.HPC_GREP] : [];
+  const { HPC_FULL, HPC_GREP = '' } = process.env;
+  const grep = ['--grep', `^${HPC_FULL ? '' : '(?!.*#full)'}[^]*(?:${HPC_GREP})`];
   const options = ['--reporter', './test/tools/reporter.ts', '--timeout', timeout, '--exit'];
   return [process.execPath, require.resolve('mocha/bin/mocha.js'), ...options, ...grep, ...files];
 }

@@ -19,7 +19,7 @@ describe('certificates', () => {
     );
   });
 
-  it('reads the expiry that ssh-keygen signed, for each type of key', async () => {
+  it('reads the expiry that ssh-keygen signed, for each type of key #full', async () => {
     for (const type of ['ed25519', 'ecdsa', 'rsa']) {
       const file = await makeKey(path.join(laptop.storage, type), '', type);
       for (const [validity, expected] of [

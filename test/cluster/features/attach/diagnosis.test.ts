@@ -91,7 +91,7 @@ describe('diagnosing an attach', () => {
     );
   });
 
-  it("finds a full disk, and the container's own C library", async () => {
+  it("finds a full disk, and the container's own C library #full", async () => {
     const folder = `${HOME}/.vscode-server`;
     await onLogin('mkdir "$1"', folder);
     await asRoot('ggpu101', 'mount -t tmpfs -o size=4k,mode=777 full "$1"', folder);

@@ -267,7 +267,7 @@ describe('building images and environments', () => {
     }
   });
 
-  it("builds on the laptop for the nodes' processors, and converts the archive in a job", async () => {
+  it("builds on the laptop for the nodes' processors, and converts the archive in a job #full", async () => {
     const restorePath = standInForDocker(folder, archive);
     try {
       await laptop.cluster.connect();
@@ -344,7 +344,7 @@ describe('building images and environments', () => {
     return finish(createEnvironment(laptop.workbench, hostFor(user), file));
   }
 
-  it("makes a venv from the site's wheels where nodes have no internet", async () => {
+  it("makes a venv from the site's wheels where nodes have no internet #full", async () => {
     await publishPackages();
     const pip = `PIP_CONFIG_FILE=/dev/null PIP_INDEX_URL=file:///none PIP_FIND_LINKS=${SCRATCH}/wheels`;
     await onLogin(`echo 'export ${pip}' >>.bash_profile`);
@@ -364,7 +364,7 @@ describe('building images and environments', () => {
     );
   });
 
-  it('makes a conda environment, puts it back when making it anew fails, and attaches in it', async () => {
+  it('makes a conda environment, puts it back when making it anew fails, and attaches in it #full', async () => {
     await publishPackages();
     const output = `${SCRATCH}/env`;
     const text = `name: lab\nchannels: [file://${SCRATCH}/channel, nodefaults]\ndependencies:\n  - greeting\n`;

@@ -8,7 +8,7 @@ describe('our own steps in a job', () => {
   const laptop = new Laptop();
   const { attach } = attaching(laptop);
 
-  it('keep no idle job alive by measuring it', async () => {
+  it('keep no idle job alive by measuring it #full', async () => {
     const { jobId, node } = await attach({ idleMinutes: 0.2 });
     const done = new AbortController();
     let samples = 0;

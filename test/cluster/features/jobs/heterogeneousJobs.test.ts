@@ -26,7 +26,7 @@ describe('a heterogeneous job', () => {
     assert.deepEqual(ids, [`${id}+0`, `${id}+1`]);
   });
 
-  it('gives its log, its script and its cause of failure from any component', async () => {
+  it('gives its log, its script and its cause of failure from any component #full', async () => {
     const body = '#SBATCH -w ggpu101\n#SBATCH hetjob\n#SBATCH -w runner-01\npyhton';
     const id = await sbatchScript('parts', body);
     // Only the backfill scheduler starts such a job, every 30 s.

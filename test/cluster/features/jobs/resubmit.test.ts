@@ -83,7 +83,7 @@ describe('running a job again that has no recorded version', () => {
     assert.equal(await onLogin('cat "log-$1"', current), `${expected}edited`);
   });
 
-  it('says what differs once Slurm has only the line, and nothing of a plain job', async () => {
+  it('says what differs once Slurm has only the line, and nothing of a plain job #full', async () => {
     await forgetScripts();
     await onLogin('echo : >step.sh; echo DATA=1 >settings; echo 1 >input.csv');
     const plain = await sbatchScript('plain.sh', '. ./settings; echo $DATA $HOME $1 >>out.txt');

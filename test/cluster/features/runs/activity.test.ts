@@ -43,7 +43,7 @@ describe('what jobs have written in a folder', () => {
       await onLogin('touch -d 2020-01-01 old');
     });
 
-    it('or renamed, before we first look', async () => {
+    it('or renamed, before we first look #full', async () => {
       const { jobId } = await run();
       await untilLater(3100);
       await there(`mkdir data; touch data/set; mv models saved; chmod -R g+w .; ${TOUCH_ALL}`);
@@ -55,7 +55,7 @@ describe('what jobs have written in a folder', () => {
       assert.equal(await seenApart(), 'data/set many/ top');
     });
 
-    it('on a file system with no birth times, for as long as it exists', async () => {
+    it('on a file system with no birth times, for as long as it exists #full', async () => {
       await withoutBirths();
       await run();
       await run({}, 'idle.sbatch');
@@ -81,7 +81,7 @@ describe('what jobs have written in a folder', () => {
     };
     afterEach(() => limitQueries());
 
-    it('by accounting, which is asked once and in ranges that it accepts', async () => {
+    it('by accounting, which is asked once and in ranges that it accepts #full', async () => {
       await forgetEndedJobs();
       await wrapProgram('sacct', 'echo "$*" >>~/asked; exec /usr/bin/sacct "$@"');
       const jobId = await runByHand('-o /dev/null', 'mkdir models; touch models/best');
@@ -110,7 +110,7 @@ describe('what jobs have written in a folder', () => {
     });
 
     for (const hasBirths of [true, false]) {
-      it(`by its log, with no accounting and ${hasBirths ? 'with' : 'no'} birth times`, async () => {
+      it(`by its log, with no accounting and ${hasBirths ? 'with' : 'no'} birth times #full`, async () => {
         // A poll must not catch the other job while it runs.
         await wrapProgram('squeue', 'exec /usr/bin/squeue "${@/--states=all/--name=look.sbatch}"');
         await Promise.all([disableAccounting(), hasBirths || withoutBirths()]);
@@ -148,7 +148,7 @@ describe('what jobs have written in a folder', () => {
     it('by name, where it was replaced', () =>
       overwrittenBy('rm -r a/b; mkdir a/b; touch a/b/{1..1500}', 1500));
 
-    it('by its birth, where a job that we never saw wrote in place', async () => {
+    it('by its birth, where a job that we never saw wrote in place #full', async () => {
       await forgetEndedJobs();
       write({ 'job.sbatch': jobScript('touch {1..300}') });
       const first = await run();
@@ -179,7 +179,7 @@ describe('what jobs have written in a folder', () => {
     }
   });
 
-  it('reaches the next stage from an own folder when nobody can be asked', async () => {
+  it('reaches the next stage from an own folder when nobody can be asked #full', async () => {
     write({
       'prepare.sbatch': jobScript('mkdir features; printf F >features/x'),
       'job.sbatch': jobScript('cat models/best 2>&-; mkdir -p models; cp code.txt models/best'),

@@ -63,7 +63,7 @@ describe('jobs that an edit has put in different folders', () => {
     assert.equal(await finish(await rerun(job.jobId)), 'data/b data/b/1 data/b/2');
   });
 
-  it("give a job that depends on them each one's file of the same name", async () => {
+  it("give a job that depends on them each one's file of the same name #full", async () => {
     write({
       'job.sbatch': jobScript('mkdir -p r; cat code.txt >>r/all.csv; echo same >r/note'),
       'sum.sbatch': jobScript('echo; ls r | xargs; cat r/*'),
@@ -81,7 +81,7 @@ describe('jobs that an edit has put in different folders', () => {
     assert.deepEqual((await resultsOf(sum.jobId)).names, [`out/${sum.jobId}`]);
   });
 
-  it('are all offered to a script that reads the folder of their results', async () => {
+  it('are all offered to a script that reads the folder of their results #full', async () => {
     write({
       'job.sbatch': jobScript('mkdir -p results; cp code.txt results/$(cat code.txt)'),
       'plot.sbatch': jobScript('echo results/*'),
@@ -96,7 +96,7 @@ describe('jobs that an edit has put in different folders', () => {
     assert.equal((await run(answers({}), 'plot.sbatch')).log, all);
   });
 
-  it('go on from their own checkpoint when they are submitted again, and stop if requeued late', async () => {
+  it('go on from their own checkpoint when they are submitted again, and stop if requeued late #full', async () => {
     write({ 'job.sbatch': jobScript('cat code.txt >>last; cat last') });
     const jobs = await sendEach(['one', 'two']);
     await Promise.all(jobs.map(finish));
@@ -112,7 +112,7 @@ describe('jobs that an edit has put in different folders', () => {
     assert.match(await finish(jobs[1]!), /cleared away. Use Resubmit Job/);
   });
 
-  it('are told of a committed table that a later job has written over', async () => {
+  it('are told of a committed table that a later job has written over #full', async () => {
     write({ 'job.sbatch': jobScript('cp code.txt table.csv'), 'table.csv': '' });
     const first = await run();
     // Slurm tells the end of a job to the second.

@@ -1,12 +1,11 @@
 import assert from 'node:assert/strict';
-import { casesOf } from '../../../support/fullRun';
 import { onLogin } from '../../../support/lab';
 import { answers, jobScript, projectOnLaptop } from '../../../support/runs';
 
 describe('a submit that is cancelled', () => {
   const { laptop, write, send, run } = projectOnLaptop();
 
-  it('leaves no job and nothing to ask about, at whichever request and however often', async () => {
+  it('leaves no job and nothing to ask about, at whichever request and however often #full', async () => {
     write({ 'job.sbatch': jobScript('cat code.txt more/code') });
     const { cluster } = laptop;
     const runOnCluster = cluster.run.bind(cluster);
@@ -19,7 +18,7 @@ describe('a submit that is cancelled', () => {
 
     // Each gets less far than the one before, and so finds what that one has left.
     const ends = new Set<string>();
-    for (let requests = 20; requests > 0; requests -= 20 / casesOf(20)) {
+    for (let requests = 20; requests > 0; requests--) {
       edit(String(requests));
       [left, stop] = [requests, new AbortController()];
       const end = await send({ ...answers({}), signal: stop.signal }).then(

@@ -5,7 +5,6 @@ import { globSync } from 'tinyglobby';
 import { codeNow, codeOf, restore } from '../../../../src/features/runs/code';
 import { differences } from '../../../../src/features/runs/project/version';
 import { submit } from '../../../../src/features/submit/submit';
-import { itInFullRun } from '../../../support/fullRun';
 import { scratchFolder } from '../../../support/helpers';
 import { exec, onLogin } from '../../../support/lab';
 import { workspaceFile } from '../../../support/laptop';
@@ -24,7 +23,7 @@ describe("the laptop's copy of a job's code", () => {
   const agreeing = () => answers({ largeUpload: (files: unknown) => files, checkRoom: undefined });
   const startOf = (file: string) => exec(['head', '-c3', file]);
 
-  itInFullRun('has a huge file that has changed since, for a restore and a rerun', async () => {
+  it('has a huge file that has changed since, for a restore and a rerun #full', async () => {
     write({ 'job.sbatch': jobScript('head -c3 huge.bin'), 'huge.bin': 'old' });
     fs.truncateSync(at('huge.bin'), HUGE);
     const { jobId } = await run(agreeing());
@@ -37,7 +36,7 @@ describe("the laptop's copy of a job's code", () => {
     assert.equal(await finish(await rerun(jobId)), 'old');
   });
 
-  itInFullRun('has a huge file that the user keeps on the cluster', async () => {
+  it('has a huge file that the user keeps on the cluster #full', async () => {
     await onLogin(
       `mkdir -p "$1"; cd "$1"; printf far >code.txt; truncate -s ${HUGE} code.txt`,
       REMOTE,

@@ -72,7 +72,7 @@ describe('a data set that an own folder has as a link', () => {
     });
   }
 
-  it('is staged as a real copy in a container, and copied as a link if that has no bash', async () => {
+  it('is staged as a real copy in a container, and copied as a link if that has no bash #full', async () => {
     const inImage = async (binds: string, script: string) =>
       `apptainer -s exec -e ${binds} ${await busyboxFolder()} sh -c 'T=$HOME/$RANDOM$$; mkdir $T; cp -r big $T; ${script}'`;
     const lines = [

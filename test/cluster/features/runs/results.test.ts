@@ -3,7 +3,6 @@ import { rmSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import { codeOf } from '../../../../src/features/runs/code';
 import { findSharing } from '../../../../src/features/runs/sharing';
-import { itInFullRun } from '../../../support/fullRun';
 import { untilAccounted } from '../../../support/jobs';
 import { onLogin } from '../../../support/lab';
 import { answers, finish, jobScript, projectOnLaptop, REMOTE } from '../../../support/runs';
@@ -53,7 +52,7 @@ describe("a job's results and inputs", () => {
     assert.equal(await onLogin('cd "$1"; find * -type l | sort | xargs', job.folder), 'big sets');
   });
 
-  it('lack what another job writes in the project while it waits, and code that is sent later', async () => {
+  it('lack what another job writes in the project while it waits, and code that is sent later #full', async () => {
     write({ 'job.sbatch': TRAIN, 'look.sbatch': jobScript('ls') });
     const first = await send();
     write({ 'code.txt': 'two' });
@@ -65,7 +64,7 @@ describe("a job's results and inputs", () => {
     assert.equal(await finish(second), 'code.txt\njob.sbatch\nlook.sbatch\nout');
   });
 
-  it('include a data set that a job downloaded once the user has said so', async () => {
+  it('include a data set that a job downloaded once the user has said so #full', async () => {
     write({
       'get.sbatch': jobScript('mkdir set; echo S >set/x'),
       'job.sbatch': jobScript('cat set/x 2>&1'),
@@ -79,7 +78,7 @@ describe("a job's results and inputs", () => {
     assert.equal((await run({ wantsOwnFolder: true })).log, 'S');
   });
 
-  it('are not written over by a job for which they were called an input', async () => {
+  it('are not written over by a job for which they were called an input #full', async () => {
     write({ 'job.sbatch': jobScript('ls data | wc -l; cp code.txt data/cache') });
     await onLogin('mkdir -p "$1/data"; touch "$1"/data/{1..500}', REMOTE);
     await run();
@@ -93,7 +92,7 @@ describe("a job's results and inputs", () => {
     assert.equal(await there('cat data/cache "$1"/data/*', job.folder), 'onetwo');
   });
 
-  it('stay apart where outputs is a link to scratch, also in a chain', async () => {
+  it('stay apart where outputs is a link to scratch, also in a chain #full', async () => {
     write({ 'job.sbatch': jobScript('cp code.txt outputs/best') });
     write({ 'eval.sbatch': jobScript('cat outputs/best') });
     await onLogin('mkdir -p "$1" disk/out; ln -s ~/disk/out "$1/outputs"', REMOTE);
@@ -135,7 +134,7 @@ describe("a job's results and inputs", () => {
     assert.equal((await run(answers({}), 'eval.sbatch')).log, 'two');
   });
 
-  it('reach the stage that the newest features are for, without its own earlier ones', async () => {
+  it('reach the stage that the newest features are for, without its own earlier ones #full', async () => {
     write({ 'job.sbatch': jobScript('cat features model 2>&-; cp code.txt model') });
     write({ 'prepare.sbatch': jobScript('cp code.txt features') });
     await run({}, 'prepare.sbatch');
@@ -181,27 +180,24 @@ describe("a job's results and inputs", () => {
     ]);
   });
 
-  itInFullRun(
-    "are too many to copy if they are a data set, which is linked on the user's word",
-    async () => {
-      write({ 'job.sbatch': jobScript('mkdir set; cd set; seq 100001 | xargs touch') });
-      write({ 'read.sbatch': jobScript('ls set/ | wc -l') });
-      const first = await send();
-      write({ 'code.txt': 'two' });
-      const second = await send({ sbatchArgs: [`-dafterok:${first.jobId}`] }, 'read.sbatch');
-      await finish(first);
-      assert.match(await finish(second), /over 100000 files in set.*Choose Shared Inputs/);
-      const { workbench, cluster } = laptop;
-      const { run: placed } = await codeOf(workbench, cluster, {
-        id: second.jobId,
-        submitTime: null,
-      });
-      const sharing = await findSharing(workbench, cluster, placed);
-      assert.deepEqual(sharing.lacking, ['set']);
-      await sharing.answer(['set']);
-      assert.equal(await finish(await rerun(second.jobId)), '100001');
-    },
-  );
+  it("are too many to copy if they are a data set, which is linked on the user's word #full", async () => {
+    write({ 'job.sbatch': jobScript('mkdir set; cd set; seq 100001 | xargs touch') });
+    write({ 'read.sbatch': jobScript('ls set/ | wc -l') });
+    const first = await send();
+    write({ 'code.txt': 'two' });
+    const second = await send({ sbatchArgs: [`-dafterok:${first.jobId}`] }, 'read.sbatch');
+    await finish(first);
+    assert.match(await finish(second), /over 100000 files in set.*Choose Shared Inputs/);
+    const { workbench, cluster } = laptop;
+    const { run: placed } = await codeOf(workbench, cluster, {
+      id: second.jobId,
+      submitTime: null,
+    });
+    const sharing = await findSharing(workbench, cluster, placed);
+    assert.deepEqual(sharing.lacking, ['set']);
+    await sharing.answer(['set']);
+    assert.equal(await finish(await rerun(second.jobId)), '100001');
+  });
 
   it('are listed whole, with what a later job has written over', async () => {
     write({
@@ -232,7 +228,7 @@ describe("a job's results and inputs", () => {
     ]);
   });
 
-  it("are found again by a rerun in the project's folder, with the code of then", async () => {
+  it("are found again by a rerun in the project's folder, with the code of then #full", async () => {
     write({
       'job.sbatch': jobScript('cat code.txt kept 2>&-; ls *.py 2>&-; printf "+%s" "$1" >kept'),
       'old.py': '',
@@ -265,7 +261,7 @@ describe("a job's results and inputs", () => {
     assert.equal(await there('cat last code.txt'), 'twotwo');
   });
 
-  it('keep a link such as latest, which leads to the copy, in a rerun and in a chain', async () => {
+  it('keep a link such as latest, which leads to the copy, in a rerun and in a chain #full', async () => {
     const save =
       'mkdir -p ckpt/1; echo $SLURM_JOB_ID >ckpt/1/by; ln -s 1 ckpt/near; ln -s "$PWD/ckpt/1" latest';
     write({
@@ -300,7 +296,7 @@ describe("a job's results and inputs", () => {
     assert.deepEqual([other.names, other.concurrent], [['next', `out/${next.jobId}`], []]);
   });
 
-  it('are never swapped for a later version of what a rerun had read', async () => {
+  it('are never swapped for a later version of what a rerun had read #full', async () => {
     write({ 'prepare.sbatch': jobScript('mkdir -p features; cp code.txt features/x') });
     write({ 'job.sbatch': jobScript('cat features/x 2>&1') });
     const prepare = await send({}, 'prepare.sbatch');

@@ -3,7 +3,6 @@ import { readFileSync, rmSync, truncateSync } from 'node:fs';
 import { codeNow, codeOf, restore } from '../../../../src/features/runs/code';
 import { differences } from '../../../../src/features/runs/project/version';
 import { sendChanges } from '../../../../src/features/runs/send';
-import { itInFullRun } from '../../../support/fullRun';
 import { scratchFolder } from '../../../support/helpers';
 import { jobField, onLogin } from '../../../support/lab';
 import { projectFile } from '../../../support/project';
@@ -63,7 +62,7 @@ describe("a job's code", () => {
     assert.equal(await finish(waiting), 'one');
   });
 
-  it('is never missing or changed in silence in an own folder', async () => {
+  it('is never missing or changed in silence in an own folder #full', async () => {
     write({ 'job.sbatch': jobScript('cat code.txt same'), same: '!' });
     await send();
     write({ 'code.txt': 'two' });
@@ -75,7 +74,7 @@ describe("a job's code", () => {
     assert.match(await finish(edited), /^HPC Workbench: same has been changed/);
   });
 
-  it('is what make builds, whatever was built by hand or by the job before it', async () => {
+  it('is what make builds, whatever was built by hand or by the job before it #full', async () => {
     write({ Makefile: 'program: code.txt\n\tcat code.txt >program' });
     write({ 'job.sbatch': jobScript('make -s; cat program') });
     const first = await send();
@@ -142,7 +141,7 @@ END`,
     });
   }
 
-  it('is what the scripts and settings that it calls find by the full path', async () => {
+  it('is what the scripts and settings that it calls find by the full path #full', async () => {
     write({
       'job.sbatch': jobScript(
         'sh steps/a.sh "$1"; python3 -c "import os; print(os.environ[\'CODE\'])" | xargs -d"\\n" cat',
@@ -185,7 +184,7 @@ END`,
     assert.match(String(asked.goOnDespite), /^big is too large/);
   });
 
-  itInFullRun('shares no large file that a job could change', async () => {
+  it('shares no large file that a job could change #full', async () => {
     write({
       'job.sbatch': jobScript('for f in *.bin; do echo >>$f; done 2>&1; wc -c *.bin'),
       'a.bin': '',

@@ -4,7 +4,6 @@ import { setTimeout } from 'node:timers/promises';
 import { reportOn } from '../../../../src/features/jobs/diagnosis/report';
 import { scriptOf } from '../../../../src/features/jobs/inspect';
 import { submit } from '../../../../src/features/submit/submit';
-import { itInFullRun } from '../../../support/fullRun';
 import { untilAccounted } from '../../../support/jobs';
 import { jobField, onLogin } from '../../../support/lab';
 import { workspaceFile } from '../../../support/laptop';
@@ -73,7 +72,7 @@ describe("a job that waits in the project's folder while that is edited on the c
     );
   });
 
-  it('gets its version from the archive of an earlier one and the changes since', async () => {
+  it('gets its version from the archive of an earlier one and the changes since #full', async () => {
     write({ gone: '', 'was-folder/a': '', 'was-file': '', same: 'S' });
     await run();
     for (const name of ['gone', 'was-folder', 'was-file']) rmSync(at(name), { recursive: true });
@@ -103,7 +102,7 @@ describe("a job that waits in the project's folder while that is edited on the c
     assert.match(await finish(job), /\n1 1 \["it's \$HOME", ''\]$/);
   });
 
-  it('takes the jobs that depend on it along to its results', async () => {
+  it('takes the jobs that depend on it along to its results #full', async () => {
     write({
       'job.sbatch': jobScript('cp code.txt model'),
       'eval.sbatch': jobScript('cat model code.txt'),
@@ -116,7 +115,7 @@ describe("a job that waits in the project's folder while that is edited on the c
     assert.match(await finish(second), /left its results in a folder of its own.*\noneone$/);
   });
 
-  it('is told the truth by Slurm and git, and shows where it went', async () => {
+  it('is told the truth by Slurm and git, and shows where it went #full', async () => {
     const body = [
       'cat "$(dirname "$(scontrol show job $SLURM_JOB_ID | sed -n "s/ *Command=//p")")/code.txt"',
       'git log -1 --format=%s; grep -c Workbench out/$SLURM_JOB_ID; touch result',
@@ -149,7 +148,7 @@ describe("a job that waits in the project's folder while that is edited on the c
     assert.equal(await there('cat many/1'), '');
   });
 
-  it('leaves its results to the next stage', async () => {
+  it('leaves its results to the next stage #full', async () => {
     write({ 'job.sbatch': jobScript('cp code.txt model'), 'eval.sbatch': jobScript('cat model') });
     const first = await send();
     await there('printf two >code.txt');
@@ -172,7 +171,7 @@ describe("a job that waits in the project's folder while that is edited on the c
     assert.equal(await there('xargs <table.csv'), 'h tuned tuned tuned');
   });
 
-  itInFullRun('stops, and says why, if a file has changed that was too large to copy', async () => {
+  it('stops, and says why, if a file has changed that was too large to copy #full', async () => {
     write({ 'huge.bin': '' });
     truncateSync(at('huge.bin'), 257 << 20);
     const job = await send(

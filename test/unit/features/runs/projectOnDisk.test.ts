@@ -15,6 +15,7 @@ import {
   type FolderReader,
 } from '../../../../src/features/runs/project/reader';
 import { findUnlisted } from '../../../../src/features/runs/project/unlisted';
+import { casesOf } from '../../../support/fullRun';
 import { posixOnly, scratchFolder } from '../../../support/helpers';
 import { writeFiles } from '../../../support/project';
 import manifest from '../../../../package.json';
@@ -109,7 +110,7 @@ describe('a project on disk', function () {
           below.map((path) => path.slice(2)),
         );
       }),
-      { seed: 1, numRuns: 40 },
+      { seed: 1, numRuns: casesOf(40) },
     );
   });
 
