@@ -114,7 +114,7 @@ describe('attaching and building, click by click', function () {
     await editor.page.keyboard.type('exit\n');
   });
 
-  it('in the attached window, warns of the end, submits in place, gets a new job, and removes all', async () => {
+  it('in the attached window, warns of the end, submits in place, gets a new job, and removes all #full', async () => {
     await onLogin('scontrol update "JobId=$1" TimeLimit=9', jobId);
     await onLogin(
       `printf '#!/bin/sh\\n#SBATCH --time=5\\necho "ran in $PWD"\\n' >"$1/there.sbatch"`,

@@ -1,4 +1,4 @@
-// HPC_SOAK sets the number of refreshes. A full run of the faults has 10,000.
+// HPC_SOAK sets the number of refreshes.
 import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
 import { queryObjects } from 'node:v8';
@@ -6,12 +6,11 @@ import { jobsView } from '../../src/features/jobs/vscode/jobsView';
 import { clustersView } from '../../src/features/setup/vscode/clustersView';
 import { storageView } from '../../src/features/storage/vscode/storageView';
 import { soon } from '../support/eventually';
-import { IS_FULL_RUN } from '../support/fullRun';
 import { onLogin, sbatch } from '../support/lab';
 import { Laptop } from '../support/laptop';
 import { heldShells, processes } from './processes';
 
-const REFRESHES = Number(process.env.HPC_SOAK || (IS_FULL_RUN ? 10_000 : 200));
+const REFRESHES = Number(process.env.HPC_SOAK || 10_000);
 const SAMPLES = 5;
 /** So often a job changes, and all else is read too, as by the Refresh button. */
 const FULL_REFRESH_EVERY = 40;

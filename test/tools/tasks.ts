@@ -7,7 +7,7 @@ import * as path from 'node:path';
 export const LOAD = { busy: 1, waiting: 0.25 };
 
 /** More than the cores, since no task is busy all the time. */
-let room = Math.min(availableParallelism(), 4) + 1.25;
+let room = Math.min(availableParallelism(), 4) + 0.75;
 const queue: { load: number; start: () => void }[] = [];
 
 function startWhatFits(): void {

@@ -96,7 +96,8 @@ const faults: Stage = async () => {
   await need(labObstacle());
   await build();
   const start = (file: string) => inLab(file, LOAD.waiting, mocha([file], '300s'));
-  return () => allOf(filesOf('test/faults/*.test.ts').map(start));
+  const files = filesOf(`test/faults/${process.env.HPC_FULL ? '*' : 'faults'}.test.ts`);
+  return () => allOf(files.map(start));
 };
 
 function browser(...patterns: string[]): Stage {
@@ -113,8 +114,9 @@ const STAGES: Record<string, Stage> = {
     task('lint', LOAD.busy, (options) => run(npm('run', '--silent', 'lint'), options)),
   async package() {
     await makeVsix();
-    return () =>
-      (extensionFolder = task('package', LOAD.busy, (options) => installFromGit(scratch, options)));
+    const install = () =>
+      task('install from git', LOAD.busy, (options) => installFromGit(scratch, options));
+    return async () => process.env.HPC_FULL && (extensionFolder = install());
   },
   async shellcheck() {
     await needProgram('shellcheck', 'checking shell scripts', 'shellcheck');
@@ -135,7 +137,6 @@ const STAGES: Record<string, Stage> = {
     await build();
     // With no lab, the tests that need one report themselves as skipped.
     return async () => {
-      // Waiting here puts it last in the queue, clear of the cluster labs' load.
       const args = [await extensionFolder, 'test/editor/*.test.ts', ...(desktop ? [desktop] : [])];
       const command = typescript('test/tools/runEditorTests.ts', ...args);
       if (await labObstacle()) await task('editor', LOAD.busy, (options) => run(command, options));
