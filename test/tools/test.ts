@@ -109,28 +109,17 @@ function browser(...patterns: string[]): Stage {
   };
 }
 
+/** Those that mostly wait come first, so that the cores are busy to the end. */
 const STAGES: Record<string, Stage> = {
-  lint: async () => () =>
-    task('lint', LOAD.busy, (options) => run(npm('run', '--silent', 'lint'), options)),
   async package() {
     await makeVsix();
     const install = () =>
       task('install from git', LOAD.busy, (options) => installFromGit(scratch, options));
     return async () => process.env.HPC_FULL && (extensionFolder = install());
   },
-  async shellcheck() {
-    await needProgram('shellcheck', 'checking shell scripts', 'shellcheck');
-    const scripts = globSync(['{src,test}/**/*.{sh,sbatch}', '.ci/run'], { cwd: root, dot: true });
-    return () =>
-      task('shellcheck', LOAD.busy, (options) => run(['shellcheck', ...scripts], options));
-  },
-  async unit() {
-    await needProgram('ssh', 'checking SSH configs', 'openssh-client');
-    const command = mocha(filesOf('test/unit/**/*.test.ts'), '60s');
-    return () => task('unit', LOAD.busy, (options) => run(command, options));
-  },
   cluster: cluster('cluster'),
   faults,
+  browser: browser('test/browser/**/*.test.ts', `!${GUIDES}`),
   async editor() {
     const desktop = await findDesktop();
     if (!desktop) await needCodeServer();
@@ -143,7 +132,19 @@ const STAGES: Record<string, Stage> = {
       else await inLab('editor', LOAD.busy, command);
     };
   },
-  browser: browser('test/browser/**/*.test.ts', `!${GUIDES}`),
+  lint: async () => () =>
+    task('lint', LOAD.busy, (options) => run(npm('run', '--silent', 'lint'), options)),
+  async unit() {
+    await needProgram('ssh', 'checking SSH configs', 'openssh-client');
+    const command = mocha(filesOf('test/unit/**/*.test.ts'), '60s');
+    return () => task('unit', LOAD.busy, (options) => run(command, options));
+  },
+  async shellcheck() {
+    await needProgram('shellcheck', 'checking shell scripts', 'shellcheck');
+    const scripts = globSync(['{src,test}/**/*.{sh,sbatch}', '.ci/run'], { cwd: root, dot: true });
+    return () =>
+      task('shellcheck', LOAD.busy, (options) => run(['shellcheck', ...scripts], options));
+  },
 };
 
 /** What `npm run test:full` adds, beside the longer form of the tests in the other stages. */
