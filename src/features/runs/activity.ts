@@ -31,8 +31,8 @@ const activity = v.object({
   /** What jobs wrote and the user calls an input, and what they call a result. */
   shared: words,
   unshared: words,
-  /** By job: whether other scripts' jobs start with what it left in its own folder. */
-  followed: v.optional(v.record(v.string(), v.boolean())),
+  /** By script, and then by job: whether the script starts with what that left in its own folder. */
+  followed: v.optional(v.record(v.string(), v.record(v.string(), v.boolean()))),
 });
 
 export type Span = v.InferOutput<typeof span>;

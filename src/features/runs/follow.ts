@@ -24,6 +24,8 @@ export interface Followed {
   /** The finished jobs whose results the new one starts with. */
   readonly ids: readonly string[];
   readonly notes: readonly string[];
+  /** Keeps the user's answers, once the submit is past its last question. */
+  readonly remember?: () => Promise<unknown>;
 }
 
 export const NONE_FOLLOWED: Followed = { ids: [], notes: [] };
@@ -49,7 +51,7 @@ export async function findFollowed(
 ): Promise<Followed> {
   const { script, snapshot, signal } = job;
   const { cluster } = project.mirror;
-  const { followed = {} } = await project.activity.read();
+  const followed = (await project.activity.read()).followed?.[script.path] ?? {};
   const runs = runsIn(project, jobs);
   const failed = idsOf(jobs.filter(({ state }) => state !== 'COMPLETED'));
   const others = runs.filter((one) => pathOf(one) !== script.path && !failed.has(one.jobId));
@@ -79,8 +81,14 @@ export async function findFollowed(
   for (const [id, files] of groupBy(missing, (file) => file.job.jobId))
     if (followed[id] !== false) offers.push([files[0].job, files.map(({ name }) => name)]);
 
-  const { ids, notes } = await askAbout(project, offers, followed, job.questions);
-  if (ids.size === 0) return NONE_FOLLOWED;
+  const { ids, notes, answers } = await askAbout(offers, followed, job.questions);
+  const remember = (): Promise<unknown> =>
+    project.activity.update((known) => ({
+      ...known,
+      followed: { ...known.followed, [script.path]: { ...followed, ...answers } },
+    }));
+  if (offers.length === 0) return NONE_FOLLOWED;
+  if (ids.size === 0) return { ...NONE_FOLLOWED, remember };
 
   // That takes an own folder, in which it would lack what other jobs left in the project's.
   await job.surveyed;
@@ -97,7 +105,7 @@ export async function findFollowed(
     ...withEarlier(stages).filter((id) => pathOf(project.jobsIn.recordOf(id)) !== script.path),
     ...withEarlier(continued && ids.has(continued.jobId) ? [continued] : []),
   ];
-  return { ids: all, notes };
+  return { ids: all, notes, remember };
 }
 
 /** The script's last run, if that had its own folder and this is the very same job again. */
@@ -144,32 +152,28 @@ async function findNewer(
     .map(({ name }) => name);
 }
 
-/** Asks once for each script, about its runs that have not been asked about. */
+/** Asks once for each earlier script, about its runs that have not been asked about. */
 async function askAbout(
-  project: ProjectFolder,
   offers: readonly Offer[],
   followed: Readonly<Record<string, boolean>>,
   questions: Questions,
-): Promise<{ ids: Set<string>; notes: string[] }> {
+): Promise<{ ids: Set<string>; notes: string[]; answers: Record<string, boolean> }> {
   const ids = new Set(offers.map(([{ jobId }]) => jobId).filter((id) => followed[id]));
-  const notes: string[] = [];
+  const nameOf = (some: readonly string[]): string =>
+    `${some[1] ? 'jobs' : 'job'} ${firstFew(some).join(', ')}`;
+  const notes = ids.size > 0 ? [`It starts with the results of ${nameOf([...ids])} again.`] : [];
+  const answers: Record<string, boolean> = {};
   const open = offers.filter(([{ jobId }]) => !ids.has(jobId));
   for (const [path, some] of groupBy(open, ([one]) => pathOf(one))) {
     const asked = some.map(([{ jobId }]) => jobId).reverse();
     const names = some.flatMap(([, each]) => each);
-    const label = `${asked[1] ? 'jobs' : 'job'} ${firstFew(asked).join(', ')} (${posix.basename(path)})`;
+    const label = `${nameOf(asked)} (${posix.basename(path)})`;
     const answer = await questions.followJob(label, names);
     if (answer !== false) for (const id of asked) ids.add(id);
-    if (answer === undefined) {
-      notes.push(`It starts with a copy of ${firstFew(names).join(', ')} from ${label}.`);
-      continue;
-    }
-    await project.activity.update((known) => ({
-      ...known,
-      followed: { ...known.followed, ...Object.fromEntries(asked.map((id) => [id, answer])) },
-    }));
+    if (answer !== undefined) for (const id of asked) answers[id] = answer;
+    else notes.push(`It starts with a copy of ${firstFew(names).join(', ')} from ${label}.`);
   }
-  return { ids, notes };
+  return { ids, notes, answers };
 }
 
 export async function namesWrittenBy(

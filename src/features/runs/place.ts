@@ -123,15 +123,13 @@ export function place(
       notSent: nonEmpty(snapshot.notSent) ?? first?.notSent,
     };
     const notes = [...followed.notes, ...update.notes, ...snapshot.notes];
+    const goAhead = (): Promise<unknown> =>
+      Promise.all([carryOut(mirror, snapshot, update, request), followed.remember?.()]);
 
     // Slurm's copy of a script is all the code of a job that has no other.
     const hasOtherCode = items.size > script.path.split('/').length + 1 || !request.isShell;
     if (!hasOwn && !(hasOtherCode && cluster.site.nodes.sharesFiles && !(isInPlace && isAlone))) {
-      await Promise.all([
-        surveyed,
-        carryOut(mirror, snapshot, update, request),
-        cluster.run(noteSubmit(project.path), signal),
-      ]);
+      await Promise.all([surveyed, goAhead(), cluster.run(noteSubmit(project.path), signal)]);
       return { folder: project.path, snapshot, run, revision: await revision, notes };
     }
 
@@ -151,7 +149,7 @@ export function place(
     // The project's folder, with a spare.
     if (!hasOwn) {
       const makeSpare = await planSpare(context, project, { ...order, version, items });
-      await Promise.all([surveyed, carryOut(mirror, snapshot, update, request)]);
+      await Promise.all([surveyed, goAhead()]);
       await Promise.all([makeSpare(), cluster.run(noteSubmit(project.path), signal)]);
       return { ...placed, folder: project.path, run: { ...run, spareFolder: order.folder }, notes };
     }
@@ -168,7 +166,7 @@ export function place(
     const escapes = findEscapes(scripts, { workFolder, items }, own.isLinked);
     const warnings = [...escapes, ...own.warnings];
     if (warnings[0]) await questions.goOnDespite(warnings, escapes);
-    await carryOut(mirror, snapshot, update, request);
+    await goAhead();
     await own.make();
     return {
       ...placed,

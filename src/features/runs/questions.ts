@@ -127,7 +127,8 @@ function describePlans(plans: readonly Resubmission[]): string {
     const { differences, cautions } = plan;
     const line = oneLine(quoteForShell(['sbatch', ...plan.line]));
     const shown = line.length > MAX_SHOWN_LENGTH ? `${line.slice(0, MAX_SHOWN_LENGTH)}…` : line;
-    return [shown, ...differences.map(({ text }) => text), ...cautions].join('\n');
+    const named = plans[1] ? `${plan.id}: ${shown}` : shown;
+    return [named, ...differences.map(({ text }) => text), ...cautions].join('\n');
   });
   const rest = plans.slice(MAX_SHOWN_PLANS).map(({ id }) => id);
   return [...lines, ...(rest.length > 0 ? [`and ${rest.join(', ')}`] : [])].join('\n\n');

@@ -178,7 +178,11 @@ export async function planRestoring(
   { mayChange }: { mayChange: boolean },
 ): Promise<Update> {
   const { mirror } = project;
+  const unsent = [...items.keys()].filter((path) => !mirror.ledger.get(path).base);
   const found = await mirror.compare(items, stale);
+  // What the user has deleted here and kept there stays theirs, though the old version has it.
+  for (const path of unsent)
+    if (mirror.ledger.get(path).base) mirror.ledger.note(path, { base: undefined });
   const send = [...found.missing, ...found.edited];
   const harmless = harmlessAmong(found, mirror, items);
   const remove = found.deleted;

@@ -149,7 +149,7 @@ export function sendQuestions(
       ask<Fate>(
         `Delete ${counted(paths.length, 'file')} on ${name} too?`,
         [
-          lines(paths),
+          lines(paths.map((path) => (isProgram(path) ? `${path} (code)` : path))),
           'Deleted or renamed here, and unchanged there since the upload. Jobs see a file that you keep.',
         ],
         // Enter must leave no old module for jobs to import, and delete no data.
@@ -161,7 +161,7 @@ export function sendQuestions(
           : [
               ...(paths.some(isProgram) ? [ONLY_CODE] : []),
               ['Keep There', 'keep'],
-              ['Delete', 'delete'],
+              [paths[1] ? 'Delete All' : 'Delete', 'delete'],
             ],
       ),
 
@@ -196,7 +196,7 @@ export function sendQuestions(
         [
           "These are in own folders, and the project's folder has older ones or none:",
           lines(paths),
-          'The job gets copies. Of several files with one name, it gets the newest.',
+          'The job gets copies. Of several files with one name, it gets the newest. Your answer holds for this script.',
         ],
         [
           ['Use These Results', true],

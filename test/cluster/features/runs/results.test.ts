@@ -131,7 +131,21 @@ describe("a job's results and inputs", () => {
     const asked = answers({ followJob: true });
     assert.equal((await run(asked, 'eval.sbatch')).log, 'two');
     asked.checkAllAsked();
-    assert.equal((await run(answers({}), 'eval.sbatch')).log, 'two');
+    const again = await run(answers({}), 'eval.sbatch');
+    assert.equal(again.log, 'two');
+    assert.match(again.notes.join(), new RegExp(`with the results of job ${jobId} again`));
+
+    // An answer holds for one script, and only if its submit goes ahead.
+    write({ 'plot.sbatch': jobScript('cat models/best') });
+    rmSync(at('eval.sbatch'));
+    const stopped = answers({ followJob: true, deletedHere: new Error('Escape') });
+    await assert.rejects(send(stopped, 'plot.sbatch'), /Escape/);
+    const declined = answers({ followJob: false, deletedHere: 'keep' });
+    assert.equal((await run(declined, 'plot.sbatch')).log, 'one');
+
+    // Nor does a rerun of a version that has the kept file bring that question back.
+    await finish(await rerun(jobId));
+    await send(answers({ followJob: false }), 'plot.sbatch');
   });
 
   it('reach the stage that the newest features are for, without its own earlier ones #full', async () => {

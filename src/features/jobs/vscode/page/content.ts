@@ -103,7 +103,7 @@ export class PageContent {
   private code({ record, move }: PageFacts): Element | undefined {
     const run = record?.origin?.run;
     if (!run) return undefined;
-    const { notShared = [], notSent = [] } = run;
+    const { after = [], notShared = [], notSent = [] } = run;
     const isOwn = record.origin?.folder !== run.projectFolder;
     return section(
       'Its code',
@@ -112,6 +112,11 @@ export class PageContent {
       ),
       buttons(this.buttonsIn('code')),
       isOwn &&
+        after.length > 0 &&
+        note(
+          `It starts with copies of the results of ${after[1] ? 'jobs' : 'job'} ${firstFew(after).join(', ')}.`,
+        ),
+      isOwn &&
         notShared.length > 0 &&
         element(
           'div',
@@ -119,7 +124,7 @@ export class PageContent {
           element(
             'span',
             {},
-            `It doesn't see ${firstFew(notShared).join(', ')}, which other jobs wrote.`,
+            `It doesn't see what other jobs wrote in ${firstFew(notShared).join(', ')}.`,
           ),
           this.buttonsIn('inputs'),
         ),
