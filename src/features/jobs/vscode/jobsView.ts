@@ -1,7 +1,7 @@
 import type { Snapshot } from '../../../cluster/cluster';
 import type { JobEntry } from '../../../remote/config/entry';
 import { isInArray, type Family } from '../../../slurm/arrays';
-import { isLive, type Job } from '../../../slurm/job';
+import type { Job } from '../../../slurm/job';
 import type { Row, ViewContent } from '../../shared/row';
 import { bySection, noticeFor, type Notice, type Section } from '../../shared/vscode/notices';
 import { paged } from '../../shared/vscode/paging';
@@ -48,8 +48,8 @@ async function sectionOf(
     matches: matcher(arrangement.filter),
   };
   const isAllHidden = jobs.length > 0 && groups.length === 0;
-  const isEmpty = isAllHidden || !jobs.some(isLive);
-  const queue = { error, last: last && isEmpty ? { ...last, value: [] } : last };
+  // Finished jobs get no notice above them, as it would move them under a click.
+  const queue = { error, last: last && isAllHidden ? { ...last, value: [] } : last };
   return {
     cluster: name,
     notice: noticeFor(snapshot, queue, isAllHidden ? NO_MATCH : NO_JOBS),

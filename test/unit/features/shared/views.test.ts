@@ -49,6 +49,12 @@ describe('the Jobs view', () => {
     ['stale and empty', { jobs: { last: { ...last, value: [] }, error } }, /^Stale/, 0],
     ['fed by another window', { jobs: { last }, connection: { status: 'failed', error } }, /^$/, 1],
     ['disconnected', { connection: { status: 'disconnected' } }, /Connect to hlrn/, 0],
+    [
+      'left with an ended job',
+      { jobs: { last: { ...last, value: [aJob({ state: 'FAILED' })] } } },
+      /^$/,
+      1,
+    ],
     ['fresh', { jobs: { last } }, /^$/, 1],
   ];
   for (const [state, changes, message, rowCount] of states) {
