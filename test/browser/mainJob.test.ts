@@ -111,8 +111,6 @@ describe("a new user's first day, click by click, from the installed .vsix", fun
 
     await refreshJobs(editor);
     await editor.row(new RegExp(`${first} train\\s*Completed`)).waitFor();
-    // This line moves the rows down.
-    await editor.view('Jobs').getByText('No jobs in the queue').waitFor();
     await clickOnRow(editor, rowOf(first), 'Open Log', editor.line(/Trained.at.1/));
   });
 
@@ -150,6 +148,12 @@ describe("a new user's first day, click by click, from the installed .vsix", fun
       ['1 on digits', '2 on digits'],
     );
     assert.equal(statSync(path.join(editor.profile.workspace, 'models/best')).mode & 0o111, 0);
+    write({ [`job-${second}/models/best`]: 'edited' });
+    await download(second);
+    await answerDialog('my project has', 'Keep Both');
+    await answerDialog(`job-${second} has`, 'Keep Both');
+    await editor.notification(`to job-${second}-2`).waitFor();
+    assert.equal(readLocal(editor, `job-${second}-2/models/best`), '2 on digits');
 
     await editor.chooseFromContextMenu(editor.row(rowOf(first)), 'Resubmit Job');
     await answerDialog('uncommitted edits included', 'Same Code');

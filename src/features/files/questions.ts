@@ -57,15 +57,24 @@ export async function pickOtherCluster(
   });
 }
 
+function isPresent({ file, existing }: Candidate<{ size: number; modifiedMs?: number }>): boolean {
+  return existing !== undefined && isSameVersion(file, existing);
+}
+
+/** A different file that the user has skipped is not among them. */
+export function countPresent(
+  candidates: readonly Candidate<{ size: number; modifiedMs?: number }>[],
+): number {
+  return candidates.filter(isPresent).length;
+}
+
 /** Leaves out files that are there already, which is also how a folder resumes. Asks about others. */
 export async function chooseFiles<File extends { size: number; modifiedMs?: number }>(
   { confirm }: Dialogs,
   candidates: readonly Candidate<File>[],
   where: string,
 ): Promise<File[]> {
-  const wanted = candidates.filter(
-    ({ file, existing }) => !existing || !isSameVersion(file, existing),
-  );
+  const wanted = candidates.filter((one) => !isPresent(one));
   const names = wanted.filter(({ existing }) => existing).map(({ name }) => oneLine(name));
   if (names.length === 0) return wanted.map(({ file }) => file);
   const answers = names.length < wanted.length ? ['Replace', 'Skip These'] : ['Replace'];

@@ -7,7 +7,7 @@ import { confirmIfLiveCode } from '../runs/liveCode';
 import { confirmRoom } from '../storage/questions';
 import { discardUpload, planUpload, upload } from './operations';
 import { subjectOf } from './progress';
-import { chooseFiles, confirmIfLarge, type TransferDialogs } from './questions';
+import { chooseFiles, countPresent, confirmIfLarge, type TransferDialogs } from './questions';
 import { runTransfer } from './transfers';
 import type { UploadSource } from './upload';
 
@@ -54,7 +54,7 @@ export async function confirmAndUpload(
     verb: 'Uploaded',
     files,
     destination: folder,
-    present: candidates.length - files.length,
+    present: countPresent(candidates),
     async run(options) {
       const onSkip = skipped.push.bind(skipped);
       await upload(cluster, folder, files, { ...options, folderModes, onSkip });

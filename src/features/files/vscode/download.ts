@@ -13,7 +13,7 @@ import { withTemporaryFolder } from '../download';
 import type { DownloadPlan, PlannedFile } from '../downloadPlan';
 import { discardDownload, download, planDownload } from '../operations';
 import { subjectOf } from '../progress';
-import { chooseFiles, confirmExposure, confirmIfLarge } from '../questions';
+import { chooseFiles, countPresent, confirmExposure, confirmIfLarge } from '../questions';
 import { runTransfer } from '../transfers';
 import type { Candidate } from '../upload';
 import { transferDialogs } from './dialogs';
@@ -42,7 +42,7 @@ export async function downloadTo(
     subject,
     plan: { ...whole, files },
     folder,
-    present: candidates.length - files.length,
+    present: countPresent(candidates),
     resume: () => downloadTo(context, cluster, paths, folder),
   });
 }

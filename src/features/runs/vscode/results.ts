@@ -76,6 +76,7 @@ async function bring(
   id: string,
   whole: DownloadPlan,
   folder: vscode.Uri,
+  first = folder,
 ): Promise<void> {
   const candidates = await withLateProgress(`Looking into ${nameOf(folder)}`, ({ signal }) =>
     candidatesIn(folder, whole, signal),
@@ -94,11 +95,13 @@ async function bring(
     return before?.source === file.path && before.jobId === id && isSameCopy(before, existing);
   };
   const inTheWay = wanted.filter((one) => one.existing && !isOurCopy(one));
-  const apart = inTheWay[0] && (await placeApart(folder, id, known, path));
+  const apart =
+    inTheWay[0] &&
+    (await (folder === first ? placeApart(folder, id, known, path) : freeName(first, `job-${id}`)));
   const names = inTheWay.map(({ name }) => name);
   const choice =
     apart && (await askAboutFilesInTheWay(dialogs, names, nameOf(folder), nameOf(apart)));
-  if (apart && choice === 'Keep Both') return bring(services, cluster, id, whole, apart);
+  if (apart && choice === 'Keep Both') return bring(services, cluster, id, whole, apart, first);
 
   const skipped = new Set(inTheWay);
   const files = wanted
@@ -108,8 +111,8 @@ async function bring(
     subject: `the results of job ${id}`,
     plan: { ...whole, files },
     folder,
-    present: candidates.length - files.length,
-    resume: () => bring(services, cluster, id, whole, folder),
+    present: candidates.length - wanted.length,
+    resume: () => bring(services, cluster, id, whole, folder, first),
     onEnd: () => noteDownloads(downloads, id, files, folder),
   });
 }
