@@ -84,13 +84,8 @@ describe('SSH configs', () => {
     await check(Buffer.from(TRICKY.replaceAll('\n', '\r\n').trim()));
   });
 
-  it('does the same for real ones from the corpus', async function () {
-    if (!fs.existsSync(CORPUS)) this.skip();
-    const names = fs.readdirSync(CORPUS);
-    for (const name of names.slice(0, casesOf(names.length))) {
-      await check(fs.readFileSync(path.join(CORPUS, name))).catch((error) =>
-        assert.fail(`${name}: ${error.message}`),
-      );
-    }
-  });
+  const names = fs.existsSync(CORPUS) ? fs.readdirSync(CORPUS) : [];
+  if (names.length === 0) it.skip('does the same for real ones from the corpus');
+  for (const name of names.slice(0, casesOf(names.length)))
+    it(`does the same for ${name}`, () => check(fs.readFileSync(path.join(CORPUS, name))));
 });
