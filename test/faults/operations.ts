@@ -42,7 +42,7 @@ const NEW = dataSet('new', [3000, 90_000, 5_000_000, 0, 120_000, 600_000, 50, 70
 const OLD = dataSet('old', [2000, 95_000, 300_000]);
 
 const hasFailed = ({ ending }: Try): boolean => ending !== 'done';
-const entries = (): Entry[] => recordsIn<Entry>(OUR_SSH_FOLDER, 'entries.json');
+export const entries = (): Entry[] => recordsIn<Entry>(OUR_SSH_FOLDER, 'entries.json');
 const recorded = (author: string): string[] =>
   recordsIn<JobRecord>(STORAGE, 'jobs.json')
     .filter(({ submission }) => submission.sbatchArgs.includes(`--job-name=${author}`))

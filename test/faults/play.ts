@@ -9,7 +9,7 @@ import * as checks from './checks';
 import { resetLaptop } from './disks';
 import { Editor } from './editor';
 import type { Hold, Result } from './extensionHost';
-import { EXPECTATIONS, type Try } from './operations';
+import { entries, EXPECTATIONS, type Try } from './operations';
 import { USER_CONFIG } from './places';
 import { killAll, processes } from './processes';
 import { STRIKES } from './strikes';
@@ -92,10 +92,13 @@ export class Play {
     return played;
   }
 
-  /** Once restarted, Slurm 22.05 starts no step in an older job. The user is told to cancel it. */
+  /** Once restarted, Slurm 22.05 may start no step in an older job. The user is told to cancel it. */
   private async cancelSpoiltJobs(): Promise<boolean> {
-    const told = /step for job (\d+): Memory required by task.*Cancel the job/g;
-    const jobIds = [...this.log.join('\n').matchAll(told)].map(([, jobId]) => jobId!);
+    const told = /step for job (\d+): Memory required by task.*cancel the job/g;
+    const attached = entries().flatMap((entry) => (entry.kind === 'job' ? entry.jobId : []));
+    const jobIds = [...this.log.join('\n').matchAll(told)]
+      .map(([, jobId]) => jobId!)
+      .filter((jobId) => !attached.includes(jobId));
     if (jobIds.length > 0) await onLogin('scancel -Q "$@"', ...jobIds);
     return jobIds.length > 0;
   }

@@ -62,7 +62,7 @@ export type Report = Server | NoServer | 'starting';
 
 /** What passes by itself, and is no reason to give up a job that may have queued for hours. */
 const HICCUP = /Socket timed out|Unable to contact|temporarily|reported nothing/;
-/** What Slurm 22.05 says of every step in a job that ran before its controller was restarted. */
+/** What Slurm 22.05 says of a step in a job that ran before its controller was restarted. It may last. */
 const NO_MORE_STEPS = 'Memory required by task is not available';
 
 /** Asks through Slurm, which vouches for the node, so the host key can be trusted. */
@@ -76,7 +76,7 @@ function parseReport(output: Output, node: string): Report {
     kind: HICCUP.test(output.stderr) ? 'timeout' : 'command-failed',
     summary: `The SSH server did not start on ${node}.`,
     nextStep: output.stderr.includes(NO_MORE_STEPS)
-      ? 'Slurm starts no step in it. Cancel the job, and attach to a new one.'
+      ? 'Slurm starts no step in it now. Attach again, and if that fails too, cancel the job and start a new one.'
       : "Ask the site's support whether a job may run sshd, or find out which step fails.",
     action: output.stderr.includes(NO_MORE_STEPS) ? undefined : 'diagnoseAttach',
   };
