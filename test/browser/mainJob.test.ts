@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { readFileSync, statSync } from 'node:fs';
+import { readFileSync, rmSync, statSync } from 'node:fs';
 import * as path from 'node:path';
 import { jobField, liveJobs, onLogin, sbatch, untilState } from '../support/lab';
 import { commitAll, writeFiles } from '../support/project';
@@ -154,6 +154,7 @@ describe("a new user's first day, click by click, from the installed .vsix", fun
     await answerDialog(`job-${second} has`, 'Keep Both');
     await editor.notification(`to job-${second}-2`).waitFor();
     assert.equal(readLocal(editor, `job-${second}-2/models/best`), '2 on digits');
+    rmSync(path.join(editor.profile.workspace, `job-${second}`), { recursive: true });
 
     await editor.chooseFromContextMenu(editor.row(rowOf(first)), 'Resubmit Job');
     await answerDialog('uncommitted edits included', 'Same Code');
