@@ -109,7 +109,7 @@ describe('the first use', function () {
     assert.deepEqual(duo.choices, ['push1', '123456']);
   });
 
-  it('keeps its login and a terminal through a reload, and advises a cluster only with none', async () => {
+  it('keeps its login and a terminal through a reload, and advises a cluster only with none #full', async () => {
     const logins = await sshdLogCount('^Accepted');
     const adviceSeen = () => editor.page.evaluate<string[]>('[...advice]');
     const inTerminal = async (command: string, output: string) => {

@@ -163,7 +163,7 @@ describe("a new user's first day, click by click, from the installed .vsix", fun
     assert.equal(await modelOf(/as job (\d+)/.exec(said)![1]!), '1 on digits');
   });
 
-  it('works in terminals on nodes, with a preset made on the way, and cancels a selection', async () => {
+  it('works in terminals on nodes, with a preset made on the way, and cancels a selection #full', async () => {
     const { page, quickInput } = editor;
     const terminalShows = (text: string | RegExp) =>
       page.locator('.xterm', { hasText: text }).waitFor();

@@ -28,7 +28,7 @@ describe('staying connected', () => {
     });
   }
 
-  it('notices dropped packets, delays no other cluster meanwhile, and comes back', async () => {
+  it('notices dropped packets, delays no other cluster meanwhile, and comes back #full', async () => {
     laptop.configure('Host other\n HostName login\n ProxyJump gateway', 'Host *\n User researcher');
     laptop.workbench.clusters.configure([
       { name: 'shared', host: 'login' },

@@ -10,7 +10,7 @@ import { Laptop } from '../../support/laptop';
 const LIMIT = 64 * 1024 * 1024;
 const REFUSAL = /printed more than 64 MiB and was stopped\..*Run it in a terminal/;
 
-describe('too much output from the cluster', () => {
+describe('too much output from the cluster #full', () => {
   const laptop = new Laptop();
   const run = (script: string, encoding?: Request['encoding']) =>
     laptop.cluster.run({

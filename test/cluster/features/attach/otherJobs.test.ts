@@ -37,7 +37,7 @@ describe('attaching to a job that runs something else', () => {
     assert.equal(await onLogin('cat log'), 'done');
   });
 
-  it("lists its script's container instance and none from before, and says if one has gone", async () => {
+  it("lists its script's container instance and none from before, and says if one has gone #full", async () => {
     const old = '.apptainer/instances/app/ggpu101/researcher/old';
     await onLogin('mkdir -p "$1"; touch -d "1 hour ago" "$1/old.json"', old);
     const script = `apptainer instance start ${await busyboxImage()} mine; touch started; sleep 600`;
@@ -54,7 +54,7 @@ describe('attaching to a job that runs something else', () => {
     assert.deepEqual([aliases(), await jobField(jobId, 'State')], [[], 'RUNNING']);
   });
 
-  it('enters one task of an array, and a chosen node of a job on two', async () => {
+  it('enters one task of an array, and a chosen node of a job on two #full', async () => {
     const [array, wide] = [await sbatch('--array=3-4'), await sbatch('--nodes=2')];
     const task = await join({ jobId: `${array}_4` });
     assert.equal(
@@ -99,7 +99,7 @@ describe('attaching to a job that runs something else', () => {
     assert.equal(await eventually('it is back', () => ssh(alias, 'echo $SLURM_JOB_ID')), jobId);
   });
 
-  it("finds a server on the node's loopback in the log, and forwards it past a busy local port", async () => {
+  it("finds a server on the node's loopback in the log, and forwards it past a busy local port #full", async () => {
     await onLogin('mkdir site; echo notebook >site/lab');
     const script = `echo 'See https://wandb.example:443/run and http://127.0.0.1:18888/lab?token=abc.' >&2
       exec busybox httpd -f -p 127.0.0.1:18888 -h site`;

@@ -101,7 +101,7 @@ describe('attaching with a preset', () => {
     assert.deepEqual([(await arrival).jobId, await jobBehind()], [jobId, jobId]);
   });
 
-  it('ends an idle job, but not one with a connection, work, a busy editor or a step', async () => {
+  it('ends an idle job, but not one with a connection, work, a busy editor or a step #full', async () => {
     const container = { runtime: 'apptainer' as const, image: await busyboxImage() };
     await onLogin('mkdir -p .vscode-server/bin; cp /bin/sleep /bin/dd .vscode-server/bin');
     const leave = (alias: string, command: string) =>

@@ -40,7 +40,7 @@ describe('the questions about attaching', () => {
   const { aliases } = attaching(laptop);
   const jobBehind = (alias: string) => ssh(alias, 'echo $SLURM_JOB_ID');
 
-  it('make a preset with what is free on top, offer its live job, and keep a second job apart', async () => {
+  it('make a preset with what is free on top, offer its live job, and keep a second job apart #full', async () => {
     await useProfile(laptop, 'rules: { editorNote: It is meant as a gateway. }');
     laptop.manageConfig = 'ask';
     const { workbench, cluster } = laptop;
@@ -108,7 +108,7 @@ describe('the questions about attaching', () => {
     user.done();
   });
 
-  it("go on without the project's changes, and look after a preset's job", async () => {
+  it("go on without the project's changes, and look after a preset's job #full", async () => {
     laptop.presets = [
       { name: 'small', cluster: 'hlrn', sbatchArgs: ['--nodelist=ggpu101'] },
       { name: 'spare', cluster: 'hlrn' },

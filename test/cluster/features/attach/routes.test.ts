@@ -103,7 +103,7 @@ describe('the routes into a job', () => {
     });
   }
 
-  it("relays where a firewall drops what comes to the node's ports, with no shared login", async () => {
+  it("relays where a firewall drops what comes to the node's ports, with no shared login #full", async () => {
     await block.firewall(NODE, 'drop');
     laptop.ssh = { shareLogin: false };
     const { alias, route, jobId } = await onNode();

@@ -246,7 +246,7 @@ describe('building images and environments', () => {
     assert.equal(await hasUnfinishedWork([buildsIn(laptop.storage)], [{ name: 'hlrn' }]), false);
   });
 
-  it('pulls from a registry, and shows it the login that has its name', async () => {
+  it('pulls from a registry, and shows it the login that has its name #full', async () => {
     const registry = await serveRegistry(`${folder}/image`);
     try {
       const pull = () => {

@@ -125,7 +125,7 @@ describe('changing jobs', () => {
     assert.equal(laptop.log.filter((line) => line.includes(`${id}_[1,3]`)).length, 2);
   });
 
-  it('resubmits jobs from a terminal, and shows their scripts and details', async () => {
+  it('resubmits jobs from a terminal, and shows their scripts and details #full', async () => {
     await forgetEndedJobs();
     const first = await onLogin(
       'sbatch --parsable --wrap "$1" -J w -c 3',

@@ -25,7 +25,7 @@ describe('finished jobs and news', () => {
   };
   const sacctCalls = () => laptop.log.filter((line) => line.includes(': sacct ')).length;
 
-  it('learns from accounting how jobs ended unseen, and asks it nothing at rest', async () => {
+  it('learns from accounting how jobs ended unseen, and asks it nothing at rest #full', async () => {
     await forgetEndedJobs();
     const before = await sbatch('-J', 'a|b\nc', '--wrap', 'exit 3');
     const array = await sbatch('-H', '-a1-4', '--wrap', 'exit $((SLURM_ARRAY_TASK_ID / 4))');

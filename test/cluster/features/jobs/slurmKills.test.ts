@@ -27,7 +27,7 @@ describe('a job that Slurm ends', () => {
   before(() => editConfig('cp slurm.conf lab.conf; echo "$1" >>slurm.conf'));
   after(() => editConfig('cat lab.conf >slurm.conf; rm lab.conf'));
 
-  it('is explained, for its time, its memory or a more urgent job', async () => {
+  it('is explained, for its time, its memory or a more urgent job #full', async () => {
     const hoard = 'held=$(head -c 100M /dev/zero | tr "\\0" x); sleep 600';
     const ids = [
       await sbatchScript('slow', 'sleep 600', '-w', 'ggpu101', '--time=1'),

@@ -145,7 +145,7 @@ describe('what jobs have written in a folder', () => {
       }
     }
 
-    it('by name, where it was replaced', () =>
+    it('by name, where it was replaced #full', () =>
       overwrittenBy('rm -r a/b; mkdir a/b; touch a/b/{1..1500}', 1500));
 
     it('by its birth, where a job that we never saw wrote in place #full', async () => {

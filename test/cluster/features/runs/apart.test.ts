@@ -52,7 +52,7 @@ describe('jobs that an edit has put in different folders', () => {
     );
   });
 
-  it('find the data as it is when they start, after a move or a delete', async () => {
+  it('find the data as it is when they start, after a move or a delete #full', async () => {
     write({ 'job.sbatch': jobScript('find data -mindepth 1 | sort | xargs') });
     await onLogin('mkdir -p "$1"/data/{a,b}; cd "$1/data"; touch a/1 b/2 bad', REMOTE);
     const job = await send({ wantsOwnFolder: true });

@@ -84,7 +84,7 @@ describe("the laptop's copy of a job's code", () => {
     }
   });
 
-  it('is made again for a new job once it has been deleted', async () => {
+  it('is made again for a new job once it has been deleted #full', async () => {
     // A file of the last two seconds is read in any case.
     await setTimeout(2000);
     await run();

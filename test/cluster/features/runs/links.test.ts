@@ -3,7 +3,7 @@ import { busyboxFolder } from '../../../support/images';
 import { onLogin } from '../../../support/lab';
 import { answers, finish, jobScript, projectOnLaptop, REMOTE } from '../../../support/runs';
 
-describe('a data set that an own folder has as a link', () => {
+describe('a data set that an own folder has as a link #full', () => {
   const { write, there, run } = projectOnLaptop();
   const STAGED = 'ls $T/big | wc -l; rm -r $T/big/*';
   const scripts = {
@@ -72,7 +72,7 @@ describe('a data set that an own folder has as a link', () => {
     });
   }
 
-  it('is staged as a real copy in a container, and copied as a link if that has no bash #full', async () => {
+  it('is staged as a real copy in a container, and copied as a link if that has no bash', async () => {
     const inImage = async (binds: string, script: string) =>
       `apptainer -s exec -e ${binds} ${await busyboxFolder()} sh -c 'T=$HOME/$RANDOM$$; mkdir $T; cp -r big $T; ${script}'`;
     const lines = [

@@ -119,7 +119,7 @@ describe("a job's results and inputs", () => {
     assert.deepEqual((await resultsOf(jobId)).names, ['models/best', `out/${jobId}`]);
   });
 
-  it('are offered to the next stage if they are in an own folder', async () => {
+  it('are offered to the next stage if they are in an own folder #full', async () => {
     write({ 'job.sbatch': TRAIN, 'eval.sbatch': jobScript('cat models/best') });
     await run();
     write({ 'code.txt': 'two' });
@@ -165,7 +165,7 @@ describe("a job's results and inputs", () => {
     assert.equal(await stage('four', 'job.sbatch'), 'three');
   });
 
-  it('include all that the jobs before it in a chain wrote, across edits', async () => {
+  it('include all that the jobs before it in a chain wrote, across edits #full', async () => {
     const stage = (name: string) =>
       jobScript(
         `cat code.txt stages/* 2>&-; mkdir -p stages; echo ${name} | tee stages/last >stages/${name}`,

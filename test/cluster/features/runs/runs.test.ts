@@ -32,7 +32,7 @@ describe("a job's code", () => {
     assert.equal(await jobField(third.jobId, 'Name'), 'job.sbatch');
   });
 
-  it("is kept for anyone's job in the folder, also from a send with no job", async () => {
+  it("is kept for anyone's job in the folder, also from a send with no job #full", async () => {
     await onLogin('mkdir elsewhere; ln -s elsewhere "$1"', REMOTE);
     await run();
     const byHand = { jobId: await there('sbatch --parsable job.sbatch'), folder: REMOTE };
@@ -55,7 +55,7 @@ describe("a job's code", () => {
     );
   });
 
-  it('comes back for a waiting job after a purge', async () => {
+  it('comes back for a waiting job after a purge #full', async () => {
     const waiting = await send();
     await there('rm code.txt');
     assert.equal((await send()).folder, REMOTE);

@@ -135,7 +135,7 @@ describe("a job that waits in the project's folder while that is edited on the c
     assert.equal(await onLogin('ls -A "$1" | xargs', move.folder), '.hpc-workbench result');
   });
 
-  it("writes over no large result of another job's, and takes no edit for a dependency's", async () => {
+  it("writes over no large result of another job's, and takes no edit for a dependency's #full", async () => {
     write({ 'job.sbatch': jobScript('mkdir many; touch many/{1..2100}; echo by hand >conf.yaml') });
     write({
       'next.sbatch': jobScript('cat conf.yaml; echo next >many/1; ls many | wc -l'),
@@ -158,7 +158,7 @@ describe("a job that waits in the project's folder while that is edited on the c
     assert.match((await run({}, 'eval.sbatch')).log, /\none$/);
   });
 
-  it('sees what a dependency wrote to a file of the project, and adds to one table with its other tasks', async () => {
+  it('sees what a dependency wrote to a file of the project, and adds to one table with its other tasks #full', async () => {
     write({
       'job.sbatch': jobScript('echo tuned >best.json'),
       'best.json': '',
@@ -184,7 +184,7 @@ describe("a job that waits in the project's folder while that is edited on the c
     );
   });
 
-  it('moves too if the project is one that is kept on the cluster', async () => {
+  it('moves too if the project is one that is kept on the cluster #full', async () => {
     const script = jobScript('cat code.py data/set; echo done >result');
     await onLogin(
       'mkdir -p "$1/data"; cd "$1"; printf one >code.py; printf +set >data/set; printf %s "$2" >job.sh',

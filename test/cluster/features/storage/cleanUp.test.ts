@@ -97,7 +97,7 @@ describe('cleaning up', () => {
     );
   });
 
-  it('offers the own folders that no live job uses, wherever their project is', async () => {
+  it('offers the own folders that no live job uses, wherever their project is #full', async () => {
     const { workbench, cluster } = laptop;
     const inOwnFolder = async (project: string) => {
       const file = workspaceFile(

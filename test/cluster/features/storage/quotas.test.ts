@@ -203,7 +203,7 @@ describe('quotas', () => {
     }
   });
 
-  it('gives up on a hung file system alone', async () => {
+  it('gives up on a hung file system alone #full', async () => {
     await wrapProgram('df', `[[ $* != *${SCRATCH}* ]] || sleep 600; exec /usr/bin/df "$@"`);
     await useProfile(laptop, WITH_SCRATCH);
     await laptop.cluster.connect();

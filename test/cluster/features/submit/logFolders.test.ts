@@ -38,7 +38,7 @@ describe('what is prepared while a new job is held', () => {
     assert.equal(await onLogin('ls logs'), id);
   });
 
-  it("goes by the login's SBATCH_* variables, which beat directives and yield to options", async () => {
+  it("goes by the login's SBATCH_* variables, which beat directives and yield to options #full", async () => {
     await onLogin(
       `echo 'export SBATCH_OUTPUT=logs/%x/%a/out SBATCH_ERROR=~/logs/errors/%A/%a SBATCH_JOB_NAME=mine \\
         SBATCH_ARRAY_INX=1-2' >.bash_profile`,
