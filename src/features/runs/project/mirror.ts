@@ -130,6 +130,8 @@ export class Mirror {
         this.ledger.note(path, { mode: item.mode });
       else modes.set(path, mode);
     });
+    // The user is shown these, and a project's files are read in no fixed order.
+    for (const paths of [states.theirs, states.conflict, deleted]) paths.sort();
     return { ...states, modes, deleted };
   }
 
