@@ -75,7 +75,8 @@ describe("a script's project", () => {
     const replaced = (await inodes()).filter((file) => !before.includes(file));
     assert.deepEqual([replaced.map((file) => file.split(' ')[1]), notes], [['./code.txt'], []]);
 
-    await onLogin('rm -r "$1"', REMOTE);
+    // In one step, as the last submit may still be pruning in there.
+    await onLogin('mv "$1" purged', REMOTE);
     await answering({});
     assert.equal(await there('cat code.txt ./-'), 'two-');
   });
