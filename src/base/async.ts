@@ -23,6 +23,12 @@ export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal | undefin
   });
 }
 
+/** For work that starts before it is needed. Its failure counts only if it is awaited. */
+export function ahead<T>(work: Promise<T>): Promise<T> {
+  work.catch(() => undefined);
+  return work;
+}
+
 /**
  * Keeps one run going and at most one queued. Each caller gets a run that began after its call,
  * so it sees the effect of whatever it did just before.

@@ -1,9 +1,10 @@
 import * as path from 'node:path';
 import { Emitter } from '../base/emitter';
-import { toHpcError, type HpcError } from '../base/errors';
+import { messageOf, toHpcError, type HpcError } from '../base/errors';
 import type { Log } from '../base/log';
 import type { Certificate } from '../remote/certificate';
-import type { RemoteCommand, Request } from '../remote/command';
+import { labelOf, type RemoteCommand, type Request } from '../remote/command';
+import { optional, sequence } from '../remote/sequence';
 import type { SiteProfile } from '../sites/profile';
 import type { Account } from '../slurm/account';
 import { associations, type Association } from '../slurm/associations';
@@ -33,6 +34,11 @@ const STORAGE_MAX_AGE_MS = 15 * 60_000;
 const STORAGE_AT_LOGIN_MAX_AGE_MS = 30_000;
 const ACCOUNTS_MAX_AGE_MS = 60 * 60_000;
 const STANDING_MAX_AGE_MS = 30 * 60_000;
+
+/** A command's answer waits no longer for the reading of the queue that comes with it. */
+const QUEUE_PATIENCE_S = 3;
+
+const CLOCK = optional({ argv: ['date', '+%s%3N'], parse: ({ stdout }) => Number(String(stdout)) });
 
 export type Topic = 'jobs' | 'partitions' | 'storage' | 'images';
 
@@ -192,6 +198,30 @@ export class Cluster {
   async followUp(): Promise<void> {
     this.poller.hurry();
     await this.jobs.tryRefresh();
+  }
+
+  /**
+   * `run` and `followUp` in one round trip. The reading is left as it was if the queue is slow to
+   * answer, so look for the command's effect there.
+   */
+  async runAndFollowUp<T>(command: RemoteCommand<T>): Promise<T> {
+    const { account } = await this.connection.resume();
+    const question = await this.queue.firstQuestion(account).catch(() => undefined);
+    if (!question) return this.run(command);
+    const argv = ['timeout', String(QUEUE_PATIENCE_S), ...question.argv];
+    const steps = sequence([CLOCK, command, CLOCK, optional({ ...question, argv })]);
+    const sentAt = Date.now();
+    const [start, result, end, jobs] = await this.run({ ...steps, label: labelOf(command) });
+    this.poller.hurry();
+    if (!jobs || !start || !end) return result;
+    try {
+      const found = await this.queue.read(account, await this.jobs.lastKnown(), await jobs);
+      // It counts from the command's end, as a reading from before that is older.
+      await this.jobs.offer({ ...found, at: Math.min(sentAt + end - start, Date.now()) });
+    } catch (error) {
+      this.means.log.warn(messageOf(error));
+    }
+    return result;
   }
 
   /** Resolves once its commands have their answers, and other windows have its readings. */

@@ -38,12 +38,7 @@ export class Feed<T> {
     this.isRefreshing = true;
     try {
       const found = await this.read();
-      const last = Array.isArray(found) ? { value: found, at } : { ...found, at };
-      this.reading = { last };
-      // Whoever waits for the answer has it first.
-      setImmediate(() => this.changes.fire());
-      this.sharing = this.share();
-      return last.value;
+      return this.keep(Array.isArray(found) ? { value: found, at } : { ...found, at });
     } catch (cause) {
       const error = toHpcError(cause);
       this.markStale(error);
@@ -52,6 +47,12 @@ export class Feed<T> {
       this.isRefreshing = false;
     }
   });
+
+  /** Takes an answer that came with another request, unless there is a newer one, or may soon be. */
+  async offer(answer: Answer<T>): Promise<void> {
+    await this.adopt();
+    if (!this.isRefreshing && answer.at > (this.reading.last?.at ?? 0)) this.keep(answer);
+  }
 
   /** The last answer however old it is, or else a first one. */
   async latest(): Promise<readonly T[]> {
@@ -133,6 +134,14 @@ export class Feed<T> {
 
   private async answerRequest(): Promise<void> {
     if (this.isConnected() && (await this.shared.takeRequest())) await this.tryRefresh();
+  }
+
+  private keep(last: Answer<T>): readonly T[] {
+    this.reading = { last };
+    // Whoever waits for the answer has it first.
+    setImmediate(() => this.changes.fire());
+    this.sharing = this.share();
+    return last.value;
   }
 
   private set(reading: Reading<T>): void {

@@ -1,4 +1,5 @@
 import { hasKind, HpcError } from '../base/errors';
+import type { RemoteCommand } from '../remote/command';
 import type { Account } from '../slurm/account';
 import { clusterOption, idOn, slurmClusterOf, type SlurmCluster } from '../slurm/clusterIds';
 import type { Job } from '../slurm/job';
@@ -67,10 +68,18 @@ export class Queue {
     for (const name of namesIn(names)) await this.follow('', name);
   }
 
+  /** What `read` asks first, ready to travel with another request. */
+  async firstQuestion({ user }: Account): Promise<RemoteCommand<Promise<Job[]>>> {
+    const { movedTo, route } = await this.choices();
+    const command = squeue(user, movedTo);
+    return { ...command, ...route(command) };
+  }
+
   /** `last` is the reading before, which may be another window's. */
   async read(
     { user, loginOptions }: Account,
     last: readonly Job[],
+    firstAnswer?: Job[],
   ): Promise<Omit<Answer<Job>, 'at'>> {
     const { movedTo, recent } = await this.choices();
     for (const cluster of [movedTo, ...recent]) this.followed.add(cluster);
@@ -79,7 +88,7 @@ export class Queue {
     this.add(last.map(({ id }) => id));
     const others = this.clusters.filter((cluster) => cluster !== movedTo);
     const [own, ...answers] = await Promise.all([
-      this.readOn(movedTo, user),
+      this.readOn(movedTo, user, firstAnswer),
       ...others.map((cluster) => this.readOther(cluster, user)),
     ]);
     const silent = others.filter((_, index) => !answers[index]);
@@ -128,8 +137,8 @@ export class Queue {
     for (const id of ids) this.followed.add(slurmClusterOf(id));
   }
 
-  private async readOn(cluster: SlurmCluster, user: string): Promise<Job[]> {
-    const jobs = await this.run(squeue(user, cluster));
+  private async readOn(cluster: SlurmCluster, user: string, answer?: Job[]): Promise<Job[]> {
+    const jobs = answer ?? (await this.run(squeue(user, cluster)));
     const mixed = jobs.filter(isPartlyHeld);
     if (mixed.length === 0) return jobs;
     const parts = await this.run(separateTasks(mixed, cluster));

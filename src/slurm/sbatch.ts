@@ -1,7 +1,8 @@
-import { HpcError } from '../base/errors';
+import { HpcError, toHpcError } from '../base/errors';
 import { script, stdoutOf, type Output, type RemoteCommand } from '../remote/command';
 import { joinScripts } from '../remote/joinScripts';
 import { quoteForShell } from '../remote/quote';
+import { sequence, type Step } from '../remote/sequence';
 import { widened } from './arrayOption';
 import { clusterOption, plainId, slurmClusterOf } from './clusterIds';
 import defaults from './defaults.sh';
@@ -31,6 +32,8 @@ export interface Submission {
   readonly sbatchArgs: readonly string[];
   readonly args: readonly string[];
   readonly jobFolders?: JobFolders;
+  /** Brief changes that the job needs, which travel with sbatch. If one fails, nothing is submitted. */
+  readonly preparations?: readonly Step[];
 }
 
 export type Outcome =
@@ -63,7 +66,7 @@ const CORRECT_IT = 'Correct the script or its options, then submit again.';
 
 /** Runs sbatch at most once for a receipt, however often this command is sent. */
 export function sbatch(receipt: string, submission: Submission): RemoteCommand<Outcome> {
-  const { cwd, sbatchArgs, args, jobFolders } = submission;
+  const { cwd, sbatchArgs, args, jobFolders, preparations = [] } = submission;
   const hold = jobFolders ? ['--hold'] : [];
   const array = jobFolders?.array;
   const options = sbatchArgs.map((word) =>
@@ -73,11 +76,12 @@ export function sbatch(receipt: string, submission: Submission): RemoteCommand<O
   // SBATCH_WAIT would hold the answer back until the job has ended. A job that may be an array has
   // the login's among its options.
   const command = ['env', '-u', 'SBATCH_WAIT', '-u', 'SBATCH_ARRAY_INX', ...argv];
+  const preparation = preparations[0] && sequence(preparations);
   return {
-    ...once(receipt, withFolders(jobFolders, command), cwd),
+    ...once(receipt, withFolders(jobFolders, command), cwd, preparation),
     label: quoteForShell(argv),
     timeoutMs: SBATCH_TIMEOUT_MS,
-    parse: parseOutcome,
+    parse: (output) => parseOutcome(output, preparation),
   };
 }
 
@@ -111,7 +115,7 @@ export function discardReceipt(receipt: string): RemoteCommand<void> {
   return { argv: ['rm', '-rf', '--', receipt], parse: () => undefined };
 }
 
-function parseOutcome(output: Output): Outcome {
+function parseOutcome(output: Output, preparation?: RemoteCommand<unknown>): Outcome {
   const { command, stderr } = output;
   const printed = stdoutOf(output, {
     summary: "The submission's receipt can't be read.",
@@ -128,6 +132,16 @@ function parseOutcome(output: Output): Outcome {
   if (state === 'unwritable') {
     const summary = "Can't write in your home folder on the cluster, so nothing was submitted.";
     return reject(summary, 'Check that your quota has room.');
+  }
+  if (state === 'unprepared') {
+    try {
+      preparation?.parse({ ...output, stdout: Buffer.from(lines.join('\n')) });
+    } catch (error) {
+      return { kind: 'rejected', error: toHpcError(error) };
+    }
+    const summary = "Can't write the job's files on the cluster, so nothing was submitted.";
+    const details = { stderr, nextStep: 'Submit it again.' };
+    return { kind: 'rejected', error: new HpcError('command-failed', summary, details) };
   }
   const [, jobId, clusterName] = findAnswer(lines, state === '0') ?? [];
   if (jobId !== undefined) {

@@ -1,30 +1,14 @@
 import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { connect, createServer, type AddressInfo, type Socket } from 'node:net';
 import { setTimeout } from 'node:timers/promises';
 import { formatCount, formatTime, race, report } from '../support/bench';
 import { Shell } from '../support/command';
+import { useDelayedLink } from '../support/delayedLink';
 import { exec, onLogin, wrapProgram } from '../support/lab';
 import { Laptop } from '../support/laptop';
 import { EditorWindow } from '../support/window';
 
 const ROUND_TRIP_MS = 100;
 const WATCHED_MINUTES = 2;
-
-/** The kernel here may have no netem, so a relay holds back what passes in either direction. */
-function delayedLink() {
-  const pass = (from: Socket, to: Socket) => {
-    const later = (action: () => void) => void globalThis.setTimeout(action, ROUND_TRIP_MS / 2);
-    from.setNoDelay().on('error', () => undefined);
-    from.on('data', (chunk) => later(() => to.write(chunk)));
-    from.on('close', () => later(() => to.destroy()));
-  };
-  return createServer((near) => {
-    const far = connect(22, 'login');
-    pass(near, far);
-    pass(far, near);
-  }).listen(0, '127.0.0.1');
-}
 
 describe('polls', () => {
   const laptop = new Laptop();
@@ -79,22 +63,8 @@ describe('polls', () => {
     await reportPolls(30);
   });
 
-  async function useDelayedLink() {
-    const link = delayedLink();
-    await once(link, 'listening');
-    const { port } = link.address() as AddressInfo;
-    laptop.configure(
-      'Host hlrn',
-      'HostName 127.0.0.1',
-      `Port ${port}`,
-      'HostKeyAlias login',
-      'User researcher',
-    );
-    return link;
-  }
-
   it('are quick for the hpc command', async () => {
-    const link = await useDelayedLink();
+    const link = await useDelayedLink(laptop, ROUND_TRIP_MS);
     await onLogin('seq 100 | xargs -P4 -I{} sbatch -Q -H --wrap true');
     async function compare(work: string, ...args: string[]): Promise<void> {
       const [ours, byHand] = await race(
@@ -119,7 +89,7 @@ describe('polls', () => {
   });
 
   it('take one round trip', async () => {
-    const link = await useDelayedLink();
+    const link = await useDelayedLink(laptop, ROUND_TRIP_MS);
     await laptop.cluster.connect();
     for (const [size, more] of [
       [100, 100],

@@ -94,12 +94,12 @@ async function prepare(
   const [key, options] = await Promise.all([
     ensureClientKey(context.sshConfig.keyFile),
     serverOptions(context, cluster, plan, progress),
-    cluster.run(writeFile(script, Buffer.from(content))),
   ]);
   const listen = listenAddress(routesFor(cluster.site, cluster.config.route));
   const dependency = after && `afterany:${after}`;
   const submission = {
     script,
+    preparations: [writeFile(script, Buffer.from(content))],
     cwd: jobFolderOf(account),
     sbatchArgs: [...sbatchArgs, ...toOptions({ dependency })],
     args: [
@@ -108,7 +108,7 @@ async function prepare(
       ...options,
     ],
   };
-  return withLogFolders(context, cluster, content, submission, { mayBeArray: false });
+  return withLogFolders(cluster, content, submission, { mayBeArray: false });
 }
 
 async function defaultMinutes(cluster: Cluster, sbatchArgs: readonly string[]): Promise<number> {

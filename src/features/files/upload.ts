@@ -5,15 +5,19 @@ import type { Cluster } from '../../cluster/cluster';
 import { removeFiles } from '../../remote/files/change';
 import { closeFolders, openFolders } from '../../remote/files/folders';
 import { entriesAt } from '../../remote/files/look';
+import { sequence, type Step } from '../../remote/sequence';
 import { isDraft } from '../../remote/transfer/drafts';
 import type { Skipped, TransferOptions, UploadFile } from '../../remote/transfer/items';
 import { SMALL_FILE_BYTES } from '../../remote/transfer/pace';
-import { sendBatches } from '../../remote/transfer/sendBatches';
+import { sendBatches, unpacking } from '../../remote/transfer/sendBatches';
 import { draftOf, sendLarge } from '../../remote/transfer/sendLarge';
 import { findTargets } from '../../remote/transfer/targets';
-import type { Run } from '../../remote/transfer/transfer';
+import { weightOf, type Run } from '../../remote/transfer/transfer';
 import { markAlike, type Candidate } from './candidates';
 import { withTransfer } from './lane';
+
+/** More is paced, so that it holds up no other request on a slow link. */
+const UNPACED_BYTES = 256 * 1024;
 
 /** What an upload of a file or a folder is made of. */
 export interface UploadSource {
@@ -89,6 +93,32 @@ export async function upload(
       );
     }),
   );
+}
+
+/**
+ * Uploads after some steps, and replaces links. Returns the steps that are still to be run, which
+ * for a few small files are all of it, so that the caller can send them with its own.
+ */
+export async function uploadAfter(
+  cluster: Cluster,
+  before: readonly Step[],
+  folder: string,
+  files: readonly UploadFile[],
+  transferOptions: TransferOptions,
+): Promise<readonly Step[]> {
+  if (files.length === 0) return before;
+  const options = { ...transferOptions, replacesLinks: true };
+  if (weightOf(files) > UNPACED_BYTES) {
+    if (before[0]) await cluster.run(sequence(before), options.signal);
+    await upload(cluster, folder, files, options);
+    return [];
+  }
+  checkPaths(files);
+  const placed = await findTargets(cluster.run.bind(cluster), folder, files, options);
+  const step = await unpacking(folder, placed).catch((error: unknown) => {
+    throw toHpcError(error);
+  });
+  return [...before, step];
 }
 
 /** Makes the folders, and keeps those that are read-only writable for as long as the work takes. */

@@ -6,9 +6,10 @@ import { eachInSlices } from '../../base/slices';
 import { totalSize } from '../../base/units';
 import { script, stdoutOf, type RemoteCommand } from '../../remote/command';
 import { toRecords } from '../../remote/rawText';
+import { optional, sequence, type Step as Command } from '../../remote/sequence';
 import { inMemory, type UploadFile } from '../../remote/transfer/items';
 import { asStepOf } from '../files/progress';
-import { upload } from '../files/upload';
+import { uploadAfter } from '../files/upload';
 import type { Progress } from '../shared/dialogs';
 import type { Inputs } from './inputs';
 import { isShared, linkLargeFiles } from './largeFiles';
@@ -17,7 +18,7 @@ import { filesAmong, stepsToMake, topMode, type Code } from './project/checkout'
 import type { Mirror } from './project/mirror';
 import { OURS } from './project/paths';
 import { checkRoomFor, type Questions } from './project/questions';
-import { arrange, Step, withRecords } from './project/remote';
+import { arrange, isBrief, Step, withRecords } from './project/remote';
 import { parentOf, parentsOf, type FileItem } from './project/version';
 import type { Result } from './results';
 
@@ -49,7 +50,8 @@ export function asList(paths: Iterable<string>): Buffer {
   return toRecords(Array.from(paths, (path) => (path === '.' ? path : `./${path}`)));
 }
 
-export async function fill(filling: Filling): Promise<void> {
+/** Returns the steps that are still to be run, which are brief. */
+export async function fill(filling: Filling): Promise<readonly Command[]> {
   const { folder, mirror, code, modes, inputs, present, seeds, signal } = filling;
   const { cluster } = mirror;
   const { files, large, others } = await sortItems(filling);
@@ -66,10 +68,9 @@ export async function fill(filling: Filling): Promise<void> {
   const needed = [...missing.map(([, item]) => item), ...(seeds?.files ?? []), ...inputs.copies];
   await checkRoomFor({ bytes: totalSize(needed), files: needed.length }, folder, filling.questions);
 
-  if (present) await cluster.run(reopen(folder, mirror.folder), signal);
-  const run = (steps: readonly string[], source = mirror.folder): Promise<void> =>
-    cluster.run(arrange(folder, steps, { source, mode: topMode(code.items) }), signal);
-  await run([
+  const arranging = (steps: readonly string[], source = mirror.folder): Command =>
+    arrange(folder, steps, { source, mode: topMode(code.items) });
+  const making = arranging([
     ...(present ? [] : [Step.makeFolder(`${OURS}/unfinished`, 0o700)]),
     ...inputs.elsewhere.map(Step.makeElsewhere),
     ...folders
@@ -83,7 +84,11 @@ export async function fill(filling: Filling): Promise<void> {
       .map(([path, mode]) => Step.setMode(path, mode)),
     ...(await linkLargeFiles(mirror, code, large, filling)),
   ]);
-  if (seeds?.files[0]) await run(stepsToSeed(seeds), seeds.source);
+  const before = [
+    ...(present ? [optional(reopen(folder, mirror.folder))] : []),
+    making,
+    ...(seeds?.files[0] ? [arranging(stepsToSeed(seeds), seeds.source)] : []),
+  ];
 
   const links = [
     ...others.filter((path) => code.items.get(path)?.kind === 'link'),
@@ -108,17 +113,18 @@ export async function fill(filling: Filling): Promise<void> {
     path: `${OURS}/${name}`,
     mode: 0o600,
   }));
-  await upload(cluster, folder, [...filesAmong(code, sent), ...ours], {
-    ...asStepOf(filling),
-    replacesLinks: true,
-  });
+  const uploads = [...filesAmong(code, sent), ...ours];
+  const sending = await uploadAfter(cluster, before, folder, uploads, asStepOf(filling));
   // Last, so that nothing of ours is written through a link.
   const giving = [
     ...copies.map(Step.copyIfAbsent),
     ...inputs.links.toSorted(byFolder).map(Step.linkToSource),
   ];
-  if (giving[0]) await run(giving);
-  await cluster.run(seal(folder, files), signal);
+  const steps = [...sending, ...(giving[0] ? [arranging(giving)] : []), seal(folder, files)];
+  const weighed = [...files.values(), ...(seeds?.files ?? []), ...inputs.copies];
+  if (isBrief(weighed)) return steps;
+  await cluster.run(sequence(steps), signal);
+  return [];
 }
 
 /** A link such as `latest` leads to the copy of what it led to. */
@@ -159,13 +165,14 @@ function reopen(folder: string, project: string): RemoteCommand<void> {
 /** Checks the copies against the version, as the project's files may have changed meanwhile. */
 function seal(folder: string, files: ReadonlyMap<string, FileItem>): RemoteCommand<void> {
   const hashes = Array.from(files.values(), ({ hash }) => `${hash}\n`).join('');
+  const hash = createHash('sha256').update(hashes).digest('hex');
   const paths = Array.from(files.keys(), (path) => `./${path}`);
   return {
-    ...withRecords(script('own', ownScript, ['seal', folder]), paths),
+    ...withRecords(script('own', ownScript, ['seal', folder, hash]), paths),
     parse(output) {
       const summary = `Can't finish the job's folder ${folder}.`;
-      const printed = stdoutOf(output, { summary, nextStep: 'Check that your quota has room.' });
-      if (printed.startsWith(createHash('sha256').update(hashes).digest('hex'))) return;
+      if (output.exitCode !== 3)
+        return void stdoutOf(output, { summary, nextStep: 'Check that your quota has room.' });
       throw new HpcError(
         'file-changed',
         "The project's files changed on the cluster as they were copied.",

@@ -36,7 +36,7 @@ interface NewJob extends Progress {
   readonly questions: Questions;
   readonly snapshot: Snapshot;
   /** Resolves once what the ended jobs wrote is noted. */
-  readonly surveyed: Promise<unknown>;
+  readonly survey: () => Promise<unknown>;
 }
 
 /** A job, and those of its results that the new one would miss. */
@@ -90,7 +90,7 @@ export async function findFollowed(
   if (ids.size === 0) return { ...NONE_FOLLOWED, remember };
 
   // That takes an own folder, in which it would lack what other jobs left in the project's.
-  await job.surveyed;
+  await job.survey();
   const given = new Set(named.filter((file) => ids.has(file.job.jobId)).map(({ name }) => name));
   const writers = await writersOf(project, (name) => isAmong(paths, name) && !given.has(name));
   const stages = others.filter(

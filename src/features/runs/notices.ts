@@ -16,6 +16,8 @@ import { pointFolder } from './project/paths';
 import { withRecords } from './project/remote';
 import type { Move } from './spare';
 
+const NOTICES_SCRIPT = joinScripts(noticesScript, { 'first.sh': first });
+
 const MAX_KEPT_EDITS = 50;
 /** Unlike a program, such a file may be the job's to write. */
 const SETTINGS = /\.(toml|cfg|ini|ya?ml|json)$/i;
@@ -47,31 +49,34 @@ export async function findNotices(
   cluster: Cluster,
   job: Job,
   { run, folder }: Origin,
-  move: Move | undefined,
+  move: Promise<Move | undefined> | Move | undefined,
 ): Promise<Notice[]> {
   if (!run || isPending(job)) return [];
-  const own = move?.folder ?? folder;
-  const isOwn = own !== run.projectFolder;
-  const edits = isOwn ? [] : await findEditsDuring(context, cluster, job, run);
-  const seen = edits
-    .slice(0, MAX_KEPT_EDITS)
-    .map((path) => `${SETTINGS.test(path) ? 'changed' : 'edited'} ${path}`);
   const seconds = (time: number | null): string => String(Math.floor((time ?? 0) / 1000));
   // Slurm tells a job's end to the second.
   const end = isLive(job) ? Number.MAX_SAFE_INTEGER : (job.endTime ?? 0) + 1000;
-  const args = [
-    ...[run.projectFolder, plainId(submittedId(job.id)), seconds(run.placedAt)],
-    ...(isOwn
-      ? [pointFolder(own, run.request.namedRun, job.id), seconds(job.startTime), seconds(end)]
-      : []),
-  ];
-  const all = await cluster.run({
-    ...withRecords(
-      script('notices', joinScripts(noticesScript, { 'first.sh': first }), args),
-      seen,
-    ),
-    parse: ({ stdout }) => [...new Set(records(stdout))].sort(),
-  });
+  const read = (own: string, edits: readonly string[] = []): Promise<string[]> => {
+    const args = [
+      ...[run.projectFolder, plainId(submittedId(job.id)), seconds(run.placedAt)],
+      ...(own === run.projectFolder
+        ? []
+        : [pointFolder(own, run.request.namedRun, job.id), seconds(job.startTime), seconds(end)]),
+    ];
+    const seen = edits
+      .slice(0, MAX_KEPT_EDITS)
+      .map((path) => `${SETTINGS.test(path) ? 'changed' : 'edited'} ${path}`);
+    return cluster.run({
+      ...withRecords(script('notices', NOTICES_SCRIPT, args), seen),
+      parse: ({ stdout }) => [...new Set(records(stdout))].sort(),
+    });
+  };
+  // Most jobs have neither moved nor been edited, and then this is all that is asked.
+  const [moved, edits, kept] = await Promise.all([
+    move,
+    folder === run.projectFolder ? findEditsDuring(context, cluster, job, run) : [],
+    read(folder),
+  ]);
+  const all = moved ? await read(moved.folder) : edits[0] ? await read(folder, edits) : kept;
 
   const told: string[] = [];
   return KINDS.flatMap((kind) => {

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Usage: own seal FOLDER < FILES    notes their hashes, and prints a hash of those
+# Usage: own seal FOLDER HASH < FILES  notes their hashes, and ends with 3 unless those have HASH
 #        own keep FILE [SOURCE]     makes FILE, whose name is its hash, a read-only copy of SOURCE
 #        own copies FOLDER          names the copies that its job has not changed
 #        own reopen FOLDER PROJECT  deletes the copies of inputs that the project no longer has
@@ -23,7 +23,7 @@ case $1 in
     rm -rf -- "$lists/started" "$lists/unfinished"
     tee "$lists/files.$$" | xargs -0r sha256sum -- >"$lists/sums.$$"
     mv -f "$lists/files.$$" "$lists/files" && mv -f "$lists/sums.$$" "$lists/sums" || exit
-    sed 's/^\\//' "$lists/sums" | cut -c 1-32 | sha256sum
+    [[ $(sed 's/^\\//' "$lists/sums" | cut -c 1-32 | sha256sum) == "$3"* ]] || exit 3
     ;;
   keep)
     draft=${2%/*}/.draft.$$

@@ -1,6 +1,7 @@
 // Working out what an own folder gets.
 import { HpcError } from '../../base/errors';
 import { firstFew } from '../../base/text';
+import type { Step } from '../../remote/sequence';
 import { launchesAmong, pointsElsewhere, tasksOfLaunch } from '../experiments/launches';
 import type { NamedRun, Run } from '../jobs/records';
 import type { Progress } from '../shared/dialogs';
@@ -29,7 +30,6 @@ export interface Order extends InputsOrder, Progress {
   /** The folders that it works in, which must be its own and no links. So must those of its logs. */
   readonly realFolders: readonly string[];
   readonly isTaskByTask: boolean;
-  readonly spellings: readonly string[];
   readonly interactiveVersion?: string;
   readonly namedRun?: NamedRun;
   /** What the project's folder is about to be sent. */
@@ -43,7 +43,8 @@ export interface OwnFolderPlan {
   readonly borrowed: readonly string[];
   readonly warnings: readonly string[];
   readonly notes: readonly string[];
-  make(): Promise<void>;
+  /** Returns the steps that are still to be run, which are brief. */
+  make(spellings?: readonly string[]): Promise<readonly Step[]>;
 }
 
 /** It asks what has to be asked. Nothing on the cluster changes until `make`. */
@@ -105,7 +106,7 @@ export async function planOwnFolder(
       ...note('These are shared, and no longer as its first run had them', unsentShared),
       ...(rerun?.warnings ?? []),
     ],
-    async make() {
+    async make(spellings = []) {
       await context.ownFolders.add(mirror.cluster, {
         project: project.path,
         folder,
@@ -116,6 +117,7 @@ export async function planOwnFolder(
       const tasks = order.namedRun ? launches.flatMap((one) => tasksOfLaunch(one, [])) : [];
       const added = await startFiles(project, {
         ...order,
+        spellings,
         dependencies: await Promise.all(
           dependencies.map(async (one) => ({
             ...one,
@@ -130,7 +132,7 @@ export async function planOwnFolder(
         linkedFolders,
         neededFolders: [...new Set(tasks.map(({ folder: one }) => one))],
       });
-      await fill({
+      return fill({
         ...order,
         mirror,
         inputs,

@@ -1,6 +1,8 @@
 // Choosing the folder that a job runs in, and giving it the job's code. See "Runs" in docs/architecture.md.
 import { posix } from 'node:path';
+import { ahead } from '../../base/async';
 import type { Cluster } from '../../cluster/cluster';
+import type { Step } from '../../remote/sequence';
 import { nameJobs, submittedId, type Job } from '../../slurm/job';
 import type { JobRecord, NamedRun, Run } from '../jobs/records';
 import type { Progress } from '../shared/dialogs';
@@ -17,16 +19,16 @@ import { newOwnFolder } from './project/paths';
 import type { Project } from './project/projects';
 import type { Questions } from './project/questions';
 import { takeSnapshot, type Snapshot } from './project/snapshot';
-import { fileAt } from './project/version';
+import { fileAt, type Items } from './project/version';
 import { ProjectFolder } from './projectFolder';
 import { planRerun, planRestoring, type Rerun } from './rerunFolder';
 import { sharedOf } from './shared';
-import { planSpare } from './spare';
+import { planSpare, readBase } from './spare';
 import { findSpellings } from './spellings';
 import { noteSubmit } from './startFiles';
 import { storedSnapshot } from './stored';
 import { carryOut, NO_UPDATE, planUpdate, type Update } from './update';
-import { pathsWrittenBy } from './writtenPaths';
+import { pathsWrittenBy, type Written } from './writtenPaths';
 
 const SCRIPT = /\.(py|(ba)?sh|sbatch|r|jl|ya?ml|toml|json)$/i;
 const MAX_READ_SCRIPTS = 20;
@@ -60,6 +62,8 @@ export interface Placement {
   readonly run: Omit<Run, 'path' | 'request' | 'tasks' | 'placedAt'>;
   readonly revision: Revision;
   readonly notes: readonly string[];
+  /** What is still to be done. It is brief, so that it can travel with sbatch. */
+  readonly lastSteps: readonly Step[];
 }
 
 /** Call it within `projects.inTurn`. */
@@ -76,8 +80,8 @@ export function place(
   const restored = repeats?.hasSameCode ? first : undefined;
   const isAlone = restored ? restored.isAlone === true : local.exclude === undefined;
 
-  return ProjectFolder.use(context, cluster, { ...local, signal }, async (project) => {
-    const { mirror } = project;
+  return ProjectFolder.open(context, cluster, { ...local, signal }, async (mirror, opening) => {
+    const base = ahead(cluster.run(readBase(local.folder), signal));
 
     // The code.
     const downloads = context.projects.downloadsInto(local);
@@ -87,9 +91,12 @@ export function place(
       : await (isInPlace ? snapshotInPlace : takeSnapshot)(versions, situation);
     const { items } = snapshot;
     const revision = revisionOf(local, snapshot, restored && repeats?.record.origin);
-    // It notes what the jobs that have ended wrote, before this one can write over it.
-    const surveyed = project.survey({ items, alsoAround: snapshot.stale }, false);
-    surveyed.catch(() => undefined);
+    const project = await opening;
+    // It notes what the jobs that have ended wrote, before this one can write over it. An own
+    // folder's plan has a thorough one in its place.
+    let surveyed: Promise<unknown> | undefined;
+    const survey = (): Promise<unknown> =>
+      (surveyed ??= ahead(project.survey({ items, alsoAround: snapshot.stale }, false)));
 
     // Whether the project's folder can be its place.
     const rerun =
@@ -103,7 +110,7 @@ export function place(
     const followed =
       named[0] || rerun || request.namedRun
         ? NONE_FOLLOWED
-        : await findFollowed(context, project, jobs, { ...request, snapshot, surveyed });
+        : await findFollowed(context, project, jobs, { ...request, snapshot, survey });
     const after = [...named, ...followed.ids];
     const dependencies = findDependencies(after, project.path, project.jobsIn, jobs);
     const takesNewest = followed.ids[0] ? true : first?.takesNewest;
@@ -118,6 +125,7 @@ export function place(
         ? NO_UPDATE
         : await planUpdate(versions, project, snapshot, request);
     const hasOwn = isApart || update.differing.length > 0;
+    if (!hasOwn) void survey();
     const version = await snapshot.save();
     const run = {
       version,
@@ -136,35 +144,32 @@ export function place(
     // Slurm's copy of a script is all the code of a job that has no other.
     const hasOtherCode = items.size > script.path.split('/').length + 1 || !request.isShell;
     if (!hasOwn && !(hasOtherCode && cluster.site.nodes.sharesFiles && !(isInPlace && isAlone))) {
-      await Promise.all([surveyed, goAhead(), cluster.run(noteSubmit(project.path), signal)]);
-      return { folder: project.path, snapshot, run, revision: await revision, notes };
+      await Promise.all([survey(), goAhead()]);
+      const lastSteps = [noteSubmit(project.path)];
+      return { folder: project.path, snapshot, run, revision: await revision, notes, lastSteps };
     }
 
     const scripts = await readScripts(context, snapshot, request);
     const texts = [...scripts.values(), ...request.args];
     const workFolder = request.workFolder ?? '.';
     const programs = await readPrograms(versions, items, posix.basename(project.realPath));
-    const spelled = await findSpellings(cluster, texts, programs, project.realPath, signal);
-    const escapesWith = (isLinked: (folder: string) => boolean): string[] => [
-      ...findEscapes(scripts, { workFolder, items }, isLinked),
-      ...spelled.escapes,
-    ];
-    const roots = [project.path, project.realPath, ...spelled.texts];
-    const written = new Map(
-      [...scripts, ['Its command line', ` ${request.args.join(' ')}`] as const].map(
-        ([path, text]) => [
-          path,
-          pathsWrittenBy(path, text, workFolder, roots).map((one) =>
-            // Beside code, what is linked is data, and no part of a build.
-            items.has(one.path) ? { ...one, isBuild: false } : one,
-          ),
+    const reach = ahead(
+      findSpellings(cluster, texts, programs, project.realPath, signal).then((spelled) => ({
+        spellings: spelled.texts,
+        written: findWritten(scripts, request, items, [
+          project.path,
+          project.realPath,
+          ...spelled.texts,
+        ]),
+        escapesWith: (isLinked: (folder: string) => boolean): string[] => [
+          ...findEscapes(scripts, { workFolder, items }, isLinked),
+          ...spelled.escapes,
         ],
-      ),
+      })),
     );
     const order = {
       ...request,
       folder: (hasOwn && rerun?.folder) || newOwnFolder(project.path),
-      spellings: spelled.texts,
       realFolders: [workFolder, ...texts.flatMap(foldersEnteredBy)],
       dependencies,
       takesNewest,
@@ -174,16 +179,22 @@ export function place(
 
     // The project's folder, with a spare.
     if (!hasOwn) {
-      const makeSpare = await planSpare(context, project, {
+      const code = { version, items, stored: await base, questions, signal };
+      const makeSpare = await planSpare(context, project, code);
+      const [{ spellings, written, escapesWith }] = await Promise.all([reach, survey(), goAhead()]);
+      const steps = await makeSpare({
         ...order,
-        version,
-        items,
+        spellings,
         written: [...written.values()].flat(),
         escape: escapesWith(() => false)[0],
       });
-      await Promise.all([surveyed, goAhead()]);
-      await Promise.all([makeSpare(), cluster.run(noteSubmit(project.path), signal)]);
-      return { ...placed, folder: project.path, run: { ...run, spareFolder: order.folder }, notes };
+      return {
+        ...placed,
+        folder: project.path,
+        run: { ...run, spareFolder: order.folder },
+        notes,
+        lastSteps: [...steps, noteSubmit(project.path)],
+      };
     }
 
     // Its own folder.
@@ -196,19 +207,39 @@ export function place(
       present: rerun?.present,
       rerun,
     });
+    const { spellings, written, escapesWith } = await reach;
     const escapes = [...escapesWith(own.isLinked), ...findWritesThrough(written, own.borrowed)];
     const warnings = [...escapes, ...own.warnings];
     if (warnings[0]) await questions.goOnDespite(warnings, escapes);
     await goAhead();
-    await own.make();
+    const lastSteps = await own.make(spellings);
     const why = whyOwn(order.folder, update, rerun);
     return {
       ...placed,
       folder: order.folder,
       run: { ...run, ...own.facts },
       notes: [...(request.namedRun ? [] : [why]), ...own.notes, ...warnings, ...notes],
+      lastSteps,
     };
   });
+}
+
+/** By script. `roots` are the spellings of the project's folder. */
+function findWritten(
+  scripts: ReadonlyMap<string, string>,
+  { args, workFolder = '.' }: Request,
+  items: Items,
+  roots: readonly string[],
+): Map<string, Written[]> {
+  return new Map(
+    [...scripts, ['Its command line', ` ${args.join(' ')}`] as const].map(([path, text]) => [
+      path,
+      pathsWrittenBy(path, text, workFolder, roots).map((one) =>
+        // Beside code, what is linked is data, and no part of a build.
+        items.has(one.path) ? { ...one, isBuild: false } : one,
+      ),
+    ]),
+  );
 }
 
 async function revisionOf(

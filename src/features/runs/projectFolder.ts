@@ -1,4 +1,4 @@
-import { oneAtATime } from '../../base/async';
+import { ahead, oneAtATime } from '../../base/async';
 import type { Cluster } from '../../cluster/cluster';
 import { realPaths } from '../../remote/files/look';
 import type { Job } from '../../slurm/job';
@@ -17,7 +17,7 @@ import type { RunContext } from './context';
 import { JobsIn } from './jobsIn';
 import { askAccounting, guessFromLogs, unexplainedMinutes } from './pastJobs';
 import { Mirror } from './project/mirror';
-import { gatherEvidence } from './sightings';
+import { gatherEvidence, type Evidence } from './sightings';
 import { probeOf, surveyOf, type Entry, type Scope, type Survey } from './survey';
 import { forgetGone, noteWrites, packWrites, unpackWrites, type Writes } from './writes';
 
@@ -44,35 +44,55 @@ export class ProjectFolder {
     readonly realPath: string,
     readonly jobsIn: JobsIn,
     readonly activity: ActivityStore,
-    private readonly firstReading: Promise<void>,
+    /** Gives that reading's time. */
+    private readonly firstReading: Promise<number | undefined>,
+    private readonly firstEvidence: Promise<Evidence>,
     private readonly signal?: AbortSignal,
   ) {}
 
   /** Call it within `projects.inTurn`. The ledger is saved afterwards, however the work ends. */
-  static async use<T>(
+  static use<T>(
+    context: RunContext,
+    cluster: Cluster,
+    place: Progress & { readonly uri: string; readonly folder: string },
+    work: (project: ProjectFolder) => Promise<T>,
+  ): Promise<T> {
+    return ProjectFolder.open(context, cluster, place, (_, opening) => opening.then(work));
+  }
+
+  /** The same for work that can start with the mirror alone, and so shares the first round trip. */
+  static async open<T>(
     context: RunContext,
     cluster: Cluster,
     { uri, folder, signal }: Progress & { readonly uri: string; readonly folder: string },
-    work: (project: ProjectFolder) => Promise<T>,
+    work: (mirror: Mirror, opening: Promise<ProjectFolder>) => Promise<T>,
   ): Promise<T> {
-    const firstReading = cluster.jobs.tryRefresh();
-    const [ledger, records, [realPath = folder]] = await Promise.all([
-      context.projects.ledgerOf(cluster, uri, folder),
-      // A damaged file must not stop every job, and the queue alone tells who uses the folder.
-      context.jobRecords.of(cluster).catch(() => []),
-      cluster.run(realPaths([folder]), signal),
-    ]);
-    const project = new ProjectFolder(
-      context,
-      new Mirror(cluster, folder, ledger, signal),
-      realPath,
-      new JobsIn([folder, realPath], records),
-      new ActivityStore(context.storageFolder, cluster, folder),
-      firstReading,
-      signal,
+    const firstReading = cluster.jobs.tryRefresh().then(() => cluster.jobs.reading.last?.at);
+    const firstEvidence = ahead(gatherEvidence(cluster, folder, [], signal));
+    const facts = ahead(
+      Promise.all([
+        // A damaged file must not stop every job, and the queue alone tells who uses the folder.
+        context.jobRecords.of(cluster).catch(() => []),
+        cluster.run(realPaths([folder]), signal),
+      ]),
+    );
+    const ledger = await context.projects.ledgerOf(cluster, uri, folder);
+    const mirror = new Mirror(cluster, folder, ledger, signal);
+    const opening = facts.then(
+      ([records, [realPath = folder]]) =>
+        new ProjectFolder(
+          context,
+          mirror,
+          realPath,
+          new JobsIn([folder, realPath], records),
+          new ActivityStore(context.storageFolder, cluster, folder),
+          firstReading,
+          firstEvidence,
+          signal,
+        ),
     );
     try {
-      return await work(project);
+      return await work(mirror, ahead(opening));
     } finally {
       await context.quietly(ledger.save());
     }
@@ -114,6 +134,13 @@ export class ProjectFolder {
     return this.inTurn(() => this.surveyNow(scope, isThorough));
   }
 
+  /** A later reading of the queue may have jobs whose starts the first look lacks. */
+  private async evidence(): Promise<Evidence> {
+    const { cluster } = this.mirror;
+    if ((await this.firstReading) === cluster.jobs.reading.last?.at) return this.firstEvidence;
+    return gatherEvidence(cluster, this.path, [], this.signal);
+  }
+
   private async surveyNow(scope: Omit<Scope, 'since'>, isThorough: boolean): Promise<Surveyed> {
     const {
       mirror: { cluster },
@@ -123,7 +150,7 @@ export class ProjectFolder {
     const [jobs, known, evidence] = await Promise.all([
       this.jobs(),
       this.activity.read(),
-      gatherEvidence(cluster, this.path, [], signal),
+      this.evidence(),
     ]);
     const news = newsAmong(await jobsIn.sightings(jobs, evidence), known.spans);
     const ended = news.filter(({ to }) => to !== undefined);

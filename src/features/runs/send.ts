@@ -1,4 +1,5 @@
 import type { Cluster } from '../../cluster/cluster';
+import { sequence } from '../../remote/sequence';
 import type { RunContext } from './context';
 import { findDependencies, withTheirDependencies } from './dependencies';
 import { planOwnFolder } from './ownFolder';
@@ -71,7 +72,7 @@ export async function sendChanges(
     const present =
       last === undefined ? last : await findIntact(project, last, snapshot.items, signal);
     const own = (present && last) ?? newOwnFolder(folder);
-    const none = { realFolders: [], logFolders: [], names: [], spellings: [] };
+    const none = { realFolders: [], logFolders: [], names: [] };
     const order = { ...options, ...none, folder: own, code: snapshot, modes, isTaskByTask: false };
     const shared = await sharedOf(projects.versions, snapshot.items);
     const rest = {
@@ -81,7 +82,8 @@ export async function sendChanges(
       interactiveVersion,
       dependencies: earlier,
     };
-    await (await planOwnFolder(context, project, { ...order, ...rest })).make();
+    const steps = await (await planOwnFolder(context, project, { ...order, ...rest })).make();
+    if (steps[0]) await cluster.run(sequence(steps), signal);
     // Those results would be listed as edits.
     if (earlier[0]) await cluster.run(takeResults(project, own), signal);
     else await context.quietly(context.workplaces.add({ ...place, folder: own, version }));

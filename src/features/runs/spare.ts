@@ -6,6 +6,7 @@ import { totalSize } from '../../base/units';
 import type { Cluster } from '../../cluster/cluster';
 import { forEffect, script, type RemoteCommand } from '../../remote/command';
 import { toRecords } from '../../remote/rawText';
+import type { Step } from '../../remote/sequence';
 import { archiveOf } from '../../remote/transfer/archive';
 import { plainId } from '../../slurm/clusterIds';
 import type { Run } from '../jobs/records';
@@ -18,7 +19,7 @@ import { MAX_SCRIPT_BYTES } from './project/content';
 import type { Mirror } from './project/mirror';
 import { OURS, OWN_FOLDERS } from './project/paths';
 import { checkRoomFor, type Questions } from './project/questions';
-import { SLOW_TIMEOUT_MS } from './project/remote';
+import { isBrief, SLOW_TIMEOUT_MS } from './project/remote';
 import { contentOf, fileAt, type Item, type Items } from './project/version';
 import type { ProjectFolder } from './projectFolder';
 import spareScript from './spare.sh';
@@ -30,10 +31,16 @@ const MAX_CHANGES = { files: 500, bytes: 32 * 1024 * 1024 };
 
 const MAX_RUNS = 500;
 
-export interface SpareOrder extends Progress {
-  readonly folder: string;
+export interface SpareCode extends Progress {
   readonly version: string;
   readonly items: Items;
+  /** From `readBase`. */
+  readonly stored: string | undefined;
+  readonly questions: Questions;
+}
+
+export interface SpareOrder {
+  readonly folder: string;
   readonly spellings: readonly string[];
   /** The folders that the job works in, which must be no links. */
   readonly realFolders: readonly string[];
@@ -44,21 +51,19 @@ export interface SpareOrder extends Progress {
   readonly written: readonly Written[];
   /** Why the job would run other code in the spare folder. */
   readonly escape?: string;
-  readonly questions: Questions;
 }
 
-/** Call it before the project's folder is brought up to date, and what it returns afterwards. */
+/**
+ * Call it before the project's folder is brought up to date, and what it returns afterwards. That
+ * gives the steps that are still to be run, which are brief.
+ */
 export async function planSpare(
   { projects: { versions }, ownFolders }: Pick<RunContext, 'ownFolders' | 'projects'>,
   project: ProjectFolder,
-  order: SpareOrder,
-): Promise<() => Promise<void>> {
-  const { folder, version, items, dependencies, signal } = order;
+  { version, items, stored, questions, signal }: SpareCode,
+): Promise<(order: SpareOrder) => Promise<Step[]>> {
   const { cluster } = project.mirror;
-  const [stored, checkedAt] = await Promise.all([
-    cluster.run(readBase(project.path), signal),
-    lastChangeIn(project.mirror),
-  ]);
+  const checkedAt = await lastChangeIn(project.mirror);
   // Another laptop may have packed it.
   const before =
     stored === version ? items : stored && (await versions.load(stored).catch(() => undefined));
@@ -67,9 +72,10 @@ export async function planSpare(
   const packed = [...(changes ?? items).values()].flatMap((item) =>
     item?.kind === 'file' && !isShared(item) ? item : [],
   );
-  await checkRoomFor({ bytes: totalSize(packed), files: 1 }, project.path, order.questions);
+  await checkRoomFor({ bytes: totalSize(packed), files: 1 }, project.path, questions);
 
-  return async () => {
+  return async (order) => {
+    const { folder, dependencies } = order;
     await ownFolders.add(cluster, { project: project.path, folder });
     const files = await startFiles(project, {
       ...order,
@@ -100,7 +106,9 @@ export async function planSpare(
       summary: `Can't keep a copy of the job's code in ${posix.dirname(folder)}.`,
       nextStep: 'Check that you may write there, and that your quota has room.',
     };
+    if (isBrief(packed)) return [forEffect(request, failure)];
     await cluster.run(forEffect(request, failure), signal);
+    return [];
   };
 }
 
@@ -122,7 +130,7 @@ export async function findMove(cluster: Cluster, { spareFolder }: Run): Promise<
 }
 
 /** The version that the project's folder has an archive of. */
-function readBase(projectFolder: string): RemoteCommand<string | undefined> {
+export function readBase(projectFolder: string): RemoteCommand<string | undefined> {
   return {
     ...script('spare-base', 'ls -- "$1/.code-$UID"', [posix.join(projectFolder, OWN_FOLDERS)]),
     parse: ({ stdout }) => /^(\w+)\.list\n\1\.tar$/m.exec(stdout.toString())?.[1],

@@ -1,7 +1,7 @@
 // The ways in which scripts and programs write out the project's folder: with ~, variables or links.
 import { posix } from 'node:path';
 import type { Cluster } from '../../cluster/cluster';
-import { expandPaths } from '../../cluster/storage/variables';
+import { expandInLogin } from '../../cluster/storage/variables';
 import { realPaths } from '../../remote/files/look';
 import { findBuiltPaths, type BuiltPath } from './builtPaths';
 import { withoutComments } from './project/named';
@@ -122,7 +122,9 @@ async function follow(
   signal?: AbortSignal,
 ): Promise<Map<string, string | undefined>> {
   if (paths.length === 0) return new Map();
-  const filled = await cluster.run(expandPaths(paths, await cluster.connect(signal)), signal);
+  const filled = await expandInLogin(paths, await cluster.connect(signal), (command) =>
+    cluster.run(command, signal),
+  );
   const real = await cluster.run(realPaths(filled.map((path) => path ?? '/')), signal);
   return new Map(paths.map((path, index) => [path, real[index]]));
 }

@@ -3,6 +3,7 @@ import { posix } from 'node:path';
 import type { Cluster } from '../../cluster/cluster';
 import { directiveWords, hasOption } from '../../languages/sbatch/directives';
 import { writeFile } from '../../remote/remoteFiles';
+import type { Step } from '../../remote/sequence';
 import type { Submission } from '../../slurm/sbatch';
 import type { Environment } from '../attach/environment';
 import { withMounts } from '../images/edf';
@@ -13,7 +14,7 @@ import { fileAt } from '../runs/project/version';
 import { startCommand } from '../runs/startFiles';
 import { containerCommand, isInContainer, optionsToMount } from './inContainer';
 import { launcher, readingTokens, withFirst } from './launcher';
-import { storeScript } from './storeScript';
+import { storedPath } from './storeScript';
 import { hiddenFromNodes, type FolderSetup } from './unsharedNodes';
 import type { Script } from './workspaceFile';
 
@@ -54,14 +55,20 @@ export async function batchScriptFor(
   ].filter((line) => typeof line === 'string');
 
   const name = posix.basename(path);
-  const submission = { cwd, sbatchArgs, args };
+  const account = await cluster.connect();
+  const preparations: Step[] = [];
+  function store(bytes: Buffer, file = storedPath(account, name, bytes)): string {
+    preparations.push(writeFile(file, bytes));
+    return file;
+  }
+  const submission = { cwd, sbatchArgs, args, preparations };
   const inProject = posix.join(folder, path);
   const isThere = fileAt(snapshot.items, path)?.hash === hashOf(content);
   // sbatch has its own words for a file that is no script.
   if (!environment && (setup.length === 0 || !text.startsWith('#!'))) {
     return {
       ...submission,
-      script: isThere ? inProject : await storeScript(cluster, name, content),
+      script: isThere ? inProject : store(content),
     };
   }
 
@@ -69,17 +76,15 @@ export async function batchScriptFor(
     if (folderSetup) throw hiddenFromNodes(path);
     // Python takes any line ends, and imports from its file's folder. A shell does neither.
     const isRunThere = isThere || path.endsWith('.py');
-    const file = isRunThere ? inProject : await storeScript(cluster, name, content);
+    const file = isRunThere ? inProject : store(content);
     const seen = [cwd, run.projectFolder, posix.dirname(file)];
     const mounted = environment && (await withMounts(cluster, environment, seen));
     return launcher(cluster.site, { path: file, text, environment: mounted, setup });
   }
   const script = isShell ? withFirst(content, setup.join('; ')) : await launching();
-  if (ownFolder === undefined)
-    return { ...submission, script: await storeScript(cluster, name, script) };
+  if (ownFolder === undefined) return { ...submission, script: store(script) };
 
-  const file = posix.join(folder, jobScriptPath(ownFolder, path));
-  await cluster.run(writeFile(file, script));
+  const file = store(script, posix.join(folder, jobScriptPath(ownFolder, path)));
   const named = hasOption(words, 'job-name') ? [] : [`--job-name=${name}`];
   return { ...submission, script: file, sbatchArgs: [...named, ...sbatchArgs] };
 }

@@ -4,11 +4,11 @@ import type { Cluster } from '../../cluster/cluster';
 import { hasOption, optionValue } from '../../languages/sbatch/directives';
 import { parseScript } from '../../languages/sbatch/script';
 import { createFolders } from '../../remote/files/change';
+import { optional } from '../../remote/sequence';
 import { needsWidening } from '../../slurm/arrayOption';
 import { asUnknown, expandPattern, NO_ARRAY_TASK } from '../../slurm/logPath';
 import type { JobFolders, Submission } from '../../slurm/sbatch';
 import { withoutOptions } from '../jobs/submitLine';
-import type { Context } from '../shared/context';
 import { checkLogsWritable } from './homeRule';
 import { withLoginOptions } from './options';
 import { forTargetCluster } from './targetCluster';
@@ -89,9 +89,8 @@ export function logFolders(script: string, submission: Submission, user: string)
     .map((folder) => folder.replaceAll('%%', '%'));
 }
 
-/** Makes the log folders that can be made now, and leaves the rest to the submission. */
+/** Has the submission make its log folders. */
 export async function withLogFolders(
-  context: Pick<Context, 'quietly'>,
   cluster: Cluster,
   script: string,
   given: Submission,
@@ -111,6 +110,7 @@ export async function withLogFolders(
   const later = jobFolders(script, submission, account.user);
   const folders = logFolders(script, submission, account.user);
   // A folder may exist on the nodes alone, so this failure stops nothing.
-  if (folders.length > 0) await context.quietly(cluster.run(createFolders(folders)));
-  return { ...submission, jobFolders: later };
+  const making = folders.length > 0 ? [optional(createFolders(folders))] : [];
+  const preparations = [...(given.preparations ?? []), ...making];
+  return { ...submission, preparations, jobFolders: later };
 }

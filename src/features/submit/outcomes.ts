@@ -26,7 +26,7 @@ export async function sendAttempt(
     await sleep(delay);
     try {
       if (outcome.kind === 'running')
-        outcome = await cluster.run(sbatch(attempt.receipt, submission));
+        outcome = await cluster.runAndFollowUp(sbatch(attempt.receipt, submission));
       outcome = await askQueue(cluster, records, attempt, outcome);
       if (!('since' in outcome)) break;
       if (outcome.refusal) return { kind: 'rejected', error: outcome.refusal };
@@ -64,11 +64,16 @@ export async function askQueue(
   );
   // Much later, a job that sbatch took in silence may have come and gone.
   if (!job) return refusal?.stderr && !numbers[0] ? { kind: 'rejected', error: refusal } : outcome;
-  return finish(cluster, attempt, job);
+  return finish(cluster, attempt, job, since);
 }
 
 /** For a job that had to be found in the queue. */
-async function finish(cluster: Cluster, { jobFolders }: Attempt, job: Job): Promise<Outcome> {
+async function finish(
+  cluster: Cluster,
+  { jobFolders }: Attempt,
+  job: Job,
+  sentAt: number,
+): Promise<Outcome> {
   const jobId = submittedId(job.id);
   const stillHeld = (): string =>
     `Job ${jobId} may still be held. Create its log folders, then release it.`;
@@ -76,7 +81,7 @@ async function finish(cluster: Cluster, { jobFolders }: Attempt, job: Job): Prom
     ? await cluster.run(finishFolders(jobFolders, jobId)).catch(stillHeld)
     : '';
   await cluster.followUp();
-  return { kind: 'submitted', jobId, warnings };
+  return { kind: 'submitted', jobId, warnings, sentAt };
 }
 
 /** A wrapper that sets SLURM_CONF sends a job to another cluster, and sbatch doesn't say so. */
@@ -86,23 +91,19 @@ async function identify(
   { jobId: plain, clusterName, sentAt = 0, warnings }: Outcome & { kind: 'submitted' },
 ): Promise<Outcome> {
   const jobId = await cluster.queue.follow(plain, clusterName);
-  await cluster.followUp();
-  const { last, error } = cluster.jobs.reading;
   const hasId = (job: Job): boolean => plainId(submittedId(job.id)) === plain;
   const isIt = (job: Job): boolean =>
     hasId(job) && (runs(job, attempt.script) || isNewerThan(job, sentAt));
-  const submitted = { kind: 'submitted', jobId, warnings } as const;
-  if (
-    clusterName !== undefined ||
-    error ||
-    !last ||
-    last.value.some((job) => submittedId(job.id) === jobId && isIt(job))
-  )
-    return submitted;
+  const isShown = (): boolean | undefined =>
+    cluster.jobs.reading.last?.value.some((job) => submittedId(job.id) === jobId && isIt(job));
+  if (!isShown()) await cluster.followUp();
+  const { last, error } = cluster.jobs.reading;
+  const submitted = { kind: 'submitted', jobId, warnings, sentAt } as const;
+  if (clusterName !== undefined || error || !last || isShown()) return submitted;
 
   const { user } = (await cluster.connection.resume()).account;
   const job = await cluster.queue.search(user, isIt);
-  if (job) return finish(cluster, attempt, job);
+  if (job) return finish(cluster, attempt, job, sentAt);
   // It may have ended and been forgotten.
   if (!last.value.some(({ id }) => submittedId(id) === jobId)) return submitted;
   const summary = `sbatch queued job ${plain} on a Slurm cluster that this login doesn't show.`;

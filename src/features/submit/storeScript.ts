@@ -1,6 +1,7 @@
 import { fingerprint } from '../../base/text';
 import type { Cluster } from '../../cluster/cluster';
 import { writeFile } from '../../remote/remoteFiles';
+import type { Account } from '../../slurm/account';
 import { inOurFolder } from '../shared/remoteFolder';
 
 /**
@@ -13,8 +14,16 @@ export async function storeScript(
   content: Buffer,
   place = inOurFolder,
 ): Promise<string> {
-  const folder = fingerprint(content.toString('latin1'));
-  const file = place(await cluster.connect(), 'scripts', folder, name);
+  const file = storedPath(await cluster.connect(), name, content, place);
   await cluster.run(writeFile(file, content));
   return file;
+}
+
+export function storedPath(
+  account: Account,
+  name: string,
+  content: Buffer,
+  place = inOurFolder,
+): string {
+  return place(account, 'scripts', fingerprint(content.toString('latin1')), name);
 }

@@ -6,8 +6,8 @@ import type { Cluster } from '../../cluster/cluster';
 import { describeGap } from '../../cluster/loginGap';
 import { directiveWords, optionValue } from '../../languages/sbatch/directives';
 import { checkFolder } from '../../remote/remoteFiles';
+import { sequence, type Step } from '../../remote/sequence';
 import type { Account } from '../../slurm/account';
-import type { Submission } from '../../slurm/sbatch';
 import { prepareUv } from '../attach/uv/uv';
 import type { Origin } from '../jobs/records';
 import { withoutOptions } from '../jobs/submitLine';
@@ -22,6 +22,7 @@ import { underHome } from '../shared/remoteFolder';
 import type { Admit } from './admission';
 import { batchScriptFor, type Start } from './batchScript';
 import { objectionTo, withObjection } from './homeRule';
+import { isInContainer } from './inContainer';
 import { withLogFolders } from './jobFolders';
 import { asScript, namedRunScript } from './namedRunScript';
 import { withLoginOptions, type JobOptions } from './options';
@@ -105,6 +106,7 @@ async function placeAndQueue(
 
   // Take the version, and put it in the project's folder or in one of the job's own.
   const placed = await place(context, cluster, project, await placementRequest(cluster, job));
+  const rest = await leftForSbatch(cluster, job, placed);
   const start = await startOf(cluster, job, placed);
   const { environment } = request.namedRun ?? request;
   await prepareUv(cluster, { ...job, environment, folder: start.cwd, mayBuild: !admission });
@@ -114,20 +116,22 @@ async function placeAndQueue(
   const tokenFile = await context.tokens.deliver(cluster, request.tokens, uses);
   const parts = { ...request, ...start, placed, tokenFile, command: job.tasks?.command };
   const submission = await batchScriptFor(cluster, script, parts);
-  const origin = await originOf(cluster, job, placed, submission);
-  const prepared = await withLogFolders(context, cluster, script.text, submission);
+  const origin = originOf(job, placed);
+  const preparations = [...rest, ...(submission.preparations ?? []), checkFolder(submission.cwd)];
+  const prepared = await withLogFolders(cluster, script.text, { ...submission, preparations });
 
   // Run sbatch exactly once, and record the job.
-  const objection = await objectionTo(cluster, submission.cwd);
+  const objecting = objectionTo(cluster, submission.cwd).catch(() => undefined);
   await admission?.beforeSend();
   const order = {
     ...prepared,
     sbatchArgs: [...(admission?.sbatchArgs ?? []), ...prepared.sbatchArgs],
     origin: admission ? { ...origin, charge: admission.id } : origin,
   };
-  const submitted = await queue(context, cluster, job, order).catch((error: unknown) => {
-    throw withObjection(error, objection);
+  const submitted = await queue(context, cluster, job, order).catch(async (error: unknown) => {
+    throw withObjection(error, await objecting);
   });
+  const objection = await objecting;
   void context.quietly(removeScriptCopy(cluster, job, submitted));
   const notes = [
     ...(job.loginGap ? [describeGap(job.loginGap).summary] : []),
@@ -214,6 +218,25 @@ async function placementRequest(cluster: Cluster, job: PlannedJob): Promise<Requ
   };
 }
 
+/**
+ * The last steps of a placing can travel with sbatch, unless we have to look into the job's folder
+ * before that: for its environment's files, or for where its logs lead.
+ */
+async function leftForSbatch(
+  cluster: Cluster,
+  { project, script, request, sbatchArgs, signal }: PlannedJob,
+  { folder, lastSteps }: Placement,
+): Promise<readonly Step[]> {
+  const { uv, container } = (request.namedRun ?? request).environment ?? {};
+  const hasFiles =
+    (uv ?? container) !== undefined ||
+    isInContainer([...directiveWords(script.text), ...sbatchArgs]);
+  const looksInto = hasFiles || !cluster.site.nodes.writesHome;
+  if (!looksInto || folder === project.folder || !lastSteps[0]) return lastSteps;
+  await cluster.run(sequence(lastSteps), signal);
+  return [];
+}
+
 /** Where the placed job starts, and the options that keep its paths meaning the same. */
 async function startOf(
   cluster: Cluster,
@@ -227,19 +250,16 @@ async function startOf(
   return { ...start, folderSetup };
 }
 
-/** Where the job came from, for its record. It fails if the job's folder is missing. */
-async function originOf(
-  cluster: Cluster,
+/** Where the job came from, for its record. The submitter puts in the cluster's time. */
+function originOf(
   { script: { file }, request, tasks, chain }: PlannedJob,
   { folder, run, revision }: Placement,
-  { cwd }: Submission,
-): Promise<Origin> {
-  const placedAt = await cluster.run(checkFolder(cwd));
+): Origin {
   return {
     uri: uriOf(file),
     folderUri: file.folder.uri,
     folder,
-    run: { ...run, path: file.path, request, tasks, chain, placedAt },
+    run: { ...run, path: file.path, request, tasks, chain, placedAt: Date.now() },
     ...revision,
   };
 }

@@ -85,7 +85,7 @@ export class Submitter {
     const outcome = await this.settle(cluster, earlier);
     if (outcome.kind === 'running') throw unconfirmed(outcome.stderr);
     if (outcome.kind === 'unknown') throw mayHaveRun();
-    return outcome.kind === 'submitted' ? { ...outcome, origin: earlier.origin } : undefined;
+    return outcome.kind === 'submitted' ? resultOf(earlier, outcome) : undefined;
   }
 
   /**
@@ -121,7 +121,7 @@ export class Submitter {
     if (await this.close(cluster, attempt, outcome, process.pid)) {
       cluster.run(discardReceipt(receipt)).catch(this.warn);
     }
-    if (outcome.kind === 'submitted') return { ...outcome, origin };
+    if (outcome.kind === 'submitted') return resultOf(attempt, outcome);
     throw outcome.kind === 'rejected' ? outcome.error : neverRan();
   }
 
@@ -166,9 +166,9 @@ export class Submitter {
   ): Promise<boolean> {
     return this.nowOrLater(async (isLate) => {
       if (outcome.kind === 'submitted') {
-        const { jobId } = outcome;
+        const { jobId, origin } = resultOf(attempt, outcome);
         const { plan } = attempt;
-        await this.records.add(cluster, jobId, attempt).catch((error: unknown) => {
+        await this.records.add(cluster, jobId, { ...attempt, origin }).catch((error: unknown) => {
           // A full disk may pass. A damaged file won't, and must not stop every later job.
           if (systemCode(toHpcError(error).cause)) throw error;
           this.warn(error);
@@ -192,6 +192,15 @@ export class Submitter {
   }
 
   private readonly warn = (error: unknown): void => this.log.warn(messageOf(error));
+}
+
+/** Only the receipt knows when the last of the job's files was in place. */
+function resultOf(
+  { origin }: Attempt,
+  { sentAt, ...job }: Outcome & { kind: 'submitted' },
+): Submitted {
+  const run = origin?.run && sentAt ? { ...origin.run, placedAt: sentAt } : undefined;
+  return { ...job, origin: origin && run ? { ...origin, run } : origin };
 }
 
 function unconfirmed(stderr: string): HpcError {

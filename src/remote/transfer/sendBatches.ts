@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { sum } from '../../base/units';
-import { script } from '../command';
+import { script, type RemoteCommand } from '../command';
 import { checkSuccess } from '../files/faults';
 import { modeArgument, withPlacing } from '../files/place';
 import { archiveOf } from './archive';
@@ -35,6 +35,15 @@ export async function sendBatches(
   for await (const sent of transfer.pipeline(pieces())) {
     transfer.advance({ bytes: sum(sent.map(({ size }) => size)), files: sent.length });
   }
+}
+
+/** One batch, as a command that can travel with others. */
+export async function unpacking(
+  folder: string,
+  batch: readonly Placed[],
+): Promise<RemoteCommand<unknown>> {
+  const contents = await fewAtATime(batch, async (file) => [file, await readWhole(file)] as const);
+  return (await pieceOf(folder, new Map(contents))).command;
 }
 
 async function pieceOf(

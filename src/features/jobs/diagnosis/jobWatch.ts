@@ -26,7 +26,8 @@ export class JobWatch implements Disposable {
   private nextSamplerAt = 0;
 
   static async start(context: RunContext, cluster: Cluster, id: string): Promise<JobWatch> {
-    await context.history.find(cluster, id);
+    // It may be an array's id.
+    if (context.history.known(cluster, id)?.id !== id) await context.history.find(cluster, id);
     const report = await reportOn(context, cluster, subjectOf(context, cluster, id)?.id ?? id);
     return new JobWatch(context, cluster, id, report);
   }

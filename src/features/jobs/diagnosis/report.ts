@@ -38,15 +38,18 @@ export async function reportOn(
   const job = await findWithLogs(context, cluster, id);
   const record = await recordOf(context, cluster, job);
   const run = record?.origin?.run;
-  const move = run && !isPending(job) ? await findMove(cluster, run) : undefined;
-  const notices =
-    record?.origin &&
-    (await unlessRefused(findNotices(context, cluster, job, record.origin, move)));
-  if (isLive(job)) return { job, record, move, notices };
-  const [usage, evidence] = await Promise.all([
-    unlessRefused(cluster.run(jobUsage(job.id))),
-    job.state === 'COMPLETED' ? { logs: [] } : gather(context, cluster, job, mayRead),
+  const moving = run && !isPending(job) ? findMove(cluster, run) : undefined;
+  const [move, notices, ending] = await Promise.all([
+    moving,
+    record?.origin && unlessRefused(findNotices(context, cluster, job, record.origin, moving)),
+    !isLive(job) &&
+      Promise.all([
+        unlessRefused(cluster.run(jobUsage(job.id))),
+        job.state === 'COMPLETED' ? { logs: [] } : gather(context, cluster, job, mayRead),
+      ]),
   ]);
+  if (!ending) return { job, record, move, notices };
+  const [usage, evidence] = ending;
   const { notShared, notSent } = run ?? {};
   return {
     job,
@@ -75,7 +78,10 @@ async function gather(
     if (path !== undefined && !(await mayRead?.(writer, path)))
       return { logs: [], whyNoLog: `Its log, ${path}, may not be read.` };
   }
-  await Promise.all(logs.map((log) => unlessRefused(log.follow())));
+  await Promise.all([
+    ...logs.map((log) => unlessRefused(log.follow())),
+    !cluster.partitions.reading.last && cluster.partitions.tryRefresh(),
+  ]);
   const texts = logs.map(({ excerpt, doubt }) => (excerpt && !doubt ? excerpt.text : ''));
   const { path: missingPath, missing } = logs.find((log) => log.missing) ?? {};
 
@@ -83,7 +89,6 @@ async function gather(
   const path = logs[0]?.path;
   const isSilent =
     hasFailed(job) && logs.every(({ excerpt }) => !excerpt?.text) && missing !== 'no-folder';
-  if (!cluster.partitions.reading.last) await cluster.partitions.tryRefresh();
   const partition = cluster.partitions.reading.last?.value.find(
     ({ name }) => name === job.partition,
   );

@@ -1,3 +1,4 @@
+import { ahead } from '../../../base/async';
 import { unlessRefused } from '../../../base/errors';
 import type { Cluster } from '../../../cluster/cluster';
 import { directiveWords, optionValue } from '../../../languages/sbatch/directives';
@@ -25,6 +26,9 @@ export async function findWithLogs(
 ): Promise<Job> {
   const known = context.history.known(cluster, id);
   if (known && isLive(known)) await cluster.jobs.poll(FRESH_MS);
+  const patternsOf = (one: Job): Promise<{ output?: string; error?: string } | undefined> =>
+    unlessRefused(cluster.run(logPatterns(one.id)));
+  const early = known?.isLogAssumed && known.id === id ? ahead(patternsOf(known)) : undefined;
   const job = await context.history.find(cluster, id);
   if (job && !job.isLogAssumed) return job;
   const record = await recordOf(context, cluster, job ?? { id, submitTime: null });
@@ -32,7 +36,7 @@ export async function findWithLogs(
     if (record?.logPattern) return fromRecord(id, record);
     throw noSuchJob(cluster, id);
   }
-  const kept = await unlessRefused(cluster.run(logPatterns(job.id)));
+  const kept = await (early ?? patternsOf(job));
   const { output, error } = kept?.output ? kept : await askedFor(context, cluster, job);
   const logPattern = record?.logPattern ?? output;
   return {

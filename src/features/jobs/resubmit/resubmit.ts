@@ -173,7 +173,7 @@ export function resubmit(context: RunContext, plan: Plan): Promise<Submitted> {
       const sbatchArgs = withOptions(plan.sbatchArgs, await placeVariables(plan));
       const origin = await originNow(context, plan);
       const submission = { script, cwd, sbatchArgs, args };
-      return { ...(await withLogFolders(context, cluster, content, submission)), origin };
+      return { ...(await withLogFolders(cluster, content, submission)), origin };
     },
   });
 }

@@ -1,13 +1,13 @@
 // Changing a project's folder on the cluster, so that it holds a version.
-import { HpcError } from '../../../base/errors';
 import { eachInSlices } from '../../../base/slices';
+import { after, optional, type Step as Command } from '../../../remote/sequence';
 import type { UploadFile } from '../../../remote/transfer/items';
 import { asStepOf } from '../../files/progress';
-import { upload } from '../../files/upload';
+import { uploadAfter } from '../../files/upload';
 import type { Progress } from '../../shared/dialogs';
 import { MAX_SCRIPT_BYTES } from './content';
 import type { Mirror } from './mirror';
-import { arrange, readStamps, Step } from './remote';
+import { arrange, checkUnchanged, readHashes, readStamps, Step } from './remote';
 import { contentOf, parentsOf, type FileItem, type Items } from './version';
 
 /** A version, and the way to its files' contents. */
@@ -56,46 +56,57 @@ export async function checkOut(
 ): Promise<void> {
   const { cluster, folder, ledger, found } = mirror;
   const { items } = code;
-  const run = async (steps: readonly string[]): Promise<void> => {
-    if (steps.length > 0)
-      await cluster.run(arrange(folder, steps, { mode: topMode(items) }), progress.signal);
-  };
+  const arranging = (steps: readonly string[]): Command[] =>
+    steps.length > 0 ? [arrange(folder, steps, { mode: topMode(items) })] : [];
   const files = filesAmong(code, send);
-  await checkStillAsSeen(mirror, [...files.map(({ path }) => path), ...remove], progress.signal);
+  const paths = files.map(({ path }) => path);
+  const check = checkStillAsSeen(mirror, items, [...paths, ...remove]);
 
-  // Apart from the rest, since either request may be sent twice.
-  await run(stepsToClear(mirror, items, send, remove));
+  // Apart from the rest, since a request may be sent twice.
+  const clearing = arranging(stepsToClear(mirror, items, send, remove));
+  for (const command of clearing[0] ? [...check, ...clearing] : [])
+    await cluster.run(command, progress.signal);
   ledger.forget(remove);
   await eachInSlices(send, (path) => {
     const item = items.get(path);
     if (item && item.kind !== 'folder') ledger.note(path, { sending: contentOf(item) });
   });
-  await run([
+  const making = arranging([
     ...send.filter((path) => !found.has(path)).map(Step.noteSent),
     ...stepsToMake(items, send),
     ...[...modes].sort(([, a], [, b]) => a - b).map(([path, mode]) => Step.setMode(path, mode)),
     ...send.filter((path) => path.endsWith('.py') && found.has(path)).map(Step.forgetCompiled),
   ]);
-  if (files.length > 0)
-    await upload(cluster, folder, files, { ...asStepOf(progress), replacesLinks: true });
+  const before = clearing[0] ? making : [...check, ...making];
+  const sending = await uploadAfter(cluster, before, folder, files, asStepOf(progress));
 
-  await mirror.look(files.map(({ path }) => path));
+  // A small file is read back, as one that arrived early may have been edited there since.
+  const small = files.filter(({ size }) => size <= MAX_SCRIPT_BYTES).map(({ path }) => path);
+  const [stamps, hashes] =
+    sending[0] || paths[0]
+      ? await cluster.run(
+          after(sending, [readStamps(folder, paths), optional(readHashes(folder, small))]),
+          progress.signal,
+        )
+      : [];
+  for (const path of paths) found.delete(path);
+  for (const [path, entry] of (await stamps) ?? []) found.set(path, entry);
   await eachInSlices([...send, ...modes.keys()], (path) => {
     const item = items.get(path);
     if (!item) return;
     const stamp = found.get(path)?.stamp ?? '';
-    // A small file is read back, as one that arrived early may have been edited there since.
     const isTrusted =
       item.kind === 'file' && item.size > MAX_SCRIPT_BYTES && stamp.startsWith(`${item.size}:`);
+    const hash = isTrusted ? item.hash : hashes?.get(path);
     ledger.note(path, {
       base: item.kind === 'folder' ? undefined : contentOf(item),
       mode: item.kind === 'link' ? undefined : item.mode,
-      remote: isTrusted ? { stamp, hash: item.hash } : undefined,
+      remote: hash === undefined ? undefined : { stamp, hash },
       sending: undefined,
       isTheirs: undefined,
     });
   });
-  await mirror.hash(files.map(({ path }) => path));
+  await mirror.hash(paths);
 }
 
 /** Whatever stands where a thing of another kind is to go is kept under a new name, unless it is ours. */
@@ -127,22 +138,19 @@ function stepsToClear(
 }
 
 /** A question may have stood open for long, and the answer holds only for what we saw. */
-async function checkStillAsSeen(
-  { cluster, folder, found }: Mirror,
+function checkStillAsSeen(
+  { folder, found }: Mirror,
+  items: Items,
   paths: readonly string[],
-  signal?: AbortSignal,
-): Promise<void> {
-  const seen = paths.filter((path) => found.has(path) || found.has('.'));
-  if (seen.length === 0) return;
-  const now = await cluster.run(readStamps(folder, seen), signal);
+): Command[] {
   const isReplaced = (path: string): boolean =>
     [...parentsOf(path)].some((parent) => found.get(parent)?.target !== undefined);
-  const changed = [...now].find(
-    ([path, { stamp }]) =>
-      stamp !== found.get(path)?.stamp && (found.has(path) || !isReplaced(path)),
-  );
-  if (!changed) return;
-  throw new HpcError('file-changed', `${changed[0]} has just changed on the cluster.`, {
-    nextStep: 'Nothing was sent. Try again.',
-  });
+  const files = paths
+    .filter((path) => found.has(path) || (found.has('.') && !isReplaced(path)))
+    .map((path) => {
+      const item = items.get(path);
+      const hash = item?.kind === 'file' ? item.hash : undefined;
+      return { path, stamp: found.get(path)?.stamp, hash };
+    });
+  return files[0] ? [checkUnchanged(folder, files)] : [];
 }

@@ -1,10 +1,12 @@
 // Which of a workspace folder's files make up the version that is sent.
+import { ahead } from '../../../base/async';
 import { firstFew } from '../../../base/text';
 import { totalSize } from '../../../base/units';
 import { inMemory } from '../../../remote/transfer/items';
 import type { Progress } from '../../shared/dialogs';
 import type { Downloads } from './downloads';
 import { testFor } from './ignoreRules';
+import type { Ledger } from './ledger';
 import { listFiles, listUnder, NO_FILES, type UnderOptions } from './listing';
 import type { Mirror } from './mirror';
 import type { Project } from './projects';
@@ -46,26 +48,32 @@ export async function chooseFiles(situation: Situation): Promise<Chosen> {
   const { project, mirror, downloads, script, signal } = situation;
   const { reader, uri, exclude } = project;
   const { ledger } = mirror;
-  // What was sent before is looked up while the laptop's files are listed.
   const known = new Set(['.', ...Array.from(ledger.all, ({ path }) => path)]);
   const lookAtNew = (paths: readonly string[]): Promise<void> =>
     mirror.look(paths.filter((path) => !known.has(path) && known.add(path)));
-  const [listed] = await Promise.all([
-    reader && exclude ? listFiles(reader, uri, exclude, signal) : NO_FILES,
-    mirror.look([...known]),
-  ]);
+  // What was sent before is looked up while the laptop's files are listed.
+  const lookAtOld = ahead(mirror.look([...known]));
+  const listed = reader && exclude ? await listFiles(reader, uri, exclude, signal) : NO_FILES;
   const isCode = ({ path, isTracked }: LocalFile): boolean =>
     isTracked === true || ledger.get(path).base !== undefined;
   const listing = await withScript(await downloads.leaveOut(listed, isCode), reader, script);
-  const named = reader ? await findUnlisted(reader, script?.names ?? [], listing, exclude) : [];
-  await lookAtNew([
-    ...parentsOf(script?.path ?? '.'),
-    ...pathsIn(listing),
-    ...[...named, ...listing.withheld].map(pathOf),
+  const unlisted = reader ? await findUnlisted(reader, script?.names ?? [], listing, exclude) : [];
+  const named = unlisted.map(pathOf);
+  const open = named.filter((path) => isUndecided(ledger, path));
+  const contents = readContents(mirror.folder, open, PLACEHOLDERS_IN_FOLDER + 1);
+  const [there] = await Promise.all([
+    open[0] ? mirror.cluster.run(contents, signal) : [],
+    lookAtOld,
+    lookAtNew([
+      ...parentsOf(script?.path ?? '.'),
+      ...pathsIn(listing),
+      ...named,
+      ...listing.withheld.map(pathOf),
+    ]),
   ]);
 
   const { extras, notSent } = reader
-    ? await chooseExtras(situation, reader, listing, named.map(pathOf))
+    ? await chooseExtras(situation, reader, listing, named, there)
     : { extras: [], notSent: [] };
   await lookAtNew(extras.flatMap(pathsIn));
   const tooLarge = await findTooLarge(situation, listing.files);
@@ -116,16 +124,23 @@ async function withScript(
   };
 }
 
-/** What is ignored or withheld goes once the user has said so, and is kept up to date from then on. */
+function isUndecided(ledger: Ledger, path: string): boolean {
+  return !ledger.get(path).isAccepted && !ledger.get(path).isDeclined;
+}
+
+/**
+ * What is ignored or withheld goes once the user has said so, and is kept up to date from then on.
+ * `there` are the first files that the cluster has under each of `named`.
+ */
 async function chooseExtras(
   { project: { exclude }, mirror, questions, signal }: Situation,
   reader: FolderReader,
   listing: Listing,
   named: readonly string[],
+  there: readonly string[],
 ): Promise<{ extras: Listing[]; notSent: string[] }> {
   const { ledger, found } = mirror;
-  const isOpen = (path: string): boolean =>
-    !ledger.get(path).isAccepted && !ledger.get(path).isDeclined;
+  const isOpen = (path: string): boolean => isUndecided(ledger, path);
   const record = (paths: readonly string[], answer: Consent): void => {
     if (answer === 'leave') return;
     for (const path of paths) ledger.note(path, { [ANSWERS[answer]]: true });
@@ -137,8 +152,6 @@ async function chooseExtras(
   );
   // One that got to the cluster in another way is not ours.
   const folders = named.filter((path) => isOpen(path) && found.get(path)?.type === 'folder');
-  const contents = readContents(mirror.folder, folders, PLACEHOLDERS_IN_FOLDER + 1);
-  const there = folders[0] ? await mirror.cluster.run(contents, signal) : [];
   const isEmptyThere = (path: string): boolean =>
     folders.includes(path) &&
     there.every((file) => !file.startsWith(`${path}/`) || ledger.get(file).base !== undefined);

@@ -1,9 +1,11 @@
 #!/bin/bash
 # Usage: project stamps FOLDER < PATHS    describes each that exists, in two records
+#        project unchanged FOLDER < FILES  names the first that it would be a loss to replace
 #        project hashes FOLDER < PATHS    prints a line for each, as sha256sum does
 #        project contents FOLDER COUNT < PATHS    names so many of the files under each
 #        project arrange FOLDER OWN_FOLDERS UMASK SOURCE < STEPS
 # Paths start at FOLDER, with "./". They end in NUL, and so do the records.
+# A file is the stamp that was seen, the hash of what is to replace it, and its path.
 #
 # A step is a letter, a value, a space and a path: see `Step` in remote.ts. Like steps that follow
 # one another are done by one process.
@@ -88,12 +90,24 @@ apply() {
   esac
 }
 
+stamps() {
+  # A file that we can't see must not pass for one that is missing, and be overwritten.
+  # shellcheck disable=SC2016
+  { faults=$(xargs -0r sh -c 'find "$@" -maxdepth 0 -printf "$0"' '%y%Y %m %s:%T@:%C@ %p\0%l\0' 2>&1 >&3); } 3>&1
+  ! grep -Ev '(No such file or directory|Not a directory|levels of symbolic links|^)$' <<<"$faults" >&2
+}
+
 case $1 in
-  stamps)
-    # A file that we can't see must not pass for one that is missing, and be overwritten.
-    # shellcheck disable=SC2016
-    { faults=$(xargs -0r sh -c 'find "$@" -maxdepth 0 -printf "$0"' '%y%Y %m %s:%T@:%C@ %p\0%l\0' 2>&1 >&3); } 3>&1
-    ! grep -Ev '(No such file or directory|Not a directory|levels of symbolic links|^)$' <<<"$faults" >&2
+  stamps) stamps ;;
+  unchanged)
+    declare -A seen=()
+    while IFS= read -r -d '' record; do seen[${record#* * }]=${record%% ./*}; done
+    printf '%s\0' "${!seen[@]}" | stamps | while IFS= read -r -d '' record && read -r -d '' _; do
+      record=${record#* * } && path=${record#* } && known=${seen[$path]}
+      # With the new content, it was written by this very request, whose answer got lost.
+      [[ ${record%% *} == "${known% *}" || -f $path && $(sha256sum <"$path") == "${known#* }"* ]] ||
+        { printf %s "${path#./}" && exit 1; }
+    done
     ;;
   hashes) xargs -0r sha256sum -- ;;
   contents)

@@ -1,9 +1,12 @@
 // The commands that look at, and change, a project's files on the cluster.
+import { HpcError } from '../../../base/errors';
 import { eachInSlices } from '../../../base/slices';
+import { totalSize } from '../../../base/units';
 import {
   forEffect,
   script,
   stdoutOf,
+  type Failure,
   type RemoteCommand,
   type Request,
 } from '../../../remote/command';
@@ -14,6 +17,11 @@ import projectScript from './project.sh';
 
 /** Reading or copying gigabytes takes a while, and the user can cancel. */
 export const SLOW_TIMEOUT_MS = 30 * 60_000;
+
+/** Whether copying these is too quick to need a way to cancel it. */
+export function isBrief(files: readonly { readonly size: number }[]): boolean {
+  return files.length <= 500 && totalSize(files) <= 32 * 1024 * 1024;
+}
 
 /** What is at a path on the cluster. */
 export interface Found {
@@ -48,15 +56,33 @@ export function readStamps(
   return {
     ...onFiles(['stamps', folder], paths),
     encoding: 'zip',
-    parse: (output) =>
-      parseStamps(
-        stdoutOf(output, {
-          summary: `Can't look into ${folder} on the cluster.`,
-          nextStep: 'Check that it is a folder of yours, or choose another.',
-          action: 'setProjectFolder',
-        }),
-        found,
-      ),
+    parse: (output) => parseStamps(stdoutOf(output, cantLookInto(folder)), found),
+  };
+}
+
+function cantLookInto(folder: string): Failure {
+  return {
+    summary: `Can't look into ${folder} on the cluster.`,
+    nextStep: 'Check that it is a folder of yours, or choose another.',
+    action: 'setProjectFolder',
+  };
+}
+
+/** Fails if one of them is there with another stamp, unless it has the `hash` that it is to get. */
+export function checkUnchanged(
+  folder: string,
+  files: readonly { readonly path: string; readonly stamp?: string; readonly hash?: string }[],
+): RemoteCommand<void> {
+  const items = files.map(({ path, stamp = '-', hash = '-' }) => `${stamp} ${hash} ./${path}`);
+  return {
+    ...withRecords(script('project', projectScript, ['unchanged', folder]), items),
+    parse(output) {
+      const changed = output.stdout.toString();
+      if (!changed) return void stdoutOf(output, cantLookInto(folder));
+      throw new HpcError('file-changed', `${changed} has just changed on the cluster.`, {
+        nextStep: 'Nothing was sent. Try again.',
+      });
+    },
   };
 }
 
