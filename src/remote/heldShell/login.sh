@@ -159,6 +159,11 @@ _hpc_pass_question() {
   stty -F "$2" min 0 time 0 && kill -STOP "$1" && kill -CONT "$1"
 }
 
+# script never collects a shell that ends just after a pause, as the two signals arrive as one.
+_hpc_has_ended() {
+  ! kill -0 "$1" || [[ $(_hpc_status "$1" State) == Z ]]
+}
+
 # A hangup would have a shell save its history.
 _hpc_end_session() {
   local file
@@ -194,7 +199,7 @@ _hpc_run() {
   until [[ $_hpc_outcome ]]; do
     if _hpc_has_news; then
       if _hpc_read_state <&25; then _hpc_outcome=reported; else _hpc_outcome=ended; fi
-    elif ! kill -0 "$session"; then
+    elif _hpc_has_ended "$session"; then
       _hpc_has_news || _hpc_outcome=ended
     elif [[ $1 == terminal ]] && _hpc_find_heir "$session" "$terminal"; then
       _hpc_outcome=heir

@@ -108,8 +108,13 @@ describe('logins as people have them', () => {
     await untilState((await submitTestJob(workbench, cluster, undefined)).jobId, 'COMPLETED');
   });
 
-  it('gives jobs what a profile sets after a question for one key, and before it becomes dash #full', async () => {
-    await write('.bash_profile', 'read -n 1; [ -t 0 ] && export LAB_DATA=/data; exec dash');
+  it('gives jobs what a profile sets after a question for one key, and before it becomes dash', async () => {
+    // As on a busy host, `script` hears of the shell's pause only when the shell has ended.
+    const busy = 'kill -STOP $PPID; (kill -STOP $$; kill -CONT $$)';
+    await write(
+      '.bash_profile',
+      `read -n 1; [ -t 0 ] && export LAB_DATA=/data; ${busy}; exec dash`,
+    );
     assert.equal(await run('#!/bin/sh\necho $LAB_DATA $ENV'), '/data\n');
   });
 
