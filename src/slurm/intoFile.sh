@@ -9,6 +9,4 @@ rm -f -- "$file"
 set -o noclobber
 exec >"$file" || exit
 trap 'rm -f -- "$file"' EXIT
-# A window that closes stops us twice, and the second signal would cut the removal short.
-trap 'trap "" TERM HUP; exit 143' TERM HUP
 "$@"

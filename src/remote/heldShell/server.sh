@@ -36,6 +36,8 @@ _hpc_frame() {
 
 # Most commands print no error, and so are spared the encoder's process.
 _hpc_frame_errors() {
+  # A script that is stopped prints "Terminated", and with no reader would die before it cleans up.
+  trap '' TERM
   if IFS= read -r -N 1 _hpc_word; then { printf %s "$_hpc_word" && cat; } | _hpc_frame err; fi
 }
 
@@ -115,18 +117,22 @@ _hpc_start() {
   set -m
   ("$@") & # With no parentheses it would keep our signal handlers, which can lose a stop.
   set +m
+  unset "_hpc_stopped[$!]"
 }
 
-# Stops the running requests whose process id matches a pattern.
+# Stops the running requests whose process id matches a pattern. A second signal would cut short
+# what one does to clean up.
 _hpc_stop() {
   for _hpc_pid in $(jobs -pr); do
     # shellcheck disable=SC2053
-    if [[ $_hpc_pid == $1 ]]; then kill -- "-$_hpc_pid" 2>/dev/null; fi
+    [[ $_hpc_pid == $1 && ! ${_hpc_stopped[_hpc_pid]} ]] || continue
+    _hpc_stopped[_hpc_pid]=1
+    kill -- "-$_hpc_pid" 2>/dev/null
   done
 }
 
 _hpc_gzip=$(type -P gzip)
-_hpc_id='' _hpc_prelude='' _hpc_verb='' _hpc_word='' _hpc_mark=''
+_hpc_id='' _hpc_prelude='' _hpc_verb='' _hpc_word='' _hpc_mark='' _hpc_stopped=()
 _hpc_field _hpc_mark || exit
 exec 8<> <(:)
 # With the client gone, a word about a finished job would end us before the others are stopped.

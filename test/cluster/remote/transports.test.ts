@@ -170,6 +170,19 @@ for (const name of ['openssh', 'builtin', 'local'] as const) {
       );
     });
 
+    it('lets a request clean up that is stopped just before it closes', async () => {
+      const controller = new AbortController();
+      const body = 'trap "sleep 0.2 && touch cleaned" EXIT; sleep 604';
+      const slow = shell.request({ argv: ['bash', '-c', body] }, controller.signal);
+      await eventually('it runs', () => isRunning('sleep 604'));
+      controller.abort();
+      shell.close();
+      await assert.rejects(slow, { kind: 'cancelled' });
+      shell = await HeldShell.open(await transportNamed(name), new Login('silent'));
+      const remove = () => shell.request({ argv: ['rm', 'cleaned'] });
+      await eventually('it has cleaned up', async () => (await remove()).exitCode === 0);
+    });
+
     it('refuses an argument with a NUL, which would end it early', async () => {
       await assert.rejects(shell.request({ argv: ['echo', 'a\0run'] }), { kind: 'bad-input' });
     });
