@@ -163,7 +163,8 @@ describe('attaching and building, click by click', function () {
       await editor.page.keyboard.type('#');
       await editor.dialog.getByText(/This would change the code of job \d+/).waitFor();
       // In a browser, the editor saves by itself.
-      await untilSaved('#submitted');
+      await editor.page.locator('.tab.dirty').waitFor({ state: 'detached' });
+      assert.equal(await onLogin('cat "$1/there.py"', project), 'submitted');
       await editor.clickButton(answer);
       await untilSaved(left);
       await editor.page.locator('.tab.dirty').waitFor({ state: 'detached' });

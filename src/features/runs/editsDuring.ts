@@ -9,15 +9,25 @@ import type { RunContext } from './context';
 import { readHashes, readStamps, type Found } from './project/remote';
 import { fileAt, type Items } from './project/version';
 
-const CODE = /\.(py|r|jl|m|pl|lua|(ba|z)?sh|smk|nf|toml|cfg|ini|ya?ml|json)$/i;
+const PROGRAM =
+  /\.(pyx?|r|jl|m|pl|lua|(ba|z)?sh|smk|nf|c|cc|cpp|cu|h|hpp|f|f90|rs|go|java|js|ts|mk)$|(^|\/)(make|snake)file$/i;
+const SETTINGS = /\.(toml|cfg|ini|ya?ml|json)$/i;
+/** Beyond this, a look at each job's end would load the file system, and takes in code alone. */
+const MAX_FILES = 5000;
 
-/** The programs and settings that are gone or differ from the job's version, by a change while it ran. */
+export interface EditDuring {
+  /** Only a program is `edited`, as any other file may be the job's to write. */
+  readonly kind: 'edited' | 'changed' | 'saved';
+  readonly path: string;
+}
+
+/** The files of the job's version that were written or deleted while it ran. */
 export async function findEditsDuring(
   { projects }: Pick<RunContext, 'projects'>,
   cluster: Cluster,
   job: Job,
   run: Run,
-): Promise<string[]> {
+): Promise<EditDuring[]> {
   const { version, projectFolder } = run;
   const { startTime, endTime } = job;
   if (isPending(job) || startTime === null) return [];
@@ -27,9 +37,9 @@ export async function findEditsDuring(
     if (hasKind(error, 'local-file')) return new Map();
     throw error;
   });
-  const code = [...items.keys()].filter(
-    (path) => CODE.test(path) && fileAt(items, path) && !isSlurmsCopy(run, path),
-  );
+  const code = [...items.keys()]
+    .filter((path) => items.size <= MAX_FILES || PROGRAM.test(path) || SETTINGS.test(path))
+    .filter((path) => fileAt(items, path) && !isSlurmsCopy(run, path));
   const found = await cluster.run(readStamps(projectFolder, code));
   const gone = code.filter((path) => !found.has(path));
   if (gone[0])
@@ -43,6 +53,10 @@ export async function findEditsDuring(
   const touched = code.filter((path) => isDuring(found.get(path), until));
   const hashes = touched[0] ? await cluster.run(readHashes(projectFolder, touched)) : undefined;
   const edited = touched.filter((path) => hashes?.get(path) !== fileAt(items, path)?.hash);
+  // An edit that was undone leaves only its time.
+  const saved = touched.filter(
+    (path) => PROGRAM.test(path) && !edited.includes(path) && wasLastWritten(found.get(path)),
+  );
   // Only its folder tells when a file went. A job often writes there in its last second, and a
   // submit deletes nothing that soon, as it asks first.
   const deleted = gone.filter((path) =>
@@ -53,7 +67,19 @@ export async function findEditsDuring(
       until + 1000,
     ),
   );
-  return [...edited, ...deleted].sort();
+  return [
+    ...[...edited, ...deleted].map((path): EditDuring => ({
+      kind: PROGRAM.test(path) ? 'edited' : 'changed',
+      path,
+    })),
+    ...saved.map((path): EditDuring => ({ kind: 'saved', path })),
+  ].sort((a, b) => Number(b.kind === 'edited') - Number(a.kind === 'edited'));
+}
+
+/** Whether its last change was a write, and so neither a `chmod` nor a send, which sets the time. */
+function wasLastWritten(entry: Found | undefined): boolean {
+  const [, written, changed] = entry?.stamp.split(':') ?? [];
+  return written === changed;
 }
 
 /** The folders that hold a path, the nearest first. */

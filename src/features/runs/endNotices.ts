@@ -23,8 +23,8 @@ export async function warningAtEnd(
     if (!origin?.run) continue;
     const move = await findMove(cluster, origin.run);
     const notices = await unlessRefused(findNotices(context, cluster, job, origin, move));
-    // Many a job rewrites a file of settings, and its page is the place for that.
-    const notice = notices?.find(({ kind }) => kind !== 'changed');
+    // Many a job rewrites a table or touches a program, and its page is the place for that.
+    const notice = notices?.find(({ kind }) => kind !== 'changed' && kind !== 'saved');
     if (notice) found.push({ id: familyId(job.id), text: describeNotice(notice) });
   }
   const [first, ...others] = found;

@@ -17,8 +17,6 @@ import { withRecords } from './project/remote';
 import type { Move } from './spare';
 
 const MAX_KEPT_EDITS = 50;
-/** Unlike a program, such a file may be the job's to write. */
-const SETTINGS = /\.(toml|cfg|ini|ya?ml|json)$/i;
 
 const WORDS = {
   edited: (paths) =>
@@ -28,7 +26,9 @@ const WORDS = {
   wrote: (paths) => `It has its own folder, but wrote ${paths}, which other jobs share.`,
   input: (paths) => `${paths} changed while it ran, and is shared with other jobs through a link.`,
   changed: (paths) =>
-    `${paths} changed or vanished on the cluster while it ran. Unless it did that itself, it may have read other settings from then on.`,
+    `${paths} changed or vanished on the cluster while it ran. Unless it did that itself, it may have read other content from then on.`,
+  saved: (paths) =>
+    `${paths} was saved on the cluster while it ran, with the submitted content. If it held an edit before that, the job may have run the edit.`,
 } satisfies Record<string, (paths: string) => string>;
 
 type Kind = keyof typeof WORDS;
@@ -53,9 +53,7 @@ export async function findNotices(
   const own = move?.folder ?? folder;
   const isOwn = own !== run.projectFolder;
   const edits = isOwn ? [] : await findEditsDuring(context, cluster, job, run);
-  const seen = edits
-    .slice(0, MAX_KEPT_EDITS)
-    .map((path) => `${SETTINGS.test(path) ? 'changed' : 'edited'} ${path}`);
+  const seen = edits.slice(0, MAX_KEPT_EDITS).map(({ kind, path }) => `${kind} ${path}`);
   const seconds = (time: number | null): string => String(Math.floor((time ?? 0) / 1000));
   // Slurm tells a job's end to the second.
   const end = isLive(job) ? Number.MAX_SAFE_INTEGER : (job.endTime ?? 0) + 1000;

@@ -4,7 +4,6 @@
 
 readonly notices=$project/hpc-runs/.noticed-$UID/${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}
 readonly most_said=5 most_noted=50
-readonly read_while_running='\.(py|r|jl|m|pl|lua|(ba|z)?sh|smk|nf|json)$'
 declare -A judged=()
 noted=0 watched=()
 
@@ -33,7 +32,7 @@ choose_watched() {
   # Slurm runs its own copy of a shell script.
   [[ ! $batch_script ]] || IFS= read -r -d '' script <"$lists/script"
   for path in "${script/.hpc-workbench-job-"${own##*/}"-/}" "${ours[@]}"; do judged[${path:-.}]=1; done
-  while IFS= read -r -d '' path; do watched+=("$path"); done < <(paths_of f | grep -ziE "$read_while_running|$settings")
+  while IFS= read -r -d '' path; do watched+=("$path"); done < <(paths_of f | grep -ziE "$programs|$settings|\.json\$")
 }
 
 look_for_edits() {

@@ -4,6 +4,7 @@ import * as vscode from 'vscode';
 import { hasKind } from '../../../base/errors';
 import { hostOfAuthority } from '../../attach/windows';
 import type { Context } from '../../shared/context';
+import type { Dialogs } from '../../shared/dialogs';
 import { dialogs } from '../../shared/vscode/dialogs';
 import { placeOnCluster } from '../../submit/vscode/places';
 import type { RunContext } from '../context';
@@ -52,16 +53,25 @@ async function ask(
 ): Promise<void> {
   const place = await placeOnCluster(context, document.uri);
   if (!place) return;
-  try {
-    await confirmIfLiveCode(context, place.cluster, [place.path], {
-      confirm: (question, detail, ...choices) =>
-        dialogs.confirm(question, `${detail} Otherwise your change is taken back.`, ...choices),
-    });
-  } catch (error) {
-    if (!hasKind(error, 'cancelled')) throw error;
-    // If auto save has written the change meanwhile, it writes this too.
-    const edit = new vscode.WorkspaceEdit();
-    edit.replace(document.uri, new vscode.Range(0, 0, document.lineCount, 0), before);
-    await vscode.workspace.applyEdit(edit);
-  }
+  const confirm: Dialogs['confirm'] = async (question, detail, ...choices) => {
+    // Auto save would write the change while the question is open.
+    const changed = document.getText();
+    await replaceText(document, before);
+    const more = 'Otherwise your change is taken back.';
+    const answer = await dialogs.confirm(question, `${detail} ${more}`, ...choices);
+    if (answer) await replaceText(document, changed);
+    return answer;
+  };
+  await confirmIfLiveCode(context, place.cluster, [place.path], { confirm }).catch(
+    (error: unknown) => {
+      if (!hasKind(error, 'cancelled')) throw error;
+    },
+  );
+}
+
+/** The editor narrows this to what differs, so the cursor stays. */
+async function replaceText(document: vscode.TextDocument, text: string): Promise<void> {
+  const edit = new vscode.WorkspaceEdit();
+  edit.replace(document.uri, new vscode.Range(0, 0, document.lineCount, 0), text);
+  await vscode.workspace.applyEdit(edit);
 }

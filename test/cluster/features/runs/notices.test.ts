@@ -50,20 +50,22 @@ describe('what is told of a job that nothing could keep to its code or its folde
     write({
       'job.sbatch': jobScript(`echo on; ${UNTIL_OFF}`),
       ...Object.fromEntries(
-        ['a', 'b', 'c', 'd', 'lib/deep/e', 'late/f'].map((name) => [`${name}.py`, '']),
+        ['a', 'b', 'c', 'd', 'lib/deep/e', 'late/f', 'g'].map((name) => [`${name}.py`, '']),
       ),
+      'sim.c': '',
+      'doses.csv': '',
     });
     const job = await send();
     const ended = finish(job);
     await untilLogged(job, 'on');
-    await there('echo new >a.py; touch b.py; rm -r d.py lib');
+    await there('echo new | tee a.py b.py sim.c doses.csv; : >b.py; chmod +x g.py; rm -r d.py lib');
     // Slurm tells a job's end to the second.
     await setTimeout(1100);
     await there('touch ~/off');
     await ended;
     await setTimeout(1100);
     await there('rm -rf hpc-runs/.noticed-*; echo later >c.py; rm late/f.py');
-    const edited = ['edited a.py,d.py,lib/deep/e.py'];
+    const edited = ['edited a.py,d.py,lib/deep/e.py,sim.c', 'changed doses.csv', 'saved b.py'];
     assert.deepEqual((await toldOf(job.jobId)).page, edited);
     await there('echo again >a.py; touch d.py');
     assert.deepEqual((await toldOf(job.jobId)).page, edited);
