@@ -109,6 +109,22 @@ hook_tools() {
   chmod u+x -- "$lists/srun.sh" && ln -sf ../srun.sh "$lists/bin/srun"
 }
 
+# A command may be a link into the project, as after "ln -s ~/project/fit.sh ~/bin/fit".
+hook_commands() {
+  local folders link target real
+  IFS=: read -ra folders <<<"$PATH"
+  real=$(realpath -- "$project")
+  while IFS= read -r -d '' link; do
+    target=$(realpath -e -- "$link") && [[ $target == "$real"/* ]] || continue
+    target=$own${target#"$real"}
+    [[ -x $target && ! $target -ef $link && $(type -P -- "${link##*/}") == "$link" ]] || continue
+    ln -sfT -- "$target" "$lists/bin/${link##*/}" || return
+  done < <(
+    each "${folders[@]}" | grep -z ^/ | find_each -user "$UID" -print0 |
+      xargs -0rI{} find -H {} -maxdepth 1 -type l -lname '*/*' -print0
+  )
+}
+
 # What hpc.toml calls shared may be for this job to make. A name with an ending is taken for a file.
 link_shared() {
   local path
@@ -125,7 +141,7 @@ finish_folder() {
   else
     check_code && { [[ -e $lists/started ]] || drop_gone_inputs "$project"; } && link_shared && inherit_from_all && take_new_inputs
   fi || return
-  hook_tools && { [[ -e $lists/started ]] || { follow_mounts && hook_python && point_code && give_what_is_named && list_borrowed; }; } || return
+  hook_tools && { [[ -e $lists/started ]] || { follow_mounts && hook_python && hook_commands && point_code && give_what_is_named && list_borrowed; }; } || return
   [[ -e $lists/inherited ]] || : >"$lists/inherited"
   : >"$lists/started"
 }

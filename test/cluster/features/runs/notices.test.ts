@@ -93,6 +93,15 @@ describe('what is told of a job that nothing could keep to its code or its folde
     assert.deepEqual((await toldOf(job.jobId)).page, ['used .,fit.pl,sim.sh']);
   });
 
+  it('is not needed for a command that is a link into the project, which leads to its own code', async () => {
+    write({ 'job.sbatch': jobScript('fit; srun fit'), 'fit.sh': '#!/bin/sh\necho one' });
+    await send();
+    await there('mkdir -p ~/bin; ln -s "$PWD/fit.sh" ~/bin/fit');
+    write({ 'fit.sh': '#!/bin/sh\necho two' });
+    const sbatchArgs = ['--export=ALL,PATH=/home/researcher/bin:/usr/bin:/bin'];
+    assert.equal((await run({ sbatchArgs })).log, 'two\ntwo');
+  });
+
   describe('for a large folder that it has as a link', () => {
     const own = { wantsOwnFolder: true };
     beforeEach(() => onLogin('mkdir -p "$1/big"; touch "$1"/big/{1..1100}', REMOTE));
