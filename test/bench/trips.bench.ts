@@ -44,7 +44,6 @@ describe('round trips', () => {
   ): Promise<void> {
     await between();
     const [ms, otherMs] = (await race([ours, theirs], RUNS, between)) as [number, number];
-    if (process.env.TRACE) console.log(laptop.log.slice(-Number(process.env.TRACE)).map((l) => l.length > 170 ? l.slice(0, 130) + l.slice(-30) : l).join('\n')); //TRACE
     const inTrips = (time: number) =>
       `${formatTime(time)}, ${(time / ROUND_TRIP_MS).toFixed(1)} round trips`;
     report({

@@ -1,4 +1,5 @@
 // Running ssh on this computer through an alias of ours.
+import { ahead } from '../../base/async';
 import { cancelled, HpcError, toHpcError } from '../../base/errors';
 import {
   MAX_PROGRAM_OUTPUT_BYTES,
@@ -16,7 +17,7 @@ import { adjustmentsFor, type Adjustments } from '../../remote/openssh/options';
 import { inspectSsh } from '../../remote/openssh/version';
 import { configArgs, findSsh, type SshSettings } from '../../remote/sshProgram';
 import type { Context } from '../shared/context';
-import { ASK_SUPPORT, ROUTES, routesFor } from './routes';
+import { ASK_SUPPORT, checkPort, ROUTES, routesFor } from './routes';
 
 /** Options for an ssh to an alias that asks nothing, and owes nothing to an earlier one. */
 export function silentOptions(settings: SshSettings): string[] {
@@ -74,6 +75,25 @@ function checkForwardingRule(): RemoteCommand<void> {
 
 /** Throws unless the alias leads into its job, as far as that can be tried without a prompt. */
 export async function verifyAlias(
+  context: Pick<Context, 'settings' | 'sshConfig'>,
+  cluster: Cluster,
+  entry: JobEntry,
+  signal?: AbortSignal,
+): Promise<void> {
+  const end = new AbortController();
+  const either = signal ? AbortSignal.any([signal, end.signal]) : end.signal;
+  const login = ahead(tryLogin(context, cluster, entry, either));
+  try {
+    // A closed port shows sooner, and more clearly, than in what ssh says.
+    if (ROUTES[entry.route].needsForwarding)
+      await cluster.run(checkPort(entry.address, entry.port), signal);
+    await login;
+  } finally {
+    end.abort();
+  }
+}
+
+async function tryLogin(
   context: Pick<Context, 'settings' | 'sshConfig'>,
   cluster: Cluster,
   { alias, route, identityFiles }: JobEntry,

@@ -81,7 +81,7 @@ async function tryRoutes(
     ...(await wayToLogin(ssh, host, session)),
   };
 
-  const attempt = { cluster, ssh, place, address, server, signal };
+  const attempt = { cluster, ssh, place, server, signal };
   const earlier = (await sshConfig.entries('job')).find((old) => isSameServer(old, target));
   const failures: string[] = [];
   for (const route of routes) {

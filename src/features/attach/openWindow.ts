@@ -43,10 +43,11 @@ export async function openWindow(
   }
   const account = await cluster.connect();
   const path = underHome(account, folder ?? jobFolderOf(account));
-  await context.quietly(cluster.run(createFolders([path])));
+  // The new window takes many round trips to log in, and this takes one.
+  const making = context.quietly(cluster.run(createFolders([path])));
   if (await wouldAskAgain(cluster, attached.route))
     host.dialogs.notify('Information', `The new window ${ASKS_AGAIN}`);
-  await host.remoteSsh.openWindow(alias, path);
+  await Promise.all([making, host.remoteSsh.openWindow(alias, path)]);
 }
 
 export async function confirmLacking({ confirm }: Dialogs, lacking?: string): Promise<void> {

@@ -36,8 +36,6 @@ interface Attempt {
   readonly cluster: Cluster;
   readonly ssh: SshSettings;
   readonly place: StepPlace;
-  /** The node's, as the login node knows it. */
-  readonly address: string;
   readonly server: Server | NoServer;
   readonly signal?: AbortSignal;
 }
@@ -63,11 +61,7 @@ export const ROUTES: Readonly<Record<Route, RouteRow>> = {
     label: "forwarding to the job's port",
     listensOn: ALL_ADDRESSES,
     needsForwarding: true,
-    async prepare(attempt) {
-      const server = requireServer(attempt);
-      await attempt.cluster.run(checkPort(attempt.address, server.port), attempt.signal);
-      return server;
-    },
+    prepare: (attempt) => Promise.resolve(requireServer(attempt)),
   },
   relay: {
     label: 'a relay through srun',
@@ -85,8 +79,7 @@ export const ROUTES: Readonly<Record<Route, RouteRow>> = {
     needsForwarding: true,
     warning:
       "Sessions come through the node's own sshd, so they don't get the job's variables. With two jobs on the node, the site decides which one they join.",
-    async prepare({ cluster, ssh, place, address, signal }) {
-      await cluster.run(checkPort(address, 22), signal);
+    async prepare({ cluster, ssh, place, signal }) {
       const hostKey = await cluster.run(nodeHostKey(place), signal);
       return { port: 22, hostKey, ...(await usersKeys(ssh, cluster.config.host)) };
     },

@@ -18,6 +18,7 @@ export async function waitUntilRunning(
   { signal, report }: Progress,
 ): Promise<Job> {
   for (let round = 0; ; round++) {
+    const askedAt = Date.now();
     try {
       const job = await stillAlive(cluster, jobId, signal);
       if (job.state === 'RUNNING') return job;
@@ -33,7 +34,10 @@ export async function waitUntilRunning(
       const awaited = awaitsLogin(error) ? 'you to reconnect' : 'the cluster to answer';
       report?.(`Job ${jobId}: waiting for ${awaited}`);
     }
-    await sleep(WAIT_DELAYS_MS[round] ?? cluster.site.slurm.pollSeconds * 1000, signal);
+    const delay = WAIT_DELAYS_MS[round];
+    // On a far link, the wait for the answer was most of an early pause.
+    const pause = delay && Math.max(delay / 4, delay - Math.abs(Date.now() - askedAt));
+    await sleep(pause ?? cluster.site.slurm.pollSeconds * 1000, signal);
   }
 }
 

@@ -19,8 +19,6 @@ import type { Move } from './spare';
 const NOTICES_SCRIPT = joinScripts(noticesScript, { 'first.sh': first });
 
 const MAX_KEPT_EDITS = 50;
-/** Unlike a program, such a file may be the job's to write. */
-const SETTINGS = /\.(toml|cfg|ini|ya?ml|json)$/i;
 
 const WORDS = {
   edited: (paths) =>
@@ -30,7 +28,9 @@ const WORDS = {
   wrote: (paths) => `It has its own folder, but wrote ${paths}, which other jobs share.`,
   input: (paths) => `${paths} changed while it ran, and is shared with other jobs through a link.`,
   changed: (paths) =>
-    `${paths} changed or vanished on the cluster while it ran. Unless it did that itself, it may have read other settings from then on.`,
+    `${paths} changed or vanished on the cluster while it ran. Unless it did that itself, it may have read other content from then on.`,
+  saved: (paths) =>
+    `${paths} was saved on the cluster while it ran, with the submitted content. If it held an edit before that, the job may have run the edit.`,
 } satisfies Record<string, (paths: string) => string>;
 
 type Kind = keyof typeof WORDS;
@@ -55,16 +55,17 @@ export async function findNotices(
   const seconds = (time: number | null): string => String(Math.floor((time ?? 0) / 1000));
   // Slurm tells a job's end to the second.
   const end = isLive(job) ? Number.MAX_SAFE_INTEGER : (job.endTime ?? 0) + 1000;
-  const read = (own: string, edits: readonly string[] = []): Promise<string[]> => {
+  const read = (
+    own: string,
+    edits: readonly { kind: Kind; path: string }[] = [],
+  ): Promise<string[]> => {
     const args = [
       ...[run.projectFolder, plainId(submittedId(job.id)), seconds(run.placedAt)],
       ...(own === run.projectFolder
         ? []
         : [pointFolder(own, run.request.namedRun, job.id), seconds(job.startTime), seconds(end)]),
     ];
-    const seen = edits
-      .slice(0, MAX_KEPT_EDITS)
-      .map((path) => `${SETTINGS.test(path) ? 'changed' : 'edited'} ${path}`);
+    const seen = edits.slice(0, MAX_KEPT_EDITS).map(({ kind, path }) => `${kind} ${path}`);
     return cluster.run({
       ...withRecords(script('notices', NOTICES_SCRIPT, args), seen),
       parse: ({ stdout }) => [...new Set(records(stdout))].sort(),

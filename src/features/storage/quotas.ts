@@ -8,6 +8,9 @@ import { hasLimit, type Usage } from '../../cluster/storage/usage';
 
 /** Less than this is not worth a question to a file system that had room when last asked. */
 const SMALL_NEED: Need = { bytes: 1024 * 1024, files: 50 };
+/** Nor is as much as a project's code, if it then had room for so many times that. */
+const MODEST_NEED: Need = { bytes: 8 * 1024 * 1024, files: 1000 };
+const AMPLE = 20;
 
 /** Freshly read, for a user's action: a jump host that has the quota command may prompt too. */
 export async function listQuotas(cluster: Cluster): Promise<readonly Usage[]> {
@@ -28,10 +31,14 @@ export async function findShortage(
   signal?: AbortSignal,
 ): Promise<string | undefined> {
   const known = cluster.storage.reading.last?.value;
-  const isSmall = need.bytes <= SMALL_NEED.bytes && need.files <= SMALL_NEED.files;
+  const isWithin = ({ bytes, files }: Need): boolean => need.bytes <= bytes && need.files <= files;
+  const times = isWithin(SMALL_NEED) ? 1 : AMPLE;
+  const wanted = { bytes: times * need.bytes, files: times * need.files };
   const hadRoom =
-    known && areaHolding(areasOf(known), path) && !describeShortage(known, need, path);
-  return isSmall && hadRoom ? undefined : measureShortage(cluster, path, need, signal);
+    known && areaHolding(areasOf(known), path) && !describeShortage(known, wanted, path);
+  return isWithin(MODEST_NEED) && hadRoom
+    ? undefined
+    : measureShortage(cluster, path, need, signal);
 }
 
 /** The same, but it asks the cluster however little is needed. */
