@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { format } from 'prettier';
 import type { Result } from '../support/bench';
 
-/** The results that the benchmarks wrote to a file, as Markdown for docs/speed.md. */
+/** The results that the benchmarks wrote to a file, as a Markdown table. */
 export function benchTable(file: string): Promise<string> {
   const rows = (readFileSync(file, 'utf8').match(/.+/g) ?? []).map((line) => {
     const { work, ours, baseline, target } = JSON.parse(line) as Result;

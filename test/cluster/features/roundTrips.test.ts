@@ -7,7 +7,7 @@ import { inRounds } from '../../support/rounds';
 import { finish, jobScript } from '../../support/runs';
 import { userWithProject } from '../../support/submitting';
 
-const LOOK = [/^squeue/, /realpath/, /^tail/, /^spare-base/, /^project stamps/];
+const LOOK = [/^squeue/, /realpath/, /^tail/, /^spare-base/, /^project stamps/, /^project contents/];
 
 describe('round trips', () => {
   const { laptop, write, there, fromMenu } = userWithProject();
@@ -31,7 +31,7 @@ describe('round trips', () => {
     // In the project's folder, after a job that has ended. What is new or ignored adds no round.
     write({ 'code.txt': 'two', 'new.py': '' });
     await settle();
-    const look = [...LOOK, /^project stamps/, /^project contents/];
+    const look = [...LOOK, /^project stamps/];
     const send = /^project unchanged.*unpack 2 files.*project hashes/;
     const first = await inRounds(fromMenu, look, [/^survey/, /realpath/, send], [/^sbatch/]);
     assert.equal(await there('cat code.txt'), 'two');
@@ -40,7 +40,7 @@ describe('round trips', () => {
     // In its own folder, as that job waits. Accounting is asked once who wrote the data.
     write({ 'code.txt': 'three' });
     await settle();
-    const second = await inRounds(fromMenu, look, [/^survey/], [/^sacct/], [/^sbatch/]);
+    const second = await inRounds(fromMenu, LOOK, [/^survey/], [/^sacct/], [/^sbatch/]);
     assert.deepEqual([await finish(first), await finish(second)], ['twothere', 'threethere']);
 
     await settle();
