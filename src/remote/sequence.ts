@@ -58,6 +58,11 @@ export function after<const Steps extends readonly Step[]>(
   return { ...all, parse: (output) => all.parse(output).slice(first.length) as Results<Steps> };
 }
 
+/** What the steps of a sequence have printed themselves. */
+export function withoutMarks(printed: string): string {
+  return printed.replace(/([\da-f-]{36})\d+\1/g, '');
+}
+
 function parseEach(steps: readonly Step[], parts: readonly Buffer[], whole: Output): unknown[] {
   return steps.map((step, index) => {
     const [stdout, status] = parts.slice(2 * index);

@@ -30,8 +30,9 @@ if refusal=$(LC_ALL=C && export LC_ALL && mkdir -p -- "${receipt%/*}" 2>&1 &&
   if ! err=$(date +%s 2>&1 >"$receipt/time"); then
     rm -rf -- "$receipt"
     state=unwritable
-  elif ((${#preparation[@]})) && ! out=$("${preparation[@]}" 2>"$receipt/err"); then
-    state=unprepared err=$(recall err)
+  elif ((${#preparation[@]})) && ! out=$("${preparation[@]}" 2>&1); then
+    # Its complaint is in memory, as it may be of a disk too full for the receipt.
+    state=unprepared
   elif (($# > 0)); then
     note_time
     out=$({ cd -- "$folder" && "$@"; } 2>"$receipt/err" </dev/null)

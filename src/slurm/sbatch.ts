@@ -2,7 +2,7 @@ import { HpcError, toHpcError } from '../base/errors';
 import { script, stdoutOf, type Output, type RemoteCommand } from '../remote/command';
 import { joinScripts } from '../remote/joinScripts';
 import { quoteForShell } from '../remote/quote';
-import { sequence, type Step } from '../remote/sequence';
+import { sequence, withoutMarks, type Step } from '../remote/sequence';
 import { widened } from './arrayOption';
 import { clusterOption, plainId, slurmClusterOf } from './clusterIds';
 import defaults from './defaults.sh';
@@ -134,13 +134,15 @@ function parseOutcome(output: Output, preparation?: RemoteCommand<unknown>): Out
     return reject(summary, 'Check that your quota has room.');
   }
   if (state === 'unprepared') {
+    const said = lines.join('\n');
+    const complaint = withoutMarks(said).trim();
     try {
-      preparation?.parse({ ...output, stdout: Buffer.from(lines.join('\n')) });
+      preparation?.parse({ ...output, stdout: Buffer.from(said), stderr: complaint });
     } catch (error) {
       return { kind: 'rejected', error: toHpcError(error) };
     }
     const summary = "Can't write the job's files on the cluster, so nothing was submitted.";
-    const details = { stderr, nextStep: 'Submit it again.' };
+    const details = { stderr: complaint, nextStep: 'Submit it again.' };
     return { kind: 'rejected', error: new HpcError('command-failed', summary, details) };
   }
   const [, jobId, clusterName] = findAnswer(lines, state === '0') ?? [];

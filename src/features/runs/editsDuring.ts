@@ -15,6 +15,9 @@ const SETTINGS = /\.(toml|cfg|ini|ya?ml|json)$/i;
 /** Beyond this, a look at each job's end would load the file system, and takes in code alone. */
 const MAX_FILES = 5000;
 
+/** A file's time may lag the clock by this much. */
+const TICK_MS = 10;
+
 export interface EditDuring {
   /** Only a program is `edited`, as any other file may be the job's to write. */
   readonly kind: 'edited' | 'changed' | 'saved';
@@ -50,7 +53,10 @@ export async function findEditsDuring(
     entry.changeSeconds < end / 1000;
 
   // Slurm tells times to the second, and in the job's last one the next submit may have come.
-  const touched = code.filter((path) => isDuring(found.get(path), until));
+  // In its first one, its own submit may have sent the file.
+  const isSent = (path: string): boolean =>
+    1000 * Number(found.get(path)?.stamp.split(':')[2]) < run.placedAt - TICK_MS;
+  const touched = code.filter((path) => isDuring(found.get(path), until) && !isSent(path));
   const hashes = touched[0] ? await cluster.run(readHashes(projectFolder, touched)) : undefined;
   const edited = touched.filter((path) => hashes?.get(path) !== fileAt(items, path)?.hash);
   // An edit that was undone leaves only its time.

@@ -45,9 +45,10 @@ export async function askAccounting(
   const secondsSince = (time: number): number => (Date.now() + skew - time) / 1000;
   const answers = { accounted: [] as RunTime[], asked: [] as Range[] };
   const refused = { ...answers, isRefused: true };
+  const queried: Range[] = [];
   let queriesLeft = MAX_QUERIES;
   for (const minutes of byImportance) {
-    const isAsked = during(answers.asked);
+    const isAsked = during(queried);
     let left = Float64Array.from(minutes)
       .filter((minute) => minute > 0 && minute <= now && !isAsked(minute))
       .sort();
@@ -78,6 +79,7 @@ export async function askAccounting(
         return refused;
       }
       queriesLeft--;
+      queried.push({ from, to });
       // Accounting may not have heard of the last moments yet.
       answers.asked.push({ from, to: Math.min(to, toMinute(now) - MARGIN.after) });
       left = left.subarray(0, first);

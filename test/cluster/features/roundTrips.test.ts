@@ -7,11 +7,21 @@ import { inRounds } from '../../support/rounds';
 import { finish, jobScript } from '../../support/runs';
 import { userWithProject } from '../../support/submitting';
 
-const LOOK = [/^squeue/, /realpath/, /^tail/, /^spare-base/, /^project stamps/, /^project contents/];
+const LOOK = [
+  /^squeue/,
+  /realpath/,
+  /^tail/,
+  /^spare-base/,
+  /^project stamps/,
+  /^project contents/,
+];
 
 describe('round trips', () => {
   const { laptop, write, there, fromMenu } = userWithProject();
   const { attach } = attaching(laptop);
+
+  // A poll that fell into a round would be one more request.
+  beforeEach(() => void (laptop.cluster.poll = async () => undefined));
 
   /** So that nothing is under way, or left to learn about the cluster. */
   async function settle(): Promise<void> {
