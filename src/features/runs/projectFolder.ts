@@ -1,4 +1,5 @@
 import { ahead, oneAtATime } from '../../base/async';
+import { cancelled } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
 import { realPaths } from '../../remote/files/look';
 import type { Job } from '../../slurm/job';
@@ -93,6 +94,9 @@ export class ProjectFolder {
     );
     try {
       return await work(mirror, ahead(opening));
+    } catch (error) {
+      // The laptop's own work ends with the signal's reason.
+      throw signal?.aborted && error === signal.reason ? cancelled() : error;
     } finally {
       await context.quietly(ledger.save());
     }

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { Backlog } from '../../base/async';
 import { Emitter } from '../../base/emitter';
-import { HpcError, messageOf, systemCode, toHpcError } from '../../base/errors';
+import { cancelled, HpcError, messageOf, systemCode, toHpcError } from '../../base/errors';
 import type { Log } from '../../base/log';
 import type { Cluster } from '../../cluster/cluster';
 import type { Account } from '../../slurm/account';
@@ -100,7 +100,7 @@ export class Submitter {
   ): Promise<Submitted> {
     const { script, cwd, sbatchArgs, args, origin, jobFolders } = submission;
     const account = await cluster.connect(signal);
-    signal?.throwIfAborted();
+    if (signal?.aborted) throw cancelled();
     const receipt = inOurHomeFolder(account, 'receipts', randomUUID());
     const attempt = await this.attempts.begin({
       host: cluster.config.host,
