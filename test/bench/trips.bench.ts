@@ -55,9 +55,12 @@ describe('round trips', () => {
   }
 
   it('of a refresh', async () => {
-    const refresh = () => laptop.cluster.refresh();
+    const refresh = () => laptop.cluster.jobs.refresh();
     await refresh();
-    await compare('Refresh', ['One', 2], refresh, ['`ssh squeue`', () => byHand('squeue --me')]);
+    await compare('Refresh the jobs', ['One', 2], refresh, [
+      '`ssh squeue`',
+      () => byHand('squeue --me'),
+    ]);
   });
 
   it('of a submit', async () => {
