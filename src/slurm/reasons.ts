@@ -1,54 +1,90 @@
 export interface Reason {
   readonly words: string;
+  /** For a narrow sidebar. */
+  readonly brief: string;
   /** No amount of waiting will start the job as it is. */
   readonly isHopeless: boolean;
 }
 
-const WAITS: readonly (readonly [RegExp, string])[] = [
-  [/^Priority$/, 'other jobs are ahead in the queue'],
-  [/^(Resources|Constraints|MpiPortsBusy|NvidiaImexChannels)$/, 'waiting for resources to free up'],
-  [/^Dependency$/, 'waiting for another job'],
-  [/^BeginTime$/, 'its start time has not come yet'],
-  [/^JobHeldUser$/, 'held by you'],
-  [/^JobHeldAdmin$/, 'held by an administrator'],
-  [/^JobHoldMaxRequeue$/, 'held after too many restarts'],
-  [/requeued held$|^JobLaunchFailure$/, 'held after it failed to launch'],
-  [/^JobArrayTaskLimit$/, "waiting for the array's other tasks"],
-  [/^ReqNodeNotAvail.*maintenance/, 'it would not end before maintenance starts'],
-  [/^(ReqNodeNotAvail|NodeDown|Nodes required)/, 'the nodes that it needs are down or reserved'],
-  [/^Reservation$/, 'waiting for its reservation'],
-  [/^Licenses$/, 'waiting for a licence'],
-  [/^Partition(Down|Inactive)$/, 'the partition is not starting jobs'],
-  [/^Prolog$/, 'its node is being prepared'],
-  [/^Cleaning$/, 'its last run is being cleaned up'],
-  [/^BurstBuffer/, 'waiting for its burst buffer'],
-  [/^(None|SchedDefer|WaitingForScheduling|FedJobLock)$/, 'waiting for the scheduler'],
-  [/^MaxPoweredUpNodes$/, 'waiting for nodes to be powered up'],
-  [/^(NonZeroExitCode|RaisedSignal|OutOfMemory)\b/, 'its last run failed, and it was requeued'],
-  [/^(TimeLimit|InactiveLimit)$/, 'its last run was out of time, and it was requeued'],
-  [/^(SystemFailure|FrontEndDown)$/, 'a part of the cluster has failed'],
-  [/^(Assoc|QOS)Grp.*(?<!Run)Minutes|^QOSUsageThreshold$/, "the project's budget is used up"],
-  [/^(Assoc|QOS)Grp/, "your group's jobs are at their shared limit"],
-  [/PerUser|^AssocMax(Jobs|SubmitJob)Limit$/, 'your other jobs are at your limit'],
-  [/PerAccount$/, "your account's jobs are at its limit"],
-  [/^(Association|QOS)(Job|Resource|Time)Limit$|^AccountingPolicy$/, 'a usage limit is reached'],
+type Wording = readonly [pattern: RegExp, brief: string, words: string];
+
+const WAITS: readonly Wording[] = [
+  [/^Priority$/, 'Others are ahead', 'other jobs are ahead in the queue'],
+  [
+    /^(Resources|Constraints|MpiPortsBusy|NvidiaImexChannels)$/,
+    'Nodes are busy',
+    'waiting for resources to free up',
+  ],
+  [/^Dependency$/, 'After a job', 'waiting for another job'],
+  [/^BeginTime$/, 'Starts later', 'its start time has not come yet'],
+  [/^JobHeldUser$/, 'Held by you', 'held by you'],
+  [/^JobHeldAdmin$/, 'Held by an admin', 'held by an administrator'],
+  [/^JobHoldMaxRequeue$/, 'Held: restarts', 'held after too many restarts'],
+  [/requeued held$|^JobLaunchFailure$/, 'Held: no launch', 'held after it failed to launch'],
+  [/^JobArrayTaskLimit$/, 'Array limit', "waiting for the array's other tasks"],
+  [/^ReqNodeNotAvail.*maintenance/, 'Maintenance', 'it would not end before maintenance starts'],
+  [
+    /^(ReqNodeNotAvail|NodeDown|Nodes required)/,
+    'Nodes unavailable',
+    'the nodes that it needs are down or reserved',
+  ],
+  [/^Reservation$/, 'Reservation', 'waiting for its reservation'],
+  [/^Licenses$/, 'No free licence', 'waiting for a licence'],
+  [/^Partition(Down|Inactive)$/, 'Partition is down', 'the partition is not starting jobs'],
+  [/^Prolog$/, 'Preparing node', 'its node is being prepared'],
+  [/^Cleaning$/, 'Cleaning up', 'its last run is being cleaned up'],
+  [/^BurstBuffer/, 'Burst buffer', 'waiting for its burst buffer'],
+  [
+    /^(None|SchedDefer|WaitingForScheduling|FedJobLock)$/,
+    'Just queued',
+    'waiting for the scheduler',
+  ],
+  [/^MaxPoweredUpNodes$/, 'Powering up', 'waiting for nodes to be powered up'],
+  [
+    /^(NonZeroExitCode|RaisedSignal|OutOfMemory)\b/,
+    'Requeued',
+    'its last run failed, and it was requeued',
+  ],
+  [/^(TimeLimit|InactiveLimit)$/, 'Requeued', 'its last run was out of time, and it was requeued'],
+  [/^(SystemFailure|FrontEndDown)$/, 'Cluster failure', 'a part of the cluster has failed'],
+  [
+    /^(Assoc|QOS)Grp.*(?<!Run)Minutes|^QOSUsageThreshold$/,
+    'Budget used up',
+    "the project's budget is used up",
+  ],
+  [/^(Assoc|QOS)Grp/, 'Group limit', "your group's jobs are at their shared limit"],
+  [/PerUser|^AssocMax(Jobs|SubmitJob)Limit$/, 'At your limit', 'your other jobs are at your limit'],
+  [/PerAccount$/, 'Account limit', "your account's jobs are at its limit"],
+  [
+    /^(Association|QOS)(Job|Resource|Time)Limit$|^AccountingPolicy$/,
+    'Usage limit',
+    'a usage limit is reached',
+  ],
   // Also what a partition whose nodes are all down says, so it may pass.
-  [/^PartitionNodeLimit$/, "it asks for a number of nodes that the partition can't give"],
-  [/^PartitionConfig$/, "it asks for more than the partition's nodes offer"],
+  [
+    /^PartitionNodeLimit$/,
+    'Node count limit',
+    "it asks for a number of nodes that the partition can't give",
+  ],
+  [/^PartitionConfig$/, 'Too large', "it asks for more than the partition's nodes offer"],
 ];
 
-const DEAD_ENDS: readonly (readonly [RegExp, string])[] = [
-  [/^DependencyNeverSatisfied$/, 'the job that it depends on did not end as required'],
-  [/^PartitionTimeLimit$/, 'it asks for more time than the partition allows'],
-  [/^MaxMemPerLimit$/, 'it asks for more memory than the partition allows'],
-  [/^BadConstraints$/, 'no node has what it asks for'],
-  [/^(InvalidAccount|AccountNotAllowed)$/, "its account can't be used here"],
-  [/^(InvalidQOS|QOSNotAllowed)$/, "its QOS can't be used here"],
-  [/^Reservation(Deleted|Invalid)$/, 'its reservation is gone'],
-  [/^DeadLine$/, "it can't end by its deadline"],
-  [/MaxWallDurationPerJob/, 'it asks for more time than one job may have'],
-  [/PerJob|PerNode$/, 'it asks for more than one job may have'],
-  [/^QOSMin/, 'it asks for less than its QOS requires'],
+const DEAD_ENDS: readonly Wording[] = [
+  [
+    /^DependencyNeverSatisfied$/,
+    'Dependency failed',
+    'the job that it depends on did not end as required',
+  ],
+  [/^PartitionTimeLimit$/, 'Time too long', 'it asks for more time than the partition allows'],
+  [/^MaxMemPerLimit$/, 'Too much memory', 'it asks for more memory than the partition allows'],
+  [/^BadConstraints$/, 'No node fits', 'no node has what it asks for'],
+  [/^(InvalidAccount|AccountNotAllowed)$/, 'Invalid account', "its account can't be used here"],
+  [/^(InvalidQOS|QOSNotAllowed)$/, 'Invalid QOS', "its QOS can't be used here"],
+  [/^Reservation(Deleted|Invalid)$/, 'No reservation', 'its reservation is gone'],
+  [/^DeadLine$/, 'Past deadline', "it can't end by its deadline"],
+  [/MaxWallDurationPerJob/, 'Time too long', 'it asks for more time than one job may have'],
+  [/PerJob|PerNode$/, 'Over job limit', 'it asks for more than one job may have'],
+  [/^QOSMin/, 'Below QOS minimum', 'it asks for less than its QOS requires'],
 ];
 
 /** squeue puts an array's pending tasks on one row, with all their reasons: `Priority,JobHeldUser`. */
@@ -64,13 +100,15 @@ export function isHold(reason: string): boolean {
 /** Why a job is pending, in plain words. A reason that we don't know keeps Slurm's. */
 export function explainReason(reason: string | null): Reason {
   const explained = reasonsIn(reason).map((one) => {
-    const find = (table: typeof WAITS): string | undefined =>
-      table.find(([pattern]) => pattern.test(one))?.[1];
+    const find = (table: typeof WAITS): Wording | undefined =>
+      table.find(([pattern]) => pattern.test(one));
     const deadEnd = find(DEAD_ENDS);
-    return { words: deadEnd ?? find(WAITS) ?? one, isHopeless: deadEnd !== undefined };
+    const [, brief = one, words = one] = deadEnd ?? find(WAITS) ?? [];
+    return { brief, words, isHopeless: deadEnd !== undefined };
   });
   return {
     words: [...new Set(explained.map(({ words }) => words))].join(', or '),
+    brief: explained[0]?.brief ?? '',
     isHopeless: explained.some(({ isHopeless }) => isHopeless),
   };
 }

@@ -81,9 +81,10 @@ describe('attaching and building, click by click', function () {
     await eventually('it is set', () => editor.settings['remote.SSH.localServerDownload']);
 
     await editor.openContextMenu(editor.row(/vscode\s*Running/));
+    await editor.openSubmenu();
     for (const name of ['Forward Port', 'Toggle Agent Forwarding', 'Detach from Job'])
       await editor.page.getByRole('menuitem', { name }).waitFor();
-    await editor.page.keyboard.press('Escape');
+    await editor.closeMenu();
 
     await onLogin('echo theirs >"$1/tiny.sif"', project);
     await onFile(editor, 'tiny.sif', 'Attach in This Container');

@@ -32,7 +32,7 @@ describe('the hpc command beside the editor #full', function () {
       'terminal.integrated.defaultProfile.linux': 'bash',
     });
     await editor.showSidebar('HPC');
-    await editor.row(/early.sbatch\s*(Pending|Running)/).waitFor();
+    await editor.row('early.sbatch').waitFor();
     assert.match(fs.readFileSync(editor.profile.settingsFile, 'utf8'), /"name": "hlrn"/);
   });
 
@@ -47,7 +47,7 @@ describe('the hpc command beside the editor #full', function () {
     );
     await editor.page.keyboard.press('Enter');
     await screen(/NODES OR REASON.*typed.sbatch/).waitFor();
-    await editor.row(/typed.sbatch\s*(Pending|Running)/).waitFor();
+    await editor.row('typed.sbatch').waitFor();
     assert.equal(await sshdLogCount('^Accepted'), logins);
   });
 

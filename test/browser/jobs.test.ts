@@ -41,7 +41,9 @@ describe('watching and understanding jobs, click by click', function () {
 
   it("leads from a job's log and its news to the cause and the fix", async () => {
     await editor.chooseFromContextMenu(editor.row('fit.sbatch'), 'Submit to Cluster');
-    await editor.notification(/Job \d+ fit-model on hlrn started/).waitFor();
+    await editor.notification('Submitted fit.sbatch').waitFor();
+    await untilState((await jobsNamed('fit-model'))[0]!, 'RUNNING');
+    await editor.runCommand('HPC: Refresh');
     await editor.status('1 running').click();
     await clickOnRow(editor, 'fit-model', 'Open Log', editor.line(/^100%$/));
     await onLogin('touch go');

@@ -86,3 +86,25 @@ export function aJob(changes: Partial<Job> = {}): Job {
     ...changes,
   };
 }
+
+/** With the options of Snakemake's Slurm executor. `job` is as in `align_wildcards_s1`. */
+export function asSnakemake(job: string, body: string, ...options: string[]): Promise<string> {
+  return onLogin(
+    'mkdir -p rnaseq; cd rnaseq; sbatch --parsable --export=ALL --wrap "$@"',
+    body,
+    '--job-name=3f2b8c1e-9d4a-4c6b-8e1f-0a2b3c4d5e6f',
+    `--comment=rule_${job}`,
+    ...options,
+  );
+}
+
+/** As Nextflow does: from a task's own folder. `task` is as in `ALIGN_(1)`. */
+export function asNextflow(task: string, ...options: string[]): Promise<string> {
+  return onLogin(
+    `sum=$(md5sum <<<"$1"); folder=variants/work/\${sum:0:2}/\${sum:2:30}; mkdir -p "$folder"; cd "$folder"
+     printf '#!/bin/bash\\n#SBATCH -J nf-%s\\n#SBATCH -o %s/.command.log\\nsleep 600\\n' "$1" "$PWD" >.command.run
+     sbatch --parsable "\${@:2}" .command.run`,
+    task,
+    ...options,
+  );
+}

@@ -216,8 +216,21 @@ export class EditorWindow {
     await this.page.evaluate('new Promise((resolve) => setTimeout(resolve, 100))');
   }
 
+  /** Where a job's open menu has the rest of its entries. */
+  async openSubmenu(): Promise<void> {
+    await this.page.getByRole('menuitem', { name: /^More\b/ }).click();
+    await this.page.locator('.monaco-submenu').getByRole('menu').waitFor();
+    await this.page.evaluate('new Promise((resolve) => setTimeout(resolve, 100))');
+  }
+
+  async closeMenu(): Promise<void> {
+    while (await this.page.getByRole('menuitem').filter({ hasText: 'More' }).count())
+      await this.page.keyboard.press('Escape');
+  }
+
   async chooseFromOpenMenu(label: string): Promise<void> {
     const item = this.page.getByRole('menuitem', { name: label });
+    if (!(await item.count())) await this.openSubmenu();
     await item.click();
     await item.waitFor({ state: 'hidden' });
   }

@@ -4,8 +4,9 @@ import { readFileSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { globSync } from 'tinyglobby';
 import { contributes } from '../../package.json';
-import { JOB_ACTIONS, tagOf, type JobAction } from '../../src/features/jobs/vscode/actions';
+import { FIRST, JOB_ACTIONS, tagOf, type JobAction } from '../../src/features/jobs/vscode/actions';
 import { arrayRow, jobRow } from '../../src/features/jobs/vscode/jobRows';
+import { NEED_A_JOB } from '../../src/features/jobs/vscode/palette';
 import type { Job } from '../../src/slurm/job';
 import { aJob } from '../support/jobs';
 
@@ -21,7 +22,8 @@ const SMALL_WORDS = /^(a|against|as|for|from|in|of|on|the|to|with|srun)$/;
 const menus: Record<string, Entry[]> = contributes.menus;
 const commands: { command: string; title: string; category: string; icon?: string }[] =
   contributes.commands;
-const rowEntries = menus['view/item/context']!;
+const rowEntries = menus['view/item/context']!.filter((entry) => !('submenu' in entry));
+const moreEntries = menus['hpc.jobMore']!;
 const isButton = ({ group = '' }: Entry) => group.startsWith('inline');
 const idsOf = (entries: Entry[]) => entries.map(({ command }) => command.replace('hpc.', ''));
 const titleButtons = menus['view/title']!.filter(({ group }) => group?.startsWith('navigation'));
@@ -67,15 +69,41 @@ describe('the job actions in the manifest', () => {
     assertEntries('commands', commands.filter(among(expected)), expected);
   });
 
-  it('are in the palette once there is a cluster', () => {
-    const expected = JOB_ACTIONS.filter(({ run }) => run).flatMap(({ command, palette }) => [
-      { command: palette?.command ?? command, when: HAS_CLUSTER },
-      ...(palette ? [{ command, when: 'false' }] : []),
-    ]);
+  it('are in the palette while they may have a job to act on', () => {
+    const listed = JOB_ACTIONS.filter((action) => action.run ?? NEED_A_JOB.includes(action));
+    const expected = listed.flatMap((action) => {
+      const { command, palette, isJoined } = action;
+      const when = NEED_A_JOB.includes(action)
+        ? String.raw`${HAS_CLUSTER} && !(hpc.idle =~ /\b${tagOf(action)}\b/)`
+        : HAS_CLUSTER;
+      const isHidden = isJoined ?? command.startsWith('hpc.menu.');
+      return [
+        { command, when: isHidden ? 'false' : when },
+        ...(palette ? [{ command: palette.command, when }] : []),
+      ];
+    });
     assertEntries('commandPalette', menus.commandPalette!.filter(among(expected)), expected);
   });
 
-  it("make up a job's menu and buttons", () => {
+  const mayBeFirst = (action: JobAction) => Object.values(FIRST).flat().includes(tagOf(action));
+
+  it("make up a job's submenu", () => {
+    const expected = JOB_ACTIONS.flatMap((action) => {
+      const { command, menu } = action;
+      const tagged = has(tagOf(action));
+      const shown = menu?.orAnySelection
+        ? `(${tagged} || listMultiSelection && ${has('job')})`
+        : tagged;
+      const when = mayBeFirst(action) ? `${shown} && !(${has(`${tagOf(action)}First`)})` : shown;
+      return menu ? { command, when, group: menu.group } : [];
+    });
+    assertEntries('hpc.jobMore', moreEntries, expected);
+  });
+
+  it("make up the head of a job's menu, and its buttons", () => {
+    const actual = rowEntries.filter(
+      ({ when }) => when?.includes('hpc.jobs') && !APP_TAG.test(when),
+    );
     const entriesOf = (action: JobAction, index: number): Entry[] => {
       const { command, menu, button } = action;
       if (!menu) return [];
@@ -85,18 +113,17 @@ describe('the job actions in the manifest', () => {
         group,
       });
       const tagged = has(tagOf(action));
-      const shown = menu.orAnySelection
-        ? `(${tagged} || listMultiSelection && ${has('job')})`
-        : tagged;
-      if (!button) return [entry(menu.group, shown)];
+      // Its place there is for package.json to choose.
+      const place = actual.find((one) => one.command === command && !isButton(one))?.group;
+      const head = mayBeFirst(action)
+        ? [entry(place ?? '1_first', has(`${tagOf(action)}First`))]
+        : [];
+      if (!button) return head;
       const isFree = JOB_ACTIONS.slice(0, index)
         .filter((earlier) => earlier.button?.position === button.position)
         .map((earlier) => `!(${has(tagOf(earlier))})`);
-      return [entry(menu.group, shown), entry(`inline@${button.position}`, tagged, ...isFree)];
+      return [...head, entry(`inline@${button.position}`, tagged, ...isFree)];
     };
-    const actual = rowEntries.filter(
-      ({ when }) => when?.includes('hpc.jobs') && !APP_TAG.test(when),
-    );
     assertEntries('view/item/context', actual, JOB_ACTIONS.flatMap(entriesOf));
   });
 });
@@ -121,23 +148,15 @@ describe('the commands in the manifest', () => {
     const limited = new Set(idsOf(menus.commandPalette!));
     const always = idsOf(commands).filter((id) => !limited.has(id));
     assert.deepEqual(always.sort(), [
-      ...['addCluster', 'attach', 'getStarted', 'importSite', 'listJobs', 'manageTokens'],
-      ...[
-        'newEdf',
-        'newJobScript',
-        'openSettings',
-        'removeAll',
-        'showOutput',
-        'submit',
-        'submitTestJob',
-      ],
+      ...['addCluster', 'attach', 'getStarted', 'importSite', 'manageTokens'],
+      ...['newEdf', 'newJobScript', 'openSettings', 'removeAll', 'showOutput', 'submit'],
     ]);
   });
 
-  it("stay out of the palette if they need a menu's argument", () => {
+  it("stay out of the palette if they need a menu's argument, or are a choice of another", () => {
     const hidden = idsOf(menus.commandPalette!.filter(({ when }) => when === 'false'));
     const ofMenus = idsOf(commands).filter((id) => id.startsWith('menu.'));
-    assert.deepEqual(hidden.sort(), ofMenus.sort());
+    assert.deepEqual(hidden.sort(), [...ofMenus, 'cancelAll', 'openErrorLog'].sort());
   });
 });
 
@@ -187,6 +206,43 @@ describe('the menus in the manifest', () => {
       assert.deepEqual(buttonsOf('hpc.jobs', jobRow(aJob(changes), context).tags), expected);
       const { tags } = arrayRow([aJob({ ...changes, id: '7_1' })], context);
       assert.ok(buttonsOf('hpc.jobs', tags).length <= 3);
+    });
+  }
+
+  const heads: [string, Partial<Job>[], string][] = [
+    ['running job', [{}], 'attach openLog openJobPage cancel'],
+    ['pending job', [{ state: 'PENDING' }], 'openJobPage hold setTimeLimit cancel'],
+    [
+      'held job',
+      [{ state: 'PENDING', reason: 'JobHeldUser' }],
+      'openJobPage release setTimeLimit cancel',
+    ],
+    ['failed job', [{ state: 'FAILED' }], 'openLog openJobPage resubmit clearJob'],
+    ['completed job', [{ state: 'COMPLETED' }], 'openLog downloadResults resubmit clearJob'],
+    ['failed task', [{ id: '7_1', state: 'FAILED' }], 'openLog openJobPage resubmit'],
+    [
+      'running array',
+      [{ id: '7_1', state: 'FAILED' }, { id: '7_2' }],
+      'openLog openJobPage cancel',
+    ],
+    [
+      'failed array',
+      [
+        { id: '7_1', state: 'FAILED' },
+        { id: '7_2', state: 'COMPLETED' },
+      ],
+      'openLog openJobPage rerunFailed resubmit',
+    ],
+  ];
+  for (const [kind, rows, expected] of heads) {
+    it(`head the menu of a ${kind} with what fits it`, () => {
+      const [first, ...others] = rows.map(aJob);
+      const { tags } = others[0] ? arrayRow([first!, ...others], context) : jobRow(first!, context);
+      const shown = rowEntries
+        .filter((entry) => !isButton(entry) && entry.when?.includes('hpc.jobs'))
+        .filter((entry) => applies(entry, 'hpc.jobs', tags))
+        .sort((a, b) => a.group!.localeCompare(b.group!, 'en', { numeric: true }));
+      assert.equal(idsOf(shown).join(' ').replaceAll('menu.', ''), expected);
     });
   }
 

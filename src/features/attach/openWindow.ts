@@ -21,7 +21,8 @@ import { provideVscodiumServer } from './vscodium';
 
 /**
  * On the preset's alias where there is one, so that the window's entry in Open Recent lasts.
- * Cancelling one of its questions cancels a job that was started for it.
+ * Cancelling one of its questions cancels a job that was started for it. Returns sentences for
+ * the notification that ends the attach.
  */
 export async function openWindow(
   context: AttachContext,
@@ -30,7 +31,7 @@ export async function openWindow(
   attached: Attached,
   folder?: string,
   { mayAsk = true } = {},
-): Promise<void> {
+): Promise<string[]> {
   const alias = attached.presetAlias ?? attached.alias;
   try {
     if (mayAsk) await confirmLacking(host.dialogs, attached.lacking);
@@ -44,9 +45,9 @@ export async function openWindow(
   const account = await cluster.connect();
   const path = underHome(account, folder ?? jobFolderOf(account));
   await context.quietly(cluster.run(createFolders([path])));
-  if (await wouldAskAgain(cluster, attached.route))
-    host.dialogs.notify('Information', `The new window ${ASKS_AGAIN}`);
+  const asksAgain = await wouldAskAgain(cluster, attached.route);
   await host.remoteSsh.openWindow(alias, path);
+  return asksAgain ? [`The new window ${ASKS_AGAIN}`] : [];
 }
 
 export async function confirmLacking({ confirm }: Dialogs, lacking?: string): Promise<void> {

@@ -22,12 +22,14 @@ import { attach, folderOfJob, recipeFor, type AttachRequest } from './operations
 import { isAttachJob } from './ourJobs';
 import { createPreset, pickPreset } from './presetQuestions';
 import type { Preset } from './presets';
-import { foldersFor, startPreset, warnOfRoute, withAttachProgress } from './startPreset';
+import { foldersFor, startPreset, tellOfAttach, withAttachProgress } from './startPreset';
 import { checkVscodiumLogin } from './vscodium';
 
 export interface Opened extends Attached {
   /** A sentence on when the job ends. */
   readonly ending: string;
+  /** What else the user should know about the new window. */
+  readonly notes: readonly string[];
 }
 
 /** With no preset, it asks for a new one. */
@@ -70,7 +72,11 @@ export async function attachAgain(
     await confirmLacking(host.dialogs, attached.lacking).catch((error: unknown) =>
       giveBack(context, cluster, attached.jobId, error),
     );
-  } else await openWindow(context, host, cluster, attached, recipe.folder);
+  }
+  const notes = attached.presetAlias
+    ? []
+    : await openWindow(context, host, cluster, attached, recipe.folder);
+  tellOfAttach(host.dialogs, attached, notes);
   return attached;
 }
 
@@ -93,8 +99,9 @@ export async function attachToChosenJob(
   const attached = await withAttachProgress(dialogs, cluster, (progress) =>
     attachToJob(context, cluster, { jobId: job.id, node, environment }, progress),
   );
-  await openWindow(context, host, cluster, attached, await folderOfJob(context, cluster, job));
-  return { ...attached, ending: `Closing the window leaves job ${job.id} running.` };
+  const folder = await folderOfJob(context, cluster, job);
+  const notes = await openWindow(context, host, cluster, attached, folder);
+  return { ...attached, notes, ending: `Closing the window leaves job ${job.id} running.` };
 }
 
 /** For a caller, who is asked nothing: what would be a question is a notification or an error. */
@@ -116,10 +123,12 @@ export async function attachUnasked(
 
   const folders = await foldersFor(host, cluster, source.folder);
   const { folder, ...attached } = await attach(context, cluster, request, folders);
-  warnOfRoute(dialogs, attached);
   if (request.jobId !== undefined && request.container === undefined)
     await context.quietly(warnOfContainer(dialogs, cluster, attached));
-  if (open) await openWindow(context, host, cluster, attached, folder, { mayAsk: false });
+  const notes = open
+    ? await openWindow(context, host, cluster, attached, folder, { mayAsk: false })
+    : [];
+  tellOfAttach(dialogs, attached, notes);
   return attached;
 }
 
@@ -192,7 +201,8 @@ async function openPreset(
   container?: string,
 ): Promise<Opened> {
   const { attached, recipe } = await startPreset(context, host, cluster, preset, container);
-  await openWindow(context, host, cluster, attached, recipe.folder);
+  const notes = await openWindow(context, host, cluster, attached, recipe.folder);
   const orIdle = recipe.idleMinutes > 0 ? `, or after ${recipe.idleMinutes} idle minutes` : '';
-  return { ...attached, ending: `Job ${attached.jobId} ends when its time is up${orIdle}.` };
+  const ending = `Job ${attached.jobId} ends when its time is up${orIdle}.`;
+  return { ...attached, notes, ending };
 }

@@ -6,7 +6,13 @@ import { createFolders } from '../../remote/files/change';
 import { entriesAt } from '../../remote/files/look';
 import type { Job } from '../../slurm/job';
 import { describeJob } from '../jobs/describe';
-import { answered, type Choice, type Dialogs, type Progress } from '../shared/dialogs';
+import {
+  answered,
+  type Buttons,
+  type Choice,
+  type Dialogs,
+  type Progress,
+} from '../shared/dialogs';
 import { underHome } from '../shared/remoteFolder';
 import type { Plan } from './allocations';
 import {
@@ -193,17 +199,22 @@ export async function foldersFor(
   };
 }
 
-export async function withAttachProgress(
+export function withAttachProgress(
   dialogs: Dialogs,
   cluster: Cluster,
   work: (progress: Progress) => Promise<Attached>,
 ): Promise<Attached> {
-  const attached = await dialogs.withProgress(`Attaching to ${cluster.config.name}`, work);
-  warnOfRoute(dialogs, attached);
-  return attached;
+  return dialogs.withProgress(`Attaching to ${cluster.config.name}`, work);
 }
 
-export function warnOfRoute({ notify }: Dialogs, { route }: Attached): void {
+/** All that there is to say after an attach, with what its route lacks, in one notification. */
+export function tellOfAttach(
+  { notify }: Dialogs,
+  { route }: Attached,
+  notes: readonly string[] = [],
+  buttons?: Buttons,
+): void {
   const { warning } = ROUTES[route];
-  if (warning) notify('Warning', warning);
+  const message = [warning ?? [], notes].flat().join(' ');
+  if (message) notify(warning ? 'Warning' : 'Information', message, buttons);
 }

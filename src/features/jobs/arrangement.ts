@@ -4,11 +4,12 @@ import { Emitter } from '../../base/emitter';
 import { addToGroup } from '../../base/lists';
 import { eachInSlices, nextSlice } from '../../base/slices';
 import { familyId, findFamilies, isRange, type Family } from '../../slurm/arrays';
-import { isLive, type Job } from '../../slurm/job';
+import { hasFailed, type Job } from '../../slurm/job';
 import { stateInWords } from '../../slurm/reasons';
 import type { Dialogs } from '../shared/dialogs';
 import { remembered, type Memory } from '../shared/remembered';
 import { STANDINGS, standingOf } from './describe';
+import { nameOf, workflowOf, type Workflow } from './workflows';
 
 type Key = (family: Family) => number | string;
 
@@ -16,11 +17,23 @@ const rankOf = (family: Family): number =>
   family.reduce((rank, job) => Math.min(rank, STANDINGS.indexOf(standingOf(job))), Infinity);
 const numberOf = ([job]: Family): number => parseInt(job.id, 10);
 
+const FRESH_FAILURE_MS = 24 * 3600_000;
+
+/** Running, failed, pending, and all others. Last week's failures must not bury what waits today. */
+function urgencyOf(family: Family): number {
+  const isOld = (job: Job): boolean => Date.now() - (job.endTime ?? 0) > FRESH_FAILURE_MS;
+  return family.reduce(
+    (rank, job) =>
+      hasFailed(job) && isOld(job) ? rank : Math.min(rank, STANDINGS.indexOf(standingOf(job))),
+    STANDINGS.indexOf('completed'),
+  );
+}
+
 /** Jobs with the same key come newest first. */
 const SORTS = {
-  newest: { label: 'Newest first', key: (family) => (family.some(isLive) ? 0 : 1) },
+  newest: { label: 'Running and failed first, then newest', key: urgencyOf },
   oldest: { label: 'Oldest first', key: numberOf },
-  name: { label: 'Name', key: ([job]) => job.name.toLowerCase() },
+  name: { label: 'Name', key: ([job]) => nameOf(job).toLowerCase() },
   state: { label: 'State', key: rankOf },
   used: { label: 'Most time used', key: ([job]) => -(job.secondsUsed ?? 0) },
 } satisfies Record<string, { label: string; key: Key }>;
@@ -29,8 +42,8 @@ const GROUPS = {
   none: { label: 'Nothing', key: () => '' },
   state: { label: 'State', key: rankOf },
   partition: { label: 'Partition', key: ([job]) => job.partition },
-  name: { label: 'Name', key: ([job]) => job.name },
-  folder: { label: 'Folder', key: ([job]) => job.workDir },
+  name: { label: 'Name', key: ([job]) => nameOf(job) },
+  folder: { label: 'Folder', key: ([job]) => workflowOf(job)?.folder ?? job.workDir },
 } satisfies Record<string, { label: string; key: Key }>;
 
 export interface Arrangement {
@@ -86,9 +99,16 @@ export class ViewOptions {
   }
 }
 
+export interface WorkflowJobs {
+  workflow: Workflow;
+  readonly families: Family[];
+}
+
 export interface Group {
   readonly label: string;
   readonly families: readonly Family[];
+  /** Its rows. Unless the user groups by something else, a workflow's jobs share one. */
+  readonly entries: readonly (Family | WorkflowJobs)[];
 }
 
 export function matcher(filter: string): (job: Job) => boolean {
@@ -99,7 +119,7 @@ export function matcher(filter: string): (job: Job) => boolean {
     // The indexes in a range would match any number.
     const number = isRange(id) ? familyId(id) : id;
     const facts = [number, name, standingOf(job), stateInWords(state), partition, comment, nodes];
-    const text = facts.join(' ').toLowerCase();
+    const text = [...facts, workflowOf(job)?.name].join(' ').toLowerCase();
     return words.every((word) =>
       /^-./.test(word) ? !text.includes(word.slice(1)) : text.includes(word),
     );
@@ -120,12 +140,29 @@ export async function arrange(
   shown.sort((a, b) => compare(a.key, b.key) || b.number - a.number);
   const groups = new Map<ReturnType<Key>, [Family, ...Family[]]>();
   await eachInSlices(shown, ({ family }) => addToGroup(groups, GROUPS[group].key(family), family));
+  const entries = group === 'none' ? await withWorkflows(groups.get('') ?? []) : undefined;
   return [...groups]
     .sort(([a], [b]) => compare(a, b))
     .map(([key, members]) => ({
       label: typeof key === 'number' ? stateInWords(STANDINGS[key]?.toUpperCase() ?? '') : key,
       families: members,
+      entries: entries ?? members,
     }));
+}
+
+/** A workflow takes the place of its first job. */
+async function withWorkflows(families: readonly Family[]): Promise<Group['entries']> {
+  const entries: (Family | WorkflowJobs)[] = [];
+  const workflows = new Map<string, WorkflowJobs>();
+  await eachInSlices(families, (family) => {
+    const workflow = workflowOf(family[0]);
+    if (!workflow) return void entries.push(family);
+    const entry = workflows.get(workflow.key) ?? { workflow, families: [] };
+    if (entry.families.push(family) === 1) entries.push(entry);
+    if (!entry.workflow.tool) entry.workflow = workflow;
+    workflows.set(workflow.key, entry);
+  });
+  return entries;
 }
 
 function compare(a: ReturnType<Key>, b: ReturnType<Key>): number {

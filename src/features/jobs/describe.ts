@@ -13,11 +13,11 @@ import {
 } from '../../slurm/reasons';
 import { joinDetails } from '../shared/row';
 
-/** States as a user sorts them, in the order in which they are shown. */
+/** States as a user sorts them. Those that need a look come first, however many others there are. */
 export const STANDINGS = [
   'running',
-  'pending',
   'failed',
+  'pending',
   'completed',
   'cancelled',
   'ended',
@@ -46,15 +46,31 @@ export function describeJob(job: Job): string {
 }
 
 /** Why a pending job waits, and until when if Slurm has an estimate. */
-function whyWaiting({ reason, dependency, startTime }: Job): string[] {
+function whyWaiting(job: Job): string[] {
+  const { reason, dependency } = job;
   const after = dependency !== undefined && explainDependency(dependency);
-  const seconds = startTime === null ? 0 : (startTime - Date.now()) / 1000;
-  const hasEstimate = seconds >= 60 && !reasonsIn(reason).every(isHold);
+  const wait = expectedWait(job);
   return [
     !(after && reason === 'Dependency') && explainReason(reason).words,
     after,
-    hasEstimate && `expected to start in ${formatDuration(seconds)}`,
+    wait && `expected to start in ${wait}`,
   ].filter((part): part is string => Boolean(part));
+}
+
+function expectedWait({ reason, startTime }: Job): string | false {
+  const seconds = startTime === null ? 0 : (startTime - Date.now()) / 1000;
+  return seconds >= 60 && !reasonsIn(reason).every(isHold) && formatDuration(seconds);
+}
+
+/** The same in a few words, for a row whose icon says that the job is pending. */
+export function briefWait(job: Job): { why: string; when: string | false } {
+  const { reason, dependency = '' } = job;
+  const [id, another] = reason === 'Dependency' ? (dependency.match(/(?<=:)\d+/g) ?? []) : [];
+  const wait = expectedWait(job);
+  return {
+    why: id ? `After ${id}${another ? ', …' : ''}` : explainReason(reason).brief,
+    when: wait && `starts in ${wait}`,
+  };
 }
 
 /** For a sentence about a job that is not running yet. */
@@ -66,7 +82,7 @@ export function describeState({ state, exitCode }: Job): string {
   return exitCode ? `${stateInWords(state)} with exit code ${exitCode}` : stateInWords(state);
 }
 
-/** As in "2 running · 90 pending · 1 failed". An array counts by its tasks. */
+/** As in "2 running · 1 failed · 90 pending". An array counts by its tasks. */
 export function describeCounts(jobs: readonly Job[], separator = ' · '): string {
   const counts = new Map<Standing, number>();
   for (const job of jobs) {
@@ -79,11 +95,15 @@ export function describeCounts(jobs: readonly Job[], separator = ' · '): string
   }).join(separator);
 }
 
-export function describeArray(rows: readonly Job[]): string {
-  // One task that is held doesn't speak for the others.
+/** The row that stands for an array's pending tasks. One that is held doesn't speak for the others. */
+export function mostWaiting(rows: readonly Job[]): Job | undefined {
   const pending = rows.filter(isPending);
   const most = largest(pending, tasksIn);
-  const waiting = pending.find((row) => tasksIn(row) === most);
+  return pending.find((row) => tasksIn(row) === most);
+}
+
+export function describeArray(rows: readonly Job[]): string {
+  const waiting = mostWaiting(rows);
   return joinDetails(describeCounts(rows), ...(waiting ? whyWaiting(waiting) : []));
 }
 

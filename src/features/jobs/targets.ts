@@ -8,7 +8,9 @@ import type { Dialogs } from '../shared/dialogs';
 import type { Row } from '../shared/row';
 import type { JobContext } from './context';
 import { describeArray, describeJob } from './describe';
+import type { Stream } from './logs/jobLog';
 import { tasksOf } from './tasks';
+import { nameOf } from './workflows';
 
 const MAX_CHOICES = 1000;
 
@@ -42,17 +44,19 @@ export function selectedTargets(
   selection: readonly (Row | undefined)[],
 ): Target[] {
   const selected = selection.flatMap((row) => {
-    if (!row?.job || row.cluster === undefined) return [];
+    const ids = row?.job ? [row.job.id] : row?.jobIds;
+    if (!ids || row?.cluster === undefined) return [];
     const cluster = clusters.get(row.cluster);
-    const { id, name } = row.job;
-    const rows = rowsNamed(history.of(cluster).jobs, id);
-    return {
-      cluster,
-      id,
-      name,
-      rows,
-      isArray: !isInArray(id) && rows.some((one) => isInArray(one.id)),
-    };
+    return ids.map((id) => {
+      const rows = rowsNamed(history.of(cluster).jobs, id);
+      return {
+        cluster,
+        id,
+        name: rows[0] ? nameOf(rows[0]) : (row.job?.name ?? ''),
+        rows,
+        isArray: !isInArray(id) && rows.some((one) => isInArray(one.id)),
+      };
+    });
   });
   // A task whose whole array is selected too would get everything twice.
   const keys = new Set(selected.map(({ cluster, id }) => `${id} ${cluster.config.name}`));
@@ -75,7 +79,7 @@ export async function allTargets(
     .map(([id, rows]) => ({
       cluster,
       id,
-      name: rows[0].name,
+      name: nameOf(rows[0]),
       rows,
       isArray: isInArray(rows[0].id),
     }))
@@ -101,6 +105,15 @@ export async function pickTargets(
   return takesSeveral
     ? dialogs.chooseSome(title, 'Which jobs?', choices)
     : [await dialogs.choose(title, 'Which job?', choices)];
+}
+
+/** Asks only where a job is known to write its errors to a file of their own. */
+export async function pickStream({ id, rows }: Target, dialogs: Dialogs): Promise<Stream> {
+  if (rows.every(({ errorPattern }) => errorPattern === undefined)) return 'stdout';
+  return dialogs.choose<Stream>(`Open a Log of Job ${id}`, 'Which log?', [
+    { label: 'Output', value: 'stdout' },
+    { label: 'Errors', value: 'stderr' },
+  ]);
 }
 
 /** The id of the job or task whose log is wanted. */

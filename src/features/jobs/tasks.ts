@@ -1,24 +1,14 @@
 import { sum } from '../../base/units';
 import { countTasks, taskIndexes, taskOf } from '../../slurm/arrays';
 import type { Job } from '../../slurm/job';
-import { standingOf, type Standing } from './describe';
-
-/** The tasks that need a look come first, however many others there are. */
-const ORDER: readonly Standing[] = [
-  'running',
-  'failed',
-  'pending',
-  'completed',
-  'cancelled',
-  'ended',
-];
+import { STANDINGS, standingOf } from './describe';
 
 /** An array's tasks in order. There may be 100,000, so only those that are asked for are made. */
 export function tasksOf(rows: readonly Job[]): {
   length: number;
   slice(from: number, to: number): Job[];
 } {
-  const groups = ORDER.map((standing) => {
+  const groups = STANDINGS.map((standing) => {
     const members = rows.filter((row) => standingOf(row) === standing);
     return { members, count: countTasks(members) };
   });

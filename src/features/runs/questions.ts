@@ -95,7 +95,7 @@ export function resubmitQuestions(
       goOnDespiteGap: askDespiteGap(dialogs, cluster),
       ...(origin && sendQuestions(dialogs, viewsOf(cluster, origin.folderUri), cluster)),
     }),
-    announceSameCode(jobs) {
+    announce(jobs) {
       const messages = jobs.map(({ id, jobId, notes, warnings }) =>
         [`Resubmitted ${id} as job ${jobId}.`, ...notes, warnings].join(' ').trim(),
       );

@@ -48,7 +48,7 @@ export interface ResubmitQuestions extends Pick<Dialogs, 'withProgress' | 'withS
   /** Who answers for each job's submit, with the same code or with today's `file`. */
   aboutSameCode(plan: Resubmission): SubmitQuestions | undefined;
   aboutFile(cluster: Cluster, file: WorkspaceFile): SubmitQuestions | undefined;
-  announceSameCode(jobs: readonly Resubmitted[]): void;
+  announce(jobs: readonly Resubmitted[]): void;
   /** For those of several jobs that failed, while the others go on. */
   showFailure(error: HpcError): void;
 }
@@ -63,7 +63,7 @@ export const UNATTENDED: ResubmitQuestions = {
   },
   aboutSameCode: () => undefined,
   aboutFile: () => undefined,
-  announceSameCode: () => undefined,
+  announce: () => undefined,
   showFailure(error) {
     throw error;
   },
@@ -104,7 +104,17 @@ export async function resubmitJobs(
   );
   if (plans.length === 0) return [];
   if ((await questions.whichCode(plans, code)) === 'same') return submitSameCode(plans, questions);
-  return eachOf(plans, questions, (plan) => submitTodaysCode(context, plan, openScript, questions));
+  // One job is told of as any submit is. Several share a notification.
+  const isAlone = plans.length === 1 && plans[0]?.origin !== undefined;
+  const aboutFile: ResubmitQuestions['aboutFile'] = (cluster, file) => {
+    const asked = questions.aboutFile(cluster, file);
+    return asked && !isAlone ? { ...asked, announce: () => undefined } : asked;
+  };
+  const submitted = await eachOf(plans, questions, (plan) =>
+    submitTodaysCode(context, plan, openScript, { ...questions, aboutFile }),
+  );
+  if (submitted[0] && !isAlone) questions.announce(submitted);
+  return submitted;
 }
 
 /** `sbatchArgs` take the place of those that the jobs had. */
@@ -123,7 +133,7 @@ export async function submitSameCode(
       })),
     })),
   );
-  if (jobs[0]) questions.announceSameCode(jobs);
+  if (jobs[0]) questions.announce(jobs);
   return jobs;
 }
 

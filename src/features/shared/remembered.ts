@@ -32,6 +32,7 @@ export const REMEMBERED = {
   'environmentFolder ': v.string(),
   'imageFolder ': v.string(),
   'jobs.arrangement': v.object({ sort: v.string(), group: v.string() }),
+  'jobs.cleared ': v.array(v.tuple([v.string(), v.number()])),
   'languages.targetCluster': v.nullable(v.string()),
   'remoteSettings/changes': v.array(settingChange),
   'remoteSettings/offered': words,

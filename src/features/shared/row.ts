@@ -29,6 +29,8 @@ export interface Row {
   readonly cluster?: string;
   readonly preset?: string;
   readonly job?: Job;
+  /** For a workflow's row: the ids of its jobs and arrays. */
+  readonly jobIds?: readonly string[];
   /** An app's id. */
   readonly app?: string;
   /** A folder or file on the cluster. */

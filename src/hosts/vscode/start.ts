@@ -17,6 +17,7 @@ import { feedRunsView } from '../../features/experiments/vscode/runsBoard';
 import { startFiles, type FileServices } from '../../features/files/vscode/start';
 import { announceWhenReady } from '../../features/images/vscode/follow';
 import { ViewOptions } from '../../features/jobs/arrangement';
+import { ClearedJobs } from '../../features/jobs/cleared';
 import { JobDocuments } from '../../features/jobs/vscode/documents';
 import { JobBoard } from '../../features/jobs/vscode/jobBoard';
 import { LogDocuments } from '../../features/jobs/vscode/logDocuments';
@@ -65,7 +66,8 @@ export function start(context: vscode.ExtensionContext, trees: Trees, runs: Runs
   const jobDocuments = new JobDocuments(workbench);
   const runPreviews = new RunPreviews(workbench);
   const jobViewOptions = new ViewOptions(context.globalState);
-  const jobBoard = new JobBoard(workbench, trees.jobs.view, jobViewOptions);
+  const clearedJobs = new ClearedJobs(context.globalState);
+  const jobBoard = new JobBoard(workbench, trees.jobs.view, jobViewOptions, clearedJobs);
   const pages = new JobPages(context.extensionUri);
   const resultsPages = new ResultsPages(context.extensionUri);
   const files = startFiles(workbench, context);
@@ -108,6 +110,7 @@ export function start(context: vscode.ExtensionContext, trees: Trees, runs: Runs
     jobDocuments,
     runPreviews,
     jobViewOptions,
+    clearedJobs,
     output,
     openJobPage: (cluster, id) => pages.open(services, cluster, id),
     openResults: (cluster, id) => resultsPages.open(services, cluster, id),

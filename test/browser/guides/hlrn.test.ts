@@ -71,7 +71,10 @@ describe('the guide to NHR/HLRN', function () {
 
   async function cancel(): Promise<void> {
     await editor.clearNotifications();
-    await editor.runCommand('HPC: Cancel All Jobs');
+    await editor.runCommand('HPC: Cancel Jobs');
+    await editor.quickInput.getByPlaceholder('Which jobs?').waitFor();
+    await editor.quickInput.getByRole('checkbox', { name: 'Toggle all checkboxes' }).click();
+    await editor.clickButton('OK', editor.quickInput);
     await editor.dialog.getByRole('button', { name: /^Cancel \w/ }).click();
     const ours = path.join(sshFolder, 'hpc-workbench/config');
     await eventually(

@@ -76,7 +76,7 @@ describe('hpc.toml in the editor', function () {
   });
 
   it('previews a run from its lens', async () => {
-    await editor.runCommand('HPC: Connect');
+    await editor.runCommand('HPC: Refresh');
     await clickLens(editor, 'Preview');
     await editor.line(/--job-name=fit/).waitFor();
     await editor.clickAction(editor.page.locator('.tab', { hasText: 'fit on lab' }), 'Close');
@@ -126,8 +126,8 @@ describe('hpc.toml in the editor', function () {
     await editor.pick('CRLF');
     await sbatchScript('by-hand', 'true', '--hold', '--time=9');
     await refreshJobs(editor);
-    await editor.row(/by-hand\s*Pending/).waitFor();
-    await chooseOnRow(editor, /by-hand\s*Pending/, 'Save as a Run', editor.quickInput);
+    await editor.row(/by-hand\s*Held/).waitFor();
+    await chooseOnRow(editor, /by-hand\s*Held/, 'Save as a Run', editor.quickInput);
     await editor.answer('Its name in hpc.toml');
     await editor.notification('Added the run by-hand').waitFor();
     await inEachTheme(editor, 'hpc-toml-saved');

@@ -187,7 +187,7 @@ describe('the rarer steps with logins and files', function () {
     await editor.runCommand('HPC: Edit Cluster');
     await editor.pick(/^Name/);
     await editor.answer('A short name', 'Our Lab');
-    await editor.runCommand('HPC: Connect');
+    await editor.runCommand('HPC: Refresh');
     await editor.page.locator('.tab', { hasText: 'fit.py' }).click();
     await files.append('7');
     await untilPrints('cat thesis/fit.py', 'rate = 0.15167');

@@ -135,7 +135,7 @@ describe('free capacity', () => {
 
 describe('pending reasons', () => {
   examples(
-    (reason: string) => Object.values(explainReason(reason)),
+    (reason: string) => [explainReason(reason).words, explainReason(reason).isHopeless],
     [
       ['Priority', ['other jobs are ahead in the queue', false]],
       [

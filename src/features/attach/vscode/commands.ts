@@ -51,6 +51,7 @@ import {
   uploadContainer,
   type Opened,
 } from '../questions';
+import { tellOfAttach } from '../startPreset';
 import type { FixAction } from '../requirements';
 import { targetOfWindow } from '../windows';
 import { reloadWindow } from './arrivals';
@@ -215,10 +216,10 @@ async function bringToCluster(
   return { cluster, path: await uploadContainer(dialogs, cluster, folder, file) };
 }
 
-function announce({ config }: Cluster, { ending, ...attached }: Opened): Attached {
+function announce({ config }: Cluster, { ending, notes, ...attached }: Opened): Attached {
   const command = `ssh ${attached.alias}`;
   const row = { cluster: config.name, job: { id: attached.jobId } };
-  notify('Information', `${ending} From a terminal: ${command}`, {
+  tellOfAttach(dialogs, attached, [...notes, ending, `From a terminal: ${command}`], {
     'Copy Command': () => vscode.env.clipboard.writeText(command),
     'More…': runCommand('hpc.menu.attachedJob', row),
   });

@@ -1,13 +1,16 @@
 import * as path from 'node:path';
 import * as v from 'valibot';
+import { distinctBy } from '../../../base/lists';
 import { mapInSlices } from '../../../base/slices';
 import { Store } from '../../../base/store';
 import type { Cluster } from '../../../cluster/cluster';
 import { familiesOf, familyId, type Family } from '../../../slurm/arrays';
+import { workflowOf } from '../workflows';
 import type { History, Moves } from './history';
 import { lastSubmitTime, phaseOf, type Phase } from './phases';
 
 const KEPT_EVENTS = 2000;
+const DAY_MS = 24 * 3600_000;
 
 /** The list of what the user has been told, by which only one window tells each thing. */
 export class JobEvents {
@@ -22,10 +25,11 @@ export class JobEvents {
 
   /** Those that no window has claimed before. */
   async claim({ cluster, families }: Moves): Promise<Family[]> {
-    const events = await mapInSlices(families, (family) => ({
+    const keyed = await mapInSlices(families, (family) => ({
       family,
-      key: eventKey(cluster, family, phaseOf(family)),
+      key: workflowKey(cluster, family) ?? eventKey(cluster, family, phaseOf(family)),
     }));
+    const events = distinctBy(keyed, ({ key }) => key);
     const told = await this.add(events.map(({ key }) => key));
     const isExpected = (family: Family): boolean =>
       told.has(muteKey(cluster, family[0].id)) ||
@@ -65,6 +69,12 @@ export class JobEvents {
 
 function eventKey({ config }: Cluster, family: Family, phase: Phase | 'cancelled'): string {
   return `${config.host} ${familyId(family[0].id)} ${lastSubmitTime(family)} ${phase}`;
+}
+
+/** A workflow is news once a day, since all of Nextflow's runs in one folder look like one. */
+function workflowKey({ config }: Cluster, family: Family): string | undefined {
+  const workflow = workflowOf(family[0]);
+  return workflow && `${config.host} ${workflow.key} ${Math.floor(Date.now() / DAY_MS)}`;
 }
 
 function muteKey({ config }: Cluster, jobId: string): string {

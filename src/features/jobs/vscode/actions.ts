@@ -1,15 +1,19 @@
 // All that can be done with a job. The commands, the rows' tags, the palette's list of jobs and the
 // page's buttons come from this table, and manifest.test.ts holds package.json to it.
 // Code that needs the editor is loaded on use, so that the table can be read without one.
+import { groupBy } from '../../../base/lists';
+import { familiesOf, isInArray } from '../../../slurm/arrays';
 import { hasFailed, isLive, isOver, isPending, isRunning, type Job } from '../../../slurm/job';
 import { isHold, reasonsIn } from '../../../slurm/reasons';
 import { isAttachJob } from '../../attach/ourJobs';
 import { isNamedRun } from '../../runs/project/paths';
 import type { Dialogs } from '../../shared/dialogs';
 import { canChange } from '../control';
+import { STANDINGS, standingOf, type Standing } from '../describe';
 import { hasLog, type Stream } from '../logs/jobLog';
 import { cancel, hold, openEach, release, requeue, setTimeLimit, signal } from '../questions';
 import {
+  pickStream,
   pickTask,
   type Condition,
   type Subject,
@@ -24,7 +28,9 @@ export interface JobAction {
   readonly command: `hpc.${string}`;
   readonly title: string;
   /** For a command that also takes data, which a menu's row would be mistaken for: its public twin. */
-  readonly palette?: Pick<JobAction, 'command' | 'title'>;
+  readonly palette?: Pick<JobAction, 'command' | 'title' | 'run'>;
+  /** Left out of the palette, where another command offers it as a choice. */
+  readonly isJoined?: true;
   /** All jobs by default. A `when` below narrows it for that place. */
   readonly appliesTo?: Condition;
   /** The clicked row by default. The palette asks for one job, unless it takes several. */
@@ -59,10 +65,14 @@ const isAttached: Condition = ({ hasAlias = false }) => hasAlias;
 const hasScript = some(({ logPattern }) => logPattern !== null);
 const isUsersBatch = some((job) => job.logPattern !== null && !isAttachJob(job));
 
-function openLog(stream: Stream): Run {
+function openLog(stream?: Stream): Run {
   return ({ logs }, jobs, dialogs) =>
     openEach(jobs, dialogs, async (job) =>
-      logs.open(job.cluster, await pickTask(job, dialogs), stream),
+      logs.open(
+        job.cluster,
+        await pickTask(job, dialogs),
+        stream ?? (await pickStream(job, dialogs)),
+      ),
     );
 }
 
@@ -77,7 +87,7 @@ export const JOB_ACTIONS: readonly JobAction[] = [
   {
     command: 'hpc.menu.openLog',
     title: 'Open Log',
-    palette: { command: 'hpc.openLog', title: 'Open Job Log' },
+    palette: { command: 'hpc.openLog', title: 'Open Job Log', run: openLog() },
     appliesTo: some((job) => hasLog(job, 'stdout')),
     takes: 'selection',
     menu: { group: '1_open@2' },
@@ -88,6 +98,7 @@ export const JOB_ACTIONS: readonly JobAction[] = [
   {
     command: 'hpc.openErrorLog',
     title: 'Open Error Log',
+    isJoined: true,
     appliesTo: some((job) => hasLog(job, 'stderr')),
     takes: 'selection',
     picker: 'Open Job Log',
@@ -286,6 +297,20 @@ export const JOB_ACTIONS: readonly JobAction[] = [
     run: ({ workbench }, jobs, dialogs) => cancel(workbench, jobs, dialogs),
   },
   {
+    command: 'hpc.menu.clearJob',
+    title: 'Clear from List',
+    appliesTo: ({ rows, isArray }) =>
+      rows.every((job) => !isLive(job) && (isArray || !isInArray(job.id))),
+    takes: 'several',
+    menu: { group: '9_cancel@4', orAnySelection: true },
+    async run({ clearedJobs }, jobs) {
+      for (const [host, own] of groupBy(jobs, ({ cluster }) => cluster.config.host)) {
+        const whole = own.filter(({ id }) => !isInArray(id)).flatMap(({ rows }) => rows);
+        await clearedJobs.clear(host, familiesOf(whole).values());
+      }
+    },
+  },
+  {
     command: 'hpc.openShellInJob',
     title: 'Open Shell in Job',
     appliesTo: single(isRunning),
@@ -347,6 +372,29 @@ export function actionsIn(place: 'menu' | 'page', subject: Subject): JobAction[]
     ({ appliesTo, [place]: shown }) =>
       shown && (appliesTo?.(subject) ?? true) && (shown.when?.(subject) ?? true),
   );
+}
+
+const MAX_FIRST = 4;
+const AFTER_A_FAILURE = ['openLog', 'openJobPage', 'rerunFailed', 'resubmit', 'clearJob'];
+
+/** By their tags, the actions that a state calls for. The first few that apply head the menu. */
+export const FIRST: Readonly<Record<Standing, readonly string[]>> = {
+  running: ['cancel', 'detach', 'openResults', 'attach', 'openLog', 'openJobPage'],
+  pending: ['cancel', 'attach', 'release', 'hold', 'openJobPage', 'setTimeLimit'],
+  completed: ['openResults', 'openLog', 'downloadResults', 'clearJob', 'resubmit', 'openJobPage'],
+  failed: AFTER_A_FAILURE,
+  cancelled: AFTER_A_FAILURE,
+  ended: AFTER_A_FAILURE,
+};
+
+/** A tag for each action in a job's menu, and a second for those that are not in its submenu. */
+export function menuTags(subject: Subject): string[] {
+  const tags = actionsIn('menu', subject).map(tagOf);
+  const live = subject.rows.filter(isLive);
+  const standings = new Set((live[0] ? live : subject.rows).map(standingOf));
+  const first = FIRST[STANDINGS.find((standing) => standings.has(standing)) ?? 'ended'];
+  const heading = first.filter((tag) => tags.includes(tag)).slice(0, MAX_FIRST);
+  return [...tags, ...heading.map((tag) => `${tag}First`)];
 }
 
 /** The word on a row that its menu entry in package.json looks for. */

@@ -1,5 +1,6 @@
 import * as v from 'valibot';
 import * as vscode from 'vscode';
+import { familiesOf } from '../../../slurm/arrays';
 import { resubmitUnattended } from '../../runs/vscode/resubmit';
 import type { Row } from '../../shared/row';
 import { jobId, taking, type Command, type Commands } from '../../shared/vscode/command';
@@ -35,26 +36,31 @@ const CALLS: Readonly<Record<string, Command<JobServices>['call']>> = {
 function commandsOf(action: JobAction): [string, Command<JobServices>][] {
   const { command, palette, takes, run } = action;
   if (!run) return [];
-  const interact: Command<JobServices>['interact'] = async (
-    services,
-    row?: Row,
-    selection?: Row[],
-  ) => {
-    const { workbench } = services;
-    const selected = selectedTargets(workbench, (takes && selection) ?? [row]);
-    const [first, ...others] = selected[0]
-      ? selected
-      : await pickTargets(workbench, await pickCluster(workbench, row), requestOf(action), dialogs);
-    if (!first) return;
-    await run(services, [first, ...others], dialogs).catch((error: unknown) => {
-      for (const each of error instanceof AggregateError ? error.errors : [error])
-        showError(each, services);
-    });
-  };
+  const doing =
+    (work: typeof run): Command<JobServices>['interact'] =>
+    async (services, row?: Row, selection?: (Row | undefined)[]) => {
+      const { workbench } = services;
+      // A click that opens a workflow also selects it, so it counts only where the menu is its own.
+      const rows = row?.jobIds ? [row] : takes && selection?.filter((one) => !one?.jobIds);
+      const selected = selectedTargets(workbench, rows ?? [row]);
+      const [first, ...others] = selected[0]
+        ? selected
+        : await pickTargets(
+            workbench,
+            await pickCluster(workbench, row),
+            requestOf(action),
+            dialogs,
+          );
+      if (!first) return;
+      await work(services, [first, ...others], dialogs).catch((error: unknown) => {
+        for (const each of error instanceof AggregateError ? error.errors : [error])
+          showError(each, services);
+      });
+    };
   const twin: [string, Command<JobServices>][] = palette
-    ? [[palette.command, { interact, call: CALLS[palette.command] }]]
+    ? [[palette.command, { interact: doing(palette.run ?? run), call: CALLS[palette.command] }]]
     : [];
-  return [[command, { interact }], ...twin];
+  return [[command, { interact: doing(run) }], ...twin];
 }
 
 export const jobCommands: Commands<JobServices> = {
@@ -75,8 +81,22 @@ export const jobCommands: Commands<JobServices> = {
     interact: async ({ workbench }) => cancelAll(workbench, await pickCluster(workbench), dialogs),
   },
   'hpc.loadFinishedJobs': {
-    interact: async ({ workbench }) =>
-      loadOlderJobs(workbench, await pickCluster(workbench), dialogs),
+    async interact({ workbench, clearedJobs }) {
+      const cluster = await pickCluster(workbench);
+      await loadOlderJobs(workbench, cluster, dialogs);
+      await clearedJobs.restore(cluster.config.host);
+    },
+  },
+  'hpc.clearFinishedJobs': {
+    async interact({ workbench: { clusters, history }, clearedJobs }) {
+      for (const cluster of clusters.all)
+        await clearedJobs.clear(cluster.config.host, familiesOf(history.of(cluster).jobs).values());
+    },
+  },
+  'hpc.showClearedJobs': {
+    async interact({ workbench, clearedJobs }) {
+      for (const { config } of workbench.clusters.all) await clearedJobs.restore(config.host);
+    },
   },
   'hpc.filterJobs': { interact: ({ jobViewOptions }) => jobViewOptions.askForFilter(dialogs) },
   'hpc.sortJobs': { interact: ({ jobViewOptions }) => jobViewOptions.askFor('sort', dialogs) },

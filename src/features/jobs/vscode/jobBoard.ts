@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { coalesce, debounce, sleep } from '../../../base/async';
 import { Emitter } from '../../../base/emitter';
-import type { Cluster, Snapshot } from '../../../cluster/cluster';
+import type { Cluster } from '../../../cluster/cluster';
 import type { JobEntry } from '../../../remote/config/entry';
 import { familyId, isInArray, type Family } from '../../../slurm/arrays';
 import { isLive, type Job } from '../../../slurm/job';
@@ -17,10 +17,12 @@ import { notify, runCommand } from '../../shared/vscode/messages';
 import { plainText } from '../../shared/vscode/plainText';
 import { describeCounts } from '../describe';
 import type { ViewOptions } from '../arrangement';
+import type { ClearedJobs } from '../cleared';
 import type { Moves } from '../history/history';
 import { hasLog } from '../logs/jobLog';
 import { jobsView } from './jobsView';
 import { isNews, kindOf, newsOf, oneForEachJob } from './news';
+import { idleCommands, type Seen } from './palette';
 
 const SETTING = 'hpc.jobs.notify';
 
@@ -43,6 +45,7 @@ export class JobBoard implements vscode.Disposable {
     private readonly context: AgentContext,
     private readonly view: vscode.TreeView<unknown>,
     private readonly options: ViewOptions,
+    private readonly cleared: ClearedJobs,
   ) {
     this.status.name = 'HPC Jobs';
     this.status.command = 'hpc.jobs.focus';
@@ -51,6 +54,7 @@ export class JobBoard implements vscode.Disposable {
       redrawStatus,
       this.status,
       options.onDidChange(() => this.redraw()),
+      cleared.onDidChange(() => this.changes.fire()),
       context.agentLedger.watch(() => void context.quietly(this.readAgents())),
       view.onDidChangeVisibility(() => this.catchUp()),
       context.clusters.onDidChange(redrawStatus),
@@ -63,8 +67,10 @@ export class JobBoard implements vscode.Disposable {
     void context.quietly(this.readAgents());
   }
 
-  content(aliases: readonly JobEntry[]): Promise<ViewContent> {
-    const snapshots = this.context.clusters.all.map((cluster) => this.withFinished(cluster));
+  async content(aliases: readonly JobEntry[]): Promise<ViewContent> {
+    const seen = this.context.clusters.all.map((cluster) => this.withFinished(cluster));
+    setContext('hpc.idle', (await idleCommands(seen)).join(' '));
+    const snapshots = seen.map(({ snapshot }) => snapshot);
     return jobsView(snapshots, aliases, this.options.arrangement, this.charges);
   }
 
@@ -89,15 +95,14 @@ export class JobBoard implements vscode.Disposable {
     this.redraw();
   });
 
-  private withFinished(cluster: Cluster): Snapshot {
+  private withFinished(cluster: Cluster): Seen {
     const { snapshot } = cluster;
     const { last, error } = snapshot.jobs;
     const { jobs, hasQueue } = this.context.history.of(cluster);
     // For a moment after the first reading, the view goes on saying that it is loading.
-    return {
-      ...snapshot,
-      jobs: { error, last: last && hasQueue ? { ...last, value: jobs } : undefined },
-    };
+    const value = this.cleared.shown(cluster.config.host, jobs);
+    const reading = { error, last: last && hasQueue ? { ...last, value } : undefined };
+    return { snapshot: { ...snapshot, jobs: reading }, all: jobs };
   }
 
   /** Accounting is asked only for someone who is looking. */

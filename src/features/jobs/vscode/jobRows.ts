@@ -1,14 +1,23 @@
 import { counted } from '../../../base/text';
-import { countTasks, familyId, type Family } from '../../../slurm/arrays';
-import { hasFailed, isLive, isPending, isRunning, type Job } from '../../../slurm/job';
+import { countTasks, familyId, isInArray, type Family } from '../../../slurm/arrays';
+import { hasFailed, isLive, isOver, isPending, isRunning, type Job } from '../../../slurm/job';
 import { explainReason } from '../../../slurm/reasons';
-import { joinDetails, joinLines, type Icon, type Row } from '../../shared/row';
+import { joinDetails, joinLines, tagsFor, type Icon, type Row } from '../../shared/row';
 import { ERROR, WARNING } from '../../shared/vscode/notices';
 import { paged } from '../../shared/vscode/paging';
-import { describeArray, describeJob, formatTime } from '../describe';
+import type { WorkflowJobs } from '../arrangement';
+import {
+  briefWait,
+  describeArray,
+  describeCounts,
+  describeJob,
+  formatTime,
+  mostWaiting,
+} from '../describe';
 import type { Subject } from '../targets';
 import { tasksOf } from '../tasks';
-import { actionsIn, tagOf } from './actions';
+import { nameOf } from '../workflows';
+import { menuTags } from './actions';
 
 const ICONS: Readonly<Record<string, Icon>> = {
   RUNNING: { id: 'play-circle', color: 'charts.green' },
@@ -24,6 +33,10 @@ const HOPELESS: Icon = { ...WARNING, meaning: 'will never start as it is' };
 const BY_AGENT =
   'An agent submitted it. Stop Agents, in the menu of this view, ends all such jobs.';
 
+/** About this much fits after a row's icon while the sidebar has its default width. */
+const ROW_CHARACTERS = 34;
+const MIN_NAME_CHARACTERS = 8;
+
 export interface RowContext {
   readonly cluster: string;
   readonly aliasOf: (job: Job) => string | undefined;
@@ -37,10 +50,9 @@ export function jobRow(job: Job, { cluster, aliasOf, isByAgent }: RowContext): R
   const start = isPending(job) ? 'Expected to start' : 'Started';
   return {
     id: `${cluster}/job/${job.id}`,
-    label: `${job.id} ${job.name}`,
-    description: joinDetails(byAgent && 'Agent', describeJob(job)),
+    ...textOf(job.id, [job], describeJob(job), byAgent),
     tooltip: joinLines(
-      `Job ${job.id}: ${job.name}`,
+      `Job ${job.id}: ${nameOf(job)}`,
       describeJob(job),
       job.reason !== null && `Slurm's reason: ${job.reason}`,
       `Partition ${job.partition}, ${counted(job.cpus, 'CPU')}`,
@@ -62,15 +74,14 @@ export function arrayRow(family: Family, context: RowContext): Row {
   const [first] = family;
   const id = familyId(first.id);
   const rowId = `${context.cluster}/array/${id}`;
-  const leading = family.find(isRunning) ?? family.find(isLive) ?? family.find(hasFailed) ?? first;
+  const leading = leadingIn(family) ?? first;
   const description = describeArray(family);
   const byAgent = context.isByAgent?.(first);
   return {
     id: rowId,
-    label: `${id} ${first.name}`,
-    description: joinDetails(byAgent && 'Agent', description),
+    ...textOf(id, family, description, byAgent),
     tooltip: joinLines(
-      `Array ${id}: ${first.name}, ${counted(countTasks(family), 'task')}`,
+      `Array ${id}: ${nameOf(first)}, ${counted(countTasks(family), 'task')}`,
       description,
       `Partition ${first.partition}`,
       `Folder: ${first.workDir}`,
@@ -85,8 +96,74 @@ export function arrayRow(family: Family, context: RowContext): Row {
   };
 }
 
+export function familyRow(family: Family, context: RowContext): Row {
+  return isInArray(family[0].id) ? arrayRow(family, context) : jobRow(family[0], context);
+}
+
+export function workflowRow({ workflow, families }: WorkflowJobs, context: RowContext): Row {
+  const { key, name, folder, tool = 'Workflow' } = workflow;
+  const id = `${context.cluster}/workflow/${JSON.stringify(key)}`;
+  const jobs = families.flat();
+  const counts = describeCounts(jobs);
+  const leading = leadingIn(jobs) ?? jobs[0];
+  const isActive = !jobs.every(isOver);
+  return {
+    id,
+    label: name || tool,
+    description: joinDetails(counts, tool),
+    tooltip: joinLines(
+      `${tool}: ${name}`,
+      counts,
+      key !== folder && `Run: ${key}`,
+      `Folder: ${folder}`,
+    ),
+    icon: { id: 'type-hierarchy', color: leading && iconFor(leading).color },
+    tags: tagsFor({ cancelFirst: isActive, clearJobFirst: !jobs.every(isLive) }),
+    cluster: context.cluster,
+    jobIds: families.map(([job]) => familyId(job.id)),
+    expand: () => paged(id, families, (family) => familyRow(family, context)),
+  };
+}
+
+function leadingIn(jobs: readonly Job[]): Job | undefined {
+  return jobs.find(isRunning) ?? jobs.find(isLive) ?? jobs.find(hasFailed);
+}
+
+/** A row can't wrap, so where all of it waits, the reason is brief and a long name makes room. */
+function textOf(
+  id: string,
+  rows: Family,
+  description: string,
+  isByAgent = false,
+): Pick<Row, 'label' | 'description' | 'spoken'> {
+  const name = nameOf(rows[0]);
+  const agent = isByAgent && 'Agent';
+  const whole = { label: `${id} ${name}`, description: joinDetails(agent, description) };
+  const waiting = rows.every(isPending) && mostWaiting(rows);
+  if (!waiting) return whole;
+  const { why, when } = briefWait(waiting);
+  const lead = joinDetails(agent, waiting.isStale && 'Stale', why);
+  const room = Math.max(MIN_NAME_CHARACTERS, ROW_CHARACTERS - id.length - lead.length - 2);
+  const short = shortened(name, room);
+  const size =
+    id === waiting.id ? waiting.gpus > 0 && counted(waiting.gpus, 'GPU') : describeCounts(rows);
+  return {
+    label: `${id} ${short}`,
+    description: joinDetails(lead, when, size, short !== name && name),
+    spoken: `${whole.label}, ${whole.description}`,
+  };
+}
+
+/** In the middle, since the names of a series differ at their ends. */
+function shortened(name: string, length: number): string {
+  const letters = Array.from(name);
+  if (letters.length <= length) return name;
+  const tail = Math.floor((length - 1) / 2);
+  return `${letters.slice(0, length - 1 - tail).join('')}…${letters.slice(-tail).join('')}`;
+}
+
 function tagsOf(subject: Subject): string[] {
-  return ['job', ...actionsIn('menu', subject).map(tagOf)];
+  return ['job', ...menuTags(subject)];
 }
 
 export function iconFor(job: Job): Icon {

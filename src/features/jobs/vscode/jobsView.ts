@@ -2,7 +2,6 @@ import type { Snapshot } from '../../../cluster/cluster';
 import { describeGap } from '../../../cluster/loginGap';
 import { silenceIn } from '../../../cluster/queue';
 import type { JobEntry } from '../../../remote/config/entry';
-import { isInArray, type Family } from '../../../slurm/arrays';
 import type { Job } from '../../../slurm/job';
 import { isJobOf, type Charge } from '../../agents/ledger';
 import type { Row, ViewContent } from '../../shared/row';
@@ -16,7 +15,7 @@ import {
 import { paged } from '../../shared/vscode/paging';
 import { arrange, AS_LISTED, matcher, type Arrangement, type Group } from '../arrangement';
 import { describeCounts } from '../describe';
-import { arrayRow, jobRow, type RowContext } from './jobRows';
+import { familyRow, workflowRow, type RowContext } from './jobRows';
 
 const NO_JOBS: Notice = {
   summary: 'No jobs in the queue.',
@@ -68,7 +67,7 @@ async function sectionOf(
     notice: noticeFor(snapshot, queue, isAllHidden ? NO_MATCH : (warning ?? NO_JOBS)) ?? warning,
     rows:
       arrangement.group === 'none'
-        ? familyRows(name, groups[0]?.families ?? [], context)
+        ? familyRows(name, groups[0]?.entries ?? [], context)
         : groupRows(groups, context),
   };
 }
@@ -89,9 +88,9 @@ function groupsOf(jobs: readonly Job[], by: Arrangement): Promise<Group[]> {
   return groups;
 }
 
-function familyRows(id: string, families: readonly Family[], context: RowContext): Row[] {
-  return paged(id, families, (family) =>
-    isInArray(family[0].id) ? arrayRow(family, context) : jobRow(family[0], context),
+function familyRows(id: string, entries: Group['entries'], context: RowContext): Row[] {
+  return paged(id, entries, (entry) =>
+    'workflow' in entry ? workflowRow(entry, context) : familyRow(entry, context),
   );
 }
 

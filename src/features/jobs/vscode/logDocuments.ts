@@ -6,6 +6,7 @@ import { plainText } from '../../shared/vscode/plainText';
 import type { WorkspaceContext } from '../../submit/vscode/places';
 import type { Part } from '../logs/excerpt';
 import { readLog, type JobLog, type Stream } from '../logs/jobLog';
+import { nameOf } from '../workflows';
 import { addressOf, jobUri, showNewText } from './documents';
 import { LogLinks } from './logLinks';
 
@@ -55,7 +56,7 @@ export class LogDocuments
     const log = await readLog(this.context, cluster, jobId, stream);
     const isApart = stream === 'stderr' && log.job.errorPattern !== undefined;
     const address = { cluster: cluster.config.name, jobId, ...(isApart && { part: stream }) };
-    const uri = jobUri(SCHEME, address, log.job.name, isApart ? '.err.log' : '.log');
+    const uri = jobUri(SCHEME, address, nameOf(log.job), isApart ? '.err.log' : '.log');
     await this.publish(this.keep(uri, log));
     goToEnd(await vscode.window.showTextDocument(uri, { preview: false }));
   }

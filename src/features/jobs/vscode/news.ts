@@ -3,14 +3,17 @@ import { counted } from '../../../base/text';
 import { formatDuration } from '../../../base/units';
 import { familyId, isInArray, type Family } from '../../../slurm/arrays';
 import { leaderId } from '../../../slurm/components';
-import { hasFailed } from '../../../slurm/job';
+import { hasFailed, type Job } from '../../../slurm/job';
 import { isAttachJob } from '../../attach/ourJobs';
 import { describeCounts, describeState } from '../describe';
 import { phaseOf } from '../history/phases';
 import { isFetchJob } from '../logs/fetch';
+import { nameOf, workflowOf } from '../workflows';
 
 const MAX_NAMED_JOBS = 3;
 const MAX_NAME_LENGTH = 40;
+/** Whoever submits a job has just been told so, and its start is news only after a wait. */
+const AT_ONCE_MS = 60_000;
 
 export type Kind = 'started' | 'ended' | 'failed';
 
@@ -28,7 +31,17 @@ export function kindOf(family: Family): Kind {
 /** `setting` is hpc.jobs.notify. Attaching and fetching a log report on their own jobs. */
 export function isNews(family: Family, setting: string): boolean {
   if (isAttachJob(family[0]) || isFetchJob(family[0])) return false;
-  return KINDS_WANTED[setting]?.includes(kindOf(family)) ?? true;
+  const kind = kindOf(family);
+  // A workflow's jobs come and go by the hundred, and none of them is known to be its last.
+  if (kind !== 'failed' && workflowOf(family[0])) return false;
+  if (kind === 'started' && family.some(startedAtOnce)) return false;
+  return KINDS_WANTED[setting]?.includes(kind) ?? true;
+}
+
+function startedAtOnce(job: Job): boolean {
+  const { submitTime, startTime } = job;
+  if (submitTime === null || startTime === null || job.nodes.length === 0) return false;
+  return startTime - submitTime < AT_ONCE_MS;
 }
 
 /** One component speaks for a heterogeneous job: one that failed, or else its first. */
@@ -42,26 +55,29 @@ export function oneForEachJob(families: readonly Family[]): Family[] {
 /** Jobs that move together share one message. */
 export function newsOf(cluster: string, families: readonly Family[]): string {
   const [only] = families;
-  if (only && families.length === 1) return aboutOne(cluster, only);
+  const note = families.some(([job]) => workflowOf(job))
+    ? " If more of the workflow's jobs fail, the Jobs view shows them."
+    : '';
+  if (only && families.length === 1) return aboutOne(cluster, only) + note;
   const parts = (['failed', 'ended', 'started'] as const).flatMap((kind) => {
     const these = families.filter((family) => kindOf(family) === kind);
-    const names = these.slice(0, MAX_NAMED_JOBS).map(nameOf).join(', ');
+    const names = these.slice(0, MAX_NAMED_JOBS).map(titleOf).join(', ');
     const more = these.length > MAX_NAMED_JOBS ? ', …' : '';
     return these.length > 0 ? `${counted(these.length, 'job')} ${kind} (${names}${more})` : [];
   });
-  return `On ${cluster}, ${parts.join('; ')}.`;
+  return `On ${cluster}, ${parts.join('; ')}.${note}`;
 }
 
 function aboutOne(cluster: string, family: Family): string {
   const [job] = family;
   const isArray = isInArray(job.id);
-  const subject = `${isArray ? 'Array' : 'Job'} ${nameOf(family)} on ${cluster}`;
+  const subject = `${isArray ? 'Array' : 'Job'} ${titleOf(family)} on ${cluster}`;
   if (kindOf(family) === 'started') return `${subject} started.`;
   if (isArray) return `${subject} ended: ${describeCounts(family, ', ')}.`;
   const after = job.secondsUsed ? ` after ${formatDuration(job.secondsUsed)}` : '';
   return `${subject}: ${describeState(job).toLowerCase()}${after}.`;
 }
 
-function nameOf([job]: Family): string {
-  return `${familyId(job.id)} ${job.name.slice(0, MAX_NAME_LENGTH)}`;
+function titleOf([job]: Family): string {
+  return `${familyId(job.id)} ${nameOf(job).slice(0, MAX_NAME_LENGTH)}`;
 }

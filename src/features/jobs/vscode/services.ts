@@ -2,6 +2,7 @@ import type { Cluster } from '../../../cluster/cluster';
 import type { FileCommandContext } from '../../files/vscode/start';
 import type { SubmitServices } from '../../submit/vscode/submitFile';
 import type { ViewOptions } from '../arrangement';
+import type { ClearedJobs } from '../cleared';
 import type { JobDocuments } from './documents';
 import type { LogDocuments } from './logDocuments';
 
@@ -11,5 +12,6 @@ export type JobServices = SubmitServices &
     readonly logs: LogDocuments;
     readonly jobDocuments: JobDocuments;
     readonly jobViewOptions: ViewOptions;
+    readonly clearedJobs: ClearedJobs;
     readonly openJobPage: (cluster: Cluster, id: string) => Promise<void>;
   };

@@ -9,6 +9,7 @@ type ContextKey =
   | 'hpc.hasRuns'
   | 'hpc.isForwarding';
 
-export function setContext(key: ContextKey, value: boolean): void {
+/** `hpc.idle` has a word for each command that the palette leaves out for now. */
+export function setContext(...[key, value]: [ContextKey, boolean] | ['hpc.idle', string]): void {
   void vscode.commands.executeCommand('setContext', key, value);
 }

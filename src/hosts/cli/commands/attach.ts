@@ -2,7 +2,7 @@ import { Option } from 'commander';
 import { attach, recipeFor } from '../../../features/attach/operations';
 import { confirmGuest, remindToInclude } from '../../../features/attach/questions';
 import { USUAL_SERVER_FOLDERS } from '../../../features/attach/remoteSettings';
-import { withAttachProgress } from '../../../features/attach/startPreset';
+import { tellOfAttach, withAttachProgress } from '../../../features/attach/startPreset';
 import { askToInclude, ensureIncluded } from '../../../features/setup/sshInclude';
 import { jobId, type Subcommand } from '../command';
 import { checkNewJob, projectFolderFor } from '../newJob';
@@ -51,6 +51,7 @@ export const command: Subcommand<Options, [string | undefined]> = {
     const attached = await withAttachProgress(dialogs, cluster, (progress) =>
       attach(workbench, cluster, request, folders, progress),
     );
+    tellOfAttach(dialogs, attached);
     const alias = attached.presetAlias ?? attached.alias;
     session.say(
       `Job ${attached.jobId} is on ${attached.node}. To end it: hpc cancel${session.onCluster} ${attached.jobId}`,

@@ -9,6 +9,7 @@ import {
   sendWithUser,
 } from '../../../../src/features/runs/questions';
 import type { Purpose } from '../../../../src/features/runs/sendQuestions';
+import { unattended } from '../../../../src/features/submit/questions';
 import { finish, jobScript, REMOTE } from '../../../support/runs';
 import { userWithProject } from '../../../support/submitting';
 import { ENTER, ESCAPE } from '../../../support/user';
@@ -78,5 +79,17 @@ describe('what a user is asked about runs', () => {
     user.wasTold(`Resubmitted ${first.jobId} as job ${again!.jobId}.`);
     await finish(again!);
     assert.equal(await there('cat "$1/models/best"', again!.folder), 'one');
+
+    const both = [first, second].map(({ jobId }) => ({ cluster, id: jobId }));
+    const notices: string[] = [];
+    const counting = {
+      ...questions,
+      whichCode: () => Promise.resolve('current' as const),
+      aboutFile: () => ({ ...unattended(cluster), announce: () => notices.push('one') }),
+      announce: ({ length }: readonly unknown[]) => notices.push(`${length} together`),
+    };
+    const open = () => Promise.resolve(fileAt('job.sbatch'));
+    await resubmitJobs(workbench, { jobs: both, tasks: 'all' }, open, counting);
+    assert.deepEqual(notices, ['2 together']);
   });
 });

@@ -75,7 +75,7 @@ describe('arrays', () => {
     ] as const;
     assert.match(
       describeArray(family),
-      /^1 running · 99.997 pending · 1 failed · 1 completed · waiting for/,
+      /^1 running · 1 failed · 99.997 pending · 1 completed · waiting for/,
     );
     const row = arrayRow(family, context);
     const labels = row.expand!()!.map(({ label }) => label);
@@ -116,11 +116,11 @@ describe('arranging jobs', () => {
         .map(({ label, families }) => `${label}:${families.map(([job]) => job.name).join()}`)
         .join(' '),
     [
-      [{}, ':Sweep,train,eval'],
+      [{}, ':train,Sweep,eval'],
       [{ sort: 'oldest' }, ':train,Sweep,eval'],
       [{ sort: 'name' }, ':eval,Sweep,train'],
       [{ sort: 'used' }, ':eval,Sweep,train'],
-      [{ group: 'state' }, 'Running:train Pending:Sweep Failed:eval'],
+      [{ group: 'state' }, 'Running:train Failed:eval Pending:Sweep'],
       [{ group: 'partition' }, 'cpu:Sweep gpu:train,eval'],
       [{ filter: 'FAILED' }, ':eval'],
       [{ filter: 'n1 -eval' }, ':train'],
@@ -216,6 +216,23 @@ describe('news', () => {
       ['none', []],
     ],
   );
+
+  it('is no start that followed the submit at once, of a job or of an array', () => {
+    const after = (seconds: number, id = '7') => aJob({ id, startTime: 1000 + seconds * 1000 });
+    const waiting = aJob({ id: '7_[2-9]', state: 'PENDING', startTime: 1000, nodes: [] });
+    const families = [
+      [after(0)],
+      [after(59)],
+      [after(1, '7_1'), waiting],
+      [after(60)],
+      [after(600, '7_1'), waiting],
+      [{ ...after(0), state: 'FAILED' }],
+    ] as const;
+    assert.deepEqual(
+      families.map((family) => isNews(family, 'all')),
+      [false, false, false, true, true, true],
+    );
+  });
 
   it('counts a heterogeneous job once, as failed if any component is', () => {
     const states = { '1+0': 'RUNNING', '1+1': 'RUNNING', '2+0': 'COMPLETED', '2+1': 'FAILED' };

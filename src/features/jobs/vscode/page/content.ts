@@ -3,6 +3,7 @@ import { countTasks } from '../../../../slurm/arrays';
 import { describeNotice } from '../../../runs/notices';
 import { nameJobs, type Job } from '../../../../slurm/job';
 import { describeArray, describeJob, standingOf } from '../../describe';
+import { nameOf } from '../../workflows';
 import type { Diagnosis } from '../../diagnosis/diagnose';
 import type { Fix } from '../../diagnosis/fixes';
 import { suggestions, type Suggestion } from '../../diagnosis/waste';
@@ -32,7 +33,11 @@ export class PageContent {
     const content = new PageContent(job.id, actionsIn('page', { rows: [job], isArray: false }));
     const advice = page.usage ? suggestions(job, page.usage, page.site) : [];
     content.add(
-      content.heading(`Job ${job.id}: ${job.name}`, job, `${page.cluster} · ${describeJob(job)}`),
+      content.heading(
+        `Job ${job.id}: ${nameOf(job)}`,
+        job,
+        `${page.cluster} · ${describeJob(job)}`,
+      ),
       problem !== undefined && element('p', { class: 'problem', role: 'alert' }, problem),
       ...noticesOf(page),
       diagnosis && content.diagnosis(diagnosis),
@@ -57,7 +62,7 @@ export class PageContent {
     const leading = tasks[0] ?? page.job;
     content.add(
       content.heading(
-        `Array ${id}: ${page.job.name}`,
+        `Array ${id}: ${nameOf(page.job)}`,
         leading,
         `${page.cluster} · ${describeArray(rows)}`,
       ),

@@ -6,6 +6,7 @@ import { showingErrors } from '../../../shared/vscode/messages';
 import { pageAround } from '../../../shared/vscode/webview';
 import { applyFix } from '../../diagnosis/applyFix';
 import { JobWatch } from '../../diagnosis/jobWatch';
+import { nameOf } from '../../workflows';
 import { fixHost } from '../fixHost';
 import type { JobServices } from '../services';
 import { PageContent, type Action } from './content';
@@ -46,7 +47,7 @@ export class JobPages implements vscode.Disposable {
   }
 
   private createPanel(services: JobServices, watch: JobWatch): vscode.WebviewPanel {
-    const title = oneLine(`${watch.id} ${watch.report.job.name}`).slice(0, 40);
+    const title = oneLine(`${watch.id} ${nameOf(watch.report.job)}`).slice(0, 40);
     const panel = vscode.window.createWebviewPanel('hpc.job', title, vscode.ViewColumn.Active, {
       enableScripts: true,
       enableForms: false,
