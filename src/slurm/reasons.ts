@@ -16,7 +16,7 @@ const WAITS: readonly Wording[] = [
     'waiting for resources to free up',
   ],
   [/^Dependency$/, 'After a job', 'waiting for another job'],
-  [/^BeginTime$/, 'Starts later', 'its start time has not come yet'],
+  [/^BeginTime$/, 'Delayed', 'its start time has not come yet'],
   [/^JobHeldUser$/, 'Held by you', 'held by you'],
   [/^JobHeldAdmin$/, 'Held by an admin', 'held by an administrator'],
   [/^JobHoldMaxRequeue$/, 'Held: restarts', 'held after too many restarts'],

@@ -57,7 +57,7 @@ describe('the list of jobs in a narrow sidebar #full', function () {
     await refreshJobs(editor);
     await editor.row(/^rnaseq\s*1 running · 2 failed · 1 pending/).click();
     await editor.row(/^variants\s*2 pending/).click();
-    await editor.row(/CALL \(2\)\s*Starts later/).waitFor();
+    await editor.row(/CALL \(2\)\s*Delayed/).waitFor();
     assert.match(
       (await rows().allInnerTexts()).join(' '),
       /align \(s1\).*count.*align \(a\|b.*plot.*fit.*train_.*variants.*prepare/s,
@@ -86,7 +86,9 @@ describe('the list of jobs in a narrow sidebar #full', function () {
   it("has a short menu, whose submenu acts on the job's row", async () => {
     await editor.openContextMenu(editor.row(/fit\s*Running/));
     assert.deepEqual(
-      (await editor.page.getByRole('menuitem').allInnerTexts()).map((text) => text.trim()),
+      (await editor.page.getByRole('menu').getByRole('menuitem').allInnerTexts()).map((text) =>
+        text.trim(),
+      ),
       ['Attach to Compute Node', 'Open Log', 'Open Job Page', 'Cancel Job', 'More'],
     );
     await editor.openSubmenu();

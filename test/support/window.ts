@@ -224,8 +224,7 @@ export class EditorWindow {
   }
 
   async closeMenu(): Promise<void> {
-    while (await this.page.getByRole('menuitem').filter({ hasText: 'More' }).count())
-      await this.page.keyboard.press('Escape');
+    while (await this.page.getByRole('menu').count()) await this.page.keyboard.press('Escape');
   }
 
   async chooseFromOpenMenu(label: string): Promise<void> {

@@ -4,7 +4,13 @@ import { readFileSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { globSync } from 'tinyglobby';
 import { contributes } from '../../package.json';
-import { FIRST, JOB_ACTIONS, tagOf, type JobAction } from '../../src/features/jobs/vscode/actions';
+import {
+  FIRST,
+  FIRST_FOR_SEVERAL,
+  JOB_ACTIONS,
+  tagOf,
+  type JobAction,
+} from '../../src/features/jobs/vscode/actions';
 import { arrayRow, jobRow } from '../../src/features/jobs/vscode/jobRows';
 import { NEED_A_JOB } from '../../src/features/jobs/vscode/palette';
 import type { Job } from '../../src/slurm/job';
@@ -28,9 +34,12 @@ const isButton = ({ group = '' }: Entry) => group.startsWith('inline');
 const idsOf = (entries: Entry[]) => entries.map(({ command }) => command.replace('hpc.', ''));
 const titleButtons = menus['view/title']!.filter(({ group }) => group?.startsWith('navigation'));
 
-/** Whether a button's clause holds for a row. Such a clause joins its conditions with && alone. */
+/** Whether a clause holds for one row. But for a selection, it joins its conditions with &&. */
 function applies({ when = '' }: Entry, view: string, tags: readonly string[] = []): boolean {
-  return when.split(' && ').every((condition) => {
+  const forOneRow = when
+    .replace(' && !listMultiSelection', '')
+    .replace(/\((.*) \|\| listMultiSelection.*\)/, '$1');
+  return forOneRow.split(' && ').every((condition) => {
     if (condition === HAS_CLUSTER) return true;
     const [, not, key, operator, value = ''] =
       /^(!\()?(view|viewItem) (==|!=|=~) (\S+?)\)?$/.exec(condition) ?? assert.fail(condition);
@@ -64,7 +73,7 @@ describe('the job actions in the manifest', () => {
   it('are declared with their titles and icons', () => {
     const expected = JOB_ACTIONS.flatMap(({ command, title, button, palette }) => [
       { command, title, category: 'HPC', ...(button && { icon: `$(${button.icon})` }) },
-      ...(palette ? [{ ...palette, category: 'HPC' }] : []),
+      ...(palette ? [{ command: palette.command, title: palette.title, category: 'HPC' }] : []),
     ]);
     assertEntries('commands', commands.filter(among(expected)), expected);
   });
@@ -94,7 +103,11 @@ describe('the job actions in the manifest', () => {
       const shown = menu?.orAnySelection
         ? `(${tagged} || listMultiSelection && ${has('job')})`
         : tagged;
-      const when = mayBeFirst(action) ? `${shown} && !(${has(`${tagOf(action)}First`)})` : shown;
+      const notFirst = `!(${has(`${tagOf(action)}First`)})`;
+      const rest = mayBeFirst(action) ? `${shown} && (${notFirst} || listMultiSelection)` : shown;
+      const when = FIRST_FOR_SEVERAL.includes(tagOf(action))
+        ? `${tagged} && ${notFirst} && !listMultiSelection`
+        : rest;
       return menu ? { command, when, group: menu.group } : [];
     });
     assertEntries('hpc.jobMore', moreEntries, expected);
@@ -115,9 +128,11 @@ describe('the job actions in the manifest', () => {
       const tagged = has(tagOf(action));
       // Its place there is for package.json to choose.
       const place = actual.find((one) => one.command === command && !isButton(one))?.group;
-      const head = mayBeFirst(action)
-        ? [entry(place ?? '1_first', has(`${tagOf(action)}First`))]
-        : [];
+      const isFirst = has(`${tagOf(action)}First`);
+      const heading = FIRST_FOR_SEVERAL.includes(tagOf(action))
+        ? `(${isFirst} || listMultiSelection && ${has('job')})`
+        : `${isFirst} && !listMultiSelection`;
+      const head = mayBeFirst(action) ? [entry(place ?? '1_first', heading)] : [];
       if (!button) return head;
       const isFree = JOB_ACTIONS.slice(0, index)
         .filter((earlier) => earlier.button?.position === button.position)

@@ -11,17 +11,16 @@ import { remembered, type Memory } from '../shared/remembered';
 import { STANDINGS, standingOf } from './describe';
 import { nameOf, workflowOf, type Workflow } from './workflows';
 
-type Key = (family: Family) => number | string;
+/** `since` is when the user last submitted a job. */
+type Key = (family: Family, since: number) => number | string;
 
 const rankOf = (family: Family): number =>
   family.reduce((rank, job) => Math.min(rank, STANDINGS.indexOf(standingOf(job))), Infinity);
 const numberOf = ([job]: Family): number => parseInt(job.id, 10);
 
-const FRESH_FAILURE_MS = 24 * 3600_000;
-
-/** Running, failed, pending, and all others. Last week's failures must not bury what waits today. */
-function urgencyOf(family: Family): number {
-  const isOld = (job: Job): boolean => Date.now() - (job.endTime ?? 0) > FRESH_FAILURE_MS;
+/** Running, failed, pending, and all others. Earlier failures must not bury the job just submitted. */
+function urgencyOf(family: Family, since: number): number {
+  const isOld = (job: Job): boolean => (job.endTime ?? 0) < since;
   return family.reduce(
     (rank, job) =>
       hasFailed(job) && isOld(job) ? rank : Math.min(rank, STANDINGS.indexOf(standingOf(job))),
@@ -131,16 +130,21 @@ export async function arrange(
   { filter, sort, group }: Arrangement,
 ): Promise<Group[]> {
   const matches = matcher(filter);
+  const keyOf: Key = SORTS[sort].key;
+  let since = 0;
+  await eachInSlices(jobs, (job) => {
+    if (!workflowOf(job)) since = Math.max(since, job.submitTime ?? 0);
+  });
   const shown: { family: Family; key: ReturnType<Key>; number: number }[] = [];
   await eachInSlices((await findFamilies(jobs)).values(), (family) => {
     if (!family.some(matches)) return;
-    shown.push({ family, key: SORTS[sort].key(family), number: numberOf(family) });
+    shown.push({ family, key: keyOf(family, since), number: numberOf(family) });
   });
   await nextSlice();
   shown.sort((a, b) => compare(a.key, b.key) || b.number - a.number);
   const groups = new Map<ReturnType<Key>, [Family, ...Family[]]>();
   await eachInSlices(shown, ({ family }) => addToGroup(groups, GROUPS[group].key(family), family));
-  const entries = group === 'none' ? await withWorkflows(groups.get('') ?? []) : undefined;
+  const entries = group === 'none' ? await withWorkflows(groups.get('') ?? [], sort) : undefined;
   return [...groups]
     .sort(([a], [b]) => compare(a, b))
     .map(([key, members]) => ({
@@ -150,8 +154,11 @@ export async function arrange(
     }));
 }
 
-/** A workflow takes the place of its first job. */
-async function withWorkflows(families: readonly Family[]): Promise<Group['entries']> {
+/** A workflow takes the place of its first job. Within it, every failure comes early. */
+async function withWorkflows(
+  families: readonly Family[],
+  sort: Arrangement['sort'],
+): Promise<Group['entries']> {
   const entries: (Family | WorkflowJobs)[] = [];
   const workflows = new Map<string, WorkflowJobs>();
   await eachInSlices(families, (family) => {
@@ -162,6 +169,8 @@ async function withWorkflows(families: readonly Family[]): Promise<Group['entrie
     if (!entry.workflow.tool) entry.workflow = workflow;
     workflows.set(workflow.key, entry);
   });
+  if (sort === 'newest')
+    for (const entry of workflows.values()) entry.families.sort((a, b) => rankOf(a) - rankOf(b));
   return entries;
 }
 

@@ -387,6 +387,9 @@ export const FIRST: Readonly<Record<Standing, readonly string[]>> = {
   ended: AFTER_A_FAILURE,
 };
 
+/** The head of the menu for a selection, where the editor drops an entry that any of its rows lacks. */
+export const FIRST_FOR_SEVERAL = ['hold', 'release', 'cancel', 'clearJob'];
+
 /** A tag for each action in a job's menu, and a second for those that are not in its submenu. */
 export function menuTags(subject: Subject): string[] {
   const tags = actionsIn('menu', subject).map(tagOf);

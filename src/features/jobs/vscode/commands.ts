@@ -40,8 +40,8 @@ function commandsOf(action: JobAction): [string, Command<JobServices>][] {
     (work: typeof run): Command<JobServices>['interact'] =>
     async (services, row?: Row, selection?: (Row | undefined)[]) => {
       const { workbench } = services;
-      // A click that opens a workflow also selects it, so it counts only where the menu is its own.
-      const rows = row?.jobIds ? [row] : takes && selection?.filter((one) => !one?.jobIds);
+      // A click that opens a workflow also selects it, so it counts only in a workflow's menu.
+      const rows = takes && selection?.filter((one) => !one?.jobIds === !row?.jobIds);
       const selected = selectedTargets(workbench, rows ?? [row]);
       const [first, ...others] = selected[0]
         ? selected

@@ -34,8 +34,8 @@ const BY_AGENT =
   'An agent submitted it. Stop Agents, in the menu of this view, ends all such jobs.';
 
 /** About this much fits after a row's icon while the sidebar has its default width. */
-const ROW_CHARACTERS = 34;
-const MIN_NAME_CHARACTERS = 8;
+const ROW_CHARACTERS = 32;
+const MIN_NAME_CHARACTERS = 7;
 
 export interface RowContext {
   readonly cluster: string;

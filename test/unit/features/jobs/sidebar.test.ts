@@ -25,7 +25,7 @@ describe("a pending job's row", () => {
       [{ reason: 'Dependency', dependency: 'singleton(unfulfilled)' }, '7 train | After a job'],
       [{ reason: 'SomethingNew', isStale: true }, '7 train | Stale · SomethingNew'],
       [{ id: '7_[1-9]', reason: 'Resources' }, '7 train | Nodes are busy · 9 pending'],
-      [long, '12345678 trai…0.1 | Others are ahead · train_resnet50_lr0.1'],
+      [long, '12345678 tra…0.1 | Others are ahead · train_resnet50_lr0.1'],
     ],
   );
 

@@ -18,7 +18,7 @@ const ofRule = (id: number, state: string) =>
     state,
     name: RUN,
     comment: `rule_align_wildcards_s${id}`,
-    endTime: Date.now(),
+    endTime: 2000,
   });
 
 describe("a workflow's jobs", () => {
@@ -57,14 +57,14 @@ describe("a workflow's jobs", () => {
 
   it('share a row, in which and around which running and failed jobs come first', async () => {
     const jobs = [
-      aJob({ id: '900', state: 'PENDING' }),
+      aJob({ id: '900', state: 'PENDING', submitTime: 5000 }),
       ...Array.from({ length: 497 }, (_, index) => ofRule(10 + index, 'PENDING')),
       { ...ofRule(6, 'COMPLETED'), comment: undefined },
       ofRule(5, 'FAILED'),
       ofRule(4, 'RUNNING'),
-      aJob({ id: '3', state: 'FAILED', endTime: Date.now() - 3600_000 }),
+      aJob({ id: '3', state: 'FAILED', endTime: 6000 }),
       aJob({ id: '2', state: 'COMPLETED' }),
-      aJob({ id: '1', state: 'FAILED', endTime: Date.now() - 48 * 3600_000 }),
+      aJob({ id: '1', state: 'FAILED', endTime: 4000 }),
     ];
     const [group] = await arrange(jobs, AS_LISTED);
     const [first, ...others] = group!.entries;
