@@ -96,6 +96,11 @@ describe('the list of jobs in a narrow sidebar #full', function () {
     await editor.closeMenu();
     await chooseOnRow(editor, /fit\s*Running/, 'Show Job Details', editor.line(/JobName=fit/));
     await inPalette('Release', 'Release Job');
+    await editor.runCommand('HPC: Act on a Job');
+    await editor.pick(/^\d+ fit$/);
+    await editor.quickInput.getByPlaceholder('What to do?').fill('script');
+    await editor.pick('Show Job Script');
+    await editor.line(/SBATCH.-J.fit/).waitFor();
   });
 
   it("cancels a workflow's jobs, and no others", async () => {

@@ -171,7 +171,8 @@ describe('the commands in the manifest', () => {
   it("stay out of the palette if they need a menu's argument, or are a choice of another", () => {
     const hidden = idsOf(menus.commandPalette!.filter(({ when }) => when === 'false'));
     const ofMenus = idsOf(commands).filter((id) => id.startsWith('menu.'));
-    assert.deepEqual(hidden.sort(), [...ofMenus, 'cancelAll', 'openErrorLog'].sort());
+    const joined = idsOf(JOB_ACTIONS.filter(({ isJoined }) => isJoined));
+    assert.deepEqual(hidden.sort(), [...ofMenus, ...joined, 'cancelAll'].sort());
   });
 });
 

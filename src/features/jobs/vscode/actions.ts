@@ -7,7 +7,7 @@ import { hasFailed, isLive, isOver, isPending, isRunning, type Job } from '../..
 import { isHold, reasonsIn } from '../../../slurm/reasons';
 import { isAttachJob } from '../../attach/ourJobs';
 import { isNamedRun } from '../../runs/project/paths';
-import type { Dialogs } from '../../shared/dialogs';
+import type { Choice, Dialogs } from '../../shared/dialogs';
 import { canChange } from '../control';
 import { STANDINGS, standingOf, type Standing } from '../describe';
 import { hasLog, type Stream } from '../logs/jobLog';
@@ -29,7 +29,7 @@ export interface JobAction {
   readonly title: string;
   /** For a command that also takes data, which a menu's row would be mistaken for: its public twin. */
   readonly palette?: Pick<JobAction, 'command' | 'title' | 'run'>;
-  /** Left out of the palette, where another command offers it as a choice. */
+  /** Left out of the palette, where Act on a Job offers it as a choice. */
   readonly isJoined?: true;
   /** All jobs by default. A `when` below narrows it for that place. */
   readonly appliesTo?: Condition;
@@ -125,6 +125,7 @@ export const JOB_ACTIONS: readonly JobAction[] = [
   {
     command: 'hpc.rerunFailed',
     title: 'Rerun Failed Tasks',
+    isJoined: true,
     appliesTo: ({ rows, isArray }) => isArray && rows.some(hasFailed),
     takes: 'several',
     menu: { group: '4_again@2' },
@@ -135,6 +136,7 @@ export const JOB_ACTIONS: readonly JobAction[] = [
   {
     command: 'hpc.showJobScript',
     title: 'Show Job Script',
+    isJoined: true,
     appliesTo: hasScript,
     takes: 'selection',
     menu: { group: '3_show@1', when: isUsersBatch },
@@ -157,6 +159,7 @@ export const JOB_ACTIONS: readonly JobAction[] = [
   {
     command: 'hpc.showJobDetails',
     title: 'Show Job Details',
+    isJoined: true,
     takes: 'selection',
     menu: { group: '3_show@2' },
     page: { part: 'header', label: 'Show Details' },
@@ -166,6 +169,7 @@ export const JOB_ACTIONS: readonly JobAction[] = [
   {
     command: 'hpc.copyJobId',
     title: 'Copy Job ID',
+    isJoined: true,
     takes: 'several',
     menu: { group: '3_show@3' },
     run: async (_, jobs) =>
@@ -174,6 +178,7 @@ export const JOB_ACTIONS: readonly JobAction[] = [
   {
     command: 'hpc.compareCode',
     title: 'Compare Code with the Workspace',
+    isJoined: true,
     menu: { group: '3_with_code@1', when: isUsersBatch },
     page: { part: 'code' },
     run: async ({ workbench }, [job]) =>
@@ -182,6 +187,7 @@ export const JOB_ACTIONS: readonly JobAction[] = [
   {
     command: 'hpc.compareJobs',
     title: 'Compare with Another Job…',
+    isJoined: true,
     takes: 'selection',
     menu: { group: '3_with_code@2', when: isUsersBatch },
     page: { part: 'code', label: 'Compare with Another Job' },
@@ -191,6 +197,7 @@ export const JOB_ACTIONS: readonly JobAction[] = [
   {
     command: 'hpc.restoreCode',
     title: 'Restore Code to a Folder…',
+    isJoined: true,
     menu: { group: '3_with_code@3', when: isUsersBatch },
     page: { part: 'code', label: 'Restore Code' },
     run: async (services, [job]) =>
@@ -199,6 +206,7 @@ export const JOB_ACTIONS: readonly JobAction[] = [
   {
     command: 'hpc.chooseSharedInputs',
     title: 'Choose Shared Inputs…',
+    isJoined: true,
     page: { part: 'inputs', label: 'Share…' },
     run: async ({ workbench }, [job]) =>
       (await import('../../runs/vscode/results')).shareResults(workbench, job),
@@ -227,6 +235,7 @@ export const JOB_ACTIONS: readonly JobAction[] = [
   {
     command: 'hpc.saveAsRun',
     title: 'Save as a Run…',
+    isJoined: true,
     appliesTo: isUsersBatch,
     menu: { group: '4_again@4' },
     page: { part: 'code', label: 'Save as a Run' },
@@ -236,6 +245,7 @@ export const JOB_ACTIONS: readonly JobAction[] = [
   {
     command: 'hpc.requeue',
     title: 'Requeue Job',
+    isJoined: true,
     appliesTo: some(canChange('requeue')),
     takes: 'several',
     picker: 'Requeue Jobs',
@@ -271,6 +281,7 @@ export const JOB_ACTIONS: readonly JobAction[] = [
   {
     command: 'hpc.signal',
     title: 'Signal Job…',
+    isJoined: true,
     appliesTo: some(canChange('signal')),
     takes: 'several',
     picker: 'Signal Jobs',
@@ -280,6 +291,7 @@ export const JOB_ACTIONS: readonly JobAction[] = [
   {
     command: 'hpc.setTimeLimit',
     title: 'Change Time Limit…',
+    isJoined: true,
     appliesTo: some(canChange('time')),
     takes: 'several',
     menu: { group: '5_change@4', when: some((job) => !isOver(job)), orAnySelection: true },
@@ -403,6 +415,15 @@ export function menuTags(subject: Subject): string[] {
 /** The word on a row that its menu entry in package.json looks for. */
 export function tagOf({ command }: JobAction): string {
   return command.slice(command.lastIndexOf('.') + 1);
+}
+
+/** What Act on a Job offers, with what heads the job's menu first. */
+export function choicesFor(subject: Subject): Choice<JobAction>[] {
+  const tags = menuTags(subject);
+  const isFirst = (action: JobAction): number => Number(tags.includes(`${tagOf(action)}First`));
+  return JOB_ACTIONS.filter((action) => (action.menu ? tags.includes(tagOf(action)) : true))
+    .sort((a, b) => isFirst(b) - isFirst(a))
+    .map((action) => ({ label: action.title, value: action }));
 }
 
 /** What the palette asks when it has no row. */

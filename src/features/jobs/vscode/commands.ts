@@ -1,5 +1,6 @@
 import * as v from 'valibot';
 import * as vscode from 'vscode';
+import { oneLine } from '../../../base/text';
 import { familiesOf } from '../../../slurm/arrays';
 import { resubmitUnattended } from '../../runs/vscode/resubmit';
 import type { Row } from '../../shared/row';
@@ -10,7 +11,7 @@ import { pickCluster } from '../../shared/vscode/pickers';
 import { cancelJobs, listJobs } from '../operations';
 import { cancelAll, loadOlderJobs, pickLogPart } from '../questions';
 import { pickTargets, selectedTargets } from '../targets';
-import { JOB_ACTIONS, requestOf, type JobAction } from './actions';
+import { choicesFor, JOB_ACTIONS, requestOf, type JobAction } from './actions';
 import type { JobServices } from './services';
 
 /** How the actions that have a public twin are called with data. */
@@ -76,6 +77,18 @@ export const jobCommands: Commands<JobServices> = {
       // A copy, so that a caller can't change what the views draw.
       return jobs.map((job) => ({ ...job, nodes: [...job.nodes] }));
     }),
+  },
+  'hpc.actOnJob': {
+    async interact({ workbench }) {
+      const request = { title: 'Act on a Job', takesSeveral: false };
+      const [target] = await pickTargets(workbench, await pickCluster(workbench), request, dialogs);
+      if (!target) return;
+      const { cluster, id, name, rows } = target;
+      const title = `Job ${id} ${oneLine(name)}`;
+      const { command } = await dialogs.choose(title, 'What to do?', choicesFor(target));
+      const row = { cluster: cluster.config.name, job: { ...rows[0], id } };
+      await vscode.commands.executeCommand(command, row);
+    },
   },
   'hpc.cancelAll': {
     interact: async ({ workbench }) => cancelAll(workbench, await pickCluster(workbench), dialogs),

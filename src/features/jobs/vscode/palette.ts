@@ -37,6 +37,7 @@ export async function idleCommands(clusters: readonly Seen[]): Promise<string[]>
     connect: snapshots.every(({ connection }) => connection.status === 'connected'),
     disconnect: snapshots.every(({ connection }) => connection.status === 'disconnected'),
     renewCertificate: snapshots.every(({ site }) => site.login.renewCommand === undefined),
+    actOnJob: isRead && clusters.every(({ all }) => all.length === 0),
     sortJobs: hasNoRows,
     groupJobs: hasNoRows,
     clearFinishedJobs: shown.every((jobs) => jobs.every(isLive)),
