@@ -71,7 +71,8 @@ describe('cleared jobs', () => {
 });
 
 describe('the palette', () => {
-  const SOME = 'connect hold release signal resubmit debugJob clearFinishedJobs showClearedJobs';
+  const SOME =
+    'connect hold release forwardPort resubmit debugJob clearFinishedJobs showClearedJobs';
   async function offered(all: Job[] | undefined, shown = all): Promise<string> {
     const snapshot = {
       connection: { status: all ? 'connected' : 'idle' },
@@ -85,13 +86,13 @@ describe('the palette', () => {
   }
 
   it('keeps the commands for jobs until the queue has been read', async () => {
-    assert.equal(await offered(undefined), 'connect hold release signal resubmit debugJob');
+    assert.equal(await offered(undefined), 'connect hold release forwardPort resubmit debugJob');
   });
 
   it('then has those that fit a job', async () => {
     const failed = [aJob({ state: 'FAILED' })];
     assert.equal(await offered([]), '');
-    assert.equal(await offered([aJob()]), 'signal resubmit');
+    assert.equal(await offered([aJob()]), 'forwardPort resubmit');
     assert.equal(await offered(failed), 'resubmit debugJob clearFinishedJobs');
     assert.equal(await offered(failed, []), 'resubmit debugJob showClearedJobs');
   });
