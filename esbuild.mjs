@@ -60,6 +60,7 @@ const results = await Promise.all([
       start: 'src/hosts/vscode/start.ts',
       askpass: 'src/remote/openssh/askpassClient.ts',
       'login-holder': 'src/remote/sharing/holder.ts',
+      'port-keeper': 'src/features/apps/keeper/main.ts',
       hpc: 'src/hosts/cli/main.ts',
       'hpc-lint': 'src/hosts/cli/lintMain.ts',
     },

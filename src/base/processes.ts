@@ -1,3 +1,5 @@
+import { spawn, type ChildProcess } from 'node:child_process';
+import { homedir } from 'node:os';
 import { systemCode } from './errors';
 
 /** Whether a process on the laptop, such as another window's, is still there. */
@@ -7,4 +9,16 @@ export function isAlive(processId: number): boolean {
   } catch (error) {
     return systemCode(error) !== 'ESRCH';
   }
+}
+
+/** Runs a script of ours in a process that outlives this one. The editor's own program is its Node. */
+export function spawnLasting(words: readonly string[], channel?: 'ipc'): ChildProcess {
+  return spawn(process.execPath, words, {
+    // On Windows, the folder that a process is in can't be deleted.
+    cwd: homedir(),
+    env: { ...process.env, ELECTRON_RUN_AS_NODE: '1' },
+    detached: true,
+    windowsHide: true,
+    stdio: ['ignore', 'ignore', 'ignore', ...(channel ? [channel] : [])],
+  });
 }

@@ -86,6 +86,7 @@ export class Workbench {
   readonly attachments: Attachments;
   readonly forwards: Forwards;
   readonly apps: AppRecords;
+  readonly portKeeper: string;
   readonly servedApps = new ServedApps(this);
   readonly builds: AwaitedBuilds;
   readonly agreedTokens: AgreedTokens;
@@ -105,6 +106,7 @@ export class Workbench {
     this.attachments = new Attachments(this);
     this.forwards = new Forwards(sshFolder);
     this.apps = new AppRecords(sshFolder);
+    this.portKeeper = path.resolve(path.dirname(surroundings.askpassClient), 'port-keeper.js');
     this.loginHistory = new LoginHistory(storageFolder);
     this.clusterChoices = new ClusterChoices(storageFolder);
     this.jobRecords = new JobRecords(storageFolder);

@@ -4,5 +4,7 @@ import type { AppRecords } from './records';
 
 export interface AppContext extends AttachContext {
   readonly apps: AppRecords;
+  /** The bundle of keeper/main.ts. */
+  readonly portKeeper: string;
   readonly agreedTokens: AgreedTokens;
 }

@@ -35,8 +35,8 @@ const appRecord = v.object({
   localPort: v.optional(v.number()),
   /** The process of the window that serves it, while one does. */
   holder: v.optional(v.number()),
-  /** When a window last had its port. */
-  heldAt: v.optional(v.number()),
+  /** The process that has had `localPort` ever since the app got it. */
+  keeper: v.optional(v.object({ port: v.number(), key: v.string(), proof: v.string() })),
 });
 
 export type AppRecord = v.InferOutput<typeof appRecord>;
@@ -50,6 +50,10 @@ export class AppRecords extends HostRecords<AppRecord> {
 
   constructor(folder: string) {
     super(new Store(path.join(folder, 'apps.json'), appRecord));
+  }
+
+  get file(): string {
+    return this.store.file;
   }
 
   async find(id: string): Promise<AppRecord | undefined> {
@@ -77,11 +81,11 @@ export class AppRecords extends HostRecords<AppRecord> {
     );
   }
 
-  /** No view shows this, so it fires no change. */
-  noteHeld(id: string): Promise<boolean> {
-    return super.change(
-      (old) => old.id === id,
-      (old) => ({ ...old, heldAt: Date.now() }),
+  /** Gives it another address, and this window as its holder. False if another was quicker. */
+  move({ id, secret }: AppRecord, parts: Partial<AppRecord>): Promise<boolean> {
+    return this.change(
+      (old) => old.id === id && old.secret === secret,
+      (old) => ({ ...old, ...parts, holder: process.pid }),
     );
   }
 

@@ -1,4 +1,5 @@
 // The apps that this window serves. Each has a gate that stays, and a link that comes and goes.
+import { oneAtATime } from '../../base/async';
 import { Emitter } from '../../base/emitter';
 import { cancelled, hasKind, toHpcError, type HpcError } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
@@ -7,9 +8,11 @@ import { findJob, isOver } from '../../slurm/job';
 import { isInterruption } from '../attach/attach';
 import type { Progress } from '../shared/dialogs';
 import type { AppContext } from './context';
-import { openGate, openGateAt, type Behind, type Gate } from './gate/gate';
+import { openGate, type Behind, type Door, type Gate } from './gate/gate';
 import { newSecret } from './gate/keys';
 import { entryOf, linkTo, releaseJob } from './jobs';
+import { isKept, noKeeper, startKeeper } from './keeper/client';
+import type { Kept } from './keeper/protocol';
 import { endingOf, headersFor, launch, refuseExposure, untilReady } from './launch';
 import type { OnExposure } from './launch';
 import { hold, stop, type Hold } from './onNode';
@@ -26,22 +29,18 @@ interface Served {
   app: AppRecord;
   readonly cluster: Cluster;
   gate?: Gate;
-  heartbeat?: NodeJS.Timeout;
   held?: Promise<Hold>;
 }
 
 /** The statuses of one that went with its job, or by Stop. */
 const NO_NEWS = ['', 'stopped', '143'];
 
-const HEARTBEAT_MS = 20_000;
-/** Longer than a heartbeat and a slow reload. */
-const MAX_GAP_MS = 2 * 60_000;
-
 export class ServedApps {
   private readonly served = new Map<string, Served>();
   private readonly news = new Emitter<AppNews>();
   readonly onNews = this.news.event;
   private readonly awaited = new Map<string, AbortController>();
+  private readonly inTurn = oneAtATime();
   private isDisposed = false;
 
   constructor(private readonly context: AppContext) {}
@@ -62,11 +61,8 @@ export class ServedApps {
       const held = await (served.held = hold(link, served.app));
       await untilReady(held, served.app, progress);
       held.noteUse();
-      served.gate = await openGate(served.app, this.behind(served));
-      const localPort = served.gate.port;
-      const opened = { localPort, heldAt: Date.now() };
+      const opened = await this.openNewGate(served, served.app.secret);
       if (!(await context.apps.edit(given.id, opened))) throw cancelled();
-      this.beat(served);
       const app = { ...served.app, ...opened };
       served.app = app;
       this.watch(served, held);
@@ -98,35 +94,17 @@ export class ServedApps {
     await Promise.all(own.map((app) => this.keepUp(cluster, app)));
   }
 
-  /** Opens an app's gate again, unless a window has it open. */
-  async takeUp(cluster: Cluster, { id }: ReadyApp): Promise<void> {
+  /** Afterwards a window serves the app, on a port that has never been free since the app got it. */
+  takeUp(cluster: Cluster, { id }: AppRecord): Promise<void> {
     const { apps } = this.context;
-    const app = !this.isDisposed && (await apps.claim(id)) && (await apps.find(id));
-    if (!app || !isReady(app)) return;
-    const served: Served = { app, cluster };
-    this.served.set(id, served);
-    try {
-      this.beat(served);
-      if (Math.abs(Date.now() - (app.heldAt ?? 0)) < MAX_GAP_MS) {
-        const door = { ...app, isReopened: true };
-        served.gate = await openGateAt(app.localPort, door, this.behind(served));
-      }
-      if (served.gate) {
-        await apps.noteHeld(id);
-        return;
-      }
-      // Whoever has had the port may have been sent the secret, or have left a page in the browser.
-      const secret = newSecret();
-      served.gate = await openGate({ ...app, secret }, this.behind(served));
-      const moved = { secret, localPort: served.gate.port, heldAt: Date.now() };
-      await apps.edit(id, moved);
-      served.app = { ...app, ...moved };
-      this.news.fire({ app: served.app, what: 'moved' });
-    } catch (error) {
-      this.drop(served);
-      await apps.edit(id, { holder: undefined });
-      throw error;
-    }
+    return this.inTurn(async () => {
+      const app = await apps.find(id);
+      if (this.isDisposed || !app || !isReady(app)) return;
+      const { keeper } = app;
+      // After a restart of the computer, any process may have the id of its holder.
+      if (!keeper || !(await isKept(keeper))) await this.move(cluster, app);
+      else if (await apps.claim(id)) await this.reopen(cluster, { ...app, keeper });
+    });
   }
 
   /** Runs the start of an app with a signal that `close` aborts. */
@@ -182,10 +160,61 @@ export class ServedApps {
     }
   }
 
-  private beat(served: Served): void {
-    const { context } = this;
-    const note = (): void => void context.quietly(context.apps.noteHeld(served.app.id));
-    served.heartbeat = setInterval(note, HEARTBEAT_MS).unref();
+  private async reopen(cluster: Cluster, app: ReadyApp & Kept): Promise<void> {
+    const served = this.serveAnew(cluster, app);
+    if (!(await this.open(served, app))) await this.move(cluster, app);
+  }
+
+  /** Whoever has had the port may have been sent the secret, or have left a page in the browser. */
+  private async move(cluster: Cluster, app: ReadyApp): Promise<void> {
+    const served = this.serveAnew(cluster, app);
+    const secret = newSecret();
+    try {
+      const moved = { secret, ...(await this.openNewGate(served, secret)) };
+      served.app = { ...app, ...moved };
+      if (await this.context.apps.move(app, moved))
+        this.news.fire({ app: served.app, what: 'moved' });
+      else this.drop(served);
+    } catch (error) {
+      this.drop(served);
+      throw error;
+    }
+  }
+
+  /** A link that is up stays so. */
+  private serveAnew(cluster: Cluster, app: AppRecord): Served {
+    const served = this.served.get(app.id) ?? { app, cluster };
+    const { gate } = served;
+    served.gate = undefined;
+    gate?.close();
+    this.served.set(app.id, served);
+    return served;
+  }
+
+  private async openNewGate(served: Served, secret: string): Promise<Kept> {
+    const kept = await startKeeper(this.context.portKeeper, this.context.apps.file);
+    if (await this.open(served, { ...served.app, ...kept, secret })) return kept;
+    throw noKeeper("It doesn't answer.");
+  }
+
+  /** False if the keeper has gone. */
+  private async open(served: Served, door: Door): Promise<boolean> {
+    const gate = await openGate(door, this.behind(served));
+    if (!gate) return false;
+    served.gate = gate;
+    const isWanted = (): boolean =>
+      !this.isDisposed && this.served.get(served.app.id)?.gate === gate;
+    if (!isWanted()) gate.close();
+    const openAgain = (): Promise<void> =>
+      this.inTurn(async () => {
+        const app = isWanted() && (await this.context.apps.find(served.app.id));
+        if (!app || !isReady(app)) return;
+        // Another window may have moved it already.
+        if (app.secret === door.secret) await this.move(served.cluster, app);
+        else this.drop(served);
+      });
+    void gate.ended.then(() => this.context.quietly(openAgain()));
+    return true;
   }
 
   private behind(served: Served): Behind {
@@ -237,7 +266,6 @@ export class ServedApps {
 
   private drop(served: Served): void {
     this.served.delete(served.app.id);
-    clearInterval(served.heartbeat);
     served.gate?.close();
     void served.held?.then(({ link }) => link.close(), ignore);
   }

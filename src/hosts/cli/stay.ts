@@ -1,7 +1,6 @@
 // With no window, a process of ours keeps a session for a while, and reads the queue for `hpc jobs`.
-import { spawn } from 'node:child_process';
-import { homedir } from 'node:os';
 import { sleep } from '../../base/async';
+import { spawnLasting } from '../../base/processes';
 import type { Cluster } from '../../cluster/cluster';
 import type { Headless } from '../headless/open';
 
@@ -12,14 +11,7 @@ export async function startStaying({ logins }: Headless, cluster: Cluster): Prom
   await release?.();
   if (!release || !(await isHeld(cluster))) return;
   const words = [process.argv[1] ?? '', 'login', '--stay', `--cluster=${cluster.config.name}`];
-  spawn(process.execPath, words, {
-    // On Windows, the folder that a process is in can't be deleted.
-    cwd: homedir(),
-    env: { ...process.env, ELECTRON_RUN_AS_NODE: '1' },
-    detached: true,
-    windowsHide: true,
-    stdio: 'ignore',
-  })
+  spawnLasting(words)
     .on('error', () => undefined)
     .unref();
 }

@@ -1,6 +1,5 @@
-import { spawn } from 'node:child_process';
-import { homedir } from 'node:os';
 import { HpcError, messageOf } from '../../base/errors';
+import { spawnLasting } from '../../base/processes';
 import { brokeOff } from '../failures';
 import type { Login, Prompt } from '../login';
 import type { Address } from './address';
@@ -9,14 +8,7 @@ import { toError, type Order, type ToHolder, type ToWindow } from './messages';
 /** Has a new holder log in. Answers reach it through a pipe, and touch no file or command line. */
 export async function startHolder(program: string, order: Order, login: Login): Promise<Address> {
   login.signal.throwIfAborted();
-  const holder = spawn(process.execPath, [program], {
-    // On Windows, the folder that a process is in can't be deleted.
-    cwd: homedir(),
-    env: { ...process.env, ELECTRON_RUN_AS_NODE: '1' },
-    detached: true,
-    windowsHide: true,
-    stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
-  });
+  const holder = spawnLasting([program], 'ipc');
   const tell = (message: ToHolder): void => void holder.send(message, () => undefined);
   const prompts = new Map<number, AbortController>();
   async function ask(promptId: number, prompt: Prompt): Promise<void> {

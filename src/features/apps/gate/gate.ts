@@ -1,18 +1,16 @@
-// An app's port on the laptop, which passes on the requests and WebSockets that its guard admits.
-import { randomInt } from 'node:crypto';
-import { once } from 'node:events';
+// Takes the connections to an app's port, and passes on the requests and WebSockets that its guard admits.
 import {
   ClientRequest,
   createServer,
   type IncomingMessage,
   type OutgoingHttpHeaders,
-  type Server,
   type ServerResponse,
 } from 'node:http';
 import type { Socket } from 'node:net';
 import { pipeline, type Duplex } from 'node:stream';
-import { localError, systemCode, toHpcError } from '../../../base/errors';
-import { LOOPBACK } from '../../../remote/loopback';
+import { toHpcError } from '../../../base/errors';
+import { accept, dial } from '../keeper/client';
+import type { Ends, Kept } from '../keeper/protocol';
 import { Guard, type Admitted } from './guard';
 import { peersHere, type Peers } from './peer';
 
@@ -31,25 +29,25 @@ export interface Behind {
 }
 
 export interface Gate {
-  readonly port: number;
+  /** Resolves once it is closed, or its keeper has gone. */
+  readonly ended: Promise<void>;
   readonly close: () => void;
 }
 
-export interface Door {
+export interface Door extends Kept {
   readonly secret: string;
   /** What a browser opens. */
   readonly path: string;
-  /** Whether its port was free for a moment, in which another user may have been sent a secret. */
-  readonly isReopened?: boolean;
 }
 
 /** Undefined for a request that may not pass. With a `response`, it may be answered here. */
 type Admit = (request: IncomingMessage, response?: ServerResponse) => Promise<Admitted | undefined>;
 
-function admitting(guard: Guard, peers: Peers, { isReopened }: Door): Admit {
+function admitting(guard: Guard, peers: Peers, endsOf: ReadonlyMap<Socket, Ends>): Admit {
   return async (request, response) => {
-    const isStranger = (): Promise<boolean> => peers.isAnotherUsers(request.socket);
-    if ((peers.showsLinks || isReopened) && (await isStranger())) return undefined;
+    const ends = endsOf.get(request.socket);
+    const isStranger = async (): Promise<boolean> => !ends || peers.isAnotherUsers(ends);
+    if (peers.showsLinks && (await isStranger())) return undefined;
     if (response && guard.greet(request, response)) return undefined;
     const admitted = guard.admit(request);
     return admitted?.hasCommonCookie && (await isStranger()) ? undefined : admitted;
@@ -65,49 +63,38 @@ export function requestOver(
   return request.on('error', () => stream.destroy());
 }
 
-/** Undefined if the port is taken. */
-export async function openGateAt(
-  port: number,
+/** Undefined if the keeper has gone. */
+export async function openGate(
   door: Door,
   behind: Behind,
   peers = peersHere(),
 ): Promise<Gate | undefined> {
-  const admit = admitting(new Guard(door.secret, port, door.path), peers, door);
-  const sockets = new Set<Socket>();
-  const servers: Server[] = [];
+  const endsOf = new Map<Socket, Ends>();
+  const admit = admitting(new Guard(door.secret, door.localPort, door.path), peers, endsOf);
+  // An upload may take long.
+  const server = createServer({ requestTimeout: 0 })
+    .on('request', (request, response) => void answer(admit, behind, request, response))
+    .on('upgrade', (request, socket, head) => void upgrade(admit, behind, request, socket, head));
+  let next = await dial(door.keeper);
+  if (!next) return undefined;
+  let isOpen = true;
   function close(): void {
-    for (const server of servers) server.close();
-    for (const socket of sockets) socket.destroy();
+    isOpen = false;
+    for (const socket of [next, ...endsOf.keys()]) socket?.destroy();
   }
-  // A name under localhost leads to both, so neither may be left to another user.
-  for (const address of [LOOPBACK, '::1']) {
-    // An upload may take long.
-    const server = createServer({ requestTimeout: 0, headersTimeout: 60_000 })
-      .on('request', (request, response) => void answer(admit, behind, request, response))
-      .on('upgrade', (request, socket, head) => void upgrade(admit, behind, request, socket, head))
-      .on('connection', (socket) => sockets.add(socket.on('close', () => sockets.delete(socket))));
-    try {
-      await once(server.listen(port, address), 'listening');
-      servers.push(server);
-    } catch (error) {
-      // Windows refuses the ports that it has reserved.
-      const isTaken = ['EADDRINUSE', 'EACCES'].includes(String(systemCode(error)));
-      if (!isTaken && address !== LOOPBACK) continue;
-      close();
-      if (isTaken) return undefined;
-      throw localError(`listen on port ${port}`, error);
+  async function takeAll(): Promise<void> {
+    while (next && isOpen) {
+      const socket = next;
+      const ends = await accept(socket);
+      if (ends) {
+        endsOf.set(socket, ends);
+        server.emit('connection', socket);
+        socket.on('close', () => endsOf.delete(socket)).resume();
+      }
+      next = await dial(door.keeper);
     }
   }
-  return { port, close };
-}
-
-/** On a port below those that the system hands out, so that it is still free after a reload. */
-export async function openGate(door: Door, behind: Behind): Promise<Gate> {
-  for (let tries = 0; tries < 100; tries++) {
-    const gate = await openGateAt(randomInt(20_000, 32_000), door, behind);
-    if (gate) return gate;
-  }
-  throw localError('listen on a port', new Error('All that were tried are taken.'));
+  return { ended: takeAll().finally(close), close };
 }
 
 async function answer(

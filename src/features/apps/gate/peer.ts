@@ -1,9 +1,9 @@
 // Whose program is at the other end of a connection on the loopback.
 import * as fs from 'node:fs/promises';
-import type { Socket } from 'node:net';
 import { userInfo } from 'node:os';
 import { ifExists } from '../../../base/files';
 import { LSOF, runProgram, windowsProgram } from '../../../base/programs';
+import type { Ends } from '../keeper/protocol';
 
 const ESTABLISHED = '01';
 /** The kernel's list may skip a line when other connections end while it is read. */
@@ -13,20 +13,18 @@ export interface Peers {
   /** Whether a link reaches the browser on a command line that all users can read. */
   readonly showsLinks: boolean;
   /** Also true where that can't be told. */
-  readonly isAnotherUsers: (socket: Socket) => Promise<boolean>;
+  readonly isAnotherUsers: (ends: Ends) => Promise<boolean>;
 }
-
-type Ends = Pick<Socket, 'localAddress' | 'localPort' | 'remoteAddress' | 'remotePort'>;
 
 export function peersHere(): Peers {
   const { platform } = process;
   const lookUp = platform === 'linux' ? byProc : platform === 'win32' ? byNetstat : byLsof;
-  const verdicts = new WeakMap<Socket, Promise<boolean>>();
+  const verdicts = new WeakMap<Ends, Promise<boolean>>();
   return {
     showsLinks: platform === 'linux',
-    isAnotherUsers(socket) {
-      const verdict = verdicts.get(socket) ?? lookUp(socket);
-      verdicts.set(socket, verdict);
+    isAnotherUsers(ends) {
+      const verdict = verdicts.get(ends) ?? lookUp(ends);
+      verdicts.set(ends, verdict);
       return verdict;
     },
   };

@@ -1,6 +1,5 @@
 import assert from 'node:assert/strict';
-import { once } from 'node:events';
-import { createServer } from 'node:net';
+import { isAlive } from '../../../../src/base/processes';
 import { addressOf, linkToOpen, reachApp, stopApp } from '../../../../src/features/apps/operations';
 import { openInProject } from '../../../../src/features/apps/questions';
 import type { AppNews } from '../../../../src/features/apps/served';
@@ -19,6 +18,7 @@ import { eventually } from '../../../support/eventually';
 import { busyboxImage } from '../../../support/images';
 import {
   asRoot,
+  exec,
   HOME,
   isRunning,
   jobField,
@@ -59,6 +59,16 @@ describe("a project's own app", () => {
       return check();
     });
 
+  /** Whether the second user can listen on a port of the laptop, for each address of its loopback. */
+  async function takenByColleague(port: number): Promise<string[]> {
+    const listen = (family: string, host: string) =>
+      `python3 -c 'import socket as s; s.create_server(("${host}", ${port}), family=s.${family})' 2>/dev/null && echo yes || echo no`;
+    const script = `${listen('AF_INET', '127.0.0.1')}; ${listen('AF_INET6', '::1')}`;
+    return (await asColleague('laptop', script)).split('\n');
+  }
+  const keeperOf = async ({ localPort }: { localPort: number }) =>
+    Number(/pid=(\d+)/.exec(await exec(['ss', '-Hltnp', `sport = ${localPort}`]))![1]);
+
   for (const route of ['forward', 'relay']) {
     it(`is out of a colleague's reach by ${route}, and keeps its address through a lost link and a reload${route === 'relay' ? ' #full' : ''}`, async () => {
       laptop.use({ route });
@@ -75,6 +85,8 @@ describe("a project's own app", () => {
 
       await killSessions('researcher');
       await eventually('it answers again', () => textAt(app, ''));
+      laptop.workbench.dispose();
+      assert.deepEqual(await takenByColleague(app.localPort), ['no', 'no']);
       reload();
       await polling('the next window serves it', () => textAt(app, ''));
     });
@@ -99,25 +111,35 @@ describe("a project's own app", () => {
     });
   }
 
-  it('moves, with a new secret, if its port is taken meanwhile #full', async () => {
-    const app = await startOn(laptop, 'site', { toml });
-    const news = reload();
-    const other = createServer().listen(app.localPort, '::1');
-    await once(other, 'listening');
-    await polling('it has moved', () => news[0]?.what === 'moved').finally(() => other.close());
-    const moved = await reachApp(laptop.workbench, laptop.cluster, app.id);
-    assert.equal(await textAt(moved, ''), 'weights\n');
-    assert.equal((await ask({ ...moved, secret: app.secret }, '')).status, 403);
-  });
+  it('moves, with a new secret, whenever its port has been free, and frees it at its end #full', async () => {
+    let app = await startOn(laptop, 'site', { toml });
+    async function assertMoved(): Promise<void> {
+      const moved = await reachApp(laptop.workbench, laptop.cluster, app.id);
+      assert.equal(await textAt(moved, ''), 'weights\n');
+      assert.equal((await ask({ ...moved, secret: app.secret }, '')).status, 403);
+      app = moved;
+    }
+    const news: AppNews[] = [];
+    laptop.workbench.servedApps.onNews((one) => news.push(one));
+    process.kill(await keeperOf(app), 'SIGKILL');
+    await eventually('it has moved', () => news[0]?.what === 'moved');
+    await assertMoved();
 
-  it('moves, with a new secret, after longer than a reload with no window #full', async () => {
-    const app = await startOn(laptop, 'site', { toml });
-    const news = reload();
-    await laptop.workbench.apps.edit(app.id, { heldAt: Date.now() - 3 * 60_000 });
-    await polling('it has moved', () => news[0]?.what === 'moved');
-    const moved = await reachApp(laptop.workbench, laptop.cluster, app.id);
-    assert.equal(await textAt(moved, ''), 'weights\n');
-    assert.equal((await ask({ ...moved, secret: app.secret }, '')).status, 403);
+    // As after a restart, when another process has the id of the window that served it.
+    laptop.workbench.dispose();
+    await laptop.workbench.idle();
+    await laptop.workbench.apps.edit(app.id, { holder: 1 });
+    const killed = await keeperOf(app);
+    process.kill(killed, 'SIGKILL');
+    await eventually('it has gone', () => !isAlive(killed));
+    assert.equal((await takenByColleague(app.localPort))[1], 'yes');
+    reload();
+    await laptop.cluster.connect();
+    await assertMoved();
+
+    const keeper = await keeperOf(app);
+    await stopApp(laptop.workbench, laptop.cluster, app);
+    await eventually('its keeper has ended', () => !isAlive(keeper));
   });
 
   it('starts when its job does, though the window was reloaded during the wait #full', async () => {

@@ -1,25 +1,23 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { createServer, request, type IncomingMessage, type Server } from 'node:http';
-import { connect, type AddressInfo, type Socket } from 'node:net';
+import { connect, createServer as createTcpServer, type AddressInfo, type Socket } from 'node:net';
 import { userInfo } from 'node:os';
 import { text } from 'node:stream/consumers';
 import { HpcError } from '../../../../src/base/errors';
-import {
-  openGate,
-  openGateAt,
-  type Behind,
-  type Gate,
-} from '../../../../src/features/apps/gate/gate';
+import { openGate, type Behind, type Gate } from '../../../../src/features/apps/gate/gate';
 import { ticketPath } from '../../../../src/features/apps/gate/guard';
 import { newTicket, Tickets } from '../../../../src/features/apps/gate/keys';
 import { byLsof, peerInNetstat } from '../../../../src/features/apps/gate/peer';
+import { isKept } from '../../../../src/features/apps/keeper/client';
+import { keepPort, type Keeping } from '../../../../src/features/apps/keeper/keep';
 import { ownRow } from '../../../../src/features/apps/table';
 import { linuxOnly } from '../../../support/helpers';
 
 describe("an app's gate", () => {
   const secret = 'open-sesame';
-  const door = { secret, path: '/lab' };
+  let kept: Keeping;
+  const door = () => ({ ...kept, secret, path: '/lab' });
   const UPGRADE = { connection: 'Upgrade', upgrade: 'websocket' };
   let app: Server;
   let gate: Gate;
@@ -48,10 +46,12 @@ describe("an app's gate", () => {
       usedAt: ownRow('jupyter')!.usedAt,
       noteUse: () => void uses++,
     };
-    gate = await openGate(door, behind);
+    kept = await keepPort();
+    gate = (await openGate(door(), behind))!;
   });
   afterEach(() => {
     gate.close();
+    kept.close();
     app.close();
   });
 
@@ -59,7 +59,7 @@ describe("an app's gate", () => {
     const method = body === undefined ? 'GET' : 'POST';
     const sent = request({
       host: '127.0.0.1',
-      port: gate.port,
+      port: kept.localPort,
       path,
       headers,
       method,
@@ -85,7 +85,7 @@ describe("an app's gate", () => {
       ['/?token=', {}],
       [`/?token=${secret}x`, {}],
       ['/', { authorization: 'token wrong' }],
-      ['/', { cookie: `hpc-app-${gate.port}=${secret}` }],
+      ['/', { cookie: `hpc-app-${kept.localPort}=${secret}` }],
       [ticketPath('another'), {}],
       ['/hpc-workbench/enter/x/', {}],
       ['/hpc-workbench/ping/../../lab', {}],
@@ -121,23 +121,22 @@ describe("an app's gate", () => {
       { 'sec-fetch-site': 'cross-site' },
     ])
       assert.equal((await send('/', { cookie, ...from })).status, 403);
-    const origin = `http://127.0.0.1:${gate.port}`;
+    const origin = `http://127.0.0.1:${kept.localPort}`;
     assert.equal((await send('/', { cookie, origin, ...UPGRADE })).status, 101);
   });
 
-  it('refuses another user whatever may have reached them, also where only Linux would always look', async () => {
+  it('refuses another user a cookie that all ports get, also where only Linux would always look', async () => {
     const [host] = /\w+\.localhost:\d+/.exec((await send(ticketPath(secret))).body)!;
     const own = { host, cookie: (await cookieFrom(ticketPath(secret), { host })).cookie };
     const common = { cookie: (await cookieFrom(ticketPath(secret))).cookie };
     const ways = [own, { authorization: `token ${secret}` }, common, { ...common, host }];
-    for (const [isStranger, isReopened, expected] of [
-      [false, true, [true, true, true, false]],
-      [true, false, [true, true, false, false]],
-      [true, true, [false, false, false, false]],
+    for (const [isStranger, expected] of [
+      [false, [true, true, true, false]],
+      [true, [true, true, false, false]],
     ] as const) {
       gate.close();
       const peers = { showsLinks: false, isAnotherUsers: async () => isStranger };
-      gate = (await openGateAt(gate.port, { ...door, isReopened }, behind, peers))!;
+      gate = (await openGate(door(), behind, peers))!;
       for (const more of [{}, UPGRADE]) {
         const answers = await Promise.all(ways.map((way) => send('/', { ...way, ...more })));
         assert.deepEqual(
@@ -201,10 +200,42 @@ describe("an app's gate", () => {
     assert.equal(uses, 2);
   });
 
-  it('says why while the link is down, and never shares its port', async () => {
+  it('says why while the link is down', async () => {
     isDown = true;
     const { status, body } = await send(`/?token=${secret}`);
     assert.deepEqual([status, body], [503, "The app can't be reached now. No link. Wait.\n"]);
-    assert.equal(await openGateAt(gate.port, door, behind), undefined);
+  });
+
+  it('keeps its port between two windows, and has the next answer what came meanwhile', async () => {
+    gate.close();
+    await gate.ended;
+    for (const host of ['127.0.0.1', '::1'])
+      await assert.rejects(once(createServer().listen(kept.localPort, host), 'listening'));
+    const large = 'x'.repeat(3_000_000);
+    const answer = send(`/?token=${secret}`, {}, large);
+    assert.ok(await isKept(kept.keeper));
+    gate = (await openGate(door(), behind))!;
+    assert.ok((await answer).body === large);
+  });
+
+  it('says so if no window comes', async () => {
+    kept.close();
+    kept = await keepPort(1);
+    const { status, body } = await send(`/?token=${secret}`);
+    assert.equal(status, 503);
+    assert.match(body, /no window of the editor is open/);
+  });
+
+  it("gives connections only for the key, and takes no other program for the port's keeper", async () => {
+    const { keeper } = kept;
+    assert.equal(await text(connect(keeper.port, '127.0.0.1').end('wrong\n')), '');
+    kept.close();
+    await gate.ended;
+    assert.equal(await isKept(keeper), false);
+    const echo = createTcpServer((socket) => socket.on('error', () => undefined).pipe(socket));
+    await once(echo.listen(0, '127.0.0.1'), 'listening');
+    const other = { ...keeper, port: (echo.address() as AddressInfo).port };
+    const opening = openGate({ ...door(), keeper: other }, behind);
+    assert.equal(await opening.finally(() => echo.close()), undefined);
   });
 });
