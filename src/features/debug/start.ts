@@ -5,6 +5,7 @@ import type { Cluster } from '../../cluster/cluster';
 import { quoteForShell } from '../../remote/quote';
 import type { Account } from '../../slurm/account';
 import { inEnvironment } from '../attach/environment';
+import { debugTimesOf } from '../edits/debugTimes';
 import redirect from '../runs/job/redirect.py';
 import { OWN_FOLDERS } from '../runs/project/paths';
 import type { Code } from './code';
@@ -31,6 +32,8 @@ export interface Start {
   readonly wrapper: readonly string[];
   readonly hooks: Readonly<Record<string, string>>;
   readonly hooksFolder: string;
+  /** Where it notes when it ran, so that what it writes is not taken for edits. */
+  readonly times: ReturnType<typeof debugTimesOf>;
   /** For debugpy_launcher.py. They stand on its command line, and hold no secret. */
   readonly settings: Fields;
 }
@@ -56,6 +59,7 @@ export function startOf(
     wrapper: environment.uv ? inEnvironment(site, environment, []).argv : [],
     hooks: HOOKS,
     hooksFolder,
+    times: debugTimesOf(projectFolder, folder),
     settings: {
       debugs: !config.noDebug,
       debugsChildren: config.subProcess,

@@ -1,7 +1,7 @@
 import { remembering } from '../../base/memo';
 import { findCheckout } from '../runs/project/git';
 import { rulesAt, rulesFromAbove, testFor } from '../runs/project/ignoreRules';
-import { diskReader, readText } from '../runs/project/reader';
+import { readText } from '../runs/project/reader';
 import { hasSecretName } from '../runs/project/secrets';
 import { parentOf, parentsOf } from '../runs/project/version';
 import { isNeverListed } from '../runs/project/walk';
@@ -10,7 +10,7 @@ import type { Pair } from './pair';
 /** Tells whether a send would leave out a new file at a path. A folder's ends with a slash. */
 export function ignoredIn({ laptop, place }: Pair): (path: string) => Promise<boolean> {
   const { uri, exclude } = place;
-  const reader = diskReader(laptop.top);
+  const reader = laptop.finder;
   let above: ReturnType<typeof rulesFromAbove> | undefined;
 
   const scopeOf = remembering(async (folder: string): Promise<Scope> => {

@@ -6,20 +6,23 @@ import { ActivityStore, during, newsAmong, withNews } from '../runs/activity';
 import { JobsIn } from '../runs/jobsIn';
 import { readStarts } from '../runs/sightings';
 import type { EditContext } from './context';
+import { readDebugTimes } from './debugTimes';
+import type { Workplace } from './workplaces';
 
 /** Slurm's default. Asking for the site's would be a call to the scheduler. */
 const KILL_WAIT_MS = 30_000;
 
-/** Tells whether a batch job may have written in a folder at a time, from what we know already. */
+/** Tells whether a batch job or a debugged program may have written in a folder at a time, from what we know already. */
 export async function findJobTimes(
   { history, jobRecords, storageFolder }: EditContext,
   cluster: Cluster,
-  folder: string,
+  { project, folder }: Workplace,
   signal?: AbortSignal,
 ): Promise<(time: number) => boolean> {
-  const [[real = folder], starts, records, { spans }] = await Promise.all([
+  const [[real = folder], starts, debugged, records, { spans }] = await Promise.all([
     cluster.run(realPaths([folder]), signal),
     cluster.run(readStarts(folder), signal),
+    cluster.run(readDebugTimes(project, folder), signal),
     jobRecords.of(cluster),
     new ActivityStore(storageFolder, cluster, folder).read(),
   ]);
@@ -33,6 +36,7 @@ export async function findJobTimes(
     .flatMap(({ id }) => starts.get(plainId(submittedId(id)))?.at(-1) ?? []);
   return during([
     ...withNews(spans, newsAmong(seen, spans), Infinity),
+    ...debugged,
     ...started.map((from) => ({ from })),
   ]);
 }

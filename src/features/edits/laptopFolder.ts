@@ -4,6 +4,7 @@ import { HpcError, localError } from '../../base/errors';
 import { ifExists, renameWithRetries, withRetries, writeAtomically } from '../../base/files';
 import { modeOnDisk } from '../../remote/transfer/disk';
 import { nameChecker } from '../../remote/transfer/laptopNames';
+import { diskReader, type FileFinder } from '../runs/project/reader';
 import { parentsOf } from '../runs/project/version';
 import { MAX_EDIT_BYTES } from './kinds';
 
@@ -20,18 +21,58 @@ function isRepository(name: string): boolean {
   return /^(\.(git|hg|svn|jj)|git~\d+)$/i.test(name.replace(/\p{Cf}/gu, ''));
 }
 
-/** A project on the laptop's disk. No path that a cluster names leads out of it, or into `.git`. */
-export class LaptopFolder {
+export const OBSTACLES = {
+  odd: 'On this computer it is not a plain file.',
+  large: 'On this computer it is too large.',
+  taken: 'Here another file answers to that name.',
+  gone: (top: string) => `${top} is gone.`,
+  link: (way: string) => `On this computer ${way} is a link.`,
+  noFolder: (way: string) => `On this computer ${way} is not a folder.`,
+};
+
+export function faultOfPath(names: readonly string[]): string | undefined {
+  if (names.some((name) => /^\.{0,2}$/.test(name))) return 'Its path leaves the project.';
+  return names.some(isRepository) ? "It is among a repository's own files." : undefined;
+}
+
+export function withMode(bytes: Buffer, mode: number): Here {
+  const file = { bytes, mode: mode & 0o777 };
+  return mode & 0o200 ? file : { ...file, obstacle: 'On this computer it is read-only.' };
+}
+
+export function hasJustChanged(at: string): HpcError {
+  return new HpcError('file-changed', `${at} has just changed on this computer.`, {
+    nextStep: 'It was left as it is. Try again.',
+  });
+}
+
+/** A project on the laptop. No path that a cluster names leads out of it, or into `.git`. */
+export interface ProjectFolder {
+  readonly finder: FileFinder;
+  fileAt(at: string): string;
+  /** `leaving` is a file that is about to take this name, so the two may differ in case alone. */
+  read(at: string, leaving?: string): Promise<Here>;
+  /** Fails unless the file is still as it was `seen`. Only a new one gets `mode`. */
+  write(at: string, bytes: Buffer, seen: Here, mode?: number): Promise<void>;
+  remove(at: string, seen: Here): Promise<void>;
+  rename(from: string, to: string): Promise<void>;
+}
+
+/** One on the laptop's own disk. */
+export class LaptopFolder implements ProjectFolder {
   constructor(
-    readonly top: string,
+    private readonly top: string,
     private readonly platform = process.platform,
   ) {}
+
+  get finder(): FileFinder {
+    return diskReader(this.top);
+  }
 
   fileAt(at: string): string {
     return path.join(this.top, ...at.split('/'));
   }
 
-  /** `leaving` is a file that is about to take this name, so the two may differ in case alone. */
   async read(at: string, leaving?: string): Promise<Here> {
     try {
       const obstacle = await this.findObstacle(at.split('/'), leaving);
@@ -39,16 +80,14 @@ export class LaptopFolder {
       const isLeaving = leaving !== undefined && !(await this.hasExactly(at));
       const stat = isLeaving ? undefined : await ifExists(fs.lstat(this.fileAt(at)));
       if (!stat) return {};
-      if (!stat.isFile()) return { obstacle: 'On this computer it is not a plain file.' };
-      if (stat.size > MAX_EDIT_BYTES) return { obstacle: 'On this computer it is too large.' };
-      const file = { bytes: await fs.readFile(this.fileAt(at)), mode: modeOnDisk(stat) };
-      return stat.mode & 0o200 ? file : { ...file, obstacle: 'On this computer it is read-only.' };
+      if (!stat.isFile()) return { obstacle: OBSTACLES.odd };
+      if (stat.size > MAX_EDIT_BYTES) return { obstacle: OBSTACLES.large };
+      return { ...withMode(await fs.readFile(this.fileAt(at)), stat.mode), mode: modeOnDisk(stat) };
     } catch (cause) {
       return { obstacle: localError(`read ${at}`, cause).message };
     }
   }
 
-  /** Fails unless the file is still as it was `seen`. Only a new one gets `mode`. */
   async write(at: string, bytes: Buffer, seen: Here, mode = 0o666): Promise<void> {
     const file = this.fileAt(at);
     try {
@@ -89,10 +128,7 @@ export class LaptopFolder {
 
   private async check(at: string, seen: Here): Promise<void> {
     const { bytes } = await this.read(at);
-    if (bytes && seen.bytes?.equals(bytes)) return;
-    throw new HpcError('file-changed', `${at} has just changed on this computer.`, {
-      nextStep: 'It was left as it is. Try again.',
-    });
+    if (!bytes || !seen.bytes?.equals(bytes)) throw hasJustChanged(at);
   }
 
   private async hasExactly(at: string): Promise<boolean> {
@@ -101,11 +137,10 @@ export class LaptopFolder {
   }
 
   private async findObstacle(names: string[], leaving?: string): Promise<string | undefined> {
-    if (names.some((name) => /^\.{0,2}$/.test(name))) return 'Its path leaves the project.';
-    if (names.some(isRepository)) return "It is among a repository's own files.";
-    const fault = names.map((name) => nameChecker(this.platform)(name)).find(Boolean);
+    const fault =
+      faultOfPath(names) ?? names.map((name) => nameChecker(this.platform)(name)).find(Boolean);
     if (fault) return fault;
-    if (!(await ifExists(fs.stat(this.top)))) return `${this.top} is gone.`;
+    if (!(await ifExists(fs.stat(this.top)))) return OBSTACLES.gone(this.top);
 
     let folder = this.top;
     for (const [index, name] of names.entries()) {
@@ -124,12 +159,11 @@ export class LaptopFolder {
         for (const entry of others) findFault(entry);
         // The disk knows best: it may ignore case where its system does not, or have short names.
         const isTaken = stat && others.length === entries.length;
-        return findFault(name) ?? (isTaken ? 'Here another file answers to that name.' : undefined);
+        return findFault(name) ?? (isTaken ? OBSTACLES.taken : undefined);
       }
       const way = names.slice(0, index + 1).join('/');
-      if (stat?.isSymbolicLink()) return `On this computer ${way} is a link.`;
-      if (index < names.length - 1 && !stat?.isDirectory())
-        return `On this computer ${way} is not a folder.`;
+      if (stat?.isSymbolicLink()) return OBSTACLES.link(way);
+      if (index < names.length - 1 && !stat?.isDirectory()) return OBSTACLES.noFolder(way);
       folder = step;
     }
     return undefined;

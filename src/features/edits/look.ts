@@ -49,7 +49,7 @@ export async function look(
   const mirror = new Mirror(cluster, place.folder, ledger, signal);
   const { found } = mirror;
   const [isJobsTime, adapted] = await Promise.all([
-    only ? undefined : findJobTimes(context, cluster, place.folder, signal),
+    only ? undefined : findJobTimes(context, cluster, place, signal),
     isOwn ? cluster.run(readAdapted(place.folder), signal) : undefined,
     mirror.look([...folders, ...(only ?? sent), SEAL]),
   ]);

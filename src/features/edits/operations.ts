@@ -1,7 +1,6 @@
 // What a user can do with the edits that were made on a cluster. None of this logs in or asks Slurm.
 import * as fs from 'node:fs/promises';
 import { posix } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { hasKind, HpcError, messageOf } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
 import { hashOf } from '../runs/project/content';
@@ -9,9 +8,9 @@ import type { EditContext } from './context';
 import { inFormOf } from './forms';
 import { ignoredIn } from './ignored';
 import { MAX_EDIT_BYTES, mayRunHere } from './kinds';
-import { LaptopFolder } from './laptopFolder';
 import { look, type Look, type LookOptions } from './look';
 import { Pair, UNSAVED, type Edit, type Stored } from './pair';
+import { folderAt } from './projectFolders';
 import { workplaceAround } from './places';
 import { readContent } from './remote';
 import type { Copy } from './replaced';
@@ -176,9 +175,9 @@ function mayBeAdapted({ folder }: Workplace, bytes: Buffer): boolean {
 export async function restoreCopy(
   { replaced, storageFolder }: EditContext,
   copy: Copy,
-): Promise<string> {
+): Promise<void> {
   const { uri, path, mode } = copy;
-  const laptop = new LaptopFolder(fileURLToPath(uri));
+  const laptop = folderAt(uri);
   const [bytes, here] = await Promise.all([replaced.read(copy), laptop.read(path)]);
   const obstacle = (await isUnsaved(storageFolder, laptop.fileAt(path))) ? UNSAVED : here.obstacle;
   if (obstacle !== undefined) {
@@ -188,5 +187,4 @@ export async function restoreCopy(
   }
   if (here.bytes) await replaced.keep({ uri, path, mode: here.mode, wasSent: false }, here.bytes);
   await laptop.write(path, bytes, here, mode);
-  return laptop.fileAt(path);
 }

@@ -1,4 +1,3 @@
-import { fileURLToPath } from 'node:url';
 import { hasKind } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
 import { concatenate, inMemory } from '../../remote/transfer/items';
@@ -8,7 +7,8 @@ import type { FileItem } from '../runs/project/version';
 import type { EditContext } from './context';
 import { formsOf, inFormOf, isSameText } from './forms';
 import { MAX_EDIT_BYTES } from './kinds';
-import { LaptopFolder, type Here } from './laptopFolder';
+import type { Here, ProjectFolder } from './laptopFolder';
+import { folderAt } from './projectFolders';
 import { isUnsaved } from './unsaved';
 import type { Workplace } from './workplaces';
 
@@ -33,14 +33,14 @@ export const UNSAVED = 'A window on this computer has unsaved changes to it.';
 
 /** A laptop's folder and a workplace, for the length of one turn. It runs nothing on the cluster. */
 export class Pair {
-  readonly laptop: LaptopFolder;
+  readonly laptop: ProjectFolder;
 
   private constructor(
     private readonly context: EditContext,
     readonly place: Workplace,
     readonly ledger: Ledger,
   ) {
-    this.laptop = new LaptopFolder(fileURLToPath(place.uri));
+    this.laptop = folderAt(place.uri);
   }
 
   /** It takes turns with submits, which read and write the same ledger. */

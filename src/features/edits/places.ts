@@ -5,12 +5,8 @@ import { DEFAULT_EXCLUDE } from '../runs/project/ignoreRules';
 import { ownFolderAround } from '../runs/project/paths';
 import type { Project } from '../runs/project/projects';
 import type { EditContext } from './context';
+import { isOnLaptop } from './projectFolders';
 import type { Workplace } from './workplaces';
-
-/** Only a folder on this computer's disk is in reach of a window on a cluster. */
-function isOnDisk({ uri }: { readonly uri: string }): boolean {
-  return uri.startsWith('file:');
-}
 
 /** A project's folder on a cluster, and the own folders in which someone has worked by hand. */
 export async function workplacesOf(
@@ -19,7 +15,7 @@ export async function workplacesOf(
   account: Account,
   local: Project,
 ): Promise<Workplace[]> {
-  if (!isOnDisk(local)) return [];
+  if (!isOnLaptop(local)) return [];
   const { host } = cluster.config;
   const { uri, exclude } = local;
   const folder = await projects.folderOf(cluster, account, local);
@@ -38,7 +34,7 @@ export async function workplaceAround(
   const among = (places: readonly Workplace[]): Workplace | undefined =>
     places
       .filter(({ folder }) => (own ? folder === own : file.startsWith(`${folder}/`)))
-      .filter(isOnDisk)
+      .filter(isOnLaptop)
       .sort((a, b) => b.folder.length - a.folder.length)[0];
   const known = await workplaces.on(host);
   const place = among(known);

@@ -1,6 +1,5 @@
 // What bringing edits home asks a user.
 import { posix } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { HpcError } from '../../base/errors';
 import { counted, firstFew, oneLine } from '../../base/text';
 import { answered, type Dialogs } from '../shared/dialogs';
@@ -8,6 +7,8 @@ import type { EditContext } from './context';
 import { mayRunHere } from './kinds';
 import { bringHome, pathsOf, restoreCopy, type Outcome, type Where } from './operations';
 import type { Edit } from './pair';
+import { folderAt } from './projectFolders';
+import type { Copy } from './replaced';
 
 const WAY_BACK = 'What this computer has is kept for 30 days, and can be restored.';
 
@@ -87,7 +88,7 @@ function announce({ notify }: Dialogs, cluster: string, { brought, left }: Outco
 }
 
 /** Returns the file. */
-export async function restoreWithUser(context: EditContext, { choose }: Dialogs): Promise<string> {
+export async function restoreWithUser(context: EditContext, { choose }: Dialogs): Promise<Copy> {
   const copies = await context.replaced.all();
   if (copies.length === 0) {
     throw new HpcError('bad-input', 'No edit from a cluster has replaced a file here.', {
@@ -97,9 +98,11 @@ export async function restoreWithUser(context: EditContext, { choose }: Dialogs)
   const choices = copies.map((copy) => ({
     label: posix.basename(copy.path),
     description: `as it was until ${new Date(copy.at).toLocaleString()}`,
-    detail: fileURLToPath(`${copy.uri}/${copy.path.split('/').map(encodeURIComponent).join('/')}`),
+    detail: folderAt(copy.uri).fileAt(copy.path),
     value: copy,
   }));
   const title = 'Restore a Replaced File';
-  return restoreCopy(context, await choose(title, 'The file as it is now is kept too', choices));
+  const copy = await choose(title, 'The file as it is now is kept too', choices);
+  await restoreCopy(context, copy);
+  return copy;
 }

@@ -10,7 +10,7 @@ import { Store } from '../../base/store';
 import { userConfigFile, type SshSettings } from '../sshProgram';
 import { settingsOf } from './effective';
 import { entrySchema, type Entry } from './entry';
-import noPrompt from './noPrompt.sh';
+import askOnDesktop from './askOnDesktop.sh';
 import { entriesIn } from './ourFiles';
 import { namedHosts, readConfig } from './read';
 import { renderEntry, renderKnownHost } from './render';
@@ -29,7 +29,7 @@ export class OurConfig {
   /** The key that opens our jobs, and nothing else. */
   readonly keyFile: string;
   readonly knownHostsFile: string;
-  readonly noPromptFile: string;
+  readonly askFile: string;
   private readonly store: Store<Entry>;
   private readonly changes = new Emitter();
   readonly onDidChange = this.changes.event;
@@ -41,7 +41,7 @@ export class OurConfig {
     this.file = path.join(folder, 'config');
     this.keyFile = path.join(folder, 'id_ed25519');
     this.knownHostsFile = path.join(folder, 'known_hosts');
-    this.noPromptFile = path.join(folder, 'no-prompt.sh');
+    this.askFile = path.join(folder, 'ask-on-desktop.sh');
     this.store = new Store(entriesIn(folder), entrySchema);
   }
 
@@ -70,8 +70,8 @@ export class OurConfig {
           // One line that ssh can't read would break it for every host of the user's.
           await settingsOf({ ...this.settings(), configFile: draft }, PROBE_HOST);
           await writeAtomically(this.knownHostsFile, keys);
-          if (config.includes(path.basename(this.noPromptFile)))
-            await writeProgram(this.noPromptFile, noPrompt);
+          if (config.includes(path.basename(this.askFile)))
+            await writeProgram(this.askFile, askOnDesktop);
           // The records go first: an alias that they lacked would vanish at the next change.
           await this.store.update(() => entries);
         },

@@ -1,15 +1,16 @@
 import { HpcError } from '../../base/errors';
 import { toArgs } from '../openssh/options';
+import { quoteForShell } from '../quote';
 import { jobBehind, PLAIN_NAME, type Entry, type JobEntry, type LoginEntry } from './entry';
-import { HOLDER_HOST, probeCommand } from './holderProbe';
+import { HOLDER_HOST, probeCommand, type Question } from './holderProbe';
 import { includeLine } from './include';
 import { asProgram, BARE_WORD, commandWord, escapeTokens, quotePath, withSlashes } from './words';
 
 export interface JobFiles {
   readonly keyFile: string;
   readonly knownHostsFile: string;
-  /** An askpass program that ends the ssh that asks. */
-  readonly noPromptFile: string;
+  /** An askpass program that needs no editor. */
+  readonly askFile: string;
 }
 
 type Lines = Record<string, string | number | readonly string[] | undefined>;
@@ -52,10 +53,16 @@ function block(host: string, settings: Lines, keyword = 'Host'): string {
 /** While our process holds the login, this comes before the alias's own way to log in. */
 function throughHolder(alias: string, entry: JobEntry, platform: NodeJS.Platform): string {
   if (!entry.holder) return '';
-  const question = entry.relay === undefined ? 'port' : 'session';
-  const condition = whenHeld(alias, probeCommand(entry.ssh, entry.holder, question, platform));
+  const condition = whenHeld(
+    alias,
+    probeCommand(entry.ssh, entry.holder, questionFor(entry), platform),
+  );
   const command = proxyCommand(atHolder(entry), platform, sshWord(platform));
   return block(condition, { ProxyCommand: command }, 'Match');
+}
+
+function questionFor({ relay }: JobEntry): Question {
+  return relay === undefined ? 'port' : 'session';
 }
 
 function whenHeld(alias: string, probe: string): string {
@@ -139,6 +146,7 @@ function jobLines(entry: JobEntry, files: JobFiles, platform: NodeJS.Platform): 
 /**
  * VSCodium's extension speaks SSH itself. It takes `none` for a name, and a ProxyJump from any block
  * before a ProxyCommand. It starts that command with no way to ask, so ssh would send empty passwords.
+ * With a ProxyJump it would ask itself, but always, and give the answer to a host whose key it never checks.
  */
 function vscodiumLines(
   entry: JobEntry | undefined,
@@ -146,15 +154,30 @@ function vscodiumLines(
   platform: NodeJS.Platform,
 ): Lines {
   if (!entry) return { ProxyJump: NO_JOB_HOST };
-  // A jump host's ssh inherits the variables, but not BatchMode. Microsoft's waits at its console.
-  const askpass = vscodiumWord(`SSH_ASKPASS=${files.noPromptFile}`);
-  const variables = platform === 'win32' ? '' : `env SSH_ASKPASS_REQUIRE=force ${askpass} `;
-  // It can't run the probe, so it gets the one way that can work.
-  const way = entry.holder?.needsUser ? atHolder(entry) : entry;
-  return {
-    ProxyJump: '""',
-    ProxyCommand: variables + proxyCommand(way, platform, vscodiumWord, ['-o BatchMode=yes']),
-  };
+  return { ProxyJump: '""', ProxyCommand: vscodiumCommand(entry, files, platform) };
+}
+
+function vscodiumCommand(entry: JobEntry, files: JobFiles, platform: NodeJS.Platform): string {
+  const { holder } = entry;
+  if (platform === 'win32') {
+    // No variable can be set there, and ssh would wait at its console. So it gets the one way that can work.
+    const way = holder?.needsUser ? atHolder(entry) : entry;
+    return proxyCommand(way, platform, vscodiumWord, ['-o BatchMode=yes']);
+  }
+  const asking = `env SSH_ASKPASS_REQUIRE=force ${vscodiumWord(`SSH_ASKPASS=${files.askFile}`)}`;
+  if (!holder) return `${asking} ${proxyCommand(entry, platform, vscodiumWord)}`;
+  // It runs no Match exec, and fills in a token only once in each word.
+  const inShell = (way: JobEntry): string =>
+    proxyCommand(
+      way,
+      platform,
+      (text) => quoteForShell([text]),
+      [],
+      [plain(entry.address), entry.port],
+    );
+  const probe = probeCommand(entry.ssh, holder, questionFor(entry), platform);
+  const script = `${probe} && exec ${inShell(atHolder(entry))}; exec ${inShell(entry)}`;
+  return `${asking} sh -c ${vscodiumWord(script)}`;
 }
 
 function plain(value: string): string {
@@ -170,13 +193,14 @@ function proxyCommand(
   platform: NodeJS.Platform,
   word: (text: string) => string,
   options: readonly string[] = [],
+  [address, port]: readonly [string, string | number] = ['%h', '%p'],
 ): string {
   const file = (name: string): string => word(withSlashes(name, platform));
   const option = (flag: string, name: string | undefined): string[] =>
     name === undefined ? [] : [flag, file(name)];
   const destination =
     entry.relay === undefined
-      ? ['-W "[%h]:%p"', word(entry.host)]
+      ? [`-W "[${address}]:${port}"`, word(entry.host)]
       : ['-o ClearAllForwardings=yes -Tax', word(entry.host), word(entry.relay)];
   return [
     asProgram(file(entry.ssh), platform),

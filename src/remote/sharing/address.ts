@@ -13,7 +13,7 @@ const GREETING_TIMEOUT_MS = 5000;
 
 const addressSchema = v.object({
   /** A holder that serves its clients in another way has another, and is replaced. */
-  protocol: v.literal(1),
+  protocol: v.literal(2),
   /** It is in the holder's greeting, which tells that from any program that has the port now. */
   id: v.string(),
   processId: v.number(),

@@ -67,7 +67,7 @@ export async function hold(
   await once(listener, 'listening');
 
   const address: Address = {
-    protocol: 1,
+    protocol: 2,
     id,
     processId: process.pid,
     port: (listener.address() as AddressInfo).port,

@@ -1,13 +1,15 @@
 // An SSH server on the laptop's loopback that hands each session and forward on to the one login.
 import { timingSafeEqual } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
-import { Writable, type Duplex } from 'node:stream';
+import { Writable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import type { AuthContext, Connection, ParsedKey, ServerChannel, Session as Request } from 'ssh2';
 import { oneAtATime, unlessAborted } from '../../base/async';
 import { messageOf } from '../../base/errors';
 import { USERS, type Question } from '../config/holderProbe';
+import { join } from './join';
 import type { Session, SessionRequest, Upstream } from './upstream';
+import type { Listening } from './waysBack';
 
 const SSH_FAILED = 255;
 const PROBE_TIMEOUT_MS = 10_000;
@@ -28,14 +30,27 @@ export function serve(client: Connection, clientKey: ParsedKey, upstream: Held):
     if (isSignedBy(clientKey, attempt)) attempt.accept();
     else attempt.reject(['publickey']);
   });
-  client.on('session', (accept) => serveSession(accept(), user, upstream, gone.signal));
+  const addDisplay = (cookie: string): void =>
+    upstream.waysBack?.addDisplay(client, cookie, gone.signal);
+  client.on('session', (accept) => serveSession(accept(), user, upstream, gone.signal, addDisplay));
+  client.on('request', (accept, reject, name: string, wanted: Listening) => {
+    const waysBack = upstream.forwards && !name.startsWith('cancel') && upstream.waysBack;
+    if (waysBack) waysBack.listen(client, wanted, gone.signal).then(accept, () => reject?.());
+    else reject?.();
+  });
   client.on('tcpip', (accept, reject, { destIP, destPort }) => {
     if (!upstream.forwards) reject();
     else upstream.forward(destIP, destPort).then((far) => join(accept(), far, gone.signal), reject);
   });
 }
 
-function serveSession(request: Request, user: string, upstream: Held, gone: AbortSignal): void {
+function serveSession(
+  request: Request,
+  user: string,
+  upstream: Held,
+  gone: AbortSignal,
+  addDisplay: (cookie: string) => void,
+): void {
   const closed = new Promise<void>((resolve) => request.on('close', resolve));
   const left = unlessAborted(closed, gone).catch(() => undefined);
   let session: Session | undefined;
@@ -51,6 +66,7 @@ function serveSession(request: Request, user: string, upstream: Held, gone: Abor
       return;
     }
     try {
+      if (wanted.x11) addDisplay(wanted.x11.cookie);
       session = await upstream.openSession(wanted);
       void left.then(() => session?.close());
       await relay(early ?? accept(), session);
@@ -89,6 +105,9 @@ function onStart(request: Request, start: Start): void {
   request.on('pty', (accept, _, pty) => note(accept, { pty }));
   request.on('env', (accept, _, { key, val }) =>
     note(accept, { env: { ...wanted.env, [key]: val } }),
+  );
+  request.on('x11', (accept, _, x11) =>
+    note(accept, { x11: { ...x11, cookie: String(x11.cookie) } }),
   );
   request.on('auth-agent', (accept) => note(accept, { agentForward: true }));
   request.on('shell', (accept, reject: Answer) => void start(wanted, accept, () => reject?.()));
@@ -142,13 +161,4 @@ async function answer(question: Question, upstream: Held): Promise<number> {
 function end(channel: ServerChannel, exitCode: number | undefined): void {
   if (exitCode !== undefined) channel.exit(exitCode);
   channel.end();
-}
-
-function join(near: Duplex, far: Duplex, gone: AbortSignal): void {
-  // Until its output has been read, a channel doesn't count as closed.
-  const close = (): void => void far.unpipe().resume().destroy();
-  near.on('error', close).pipe(far);
-  far.on('error', () => near.destroy()).pipe(near);
-  const closed = new Promise((resolve) => near.on('close', resolve));
-  unlessAborted(closed, gone).then(close, close);
 }

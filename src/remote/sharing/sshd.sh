@@ -23,7 +23,7 @@ print_rules() {
   local address _ own_address port
   read -r address _ own_address port <<<"$SSH_CONNECTION"
   plainly "$sshd" -T -h "$folder/key" -C "user=$(id -un),host=$address,addr=$address,laddr=$own_address,lport=$port" 2>/dev/null |
-    grep -E '^(allowtcpforwarding|disableforwarding|permitopen|permittty|maxsessions|acceptenv) '
+    grep -E '^(allowtcpforwarding|disableforwarding|permit(open|listen|tty)|gatewayports|maxsessions|acceptenv|x11[a-z]+|xauthlocation|allowstreamlocalforwarding|streamlocal[a-z]+) '
 }
 
 # The first value of a keyword counts.

@@ -27,6 +27,8 @@ import { startHolder } from './startHolder';
 /** The login's own deadline ends the wait sooner. */
 const PATIENCE_MS = 10 * 60_000;
 
+const FORWARDS = ['localforward', 'remoteforward', 'dynamicforward'];
+
 /** `direct` is how the holder logs in, and how a window does if the login has no room for it. */
 export function heldTransport(
   direct: Transport,
@@ -88,11 +90,10 @@ function heldLogin(
     holderConfig: configIn(folder),
     async options() {
       const address = await findHolder(folder);
-      // The holder leads nothing back to the laptop, and other ports only where it may.
+      // Where we can't tell what the site allows, only its own server can decide.
       const isBeyondIt =
-        config.get('forwardx11') === 'yes' ||
-        config.has('remoteforward') ||
-        (!address?.forwards && (config.has('localforward') || config.has('dynamicforward')));
+        !address?.forwards &&
+        (config.get('forwardx11') === 'yes' || FORWARDS.some((keyword) => config.has(keyword)));
       if (!address || isBeyondIt || (await ask(host, address, 'session')) !== 0) return undefined;
       const settings = Object.entries(settingsToReach(folder, address));
       return settings.flatMap((pair) => ['-o', pair.join('=')]);

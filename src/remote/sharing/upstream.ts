@@ -1,13 +1,15 @@
 // The login that the holder has, as sessions and forwarded connections.
 import type { Duplex } from 'node:stream';
 import { promisify } from 'node:util';
-import type { Client, ClientChannel, ExecOptions } from 'ssh2';
+import type { Client, ClientChannel, ExecOptions, X11Options } from 'ssh2';
 import { messageOf } from '../../base/errors';
 import { toChannel } from '../builtin/transport';
 import type { Channel } from '../transport';
+import { WaysBack } from './waysBack';
 
 export interface SessionRequest extends Pick<ExecOptions, 'env' | 'pty'> {
   readonly agentForward?: boolean;
+  readonly x11?: X11Options & { readonly cookie: string };
   /** With none, the user gets a shell. */
   readonly command?: string;
 }
@@ -22,15 +24,15 @@ export interface Upstream {
   /** False if it has one session to give, and no more. */
   readonly canShare: boolean;
   readonly closed: Promise<unknown>;
+  readonly waysBack?: WaysBack;
   openSession(request: SessionRequest): Promise<Session>;
   forward(host: string, port: number): Promise<Duplex>;
   close(): void;
 }
 
 export function upstreamOver(client: Client, forwards: boolean, close: () => void): Upstream {
-  let takesAgent = true;
-  function open({ command, pty, ...given }: SessionRequest): Promise<ClientChannel> {
-    const options = { ...given, agentForward: takesAgent && given.agentForward };
+  const refused: { agentForward?: false; x11?: undefined } = {};
+  function open({ command, pty, ...options }: SessionRequest): Promise<ClientChannel> {
     return new Promise((resolve, reject) => {
       const done = (error: Error | undefined, opened: ClientChannel): void =>
         error ? reject(error) : resolve(opened);
@@ -38,17 +40,25 @@ export function upstreamOver(client: Client, forwards: boolean, close: () => voi
       else client.shell(typeof pty === 'object' && pty, options, done);
     });
   }
+  /** Where a site forbids the agent or X11, ssh goes on without it, and ssh2 gives up. */
+  async function openAsAllowed(request: SessionRequest): Promise<ClientChannel> {
+    try {
+      return await open({ ...request, ...refused });
+    } catch (error) {
+      const message = messageOf(error);
+      if (message.includes('agent forwarding')) refused.agentForward = false;
+      else if (message.includes('request X11')) refused.x11 = undefined;
+      else throw error;
+      return openAsAllowed(request);
+    }
+  }
   return {
+    waysBack: new WaysBack(client),
     forwards,
     canShare: true,
     closed: new Promise<void>((resolve) => client.on('close', resolve)),
     async openSession(request) {
-      const stream = await open(request).catch((error: unknown) => {
-        // Where a site forbids that, ssh goes on without the agent, and ssh2 gives up.
-        if (!messageOf(error).includes('agent forwarding')) throw error;
-        takesAgent = false;
-        return open(request);
-      });
+      const stream = await openAsAllowed(request);
       // Until its output has been read, it doesn't count as closed.
       const channel = toChannel(stream, () => stream.unpipe().resume().destroy());
       return { ...channel, resize: stream.setWindow.bind(stream) };

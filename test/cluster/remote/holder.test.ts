@@ -3,6 +3,7 @@ import { spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import * as fs from 'node:fs';
+import { createServer } from 'node:net';
 import * as path from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { isAlive } from '../../../src/base/processes';
@@ -15,7 +16,7 @@ import { startHolder } from '../../../src/remote/sharing/startHolder';
 import { obstacles, planOf } from '../../support/attaching';
 import { nextOneTimeCode, withAgent } from '../../support/credentials';
 import { eventually } from '../../support/eventually';
-import { asRoot, exec, onLogin, sshdLogCount } from '../../support/lab';
+import { asRoot, exec, HOME, onLogin, sshdLogCount } from '../../support/lab';
 import { Laptop } from '../../support/laptop';
 
 const WITH_CODE = 'Host hlrn\n HostName login\n User otp-user';
@@ -104,6 +105,49 @@ for (const transport of ['openssh', 'builtin']) {
         /31 97\r$/m,
       );
       assert.equal(await logins(), 2);
+    });
+
+    it("leads each terminal's X11 and RemoteForward back to it, as far as the site allows #full", async () => {
+      // Each answers with its name, as a display and as a port.
+      const servers = ['one', 'two'].map((name, index) =>
+        createServer((socket) => socket.once('data', () => socket.end(name))).listen(6071 + index),
+      );
+      const overX11 = `python3 -c '
+import os, socket, subprocess
+cookie = subprocess.check_output(["xauth", "list", "unix:" + os.environ["DISPLAY"].split(":")[1]]).split()[-1]
+link = socket.create_connection(("localhost", 6000 + int(float(os.environ["DISPLAY"].split(":")[1]))))
+link.send(b"l\\0\\13\\0\\0\\0\\22\\0\\20\\0\\0\\0MIT-MAGIC-COOKIE-1\\0\\0" + bytes.fromhex(cookie.decode()))
+print(link.recv(9).decode())'`;
+      const overPort = 'exec 3<>/dev/tcp/localhost/18071; echo >&3; cat <&3';
+      const ask = async (display: number, command: string, options: string[] = []) =>
+        exec(['env', `DISPLAY=127.0.0.1:${display}`, ...(await terminal(options, command))]);
+      laptop.configure(
+        'Host hlrn\n HostName login\n User researcher\n ForwardX11 yes\n ForwardX11Trusted yes',
+        ' RemoteForward 18071 127.0.0.1:6071',
+      );
+      try {
+        await laptop.cluster.connect();
+        assert.equal(await ask(71, `echo "[$DISPLAY]"; ${overPort}`), '[]\none');
+        await eventually(
+          'the port is free',
+          async () => !(await onLogin('ss -Hltn sport = 18071')),
+        );
+        const overSocket = `python3 -c 'import socket as s; a = s.socket(s.AF_UNIX); a.connect("back"); a.send(b"?"); print(a.recv(9).decode())'; rm back`;
+        assert.equal(await ask(71, overSocket, ['-R', `${HOME}/back:127.0.0.1:6072`]), 'two');
+        assert.equal(await logins(), 1);
+
+        await laptop.cluster.connection.logOut();
+        await block.sshdRule('X11Forwarding yes');
+        await block.sshdRule('PermitListen 18072');
+        await laptop.cluster.connect();
+        const first = ask(71, `touch up; until [ -e go ]; do sleep 0.1; done; ${overX11}`);
+        await eventually('the first is open', () => onLogin('ls up'));
+        assert.deepEqual([await ask(72, `${overX11}; touch go`), await first], ['two', 'one']);
+        await assert.rejects(ask(71, overPort), /Connection refused/);
+        assert.equal(await logins(), 2);
+      } finally {
+        for (const server of servers) server.close();
+      }
     });
 
     it('passes on all of both outputs when both back up', async () => {

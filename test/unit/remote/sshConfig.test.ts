@@ -113,7 +113,7 @@ describe('an entry of ours', () => {
   const files = {
     keyFile: 'C:\\Users\\Ann Lee\\id',
     knownHostsFile: 'C:\\Users\\100%\\known',
-    noPromptFile: '/a "b" 5%/no',
+    askFile: '/a "b" 5%/no',
   };
 
   it("quotes Windows' paths", () => {
@@ -125,14 +125,17 @@ describe('an entry of ours', () => {
     assert.ok(entry.includes('UserKnownHostsFile "C:/Users/100%%/known"\n'));
   });
 
-  it("gives VSCodium's extension each path whole, and an ssh that asks nothing", () => {
+  it("gives VSCodium's extension each path whole, and an ssh that sends no empty password", () => {
     const wordsOn = (platform: NodeJS.Platform, ssh: string) => {
       const paths = { ...files, keyFile: '/id', knownHostsFile: '/known' };
       const config = renderEntry({ ...job, ssh }, paths, platform);
       return proxyWords(readAsVscodium(config, job.alias)).join('|');
     };
-    const options = '-o|BatchMode=yes|-o|RemoteCommand=none|-W|[n1]:2222|hlrn';
-    assert.equal(wordsOn('win32', job.ssh), `C:/Program Files/OpenSSH/ssh.exe|${options}`);
+    const options = '-o|RemoteCommand=none|-W|[n1]:2222|hlrn';
+    assert.equal(
+      wordsOn('win32', job.ssh),
+      `C:/Program Files/OpenSSH/ssh.exe|-o|BatchMode=yes|${options}`,
+    );
     assert.equal(
       wordsOn('darwin', '/$a/ssh'),
       `env|SSH_ASKPASS_REQUIRE=force|SSH_ASKPASS=/a "b" 5%/no|/$a/ssh|${options}`,

@@ -50,7 +50,7 @@ describe('finding a program on Windows', () => {
 describe("an alias's ProxyCommand", () => {
   const scratch = scratchFolder();
   const job: JobEntry = { ...JOB_ENTRY, ssh: 'C:\\ssh.exe' };
-  const files = { keyFile: '/id', knownHostsFile: '/known', noPromptFile: '/no-prompt.sh' };
+  const files = { keyFile: '/id', knownHostsFile: '/known', askFile: '/ask-on-desktop.sh' };
   const render = (entry: Partial<JobEntry>, platform: NodeJS.Platform): string =>
     renderEntry({ ...job, ...entry }, files, platform);
 

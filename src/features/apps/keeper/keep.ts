@@ -19,7 +19,8 @@ const NO_WINDOW = [
 ].join('\r\n');
 
 export interface Keeping extends Kept {
-  readonly hasWindow: () => boolean;
+  /** When a window was last here. Undefined until the first. */
+  readonly seenAt: () => number | undefined;
   readonly close: () => void;
 }
 
@@ -33,6 +34,7 @@ export async function keepPort(patienceMs = PATIENCE_MS): Promise<Keeping> {
   const visitors = new Set<Visitor>();
   const windows = new Set<Socket>();
   const takers = new Set<(visitor: Visitor) => void>();
+  let leftAt: number | undefined;
 
   function match(): void {
     const [[visitor], [take]] = [visitors, takers];
@@ -55,7 +57,11 @@ export async function keepPort(patienceMs = PATIENCE_MS): Promise<Keeping> {
 
   async function serve(window: Socket): Promise<void> {
     if (!isSameSecret(await readGreeting(window), key)) return void window.destroy();
-    windows.add(window.on('close', () => windows.delete(window)));
+    windows.add(window);
+    window.on('close', () => {
+      windows.delete(window);
+      leftAt = Date.now();
+    });
     window.write(`${proof}\n`);
     let offered: Socket | undefined;
     const take = ({ socket }: Visitor): void => {
@@ -76,7 +82,7 @@ export async function keepPort(patienceMs = PATIENCE_MS): Promise<Keeping> {
   return {
     localPort,
     keeper: { port: (desk.address() as AddressInfo).port, key, proof },
-    hasWindow: () => windows.size > 0,
+    seenAt: () => (windows.size > 0 ? Date.now() : leftAt),
     close() {
       for (const server of [desk, ...servers]) server.close();
       for (const window of windows) window.destroy();

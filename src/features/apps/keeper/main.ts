@@ -5,25 +5,25 @@ import { ifExists } from '../../../base/files';
 import { keepPort } from './keep';
 
 const CHECK_MS = 2000;
-/** For its record to be written. */
+/** For the window that started it to dial. */
 const START_MS = 60_000;
 /** Only a window learns that a job has ended, and there may never be another. */
 const ALONE_MS = 24 * 60 * 60_000;
 
 async function run(records: string): Promise<void> {
-  const { localPort, keeper, hasWindow } = await keepPort();
+  const { localPort, keeper, seenAt } = await keepPort();
   process.send?.({ localPort, keeper }, () => undefined);
   const isOnRecord = (): Promise<boolean> =>
     ifExists(readFile(records, 'utf8')).then(
       (text = '') => text.includes(keeper.proof),
       () => true,
     );
-  let [seenAt, patienceMs] = [Date.now(), START_MS];
-  while (Date.now() - seenAt < patienceMs) {
+  const startedAt = Date.now();
+  for (;;) {
     await sleep(CHECK_MS);
-    if (hasWindow()) [seenAt, patienceMs] = [Date.now(), ALONE_MS];
-    else if (await isOnRecord()) patienceMs = ALONE_MS;
-    else if (patienceMs === ALONE_MS) return;
+    const aloneMs = Date.now() - (seenAt() ?? startedAt);
+    if (aloneMs > (seenAt() === undefined ? START_MS : ALONE_MS)) return;
+    if (seenAt() !== undefined && aloneMs > CHECK_MS && !(await isOnRecord())) return;
   }
 }
 

@@ -15,6 +15,8 @@ keep_path() {
   if [ -f "$1/bin/zsh" ]; then export ZDOTDIR="$1"; fi
   if [ -f "$1/bin/fish" ]; then export XDG_DATA_DIRS="$1:${XDG_DATA_DIRS:-/usr/local/share:/usr/share}"; fi
   HPC_WORKBENCH_PROMPT='eval "${_hpc_prompt-. "$HPC_WORKBENCH_HOOKS/prompt.bash" 2>/dev/null}"'
+  # The editor's own start-up file for a login shell puts this first, after the user's.
+  export VSCODE_PATH_PREFIX="$PATH:"
   export BASH_ENV PROMPT_COMMAND="$HPC_WORKBENCH_PROMPT" HPC_WORKBENCH_PROMPT HPC_WORKBENCH_HOOKS \
     HPC_WORKBENCH_BASH_ENV HPC_WORKBENCH_SHELL HPC_WORKBENCH_ZDOTDIR
 }

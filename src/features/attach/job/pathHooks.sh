@@ -49,13 +49,35 @@ _hpc_status() { return; }
 _hpc_prompt=_hpc_status
 # What this shell has added may name functions that the next one lacks.
 export -n PROMPT_COMMAND
-# So a shell that is typed by its path gets the hook, or the stand-in, in these ways.
-alias exec >/dev/null || alias exec='PROMPT_COMMAND=${HPC_WORKBENCH_PROMPT-} exec'
+. "${BASH_SOURCE%/*}/exec.bash"
+# So a shell that is typed by its path gets the stand-in.
 for _hpc in {/usr,}/bin/{bash,sh,zsh,tcsh,csh}; do
   [[ -x $_hpc && -x $HPC_WORKBENCH_HOOKS/bin/${_hpc##*/} && ! -o posix ]] || continue
-  eval "$_hpc() { HPC_WORKBENCH_REAL=$_hpc $HPC_WORKBENCH_HOOKS/bin/${_hpc##*/} \"\$@\"; }"
+  eval "$_hpc() { $HPC_WORKBENCH_HOOKS/bin/${_hpc##*/} --in-place-of $_hpc \"\$@\"; }"
 done
-unset _hpc
+unset _hpc _hpc_first
+END
+
+  # No function can stand in for exec, whose redirections would end with it. So an alias looks up the
+  # rest of its command, and puts the stand-in before a shell's path.
+  cat >"$1/exec.bash" <<'END'
+declare -A _hpc_via=([0]=)
+for _hpc in {/usr,}/bin/{bash,sh,zsh,tcsh,csh}{,' -l',' --login',' -i'}; do
+  _hpc_name=${_hpc##*/} _hpc_name=$HPC_WORKBENCH_HOOKS/bin/${_hpc_name% *}
+  if [[ -x $_hpc_name ]]; then _hpc_via["0 $_hpc"]="$_hpc_name --in-place-of"; fi
+done
+unset _hpc _hpc_name
+alias exec >/dev/null 2>&1 ||
+  alias exec='PATH=${_hpc_first-}$PATH PROMPT_COMMAND=${HPC_WORKBENCH_PROMPT-} exec ${_hpc_via+${_hpc_via[0${BASH_COMMAND##*\}}]-}}'
+END
+
+  cat >"$1/rc.bash" <<'END'
+_hpc_file=${HPC_WORKBENCH_INIT:-~/.bashrc}
+unset HPC_WORKBENCH_INIT
+. "${BASH_SOURCE%/*}/exec.bash"
+if [ -r "$_hpc_file" ]; then . "$_hpc_file"; fi
+unset _hpc_file
+. "${BASH_SOURCE%/*}/prompt.bash"
 END
 
   cat >"$1/script.bash" <<'END'
@@ -66,6 +88,8 @@ END
   cat >"$1/login.bash" <<'END'
 BASH_ENV=$HPC_WORKBENCH_ENV
 unset HPC_WORKBENCH_ENV
+# For a profile that ends in another shell.
+if [[ $- == *i* ]]; then _hpc_first=$PATH: && . "${BASH_SOURCE%/*}/exec.bash"; fi
 if [ -r /etc/profile ]; then . /etc/profile; fi
 if [ -r ~/.bash_profile ]; then . ~/.bash_profile
 elif [ -r ~/.bash_login ]; then . ~/.bash_login
@@ -73,6 +97,7 @@ elif [ -r ~/.profile ]; then . ~/.profile; fi
 if [[ $- != *i* && -r ${BASH_ENV-} ]]; then . "$BASH_ENV"; fi
 . "${BASH_SOURCE%/*}/restore"
 if [ "${HPC_WORKBENCH_INIT-}" ]; then . "$HPC_WORKBENCH_INIT"; unset HPC_WORKBENCH_INIT; fi
+if [[ $- == *i* ]]; then . "${BASH_SOURCE%/*}/prompt.bash"; fi
 END
 }
 
@@ -92,6 +117,13 @@ END
 
   cat >"$1/started.zsh" <<'END'
 if [[ -o login ]]; then . "$HPC_WORKBENCH_HOOKS/restore"; fi
+if [[ -o interactive ]]; then
+  for _hpc in {/usr,}/bin/{bash,sh,zsh,tcsh,csh}; do
+    [[ -x $_hpc && -x $HPC_WORKBENCH_HOOKS/bin/${_hpc##*/} ]] || continue
+    eval "$_hpc() { $HPC_WORKBENCH_HOOKS/bin/${_hpc##*/} --in-place-of $_hpc \"\$@\"; }"
+  done
+  unset _hpc
+fi
 # The next zsh needs the hook too. At a prompt, a folder of the user's own may still be in use.
 if [[ ${ZDOTDIR:-$HOME} == "$HOME" ]]; then
   export ZDOTDIR=$HPC_WORKBENCH_HOOKS

@@ -40,7 +40,7 @@ wrap_slurm() {
       [[ ${ZDOTDIR-} != "$HPC_WORKBENCH_HOOKS" ]] || ZDOTDIR=$HPC_WORKBENCH_ZDOTDIR
       [[ ${ZDOTDIR-} ]] || unset ZDOTDIR
       [[ ! ${XDG_DATA_DIRS-} ]] || XDG_DATA_DIRS=${XDG_DATA_DIRS//"$HPC_WORKBENCH_HOOKS:"/}
-      unset PROMPT_COMMAND HPC_WORKBENCH_{HOOKS,SHELL,BASH_ENV,ZDOTDIR,PROMPT}
+      unset PROMPT_COMMAND VSCODE_PATH_PREFIX HPC_WORKBENCH_{HOOKS,SHELL,BASH_ENV,ZDOTDIR,PROMPT}
     fi
     while [[ $PATH =~ /tmp/hpc-workbench\.[^:]*: ]]; do PATH=${PATH/"${BASH_REMATCH[0]}"/}; done
     exec "${words[@]}"
@@ -78,6 +78,14 @@ drop_editors_login() {
   esac
 }
 
+# For a session that names its shell by its path.
+choose_stand_in() {
+  [[ $SSH_ORIGINAL_COMMAND =~ ^(exec\ )?((/usr)?/bin/(bash|sh|zsh|tcsh|csh))(\ .*)?$ ]] || return 0
+  local stand_in=$HPC_STATE/hooks/bin/${BASH_REMATCH[4]}
+  [[ ! -x $stand_in ]] ||
+    SSH_ORIGINAL_COMMAND="${BASH_REMATCH[1]}$stand_in --in-place-of ${BASH_REMATCH[2]}${BASH_REMATCH[5]}"
+}
+
 # Neither starts a login shell, for the same reason.
 run_on_node() {
   # shellcheck source=/dev/null
@@ -100,8 +108,8 @@ run_in_container() {
 write_session_script() {
   mkdir -m 700 "$HPC_STATE/run" && write_path_hooks "$HPC_STATE/hooks" && {
     declare -p HPC_STATE HPC_JOIN
-    declare -f keep_path start_shell drop_editors_login run_on_node run_in_container
-    echo drop_editors_login
+    declare -f keep_path start_shell drop_editors_login choose_stand_in run_on_node run_in_container
+    echo 'drop_editors_login; choose_stand_in'
     if [[ $HPC_RUNTIME ]]; then echo run_in_container; else echo run_on_node; fi
   } >"$HPC_STATE/session.sh"
 }

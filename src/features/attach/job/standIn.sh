@@ -1,12 +1,12 @@
 #!/bin/sh
-# Usage: stand_in SHELL [ARGUMENT]...
+# Usage: stand_in SHELL [--in-place-of ANOTHER] [ARGUMENT]...
 #
 # Runs the real shell. If it is to be a login shell, the PATH that we got comes first again after
 # its start-up files.
 
-_real=${HPC_WORKBENCH_REAL:-$1} _hooks=${0%/bin/*} _login='' _options='' _count=0 _isValue=''
+_real=$1 _hooks=${0%/bin/*} _login='' _options='' _count=0 _isValue=''
 shift
-unset HPC_WORKBENCH_REAL
+if [ "$1" = --in-place-of ]; then _real=$2 && shift 2; fi
 export PROMPT_COMMAND="${PROMPT_COMMAND-$HPC_WORKBENCH_PROMPT}"
 _run() {
   # Our own bash has replaced the options that a script exported.
@@ -36,6 +36,11 @@ if [ "$VSCODE_SHELL_LOGIN" ] && [ "$1" = --init-file ]; then
   unset VSCODE_SHELL_LOGIN VSCODE_INJECTION
   _login=1 && shift 2
 fi
+# The user's files may replace PROMPT_COMMAND, so ours runs after them.
+case ${_real##*/}:$_login:$#:$1 in
+bash::0: | bash::1:-i) _run --rcfile "$_hooks/rc.bash" "$@" ;;
+bash::2:--init-file) export HPC_WORKBENCH_INIT="$2" && _run --rcfile "$_hooks/rc.bash" ;;
+esac
 for _word; do
   case $_isValue$_word in
   -l | --login) _login=1 _word='' ;;

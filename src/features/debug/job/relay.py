@@ -72,6 +72,45 @@ def free_port():
         return probe.getsockname()[1]
 
 
+class Times:
+    """A line that says when a program ran, by the file system's clock. A job may be killed at any moment,
+    so the line always has an end, which stays a little ahead."""
+
+    STEP = 2
+
+    def __init__(self, file, name):
+        self.file, self.name = file.encode("utf-8"), name
+        self.start = self.offset = None
+        self.over = threading.Event()
+        self.note(2 * self.STEP)
+        self.thread = in_background(self.follow)
+
+    def follow(self):
+        while not self.over.wait(self.STEP):
+            self.note(2 * self.STEP)
+        self.note(0)
+
+    def note(self, ahead):
+        is_first = self.offset is None
+        try:
+            with open(self.file, "ab" if is_first else "r+b", buffering=0) as file:
+                os.utime(file.fileno())
+                # Rounded outwards, as a time in nanoseconds doesn't fit a float.
+                now = os.fstat(file.fileno()).st_mtime
+                self.start = self.start or now - 1e-5
+                line = ("%s %.6f %.6f\n" % (self.name, self.start, now + ahead + 1e-5)).encode()
+                if not is_first:
+                    file.seek(self.offset)
+                file.write(line)
+                self.offset = file.tell() - len(line)
+        except OSError:
+            pass  # A full disk must not stop the debugger.
+
+    def end(self):
+        self.over.set()
+        self.thread.join(5)
+
+
 class Program:
     def __init__(self, order):
         self.turn = order["turn"]
@@ -90,6 +129,14 @@ class Program:
         variables = {"MASTER_ADDR": "localhost", "MASTER_PORT": str(free_port())}
         variables.update(os.environ, HPC_DEBUG=json.dumps(dict(order["settings"], socket=address)))
         variables["PET_MASTER_PORT"] = variables["MASTER_PORT"]
+        self.times = Times(**order["times"])
+        try:
+            self.start(order, shell, variables)
+        except OSError:
+            self.times.end()
+            raise
+
+    def start(self, order, shell, variables):
         self.process = subprocess.Popen(
             [word.encode("utf-8") for word in order["wrapper"] + shell + [self.folder + "/script"]],
             cwd=order["folder"].encode("utf-8"),
@@ -173,6 +220,7 @@ class Program:
                 except OSError:
                     pass
             time.sleep(0.02)
+        self.times.end()
         try:
             self.listener.shutdown(socket.SHUT_RDWR)
         except OSError:

@@ -7,6 +7,7 @@ import { notify } from '../../shared/vscode/messages';
 import { pickCluster } from '../../shared/vscode/pickers';
 import { withLateProgress } from '../../shared/vscode/progress';
 import { checkTrusted } from '../../submit/vscode/workspaceFiles';
+import { childOf } from '../../shared/vscode/uris';
 import type { EditContext } from '../context';
 import { fetchEdit, findEdits, leaveThere, pathsOf, type Where } from '../operations';
 import type { Edit } from '../pair';
@@ -116,8 +117,8 @@ export const editCommands: Commands<EditServices> = {
   },
   'hpc.restoreReplacedFile': {
     interact: updating(async ({ workbench }) => {
-      const file = await restoreWithUser(workbench, dialogs);
-      await vscode.commands.executeCommand('vscode.open', vscode.Uri.file(file));
+      const { uri, path } = await restoreWithUser(workbench, dialogs);
+      await vscode.commands.executeCommand('vscode.open', childOf(vscode.Uri.parse(uri), path));
     }),
   },
   'hpc.menu.openEdit': forEach(open),

@@ -6,6 +6,7 @@ import type { Context } from '../../shared/context';
 import { projectAt } from '../../submit/vscode/workspaceFiles';
 import type { EditContext } from '../context';
 import type { Occasion } from '../pace';
+import { isOnLaptop } from '../projectFolders';
 import { EditWatcher } from '../watcher';
 import { EditList } from './list';
 import { laptopUri } from './views';
@@ -15,7 +16,9 @@ const RECHECKED_UP_TO = 200;
 
 function openProjects(): Promise<Project[]> {
   const { isTrusted, workspaceFolders = [] } = vscode.workspace;
-  const folders = workspaceFolders.filter(({ uri }) => isTrusted && uri.scheme === 'file');
+  const folders = workspaceFolders.filter(
+    ({ uri }) => isTrusted && isOnLaptop({ uri: uri.toString() }),
+  );
   return Promise.all(folders.map(({ uri }) => projectAt(uri)));
 }
 

@@ -1,5 +1,6 @@
 // Part of activation, since a window that never uses us may still hold a project's unsaved edits.
 import * as vscode from 'vscode';
+import { pathOnWindows, wslFolderAt } from '../../runs/project/wslPaths';
 
 /** Tells the other windows which of the laptop's files have unsaved edits in this one. */
 export function shareUnsaved(storageFolder: () => string): vscode.Disposable {
@@ -8,8 +9,12 @@ export function shareUnsaved(storageFolder: () => string): vscode.Disposable {
   let telling = Promise.resolve();
   function update(): void {
     const files = [...workspace.textDocuments, ...workspace.notebookDocuments]
-      .filter(({ isDirty, isClosed, uri }) => isDirty && !isClosed && uri.scheme === 'file')
-      .map(({ uri }) => uri.fsPath);
+      .filter(({ isDirty, isClosed }) => isDirty && !isClosed)
+      .flatMap(({ uri }) => {
+        const inWsl = wslFolderAt(uri);
+        if (inWsl) return pathOnWindows(inWsl);
+        return uri.scheme === 'file' ? uri.fsPath : [];
+      });
     if (files.join('\0') === told) return;
     if (!told && !workspace.getConfiguration('hpc').get<unknown[]>('clusters')?.length) return;
     told = files.join('\0');

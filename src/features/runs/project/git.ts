@@ -4,7 +4,7 @@ import { runProgram, type ProgramResult } from '../../../base/programs';
 import { mapInSlices } from '../../../base/slices';
 import { findProgram } from '../../../remote/sshProgram';
 import { realPath } from './links';
-import { readText, type FolderReader, type Listing } from './reader';
+import { readText, type FileFinder, type FolderReader, type Listing } from './reader';
 
 const LIMITS = { timeoutMs: 3000, maxBytes: 256 * 1024 * 1024 };
 
@@ -27,7 +27,7 @@ export interface Revision {
 
 /** It reads git's files, as a folder may be where we can run no program. */
 export async function findCheckout(
-  reader: FolderReader,
+  reader: FileFinder,
   folderUri: string,
 ): Promise<Checkout | undefined> {
   const { diskPath } = reader;
@@ -42,7 +42,7 @@ export async function findCheckout(
 }
 
 /** The checkout whose top is `top`, which is empty or ends with a slash. */
-export async function checkoutAt(reader: FolderReader, top: string): Promise<Checkout | undefined> {
+export async function checkoutAt(reader: FileFinder, top: string): Promise<Checkout | undefined> {
   // In a worktree or a submodule, .git is a file that names the folder.
   const pointer = /^gitdir: (.*)/.exec((await readText(reader, `${top}.git`)) ?? '')?.[1];
   const gitFolder = resolve(top, pointer ?? '.git');
@@ -59,7 +59,7 @@ export function resolve(from: string, to: string): string {
 
 /** Undefined where git can't or may not be run. */
 export async function runGit(
-  { diskPath }: FolderReader,
+  { diskPath }: FileFinder,
   folder: string,
   args: readonly string[],
   signal?: AbortSignal,

@@ -2,7 +2,7 @@ import * as os from 'node:os';
 import ignore, { type Ignore } from 'ignore';
 import { resolve, runGit, type Checkout } from './git';
 import { homeAround } from './home';
-import { readText, type FolderReader } from './reader';
+import { readText, type FileFinder } from './reader';
 
 /** The default of hpc.submit.exclude. Unlike the user's own lines, these yield to a tracked file. */
 export const DEFAULT_EXCLUDE: readonly string[] = [
@@ -61,7 +61,7 @@ export function rulesAt(folder: string, text = ''): string[] {
 
 /** A workspace folder may be one part of a repository. `base` leads from that one's top to it. */
 export async function rulesFromAbove(
-  reader: FolderReader,
+  reader: FileFinder,
   folderUri: string,
   checkout: Checkout | undefined,
 ): Promise<{ base: string; rules: string[]; globalIgnore?: string }> {
@@ -84,7 +84,7 @@ export async function rulesFromAbove(
 }
 
 async function readGlobalIgnore(
-  reader: FolderReader,
+  reader: FileFinder,
   folderUri: string,
   checkout: Checkout | undefined,
 ): Promise<string | undefined> {

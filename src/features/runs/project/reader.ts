@@ -53,6 +53,9 @@ export interface FolderReader {
   readLink?(link: string, root: string): Promise<LinkTarget | undefined>;
 }
 
+/** All that it takes to read a few files by name. */
+export type FileFinder = Pick<FolderReader, 'find' | 'diskPath'>;
+
 /** Its calls are synchronous and in slices, which is several times faster than a promise for each. */
 export function diskReader(diskPath: string): FolderReader {
   const top = path.join(path.resolve(diskPath), path.sep);
@@ -140,7 +143,7 @@ export async function follow(reader: FolderReader, file: string): Promise<Found>
   return found ?? { kind: 'nothing' };
 }
 
-export async function readText(reader: FolderReader, file: string): Promise<string | undefined> {
+export async function readText(reader: FileFinder, file: string): Promise<string | undefined> {
   const found = await reader.find(file);
   return found && (await concatenate(found.read(0))).toString();
 }

@@ -9,24 +9,9 @@ import { findProgram } from '../../../remote/sshProgram';
 import { judgeLink } from './links';
 import { stampOf, type FolderReader, type Found, type LocalFile } from './reader';
 import type { Items } from './version';
+import type { WslFolder } from './wslPaths';
 
 const LIMITS = { timeoutMs: 120_000, maxBytes: 256 * 1024 * 1024 };
-
-export interface WslFolder {
-  readonly distro: string;
-  readonly path: string;
-}
-
-/** From the URI of a WSL window's folder, or of one on the share \\wsl.localhost. */
-export function wslFolderAt(
-  uri: Readonly<Record<'scheme' | 'authority' | 'path', string>>,
-): WslFolder | undefined {
-  const [, distro, path] =
-    /^(?:vscode-remote:\/\/wsl\+|file:\/\/wsl(?:\.localhost|\$)\/)([^/]+)(.*)/is.exec(
-      `${uri.scheme}://${uri.authority}${uri.path}`,
-    ) ?? [];
-  return distro ? { distro, path: posix.resolve('/', path ?? '') } : undefined;
-}
 
 /** Adds to what `reader` knows. What WSL does not tell stays as that has it. */
 export function wslReader(reader: FolderReader, { distro, path: top }: WslFolder): FolderReader {

@@ -12,7 +12,8 @@ import {
   type FolderReader,
   type Found,
 } from '../project/reader';
-import { wslFolderAt, wslReader } from '../project/wsl';
+import { wslReader } from '../project/wsl';
+import { wslFolderAt } from '../project/wslPaths';
 
 export function readerOf(folder: vscode.Uri): FolderReader {
   const inWsl = wslFolderAt(folder);

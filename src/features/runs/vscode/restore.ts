@@ -18,7 +18,8 @@ import type { RunContext } from '../context';
 import { codeOfTarget, restore } from '../operations';
 import type { Items } from '../project/version';
 import type { VersionStore } from '../project/versionStore';
-import { writeInPrivate, wslFolderAt } from '../project/wsl';
+import { writeInPrivate } from '../project/wsl';
+import { wslFolderAt } from '../project/wslPaths';
 
 /** It makes a new folder, so it writes over nothing. */
 export async function restoreCode(

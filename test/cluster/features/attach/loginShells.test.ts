@@ -31,7 +31,7 @@ describe('a login shell in an attached session', () => {
     );
     const python = `${HOME}/venv/bin/python3`;
     const found = async (answer: Promise<string>) => /\[(\/.*?)\]/.exec(await answer)?.[1];
-    for (const answer of [ssh(alias, './script'), typed(alias, '/bin/bash -l', ask)])
+    for (const answer of [ssh(alias, './script'), typed(alias, 'env /bin/bash -l', ask)])
       assert.equal(await found(answer), `${python} profile`);
 
     await onLogin(`echo "export PROMPT_COMMAND='history -a'" | tee .bashrc >>.bash_profile
@@ -47,6 +47,12 @@ describe('a login shell in an attached session', () => {
       ['profile', typed(alias, 'bash -l', `bash -l\n${ask}\nexit`)],
       ['profile', typed(alias, 'bash', inTmux)],
       ['profile+editor', typed(alias, 'VSCODE_SHELL_LOGIN=1 bash --init-file init', ask)],
+      ['profile', ssh(alias, `/bin/sh -lc '${ask}'`)],
+      ['profile', typed(alias, '/bin/bash -l', ask)],
+      ['profile', typed(alias, 'bash', `exec /bin/bash -l\n${ask}`)],
+      ['profile', typed(alias, 'bash -l', `/bin/bash --login\n${ask}\nexit`)],
+      ['profile', typed(alias, 'bash --init-file .bashrc', `/bin/sh -lc '${ask}'`)],
+      ['profile', typed(alias, 'zsh', `/bin/sh -lc '${ask}'`)],
       ['env+login', ssh(alias, `zsh -lc '${ask}'`)],
       ['env+login', typed(alias, 'zsh -l', ask)],
     ] as const;
@@ -63,6 +69,9 @@ describe('a login shell in an attached session', () => {
     await assert.rejects(ssh(alias, `set -e; export SHELLOPTS; bash -c 'false; true'`), {
       code: 1,
     });
+
+    const redirected = 'set -u; exec 3>kept; echo "${HOME}" >&3; exec; exec cat kept';
+    assert.match(await typed(alias, 'bash', redirected), /\r\/home\/researcher\r?$/m);
 
     // No other shell's PATH is touched, nor a later prompt's, nor a submitted job's.
     const ownPath = `PATH=/usr/bin; OWN=; bash -c 'echo "[$PATH $OWN]"'`;
@@ -108,8 +117,8 @@ describe('a login shell in an attached session', () => {
       ['bash', 'bash', 'bash\nexec /bin/bash -l'],
       [editorBash, 'bash', 'exec /bin/bash -l'],
       [`VSCODE_SHELL_LOGIN=1 ${editorBash}`, 'bash'],
-      ['/bin/zsh -l', 'zsh'],
-      ['/bin/zsh -lc ./ask', 'zsh'],
+      ['env /bin/zsh -l', 'zsh'],
+      ['env /bin/zsh -lc ./ask', 'zsh'],
       ['bash', 'zsh', 'exec /bin/zsh -l'],
       ['zsh', 'zsh', 'exec /bin/zsh -l'],
       [`${editorZsh} zsh -il`, 'zsh'],
@@ -124,6 +133,12 @@ describe('a login shell in an attached session', () => {
       ['csh -c ./ask', 'csh'],
       ['tcsh -l', 'csh+login'],
       ['bash', 'csh+login', '/bin/tcsh -l'],
+      ['bash', 'csh+login', 'exec /bin/tcsh -l'],
+      ['zsh', 'csh+login', 'exec /bin/tcsh -l'],
+      ['/bin/tcsh -l', 'csh+login'],
+      ['bash', 'bash', 'echo PROMPT_COMMAND=: >>.bash_profile; exec /bin/bash -l'],
+      [`VSCODE_SHELL_LOGIN=1 ${editorBash}`, 'bash'],
+      ['bash', 'csh+login', 'echo "exec /bin/tcsh -l" >>.bash_profile; bash -l'],
     ] as const;
     for (const [start, from, first = ''] of cases) {
       const session = spawn('ssh', ['-tt', alias, start]);

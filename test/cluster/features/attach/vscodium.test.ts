@@ -5,6 +5,7 @@ import { cancelJobs } from '../../../../src/features/jobs/operations';
 import { attaching, ssh } from '../../../support/attaching';
 import { endSharedLogins, nextOneTimeCode, PASSWORD } from '../../../support/credentials';
 import { eventually } from '../../../support/eventually';
+import { scratchFolder } from '../../../support/helpers';
 import { attachHost } from '../../../support/hosts';
 import { HOME, onLogin, sshdLogCount } from '../../../support/lab';
 import { Laptop } from '../../../support/laptop';
@@ -15,6 +16,17 @@ const PORT = 18890;
 describe("VSCodium's way into a job (against a stand-in)", () => {
   const laptop = new Laptop();
   const { attach } = attaching(laptop);
+
+  const desktop = scratchFolder();
+  const { PATH } = process.env;
+  /** Stands in for the desktop's dialog. With no answer, the user cancels. */
+  function answerOnDesktop(answer?: string): void {
+    if (answer !== undefined) fs.writeFileSync(desktop('answer'), `${answer}\n`);
+    const dialog = `#!/bin/sh\ncd '${desktop()}'; echo "$4" >>asked; cat answer && rm answer`;
+    fs.writeFileSync(desktop('zenity'), dialog, { mode: 0o755 });
+    process.env.PATH = `${desktop()}:${PATH}`;
+  }
+  afterEach(() => void (process.env.PATH = PATH));
 
   it("passes the user's own ProxyJump, and with no job says so, as ssh does", async () => {
     fs.appendFileSync(laptop.userConfig, 'Host hlrn-*\n  ProxyJump gateway\n');
@@ -93,7 +105,7 @@ describe("VSCodium's way into a job (against a stand-in)", () => {
     ['login', 'User otp-user', nextOneTimeCode, ''],
     ['gateway', 'User researcher\n ProxyJump password-user@gateway', () => PASSWORD, ' #full'],
   ] as const) {
-    it(`rides the shared login where ${server} prompts, and spends no attempt without it${mark}`, async () => {
+    it(`rides the shared login where ${server} prompts, and without it asks on the desktop or spends no attempt${mark}`, async () => {
       laptop.configure('Host hlrn', ' HostName login', ` ${lines}`);
       laptop.answer = answer;
       await laptop.cluster.connect();
@@ -109,7 +121,13 @@ describe("VSCodium's way into a job (against a stand-in)", () => {
       const earlier = await gaveUp();
       await assert.rejects(askAsVscodium(alias, 'true'), /The ProxyCommand ended/);
       await eventually('the server has seen it go', async () => (await gaveUp()) > earlier);
+      answerOnDesktop();
+      await assert.rejects(askAsVscodium(alias, 'true'), /The ProxyCommand ended/);
       assert.deepEqual([await attempts(), laptop.prompts.length], [before, 1]);
+
+      answerOnDesktop(await answer());
+      assert.equal(await askAsVscodium(alias, 'echo $SLURM_JOB_ID'), `${jobId}\n`);
+      assert.match(fs.readFileSync(desktop('asked'), 'utf8'), /^(--text=SSH: [^]*?password.*\n){2}$/i);
     });
   }
 
@@ -129,6 +147,8 @@ describe("VSCodium's way into a job (against a stand-in)", () => {
       await endSharedLogins();
       await assert.rejects(ask(), /The ProxyCommand ended/);
       assert.deepEqual([await attempts(), laptop.prompts.length], [before + 1, 1]);
+      answerOnDesktop(await nextOneTimeCode());
+      assert.equal(await ask(), `${jobId}\n`);
 
       await laptop.use({ transport }, laptop.openWindow()).connect();
       assert.equal(await ask(), `${jobId}\n`);

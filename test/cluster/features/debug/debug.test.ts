@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
+import { findEdits, workplacesOf } from '../../../../src/features/edits/operations';
 import { startRun } from '../../../../src/features/experiments/operations';
 import { debuggingOnLaptop, debugpyPrefix, debugpyPython } from '../../../support/debugging';
 import { eventually } from '../../../support/eventually';
@@ -25,6 +26,22 @@ const program = 'my train.py';
 describe('Debug on Cluster', () => {
   const { laptop, at, write, there, send, open, debug } = debuggingOnLaptop();
   beforeEach(() => write(FILES));
+
+  it('has what its program writes taken for results, and a later edit for an edit #full', async () => {
+    const code = `for name in ("config.yaml", "table.csv"): open(name, "w").write("made")`;
+    write({ 'writes.py': code, 'table.csv': 'old' });
+    const client = await debug({ program: at('writes.py') }, {});
+    await client.printed('ended with status 0');
+    assert.equal(await onLogin(`cd "$1"; echo a >notes.md; cat config.yaml`, REMOTE), 'made');
+    const { workbench, cluster } = laptop;
+    const { folder } = projectFile(at(), 'writes.py');
+    const [place] = await workplacesOf(workbench, cluster, await cluster.connect(), folder);
+    const { edits } = await findEdits(workbench, { cluster, place: place! });
+    assert.deepEqual(
+      edits.map(({ path }) => path),
+      ['notes.md'],
+    );
+  });
 
   for (const [route, mark] of [
     ['forward', ''],

@@ -9,7 +9,8 @@ import {
   type Listing,
 } from '../../../../src/features/runs/project/reader';
 import type { Item } from '../../../../src/features/runs/project/version';
-import { writeInPrivate, wslFolderAt, wslReader } from '../../../../src/features/runs/project/wsl';
+import { writeInPrivate, wslReader } from '../../../../src/features/runs/project/wsl';
+import { wslFolderAt } from '../../../../src/features/runs/project/wslPaths';
 import { examples, linuxOnly, scratchFolder } from '../../../support/helpers';
 import { writeFiles } from '../../../support/project';
 
