@@ -37,12 +37,16 @@ const OPTIONS = [
   'LogLevel=VERBOSE',
 ];
 
+/** It leads to no display. */
+const X11_TRIAL = { args: ['-Y', '-o', 'XAuthLocation=none'], env: { DISPLAY: 'none.invalid:0' } };
+
 /** Runs the user's own ssh, so that whatever their config says applies. */
 export async function openSshTransport(
   host: string,
   ssh: SshProgram,
   settings: SshSettings,
   files: AskpassFiles,
+  { isHolder = false } = {},
 ): Promise<Transport> {
   const config = await effectiveConfig(settings, host);
   const base = configArgs(settings);
@@ -62,6 +66,8 @@ export async function openSshTransport(
   // It also shows what the accepted key may do, which the holder of a login has to obey.
   const verbose = isProxied(config) || !shared ? ['-v'] : [];
   const adjustments = toArgs(await adjustmentsFor(settings, config, verbose));
+  // A holder learns in this way whether the site allows X11, which its terminals will want.
+  const triesX11 = isHolder && config.get('forwardx11') === 'yes';
   const helperFaults = new WeakMap<Login, HpcError>();
 
   return {
@@ -92,13 +98,17 @@ export async function openSshTransport(
       }
       const options = [...OPTIONS, ...optionsFor(mode, config)].flatMap((option) => ['-o', option]);
       // A master that was started with -x would refuse X11 to the user's terminals.
-      const sharing = shared?.args ?? ['-x', '-S', 'none'];
+      const sharing = shared?.args ?? [...(triesX11 ? X11_TRIAL.args : ['-x']), '-S', 'none'];
       const args = [...base, ...verbose, '-T', ...options, ...adjustments, ...sharing];
       // Transfers join, and read gigabytes.
       const openOutput = mode === 'join' ? () => openBulkPipe(files.folder) : undefined;
       const channel = await openProcess(ssh.path, [...args, '--', host, commandLine], {
         cwd: bridge.cwd,
-        env: { ...bridge.env, ...(ssh.takesOverlapped && ASYNCHRONOUS_PIPES) },
+        env: {
+          ...bridge.env,
+          ...(triesX11 && X11_TRIAL.env),
+          ...(ssh.takesOverlapped && ASYNCHRONOUS_PIPES),
+        },
         isOverlapped: ssh.takesOverlapped,
         openOutput,
         signal: login.signal,

@@ -29,7 +29,10 @@ const askWindow: Prompter = (prompt, signal) =>
 async function logIn({ host, ssh, settings, askpass }: Order, login: Login): Promise<Upstream> {
   if (ssh) {
     const alone = { ...settings, shareLogin: false };
-    return connectInside(await openSshTransport(host, ssh, alone, askpass), login);
+    return connectInside(
+      await openSshTransport(host, ssh, alone, askpass, { isHolder: true }),
+      login,
+    );
   }
   const { client, close } = await connectRoute(await routeTo(settings, host), login);
   return upstreamOver(client, true, close);

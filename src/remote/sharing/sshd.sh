@@ -14,7 +14,7 @@ print_variables() {
   local pair
   while IFS= read -r -d '' pair; do
     [[ $pair =~ ^[[:alpha:]_][[:alnum:]_]*=[^\"\\[:cntrl:]]*$ ]] || continue
-    [[ $pair =~ ^(_|PWD|OLDPWD|SHLVL|TERM|SSH_TTY|SSH_ORIGINAL_COMMAND)= ]] || printf ' "%s"' "$pair"
+    [[ $pair =~ ^(_|PWD|OLDPWD|SHLVL|TERM|DISPLAY|SSH_TTY|SSH_ORIGINAL_COMMAND)= ]] || printf ' "%s"' "$pair"
   done < <(cat "/proc/$PPID/environ" 2>/dev/null || env -0)
 }
 
@@ -23,8 +23,11 @@ print_rules() {
   local address _ own_address port
   read -r address _ own_address port <<<"$SSH_CONNECTION"
   plainly "$sshd" -T -h "$folder/key" -C "user=$(id -un),host=$address,addr=$address,laddr=$own_address,lport=$port" 2>/dev/null |
-    grep -E '^(allowtcpforwarding|disableforwarding|permit(open|listen|tty)|gatewayports|maxsessions|acceptenv|x11[a-z]+|xauthlocation|allowstreamlocalforwarding|streamlocal[a-z]+) '
+    grep -E '^(allowtcpforwarding|disableforwarding|permit(open|listen|tty)|gatewayports|maxsessions|acceptenv|x11(uselocalhost|displayoffset)|xauthlocation|allowstreamlocalforwarding|streamlocal[a-z]+) '
 }
+
+# If the user's config wants X11, this session has asked the site's sshd for it.
+allows_x11() { grep -qz ^DISPLAY= "/proc/$PPID/environ"; }
 
 # The first value of a keyword counts.
 print_config() {
@@ -32,6 +35,7 @@ print_config() {
 ${rules:-AcceptEnv LANG LC_*}
 AllowTcpForwarding no
 MaxSessions 64
+X11Forwarding $(allows_x11 && echo yes || echo no)
 AllowAgentForwarding no
 AllowStreamLocalForwarding no
 HostKey $folder/key

@@ -91,9 +91,7 @@ function heldLogin(
     async options() {
       const address = await findHolder(folder);
       // Where we can't tell what the site allows, only its own server can decide.
-      const isBeyondIt =
-        !address?.forwards &&
-        (config.get('forwardx11') === 'yes' || FORWARDS.some((keyword) => config.has(keyword)));
+      const isBeyondIt = !address?.forwards && FORWARDS.some((keyword) => config.has(keyword));
       if (!address || isBeyondIt || (await ask(host, address, 'session')) !== 0) return undefined;
       const settings = Object.entries(settingsToReach(folder, address));
       return settings.flatMap((pair) => ['-o', pair.join('=')]);

@@ -9,6 +9,7 @@ import { eventually } from '../../support/eventually';
 import { FilesView, untilPrints } from '../../support/filesView';
 import { exec, HOME, jobsNamed, onLogin } from '../../support/lab';
 import { clickLens, onFile, readLocal } from '../../support/steps';
+import { FOLLOW_SYSTEM, inEachTheme } from '../../support/themes';
 import { walk } from '../../support/walk';
 import { EditorWindow } from '../../support/window';
 
@@ -43,6 +44,7 @@ describe('the rarer steps with logins and files', function () {
     fs.appendFileSync(inSsh('config'), entry);
     editor = await EditorWindow.open(
       {
+        ...FOLLOW_SYSTEM,
         'hpc.clusters': [{ name: 'My Lab', host: 'touchy', site: 'dei' }],
         'files.autoSave': 'off',
       },
@@ -110,6 +112,17 @@ describe('the rarer steps with logins and files', function () {
     await editor.clickButton('Open Anyway');
     const folder = await editor.folderOpenedBy(() => editor.clickButton('Add Line'));
     assert.equal(folder, `vscode-remote://ssh-remote+my_lab_login${HOME}`);
+  });
+
+  it('asks before Disconnect cuts off a terminal', async () => {
+    await editor.runCommand('HPC: Open Terminal');
+    await editor.page.locator('.xterm').waitFor();
+    await eventually('it has a shell', () => onLogin('pgrep -u researcher -fx -- -bash'));
+    await editor.runCommand('HPC: Disconnect');
+    await editor.dialog.getByText('Disconnect everything from My Lab?').waitFor();
+    await inEachTheme(editor, 'disconnect-question');
+    await editor.clickButton('Cancel');
+    await editor.runCommand('Terminal: Kill All Terminals');
   });
 
   it('creates a folder, and shows a long one in part until asked', async () => {

@@ -289,6 +289,16 @@ print(link.recv(9).decode())'`;
       return;
     }
 
+    it("gives a terminal X11 by the same login where the site's rules can't be read #full", async () => {
+      await block.sshdRule('X11Forwarding yes');
+      await block.hiddenSshdConfig();
+      laptop.configure(WITH_CODE, ' ForwardX11 yes', ' ForwardX11Trusted yes');
+      const words = await terminal([], 'echo $DISPLAY');
+      assert.match(await exec(['env', 'DISPLAY=127.0.0.1:71', ...words]), /^localhost:\d+\.0$/);
+      const display = { argv: ['printenv', 'DISPLAY'], parse: ({ stdout }) => String(stdout) };
+      assert.deepEqual([await laptop.cluster.run(display), await logins()], ['', 1]);
+    });
+
     it("relays, and forwards nothing, where the site's rules can't be read #full", async () => {
       await block.hiddenSshdConfig();
       laptop.configure(WITH_CODE);
