@@ -12,7 +12,7 @@ import { listenAddress, routesFor } from '../attach/routes';
 import type { Progress } from '../shared/dialogs';
 import { underHome } from '../shared/remoteFolder';
 import type { AppContext } from './context';
-import { ticketPath } from './gate/guard';
+import { ownNameOf, ticketPath } from './gate/guard';
 import { newSecret } from './gate/keys';
 import { linkTo, noOwnSshd, releaseJob } from './jobs';
 import { refuseExposure, type OnExposure } from './launch';
@@ -198,9 +198,12 @@ export function hasEnded(): HpcError {
   return new HpcError('job-ended', 'That app has ended.', { nextStep: 'Start it again.' });
 }
 
-/** For a browser. It works once, and holds no lasting secret. */
-export function linkToOpen({ localPort, secret }: ReadyApp, loopback = LOOPBACK): string {
-  return `http://${loopback}:${localPort}${ticketPath(secret)}`;
+/**
+ * For a browser. It works once, and holds no lasting secret. With no `loopback` it has the app's own
+ * name, under which no earlier owner of the port can have left anything in the browser.
+ */
+export function linkToOpen({ localPort, secret }: ReadyApp, loopback?: string): string {
+  return `http://${loopback ?? ownNameOf(secret)}:${localPort}${ticketPath(secret)}`;
 }
 
 export function baseOf({ localPort }: ReadyApp): string {

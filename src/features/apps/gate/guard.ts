@@ -9,6 +9,10 @@ export function ticketPath(secret: string): string {
   return `${OURS}/open/${newTicket(secret)}`;
 }
 
+export function ownNameOf(secret: string): string {
+  return `${derive(secret, 'name').slice(0, 16)}.localhost`;
+}
+
 /** A request with none of the gate's secrets left in it. */
 export interface Admitted {
   readonly path: string;
@@ -27,7 +31,7 @@ export class Guard {
     private readonly startPath: string,
   ) {
     this.tickets = new Tickets(secret);
-    this.ownName = `${derive(secret, 'name').slice(0, 16)}.localhost`;
+    this.ownName = ownNameOf(secret);
   }
 
   admit({ url = '', headers: given }: IncomingMessage): Admitted | undefined {

@@ -102,7 +102,10 @@ async function openProject(workbench: AppServices['workbench']): Promise<AppProj
 
 function open(app: ReadyApp): Promise<void> {
   // An editor in a browser would send the usual spelling through its proxy, and drop the ticket.
-  const loopback = vscode.env.uiKind === vscode.UIKind.Web ? '127.1' : portViews.loopback();
+  if (vscode.env.uiKind === vscode.UIKind.Web)
+    return portViews.openInBrowser(linkToOpen(app, '127.1'));
+  // Safari may know no names under localhost.
+  const loopback = process.platform === 'darwin' ? portViews.loopback() : undefined;
   return portViews.openInBrowser(linkToOpen(app, loopback));
 }
 

@@ -78,7 +78,7 @@ describe("a project's own app", () => {
       assert.deepEqual(await listenersOn('ggpu101'), ['sshd']);
       await assertPrivate(app);
       // A link may stand on the browser's command line.
-      const link = linkToOpen(app);
+      const link = linkToOpen(app, '127.0.0.1');
       assert.match(await asColleague('laptop', `curl -s ${link}`), /This app is private/);
       assert.equal((await fetch(link)).status, 200);
       assert.match(await asColleague('laptop', `curl -s ${addressOf(app)}`), /This app is private/);
