@@ -18,7 +18,7 @@ const VERBOSE_LINE = /^(debug\d: |OpenSSH_|Authenticated |Transferred: |Bytes pe
 /** The second is what Duo prints when it runs as a forced command. */
 const CHALLENGE = /Authentica(ted|tion succeeded).*keyboard-interactive|^Autopushing /;
 const NO_FORWARDING =
-  /^debug1: Remote: .* options:(?!.* port-forwarding)|^debug1: Remote: .* permitopen/;
+  /^debug1: Remote: .* options:(?!.* port-forwarding)|^debug1: Remote: .* permit(open|listen)/;
 const HELPER_FAILED = /^ssh_askpass: (exec\(|posix_spawn|fork|pipe)/;
 /** A start-up file on the cluster may print without ever ending its line. */
 const LONGEST_LINE = 8192;

@@ -106,8 +106,9 @@ function onStart(request: Request, start: Start): void {
   request.on('env', (accept, _, { key, val }) =>
     note(accept, { env: { ...wanted.env, [key]: val } }),
   );
+  // The cookie comes as bytes, whatever its type says.
   request.on('x11', (accept, _, x11) =>
-    note(accept, { x11: { ...x11, cookie: String(x11.cookie) } }),
+    note(accept, { x11: { ...x11, cookie: Buffer.from(x11.cookie).toString() } }),
   );
   request.on('auth-agent', (accept) => note(accept, { agentForward: true }));
   request.on('shell', (accept, reject: Answer) => void start(wanted, accept, () => reject?.()));
