@@ -115,7 +115,8 @@ hook_commands() {
   IFS=: read -ra folders <<<"$PATH"
   real=$(realpath -- "$project")
   while IFS= read -r -d '' link; do
-    target=$(realpath -e -- "$link") && [[ $target == "$real"/* ]] || continue
+    target=$(realpath -qe -- "$link")
+    [[ $target == "$real"/* ]] || continue
     target=$own${target#"$real"}
     [[ -x $target && ! $target -ef $link && $(type -P -- "${link##*/}") == "$link" ]] || continue
     ln -sfT -- "$target" "$lists/bin/${link##*/}" || return
