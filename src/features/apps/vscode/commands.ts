@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { HpcError } from '../../../base/errors';
 import type { Cluster } from '../../../cluster/cluster';
 import { HPC_TOML } from '../../../languages/hpcToml/schema';
+import { resolvesNamesUnderLocalhost } from '../../../remote/loopback';
 import { pickLiveJob } from '../../attach/jobQuestions';
 import { portViews } from '../../attach/vscode/ports';
 import { readRunsFile } from '../../experiments/operations';
@@ -100,13 +101,13 @@ async function openProject(workbench: AppServices['workbench']): Promise<AppProj
   };
 }
 
-function open(app: ReadyApp): Promise<void> {
+async function open(app: ReadyApp): Promise<void> {
   // An editor in a browser would send the usual spelling through its proxy, and drop the ticket.
   if (vscode.env.uiKind === vscode.UIKind.Web)
     return portViews.openInBrowser(linkToOpen(app, '127.1'));
-  // Safari may know no names under localhost.
-  const loopback = process.platform === 'darwin' ? portViews.loopback() : undefined;
-  return portViews.openInBrowser(linkToOpen(app, loopback));
+  // Other browsers know the names under localhost by themselves, and Safari asks the system.
+  const knowsName = process.platform !== 'darwin' || (await resolvesNamesUnderLocalhost());
+  return portViews.openInBrowser(linkToOpen(app, knowsName ? undefined : portViews.loopback()));
 }
 
 /** A model server may have no page, so one of the user's is opened only on request. */
