@@ -8,3 +8,8 @@ export function isAlive(processId: number): boolean {
     return systemCode(error) !== 'ESRCH';
   }
 }
+
+/** Whether the process that began some work is still at it. After `longestMs`, its id may be another's. */
+export function isAtWork(owner: number | undefined, startedAt: number, longestMs: number): boolean {
+  return owner !== undefined && isAlive(owner) && Date.now() - startedAt < longestMs;
+}

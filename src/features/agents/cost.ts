@@ -206,6 +206,9 @@ function minutesIn(partition: PartitionRules, request: Request, seen?: Seen): nu
   const { name, defaultMinutes, maxMinutes, overMinutes } = partition;
   const time = request.get('time');
   const asked = time === undefined ? defaultMinutes : (limitMinutes(time) ?? unreadable('time'));
+  // Slurm would let it wait for ever, or with a QOS that beats the partition's limit, run for ever.
+  if (time !== undefined && asked === Infinity)
+    throw refusal(`With --time=${time} the job has no time limit.`, 'Give it a --time above 0.');
   const limit = Math.max(asked === Infinity ? maxMinutes : asked, seen?.minutes ?? 0);
   if (limit === Infinity)
     throw refusal(`The job has no time limit, and ${name} sets none.`, 'Give it a --time.');

@@ -1,7 +1,7 @@
 // Brings the ledger up to date with a cluster, so that a job that has ended gives back what it left.
 import { unlessRefused } from '../../base/errors';
 import { groupBy, largest } from '../../base/lists';
-import { isAlive } from '../../base/processes';
+import { isAtWork } from '../../base/processes';
 import { sum } from '../../base/units';
 import type { Cluster } from '../../cluster/cluster';
 import { silenceIn } from '../../cluster/queue';
@@ -51,7 +51,7 @@ async function findJobs(context: AgentContext, charges: readonly Charge[]): Prom
   for (const { id, jobId, owner, chargedAt, isSent } of charges) {
     if (jobId !== undefined) continue;
     const record = records.find(({ origin }) => origin?.charge === id);
-    const isOwned = owner && isAlive(owner) && Date.now() - chargedAt < ABANDONED_AFTER_MS;
+    const isOwned = isAtWork(owner, chargedAt, ABANDONED_AFTER_MS);
     if (record) changes.set(id, { jobId: record.jobId });
     else if (isOwned || attempts.some(({ origin }) => origin?.charge === id)) continue;
     // Nothing can tell any more whether it ran.

@@ -7,7 +7,8 @@ import { countTasks } from '../../slurm/arrays';
 import type { SlurmCluster } from '../../slurm/clusterIds';
 import { componentIndex } from '../../slurm/components';
 import { readGrants } from '../../slurm/grants';
-import { nameJobs, submittedId, type Job } from '../../slurm/job';
+import { isPending, nameJobs, submittedId, type Job } from '../../slurm/job';
+import { explainReason } from '../../slurm/reasons';
 import { testOnly, type Estimate } from '../../slurm/sbatch';
 import { cancelJobs } from '../jobs/operations';
 import { fromJobFolder } from '../shared/remoteFolder';
@@ -62,7 +63,12 @@ export async function quote(agent: Agent, jobs: readonly Intent[]): Promise<Quot
     );
     const turns = (job.namedRun?.continues?.count ?? 0) + 1;
     // sbatch would also take options from #PBS lines, and requeue a job after each preemption.
-    const sbatchArgs = ['--ignore-pbs', ...(turns > 1 ? [] : ['--no-requeue'])];
+    // One whose dependency has failed would hold its charge for ever.
+    const sbatchArgs = [
+      '--ignore-pbs',
+      '--kill-on-invalid-dep=yes',
+      ...(turns > 1 ? [] : ['--no-requeue']),
+    ];
     const text = job.script.startsWith('#!') ? job.script : `#!/bin/sh\n${job.script}`;
     const command = testOnly(Buffer.from(text), [...sbatchArgs, ...job.sbatchArgs]);
     const trial = await cluster.run(fromJobFolder(account, command), signal).catch(verdictIn);
@@ -174,6 +180,14 @@ function chargeFor({
   return { tasks, turns, gpus, gpuHours, cpuHours, liveJobs };
 }
 
+/** Slurm queues some jobs that it will never start, and those would hold their charge for ever. */
+function checkCanStart(rows: readonly Job[]): void {
+  const reasons = rows.filter(isPending).map(({ reason }) => explainReason(reason));
+  const deadEnd = reasons.find(({ isHopeless }) => isHopeless);
+  if (deadEnd)
+    throw refusal(`It can never start, as ${deadEnd.words}.`, 'Change that, and submit it again.');
+}
+
 /** All but what has a job, or may have one. */
 async function giveBack(
   { context }: Agent,
@@ -221,6 +235,7 @@ async function confirm(
     await ledger.checkNotStopped();
     const costs: Budget[] = [];
     for (const { charge, noted, rows, recount } of made) {
+      checkCanStart(rows);
       const counted = rows[0] && chargeFor(recount(rows));
       const isDearer = counted && exceeds(counted, charge);
       if (isDearer) await ledger.reserve([{ ...charge, ...noted, ...counted }], budget);

@@ -40,7 +40,7 @@ async function firstSuccess(
   for (const launch of launches) {
     const tasks = tasksOfLaunch(launch, history.of(cluster).jobs);
     if (tasks.some(hasStopped)) continue;
-    const { statuses, lost } = await cluster.run(readLeftovers(launch, tasks, [], Date.now()));
+    const { statuses, lost } = await cluster.run(readLeftovers(launch, tasks));
     if (lost === undefined && tasks.every(({ jobId }) => statuses.get(plainId(jobId)) === '0'))
       return launch;
   }

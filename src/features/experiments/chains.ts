@@ -2,7 +2,7 @@
 // way, they are cancelled before any has run, be it after a dropped link or by another window.
 import { randomUUID } from 'node:crypto';
 import * as v from 'valibot';
-import { isAlive } from '../../base/processes';
+import { isAtWork } from '../../base/processes';
 import { Store } from '../../base/store';
 import type { Cluster } from '../../cluster/cluster';
 import { isPending, submittedId } from '../../slurm/job';
@@ -55,8 +55,7 @@ export class Chains {
   async settle(context: RunContext, cluster: Cluster): Promise<void> {
     for (const chain of await this.all()) {
       const { id, host, owner, startedAt } = chain;
-      const isOwned = owner && isAlive(owner) && Date.now() - startedAt < ABANDONED_AFTER_MS;
-      if (host !== cluster.config.host || isOwned) continue;
+      if (host !== cluster.config.host || isAtWork(owner, startedAt, ABANDONED_AFTER_MS)) continue;
       // Our own reading of the queue asks for a settling too. It must not start another.
       const work =
         this.settling.get(id) ??

@@ -2,17 +2,18 @@
 import { posix } from 'node:path';
 import { HPC_TOML, type HpcToml } from '../../languages/hpcToml/schema';
 import { fewAtATime } from '../../remote/transfer/transfer';
+import type { NamedRun } from '../jobs/records';
 import { isProgram } from '../runs/project/content';
-import { pathsNamedByProgram, pathsNamedIn } from '../runs/project/named';
-import { differences, parentsOf, type Items } from '../runs/project/version';
+import { pathsNamedIn } from '../runs/project/named';
+import { differences, type Items } from '../runs/project/version';
 import type { VersionStore } from '../runs/project/versionStore';
 
 const NOTES =
   /(^|\/)((readme|changelog|licen[cs]e)(\.(md|rst|txt))?|\.gitignore)$|^\.(vscode|github)\//i;
 const SETTINGS = /\.(toml|cfg|ini|ya?ml)$/i;
-const NO_INPUT = /^$|^(\.git|hpc-runs|hpc-points)(\/|$)/;
 const MAX_READ = 2000;
-const MAX_INPUTS = 5000;
+/** A larger JSON file holds data, and no settings. */
+const MAX_JSON_BYTES = 100_000;
 
 export interface Comparison {
   readonly before: Items;
@@ -33,35 +34,29 @@ export async function findChangedCode(
   const programs = programsOfOthers(text, content);
   const other = changed.find((path) => !programs.has(path));
   if (other !== undefined || changed.length === 0) return other;
-  if (sourcesIn(before).length > MAX_READ) return changed[0];
+  if (sourcesIn(before).filter((path) => !path.endsWith('.json')).length > MAX_READ)
+    return changed[0];
   const used = await readUsed(versions, before, programs);
   return changed.find((path) => used.has(path));
 }
 
-/** The paths that the run's code names and that may hold data on the cluster. */
-export async function findNamedInputs(
+/** The texts of the files that a run may use, by their paths. */
+export function readSources(
   versions: VersionStore,
   { before, text, content }: Omit<Comparison, 'now'>,
-): Promise<string[]> {
-  const used = await readUsed(versions, before, programsOfOthers(text, content));
-  // Sending the project changes these.
-  const withCode = new Set(
-    [...before.keys()].filter(isProgram).flatMap((one) => [...parentsOf(one)]),
-  );
-  const isData = (path: string): boolean =>
-    before.get(path)?.kind !== 'file' && !withCode.has(path) && !NO_INPUT.test(path);
-  const paths = [
-    ...pathsNamedIn(text, HPC_TOML),
-    ...[...used].flatMap(([path, code]) => pathsNamedByProgram(code, path)),
-  ];
-  // A pattern stands for its folder.
-  const places = paths.map((path) => path.replace(/(^|\/)[^/]*[*?[{%].*/, ''));
-  return [...new Set(places)].filter(isData).slice(0, MAX_INPUTS);
+): Promise<Map<string, string>> {
+  return readUsed(versions, before, programsOfOthers(text, content));
+}
+
+export function textOf({ command, env, sweep = [] }: Omit<NamedRun, 'after'>): string {
+  const values = sweep.flatMap((grid) => Object.values(grid).flat());
+  const variables = Object.entries(env).map(([name, value]) => `export ${name}=${value}`);
+  return [command, ...variables, ...new Set(values)].join('\n');
 }
 
 function programsOfOthers(text: string, { runs = {} }: HpcToml): Set<string> {
   // A sweep's value may choose the program, as in `python {model}.py`.
-  const values = new Set(text.split('\n').map((line) => line.replaceAll('"', '')));
+  const values = new Set(text.split('\n').map((line) => line.replace(/^export \w+=|"/g, '')));
   return new Set(
     Object.values(runs)
       .flatMap(({ command, script }) => pathsNamedIn(command ?? `"${script ?? ''}"`, HPC_TOML))
@@ -72,9 +67,12 @@ function programsOfOthers(text: string, { runs = {} }: HpcToml): Set<string> {
 }
 
 function sourcesIn(items: Items): string[] {
-  return [...items.keys()].filter(
-    (path) => path !== HPC_TOML && (isProgram(path) || SETTINGS.test(path)),
-  );
+  return [...items].flatMap(([path, item]) => {
+    const isSmallJson =
+      path.endsWith('.json') && item.kind === 'file' && item.size < MAX_JSON_BYTES;
+    const isSource = isProgram(path) || SETTINGS.test(path) || (isSmallJson && !NOTES.test(path));
+    return isSource && path !== HPC_TOML ? path : [];
+  });
 }
 
 /** The text of all sources, less those of `programs` that no other names. */
@@ -83,7 +81,9 @@ async function readUsed(
   items: Items,
   programs: ReadonlySet<string>,
 ): Promise<Map<string, string>> {
-  const depth = (path: string): number => path.split('/').length;
+  // Programs first, as JSON files may be many.
+  const depth = (path: string): number =>
+    path.split('/').length + (path.endsWith('.json') ? 100 : 0);
   const sources = sourcesIn(items)
     .sort((a, b) => depth(a) - depth(b))
     .slice(0, MAX_READ);

@@ -11,7 +11,8 @@ import { SPENT_OPTIONS } from '../jobs/resubmit/resubmit';
 import { withoutOptions } from '../jobs/submitLine';
 import { pathWithin } from '../runs/project/paths';
 import { interpreterOf } from '../submit/launcher';
-import { countIn, overridden, type JobOptions } from '../submit/options';
+import { countIn, type JobOptions } from '../submit/options';
+import { beatenBy } from './runOptions';
 
 const ONCE = [...SPENT_OPTIONS, 'parsable', 'kill-on-invalid-dep', 'test-only', 'export-file'];
 const SECRET = /^(\w*(?:TOKEN|SECRET|PASSW(?:OR)?D|(?:API|ACCESS|SECRET)_?KEY))=/i;
@@ -60,7 +61,7 @@ export function draftOf(job: Submitted): Draft {
     });
   }
   const directives = directiveWords(text);
-  const all = overridden(withoutOptions(directives, optionNames(sbatchArgs)), sbatchArgs);
+  const all = beatenBy(directives, sbatchArgs);
   const [submitDir, workDir] = foldersOf(job, optionValue(all, 'chdir'));
   const interpreter = interpreterOf(path, text, environment !== undefined);
   const isShell = interpreter.some((word) => word.endsWith('sh'));

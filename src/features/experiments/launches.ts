@@ -3,7 +3,7 @@
 import { pointsOf, type Point } from '../../languages/hpcToml/sweep';
 import { optionValue } from '../../languages/sbatch/directives';
 import { indexesIn } from '../../slurm/arrayOption';
-import { familiesOf, taskIndexes, taskOf, tasksId } from '../../slurm/arrays';
+import { familiesOf, familyId, taskIndexes, taskOf, tasksId } from '../../slurm/arrays';
 import { GONE, isLive, type Job } from '../../slurm/job';
 import type { JobRecord, NamedRun, Origin, Run } from '../jobs/records';
 import { pointFolder, pointsFolder } from '../runs/project/paths';
@@ -56,13 +56,21 @@ export function launchesAmong(records: readonly JobRecord[]): Launch[] {
 
 /** `id` may be that of any of its jobs or tasks. */
 export function launchWith(launches: readonly Launch[], id: string): Launch | undefined {
-  const jobId = id.replace(/_[^@]*/, '');
+  const jobId = familyId(id);
   return launches.find(({ parts }) => parts.some((part) => part.jobId === jobId));
+}
+
+const pointsByRun = new WeakMap<NamedRun, readonly Point[]>();
+
+function pointsOfRun(run: NamedRun): readonly Point[] {
+  const points = pointsByRun.get(run) ?? pointsOf(run.sweep ?? []);
+  pointsByRun.set(run, points);
+  return points;
 }
 
 /** In the order of their indexes. `jobs` are those of the cluster's history. */
 export function tasksOfLaunch({ parts, namedRun }: Launch, jobs: readonly Job[]): Task[] {
-  const points = pointsOf(namedRun.sweep ?? []);
+  const points = pointsOfRun(namedRun);
   const tasks = new Map<number | undefined, Task>();
   for (const part of parts) {
     const rows = familiesOf(jobs).get(part.jobId) ?? [];

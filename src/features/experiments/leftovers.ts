@@ -1,45 +1,65 @@
-// What a launch has left on the cluster, and what has become of its inputs there.
-import { script, type RemoteCommand } from '../../remote/command';
+// What a launch has left on the cluster, and what earlier looks at its data have settled.
+import { posix } from 'node:path';
+import { largest } from '../../base/lists';
+import { forEffect, script, type RemoteCommand } from '../../remote/command';
 import { records } from '../../remote/rawText';
-import { SLOW_TIMEOUT_MS, withRecords } from '../runs/project/remote';
+import { OWN_FOLDERS } from '../runs/project/paths';
+import { withRecords } from '../runs/project/remote';
 import type { Launch, Task } from './launches';
 import leftoversScript from './leftovers.sh';
 
+/** Its times are by the clock of the cluster's files. */
 export interface Leftovers {
   /** The last exit status of each job, by its plain id. */
   readonly statuses: ReadonlyMap<string, string>;
   /** A result that is gone. */
   readonly lost?: string;
-  /** By the clock of the cluster's files, as are the changes. */
+  /** Infinite if none of its tasks has. */
+  readonly beganAt: number;
   readonly endedAt: number;
-  readonly changes: readonly { readonly input: string; readonly time: number }[];
+  /** The user has kept it in spite of the changes until then. */
+  readonly keptUntil: number;
+  /** What changed while a launch of its run was at work, and did not look like that launch's doing. */
+  readonly suspects: readonly { readonly jobId: string; readonly path: string }[];
 }
 
-/** `inputs` are paths in the project's folder, whose changes after `since` are told. */
-export function readLeftovers(
-  { run: { projectFolder, placedAt } }: Launch,
-  tasks: readonly Task[],
-  inputs: readonly string[],
-  since: number,
-): RemoteCommand<Leftovers> {
-  const args = [projectFolder, String(since / 1000), ...inputs];
+function notesOf({ run, namedRun }: Launch): string {
+  return posix.join(run.projectFolder, OWN_FOLDERS, `.stage-${namedRun.name}`);
+}
+
+export function readLeftovers(launch: Launch, tasks: readonly Task[]): RemoteCommand<Leftovers> {
   const folders = [...new Set(tasks.map(({ folder }) => folder))];
   return {
-    ...withRecords(script('leftovers', leftoversScript, args), folders),
-    timeoutMs: SLOW_TIMEOUT_MS,
+    ...withRecords(script('leftovers', leftoversScript, [notesOf(launch)]), folders),
     parse({ stdout }) {
       const lines = records(stdout).map((line) => line.split(' '));
       const all = (kind: string): string[][] =>
         lines.filter(([first]) => first === kind).map((words) => words.slice(1));
+      const times = (kind: string): number[] => all(kind).map(([time]) => 1000 * Number(time));
       return {
         statuses: new Map(all('outcome').map(([id = '', status = '']) => [id, status])),
         lost: all('lost')[0]?.join(' '),
-        endedAt: Math.max(placedAt, ...all('ended').map(([time]) => 1000 * Number(time))),
-        changes: all('changed').map(([time, ...input]) => ({
-          input: input.join(' '),
-          time: 1000 * Number(time),
-        })),
+        beganAt: Math.min(...times('began')),
+        endedAt: Math.max(launch.run.placedAt, ...times('ended')),
+        keptUntil: largest(all('kept'), ([id, time]) => (id === launch.jobId ? Number(time) : 0)),
+        suspects: all('suspect').map(([jobId = '', ...path]) => ({ jobId, path: path.join(' ') })),
       };
     },
   };
+}
+
+/** In place of those that the run had. */
+export function writeNotes(
+  launch: Launch,
+  { keptUntil, suspects }: Pick<Leftovers, 'keptUntil' | 'suspects'>,
+): RemoteCommand<void> {
+  const notes = [
+    `kept ${launch.jobId} ${keptUntil}`,
+    ...suspects.map(({ jobId, path }) => `suspect ${jobId} ${path}`),
+  ];
+  const source = 'cat >"$1.$$" && mv -f -- "$1.$$" "$1"';
+  return forEffect(withRecords(script('note-stage', source, [notesOf(launch)]), notes), {
+    summary: `Can't write in ${launch.run.projectFolder} on the cluster.`,
+    nextStep: 'Check that it is yours, and that your quota has room.',
+  });
 }

@@ -11,13 +11,25 @@ interface Announced {
   readonly notes: readonly string[];
 }
 
+/** Why nothing tells whether a stage's last launch had the data that is there now. */
+export interface Doubt {
+  readonly name: string;
+  readonly jobId: string;
+  readonly doubt: string;
+  /** Whether a longer look could tell. */
+  readonly isCut: boolean;
+}
+
 /** Throwing stops the start. */
 export interface RunQuestions extends Pick<SubmitQuestions, 'withProgress'> {
   readonly giveTokens: (project: string, names: readonly string[]) => Promise<void>;
   /** For a stage that writes in a shared folder, which these live jobs use. */
   readonly waitForReaders: (name: string, jobIds: readonly string[]) => Promise<boolean>;
+  /** For how long a stage's data is searched for a change, before that is in doubt. */
+  readonly lookSeconds: number;
+  readonly keepInDoubt: (doubt: Doubt) => Promise<'keep' | 'run' | 'look'>;
   /** Who answers for each job's submit. */
-  aboutStage(): SubmitQuestions;
+  readonly aboutStage: () => SubmitQuestions;
   announceRun(started: Announced): void;
 }
 
@@ -31,6 +43,9 @@ export function unattendedRun(cluster: Cluster): RunQuestions {
       return Promise.reject(new HpcError('bad-input', summary, { nextStep }));
     },
     waitForReaders: () => Promise.resolve(true),
+    // A longer look costs less than a stage that runs for nothing.
+    lookSeconds: 40,
+    keepInDoubt: () => Promise.resolve('run'),
     aboutStage: () => unattended(cluster),
     announceRun: () => undefined,
   };
@@ -61,6 +76,22 @@ export function askAboutRun(
       const question = `Let ${stage} wait for ${nameJobs(jobIds)}?`;
       const detail = `${stage} has to run again, and writes in a shared folder. If it starts now, the files there may change under ${jobIds[1] ? 'those jobs' : 'that job'}.`;
       return (await answered(confirm(question, detail, 'Wait', 'Start Now'))) === 'Wait';
+    },
+
+    lookSeconds: 10,
+
+    async keepInDoubt({ name: stage, jobId, doubt, isCut }) {
+      const reason = isCut
+        ? 'No change was found so far.'
+        : 'Nothing tells whether that was a job, or new data.';
+      const detail = `${doubt}. ${reason} If the data of ${stage} is not as job ${jobId} had it, its results are out of date.`;
+      const answers = {
+        'Check All Files': 'look',
+        'Run Again': 'run',
+        'Keep Results': 'keep',
+      } as const;
+      const offered = (Object.keys(answers) as (keyof typeof answers)[]).slice(isCut ? 0 : 1);
+      return answers[await answered(confirm(`Run ${stage} again?`, detail, ...offered))];
     },
 
     aboutStage: () => ({

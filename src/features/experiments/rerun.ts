@@ -5,7 +5,6 @@ import { HPC_TOML } from '../../languages/hpcToml/schema';
 import { parameterNames } from '../../languages/hpcToml/sweep';
 import { optionValue } from '../../languages/sbatch/directives';
 import { indexesIn } from '../../slurm/arrayOption';
-import { nameJobs } from '../../slurm/job';
 import type { JobRecord, NamedRun, Run } from '../jobs/records';
 import type { Difference } from '../jobs/resubmit/resubmit';
 import type { RunContext } from '../runs/context';
@@ -13,7 +12,7 @@ import type { WorkspaceFile } from '../submit/workspaceFile';
 import { defineRun } from './definition';
 import { blockersOf, isOnItsWay, launchesAmong, launchWith, tasksOfLaunch } from './launches';
 import { readRunsFile } from './runsFile';
-import { findReaders } from './sharedWrites';
+import { aboutReaders, findReaders } from './sharedWrites';
 
 /** With today's command and environment. It keeps its points, which its tasks' indexes stand for. */
 export async function asToday(
@@ -64,10 +63,7 @@ export async function checkRerun(
     ({ namedRun, jobId: id }) =>
       `It needs ${namedRun.name}, whose job ${id} did not succeed. Continue from Failure, in the Runs view, runs both.`,
   );
-  const readers = await findReaders(context, cluster, launch, launches);
-  if (readers[0])
-    texts.push(
-      `It writes in a shared folder, whose files may change under ${nameJobs(readers)}. Run, in the Runs view, can wait for that.`,
-    );
+  const readers = await findReaders(context, cluster, jobId);
+  if (readers[0]) texts.push(aboutReaders(readers));
   return texts.map((text) => ({ text, isAboutCode: false }));
 }

@@ -53,7 +53,7 @@ export function optionsOfRun(
   };
 }
 
-function beatenBy(earlier: readonly string[], later: readonly string[]): string[] {
+export function beatenBy(earlier: readonly string[], later: readonly string[]): string[] {
   return overridden(withoutOptions(earlier, optionNames(later)), later);
 }
 

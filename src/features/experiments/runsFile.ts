@@ -47,3 +47,8 @@ export function chainOf(content: HpcToml, name: string): string[] {
   add(name);
   return [...chain];
 }
+
+/** Whether another run comes after this one. */
+export function isNeededIn({ runs = {} }: HpcToml, name: string): boolean {
+  return Object.values(runs).some(({ after }) => after?.includes(name));
+}

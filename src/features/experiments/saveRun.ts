@@ -12,6 +12,7 @@ import { entryText } from '../../languages/hpcToml/write';
 import { directiveWords, optionNames, optionValue } from '../../languages/sbatch/directives';
 import { rivalsOf } from '../../languages/sbatch/rivals';
 import { decode } from '../../languages/source';
+import { familyId } from '../../slurm/arrays';
 import { leaderId } from '../../slurm/components';
 import { recordOf } from '../jobs/origins';
 import type { Run } from '../jobs/records';
@@ -45,7 +46,7 @@ export async function draftOfJob<Found extends Folder>(
   given: string,
   folders: readonly Found[],
 ): Promise<Draft & { readonly folder: Found }> {
-  const id = leaderId(given).replace(/_[^@]*/, '');
+  const id = familyId(leaderId(given));
   const submitTime = context.history.known(cluster, given)?.submitTime ?? null;
   const { origin } = (await recordOf(context, cluster, { id, submitTime })) ?? {};
   if (!origin?.run) return draftFromSlurm(context, cluster, id, folders);

@@ -1,20 +1,34 @@
 // Which launches write in a shared folder, and which jobs use what they wrote there.
 import type { Cluster } from '../../cluster/cluster';
-import { GONE, isPending, type Job } from '../../slurm/job';
+import { GONE, isPending, nameJobs, type Job } from '../../slurm/job';
 import { during, type Range } from '../runs/activity';
 import type { RunContext } from '../runs/context';
 import { sharedOf } from '../runs/shared';
-import { isOnItsWay, tasksOfLaunch, type Launch, type Task } from './launches';
+import { readChanges } from './data/changes';
+import {
+  isOnItsWay,
+  launchesAmong,
+  launchWith,
+  tasksOfLaunch,
+  type Launch,
+  type Task,
+} from './launches';
 import { readLeftovers, type Leftovers } from './leftovers';
 import { isSameRun } from './results/progress';
 
-/** The live jobs of later stages, under which a rerun of this launch would change shared files. */
+/** For a look at the data that only has to tell whether a run writes there. */
+export const GLANCE_SECONDS = 3;
+
+/** The live jobs of later stages, under which a rerun of this job would change shared files. */
 export async function findReaders(
-  { projects: { versions }, history }: RunContext,
+  { projects: { versions }, history, jobRecords }: RunContext,
   cluster: Cluster,
-  launch: Launch,
-  launches: readonly Launch[],
+  id: string,
 ): Promise<string[]> {
+  const launches = launchesAmong(await jobRecords.of(cluster));
+  const launch = launchWith(launches, id);
+  if (!launch) return [];
+  await history.of(cluster).update();
   const { jobs } = history.of(cluster);
   const own = launches.filter((one) => isSameRun(one, launch));
   const ownIds = own.flatMap(({ parts }) => parts.map(({ jobId }) => jobId));
@@ -25,9 +39,17 @@ export async function findReaders(
   if (shared.length === 0) return [];
   const tasks = own.flatMap((one) => tasksOfLaunch(one, jobs));
   const since = (own.at(-1) ?? launch).run.placedAt;
-  const left = await cluster.run(readLeftovers(launch, tasks, shared, since));
-  const writes = left.changes.map(({ time }) => time);
-  return hasWritten(tasks, writes, left) ? readers : [];
+  await cluster.connect();
+  const left = await cluster.run(readLeftovers(launch, tasks));
+  const edges = [left.endedAt, ...edgesOf(spansOf(tasks))];
+  const look = { inputs: shared, since, seconds: GLANCE_SECONDS, edges };
+  const { changes, cut } = await cluster.run(readChanges(launch, look));
+  const writes = changes.map(({ time }) => time);
+  return cut.length > 0 || hasWritten(tasks, writes, left) ? readers : [];
+}
+
+export function aboutReaders(jobIds: readonly string[]): string {
+  return `It writes in a shared folder, whose files may change under ${nameJobs(jobIds)}. Run, in the Runs view, can wait for that.`;
 }
 
 /** Whether any of these times of writing may be that of one of the tasks. */
@@ -61,6 +83,10 @@ export function spansOf(tasks: readonly Task[]): Range[] {
       ? { from: job.startTime, to: job.endTime && job.endTime + 1000 }
       : [],
   );
+}
+
+export function edgesOf(spans: readonly Range[]): number[] {
+  return spans.flatMap(({ from, to = Infinity }) => [from, to]);
 }
 
 /** The live jobs of some launches, and of all that started from their results. */

@@ -9,22 +9,26 @@ import { GONE, isPending, type Job } from '../../slurm/job';
 import type { NamedRun } from '../jobs/records';
 import { familyOf } from '../jobs/resubmit/arrayTasks';
 import { withoutOptions } from '../jobs/submitLine';
-import { during } from '../runs/activity';
 import type { RunContext } from '../runs/context';
 import { codeNow } from '../runs/operations';
-import { sharedOf } from '../runs/shared';
-import { findChangedCode, findNamedInputs } from './changedCode';
+import type { Progress } from '../shared/dialogs';
+import { findChangedCode, textOf } from './changedCode';
+import { lookAtData, type Findings, type Subject } from './data/look';
 import type { Definition } from './definition';
 import { isOnItsWay, tasksOfLaunch, type Launch, type Task } from './launches';
 import { readLeftovers, type Leftovers } from './leftovers';
-import type { RunsFile } from './runsFile';
-import { hasWritten, liveUsersOf, overwriter, spansOf } from './sharedWrites';
+import type { RunQuestions } from './questions';
+import { isNeededIn, type RunsFile } from './runsFile';
+import { GLANCE_SECONDS, hasWritten, liveUsersOf, overwriter, spansOf } from './sharedWrites';
 
 /** They say when and where a job runs, and not what it works out. */
 const SCHEDULING =
   `account begin comment deadline error exclude hold job-name mail-type mail-user mem
   mem-per-cpu mem-per-gpu nice nodelist open-mode output partition qos requeue reservation signal
   time time-min`.split(/\s+/);
+
+/** As good as no limit, for a look that the user can cancel. */
+const WHOLE_LOOK_SECONDS = 24 * 3600;
 
 export interface Stage extends Definition {
   /** The launch that stands for it. With none, a new one starts. */
@@ -38,7 +42,7 @@ export interface Stage extends Definition {
   readonly readers: readonly string[];
 }
 
-export interface Situation {
+export interface Situation extends Progress {
   readonly context: RunContext;
   readonly cluster: Cluster;
   readonly runsFile: RunsFile;
@@ -46,7 +50,7 @@ export interface Situation {
   readonly launches: readonly Launch[];
   /** Whether a stage that has succeeded is kept, whatever has changed. */
   readonly goesOn: boolean;
-  readonly signal?: AbortSignal;
+  readonly questions: Pick<RunQuestions, 'lookSeconds' | 'keepInDoubt'>;
 }
 
 /** Each of `chain` comes after those that it needs. The last is the one that was asked for. */
@@ -68,10 +72,10 @@ async function planStage(
   before: readonly Stage[],
   isAsked: boolean,
 ): Promise<Stage> {
-  const { context, cluster, runsFile, launches, goesOn, signal } = situation;
+  const { context, cluster, runsFile, launches, goesOn, questions, signal } = situation;
   const { name } = definition.run;
   const anew = { ...definition, unfinished: [], awaited: [], readers: [] };
-  const isNeeded = isNeededIn(runsFile, name);
+  const isNeeded = isNeededIn(runsFile.content, name);
   // An older launch won't do, as the last one may have written over what that left in a shared folder.
   const own = launches.filter(({ namedRun }) => namedRun.name === name);
   const [last, ...older] = own;
@@ -80,37 +84,56 @@ async function planStage(
   await catchUp(context, cluster, last);
   const { jobs } = context.history.of(cluster);
   const tasks = tasksOfLaunch(last, jobs);
-  const items = await context.projects.versions.load(last.run.version);
-  const shared = await sharedOf(context.projects.versions, items);
-  const named = await findNamedInputs(context.projects.versions, {
-    before: items,
-    text: textOf(definition),
-    content: runsFile.content,
-  });
-  const inputs = [...new Set([...shared, ...named])];
-  const since = (older.at(-1) ?? last).run.placedAt;
-  const left = await cluster.run(readLeftovers(last, tasks, inputs, since), signal);
-  const writes = left.changes.flatMap(({ input, time }) => (shared.includes(input) ? time : []));
-  const olderTasks = older.flatMap((launch) => tasksOfLaunch(launch, jobs));
-  const isWriter = hasWritten([...tasks, ...olderTasks], writes, left);
-
+  const left = await cluster.run(readLeftovers(last, tasks), signal);
   const live = tasks.filter(isOnItsWay);
   const unfinished = tasks.filter((task) => !isOnItsWay(task) && !hasSucceeded(task, left));
   const obstacle = obstacleTo(last, tasks, before, unfinished, left, jobs);
+  const known = obstacle ?? (await findChange(situation, definition, tasks));
+  const isForced = isAsked && !goesOn;
+  const isKept = goesOn && !isAsked && !unfinished[0] && !obstacle;
+
+  const subject = { ...situation, content: runsFile.content, last, left };
+  const olderTasks = older.flatMap((launch) => tasksOfLaunch(launch, jobs));
+  situation.report?.(`Checking the data of ${name}`);
+  const isOpen = !known && !isForced && !isKept;
+  let data = await lookAtData(subject, isOpen ? questions.lookSeconds : GLANCE_SECONDS);
+  const isWriter = hasWritten([...tasks, ...olderTasks], data.writes, left);
+  const overwritten = isWriter && !live[0] ? overwriter(olderTasks, data.writes, left) : undefined;
+  let isAgreed = false;
+  if (isOpen && !overwritten) ({ data, isAgreed } = await settleDoubt(situation, subject, data));
   const change =
-    obstacle ??
-    (await findChange(situation, definition, tasks)) ??
-    (live[0] ? undefined : changedInput(situation, jobs, left, named)) ??
-    (isWriter && !live[0] ? overwriter(olderTasks, writes, left) : undefined);
+    known ?? data.change ?? overwritten ?? (isKept && data.isCut ? undefined : data.doubt);
+
   // One that is on its way may not have got to write yet.
-  const mayWrite = isWriter || (shared.length > 0 && [...live, ...olderTasks].some(isOnItsWay));
+  const mayWrite =
+    isWriter || !data.hasAllWrites || (data.hasShared && [...live, ...olderTasks].some(isOnItsWay));
   const readersOf = (some: readonly Launch[]): string[] =>
     isNeeded && mayWrite ? liveUsersOf(some, launches, jobs) : [];
-  const isKept = goesOn && !isAsked && !unfinished[0] && !obstacle;
-  if ((change && !isKept) || (isAsked && !goesOn))
+  if ((change && !isKept && !isAgreed) || isForced)
     return { ...anew, change: isAsked ? undefined : change, readers: readersOf(own) };
   const readers = unfinished[0] ? readersOf(older) : [];
   return { ...anew, launch: last, unfinished, awaited: idsToAwait(tasks, left), change, readers };
+}
+
+/** A stage whose data may have changed is kept only if the user agrees. */
+async function settleDoubt(
+  situation: Situation,
+  subject: Subject,
+  data: Findings,
+): Promise<{ data: Findings; isAgreed: boolean }> {
+  const { change, doubt, isCut } = data;
+  if (change !== undefined || doubt === undefined) return { data, isAgreed: false };
+  const { jobId, namedRun } = subject.last;
+  const answer = await situation.questions.keepInDoubt({
+    name: namedRun.name,
+    jobId,
+    doubt,
+    isCut,
+  });
+  if (answer === 'look')
+    return settleDoubt(situation, subject, await lookAtData(subject, WHOLE_LOOK_SECONDS));
+  if (answer === 'keep') await data.noteKept();
+  return { data, isAgreed: answer === 'keep' };
 }
 
 /** Accounting knows of the tasks that ended while the laptop was shut. */
@@ -163,7 +186,7 @@ async function findChange(
     const before = await versions.load(version);
     const now = await codeNow(context, cluster, runsFile.file.folder, { items: before }, signal);
     const { content } = runsFile;
-    return findChangedCode(versions, { before, now, text: textOf(definition), content });
+    return findChangedCode(versions, { before, now, text: textOf(definition.run), content });
   });
   const asked = essenceOf(definition.run, definition.sbatchArgs);
   for (const { namedRun, run } of new Set(tasks.map(({ part }) => part))) {
@@ -185,35 +208,6 @@ function essenceOf(run: Omit<NamedRun, 'after'>, sbatchArgs: readonly string[]):
 
 function withoutThrottle(option: string): string {
   return option.replace(/^(--array=.*)%\d+$/, '$1');
-}
-
-function textOf({ run: { command, env, sweep = [] } }: Definition): string {
-  const values = sweep.flatMap((grid) => Object.values(grid).flat());
-  return [command, ...Object.values(env), ...new Set(values)].join('\n');
-}
-
-/**
- * What changed while a run was at work may be that run's doing. Data that the stage names is put
- * down only to the stages of chains, as the user may well upload it during a long training.
- */
-function changedInput(
-  { launches, runsFile }: Situation,
-  jobs: readonly Job[],
-  { changes, endedAt }: Leftovers,
-  named: readonly string[],
-): string | undefined {
-  const atWork = (some: readonly Launch[]): ((time: number) => boolean) =>
-    during(spansOf(some.flatMap((one) => tasksOfLaunch(one, jobs))));
-  const wasInRun = atWork(launches);
-  const wasInStage = atWork(launches.filter(({ namedRun }) => isNeededIn(runsFile, namedRun.name)));
-  const change = changes.find(
-    ({ input, time }) => time > endedAt && !(named.includes(input) ? wasInStage : wasInRun)(time),
-  );
-  return change && `${change.input} has changed on the cluster`;
-}
-
-function isNeededIn({ content: { runs = {} } }: RunsFile, name: string): boolean {
-  return Object.values(runs).some(({ after }) => after?.includes(name));
 }
 
 /** A whole array, unless Slurm would hold a task against it that has failed and is run again. */

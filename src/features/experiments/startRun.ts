@@ -54,13 +54,9 @@ export async function startRun(
     const progress = { ...given, ...shown };
     const work = async (): Promise<Started> => {
       const launches = await launchesOf(context, cluster, file, progress.signal);
-      const situation = { context, cluster, runsFile, launches, goesOn, ...progress };
+      const situation = { context, cluster, runsFile, launches, goesOn, questions, ...progress };
       const stages = await settled(await planStages(situation, chain), questions);
-      const jobs = await submitStages(
-        { ...situation, file: runsFile.file, questions },
-        stages,
-        admit,
-      );
+      const jobs = await submitStages({ ...situation, file: runsFile.file }, stages, admit);
       const notes = [...stages.flatMap(noteOn), ...jobs.flatMap((job) => job.notes)];
       return { jobs, notes: [...new Set(notes)] };
     };
@@ -210,7 +206,8 @@ async function submitStage(
     report,
     questions: questions.aboutStage(),
   } satisfies SubmitOptions;
-  const last = launch?.parts.at(-1)?.jobId;
+  const folder = unfinished[0]?.part.origin.folder;
+  const last = launch?.parts.findLast(({ origin }) => origin.folder === folder)?.jobId;
   if (last === undefined) return submit(context, cluster, file, options);
 
   // What is done stays, and the rest goes on in its folder.

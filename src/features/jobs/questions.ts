@@ -1,12 +1,13 @@
 // What the user is asked before an operation on jobs, and told after it.
 import { cancelled } from '../../base/errors';
-import { groupBy } from '../../base/lists';
+import { distinctBy, groupBy } from '../../base/lists';
 import { counted, oneLine } from '../../base/text';
 import type { Cluster } from '../../cluster/cluster';
 import { describeMinutes, formatLimit, limitMinutes } from '../../languages/sbatch/quantities';
-import { countTasks } from '../../slurm/arrays';
+import { countTasks, familyId } from '../../slurm/arrays';
 import type { Change } from '../../slurm/changeJobs';
 import { isLive, isOver } from '../../slurm/job';
+import { aboutReaders, findReaders } from '../experiments/sharedWrites';
 import type { RunContext } from '../runs/context';
 import { answered, KEEP, type Choice, type Dialogs } from '../shared/dialogs';
 import { joinLines } from '../shared/row';
@@ -75,10 +76,14 @@ export async function cancelAll(
 
 function changing(
   title: string,
-  ask: (targets: readonly Target[], dialogs: Dialogs) => Change | Promise<Change>,
+  ask: (
+    targets: readonly Target[],
+    dialogs: Dialogs,
+    context: RunContext,
+  ) => Change | Promise<Change>,
 ): (context: RunContext, targets: readonly Target[], dialogs: Dialogs) => Promise<void> {
   return async (context, targets, dialogs) => {
-    const change = await ask(targets, dialogs);
+    const change = await ask(targets, dialogs, context);
     const work = onEachCluster(targets, (cluster, ids) =>
       controlJobs(context, cluster, ids, change),
     );
@@ -98,10 +103,18 @@ export const hold = changing('Hold Jobs', () => ({ kind: 'hold' }));
 
 export const release = changing('Release Jobs', () => ({ kind: 'release' }));
 
-export const requeue = changing('Requeue Jobs', async (targets, dialogs) => {
+export const requeue = changing('Requeue Jobs', async (targets, dialogs, context) => {
+  const families = distinctBy(
+    targets,
+    ({ cluster, id }) => `${familyId(id)} ${cluster.config.name}`,
+  );
+  const looks = families.map(({ cluster, id }) => findReaders(context, cluster, id));
+  const found = await dialogs.withStatusProgress('Looking at shared files', Promise.all(looks));
+  const readers = [...new Set(found.flat())];
+  const sharing = readers[0] && aboutReaders(readers);
   const note =
     "A requeued job starts again from the beginning, and may overwrite its log. An array's completed tasks are left alone.";
-  await confirmFor('Requeue', targets, dialogs, note);
+  await confirmFor('Requeue', targets, dialogs, joinLines(sharing, note));
   return { kind: 'requeue' };
 });
 

@@ -12,6 +12,9 @@ list_given() {
 
 clear_folder() {
   local link place kept
+  # Afterwards nothing would tell the job's deletes from ours.
+  [[ ! -e $lists/started ]] || deleted_copies >"$lists/deleted"
+  [[ -s $lists/deleted ]] || rm -f -- "$lists/deleted"
   rm -f -- "$lists/started"
   list_given | xargs -0r rm -f --
   sed -z 's|$|/__pycache__|' "$lists/folders" | xargs -0r rm -rf --
@@ -19,7 +22,7 @@ clear_folder() {
   while IFS= read -r -d '' link; do
     [[ -L $link ]] && place=$(readlink -- "$link") && rmdir -- "$place" && rm -- "$link" && rmdir -- "${place%/*}"
   done <"$lists/elsewhere"
-  kept=(! -name inherited ! -name reason ! -name unfinished ! -name outcome ! -name usage ! -name wrote ! -name borrowed)
+  kept=(! -name inherited ! -name reason ! -name unfinished ! -name outcome ! -name usage ! -name wrote ! -name seen ! -name deleted ! -name borrowed)
   # A copy whose original is gone can't be made again. A rerun must still know it for an input.
   [[ ! $(gone_inputs | tr '\0' .) ]] || kept+=(! -name copies-of-inputs)
   find "$lists" -mindepth 1 -maxdepth 1 "${kept[@]}" -exec rm -rf -- {} +

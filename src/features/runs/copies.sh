@@ -19,6 +19,18 @@ unchanged_copies() {
   done 2>/dev/null
 }
 
+all_copies() { sed -sz 1d .hpc-workbench/copies-* /dev/null 2>/dev/null; }
+
+# Prints the copies that its job has deleted or moved.
+deleted_copies() {
+  local path
+  if [[ -e .hpc-workbench/started ]]; then
+    all_copies | while IFS= read -r -d '' path; do [[ -e $path || -L $path ]] || printf '%s\0' "$path"; done
+  else
+    cat .hpc-workbench/deleted 2>/dev/null
+  fi
+}
+
 # Prints the copies of inputs whose originals have been deleted or moved, and that no job has changed.
 gone_inputs() {
   local ours=.hpc-workbench source path unchanged=()

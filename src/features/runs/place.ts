@@ -44,7 +44,8 @@ export interface Request extends Progress {
   readonly logFolders: readonly string[];
   readonly dependsOn: (queue: readonly Job[]) => readonly string[];
   readonly isTaskByTask: boolean;
-  readonly isSomeTasks: boolean;
+  /** The indexes, for a rerun of a part of an array. */
+  readonly someTasks: readonly number[] | undefined;
   readonly wantsOwnFolder: boolean;
   /** The job that this one runs again, and whether with that one's code. */
   readonly repeats?: { readonly record: JobRecord; readonly hasSameCode: boolean };

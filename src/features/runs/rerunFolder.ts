@@ -4,14 +4,14 @@ import { eachInSlices } from '../../base/slices';
 import { firstFew } from '../../base/text';
 import { entriesAt } from '../../remote/files/look';
 import { isLive, submittedId } from '../../slurm/job';
-import type { JobRecord } from '../jobs/records';
+import type { JobRecord, NamedRun } from '../jobs/records';
 import type { Progress } from '../shared/dialogs';
 import { during, isDuring, isNamedAfter, spansAfter, type Span } from './activity';
 import type { RunContext } from './context';
 import type { Seeds } from './fill';
 import { isShared } from './largeFiles';
 import { note, type Script } from './project/choose';
-import { OWN_FOLDERS, pathWithin } from './project/paths';
+import { OWN_FOLDERS, pathWithin, pointsFolder } from './project/paths';
 import { readHashes } from './project/remote';
 import type { Snapshot } from './project/snapshot';
 import { differences, type Items } from './project/version';
@@ -22,7 +22,7 @@ import { harmlessAmong, NO_UPDATE, type Update } from './update';
 export interface RerunRequest extends Progress {
   readonly record: JobRecord;
   readonly script: Script;
-  readonly isSomeTasks: boolean;
+  readonly someTasks: readonly number[] | undefined;
 }
 
 export interface Rerun {
@@ -42,7 +42,7 @@ export async function planRerun(
   context: RunContext,
   project: ProjectFolder,
   snapshot: Snapshot,
-  { record, script, isSomeTasks, signal }: RerunRequest,
+  { record, script, someTasks, signal }: RerunRequest,
 ): Promise<Rerun> {
   const { jobId, workDir, origin } = record;
   const { cluster } = project.mirror;
@@ -53,7 +53,7 @@ export async function planRerun(
   const sawProjectAt = surveyed.activity.spans.find((span) => span.jobId === ids[0])?.from;
   // Two at once would write over each other.
   const isTwin =
-    !isSomeTasks &&
+    !someTasks &&
     (await project.jobs()).some((job) => isLive(job) && submittedId(job.id) === jobId);
   if (isTwin) return { needsOwnFolder: true, sawProjectAt, warnings: [] };
   const own = origin?.folder.startsWith(`${project.path}/${OWN_FOLDERS}/`)
@@ -80,8 +80,9 @@ export async function planRerun(
   );
   const source = (hasMoved && spare) || results.folder;
   const sources = [source, source.replace(project.path, () => project.realPath)];
+  const isWanted = amongPoints(run?.request.namedRun, someTasks);
   const files = results.files
-    .filter(({ name, path }) => !items.has(name) && path === `${source}/${name}`)
+    .filter(({ name, path }) => !items.has(name) && isWanted(name) && path === `${source}/${name}`)
     .map((file) => ({ ...file, target: file.target && withinCopy(file, file.target, sources) }));
   const before = run ? await context.projects.versions.load(run.version) : items;
   const otherCode = new Set(differences(before, items).map(({ path }) => path));
@@ -103,6 +104,16 @@ export async function planRerun(
       ...changedInputs,
     ],
     notes: results.isGone ? [gone] : [],
+  };
+}
+
+/** The points of a sweep that don't run again keep their results where they are. */
+function amongPoints(run?: NamedRun, indexes?: readonly number[]): (name: string) => boolean {
+  if (!run?.sweep || !indexes) return () => true;
+  const wanted = new Set(indexes);
+  return (name) => {
+    const within = pathWithin(pointsFolder(run.name), name);
+    return within === undefined || wanted.has(parseInt(within));
   };
 }
 

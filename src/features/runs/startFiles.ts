@@ -12,6 +12,7 @@ import { chainsOf, type Dependency } from './dependencies';
 import { asList } from './fill';
 import first from './first.sh';
 import apptainer from './job/apptainer.sh';
+import deletes from './job/deletes.sh';
 import guard from './job/guard.sh';
 import inherit from './job/inherit.sh';
 import jobTimes from './job/jobTimes.sh';
@@ -36,6 +37,7 @@ import { stopAsPurged } from './stopCommand';
 
 const PREPARE_SCRIPT = joinScripts(prepare, {
   'copies.sh': copies,
+  'deletes.sh': deletes,
   'first.sh': first,
   'guard.sh': guard,
   'inherit.sh': inherit,

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { isAlive } from '../../base/processes';
+import { isAtWork } from '../../base/processes';
 import { Store } from '../../base/store';
 import { planSchema } from '../attach/allocations';
 import { provenance } from '../jobs/records';
@@ -63,7 +63,7 @@ export class Attempts {
   /** Those that no window is waiting for: it gave up, was reloaded, or crashed. */
   async abandonedOn(host: string): Promise<Attempt[]> {
     const isAbandoned = ({ owner, startedAt }: Attempt): boolean =>
-      owner === undefined || !isAlive(owner) || Date.now() - startedAt > ABANDONED_AFTER_MS;
+      !isAtWork(owner, startedAt, ABANDONED_AFTER_MS);
     return (await this.all()).filter((old) => old.host === host && isAbandoned(old));
   }
 }

@@ -16,7 +16,7 @@ import type { Script } from './workspaceFile';
 const CHAIN_OPTIONS = ['dependency', 'hold', 'kill-on-invalid-dep'];
 
 /** `file` is hpc.toml, which stays the job's own file. */
-export function asScript(file: Script, text: string): Script {
+export function withText(file: Script, text: string): Script {
   return { ...file, text, content: Buffer.from(text), isShell: true, isBatchScript: true };
 }
 

@@ -7,6 +7,7 @@ import { describeGap } from '../../cluster/loginGap';
 import { directiveWords, optionValue } from '../../languages/sbatch/directives';
 import { checkFolder } from '../../remote/remoteFiles';
 import type { Account } from '../../slurm/account';
+import { indexesIn } from '../../slurm/arrayOption';
 import type { Submission } from '../../slurm/sbatch';
 import { prepareUv } from '../attach/uv/uv';
 import type { Origin } from '../jobs/records';
@@ -23,7 +24,7 @@ import type { Admit } from './admission';
 import { batchScriptFor, type Start } from './batchScript';
 import { objectionTo, withObjection } from './homeRule';
 import { withLogFolders } from './jobFolders';
-import { asScript, namedRunScript } from './namedRunScript';
+import { namedRunScript, withText } from './namedRunScript';
 import { withLoginOptions, type JobOptions } from './options';
 import { unattended, type SubmitQuestions } from './questions';
 import { foldersInProject, startIn } from './startFolder';
@@ -80,7 +81,7 @@ async function withOptions(
 ): Promise<{ script: Script; options: SubmitOptions }> {
   const { namedRun, sbatchArgs = [] } = given;
   if (namedRun)
-    return { script: asScript(script, namedRunScript(site, namedRun, sbatchArgs)), options: given };
+    return { script: withText(script, namedRunScript(site, namedRun, sbatchArgs)), options: given };
   const errors = findErrors(site, script);
   if (errors[0]) await questions.goOnDespiteErrors(errors);
   return { script, options: { ...(await questions.options(script, given)), ...given } };
@@ -205,7 +206,7 @@ async function placementRequest(cluster: Cluster, job: PlannedJob): Promise<Requ
     dependsOn: (queue) =>
       namedRun?.after ?? idsDependedOn(words, posix.basename(path), queue, target),
     isTaskByTask: waitsTaskByTask(words),
-    isSomeTasks: job.tasks !== undefined,
+    someTasks: job.tasks && indexesIn(optionValue(job.tasks.sbatchArgs, 'array') ?? ''),
     wantsOwnFolder: job.wantsOwnFolder ?? false,
     repeats,
     questions,

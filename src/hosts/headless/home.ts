@@ -2,6 +2,8 @@
 import { existsSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import * as path from 'node:path';
+import * as v from 'valibot';
+import { URI } from 'vscode-uri';
 import type { Editor } from '../../features/shared/editors';
 import {
   editorlessFolder,
@@ -24,6 +26,8 @@ const DESKTOP_EDITORS = {
 };
 
 const USUAL_SECTIONS = { path: ['remote.SSH'], configFile: ['remote.SSH'] };
+
+const profileChoices = v.object({ workspaces: v.record(v.string(), v.string()) });
 
 export interface Home {
   readonly settings: SettingsFile;
@@ -60,6 +64,18 @@ export function findHome(
     hasRecords(globalStorageIn(editor.userFolder)) ||
     namesIn(usual.get(editor.userFolder) ?? '').some((name) => name.startsWith(`${EXTENSION_ID}-`));
   return homes.find(hasClusters) ?? homes.find(hasUs) ?? alone;
+}
+
+/** Those of the editor's profile with which a folder or a workspace file opens. */
+export function profileSettings({ editor }: Home, opened: string): Record<string, unknown> {
+  if (!editor) return {};
+  const state = new SettingsFile(path.join(editor.userFolder, 'globalStorage', 'storage.json'));
+  const { success, output } = v.safeParse(profileChoices, state.values().profileAssociations);
+  const profile = success ? output.workspaces[URI.file(opened).toString()] : undefined;
+  if (profile === undefined) return {};
+  return new SettingsFile(
+    settingsFileIn(path.join(editor.userFolder, 'profiles', profile)),
+  ).values();
 }
 
 function homeOf(editor: Editor): Required<Home> {

@@ -15,6 +15,7 @@ import { settingsFileIn, type OpenWorkspace } from '../../features/shared/homes'
 import { SettingsFile } from '../../features/shared/settingsFile';
 import { parseExclude } from '../../features/shared/userSettings';
 import type { WorkspaceFile } from '../../features/submit/workspaceFile';
+import { profileSettings } from './home';
 import type { Headless } from './open';
 
 const MARKS = ['hpc.toml', '.git'];
@@ -121,17 +122,18 @@ function localFolder(folder: string): Pick<Project, 'name' | 'uri'> {
 async function projectIn(context: Context, folder: string): Promise<DiskProject> {
   const top = await realPath(folder);
   const holdsHome = wayTo(top, await realPath(homedir())) !== undefined;
-  const exclude = holdsHome ? undefined : excludeOf(context, top);
+  const exclude = holdsHome ? undefined : excludeOf(context, folder, top);
   return { ...localFolder(folder), top, reader: diskReader(folder), exclude };
 }
 
 /** As in the editor, the most specific setting replaces the others. */
-function excludeOf(context: Context, top: string): string[] {
+function excludeOf(context: Context, folder: string, top: string): string[] {
   const { file } = workspaceOf(context);
   const ofWorkspace = file === undefined ? undefined : new SettingsFile(file).values().settings;
   return parseExclude(
     new SettingsFile(settingsFileIn(path.join(top, '.vscode'))).values()[EXCLUDE] ??
       (v.is(v.record(v.string(), v.unknown()), ofWorkspace) ? ofWorkspace[EXCLUDE] : undefined) ??
+      profileSettings(context.home, file ?? folder)[EXCLUDE] ??
       context.home.settings.values()[EXCLUDE] ??
       DEFAULT_EXCLUDE,
   );

@@ -144,6 +144,23 @@ describe('a host with no editor', () => {
       assert.equal(await findProject(await open(), at('loose')), undefined);
     });
 
+    it("with the exclude list of the editor's profile for that folder", async () => {
+      write({
+        'a/.git': '',
+        'b/.git': '',
+        'editor/settings.json': '{ "hpc.submit.exclude": ["usual/"] }',
+        'editor/profiles/-5e1/settings.json': '{ "hpc.submit.exclude": ["patients/"] }',
+        'editor/globalStorage/storage.json': JSON.stringify({
+          profileAssociations: {
+            workspaces: { [uriAt('a')]: '-5e1', [uriAt('b')]: '__default__profile__' },
+          },
+        }),
+      });
+      const context = await open(inEditor());
+      assert.deepEqual((await findProject(context, at('a')))?.exclude, ['patients/']);
+      assert.deepEqual((await findProject(context, at('b')))?.exclude, ['usual/']);
+    });
+
     posixOnly(
       "the window's folder as it is spelt there, with the workspace's exclude list",
       async () => {

@@ -81,7 +81,7 @@ copy_results() {
   local path target here wanted=() new=() replacing=()
   here=$(pwd -P)
   for path; do
-    if is_log "$path" || { [[ $job ]] && keep_apart "$path"; }; then
+    if is_log "$path" || is_deleted "$path" || { [[ $job ]] && keep_apart "$path"; }; then
       continue
     elif [[ ! -e $own/$path && ! -L $own/$path ]]; then
       new+=("$path")
@@ -130,6 +130,7 @@ inherit_from_all() {
   check_needed || return
   note_seeds
   read_chains
+  read_deletes
   while IFS= read -r -d '' path; do inputs+=(-path "${path//[][*?\\]/?}" -prune -o); done <"$lists/linked-folders"
   while IFS=' ' read -r -d '' job since until source; do
     source=${source%/} list=$lists/copies-of-$number skipped=()
@@ -138,10 +139,11 @@ inherit_from_all() {
     [[ -e $list ]] || each "$source" >"$list"
     cd -- "$source" || return
     if [[ . -ef $project ]]; then skip_edits; else skip_what_it_was_given; fi
+    read_passed_on
     inherit || return
     # What that job built from other code must look older than this job's code, or make would keep it.
     [[ -e $lists/inherited ]] || is_spare || (cd -- "$own" && grep -zFxf <(tr '\0' '\n' <"$lists/files") "$lists/code-of-$((number - 1))" |
       xargs -0r touch -c --)
   done <"$lists/dependencies"
-  return 0
+  drop_deleted_inputs
 }

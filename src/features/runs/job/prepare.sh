@@ -39,6 +39,7 @@ source ./writer.sh
 source ./guard.sh
 source ./spare.sh
 source ./rivals.sh
+source ./deletes.sh
 source ./inherit.sh
 source ./newInputs.sh
 source ./mounts.sh

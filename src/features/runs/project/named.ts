@@ -21,6 +21,17 @@ export function withoutComments(text: string): string {
   return text.replace(/^\s*#(?!SBATCH).*/gm, '');
 }
 
+export function withoutOutputs(code: string): string {
+  return code
+    .replace(/\\\r?\n/g, ' ')
+    .replace(OUTPUTS, ' ')
+    .replace(/^\s*(mkdir|rm)\s[^\n;|&]*/gm, '');
+}
+
+export function isShellScript(path: string): boolean {
+  return SHELL_SCRIPT.test(path);
+}
+
 /** The words of a script that could be files, folders or globs in its project. */
 export function pathsNamedIn(text: string, scriptPath: string): string[] {
   return pathsReadBy(text, [posix.dirname(scriptPath)])
@@ -36,10 +47,7 @@ export function wordsAfter(lead: string, code: string): string[] {
 
 /** Each path that a script could mean: from where it starts, one that it enters, or `folders`. */
 export function pathsReadBy(text: string, folders: readonly string[] = []): string[] {
-  const code = withoutComments(text)
-    .replace(/\\\r?\n/g, ' ')
-    .replace(OUTPUTS, ' ')
-    .replace(/^\s*(mkdir|rm)\s[^\n;|&]*/gm, '')
+  const code = withoutOutputs(withoutComments(text))
     // A variable at the start of a path most often stands for the project's folder or the script's.
     .replace(new RegExp(`(?<![\\w/.-])${VARIABLE}"?/`, 'g'), './')
     .replace(/\$(\w+|\{[^}\n]*\})/g, '*');

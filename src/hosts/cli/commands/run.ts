@@ -12,6 +12,7 @@ import {
   unattendedRun,
   type RunQuestions,
 } from '../../../features/experiments/questions';
+import { entryOf, readRunsFile } from '../../../features/experiments/runsFile';
 import { describeStart } from '../../../features/submit/estimates';
 import type { WorkspaceFile } from '../../../features/submit/workspaceFile';
 import { HPC_TOML } from '../../../languages/hpcToml/schema';
@@ -56,13 +57,14 @@ export const command: Subcommand<Options, [string]> = {
       path.join(project.top, HPC_TOML),
       project,
     );
-    // An error in the file is not worth a login.
-    const script = await previewRun(cluster, file, name);
     if (options.preview) {
+      const script = await previewRun(cluster, file, name);
       session.print({ script }, () => [plainLines(script).trimEnd()]);
       return undefined;
     }
 
+    // An error in the file is not worth a login.
+    entryOf((await readRunsFile(file)).content, name);
     await session.enter(cluster);
     if (options.estimate) return showStart(session, cluster, file, name);
     session.isCareful = true;
@@ -102,6 +104,7 @@ function questionsOf(
   const aboutFile = submitQuestions(session, cluster, file);
   const user = { dialogs: session.dialogs, aboutFile, openResults: () => undefined };
   const asking = askAboutRun(user, cluster, name);
-  const { giveTokens, waitForReaders } = session.mayAsk ? asking : unattendedRun(cluster);
-  return { ...asking, giveTokens, waitForReaders, announceRun: () => undefined };
+  const { withProgress, aboutStage } = asking;
+  const questions = session.mayAsk ? asking : unattendedRun(cluster);
+  return { ...questions, withProgress, aboutStage, announceRun: () => undefined };
 }

@@ -4,12 +4,15 @@ import { blockedBy, launchWith } from '../../../../src/features/experiments/laun
 import { findStoppedEnds, listRunResults } from '../../../../src/features/experiments/operations';
 import { unattendedRun } from '../../../../src/features/experiments/questions';
 import { cancelJobs } from '../../../../src/features/jobs/operations';
+import { requeue } from '../../../../src/features/jobs/questions';
 import { resubmitJobs } from '../../../../src/features/runs/operations';
+import { KEEP } from '../../../../src/features/shared/dialogs';
 import { soon } from '../../../support/eventually';
 import { experimentOnLaptop } from '../../../support/experiments';
 import { disableAccounting, forgetEndedJobs } from '../../../support/jobs';
 import { onLogin, untilState } from '../../../support/lab';
 import { finish, REMOTE } from '../../../support/runs';
+import { ScriptedUser } from '../../../support/user';
 
 const PIPELINE = `
   shared = ["data"]
@@ -21,7 +24,7 @@ const PIPELINE = `
 `;
 
 describe('a chain of runs', () => {
-  const { laptop, write, there, file, start, launch, launches, tasksOf, rerun, plan } =
+  const { laptop, write, there, file, start, launch, launches, tasksOf, rerun, plan, prune } =
     experimentOnLaptop();
   const read = ({ folder }: { folder: string }, name: string) =>
     onLogin('cat "$1/$2"', folder, name);
@@ -122,6 +125,11 @@ describe('a chain of runs', () => {
     await finish(first.jobs[0]);
     const { differences } = await plan(first.jobs[0].jobId);
     assert.match(differences[0].text, new RegExp(`change under job ${first.jobs[1].jobId}\\.`));
+    const { workbench, cluster } = laptop;
+    const user = new ScriptedUser().answers(`change under job ${first.jobs[1].jobId}.`, KEEP);
+    const target = { cluster, id: first.jobs[0].jobId, name: 'prepare', rows: [], isArray: false };
+    await assert.rejects(requeue(workbench, [target], user), { kind: 'cancelled' });
+    user.done();
     write({ 'code.txt': 'two' });
     const cancelled = (await start('train')).jobs.map(({ jobId }) => jobId);
     await cancelJobs(laptop.workbench, laptop.cluster, cancelled);
@@ -168,6 +176,8 @@ describe('a chain of runs', () => {
       const request = { jobs, tasks: 'all', code: 'current' } as const;
       await finish((await resubmitJobs(laptop.workbench, request, async () => file()))[0]);
     }
+    const points = await tasksOf(jobId);
+    assert.equal(await onLogin('ls "$1/.."', points[2].folder), '2', 'no copy of other points');
     const last = await launch('plot', { goesOn: true });
     assert.equal(await read(last, 'plot'), 'old0\nnew1\nnew2');
   });
@@ -202,6 +212,23 @@ describe('a chain of runs', () => {
       assert.equal(await read((await tasksOf(again.jobId))[0], 'model'), 'base\nset\nset');
     });
   }
+
+  it('keeps from later stages what a middle one has deleted, also once that is pruned #full', async () => {
+    write({
+      'hpc.toml': `
+        runs.a.command = "mkdir parts; touch parts/1 old again kept"
+        runs.b = { command = "rm -r parts again inbox; mv old new", after = ["a"] }
+        runs.beside = { command = "true", after = ["a"] }
+        runs.c = { command = "touch -d 2001-01-01 again", after = ["b", "beside"] }
+        runs.d = { command = "ls -d again inbox kept new old parts >found || true", after = ["c"] }`,
+    });
+    await onLogin('mkdir -p "$1"; touch "$1/inbox"', REMOTE);
+    assert.equal(await read(await launch('d'), 'found'), 'again\nkept\nnew');
+    await prune();
+    const last = await launch('d');
+    assert.deepEqual(last.names, ['d']);
+    assert.equal(await read(last, 'found'), 'again\nkept\nnew');
+  });
 
   it('stops a stage if the results that it waited for are gone #full', async () => {
     write({ 'hpc.toml': `${PIPELINE}sbatch = ["--hold"]`, 'train.sh': 'true' });

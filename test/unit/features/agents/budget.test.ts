@@ -78,6 +78,8 @@ describe("the cost of an agent's job", () => {
 
   const refused: [string, RegExp, Situation?][] = [
     ['-N1k', /--nodes leaves the job's cost with no known bound/],
+    ['-t 0', /With --time=0 the job has no time limit/],
+    ['-t UNLIMITED --time-min=5', /no time limit/],
     ['-t soon', /--time leaves/],
     ['-a 5-1', /--array leaves/],
     ['--exclusive=topo', /--exclusive leaves/],

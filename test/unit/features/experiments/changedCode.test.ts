@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
-import { findChangedCode, findNamedInputs } from '../../../../src/features/experiments/changedCode';
+import { findChangedCode, readSources } from '../../../../src/features/experiments/changedCode';
+import { namesIn } from '../../../../src/features/experiments/data/names';
 import type { Items } from '../../../../src/features/runs/project/version';
 import type { VersionStore } from '../../../../src/features/runs/project/versionStore';
 
@@ -71,18 +72,30 @@ describe("a stage's inputs on the cluster", () => {
     const before = itemsOf({
       'job.sbatch': 'python prepare.py corpus/a.txt shards/*.tar',
       'prepare.py': 'from lib import util; sys.path.append("./lib")',
-      'lib/util.py': 'open(f"raw/{name}.csv"); open(".git/HEAD"); open("train.yaml")',
+      'lib/util.py':
+        'open(f"raw/{name}.csv"); open(".git/HEAD"); open("train.yaml"); top / "images"',
+      'settings.json': '{ "folder": "labels" }',
       'train.yaml': 'words: "tables/words.txt"',
       'plot.py': 'open("figures/style.json")',
     });
-    const found = await findNamedInputs(versions, {
-      before,
-      text: 'bash ./job.sbatch',
-      content: { runs },
-    });
-    for (const path of ['corpus/a.txt', 'shards', 'raw', 'tables/words.txt'])
+    const text = 'bash ./job.sbatch';
+    const sources = await readSources(versions, { before, text, content: { runs } });
+    const found = namesIn(text, sources, before).inputs;
+    for (const path of ['corpus/a.txt', 'shards', 'raw', 'tables/words.txt', 'images', 'labels'])
       assert.ok(found.includes(path), `${path} in ${found}`);
-    for (const path of ['figures/style.json', 'lib', 'train.yaml', '.git/HEAD', ''])
+    for (const path of ['figures/style.json', 'train.yaml', '.git/HEAD', ''])
       assert.ok(!found.includes(path), `${path} in ${found}`);
+  });
+
+  it('include those outside the project, but no cache, output or place of the system', () => {
+    const text = `export HF_HOME=$SCRATCH/hf
+      /usr/bin/env fit ~/sets/a "\${SCRATCH}"/b/*.tar /project/lab/c/ /scratch/me https://a.org/b/c/d \\
+        $SLURM_TMPDIR/d ~/.cache/e $WORK/f/$NAME --out $SCRATCH/models >~/log`;
+    assert.deepEqual(namesIn(text, new Map(), new Map()).outside, [
+      '~/sets/a',
+      '$SCRATCH/b',
+      '/project/lab/c',
+      '$WORK/f',
+    ]);
   });
 });

@@ -77,8 +77,23 @@ note_outcome() { echo "$job $1 $SECONDS" >>"$lists/outcome"; end_usage "$1"; }
 # So that a later run can tell whether they are still there. env passes by our stand-in for find.
 note_results() {
   (cd -- "$own" && env PATH="${PATH//"$lists/bin:"/}" find . \( -name '.hpc-workbench*' -o -name __pycache__ \) -prune -o \
-    -type f -newer "$lists/started" ! -name '*.out' ! -name '*.err' -print0 | tr '\0\n' '\n\0' | head -n 1000 | tr '\0\n' '\n\0') >"$lists/wrote"
+    -type f -newer "$lists/started" ! -name '*.out' ! -name '*.err' -print0 | tr '\0\n' '\n\0' | head -n 100000 | tr '\0\n' '\n\0') >"$lists/wrote"
 }
+
+# So that a later run can tell what has been deleted from the shared folders, down to the depth that
+# makes a short list. A folder whose entries are all in it has a record that ends in a slash.
+note_shared() (
+  cd -- "$HPC_PROJECT_FOLDER" && [[ -s $lists/always-linked && ! -e $lists/job ]] || exit 0
+  PATH=${PATH//"$lists/bin:"/} shared=()
+  while IFS= read -r -d '' path; do shared+=("$path"); done <"$lists/always-linked"
+  for depth in 1 2 3 4; do
+    timeout 2 find -L "${shared[@]}" -maxdepth "$depth" -name __pycache__ -prune -o -printf '%d %y %p\0' 2>/dev/null |
+      head -c 300000 >"$lists/seeing"
+    ((PIPESTATUS[0] <= 1 && $(wc -c <"$lists/seeing") < 300000)) || break
+    sed -z "/^$depth /!s|^. d \(.*\)|\1/\x00\1|; s/^. . //" "$lists/seeing" >"$lists/seen"
+  done
+  rm -f -- "$lists/seeing"
+)
 
 # Steps get the sweep's values whatever the site exports, and from Slurm 22.05 on, their CPUs.
 unset SLURM_EXPORT_ENV
@@ -110,7 +125,7 @@ if ((continues)) && { [[ ($was_heard || $is_out_of_time) && ! $is_terminated ]] 
 elif [[ $is_terminated ]] && ((status == 0)); then
   status=143
 fi
-((status)) || note_results
+((status)) || { note_results; note_shared; }
 note_outcome "$status"
 [[ ! -e $lists/job ]] || bash --norc -p "$lists/sweep.sh" close "$own"
 exit "$status"
