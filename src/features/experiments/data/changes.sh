@@ -17,13 +17,29 @@ done
 
 # A folder's own time tells only of its last change, which hides a delete before it.
 gone=()
+declare -A listed=()
 while IFS= read -r -d '' path; do
   if [[ $path == */ ]]; then
-    facts+=("listed ${path%/}")
-  elif [[ ! -e $path && ! -L $path && -d ${path%/*} ]]; then
-    gone+=("$path")
+    facts+=("listed ${path%/}") listed[${path%/}]=whole
+  elif [[ -e $path || -L $path ]]; then
+    listed[$path]=${listed[$path]:-name}
+  else
+    gone+=("$path") listed[$path]=name
   fi
 done 2>/dev/null <"$seen"
+
+# Whether what is missing may have been there: it or a folder around it was, whose entries we don't know.
+may_be_gone() {
+  local path=$1
+  until [[ ${listed[$path]} ]]; do [[ $path == */* ]] && path=${path%/*} || return; done
+  [[ ${listed[$path]} == name ]]
+}
+
+note_gone() {
+  local folder=${1%/*}
+  until [[ -e $folder ]]; do folder=${folder%/*}; done
+  printf 'g %s 0 0 %s\0' "$(stat -L -c %.9Z -- "$folder")" "$1"
+}
 
 # Sets $place to where an input is, which may start with "~" or a variable.
 find_place() {
@@ -32,16 +48,16 @@ find_place() {
     \~/*) place=$HOME/${1#*/} ;;
     \$*) place=$(printenv "${name#?}") && place+=/${1#*/} ;;
     /*) place=$1 ;;
-    *) place=./$1 && { [[ -e $place || " ${gone[*]} " == *" $place "* ]]; return; } ;;
+    *) place=./$1 && { [[ -e $place || " ${gone[*]}" == *" $place/"* ]] || may_be_gone "$place"; return; } ;;
   esac && [[ $place == /* && -e $place && $project/ != "$(realpath -- "$place")"/* ]]
 }
 
 # A link may have been pointed elsewhere, and what it leads to may have changed.
 walk() {
   local path format='%A %.9Z %Y %W %n\0'
-  for path in "${gone[@]}"; do
-    [[ $path/ != "$place"/* ]] || printf 'g %s 0 0 %s\0' "$(stat -L -c %.9Z -- "${path%/*}")" "$path"
-  done
+  [[ -e $place ]] || { note_gone "$place" && return; }
+  # What was in a deleted folder tells no more than that does.
+  for path in "${gone[@]}"; do [[ $path != "$place"/* || ! -e ${path%/*} ]] || note_gone "$path"; done
   ((SECONDS < deadline)) || { printf 'cut\0' && return; }
   # shellcheck disable=SC2016
   timeout $((deadline - SECONDS)) stdbuf -o0 find -L "$place" \( -name __pycache__ -o -name hpc-runs \) -prune -o \

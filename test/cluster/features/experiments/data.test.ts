@@ -58,7 +58,10 @@ describe("a stage's data on the cluster #full", () => {
   });
 
   it('is changed by an edit, a rename or a delete at any depth, whatever time a file shows', async () => {
-    write({ 'prepare.sh': 'ls data/ inbox/ ~/sets/words src/tables >data/count', 'src/a.py': '' });
+    write({
+      'prepare.sh': 'ls data/ inbox/ ~/sets/words src/tables >data/count || true',
+      'src/a.py': '',
+    });
     await there(
       'mkdir -p inbox/a ~/sets/words src/tables ~/far; touch ~/far/x; ln -s ~/far data/far',
     );
@@ -69,6 +72,7 @@ describe("a stage's data on the cluster #full", () => {
       'echo new >~/far/x',
       'ln -sfn ~/sets data/far',
       'touch inbox/a/new',
+      'rm -r inbox',
       'touch ~/sets/words/new',
       'touch src/tables/new',
     ]) {

@@ -80,20 +80,32 @@ note_results() {
     -type f -newer "$lists/started" ! -name '*.out' ! -name '*.err' -print0 | tr '\0\n' '\n\0' | head -n 100000 | tr '\0\n' '\n\0') >"$lists/wrote"
 }
 
-# So that a later run can tell what has been deleted from the shared folders, down to the depth that
-# makes a short list. A folder whose entries are all in it has a record that ends in a slash.
-note_shared() (
-  cd -- "$HPC_PROJECT_FOLDER" && [[ -s $lists/always-linked && ! -e $lists/job ]] || exit 0
-  PATH=${PATH//"$lists/bin:"/} shared=()
+# Prints the shared folders' entries, down to the depth that makes a short list.
+# A folder whose entries are all in it has a second record, which ends in a slash.
+list_shared() {
+  local path depth listed=0 shared=()
   while IFS= read -r -d '' path; do shared+=("$path"); done <"$lists/always-linked"
+  ((${#shared[@]})) || return 0
   for depth in 1 2 3 4; do
-    timeout 2 find -L "${shared[@]}" -maxdepth "$depth" -name __pycache__ -prune -o -printf '%d %y %p\0' 2>/dev/null |
-      head -c 300000 >"$lists/seeing"
-    ((PIPESTATUS[0] <= 1 && $(wc -c <"$lists/seeing") < 300000)) || break
-    sed -z "/^$depth /!s|^. d \(.*\)|\1/\x00\1|; s/^. . //" "$lists/seeing" >"$lists/seen"
+    timeout 2 find -L "${shared[@]}" -maxdepth "$depth" -name __pycache__ -prune -o -printf '%d %y %p\0' |
+      head -c 300000 >"$lists/deeper"
+    ((PIPESTATUS[0] <= 1 && $(wc -c <"$lists/deeper") < 300000)) || break
+    mv -f -- "$lists/deeper" "$lists/listing" && listed=$depth
   done
-  rm -f -- "$lists/seeing"
-)
+  ((listed == 0)) || sed -z "/^$listed /!s|^. d \(.*\)|\1/\x00\1|; s/^. . //" "$lists/listing"
+}
+
+# So that a later run can tell which of its inputs have been deleted. A sweep has one list for all.
+note_inputs() (
+  cd -- "$HPC_PROJECT_FOLDER" || exit
+  PATH=${PATH//"$lists/bin:"/} launch=$own
+  [[ ! -e $lists/job ]] || launch=${own%/*/*/*}
+  {
+    list_shared
+    { sed -z 1d "$lists/copies-of-inputs" && cat "$lists/links"; } |
+      while IFS= read -r -d '' path; do [[ ! -e $path ]] || printf '%s\0' "$path"; done
+  } >"$lists/seeing" && mv -f -- "$lists/seeing" "$launch/.hpc-workbench/seen"
+) 2>/dev/null
 
 # Steps get the sweep's values whatever the site exports, and from Slurm 22.05 on, their CPUs.
 unset SLURM_EXPORT_ENV
@@ -125,7 +137,7 @@ if ((continues)) && { [[ ($was_heard || $is_out_of_time) && ! $is_terminated ]] 
 elif [[ $is_terminated ]] && ((status == 0)); then
   status=143
 fi
-((status)) || { note_results; note_shared; }
+((status)) || { note_results; note_inputs; }
 note_outcome "$status"
 [[ ! -e $lists/job ]] || bash --norc -p "$lists/sweep.sh" close "$own"
 exit "$status"
