@@ -186,37 +186,6 @@ describe('a sweep and its results, click by click', function () {
     await editor.runCommand('View: Close All Editors');
   });
 
-  it('asks about a stage whose data has changed while a later run was at work #full', async () => {
-    writeFiles(editor.profile.workspace, {
-      'hpc.toml': `${RUNS}
-        [runs.count]
-        command = "wc ~/corpus/*"
-        [runs.learn]
-        script = "learn.sh"
-        after = ["count"]`,
-      'learn.sh': 'sleep 1; date >>~/corpus/words; echo loss=1',
-    });
-    await onLogin('mkdir corpus; touch corpus/words');
-    await editor.runCommand('HPC: Refresh');
-    await startAndOpen('learn');
-    await shown('1 completed');
-    await editor.clearNotifications();
-    const ask = async () => {
-      await editor.clickAction(runRow(/^learn/), 'Run');
-      await editor.dialog
-        .getByText('corpus/words has changed on the cluster while learn')
-        .waitFor();
-    };
-    await ask();
-    await inEachTheme(editor, 'stage-in-doubt');
-    await editor.clickButton('Cancel');
-    await ask();
-    await editor.clickButton('Keep Results');
-    await editor.notification(/count is kept from job \d+, although/).waitFor();
-    await editor.clearNotifications();
-    await editor.runCommand('View: Close All Editors');
-  });
-
   it('keeps its place among 1,000 points while they are cancelled half way #full', async () => {
     await startAndOpen('many');
     await shown('2 running');
@@ -244,5 +213,31 @@ describe('a sweep and its results, click by click', function () {
     await press('Rerun');
     await editor.clickButton('Same Code');
     await shown('2 running');
+  });
+
+  it('asks about a stage whose data has changed while a later run was at work #full', async () => {
+    writeFiles(editor.profile.workspace, {
+      'hpc.toml': `
+        runs.learn = { script = "learn.sh", after = ["count"] }
+        runs.count.command = "wc ~/corpus/*"`,
+      'learn.sh': 'sleep 1; date >>~/corpus/words; echo loss=1',
+    });
+    await onLogin('mkdir corpus; touch corpus/words');
+    await editor.runCommand('HPC: Refresh');
+    await startAndOpen('learn');
+    await shown('1 completed');
+    await editor.clearNotifications();
+    const ask = async () => {
+      await editor.clickAction(runRow(/^learn/), 'Run');
+      await editor.dialog
+        .getByText('corpus/words has changed on the cluster while learn')
+        .waitFor();
+    };
+    await ask();
+    await inEachTheme(editor, 'stage-in-doubt');
+    await editor.clickButton('Cancel');
+    await ask();
+    await editor.clickButton('Keep Results');
+    await editor.notification(/count is kept from job \d+, although/).waitFor();
   });
 });

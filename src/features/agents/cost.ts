@@ -34,6 +34,8 @@ interface Grant {
   readonly cpus: number;
   readonly gpus: number;
   readonly minutes: number;
+  /** Whether it needs more time than any of its partitions allows. */
+  readonly isTooLong: boolean;
 }
 
 export interface Cost extends Budget, Grant {
@@ -67,6 +69,7 @@ export function costOf(
     minutes,
     tasks,
     turns,
+    isTooLong: grants.some((grant) => grant.isTooLong),
     isTimed: requests[0].has('time'),
     gpuHours: gpus * hours,
     cpuHours: cpus * hours,
@@ -106,6 +109,7 @@ function grantOf({ site, partitions }: Setting, request: Request, seen?: Seen): 
     cpus: largest(grants, ({ cpus }) => cpus),
     gpus: largest(grants, ({ gpus }) => gpus),
     minutes: largest(grants, ({ minutes }) => minutes),
+    isTooLong: grants.every(({ isTooLong }) => isTooLong),
   };
 }
 
@@ -164,6 +168,9 @@ function grantIn(
     cpus: Math.max(isWhole ? allCpus : ownCpus, seen?.cpus ?? 0),
     gpus: Math.max(getsAllGpus ? allGpus : 0, gpus, seen?.gpus ?? 0),
     minutes: minutesIn(partition, request, seen),
+    isTooLong:
+      (limitMinutes(request.get('time-min') ?? request.get('time') ?? '') ?? 0) >
+      partition.maxMinutes,
   };
 }
 

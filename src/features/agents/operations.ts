@@ -33,7 +33,7 @@ import { refusal } from './refusal';
 import { isJobOf } from './ledger';
 import { checkInProject, mayReadLogs } from './places';
 import { settle } from './settle';
-import { quote, settleAll, spend, type Quote } from './spend';
+import { checkCanStart, quote, settleAll, spend, type Quote } from './spend';
 
 export { readLogin } from './login';
 export { projectFolderOf } from './places';
@@ -83,6 +83,7 @@ export async function judge(agent: Agent, jobs: readonly Intent[]): Promise<Verd
   try {
     [quotes] = await Promise.all([quote(agent, jobs), settleAll(agent)]);
     await agentLedger.checkNotStopped();
+    checkCanStart(quotes);
     const costs = quotes.map(({ cost }) => cost);
     checkFits(together(costs), await agentLedger.spent(), agent.budget(), describeCosts(costs));
     return { quotes };

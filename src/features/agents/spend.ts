@@ -7,7 +7,7 @@ import { countTasks } from '../../slurm/arrays';
 import type { SlurmCluster } from '../../slurm/clusterIds';
 import { componentIndex } from '../../slurm/components';
 import { readGrants } from '../../slurm/grants';
-import { isPending, nameJobs, submittedId, type Job } from '../../slurm/job';
+import { nameJobs, submittedId, type Job } from '../../slurm/job';
 import { explainReason } from '../../slurm/reasons';
 import { testOnly, type Estimate } from '../../slurm/sbatch';
 import { cancelJobs } from '../jobs/operations';
@@ -140,6 +140,7 @@ export async function spend<T extends { readonly jobs: readonly Submitted[] }>(
 
   const admit: Admit = async (jobs) => {
     const [quotes] = await Promise.all([quote(agent, jobs), settleAll(agent)]);
+    checkCanStart(quotes);
     const facts = { host: cluster.config.host, folderUri: project.uri, owner: process.pid };
     const priced = quotes.map((one) => ({
       ...one,
@@ -181,11 +182,18 @@ function chargeFor({
 }
 
 /** Slurm queues some jobs that it will never start, and those would hold their charge for ever. */
-function checkCanStart(rows: readonly Job[]): void {
-  const reasons = rows.filter(isPending).map(({ reason }) => explainReason(reason));
-  const deadEnd = reasons.find(({ isHopeless }) => isHopeless);
-  if (deadEnd)
-    throw refusal(`It can never start, as ${deadEnd.words}.`, 'Change that, and submit it again.');
+export function checkCanStart(quotes: readonly Quote[]): void {
+  for (const { cost, trial } of quotes) {
+    const said = trial instanceof HpcError ? (trial.stderr ?? '') : '';
+    // A trial lets a partition's time limit pass.
+    const reasons = [...(cost.isTooLong ? ['PartitionTimeLimit'] : []), ...said.split(/\W+/)];
+    const deadEnd = reasons.map(explainReason).find(({ isHopeless }) => isHopeless);
+    if (deadEnd)
+      throw refusal(
+        `It could never start, as ${deadEnd.words}.`,
+        'Change that, and submit it again.',
+      );
+  }
 }
 
 /** All but what has a job, or may have one. */
@@ -235,7 +243,6 @@ async function confirm(
     await ledger.checkNotStopped();
     const costs: Budget[] = [];
     for (const { charge, noted, rows, recount } of made) {
-      checkCanStart(rows);
       const counted = rows[0] && chargeFor(recount(rows));
       const isDearer = counted && exceeds(counted, charge);
       if (isDearer) await ledger.reserve([{ ...charge, ...noted, ...counted }], budget);

@@ -7,7 +7,6 @@ import { disableAccounting, forgetEndedJobs, untilAccounted } from '../../../sup
 import {
   asRoot,
   HOME,
-  jobsNamed,
   liveJobs,
   onLogin,
   sbatch,
@@ -106,7 +105,7 @@ describe("an agent's budget in hpc mcp", () => {
           agent.refuses('submit_job', { path: 'bare.sh', sbatchArgs }, said);
         await refuses(/no time limit.* Give it a --time/, '-pendless');
         await refuses(/no time limit/, '-t0');
-        await refuses(/had to be cancelled. It can never start.* more time/, '-pdebug', '-t45');
+        await refuses(/could never start.* more time/, '-pdebug', '-t45');
         await refuses(/can't have --requeue.*continue/, '--requeue');
         await refuses(/several Slurm clusters/, '-Mall');
         await refuses(/^over-budget: .* 9 live jobs/, '-t1', '--array=1-9');
@@ -295,7 +294,7 @@ describe("an agent's budget in hpc mcp", () => {
       const users = await shell.text('run', 'fetch');
 
       await agent.refuses('start_run', { name: 'report' }, /^over-budget: .* 9 GPU hours/);
-      assert.deepEqual([await jobsNamed('train'), await agent.left()], [[], WHOLE]);
+      assert.deepEqual([await liveJobs(), await agent.left()], [[users], WHOLE]);
       const { jobId, jobs, cost } = await agent.call('start_run', { name: 'train' });
       assert.deepEqual([jobs.length, cost], [1, { gpuHours: 6, cpuHours: 6, liveJobs: 2 }]);
       await agent.refuses('cancel_job', { jobId: users }, /^not-allowed/);
