@@ -1,5 +1,6 @@
 // What a run's code says of its data.
 import { posix } from 'node:path';
+import { remembering } from '../../../base/memo';
 import { HPC_TOML } from '../../../languages/hpcToml/schema';
 import { isProgram } from '../../runs/project/content';
 import {
@@ -12,6 +13,8 @@ import {
 import type { Items } from '../../runs/project/version';
 
 const MAX_INPUTS = 5000;
+/** A name with more numbers in it is a hash, whose pattern would take long to search for. */
+const MAX_PIECES = 4;
 const NO_INPUT = /^$|^[/~$]|^(\.git|hpc-runs|hpc-points)(\/|$)/;
 /** What such a variable leads to can be fetched again, and changes no result. */
 const CACHE = /\b(\w*CACHE\w*|\w+_HOME|\w*TMP\w*)=\S+/g;
@@ -57,6 +60,9 @@ export function namesIn(text: string, sources: ReadonlyMap<string, string>, item
   const outside = (withoutOutputs(words).match(OUTSIDE) ?? []).map((path) =>
     posix.normalize(path.replace(/^\$\{(\w+)\}/, '$$$1').replace('"', '')),
   );
+  const search = remembering((pattern: string) => ({
+    isFound: new RegExp(`(?<![\\w-])${pattern}(?![\\w-])`).test(words),
+  }));
   return {
     inputs: placesOf(paths).filter(isData).slice(0, MAX_INPUTS),
     outside: placesOf(outside)
@@ -64,7 +70,7 @@ export function namesIn(text: string, sources: ReadonlyMap<string, string>, item
       .slice(0, MAX_INPUTS),
     mentions(name) {
       const pieces = name.split(/\d+/).map((piece) => piece.replace(/\W/g, '\\$&'));
-      return new RegExp(`(?<![\\w-])${pieces.join('[^\\s/]+')}(?![\\w-])`).test(words);
+      return pieces.length <= MAX_PIECES && search(pieces.join('[^\\s/]{1,40}')).isFound;
     },
   };
 }

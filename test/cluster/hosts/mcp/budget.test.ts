@@ -4,15 +4,7 @@ import { tmpdir } from 'node:os';
 import * as path from 'node:path';
 import { eventually, soon } from '../../../support/eventually';
 import { disableAccounting, forgetEndedJobs, untilAccounted } from '../../../support/jobs';
-import {
-  asRoot,
-  HOME,
-  liveJobs,
-  onLogin,
-  sbatch,
-  untilState,
-  wrapProgram,
-} from '../../../support/lab';
+import { asRoot, liveJobs, onLogin, sbatch, untilState, wrapProgram } from '../../../support/lab';
 import { agentsOnLaptop, script, SLEEP, WHOLE } from '../../../support/mcp';
 import { writeFiles } from '../../../support/project';
 import { SECOND, secondCluster } from '../../../support/secondCluster';

@@ -87,6 +87,13 @@ describe("a stage's inputs on the cluster", () => {
       assert.ok(!found.includes(path), `${path} in ${found}`);
   });
 
+  it('are known by a name in quotes, whatever numbers it has', () => {
+    const sources = new Map([['a.py', 'cache = save(f"data/part-{i:03}.npy")']]);
+    const { mentions } = namesIn('', sources, new Map());
+    const names = ['data', 'part-007.npy', 'cache', 'part', 'a1b2c3d4e5f6'];
+    assert.deepEqual(names.filter(mentions), ['data', 'part-007.npy']);
+  });
+
   it('include those outside the project, but no cache, output or place of the system', () => {
     const text = `export HF_HOME=$SCRATCH/hf
       /usr/bin/env fit ~/sets/a "\${SCRATCH}"/b/*.tar /project/lab/c/ /scratch/me https://a.org/b/c/d \\
