@@ -127,7 +127,10 @@ describe("VSCodium's way into a job (against a stand-in)", () => {
 
       answerOnDesktop(await answer());
       assert.equal(await askAsVscodium(alias, 'echo $SLURM_JOB_ID'), `${jobId}\n`);
-      assert.match(fs.readFileSync(desktop('asked'), 'utf8'), /^(--text=SSH: [^]*?password.*\n){2}$/i);
+      assert.match(
+        fs.readFileSync(desktop('asked'), 'utf8'),
+        /^(--text=SSH: [^]*?password.*\n){2}$/i,
+      );
     });
   }
 
