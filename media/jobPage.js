@@ -3,6 +3,9 @@
 
 const editor = acquireVsCodeApi();
 const main = document.querySelector('main');
+// For a reload.
+editor.setState(JSON.parse(main.querySelector('template').dataset.address));
+main.replaceChildren();
 const draw = drawerOf(main);
 
 window.addEventListener('message', ({ data }) => draw(data));

@@ -36,11 +36,11 @@ export function makePrivateFolder(folder: string): Promise<void> {
 export interface WriteOptions {
   /** Sees the draft first, and stops the write by throwing. */
   readonly check?: (draft: string) => Promise<unknown>;
-  /** Writes over the file, to keep what a rename would lose: hard links and Windows' access list. */
+  /** Writes over the file, to keep what a rename would lose: hard links and an access list. */
   readonly inPlace?: boolean;
 }
 
-/** Replaces a file whole or not at all, keeping its mode and any symlink to it. */
+/** Replaces a file whole or not at all, keeping its mode, its group and any symlink to it. */
 export async function writeAtomically(
   file: string,
   content: string | Uint8Array,
@@ -49,16 +49,28 @@ export async function writeAtomically(
   const target = await followLinks(file);
   const folder = path.dirname(target);
   await makePrivateFolder(folder);
-  const mode = (await ifExists(fs.stat(target)))?.mode ?? 0o600;
+  const old = await ifExists(fs.stat(target));
   const draft = newDraftOf(target);
   try {
     await fs.writeFile(draft, content, { flag: 'wx', mode: 0o600, flush: true });
-    await fs.chmod(draft, mode);
+    if (!inPlace) await fs.chmod(draft, old ? await joinGroup(draft, old) : 0o600);
     await check?.(draft);
     await (inPlace ? overwrite(target, Buffer.from(content)) : renameWithRetries(draft, target));
   } finally {
     await withRetries(() => fs.rm(draft, { force: true }));
   }
+}
+
+/** Gives a file a group, and returns the mode that is due: one group's rights must not pass to another. */
+export async function joinGroup(
+  file: string,
+  { mode, gid }: { readonly mode: number; readonly gid: number },
+): Promise<number> {
+  if ((await fs.stat(file)).gid === gid) return mode;
+  return fs.chown(file, -1, gid).then(
+    () => mode,
+    () => mode & ~0o070,
+  );
 }
 
 /** Never there without its mode, since another window may be about to run it. */

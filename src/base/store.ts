@@ -1,4 +1,5 @@
 import * as fs from 'node:fs/promises';
+import { isDeepStrictEqual } from 'node:util';
 import * as v from 'valibot';
 import { HpcError, localError, messageOf } from './errors';
 import { ifExists, withRetries, writeAtomically } from './files';
@@ -8,6 +9,9 @@ const FORMAT_VERSION = 1;
 
 /** A list of records in a JSON file that every editor window shares. */
 export class Store<T> {
+  /** Records as they were stored, with the fields that only a newer version knows. */
+  private readonly originals = new WeakMap<object, unknown>();
+
   constructor(
     readonly file: string,
     readonly record: v.GenericSchema<unknown, T>,
@@ -18,7 +22,11 @@ export class Store<T> {
     try {
       const json = await ifExists(withRetries(() => fs.readFile(this.file, 'utf8')));
       if (json === undefined) return [];
-      return v.parse(schema, JSON.parse(json)).records;
+      const stored = JSON.parse(json) as { records: unknown[] };
+      const { records } = v.parse(schema, stored);
+      for (const [index, record] of records.entries())
+        if (record instanceof Object) this.originals.set(record, stored.records[index]);
+      return records;
     } catch (cause) {
       throw new HpcError('local-file', `Can't read ${this.file}.`, {
         stderr: messageOf(cause),
@@ -38,11 +46,18 @@ export class Store<T> {
     await this.write(() => records);
   }
 
+  private asStored(record: T): unknown {
+    const original = record instanceof Object && this.originals.get(record);
+    const isUnchanged = original && isDeepStrictEqual(v.parse(this.record, original), record);
+    return isUnchanged ? original : record;
+  }
+
   private async write(make: () => T[] | Promise<T[]>): Promise<T[]> {
     try {
       return await withLock(this.file, async () => {
         const records = await make();
-        const json = JSON.stringify({ version: FORMAT_VERSION, records }, undefined, 2);
+        const stored = records.map((record) => this.asStored(record));
+        const json = JSON.stringify({ version: FORMAT_VERSION, records: stored }, undefined, 2);
         await writeAtomically(this.file, `${json}\n`);
         return records;
       });

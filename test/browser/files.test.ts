@@ -69,6 +69,25 @@ describe('files on the cluster, in the installed .vsix', function () {
     await editor.line(/rate.=.0\.151/).waitFor();
   });
 
+  it('opens a typed path from the home folder, and browses from a folder', async () => {
+    await onLogin('echo typed-path >thesis/results/.note');
+    for (const path of ['~/nothing', '~/thesis', '~/thesis/results/.note']) {
+      await editor.runCommand('HPC: Open File on Cluster');
+      await editor.quickInput.getByRole('option', { name: 'Scratch' }).waitFor();
+      await editor.page.keyboard.type(path);
+      await editor.screenshot('files-typed-path');
+      await press('Enter');
+      if (path === '~/nothing') await editor.notification(`${HOME}/nothing`).waitFor();
+      if (path !== '~/thesis') continue;
+      await editor.quickInput.getByRole('option', { name: 'train.py' }).waitFor();
+      await press('Escape');
+    }
+    await editor.line(/typed-path/).waitFor();
+    await editor.runCommand('View: Close Editor');
+    await editor.clearNotifications();
+    await onLogin('rm thesis/results/.note');
+  });
+
   it('renames an open file, deletes, and takes drags and drops', async () => {
     await editor.showSidebar('HPC');
     await files.expand('Home', 'thesis');

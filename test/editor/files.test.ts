@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import { mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import { copyAtomically } from '../../src/features/files/vscode/download';
+import { copyThroughEditor } from '../../src/features/files/vscode/download';
 import { folderRows } from '../../src/features/files/vscode/fileRows';
 import { filesUnder } from '../../src/features/files/vscode/localFiles';
 import { remotePlace, remoteUri } from '../../src/features/shared/vscode/uris';
@@ -205,10 +206,14 @@ describeInLab("the cluster's files, through the editor's API", () => {
     const replaced = vscode.Uri.file(join(process.env.HPC_PROFILE!, 'private'));
     writeFileSync(replaced.path, 'old', { mode: 0o600 });
     await onLogin('echo new >from/deep/a');
-    await copyAtomically(at('from/deep/a'), replaced);
+    execFileSync('setfacl', ['-m', 'u:42100:r', replaced.path]);
+    await copyThroughEditor(at('from/deep/a'), replaced);
     assert.deepEqual(
-      [String(await fs.readFile(replaced)), statSync(replaced.path).mode & 0o777],
-      ['new\n', 0o600],
+      [
+        String(await fs.readFile(replaced)),
+        String(execFileSync('getfacl', ['-cnp', replaced.path])),
+      ],
+      ['new\n', 'user::rw-\nuser:42100:r--\ngroup::---\nmask::r--\nother::---\n\n'],
     );
   });
 });

@@ -87,6 +87,17 @@ describe('what we store', () => {
       }
     });
 
+    it("keep a newer version's fields in the records that we leave alone", async () => {
+      for (const store of await stores()) {
+        const [first] = JSON.parse(textOf(store.file)).records;
+        if (typeof first !== 'object' || Array.isArray(first)) continue;
+        const records = [{ ...first, newer: 'kept' }];
+        fs.writeFileSync(store.file, JSON.stringify({ version: 1, records }));
+        await store.update((known) => [...known, first]);
+        assert.deepEqual(JSON.parse(textOf(store.file)).records, [...records, first], store.file);
+      }
+    });
+
     it('are never overwritten when they are newer or damaged', async () => {
       for (const store of await stores()) {
         const text = textOf(store.file);

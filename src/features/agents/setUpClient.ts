@@ -5,6 +5,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { applyEdits, modify, parse as parseJsonc, type ParseError } from 'jsonc-parser';
 import { parse as parseToml, stringify } from 'smol-toml';
 import * as v from 'valibot';
+import { dependsOnAccessList } from '../../base/accessLists';
 import { HpcError, localError } from '../../base/errors';
 import { followLinks, ifExists, makeFolder, writeAtomically } from '../../base/files';
 import { CLIENTS, type Client, type ClientName } from './clients';
@@ -72,7 +73,10 @@ export async function setUpClient(name: ClientName, top: string, launch: Launch)
         nextStep: `It is unchanged. Correct it, or add the server by hand, as ${JSON.stringify(launch)}.`,
       });
     }
-    if (after !== before) await writeAtomically(file, after);
+    if (after === before) return file;
+    // It may hold the keys of other servers.
+    const inPlace = before !== '' && (await dependsOnAccessList(file));
+    await writeAtomically(file, after, { inPlace });
     return file;
   } catch (cause) {
     throw localError(`write ${file}`, cause);

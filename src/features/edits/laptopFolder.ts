@@ -1,5 +1,6 @@
 import * as fs from 'node:fs/promises';
 import * as path from 'node:path';
+import { dependsOnAccessList } from '../../base/accessLists';
 import { HpcError, localError } from '../../base/errors';
 import { ifExists, renameWithRetries, withRetries, writeAtomically } from '../../base/files';
 import { modeOnDisk } from '../../remote/transfer/disk';
@@ -53,7 +54,8 @@ export class LaptopFolder {
     const file = this.fileAt(at);
     try {
       if (seen.bytes) {
-        await writeAtomically(file, bytes, { check: () => this.check(at, seen) });
+        const inPlace = await dependsOnAccessList(file);
+        await writeAtomically(file, bytes, { check: () => this.check(at, seen), inPlace });
         return;
       }
       await fs.mkdir(path.dirname(file), { recursive: true });

@@ -32,6 +32,7 @@ export const REMEMBERED = {
   'environmentFolder ': v.string(),
   'imageFolder ': v.string(),
   'jobs.arrangement': v.object({ sort: v.string(), group: v.string() }),
+  'jobs.tabs': v.array(v.object({ uri: v.string(), column: v.number(), isActive: v.boolean() })),
   'languages.targetCluster': v.nullable(v.string()),
   'remoteSettings/changes': v.array(settingChange),
   'remoteSettings/offered': words,

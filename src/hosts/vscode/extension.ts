@@ -6,6 +6,7 @@ import { CANDIDATES } from '../../features/editing/vscode/candidates';
 import { shareUnsaved } from '../../features/edits/vscode/unsaved';
 import { RunsEntry } from '../../features/experiments/vscode/entry';
 import { registerFiles } from '../../features/files/vscode/entry';
+import { restoreJobTabs } from '../../features/jobs/vscode/entry';
 import { registerCodeFiles } from '../../features/runs/vscode/codeFiles';
 import { hasSettingsToAdopt, storageFolderFor } from '../../features/shared/homes';
 import {
@@ -42,6 +43,7 @@ export function activate(context: vscode.ExtensionContext): void {
     ...Object.values(trees),
     runs,
     registerFiles(async () => (await start()).files),
+    restoreJobTabs(context.workspaceState, start),
     registerDebugger(async () => (await start()).startDebugger()),
     registerCodeFiles(async (uri) => (await start()).readCode(uri)),
     ...(context.extension.packageJSON as Manifest).contributes.commands.map(({ command }) =>

@@ -21,6 +21,7 @@ import { JobDocuments } from '../../features/jobs/vscode/documents';
 import { JobBoard } from '../../features/jobs/vscode/jobBoard';
 import { LogDocuments } from '../../features/jobs/vscode/logDocuments';
 import { JobPages } from '../../features/jobs/vscode/page/pages';
+import { keepTabs } from '../../features/jobs/vscode/tabs';
 import { askBeforeLiveEdits } from '../../features/runs/vscode/liveEdits';
 import { readCode } from '../../features/runs/vscode/compare';
 import { storageFolderFor } from '../../features/shared/homes';
@@ -42,6 +43,7 @@ export interface Started {
   readonly files: FileServices;
   readonly readCode: (uri: vscode.Uri) => Promise<Uint8Array>;
   readonly restoreResults: RestorePage;
+  readonly restoreJobPage: RestorePage;
   readonly runCommand: (id: string, args: never[]) => Promise<unknown>;
   readonly startLanguages: () => Promise<Features>;
   readonly offerKernels: () => Promise<void>;
@@ -116,6 +118,7 @@ export function start(context: vscode.ExtensionContext, trees: Trees, runs: Runs
   };
   context.subscriptions.push(
     new AttachStatus(services),
+    keepTabs(context.workspaceState, (work) => workbench.quietly(work)),
     bringSavesHome(services),
     workbench.servedApps.onNews((news) => announceApp(services, news)),
     workbench.attachments.onDidArrive(
@@ -135,6 +138,7 @@ export function start(context: vscode.ExtensionContext, trees: Trees, runs: Runs
     offerKernels,
     readCode: (uri) => readCode(workbench, uri),
     restoreResults: (panel, state) => resultsPages.restore(services, panel, state),
+    restoreJobPage: (panel, state) => pages.restore(services, panel, state),
     runCommand: (id, args) => dispatch(services, id, args),
     startLanguages,
     startDebugger: async () =>

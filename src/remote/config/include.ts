@@ -1,6 +1,7 @@
 import * as fs from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { win32 } from 'node:path';
+import { dependsOnAccessList } from '../../base/accessLists';
 import { HpcError, messageOf } from '../../base/errors';
 import { followLinks, ifExists, writeAtomically } from '../../base/files';
 import { userConfigFile, type SshSettings } from '../sshProgram';
@@ -103,7 +104,9 @@ async function editUserConfig(
     await ifExists(fs.access(target, fs.constants.W_OK));
     await writeAtomically(target, edited, {
       check: (draft) => settingsOf({ ...settings, configFile: draft }, 'hpc-workbench-check'),
-      inPlace: stat && (stat.nlink > 1 || process.platform === 'win32'),
+      inPlace:
+        stat &&
+        (stat.nlink > 1 || process.platform === 'win32' || (await dependsOnAccessList(target))),
     });
   } catch (cause) {
     throw new HpcError('ssh-config', `Can't ${action} ${configFile}, so it is unchanged.`, {

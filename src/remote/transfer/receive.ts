@@ -11,7 +11,16 @@ import { onDisk } from './disk';
 import { draftName, isDraft } from './drafts';
 import { checksumOfRemoteStart, fetchBatch, fetchPieces, type FetchedBatch } from './fetch';
 import { changedMeanwhile } from './items';
-import { accessOf, creationMode, narrowAsNew, PRIVATE, setMode, takeOver } from './localModes';
+import {
+  accessOf,
+  creationMode,
+  hideDraft,
+  narrowAsNew,
+  PRIVATE,
+  setMode,
+  takeOver,
+  type Access,
+} from './localModes';
 import { SMALL_FILE_BYTES } from './pace';
 import { fewAtATime, weightOf, type Piece, type Transfer } from './transfer';
 
@@ -37,9 +46,11 @@ export async function removeLeftovers(folder: string): Promise<void> {
   }
 }
 
-async function finish(draft: string, file: DownloadFile): Promise<void> {
+async function finish(draft: string, file: DownloadFile, old?: Access): Promise<void> {
   await fs.utimes(draft, new Date(), new Date(file.modifiedMs));
-  await renameWithRetries(draft, file.fsPath);
+  await (old
+    ? takeOver(draft, file.fsPath, old, file.mode)
+    : renameWithRetries(draft, file.fsPath));
 }
 
 async function storeSmall(file: DownloadFile, content: Uint8Array): Promise<void> {
@@ -47,9 +58,9 @@ async function storeSmall(file: DownloadFile, content: Uint8Array): Promise<void
   const draft = newDraftOf(draftFor(file));
   try {
     const old = await accessOf(file.fsPath);
+    await hideDraft(draft, old);
     await fs.writeFile(draft, content, { mode: old ? PRIVATE : creationMode(file.mode) });
-    if (old) await takeOver(draft, old, file.mode);
-    await finish(draft, file);
+    await finish(draft, file, old);
     // On a slower link, an earlier try may have begun it in pieces.
     if (file.size > SMALL_FILE_BYTES) await fs.rm(draftFor(file), { force: true });
   } catch (cause) {
@@ -104,6 +115,7 @@ async function growDraft(transfer: Transfer, file: DownloadFile): Promise<void> 
     const length = (await ifExists(fs.stat(draft)))?.size ?? 0;
     // An earlier attempt may have stopped just as it gave the draft its mode.
     await setMode(draft, PRIVATE);
+    await hideDraft(draft, await accessOf(file.fsPath));
     const start = length > 0 && length <= file.size && (await isStartOfFile(length)) ? length : 0;
     transfer.advance({ resumedBytes: start });
     await append(start);
@@ -113,8 +125,8 @@ async function growDraft(transfer: Transfer, file: DownloadFile): Promise<void> 
       throw changedMeanwhile(file.path);
     }
     const old = await accessOf(file.fsPath);
-    await (old ? takeOver(draft, old, file.mode) : narrowAsNew(draft, file.mode));
-    await finish(draft, file);
+    if (!old) await narrowAsNew(draft, file.mode);
+    await finish(draft, file, old);
     transfer.advance({ files: 1 });
   } catch (cause) {
     if (isFaultOfFile(cause)) await fs.rm(draft, { force: true });

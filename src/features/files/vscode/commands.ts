@@ -14,6 +14,7 @@ import {
   clickedOrPicked,
   pathsByCluster,
   pickDownloadFolder,
+  pickFile,
   pickLocal,
   pickPath,
   remotePathOf,
@@ -138,7 +139,7 @@ async function copyToCluster(
 
 async function openFile({ workbench }: FileCommandContext): Promise<void> {
   const cluster = await pickCluster(workbench);
-  const path = await pickPath(cluster, 'Open File on Cluster', 'file');
+  const path = await pickFile(cluster, 'Open File on Cluster');
   await vscode.commands.executeCommand('vscode.open', remoteUri(cluster.config.name, path));
 }
 

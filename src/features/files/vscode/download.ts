@@ -98,14 +98,14 @@ function downloadThroughEditor(
       plan.files.filter((file) => !lost.has(file.path)),
       async ({ name }) => {
         options.signal?.throwIfAborted();
-        await copyAtomically(vscode.Uri.file(path.join(temporary, name)), childOf(folder, name));
+        await copyThroughEditor(vscode.Uri.file(path.join(temporary, name)), childOf(folder, name));
       },
     );
     return failed;
   });
 }
 
-export async function copyAtomically(from: vscode.Uri, to: vscode.Uri): Promise<void> {
+export async function copyThroughEditor(from: vscode.Uri, to: vscode.Uri): Promise<void> {
   const { fs: files } = vscode.workspace;
   const draft = childOf(to, `../.hpc-workbench.${randomUUID()}`);
   try {
@@ -113,10 +113,15 @@ export async function copyAtomically(from: vscode.Uri, to: vscode.Uri): Promise<
     const existing = await statOf(to);
     if (existing && existing.type & vscode.FileType.Directory) throw new Error('It is a folder.');
     if (existing?.type === vscode.FileType.File) {
-      // A copy of the old file is the one way to a draft with its mode.
-      await files.copy(to, draft);
-      await files.writeFile(draft, await files.readFile(from));
-    } else await files.copy(from, draft);
+      // The editor can give no other file this one's group and access list, so it is written over.
+      const content = await files.readFile(from);
+      // A full disk must stop us before the old content goes.
+      await files.writeFile(draft, new Uint8Array(Math.max(0, content.length - existing.size)));
+      await files.delete(draft);
+      await files.writeFile(to, content);
+      return;
+    }
+    await files.copy(from, draft);
     await files.rename(draft, to, { overwrite: true });
   } catch (cause) {
     await files.delete(draft).then(undefined, () => undefined);

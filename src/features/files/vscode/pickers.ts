@@ -5,12 +5,15 @@ import type { Cluster } from '../../../cluster/cluster';
 import type { Clusters } from '../../../cluster/clusters';
 import type { SetupContext } from '../../setup/operations';
 import { answered } from '../../shared/dialogs';
-import { askForFile } from '../../shared/vscode/ask';
+import { underHome } from '../../shared/remoteFolder';
+import { askForFile, chooseOrType } from '../../shared/vscode/ask';
 import { dialogs } from '../../shared/vscode/dialogs';
 import { pickCluster } from '../../shared/vscode/pickers';
 import { plainText } from '../../shared/vscode/plainText';
 import { remotePlace, remoteUri, type RemotePlace } from '../../shared/vscode/uris';
 import { pickArea } from '../../storage/questions';
+import { listAreas } from '../../storage/quotas';
+import { statFile } from '../operations';
 import type { FileRow } from './fileRows';
 
 /** The Explorer and the editor's tab give a URI, and our views a row. */
@@ -58,6 +61,21 @@ export async function pickPath(
   });
   // The dialog has a button that leads to this computer's files.
   return remotePlace(uri)?.path ?? pickPath(cluster, title, kind, start);
+}
+
+/** Takes a typed path before it browses, since the editor's dialog takes `~` for this computer's home. */
+export async function pickFile(cluster: Cluster, title: string): Promise<string> {
+  const account = await cluster.connect();
+  const areas = await listAreas(cluster).catch(() => [{ name: 'Home', path: account.home }]);
+  const answer = await chooseOrType(
+    title,
+    'Type a path that starts with ~/ or /, or choose where to browse',
+    areas.map(({ name, path }) => ({ label: name, description: path, value: path })),
+    (typed) => /^(~$|~?\/)/.test(typed),
+  );
+  const path = underHome(account, answer.trim());
+  const { type } = await statFile(cluster, path);
+  return type === 'folder' ? pickPath(cluster, title, 'file', path) : path;
 }
 
 /** Browses the files that are not a cluster's, starting in the workspace. */

@@ -5,11 +5,12 @@ import type { Context } from '../../shared/context';
 import { openDocumentAt } from '../../shared/vscode/documents';
 import { detailsOf, scriptOf } from '../operations';
 import type { Target } from '../targets';
+import { textOrReason } from './restored';
 
 const SCHEME = 'hpc-job';
 const MAX_WAIT_FOR_TEXT_MS = 15_000;
 
-/** All that is needed to fill a tab that the editor restores. */
+/** All that is needed to fill a tab after a reload. */
 interface Address {
   readonly cluster: string;
   readonly jobId: string;
@@ -80,7 +81,15 @@ export class JobDocuments implements vscode.TextDocumentContentProvider, vscode.
     const { cluster, jobId, part } = addressOf(uri);
     const { read } = part === 'script' ? PARTS.script : PARTS.details;
     const { context } = this;
-    return this.fetched.get(uri.toString()) ?? read(context, context.clusters.get(cluster), jobId);
+    return (
+      this.fetched.get(uri.toString()) ??
+      textOrReason(
+        context.clusters,
+        cluster,
+        (found) => read(context, found, jobId),
+        () => this.changes.fire(uri),
+      )
+    );
   }
 
   dispose(): void {

@@ -8,6 +8,7 @@ import type { Part } from '../logs/excerpt';
 import { readLog, type JobLog, type Stream } from '../logs/jobLog';
 import { addressOf, jobUri, showNewText } from './documents';
 import { LogLinks } from './logLinks';
+import { isConnected, textOrReason } from './restored';
 
 const SCHEME = 'hpc-log';
 /** A log that has been quiet is looked at less often. This reads a file, and asks Slurm nothing. */
@@ -20,6 +21,8 @@ interface OpenLog {
   text: string;
   changedAt: number;
   dueAt: number;
+  /** Whether it came back with the window, and has yet to be shown at its end. */
+  isRestored?: boolean;
 }
 
 /** Jobs' logs as read-only documents, which follow their files while they are in sight. */
@@ -92,14 +95,26 @@ export class LogDocuments
   async provideTextDocumentContent(uri: vscode.Uri): Promise<string> {
     const open = this.logs.get(uri.toString());
     if (open) return open.text;
-    // A tab that the editor restored has no text yet.
+    // A tab that came back after a reload has no text yet.
     const { cluster, jobId, part } = addressOf(uri);
     const stream = part === 'stderr' ? part : 'stdout';
-    const log = await readLog(this.context, this.context.clusters.get(cluster), jobId, stream);
-    return this.keep(uri, log).text;
+    const read = async (found: Cluster): Promise<string> => {
+      const log = await readLog(this.context, found, jobId, stream);
+      const kept = this.logs.get(uri.toString()) ?? this.keep(uri, log);
+      kept.isRestored = true;
+      this.followVisible();
+      return kept.text;
+    };
+    return textOrReason(this.context.clusters, cluster, read, () => this.changes.fire(uri));
   }
 
   provideCodeLenses({ uri, lineCount }: vscode.TextDocument): vscode.CodeLens[] {
+    const { cluster } = addressOf(uri);
+    if (!this.logs.has(uri.toString()) && !isConnected(this.context.clusters, cluster)) {
+      const title = plainText(`Connect to ${cluster}`);
+      const command = { title, command: 'hpc.connect', arguments: [{ cluster }] };
+      return [new vscode.CodeLens(new vscode.Range(0, 0, 0, 0), command)];
+    }
     const { excerpt, keeper } = this.logs.get(uri.toString())?.log ?? {};
     const lens = (line: number, title: string, part: Part): vscode.CodeLens =>
       new vscode.CodeLens(new vscode.Range(line, 0, line, 0), {
@@ -149,6 +164,7 @@ export class LogDocuments
       ({ document }) => this.logs.get(document.uri.toString()) ?? [],
     );
     for (const open of visible) {
+      if (open.isRestored) showRestored(open);
       const { mayGrow, cluster } = open.log;
       const isDue = mayGrow && open.dueAt <= Date.now();
       if (isDue && cluster.connection.state.status === 'connected') void this.follow(open);
@@ -178,6 +194,16 @@ export class LogDocuments
     // The editor replaces a large text whole, and must not be kept at it.
     const restMs = 3 * (Date.now() - startedAt);
     open.dueAt = Date.now() + Math.min(QUICKEST_MS + quietMs / 10 + restMs, SLOWEST_MS);
+  }
+}
+
+function showRestored(open: OpenLog): void {
+  for (const editor of vscode.window.visibleTextEditors) {
+    const { document } = editor;
+    if (document.uri.toString() !== open.uri.toString() || document.getText() !== open.text)
+      continue;
+    open.isRestored = false;
+    goToEnd(editor);
   }
 }
 

@@ -21,6 +21,24 @@ export async function choose<T>(
   return value;
 }
 
+/** Like `choose`, but what is typed is the answer where `isAnswer` says so. */
+export async function chooseOrType(
+  title: string,
+  placeholder: string,
+  choices: readonly Choice<string>[],
+  isAnswer: (typed: string) => boolean,
+): Promise<string> {
+  const list = listOf(title, placeholder, choices);
+  const { items } = list;
+  list.onDidChangeValue((typed) => {
+    list.items = isAnswer(typed) ? [{ label: plainText(typed), alwaysShow: true }] : items;
+  });
+  // Enter may come before the list has followed the typing.
+  return ask(list, undefined, () =>
+    isAnswer(list.value) ? list.value : accept(list.selectedItems)[0]?.value,
+  );
+}
+
 /** Asks for one or more. Enter with no box ticked takes the highlighted item, and not nothing. */
 export function chooseSome<T>(
   title: string,

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import * as fs from 'node:fs';
+import { LaptopFolder } from '../../../../src/features/edits/laptopFolder';
 import { saveContent } from '../../../../src/features/files/content';
 import { download } from '../../../../src/features/files/download';
 import { planDownload } from '../../../../src/features/files/downloadPlan';
@@ -226,5 +227,49 @@ describe('permissions and links', () => {
       assert.equal(fs.statSync(local(`d${size}`, 'g')).gid, 42100);
       assert.equal(here(`find d${size} -name '.*'`), '');
     }
+  });
+
+  it('keeps the access list of a file that a download replaces, and gives it no other', async () => {
+    await laptop.cluster.connect();
+    for (const size of Object.values(SIZES)) {
+      const here = (script: string) =>
+        String(execFileSync('bash', ['-ec', `cd d${size}; ${script}`], { cwd: local() })).trim();
+      const acl = (name: string) => here(`getfacl -cEn ${name} | xargs`);
+      fs.mkdirSync(local(`d${size}`, 'team'), { recursive: true });
+      await onLogin(`mkdir -p d${size}/team; cd d${size}
+        for name in grows shrinks secret fixed twin team/plain; do head -c ${size} /dev/urandom >$name; done
+        chmod 600 secret`);
+      here(`umask 077; echo old | tee grows secret fixed twin team/plain; truncate -s ${size + 9} shrinks
+        chmod 400 fixed; chmod 640 team/plain; ln twin other
+        setfacl -m u:42100:r grows shrinks secret fixed twin; setfacl -dm u:42100:rw team`);
+      const plan = await planDownload(laptop.cluster, [`${HOME}/d${size}`]);
+      for (const file of plan.files) {
+        assert.deepEqual(await download(laptop.cluster, { ...plan, files: [file] }, local()), []);
+      }
+      const listed = 'user::rw- user:42100:r-- group::--- mask::r-- other::---';
+      assert.deepEqual(['grows', 'shrinks', 'fixed', 'secret', 'twin', 'team/plain'].map(acl), [
+        listed,
+        listed,
+        listed.replace('rw-', 'r--'),
+        listed.replace('mask::r--', 'mask::---'),
+        'user::rw- group::--- other::---',
+        'user::rw- group::r-- other::---',
+      ]);
+      const facts =
+        'set -- grows shrinks secret fixed twin team/plain; cksum "$@"; stat -c %Y "$@"';
+      assert.equal(here(facts), await onLogin(`cd d${size}; ${facts}`));
+      assert.equal(here("cat other; find . -name '.?*'"), 'old');
+    }
+  });
+
+  it('keeps the access list and the group of a file that an edit comes home to', async () => {
+    const here = (script: string) =>
+      String(execFileSync('bash', ['-ec', script], { cwd: local() }));
+    here('echo old | tee a b; chmod 600 a; setfacl -m u:42100:r a; chmod 640 b; chgrp 42100 b');
+    const before = here('getfacl -n a b');
+    const folder = new LaptopFolder(local());
+    for (const name of ['a', 'b'])
+      await folder.write(name, Buffer.from('new'), await folder.read(name));
+    assert.equal(here('cat a b; getfacl -n a b'), `newnew${before}`);
   });
 });

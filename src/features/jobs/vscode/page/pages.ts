@@ -1,18 +1,29 @@
+import * as v from 'valibot';
 import * as vscode from 'vscode';
+import type { Disposable } from '../../../../base/emitter';
 import { oneLine } from '../../../../base/text';
 import type { Cluster } from '../../../../cluster/cluster';
 import { dialogs } from '../../../shared/vscode/dialogs';
+import { html } from '../../../shared/vscode/html';
 import { showingErrors } from '../../../shared/vscode/messages';
 import { pageAround } from '../../../shared/vscode/webview';
 import { applyFix } from '../../diagnosis/applyFix';
 import { JobWatch } from '../../diagnosis/jobWatch';
+import { JOB_PAGE } from '../entry';
 import { fixHost } from '../fixHost';
 import type { JobServices } from '../services';
 import { PageContent, type Action } from './content';
+import { WaitingPage } from './waiting';
+
+/** What a page keeps for a reload. */
+const addressSchema = v.object({ cluster: v.string(), id: v.string() });
+type Address = v.InferOutput<typeof addressSchema>;
 
 interface OpenPage {
   readonly panel: vscode.WebviewPanel;
-  readonly watch: JobWatch;
+  readonly retry: () => void;
+  /** Ends its work, and leaves its tab. */
+  readonly work: Disposable;
 }
 
 /** The webviews that show a job each. */
@@ -25,33 +36,66 @@ export class JobPages implements vscode.Disposable {
   }
 
   async open(services: JobServices, cluster: Cluster, id: string): Promise<void> {
-    const key = `${id} ${cluster.config.name}`;
-    const watch = this.pages.has(key)
+    const address = { cluster: cluster.config.name, id };
+    const watch = this.pages.has(keyOf(address))
       ? undefined
       : await JobWatch.start(services.workbench, cluster, id);
-    const open = this.pages.get(key);
+    const open = this.pages.get(keyOf(address));
     if (open) {
       watch?.dispose();
-      open.watch.retry();
+      open.retry();
       open.panel.reveal();
     } else if (watch) {
-      const panel = this.createPanel(services, watch);
-      this.pages.set(key, { panel, watch });
-      panel.onDidDispose(() => this.pages.delete(key));
+      const panel = this.createPanel(watch);
+      this.prepare(panel, address);
+      this.show(services, panel, address, watch);
     }
   }
 
-  dispose(): void {
-    for (const { panel } of [...this.pages.values()]) panel.dispose();
+  /** For a page that the editor brings back. It says why it is empty until it can be filled with no prompt. */
+  restore(services: JobServices, panel: vscode.WebviewPanel, state: unknown): void {
+    const isKnown = v.is(addressSchema, state);
+    // The editor asks only when the tab is first shown, and the job may have another by then.
+    const twin = isKnown ? this.pages.get(keyOf(state)) : undefined;
+    if (!isKnown || twin) {
+      twin?.panel.reveal();
+      panel.dispose();
+      return;
+    }
+    const waiting = new WaitingPage(services, panel.webview, state, (watch) =>
+      this.show(services, panel, state, watch),
+    );
+    this.pages.set(keyOf(state), { panel, retry: waiting.retry, work: waiting });
+    this.prepare(panel, state);
   }
 
-  private createPanel(services: JobServices, watch: JobWatch): vscode.WebviewPanel {
+  /** The tabs stay, or a reload would have none to bring back. */
+  dispose(): void {
+    for (const { work } of this.pages.values()) work.dispose();
+  }
+
+  private createPanel(watch: JobWatch): vscode.WebviewPanel {
     const title = oneLine(`${watch.id} ${watch.report.job.name}`).slice(0, 40);
-    const panel = vscode.window.createWebviewPanel('hpc.job', title, vscode.ViewColumn.Active, {
-      enableScripts: true,
-      enableForms: false,
-      localResourceRoots: [this.media],
+    return vscode.window.createWebviewPanel(JOB_PAGE, title, vscode.ViewColumn.Active);
+  }
+
+  private prepare(panel: vscode.WebviewPanel, address: Address): void {
+    const { webview } = panel;
+    panel.onDidDispose(() => {
+      this.pages.get(keyOf(address))?.work.dispose();
+      this.pages.delete(keyOf(address));
     });
+    webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [this.media] };
+    const { markup } = html`<template data-address="${JSON.stringify(address)}"></template>`;
+    webview.html = pageAround(markup, webview, this.media, 'jobPage', ['elements']);
+  }
+
+  private show(
+    services: JobServices,
+    panel: vscode.WebviewPanel,
+    address: Address,
+    watch: JobWatch,
+  ): void {
     let content = contentOf(watch);
     const draw = (): void => {
       if (!panel.visible) return;
@@ -69,10 +113,13 @@ export class JobPages implements vscode.Disposable {
         else draw();
       }),
     );
-    panel.onDidDispose(() => void subscriptions.dispose());
-    panel.webview.html = pageAround('', panel.webview, this.media, 'jobPage', ['elements']);
-    return panel;
+    this.pages.set(keyOf(address), { panel, retry: () => watch.retry(), work: subscriptions });
+    draw();
   }
+}
+
+function keyOf({ cluster, id }: Address): string {
+  return `${id} ${cluster}`;
 }
 
 async function perform(
