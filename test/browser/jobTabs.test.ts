@@ -17,7 +17,9 @@ describe("a job's tabs after a reload #full", function () {
   before(async () => {
     id = await sbatchScript('kept', 'seq 300; echo first-end; touch ~/said; tail -f ~/said');
     await untilState(id, 'RUNNING');
-    editor = await EditorWindow.open({ 'hpc.clusters': [{ name: 'hlrn' }], ...FOLLOW_SYSTEM });
+    // The site has a second factor, so no window logs in by itself.
+    const clusters = [{ name: 'hlrn', site: 'alliance' }];
+    editor = await EditorWindow.open({ 'hpc.clusters': clusters, ...FOLLOW_SYSTEM });
   });
 
   it('come back on the login that is there, and the log goes on', async () => {

@@ -23,6 +23,11 @@ export const CUSTOMARY: readonly Area[] = [
   { name: 'Project', path: '$PROJECT' },
 ];
 
+/** One that is named so may be purged, though we know no rule for it. */
+export function isScratch({ name, purgeDays }: Area): boolean {
+  return Boolean(purgeDays) || /scratch/i.test(name);
+}
+
 /** Home, then the areas that the profile or the login's variables name. Some may not exist. */
 export function namedAreas(site: SiteProfile, owner: Owner): RemoteCommand<Area[]> {
   const home = { ...site.storage.find(({ name }) => name === HOME), name: HOME, path: owner.home };

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { hasKind } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
-import { HOME, isArchive, type Area } from '../../cluster/storage/areas';
+import { HOME, isArchive, isScratch, type Area } from '../../cluster/storage/areas';
 import { expandPaths } from '../../cluster/storage/variables';
 import type { Account } from '../../slurm/account';
 import { inOurFolder } from '../shared/remoteFolder';
@@ -64,7 +64,6 @@ export function chooseBuildFolders(
   named: Named,
 ): BuildFolders {
   const usable = areas.filter((area) => area.name !== HOME && !isArchive(area));
-  const isScratch = (area: Area): boolean => Boolean(area.purgeDays) || /scratch/i.test(area.name);
   const own = (area: Area | undefined): string | undefined => {
     if (!area) return undefined;
     const isShared = /project/i.test(area.name) && posix.basename(area.path) !== account.user;

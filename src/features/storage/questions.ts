@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { counted, slug } from '../../base/text';
 import type { Cluster } from '../../cluster/cluster';
-import { areaHolding, isArchive, type Area } from '../../cluster/storage/areas';
+import { areaHolding, isArchive, isScratch, type Area } from '../../cluster/storage/areas';
 import type { Need } from '../../cluster/storage/room';
 import { answered, type Dialogs } from '../shared/dialogs';
 import { checkNotPurged, findDueFiles, type DueFiles, type PurgedArea } from './purge';
@@ -60,6 +60,10 @@ export async function searchForDueFiles(
   return undefined;
 }
 
+export function safeAreas(areas: readonly Area[]): Area[] {
+  return areas.filter((area) => !isScratch(area) && !isArchive(area));
+}
+
 /** `browse` is the host's own way to pick a folder. */
 export async function pickSafeFolder(
   { choose }: Dialogs,
@@ -71,14 +75,12 @@ export async function pickSafeFolder(
   const areas = await listAreas(cluster);
   const title = 'Copy to Safe Storage';
   const inside = posix.relative(areaHolding(areas, from.path)?.path ?? from.path, from.path);
-  const suggestions = areas
-    .filter((area) => area.purgeDays === undefined && !isArchive(area))
-    .map(({ name, path }) => {
-      // A project's space is shared.
-      const own = path.split('/').includes(user) ? '' : `-${user}`;
-      const folder = posix.join(path, `from-${slug(from.name, 'scratch')}${own}`, inside);
-      return { label: name, description: folder, value: folder };
-    });
+  const suggestions = safeAreas(areas).map(({ name, path }) => {
+    // A project's space is shared.
+    const own = path.split('/').includes(user) ? '' : `-${user}`;
+    const folder = posix.join(path, `from-${slug(from.name, 'scratch')}${own}`, inside);
+    return { label: name, description: folder, value: folder };
+  });
   const placeholder = 'No purge rule is known for these';
   const choices = [...suggestions, { label: 'Another Folder…', value: '' }];
   const folder = (await choose(title, placeholder, choices)) || (await browse(title, home));

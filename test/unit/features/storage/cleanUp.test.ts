@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { warningDays } from '../../../../src/features/storage/purge';
+import { safeAreas } from '../../../../src/features/storage/questions';
 import type { Part } from '../../../../src/features/storage/scan';
 import { describeRemoval } from '../../../../src/features/files/deleteQuestions';
 import { Handles } from '../../../../src/features/shared/vscode/html';
@@ -23,6 +24,14 @@ describe('the days of warning before a purge', () => {
     [30, 8],
     [60, 15],
   ]);
+});
+
+describe('the areas that are offered as safe storage', () => {
+  it('leave out a scratch for which no rule is known', () => {
+    const areas = ['Home', 'Scratch', 'Project'].map((name) => ({ name, path: `/${name}` }));
+    const offered = safeAreas([...areas, { name: 'Fast', path: '/fast', purgeDays: 14 }]);
+    assert.deepEqual(offered, [areas[0], areas[2]]);
+  });
 });
 
 describe('what a deletion shows', () => {
