@@ -69,7 +69,7 @@ describe('files on the cluster, in the installed .vsix', function () {
     await editor.line(/rate.=.0\.151/).waitFor();
   });
 
-  it('opens a typed path from the home folder, and browses from a folder', async () => {
+  it('opens a typed path from the home folder, and browses from a folder #full', async () => {
     await onLogin('echo typed-path >thesis/results/.note');
     for (const path of ['~/nothing', '~/thesis', '~/thesis/results/.note']) {
       await editor.runCommand('HPC: Open File on Cluster');

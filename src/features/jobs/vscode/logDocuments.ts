@@ -49,7 +49,15 @@ export class LogDocuments
         // A change of language closes a document too, for a moment.
         if (document.isClosed) this.logs.delete(document.uri.toString());
       }),
-      vscode.window.onDidChangeVisibleTextEditors(() => this.followVisible()),
+      vscode.window.onDidChangeVisibleTextEditors((editors) => {
+        // The editor scrolls to where the log was left, which would hide why it has no text.
+        for (const editor of editors) {
+          const { uri } = editor.document;
+          if (uri.scheme === SCHEME && !this.logs.has(uri.toString()))
+            editor.revealRange(new vscode.Range(0, 0, 0, 0), vscode.TextEditorRevealType.InCenter);
+        }
+        this.followVisible();
+      }),
     );
   }
 

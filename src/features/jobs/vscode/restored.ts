@@ -29,6 +29,7 @@ export async function textOrReason(
     return await read(clusters.get(name));
   } catch (error) {
     if (!isConnected(clusters, name)) afterNextLogin(clusters, name, readAgain);
-    return `[${fullMessageOf(toHpcError(error))}]\n`;
+    // With no second line, to which the editor would scroll back.
+    return `[${fullMessageOf(toHpcError(error))}]`;
   }
 }
