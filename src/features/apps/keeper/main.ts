@@ -1,0 +1,30 @@
+// The program that keeps one app's port. Its argument is the file with the apps' records.
+import { readFile } from 'node:fs/promises';
+import { sleep } from '../../../base/async';
+import { ifExists } from '../../../base/files';
+import { keepPort } from './keep';
+
+const CHECK_MS = 2000;
+/** For the window that started it to dial. */
+const START_MS = 60_000;
+/** Only a window learns that a job has ended, and there may never be another. */
+const ALONE_MS = 24 * 60 * 60_000;
+
+async function run(records: string): Promise<void> {
+  const { localPort, keeper, seenAt } = await keepPort();
+  process.send?.({ localPort, keeper }, () => undefined);
+  const isOnRecord = (): Promise<boolean> =>
+    ifExists(readFile(records, 'utf8')).then(
+      (text = '') => text.includes(keeper.proof),
+      () => true,
+    );
+  const startedAt = Date.now();
+  for (;;) {
+    await sleep(CHECK_MS);
+    const aloneMs = Date.now() - (seenAt() ?? startedAt);
+    if (aloneMs > (seenAt() === undefined ? START_MS : ALONE_MS)) return;
+    if (seenAt() !== undefined && aloneMs > CHECK_MS && !(await isOnRecord())) return;
+  }
+}
+
+void run(process.argv[2] ?? '').finally(() => process.exit());
