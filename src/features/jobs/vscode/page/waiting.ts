@@ -52,7 +52,10 @@ export class WaitingPage implements Disposable {
       await cluster.connection.resume();
       await cluster.jobs.refresh();
       const watch = await JobWatch.start(workbench, cluster, id);
-      if (this.isOver) return watch.dispose();
+      if (this.isOver) {
+        watch.dispose();
+        return;
+      }
       this.dispose();
       this.onRead(watch);
     } catch (error) {
