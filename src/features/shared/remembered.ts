@@ -33,6 +33,7 @@ export const REMEMBERED = {
   'imageFolder ': v.string(),
   'jobs.arrangement': v.object({ sort: v.string(), group: v.string() }),
   'jobs.cleared ': v.array(v.tuple([v.string(), v.number()])),
+  'jobs.tabs': v.array(v.object({ uri: v.string(), column: v.number(), isActive: v.boolean() })),
   'languages.targetCluster': v.nullable(v.string()),
   'remoteSettings/changes': v.array(settingChange),
   'remoteSettings/offered': words,
