@@ -4,11 +4,11 @@
 
 const GOALS = { lowest: 'Lowest is best', highest: 'Highest is best', '': 'Mark no best' };
 const ACTIONS = {
-  log: ['Open Log', 'Of the chosen rows'],
-  rerun: ['Rerun', 'The chosen rows that have ended'],
-  cancel: ['Cancel', 'The chosen rows, or else all that are shown'],
-  download: ['Download', 'The results of the chosen rows, or else of all that are shown'],
-  export: ['Export CSV', 'The chosen rows, or else all that are shown'],
+  log: ['Open Log', 'Of the selected rows'],
+  rerun: ['Rerun', 'The selected rows that have ended'],
+  cancel: ['Cancel', 'The selected rows, or else all that are shown'],
+  download: ['Download', 'The results of the selected rows, or else of all that are shown'],
+  export: ['Export CSV', 'The selected rows, or else all that are shown'],
 };
 
 const editor = acquireVsCodeApi();

@@ -37,7 +37,7 @@ class ResultsTable {
       class: 'grid',
       tabindex: 0,
       'aria-multiselectable': true,
-      'aria-label': 'Points. Space chooses a row, and Enter opens its log.',
+      'aria-label': 'Points. Space selects a row, and Enter opens its log.',
     },
     this.head,
     this.body,
@@ -71,7 +71,7 @@ class ResultsTable {
     if (look === this.drawnHead) return;
     this.drawnHead = look;
     const focused = document.activeElement?.getAttribute('data-column');
-    const all = make('input', { type: 'checkbox', 'aria-label': 'Choose all rows' });
+    const all = make('input', { type: 'checkbox', 'aria-label': 'Select all rows' });
     const headers = this.columns.map(({ key, name, hint, kind }) => {
       const direction = order?.isDescending ? 'descending' : 'ascending';
       const sort = order?.column === key ? direction : 'none';

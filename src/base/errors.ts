@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { Action } from './nextStep';
+import { inSystemWords } from './systemWords';
 
 export type ErrorKind =
   | 'bad-input'
@@ -38,6 +39,10 @@ export interface ErrorDetails {
   readonly nextStep: string;
   /** The operation that takes the next step. */
   readonly action?: Action;
+  /** The id of the setting that the next step speaks of. Each host leads to it in its own way. */
+  readonly setting?: string;
+  /** What `stderr` comes to, in a sentence. The message then has it in place of the quote. */
+  readonly reason?: string;
   readonly command?: string;
   /** The failed program's own words. */
   readonly stderr?: string;
@@ -49,20 +54,24 @@ export class HpcError extends Error {
   override readonly name = 'HpcError';
   readonly nextStep: string;
   readonly action: Action | undefined;
+  readonly setting: string | undefined;
+  readonly reason: string | undefined;
   readonly command: string | undefined;
   readonly stderr: string | undefined;
 
   constructor(
     readonly kind: ErrorKind,
     readonly summary: string,
-    { nextStep, action, command, stderr, cause }: ErrorDetails,
+    { nextStep, action, setting, reason, command, stderr, cause }: ErrorDetails,
   ) {
     const plain = stderr && stripVTControlCharacters(keepEnd(stderr));
     // A site may give its reason for refusing a job anywhere in a long notice.
-    const said = excerpt(plain ?? '', kind === 'submit-rejected' ? 8000 : 600);
+    const said = reason ?? excerpt(plain ?? '', kind === 'submit-rejected' ? 8000 : 600);
     super([summary, said, nextStep].filter(Boolean).join(' '), { cause });
     this.nextStep = nextStep;
     this.action = action;
+    this.setting = setting;
+    this.reason = reason;
     this.command = command;
     this.stderr = plain;
   }
@@ -119,13 +128,14 @@ export function toHpcError(error: unknown): HpcError {
   }
   return new HpcError('unexpected', 'Something unexpected went wrong.', {
     stderr: messageOf(error),
-    nextStep: 'Try again. The HPC Workbench log has the details.',
+    nextStep: 'Try again. The HPC Workbench output has the details.',
     cause: error,
   });
 }
 
 export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+  if (error instanceof HpcError) return error.message;
+  return inSystemWords(error instanceof Error ? error.message : String(error));
 }
 
 /** The `code` of a Node system error, such as `ENOENT`. */

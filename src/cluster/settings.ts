@@ -69,7 +69,7 @@ export function parseClusters(setting: unknown): {
     const parsed = v.safeParse(entry, value);
     const report = (fault: string): void => {
       const name = v.is(v.object({ name: v.string() }), value) ? value.name : undefined;
-      problems.push({ name, error: badSetting(`Entry ${index + 1} of hpc.clusters: ${fault}.`) });
+      problems.push({ name, error: badSetting(`Cluster ${index + 1} in the settings: ${fault}.`) });
     };
     if (!parsed.success) report(describeIssue(parsed.issues[0]));
     else if (configs.some(({ name }) => name === parsed.output.name)) report('its name is taken');
@@ -91,6 +91,9 @@ export function notAList(): HpcError {
   return badSetting('hpc.clusters must be a list such as [{ "name": "hlrn" }].');
 }
 
-export function badSetting(summary: string): HpcError {
-  return new HpcError('bad-setting', summary, { nextStep: 'Correct it in your user settings.' });
+export function badSetting(summary: string, setting = 'hpc.clusters'): HpcError {
+  return new HpcError('bad-setting', summary, {
+    nextStep: 'Correct it in your user settings.',
+    setting,
+  });
 }

@@ -46,7 +46,7 @@ export function labelOf(request: Request): string {
   return request.label ?? quoteForShell(request.argv);
 }
 
-export interface Failure extends Pick<ErrorDetails, 'nextStep' | 'action'> {
+export interface Failure extends Pick<ErrorDetails, 'nextStep' | 'action' | 'reason'> {
   readonly kind?: ErrorKind;
   readonly summary: string;
 }

@@ -4,7 +4,8 @@ import { HpcError } from '../base/errors';
 export function unknownHost(host: string, stderr: string): HpcError {
   return new HpcError('unknown-host', `Can't find the host ${host}.`, {
     stderr,
-    nextStep: 'Check its spelling in hpc.clusters and your SSH config, and your VPN.',
+    nextStep: 'Check your VPN, and its spelling in the settings and in your SSH config.',
+    setting: 'hpc.clusters',
   });
 }
 

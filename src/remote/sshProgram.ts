@@ -45,11 +45,13 @@ export async function findSsh(settings: SshSettings, platform = process.platform
   if (found !== undefined) return found;
   if (platform === 'win32' && /\.(bat|cmd)$/i.test(name)) {
     throw new HpcError('no-ssh', `${name} is a batch file, which can't stand in for ssh.`, {
-      nextStep: 'Set hpc.ssh.path to an ssh.exe.',
+      nextStep: 'Give the path of an ssh.exe in the settings.',
+      setting: 'hpc.ssh.path',
     });
   }
   throw new HpcError('no-ssh', `Can't find the program ${name}.`, {
-    nextStep: 'Install the OpenSSH client, or set hpc.ssh.path to it.',
+    nextStep: 'Install the OpenSSH client, or give its path in the settings.',
+    setting: 'hpc.ssh.path',
   });
 }
 

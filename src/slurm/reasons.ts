@@ -78,7 +78,7 @@ export function explainReason(reason: string | null): Reason {
 const STATE_WORDS: Readonly<Record<string, string>> = {
   '?': 'Unknown',
   BOOT_FAIL: 'Node failed to boot',
-  COMPLETING: 'Ending',
+  COMPLETING: 'Completing',
   CONFIGURING: 'Starting',
   DEADLINE: 'Missed its deadline',
   GONE: 'Ended unseen',

@@ -114,7 +114,7 @@ export function discardReceipt(receipt: string): RemoteCommand<void> {
 function parseOutcome(output: Output): Outcome {
   const { command, stderr } = output;
   const printed = stdoutOf(output, {
-    summary: "The submission's receipt can't be read.",
+    summary: "Can't tell yet whether Slurm took the job.",
     nextStep: 'Try again in a minute.',
   });
   const { state, since, lines } = parseReceipt(printed);

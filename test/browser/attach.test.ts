@@ -46,7 +46,7 @@ describe('attaching and building, click by click', function () {
     await editor.showSidebar('HPC');
     await editor.clickAction(editor.view('Jobs'), 'Attach to Compute Node');
     await editor.clickButton('Add Line');
-    await editor.dialog.getByText('remotePlatform for hlrn-small').waitFor();
+    await editor.dialog.getByText('treat hlrn-small as Linux').waitFor();
     await inEachTheme(editor, 'attach-timeout');
     const { alias, folder } = await windowOpenedBy(editor, () => editor.clickButton('Set'));
     assert.equal(editor.settings['remote.SSH.connectTimeout'], 60);

@@ -86,17 +86,17 @@ describe('a sweep and its results, click by click', function () {
     await shown('2 of 3 points');
     await page().getByRole('grid').focus();
     for (const key of ['ArrowDown', 'Space']) await editor.page.keyboard.press(key);
-    await shown('1 chosen');
+    await shown('1 selected');
     await editor.reload();
-    await shown('2 of 3 points · 1 chosen');
+    await shown('2 of 3 points · 1 selected');
     await soon('it is sorted', async () => assert.deepEqual(await cells(2), ['2', '1']));
     await page().getByLabel('Filter').fill('');
   });
 
-  it('runs chosen points again as one array, in the same rows #full', async () => {
+  it('runs selected points again as one array, in the same rows #full', async () => {
     await onLogin('touch mended');
     await point(0).click({ modifiers: ['Control'] });
-    await shown('2 chosen');
+    await shown('2 selected');
     await press('Rerun');
     await editor.clickButton('Same Code');
     await shown('3 completed');
@@ -110,7 +110,7 @@ describe('a sweep and its results, click by click', function () {
     await runRow(/on hlrn\s*3 completed/).waitFor();
   });
 
-  it('exports and downloads the chosen points, and opens a log #full', async () => {
+  it('exports and downloads the selected points, and opens a log #full', async () => {
     await editor.clearNotifications();
     await press('Export CSV');
     const input = editor.quickInput.locator('.quick-input-box input');
@@ -192,7 +192,7 @@ describe('a sweep and its results, click by click', function () {
     await editor.clearNotifications();
     await point(1).click();
     await editor.page.keyboard.press('Shift+End');
-    await shown('999 chosen');
+    await shown('999 selected');
     assert.ok((await page().getByRole('row').count()) < 60);
     await press('Cancel');
     await editor.clickButton('Cancel Job');
@@ -209,7 +209,7 @@ describe('a sweep and its results, click by click', function () {
     );
     await shown('1000 points');
     await point(2).click();
-    await shown('1 chosen');
+    await shown('1 selected');
     await press('Rerun');
     await editor.clickButton('Same Code');
     await shown('2 running');

@@ -5,6 +5,7 @@ import { endSharedLogins } from '../support/credentials';
 import { FilesView, untilPrints } from '../support/filesView';
 import { asRoot, HOME, onLogin } from '../support/lab';
 import { mountScratch, SCRATCH, unmountScratch } from '../support/smallScratch';
+import { FOLLOW_SYSTEM, inEachTheme } from '../support/themes';
 import { walk } from '../support/walk';
 import { EditorWindow } from '../support/window';
 
@@ -30,6 +31,7 @@ describe('files on the cluster, in the installed .vsix', function () {
     editor = await EditorWindow.open({
       'hpc.clusters': [{ name: 'My Lab', host: 'hlrn', site: 'alliance' }],
       'files.autoSave': 'off',
+      ...FOLLOW_SYSTEM,
     });
     await editor.page.setViewportSize({ width: 1200, height: 900 });
     files = new FilesView(editor);
@@ -112,7 +114,7 @@ describe('files on the cluster, in the installed .vsix', function () {
     await untilPrints('cat thesis/results/loss.csv', '3,4');
   });
 
-  it('pictures what uses the space and what the purge will take, and acts on what is ticked', async () => {
+  it('pictures what uses the space and what the purge will take, and acts on what is selected', async () => {
     await onLogin('mkdir shared spent; head -c 900K /dev/zero | tee shared/a >spent/a');
     await asRoot('login', `cd ${HOME}; mkdir shared/theirs; cp shared/a shared/theirs`);
     await editor.runCommand('HPC: What Is Using My Space?');
@@ -122,7 +124,7 @@ describe('files on the cluster, in the installed .vsix', function () {
     await page.locator('.by-bytes .tile', { hasText: '<b>raw' }).waitFor();
     await page.getByLabel('.cache/pip/http-v2').check();
     for (const name of ['shared', 'spent']) await box(name).check();
-    await page.getByRole('button', { name: 'Delete Ticked' }).click();
+    await page.getByRole('button', { name: 'Delete Selected' }).click();
     await editor.dialog.getByText(`${HOME}/.cache/pip/http-v2 (3.9 MiB in 2 files)`).waitFor();
     await editor.clickButton('Delete');
     await editor.notification("Can't delete them all").waitFor();
@@ -142,9 +144,52 @@ describe('files on the cluster, in the installed .vsix', function () {
     await editor.webview.getByText('in 9 days').first().waitFor({ state: 'attached' });
     await editor.webview.getByText('run-1/', { exact: true }).click();
     await editor.webview.getByLabel('run-2/').uncheck();
-    await editor.webview.getByRole('button', { name: 'Copy Ticked' }).click();
+    await editor.webview.getByRole('button', { name: 'Copy Selected' }).click();
     await editor.pick('from-scratch');
     await editor.notification('Copied 1 file').waitFor();
     assert.equal(await onLogin('find from-scratch -type f'), 'from-scratch/run-1/model.pt');
+  });
+
+  it("says in plain words why a file can't be opened, renamed, deleted or saved #full", async () => {
+    async function told(name: string, words: RegExp): Promise<void> {
+      const notification = editor.notification(words);
+      await notification.waitFor();
+      assert.doesNotMatch(await notification.innerText(), /Error|E[A-Z]{4}|\.hpc-workbench|“/);
+      await inEachTheme(editor, `files-${name}`);
+      await editor.clearNotifications();
+    }
+    await onLogin(`echo 'rate = 1' >${SCRATCH}/own.py`);
+    await asRoot(
+      'login',
+      `cd ${SCRATCH}; mkdir theirs; echo 'rate = 2' | tee theirs/open.py >theirs/closed.py; chmod 600 theirs/closed.py`,
+    );
+    await editor.clearNotifications();
+    await editor.runCommand('View: Close All Editors');
+    await files.showAlone();
+    await row('Home').click();
+    await editor.clickAction(editor.view('Files'), 'Refresh Files');
+    await files.expand('Scratch', 'theirs');
+    await files.expand('theirs', 'closed.py');
+
+    await row('closed.py').click();
+    await told('open', /Can't read \S+closed.py on the cluster. Permission denied. Check/);
+    await editor.chooseFromContextMenu(row('open.py'), 'Rename');
+    await editor.answer('Its name', 'mine.py');
+    await told('rename', /Can't move \S+open.py to \S+ on the cluster. Permission denied. Check/);
+    await editor.chooseFromContextMenu(row('open.py'), 'Delete');
+    await editor.clickButton('Delete');
+    await told('delete', /Can't delete \S+open.py on the cluster. Permission denied. Check/);
+    await row('open.py').click();
+    await editor.line(/rate.=.2/).waitFor();
+    await files.append('0');
+    await told('save', /Failed to save 'open.py'.*\(Permission denied. Check/);
+    await editor.runCommand('File: Revert File');
+
+    await onLogin(`head -c 9M /dev/zero >${SCRATCH}/filler 2>/dev/null; true`);
+    await row('own.py').click();
+    await editor.line(/rate.=.1/).waitFor();
+    await files.append('0');
+    await told('full', /Failed to save 'own.py'.*\(The disk or your quota is full. Free some/);
+    await editor.runCommand('File: Revert File');
   });
 });

@@ -93,7 +93,7 @@ describe("a new user's first day, click by click, from the installed .vsix", fun
     // With no script open, it asks for one.
     await editor.runCommand('HPC: Submit to Cluster');
     await editor.pick('bad.sbatch');
-    await answerDialog('bad.sbatch has 1 error.', 'Show');
+    await answerDialog('bad.sbatch has 1 error.', 'Go to Error');
     await editor.status('Ln 2, Col 1').waitFor();
 
     await onFile(editor, 'job.sbatch', 'Submit to Cluster');

@@ -38,7 +38,7 @@ describeInLab("a job's documents", () => {
       await vscode.commands.executeCommand(command!.command, ...command!.arguments!);
     };
     const first = editor.document.lineAt(1).text;
-    await click('Show earlier');
+    await click('Show Earlier');
     assert.equal(Number(editor.document.lineAt(0).text), 1);
     assert.equal(editor.document.lineAt(editor.selection.active.line).text, first);
     await vscode.commands.executeCommand('hpc.showLogPart', editor.document.uri, 'start');

@@ -43,7 +43,7 @@ export function budgetIn(files: readonly Pick<SettingsFile, 'file' | 'values'>[]
       const value = settings.values()[key];
       if (value === undefined) return [];
       if (typeof value === 'number' && Number.isFinite(value) && value >= 0) return value;
-      throw badSetting(`${key} must be a number from 0 up, in ${settings.file}.`);
+      throw badSetting(`${key} must be a number from 0 up, in ${settings.file}.`, key);
     });
     return given.length > 0 ? Math.min(...given) : DEFAULT_BUDGET[kind];
   });

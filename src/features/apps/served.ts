@@ -219,7 +219,7 @@ export class ServedApps {
     const { app, cluster } = served;
     void link.closed.then(() => (served.held = undefined));
     const ending = ended.then(async (status) => {
-      const summary = `${titleOf(app)} in job ${app.jobId} has ended with status ${status}.`;
+      const summary = `${titleOf(app)} in job ${app.jobId} has ended with exit code ${status}.`;
       const isFailure = status !== '0' && !NO_NEWS.includes(status);
       const failure = isFailure ? await endingOf(link, app, summary) : undefined;
       this.drop(served);

@@ -168,8 +168,9 @@ export async function diagnoseJob(
 
 async function checkIncluded(context: AttachContext): Promise<string> {
   const { configFile, line } = includeRequest(context);
-  if (await context.sshConfig.isIncluded()) return `${configFile} includes our aliases.`;
-  throw new HpcError('ssh-config', `${configFile} doesn't include our aliases.`, {
+  if (await context.sshConfig.isIncluded())
+    return `${configFile} includes the aliases of HPC Workbench.`;
+  throw new HpcError('ssh-config', `${configFile} doesn't include the aliases of HPC Workbench.`, {
     nextStep: `Make this its first line: ${line}`,
   });
 }

@@ -72,7 +72,7 @@ export async function showDiagnosis(
     await applyChange(host, fix);
     notify(
       'Information',
-      `Fixed by setting ${describeChange(host, fix)}. It counts from the next connection on.`,
+      `Remote-SSH is set to ${describeChange(fix)}, from the next connection on.`,
     );
   }
 }
@@ -112,7 +112,7 @@ function choicesFor(
       label: `Fix: ${fix.label}`,
       icon: 'tools',
       group,
-      description: 'setting' in fix ? `sets ${describeChange(host, fix)}` : undefined,
+      description: 'setting' in fix ? `sets Remote-SSH to ${describeChange(fix)}` : undefined,
       value: fix,
     })),
   ];

@@ -109,7 +109,7 @@ export async function pickJobAction(
     [agent, 'toggleAgent', entry],
     ['Diagnose Attach', 'diagnoseAttach', entry],
     ['Detach', 'detach', entry],
-    ['Cancel Job…', 'cancel', true],
+    ['Cancel Job', 'cancel', true],
   ];
   return choose<JobAction>(`Job ${job.id} on ${cluster.config.name}`, describeJob(job), [
     ...actions.flatMap(([label, value, applies]) => (applies ? { label, value } : [])),

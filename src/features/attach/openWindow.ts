@@ -66,7 +66,7 @@ async function moveServer(
   const fix = serverOffHome(host, await cluster.connect(), presetAlias ?? alias);
   if (!fix) return;
   const risk = `Jobs on ${cluster.config.name} can't write in your home folder.`;
-  const remedy = `Remote-SSH would fail to install its server there. To move it, set ${describeChange(host, fix)}.`;
+  const remedy = `Remote-SSH would fail to install its server there. Set it to ${describeChange(fix)}?`;
   await offerFix(host, fix, { risk, remedy, mayAsk });
 }
 
@@ -92,7 +92,7 @@ async function keepJobsApart(
     other.node === node
       ? 'Remote-SSH may put the new window where the other one is.'
       : "Remote-SSH's server on this node would replace that one's files, and its window could not reconnect.";
-  const remedy = `${clash} To keep them apart, set ${describeChange(host, fix)}.`;
+  const remedy = `${clash} Set Remote-SSH to ${describeChange(fix)}?`;
   await offerFix(host, fix, { risk, remedy, mayAsk });
 }
 

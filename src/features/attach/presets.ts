@@ -2,6 +2,8 @@ import * as v from 'valibot';
 import { HpcError } from '../../base/errors';
 import { describeIssue, nonEmptyText, text } from '../../base/validation';
 import { environmentSchema } from '../../languages/environment';
+import { joinDetails } from '../shared/row';
+import { describeOptions } from '../submit/requestText';
 import { describeEnvironment } from './environment';
 
 const MINUTES = 'must be a number of minutes, or 0 for never';
@@ -35,8 +37,7 @@ export function recipeOf(parts: v.InferInput<typeof recipeSchema>): Recipe {
 }
 
 export function describePreset({ sbatchArgs, environment }: Preset): string {
-  const options = sbatchArgs.filter((option) => !/^--(nodes|ntasks)=1$/.test(option));
-  return [describeEnvironment(environment), options.join(' ')].filter(Boolean).join(' · ');
+  return joinDetails(describeOptions(sbatchArgs), describeEnvironment(environment));
 }
 
 export interface Presets {
@@ -66,7 +67,7 @@ export function parsePresets(setting: unknown): Presets {
       return [];
     }
     const fault = issues ? describeIssue(issues[0]) : 'its name is taken';
-    return `Entry ${index + 1} of hpc.presets: ${fault}.`;
+    return `Preset ${index + 1} in the settings: ${fault}.`;
   });
   return { all, faults };
 }
@@ -87,6 +88,7 @@ export function getPreset(presets: Presets, cluster: string, name: string): Pres
   throw new HpcError(presets.faults[0] ? 'bad-setting' : 'bad-input', summary.join(' '), {
     nextStep: names[0] ? `Use one of: ${names.join(', ')}.` : 'Make a preset first.',
     action: names[0] ? undefined : 'newPreset',
+    setting: presets.faults[0] && 'hpc.presets',
   });
 }
 

@@ -13,10 +13,13 @@ import { MICROSOFT_SERVER, type SettingFix } from './requirements';
 
 const CHANGES = 'remoteSettings/changes';
 const OFFERED = 'remoteSettings/offered';
-const TIMEOUT = { label: 'timeout', setting: 'connectTimeout', value: 60 };
+const TIMEOUT = { label: 'timeout', setting: 'connectTimeout', value: 60 } as const;
 const SEPARATE_SERVERS = '~/hpc-workbench/servers';
 
-type Setting = Pick<SettingFix, 'setting' | 'host'>;
+interface Setting {
+  readonly setting: string;
+  readonly host?: string;
+}
 
 function valuesByHost(remoteSsh: RemoteSsh, key: string): Record<string, unknown> {
   const values = remoteSsh.userValue(key);
@@ -42,12 +45,15 @@ async function write(
   await remoteSsh.setUserValue(key, Object.values(values).some(Boolean) ? values : undefined);
 }
 
-export function describeChange(
-  { remoteSsh }: AttachHost,
-  { setting, host, value }: SettingFix,
-): string {
-  const key = remoteSsh.keyOf(setting) ?? setting;
-  return `${key}${host ? ` for ${host}` : ''} to ${JSON.stringify(value)}`;
+/** Completes "Set Remote-SSH to …". */
+export function describeChange({ setting, host = '', value }: SettingFix): string {
+  return {
+    connectTimeout: `wait up to ${String(value)} seconds for a connection`,
+    remotePlatform: `treat ${host} as Linux`,
+    serverInstallPath: `keep its server for ${host} in ${String(value)}`,
+    localServerDownload: 'download its server on this computer',
+    lockfilesInTmp: 'keep its lock files in /tmp',
+  }[setting];
 }
 
 export async function applyChange(editor: AttachHost, fix: SettingFix): Promise<void> {
@@ -83,7 +89,12 @@ export async function offerHostSettings(
   if (offered.includes('*')) return;
   const timeoutKey = remoteSsh.keyOf(TIMEOUT.setting);
   const isShort = timeoutKey !== undefined && Number(remoteSsh.value(timeoutKey)) < TIMEOUT.value;
-  const platform = { label: 'platform', setting: 'remotePlatform', host: alias, value: 'linux' };
+  const platform = {
+    label: 'platform',
+    setting: 'remotePlatform',
+    host: alias,
+    value: 'linux',
+  } as const;
   // A host that has a platform gets no RemoteCommand, and a node's alias may be the user's own later.
   const mayListHost = remoteSetting(editor, { setting: 'enableRemoteCommand' }) !== true;
   const isUnlisted = remoteSsh.keyOf(platform.setting) && !remoteSetting(editor, platform);
@@ -91,7 +102,7 @@ export async function offerHostSettings(
     ...(mayListHost && isUnlisted ? [platform] : []),
     ...(isShort && !offered.includes(TIMEOUT.setting) ? [TIMEOUT] : []),
   ];
-  const question = `Set ${changes.map((fix) => describeChange(editor, fix)).join(', and ')}?`;
+  const question = `Set it to ${changes.map(describeChange).join(', and to ')}?`;
   const apply = async (): Promise<void> => {
     for (const change of changes) await applyChange(editor, change);
   };
@@ -158,7 +169,11 @@ export function separateServer(
   account: Account,
   alias: string,
 ): SettingFix | undefined {
-  const fix = { label: 'Give It Its Own Server', setting: 'serverInstallPath', host: alias };
+  const fix = {
+    label: 'Give It Its Own Server',
+    setting: 'serverInstallPath',
+    host: alias,
+  } as const;
   if (!editor.remoteSsh.keyOf(fix.setting) || hasOwnServer(editor, alias)) return undefined;
   return { ...fix, value: inOurFolder(account, 'servers', alias) };
 }
@@ -169,7 +184,7 @@ export function serverOffHome(
   account: Account,
   alias: string,
 ): SettingFix | undefined {
-  const fix = { label: 'Move the Server', setting: 'serverInstallPath', host: alias };
+  const fix = { label: 'Move the Server', setting: 'serverInstallPath', host: alias } as const;
   if (!account.jobFolder || !editor.remoteSsh.keyOf(fix.setting) || installPath(editor, alias))
     return undefined;
   return { ...fix, value: inOurFolder(account, 'servers') };

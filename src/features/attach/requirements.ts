@@ -6,7 +6,12 @@ import requirementsScript from './requirements.sh';
 /** A change to one of Remote-SSH's settings. With `host`, to that host's value alone. */
 export interface SettingFix {
   readonly label: string;
-  readonly setting: string;
+  readonly setting:
+    | 'connectTimeout'
+    | 'localServerDownload'
+    | 'lockfilesInTmp'
+    | 'remotePlatform'
+    | 'serverInstallPath';
   readonly value: string | number | boolean;
   readonly host?: string;
 }

@@ -100,8 +100,9 @@ export function routesFor(site: SiteProfile, chosen: Route | undefined): Route[]
   const what = chosen ? `doesn't allow ${ROUTES[chosen].label}` : 'allows no way into a job';
   throw new HpcError('unsupported', `${site.name} ${what}.`, {
     nextStep: chosen
-      ? 'Remove "route" from the cluster in hpc.clusters.'
+      ? 'Remove "route" from the cluster in the settings.'
       : "See the site's documentation for its own way.",
+    setting: chosen && 'hpc.clusters',
   });
 }
 

@@ -40,7 +40,9 @@ export async function checkVscodiumLogin(host: AttachHost, cluster: Cluster): Pr
   if (!(await wouldAskAgain(cluster))) return;
   const summary = `VSCodium can't ask for your password or code, and the login to ${cluster.config.name} is not shared.`;
   throw new HpcError('unsupported', summary, {
-    nextStep: 'Turn on hpc.ssh.shareLogin, or set up a key that logs in with no prompt.',
+    nextStep:
+      'Turn on the shared login in the settings, or set up a key that logs in with no prompt.',
+    setting: 'hpc.ssh.shareLogin',
   });
 }
 

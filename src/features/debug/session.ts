@@ -165,7 +165,8 @@ export class DebugSession implements Lifecycle {
     const code = await sendCode(this.context, cluster, project, target.after, progress);
     if (target.file === undefined || code.has(target.file)) return { project, target, code };
     throw new HpcError('bad-input', `${target.file} is not sent to ${cluster.config.name}.`, {
-      nextStep: 'Take it out of .gitignore and hpc.submit.exclude.',
+      nextStep: 'Take it out of .gitignore and the exclude list in the settings.',
+      setting: 'hpc.submit.exclude',
     });
   }
 
@@ -312,7 +313,7 @@ export class DebugSession implements Lifecycle {
 
   private finish(turn: Turn, exitCode: number): void {
     const { target, config, hasDebugged, hasStopped, isSuspect } = turn;
-    const ending = `${target.name} ended with status ${exitCode}`;
+    const ending = `${target.name} ended with exit code ${exitCode}`;
     if (exitCode !== 0 && isSuspect && !hasStopped && !config.noDebug) {
       this.killProgram();
       this.adapter.say(`${ending}. ${KEPT}`);

@@ -183,7 +183,7 @@ export async function restoreCopy(
   const obstacle = (await isUnsaved(storageFolder, laptop.fileAt(path))) ? UNSAVED : here.obstacle;
   if (obstacle !== undefined) {
     throw new HpcError('local-file', `Can't restore ${path}. ${obstacle}`, {
-      nextStep: 'See to that, and try again.',
+      nextStep: 'Correct that, then try again.',
     });
   }
   if (here.bytes) await replaced.keep({ uri, path, mode: here.mode, wasSent: false }, here.bytes);

@@ -91,6 +91,6 @@ export function confirmTokens({ confirm }: Dialogs): RunQuestions['giveTokens'] 
   return async (project, names) => {
     const question = `Give ${names.join(' and ')} to the runs of ${project}?`;
     const detail = `Its ${HPC_TOML} asks for that. Any code in the project could then read the values and pass them on, so agree only if you trust it. You are not asked again for this project.`;
-    await answered(confirm(question, detail, 'Give'));
+    await answered(confirm(question, detail, 'Allow'));
   };
 }

@@ -50,7 +50,10 @@ export async function download(
     const code = String(systemCode(error.cause));
     if (!NAME_FAULTS.includes(code) && !isFaultOfFile(error)) throw error;
     const isHeld = process.platform === 'win32' && ['EBUSY', 'EPERM'].includes(code);
-    skipped.push({ path: name, reason: isHeld ? HELD : (error.stderr?.trim() ?? error.summary) });
+    skipped.push({
+      path: name,
+      reason: isHeld ? HELD : (error.reason ?? error.stderr?.trim() ?? error.summary),
+    });
   }
 
   const files = filesIn(folder, plan);

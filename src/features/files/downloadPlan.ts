@@ -58,7 +58,7 @@ export async function planDownload(
 }
 
 export function findFault({ type, isLink, isClosed }: Entry): string | undefined {
-  if (isClosed) return 'You may not look into it.';
+  if (isClosed) return "You don't have permission to open it.";
   if (type === 'folder' && isLink) return 'It is a link to a folder.';
   if (type !== 'other') return undefined;
   return isLink ? 'It is a link to no file.' : 'It is neither a file nor a folder.';

@@ -9,7 +9,7 @@ import { answered } from '../shared/dialogs';
 import type { TransferDialogs } from './questions';
 
 const LARGE_BYTES = 50 * 1024 ** 3;
-const GO_ON = 'Go On Here';
+const GO_ON = 'Use the Login Node';
 
 export interface LargeTransfer {
   readonly bytes: number;
@@ -27,7 +27,7 @@ export async function confirmIfLarge(
   if (bytes < LARGE_BYTES) return;
   const { transfer, docs } = cluster.site;
   const { globusCollection: collection, globus: page = docs } = transfer;
-  const answers = collection ? ['Open Globus', GO_ON] : [GO_ON, ...(page ? ['Read How'] : [])];
+  const answers = collection ? ['Open Globus', GO_ON] : [GO_ON, ...(page ? ['Learn More'] : [])];
   const question = `Move ${formatBytes(bytes)} through the login node?`;
   if ((await answered(confirm(question, adviceOf(cluster.site), ...answers))) === GO_ON) return;
   if (collection) {

@@ -11,6 +11,7 @@ import { remembered } from '../shared/remembered';
 import { underHome } from '../shared/remoteFolder';
 import { describePurge } from '../storage/usageText';
 import { hiddenFromNodes } from '../submit/unsharedNodes';
+import { describeOptions } from '../submit/requestText';
 import { findBuildFolders, type BuildFolders } from './folders';
 import type { BuildHost, RecipeFile } from './host';
 import { buildOptions } from './jobOptions';
@@ -70,7 +71,7 @@ export async function reviewBuild(
     const step = await choose(`${title} on ${cluster.config.name}`, 'Start, or change a setting', [
       { label: 'Start', detail: summary, value: 'start' },
       { label: 'Save As…', description: caution(folders, output), detail: output, value: 'output' },
-      { label: 'Job Options…', detail: options, value: 'options' },
+      { label: 'Job Options…', detail: describeOptions(sbatchArgs), value: 'options' },
     ]);
     if (step === 'start') break;
     if (step === 'output') {
@@ -114,7 +115,7 @@ async function askOptions(
 ): Promise<string[] | undefined> {
   const prompt = "sbatch's options for the job that builds it. Leave it empty for the defaults.";
   const text = await askText({ title, prompt, value }, (typed) =>
-    /^(-|$)/.test(typed) ? undefined : 'Type options, such as --time=60.',
+    /^(-|$)/.test(typed) ? undefined : 'Type options, such as --time=1:00:00.',
   );
   return text ? directiveWords(`#!/bin/bash\n#SBATCH ${text}`) : undefined;
 }

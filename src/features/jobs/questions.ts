@@ -121,7 +121,7 @@ export const setTimeLimit = changing('Change Time Limit', async (targets, dialog
   const seconds = targets[0]?.rows[0]?.secondsLimit;
   const question = {
     title: 'Change Time Limit',
-    prompt: 'The new limit in all: minutes, H:MM:SS or D-HH:MM:SS',
+    prompt: 'The new total time: minutes, H:MM:SS or D-HH:MM:SS',
     value: seconds === undefined ? '' : formatLimit(Math.ceil(seconds / 60)),
   };
   const answer = await dialogs.askText(question, (text) =>

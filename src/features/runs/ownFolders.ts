@@ -97,7 +97,7 @@ export class OwnFolders {
           ...script('own', ownScript, ['prune', ...folders]),
           timeoutMs: SLOW_TIMEOUT_MS,
         };
-        const summary = `Can't prune the finished jobs' code in ${project}.`;
+        const summary = `Can't clear away the finished jobs' code in ${project}.`;
         await cluster.run(forEffect(request, { summary, nextStep: 'It is tried again later.' }));
         await this.store.update((entries) =>
           entries.filter(

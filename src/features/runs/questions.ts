@@ -13,6 +13,7 @@ import { answered, type Dialogs } from '../shared/dialogs';
 import { underHome } from '../shared/remoteFolder';
 import { joinDetails } from '../shared/row';
 import { askDespiteGap, unattended } from '../submit/questions';
+import { requestText } from '../submit/requestText';
 import type { JobCode } from './code';
 import type { RunContext } from './context';
 import { codeOfTarget, findSharing, sendChanges } from './operations';
@@ -124,14 +125,23 @@ async function askWhichCode(
 
 function describePlans(plans: readonly Resubmission[]): string {
   const lines = plans.slice(0, MAX_SHOWN_PLANS).map((plan) => {
-    const { differences, cautions } = plan;
-    const line = oneLine(quoteForShell(['sbatch', ...plan.line]));
-    const shown = line.length > MAX_SHOWN_LENGTH ? `${line.slice(0, MAX_SHOWN_LENGTH)}…` : line;
-    const named = plans[1] ? `${plan.id}: ${shown}` : shown;
-    return [named, ...differences.map(({ text }) => text), ...cautions].join('\n');
+    const { line, directives, differences, cautions } = plan;
+    const { summary, others } = requestText(line.options, directives);
+    const command = quoteForShell(line.command);
+    const request = [
+      plans[1] ? `${plan.id}: ${command}` : command,
+      summary,
+      others && `${summary ? 'Other options' : 'Options'}: ${others}`,
+    ];
+    const shown = request.filter(Boolean).map((text) => cut(oneLine(text)));
+    return [...shown, ...differences.map(({ text }) => text), ...cautions].join('\n');
   });
   const rest = plans.slice(MAX_SHOWN_PLANS).map(({ id }) => id);
   return [...lines, ...(rest.length > 0 ? [`and ${rest.join(', ')}`] : [])].join('\n\n');
+}
+
+function cut(line: string): string {
+  return line.length > MAX_SHOWN_LENGTH ? `${line.slice(0, MAX_SHOWN_LENGTH)}…` : line;
 }
 
 /** Among all jobs that have a record, on any cluster. Those of the same project come first. */

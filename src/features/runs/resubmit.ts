@@ -77,8 +77,8 @@ export interface Resubmission {
   readonly tasks: Tasks;
   /** Absent for a job that was not submitted from a file of the user's on this computer. */
   readonly origin?: Origin;
-  /** The words after `sbatch`, and those of the script's directives. */
-  readonly line: readonly string[];
+  /** The words after `sbatch`: its options, and then the script with its arguments. */
+  readonly line: { readonly options: readonly string[]; readonly command: readonly string[] };
   readonly directives: readonly string[];
   readonly differences: readonly Difference[];
   readonly cautions: readonly string[];
@@ -245,12 +245,10 @@ async function fromVersion(
   };
   return {
     origin,
-    line: [
-      ...(tasks ? withoutOptions(sbatchArgs, ['array']) : sbatchArgs),
-      ...(tasks?.sbatchArgs ?? []),
-      path,
-      ...request.args,
-    ],
+    line: {
+      options: tasks ? [...withoutOptions(sbatchArgs, ['array']), ...tasks.sbatchArgs] : sbatchArgs,
+      command: [path, ...request.args],
+    },
     directives,
     differences: request.namedRun ? await checkRerun(context, cluster, record, tasks) : [],
     cautions: some?.caution ? [some.caution] : [],
@@ -270,7 +268,7 @@ function fromSlurm(context: RunContext, plan: Plan, record: JobRecord | undefine
   const array = optionValue(sbatchArgs, 'array') ?? '';
   return {
     origin,
-    line: [...sbatchArgs, script, ...args],
+    line: { options: sbatchArgs, command: [script, ...args] },
     directives: directiveWords(plan.content),
     differences,
     cautions,

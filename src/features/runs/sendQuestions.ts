@@ -46,7 +46,7 @@ export function askWhatIsInput(
 ): Promise<string[]> {
   return chooseAny(
     "Data, or Other Jobs' Results?",
-    'Tick only the data. A job in its own folder sees what is ticked.',
+    'Select only the data. A job in its own folder sees what is selected.',
     paths.map((path) => ({ label: path, isTicked: ticked.includes(path), value: path })),
   );
 }

@@ -51,15 +51,17 @@ export async function confirmPrompt(
 
 export async function wantsNewKey({ confirm }: Dialogs, { site }: Cluster): Promise<boolean> {
   const detail = `${site.name} takes no passwords, and ssh has no key file for it. If your key is in an agent, go on without.`;
-  const answer = await answered(confirm('Make an SSH key?', detail, 'Make a Key', 'Go On Without'));
-  return answer === 'Make a Key';
+  const answer = await answered(
+    confirm('Create an SSH key?', detail, 'Create Key', 'Continue Without a Key'),
+  );
+  return answer === 'Create Key';
 }
 
 export function keyQuestions(dialogs: Dialogs, { config }: Cluster): KeyQuestions {
   const { askText, confirm } = dialogs;
   return {
     async askPassphrase(file) {
-      const box = { title: 'Make an SSH Key', password: true, keepsSpaces: true };
+      const box = { title: 'Create SSH Key', password: true, keepsSpaces: true };
       const prompt = `A passphrase for ${file}. Many sites require one. Empty means none.`;
       const passphrase = await askText({ ...box, prompt }, () => undefined);
       if (passphrase === '') return passphrase;

@@ -282,7 +282,7 @@ export async function confirmRemoveAll(
           `This cancels ${counted(attachJobs.length, 'job')}: ${attachJobs.map(({ id }) => id).join(', ')}.`,
         work[0] && `These hold your own work, such as your jobs' results:\n${work.join('\n')}`,
         otherJobs[0] &&
-          `You have ${counted(otherJobs.length, 'other live job')}. One that needs a token, a cache or a file that goes will fail.`,
+          `You have ${counted(otherJobs.length, 'other job')} in the queue. One that needs a token, a cache or a file that goes will fail.`,
       ].filter(Boolean);
       if (detail.length === 0) return false;
       const answers = work[0] ? ['Keep My Work', 'Delete My Work Too'] : ['Continue'];

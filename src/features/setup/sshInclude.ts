@@ -31,9 +31,14 @@ export async function ensureIncluded(
     await sshConfig.locked(() => addInclude(settings.ssh(), sshConfig.file));
     if (await sshConfig.isIncluded()) return;
   }
-  throw new HpcError('ssh-config', `${request.configFile} doesn't include our SSH config file.`, {
-    nextStep: `Set hpc.ssh.manageConfig to "always", or make this its first line: ${request.line}`,
-  });
+  throw new HpcError(
+    'ssh-config',
+    `${request.configFile} doesn't include the SSH config of HPC Workbench.`,
+    {
+      nextStep: `Let HPC Workbench manage it in the settings, or make this its first line: ${request.line}`,
+      setting: 'hpc.ssh.manageConfig',
+    },
+  );
 }
 
 export function includeRequest({

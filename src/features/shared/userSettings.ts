@@ -31,7 +31,7 @@ export function settingsIn(source: SettingsSource): Settings {
 
   function fileSetting(key: string): string | undefined {
     const value = laptopValue(key) ?? '';
-    if (typeof value !== 'string') throw badSetting(`${key} must be a path.`);
+    if (typeof value !== 'string') throw badSetting(`${key} must be a path.`, key);
     return value.trim() === '' ? undefined : expandHome(value.trim());
   }
 
@@ -47,7 +47,7 @@ export function settingsIn(source: SettingsSource): Settings {
       const configFile = sshFile('configFile');
       const shareLogin = userValue('hpc.ssh.shareLogin') ?? true;
       if (typeof shareLogin !== 'boolean')
-        throw badSetting('hpc.ssh.shareLogin must be true or false.');
+        throw badSetting('hpc.ssh.shareLogin must be true or false.', 'hpc.ssh.shareLogin');
       return {
         shareLogin,
         path: sshFile('path'),
@@ -57,12 +57,15 @@ export function settingsIn(source: SettingsSource): Settings {
     manageConfig() {
       const value = userValue('hpc.ssh.manageConfig') ?? 'ask';
       if (value === 'ask' || value === 'always' || value === 'never') return value;
-      throw badSetting('hpc.ssh.manageConfig must be "ask", "always" or "never".');
+      throw badSetting(
+        'hpc.ssh.manageConfig must be "ask", "always" or "never".',
+        'hpc.ssh.manageConfig',
+      );
     },
     presets: () => parsePresets(userValue('hpc.presets') ?? []),
     async editPresets(edit) {
       const entries = userValue('hpc.presets') ?? [];
-      if (!Array.isArray(entries)) throw badSetting('hpc.presets must be a list.');
+      if (!Array.isArray(entries)) throw badSetting('hpc.presets must be a list.', 'hpc.presets');
       const edited = edit(entries as PresetSetting[]);
       await setUserValue('hpc.presets', edited.length > 0 ? edited : undefined);
     },
@@ -76,5 +79,5 @@ export function settingsIn(source: SettingsSource): Settings {
 
 export function parseExclude(setting: unknown): string[] {
   if (v.is(v.array(v.string()), setting)) return setting;
-  throw badSetting('hpc.submit.exclude must be a list of patterns.');
+  throw badSetting('hpc.submit.exclude must be a list of patterns.', 'hpc.submit.exclude');
 }

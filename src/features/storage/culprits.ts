@@ -26,7 +26,8 @@ export const CULPRITS = {
   },
   runs: {
     name: "Jobs' own folders",
-    advice: 'No live job uses them. Each holds what its jobs wrote there: download that first.',
+    advice:
+      'No queued or running job uses them. Each holds what its jobs wrote there: download that first.',
   },
 } as const;
 

@@ -16,7 +16,7 @@ export async function confirmRoom(
 ): Promise<void> {
   const shortage = await findShortage(cluster, path, need);
   if (shortage === undefined) return;
-  await answered(confirm(`This won't fit on ${cluster.config.name}.`, shortage, 'Go On Anyway'));
+  await answered(confirm(`This won't fit on ${cluster.config.name}.`, shortage, 'Continue Anyway'));
 }
 
 export async function pickArea(

@@ -18,6 +18,7 @@ import {
   type Form,
 } from './optionQuestions';
 import { countIn, overridden, type JobOptions, withinRules } from './options';
+import { describeOptions, describeValue } from './requestText';
 import { pickTokens } from './tokenQuestions';
 import { uriOf } from './workspaceFile';
 
@@ -127,7 +128,7 @@ async function editChoices(form: Form, initial: Choices): Promise<Choices> {
 function menu(form: Form, choices: Choices): Choice<Edit>[] {
   const { sbatchArgs, tokens = [] } = optionsFrom(choices, presetOf(form, choices));
   const { gpuRequest } = form.cluster.site.slurm;
-  const summary = [...sbatchArgs, choices.args].join(' ').trim();
+  const summary = joinDetails(describeOptions(sbatchArgs), choices.args);
   const setting = <Key extends keyof Choices>(
     label: string,
     description: string,
@@ -217,8 +218,8 @@ function optionChoice(
   return {
     label,
     description: joinDetails(
-      override ?? own,
-      override !== undefined && own !== undefined && `in place of ${own}`,
+      describeValue(name, override ?? own ?? ''),
+      override !== undefined && own !== undefined && `in place of ${describeValue(name, own)}`,
       name === 'partition' &&
         (form.cluster.site.slurm.choosesPartition
           ? 'the site picks it · see when it would start'

@@ -79,7 +79,9 @@ export function askUser(
       const question = `${posix.basename(path)} has ${counted(errors.length, 'error')}.`;
       const lines = errors.map(({ line, message }) => `Line ${line}: ${message}`);
       const detail = firstFew(lines, MAX_SHOWN_ERRORS).join('\n\n');
-      const choice = await answered(dialogs.confirm(question, detail, 'Show', 'Submit Anyway'));
+      const choice = await answered(
+        dialogs.confirm(question, detail, 'Go to Error', 'Submit Anyway'),
+      );
       if (choice === 'Submit Anyway') return;
       await views.showLine(errors[0]?.line ?? 1);
       throw cancelled();

@@ -31,7 +31,7 @@ export async function pickTokens(
     value: token.name,
   }));
   if (choices.length === 0) return [await addToken(tokens, dialogs)];
-  const all = [...choices, { ...ADD, description: 'tick it, and you are asked next' }];
+  const all = [...choices, { ...ADD, description: 'select it, and you are asked next' }];
   const chosen = await dialogs.chooseAny(title, 'Which tokens does it get?', all, step);
   const names = chosen.filter((name) => name !== undefined);
   if (chosen.includes(undefined)) names.push(await addToken(tokens, dialogs));

@@ -17,7 +17,7 @@ mkdir -p -- "$folder"
 draft=$(mktemp -- "$folder/.XXXXXXXX")
 trap 'rm -f -- "$draft"' EXIT
 if [[ $(stat -c %a -- "$draft") != 600 ]]; then
-  echo "$folder is on a file system that ignores modes." >&2
+  echo "$folder is on a file system that ignores permissions." >&2
   exit 1
 fi
 cat >"$draft"

@@ -32,7 +32,7 @@ export const REWORDED: Readonly<Record<string, string>> = {
   'submit it from its menu': 'run it on a terminal, which asks',
   "pass code: 'current'": 'add --current',
   'use Resubmit on its row': 'run it on a terminal, which asks',
-  'Try again. The HPC Workbench log has the details.': 'Try again. --verbose shows the details.',
+  'Try again. The HPC Workbench output has the details.': 'Try again. --verbose shows the details.',
   'Reload the window.': 'Try again.',
   'Restart the editor.': 'Try again.',
 };
@@ -42,13 +42,13 @@ export function clusterOption(name: string): string {
 }
 
 export function nextStepOf(error: HpcError, on: string, settingsFile?: string): string {
-  const { kind, action } = error;
+  const { kind, action, setting } = error;
   const nextStep = Object.entries(REWORDED).reduce(
     (text, [editors, ours]) => text.replace(editors, ours),
     error.nextStep,
   );
   if (kind === 'bad-setting' && settingsFile) return `${nextStep} Yours are in ${settingsFile}.`;
-  const howTo = action && HOW_TO[action]?.(on);
+  const howTo = action ? HOW_TO[action]?.(on) : setting && `The setting is ${setting}.`;
   return kind === 'login-needed' && howTo ? howTo : [nextStep, howTo].filter(Boolean).join(' ');
 }
 

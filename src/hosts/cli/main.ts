@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { systemCode } from '../../base/errors';
+import { messageOf, systemCode } from '../../base/errors';
 import { runProgram } from './program';
 
 // The editor's launcher sets it for us alone. A program that we start must not inherit it.
@@ -10,7 +10,8 @@ for (const stream of [process.stdout, process.stderr]) {
   // A reader such as head may stop early, which ends the work and is no failure of ours.
   stream.on('error', (error: Error) => {
     if (systemCode(error) !== 'EPIPE') {
-      if (stream === process.stdout) console.error(`hpc: Can't write the output: ${error.message}`);
+      if (stream === process.stdout)
+        console.error(`hpc: Can't write the output: ${messageOf(error)}`);
       process.exit(255);
     }
     if (stream === process.stdout) stop.abort();

@@ -10,7 +10,7 @@ import { EXIT } from './command';
 import type { Session } from './session';
 
 export const ABOUT_PATHS =
-  "A relative path on the cluster starts in this folder's twin in the project's folder, or at home outside a project. Quote a ~, or your shell fills in this computer's home. Run it again to resume.";
+  "A relative path on the cluster starts in this folder's place in the project's folder, or at home outside a project. Quote a ~, or your shell fills in this computer's home. Run it again to resume.";
 
 /** What the current folder is on the cluster. Undefined outside a project. */
 export async function twinFolder(session: Session, cluster: Cluster): Promise<string | undefined> {

@@ -25,7 +25,7 @@ const REWORDED: Readonly<Record<string, string>> = {
   'You will be told once the cluster answers. Submitting it again checks first.':
     'It counts against the budget. Make the same call again, which looks for the job first.',
   'submit it from its menu': 'ask the user to submit it',
-  'Try again. The HPC Workbench log has the details.': 'Try again.',
+  'Try again. The HPC Workbench output has the details.': 'Try again.',
   'choose Run.': 'leave out goOn.',
 };
 

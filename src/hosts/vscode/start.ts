@@ -68,7 +68,7 @@ export function start(context: vscode.ExtensionContext, trees: Trees, runs: Runs
   const jobBoard = new JobBoard(workbench, trees.jobs.view, jobViewOptions);
   const pages = new JobPages(context.extensionUri);
   const resultsPages = new ResultsPages(context.extensionUri);
-  const files = startFiles(workbench, context);
+  const files = startFiles({ workbench, output }, context);
 
   let features: Promise<Features> | undefined;
   const startLanguages = (): Promise<Features> =>

@@ -21,8 +21,8 @@ export function checkFile(source: Source): Finding[] {
   }
   const crlf = text.indexOf('\r\n');
   if (crlf >= 0) {
-    const message = 'sbatch refuses Windows line ends (CRLF). Save the file with LF.';
-    const fix = { title: 'Use LF line ends', change: 'line-ends' } as const;
+    const message = 'sbatch refuses Windows line endings (CRLF). Save the file with LF.';
+    const fix = { title: 'Use LF line endings', change: 'line-ends' } as const;
     findings.push(error('line-ends', lineAt(text, crlf), message, fix));
   }
   return findings;

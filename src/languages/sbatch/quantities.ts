@@ -29,6 +29,13 @@ export function describeMinutes(total: number): string {
     .join(' ');
 }
 
+/** Such as `1d 2h 30m`. */
+export function briefMinutes(total: number): string {
+  if (total === Infinity) return 'no time limit';
+  const parts = daysHoursMinutes(total);
+  return parts.flatMap((count, at) => (count > 0 ? `${count}${'dhm'.charAt(at)}` : [])).join(' ');
+}
+
 /** As --time takes it. */
 export function formatLimit(total: number): string {
   const [days, ...clock] = daysHoursMinutes(total);

@@ -109,7 +109,8 @@ async function explain(
 function unsupported(what: string, stderr?: string): HpcError {
   return new HpcError('unsupported', `The built-in SSH client can't ${what}.`, {
     stderr,
-    nextStep: 'Install OpenSSH 8.4 or later, and set the cluster\'s "transport" to "openssh".',
+    nextStep:
+      "Install OpenSSH 8.4 or later, and choose it as the cluster's transport with Edit Cluster.",
   });
 }
 

@@ -68,7 +68,7 @@ function forward(client: Client, to: HostConfig): Promise<Duplex> {
   const hostName = to.get('hostname') ?? '';
   return new Promise((resolve, reject) => {
     client.forwardOut('127.0.0.1', 0, hostName, Number(to.get('port')), (error, stream) => {
-      if (error) reject(unreachable(hostName, error.message));
+      if (error) reject(unreachable(hostName, messageOf(error)));
       // When the next host hangs up, this one only passes on the end of its output.
       else resolve(stream.on('end', () => stream.close()));
     });

@@ -48,7 +48,8 @@ export function quotePath(file: string, platform: NodeJS.Platform): string {
 export function commandWord(text: string, platform: NodeJS.Platform): string {
   if (/\p{Cc}/u.test(text)) {
     throw new HpcError('ssh-config', `An SSH config can't hold ${JSON.stringify(text)}.`, {
-      nextStep: 'Check hpc.ssh.path and hpc.ssh.configFile.',
+      nextStep: 'Check the paths of ssh and of its config file in the settings.',
+      setting: 'hpc.ssh',
     });
   }
   if (BARE_WORD.test(text)) return text;

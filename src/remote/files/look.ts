@@ -39,7 +39,7 @@ export function entryAt(path: string): RemoteCommand<Entry> {
   return {
     ...script('look', lookScript, ['entry', path]),
     parse(output) {
-      const [record = ''] = records(fileOutput(output, `look at ${path}`));
+      const [record = ''] = records(fileOutput(output, `reach ${path}`));
       return { ...parseEntry(record), path };
     },
   };

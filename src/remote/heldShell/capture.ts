@@ -38,7 +38,7 @@ export function tooMuchOutput(command: string): HpcError {
   const summary = `A command printed more than ${formatBytes(MAX_OUTPUT_BYTES)} and was stopped.`;
   return new HpcError('command-failed', summary, {
     command,
-    nextStep: 'Run it in a terminal to see why. The HPC Workbench log names it.',
+    nextStep: 'Run it in a terminal to see why. The HPC Workbench output names it.',
   });
 }
 

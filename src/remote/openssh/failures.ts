@@ -62,7 +62,8 @@ export function explainFailure(
 function badConfig(_host: string, stderr: string): HpcError {
   return new HpcError('ssh-config', "ssh can't use your SSH config.", {
     stderr,
-    nextStep: 'Correct the file, or point hpc.ssh.configFile at another.',
+    nextStep: 'Correct the file, or name another in the settings.',
+    setting: 'hpc.ssh.configFile',
   });
 }
 

@@ -105,7 +105,8 @@ export async function openSshTransport(
       }).catch((cause: unknown) => {
         throw new HpcError('no-ssh', `Can't start ${ssh.path}.`, {
           stderr: messageOf(cause),
-          nextStep: 'Set hpc.ssh.path to the OpenSSH client.',
+          nextStep: 'Give the path of the OpenSSH client in the settings.',
+          setting: 'hpc.ssh.path',
           cause,
         });
       });

@@ -34,9 +34,9 @@ interface Failure extends Omit<ErrorDetails, 'cause'> {
 }
 
 export function toFailure(error: HpcError): Failure {
-  const { kind, summary, nextStep, action, command, stderr } = error;
+  const { kind, summary, nextStep, action, setting, reason, command, stderr } = error;
   const isUnknownHostKey = error instanceof UnknownHostKey;
-  return { kind, summary, nextStep, action, command, stderr, isUnknownHostKey };
+  return { kind, summary, nextStep, action, setting, reason, command, stderr, isUnknownHostKey };
 }
 
 export function toError(host: string, failure: Failure): HpcError {

@@ -52,7 +52,8 @@ export async function startHolder(program: string, order: Order, login: Login): 
 function cannotStart(cause: unknown): HpcError {
   return new HpcError('local-file', "Can't start the process that shares the login.", {
     stderr: messageOf(cause),
-    nextStep: 'Reload the window. If it recurs, turn hpc.ssh.shareLogin off.',
+    nextStep: 'Reload the window. If it recurs, turn off the shared login in the settings.',
+    setting: 'hpc.ssh.shareLogin',
     cause,
   });
 }

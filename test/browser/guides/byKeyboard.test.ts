@@ -145,7 +145,10 @@ describe('the main job by keyboard alone, in light, dark and high contrast', fun
     await tabTo(page.getByRole('table', { name: 'Largest' }).getByLabel('data', { exact: true }));
     await keys.press('Space');
     await inEachTheme(editor, 'look-space', pageIn);
-    await keys.pressUntil('Shift+Tab', page.locator('button:focus', { hasText: 'Delete Ticked' }));
+    await keys.pressUntil(
+      'Shift+Tab',
+      page.locator('button:focus', { hasText: 'Delete Selected' }),
+    );
     await keys.press('Enter');
     await confirm('Delete 3 MiB', 'delete');
     await eventually('it is gone', async () => !(await onLogin('ls')).includes('data'));

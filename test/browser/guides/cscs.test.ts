@@ -51,7 +51,7 @@ describe('the guide to CSCS Clariden', function () {
 
   it('1. makes a key, has it signed on the web, and logs in through Ela', async () => {
     await addCluster(editor, { site: /^CSCS/, user: USER });
-    await editor.clickButton('Make a Key');
+    await editor.clickButton('Create Key');
     await editor.answer('A passphrase', '');
     await editor.clickButton('Run It', editor.notification('The site has to sign it'));
     await editor.dialog.getByText('cscs-key was not found').waitFor();

@@ -111,7 +111,7 @@ describe('the guide to NHR/HLRN', function () {
 
   it('1. makes a key, is refused until the portal has it, and logs in', async () => {
     await addCluster(editor, { site: /^GWDG/, cluster: /^hlrn/, user: 'researcher' });
-    await editor.clickButton('Make a Key');
+    await editor.clickButton('Create Key');
     await editor.answer('A passphrase', '');
     await editor.notification('Your public key is on the clipboard').waitFor();
     await editor.clearNotifications();
@@ -223,7 +223,7 @@ describe('the guide to NHR/HLRN', function () {
     const { alias } = await windowOpenedBy(editor, () => editor.pick(/^mine/));
     assert.equal(alias, 'hlrn-ggpu111');
     // A platform for that name would turn their RemoteCommand off for good.
-    assert.equal(await editor.notification('remotePlatform').count(), 0);
+    assert.equal(await editor.notification('as Linux').count(), 0);
     await assertInImage();
 
     await editor.clearNotifications();

@@ -102,7 +102,7 @@ describe('the hpc command', () => {
     assert.match(stderr, /goes on/);
     const full = shell.spawn(['sh', '-c', '"$@" clusters >/dev/full', 'sh', ...shell.program]);
     assert.equal((await full.ended).status, 255);
-    assert.match(full.stderr, /Can't write the output: ENOSPC/);
+    assert.match(full.stderr, /Can't write the output: No space left on device/);
   });
 
   it('exits with 2 for a wrong command line, and tells it as JSON if asked #full', async () => {

@@ -239,7 +239,7 @@ describe('transfers', () => {
     await laptop.cluster.connect();
     await exec(['mount', '-t', 'tmpfs', '-o', 'size=1m', 'laptop', local()]);
     try {
-      await assert.rejects(fetch([`${HOME}/data`]), /Can't write .*data.*ENOSPC/);
+      await assert.rejects(fetch([`${HOME}/data`]), /Can't write .*data.*No space left on device/);
       assert.ok(!fs.existsSync(local('data')));
     } finally {
       await exec(['umount', local()]);
@@ -251,7 +251,7 @@ describe('transfers', () => {
     await wrapProgram('dd', '[[ $1 == of=* ]] || exec /usr/bin/dd "$@"; tr a b | /usr/bin/dd "$@"');
     await laptop.cluster.connect();
     for (const each of [file('small', 'sound!\n'), file('large', LARGE)]) {
-      await assert.rejects(upload(laptop.cluster, UP, [each]), /Checksum differs/);
+      await assert.rejects(upload(laptop.cluster, UP, [each]), /The copy arrived damaged/);
     }
     assert.equal(await onLogin('ls -A up'), '');
   });
@@ -323,7 +323,7 @@ describe('transfers', () => {
       /^closed: You may not look/,
       /^dead: It is a link to no file/,
       /^file: .*the same file as r\/file/i,
-      /^in-the-way: EISDIR/,
+      /^in-the-way: .*Illegal operation on a directory/,
       /^latin-.: Its name is not valid UTF-8/,
       /^out: It is a link to a folder/,
       /^pipe: It is neither/,

@@ -7,7 +7,7 @@ describe('hpc.clusters', () => {
   it('defaults the host to the name, and keeps good entries beside bad ones', () => {
     const { configs, problems } = parseClusters([{ name: 'a', site: 'gwdg' }, 7, { name: 'a' }]);
     assert.deepEqual(configs, [{ name: 'a', host: 'a', site: 'gwdg' }]);
-    assert.equal(problems[1]?.error.summary, 'Entry 3 of hpc.clusters: its name is taken.');
+    assert.equal(problems[1]?.error.summary, 'Cluster 3 in the settings: its name is taken.');
   });
 
   const notAHost =

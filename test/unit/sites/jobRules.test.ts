@@ -154,7 +154,7 @@ describe("a site's rules for jobs", () => {
     const advice = suggestions({ ...job, state: 'COMPLETED' }, { megabytes: 1024 }, site);
     assert.deepEqual(
       advice.map(({ fix }) => fix?.title),
-      ['Set the time limit to 01:00:00'],
+      ['Set the time limit to 1h'],
     );
     const { forbiddenOptions } = site.slurm;
     const found = diagnose({

@@ -93,6 +93,6 @@ function readVenv({ exitCode, stdout, stderr, command }: Output): string | undef
   throw new HpcError('build-failed', fault?.[1] ?? "The environment of uv.lock can't be built.", {
     command,
     stderr: stderr.slice(0, fault?.index).trim() || undefined,
-    nextStep: `No job was submitted. ${fault?.[2] ?? 'Mend what the cluster names, then try again.'}`,
+    nextStep: `No job was submitted. ${fault?.[2] ?? 'Correct what the cluster names, then try again.'}`,
   });
 }

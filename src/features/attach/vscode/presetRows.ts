@@ -1,4 +1,5 @@
 import type { Snapshot } from '../../../cluster/cluster';
+import { quoteForShell } from '../../../remote/quote';
 import { describeJob } from '../../jobs/describe';
 import { joinLines, type Row, type ViewContent } from '../../shared/row';
 import { jobsOfPreset } from '../ourJobs';
@@ -33,6 +34,7 @@ function presetRow({ jobs }: Snapshot, preset: Preset): Row {
     tooltip: joinLines(
       `Preset ${name}`,
       describePreset(preset),
+      preset.sbatchArgs[0] && `sbatch options: ${quoteForShell(preset.sbatchArgs)}`,
       job && `Job ${job.id}: ${describeJob(job)}`,
     ),
     icon: {

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import type { Disposable } from '../../../base/emitter';
-import { hasKind, HpcError, toHpcError, type ErrorKind } from '../../../base/errors';
+import { hasKind, HpcError, toHpcError } from '../../../base/errors';
 import type { Cluster } from '../../../cluster/cluster';
 import { awaitsLogin } from '../../../cluster/connection';
 import type { Named } from '../../../remote/files/look';
@@ -16,12 +16,11 @@ import {
   openFiles,
 } from '../../shared/vscode/documents';
 import { confirm, notify, runCommand } from '../../shared/vscode/messages';
-import { fullMessageOf } from '../../shared/vscode/nextStep';
-import { plainText } from '../../shared/vscode/plainText';
 import { nameOf, placeOf, remotePlace, toUriText } from '../../shared/vscode/uris';
 import { confirmVital } from '../deleteQuestions';
 import * as operations from '../operations';
 import { SeenVersions, type UnsavedFiles } from '../seenVersions';
+import { editorError, failedRenames, leavesTabUnexplained } from './editorErrors';
 import { filesOnCluster } from './localFiles';
 import { Reloads } from './reloads';
 
@@ -30,11 +29,8 @@ export interface FileContext extends RunContext, Pick<Context, 'clusters'> {}
 const { Changed, Created, Deleted } = vscode.FileChangeType;
 const { Directory, File, SymbolicLink, Unknown } = vscode.FileType;
 
-const EDITOR_ERRORS: Partial<Record<ErrorKind, 'FileNotFound' | 'FileExists' | 'NoPermissions'>> = {
-  'file-missing': 'FileNotFound',
-  'file-exists': 'FileExists',
-  'file-forbidden': 'NoPermissions',
-};
+type Attempt = 'read' | 'write' | 'rename' | 'other';
+type Work<T> = (cluster: Cluster, path: string) => Promise<T>;
 
 /** The files behind `hpc:` URIs. The editor also calls it by itself, so it never starts a prompt. */
 export class RemoteFileSystem implements vscode.Disposable {
@@ -49,6 +45,7 @@ export class RemoteFileSystem implements vscode.Disposable {
   constructor(
     private readonly context: FileContext,
     private readonly unsaved: UnsavedFiles,
+    private readonly showError: (error: HpcError) => void,
   ) {
     this.following = vscode.Disposable.from(
       this.reloads,
@@ -95,7 +92,7 @@ export class RemoteFileSystem implements vscode.Disposable {
   }
 
   readFile(uri: vscode.Uri): Promise<Uint8Array> {
-    return this.at(uri, async (cluster, path) => {
+    return this.attempt('read', uri, async (cluster, path) => {
       const { content, version } = await operations.readContent(cluster, path);
       const file = uri.toString();
       // Unsaved edits go back to an older version, whoever reads the file now.
@@ -115,7 +112,7 @@ export class RemoteFileSystem implements vscode.Disposable {
     this.recallBase(uri);
     const unedited = this.versions.takeUnedited(file);
     const expected = unedited ?? (isOpen(uri) ? this.versions.expected(file, isEdited) : undefined);
-    const existed = await this.at(uri, async (cluster, path) => {
+    const existed = await this.attempt('write', uri, async (cluster, path) => {
       const exists = await operations.fileExists(cluster, path);
       if (exists && !overwrite) throw vscode.FileSystemError.FileExists(uri);
       if (!exists && !create) throw vscode.FileSystemError.FileNotFound(uri);
@@ -174,7 +171,7 @@ export class RemoteFileSystem implements vscode.Disposable {
     to: vscode.Uri,
     { overwrite }: { readonly overwrite: boolean },
   ): Promise<void> {
-    await this.at(from, async (cluster, path) => {
+    await this.attempt('rename', from, async (cluster, path) => {
       if (to.authority !== from.authority) {
         throw new HpcError('bad-input', "A file can't be moved to another cluster.", {
           nextStep: 'Choose Copy to Another Cluster on its row in the Files view.',
@@ -216,10 +213,11 @@ export class RemoteFileSystem implements vscode.Disposable {
     this.changes.dispose();
   }
 
-  private async at<T>(
-    uri: vscode.Uri,
-    work: (cluster: Cluster, path: string) => Promise<T>,
-  ): Promise<T> {
+  private at<T>(uri: vscode.Uri, work: Work<T>): Promise<T> {
+    return this.attempt('other', uri, work);
+  }
+
+  private async attempt<T>(what: Attempt, uri: vscode.Uri, work: Work<T>): Promise<T> {
     const place = placeOf(uri);
     try {
       return await work(this.context.clusters.get(place.cluster), place.path);
@@ -229,9 +227,10 @@ export class RemoteFileSystem implements vscode.Disposable {
       const cluster = this.context.clusters.find(place.cluster);
       if (cluster && cluster.connection.state.status !== 'connected')
         this.wait(cluster, uri, error);
-      throw vscode.FileSystemError[EDITOR_ERRORS[error.kind] ?? 'Unavailable'](
-        plainText(fullMessageOf(error)),
-      );
+      if (what === 'rename') failedRenames.fire(error);
+      if (what === 'read' && !awaitsLogin(error) && leavesTabUnexplained(uri, error))
+        this.showError(error);
+      throw editorError(error, what === 'read' || what === 'write');
     }
   }
 

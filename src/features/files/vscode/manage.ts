@@ -9,6 +9,7 @@ import { remoteUri } from '../../shared/vscode/uris';
 import { confirmAndDelete } from '../deleteQuestions';
 import { checkFree } from '../operations';
 import { askName, confirmMove } from '../questions';
+import { failedRenames } from './editorErrors';
 import type { RemoteFileSystem } from './fileSystem';
 import type { FileCommandContext } from './start';
 
@@ -55,7 +56,11 @@ async function move(
     await checkFree(cluster, targetOf(path));
     edit.renameFile(remoteUri(name, path), remoteUri(name, targetOf(path)));
   }
-  if (await withStatusProgress('Moving', Promise.resolve(vscode.workspace.applyEdit(edit)))) return;
+  const failures: HpcError[] = [];
+  const listening = failedRenames.event((error) => failures.push(error));
+  const moving = Promise.resolve(vscode.workspace.applyEdit(edit));
+  if (await withStatusProgress('Moving', moving).finally(() => void listening.dispose())) return;
+  if (failures[0]) throw failures[0];
   throw new HpcError('command-failed', "Can't move it.", {
     nextStep: 'Check that you may write in both folders, and that your quota has room.',
   });

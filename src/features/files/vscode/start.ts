@@ -1,5 +1,6 @@
 import type * as vscode from 'vscode';
 import type { Services } from '../../shared/vscode/command';
+import { showError, type Reporter } from '../../shared/vscode/messages';
 import { childOf } from '../../shared/vscode/uris';
 import { UnsavedFiles } from '../seenVersions';
 import { FilesTree } from './filesTree';
@@ -17,8 +18,15 @@ export interface FileCommandContext extends Services<FileContext> {
   readonly files: FileServices;
 }
 
-export function startFiles(workbench: FileContext, context: vscode.ExtensionContext): FileServices {
-  const fileSystem = new RemoteFileSystem(workbench, new UnsavedFiles(context.workspaceState));
+export function startFiles(
+  reporter: Reporter & { readonly workbench: FileContext },
+  context: vscode.ExtensionContext,
+): FileServices {
+  const { workbench } = reporter;
+  const unsaved = new UnsavedFiles(context.workspaceState);
+  const fileSystem = new RemoteFileSystem(workbench, unsaved, (error) =>
+    showError(error, reporter),
+  );
   const tree = new FilesTree(workbench.clusters, fileSystem, context.globalState);
   context.subscriptions.push(fileSystem, tree);
   return { fileSystem, tree, media: childOf(context.extensionUri, 'media') };

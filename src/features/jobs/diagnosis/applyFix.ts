@@ -121,11 +121,12 @@ async function changeOptions(
   const words = [...plan.directives, ...plan.options.sbatchArgs];
   const { except, added } = optionsFor(fix, job, words, answer);
   const detail = [
+    `${titleOf(fix)} (${quoteForShell(added)}).`,
     `This changes only the new job. For later ones, change it ${plan.options.namedRun ? `in ${HPC_TOML}` : 'where you set it: in a preset, in Submit with Options or on the command line'}.`,
     ...remarksOn(plan),
   ];
   const action = actionFor(job);
-  const question = `${action} with ${quoteForShell(added)}?`;
+  const question = `${action} with this change?`;
   await answered(dialogs.confirm(question, detail.join('\n\n'), action));
   const sbatchArgs = [...withoutOptions(plan.options.sbatchArgs, except), ...added];
   // With no version to go back to, the user's own file is the nearest to what ran.

@@ -1,5 +1,6 @@
 // Edits to a job's script. Each looks at how the script words its request, and keeps to that.
 import { HpcError } from '../../../base/errors';
+import { formatMemory } from '../../../base/units';
 import { directiveWords, optionValue } from '../../../languages/sbatch/directives';
 import {
   addCommand,
@@ -9,6 +10,7 @@ import {
   type Edit,
 } from '../../../languages/sbatch/edit';
 import {
+  briefMinutes,
   formatLimit,
   formatMegabytes,
   limitMinutes,
@@ -97,7 +99,7 @@ export function memoryFix(job: Job, totalMegabytes: number, most = Infinity): Fi
     Math.min(roundMegabytes(totalMegabytes / count), Math.floor((most * nodes) / count));
   const isRaise = totalMegabytes > (job.megabytes ?? 0);
   return {
-    title: `Ask for ${formatMegabytes(each(nodes))} of memory${nodes > 1 ? ' on each node' : ''}`,
+    title: `Ask for ${formatMemory(each(nodes))} of memory${nodes > 1 ? ' on each node' : ''}`,
     options: MEMORY_OPTIONS,
     edits(script) {
       const { name, written } = memoryIn(script);
@@ -127,7 +129,7 @@ export const TWICE_THE_MEMORY: Fix = {
 export function timeFix(minutes: number, isRaise: boolean): Fix {
   const limit = formatLimit(minutes);
   return {
-    title: `Set the time limit to ${limit}`,
+    title: `Set the time limit to ${briefMinutes(minutes)}`,
     options: ['time', 'time-min'],
     edits(script) {
       const written = (name: string): number | undefined =>
@@ -192,7 +194,7 @@ export function excludeNode(script: string, node: string): Edit[] {
 
 export function excludeFix(node: string): Fix {
   return {
-    title: `Keep off ${node}`,
+    title: `Exclude ${node}`,
     options: ['exclude'],
     edits: (script) => excludeNode(script, node),
   };

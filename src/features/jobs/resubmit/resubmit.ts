@@ -123,7 +123,7 @@ export async function planResubmit(
       content.includes('\uFFFD') &&
       'The script is not UTF-8, so some of its characters will change.',
     shared.results.length > 0 &&
-      `Its frozen copy shares ${shared.results.join(', ')} with other jobs, whose results it may read or overwrite.`,
+      `Its own folder shares ${shared.results.join(', ')} with other jobs, whose results it may read or overwrite.`,
   ];
   return {
     cluster,
@@ -141,7 +141,7 @@ export async function planResubmit(
       isRestored && !line.wrap && "This uses Slurm's copy of the script.",
       ...request.cautions,
       shared.others.length > 0 &&
-        `Its frozen copy shares ${shared.others.join(', ')} with the project's folder.`,
+        `Its own folder shares ${shared.others.join(', ')} with the project's folder.`,
       some?.caution,
     ].filter((caution) => typeof caution === 'string'),
     script: line.script ?? 'script',

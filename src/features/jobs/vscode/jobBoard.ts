@@ -166,7 +166,7 @@ function actionsFor(cluster: string, family: Family): Buttons {
   const page: Buttons =
     job.command && isNamedRun(job) && kind !== 'failed'
       ? { 'Open Results': runCommand('hpc.menu.openResults', row) }
-      : { [kind === 'failed' ? 'Show Why' : 'Open Page']: runCommand('hpc.openJobPage', row) };
+      : { [kind === 'failed' ? 'Show Why' : 'Open Job Page']: runCommand('hpc.openJobPage', row) };
   return {
     ...page,
     ...(!isArray && hasLog(job, 'stdout') && { 'Open Log': runCommand('hpc.menu.openLog', row) }),

@@ -118,9 +118,9 @@ export class LogDocuments
       });
     return [
       keeper === undefined || last < 1 ? [] : [fetching(keeper)],
-      excerpt?.hasEarlier ? [lens(0, 'Show earlier', 'earlier'), lens(0, 'Start', 'start')] : [],
+      excerpt?.hasEarlier ? [lens(0, 'Show Earlier', 'earlier'), lens(0, 'Start', 'start')] : [],
       excerpt?.isAtEnd === false
-        ? [lens(last, 'Show later', 'later'), lens(last, 'End', 'end')]
+        ? [lens(last, 'Show Later', 'later'), lens(last, 'End', 'end')]
         : [],
     ].flat();
   }

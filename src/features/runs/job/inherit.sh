@@ -42,7 +42,7 @@ inherit() {
 
     if [[ $entry != . ]] && ((count > most_files)); then
       each "${entry#./}" >>"$project/hpc-runs/.too-large"
-      say "job $job wrote over $most_files files in ${entry#./}, too many to copy. If that is a data set, tick it in Choose Shared Inputs and resubmit."
+      say "job $job wrote over $most_files files in ${entry#./}, too many to copy. If that is a data set, select it in Choose Shared Inputs and resubmit."
       return 1
     fi
     copy_results "${files[@]}" || { say "can't copy the results of job $job, which are in $PWD." && return 1; }

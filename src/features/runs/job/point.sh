@@ -147,7 +147,7 @@ give_what_is_named() {
     # What has appeared since the submit can't have been meant.
     is_skipped "$path" || continue
     if ! can_copy "$path/" 2>/dev/null; then
-      say "${path#./} has other jobs' results, and is too large to copy. If it is a data set, tick it in Choose Shared Inputs and resubmit."
+      say "${path#./} has other jobs' results, and is too large to copy. If it is a data set, select it in Choose Shared Inputs and resubmit."
       return 1
     elif [[ -f $path ]]; then
       cp -aL --reflink=auto --parents -t "$own" -- "$path" && each "$path" >>"$list" || return

@@ -83,7 +83,8 @@ export function unattended(cluster: Cluster): Questions {
       const shortage = await findShortage(cluster, folder, need);
       if (shortage === undefined) return;
       throw new HpcError('bad-input', `Nothing was sent or submitted. ${shortage}`, {
-        nextStep: 'Make room, or leave files out with hpc.submit.exclude.',
+        nextStep: 'Make room, or add files to the exclude list in the settings.',
+        setting: 'hpc.submit.exclude',
       });
     },
   };

@@ -69,7 +69,7 @@ async function fromIndex(reader: FolderReader, checkout: Checkout): Promise<Iter
   const entries = await readIndex(reader, checkout).catch((cause: unknown) => {
     const index = `${checkout.gitFolder}/index`;
     throw new HpcError('bad-input', `Can't tell which files git tracks: ${index} is unreadable.`, {
-      nextStep: 'Run "git status" in the project, mend what it reports, and try again.',
+      nextStep: 'Run "git status" in the project, correct what it reports, and try again.',
       cause,
     });
   });

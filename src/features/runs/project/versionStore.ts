@@ -197,7 +197,8 @@ export class VersionStore {
       if (!/^(ENOSPC|EDQUOT)$/.test(String(systemCode(cause))))
         throw localError(`keep a copy of ${what} in ${this.folder}`, cause);
       throw new HpcError('local-file', `This computer has no room to keep a copy of ${what}.`, {
-        nextStep: `Make room on the disk of ${this.folder}, or leave files out with hpc.submit.exclude.`,
+        nextStep: `Make room on the disk of ${this.folder}, or add files to the exclude list in the settings.`,
+        setting: 'hpc.submit.exclude',
         cause,
       });
     }

@@ -152,7 +152,7 @@ async function runOn(
   });
   if (succeeded || (hasExited && stderr.startsWith(`${command[0] ?? ''}: `))) return stdout;
   // Taking the files as private would narrow their modes on the cluster for good.
-  throw new HpcError('local-file', `Can't get at the modes and links of files in ${distro}.`, {
+  throw new HpcError('local-file', `Can't read the permissions and links of files in ${distro}.`, {
     // Its own messages are in UTF-16, on either stream.
     stderr: `${stdout.slice(-500)} ${stderr}`.replaceAll('\0', ''),
     nextStep: `Check that "wsl -d ${distro}" opens a shell, then try again.`,

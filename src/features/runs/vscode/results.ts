@@ -48,7 +48,10 @@ export async function downloadResults(services: ResultServices, target: Target):
     cluster,
     await pickResults(dialogs, id, results, twin && nameOf(twin)),
   );
-  const closed = results.unreadable.map((path) => ({ path, reason: 'You may not look into it.' }));
+  const closed = results.unreadable.map((path) => ({
+    path,
+    reason: "You don't have permission to open it.",
+  }));
   const whole = { ...plan, skipped: [...plan.skipped, ...closed] };
   await bring(services, cluster, id, whole, twin ?? (await pickDownloadFolder()));
 }

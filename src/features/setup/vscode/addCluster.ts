@@ -81,7 +81,7 @@ function pickStart(hosts: readonly string[], sites: Sites): Promise<Start | unde
       const description = siteHosts.map((host) => host.name).join(', ');
       return { label: plainText(name), description, start: { site } };
     }),
-    { label: 'Import a Site Profile…', start: 'import' },
+    { label: 'Import Site Profile…', start: 'import' },
   ];
   const picker = vscode.window.createQuickPick<Item>();
   picker.title = ADD_TITLE;

@@ -51,7 +51,7 @@ export function clustersView(
 
 const FIX_SETTINGS: Row = {
   id: '/settings',
-  label: 'Correct hpc.clusters',
+  label: 'Correct the Settings',
   icon: ERROR,
   command: 'hpc.openSettings',
 };

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { NotedCancel, toHpcError, type ErrorKind } from '../../../base/errors';
 import type { Clusters } from '../../../cluster/clusters';
 import { KEEP, withSafeDefault, type Buttons, type Severity } from '../dialogs';
-import { ACTION_TITLES, fullMessageOf } from './nextStep';
+import { ACTION_TITLES } from './nextStep';
 import { loginFix } from './notices';
 import { plainText } from './plainText';
 
@@ -20,14 +20,24 @@ export function runCommand(command: string, ...args: unknown[]): () => unknown {
   return () => vscode.commands.executeCommand(command, ...args);
 }
 
-const EDIT_SETTINGS: Buttons = { 'Open Settings': runCommand('hpc.openSettings') };
+/** The editor's form can't edit these lists of objects. */
+const IN_JSON = ['hpc.clusters', 'hpc.presets'];
+
+function settingButton(key: string): Buttons {
+  const open = IN_JSON.includes(key)
+    ? runCommand('workbench.action.openSettingsJson', { revealSetting: { key } })
+    : runCommand('workbench.action.openSettings', key);
+  return { 'Open Settings': open };
+}
+
+const EDIT_SETTINGS: Buttons = settingButton('hpc.clusters');
 
 const REMEDIES: Partial<Record<ErrorKind, Buttons>> = {
   'bad-setting': EDIT_SETTINGS,
   'no-ssh': EDIT_SETTINGS,
   'no-slurm': EDIT_SETTINGS,
   'unknown-host': EDIT_SETTINGS,
-  'no-remote-ssh': { 'Find It': runCommand('workbench.extensions.search', 'remote ssh') },
+  'no-remote-ssh': { 'Show Extensions': runCommand('workbench.extensions.search', 'remote ssh') },
 };
 
 /** The editor cuts a notification off after about this much, unless it has a button. */
@@ -60,12 +70,13 @@ export function showError(
   const { keyPortal, methods } = cluster?.site.login ?? {};
   const mayLackKey = error.kind === 'login-refused' && keyPortal && methods?.includes('key');
   const row = cluster && { cluster: cluster.config.name };
-  const { action } = error;
-  notify('Error', fullMessageOf(error), {
+  const { action, setting } = error;
+  notify('Error', error.message, {
     ...(mayLackKey && { 'Register Your Key': runCommand('hpc.setUpKey', row) }),
     ...(action && { [ACTION_TITLES[action]]: runCommand(`hpc.${action}`) }),
     ...(fix && { [fix.label]: runCommand(fix.command, row) }),
     ...REMEDIES[error.kind],
+    ...(setting && settingButton(setting)),
     ...actions,
     'Show Details': () => output.show(),
   });

@@ -41,7 +41,7 @@ export function drawPurge(
     ${!isWhole && html`<p class="warning">The search has not seen everything, so there may be more. Search single folders from the Files view.</p>`}
     <div class="actions">
       <button data-action="list">Open as Text</button>
-      <button class="primary" data-action="copy">Copy Ticked to Safe Storage…</button>
+      <button class="primary" data-action="copy">Copy Selected to Safe Storage…</button>
     </div>
     ${table('Folders with files that are due', COLUMNS, rows)}`;
 }

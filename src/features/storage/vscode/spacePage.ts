@@ -27,7 +27,7 @@ export function drawSpace({ scan, culprits }: SpaceReport, handles: Handles<stri
         <label><input type="radio" name="measure" value="files" /> By file count</label></span
       >
       <button data-action="open" data-handle="${handles.for(scan.path)}">Scan Again</button>
-      <button class="primary" data-action="delete">Delete Ticked…</button>
+      <button class="primary" data-action="delete">Delete Selected</button>
     </div>
     ${(['bytes', 'files'] as const).map(
       (measure) => html`<div class="by-${measure}">${drawTreemap(scan, measure, handles)}</div>`,

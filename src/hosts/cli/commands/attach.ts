@@ -23,7 +23,7 @@ export const command: Subcommand<Options, [string | undefined]> = {
   declare: (it) =>
     it
       .argument('[id]', 'a job of yours', jobId)
-      .option('--preset <name>', "the preset's live job, or a new one")
+      .option('--preset <name>', "the preset's job in the queue, or a new one")
       .addOption(new Option('--new', 'a new job').conflicts('preset'))
       .option('--node <name>', 'the node')
       .option('--container <image>', 'an image, an EDF, conda://PATH or venv://PATH'),

@@ -18,7 +18,7 @@ export const command: Subcommand<Options, [string[]]> = {
   declare: (it) =>
     it
       .argument('<path...>', 'on this computer')
-      .option('--to <folder>', "on the cluster, if not this folder's twin")
+      .option('--to <folder>', "on the cluster, if not this folder's copy")
       .option('--overwrite', 'replace files that differ, without asking'),
 
   async run(session, { to = '.', overwrite }, given) {

@@ -37,7 +37,7 @@ export const command: Subcommand<Options, [string[]]> = {
       .allowUnknownOption()
       .option('-W, --wait', "wait for the job's end, and exit by its outcome")
       .option('--project <folder>', 'the folder to send, if not the project around the file')
-      .option('--cwd <folder>', "where the job starts on the cluster, if not in this folder's twin")
+      .option('--cwd <folder>', "where the job starts on the cluster, if not in this folder's copy")
       .option('--preset <name>', 'the options and the environment for a file with no #SBATCH lines')
       .option('--token <name>', 'give the job this variable of yours, as a secret', each)
       .option('--own-folder', 'run it in a folder of its own'),

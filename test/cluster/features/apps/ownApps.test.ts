@@ -166,7 +166,7 @@ describe("a project's own app", () => {
     const { jobId } = await startOn(laptop, 'site', { toml: failing(later) });
     await onLogin('touch stop');
     await untilState(jobId, 'CANCELLED');
-    assert.match(String(news[0]?.what), /has ended with status 4.*it broke/);
+    assert.match(String(news[0]?.what), /has ended with exit code 4.*it broke/);
   });
 
   it('gets its variables, setup, tokens and socket, and is waited for until it is ready #full', async () => {
@@ -183,7 +183,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
     def log_message(self, *_): pass
 socketserver.UnixStreamServer(os.environ["HPC_APP_SOCKET"], Handler).serve_forever()
 END`);
-    const user = new ScriptedUser().answers('Give HF_TOKEN to', 'Give');
+    const user = new ScriptedUser().answers('Give HF_TOKEN to', 'Allow');
     const app = await withUser(
       user,
       `[apps.site]\ncommand = "python3 serve.py"\nsocket = true\nready = "/health"\nsbatch = []

@@ -53,7 +53,7 @@ describe('diagnosing an attach', () => {
     await onlyFault(
       jobId,
       'Your SSH config',
-      /doesn't include our aliases.*-> Add the Include Line/,
+      /doesn't include the aliases of HPC Workbench.*-> Add the Include Line/,
     );
     fs.writeFileSync(laptop.userConfig, config);
 

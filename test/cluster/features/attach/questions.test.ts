@@ -121,7 +121,7 @@ describe('the questions about attaching', () => {
       .answers('Which preset?', 'small')
       .answers(/Attach without sending your changes\?\n.*Permission denied/, 'Attach');
     const preset = await pickAnyPreset(workbench, user);
-    user.wasTold(/Entry 3 of hpc.presets.*sbatchArgs/);
+    user.wasTold(/Preset 3 in the settings.*sbatchArgs/);
     const { jobId } = await attachWithPreset(workbench, host, cluster, preset);
     assert.deepEqual(windows, [`hlrn-small${HOME}/work`]);
 

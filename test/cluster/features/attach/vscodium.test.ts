@@ -85,7 +85,7 @@ describe("VSCodium's way into a job (against a stand-in)", () => {
     const cluster = laptop.use({ host: 'password-user@hlrn' });
     await assert.rejects(
       attachWithPreset(laptop.workbench, vscodium().host, cluster),
-      /VSCodium can't ask for your password.*hpc.ssh.shareLogin/,
+      /VSCodium can't ask for your password.*Turn on the shared login/,
     );
   });
 

@@ -246,7 +246,7 @@ describe('a chain of runs', () => {
         ends.map(({ jobId }) => jobId),
         [b.jobId],
       );
-      assert.ok((await plan(a.jobId, 'failed')).line.includes('--array=1'));
+      assert.ok((await plan(a.jobId, 'failed')).line.options.includes('--array=1'));
     });
   });
 

@@ -196,7 +196,7 @@ describe("a launch's results", () => {
     assert.deepEqual([state, metrics.get('turn'), seconds! >= 4], ['COMPLETED', 1, true]);
   });
 
-  it('give the files of chosen points, each under its index #full', async () => {
+  it('give the files of selected points, each under its index #full', async () => {
     write({
       'hpc.toml':
         '[runs.train]\ncommand = "mkdir out; echo {n} >out/model"\nsweep = { n = [0, 1, 2, 3, 4] }',

@@ -85,7 +85,7 @@ describe('building an image', () => {
     const text = await definition('%post\n  echo fine\n  make install\n');
     const user = reviewer(/A job builds/, '~/broken.sif').answers(
       'has no room for more',
-      'Go On Anyway',
+      'Continue Anyway',
     );
     const file = recipeFile('broken.def', { 'broken.def': text });
     await assert.rejects(finish(buildImage(workbench, hostFor(user), file)), {

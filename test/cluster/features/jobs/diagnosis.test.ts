@@ -112,7 +112,7 @@ describe('understanding a job', () => {
     const titles = suggestions(job, usage!, laptop.cluster.site).map(({ fix }) => fix?.title);
     assert.match(
       titles.join(),
-      /^Ask for [12] CPUs?,Ask for \d+M of memory,Set the time limit to 00:15:00$/,
+      /^Ask for [12] CPUs?,Ask for \d+ MiB of memory,Set the time limit to 15m$/,
     );
   });
 });

@@ -95,7 +95,12 @@ describe('fixing a failed job, and running it again', () => {
     assert.match(text, /^sleep 1$/m);
     assert.deepEqual(user.wasTold('Edited typo. It is not saved yet').buttons, {});
 
-    user.answers('A folder with room', '/tmp').answers('Resubmit with --chdir=/tmp?', 'Resubmit');
+    user
+      .answers('A folder with room', '/tmp')
+      .answers(
+        /^Resubmit with this change\?\nRun it in another folder \(--chdir=\/tmp\)/,
+        'Resubmit',
+      );
     await fix(full, 'Run it in another folder');
     assert.equal(await jobField(resubmittedAs(full), 'WorkDir'), '/tmp');
 
@@ -103,7 +108,7 @@ describe('fixing a failed job, and running it again', () => {
       const jobs = ids.map((id) => ({ cluster: laptop.cluster, id }));
       return resubmitJobs(laptop.workbench, { jobs, tasks }, assert.fail, questions());
     };
-    user.answers(/^Rerun the failed tasks[^]*--array=3/, 'Submit');
+    user.answers(/^Rerun the failed tasks[^]*array 3/, 'Submit');
     await again('failed', grid);
     assert.equal(await jobField(resubmittedAs(grid), 'ArrayTaskID'), '3');
 
@@ -125,7 +130,7 @@ describe('fixing a failed job, and running it again', () => {
     const shares = await send('shares.sbatch');
     for (const id of [slow, `${shares}_1`, `${shares}_2`]) await untilState(id, 'FAILED');
 
-    user.answers('Resubmit with --time=00:10:00?', 'Resubmit');
+    user.answers('Set the time limit to 10m (--time=00:10:00).', 'Resubmit');
     await fix(slow, 'Set the time limit');
     assert.equal(await jobField(resubmittedAs(slow), 'TimeLimit'), '10:00');
 

@@ -157,6 +157,6 @@ describe('running a job again that has no recorded version', () => {
     assert.equal(await onLogin('cat "$1/where"', folder), `${folder}\n${folder}`);
 
     await onLogin('ln -s ~/p/models "$1"; echo >p/models/best', folder);
-    assert.match(differences(await plan(id)), /^Its frozen copy shares models with other jobs/);
+    assert.match(differences(await plan(id)), /^Its own folder shares models with other jobs/);
   });
 });

@@ -50,9 +50,9 @@ describe('a job that Slurm ends', () => {
     }
     // The amount follows the peak that Slurm happened to sample.
     const moreMemory = explained[1]![1]!;
-    assert.match(moreMemory, /^Ask for (128|256|384|512)M of memory$/);
+    assert.match(moreMemory, /^Ask for (128|256|384|512) MiB of memory$/);
     assert.deepEqual(explained, [
-      ['It reached its time limit of 1m', 'Set the time limit to 00:02:00'],
+      ['It reached its time limit of 1m', 'Set the time limit to 2m'],
       ['It ran out of memory, of which it had 50 MiB', moreMemory],
       ['It was preempted by a job of higher priority', 'Let Slurm restart it next time'],
     ]);

@@ -75,7 +75,7 @@ describe("the laptop's copy of a job's code", () => {
     await exec(['mount', '-t', 'tmpfs', '-o', 'size=8m', 'small', folder]);
     try {
       write({ 'big.bin': Buffer.alloc(9 << 20, 1) });
-      await assert.rejects(send(), /no room to keep a copy of big.bin \(9.*hpc.submit.exclude/);
+      await assert.rejects(send(), /no room to keep a copy of big.bin \(9.*exclude list/);
       assert.equal(await onLogin('squeue -h'), '');
       fs.rmSync(at('big.bin'));
       assert.equal((await run()).log, 'one');

@@ -335,7 +335,10 @@ describe("a job's results and inputs", () => {
     write({ 'code.txt': 'two', 'held.sbatch': jobScript('') });
     await send({}, 'held.sbatch');
     await onLogin('touch fixed');
-    assert.deepEqual((await plan(first.jobId, 'failed')).line, ['--array=2,4', 'job.sbatch']);
+    assert.deepEqual((await plan(first.jobId, 'failed')).line, {
+      options: ['--array=2,4'],
+      command: ['job.sbatch'],
+    });
     const again = await rerun(first.jobId, 'failed');
     await finish(again);
     const rows = Array.from({ length: 20 }, (_, row) => `one ${row + 1}`);

@@ -111,7 +111,7 @@ describe('setting up, question by question', () => {
     const cluster = await add({ site: 'alps' });
     assert.deepEqual(cluster.config, { name: 'big', host: 'big', site: 'alps' });
 
-    user.answers('Make an SSH key?', 'Make a Key').answers('A passphrase', '');
+    user.answers('Create an SSH key?', 'Create Key').answers('A passphrase', '');
     assert.ok((await lacksKey(workbench, cluster)) && (await wantsNewKey(user, cluster)));
     const key = await operations.setUpKey(workbench, cluster, keyQuestions(user, cluster));
     assert.deepEqual([key.file, key.remaining], [inSsh('alps-key'), 'sign']);

@@ -113,7 +113,7 @@ describe('setting up a site', () => {
     assert.deepEqual([clusters.get('hlrn').config, clusters.get('b').config], [moved, moved]);
     clusters.configure([moved, { name: 'hlrn', host: 'login' }, { name: 'b', host: 7 }]);
     assert.equal(clusters.get('hlrn').config.host, 'login');
-    assert.throws(() => clusters.get('b'), /Entry 3 of hpc.clusters/);
+    assert.throws(() => clusters.get('b'), /Cluster 3 in the settings/);
   });
 
   it("follows an imported profile's required options and routes", async () => {

@@ -18,7 +18,7 @@ describe('a submit from the menu', () => {
 
   it("shows the linter's errors first, and sbatch's own words if it goes on", async () => {
     write({ 'bad.sbatch': '#!/bin/sh\n#SBATCH [here](command:hpc.refresh)\n' });
-    user.answers(/^bad.sbatch has 1 error.\nLine 2: /, 'Show');
+    user.answers(/^bad.sbatch has 1 error.\nLine 2: /, 'Go to Error');
     await assert.rejects(fromMenu('bad.sbatch'), { kind: 'cancelled' });
     assert.deepEqual(opened, ['line 2']);
     user.answers('has 1 error', 'Submit Anyway');
@@ -55,7 +55,7 @@ describe('a submit from the menu', () => {
     user.answers(MENU, 'Dependency').answers('Which job', `${first.jobId} day`);
     user.answers('When may it start?', 'has succeeded').answers(MENU, 'Submit');
     const second = await fromMenu('job.sbatch', true);
-    assert.match(offered(MENU), /^Time 45 · in place of 60$/m);
+    assert.match(offered(MENU), /^Time 45m · in place of 1h$/m);
     user.wasTold(`as job ${first.jobId} needs the project's folder`);
     assert.match(await jobField(second.jobId, 'Dependency'), new RegExp(`^afterok:${first.jobId}`));
     assert.equal(await finish(first), 'one image a b s3cret');

@@ -100,7 +100,7 @@ describe('submitting', () => {
     );
     try {
       const id = await send('#!/bin/sh\n#SBATCH --hold\n');
-      await assert.rejects(send(`#!/bin/sh\n#${'x'.repeat(100_000)}`), /There is no room/);
+      await assert.rejects(send(`#!/bin/sh\n#${'x'.repeat(100_000)}`), /quota is full/);
       await laptop.workbench.ownFolders.prune(laptop.cluster);
       assert.equal(
         await onLogin('cat hpc-workbench/projects/*/*; ls -A hpc-workbench/projects/*'),

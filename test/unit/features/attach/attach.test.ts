@@ -42,14 +42,14 @@ describe('presets', () => {
     };
     assert.deepEqual(presets.all, [{ name: 'a', cluster: 'x', ...defaults }]);
     assert.deepEqual(presets.faults, [
-      'Entry 2 of hpc.presets: its name is taken.',
-      'Entry 3 of hpc.presets: "idleMinutes" must be a number of minutes, or 0 for never.',
-      'Entry 4 of hpc.presets: "environment" takes only one of "conda", "venv", "uv" and "container".',
-      'Entry 5 of hpc.presets: "gpus" is not a known key.',
+      'Preset 2 in the settings: its name is taken.',
+      'Preset 3 in the settings: "idleMinutes" must be a number of minutes, or 0 for never.',
+      'Preset 4 in the settings: "environment" takes only one of "conda", "venv", "uv" and "container".',
+      'Preset 5 in the settings: "gpus" is not a known key.',
     ]);
     assert.throws(
       () => getPreset(presets, 'x', 'b'),
-      /no preset named "b".*Entry 3.*Use one of: a\./,
+      /no preset named "b".*Preset 3.*Use one of: a\./,
     );
   });
 });

@@ -13,7 +13,7 @@ describe("Remote-SSH's settings", () => {
     const { host, user, settings } = attachHost({ timeout: 15 });
     await offerHostSettings(host, 'hlrn-a100', false);
     assert.deepEqual(settings, {});
-    await user.wasTold('remotePlatform for hlrn-a100').buttons.Set!();
+    await user.wasTold('treat hlrn-a100 as Linux').buttons.Set!();
     assert.deepEqual(settings, {
       'remote.SSH.remotePlatform': { 'hlrn-a100': 'linux' },
       'remote.SSH.connectTimeout': 60,
@@ -26,7 +26,10 @@ describe("Remote-SSH's settings", () => {
   it('have a long timeout before the window opens, and keep the other hosts', async () => {
     const { host, user, settings } = attachHost({ timeout: 15 });
     settings['remote.SSH.remotePlatform'] = { desk: 'windows' };
-    user.answers('connectTimeout to 60', 'Set');
+    user.answers(
+      'Set it to treat a as Linux, and to wait up to 60 seconds for a connection?',
+      'Set',
+    );
     await offerHostSettings(host, 'a', true);
     assert.deepEqual(settings, {
       'remote.SSH.remotePlatform': { desk: 'windows', a: 'linux' },
@@ -52,13 +55,13 @@ describe("Remote-SSH's settings", () => {
     for (const alias of ['a', 'a', 'b']) await offerHostSettings(host, alias, true);
     user.done();
     assert.deepEqual([settings, user.told.length], [{}, 1]);
-    user.wasTold(/Set remote.SSH.remotePlatform for b to "linux"\?$/);
+    user.wasTold(/Set it to treat b as Linux\?$/);
   });
 
   it('are offered once for an alias, and for none after a refusal', async () => {
     const { host, user } = attachHost();
     for (const alias of ['a', 'a', 'b']) await offerHostSettings(host, alias, true);
-    await user.wasTold('for b').buttons["Don't Ask Again"]!();
+    await user.wasTold('treat b').buttons["Don't Ask Again"]!();
     await offerHostSettings(host, 'c', true);
     assert.equal(user.told.length, 2);
   });

@@ -34,11 +34,11 @@ async function ask(site: string, button: string, changes: Partial<LargeTransfer>
 describe('very large data', () => {
   it("is pointed to the site's own way", async () => {
     assert.deepEqual(await ask('gwdg', '', { bytes: 49 * GIB }), { goesOn: true });
-    const { text, goesOn, link } = await ask('gwdg', 'Go On Here', {});
+    const { text, goesOn, link } = await ask('gwdg', 'Use the Login Node', {});
     assert.match(text!, /transfer host, transfer\.hpc\.gwdg\.de/);
     assert.deepEqual([goesOn, link], [true, undefined]);
-    assert.match((await ask('alliance/killarney', 'Read How', {})).link!, /wiki\/Globus$/);
-    assert.match((await ask('generic', 'Go On Here', {})).text!, /Ask your site/);
+    assert.match((await ask('alliance/killarney', 'Learn More', {})).link!, /wiki\/Globus$/);
+    assert.match((await ask('generic', 'Use the Login Node', {})).text!, /Ask your site/);
   });
 
   for (const [side, real, expected] of [
@@ -49,7 +49,7 @@ describe('very large data', () => {
   ] as const) {
     it(`opens Globus with ${expected} as its ${side}, and sends nothing itself`, async () => {
       const seen = await ask('alliance/narval', 'Open Globus', { side }, real);
-      assert.deepEqual([seen.buttons, seen.goesOn], [['Open Globus', 'Go On Here'], false]);
+      assert.deepEqual([seen.buttons, seen.goesOn], [['Open Globus', 'Use the Login Node'], false]);
       const { origin, pathname, searchParams } = new URL(seen.link!);
       assert.deepEqual(
         [origin + pathname, searchParams.get(`${side}_id`), searchParams.get(`${side}_path`)],

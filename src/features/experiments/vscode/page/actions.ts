@@ -65,7 +65,10 @@ async function download(
     name: (found.prefixes.get(file) ?? '') + file.name,
   }));
   const plan = await planResults(cluster, files);
-  const closed = found.unreadable.map((path) => ({ path, reason: 'You may not look into it.' }));
+  const closed = found.unreadable.map((path) => ({
+    path,
+    reason: "You don't have permission to open it.",
+  }));
   const folder = childOf(twin ?? (await pickDownloadFolder()), way);
   await bring(services, cluster, jobId, { ...plan, skipped: [...plan.skipped, ...closed] }, folder);
 }

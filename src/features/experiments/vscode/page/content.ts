@@ -133,7 +133,7 @@ function statusOf({ all, rows, chosen }: Sheet): string {
   const shown = rows.length < all.length ? `${rows.length} of ` : '';
   return joinDetails(
     shown + counted(all.length, 'point'),
-    chosen.length > 0 && `${chosen.length.toLocaleString()} chosen`,
+    chosen.length > 0 && `${chosen.length.toLocaleString()} selected`,
   );
 }
 
@@ -242,7 +242,7 @@ function plotsOf(sheet: Sheet, styles: ReadonlyMap<SheetRow, number>): Element[]
   const plotted = { metric, width, nameOf, styles, best };
   const leading = `the ${sheet.goal ? 'leading' : 'first'} ${lines.length}`;
   const pool = (chosen[0] ? chosen : rows).filter(({ series }) => series.has(metric.name));
-  const remark = chosen[0] ? `${leading} of the chosen rows` : `${leading} points`;
+  const remark = chosen[0] ? `${leading} of the selected rows` : `${leading} points`;
   return [
     hasSeries && overTime(plotted, lines.length < pool.length ? remark : ''),
     parameter && againstParameter(plotted, parameter, rows),

@@ -20,7 +20,7 @@ export const viewSchema = v.object({
 
 export type View = v.InferOutput<typeof viewSchema>;
 
-/** From media/results.js. An action is for `keys`, or else for the chosen rows. */
+/** From media/results.js. An action is for `keys`, or else for the selected rows. */
 export const messageSchema = v.object({
   view: v.optional(viewSchema),
   action: v.optional(v.string()),
