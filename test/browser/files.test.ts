@@ -3,7 +3,7 @@ import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { endSharedLogins } from '../support/credentials';
 import { FilesView, untilPrints } from '../support/filesView';
-import { asRoot, HOME, onLogin } from '../support/lab';
+import { asRoot, HOME, killSessions, onLogin } from '../support/lab';
 import { mountScratch, SCRATCH, unmountScratch } from '../support/smallScratch';
 import { FOLLOW_SYSTEM, inEachTheme } from '../support/themes';
 import { walk } from '../support/walk';
@@ -185,11 +185,19 @@ describe('files on the cluster, in the installed .vsix', function () {
     await told('save', /Failed to save 'open.py'.*\(Permission denied. Check/);
     await editor.runCommand('File: Revert File');
 
-    await onLogin(`head -c 9M /dev/zero >${SCRATCH}/filler 2>/dev/null; true`);
+    await onLogin(`head -c 9M /dev/zero >${SCRATCH}/filler || true`);
     await row('own.py').click();
     await editor.line(/rate.=.1/).waitFor();
     await files.append('0');
     await told('full', /Failed to save 'own.py'.*\(The disk or your quota is full. Free some/);
-    await editor.runCommand('File: Revert File');
+
+    await asRoot('login', 'kill "$(</run/sshd.pid)"');
+    try {
+      await killSessions('researcher');
+      await files.append('0');
+      await told('offline', /Failed to save 'own.py'.*\(Can't reach \w+. Check your network/);
+    } finally {
+      await asRoot('login', '/usr/sbin/sshd -E /var/log/sshd.log');
+    }
   });
 });
