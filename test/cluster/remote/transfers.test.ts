@@ -320,7 +320,7 @@ describe('transfers', () => {
     const expected = [
       /^a:b: Windows allows no ":"/,
       /^aux.log: Windows keeps this name/,
-      /^closed: You may not look/,
+      /^closed: You don't have permission/,
       /^dead: It is a link to no file/,
       /^file: .*the same file as r\/file/i,
       /^in-the-way: .*Illegal operation on a directory/,
