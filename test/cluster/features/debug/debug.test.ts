@@ -31,7 +31,7 @@ describe('Debug on Cluster', () => {
     const code = `for name in ("config.yaml", "table.csv"): open(name, "w").write("made")`;
     write({ 'writes.py': code, 'table.csv': 'old' });
     const client = await debug({ program: at('writes.py') }, {});
-    await client.printed('ended with status 0');
+    await client.printed('ended with exit code 0');
     assert.equal(await onLogin(`cd "$1"; echo a >notes.md; cat config.yaml`, REMOTE), 'made');
     const { workbench, cluster } = laptop;
     const { folder } = projectFile(at(), 'writes.py');
