@@ -48,7 +48,7 @@ describe('a command that is called with bad input', () => {
     ['hpc.listJobs', 'good', /must be an object.*takes \{ cluster \}/],
     ['hpc.listJobs', {}, /"cluster" is missing/],
     ['hpc.listJobs', { cluster: 'typo' }, /no cluster named "typo". Use one of: good/],
-    ['hpc.listJobs', { cluster: 'bad' }, /Entry 2 of hpc.clusters: "host" must be.*Correct it/],
+    ['hpc.listJobs', { cluster: 'bad' }, /Cluster 2 in the settings: "host" must be.*Correct it/],
     ['hpc.listQuotas', { cluster }, /Can't find the program \/no\/such\/ssh/],
     ['hpc.cancel', { cluster, jobIds: ['--me'] }, /"jobIds.0" must be a job id/],
     ['hpc.cancel', { cluster, jobIds: '7' }, /"jobIds" must be a list/],

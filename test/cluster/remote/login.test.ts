@@ -39,7 +39,7 @@ describe('logging in', () => {
   it('explains a missing ssh, a missing config and a broken one', async () => {
     laptop.use({ transport: 'openssh' });
     laptop.ssh = { path: '/no/such/ssh' };
-    await assert.rejects(laptop.cluster.connect(), { kind: 'no-ssh', message: /hpc\.ssh\.path/ });
+    await assert.rejects(laptop.cluster.connect(), { kind: 'no-ssh', setting: 'hpc.ssh.path' });
     laptop.ssh = { configFile: path.join(laptop.storage, 'config') };
     await assert.rejects(laptop.cluster.connect(), { kind: 'ssh-config' });
     writeFileSync(laptop.ssh.configFile!, 'Hots hlrn\n');
