@@ -126,7 +126,7 @@ describe('permissions and links', () => {
       }
 
       await arrange(`${shared}; chmod 444 one`);
-      await assert.rejects(send({ theirs: 0o600 }), /theirs belongs to someone else/);
+      await assert.rejects(send({ theirs: 0o600 }), /^(?=.*up\/theirs).*belongs to someone else/);
       await send({ one: 0o700 });
       assert.equal(await look('%a %s', 'theirs two'), `664 16,500 ${size}`);
 
