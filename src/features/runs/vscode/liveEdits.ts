@@ -29,6 +29,20 @@ export function askBeforeLiveEdits(context: EditContext): vscode.Disposable {
     texts.set(document, { now: document.getText(), before });
   }
 
+  /** A change that is taken back leaves the file unsaved, and the next one is asked about again. */
+  async function guard(document: vscode.TextDocument, before: string): Promise<void> {
+    asking.add(document);
+    try {
+      await ask(context, document, before);
+      const text = texts.get(document);
+      if (text) text.before = undefined;
+    } catch (error) {
+      if (!hasKind(error, 'cancelled')) throw error;
+    } finally {
+      asking.delete(document);
+    }
+  }
+
   for (const document of vscode.workspace.textDocuments) note(document);
   return vscode.Disposable.from(
     vscode.workspace.onDidOpenTextDocument((document) => note(document)),
@@ -37,11 +51,8 @@ export function askBeforeLiveEdits(context: EditContext): vscode.Disposable {
     vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
       note(document, contentChanges.length > 0);
       const before = texts.get(document)?.before;
-      if (!document.isDirty || before === undefined) return;
-      texts.delete(document);
-      if (asking.has(document)) return;
-      asking.add(document);
-      void context.quietly(ask(context, document, before)).then(() => asking.delete(document));
+      if (!document.isDirty || before === undefined || asking.has(document)) return;
+      if (document.getText() !== before) void context.quietly(guard(document, before));
     }),
   );
 }
@@ -62,11 +73,7 @@ async function ask(
     if (answer) await replaceText(document, changed);
     return answer;
   };
-  await confirmIfLiveCode(context, place.cluster, [place.path], { confirm }).catch(
-    (error: unknown) => {
-      if (!hasKind(error, 'cancelled')) throw error;
-    },
-  );
+  await confirmIfLiveCode(context, place.cluster, [place.path], { confirm });
 }
 
 /** The editor narrows this to what differs, so the cursor stays. */
