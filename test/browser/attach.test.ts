@@ -46,7 +46,7 @@ describe('attaching and building, click by click', function () {
     await editor.showSidebar('HPC');
     await editor.clickAction(editor.view('Jobs'), 'Attach to Compute Node');
     await editor.clickButton('Add Line');
-    await editor.dialog.getByText('remotePlatform for hlrn-small').waitFor();
+    await editor.dialog.getByText('treat hlrn-small as Linux').waitFor();
     await inEachTheme(editor, 'attach-timeout');
     const { alias, folder } = await windowOpenedBy(editor, () => editor.clickButton('Set'));
     assert.equal(editor.settings['remote.SSH.connectTimeout'], 60);
@@ -81,9 +81,10 @@ describe('attaching and building, click by click', function () {
     await eventually('it is set', () => editor.settings['remote.SSH.localServerDownload']);
 
     await editor.openContextMenu(editor.row(/vscode\s*Running/));
+    await editor.openSubmenu();
     for (const name of ['Forward Port', 'Toggle Agent Forwarding', 'Detach from Job'])
       await editor.page.getByRole('menuitem', { name }).waitFor();
-    await editor.page.keyboard.press('Escape');
+    await editor.closeMenu();
 
     await onLogin('echo theirs >"$1/tiny.sif"', project);
     await onFile(editor, 'tiny.sif', 'Attach in This Container');

@@ -34,6 +34,8 @@ interface Grant {
   readonly cpus: number;
   readonly gpus: number;
   readonly minutes: number;
+  /** Whether it needs more time than any of its partitions allows. */
+  readonly isTooLong: boolean;
 }
 
 export interface Cost extends Budget, Grant {
@@ -67,6 +69,7 @@ export function costOf(
     minutes,
     tasks,
     turns,
+    isTooLong: grants.some((grant) => grant.isTooLong),
     isTimed: requests[0].has('time'),
     gpuHours: gpus * hours,
     cpuHours: cpus * hours,
@@ -106,6 +109,7 @@ function grantOf({ site, partitions }: Setting, request: Request, seen?: Seen): 
     cpus: largest(grants, ({ cpus }) => cpus),
     gpus: largest(grants, ({ gpus }) => gpus),
     minutes: largest(grants, ({ minutes }) => minutes),
+    isTooLong: grants.every(({ isTooLong }) => isTooLong),
   };
 }
 
@@ -164,6 +168,9 @@ function grantIn(
     cpus: Math.max(isWhole ? allCpus : ownCpus, seen?.cpus ?? 0),
     gpus: Math.max(getsAllGpus ? allGpus : 0, gpus, seen?.gpus ?? 0),
     minutes: minutesIn(partition, request, seen),
+    isTooLong:
+      (limitMinutes(request.get('time-min') ?? request.get('time') ?? '') ?? 0) >
+      partition.maxMinutes,
   };
 }
 
@@ -206,6 +213,9 @@ function minutesIn(partition: PartitionRules, request: Request, seen?: Seen): nu
   const { name, defaultMinutes, maxMinutes, overMinutes } = partition;
   const time = request.get('time');
   const asked = time === undefined ? defaultMinutes : (limitMinutes(time) ?? unreadable('time'));
+  // Slurm would let it wait for ever, or with a QOS that beats the partition's limit, run for ever.
+  if (time !== undefined && asked === Infinity)
+    throw refusal(`With --time=${time} the job has no time limit.`, 'Give it a --time above 0.');
   const limit = Math.max(asked === Infinity ? maxMinutes : asked, seen?.minutes ?? 0);
   if (limit === Infinity)
     throw refusal(`The job has no time limit, and ${name} sets none.`, 'Give it a --time.');

@@ -21,7 +21,8 @@ import { provideVscodiumServer } from './vscodium';
 
 /**
  * On the preset's alias where there is one, so that the window's entry in Open Recent lasts.
- * Cancelling one of its questions cancels a job that was started for it.
+ * Cancelling one of its questions cancels a job that was started for it. Returns sentences for
+ * the notification that ends the attach.
  */
 export async function openWindow(
   context: AttachContext,
@@ -30,7 +31,7 @@ export async function openWindow(
   attached: Attached,
   folder?: string,
   { mayAsk = true } = {},
-): Promise<void> {
+): Promise<string[]> {
   const alias = attached.presetAlias ?? attached.alias;
   try {
     if (mayAsk) await confirmLacking(host.dialogs, attached.lacking);
@@ -45,9 +46,9 @@ export async function openWindow(
   const path = underHome(account, folder ?? jobFolderOf(account));
   // The new window takes many round trips to log in, and this takes one.
   const making = context.quietly(cluster.run(createFolders([path])));
-  if (await wouldAskAgain(cluster, attached.route))
-    host.dialogs.notify('Information', `The new window ${ASKS_AGAIN}`);
+  const asksAgain = await wouldAskAgain(cluster, attached.route);
   await Promise.all([making, host.remoteSsh.openWindow(alias, path)]);
+  return asksAgain ? [`The new window ${ASKS_AGAIN}`] : [];
 }
 
 export async function confirmLacking({ confirm }: Dialogs, lacking?: string): Promise<void> {
@@ -67,7 +68,7 @@ async function moveServer(
   const fix = serverOffHome(host, await cluster.connect(), presetAlias ?? alias);
   if (!fix) return;
   const risk = `Jobs on ${cluster.config.name} can't write in your home folder.`;
-  const remedy = `Remote-SSH would fail to install its server there. To move it, set ${describeChange(host, fix)}.`;
+  const remedy = `Remote-SSH would fail to install its server there. Set it to ${describeChange(fix)}?`;
   await offerFix(host, fix, { risk, remedy, mayAsk });
 }
 
@@ -93,7 +94,7 @@ async function keepJobsApart(
     other.node === node
       ? 'Remote-SSH may put the new window where the other one is.'
       : "Remote-SSH's server on this node would replace that one's files, and its window could not reconnect.";
-  const remedy = `${clash} To keep them apart, set ${describeChange(host, fix)}.`;
+  const remedy = `${clash} Set Remote-SSH to ${describeChange(fix)}?`;
   await offerFix(host, fix, { risk, remedy, mayAsk });
 }
 
