@@ -73,3 +73,12 @@ export function indexAt(spans: readonly Span[], offset: number): number {
 export function wholeLine(text: string, line: Span): Span {
   return { start: line.start, end: text.indexOf('\n', line.end) + 1 || text.length };
 }
+
+export function applyEdits(text: string, edits: readonly (Span & { text: string })[]): string {
+  return [...edits]
+    .sort((a, b) => b.start - a.start || b.end - a.end)
+    .reduce(
+      (result, edit) => result.slice(0, edit.start) + edit.text + result.slice(edit.end),
+      text,
+    );
+}

@@ -5,6 +5,7 @@ import edfNamesScript from './edfNames.sh';
 import { parseGpus } from './gpus';
 import { expandHostlist } from './hostlist';
 import { accountingTable, present, table } from './query';
+import { licenseSchema, partitionRulesSchema, settingsSchema } from './rules';
 import { parseDuration } from './time';
 
 const names = v.array(v.string());
@@ -21,15 +22,31 @@ const nodeGroup = v.object({
   megabytes: v.number(),
   gres: v.string(),
   features: names,
+  sockets: v.optional(v.number()),
+  threadsPerCore: v.optional(v.number()),
+  diskMegabytes: v.optional(v.number()),
 });
 
+const qosLimit = v.object({
+  name: v.string(),
+  maxMinutes: v.nullable(v.number()),
+  /** The most that one job can have, as in `cpu=8,gres/gpu=2`. A resource may come twice. */
+  most: v.optional(v.string()),
+});
+
+/** What is optional is absent where the cluster would not say. */
 export const factsSchema = v.object({
   nodeGroups: v.array(nodeGroup),
   accounts: v.array(v.object({ account: v.string(), qos: v.pipe(names, v.readonly()) })),
-  qosLimits: v.array(v.object({ name: v.string(), maxMinutes: v.number() })),
+  qosLimits: v.array(qosLimit),
   edfNames: names,
   /** The long options of its sbatch, with those that plugins add. */
   options: names,
+  settings: v.optional(settingsSchema),
+  partitions: v.optional(v.array(partitionRulesSchema)),
+  reservations: v.optional(names),
+  licenses: v.optional(v.array(licenseSchema)),
+  defaultAccount: v.optional(v.string()),
 });
 
 /** What a script may ask of a cluster. It changes so seldom that it is read once per login. */
@@ -39,7 +56,19 @@ export type NodeGroup = v.InferOutput<typeof nodeGroup>;
 export function nodeGroups(): RemoteCommand<NodeGroup[]> {
   return table(
     ['sinfo', '--all', '--exact'],
-    ['Partition', 'Time', 'Size', 'NodeList', 'Nodes', 'CPUs', 'Memory', 'Gres', 'Features'],
+    [
+      'Partition',
+      'Time',
+      'Size',
+      'NodeList',
+      'Nodes',
+      'CPUs',
+      'Memory',
+      'Gres',
+      'Features',
+      'SocketCoreThread',
+      'Disk',
+    ],
     (rows) =>
       rows.map((row) => ({
         partition: row.Partition.replace(/\*$/, ''),
@@ -52,6 +81,9 @@ export function nodeGroups(): RemoteCommand<NodeGroup[]> {
         megabytes: parseInt(row.Memory, 10) || 0,
         gres: present(row.Gres) ?? '',
         features: present(row.Features)?.split(',') ?? [],
+        sockets: parseInt(row.SocketCoreThread, 10) || undefined,
+        threadsPerCore: parseInt(row.SocketCoreThread.split(':')[2] ?? '', 10) || undefined,
+        diskMegabytes: parseInt(row.Disk, 10) || 0,
       })),
   );
 }
@@ -63,9 +95,12 @@ function minutesIn(duration: string): number | null {
 
 /** Empty where a site keeps no accounting, or hides it. */
 export function qosLimits(): RemoteCommand<ClusterFacts['qosLimits']> {
-  return accountingTable(['sacctmgr', 'show', 'qos', 'format=Name,MaxWall'], (rows) =>
-    rows.flatMap(([name = '', wall = '']) => {
+  const format = 'format=Name,MaxWall,MaxTRES,MaxTRESPU';
+  return accountingTable(['sacctmgr', 'show', 'qos', format], (rows) =>
+    rows.flatMap(([name = '', wall = '', ...amounts]) => {
       const maxMinutes = minutesIn(wall);
+      const most = amounts.filter(Boolean).join();
+      if (most) return { name, maxMinutes, most };
       return maxMinutes ? { name, maxMinutes } : [];
     }),
   );

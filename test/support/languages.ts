@@ -1,10 +1,14 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { lint } from '../../src/languages';
-import type { Edit, Finding } from '../../src/languages/findings';
+import type { Finding } from '../../src/languages/findings';
+import { provenFix } from '../../src/languages/fixes';
 import { RUN_SNIPPETS } from '../../src/languages/hpcToml/snippets';
 import type { Context, Language } from '../../src/languages/language';
+import { applyEdits } from '../../src/languages/spans';
 import type { ClusterFacts, NodeGroup } from '../../src/slurm/facts';
+
+export { applyEdits };
 
 export function findingsOf(language: Language, text: string, context?: Context): Finding[] {
   return lint(language, { text, encoding: 'utf-8' }, context);
@@ -21,20 +25,24 @@ export function summaries(language: Language, text: string, context?: Context): 
   );
 }
 
-export function applyEdits(text: string, edits: readonly Edit[]): string {
-  return edits
-    .toSorted((a, b) => b.start - a.start || b.end - a.end)
-    .reduce(
-      (result, edit) => result.slice(0, edit.start) + edit.text + result.slice(edit.end),
-      text,
-    );
-}
-
 /** The text after the first quick fix. */
 export function fixed(language: Language, text: string, context?: Context): string {
-  const fix = findingsOf(language, text, context).find((finding) => finding.fix)?.fix;
-  assert.ok(fix && 'edits' in fix, 'nothing offers a fix');
-  return applyEdits(text, fix.edits);
+  const [first] = offeredFixes(language, text, context);
+  assert.ok(first, 'nothing offers a fix');
+  return first.text;
+}
+
+/** Each quick fix that the editor would offer, with the text that it makes. */
+export function offeredFixes(
+  language: Language,
+  text: string,
+  context: Context = {},
+): { finding: Finding; text: string }[] {
+  const findings = findingsOf(language, text, context);
+  return findings.flatMap((finding) => {
+    const fix = provenFix(language, { text, encoding: 'utf-8' }, context, findings, finding);
+    return fix && 'edits' in fix ? { finding, text: applyEdits(text, fix.edits) } : [];
+  });
 }
 
 /** A ▮ marks the cursor. */

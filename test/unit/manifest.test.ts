@@ -123,6 +123,7 @@ describe('the commands in the manifest', () => {
     assert.deepEqual(always.sort(), [
       ...['addCluster', 'attach', 'getStarted', 'importSite', 'listJobs', 'manageTokens'],
       ...[
+        'newDefinitionFile',
         'newEdf',
         'newJobScript',
         'openSettings',

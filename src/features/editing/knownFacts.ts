@@ -6,6 +6,7 @@ import type { Log } from '../../base/log';
 import { Store } from '../../base/store';
 import type { Cluster } from '../../cluster/cluster';
 import { namesOf } from '../../cluster/settings';
+import type { RemoteCommand } from '../../remote/command';
 import type { Account } from '../../slurm/account';
 import {
   edfNames,
@@ -15,6 +16,13 @@ import {
   sbatchOptions,
   type ClusterFacts,
 } from '../../slurm/facts';
+import {
+  defaultAccount,
+  licenses,
+  partitionRules,
+  reservationNames,
+  settings,
+} from '../../slurm/rules';
 
 const record = v.object({ cluster: v.string(), facts: factsSchema });
 
@@ -57,7 +65,8 @@ export class KnownFacts {
     const { connection } = cluster.snapshot;
     if (connection.status === 'connected') {
       const { account } = connection;
-      if (!this.reads.has(account)) this.reads.set(account, this.orLog(this.read(cluster)));
+      if (!this.reads.has(account))
+        this.reads.set(account, this.orLog(this.read(cluster, account)));
       await this.reads.get(account);
     }
     return this.known(cluster);
@@ -82,20 +91,29 @@ export class KnownFacts {
     if (this.facts.size > 0) this.changes.fire();
   }
 
-  private async read(cluster: Cluster): Promise<void> {
+  private async read(cluster: Cluster, { user }: Account): Promise<void> {
     const key = keyOf(cluster);
     const before = this.known(cluster);
     // A slow accounting database should cost only the facts that come from it.
-    const orKnown = async <T>(answer: Promise<T[]>, known: T[] = []): Promise<T[]> =>
+    const orKnown = async <T>(answer: Promise<T>, known: T): Promise<T> =>
       (await this.orLog(answer)) ?? known;
-    const [groups, accounts, limits, names, options] = await Promise.all([
-      orKnown(cluster.run(nodeGroups()), before?.nodeGroups),
-      orKnown(accountsOf(cluster), before?.accounts),
-      orKnown(cluster.run(qosLimits()), before?.qosLimits),
-      orKnown(cluster.run(edfNames()), before?.edfNames),
-      orKnown(cluster.run(sbatchOptions()), before?.options),
-    ]);
-    const facts = { nodeGroups: groups, accounts, qosLimits: limits, edfNames: names, options };
+    const ask = <T>(command: RemoteCommand<T>, known: T): Promise<T> =>
+      orKnown(cluster.run(command), known);
+    // All are sent before any is awaited, so together they take one round trip.
+    const answers = {
+      nodeGroups: ask(nodeGroups(), before?.nodeGroups ?? []),
+      accounts: orKnown(accountsOf(cluster), before?.accounts ?? []),
+      qosLimits: ask(qosLimits(), before?.qosLimits ?? []),
+      edfNames: ask(edfNames(), before?.edfNames ?? []),
+      options: ask(sbatchOptions(), before?.options ?? []),
+      settings: ask(settings(), before?.settings),
+      partitions: ask(partitionRules(), before?.partitions),
+      reservations: ask(reservationNames(), before?.reservations),
+      licenses: ask(licenses(), before?.licenses),
+      defaultAccount: ask(defaultAccount(user), before?.defaultAccount),
+    };
+    const entries = Object.entries(answers).map(async ([name, answer]) => [name, await answer]);
+    const facts = v.parse(factsSchema, Object.fromEntries(await Promise.all(entries)));
     this.facts.set(key, facts);
     this.changes.fire();
     await this.store.update((records) => [

@@ -1,6 +1,8 @@
 import type { Cluster } from '../../cluster/cluster';
+import { CUSTOMARY, HOME, isArchive, type Area } from '../../cluster/storage/areas';
 import { cleanScript } from '../../languages/sbatch/clean';
 import { fillTemplate, type Template } from '../../languages/sbatch/templates';
+import { withFolders, type Starter } from '../../languages/starters';
 import { pathStates, type PathState } from '../../remote/remotePaths';
 import { testOnly, type Estimate } from '../../slurm/sbatch';
 import type { Context } from '../shared/context';
@@ -20,6 +22,24 @@ export async function newJobScript(
   return cluster
     ? fillTemplate(template, cluster.site, await facts.get(cluster))
     : fillTemplate(template, sites.get());
+}
+
+/** In snippet syntax. It mounts the areas that the site has, and home only if there is no other. */
+export async function newEdf({ text }: Starter, cluster?: Cluster): Promise<string> {
+  if (!cluster) return text;
+  const pathsOf = (areas: readonly Area[]): string[] =>
+    areas
+      .filter((area) => area.name !== HOME && !isArchive(area) && /^[\w$/.{}-]+$/.test(area.path))
+      .map(({ path }) => path.replace(/\$(\w+)/g, '${$1}'));
+  const [named, customary] = [pathsOf(cluster.site.storage), pathsOf(CUSTOMARY)];
+  const isConnected = cluster.snapshot.connection.status === 'connected';
+  // The cluster has logged any failure, and the profile will do.
+  const states = isConnected
+    ? await lookUpPaths(cluster, [...named, ...customary]).catch(() => undefined)
+    : undefined;
+  const isThere = (path: string): boolean => states?.get(path) === 'present';
+  const choices = states ? [named.filter(isThere), customary.filter(isThere)] : [named];
+  return withFolders(text, choices.find((paths) => paths[0]) ?? ['${HOME}']);
 }
 
 /** Rejects if sbatch would refuse the script. Nothing is queued. */

@@ -1,10 +1,10 @@
 // What is asked before a file is started, and what is said once one is checked.
-import edfSnippets from '../../../snippets/edf.json';
 import { counted } from '../../base/text';
 import { formatDuration } from '../../base/units';
 import type { Cluster } from '../../cluster/cluster';
 import type { Finding } from '../../languages/findings';
 import { TEMPLATES, type Template } from '../../languages/sbatch/templates';
+import { STARTERS, type Starter, type StarterKind } from '../../languages/starters';
 import type { Estimate } from '../../slurm/sbatch';
 import type { Dialogs } from '../shared/dialogs';
 import { clusterChoice } from '../shared/pickers';
@@ -30,14 +30,13 @@ export function pickJobTemplate({ choose }: Dialogs, cluster?: Cluster): Promise
   return choose(title, 'Which kind of job?', choices);
 }
 
-/** Returns it in snippet syntax. */
-export function pickEdfTemplate({ choose }: Dialogs): Promise<string> {
-  const choices = Object.entries(edfSnippets).map(([label, { description, body }]) => ({
-    label,
-    detail: description,
-    value: `${body.join('\n')}\n`,
+export function pickStarter({ choose }: Dialogs, kind: StarterKind): Promise<Starter> {
+  const choices = STARTERS[kind].map((starter) => ({
+    label: starter.name,
+    detail: starter.description,
+    value: starter,
   }));
-  return choose('New EDF', 'Which template?', choices);
+  return choose(kind === 'edf' ? 'New EDF' : 'New Definition File', 'Which template?', choices);
 }
 
 /** An EDF has no estimate. sbatch passes some jobs that would never start, so findings count too. */

@@ -1,6 +1,7 @@
 // The options that sbatch gets for one of hpc.toml's runs.
 import { HpcError } from '../../base/errors';
 import { findLogClash } from '../../languages/hpcToml/logs';
+import { RESERVED_OPTIONS } from '../../languages/hpcToml/reserved';
 import type { Settings } from '../../languages/hpcToml/schema';
 import { countPoints, type Grid } from '../../languages/hpcToml/sweep';
 import { hasOption, optionNames, optionValue } from '../../languages/sbatch/directives';
@@ -72,9 +73,9 @@ function noticeFor(words: readonly string[]): number {
 /** The checks of hpc.toml don't see a script's own directives. */
 function checkOptions({ name, sweep, shared }: Wishes, words: readonly string[]): void {
   const [fault] = [
-    ...['chdir', 'wrap', 'wait', 'test-only']
-      .filter((option) => hasOption(words, option))
-      .map((option) => `can't take --${option}. Leave it out`),
+    ...[...RESERVED_OPTIONS]
+      .filter(([option]) => hasOption(words, option))
+      .map(([option, advice]) => `can't have --${option}. ${advice.replace(/\.$/, '')}`),
     ...(words.some((word) => /^(:|hetjob)$/.test(word)) ? ["can't be a heterogeneous job"] : []),
     ...(sweep && hasOption(words, 'array') ? ['has both a sweep and --array. Leave one out'] : []),
     ...['output', 'error'].flatMap((option) => {

@@ -90,7 +90,26 @@ export async function askToDeleteEnvironment(
   });
 }
 
-export async function askToInstallEdf(host: BuildHost, file: RecipeFile): Promise<void> {
+/** An EDF that is in no file yet needs a name to be installed under. */
+export async function askToInstallUntitled(host: BuildHost, text: string): Promise<void> {
+  const name = await host.dialogs.askText(
+    {
+      title: 'Install EDF',
+      prompt: 'Its name, as srun --environment will take it',
+      placeHolder: 'pytorch',
+    },
+    (value) =>
+      /^\w[\w.-]*$/.test(value) ? undefined : 'Use letters, digits, dots, hyphens and underscores.',
+  );
+  const file = `${edfName(name)}.toml`;
+  const source = { text, encoding: 'utf-8', bytes: Buffer.from(text) } as const;
+  await askToInstallEdf(host, { ...source, name: file, fullPath: `/.edf/${file}` });
+}
+
+export async function askToInstallEdf(
+  host: BuildHost,
+  file: Pick<RecipeFile, 'name' | 'fullPath' | 'text' | 'encoding' | 'bytes'>,
+): Promise<void> {
   const { confirm, notify, withStatusProgress } = host.dialogs;
   const edf = await host.loadLanguage('edf');
   if (!edf.recognises(file.fullPath, file.text)) {

@@ -2,6 +2,7 @@
 import { posix } from 'node:path';
 import type { Cluster } from '../../cluster/cluster';
 import { directiveWords, hasOption } from '../../languages/sbatch/directives';
+import { withoutWait } from '../../languages/sbatch/withoutWait';
 import { writeFile } from '../../remote/remoteFiles';
 import type { Submission } from '../../slurm/sbatch';
 import type { Environment } from '../attach/environment';
@@ -59,10 +60,9 @@ export async function batchScriptFor(
   const isThere = fileAt(snapshot.items, path)?.hash === hashOf(content);
   // sbatch has its own words for a file that is no script.
   if (!environment && (setup.length === 0 || !text.startsWith('#!'))) {
-    return {
-      ...submission,
-      script: isThere ? inProject : await storeScript(cluster, name, content),
-    };
+    const sent = withoutWait(content);
+    const isSame = isThere && sent.equals(content);
+    return { ...submission, script: isSame ? inProject : await storeScript(cluster, name, sent) };
   }
 
   async function launching(): Promise<Buffer> {
@@ -74,7 +74,7 @@ export async function batchScriptFor(
     const mounted = environment && (await withMounts(cluster, environment, seen));
     return launcher(cluster.site, { path: file, text, environment: mounted, setup });
   }
-  const script = isShell ? withFirst(content, setup.join('; ')) : await launching();
+  const script = withoutWait(isShell ? withFirst(content, setup.join('; ')) : await launching());
   if (ownFolder === undefined)
     return { ...submission, script: await storeScript(cluster, name, script) };
 

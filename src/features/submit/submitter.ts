@@ -8,6 +8,7 @@ import type { Account } from '../../slurm/account';
 import { discardReceipt, readReceipt, type Outcome, type Submission } from '../../slurm/sbatch';
 import type { Allocations, Plan } from '../attach/allocations';
 import type { JobRecords, Origin } from '../jobs/records';
+import { withoutOptions } from '../jobs/submitLine';
 import { inOurHomeFolder } from '../shared/remoteFolder';
 import { Attempts, type Attempt } from './attempts';
 import { askQueue, sendAttempt } from './outcomes';
@@ -95,9 +96,11 @@ export class Submitter {
   async send(
     cluster: Cluster,
     order: Order,
-    submission: Prepared,
+    prepared: Prepared,
     signal?: AbortSignal,
   ): Promise<Submitted> {
+    // With --wait, sbatch would hold its answer back until the job has ended.
+    const submission = { ...prepared, sbatchArgs: withoutOptions(prepared.sbatchArgs, ['wait']) };
     const { script, cwd, sbatchArgs, args, origin, jobFolders } = submission;
     const account = await cluster.connect(signal);
     signal?.throwIfAborted();

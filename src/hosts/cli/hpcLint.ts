@@ -6,6 +6,7 @@ import { HpcError, messageOf, systemCode } from '../../base/errors';
 import { oneLine } from '../../base/text';
 import { languageOf, lint, MAX_FILE_SIZE, SAMPLE_SIZE, TOO_LARGE } from '../../languages';
 import type { Code, Severity } from '../../languages/findings';
+import type { Context } from '../../languages/language';
 import { decode } from '../../languages/source';
 import { indexAt, linesOf } from '../../languages/spans';
 import { forHostNamed } from '../../sites/hosts';
@@ -55,7 +56,12 @@ interface Request {
   readonly site: SiteProfile | undefined;
 }
 
-export function hpcLint(args: readonly string[], platform = process.platform): Result {
+/** `known` is what a caller knows of a cluster. */
+export function hpcLint(
+  args: readonly string[],
+  platform = process.platform,
+  known: Context = {},
+): Result {
   let request: Request | 'help';
   try {
     request = readArguments(args);
@@ -74,7 +80,7 @@ export function hpcLint(args: readonly string[], platform = process.platform): R
   const unreadable: string[] = [];
   const rows = files.flatMap((file) => {
     try {
-      const found = lintFile(file, site);
+      const found = lintFile(file, site ?? known.site, known);
       if (!found)
         notes.push(`Skipped ${file}: not a batch script, hpc.toml, an EDF or a definition file.`);
       return found ?? [];
@@ -142,7 +148,11 @@ function readBounded(file: string): Buffer {
 }
 
 /** Undefined for a file in none of our languages. */
-export function lintFile(file: string, site: SiteProfile | undefined): Row[] | undefined {
+export function lintFile(
+  file: string,
+  site: SiteProfile | undefined,
+  known: Context = {},
+): Row[] | undefined {
   const bytes = readBounded(file);
   const isTooLarge = bytes.length > MAX_FILE_SIZE;
   const source = decode(isTooLarge ? bytes.subarray(0, SAMPLE_SIZE) : bytes);
@@ -151,11 +161,13 @@ export function lintFile(file: string, site: SiteProfile | undefined): Row[] | u
   if (isTooLarge) throw new HpcError('bad-input', TOO_LARGE.message, { nextStep: '' });
 
   const lines = linesOf(source.text);
-  const rows = lint(language, source, { site }).map(({ span, severity, code, message }) => {
-    const index = indexAt(lines, span.start);
-    const column = span.start - (lines[index]?.start ?? 0) + 1;
-    return { file, line: index + 1, column, severity, code, message };
-  });
+  const rows = lint(language, source, { ...known, site }).map(
+    ({ span, severity, code, message }) => {
+      const index = indexAt(lines, span.start);
+      const column = span.start - (lines[index]?.start ?? 0) + 1;
+      return { file, line: index + 1, column, severity, code, message };
+    },
+  );
   // A file that was not checked must not pass for a clean one.
   const refusal = rows.find(({ code }) => code === 'too-complex');
   if (!refusal) return rows;

@@ -2,6 +2,7 @@ import { cited, error, info, replaceWith, warning, type Finding } from '../findi
 import { checkPlaceholders } from '../placeholders';
 import { matchesIn, slice, type Fragment } from '../spans';
 import { spanOf, stringsOf, type Entry } from '../toml/document';
+import { checkFlags } from './checkFlags';
 
 /** `$${A}` is the text itself, so it is matched first and then passed over. */
 const DOLLAR_FORMS = /\$\$|\$\{[^{}]*\}?|\$\(|\$[A-Za-z_]\w*|`/g;
@@ -107,15 +108,6 @@ function checkDestination(path: Fragment): Finding[] {
   const message =
     'The second field is the path in the container, which starts with /. Flags go third.';
   return [warning('bad-mount', path, message)];
-}
-
-function checkFlags(flags: Fragment): Finding[] {
-  if (flags.text.includes(',')) {
-    const fix = replaceWith(flags, flags.text.replaceAll(',', '+'));
-    return [warning('bad-mount', flags, 'Flags are joined with +. Only Sarus takes commas.', fix)];
-  }
-  if (flags.text === 'sqsh' || !flags.text.split('+').includes('sqsh')) return [];
-  return [warning('bad-mount', flags, 'sqsh has to be the only flag.', replaceWith(flags, 'sqsh'))];
 }
 
 export function checkBase(base: Fragment): Finding[] {

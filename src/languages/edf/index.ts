@@ -1,6 +1,6 @@
 import type { Hover, Language, OutlineItem } from '../language';
 import { between, touches } from '../spans';
-import { closest } from '../spelling';
+import { isNear } from '../spelling';
 import { check } from './check';
 import { remotePaths } from './checkCluster';
 import { complete, remoteFolderAt } from './complete';
@@ -23,7 +23,7 @@ function recognises(path: string, text: string): boolean {
   if (!isAnchored) return false;
   const roots = new Set(lines.map(({ name, table }) => (name ?? table).split('.')[0] ?? ''));
   roots.delete('');
-  const known = [...roots].filter((root) => closest(root, KEYS.keys()) !== undefined);
+  const known = [...roots].filter((root) => isNear(root, KEYS.keys()));
   return known.length * 2 >= roots.size;
 }
 

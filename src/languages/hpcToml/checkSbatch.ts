@@ -1,8 +1,8 @@
 // The `sbatch` lists: each by itself, and all that one run gets together.
 import { blame, cited, error, replaceWith, warning, type Finding } from '../findings';
 import type { Context } from '../language';
-import { checkCluster } from '../sbatch/checkCluster';
 import { checkOptions } from '../sbatch/checkOptions';
+import { checkRequest } from '../sbatch/checkRequest';
 import { checkGpuCount } from '../sbatch/checkSite';
 import type { Option } from '../sbatch/getopt';
 import { rivalsOf } from '../sbatch/rivals';
@@ -13,20 +13,7 @@ import { clusterNames, layersOn, type Layer, type Run } from './layers';
 import { findLogClash } from './logs';
 import { asScript } from './options';
 import { placeholdersIn } from './placeholders';
-
-const NO_JOB = 'With it, sbatch submits nothing. Remove it.';
-
-const RESERVED = new Map(
-  Object.entries({
-    chdir: 'A run starts in its own folder. Use cd in the command.',
-    help: NO_JOB,
-    'test-only': NO_JOB,
-    usage: NO_JOB,
-    version: NO_JOB,
-    wait: 'To start one run when another is done, use "after".',
-    wrap: 'Write it as the "command".',
-  }),
-);
+import { RESERVED_OPTIONS } from './reserved';
 
 export function checkSbatch(
   places: Places,
@@ -130,7 +117,7 @@ function checkReserved(option: Option): Finding[] {
   const advice =
     name === 'dependency' && option.value?.text !== 'singleton'
       ? `A job's id is good for one submission. Name the runs to wait for in "after".`
-      : RESERVED.get(name);
+      : RESERVED_OPTIONS.get(name);
   if (advice === undefined) return [];
   return [
     error('reserved-option', optionSpan(option), `A run can't have this --${name}. ${advice}`),
@@ -174,7 +161,7 @@ function checkOnTarget(component: Component, { site, cluster }: Context): Findin
   for (const name of site?.slurm.forbiddenOptions ?? []) final.delete(name);
   const sent = { ...component, final };
   return [
-    ...(cluster ? checkCluster(sent, cluster.name, cluster.facts, site) : []),
+    ...checkRequest(sent, { site, cluster }),
     ...(site ? checkGpuCount(sent, site, cluster?.facts) : []),
   ];
 }

@@ -14,24 +14,81 @@ import {
   limitMinutes,
   megabytes,
 } from './quantities';
+import { requestOf, totalsOf } from './request';
+import { GPU_OPTIONS } from './rivals';
 import { valueOf, type Component } from './script';
 import { itemsOf } from './words';
 
-function checkTime(component: Component, subject: string, limit: number): Finding[] {
-  const time = valueOf(component, 'time');
+function checkTime(
+  component: Component,
+  subject: string,
+  limit: number,
+  isEnforced = true,
+): Finding[] {
+  const time = valueOf(component, 'time-min') ?? valueOf(component, 'time');
   const minutes = limitMinutes(time?.text ?? '');
-  if (!time || minutes === undefined || minutes <= limit || minutes === Infinity) return [];
-  if (component.final.has('time-min')) return [];
+  if (!time || minutes === undefined || minutes <= limit) return [];
+  if (minutes === Infinity && !isEnforced) return [];
   const message = `${subject} allows ${describeMinutes(limit)} at most, so this job would not start.`;
-  return [warning('over-limit', time, message, replaceWith(time, formatLimit(limit)))];
+  const fix = replaceWith(time, formatLimit(limit), `Shorten to ${describeMinutes(limit)}`);
+  return [warning('over-limit', time, message, fix)];
 }
 
-export function checkQosTime(component: Component, { qosLimits }: ClusterFacts): Finding[] {
-  const wanted = valueOf(component, 'qos')?.text.toLowerCase();
-  const qos = qosLimits.find(({ name }) => name === wanted);
-  return qos ? checkTime(component, `QOS ${qos.name}`, qos.maxMinutes) : [];
+/** The limits of the job's QOS, or else of the one that its only partition has. */
+export function checkQos(
+  component: Component,
+  { qosLimits, partitions }: ClusterFacts,
+  [partition, ...others]: readonly string[],
+): Finding[] {
+  const own = others[0] ? undefined : partitions?.find(({ name }) => name === partition)?.ownQos;
+  const named = valueOf(component, 'qos');
+  const qos = qosLimits.find(({ name }) => name === (named?.text.toLowerCase() ?? own));
+  if (!qos) return [];
+  const totals = totalsOf(requestOf(component));
+  const amounts = [
+    ['node', 'node', totals.nodes, ['nodes']],
+    ['cpu', 'CPU', totals.cpus, ['cpus-per-task', 'ntasks', 'ntasks-per-node']],
+    ['gres/gpu', 'GPU', totals.gpus, GPU_OPTIONS],
+  ] as const;
+  return [
+    ...checkTime(component, `QOS ${qos.name}`, qos.maxMinutes ?? Infinity, false),
+    ...amounts.flatMap(([resource, noun, wanted, options]) => {
+      const limits = (qos.most ?? '').matchAll(
+        new RegExp(`(?<=^|,)${resource}=(\\d+)(?=,|$)`, 'g'),
+      );
+      const most = Math.min(...Array.from(limits, ([, count]) => Number(count)));
+      const value = named ?? options.map((option) => valueOf(component, option)).find(Boolean);
+      if (!value || wanted <= most) return [];
+      const message = `QOS ${qos.name} allows ${counted(most, noun)} at most, and this job asks for ${wanted}.`;
+      return warning('over-limit', value, message);
+    }),
+  ];
 }
 
+/** The limits on a whole job. */
+export function checkSize(
+  component: Component,
+  place: string,
+  groups: readonly NodeGroup[],
+  isEnforced: boolean,
+): Finding[] {
+  const maxMinutes = largest(groups, (group) => group.maxMinutes ?? Infinity);
+  const maxNodes = Math.min(
+    sum(groups.map((group) => group.nodeCount)),
+    largest(groups, (group) => group.maxNodes ?? Infinity),
+  );
+  const { minNodes = 1, tasks = Infinity } = requestOf(component);
+  const nodes = valueOf(component, 'nodes');
+  const message = `${place} has ${counted(maxNodes, 'node')} for a job at most. Ask for less.`;
+  return [
+    ...checkTime(component, place, maxMinutes, isEnforced),
+    ...(nodes && Math.min(minNodes, tasks) > maxNodes
+      ? [warning('over-limit', nodes, message)]
+      : []),
+  ];
+}
+
+/** The limits of one node. */
 export function checkLimits(
   component: Component,
   place: string,
@@ -52,14 +109,7 @@ export function checkLimits(
     : largest(groups, (group) => group.cpus);
   const maxMemory = largest(groups, (group) => group.megabytes);
   const hasMemory = `${formatMegabytes(maxMemory)} of memory on a node`;
-  const maxNodes = Math.min(
-    sum(groups.map((group) => group.nodeCount)),
-    largest(groups, (group) => group.maxNodes ?? Infinity),
-  );
-  const maxMinutes = largest(groups, (group) => group.maxMinutes ?? Infinity);
   return [
-    ...checkTime(component, place, maxMinutes),
-    ...over('nodes', count('nodes'), maxNodes, `${counted(maxNodes, 'node')} for a job`),
     ...over(cpuOption, cpus, maxCpus, `${counted(maxCpus, 'CPU')} on a node`),
     ...over('mem', memory('mem'), maxMemory, hasMemory),
     ...over('mem-per-cpu', memory('mem-per-cpu') * cpus, maxMemory, hasMemory),

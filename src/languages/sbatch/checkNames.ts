@@ -1,4 +1,5 @@
 // Names in a script that a cluster doesn't know.
+import { counted } from '../../base/text';
 import {
   accountNames,
   featuresOf,
@@ -9,7 +10,7 @@ import {
 } from '../../slurm/facts';
 import { expandTypedHostlist } from '../../slurm/hostlist';
 import { cited, warning, type Finding } from '../findings';
-import type { Fragment } from '../spans';
+import { slice, type Fragment } from '../spans';
 import { suggest } from '../spelling';
 import { valueOf, type Component } from './script';
 import { itemsOf } from './words';
@@ -25,17 +26,29 @@ export function checkNames(
     return value ? itemsOf(value, item) : [];
   };
   // Accounting ignores case.
-  const lowered = (option: string): Fragment[] =>
-    items(option).map((item) => ({ ...item, text: item.text.toLowerCase() }));
+  const lowered = (option: string, item?: RegExp): Fragment[] =>
+    items(option, item).map((word) => ({ ...word, text: word.text.toLowerCase() }));
   const accounts = [...accountNames(facts), ...facts.accounts.map(({ account }) => account)];
   const edfNames = items('environment').filter(({ text }) => !/^[./]|\.toml$/.test(text));
-  const features = items('constraint', /(?<![*\w])[\w.:=-]+/g);
+  const features = ['constraint', 'prefer'].flatMap((option) =>
+    items(option, /(?<![*\w])[^&|,()[\]*"']+/g),
+  );
   const partitions = isChosenForUs ? [] : partitionNames(facts.nodeGroups);
   return [
     ...notAmong(items('partition'), partitions, `${name} has no partition`),
-    ...notAmong(lowered('account'), [...new Set(accounts)], `On ${name} you have no account`),
+    ...notAmong(
+      lowered('account', /[^"']+/g),
+      [...new Set(accounts)],
+      `On ${name} you have no account`,
+    ),
     ...notAmong(lowered('qos'), qosNames(facts), `On ${name} you have no QOS`),
-    ...notAmong(features, featuresOf(facts.nodeGroups), `No node of ${name} has the feature`),
+    ...notIn(
+      features,
+      facts.nodeGroups[0] && featuresOf(facts.nodeGroups),
+      `No node of ${name} has the feature`,
+    ),
+    ...notIn(items('reservation'), facts.reservations, `${name} has no reservation`),
+    ...checkLicenses(items('licenses', /[^,;|"']+/g), name, facts),
     ...notAmong(edfNames, facts.edfNames, `On ${name} you have no EDF`),
     ...['nodelist', 'exclude'].flatMap((option) => {
       const value = valueOf(component, option);
@@ -48,6 +61,18 @@ export function checkNames(
   ];
 }
 
+function checkLicenses(entries: readonly Fragment[], name: string, facts: ClusterFacts): Finding[] {
+  const names = facts.licenses?.map((license) => license.name);
+  return entries.flatMap((entry) => {
+    const [wanted = '', count = '1'] = entry.text.split(/[:=*]/);
+    const total = facts.licenses?.find((license) => license.name === wanted)?.total;
+    if (total === undefined)
+      return notIn([slice(entry, 0, wanted.length)], names, `${name} has no licence`);
+    const message = `${name} has ${counted(total, 'such licence')}. Ask for fewer.`;
+    return Number(count) > total ? warning('over-limit', entry, message) : [];
+  });
+}
+
 /** sbatch's help leaves out a few of its own options, but none that a plugin adds. */
 export function checkPlugins({ options }: Component, name: string, facts: ClusterFacts): Finding[] {
   if (facts.options.length === 0) return [];
@@ -57,6 +82,18 @@ export function checkPlugins({ options }: Component, name: string, facts: Cluste
       const message = `sbatch on ${name} doesn't list this option, which is for ${option.spec.only ?? ''}.`;
       return warning('not-on-cluster', option, message);
     });
+}
+
+/** For a list that is known even when it is empty. */
+function notIn(
+  words: readonly Fragment[],
+  known: readonly string[] | undefined,
+  lead: string,
+): Finding[] {
+  if (known?.length !== 0) return notAmong(words, known ?? [], lead);
+  return words.map((word) =>
+    warning('not-on-cluster', word, `${lead} ${cited(word)}, nor any other. Remove the option.`),
+  );
 }
 
 /** An empty list of names means that the cluster would not say. */

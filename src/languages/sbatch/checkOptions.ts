@@ -26,6 +26,7 @@ const EXCLUSIVE_PAIRS = [
   ['gpus-per-task', 'ntasks-per-gpu'],
   ['gpus-per-socket', 'ntasks-per-gpu'],
   ['ntasks-per-node', 'ntasks-per-gpu'],
+  ['core-spec', 'thread-spec'],
 ] as const;
 
 /** Beside any of these, sbatch drops --hint unread. */
@@ -70,6 +71,15 @@ function phrasesOf(directives: readonly Directive[]): Span[] {
 function checkValue(option: Option, { final }: Component): readonly Finding[] {
   const { spec, value } = option;
   const type = valueTypeOf(spec);
+  if (
+    value &&
+    type.usual &&
+    !type.usual.test(value.text) &&
+    type.accepts?.test(value.text) !== false
+  ) {
+    const message = `--${spec.name} takes ${type.expected ?? 'another value'}, not ${cited(value)}.`;
+    return [warning('bad-value', value, message)];
+  }
   if (!value || !type.accepts) return [];
   if (type.isCheckedLast && final.get(spec.name) !== option) return [];
   const isAccepted = type.accepts.test(value.text);
@@ -77,7 +87,10 @@ function checkValue(option: Option, { final }: Component): readonly Finding[] {
   const choices = Object.keys(type.choices ?? {});
   if (isAccepted) return checkListed(value, choices);
 
-  const meant = type.correct ? type.correct(value.text) : closest(value.text, choices);
+  // A choice with a number in it is only an example.
+  const words = choices.filter((choice) => !/\d/.test(choice));
+  const guess = type.correct ? type.correct(value.text) : closest(value.text, words);
+  const meant = guess !== undefined && type.accepts.test(guess) ? guess : undefined;
   const isUnread = spec.name === 'hint' && OUTRANK_HINT.some((name) => final.has(name));
   const message = `--${spec.name} takes ${type.expected ?? 'another value'}, not ${cited(value)}.`;
   const fix = meant === undefined ? undefined : replaceWith(value, meant);

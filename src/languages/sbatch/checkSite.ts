@@ -39,8 +39,11 @@ function checkRequired(
       const values = facts && names[0] === 'account' ? accountNames(facts) : [];
       const yours = values.length > 1 ? ` You have ${listed(values)}.` : '';
       const message = `${site.name} needs ${options.join(' or ')} for every job.${yours}`;
-      const value =
-        values.find((name) => /^\w[\w.-]*$/.test(name)) ?? defaults[names[0] ?? ''] ?? '';
+      // Of several accounts, only the user's default may be taken for granted.
+      const only = values
+        .filter((name) => values.length === 1 || name === facts?.defaultAccount)
+        .find((name) => /^\w[\w.-]*$/.test(name));
+      const value = only ?? defaults[names[0] ?? ''] ?? '';
       const line = `#SBATCH ${options[0] ?? ''}=${value}`;
       const end = wholeLine(text, anchor).end;
       const fix = replaceWith(
@@ -48,7 +51,7 @@ function checkRequired(
         end === anchor.end ? `\n${line}` : `${line}\n`,
         `Add ${line}`,
       );
-      return warning('site-rule', anchor, message, fix);
+      return warning('site-rule', anchor, message, value === '' ? undefined : fix);
     });
 }
 

@@ -8,7 +8,7 @@ import {
   type Report,
 } from '../findings';
 import { indexAt, type Span } from '../spans';
-import { closest, didYouMean } from '../spelling';
+import { closest, didYouMean, isNear } from '../spelling';
 import { OPTION_BY_LETTER, OPTION_BY_NAME, OPTIONS, type OptionSpec } from './options';
 import { tailOf, type Word } from './words';
 
@@ -61,7 +61,8 @@ class Reader {
     const spec = OPTION_BY_NAME.get(name) ?? this.abbreviated(name, span);
     if (!spec) this.skipValues(word);
     else if (attached && spec.takes === 'nothing') {
-      const fix = replaceWith(word, `--${spec.name}`);
+      const isYes = /^(yes|true|on|1|)$/i.test(attached.text);
+      const fix = isYes ? replaceWith(word, `--${spec.name}`) : undefined;
       this.findings.push(error('bad-value', word, `--${spec.name} takes no value.`, fix));
     } else this.add(spec, span, attached);
   }
@@ -80,7 +81,12 @@ class Reader {
       return undefined;
     }
     const [spec] = everywhere;
-    const fix = spec && replaceWith(span, `--${spec.name}`);
+    // As --res may be a slip for --gres.
+    const isSure = !isNear(
+      prefix,
+      NAMES.filter((name) => !name.startsWith(prefix)),
+    );
+    const fix = spec && isSure ? replaceWith(span, `--${spec.name}`) : undefined;
     this.findings.push(warning('ambiguous-option', span, `On some clusters ${message}`, fix));
     return spec;
   }
@@ -164,7 +170,6 @@ const EXPECTED_NAMES = new Map(
     email: 'mail-user',
     include: 'nodelist',
     'mem-per-node': 'mem',
-    'mem-per-task': 'mem-per-cpu',
     memory: 'mem',
     name: 'job-name',
     ncpus: 'cpus-per-task',
@@ -196,6 +201,8 @@ function unknownOption(name: string, span: Span): Finding {
     const { advice, fix } = didYouMean(span, `--${meant}`);
     return saying(error, advice, fix);
   }
+  if (plain === 'mem-per-task') return saying(error, 'Use --mem-per-cpu or --mem.');
+  if (isNear(plain, NAMES)) return saying(error, 'Check its spelling.');
   if (!/^\w[\w.-]*$/.test(name)) return saying(error, 'Put "=" between a name and its value.');
   return saying(warning, 'The job is refused unless a plugin of your site adds it.');
 }

@@ -2,10 +2,10 @@ import type { Finding } from '../findings';
 import type { Context, Language, Source } from '../language';
 import { scanShell, type ShellCommand } from '../shell';
 import type { Fragment } from '../spans';
-import { checkCluster } from './checkCluster';
 import { checkCommands, isWorthChecking } from './checkCommands';
 import { checkFile, checkLateDirectives, checkLookalikes, lateDirectives } from './checkFile';
 import { checkOptions } from './checkOptions';
+import { checkRequest } from './checkRequest';
 import { checkSite } from './checkSite';
 import { complete } from './complete';
 import { hints, hover, outline } from './explain';
@@ -41,9 +41,7 @@ function recognises(path: string, text: string): boolean {
 function check(source: Source, { site, cluster }: Context): Finding[] {
   const script = parseScript(source.text);
   const { commands, comments } = shellOf(script);
-  const againstCluster = script.components.flatMap((component) =>
-    cluster ? checkCluster(component, cluster.name, cluster.facts, site) : [],
-  );
+  const requests = script.components.flatMap((part) => checkRequest(part, { site, cluster }));
   const isSiteOption = ({ code, span }: Finding): boolean =>
     code === 'unknown-option' &&
     (cluster?.facts.options.includes(source.text.slice(span.start, span.end)) ?? false);
@@ -51,7 +49,7 @@ function check(source: Source, { site, cluster }: Context): Finding[] {
     ...checkFile(source),
     ...checkLookalikes(script),
     ...checkLateDirectives(script, comments),
-    ...checkOptions(script, againstCluster).filter((finding) => !isSiteOption(finding)),
+    ...checkOptions(script, requests).filter((finding) => !isSiteOption(finding)),
     ...checkCommands(script, commands),
     ...(site ? checkSite(script, site, cluster?.facts) : []),
   ];

@@ -50,6 +50,7 @@ export function formatMegabytes(total: number): string {
 
 export interface JobArray {
   readonly firstIndex: number;
+  readonly lastIndex: number;
   readonly tasks: number;
   /** Zero where all may run at once. */
   readonly atOnce: number;
@@ -61,12 +62,14 @@ const MAX_LISTED_TASKS = 10_000;
 export function parseArray(text: string): JobArray | undefined {
   const [list = '', throttle = ''] = text.split('%');
   const ranges: { first: number; step: number; length: number }[] = [];
+  let lastIndex = 0;
   for (const item of list.split(',').filter(Boolean)) {
     const match = /^\[?\+?(\d+)(?:-(\d+)(?::(\d+))?)?\]?$/.exec(item);
     if (!match) return undefined;
     const first = Number(match[1]);
     const [last, step] = [Number(match[2] ?? first), Number(match[3] ?? 1)];
     if (last < first || step < 1 || last > MAX_ARRAY_INDEX) return undefined;
+    lastIndex = Math.max(lastIndex, last);
     ranges.push({ first, step, length: Math.floor((last - first) / step) + 1 });
   }
   let tasks = sum(ranges.map(({ length }) => length));
@@ -77,7 +80,12 @@ export function parseArray(text: string): JobArray | undefined {
     );
     tasks = new Set(indexes).size;
   }
-  return { firstIndex: ranges[0]?.first ?? 0, tasks, atOnce: parseInt(throttle, 10) || 0 };
+  return {
+    firstIndex: ranges[0]?.first ?? 0,
+    lastIndex,
+    tasks,
+    atOnce: parseInt(throttle, 10) || 0,
+  };
 }
 
 export interface GpuRequest {

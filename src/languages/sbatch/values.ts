@@ -1,5 +1,9 @@
 import { counted } from '../../base/text';
 import { formatBytes } from '../../base/units';
+import { closest } from '../spelling';
+import { isConstraint } from './constraint';
+import { meantGpus } from './gres';
+import { correctMoment, isMoment } from './moments';
 import type { OptionSpec } from './options';
 import {
   describeMinutes,
@@ -13,6 +17,8 @@ import {
 export interface ValueType {
   /** Fails only for a value that every version of Slurm refuses. */
   readonly accepts?: { test(value: string): boolean };
+  /** Where versions differ too much for that, a value of another form gets a warning. */
+  readonly usual?: RegExp;
   /** Completes "It takes …". */
   readonly expected?: string;
   /** Whether Slurm looks only at the last use of the option. */
@@ -30,6 +36,7 @@ const MINUTES_IN: Readonly<Record<string, number>> = { d: 1440, h: 60, m: 1 };
 
 const duration: ValueType = {
   accepts: /^(\d+(:\d+){0,2}|\d+-(\d+(:\d+){0,2})?|-\d+|infinite|unlimited)$/i,
+  usual: /^(?!-(?!1$))/,
   expected: 'minutes, hours:minutes:seconds or days-hours',
   choices: { '00:30:00': '30 minutes', '04:00:00': '4 hours', '1-00:00:00': '1 day' },
   correct(value) {
@@ -48,7 +55,8 @@ const size: ValueType = {
   accepts: /^ *\+?\d+([KMGTkmgt][Bb]?)?$/,
   expected: 'a whole number with K, M, G or T, such as 16G',
   correct(value) {
-    const total = megabytes(value);
+    // With no unit, 1.5 is hardly meant as megabytes.
+    const total = /[a-z]/i.test(value) ? megabytes(value) : undefined;
     return total === undefined ? undefined : formatMegabytes(total);
   },
   explain(value) {
@@ -77,6 +85,7 @@ const range: ValueType = {
       return /^ *[+-]?\d+[km]?([-,:]\d+[km]?)*$/i.test(value);
     },
   },
+  usual: /^(?!\d+:)/,
   expected: 'a count, or a rising range such as 2-4',
 };
 
@@ -97,8 +106,10 @@ const MAIL_EVENTS = {
 };
 
 const SIGNAL_NAMES = 'HUP|INT|QUIT|ABRT|KILL|ALRM|TERM|CHLD|USR1|USR2|URG|CONT|STOP|TSTP|TTIN|TTOU';
-const SIGNAL = new RegExp(`^([BR]{1,2}:)?(0*[1-9]\\d*|(SIG)?(${SIGNAL_NAMES}|XCPU))(@\\d*)?$`, 'i');
-const MOMENT_WORDS = 'now|today|tomorrow|midnight|noon|elevenses|fika|teatime|[ap]m|t|uts';
+const SIGNAL = new RegExp(
+  `^([BR]{1,2}:?)?(0*[1-9]\\d*|(SIG)?(${SIGNAL_NAMES}|XCPU))(@\\d*)?$`,
+  'i',
+);
 
 /** One of the choices, in any case. `others` are accepted too, but not worth offering. */
 function oneOf(choices: Readonly<Record<string, string>>, ...others: string[]): ValueType {
@@ -115,8 +126,19 @@ function hasCounts(entries: string, nameFields: number): boolean {
     const isGpu = nameFields === 0 || fields[0] === 'gpu';
     const [type, count] = fields.slice(nameFields);
     if (!isGpu || entry === '' || type === undefined) return true;
+    if (type === '') return false;
     return count === undefined ? !/^(\d+\.\d+)?$/.test(type) : /^\d+[kmgtp]?$/i.test(count);
   });
+}
+
+const CONDITIONS = ['after', 'afterok', 'afterany', 'afternotok', 'aftercorr'];
+
+/** A condition with no job's id can't be mended for the user. */
+function correctDependency(value: string): string | undefined {
+  const [, written, ids] = /^([a-z_-]+)[:=](\d[\d_]*(?:[:,;]\d[\d_]*)*):?$/i.exec(value) ?? [];
+  if (written === undefined || ids === undefined) return closest(value, ['singleton']);
+  const condition = closest(written, CONDITIONS);
+  return condition && `${condition}:${ids.replace(/[,;]/g, ':')}`;
 }
 
 const VALUE_TYPES: Readonly<Record<string, ValueType>> = {
@@ -154,10 +176,8 @@ const VALUE_TYPES: Readonly<Record<string, ValueType>> = {
     },
   },
   moment: {
-    accepts: new RegExp(
-      `^(?=.)(${MOMENT_WORDS}|(second|minute|hour|day|week)s?|[\\d\\s:/.+-])*$`,
-      'i',
-    ),
+    accepts: { test: isMoment },
+    correct: correctMoment,
     expected: 'a time such as 16:00, now+2hours or 2030-01-31T08:00',
     choices: { 'now+1hour': 'An hour after it is submitted', tomorrow: 'From midnight on' },
   },
@@ -165,6 +185,8 @@ const VALUE_TYPES: Readonly<Record<string, ValueType>> = {
     accepts:
       /^((singleton|\d+|(after(any|ok|notok|corr|burstbuffer)?|expand)(:(\d[\d_*+]*|s\w{13}))+)([,?]+|$))*$/i,
     expected: 'singleton, or a condition and job ids such as afterok:123:124',
+    usual: /^(?!.*:0+(\D|$))/,
+    correct: correctDependency,
     isCheckedLast: true,
     choices: {
       'afterok:': 'Those jobs succeeded',
@@ -178,13 +200,21 @@ const VALUE_TYPES: Readonly<Record<string, ValueType>> = {
   },
   resources: {
     accepts: { test: (value) => hasCounts(value, 1) },
+    usual: /(?<!,)$/,
     expected: 'name[:type][:count], such as gpu:2 or gpu:a100:2',
+    correct: (value) => meantGpus(value)?.replace(/^/, 'gpu:'),
     isCheckedLast: true,
     choices: { 'gpu:1': 'One GPU of any type' },
   },
   gpus: {
     accepts: { test: (value) => hasCounts(value, 0) },
     expected: '[type:]count, such as 2 or a100:2',
+    correct: meantGpus,
+    isCheckedLast: true,
+  },
+  features: {
+    accepts: { test: isConstraint },
+    expected: 'features joined by & or |, in matching brackets',
     isCheckedLast: true,
   },
   mode: {
@@ -223,8 +253,27 @@ const VALUE_TYPES: Readonly<Record<string, ValueType>> = {
   },
   layout: {
     accepts: /^([*:,]|b|c|a|p|n|f)/i,
+    usual:
+      /^(plane=\d+|(\*|block|cyclic|arbitrary|hostfile)(:(\*|block|f?cyclic)){0,2}|(no)?pack)(,(no)?pack)?$/i,
     expected: 'block, cyclic, arbitrary or plane=size',
     choices: { block: 'Fill one node, then the next', cyclic: 'Deal tasks out in turn' },
+  },
+  adjustment: {
+    usual: /^\+?\d*$/,
+    expected: 'a whole number, which only operators may make negative',
+  },
+  'gpu-binding': {
+    usual: /^(verbose,)?(closest|none|(map_gpu|mask_gpu|per_task|single):[\da-fx*,]+)$/i,
+    expected: 'closest, none, single:count, per_task:count, map_gpu:list or mask_gpu:list',
+  },
+  'memory-binding': {
+    usual:
+      /^((q(uiet)?|v(erbose)?|no(ne)?|rank|local|p(refer)?|(no)?sort|help|(map|mask)_mem[:=][\da-fx*,]+)([,;]|$))+$/i,
+    expected: 'local, none, rank, map_mem:list or mask_mem:list',
+  },
+  'cpu-frequency': {
+    usual: /^((\d+|(lo|med|hi|co|perf|pow|user|onde|sche)[a-z1]*)([-:]|$))+$/i,
+    expected: 'kilohertz, low, medium, high, or a governor such as Performance',
   },
   variables: {
     choices: { ALL: 'Everything that is set when you submit', NONE: 'A fresh login environment' },

@@ -3,6 +3,7 @@ import { ParseError, parseTOML, type AST } from 'toml-eslint-parser';
 import { checkInvisible, checkTypography } from '../characters';
 import { blame, error, replaceWith, warning, type Finding } from '../findings';
 import { at, fragment, lineAt, linesOf, wholeLine, type Fragment, type Span } from '../spans';
+import { closest, didYouMean } from '../spelling';
 
 export type Value = AST.TOMLContentNode;
 
@@ -130,6 +131,11 @@ function syntaxError(text: string, { index, message }: ParseError): Finding {
     return error('toml-syntax', span, `This is not valid TOML. ${message}.`);
   }
   const value = fragment(bare.trimEnd(), line.start + key.length);
+  const boolean = closest(value.text, ['true', 'false']);
+  if (boolean !== undefined) {
+    const { advice, fix } = didYouMean(value, boolean);
+    return error('toml-syntax', value, `This is not valid TOML. ${advice}`, fix);
+  }
   const fix = replaceWith(value, JSON.stringify(value.text));
   return error('toml-syntax', value, 'TOML needs quotes around text.', fix);
 }

@@ -87,6 +87,15 @@ describe('the hpc command', () => {
     assert.equal(await sshdLogCount(''), connections);
   });
 
+  it("lints against a cluster's limits only when one is named", async () => {
+    shell.write({ 'a.sbatch': script('#SBATCH -N 1 -n 17') });
+    assert.equal(await shell.text('lint', 'a.sbatch'), '');
+    assert.match(
+      await shell.text('lint', '--cluster=hlrn', 'a.sbatch'),
+      /^a.sbatch:3:14: warning: Partition cpu of hlrn can't give --ntasks=17 with --nodes=1/,
+    );
+  });
+
   it("exits by the job's outcome for each spelling of sbatch's --wait #full", async () => {
     shell.write({ 'a.sh': script('exit 3'), 'b.sh': script('#SBATCH --wait\nexit 3') });
     for (const words of [['-W', 'a.sh'], ['-OW', 'a.sh'], ['b.sh']])

@@ -39,6 +39,11 @@ describe('EDF checks', () => {
       ['base_environment = ["a", "./b.toml"]\nenv = { A = "$${B}", PATH = "${PATH}:/a" }', []],
       ['[annotations.com.hooks]\nssh.enabled = "true"\nnew.thing = "x"', []],
       ['[env]\nenv = "test"\n[annotations]\norg.base.image = "a"', []],
+      ['mounts = ["/a:/b:rw+nosuid+rbind", "tmpfs:/t:size=1G", "/a:/b:${FLAGS}"]', []],
+      [
+        'mounts = ["/a:/b:readonly", "/a:/b:ro+z", "/a:/b:ro+rw"]',
+        ['warning bad-mount: readonly', 'warning bad-mount: z', 'warning bad-mount: ro+rw'],
+      ],
       ['mounts = ["/a:"]', ['error bad-mount: /a:']],
       [
         'mounts = ["/a:ro", "/a:/b:sqsh+ro"]',

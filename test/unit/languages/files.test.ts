@@ -6,6 +6,7 @@ import { hpcLint, type Row } from '../../../src/hosts/cli/hpcLint';
 import { languageOf, LANGUAGES, lint } from '../../../src/languages';
 import { decode } from '../../../src/languages/source';
 import type { Span } from '../../../src/languages/spans';
+import { kindBegun } from '../../../src/languages/starters';
 import { Sites } from '../../../src/sites/sites';
 import { examples } from '../../support/helpers';
 import { findingsOf, ON_CLUSTER, snippetsOf } from '../../support/languages';
@@ -38,6 +39,22 @@ describe('which files are ours', () => {
       [['/a/ops.def', '#define OP(a)\n#undef OP'], undefined],
       [['/a/tex.def', '%% A package\n%post-processing\n\\def\\a{}'], undefined],
       [['/a/Lists.def', 'DEFINITION MODULE Lists;\nFROM Storage IMPORT ALLOCATE;'], undefined],
+    ],
+  );
+});
+
+describe('what a file that is only begun may become', () => {
+  examples(
+    ([file, text, site]: string[]) => kindBegun(file!, text!, new Sites().get(site)),
+    [
+      [['/a/torch.def', ''], 'apptainer'],
+      [['/a/torch.def', '# note\nBoo'], 'apptainer'],
+      [['/a/zlib.def', 'LIBRARY zlib'], undefined],
+      [['/a/env.toml', 'ima'], 'edf'],
+      [['/a/env.toml', 'name = "a"'], undefined],
+      [['/a/torch.toml', ''], undefined],
+      [['/a/torch.toml', '', 'cscs'], 'edf'],
+      [['/a/pyproject.toml', '', 'cscs'], undefined],
     ],
   );
 });

@@ -4,8 +4,10 @@ import { Sites } from '../../../src/sites/sites';
 import { examples } from '../../support/helpers';
 import {
   accepting,
+  FACTS,
   fixed,
   labelsAt,
+  offeredFixes,
   ON_CLUSTER,
   summaries,
   withCursor,
@@ -164,11 +166,13 @@ describe('sbatch against a cluster', () => {
     ],
   );
 
-  it("fills in an account that the site needs, once the cluster has told the user's", () => {
+  it("fills in an account that the site needs only if it is the user's default", () => {
     const site = new Sites().get('cscs');
-    assert.equal(fixed(sbatch, script('-t 5'), { site }), script('-t 5\n#SBATCH --account='));
+    const facts = { ...FACTS, defaultAccount: 'science' };
+    assert.deepEqual(offeredFixes(sbatch, script('-t 5'), { site }), []);
+    assert.deepEqual(offeredFixes(sbatch, script('-t 5'), { ...ON_CLUSTER, site }), []);
     assert.equal(
-      fixed(sbatch, script('-t 5'), { ...ON_CLUSTER, site }),
+      fixed(sbatch, script('-t 5'), { cluster: { name: 'alps', facts }, site }),
       script('-t 5\n#SBATCH --account=science'),
     );
   });

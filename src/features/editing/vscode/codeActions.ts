@@ -15,8 +15,7 @@ export function registerCodeActions(diagnostics: Diagnostics): vscode.Disposable
       if (only?.intersects(LINK_SCHEMA)) return linkSchema(document);
       // This is asked whenever the cursor moves, and mostly where there is nothing to fix.
       if (!shown.some(({ source }) => source === 'hpc')) return [];
-      return diagnostics.findingsIn(document).flatMap((finding) => {
-        if (!finding.fix || !rangeOf(document, finding.span).intersection(range)) return [];
+      return diagnostics.fixesIn(document, range).map((finding) => {
         const action = quickFix(document, finding.fix);
         action.diagnostics = [toDiagnostic(document, finding)];
         return action;

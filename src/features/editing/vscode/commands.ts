@@ -16,6 +16,7 @@ function feature(
 export const languageCommands: Commands<LanguageServices> = {
   'hpc.newJobScript': feature('newJobScript'),
   'hpc.newEdf': feature('newEdf'),
+  'hpc.newDefinitionFile': feature('newDefinitionFile'),
   'hpc.checkOnCluster': feature('checkOnCluster'),
   'hpc.chooseTargetCluster': feature('chooseTargetCluster'),
 };

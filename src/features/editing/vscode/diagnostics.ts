@@ -1,8 +1,10 @@
 import * as vscode from 'vscode';
 import type { Cluster } from '../../../cluster/cluster';
 import { lint, MAX_FILE_SIZE } from '../../../languages';
-import type { Finding, Severity } from '../../../languages/findings';
-import type { Encoding, Language } from '../../../languages/language';
+import type { Finding, Fix, Severity } from '../../../languages/findings';
+import { provenFix } from '../../../languages/fixes';
+import type { Context, Encoding, Language, Source } from '../../../languages/language';
+import { markRefusal } from '../../../languages/sbatch/refusal';
 import type { PathState } from '../../../remote/remotePaths';
 import { lookUpPaths } from '../operations';
 import {
@@ -18,6 +20,8 @@ import type { Target } from '../target';
 const TYPING_PAUSE_MS = 250;
 /** The Problems view shows no more of one file. */
 const MAX_SHOWN = 1000;
+/** Each checks the whole text, and a selection may hold any number of findings. */
+const MAX_TRIALS = 20;
 const MAX_PATHS = 200;
 /** With auto save on, a file is saved at every pause in typing. */
 const PATHS_FRESH_MS = 30_000;
@@ -35,9 +39,17 @@ interface Surroundings {
   looked?: { cluster: Cluster; at: number; paths: ReadonlyMap<string, PathState> };
 }
 
+/** What sbatch said against a text. */
+interface Refusal {
+  readonly cluster: Cluster;
+  readonly text: string;
+  readonly said: string;
+}
+
 export class Diagnostics implements vscode.Disposable {
   private readonly collection = vscode.languages.createDiagnosticCollection('hpc');
   private readonly surroundings = new WeakMap<vscode.TextDocument, Surroundings>();
+  private readonly refusals = new WeakMap<vscode.TextDocument, Refusal | undefined>();
   private readonly timers = new Map<vscode.TextDocument, NodeJS.Timeout>();
   private readonly subscriptions: vscode.Disposable;
 
@@ -59,18 +71,35 @@ export class Diagnostics implements vscode.Disposable {
 
   /** For the document as it is now. */
   findingsIn(document: vscode.TextDocument): Finding[] {
-    const language = languageIn(document);
-    const text = language ? document.getText() : '';
-    // A file that was only just created has no mistakes yet.
-    if (!language || text.trim() === '') return [];
-    const { encoding = 'utf-8', looked } = this.surroundings.get(document) ?? {};
-    const paths = looked?.cluster === this.target.cluster ? looked?.paths : undefined;
-    const context = {
-      ...this.target.context,
-      paths,
-      isOutsideRoot: !folderWithAtRoot(document.uri),
-    };
-    return lint(language, { text, encoding }, context).slice(0, MAX_SHOWN);
+    const subject = this.subjectOf(document);
+    if (!subject) return [];
+    const findings = lint(...subject).slice(0, MAX_SHOWN);
+    const refusal = this.refusals.get(document);
+    if (!refusal || refusal.cluster !== this.target.cluster) return findings;
+    const { text, said } = refusal;
+    return text === document.getText()
+      ? [...findings, markRefusal(text, said, findings)]
+      : findings;
+  }
+
+  /** The findings in a range that have a fix, which a trial has shown to work. */
+  fixesIn(document: vscode.TextDocument, range: vscode.Range): (Finding & { fix: Fix })[] {
+    const subject = this.subjectOf(document);
+    if (!subject) return [];
+    const findings = lint(...subject);
+    return findings
+      .filter(({ fix, span }) => fix && rangeOf(document, span).intersection(range))
+      .slice(0, MAX_TRIALS)
+      .flatMap((finding) => {
+        const fix = provenFix(...subject, findings, finding);
+        return fix ? { ...finding, fix } : [];
+      });
+  }
+
+  /** It is shown for as long as the text and the cluster are those that were checked. */
+  noteRefusal(document: vscode.TextDocument, refusal: Refusal | undefined): void {
+    this.refusals.set(document, refusal);
+    this.publish(document);
   }
 
   /** Publishes what the text shows at once, and again when the disk and the cluster have answered. */
@@ -97,6 +126,17 @@ export class Diagnostics implements vscode.Disposable {
   dispose(): void {
     this.timers.forEach((timer) => clearTimeout(timer));
     this.subscriptions.dispose();
+  }
+
+  private subjectOf(document: vscode.TextDocument): [Language, Source, Context] | undefined {
+    const language = languageIn(document);
+    const text = language ? document.getText() : '';
+    // A file that was only just created has no mistakes yet.
+    if (!language || text.trim() === '') return undefined;
+    const { encoding = 'utf-8', looked } = this.surroundings.get(document) ?? {};
+    const paths = looked?.cluster === this.target.cluster ? looked?.paths : undefined;
+    const isOutsideRoot = !folderWithAtRoot(document.uri);
+    return [language, { text, encoding }, { ...this.target.context, paths, isOutsideRoot }];
   }
 
   private later(document: vscode.TextDocument, isThorough: boolean): void {

@@ -7,12 +7,13 @@ import type { Estimate } from '../../../slurm/sbatch';
 import type { SetupContext } from '../../setup/operations';
 import { runAddCluster } from '../../setup/vscode/addCluster';
 import { dialogs } from '../../shared/vscode/dialogs';
+import { openDocumentAt } from '../../shared/vscode/documents';
 import { runCommand } from '../../shared/vscode/messages';
 import { pickCluster } from '../../shared/vscode/pickers';
 import { checkTrusted } from '../../submit/vscode/workspaceFiles';
 import { KnownFacts } from '../knownFacts';
-import { estimateStart, newJobScript } from '../operations';
-import { describeCheck, pickEdfTemplate, pickJobTemplate, pickTarget } from '../questions';
+import { estimateStart, newEdf, newJobScript } from '../operations';
+import { describeCheck, pickJobTemplate, pickStarter, pickTarget } from '../questions';
 import { Target } from '../target';
 import { registerCodeActions } from './codeActions';
 import { Diagnostics } from './diagnostics';
@@ -68,8 +69,13 @@ export class Features implements vscode.Disposable {
     await openSnippet('shellscript', await snippet);
   }
 
-  async newEdf(): Promise<void> {
-    await openSnippet('edf', await pickEdfTemplate(dialogs));
+  async newEdf(uri?: unknown): Promise<void> {
+    const filling = newEdf(await pickStarter(dialogs, 'edf'), this.target.cluster);
+    await openSnippet('edf', await dialogs.withStatusProgress('Reading the cluster', filling), uri);
+  }
+
+  async newDefinitionFile(uri?: unknown): Promise<void> {
+    await openSnippet('apptainer', (await pickStarter(dialogs, 'apptainer')).text, uri);
   }
 
   async checkOnCluster(uri?: unknown): Promise<void> {
@@ -91,7 +97,14 @@ export class Features implements vscode.Disposable {
     const check = async (): Promise<Estimate | undefined> => {
       await this.facts.refresh(cluster);
       await this.diagnostics.review(document, 0);
-      return language === 'sbatch' ? estimateStart(cluster, document.getText()) : undefined;
+      if (language !== 'sbatch') return undefined;
+      const text = document.getText();
+      this.diagnostics.noteRefusal(document, undefined);
+      return estimateStart(cluster, text).catch((error: unknown) => {
+        if (error instanceof HpcError && error.kind === 'submit-rejected')
+          this.diagnostics.noteRefusal(document, { cluster, text, said: error.stderr ?? '' });
+        throw error;
+      });
     };
     const estimate = await dialogs.withStatusProgress(`Checking ${subject}`, check());
     const findings = this.diagnostics.findingsIn(document);
@@ -106,8 +119,11 @@ export class Features implements vscode.Disposable {
   }
 }
 
-async function openSnippet(language: string, snippet: string): Promise<void> {
-  const document = await vscode.workspace.openTextDocument({ language });
+/** In the document at `uri` if that is open and blank, and else in a new one. */
+async function openSnippet(language: string, snippet: string, uri?: unknown): Promise<void> {
+  const given = uri instanceof vscode.Uri ? openDocumentAt(uri) : undefined;
+  const isBlank = given?.getText().trim() === '';
+  const document = isBlank ? given : await vscode.workspace.openTextDocument({ language });
   const editor = await vscode.window.showTextDocument(document);
   await editor.edit((builder) => builder.setEndOfLine(vscode.EndOfLine.LF));
   await editor.insertSnippet(new vscode.SnippetString(snippet));

@@ -1,27 +1,20 @@
 import * as vscode from 'vscode';
 import { MAX_FILE_SIZE } from '../../../languages';
-import type { Completion, Language, OutlineItem } from '../../../languages/language';
+import type { Language, OutlineItem } from '../../../languages/language';
 import { snippetsAt } from '../../../languages/sbatch/snippets';
 import type { Sites } from '../../../sites/sites';
 import { plainText } from '../../shared/vscode/plainText';
 import { FolderListings } from '../folderListings';
 import { CANDIDATES } from './candidates';
+import { toItem } from './completionItem';
 import { languageIn, rangeOf } from './documents';
 import { runLenses } from './runLenses';
+import { registerStarters } from './starters';
 import type { Target } from '../target';
 
 const TRIGGERS = ['-', '=', ',', '%', '/', '"', '[', '{', '$', ':', '+', ' '];
 
 const SCRIPTS: vscode.DocumentSelector = ['shellscript', { pattern: '**/*.{sbatch,slurm}' }];
-
-const ITEM_KINDS: Readonly<Record<Completion['kind'], vscode.CompletionItemKind>> = {
-  key: vscode.CompletionItemKind.Property,
-  value: vscode.CompletionItemKind.Value,
-  section: vscode.CompletionItemKind.Module,
-  file: vscode.CompletionItemKind.File,
-  folder: vscode.CompletionItemKind.Folder,
-  snippet: vscode.CompletionItemKind.Snippet,
-};
 
 /** Answers for a document of ours, and with nothing for any other. */
 function answer<T>(
@@ -42,6 +35,7 @@ export function registerProviders(target: Target, sites: Sites): vscode.Disposab
     vscode.workspace.onDidChangeWorkspaceFolders(() => lensChanges.fire()),
     languages.registerCompletionItemProvider(CANDIDATES, completionProvider(target), ...TRIGGERS),
     languages.registerCompletionItemProvider(SCRIPTS, snippetProvider(target, sites), '-'),
+    ...registerStarters(target, lensChanges.event),
     languages.registerHoverProvider(CANDIDATES, { provideHover }),
     languages.registerInlayHintsProvider(CANDIDATES, { provideInlayHints }),
     languages.registerDocumentSymbolProvider(
@@ -87,19 +81,6 @@ function snippetProvider(target: Target, sites: Sites): vscode.CompletionItemPro
       );
     },
   };
-}
-
-function toItem(document: vscode.TextDocument, completion: Completion): vscode.CompletionItem {
-  const { label, kind, span, text = label, closing, detail, description, leadsOn } = completion;
-  const item = new vscode.CompletionItem({ label, description: detail }, ITEM_KINDS[kind]);
-  item.range = rangeOf(document, span);
-  item.documentation = description;
-  item.insertText = closing
-    ? new vscode.SnippetString().appendText(text).appendTabstop(0).appendText(closing)
-    : text;
-  if (kind === 'snippet') item.insertText = new vscode.SnippetString(text);
-  if (leadsOn) item.command = { title: 'Suggest', command: 'editor.action.triggerSuggest' };
-  return item;
 }
 
 function provideHover(
@@ -152,6 +133,8 @@ function lenses(
   { cluster }: Target,
 ): vscode.CodeLens[] {
   if (id === 'hpc-toml') return runLenses(document);
+  // A blank file gets a template's link instead.
+  if (id !== 'sbatch' && document.getText().trim() === '') return [];
   const { uri } = document;
   // A run's preview needs the folder that its launch makes.
   if (uri.scheme === 'hpc-run') return [];

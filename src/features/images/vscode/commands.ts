@@ -8,6 +8,7 @@ import type { RunContext } from '../../runs/context';
 import type { Row } from '../../shared/row';
 import { onRow, type Command, type Commands, type Services } from '../../shared/vscode/command';
 import { dialogs } from '../../shared/vscode/dialogs';
+import { openDocumentAt } from '../../shared/vscode/documents';
 import { freshOutput, showError } from '../../shared/vscode/messages';
 import { pickCluster } from '../../shared/vscode/pickers';
 import { checkTrusted } from '../../submit/vscode/workspaceFiles';
@@ -15,6 +16,7 @@ import type { ImageContext } from '../context';
 import {
   askToDeleteEnvironment,
   askToInstallEdf,
+  askToInstallUntitled,
   createEnvironment,
   ENVIRONMENT_TITLE,
 } from '../environmentQuestions';
@@ -48,6 +50,10 @@ const PACKAGE_LISTS: RecipeKind = {
 };
 const EDF_FILES: RecipeKind = { title: 'Install EDF', pattern: /\.toml$/i, glob: '**/*.toml' };
 
+const installFile = onRecipe(EDF_FILES, (services, file) =>
+  askToInstallEdf(hostOf(services), file),
+);
+
 export const imageCommands: Commands<ImageServices> = {
   'hpc.buildImage': onRecipe(IMAGE_FILES, async (services, file) =>
     follow(services, await buildImage(services.workbench, hostOf(services), file)),
@@ -55,9 +61,16 @@ export const imageCommands: Commands<ImageServices> = {
   'hpc.createEnvironment': onRecipe(PACKAGE_LISTS, async (services, file) =>
     follow(services, await createEnvironment(services.workbench, hostOf(services), file)),
   ),
-  'hpc.installEdf': onRecipe(EDF_FILES, (services, file) =>
-    askToInstallEdf(hostOf(services), file),
-  ),
+  'hpc.installEdf': {
+    interact(services, given?: unknown) {
+      const active = vscode.window.activeTextEditor?.document;
+      const document = given instanceof vscode.Uri ? openDocumentAt(given) : active;
+      if (!document?.isUntitled || document.languageId !== 'edf')
+        return installFile.interact(services, given as never);
+      checkTrusted();
+      return askToInstallUntitled(hostOf(services), document.getText());
+    },
+  },
   'hpc.pullImage': {
     async interact(services, row?: Row) {
       const cluster = await pickCluster(services.workbench, row);

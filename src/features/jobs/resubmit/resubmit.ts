@@ -4,6 +4,7 @@ import { HpcError } from '../../../base/errors';
 import { fingerprint } from '../../../base/text';
 import type { Cluster } from '../../../cluster/cluster';
 import { directiveWords, optionValue } from '../../../languages/sbatch/directives';
+import { withoutWait } from '../../../languages/sbatch/withoutWait';
 import { toRecords } from '../../../remote/rawText';
 import { checkFolder } from '../../../remote/remoteFiles';
 import { isInArray } from '../../../slurm/arrays';
@@ -182,10 +183,11 @@ export function resubmit(context: RunContext, plan: Plan): Promise<Submitted> {
 async function placeScript(plan: Plan): Promise<string> {
   const { cluster, content, command } = plan;
   const bytes = Buffer.from(content);
+  const waits = !withoutWait(bytes).equals(bytes);
   const store = (script: Buffer): Promise<string> =>
-    storeScript(cluster, posix.basename(plan.script), script);
+    storeScript(cluster, posix.basename(plan.script), withoutWait(script));
   if (command === undefined || content.includes(command)) {
-    return plan.isRestored ? store(bytes) : plan.script;
+    return plan.isRestored || waits ? store(bytes) : plan.script;
   }
   if (isShellScript(bytes)) return store(withFirst(bytes, command));
   const launch = { path: await store(bytes), text: content };

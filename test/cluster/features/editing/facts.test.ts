@@ -5,11 +5,13 @@ import { KnownFacts } from '../../../../src/features/editing/knownFacts';
 import {
   estimateStart,
   lookUpPaths,
+  newEdf,
   newJobScript,
 } from '../../../../src/features/editing/operations';
 import { describeCheck, pickJobTemplate } from '../../../../src/features/editing/questions';
 import { sbatch } from '../../../../src/languages/sbatch';
 import { TEMPLATES } from '../../../../src/languages/sbatch/templates';
+import { STARTERS } from '../../../../src/languages/starters';
 import { asRoot, HOME, liveJobs, onLogin } from '../../../support/lab';
 import { findingsOf, labelsAt, summaries, withDefaults } from '../../../support/languages';
 import { Laptop } from '../../../support/laptop';
@@ -106,6 +108,21 @@ describe("a cluster's facts for the editor", () => {
       message: 'b on hlrn: its paths were looked up. No problems found.',
       hasProblems: false,
     });
+  });
+
+  it('give a new EDF the areas that the site has, and no other', async () => {
+    const mounts = async (site?: string): Promise<string> =>
+      withDefaults(await newEdf(STARTERS.edf[0]!, laptop.use({ site }))).split('\n')[1]!;
+    const both = ['/iopsstor', '/capstor'].map((top) => `${top}/scratch/cscs/\${USER}`);
+    assert.equal(
+      await mounts('cscs'),
+      `mounts = [${both.map((path) => `"${path}:${path}"`).join(', ')}]`,
+    );
+    assert.equal(await mounts(), 'mounts = ["${HOME}:${HOME}"]');
+
+    await onLogin('mkdir work; echo "export WORK=~/work SCRATCH=/gone" >.bash_profile');
+    await laptop.use({ site: 'cscs' }).connect();
+    assert.equal(await mounts('cscs'), 'mounts = ["${WORK}:${WORK}"]');
   });
 
   it('include which paths exist, with variables filled in and nothing run', async () => {

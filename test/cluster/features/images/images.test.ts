@@ -1,7 +1,10 @@
 import assert from 'node:assert/strict';
 import { readFileSync, writeFileSync } from 'node:fs';
 import type { AwaitedBuild } from '../../../../src/features/images/awaitedBuilds';
-import { askToInstallEdf } from '../../../../src/features/images/environmentQuestions';
+import {
+  askToInstallEdf,
+  askToInstallUntitled,
+} from '../../../../src/features/images/environmentQuestions';
 import { finishBuild } from '../../../../src/features/images/operations';
 import { buildImage } from '../../../../src/features/images/questions';
 import { readLog } from '../../../../src/features/jobs/logs/jobLog';
@@ -112,6 +115,13 @@ describe('building an image', () => {
     await assert.rejects(install('image = "ubuntu"'), { kind: 'cancelled' });
     await assert.rejects(install('image = '), { blame: { line: 0 } });
     assert.equal(await onLogin('cat .edf/torch.toml'), text);
+  });
+
+  it('installs an EDF that is in no file under the name that the user gives', async () => {
+    const user = new ScriptedUser().answers('Install EDF', 'fresh.toml');
+    await askToInstallUntitled(hostFor(user), 'image = "ubuntu"');
+    user.wasTold('Use it with srun --environment=fresh.');
+    assert.equal(await onLogin('cat .edf/fresh.toml'), 'image = "ubuntu"');
   });
 
   it('points to the line that failed, and keeps the old image through a failure or a cancel', async () => {

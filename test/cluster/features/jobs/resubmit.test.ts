@@ -30,6 +30,15 @@ describe('running a job again that has no recorded version', () => {
       '[[ $* == *show\\ job* || $1 == write ]] && set -- show job 999999; exec /usr/bin/scontrol "$@"',
     );
 
+  it('does not wait for the end of a job whose script has --wait', async () => {
+    await onLogin(`printf '#!/bin/sh\\n#SBATCH -WH\\n' >w.sh; sbatch w.sh &>/dev/null &`);
+    const id = await eventually('it is queued', () => onLogin('squeue -h -o %i'));
+    await onLogin('scancel "$1"', id);
+    await accounted(id);
+    const { jobId } = await resubmit(laptop.workbench, await plan(id));
+    assert.equal(await onLogin('squeue -h -o %i'), jobId);
+  });
+
   it("gives some tasks the first run's array variables, however often and whatever runs them #full", async () => {
     const print = 'echo $SLURM_ARRAY_TASK_{ID,COUNT,MIN,MAX,STEP}';
     const shell = await sbatchScript(

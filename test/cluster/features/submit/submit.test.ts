@@ -27,6 +27,21 @@ describe('submitting', () => {
     assert.equal(await onLogin('ls hpc-workbench/receipts'), '');
   });
 
+  it('answers at once for a job that asks sbatch to wait, in each way', async () => {
+    await onLogin('echo export SBATCH_WAIT=1 >.bash_profile');
+    const held = '#!/bin/sh\n#SBATCH -H\n';
+    const ids = [
+      await send(`${held}#SBATCH --wait -WJ named\n`),
+      await send(`${held}#SBATCH -W\n`, { wantsOwnFolder: true }),
+      await send(held, { sbatchArgs: ['--wait', '-OW'] }),
+    ];
+    assert.deepEqual((await liveJobs()).sort(), ids.toSorted());
+    assert.deepEqual(
+      [await jobField(ids[0]!, 'Name'), await jobField(ids[1]!, 'Name')],
+      ['named', 'job.sbatch'],
+    );
+  });
+
   it('gives each laptop and each local folder a folder of its own, for good', async () => {
     const otherLaptop = laptop.openWindow(path.join(laptop.storage, 'other'));
     const folderOf = async (workbench: typeof otherLaptop, uri: string) => {

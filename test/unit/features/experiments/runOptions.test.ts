@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { optionsOfRun, type Wishes } from '../../../../src/features/experiments/runOptions';
+import { RESERVED_OPTIONS } from '../../../../src/languages/hpcToml/reserved';
 import { forHostNamed } from '../../../../src/sites/hosts';
 import { Sites } from '../../../../src/sites/sites';
 
@@ -38,6 +39,14 @@ describe("a named run's options", () => {
     );
     assert.match(lineOf({ sweep, layers: [['--error=/dev/null']] }), /null/);
     assert.throws(() => lineOf({ sweep, layers: [['--array=1-2']] }), /both a sweep and --array/);
+  });
+
+  it("refuse in a script each option that hpc.toml's checks refuse", () => {
+    for (const name of RESERVED_OPTIONS.keys())
+      assert.throws(
+        () => lineOf({ layers: [[`--${name}`, 'a']] }),
+        new RegExp(`can't have --${name}\\.`),
+      );
   });
 
   it('refuse a log that every launch would write', () => {
