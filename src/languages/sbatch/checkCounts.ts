@@ -12,11 +12,11 @@ type Fault = readonly [options: readonly string[], message: string];
 
 const PER_NODE = ['gres', 'gpus-per-node'];
 
-export function checkCounts(component: Component): Finding[] {
+export function checkCounts(component: Component, version?: number): Finding[] {
   const request = requestOf(component);
   const faults = [
     gpuFault(component, request),
-    taskFault(request),
+    taskFault(request, version),
     timeFault(component),
     sharingFault(component),
   ];
@@ -34,7 +34,12 @@ function sharingFault({ final }: Component): Fault | undefined {
   ];
 }
 
-function taskFault({ tasks, tasksPerNode, maxNodes }: Request): Fault | undefined {
+function taskFault(
+  { tasks, tasksPerNode, maxNodes, required }: Request,
+  version?: number,
+): Fault | undefined {
+  if (maxNodes && required.length > maxNodes && (version ?? Infinity) < 23.02)
+    return [['nodelist'], 'This names more nodes than --nodes allows. Name fewer, or raise it.'];
   if (!tasks || !tasksPerNode || !maxNodes || tasks <= tasksPerNode * maxNodes) return undefined;
   const room = `${counted(maxNodes, 'node')} with ${tasksPerNode} each`;
   return [['ntasks'], `${tasks} tasks don't fit on ${room}. Change one of the three counts.`];

@@ -39,9 +39,11 @@ export function checkFit(
   const dropped: string[] = [];
   for (const name of [...given].reverse()) if (!fitsWithout([...dropped, name])) dropped.push(name);
   const causes = given.filter((name) => !dropped.includes(name));
-  const option = final.get(causes.find((name) => fitsWithout([name])) ?? causes[0] ?? '');
+  const culprit = [...causes, ...given].find((name) => fitsWithout([name]));
+  const option = final.get(culprit ?? causes[0] ?? '');
   if (!option) return [];
-  const asked = causes.map((name) => `--${name}=${final.get(name)?.value?.text ?? ''}`);
+  const named = !culprit || causes.includes(culprit) ? causes : [culprit, ...causes];
+  const asked = named.map((name) => `--${name}=${final.get(name)?.value?.text ?? ''}`);
   const message = `${place} can't give ${asked.join(' with ')}. ${describeNodes(groups, facts)}`;
   return [warning('over-limit', optionSpan(option), oneLine(message))];
 }

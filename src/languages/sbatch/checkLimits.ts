@@ -103,7 +103,8 @@ export function checkLimits(
   };
 
   const cpus = count('cpus-per-task') * count('ntasks-per-node');
-  const cpuOption = component.final.has('cpus-per-task') ? 'cpus-per-task' : 'ntasks-per-node';
+  const cpuOption =
+    count('ntasks-per-node') > count('cpus-per-task') ? 'ntasks-per-node' : 'cpus-per-task';
   const maxCpus = component.final.has('overcommit')
     ? Infinity
     : largest(groups, (group) => group.cpus);

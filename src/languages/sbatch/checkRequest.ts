@@ -9,6 +9,6 @@ import type { Component } from './script';
 export function checkRequest(component: Component, { site, cluster }: Context): Finding[] {
   const facts = component.final.has('clusters') ? undefined : cluster?.facts;
   const misspelt = checkGres(component, facts);
-  const found = misspelt[0] ? misspelt : checkCounts(component);
+  const found = misspelt[0] ? misspelt : checkCounts(component, facts?.settings?.version);
   return cluster && facts ? checkCluster(component, cluster.name, facts, site, found) : found;
 }

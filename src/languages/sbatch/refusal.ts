@@ -10,6 +10,7 @@ const TASKS = ['ntasks', 'ntasks-per-node', 'cpus-per-task', 'mincpus'];
 
 /** What Slurm and sites' filters say, and the options that it may be about, the likeliest first. */
 const SUBJECTS: readonly (readonly [RegExp, readonly string[]])[] = [
+  [/invalid partition/i, ['partition']],
   [/dependency/i, ['dependency']],
   [/array/i, ['array']],
   [/reservation|invalid time specified/i, ['reservation']],

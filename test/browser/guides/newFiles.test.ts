@@ -10,7 +10,8 @@ import { EditorWindow } from '../../support/window';
 
 const FILES = {
   'wrong.sbatch': '#!/bin/bash\n#SBATCH --nodes=1\n#SBATCH --ntasks=17\n#SBATCH --gres=gpus:1\n',
-  'late.sbatch': '#!/bin/bash\n#SBATCH --time=5\n#SBATCH --dependency=afterok:999999\n',
+  'late.sbatch':
+    '#!/bin/bash\n#SBATCH --time=5\n#SBATCH --distribution=plane=2\n#SBATCH -N 2 -n 2\n',
   'torch.def': '',
   'env.toml': '',
 };
@@ -47,7 +48,7 @@ describe('new files and their mistakes', function () {
       await mark.waitFor();
       await editor.line('--time').click();
       await press('F8');
-      await editor.page.locator('.marker-widget').getByText('Job dependency problem').waitFor();
+      await editor.page.locator('.marker-widget').getByText('Too few processes').waitFor();
       await editor.status('Ln 3, Col 9').waitFor();
       if (time === 0) await inEachTheme(editor, 'refused');
       await press('Escape');

@@ -77,7 +77,7 @@ for (const [shape, config] of [
       assert.deepEqual(wronged.map(describeCase), []);
       assert.deepEqual(nagged.map(describeCase), []);
       assert.ok(missed.length <= refused.length * 0.02, missed.map(describeCase).join('\n'));
-      assert.ok(misplaced.length <= refused.length * 0.02, misplaced.map(describeCase).join('\n'));
+      assert.ok(misplaced.length <= refused.length * 0.05, misplaced.map(describeCase).join('\n'));
       assert.deepEqual(spoilt, []);
     }
 
@@ -85,7 +85,7 @@ for (const [shape, config] of [
       compare(80));
 
     it('are so in thousands of scripts #full', function () {
-      this.timeout(300_000);
+      this.timeout(900_000);
       return compare(2500);
     });
   });

@@ -71,6 +71,8 @@ describe('what a job asks of a cluster', () => {
       ['-N 2 -n 32 -a 501-1000 --reservation=course -L matlab:4', []],
       ['-N 1 -n 17', ['warning over-limit: -n 17']],
       ['-n 3 -c 9', ['warning over-limit: -n 3']],
+      ['-c 1 --ntasks-per-node=17', ['warning over-limit: 17']],
+      ['-N 1 -w c[01-02]', ['warning conflicting-options: -w c[01-02]']],
       ['-n 64 --overcommit', []],
       ['-p gpu:shared -c 32 -G v100:1', []],
       ['-p gpu:shared -c 32 -G a100:1', ['warning over-limit: -c 32']],

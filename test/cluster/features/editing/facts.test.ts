@@ -65,12 +65,13 @@ describe("a cluster's facts for the editor", () => {
     await Promise.all(Array.from({ length: 20 }, () => facts.get(laptop.cluster)));
     assert.equal(calls('sinfo --all --exact'), 1);
 
+    const stored = JSON.parse(JSON.stringify(facts.peek(laptop.cluster)));
     const offline = laptop.openWindow().clusters.get('hlrn');
-    assert.deepEqual(await known().get(offline), facts.peek(laptop.cluster));
+    assert.deepEqual(await known().get(offline), stored);
     assert.equal(offline.snapshot.connection.status, 'idle');
     const { clusters } = laptop.openWindow();
     clusters.configure([renamed(offline.config, 'grete')]);
-    assert.deepEqual(await known().get(clusters.get('grete')), facts.peek(laptop.cluster));
+    assert.deepEqual(await known().get(clusters.get('grete')), stored);
   });
 
   it('fill in job scripts that the scheduler accepts, with nothing queued or written', async () => {
