@@ -64,7 +64,7 @@ export function parseArray(text: string): JobArray | undefined {
   const ranges: { first: number; step: number; length: number }[] = [];
   let lastIndex = 0;
   for (const item of list.split(',').filter(Boolean)) {
-    const match = /^\[?\+?(\d+)(?:-(\d+)(?::(\d+))?)?\]?$/.exec(item);
+    const match = /^\[?\+?(\d+)(?:-(\d*)(?::(\d+))?)?\]?$/.exec(item);
     if (!match) return undefined;
     const first = Number(match[1]);
     const [last, step] = [Number(match[2] ?? first), Number(match[3] ?? 1)];

@@ -67,6 +67,7 @@ const size: ValueType = {
 
 const indexes: ValueType = {
   accepts: { test: (value) => parseArray(value) !== undefined },
+  usual: /^(?!.*-(\D|$))/,
   expected: 'indexes and rising ranges, such as 1-10, 0,4,8 or 0-100:5%2',
   isCheckedLast: true,
   explain(value) {
@@ -82,10 +83,10 @@ const range: ValueType = {
       const [, least, most] = /^(\d+)-(\d+)$/.exec(value) ?? [];
       if (Number(most) > 0) return Number(least) <= Number(most);
       // Lists and steps came with 23.02.
-      return /^ *[+-]?\d+[km]?([-,:]\d+[km]?)*$/i.test(value);
+      return /^ *[+-]?\d+[km]?([-,:]\d+[km]?)*,*$/i.test(value);
     },
   },
-  usual: /^(?!\d+:)/,
+  usual: /^(?!\d+:|.*,$)/,
   expected: 'a count, or a rising range such as 2-4',
 };
 

@@ -49,6 +49,7 @@ describe('what a job asks for, with no cluster', () => {
       ['--gres=gpu=1', ['warning bad-value: gpu=1']],
       ['--gpus-per-task=1', ['warning conflicting-options: --gpus-per-task=1']],
       ['--gpus-per-task=1 -N 2 --ntasks-per-node=4 --gpus-per-node=4', []],
+      ['-N 1, -a 0-%3', ['warning bad-value: 1,', 'warning bad-value: 0-%3']],
       ['-N 2 -G 1', ['warning conflicting-options: -G 1']],
       ['-G 3 --gpus-per-node=2', ['warning conflicting-options: -G 3']],
       ['-N 2 -n 9 --ntasks-per-node=4', ['warning conflicting-options: -n 9']],
