@@ -50,7 +50,7 @@ function show<T>(subject: string, read: (text: string) => T): RemoteCommand<T> {
 }
 
 function fieldsIn(text: string): Fields {
-  return (key) => present(new RegExp(`(?:^|[\\s,])${key}(?: += |=)(\\S*)`).exec(text)?.[1] ?? '');
+  return (key) => present(new RegExp(`(?:^|[\\s,=])${key}(?: += |=)(\\S*)`).exec(text)?.[1] ?? '');
 }
 
 function showEach<T>(
@@ -71,6 +71,12 @@ function limitIn(text = ''): number | undefined {
   return parseInt(text, 10) || undefined;
 }
 
+/** Zero where a job's memory may follow from its nodes or its GPUs instead. */
+function defaultPerCpu(field: Fields): number | undefined {
+  const isOther = limitIn(field('DefMemPerNode')) ?? limitIn(field('DefMemPerGPU'));
+  return isOther ? 0 : limitIn(field('DefMemPerCPU'));
+}
+
 export function settings(): RemoteCommand<Settings> {
   return show('config', (text) => {
     const field = fieldsIn(text);
@@ -81,7 +87,7 @@ export function settings(): RemoteCommand<Settings> {
       enforcedLimits: field('EnforcePartLimits'),
       version: parseFloat(field('SLURM_VERSION') ?? '') || undefined,
       gresNames: /^GresTypes/m.test(text) ? (field('GresTypes')?.split(',') ?? []) : undefined,
-      defaultMegabytesPerCpu: limitIn(field('DefMemPerCPU')),
+      defaultMegabytesPerCpu: defaultPerCpu(field),
     };
   });
 }
@@ -96,7 +102,7 @@ export function partitionRules(): RemoteCommand<PartitionRules[]> {
       minNodes: limitIn(field('MinNodes')),
       maxCpusPerNode: limitIn(field('MaxCPUsPerNode')),
       maxMegabytesPerNode: limitIn(field('MaxMemPerNode')),
-      defaultMegabytesPerCpu: limitIn(field('DefMemPerCPU')),
+      defaultMegabytesPerCpu: defaultPerCpu(field),
       allowedAccounts: list('AllowAccounts'),
       deniedAccounts: list('DenyAccounts'),
       allowedQos: list('AllowQos'),
