@@ -11,6 +11,11 @@ export function isAlive(processId: number): boolean {
   }
 }
 
+/** Whether the process that began some work is still at it. After `longestMs`, its id may be another's. */
+export function isAtWork(owner: number | undefined, startedAt: number, longestMs: number): boolean {
+  return owner !== undefined && isAlive(owner) && Date.now() - startedAt < longestMs;
+}
+
 /** Runs a script of ours in a process that outlives this one. The editor's own program is its Node. */
 export function spawnLasting(words: readonly string[], channel?: 'ipc'): ChildProcess {
   return spawn(process.execPath, words, {

@@ -1,15 +1,19 @@
 // All that can be done with a job. The commands, the rows' tags, the palette's list of jobs and the
 // page's buttons come from this table, and manifest.test.ts holds package.json to it.
 // Code that needs the editor is loaded on use, so that the table can be read without one.
+import { groupBy } from '../../../base/lists';
+import { familiesOf, isInArray } from '../../../slurm/arrays';
 import { hasFailed, isLive, isOver, isPending, isRunning, type Job } from '../../../slurm/job';
 import { isHold, reasonsIn } from '../../../slurm/reasons';
 import { isAttachJob } from '../../attach/ourJobs';
 import { isNamedRun } from '../../runs/project/paths';
-import type { Dialogs } from '../../shared/dialogs';
+import type { Choice, Dialogs } from '../../shared/dialogs';
 import { canChange } from '../control';
+import { STANDINGS, standingOf, type Standing } from '../describe';
 import { hasLog, type Stream } from '../logs/jobLog';
 import { cancel, hold, openEach, release, requeue, setTimeLimit, signal } from '../questions';
 import {
+  pickStream,
   pickTask,
   type Condition,
   type Subject,
@@ -24,7 +28,9 @@ export interface JobAction {
   readonly command: `hpc.${string}`;
   readonly title: string;
   /** For a command that also takes data, which a menu's row would be mistaken for: its public twin. */
-  readonly palette?: Pick<JobAction, 'command' | 'title'>;
+  readonly palette?: Pick<JobAction, 'command' | 'title' | 'run'>;
+  /** Left out of the palette, where Act on a Job offers it as a choice. */
+  readonly isJoined?: true;
   /** All jobs by default. A `when` below narrows it for that place. */
   readonly appliesTo?: Condition;
   /** The clicked row by default. The palette asks for one job, unless it takes several. */
@@ -59,10 +65,14 @@ const isAttached: Condition = ({ hasAlias = false }) => hasAlias;
 const hasScript = some(({ logPattern }) => logPattern !== null);
 const isUsersBatch = some((job) => job.logPattern !== null && !isAttachJob(job));
 
-function openLog(stream: Stream): Run {
+function openLog(stream?: Stream): Run {
   return ({ logs }, jobs, dialogs) =>
     openEach(jobs, dialogs, async (job) =>
-      logs.open(job.cluster, await pickTask(job, dialogs), stream),
+      logs.open(
+        job.cluster,
+        await pickTask(job, dialogs),
+        stream ?? (await pickStream(job, dialogs)),
+      ),
     );
 }
 
@@ -77,7 +87,7 @@ export const JOB_ACTIONS: readonly JobAction[] = [
   {
     command: 'hpc.menu.openLog',
     title: 'Open Log',
-    palette: { command: 'hpc.openLog', title: 'Open Job Log' },
+    palette: { command: 'hpc.openLog', title: 'Open Job Log', run: openLog() },
     appliesTo: some((job) => hasLog(job, 'stdout')),
     takes: 'selection',
     menu: { group: '1_open@2' },
@@ -88,6 +98,7 @@ export const JOB_ACTIONS: readonly JobAction[] = [
   {
     command: 'hpc.openErrorLog',
     title: 'Open Error Log',
+    isJoined: true,
     appliesTo: some((job) => hasLog(job, 'stderr')),
     takes: 'selection',
     picker: 'Open Job Log',
@@ -114,6 +125,7 @@ export const JOB_ACTIONS: readonly JobAction[] = [
   {
     command: 'hpc.rerunFailed',
     title: 'Rerun Failed Tasks',
+    isJoined: true,
     appliesTo: ({ rows, isArray }) => isArray && rows.some(hasFailed),
     takes: 'several',
     menu: { group: '4_again@2' },
@@ -124,6 +136,7 @@ export const JOB_ACTIONS: readonly JobAction[] = [
   {
     command: 'hpc.showJobScript',
     title: 'Show Job Script',
+    isJoined: true,
     appliesTo: hasScript,
     takes: 'selection',
     menu: { group: '3_show@1', when: isUsersBatch },
@@ -146,6 +159,7 @@ export const JOB_ACTIONS: readonly JobAction[] = [
   {
     command: 'hpc.showJobDetails',
     title: 'Show Job Details',
+    isJoined: true,
     takes: 'selection',
     menu: { group: '3_show@2' },
     page: { part: 'header', label: 'Show Details' },
@@ -155,6 +169,7 @@ export const JOB_ACTIONS: readonly JobAction[] = [
   {
     command: 'hpc.copyJobId',
     title: 'Copy Job ID',
+    isJoined: true,
     takes: 'several',
     menu: { group: '3_show@3' },
     run: async (_, jobs) =>
@@ -163,6 +178,7 @@ export const JOB_ACTIONS: readonly JobAction[] = [
   {
     command: 'hpc.compareCode',
     title: 'Compare Code with the Workspace',
+    isJoined: true,
     menu: { group: '3_with_code@1', when: isUsersBatch },
     page: { part: 'code' },
     run: async ({ workbench }, [job]) =>
@@ -171,6 +187,7 @@ export const JOB_ACTIONS: readonly JobAction[] = [
   {
     command: 'hpc.compareJobs',
     title: 'Compare with Another Job…',
+    isJoined: true,
     takes: 'selection',
     menu: { group: '3_with_code@2', when: isUsersBatch },
     page: { part: 'code', label: 'Compare with Another Job' },
@@ -180,6 +197,7 @@ export const JOB_ACTIONS: readonly JobAction[] = [
   {
     command: 'hpc.restoreCode',
     title: 'Restore Code to a Folder…',
+    isJoined: true,
     menu: { group: '3_with_code@3', when: isUsersBatch },
     page: { part: 'code', label: 'Restore Code' },
     run: async (services, [job]) =>
@@ -188,6 +206,7 @@ export const JOB_ACTIONS: readonly JobAction[] = [
   {
     command: 'hpc.chooseSharedInputs',
     title: 'Choose Shared Inputs…',
+    isJoined: true,
     page: { part: 'inputs', label: 'Share…' },
     run: async ({ workbench }, [job]) =>
       (await import('../../runs/vscode/results')).shareResults(workbench, job),
@@ -216,6 +235,7 @@ export const JOB_ACTIONS: readonly JobAction[] = [
   {
     command: 'hpc.saveAsRun',
     title: 'Save as a Run…',
+    isJoined: true,
     appliesTo: isUsersBatch,
     menu: { group: '4_again@4' },
     page: { part: 'code', label: 'Save as a Run' },
@@ -225,6 +245,7 @@ export const JOB_ACTIONS: readonly JobAction[] = [
   {
     command: 'hpc.requeue',
     title: 'Requeue Job',
+    isJoined: true,
     appliesTo: some(canChange('requeue')),
     takes: 'several',
     picker: 'Requeue Jobs',
@@ -260,6 +281,7 @@ export const JOB_ACTIONS: readonly JobAction[] = [
   {
     command: 'hpc.signal',
     title: 'Signal Job…',
+    isJoined: true,
     appliesTo: some(canChange('signal')),
     takes: 'several',
     picker: 'Signal Jobs',
@@ -269,6 +291,7 @@ export const JOB_ACTIONS: readonly JobAction[] = [
   {
     command: 'hpc.setTimeLimit',
     title: 'Change Time Limit…',
+    isJoined: true,
     appliesTo: some(canChange('time')),
     takes: 'several',
     menu: { group: '5_change@4', when: some((job) => !isOver(job)), orAnySelection: true },
@@ -284,6 +307,20 @@ export const JOB_ACTIONS: readonly JobAction[] = [
     button: { icon: 'stop-circle', position: 3 },
     page: { part: 'header' },
     run: ({ workbench }, jobs, dialogs) => cancel(workbench, jobs, dialogs),
+  },
+  {
+    command: 'hpc.menu.clearJob',
+    title: 'Clear from List',
+    appliesTo: ({ rows, isArray }) =>
+      rows.every((job) => !isLive(job) && (isArray || !isInArray(job.id))),
+    takes: 'several',
+    menu: { group: '9_cancel@4', orAnySelection: true },
+    async run({ clearedJobs }, jobs) {
+      for (const [host, own] of groupBy(jobs, ({ cluster }) => cluster.config.host)) {
+        const whole = own.filter(({ id }) => !isInArray(id)).flatMap(({ rows }) => rows);
+        await clearedJobs.clear(host, familiesOf(whole).values());
+      }
+    },
   },
   {
     command: 'hpc.openShellInJob',
@@ -349,9 +386,44 @@ export function actionsIn(place: 'menu' | 'page', subject: Subject): JobAction[]
   );
 }
 
+const MAX_FIRST = 4;
+const AFTER_A_FAILURE = ['openLog', 'openJobPage', 'rerunFailed', 'resubmit', 'clearJob'];
+
+/** By their tags, the actions that a state calls for. The first few that apply head the menu. */
+export const FIRST: Readonly<Record<Standing, readonly string[]>> = {
+  running: ['cancel', 'detach', 'openResults', 'attach', 'openLog', 'openJobPage'],
+  pending: ['cancel', 'attach', 'release', 'hold', 'openJobPage', 'setTimeLimit'],
+  completed: ['openResults', 'openLog', 'downloadResults', 'clearJob', 'resubmit', 'openJobPage'],
+  failed: AFTER_A_FAILURE,
+  cancelled: AFTER_A_FAILURE,
+  ended: AFTER_A_FAILURE,
+};
+
+/** The head of the menu for a selection, where the editor drops an entry that any of its rows lacks. */
+export const FIRST_FOR_SEVERAL = ['hold', 'release', 'cancel', 'clearJob'];
+
+/** A tag for each action in a job's menu, and a second for those that are not in its submenu. */
+export function menuTags(subject: Subject): string[] {
+  const tags = actionsIn('menu', subject).map(tagOf);
+  const live = subject.rows.filter(isLive);
+  const standings = new Set((live[0] ? live : subject.rows).map(standingOf));
+  const first = FIRST[STANDINGS.find((standing) => standings.has(standing)) ?? 'ended'];
+  const heading = first.filter((tag) => tags.includes(tag)).slice(0, MAX_FIRST);
+  return [...tags, ...heading.map((tag) => `${tag}First`)];
+}
+
 /** The word on a row that its menu entry in package.json looks for. */
 export function tagOf({ command }: JobAction): string {
   return command.slice(command.lastIndexOf('.') + 1);
+}
+
+/** What Act on a Job offers, with what heads the job's menu first. */
+export function choicesFor(subject: Subject): Choice<JobAction>[] {
+  const tags = menuTags(subject);
+  const isFirst = (action: JobAction): number => Number(tags.includes(`${tagOf(action)}First`));
+  return JOB_ACTIONS.filter((action) => (action.menu ? tags.includes(tagOf(action)) : true))
+    .sort((a, b) => isFirst(b) - isFirst(a))
+    .map((action) => ({ label: action.title, value: action }));
 }
 
 /** What the palette asks when it has no row. */

@@ -97,7 +97,7 @@ describe("VSCodium's way into a job (against a stand-in)", () => {
     const cluster = laptop.use({ host: 'password-user@hlrn' });
     await assert.rejects(
       attachWithPreset(laptop.workbench, vscodium().host, cluster),
-      /VSCodium can't ask for your password.*hpc.ssh.shareLogin/,
+      /VSCodium can't ask for your password.*Turn on the shared login/,
     );
   });
 
@@ -127,7 +127,10 @@ describe("VSCodium's way into a job (against a stand-in)", () => {
 
       answerOnDesktop(await answer());
       assert.equal(await askAsVscodium(alias, 'echo $SLURM_JOB_ID'), `${jobId}\n`);
-      assert.match(fs.readFileSync(desktop('asked'), 'utf8'), /^(--text=SSH: [^]*?password.*\n){2}$/i);
+      assert.match(
+        fs.readFileSync(desktop('asked'), 'utf8'),
+        /^(--text=SSH: [^]*?password.*\n){2}$/i,
+      );
     });
   }
 
