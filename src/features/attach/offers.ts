@@ -33,31 +33,35 @@ export function gpuOffers(nodes: readonly Node[], site: SiteProfile): GpuOffer[]
   });
 }
 
-export function cpuOffers(nodes: readonly Node[]): Offer[] {
-  return offers(nodes, ({ cpus }) => cpus, 1);
+export function cpuOffers(nodes: readonly Node[], wanted?: number): Offer[] {
+  return offers(nodes, ({ cpus }) => cpus, 1, wanted);
 }
 
 /** In whole gigabytes, from what the editor's server needs. */
-export function memoryOffers(nodes: readonly Node[]): Offer[] {
+export function memoryOffers(nodes: readonly Node[], wanted?: number): Offer[] {
   const gigabytes = (megabytes: number): number => Math.floor(megabytes / 1024);
   const capacityOf = ({ megabytes: { free, total } }: Node): Capacity => ({
     free: gigabytes(free),
     total: gigabytes(total),
   });
-  return offers(nodes, capacityOf, 2);
+  return offers(nodes, capacityOf, 2, wanted);
 }
 
-/** Powers of two, the most that is free, and the most that a node has. */
+/**
+ * Powers of two, the most that is free, and the most that a node has. `wanted` comes first, or else
+ * as much of it as is free.
+ */
 function offers(
   all: readonly Node[],
   capacityOf: (node: Node) => Capacity,
   least: number,
+  wanted = 0,
 ): Offer[] {
   const freeOn = (node: Node): number => (node.takesJobs ? capacityOf(node).free : 0);
   const most = largest(all, (node) => capacityOf(node).total);
-  const amounts = new Set([largest(all, freeOn), most]);
+  const amounts = new Set([largest(all, freeOn), most, Math.min(wanted, most)]);
   for (let amount = least; amount < most; amount *= 2) amounts.add(amount);
-  return [...amounts]
+  const sorted = [...amounts]
     .filter((amount) => amount >= least)
     .sort((a, b) => a - b)
     .map((amount) => {
@@ -66,6 +70,9 @@ function offers(
         .map((node) => ({ ...node, takesJobs: freeOn(node) >= amount }));
       return { amount, nodes, isFree: nodes.some(({ takesJobs }) => takesJobs) };
     });
+  const enough = sorted.filter(({ amount }) => amount <= wanted);
+  const first = enough.findLast(({ isFree }) => isFree) ?? enough.at(-1);
+  return first ? [first, ...sorted.filter((offer) => offer !== first)] : sorted;
 }
 
 const USUAL_MINUTES = [60, 120, 240, 480, 720, 1440];

@@ -1,5 +1,6 @@
 // The jobs that Attach submits are known by their script's name, in any window and on any laptop.
-import { fingerprint } from '../../base/text';
+import { posix } from 'node:path';
+import { fingerprint, slug } from '../../base/text';
 import { isOver, type Job } from '../../slurm/job';
 import type { Recipe } from './presets';
 
@@ -11,6 +12,12 @@ export interface Origin {
 
 export function isAttachJob(job: Job): boolean {
   return /\/hpc-workbench\/attach\/\w+\.sh( |$)/.test(job.command);
+}
+
+/** After its preset, or else its project. It is for people alone, and safe in a directive. */
+export function jobNameFor({ origin, recipe }: { origin?: Origin; recipe: Recipe }): string {
+  const project = posix.basename(recipe.folder ?? '').replace(/-[\da-f]{6,12}$/, '');
+  return slug(origin?.preset ?? '', slug(project, 'attach'));
 }
 
 /** How the name of a preset's script starts. */

@@ -38,7 +38,9 @@ export async function attachWithPreset(
   preset?: Preset,
 ): Promise<Opened> {
   await getReady(context, host, cluster);
-  preset ??= await createPreset(context, host.dialogs, cluster);
+  preset ??= await createPreset(context, host.dialogs, cluster, {
+    title: `Attach to ${cluster.config.name}`,
+  });
   return openPreset(context, host, cluster, preset);
 }
 

@@ -16,7 +16,7 @@ import { withinRules } from '../submit/options';
 import type { Plan } from './allocations';
 import type { AttachContext } from './context';
 import { environmentOptions, toOptions } from './environment';
-import { jobsOfPreset, markOf, markOfEnvironment } from './ourJobs';
+import { jobNameFor, jobsOfPreset, markOf, markOfEnvironment } from './ourJobs';
 import { tryOnLoginNode } from './precheck';
 import { forPyxis } from './pyxis';
 import { listenAddress, routesFor } from './routes';
@@ -86,7 +86,7 @@ async function prepare(
   const sbatchArgs = withinRules(cluster.site, plan.recipe.sbatchArgs);
   // As directives, our defaults give way to the user's options and SBATCH_* variables.
   const minutes = await defaultMinutes(cluster, sbatchArgs);
-  const defaults = `--job-name=vscode --time=${minutes} --output=/dev/null --no-requeue`;
+  const defaults = `--job-name=${jobNameFor(plan)} --time=${minutes} --output=/dev/null --no-requeue`;
   const content = SERVER_SCRIPT.replace('\n', `\n#SBATCH ${defaults}\n`);
   const marks = plan.origin ? `${markOf(plan.origin)}${markOfEnvironment(plan.recipe)}_` : '';
   const name = `${marks}${fingerprint(content)}.sh`;

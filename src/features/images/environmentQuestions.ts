@@ -1,11 +1,13 @@
-// Making and deleting environments, and installing an EDF.
+// Making environments, installing an EDF, and deleting either or an image.
 import { posix } from 'node:path';
 import { HpcError } from '../../base/errors';
 import { slug } from '../../base/text';
 import type { Cluster } from '../../cluster/cluster';
+import type { Image } from '../../cluster/storage/images';
 import { inMemory } from '../../remote/transfer/items';
 import type { SiteProfile } from '../../sites/profile';
 import { nameJobs, submittedId } from '../../slurm/job';
+import type { AttachContext } from '../attach/context';
 import { confirmAndDelete } from '../files/deleteQuestions';
 import type { RunContext } from '../runs/context';
 import { answered, type Dialogs } from '../shared/dialogs';
@@ -73,16 +75,19 @@ async function checkCondaRule({ confirm }: Dialogs, { name, rules }: SiteProfile
 }
 
 /** For that of a uv.lock, which the next job that needs it gets again. */
-export async function askToDeleteEnvironment(
-  context: RunContext,
+export async function askToDeleteImage(
+  context: RunContext & Pick<AttachContext, 'allocations'>,
   dialogs: Dialogs,
   cluster: Cluster,
-  path: string,
+  image: Image,
 ): Promise<void> {
-  const ids = [...new Set((await jobsUsing(cluster, path)).map(({ id }) => submittedId(id)))];
+  const { path } = image;
+  const ids = [
+    ...new Set((await jobsUsing(context, cluster, image)).map(({ id }) => submittedId(id))),
+  ];
   if (ids[0]) {
     throw new HpcError('bad-input', `${posix.basename(path)} is in use by ${nameJobs(ids)}.`, {
-      nextStep: 'Delete it when no job runs in it.',
+      nextStep: 'Delete it when no job runs in it or waits to.',
     });
   }
   await confirmAndDelete(context, dialogs, cluster, [path], {

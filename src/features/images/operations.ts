@@ -7,10 +7,13 @@ import type { Template } from '../../languages/sbatch/templates';
 import { readRange } from '../../remote/readRange';
 import { inMemory } from '../../remote/transfer/items';
 import { plainId } from '../../slurm/clusterIds';
-import { GONE, isOver, type Job } from '../../slurm/job';
+import { GONE, isOver, submittedId, type Job } from '../../slurm/job';
+import type { AttachContext } from '../attach/context';
+import { locationOf, type Environment } from '../attach/environment';
 import { findSoftware } from '../attach/software';
 import { upload } from '../files/upload';
 import { readLog, waitForEnd } from '../jobs/operations';
+import { underHome } from '../shared/remoteFolder';
 import type { ImageContext } from './context';
 import type { Blamer } from './fault';
 import { faultOf } from './jobFault';
@@ -51,17 +54,46 @@ export async function finishBuild(
   await cluster.images.tryRefresh();
 }
 
-/** The live jobs that have started in the environment of a uv.lock. */
-export async function jobsUsing(cluster: Cluster, environment: string): Promise<Job[]> {
-  await cluster.connect();
-  const [jobs, started] = await Promise.all([
+/**
+ * The live jobs that we gave an image or an environment, and those that have started in that of a
+ * uv.lock. What a script names by itself is not known.
+ */
+export async function jobsUsing(
+  {
+    allocations,
+    jobRecords,
+  }: Pick<ImageContext, 'jobRecords'> & Pick<AttachContext, 'allocations'>,
+  cluster: Cluster,
+  { kind, path, isOfLock }: Image,
+): Promise<Job[]> {
+  const account = await cluster.connect();
+  const [jobs, attached, submitted, started] = await Promise.all([
     cluster.jobs.refresh(),
-    cluster.run({
-      argv: ['cat', '--', posix.join(environment, '.hpc-workbench/jobs')],
-      parse: ({ stdout }) => new Set(stdout.toString().split('\n')),
-    }),
+    allocations.of(cluster),
+    jobRecords.of(cluster),
+    isOfLock &&
+      cluster.run({
+        argv: ['cat', '--', posix.join(path, '.hpc-workbench/jobs')],
+        parse: ({ stdout }) => new Set(stdout.toString().split('\n')),
+      }),
   ]);
-  return jobs.filter((job) => !isOver(job) && started.has(plainId(job.rawId)));
+  function isIt(environment: Environment = {}): boolean {
+    const location = locationOf(environment);
+    if (location === undefined) return false;
+    const isNamed = kind === 'edf' && location === posix.basename(path, '.toml');
+    return isNamed || underHome(account, location) === path;
+  }
+  const given = [
+    ...attached.filter(({ plan }) => isIt(plan.recipe.environment)),
+    ...submitted.filter(({ origin }) => {
+      const request = origin?.run?.request;
+      return isIt(request?.environment) || isIt(request?.namedRun?.environment);
+    }),
+  ];
+  const ids = new Set(given.map(({ jobId }) => jobId));
+  const usesIt = ({ id, rawId }: Job): boolean =>
+    ids.has(submittedId(id)) || (started?.has(plainId(rawId)) ?? false);
+  return jobs.filter((job) => !isOver(job) && usesIt(job));
 }
 
 /** From the home folder. */

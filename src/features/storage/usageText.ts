@@ -19,14 +19,29 @@ export function describeFiles({ usedFiles, limitFiles }: Usage): string | undefi
     : `${usedFiles.toLocaleString()} of ${limitFiles.toLocaleString()} files (${percent(usedFiles / limitFiles)})`;
 }
 
-/** The space, unless it is the number of files that is running out. */
-export function describeUsage(usage: Usage): string {
+function isShortOfFiles(usage: Usage): boolean {
   const space = fraction(usage.usedBytes, usage.limitBytes) ?? 0;
   const files = fraction(usage.usedFiles, usage.limitFiles) ?? 0;
-  const isFilesFirst = usage.state !== 'ok' && files > space;
-  return (
-    (isFilesFirst ? undefined : describeSpace(usage)) ?? describeFiles(usage) ?? 'usage unknown'
-  );
+  return usage.state !== 'ok' && files > space;
+}
+
+/** The space, unless it is the number of files that is running out. */
+export function describeUsage(usage: Usage): string {
+  const space = isShortOfFiles(usage) ? undefined : describeSpace(usage);
+  return space ?? describeFiles(usage) ?? 'usage unknown';
+}
+
+/** The same for a narrow row. A whole file system's share is not the user's, and is left out. */
+export function describeBriefly(usage: Usage): string {
+  const { usedBytes, limitBytes, usedFiles, limitFiles } = usage;
+  const isOfFiles = isShortOfFiles(usage) || usedBytes === null;
+  const [used, limit] = isOfFiles ? [usedFiles, limitFiles] : [usedBytes, limitBytes];
+  const format = isOfFiles ? (count: number): string => `${formatCount(count)} files` : formatBytes;
+  if (used === null) return 'usage unknown';
+  if (limit === null) return `${format(used)} used`;
+  return usage.scope === 'filesystem'
+    ? `${format(Math.max(0, limit - used))} free for all users`
+    : `${percent(used / limit)} of ${format(limit)}`;
 }
 
 export function describeGrace(grace: string | undefined): string | undefined {
@@ -37,7 +52,7 @@ export function describeGrace(grace: string | undefined): string | undefined {
 }
 
 /** As in 512K. */
-export function formatCount(count: number): string {
+function formatCount(count: number): string {
   return count.toLocaleString('en', { notation: 'compact', maximumSignificantDigits: 3 });
 }
 

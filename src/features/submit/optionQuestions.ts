@@ -95,9 +95,9 @@ export async function askForPreset(
       },
     ],
   );
-  return (
-    picked ?? { preset: (await createPreset(context, dialogs, cluster)).name, ready: undefined }
-  );
+  if (picked) return picked;
+  const made = await createPreset(context, dialogs, cluster, { isCustom: true });
+  return { preset: made.name, ready: undefined };
 }
 
 export function askForValue(

@@ -1,19 +1,23 @@
 // Jobs that suit the live cluster and obey its site's rules, for a user who would rather not be asked.
 import pMap from 'p-map';
+import { HpcError } from '../../base/errors';
 import { distinctBy } from '../../base/lists';
 import { counted } from '../../base/text';
 import { formatDuration } from '../../base/units';
 import type { Cluster } from '../../cluster/cluster';
 import { gpusFrom, leastMinutes, obeying, siteOptions, takes } from '../../sites/jobRules';
 import type { SiteProfile } from '../../sites/profile';
+import { isHidden } from '../../slurm/query';
 import { together, type Node, type Partition } from '../../slurm/sinfo';
 import { toOptions } from '../attach/environment';
 import { listAccounts } from '../shared/pickers';
 import { estimateStart, type Start } from './estimates';
 
 const MINUTES = 60;
-const SMALL = { cpus: 2, gigabytes: 8, minutes: MINUTES };
+export const SMALL = { cpus: 2, gigabytes: 8, minutes: MINUTES };
 const LARGER = { cpus: 8, gigabytes: 32, minutes: 4 * MINUTES };
+/** With a GPU on nodes that we can't see. Few have less than this for each. */
+const BESIDE_UNSEEN_GPU = { cpus: 4, gigabytes: 16 };
 const MAX_GPU_TYPES = 3;
 /** For each choice. sinfo doesn't tell which are closed to the user, and each try costs the scheduler. */
 const MAX_TRIED_PARTITIONS = 3;
@@ -23,6 +27,7 @@ export interface ReadyChoice {
   /** Such as "1 × a100, 8 CPUs, 31 GiB, 1h". */
   readonly name: string;
   readonly hasGpus: boolean;
+  readonly gpuType?: string;
   readonly partition?: string;
   readonly sbatchArgs: string[];
   /** Absent unless Slurm has accepted a trial of it. */
@@ -40,11 +45,13 @@ export async function readyChoices(cluster: Cluster, wishes: Wishes): Promise<Re
   const { site } = cluster;
   const { loginOptions } = await cluster.connect();
   const [partitions, accounts] = await Promise.all([
-    cluster.partitions.refresh(),
+    partitionsInSight(cluster),
     site.slurm.requiredOptions.includes('account') ? listAccounts(cluster) : [],
   ]);
   const account = wishes.account ?? (accounts.length === 1 ? accounts[0] : undefined);
-  const all = candidatesOn(site, partitions, { ...wishes, account }, loginOptions?.partition);
+  const all = partitions
+    ? candidatesOn(site, partitions, { ...wishes, account }, loginOptions?.partition)
+    : candidatesUnseen(site, { ...wishes, account });
 
   async function firstAccepted(candidates: readonly ReadyChoice[]): Promise<ReadyChoice[]> {
     for (const choice of candidates) {
@@ -58,6 +65,36 @@ export async function readyChoices(cluster: Cluster, wishes: Wishes): Promise<Re
   return distinctBy(choices, ({ name }) => name);
 }
 
+/** Undefined where the site hides them, or their nodes. */
+export function partitionsInSight(cluster: Cluster): Promise<readonly Partition[] | undefined> {
+  return cluster.partitions.refresh().catch((error: unknown) => {
+    if (error instanceof HpcError && isHidden(error)) return undefined;
+    throw error;
+  });
+}
+
+/** With no nodes to go by, they are of usual sizes, on the partition that the site or Slurm picks. */
+export function candidatesUnseen(
+  site: SiteProfile,
+  { wantsGpu, account }: Wishes,
+): ReadyChoice[][] {
+  const form = (size: Size): ReadyChoice[] => {
+    const name = siteOptions(site, size.gpus !== undefined).partition;
+    return [choiceFor(site, { name, nodes: [], maxSeconds: null }, size, account)];
+  };
+  const count = takes(site, 'gpus') ? gpusFrom(site, 1) : undefined;
+  const canHaveGpus = count !== undefined || site.slurm.gpuOptions.partition !== undefined;
+  const gpus = canHaveGpus
+    ? [form({ ...BESIDE_UNSEEN_GPU, minutes: MINUTES, gpus: { count } })]
+    : [];
+  const cpus = needsGpus(site) ? [] : [SMALL, LARGER].map(form);
+  return wantsGpu ? [...gpus, ...cpus] : [...cpus, ...gpus];
+}
+
+export function needsGpus({ slurm }: SiteProfile): boolean {
+  return slurm.requiredOptions.flat().includes('gpus-per-node');
+}
+
 /** For each choice, its form on each partition that suits it, the best first. */
 export function candidatesOn(
   site: SiteProfile,
@@ -65,7 +102,7 @@ export function candidatesOn(
   { wantsGpu, account }: Wishes,
   usualPartition?: string,
 ): ReadyChoice[][] {
-  const { gpuRequest, gpuOptions, requiredOptions, choosesPartition } = site.slurm;
+  const { gpuRequest, gpuOptions, choosesPartition } = site.slurm;
   const open = partitions.filter(({ availability }) => availability === 'up');
 
   function forms(
@@ -83,7 +120,7 @@ export function candidatesOn(
     return places.map((place) => choiceFor(site, place, sizeOn(place.nodes), account));
   }
 
-  const cpus = requiredOptions.flat().includes('gpus-per-node')
+  const cpus = needsGpus(site)
     ? []
     : [SMALL, LARGER].map((size) =>
         forms(
@@ -154,16 +191,19 @@ function gpuTypesIn(partitions: readonly Partition[]): (string | undefined)[] {
 function gpuShare(site: SiteProfile, nodes: readonly Node[], type: string | undefined): Size {
   const { takesAllGpus } = site.slurm;
   const count = takesAllGpus ? least(nodes, (node) => countOf(node, type)) : gpusFrom(site, 1);
+  return { gpus: { count, type }, ...fairShare(nodes, count), minutes: MINUTES };
+}
+
+/** What goes with so many GPUs on any of these nodes, if each GPU has an equal part. */
+export function fairShare(nodes: readonly Node[], count: number): Pick<Size, 'cpus' | 'gigabytes'> {
   const share = (amountOf: (node: Node) => number): number =>
     Math.max(
       1,
       Math.floor(least(nodes, (node) => (amountOf(node) * count) / together(node.gpus).total)),
     );
   return {
-    gpus: { count, type },
     cpus: share(({ cpus }) => cpus.total),
     gigabytes: share(({ megabytes }) => megabytes.total / 1024),
-    minutes: MINUTES,
   };
 }
 
@@ -190,7 +230,7 @@ function choiceFor(site: SiteProfile, place: Place, size: Size, account?: string
   const { nodes, name: partition } = place;
   const { gpus } = size;
   const most = (amountOf: (node: Node) => number): number =>
-    -least(nodes, (node) => -amountOf(node));
+    nodes[0] ? -least(nodes, (node) => -amountOf(node)) : Infinity;
   const cpus = Math.min(
     size.cpus,
     most((node) => node.cpus.total),
@@ -223,5 +263,11 @@ function choiceFor(site: SiteProfile, place: Place, size: Size, account?: string
     formatDuration(minutes * 60),
   ];
   const name = parts.filter(Boolean).join(', ');
-  return { name, hasGpus: gpus !== undefined, partition, sbatchArgs: toOptions(values) };
+  return {
+    name,
+    hasGpus: gpus !== undefined,
+    gpuType: gpus?.type,
+    partition,
+    sbatchArgs: toOptions(values),
+  };
 }

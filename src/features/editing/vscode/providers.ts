@@ -157,6 +157,7 @@ function lenses(
   if (uri.scheme === 'hpc-run') return [];
   const submit = { title: 'Submit', command: 'hpc.menu.submit', arguments: [uri] };
   const install = { title: 'Install', command: 'hpc.installEdf', arguments: [uri] };
+  const build = { title: 'Build', command: 'hpc.buildImage', arguments: [uri] };
   const check = {
     title: 'Check on Cluster',
     command: 'hpc.checkOnCluster',
@@ -170,7 +171,7 @@ function lenses(
   const commands = {
     sbatch: [submit, check, choose],
     edf: [install, check, choose],
-    apptainer: [],
+    apptainer: [build],
   };
   return commands[id].map((command) => new vscode.CodeLens(new vscode.Range(0, 0, 0, 0), command));
 }

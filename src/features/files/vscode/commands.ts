@@ -36,7 +36,13 @@ export const fileCommands: Commands<FileCommandContext> = {
   'hpc.menu.newFolder': onFile(({ files }, ...folder) =>
     createIn(files.fileSystem, ...folder, 'Folder'),
   ),
-  'hpc.menu.renameFile': onFile((_services, cluster, path) => rename(cluster, path)),
+  'hpc.menu.renameFile': {
+    // F2 reaches every row, and an area is not to be renamed.
+    interact({ workbench }, row?: FileRow) {
+      const remote = isEntry(row) ? remotePathOf(row) : undefined;
+      return remote && rename(workbench.clusters.get(remote.cluster), remote.path);
+    },
+  },
   // These two do what a drag does, for those who use no mouse.
   'hpc.menu.moveFiles': onSelection(async (_services, cluster, paths) =>
     moveInto(cluster, paths, await pickPath(cluster, 'Move to Which Folder?', 'folder')),
@@ -69,6 +75,10 @@ function onFile(
   };
 }
 
+function isEntry(row: FileRow | undefined): boolean {
+  return row?.tags?.includes('entry') ?? false;
+}
+
 /** A command for the selected files and folders of each cluster. */
 function onSelection(
   run: (services: FileCommandContext, cluster: Cluster, paths: string[]) => Promise<void>,
@@ -76,7 +86,7 @@ function onSelection(
   return {
     async interact(services, row?: FileRow, selection?: FileRow[]) {
       // An area or an added folder may be selected along with files, and is not meant.
-      const entries = (selection ?? [row]).filter((each) => each?.tags?.includes('entry'));
+      const entries = (selection ?? services.files.tree.selectionAt(row)).filter(isEntry);
       for (const [cluster, paths] of pathsByCluster(services.workbench.clusters, entries)) {
         await run(services, cluster, paths);
       }

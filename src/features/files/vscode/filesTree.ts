@@ -50,6 +50,12 @@ export class FilesTree implements vscode.Disposable {
     void vscode.window.withProgress({ location: { viewId: 'hpc.files' } }, this.listAgain);
   }
 
+  /** The selection if the row is part of it, as the focus moves without it. */
+  selectionAt(row: FileRow | undefined): readonly (FileRow | undefined)[] {
+    const selection = this.tree?.view.selection ?? [];
+    return row && selection.includes(row) ? selection : [row];
+  }
+
   /** `row` is the one that stands for the rest of its folder. */
   showAll(row: FileRow): void {
     this.shownInFull.add(row.id);

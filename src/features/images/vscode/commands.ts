@@ -13,7 +13,7 @@ import { pickCluster } from '../../shared/vscode/pickers';
 import { checkTrusted } from '../../submit/vscode/workspaceFiles';
 import type { ImageContext } from '../context';
 import {
-  askToDeleteEnvironment,
+  askToDeleteImage,
   askToInstallEdf,
   createEnvironment,
   ENVIRONMENT_TITLE,
@@ -77,9 +77,13 @@ export const imageCommands: Commands<ImageServices> = {
     const template = await jobScriptFor(cluster, row.image);
     await (await startLanguages()).openTemplate(template, cluster);
   }),
-  'hpc.menu.deleteEnvironment': onRow(({ workbench }, { cluster, image }: ImageRow) =>
-    askToDeleteEnvironment(workbench, dialogs, workbench.clusters.get(cluster), image.path),
-  ),
+  'hpc.menu.deleteImage': {
+    // The Delete key also reaches a cluster's heading.
+    async interact({ workbench }, row?: Row) {
+      if (row?.image)
+        await askToDeleteImage(workbench, dialogs, await pickCluster(workbench, row), row.image);
+    },
+  },
   'hpc.menu.copyImagePath': onRow((_, { image }: ImageRow) =>
     vscode.env.clipboard.writeText(image.path),
   ),

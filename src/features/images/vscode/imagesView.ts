@@ -3,7 +3,7 @@ import { formatBytes } from '../../../base/units';
 import type { Snapshot } from '../../../cluster/cluster';
 import { areaHolding, areasOf, type Area } from '../../../cluster/storage/areas';
 import type { Image, ImageKind } from '../../../cluster/storage/images';
-import { joinDetails, joinLines, tagsFor, type Row, type ViewContent } from '../../shared/row';
+import { joinDetails, joinLines, type Row, type ViewContent } from '../../shared/row';
 import { bySection, noticeFor, type Notice } from '../../shared/vscode/notices';
 import { describePurge } from '../../storage/usageText';
 
@@ -54,7 +54,7 @@ function imageRow(cluster: string, image: Image, area: Area | undefined): Row {
       area && describePurge(area),
     ),
     icon: { id: icon },
-    tags: tagsFor({ image: true, uv: isOfLock === true }),
+    tags: ['image'],
     cluster,
     image,
   };

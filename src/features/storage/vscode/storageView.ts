@@ -1,13 +1,6 @@
-import { formatBytes } from '../../../base/units';
 import type { Snapshot } from '../../../cluster/cluster';
 import { areasOf, HOME, type Area } from '../../../cluster/storage/areas';
-import {
-  EXPIRED,
-  fraction,
-  usageState,
-  type Usage,
-  type UsageState,
-} from '../../../cluster/storage/usage';
+import type { Usage, UsageState } from '../../../cluster/storage/usage';
 import {
   joinDetails,
   joinLines,
@@ -18,13 +11,12 @@ import {
 } from '../../shared/row';
 import { bySection, ERROR, noticeFor, WARNING, type Notice } from '../../shared/vscode/notices';
 import {
+  describeBriefly,
   describeFiles,
   describeGrace,
   describePurge,
   describeSpace,
   describeUsage,
-  formatCount,
-  gauge,
 } from '../usageText';
 
 const NO_STORAGE: Notice = {
@@ -39,22 +31,8 @@ const ALARMS: Partial<Record<UsageState, Icon>> = {
   unknown: { id: 'question' },
 };
 
-interface Meter {
-  readonly icon: string;
-  readonly format: (amount: number) => string;
-}
-
-const SPACE: Meter = { icon: 'pie-chart', format: formatBytes };
-const FILES: Meter = { icon: 'files', format: formatCount };
-
-type Detail = Omit<Row, 'id'>;
-
-const WHOLE_FILE_SYSTEM: Detail = {
-  label: 'Whole file system, not your quota',
-  tooltip:
-    "These figures are from df and count everyone's files. Your own quota may be far smaller.",
-  icon: { id: 'info' },
-};
+const WHOLE_FILE_SYSTEM =
+  "These figures are the whole file system's, and count everyone's files. Your own quota may be far smaller.";
 
 export function storageView(snapshots: readonly Snapshot[]): ViewContent {
   return bySection(
@@ -76,78 +54,49 @@ export function storageView(snapshots: readonly Snapshot[]): ViewContent {
   );
 }
 
+/** A narrow sidebar has room for the limit that matters most. The tooltip has the rest. */
 function areaRow(cluster: string, area: Area, usages: readonly Usage[]): Row {
   const { name, path } = area;
-  const id = `${cluster}/storage/${path}`;
   const [fullest] = usages;
-  const details = [...usages.flatMap(usageDetails), ...purgeDetails(area)];
+  const isPurged = area.purgeDays !== undefined;
+  const hasOutput = usages.some(({ output }) => output);
+  const calmIcon = name === HOME ? 'home' : 'database';
   return {
-    id,
+    id: `${cluster}/storage/${path}`,
     label: name,
-    description: fullest && describeUsage(fullest),
+    description: fullest && describeBriefly(fullest),
+    spoken: joinDetails(
+      name,
+      fullest && describeUsage(fullest),
+      fullest?.scope === 'filesystem' && 'whole file system',
+      describeGrace(fullest?.spaceGrace ?? fullest?.filesGrace),
+      describePurge(area),
+    ),
     tooltip: joinLines(
       path,
-      ...usages.flatMap((usage) => [describeSpace(usage), describeFiles(usage), usage.note]),
+      ...usages.flatMap(usageLines),
       describePurge(area) ?? "The site's profile names no purge rule for it.",
+      isPurged && area.purgeNote,
+      hasOutput && "Click to see the quota command's output.",
     ),
-    icon: ALARMS[fullest?.state ?? 'unknown'] ?? { id: name === HOME ? 'home' : 'database' },
-    tags: tagsFor({ area: true, purged: area.purgeDays !== undefined }),
+    icon: ALARMS[fullest?.state ?? 'unknown'] ?? { id: isPurged ? 'history' : calmIcon },
+    tags: tagsFor({ area: true, purged: isPurged }),
+    command: hasOutput ? 'hpc.menu.showQuotaOutput' : undefined,
     cluster,
     path,
-    children: details.map((detail, index) => ({ ...detail, id: `${id}/${index}`, cluster, path })),
   };
 }
 
-function usageDetails(usage: Usage): Detail[] {
-  const { scope, note, output } = usage;
+function usageLines(usage: Usage): (string | false | undefined)[] {
+  const { scope, note } = usage;
   const isShared = scope !== 'user' && scope !== 'filesystem';
   const owner = [isShared && scope, usage.owner].filter(Boolean).join(' ');
+  const line = (figures?: string, grace?: string): string | undefined =>
+    figures && joinDetails(figures, owner, describeGrace(grace));
   return [
-    ...meterDetails(SPACE, describeSpace(usage), [usage.usedBytes, usage.limitBytes], owner),
-    ...graceDetails(usage.spaceGrace),
-    ...meterDetails(FILES, describeFiles(usage), [usage.usedFiles, usage.limitFiles], owner),
-    ...graceDetails(usage.filesGrace),
-    ...(scope === 'filesystem' ? [WHOLE_FILE_SYSTEM] : []),
-    ...(note ? [{ label: note, tooltip: note, icon: { id: 'info' } }] : []),
-    ...(output ? [outputDetail(output)] : []),
+    line(describeSpace(usage), usage.spaceGrace),
+    line(describeFiles(usage), usage.filesGrace),
+    scope === 'filesystem' && WHOLE_FILE_SYSTEM,
+    note,
   ];
-}
-
-/** Beside a gauge, a narrow sidebar has room for the bare figures. The tooltip has `text`. */
-function meterDetails(
-  meter: Meter,
-  text: string | undefined,
-  [used, limit]: readonly [number | null, number | null],
-  owner: string,
-): Detail[] {
-  if (text === undefined) return [];
-  const tooltip = joinDetails(text, owner);
-  const share = fraction(used, limit);
-  const icon = { ...ALARMS[usageState([share ?? 0])], id: meter.icon };
-  if (share === undefined) return [{ label: tooltip, tooltip, icon }];
-  const figures = [used, limit].map((amount) => meter.format(amount ?? 0)).join(' of ');
-  const description = joinDetails(figures, owner);
-  return [{ label: gauge(share), description, spoken: tooltip, tooltip, icon }];
-}
-
-function graceDetails(grace: string | undefined): Detail[] {
-  const label = describeGrace(grace);
-  if (label === undefined) return [];
-  const tooltip = 'You may stay over the soft limit until its grace period ends.';
-  return [{ label, tooltip, icon: { ...(grace === EXPIRED ? ERROR : WARNING), id: 'watch' } }];
-}
-
-function outputDetail(output: string): Detail {
-  return {
-    label: "Show the quota command's output",
-    tooltip: output.slice(0, 2000),
-    icon: { id: 'output' },
-    command: 'hpc.menu.showQuotaOutput',
-  };
-}
-
-function purgeDetails(area: Area): Detail[] {
-  const label = describePurge(area);
-  if (label === undefined) return [];
-  return [{ label, tooltip: joinLines(label, area.purgeNote), icon: { id: 'trash' } }];
 }
