@@ -142,6 +142,15 @@ export class Cluster {
     };
   }
 
+  /** The snapshot, with the last known jobs and quotas until there are new ones. Only to be drawn. */
+  get shown(): Snapshot {
+    return {
+      ...this.snapshot,
+      jobs: this.jobs.shown(this.staleAfterMs),
+      storage: this.storage.shown(STORAGE_MAX_AGE_MS),
+    };
+  }
+
   /** Every user's action starts with this. Nothing else prompts, or retries a refused login. */
   async connect(signal?: AbortSignal): Promise<Account> {
     return (await this.connection.connect(signal)).account;
@@ -171,10 +180,10 @@ export class Cluster {
       await this.connection.resume();
     } catch (error) {
       // With no login of our own, another window's answer is the best to be had, even a late one.
-      const staleAfterMs = 2 * this.site.slurm.pollSeconds * 1000;
       await Promise.all(this.feeds.map((feed) => feed.adopt()));
       for (const feed of [this.jobs, this.partitions])
-        feed.markStale(toHpcError(error), staleAfterMs);
+        feed.markStale(toHpcError(error), this.staleAfterMs);
+      this.storage.markStale(toHpcError(error), STORAGE_MAX_AGE_MS);
       this.changes.fire();
       return;
     }
@@ -231,6 +240,10 @@ export class Cluster {
     if (this.connection.state.status !== 'connected' || this.jobs.reading.error) return;
     this.poller.restart();
     void this.pollTheRest(this.site.slurm.pollSeconds * 1000);
+  }
+
+  private get staleAfterMs(): number {
+    return 2 * this.site.slurm.pollSeconds * 1000;
   }
 
   private get feeds(): Pick<

@@ -11,6 +11,8 @@ export interface Reading<T> {
   readonly last?: Answer<T>;
   /** Why `last` is stale. */
   readonly error?: HpcError;
+  /** Whether `last` is from an earlier time, and only stands in until there is a new one. */
+  readonly isOld?: boolean;
 }
 
 export type Found<T> = T[] | Omit<Answer<T>, 'at'>;
@@ -18,6 +20,9 @@ export type Found<T> = T[] | Omit<Answer<T>, 'at'>;
 /** One kind of fact about a cluster, as this window or another last read it. */
 export class Feed<T> {
   reading: Reading<T> = {};
+  private recalled: Answer<T> | undefined;
+  /** How old the last answer was when this window got it. */
+  private lateByMs = 0;
   private isRefreshing = false;
   private sharing: Promise<void> | undefined;
   private watcher: Promise<Disposable | undefined> | undefined;
@@ -40,6 +45,7 @@ export class Feed<T> {
       const found = await this.read();
       const last = Array.isArray(found) ? { value: found, at } : { ...found, at };
       this.reading = { last };
+      this.lateByMs = 0;
       // Whoever waits for the answer has it first.
       setImmediate(() => this.changes.fire());
       this.sharing = this.share();
@@ -61,6 +67,18 @@ export class Feed<T> {
   /** The last answer, which may be from before this window opened. It asks nothing. */
   async lastKnown(): Promise<readonly T[]> {
     return (this.reading.last ?? (await this.shared.read()))?.value ?? [];
+  }
+
+  /** Reads the stored answer for `shown` alone. It is no reading, so nothing follows from it. */
+  async recall(): Promise<void> {
+    if (!this.reading.last) this.recalled = await this.shared.read();
+  }
+
+  /** For a view: the reading or else what was recalled. One that came later than this is old too. */
+  shown(maxAgeMs: number): Reading<T> {
+    const { last, error } = this.reading;
+    if (last) return { last, error, isOld: this.lateByMs > maxAgeMs };
+    return { last: this.recalled, error, isOld: this.recalled !== undefined };
   }
 
   /** Like `refresh`, but a failure shows in `reading` alone. */
@@ -108,7 +126,9 @@ export class Feed<T> {
   async adopt(): Promise<void> {
     this.watchOtherWindows();
     const last = await this.shared.read(this.reading.last?.at);
-    if (last && last.at > (this.reading.last?.at ?? 0)) this.set({ last });
+    if (!last || last.at <= (this.reading.last?.at ?? 0)) return;
+    this.lateByMs = Date.now() - last.at;
+    this.set({ last });
   }
 
   async untilShared(): Promise<void> {

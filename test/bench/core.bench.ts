@@ -3,13 +3,25 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { rmSync } from 'node:fs';
 import * as path from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { formatTime, median, report, time, under } from '../support/bench';
 import { endSharedLogins } from '../support/credentials';
 import { eventually } from '../support/eventually';
-import { asRoot, exec, onLogin, sshdLogCount } from '../support/lab';
+import { asRoot, exec, onLogin, sbatch, sshdLogCount } from '../support/lab';
 import { Laptop } from '../support/laptop';
 import { installProbe, probe } from '../support/probe';
 import { EditorWindow } from '../support/window';
+
+/** By the page's own clock: from the next click until a job and a quota show, and until they are new. */
+const TIME_THE_VIEWS = `window.times = new Promise((resolve) => addEventListener('pointerdown', (click) => {
+  let painted;
+  new MutationObserver(() => {
+    const text = document.querySelector('.part.sidebar').textContent;
+    if (!/\\d train/.test(text) || !/Home/.test(text)) return;
+    painted ??= performance.now() - click.timeStamp;
+    if (!/Stale/.test(text)) resolve([painted, performance.now() - click.timeStamp]);
+  }).observe(document.body, { subtree: true, childList: true, characterData: true });
+}, { once: true, capture: true })); undefined`;
 
 describe('connecting', () => {
   const laptop = new Laptop();
@@ -76,6 +88,32 @@ describe('connecting', () => {
       ours: `${formatTime(ours)}, shown as ${shown}, ${seen} connections`,
       baseline: `Shown as ${formatTime(median(times.probe))}: an all but empty extension`,
       target: ['Under 50 ms, no network', ours < 50 && seen === 0],
+    });
+  });
+
+  it('paints what it last knew', async () => {
+    await sbatch('--hold', '-J', 'train');
+    const editor = await EditorWindow.open({ 'hpc.clusters': [{ name: 'hlrn' }] });
+    await editor.showSidebar('HPC');
+    for (const row of ['train', /^Home/]) await editor.row(row).waitFor();
+    const runs: number[][] = [];
+    for (let run = 0; run < 5; run++) {
+      await editor.showSidebar('Explorer');
+      await editor.reload();
+      await endSharedLogins();
+      // The editor's own start-up is over by then.
+      await setTimeout(10_000);
+      await editor.page.evaluate(TIME_THE_VIEWS);
+      await editor.showSidebar('HPC');
+      runs.push(await editor.page.evaluate<number[]>('window.times'));
+    }
+    await editor.close();
+    const [painted = 0, fresh = 0] = [0, 1].map((index) => median(runs.map((run) => run[index]!)));
+    report({
+      work: 'First click on the sidebar, to the last known jobs and quotas',
+      ours: formatTime(painted),
+      baseline: `${formatTime(fresh)}: to new ones, with the login`,
+      target: under(300, painted),
     });
   });
 

@@ -80,7 +80,7 @@ describe('attaching and building, click by click', function () {
     await editor.pick('Download it on this computer');
     await eventually('it is set', () => editor.settings['remote.SSH.localServerDownload']);
 
-    await editor.openContextMenu(editor.row(/vscode\s*Running/));
+    await editor.openContextMenu(editor.row(/^\d+ small\s*Running/));
     for (const name of ['Forward Port', 'Toggle Agent Forwarding', 'Detach from Job'])
       await editor.page.getByRole('menuitem', { name }).waitFor();
     await editor.page.keyboard.press('Escape');

@@ -73,13 +73,18 @@ describe('files on the cluster, in the installed .vsix', function () {
     await editor.showSidebar('HPC');
     await files.expand('Home', 'thesis');
     await files.expand('thesis', 'train.py');
-    await editor.chooseFromContextMenu(row('train.py'), 'Rename');
+    // A key acts on the row with the focus, which an arrow moves away from the selection.
+    await row('results').click();
+    await row('loss.csv').waitFor();
+    for (const key of ['ArrowLeft', 'ArrowDown', 'F2']) await press(key);
+    await editor.quickInput.getByText('Rename /home/researcher/thesis/train.py').waitFor();
     await editor.answer('Its name', 'fit.py');
     await editor.page.locator('.tab.active', { hasText: 'fit.py' }).waitFor();
     // The editor that follows the file takes the focus, which would close a menu.
     await editor.line(/rate/).click();
     await row('fit.py').waitFor();
-    await editor.chooseFromContextMenu(row('checkpoints'), 'Delete');
+    await row('checkpoints').click();
+    await press('Delete');
     await editor.dialog
       .getByText('/home/researcher/thesis/checkpoints (4.9 MiB in 2 files)')
       .waitFor();

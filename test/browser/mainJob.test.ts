@@ -83,8 +83,7 @@ describe("a new user's first day, click by click, from the installed .vsix", fun
     assert.deepEqual(editor.settings['hpc.clusters'], [{ name: 'hlrn', host: 'hlrn' }]);
     await editor.row(/grete:shared\s*16\/16 CPUs, 2\/2 GPUs free/).waitFor();
     await shows('Jobs', 'No jobs in the queue. Right-click a script');
-    await editor.row(/Home.* of .* used/).waitFor();
-    await shows('Storage', 'Whole file system, not your quota');
+    await editor.row(/Home.* free for all users/).waitFor();
     for (const title of ['Clusters', 'Storage']) await editor.toggleView(title);
     await editor.clearNotifications();
   });
@@ -195,8 +194,9 @@ describe("a new user's first day, click by click, from the installed .vsix", fun
       await page.keyboard.press('Control+Alt+Minus');
       await quickInput.locator('.monaco-list-row.focused', { hasText: choice }).waitFor();
     };
-    await quickInput.getByPlaceholder('Which partition?').waitFor();
+    await quickInput.getByPlaceholder('What should it run on?').waitFor();
     assert.equal(await back.isVisible(), false);
+    await editor.pick('Customise');
     await editor.pick(/^grete:shared/);
     await back.waitFor();
     await goBackTo('grete:shared');

@@ -108,7 +108,7 @@ export const EXPECTATIONS: Record<OperationName, Operation> = {
   attach: {
     callsForRetry: () => !entries().some(({ kind }) => kind === 'job'),
     async checkDone() {
-      const live = await onLogin('squeue -h -t PD,R -n vscode -o %i');
+      const live = await onLogin('squeue -h -t PD,R -n attach,small -o %i');
       const jobs = entries().filter((entry) => entry.kind === 'job');
       assert.deepEqual(
         jobs.map(({ jobId, route }) => `${jobId} by ${route}`),

@@ -14,7 +14,7 @@ import type { JobContext } from './context';
 import { furthestBack } from './history/accounted';
 import type { Part } from './logs/excerpt';
 import { cancelJobs, controlJobs, loadFinishedJobs } from './operations';
-import { allTargets, type Subject, type Target } from './targets';
+import { allTargets, checkSameJobs, type Subject, type Target } from './targets';
 
 /** More would push a dialog's buttons off the screen. */
 const MAX_NAMED_JOBS = 15;
@@ -220,11 +220,15 @@ async function onEachCluster(
   targets: readonly Target[],
   work: (cluster: Cluster, ids: string[]) => Promise<void>,
 ): Promise<void> {
-  const all = [...groupBy(targets, ({ cluster }) => cluster.config.name).values()].map((own) =>
-    work(
-      own[0].cluster,
-      own.map(({ id }) => id),
-    ),
+  const all = [...groupBy(targets, ({ cluster }) => cluster.config.name).values()].map(
+    async (own) => {
+      const [{ cluster }] = own;
+      await checkSameJobs(cluster, own);
+      await work(
+        cluster,
+        own.map(({ id }) => id),
+      );
+    },
   );
   throwFailures(await Promise.allSettled(all));
 }

@@ -1,8 +1,8 @@
 // Which jobs an action is about: the selected rows, or else those that the user picks.
-import { cancelled } from '../../base/errors';
+import { cancelled, HpcError } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
 import { familiesOf, familyId, isInArray, rowsNamed, type Family } from '../../slurm/arrays';
-import type { Job } from '../../slurm/job';
+import { isLive, type Job } from '../../slurm/job';
 import type { Context } from '../shared/context';
 import type { Dialogs } from '../shared/dialogs';
 import type { Row } from '../shared/row';
@@ -59,6 +59,26 @@ export function selectedTargets(
   return selected.filter(
     ({ cluster, id }) => !isInArray(id) || !keys.has(`${familyId(id)} ${cluster.config.name}`),
   );
+}
+
+/**
+ * Throws if an id now stands for another job than the one that the user saw. Slurm uses ids again,
+ * so a queue that was stale is read first.
+ */
+export async function checkSameJobs(cluster: Cluster, targets: readonly Target[]): Promise<void> {
+  const { last, error, isOld } = cluster.shown.jobs;
+  const isFresh = last && !error && !isOld && cluster.connection.state.status === 'connected';
+  await cluster.connect();
+  const queue = isFresh ? last.value : await cluster.jobs.refresh();
+  const other = targets.find(({ id, rows }) => {
+    const seen = new Set(rows.map(({ submitTime }) => submitTime));
+    const now = rowsNamed(queue, id).filter(isLive);
+    return rows[0] && now[0] && !now.some(({ submitTime }) => seen.has(submitTime));
+  });
+  if (!other) return;
+  throw new HpcError('bad-input', `Job ${other.id} was submitted anew since the list was read.`, {
+    nextStep: `Nothing was done on ${cluster.config.name}. Look at the job, and choose it again.`,
+  });
 }
 
 /** Read afresh. Cancels the command, with a word to the user, if there is none. */

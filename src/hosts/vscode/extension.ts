@@ -28,7 +28,7 @@ export function activate(context: vscode.ExtensionContext): void {
   let started: Promise<Started> | undefined;
   const start = (): Promise<Started> =>
     (started ??= import('./start').then((loaded) => loaded.start(context, trees, runs)));
-  const trees = createTrees(start);
+  const trees = createTrees(async () => (await start()).firstDraw);
   const runs: RunsEntry = new RunsEntry(start);
   const startFor = (document: vscode.TextDocument): void => {
     if (!vscode.languages.match(CANDIDATES, document)) return;

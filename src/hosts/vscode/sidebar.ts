@@ -13,15 +13,21 @@ import { storageView } from '../../features/storage/vscode/storageView';
 import type { Workbench } from '../../features/workbench';
 import type { JobEntry } from '../../remote/config/entry';
 
+export interface Sidebar extends vscode.Disposable {
+  /** Resolves once the views have what was last known. No view starts a login before that. */
+  readonly firstDraw: Promise<void>;
+}
+
 /** Keeps the views drawn, and tells the clusters which of them are in sight. */
 export function feedSidebar(
   workbench: Workbench,
   trees: Trees,
   jobBoard: JobBoard,
   runs: vscode.TreeView<unknown>,
-): vscode.Disposable {
-  const { clusters } = workbench;
+): Sidebar {
+  const { clusters, history } = workbench;
   const topics = Object.keys(trees) as Topic[];
+  let hasRecalled = false;
   let aliases: readonly JobEntry[] = [];
 
   const drawJobs = coalesce(async () => {
@@ -32,13 +38,14 @@ export function feedSidebar(
   });
 
   function draw(): void {
+    if (!hasRecalled) return;
     const snapshots = clusters.all.map((cluster) => cluster.snapshot);
     const { all: presets } = workbench.settings.presets();
     trees.partitions.draw(
       withPresets(clustersView(snapshots, clusters.problems), snapshots, presets),
     );
     void workbench.quietly(drawJobs());
-    trees.storage.draw(storageView(snapshots));
+    trees.storage.draw(storageView(clusters.all.map((cluster) => cluster.shown)));
     trees.images.draw(imagesView(snapshots));
   }
 
@@ -49,15 +56,24 @@ export function feedSidebar(
   }
 
   function watchVisible(): void {
+    if (!hasRecalled) return;
     const visible = topics.filter((topic) => trees[topic].view.visible);
     clusters.watch(new Set(runs.visible ? [...visible, 'jobs'] : visible));
     void workbench.quietly(readAliases());
   }
 
+  async function drawLastKnown(): Promise<void> {
+    const recalls = clusters.all.flatMap((one) => [history.of(one).recall(), one.storage.recall()]);
+    await workbench.quietly(Promise.all(recalls));
+    hasRecalled = true;
+    await workbench.quietly(drawJobs());
+    draw();
+    // Starting ssh takes time from the editor's own thread.
+    setImmediate(watchVisible);
+  }
+
   const redraw = debounce(draw);
-  draw();
-  watchVisible();
-  return vscode.Disposable.from(
+  const following = vscode.Disposable.from(
     redraw,
     clusters.onDidChange(redraw),
     jobBoard.onDidChange(redraw),
@@ -69,4 +85,5 @@ export function feedSidebar(
     runs.onDidChangeVisibility(watchVisible),
     ...Object.values(trees).map(({ view }) => view.onDidChangeVisibility(watchVisible)),
   );
+  return { firstDraw: drawLastKnown(), dispose: () => void following.dispose() };
 }

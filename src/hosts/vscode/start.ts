@@ -40,6 +40,7 @@ import { feedSidebar } from './sidebar';
 
 export interface Started {
   readonly files: FileServices;
+  readonly firstDraw: Promise<void>;
   readonly readCode: (uri: vscode.Uri) => Promise<Uint8Array>;
   readonly restoreResults: RestorePage;
   readonly runCommand: (id: string, args: never[]) => Promise<unknown>;
@@ -90,7 +91,11 @@ export function start(context: vscode.ExtensionContext, trees: Trees, runs: Runs
     followSettings(workbench),
     askBeforeLiveEdits(workbench),
     shareWithCommand(workbench, context),
-    feedSidebar(workbench, trees, jobBoard, runs.tree.view),
+  );
+  // Only now are there clusters to recall.
+  const sidebar = feedSidebar(workbench, trees, jobBoard, runs.tree.view);
+  context.subscriptions.push(
+    sidebar,
     feedRunsView(workbench, runs),
     watchQuotas(workbench, (message) =>
       notify('Warning', message, { 'Show Storage': runCommand('hpc.storage.focus') }),
@@ -132,6 +137,7 @@ export function start(context: vscode.ExtensionContext, trees: Trees, runs: Runs
     ));
   return {
     files,
+    firstDraw: sidebar.firstDraw,
     offerKernels,
     readCode: (uri) => readCode(workbench, uri),
     restoreResults: (panel, state) => resultsPages.restore(services, panel, state),

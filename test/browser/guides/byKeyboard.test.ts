@@ -71,14 +71,13 @@ describe('the main job by keyboard alone, in light, dark and high contrast', fun
     assert.match(await keys.clusterCommands(), /Remove Cluster/);
   });
 
-  it('submits, and says in words what icons and gauges show', async () => {
+  it('submits, and says in words what icons show', async () => {
     await keys.openFile('train.sbatch');
     await keys.run('HPC: Submit to Cluster');
     await spoken('Jobs', /^\d+ train, Running, .* left, ggpu101, 2 GPUs/);
     await spoken('Clusters', /^small, preset/);
     await spoken('Clusters', /^debug, partition, 8\/8 CPUs/);
-    await spoken('Storage', 'Home, nearly full, 47 GiB of 50 GiB used (94%)');
-    await spoken('Storage', '8,100 of 500,000 files (1%)');
+    await spoken('Storage', 'Home, 47 GiB of 50 GiB used (94%), nearly full');
     await editor.page.getByRole('button', { name: 'Jobs on hlrn: 1 running' }).waitFor();
   });
 
@@ -87,7 +86,7 @@ describe('the main job by keyboard alone, in light, dark and high contrast', fun
     const overflows = await labels.evaluateAll((all) =>
       all.map((label) => label.scrollWidth - label.clientWidth),
     );
-    assert.deepEqual(overflows, [0, 0, 0]);
+    assert.deepEqual(overflows, [0]);
   });
 
   it("opens the log from the row's three buttons", async () => {

@@ -138,9 +138,13 @@ describe('the guide to CSCS Clariden', function () {
     await editor.runCommand('HPC: Show Storage');
     await editor.toggleView('Clusters');
     await editor.toggleView('Jobs');
-    await editor.row(/Home\s*5 GiB of 50 GiB/).waitFor();
-    await editor.row(/Large scratch\s*1,200,000 of 1,000,000 files/).waitFor();
-    await editor.row(/14 days/).waitFor();
+    await editor.row(/Home\s*10% of 50 GiB/).waitFor();
+    await editor.row(/Large scratch\s*120% of 1M files/).waitFor();
+    await editor
+      .view('Storage')
+      .getByRole('treeitem', { name: /14 days/ })
+      .first()
+      .waitFor();
   });
 
   it('6. attaches to a node, inside the EDF', async () => {
@@ -154,14 +158,22 @@ describe('the guide to CSCS Clariden', function () {
       editor.dialog.getByText('gives no support for Remote-SSH'),
     );
     await editor.clickButton('Continue');
-    for (const choice of ['infra01-0', 'debug', '2 × GPU', '288 CPUs', '449 GiB', /^1h 30m/])
+    for (const choice of [
+      'infra01-0',
+      'Customise',
+      /^debug/,
+      '2 × GPU',
+      '288 CPUs',
+      '449 GiB',
+      /^1h 30m/,
+    ])
       await editor.pick(choice);
     const { alias, folder } = await windowOpenedBy(editor, () =>
       editor.answer('A name for these answers', 'work'),
     );
 
     const facts = `echo $(cat /etc/image-name) $(hostname) $CUDA_VISIBLE_DEVICES $NCCL_DEBUG; ls ${folder}/first.* -d ${SCRATCH}/first.out`;
-    const [jobId] = await jobsNamed('vscode');
+    const [jobId] = await jobsNamed('work');
     const node = await jobField(jobId!, 'NodeList');
     assert.equal(alias, 'clariden-work');
     assert.deepEqual((await ssh(alias, facts)).split('\n'), [

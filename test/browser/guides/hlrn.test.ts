@@ -48,7 +48,7 @@ describe('the guide to NHR/HLRN', function () {
     fs.writeFileSync(path.join(editor.profile.workspace, name), text);
 
   async function askForAnA100(): Promise<void> {
-    for (const choice of ['grete:shared', '1 × A100', '2 CPUs', '4 GiB', /^1h/])
+    for (const choice of ['Customise', /^grete:shared/, '1 × A100', /^2 CPUs/, /^4 GiB/, /^1h/])
       await editor.pick(choice);
   }
 
@@ -82,7 +82,7 @@ describe('the guide to NHR/HLRN', function () {
   }
 
   async function attachWith(preset: RegExp): Promise<void> {
-    const running = editor.row(/vscode\s*Running/);
+    const running = editor.row(/^\d+ (image|conda)\s*Running/);
     await running.waitFor({ state: 'hidden' });
     await windowOpenedBy(editor, () =>
       clickOnRow(editor, preset, 'Attach to Compute Node', running),
@@ -130,7 +130,7 @@ describe('the guide to NHR/HLRN', function () {
     await editor.row(/^Reconnect/).click();
     await editor.notification(/Connected to hlrn.*--export=ALL/).waitFor();
     await editor.row(/grete:shared\s*16\/16 CPUs, 2\/2 GPUs free/).waitFor();
-    await editor.row("Show the quota command's output").click();
+    await editor.row(/^Home\s*usage unknown/).click();
     await editor.line(/HOME:.12.of.60/).waitFor();
   });
 

@@ -150,7 +150,7 @@ describe("the guide to the Alliance's Narval", function () {
     await trustHost(editor, HOST);
     await editor.pick(/Duo Push/);
     await editor.notification(/your accounts: ((def-[a-z]+|rrg-lpaull)[,.] ){3}/).waitFor();
-    await editor.row(/Home.*of 46.6 GiB used/).waitFor();
+    await editor.row(/Home.*% of 46.6 GiB/).waitFor();
     assert.deepEqual(duo.choices, ['push1']);
   });
 

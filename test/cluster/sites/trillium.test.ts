@@ -108,12 +108,17 @@ describe('a lab shaped like Trillium', () => {
     await cluster.connect();
     assert.ok((await estimateStart(cluster, '#!/bin/sh\n')).startsAt);
     const user = new ScriptedUser()
+      .answers('What should it run on?', 'Customise')
       .answers('Which GPUs?', '1 × a100')
       .answers('How many CPUs?', '4 CPUs')
       .answers('For how long?', ENTER)
       .answers('A name for these answers', ENTER);
-    const { sbatchArgs } = await createPreset(workbench, user, cluster, {});
-    assert.deepEqual(user.asked[0]!.choices, ['1 × a100', '1 × rtx']);
+    const { sbatchArgs } = await createPreset(workbench, user, cluster, { environment: {} });
+    assert.deepEqual(user.asked[0]!.choices.slice(0, -1), [
+      '1 × a100, 8 CPUs, 1h would start now',
+      '1 × rtx, 4 CPUs, 1h would start now',
+    ]);
+    assert.deepEqual(user.asked[1]!.choices, ['1 × a100', '1 × rtx']);
     assert.equal(
       sbatchArgs.join(' '),
       '--nodes=1 --ntasks=1 --gpus-per-node=a100:1 --cpus-per-task=4 --time=60',

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { setTimeout } from 'node:timers/promises';
+import { createPreset } from '../../../src/features/attach/presetQuestions';
 import {
   cancelJobs,
   controlJobs,
@@ -23,6 +24,7 @@ import {
 } from '../../support/lab';
 import { Laptop, workspaceFile } from '../../support/laptop';
 import { backdate, limitQueries } from '../../support/strictSite';
+import { ENTER, ScriptedUser } from '../../support/user';
 
 describe('a site that is stricter than the lab', () => {
   const laptop = new Laptop();
@@ -43,7 +45,15 @@ describe('a site that is stricter than the lab', () => {
     after(() => configure('/^PrivateData/d'));
 
     it('costs only the view of its nodes #full', async () => {
-      const { alias, jobId } = await attach();
+      const user = new ScriptedUser().answers('What should it run on?', ENTER);
+      const make = () => createPreset(laptop.workbench, user, laptop.cluster, { environment: {} });
+      const { sbatchArgs } = await make();
+      assert.equal(user.asked[0]!.choices[0], '1 × GPU, 4 CPUs, 16 GiB, 1h would start now');
+      user.answers('What should it run on?', 'Customise');
+      user.answers(/hides its nodes.*\n.*--gres=gpu:1/, '-p debug -t 20').answers('A name', ENTER);
+      assert.deepEqual((await make()).sbatchArgs, ['-p', 'debug', '-t', '20']);
+
+      const { alias, jobId } = await attach({ sbatchArgs });
       assert.equal(await ssh(alias, 'echo $SLURM_JOB_ID'), jobId);
       const job = await send('echo done');
       assert.equal(await releasedOutput(job.jobId), 'done');

@@ -28,12 +28,10 @@ function rowsFor(...value: Usage[]) {
 }
 
 function drawn(...value: Usage[]): string[] {
-  return rowsFor(...value).flatMap((row) => [
-    `${row.label}: ${row.description} [${row.icon?.id}, ${row.tags?.join(' ')}, ${row.path}]`,
-    ...(row.children ?? []).map(({ label, description = '' }) =>
-      `  ${label} ${description}`.trimEnd(),
-    ),
-  ]);
+  return rowsFor(...value).map(
+    (row) =>
+      `${row.label}: ${row.description} [${row.icon?.id}, ${row.tags?.join(' ')}, ${row.path}]`,
+  );
 }
 
 describe('the Storage view', () => {
@@ -41,54 +39,47 @@ describe('the Storage view', () => {
     assert.match(rowsFor(usage(50))[0]!.tooltip!, /^\/h\n/);
   });
 
-  it('shows gauges, a grace period and the purge rule, and leads with what is running out', () => {
+  it('has one row for each area, with what is running out, and the rest in its tooltip', () => {
     const files = { used: 120, soft: 100, hard: 200, grace: '6d' };
     const quota = toUsage('/s', 'group', {
       owner: 'optics',
       space: { used: 20, hard: 100 },
       files,
     });
-    assert.deepEqual(drawn(usage(50), { ...quota, name: 'Scratch', purgeDays: 14 }), [
-      'Home: 50 B of 100 B used (50%) [home, area, /h]',
-      '  ▰▰▰▰▰▱▱▱▱▱ 50 B of 100 B',
-      '  3 files, no limit',
-      'Scratch: 120 of 100 files (120%) [error, area purged, /s]',
-      '  ▰▰▱▱▱▱▱▱▱▱ 20 B of 100 B · group optics',
-      '  ▰▰▰▰▰▰▰▰▰▰ 120 of 100 · group optics',
-      '  Grace period: 6d left',
-      '  Purged after 14 days unused',
+    const scratch = { ...quota, name: 'Scratch', purgeDays: 14 };
+    const work = toUsage('/w', 'user', { space: { used: 7 }, files: { used: 3 } });
+    assert.deepEqual(drawn(usage(50), scratch, { ...work, name: 'Work', purgeDays: 30 }), [
+      'Home: 50% of 100 B [home, area, /h]',
+      'Scratch: 120% of 100 files [error, area purged, /s]',
+      'Work: 7 B used [history, area purged, /w]',
+    ]);
+    const [row] = rowsFor(scratch);
+    assert.equal(row!.children, undefined);
+    assert.deepEqual(row!.tooltip!.split('\n'), [
+      '/s',
+      '20 B of 100 B used (20%) · group optics',
+      '120 of 100 files (120%) · group optics · Grace period: 6d left',
+      'Purged after 14 days unused',
     ]);
   });
 
-  it('says in words what its icons and gauges show', () => {
-    const [space, files] = [
-      { used: 94, soft: 100 },
-      { used: 8100, soft: 500_000 },
-    ];
-    const [home] = rowsFor(toUsage('/h', 'user', { space, files }));
-    assert.deepEqual([home!, ...home!.children!].map(spokenText), [
-      'Home, nearly full, 94 B of 100 B used (94%)',
-      '94 B of 100 B used (94%), nearly full',
-      `${(8100).toLocaleString()} of ${(500_000).toLocaleString()} files (1%)`,
+  it('says in words what its icons show', () => {
+    assert.deepEqual(rowsFor(usage(94)).map(spokenText), [
+      'Home, 94 B of 100 B used (94%), nearly full',
     ]);
   });
 
-  it('shows no figure and no gauge for output that was not read', () => {
-    assert.deepEqual(drawn(unknownUsage('/h', 'Odd.', 'text')), [
-      'Home: usage unknown [question, area, /h]',
-      '  Odd.',
-      "  Show the quota command's output",
-    ]);
+  it('shows no figure for output that was not read, and that output on a click', () => {
+    const unread = unknownUsage('/h', 'Odd.', 'text');
+    assert.deepEqual(drawn(unread), ['Home: usage unknown [question, area, /h]']);
+    assert.match(rowsFor(unread)[0]!.tooltip!, /^Odd\.$/m);
+    assert.equal(rowsFor(unread)[0]!.command, 'hpc.menu.showQuotaOutput');
   });
 
   it("says so when the figures are the whole file system's", () => {
     const cached =
       '{"path":"/h","scope":"filesystem","usedBytes":1,"limitBytes":10,"usedFiles":null,"limitFiles":null,"state":"ok"}';
-    assert.deepEqual(drawn(JSON.parse(cached)), [
-      'Home: 1 B of 10 B used (10%) [home, area, /h]',
-      '  ▰▱▱▱▱▱▱▱▱▱ 1 B of 10 B',
-      '  Whole file system, not your quota',
-    ]);
+    assert.deepEqual(drawn(JSON.parse(cached)), ['Home: 9 B free for all users [home, area, /h]']);
   });
 
   examples(gauge, [

@@ -34,6 +34,8 @@ export interface Listeners {
 /** One cluster's queue, together with the jobs that Slurm's controller has forgotten. */
 export class ClusterHistory {
   jobs: readonly Job[] = [];
+  /** What to draw until `hasQueue`. */
+  lastKnown: readonly Job[] = [];
   /** Whether accounting has been asked, and the site has none. */
   lacksAccounting = false;
   private readonly store: Store<v.InferOutput<typeof stored>>;
@@ -60,9 +62,18 @@ export class ClusterHistory {
     return this.queue !== undefined;
   }
 
+  /** Fills `lastKnown` from the disk. It tells no listener, so no job seems to start or end. */
+  async recall(): Promise<void> {
+    await Promise.all([this.cluster.jobs.recall(), this.loaded()]);
+    const queue = this.cluster.shown.jobs.last?.value;
+    if (!queue || this.hasQueue) return;
+    const finished = this.jobs.filter((job) => !isLive(job));
+    this.lastKnown = [...queue, ...(await without(finished, queue))];
+  }
+
   /** Takes in the latest reading of the queue. `jobs` is up to date once it resolves. */
   readonly update = coalesce(async (): Promise<void> => {
-    await (this.loading ??= this.load().catch(this.warn));
+    await this.loaded();
     const { last } = this.cluster.jobs.reading;
     // Another window may have recorded more than this reading knows.
     const isNew = last && last.value !== this.queue && !this.isBehind(last.at);
@@ -153,6 +164,10 @@ export class ClusterHistory {
   /** After the clock is put back, every reading would seem so. */
   private isBehind(readAt: number): boolean {
     return readAt < this.readAt && this.readAt <= Date.now();
+  }
+
+  private loaded(): Promise<void> {
+    return (this.loading ??= this.load().catch(this.warn));
   }
 
   private async load(): Promise<void> {

@@ -1,7 +1,6 @@
 import * as vscode from 'vscode';
 import { coalesce, debounce, sleep } from '../../../base/async';
 import { Emitter } from '../../../base/emitter';
-import type { Cluster, Snapshot } from '../../../cluster/cluster';
 import type { JobEntry } from '../../../remote/config/entry';
 import { familyId, isInArray, type Family } from '../../../slurm/arrays';
 import { isLive, type Job } from '../../../slurm/job';
@@ -20,6 +19,7 @@ import type { ViewOptions } from '../arrangement';
 import type { Moves } from '../history/history';
 import { hasLog } from '../logs/jobLog';
 import { jobsView } from './jobsView';
+import { withHistory, withOldRowsInert } from './lastKnown';
 import { isNews, kindOf, newsOf, oneForEachJob } from './news';
 
 const SETTING = 'hpc.jobs.notify';
@@ -63,9 +63,13 @@ export class JobBoard implements vscode.Disposable {
     void context.quietly(this.readAgents());
   }
 
-  content(aliases: readonly JobEntry[]): Promise<ViewContent> {
-    const snapshots = this.context.clusters.all.map((cluster) => this.withFinished(cluster));
-    return jobsView(snapshots, aliases, this.options.arrangement, this.charges);
+  async content(aliases: readonly JobEntry[]): Promise<ViewContent> {
+    const { clusters, history } = this.context;
+    const snapshots = clusters.all.map((cluster) =>
+      withHistory(cluster.shown, history.of(cluster)),
+    );
+    const content = await jobsView(snapshots, aliases, this.options.arrangement, this.charges);
+    return withOldRowsInert(content, snapshots);
   }
 
   dispose(): void {
@@ -88,17 +92,6 @@ export class JobBoard implements vscode.Disposable {
     setContext('hpc.areAgentsStopped', this.areAgentsStopped);
     this.redraw();
   });
-
-  private withFinished(cluster: Cluster): Snapshot {
-    const { snapshot } = cluster;
-    const { last, error } = snapshot.jobs;
-    const { jobs, hasQueue } = this.context.history.of(cluster);
-    // For a moment after the first reading, the view goes on saying that it is loading.
-    return {
-      ...snapshot,
-      jobs: { error, last: last && hasQueue ? { ...last, value: jobs } : undefined },
-    };
-  }
 
   /** Accounting is asked only for someone who is looking. */
   private catchUp(): void {

@@ -50,7 +50,7 @@ async function sectionOf(
   charges: readonly Charge[],
 ): Promise<Section> {
   const { name, host } = snapshot.config;
-  const { last, error } = snapshot.jobs;
+  const { last } = snapshot.jobs;
   const jobs = last?.value ?? [];
   const groups = jobs.length > 0 ? await groupsOf(jobs, arrangement) : [];
   const context: RowContext = {
@@ -61,7 +61,7 @@ async function sectionOf(
   };
   const isAllHidden = jobs.length > 0 && groups.length === 0;
   // Finished jobs get no notice above them, as it would move them under a click.
-  const queue = { error, last: last && isAllHidden ? { ...last, value: [] } : last };
+  const queue = { ...snapshot.jobs, last: last && isAllHidden ? { ...last, value: [] } : last };
   const warning = warningFor(snapshot);
   return {
     cluster: name,

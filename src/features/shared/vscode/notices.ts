@@ -26,7 +26,7 @@ export const ERROR: Icon = { id: 'error', color: 'problemsErrorIcon.foreground',
 /** Undefined when a reading is fresh, whichever window made it, and has something to show. */
 export function noticeFor(
   { connection, config }: Snapshot,
-  { last, error }: Reading<unknown>,
+  { last, error, isOld }: Reading<unknown>,
   whenEmpty: Notice,
 ): Notice | undefined {
   const age = last ? `Stale: last read at ${clockTime(last.at)}. ` : '';
@@ -47,7 +47,7 @@ export function noticeFor(
       icon: last ? WARNING : ERROR,
     };
   }
-  if (!last || error) {
+  if (!last || error || isOld) {
     return {
       summary: age + (connection.status === 'connected' ? 'Loading…' : 'Connecting…'),
       nextStep: 'If this lasts, run "HPC: Show Output".',

@@ -235,7 +235,7 @@ END`);
   it("runs beside a window in that window's job, which Stop leaves running #full", async () => {
     const { jobId, alias } = await attach({ idleMinutes: 5 / 60 });
     const session = await holdSession(alias);
-    const user = new ScriptedUser().answers('In which job?', `Job ${jobId} vscode`);
+    const user = new ScriptedUser().answers('In which job?', `Job ${jobId} `);
     const app = await withUser(user, toml.replace(/sbatch.*/, ''));
     // The app's link must not hide the window's connection from the idle end.
     await onLogin('sleep 10');

@@ -8,7 +8,7 @@ import {
   toggleAgent,
 } from '../../../../src/features/attach/jobQuestions';
 import { PortForwards } from '../../../../src/features/attach/portQuestions';
-import { pickAnyPreset } from '../../../../src/features/attach/presetQuestions';
+import { createPreset, pickAnyPreset } from '../../../../src/features/attach/presetQuestions';
 import {
   attachInContainer,
   attachToChosenJob,
@@ -16,6 +16,7 @@ import {
   attachWithPreset,
   uploadContainer,
 } from '../../../../src/features/attach/questions';
+import { askToDeleteImage } from '../../../../src/features/images/environmentQuestions';
 import { ensureIncluded } from '../../../../src/features/setup/sshInclude';
 import { inMemory } from '../../../../src/remote/transfer/items';
 import { attaching, ssh } from '../../../support/attaching';
@@ -33,12 +34,47 @@ import {
 } from '../../../support/lab';
 import { Laptop } from '../../../support/laptop';
 import { useProfile } from '../../../support/profiles';
-import { ENTER, ESCAPE } from '../../../support/user';
+import { BACK, ENTER, ESCAPE } from '../../../support/user';
+
+const READY = 'What should it run on?';
 
 describe('the questions about attaching', () => {
   const laptop = new Laptop();
   const { aliases } = attaching(laptop);
   const jobBehind = (alias: string) => ssh(alias, 'echo $SLURM_JOB_ID');
+
+  it('are one list at first, name the job after its preset, and join one with the old name', async () => {
+    const { workbench, cluster } = laptop;
+    const { host, user } = attachHost();
+    user.answers(`Attach to hlrn\n${READY}`, ENTER);
+    const { jobId } = await attachWithPreset(workbench, host, cluster);
+    assert.deepEqual(user.asked[0]!.choices.slice(0, -1), [
+      '1 × a100, 8 CPUs, 31 GiB, 1h would start now · partition cpu',
+      '1 × rtx, 4 CPUs, 15 GiB, 1h would start now · partition cpu',
+      '2 CPUs, 8 GiB, 1h would start now · partition cpu',
+      '8 CPUs, 32 GiB, 4h would start now · partition cpu',
+    ]);
+    assert.equal(await jobField(jobId, 'Name:|,NumCPUs:|,MinMemory'), 'a100|8|31G');
+
+    await onLogin('scontrol update JobId="$1" JobName=vscode', jobId);
+    user.answers('This preset has a job already', ENTER);
+    const preset = await pickAnyPreset(workbench, user);
+    assert.equal((await attachWithPreset(workbench, host, cluster, preset)).jobId, jobId);
+    user.done();
+  });
+
+  it('give a fair share to one who customises with Enter, and take a typed time', async () => {
+    const { user } = attachHost();
+    user.answers(READY, 'Customise').answers('Which partition?', BACK).answers(READY, 'Customise');
+    user.answers('Which partition?', 'grete:shared');
+    for (const question of ['GPUs?', 'CPUs?', 'memory?']) user.answers(question, ENTER);
+    user.answers('how long?', 'Type a Time').answers('The time limit', '2:30');
+    user.answers('Type a time such as', '13h').answers('The longest job here has 12h', '2h 30m');
+    user.answers('A name for these answers', ENTER);
+    const made = await createPreset(laptop.workbench, user, laptop.cluster, { environment: {} });
+    assert.match(made.sbatchArgs.join(' '), /gpu:a100:1 --cpus-per-task=8 --mem=31G --time=150$/);
+    user.done();
+  });
 
   it('make a preset with what is free on top, offer its live job, and keep a second job apart #full', async () => {
     await useProfile(laptop, 'rules: { editorNote: It is meant as a gateway. }');
@@ -57,6 +93,7 @@ describe('the questions about attaching', () => {
     user
       .answers('meant as a gateway', 'Continue')
       .answers('Add one line', 'Add Line')
+      .answers(READY, 'Customise')
       .answers('Which partition?', 'grete:shared')
       .answers('Which GPUs?', '1 × a100')
       .answers('How many CPUs?', '4 CPUs')
@@ -98,6 +135,12 @@ describe('the questions about attaching', () => {
       'hlrn-a100-tiny': `${HOME}/hpc-workbench/servers/hlrn-a100-tiny`,
     });
     assert.equal(await ssh('hlrn-a100-tiny', 'cat /etc/image-name'), 'busybox');
+
+    const row = { kind: 'sif', path: container, bytes: 0, modifiedMs: 0 } as const;
+    await assert.rejects(
+      askToDeleteImage(workbench, user, cluster, row),
+      /tiny.sif is in use by job/,
+    );
 
     const other = { ...inMemory(Buffer.from('mine')), path: 'tiny.sif' };
     user.answers('has another version of tiny.sif', ESCAPE);
@@ -148,7 +191,7 @@ describe('the questions about attaching', () => {
     await user.wasTold('You are attached to ggpu101 already').buttons.Set!();
     assert.deepEqual(Object.keys(settings['remote.SSH.serverInstallPath']!), ['hlrn-spare']);
 
-    user.answers('Which job?', `${second.jobId} vscode`);
+    user.answers('Which job?', `${second.jobId} spare`);
     assert.equal((await pickLiveJob(workbench, user, cluster, undefined)).id, second.jobId);
     await assert.rejects(pickLiveJob(workbench, user, cluster, '999999'), { action: 'attach' });
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { rmSync } from 'node:fs';
 import { prepareUv } from '../../../../src/features/attach/uv/uv';
-import { askToDeleteEnvironment } from '../../../../src/features/images/environmentQuestions';
+import { askToDeleteImage } from '../../../../src/features/images/environmentQuestions';
 import { shellOnNode } from '../../../../src/features/nodes/shell';
 import { attaching, ssh } from '../../../support/attaching';
 import { makeScratch, SCRATCH } from '../../../support/builds';
@@ -209,7 +209,7 @@ describe('the environment of a uv.lock', () => {
     const [image, ...others] = await laptop.cluster.images.refresh();
     assert.deepEqual([image?.isOfLock, others], [true, []]);
     const user = new ScriptedUser();
-    const remove = () => askToDeleteEnvironment(workbench, user, laptop.cluster, image!.path);
+    const remove = () => askToDeleteImage(workbench, user, laptop.cluster, image!);
     await assert.rejects(remove(), new RegExp(`is in use by job ${jobId}`));
     await emptyQueue();
     user.answers(/^Delete .* for good\?\n.*thesis-/, 'Delete');

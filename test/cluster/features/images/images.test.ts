@@ -96,7 +96,7 @@ describe('building an image', () => {
     user.done();
     assert.match(warnings.join(), /^Home on hlrn is full: 512,000 of 500,000 files.*6d 2h left\.$/);
     const scratch = storageView([cluster.snapshot]).rows.find(({ label }) => label === 'Scratch');
-    assert.equal(scratch?.description, '3 TiB of 10 TiB used (30%)');
+    assert.equal(scratch?.description, '30% of 10 TiB');
   });
 
   it('installs an EDF, and asks before it replaces another of that name', async () => {

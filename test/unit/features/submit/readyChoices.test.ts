@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
+import { jobNameFor } from '../../../../src/features/attach/ourJobs';
 import { recipeOf, type Preset } from '../../../../src/features/attach/presets';
+import { typedMinutes } from '../../../../src/features/attach/resourceQuestions';
 import { importsGpuLibrary, obviousEnvironment } from '../../../../src/features/submit/fileNeeds';
-import { candidatesOn } from '../../../../src/features/submit/readyChoices';
+import { candidatesOn, candidatesUnseen } from '../../../../src/features/submit/readyChoices';
 import { Sites } from '../../../../src/sites/sites';
 import { toPartitions, type NodeRow } from '../../../../src/slurm/sinfo';
 import { examples } from '../../../support/helpers';
@@ -76,6 +78,49 @@ describe('the first ready choice', () => {
         '--constraint=gpu --cpus-per-task=16 --gpus-per-node=a100:1 --mem=125G --qos=regular --time=60',
       ],
       [['tacc/vista', true, 'gg*', 'gh'], '--cpus-per-task=8 --partition=gh --time=60'],
+    ],
+  );
+});
+
+describe('the first ready choice where the site hides its nodes', () => {
+  examples(
+    (site: string) =>
+      candidatesUnseen(sites.get(site), { wantsGpu: true })[0]![0]!
+        .sbatchArgs.filter((option) => !/^--(nodes|ntasks)=1$/.test(option))
+        .sort()
+        .join(' '),
+    [
+      ['generic', '--cpus-per-task=4 --gres=gpu:1 --mem=16G --time=60'],
+      ['alliance/trillium-gpu', '--cpus-per-task=4 --gpus-per-node=1 --time=60'],
+      ['tacc/vista', '--cpus-per-task=4 --partition=gh --time=60'],
+    ],
+  );
+});
+
+describe('a typed time, in minutes', () => {
+  examples(typedMinutes, [
+    ['90', 90],
+    ['45m', 45],
+    ['1d 12h', 2160],
+    ['1h30min', 90],
+    ['2:30:00', 150],
+    ['1-12', 2160],
+    ['2:30', undefined],
+    ['0', undefined],
+    ['', undefined],
+    ['1.5h', undefined],
+  ]);
+});
+
+describe("an attached job's name", () => {
+  examples(
+    ([preset, folder]: (string | undefined)[]) =>
+      jobNameFor({ origin: preset ? { preset } : undefined, recipe: recipeOf({ folder }) }),
+    [
+      [['My GPU\n--hold', '~/thesis'], 'my-gpu-hold'],
+      [[undefined, '~/hpc-workbench/projects/thesis-5f1313e11501'], 'thesis'],
+      [['计算', '/work/optics'], 'optics'],
+      [[undefined, '~'], 'attach'],
     ],
   );
 });
