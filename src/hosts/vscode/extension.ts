@@ -19,6 +19,8 @@ import { allocationsIn, entriesIn, ourSshFolder } from '../../remote/config/ourF
 import type { Started } from './start';
 import { offerCommand } from './terminals';
 
+const AFTER_START_UP_MS = 2000;
+
 interface Manifest {
   readonly contributes: { readonly commands: readonly { readonly command: string }[] };
 }
@@ -57,9 +59,21 @@ export function activate(context: vscode.ExtensionContext): void {
   );
   void hasWorkToFollow(context).then((hasWork) => {
     if (hasWork) void start();
+    else if (clustersInSettings().length > 0) context.subscriptions.push(loadSoon());
     vscode.workspace.textDocuments.forEach(startFor);
     vscode.workspace.notebookDocuments.forEach(startForNotebook);
   });
+}
+
+function clustersInSettings(): object[] {
+  const clusters = vscode.workspace.getConfiguration('hpc').get<object[]>('clusters');
+  return Array.isArray(clusters) ? clusters : [];
+}
+
+/** Loads the rest and starts nothing, so that the first click on the sidebar need not wait for it. */
+function loadSoon(): vscode.Disposable {
+  const timer = setTimeout(() => void import('./start'), AFTER_START_UP_MS);
+  return { dispose: () => clearTimeout(timer) };
 }
 
 /** Aliases, builds and the status bar follow their jobs whether or not the sidebar is open. */
@@ -67,10 +81,9 @@ async function hasWorkToFollow({ globalStorageUri }: vscode.ExtensionContext): P
   const [folder] = vscode.workspace.workspaceFolders ?? [];
   if (folder?.uri.authority.startsWith('ssh-remote+')) return true;
   if (hasSettingsToAdopt(globalStorageUri.fsPath)) return true;
-  const settings = vscode.workspace.getConfiguration('hpc');
-  const clusters = settings.get<object[]>('clusters');
-  if (!Array.isArray(clusters) || clusters.length === 0) return false;
-  if (settings.get<unknown[]>('presets')?.length) return true;
+  const clusters = clustersInSettings();
+  if (clusters.length === 0) return false;
+  if (vscode.workspace.getConfiguration('hpc').get<unknown[]>('presets')?.length) return true;
   const [ssh, storage] = [ourSshFolder(), storageFolderFor(globalStorageUri.fsPath)];
   const files = [
     entriesIn(ssh),

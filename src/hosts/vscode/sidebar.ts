@@ -56,13 +56,13 @@ export function feedSidebar(
   }
 
   function watchVisible(): void {
-    if (!hasRecalled) return;
     const visible = topics.filter((topic) => trees[topic].view.visible);
     clusters.watch(new Set(runs.visible ? [...visible, 'jobs'] : visible));
     void workbench.quietly(readAliases());
   }
 
-  async function drawLastKnown(): Promise<void> {
+  /** Also when a view comes into sight, as another window may have read the cluster since. */
+  const drawAndWatch = coalesce(async (): Promise<void> => {
     const recalls = clusters.all.flatMap((one) => [history.of(one).recall(), one.storage.recall()]);
     await workbench.quietly(Promise.all(recalls));
     hasRecalled = true;
@@ -70,7 +70,8 @@ export function feedSidebar(
     draw();
     // Starting ssh takes time from the editor's own thread.
     setImmediate(watchVisible);
-  }
+  });
+  const onVisibility = (): void => void drawAndWatch();
 
   const redraw = debounce(draw);
   const following = vscode.Disposable.from(
@@ -82,8 +83,8 @@ export function feedSidebar(
       (event) => event.affectsConfiguration('hpc.presets') && draw(),
     ),
     workbench.sshConfig.onDidChange(() => void workbench.quietly(readAliases())),
-    runs.onDidChangeVisibility(watchVisible),
-    ...Object.values(trees).map(({ view }) => view.onDidChangeVisibility(watchVisible)),
+    runs.onDidChangeVisibility(onVisibility),
+    ...Object.values(trees).map(({ view }) => view.onDidChangeVisibility(onVisibility)),
   );
-  return { firstDraw: drawLastKnown(), dispose: () => void following.dispose() };
+  return { firstDraw: drawAndWatch(), dispose: () => void following.dispose() };
 }

@@ -4,7 +4,6 @@ import { busyboxImage } from '../../support/images';
 import { onLogin, sbatch, wrapProgram } from '../../support/lab';
 import { writeFiles } from '../../support/project';
 import { LUSTRE_HEADER } from '../../support/quotas';
-import { mountScratch, unmountScratch } from '../../support/smallScratch';
 import { clickLens, windowOpenedBy } from '../../support/steps';
 import { FOLLOW_SYSTEM, inEachTheme } from '../../support/themes';
 import { walk } from '../../support/walk';
@@ -16,10 +15,9 @@ describe('what a user sees first', function () {
   const attach = () => editor.clickAction(editor.view('Jobs'), 'Attach to Compute Node');
 
   before(async () => {
-    await mountScratch('8m');
     await wrapProgram(
       'lfs',
-      `[[ $2 == -u && $* != *scratch* ]] && printf '${LUSTRE_HEADER} /home 49283072 52428800 0 - 8100 500000 0 -\n'`,
+      `[[ $2 == -u ]] && printf '${LUSTRE_HEADER} /home 49283072 52428800 0 - 8100 500000 0 -\n'`,
     );
     await onLogin('cp "$1" old.sif', await busyboxImage());
     await sbatch('--hold', '-J', 'train');
@@ -30,7 +28,6 @@ describe('what a user sees first', function () {
     const header = `Bootstrap: localimage\nFrom: ${await busyboxImage()}\n`;
     writeFiles(editor.profile.workspace, { 'tools.def': header });
   });
-  after(unmountScratch);
 
   it('attaches from one list, after a first try that was dismissed', async () => {
     const choice = editor.quickInput.getByText('1 × a100, 8 CPUs, 31 GiB, 1h');

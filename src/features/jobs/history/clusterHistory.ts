@@ -62,18 +62,22 @@ export class ClusterHistory {
     return this.queue !== undefined;
   }
 
-  /** Fills `lastKnown` from the disk. It tells no listener, so no job seems to start or end. */
+  /** Fills `lastKnown` from the disk. It changes nothing else, so no job seems to start or end. */
   async recall(): Promise<void> {
-    await Promise.all([this.cluster.jobs.recall(), this.loaded()]);
-    const queue = this.cluster.shown.jobs.last?.value;
-    if (!queue || this.hasQueue) return;
-    const finished = this.jobs.filter((job) => !isLive(job));
+    if (this.hasQueue) return;
+    // A damaged file is reported by the first update.
+    const [[record]] = await Promise.all([
+      this.store.read().catch(() => []),
+      this.cluster.jobs.recall(),
+    ]);
+    const queue = this.cluster.shown.jobs.last?.value ?? [];
+    const finished = record?.jobs.filter((job) => !isLive(job)) ?? [];
     this.lastKnown = [...queue, ...(await without(finished, queue))];
   }
 
   /** Takes in the latest reading of the queue. `jobs` is up to date once it resolves. */
   readonly update = coalesce(async (): Promise<void> => {
-    await this.loaded();
+    await (this.loading ??= this.load().catch(this.warn));
     const { last } = this.cluster.jobs.reading;
     // Another window may have recorded more than this reading knows.
     const isNew = last && last.value !== this.queue && !this.isBehind(last.at);
@@ -164,10 +168,6 @@ export class ClusterHistory {
   /** After the clock is put back, every reading would seem so. */
   private isBehind(readAt: number): boolean {
     return readAt < this.readAt && this.readAt <= Date.now();
-  }
-
-  private loaded(): Promise<void> {
-    return (this.loading ??= this.load().catch(this.warn));
   }
 
   private async load(): Promise<void> {
