@@ -73,7 +73,7 @@ function clustersInSettings(): object[] {
 /** Loads the rest and starts nothing, so that the first click on the sidebar need not wait for it. */
 function loadSoon(): vscode.Disposable {
   const timer = setTimeout(() => void import('./start'), AFTER_START_UP_MS);
-  return { dispose: () => clearTimeout(timer) };
+  return new vscode.Disposable(() => clearTimeout(timer));
 }
 
 /** Aliases, builds and the status bar follow their jobs whether or not the sidebar is open. */

@@ -86,5 +86,5 @@ export function feedSidebar(
     runs.onDidChangeVisibility(onVisibility),
     ...Object.values(trees).map(({ view }) => view.onDidChangeVisibility(onVisibility)),
   );
-  return { firstDraw: drawAndWatch(), dispose: () => void following.dispose() };
+  return Object.assign(following, { firstDraw: drawAndWatch() });
 }
