@@ -210,6 +210,12 @@ export class EditorWindow {
 
   async openContextMenu(target: Locator): Promise<void> {
     await this.movePointerAway();
+    await target.waitFor();
+    // The last known jobs have no menu.
+    const lastKnown = this.page
+      .locator('.pane')
+      .filter({ hasText: /Stale.*(Connecting|Loading)…/ });
+    await lastKnown.first().waitFor({ state: 'hidden' });
     await target.click({ button: 'right' });
     await this.page.getByRole('menu').first().waitFor();
     // A menu ignores clicks for 100 ms. This timer ends after its own, however busy the page is.
