@@ -8,6 +8,7 @@ import type { SlurmCluster } from '../../slurm/clusterIds';
 import { componentIndex } from '../../slurm/components';
 import { readGrants } from '../../slurm/grants';
 import { nameJobs, submittedId, type Job } from '../../slurm/job';
+import { explainReason } from '../../slurm/reasons';
 import { testOnly, type Estimate } from '../../slurm/sbatch';
 import { cancelJobs } from '../jobs/operations';
 import { fromJobFolder } from '../shared/remoteFolder';
@@ -62,7 +63,12 @@ export async function quote(agent: Agent, jobs: readonly Intent[]): Promise<Quot
     );
     const turns = (job.namedRun?.continues?.count ?? 0) + 1;
     // sbatch would also take options from #PBS lines, and requeue a job after each preemption.
-    const sbatchArgs = ['--ignore-pbs', ...(turns > 1 ? [] : ['--no-requeue'])];
+    // One whose dependency has failed would hold its charge for ever.
+    const sbatchArgs = [
+      '--ignore-pbs',
+      '--kill-on-invalid-dep=yes',
+      ...(turns > 1 ? [] : ['--no-requeue']),
+    ];
     const text = job.script.startsWith('#!') ? job.script : `#!/bin/sh\n${job.script}`;
     const command = testOnly(Buffer.from(text), [...sbatchArgs, ...job.sbatchArgs]);
     const trial = await cluster.run(fromJobFolder(account, command), signal).catch(verdictIn);
@@ -134,6 +140,7 @@ export async function spend<T extends { readonly jobs: readonly Submitted[] }>(
 
   const admit: Admit = async (jobs) => {
     const [quotes] = await Promise.all([quote(agent, jobs), settleAll(agent)]);
+    checkCanStart(quotes);
     const facts = { host: cluster.config.host, folderUri: project.uri, owner: process.pid };
     const priced = quotes.map((one) => ({
       ...one,
@@ -172,6 +179,21 @@ function chargeFor({
   liveJobs,
 }: Cost): Budget & Pick<Charge, 'tasks' | 'turns' | 'gpus'> {
   return { tasks, turns, gpus, gpuHours, cpuHours, liveJobs };
+}
+
+/** Slurm queues some jobs that it will never start, and those would hold their charge for ever. */
+export function checkCanStart(quotes: readonly Quote[]): void {
+  for (const { cost, trial } of quotes) {
+    const said = trial instanceof HpcError ? (trial.stderr ?? '') : '';
+    // A trial lets a partition's time limit pass.
+    const reasons = [...(cost.isTooLong ? ['PartitionTimeLimit'] : []), ...said.split(/\W+/)];
+    const deadEnd = reasons.map(explainReason).find(({ isHopeless }) => isHopeless);
+    if (deadEnd)
+      throw refusal(
+        `It could never start, as ${deadEnd.words}.`,
+        'Change that, and submit it again.',
+      );
+  }
 }
 
 /** All but what has a job, or may have one. */

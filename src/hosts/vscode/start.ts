@@ -17,10 +17,12 @@ import { feedRunsView } from '../../features/experiments/vscode/runsBoard';
 import { startFiles, type FileServices } from '../../features/files/vscode/start';
 import { announceWhenReady } from '../../features/images/vscode/follow';
 import { ViewOptions } from '../../features/jobs/arrangement';
+import { ClearedJobs } from '../../features/jobs/cleared';
 import { JobDocuments } from '../../features/jobs/vscode/documents';
 import { JobBoard } from '../../features/jobs/vscode/jobBoard';
 import { LogDocuments } from '../../features/jobs/vscode/logDocuments';
 import { JobPages } from '../../features/jobs/vscode/page/pages';
+import { keepTabs } from '../../features/jobs/vscode/tabs';
 import { askBeforeLiveEdits } from '../../features/runs/vscode/liveEdits';
 import { readCode } from '../../features/runs/vscode/compare';
 import { storageFolderFor } from '../../features/shared/homes';
@@ -43,6 +45,7 @@ export interface Started {
   readonly firstDraw: Promise<void>;
   readonly readCode: (uri: vscode.Uri) => Promise<Uint8Array>;
   readonly restoreResults: RestorePage;
+  readonly restoreJobPage: RestorePage;
   readonly runCommand: (id: string, args: never[]) => Promise<unknown>;
   readonly startLanguages: () => Promise<Features>;
   readonly offerKernels: () => Promise<void>;
@@ -66,10 +69,11 @@ export function start(context: vscode.ExtensionContext, trees: Trees, runs: Runs
   const jobDocuments = new JobDocuments(workbench);
   const runPreviews = new RunPreviews(workbench);
   const jobViewOptions = new ViewOptions(context.globalState);
-  const jobBoard = new JobBoard(workbench, trees.jobs.view, jobViewOptions);
+  const clearedJobs = new ClearedJobs(context.globalState);
+  const jobBoard = new JobBoard(workbench, trees.jobs.view, jobViewOptions, clearedJobs);
   const pages = new JobPages(context.extensionUri);
   const resultsPages = new ResultsPages(context.extensionUri);
-  const files = startFiles(workbench, context);
+  const files = startFiles({ workbench, output }, context);
 
   let features: Promise<Features> | undefined;
   const startLanguages = (): Promise<Features> =>
@@ -113,6 +117,7 @@ export function start(context: vscode.ExtensionContext, trees: Trees, runs: Runs
     jobDocuments,
     runPreviews,
     jobViewOptions,
+    clearedJobs,
     output,
     openJobPage: (cluster, id) => pages.open(services, cluster, id),
     openResults: (cluster, id) => resultsPages.open(services, cluster, id),
@@ -121,6 +126,7 @@ export function start(context: vscode.ExtensionContext, trees: Trees, runs: Runs
   };
   context.subscriptions.push(
     new AttachStatus(services),
+    keepTabs(context.workspaceState, (work) => workbench.quietly(work)),
     bringSavesHome(services),
     workbench.servedApps.onNews((news) => announceApp(services, news)),
     workbench.attachments.onDidArrive(
@@ -141,6 +147,7 @@ export function start(context: vscode.ExtensionContext, trees: Trees, runs: Runs
     offerKernels,
     readCode: (uri) => readCode(workbench, uri),
     restoreResults: (panel, state) => resultsPages.restore(services, panel, state),
+    restoreJobPage: (panel, state) => pages.restore(services, panel, state),
     runCommand: (id, args) => dispatch(services, id, args),
     startLanguages,
     startDebugger: async () =>

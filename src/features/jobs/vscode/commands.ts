@@ -1,5 +1,7 @@
 import * as v from 'valibot';
 import * as vscode from 'vscode';
+import { oneLine } from '../../../base/text';
+import { familiesOf } from '../../../slurm/arrays';
 import { resubmitUnattended } from '../../runs/vscode/resubmit';
 import type { Row } from '../../shared/row';
 import { jobId, taking, type Command, type Commands } from '../../shared/vscode/command';
@@ -9,7 +11,7 @@ import { pickCluster } from '../../shared/vscode/pickers';
 import { cancelJobs, listJobs } from '../operations';
 import { cancelAll, loadOlderJobs, pickLogPart } from '../questions';
 import { pickTargets, selectedTargets } from '../targets';
-import { JOB_ACTIONS, requestOf, type JobAction } from './actions';
+import { choicesFor, JOB_ACTIONS, requestOf, type JobAction } from './actions';
 import type { JobServices } from './services';
 
 /** How the actions that have a public twin are called with data. */
@@ -35,26 +37,31 @@ const CALLS: Readonly<Record<string, Command<JobServices>['call']>> = {
 function commandsOf(action: JobAction): [string, Command<JobServices>][] {
   const { command, palette, takes, run } = action;
   if (!run) return [];
-  const interact: Command<JobServices>['interact'] = async (
-    services,
-    row?: Row,
-    selection?: Row[],
-  ) => {
-    const { workbench } = services;
-    const selected = selectedTargets(workbench, (takes && selection) ?? [row]);
-    const [first, ...others] = selected[0]
-      ? selected
-      : await pickTargets(workbench, await pickCluster(workbench, row), requestOf(action), dialogs);
-    if (!first) return;
-    await run(services, [first, ...others], dialogs).catch((error: unknown) => {
-      for (const each of error instanceof AggregateError ? error.errors : [error])
-        showError(each, services);
-    });
-  };
+  const doing =
+    (work: typeof run): Command<JobServices>['interact'] =>
+    async (services, row?: Row, selection?: (Row | undefined)[]) => {
+      const { workbench } = services;
+      // A click that opens a workflow also selects it, so it counts only in a workflow's menu.
+      const rows = takes && selection?.filter((one) => !one?.jobIds === !row?.jobIds);
+      const selected = selectedTargets(workbench, rows ?? [row]);
+      const [first, ...others] = selected[0]
+        ? selected
+        : await pickTargets(
+            workbench,
+            await pickCluster(workbench, row),
+            requestOf(action),
+            dialogs,
+          );
+      if (!first) return;
+      await work(services, [first, ...others], dialogs).catch((error: unknown) => {
+        for (const each of error instanceof AggregateError ? error.errors : [error])
+          showError(each, services);
+      });
+    };
   const twin: [string, Command<JobServices>][] = palette
-    ? [[palette.command, { interact, call: CALLS[palette.command] }]]
+    ? [[palette.command, { interact: doing(palette.run ?? run), call: CALLS[palette.command] }]]
     : [];
-  return [[command, { interact }], ...twin];
+  return [[command, { interact: doing(run) }], ...twin];
 }
 
 export const jobCommands: Commands<JobServices> = {
@@ -71,12 +78,38 @@ export const jobCommands: Commands<JobServices> = {
       return jobs.map((job) => ({ ...job, nodes: [...job.nodes] }));
     }),
   },
+  'hpc.actOnJob': {
+    async interact({ workbench }) {
+      const request = { title: 'Act on a Job', takesSeveral: false };
+      const [target] = await pickTargets(workbench, await pickCluster(workbench), request, dialogs);
+      if (!target) return;
+      const { cluster, id, name, rows } = target;
+      const title = `Job ${id} ${oneLine(name)}`;
+      const { command } = await dialogs.choose(title, 'What to do?', choicesFor(target));
+      const row = { cluster: cluster.config.name, job: { ...rows[0], id } };
+      await vscode.commands.executeCommand(command, row);
+    },
+  },
   'hpc.cancelAll': {
     interact: async ({ workbench }) => cancelAll(workbench, await pickCluster(workbench), dialogs),
   },
   'hpc.loadFinishedJobs': {
-    interact: async ({ workbench }) =>
-      loadOlderJobs(workbench, await pickCluster(workbench), dialogs),
+    async interact({ workbench, clearedJobs }) {
+      const cluster = await pickCluster(workbench);
+      await loadOlderJobs(workbench, cluster, dialogs);
+      await clearedJobs.restore(cluster.config.host);
+    },
+  },
+  'hpc.clearFinishedJobs': {
+    async interact({ workbench: { clusters, history }, clearedJobs }) {
+      for (const cluster of clusters.all)
+        await clearedJobs.clear(cluster.config.host, familiesOf(history.of(cluster).jobs).values());
+    },
+  },
+  'hpc.showClearedJobs': {
+    async interact({ workbench, clearedJobs }) {
+      for (const { config } of workbench.clusters.all) await clearedJobs.restore(config.host);
+    },
   },
   'hpc.filterJobs': { interact: ({ jobViewOptions }) => jobViewOptions.askForFilter(dialogs) },
   'hpc.sortJobs': { interact: ({ jobViewOptions }) => jobViewOptions.askFor('sort', dialogs) },

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { coalesce, debounce, sleep } from '../../../base/async';
 import { Emitter } from '../../../base/emitter';
+import type { Cluster } from '../../../cluster/cluster';
 import type { JobEntry } from '../../../remote/config/entry';
 import { familyId, isInArray, type Family } from '../../../slurm/arrays';
 import { isLive, type Job } from '../../../slurm/job';
@@ -16,11 +17,13 @@ import { notify, runCommand } from '../../shared/vscode/messages';
 import { plainText } from '../../shared/vscode/plainText';
 import { describeCounts } from '../describe';
 import type { ViewOptions } from '../arrangement';
+import type { ClearedJobs } from '../cleared';
 import type { Moves } from '../history/history';
 import { hasLog } from '../logs/jobLog';
 import { jobsView } from './jobsView';
 import { withHistory, withOldRowsInert } from './lastKnown';
 import { isNews, kindOf, newsOf, oneForEachJob } from './news';
+import { idleCommands, type Seen } from './palette';
 
 const SETTING = 'hpc.jobs.notify';
 
@@ -43,6 +46,7 @@ export class JobBoard implements vscode.Disposable {
     private readonly context: AgentContext,
     private readonly view: vscode.TreeView<unknown>,
     private readonly options: ViewOptions,
+    private readonly cleared: ClearedJobs,
   ) {
     this.status.name = 'HPC Jobs';
     this.status.command = 'hpc.jobs.focus';
@@ -51,6 +55,7 @@ export class JobBoard implements vscode.Disposable {
       redrawStatus,
       this.status,
       options.onDidChange(() => this.redraw()),
+      cleared.onDidChange(() => this.changes.fire()),
       context.agentLedger.watch(() => void context.quietly(this.readAgents())),
       view.onDidChangeVisibility(() => this.catchUp()),
       context.clusters.onDidChange(redrawStatus),
@@ -64,10 +69,9 @@ export class JobBoard implements vscode.Disposable {
   }
 
   async content(aliases: readonly JobEntry[]): Promise<ViewContent> {
-    const { clusters, history } = this.context;
-    const snapshots = clusters.all.map((cluster) =>
-      withHistory(cluster.shown, history.of(cluster)),
-    );
+    const seen = this.context.clusters.all.map((cluster) => this.withFinished(cluster));
+    setContext('hpc.idle', (await idleCommands(seen)).join(' '));
+    const snapshots = seen.map(({ snapshot }) => snapshot);
     const content = await jobsView(snapshots, aliases, this.options.arrangement, this.charges);
     return withOldRowsInert(content, snapshots);
   }
@@ -92,6 +96,20 @@ export class JobBoard implements vscode.Disposable {
     setContext('hpc.areAgentsStopped', this.areAgentsStopped);
     this.redraw();
   });
+
+  private withFinished(cluster: Cluster): Seen {
+    const history = this.context.history.of(cluster);
+    const snapshot = withHistory(cluster.shown, history);
+    const { last } = snapshot.jobs;
+    const uncleared = last && {
+      ...last,
+      value: this.cleared.shown(cluster.config.host, last.value),
+    };
+    return {
+      snapshot: { ...snapshot, jobs: { ...snapshot.jobs, last: uncleared } },
+      all: last?.value ?? history.jobs,
+    };
+  }
 
   /** Accounting is asked only for someone who is looking. */
   private catchUp(): void {
@@ -159,7 +177,7 @@ function actionsFor(cluster: string, family: Family): Buttons {
   const page: Buttons =
     job.command && isNamedRun(job) && kind !== 'failed'
       ? { 'Open Results': runCommand('hpc.menu.openResults', row) }
-      : { [kind === 'failed' ? 'Show Why' : 'Open Page']: runCommand('hpc.openJobPage', row) };
+      : { [kind === 'failed' ? 'Show Why' : 'Open Job Page']: runCommand('hpc.openJobPage', row) };
   return {
     ...page,
     ...(!isArray && hasLog(job, 'stdout') && { 'Open Log': runCommand('hpc.menu.openLog', row) }),
