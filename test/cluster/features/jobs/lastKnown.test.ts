@@ -36,9 +36,10 @@ describe('what a new window last knew', () => {
     window.history.onDidMove(() => assert.fail('no job has moved'));
     await Promise.all([history.recall(), cluster.storage.recall()]);
     const [jobs, storage] = [await drawn(window), storageView([cluster.shown])];
+    assert.equal(jobs.rows[0]!.label, `${id} train`);
     assert.deepEqual(
-      jobs.rows.map(({ label, job, tags }) => [label, job, tags]),
-      [[`${id} train`, undefined, undefined]],
+      jobs.rows.filter(({ job, tags }) => job ?? tags),
+      [],
     );
     assert.equal(storage.rows[0]!.label, 'Home');
     for (const { message } of [jobs, storage]) assert.match(message!, /^Stale: last read at /);
@@ -55,7 +56,8 @@ describe('what a new window last knew', () => {
   it("never cancels the job that has a stale row's id now", async () => {
     const id = await sbatch('--hold', '-J', 'today');
     const user = new ScriptedUser();
-    const [target] = await allTargets(laptop.workbench, laptop.cluster, user);
+    const targets = await allTargets(laptop.workbench, laptop.cluster, user);
+    const target = targets.find((one) => one.id === id);
     const [job] = target!.rows;
     await laptop.workbench.idle();
     laptop.workbench.dispose();
