@@ -28,7 +28,8 @@ export async function idleCommands(clusters: readonly Seen[]): Promise<string[]>
   const snapshots = clusters.map(({ snapshot }) => snapshot);
   const shown = snapshots.map(({ jobs }) => jobs.last?.value ?? []);
   const isRead = snapshots.every(
-    ({ jobs, connection }) => jobs.last && !jobs.error && connection.status !== 'disconnected',
+    ({ jobs, connection }) =>
+      jobs.last && !jobs.error && !jobs.isOld && connection.status !== 'disconnected',
   );
   const unfit = await Promise.all(clusters.map(({ all }) => unfitFor(all)));
   const hasNoJob = (action: JobAction): boolean => unfit.every((actions) => actions.has(action));
