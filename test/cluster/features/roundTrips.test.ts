@@ -31,7 +31,7 @@ describe('round trips', () => {
     await workbench.idle();
   }
 
-  it('are three for a submit after an edit, and one for its log or its page', async () => {
+  it('are three for a submit after an edit, and one for its log or its page #full', async () => {
     const { workbench, cluster } = laptop;
     const body = 'cat code.txt data/set; ls "$HOME/x" "$SHELL/y" 2>/dev/null; exit 1';
     write({ 'job.sbatch': jobScript(body), '.gitignore': 'data\n', 'data/set': 'here' });
