@@ -59,6 +59,7 @@ const results = await Promise.all([
       extension: 'src/hosts/vscode/extension.ts',
       start: 'src/hosts/vscode/start.ts',
       askpass: 'src/remote/openssh/askpassClient.ts',
+      'desktop-login': 'src/remote/openssh/desktopLogin.ts',
       'login-holder': 'src/remote/sharing/holder.ts',
       'port-keeper': 'src/features/apps/keeper/main.ts',
       hpc: 'src/hosts/cli/main.ts',

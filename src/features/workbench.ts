@@ -101,12 +101,13 @@ export class Workbench {
     this.log = log;
     this.storageFolder = storageFolder;
     this.sites = new Sites(path.join(storageFolder, 'sites'));
-    this.sshConfig = new OurConfig(sshFolder, () => settings.ssh());
+    const bundles = path.dirname(surroundings.askpassClient);
+    this.sshConfig = new OurConfig(sshFolder, () => settings.ssh(), bundles);
     this.allocations = new Allocations(sshFolder);
     this.attachments = new Attachments(this);
     this.forwards = new Forwards(sshFolder);
     this.apps = new AppRecords(sshFolder);
-    this.portKeeper = path.resolve(path.dirname(surroundings.askpassClient), 'port-keeper.js');
+    this.portKeeper = path.resolve(bundles, 'port-keeper.js');
     this.loginHistory = new LoginHistory(storageFolder);
     this.clusterChoices = new ClusterChoices(storageFolder);
     this.jobRecords = new JobRecords(storageFolder);

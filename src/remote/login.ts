@@ -125,6 +125,6 @@ export function loginNeeded(stderr?: string): HpcError {
 function tookTooLong(): HpcError {
   return new HpcError('timeout', 'The login did not reach a shell in time.', {
     nextStep:
-      'If a push went unanswered, connect again. Otherwise check that "ssh HOST true" ends. It does not if your .bashrc there hangs, or always starts fish.',
+      'If a push went unanswered, connect again. Otherwise check that "ssh HOST true" ends. It does not if your .bashrc there hangs, or always starts fish: put "[[ $- == *i* ]] &&" before that.',
   });
 }

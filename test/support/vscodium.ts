@@ -38,8 +38,12 @@ export function proxyWords({ ProxyCommand, HostName, Port }: Record<string, stri
 }
 
 /** Runs a command through an alias, over a ProxyCommand that has no terminal and no askpass. */
-export async function askAsVscodium(alias: string, command: string): Promise<string> {
-  const settings = readAsVscodium(readFileSync(path.join(homedir(), '.ssh/config'), 'utf8'), alias);
+export async function askAsVscodium(
+  alias: string,
+  command: string,
+  config = path.join(homedir(), '.ssh/config'),
+): Promise<string> {
+  const settings = readAsVscodium(readFileSync(config, 'utf8'), alias);
   // It would log in there by itself, even if the name is `none`.
   if (settings.ProxyJump) throw new Error(`It goes to ${settings.ProxyJump}.`);
   const [program, ...args] = proxyWords(settings);

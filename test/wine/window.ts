@@ -23,6 +23,7 @@ import { onDisk } from '../../src/remote/transfer/disk';
 import { planOf } from '../support/attaching';
 import { projectFile } from '../support/project';
 import { secretsInMemory } from '../support/secrets';
+import { askAsVscodium } from '../support/vscodium';
 import { standInForSsh } from './sshStandIn';
 
 export interface Setup {
@@ -86,6 +87,10 @@ const actions = {
   loginWindow: () => hostForLoginWindow(workbench, {} as never, cluster(), {}),
   ssh: async (args: string[], env = {}) =>
     runProgram(await findSsh({}), args, { env: { ...process.env, ...env }, timeoutMs: 90_000 }),
+  asVscodium(alias: string, command: string, env = {}) {
+    Object.assign(process.env, env);
+    return askAsVscodium(alias, command, workbench.sshConfig.file);
+  },
   async terminal(commandLine: string) {
     const { program, args } = await terminalCommand(workbench, cluster());
     return runProgram(program, ['-v', ...args, commandLine], { timeoutMs: 90_000 });

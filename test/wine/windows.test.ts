@@ -13,6 +13,16 @@ const withSshExe = SSH_EXE ? it : it.skip;
 const hostFor = (user: string) => ['Host hlrn', ' HostName login', ` User ${user}`];
 const read = (name: string) => fs.readFileSync(inProfile(name), 'utf8');
 
+/** Stands in for PowerShell's dialog, with a user who types ANSWER. */
+const DIALOG = `const processes = require('node:child_process');
+const { execFile } = processes;
+processes.execFile = (program, args, options, done) => {
+  if (!program.endsWith('powershell.exe')) return execFile(program, args, options, done);
+  require('node:fs').writeFileSync(__dirname + '/asked', options.env.HPC_PROMPT);
+  const reply = 'console.log("answer:" + btoa(process.env.ANSWER))';
+  return execFile(process.execPath, ['-e', reply], options, done);
+};`;
+
 /** Counts the lines that sshd logs from now on. */
 async function counter(pattern: string, host = 'login') {
   const before = await sshdLogCount(pattern, host);
@@ -128,6 +138,31 @@ describe("Microsoft's ssh", () => {
     const session = await window.ssh([alias, 'echo $SLURM_JOB_ID']);
     assert.deepEqual([route, printed(session), await logins()], ['relay', jobId, 1]);
   });
+
+  withSshExe(
+    'gives VSCodium the shared login, or else one of its own through a dialog',
+    async () => {
+      laptop.configure(hostFor('otp-user'));
+      const answers = [await nextOneTimeCode()];
+      const window = await laptop.openWindow({ transport: 'openssh', answers });
+      const { alias, jobId } = await window.attach();
+      const attempts = await counter('^(Accepted|Failed|error: PAM)');
+      const ask = (env = {}) => window.asVscodium(alias, 'echo $SLURM_JOB_ID', env);
+      assert.equal(await ask(), `${jobId}\n`);
+      await window.close();
+      assert.equal(await window.killHolders(), 1);
+
+      // Wine's PowerShell does nothing, as one that a policy bars.
+      await assert.rejects(ask(), /The ProxyCommand ended.*No answer was given/);
+      assert.equal(await attempts(), 0);
+
+      fs.writeFileSync(inProfile('dialog.cjs'), DIALOG);
+      const NODE_OPTIONS = `--require "${PROFILE.replaceAll('\\', '/')}/dialog.cjs"`;
+      assert.equal(await ask({ NODE_OPTIONS, ANSWER: await nextOneTimeCode() }), `${jobId}\n`);
+      assert.match(read('asked'), /one-time password/i);
+      assert.equal(await attempts(), 1);
+    },
+  );
 
   withSshExe("costs no login attempt when its prompts' helper can't start", async () => {
     laptop.configure(hostFor('password-user'));

@@ -207,10 +207,11 @@ export class ServedApps {
     if (!isWanted()) gate.close();
     const openAgain = (): Promise<void> =>
       this.inTurn(async () => {
-        const app = isWanted() && (await this.context.apps.find(served.app.id));
-        if (!app || !isReady(app)) return;
-        // Another window may have moved it already.
-        if (app.secret === door.secret) await this.move(served.cluster, app);
+        if (!isWanted()) return;
+        const app = await this.context.apps.find(served.app.id);
+        if (app && !isReady(app)) return;
+        // Another window may have moved or stopped it already.
+        if (app?.secret === door.secret) await this.move(served.cluster, app);
         else this.drop(served);
       });
     void gate.ended.then(() => this.context.quietly(openAgain()));

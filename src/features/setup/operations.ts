@@ -6,6 +6,7 @@ import type { ClusterConfig } from '../../cluster/settings';
 import { cleanScript } from '../../languages/sbatch/clean';
 import type { SiteHost, SiteProfile } from '../../sites/profile';
 import { accountNames } from '../../slurm/facts';
+import type { AppContext } from '../apps/context';
 import type { Context } from '../shared/context';
 import { mayInstallKey } from './keys';
 import {
@@ -90,11 +91,17 @@ export async function changeUserName(
   await connect(cluster);
 }
 
-export async function removeCluster(context: Context, cluster: Cluster): Promise<void> {
+export async function removeCluster(
+  context: Context & Pick<AppContext, 'apps'>,
+  cluster: Cluster,
+): Promise<void> {
   const { config, connection } = cluster;
   await context.settings.editClusters((all) => all.filter((entry) => !isEntryOf(config, entry)));
   await connection.disconnect();
   await removeEntries(context, config.host);
+  // No reading of its queue will tell that their jobs have ended, so their ports would stay taken.
+  if (!context.clusters.all.some((other) => other.config.host === config.host))
+    await context.apps.remove(cluster, () => true);
 }
 
 function isEntryOf({ name }: ClusterConfig, entry: unknown): boolean {

@@ -14,6 +14,10 @@ export const USERS = { window: 'window', program: 'program', probe: 'probe' } as
  */
 export type Question = 'session' | 'port' | 'window' | 'clients' | 'end';
 
+export function probeWords(asked: Question): string[] {
+  return ['-l', USERS.probe, HOLDER_HOST, asked];
+}
+
 /** For `Match exec`, where no version of ssh takes a double quote, and not all a backslash. */
 export function probeCommand(
   ssh: string,
@@ -21,7 +25,7 @@ export function probeCommand(
   asked: Question,
   platform: NodeJS.Platform,
 ): string {
-  const question = `-l ${USERS.probe} ${HOLDER_HOST} ${asked}`;
+  const question = probeWords(asked).join(' ');
   const [sshPath, configPath] = [withSlashes(ssh, platform), withSlashes(configFile, platform)];
   if (!usesCmd) return `${forShell(sshPath)} -nq -F ${forShell(configPath)} ${question}`;
   // Both of these commands take the rest of their text for a path, spaces and all.

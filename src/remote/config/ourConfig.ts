@@ -30,6 +30,7 @@ export class OurConfig {
   readonly keyFile: string;
   readonly knownHostsFile: string;
   readonly askFile: string;
+  readonly desktopLogin: readonly [string, string];
   private readonly store: Store<Entry>;
   private readonly changes = new Emitter();
   readonly onDidChange = this.changes.event;
@@ -37,11 +38,14 @@ export class OurConfig {
   constructor(
     readonly folder: string,
     private readonly settings: () => SshSettings,
+    /** The folder of our bundles. */
+    private readonly bundles = __dirname,
   ) {
     this.file = path.join(folder, 'config');
     this.keyFile = path.join(folder, 'id_ed25519');
     this.knownHostsFile = path.join(folder, 'known_hosts');
     this.askFile = path.join(folder, 'ask-on-desktop.sh');
+    this.desktopLogin = [process.execPath, path.join(folder, 'desktop-login.cjs')];
     this.store = new Store(entriesIn(folder), entrySchema);
   }
 
@@ -72,6 +76,7 @@ export class OurConfig {
           await writeAtomically(this.knownHostsFile, keys);
           if (config.includes(path.basename(this.askFile)))
             await writeProgram(this.askFile, askOnDesktop);
+          if (config.includes(path.basename(this.desktopLogin[1]))) await this.copyBundles();
           // The records go first: an alias that they lacked would vanish at the next change.
           await this.store.update(() => entries);
         },
@@ -99,6 +104,14 @@ export class OurConfig {
       await withLock(this.file, work);
     } catch (cause) {
       throw localError(`write ${this.file}`, cause);
+    }
+  }
+
+  /** An alias outlasts the version of the extension that wrote it. */
+  private async copyBundles(): Promise<void> {
+    for (const name of ['desktop-login', 'askpass']) {
+      const text = await fs.readFile(path.join(this.bundles, `${name}.js`), 'utf8');
+      await writeProgram(path.join(this.folder, `${name}.cjs`), text);
     }
   }
 

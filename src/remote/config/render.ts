@@ -2,15 +2,25 @@ import { HpcError } from '../../base/errors';
 import { toArgs } from '../openssh/options';
 import { quoteForShell } from '../quote';
 import { jobBehind, PLAIN_NAME, type Entry, type JobEntry, type LoginEntry } from './entry';
-import { HOLDER_HOST, probeCommand, type Question } from './holderProbe';
+import { HOLDER_HOST, probeCommand, probeWords, type Question } from './holderProbe';
 import { includeLine } from './include';
-import { asProgram, BARE_WORD, commandWord, escapeTokens, quotePath, withSlashes } from './words';
+import {
+  asProgram,
+  BARE_WORD,
+  commandWord,
+  escapeTokens,
+  NEXT_COMMAND,
+  quotePath,
+  withSlashes,
+} from './words';
 
 export interface JobFiles {
   readonly keyFile: string;
   readonly knownHostsFile: string;
   /** An askpass program that needs no editor. */
   readonly askFile: string;
+  /** What takes its place on Windows: a Node, and the bundle of desktopLogin.ts. */
+  readonly desktopLogin: readonly [string, string];
 }
 
 type Lines = Record<string, string | number | readonly string[] | undefined>;
@@ -160,9 +170,19 @@ function vscodiumLines(
 function vscodiumCommand(entry: JobEntry, files: JobFiles, platform: NodeJS.Platform): string {
   const { holder } = entry;
   if (platform === 'win32') {
-    // No variable can be set there, and ssh would wait at its console. So it gets the one way that can work.
-    const way = holder?.needsUser ? atHolder(entry) : entry;
-    return proxyCommand(way, platform, vscodiumWord, ['-o BatchMode=yes']);
+    // With no variable set, ssh would wait at its console.
+    const silently = (way: JobEntry): string =>
+      proxyCommand(way, platform, vscodiumWord, ['-o BatchMode=yes']);
+    if (!holder?.needsUser) return silently(entry);
+    const words = (all: readonly string[]): string =>
+      all.map((text) => vscodiumWord(withSlashes(text, platform))).join(' ');
+    // An extension host has the variable with which the editor's program acts as Node.
+    return [
+      words(files.desktopLogin),
+      words([entry.ssh, '-nq', '-F', holder.configFile, ...probeWords(questionFor(entry))]),
+      silently(atHolder(entry)),
+      proxyCommand(entry, platform, vscodiumWord),
+    ].join(` ${NEXT_COMMAND} `);
   }
   const asking = `env SSH_ASKPASS_REQUIRE=force ${vscodiumWord(`SSH_ASKPASS=${files.askFile}`)}`;
   if (!holder) return `${asking} ${proxyCommand(entry, platform, vscodiumWord)}`;

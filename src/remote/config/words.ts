@@ -2,6 +2,8 @@ import { HpcError } from '../../base/errors';
 import { quoteForShell } from '../quote';
 
 export const BARE_WORD = /^[\w/.:@+-]+$/;
+/** Parts the commands that desktopLogin.ts gets as its arguments. */
+export const NEXT_COMMAND = '::';
 
 export interface ConfigLine {
   /** In lower case, as keywords ignore case. */

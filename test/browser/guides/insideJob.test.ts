@@ -114,6 +114,27 @@ describe("an editor's server inside the job", () => {
     await outlivesTheLink(alias, server);
   });
 
+  for (const [shell, file, line] of [
+    ['/bin/bash', '.bashrc', 'PATH=/usr/bin:$PATH; PROMPT_COMMAND=true'],
+    ['/bin/tcsh', '.cshrc', 'set path = (/usr/bin /bin); set prompt = "> "'],
+    ['/bin/sh', '.profile', 'PATH=/usr/bin:/bin'],
+  ] as const) {
+    it(`has the job's python in the terminal of a user whose shell is ${shell}`, async () => {
+      const setShell = (path: string) =>
+        asRoot('login', `sed -i "/^researcher:/s|[^:]*$|${path}|" /etc/passwd`);
+      await onLogin(`mkdir -p venv/bin; install /dev/null venv/bin/python3; echo '${line}' >${file}
+        echo 'export PATH=~/venv/bin:$PATH' >venv/bin/activate
+        printf '#!/bin/sh\necho "[$(command -v python3) \${SHELL##*/}]"' >ask; chmod +x ask`);
+      await setShell(shell);
+      try {
+        await openTerminal((await attach({ environment: { venv: '~/venv' } })).alias);
+        await terminalSays('~/ask', `[${HOME}/venv/bin/python3 ${shell.slice('/bin/'.length)}]`);
+      } finally {
+        await setShell('/bin/bash');
+      }
+    });
+  }
+
   it("starts as Cursor's does, and its login terminal has the GPUs, and the image's files and PATH", async () => {
     const container = { runtime: 'apptainer' as const, image: await bashImage(), binds: [prefix] };
     const { alias, jobId } = await attach({ sbatchArgs: ['--gpus=2'], environment: { container } });

@@ -5,6 +5,7 @@ import { planResubmission } from '../../../src/features/runs/resubmit';
 import { submitTestJob } from '../../../src/features/setup/testJob';
 import { askDespiteGap, unattended } from '../../../src/features/submit/questions';
 import { submit } from '../../../src/features/submit/submit';
+import { attaching, ssh } from '../../support/attaching';
 import { sbatchScript, untilAccounted } from '../../support/jobs';
 import { asRoot, jobField, onLogin, sbatch, untilState } from '../../support/lab';
 import { Laptop, workspaceFile } from '../../support/laptop';
@@ -12,6 +13,7 @@ import { ESCAPE, ScriptedUser } from '../../support/user';
 
 describe('logins as people have them', () => {
   const laptop = new Laptop();
+  const { attach } = attaching(laptop);
   const write = (file: string, text: string) =>
     onLogin('mkdir -p "$(dirname "$1")"; echo "$2" >"$1"', file, text);
   const run = async (script: string) => {
@@ -66,12 +68,14 @@ describe('logins as people have them', () => {
   });
 
   for (const shell of ['zsh', 'tcsh', 'dash']) {
-    it(`logs in where .bashrc always becomes ${shell} #full`, async () => {
+    it(`logs in and attaches where .bashrc always becomes ${shell} #full`, async () => {
       await write('.bash_profile', 'export LAB_DATA=/data; . ~/.bashrc');
       await write('.zshrc', 'export FROM_ZSHRC=yes');
       await write('.bashrc', `exec ${shell}`);
       const seen = await run('#!/bin/sh\necho $LAB_DATA $FROM_ZSHRC');
       assert.equal(seen, shell === 'zsh' ? '/data yes\n' : '/data\n');
+      const { alias, jobId } = await attach();
+      assert.equal(await ssh(alias, 'echo $SLURM_JOB_ID'), jobId);
     });
   }
 

@@ -114,6 +114,7 @@ describe('an entry of ours', () => {
     keyFile: 'C:\\Users\\Ann Lee\\id',
     knownHostsFile: 'C:\\Users\\100%\\known',
     askFile: '/a "b" 5%/no',
+    desktopLogin: ['C:\\Program Files\\VSCodium.exe', 'C:\\Zoë\\login.cjs'],
   };
 
   it("quotes Windows' paths", () => {
@@ -126,9 +127,9 @@ describe('an entry of ours', () => {
   });
 
   it("gives VSCodium's extension each path whole, and an ssh that sends no empty password", () => {
-    const wordsOn = (platform: NodeJS.Platform, ssh: string) => {
+    const wordsOn = (platform: NodeJS.Platform, ssh: string, more = {}) => {
       const paths = { ...files, keyFile: '/id', knownHostsFile: '/known' };
-      const config = renderEntry({ ...job, ssh }, paths, platform);
+      const config = renderEntry({ ...job, ssh, ...more }, paths, platform);
       return proxyWords(readAsVscodium(config, job.alias)).join('|');
     };
     const options = '-o|RemoteCommand=none|-W|[n1]:2222|hlrn';
@@ -136,6 +137,13 @@ describe('an entry of ours', () => {
       wordsOn('win32', job.ssh),
       `C:/Program Files/OpenSSH/ssh.exe|-o|BatchMode=yes|${options}`,
     );
+    const holder = { configFile: 'C:\\a b\\config', usesCmd: true, needsUser: true };
+    assert.deepEqual(wordsOn('win32', 'C:\\ssh.exe', { holder }).split('|::|'), [
+      'C:/Program Files/VSCodium.exe|C:/Zoë/login.cjs',
+      'C:/ssh.exe|-nq|-F|C:/a b/config|-l|probe|hpc-workbench-login|port',
+      'C:/ssh.exe|-F|C:/a b/config|-o|BatchMode=yes|-o|RemoteCommand=none|-W|[n1]:2222|hpc-workbench-login',
+      `C:/ssh.exe|${options}`,
+    ]);
     assert.equal(
       wordsOn('darwin', '/$a/ssh'),
       `env|SSH_ASKPASS_REQUIRE=force|SSH_ASKPASS=/a "b" 5%/no|/$a/ssh|${options}`,

@@ -50,7 +50,12 @@ describe('finding a program on Windows', () => {
 describe("an alias's ProxyCommand", () => {
   const scratch = scratchFolder();
   const job: JobEntry = { ...JOB_ENTRY, ssh: 'C:\\ssh.exe' };
-  const files = { keyFile: '/id', knownHostsFile: '/known', askFile: '/ask-on-desktop.sh' };
+  const files = {
+    keyFile: '/id',
+    knownHostsFile: '/known',
+    askFile: '/ask-on-desktop.sh',
+    desktopLogin: ['node', '/login.cjs'],
+  };
   const render = (entry: Partial<JobEntry>, platform: NodeJS.Platform): string =>
     renderEntry({ ...job, ...entry }, files, platform);
 

@@ -7,6 +7,8 @@ import { keepPort } from './keep';
 const CHECK_MS = 2000;
 /** For the window that started it to dial. */
 const START_MS = 60_000;
+/** For that window to put it on record. */
+const RECORD_MS = 20_000;
 /** Only a window learns that a job has ended, and there may never be another. */
 const ALONE_MS = 24 * 60 * 60_000;
 
@@ -19,11 +21,17 @@ async function run(records: string): Promise<void> {
       () => true,
     );
   const startedAt = Date.now();
+  let wasOnRecord = false;
+  let dialledAt: number | undefined;
   for (;;) {
     await sleep(CHECK_MS);
     const aloneMs = Date.now() - (seenAt() ?? startedAt);
     if (aloneMs > (seenAt() === undefined ? START_MS : ALONE_MS)) return;
-    if (seenAt() !== undefined && aloneMs > CHECK_MS && !(await isOnRecord())) return;
+    if (seenAt() === undefined) continue;
+    dialledAt ??= Date.now();
+    // A window that is still here may never learn that the record has gone, as after Remove All.
+    if (await isOnRecord()) wasOnRecord = true;
+    else if (wasOnRecord || aloneMs > CHECK_MS || Date.now() - dialledAt > RECORD_MS) return;
   }
 }
 

@@ -13,19 +13,22 @@ write_stand_ins() (
   # shellcheck disable=SC2016
   "${HPC_JOIN[@]}" /bin/sh -c '[ -x /bin/bash ] && echo "/bin/bash -p" || echo /bin/sh
     IFS=:; for folder in $PATH; do
-      for name in bash sh zsh fish tcsh csh; do [ ! -x "$folder/$name" ] || echo "$folder/$name"; done
+      for name in bash sh dash zsh fish tcsh csh; do [ ! -x "$folder/$name" ] || echo "$folder/$name"; done
     done' | {
     read -r interpreter
     while read -r real; do
       [[ $real == /* && ! -e $1/${real##*/} ]] || continue
       printf '#!%s\n%s\nstand_in %q "$@"\n' "$interpreter" "$(declare -f stand_in)" "$real" >"$1/${real##*/}"
       chmod +x "$1/${real##*/}"
+      [[ $real != *csh ]] || ln -s "${real##*/}" "$1/job-${real##*/}"
     done
   }
 )
 
 write_path_hooks() {
   mkdir -m 700 "$1" "$1/bin" && write_stand_ins "$1/bin" || return
+  # With an environment, a plain terminal gets its PATH back too, as after conda's lines in .bashrc.
+  [[ ! $HPC_RUNTIME$HPC_CONDA$HPC_VENV$HPC_UV$HPC_GUEST${HPC_MODULES[*]} ]] || : >"$1/has-environment"
   write_bash_hooks "$1" && write_zsh_hooks "$1" && write_fish_hooks "$1" && write_csh_hook "$1"
 }
 
@@ -35,15 +38,25 @@ write_bash_hooks() {
 # The PATH that this shell was started with has the job's, after whatever the user has activated.
 while IFS= read -r -d '' _hpc; do
   if [[ $_hpc == PATH=* && PATH=$PATH: != "$_hpc":* ]]; then export "$_hpc:$PATH"; fi
+  # Or a package would be installed in another environment than the one that runs.
+  case $_hpc in CONDA_PREFIX=* | CONDA_DEFAULT_ENV=* | VIRTUAL_ENV=*) export "$_hpc" ;; esac
 done 2>/dev/null <"/proc/$$/environ"
 unset _hpc
 END
 
   # These two are for a bash that is named by its path, as in `#!/bin/bash -l` or a terminal profile.
   cat >"$1/prompt.bash" <<'END'
-if shopt -q login_shell || tr '\0' '\n' <"/proc/$$/environ" | grep -qx VSCODE_SHELL_LOGIN=1; then
+_hpc_had() { tr '\0' '\n' <"/proc/$$/$1" | grep -qxE -e "$2"; }
+if shopt -q login_shell || _hpc_had environ VSCODE_SHELL_LOGIN=1; then
   . "${BASH_SOURCE%/*}/restore"
+elif [[ -e ${BASH_SOURCE%/*}/has-environment ]]; then
+  # A start-up file that is neither the user's nor the editor's is there to activate something else.
+  if _hpc_had environ VSCODE_INJECTION=1 || ! _hpc_had cmdline '--(rc|init-)file' ||
+    { _hpc_had cmdline '.*/hooks/rc\.bash' && ! _hpc_had environ 'HPC_WORKBENCH_INIT=.*'; }; then
+    . "${BASH_SOURCE%/*}/restore"
+  fi
 fi
+unset -f _hpc_had
 # Later prompts only pass the last command's status on.
 _hpc_status() { return; }
 _hpc_prompt=_hpc_status
@@ -74,6 +87,7 @@ END
   cat >"$1/rc.bash" <<'END'
 _hpc_file=${HPC_WORKBENCH_INIT:-~/.bashrc}
 unset HPC_WORKBENCH_INIT
+if [[ -e ${BASH_SOURCE%/*}/has-environment ]]; then _hpc_first=$PATH:; fi
 . "${BASH_SOURCE%/*}/exec.bash"
 if [ -r "$_hpc_file" ]; then . "$_hpc_file"; fi
 unset _hpc_file
@@ -116,7 +130,9 @@ if [[ -r $ZDOTDIR/.zshenv ]]; then . "$ZDOTDIR/.zshenv"; fi
 END
 
   cat >"$1/started.zsh" <<'END'
-if [[ -o login ]]; then . "$HPC_WORKBENCH_HOOKS/restore"; fi
+if [[ -o login || (-o interactive && -e $HPC_WORKBENCH_HOOKS/has-environment) ]]; then
+  . "$HPC_WORKBENCH_HOOKS/restore"
+fi
 if [[ -o interactive ]]; then
   for _hpc in {/usr,}/bin/{bash,sh,zsh,tcsh,csh}; do
     [[ -x $_hpc && -x $HPC_WORKBENCH_HOOKS/bin/${_hpc##*/} ]] || continue

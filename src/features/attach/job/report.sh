@@ -40,7 +40,8 @@ read_report() {
   echo 'hpc-workbench report'
   cat -- "$state/report"
   if [[ $(<"$state/report") == [0-9]* ]]; then
-    # The job may have come from the user's other laptop.
+    # The job may have come from the user's other laptop. See start_sshd for the option.
+    key="environment=\"SHLVL=1\" $key"
     grep -qxF -- "$key" "$state/authorized_keys" || echo "$key" >>"$state/authorized_keys"
   elif [[ $guest ]]; then
     # It has said why it can't serve, and must not stand in the way of the next try.

@@ -86,12 +86,21 @@ choose_stand_in() {
     SSH_ORIGINAL_COMMAND="${BASH_REMATCH[1]}$stand_in --in-place-of ${BASH_REMATCH[2]}${BASH_REMATCH[5]}"
 }
 
+# On a Linux laptop, the editor swaps $SHELL for the path in /etc/shells that has the same name. So
+# for a shell that has no hook, its server gets a name that is in no such list.
+name_shell_for_editor() {
+  [[ ! -t 0 && $SSH_ORIGINAL_COMMAND =~ ^(|bash|sh|.*\|\ bash)$ ]] || return 0
+  [[ ! -x ${SHELL%/*}/job-${SHELL##*/} ]] || SHELL=${SHELL%/*}/job-${SHELL##*/}
+}
+
 # Neither starts a login shell, for the same reason.
 run_on_node() {
   # shellcheck source=/dev/null
   source "$HPC_STATE/environment.sh"
   keep_path "$HPC_STATE/hooks"
-  exec "${SHELL:-bash}" ${SSH_ORIGINAL_COMMAND:+-c "$SSH_ORIGINAL_COMMAND"}
+  local shell=${SHELL:-bash}
+  name_shell_for_editor
+  exec "$shell" ${SSH_ORIGINAL_COMMAND:+-c "$SSH_ORIGINAL_COMMAND"}
 }
 
 run_in_container() {
@@ -108,7 +117,8 @@ run_in_container() {
 write_session_script() {
   mkdir -m 700 "$HPC_STATE/run" && write_path_hooks "$HPC_STATE/hooks" && {
     declare -p HPC_STATE HPC_JOIN
-    declare -f keep_path start_shell drop_editors_login choose_stand_in run_on_node run_in_container
+    declare -f keep_path start_shell drop_editors_login choose_stand_in name_shell_for_editor \
+      run_on_node run_in_container
     echo 'drop_editors_login; choose_stand_in'
     if [[ $HPC_RUNTIME ]]; then echo run_in_container; else echo run_on_node; fi
   } >"$HPC_STATE/session.sh"

@@ -18,6 +18,7 @@ print_sshd_config() {
 ListenAddress $1
 HostKey $HPC_STATE/host_key
 AuthorizedKeysFile $HPC_STATE/authorized_keys
+PermitUserEnvironment yes
 AuthenticationMethods publickey
 AllowUsers $(id -un | tr '@ ' '??')
 PidFile $HPC_STATE/sshd_pid
@@ -48,7 +49,9 @@ listen_on() {
 
 # Usage: start_sshd PROGRAM ADDRESS PUBLIC_KEY. Sets HPC_PORT, and leaves sshd as the last job.
 start_sshd() {
-  echo "$3" >"$HPC_STATE/authorized_keys"
+  # Under sshd, a first bash reads .bashrc, which may change PATH or start another shell. SetEnv
+  # would take OpenSSH 7.8.
+  echo "environment=\"SHLVL=1\" $3" >"$HPC_STATE/authorized_keys"
   print_sshd_config "$2" >"$HPC_STATE/config"
   local number=$SLURM_JOB_ID
   for _ in {1..20}; do

@@ -6,6 +6,8 @@
 
 _real=$1 _hooks=${0%/bin/*} _login='' _options='' _count=0 _isValue=''
 shift
+# See name_shell_for_editor in session.sh.
+case $0 in */bin/job-*) SHELL=$_hooks/bin/${0##*/job-} ;; esac
 if [ "$1" = --in-place-of ]; then _real=$2 && shift 2; fi
 export PROMPT_COMMAND="${PROMPT_COMMAND-$HPC_WORKBENCH_PROMPT}"
 _run() {
@@ -67,7 +69,7 @@ zsh:*)
   export HPC_WORKBENCH_ENV="$ZDOTDIR" ZDOTDIR="$_hooks"
   _run -l "$@"
   ;;
-sh:-c) _command=$2 && shift 2 ;;
+sh:-c | dash:-c) _command=$2 && shift 2 ;;
 *) _command='exec "$0" "$@"' && set -- "$_real" "$@" ;;
 esac
 # sh has no hook.

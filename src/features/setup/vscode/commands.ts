@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { HpcError } from '../../../base/errors';
 import type { Cluster } from '../../../cluster/cluster';
 import { renamed } from '../../../cluster/settings';
-import type { AttachContext } from '../../attach/context';
+import type { AppContext } from '../../apps/context';
 import { undoChanges } from '../../attach/remoteSettings';
 import { attachHost } from '../../attach/vscode/host';
 import { checkRemoteSsh, openRemoteWindow, remoteSsh } from '../../attach/vscode/remoteSsh';
@@ -28,7 +28,7 @@ import { askToInclude } from '../sshInclude';
 import { runAddCluster, runImport } from './addCluster';
 import { runKeySetup, runRenewal } from './keys';
 
-type SetupServices = Services<AttachContext> & FileCommandContext;
+type SetupServices = Services<AppContext> & FileCommandContext;
 
 const WALKTHROUGH = 'hpc-workbench.hpc-workbench#start';
 
@@ -66,7 +66,7 @@ export const clusterCommands: Commands<SetupServices> = {
 
 /** A command for the cluster of a row, or else one that the user picks. */
 function onCluster(
-  run: (context: RunContext & Context, cluster: Cluster) => unknown,
+  run: (context: SetupServices['workbench'], cluster: Cluster) => unknown,
 ): Command<SetupServices> {
   return {
     interact: async ({ workbench }, row?: Row) => run(workbench, await pickCluster(workbench, row)),

@@ -3,6 +3,7 @@ import { isAlive } from '../../../../src/base/processes';
 import { addressOf, linkToOpen, reachApp, stopApp } from '../../../../src/features/apps/operations';
 import { openInProject } from '../../../../src/features/apps/questions';
 import type { AppNews } from '../../../../src/features/apps/served';
+import { clearLaptop, removeCluster } from '../../../../src/features/setup/operations';
 import {
   asColleague,
   ask,
@@ -141,6 +142,19 @@ describe("a project's own app", () => {
     await stopApp(laptop.workbench, laptop.cluster, app);
     await eventually('its keeper has ended', () => !isAlive(keeper));
   });
+
+  for (const [command, remove] of [
+    ['Remove All', () => clearLaptop(laptop.workbench)],
+    ['Remove Cluster', () => removeCluster(laptop.workbench, laptop.cluster)],
+  ] as const) {
+    it(`leaves no process and no port after ${command}, with its window still open #full`, async () => {
+      const app = await startOn(laptop, 'site', { toml });
+      const keeper = await keeperOf(app);
+      await remove();
+      await eventually('its keeper has ended', () => !isAlive(keeper));
+      await assert.rejects(ask(app, ''), /fetch failed/);
+    });
+  }
 
   it('starts when its job does, though the window was reloaded during the wait #full', async () => {
     await setPartition('DOWN');

@@ -155,6 +155,43 @@ describe('a login shell in an attached session', () => {
     assert.equal(await eventually('it has run', () => onLogin('cat log')), '[]');
   });
 
+  it("has the job's environment in a plain terminal and a command, whatever .bashrc does #full", async () => {
+    await onLogin(`mkdir -p {venv,base}/bin; install /dev/null venv/bin/python3; cp venv/bin/python3 base/bin
+      echo 'export PATH=~/venv/bin:$PATH VIRTUAL_ENV=venv' >venv/bin/activate
+      printf '#!/bin/sh\necho "[$(command -v python3) $VIRTUAL_ENV]"' >ask; chmod +x ask`);
+    const [{ alias }, bare] = await Promise.all([
+      attach({ environment: { venv: '~/venv' } }),
+      attach(),
+    ]);
+    await onLogin(`echo 'export PATH=~/base/bin:$PATH VIRTUAL_ENV=base' | tee .bashrc .profile other >.zshrc
+      echo '. ~/.bashrc' >editor`);
+    const found = async (answer: Promise<string>) => /\[(\/.*?)\]/.exec(await answer)?.[1];
+    const [job, own] = ['venv', 'base'].map((name) => `${HOME}/${name}/bin/python3 ${name}`);
+    const inTerminal = (shell: string, host = alias) => found(typed(host, shell, './ask'));
+    for (const shell of [
+      '$SHELL',
+      'env /bin/bash',
+      'VSCODE_INJECTION=1 bash --init-file editor',
+      'VSCODE_INJECTION=1 /bin/bash --init-file editor',
+      'zsh',
+      'env /bin/zsh',
+    ])
+      assert.equal(await inTerminal(shell), job, shell);
+    assert.match((await inTerminal('dash -l'))!, /venv\/bin\/python3/);
+    // As a tool does that opens a shell in an environment of its own.
+    for (const shell of ['bash --rcfile other', 'bash --init-file other'])
+      assert.equal(await inTerminal(shell), own, shell);
+    assert.equal(await inTerminal('bash', bare.alias), own);
+
+    for (const last of ['', 'exec zsh', 'exec fish']) {
+      await onLogin('echo "$1" | cat other - >.bashrc', last);
+      assert.equal(await found(ssh(alias, './ask')), job, last);
+      assert.equal(await found(piped(alias, 'bash', './ask')), job, last);
+    }
+    await onLogin('echo "exec zsh" | cat other - >.bashrc');
+    assert.match((await inTerminal('$SHELL'))!, /venv\/bin\/python3/);
+  });
+
   for (const [shell, file, line] of [
     ['fish', '.config/fish/config.fish', 'set -x PATH /usr/bin /bin'],
     ['tcsh', '.cshrc', 'set path = (/usr/bin /bin)'],
@@ -175,7 +212,11 @@ describe('a login shell in an attached session', () => {
           piped(alias, 'bash', './ask'),
           piped(alias, 'bash', 'echo ./ask | $SHELL -l'),
         ]);
-        assert.deepEqual(answers, Array(3).fill(`[${HOME}/venv/bin/python3 ${shell}]`));
+        const names = [shell, shell === 'tcsh' ? 'job-tcsh' : shell, shell];
+        assert.deepEqual(
+          answers,
+          names.map((name) => `[${HOME}/venv/bin/python3 ${name}]`),
+        );
       } finally {
         await setShell('/bin/bash');
       }
