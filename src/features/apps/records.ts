@@ -76,7 +76,7 @@ export class AppRecords extends HostRecords<AppRecord> {
   /** Makes this window its holder. False if it has one, or has been stopped. */
   claim(id: string): Promise<boolean> {
     return this.change(
-      (old) => old.id === id && !(old.holder !== undefined && isAlive(old.holder)),
+      (old) => old.id === id && !isHeld(old),
       (old) => ({ ...old, holder: process.pid }),
     );
   }
@@ -105,6 +105,10 @@ export class AppRecords extends HostRecords<AppRecord> {
     if (isChanged) this.changes.fire();
     return isChanged;
   }
+}
+
+export function isHeld({ holder }: AppRecord): boolean {
+  return holder !== undefined && isAlive(holder);
 }
 
 export function isReady(app: AppRecord): app is ReadyApp {

@@ -16,7 +16,7 @@ import type { Kept } from './keeper/protocol';
 import { endingOf, headersFor, launch, refuseExposure, untilReady } from './launch';
 import type { OnExposure } from './launch';
 import { hold, stop, type Hold } from './onNode';
-import { isReady, type AppRecord, type ReadyApp } from './records';
+import { isHeld, isReady, type AppRecord, type ReadyApp } from './records';
 import { ownRow, titleOf } from './table';
 
 /** What befell an app while no command was at work on it. */
@@ -34,12 +34,15 @@ interface Served {
 
 /** The statuses of one that went with its job, or by Stop. */
 const NO_NEWS = ['', 'stopped', '143'];
+/** Well within the time for which a keeper lets a request wait. */
+const STAND_BY_MS = 2000;
 
 export class ServedApps {
   private readonly served = new Map<string, Served>();
   private readonly news = new Emitter<AppNews>();
   readonly onNews = this.news.event;
   private readonly awaited = new Map<string, AbortController>();
+  private readonly standingBy = new Set<string>();
   private readonly inTurn = oneAtATime();
   private isDisposed = false;
 
@@ -141,11 +144,28 @@ export class ServedApps {
       return;
     }
     if (isReady(app)) await this.takeUp(cluster, app);
+    this.standBy(app.id);
     if (!entry || this.isDisposed || cluster.connection.state.status !== 'connected') return;
     const served = this.served.get(app.id);
     if (served?.gate) await this.reach(served);
     else if (!isReady(app) && (await context.apps.claim(app.id)))
       await this.startLate(cluster, { ...app, alias: entry.alias });
+  }
+
+  /** The window that serves an app may close, and our next reading of the queue be minutes away. */
+  private standBy(id: string): void {
+    if (this.isDisposed || this.served.has(id) || this.standingBy.has(id)) return;
+    const { context } = this;
+    const look = async (): Promise<void> => {
+      this.standingBy.delete(id);
+      const app = await context.apps.find(id);
+      const cluster = context.clusters.all.find(({ config }) => config.host === app?.host);
+      if (!app || !cluster) return;
+      if (!isHeld(app)) await this.takeUp(cluster, app);
+      this.standBy(id);
+    };
+    this.standingBy.add(id);
+    setTimeout(() => void context.quietly(look()), STAND_BY_MS).unref();
   }
 
   /** For one whose window was closed, or lost its connection, before the app answered. */

@@ -15,7 +15,7 @@ const NO_WINDOW = [
   'Connection: close',
   'Content-Type: text/plain',
   '',
-  "The app can't be reached while no window of the editor is open.\n",
+  "The app can't be reached while no window of the editor is open and connected to its cluster.\n",
 ].join('\r\n');
 
 export interface Keeping extends Kept {

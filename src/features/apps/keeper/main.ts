@@ -5,6 +5,7 @@ import { ifExists } from '../../../base/files';
 import { keepPort } from './keep';
 
 const CHECK_MS = 2000;
+const FIRST_CHECKS_MS = 100;
 /** For the window that started it to dial. */
 const START_MS = 60_000;
 /** For that window to put it on record. */
@@ -24,7 +25,7 @@ async function run(records: string): Promise<void> {
   let wasOnRecord = false;
   let dialledAt: number | undefined;
   for (;;) {
-    await sleep(CHECK_MS);
+    await sleep(wasOnRecord ? CHECK_MS : FIRST_CHECKS_MS);
     const aloneMs = Date.now() - (seenAt() ?? startedAt);
     if (aloneMs > (seenAt() === undefined ? START_MS : ALONE_MS)) return;
     if (seenAt() === undefined) continue;

@@ -143,6 +143,18 @@ describe("a project's own app", () => {
     await eventually('its keeper has ended', () => !isAlive(keeper));
   });
 
+  it('is taken over by a second window, with no reading of the queue #full', async () => {
+    const second = laptop.openWindow();
+    const app = await startOn(laptop, 'site', { toml });
+    const other = second.clusters.get('hlrn');
+    await other.connect();
+    await other.jobs.refresh();
+    await second.servedApps.follow(other);
+    await second.idle();
+    laptop.workbench.dispose();
+    assert.equal(await textAt(app, ''), 'weights\n');
+  });
+
   for (const [command, remove] of [
     ['Remove All', () => clearLaptop(laptop.workbench)],
     ['Remove Cluster', () => removeCluster(laptop.workbench, laptop.cluster)],
