@@ -163,7 +163,7 @@ describe('the commands in the manifest', () => {
     const limited = new Set(idsOf(menus.commandPalette!));
     const always = idsOf(commands).filter((id) => !limited.has(id));
     assert.deepEqual(always.sort(), [
-      ...['addCluster', 'attach', 'getStarted', 'importSite', 'manageTokens'],
+      ...['addCluster', 'attach', 'getStarted', 'importSite', 'manageTokens', 'newDefinitionFile'],
       ...['newEdf', 'newJobScript', 'openSettings', 'removeAll', 'showOutput', 'submit'],
     ]);
   });

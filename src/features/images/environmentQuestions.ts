@@ -1,11 +1,13 @@
-// Making and deleting environments, and installing an EDF.
+// Making environments, installing an EDF, and deleting either or an image.
 import { posix } from 'node:path';
 import { HpcError } from '../../base/errors';
 import { slug } from '../../base/text';
 import type { Cluster } from '../../cluster/cluster';
+import type { Image } from '../../cluster/storage/images';
 import { inMemory } from '../../remote/transfer/items';
 import type { SiteProfile } from '../../sites/profile';
 import { nameJobs, submittedId } from '../../slurm/job';
+import type { AttachContext } from '../attach/context';
 import { confirmAndDelete } from '../files/deleteQuestions';
 import type { RunContext } from '../runs/context';
 import { answered, type Dialogs } from '../shared/dialogs';
@@ -73,16 +75,19 @@ async function checkCondaRule({ confirm }: Dialogs, { name, rules }: SiteProfile
 }
 
 /** For that of a uv.lock, which the next job that needs it gets again. */
-export async function askToDeleteEnvironment(
-  context: RunContext,
+export async function askToDeleteImage(
+  context: RunContext & Pick<AttachContext, 'allocations'>,
   dialogs: Dialogs,
   cluster: Cluster,
-  path: string,
+  image: Image,
 ): Promise<void> {
-  const ids = [...new Set((await jobsUsing(cluster, path)).map(({ id }) => submittedId(id)))];
+  const { path } = image;
+  const ids = [
+    ...new Set((await jobsUsing(context, cluster, image)).map(({ id }) => submittedId(id))),
+  ];
   if (ids[0]) {
     throw new HpcError('bad-input', `${posix.basename(path)} is in use by ${nameJobs(ids)}.`, {
-      nextStep: 'Delete it when no job runs in it.',
+      nextStep: 'Delete it when no job runs in it or waits to.',
     });
   }
   await confirmAndDelete(context, dialogs, cluster, [path], {
@@ -90,7 +95,26 @@ export async function askToDeleteEnvironment(
   });
 }
 
-export async function askToInstallEdf(host: BuildHost, file: RecipeFile): Promise<void> {
+/** An EDF that is in no file yet needs a name to be installed under. */
+export async function askToInstallUntitled(host: BuildHost, text: string): Promise<void> {
+  const name = await host.dialogs.askText(
+    {
+      title: 'Install EDF',
+      prompt: 'Its name, as srun --environment will take it',
+      placeHolder: 'pytorch',
+    },
+    (value) =>
+      /^\w[\w.-]*$/.test(value) ? undefined : 'Use letters, digits, dots, hyphens and underscores.',
+  );
+  const file = `${edfName(name)}.toml`;
+  const source = { text, encoding: 'utf-8', bytes: Buffer.from(text) } as const;
+  await askToInstallEdf(host, { ...source, name: file, fullPath: `/.edf/${file}` });
+}
+
+export async function askToInstallEdf(
+  host: BuildHost,
+  file: Pick<RecipeFile, 'name' | 'fullPath' | 'text' | 'encoding' | 'bytes'>,
+): Promise<void> {
   const { confirm, notify, withStatusProgress } = host.dialogs;
   const edf = await host.loadLanguage('edf');
   if (!edf.recognises(file.fullPath, file.text)) {

@@ -5,11 +5,13 @@ import { KnownFacts } from '../../../../src/features/editing/knownFacts';
 import {
   estimateStart,
   lookUpPaths,
+  newEdf,
   newJobScript,
 } from '../../../../src/features/editing/operations';
 import { describeCheck, pickJobTemplate } from '../../../../src/features/editing/questions';
 import { sbatch } from '../../../../src/languages/sbatch';
 import { TEMPLATES } from '../../../../src/languages/sbatch/templates';
+import { STARTERS } from '../../../../src/languages/starters';
 import { asRoot, HOME, liveJobs, onLogin } from '../../../support/lab';
 import { findingsOf, labelsAt, summaries, withDefaults } from '../../../support/languages';
 import { Laptop } from '../../../support/laptop';
@@ -63,12 +65,13 @@ describe("a cluster's facts for the editor", () => {
     await Promise.all(Array.from({ length: 20 }, () => facts.get(laptop.cluster)));
     assert.equal(calls('sinfo --all --exact'), 1);
 
+    const stored = JSON.parse(JSON.stringify(facts.peek(laptop.cluster)));
     const offline = laptop.openWindow().clusters.get('hlrn');
-    assert.deepEqual(await known().get(offline), facts.peek(laptop.cluster));
+    assert.deepEqual(await known().get(offline), stored);
     assert.equal(offline.snapshot.connection.status, 'idle');
     const { clusters } = laptop.openWindow();
     clusters.configure([renamed(offline.config, 'grete')]);
-    assert.deepEqual(await known().get(clusters.get('grete')), facts.peek(laptop.cluster));
+    assert.deepEqual(await known().get(clusters.get('grete')), stored);
   });
 
   it('fill in job scripts that the scheduler accepts, with nothing queued or written', async () => {
@@ -106,6 +109,21 @@ describe("a cluster's facts for the editor", () => {
       message: 'b on hlrn: its paths were looked up. No problems found.',
       hasProblems: false,
     });
+  });
+
+  it('give a new EDF the areas that the site has, and no other', async () => {
+    const mounts = async (site?: string): Promise<string> =>
+      withDefaults(await newEdf(STARTERS.edf[0]!, laptop.use({ site }))).split('\n')[1]!;
+    const both = ['/iopsstor', '/capstor'].map((top) => `${top}/scratch/cscs/\${USER}`);
+    assert.equal(
+      await mounts('cscs'),
+      `mounts = [${both.map((path) => `"${path}:${path}"`).join(', ')}]`,
+    );
+    assert.equal(await mounts(), 'mounts = ["${HOME}:${HOME}"]');
+
+    await onLogin('mkdir work; echo "export WORK=~/work SCRATCH=/gone" >.bash_profile');
+    await laptop.use({ site: 'cscs' }).connect();
+    assert.equal(await mounts('cscs'), 'mounts = ["${WORK}:${WORK}"]');
   });
 
   it('include which paths exist, with variables filled in and nothing run', async () => {
