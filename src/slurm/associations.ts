@@ -1,4 +1,5 @@
 import type { RemoteCommand } from '../remote/command';
+import { minutesIn } from './facts';
 import { ACCOUNT_LIMITS, describeLimits } from './limits';
 import { accountingTable } from './query';
 
@@ -8,6 +9,9 @@ export interface Association {
   readonly qos: readonly string[];
   /** The user's own limits in it, in words. */
   readonly limits: readonly string[];
+  /** The limits on each job, as a QOS has them, if they are the same in every partition. */
+  readonly perJob?:
+    { readonly maxMinutes?: number | undefined; readonly most?: string | undefined } | undefined;
 }
 
 export function associations(user: string): RemoteCommand<Association[]> {
@@ -26,7 +30,14 @@ export function toAssociations(rows: readonly string[][]): Association[] {
     const limits = describeLimits(ACCOUNT_LIMITS, cells).map((limit) =>
       partition ? `${limit} on ${partition}` : limit,
     );
+    const cell = (column: keyof typeof ACCOUNT_LIMITS): string =>
+      cells[Object.keys(ACCOUNT_LIMITS).indexOf(column)] ?? '';
+    const perJob = {
+      maxMinutes: minutesIn(cell('MaxWall')) ?? undefined,
+      most: cell('MaxTRES') || undefined,
+    };
     accounts.set(account, {
+      ...(!known && !partition && (perJob.maxMinutes ?? perJob.most) ? { perJob } : {}),
       account,
       qos: [...new Set([...(known?.qos ?? []), ...qos.split(',').filter(Boolean)])],
       limits: [...(known?.limits ?? []), ...limits],

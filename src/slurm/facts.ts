@@ -37,7 +37,14 @@ const qosLimit = v.object({
 /** What is optional is absent where the cluster would not say. */
 export const factsSchema = v.object({
   nodeGroups: v.array(nodeGroup),
-  accounts: v.array(v.object({ account: v.string(), qos: v.pipe(names, v.readonly()) })),
+  accounts: v.array(
+    v.object({
+      account: v.string(),
+      qos: v.pipe(names, v.readonly()),
+      maxMinutes: v.optional(v.number()),
+      most: v.optional(v.string()),
+    }),
+  ),
   qosLimits: v.array(qosLimit),
   edfNames: names,
   /** The long options of its sbatch, with those that plugins add. */
@@ -88,7 +95,7 @@ export function nodeGroups(): RemoteCommand<NodeGroup[]> {
   );
 }
 
-function minutesIn(duration: string): number | null {
+export function minutesIn(duration: string): number | null {
   const seconds = parseDuration(duration);
   return seconds === null ? null : Math.ceil(seconds / 60);
 }

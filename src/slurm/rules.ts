@@ -15,6 +15,9 @@ export const settingsSchema = v.object({
   /** Such as 22.05. */
   version: limit,
   defaultMegabytesPerCpu: limit,
+  givesWholeCores: v.optional(v.boolean()),
+  /** Whether the limits of accounts hold. */
+  enforcesAccounts: v.optional(v.boolean()),
 });
 
 /** An empty list of the allowed means all. */
@@ -88,6 +91,8 @@ export function settings(): RemoteCommand<Settings> {
       version: parseFloat(field('SLURM_VERSION') ?? '') || undefined,
       gresNames: /^GresTypes/m.test(text) ? (field('GresTypes')?.split(',') ?? []) : undefined,
       defaultMegabytesPerCpu: defaultPerCpu(field),
+      givesWholeCores: /CR_CORE/i.test(field('SelectTypeParameters') ?? ''),
+      enforcesAccounts: /limits|safe/.test(field('AccountingStorageEnforce') ?? ''),
     };
   });
 }

@@ -34,7 +34,7 @@ function keyOf({ config }: Cluster, name = config.name): string {
 /** The sidebar's reading, if it has one. */
 async function accountsOf({ accounts }: Cluster): Promise<ClusterFacts['accounts']> {
   const associations = await accounts.latest();
-  return associations.map(({ account, qos }) => ({ account, qos }));
+  return associations.map(({ account, qos, perJob }) => ({ account, qos, ...perJob }));
 }
 
 /** Each cluster's facts: read once per login, and kept on the laptop for when it is offline. */

@@ -21,9 +21,15 @@ const SPELT_OUT: readonly (readonly [RegExp, string])[] = [
 ];
 
 export function checkFlags(flags: Fragment): Finding[] {
-  if (flags.text.includes(',')) {
-    const fix = replaceWith(flags, flags.text.replaceAll(',', '+'));
-    return [warning('bad-mount', flags, 'Flags are joined with +. Only Sarus takes commas.', fix)];
+  // Taken for one word, "ro private" would be a slip for rprivate, which is writable.
+  const parts = flags.text.trim().split(/[\s,;|&/+_.-]+/);
+  const isList = parts.length > 1 && parts.every((part) => KNOWN.includes(part.toLowerCase()));
+  const joined = isList ? parts.join('+') : flags.text.replaceAll(',', '+');
+  if (joined !== flags.text) {
+    const aside = flags.text.includes(',') ? ' Only Sarus takes commas.' : '';
+    return [
+      warning('bad-mount', flags, `Flags are joined with +.${aside}`, replaceWith(flags, joined)),
+    ];
   }
   const names = flags.text.split('+');
   if (names.includes('sqsh') && names.length > 1) {
@@ -39,7 +45,8 @@ export function checkFlags(flags: Fragment): Finding[] {
     .filter(({ text }) => !KNOWN.includes(text) && !/[=$<{[]/.test(text))
     .map((flag) => {
       // In two letters, any slip could be for either of ro and rw.
-      const near = flag.text.length > 2 ? closest(flag.text, KNOWN) : undefined;
+      // Nor may a fix lose the "ro" of "roprivate".
+      const near = /^(..?$|ro)/i.test(flag.text) ? undefined : closest(flag.text, KNOWN);
       const meant =
         KNOWN.find((name) => name === flag.text.toLowerCase().trim()) ??
         SPELT_OUT.find(([form]) => form.test(flag.text))?.[1] ??

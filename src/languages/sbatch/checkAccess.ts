@@ -1,6 +1,6 @@
 // What a cluster has, and this job may not use.
 import { counted } from '../../base/text';
-import type { ClusterFacts } from '../../slurm/facts';
+import { partitionNames, type ClusterFacts, type NodeGroup } from '../../slurm/facts';
 import type { PartitionRules } from '../../slurm/rules';
 import { cited, listed, warning, type Finding } from '../findings';
 import { parseArray } from './quantities';
@@ -24,7 +24,14 @@ export function checkAccess(
   ];
 }
 
-function accountOf(component: Component, facts: ClusterFacts): string | undefined {
+/** The partitions of these nodes that take jobs at all. */
+export function openPartitions(groups: readonly NodeGroup[], facts: ClusterFacts): string[] {
+  const isClosed = (name: string): boolean =>
+    facts.partitions?.some((rules) => rules.name === name && rules.isClosed) ?? false;
+  return partitionNames(groups).filter((name) => !isClosed(name));
+}
+
+export function accountOf(component: Component, facts: ClusterFacts): string | undefined {
   return valueOf(component, 'account')?.text.toLowerCase() ?? facts.defaultAccount;
 }
 

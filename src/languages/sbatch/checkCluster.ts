@@ -4,7 +4,7 @@ import { partitionNames, type ClusterFacts, type NodeGroup } from '../../slurm/f
 import type { Finding } from '../findings';
 import { checkAccess } from './checkAccess';
 import { checkFit } from './checkFit';
-import { checkGpus, checkLimits, checkQos, checkSize } from './checkLimits';
+import { checkAccountLimits, checkGpus, checkLimits, checkQos, checkSize } from './checkLimits';
 import { checkNames, checkPlugins } from './checkNames';
 import { checkVersion } from './checkVersion';
 import { valueOf, type Component } from './script';
@@ -42,7 +42,7 @@ export function checkCluster(
       ? sets.flatMap((some) => checkSize(component, placeOf(some), some, enforcedLimits !== 'NO'))
       : []),
     ...(groups[0] ? checkLimits(component, place, groups) : []),
-    ...(groups[0] ? checkGpus(component, place, groups) : []),
+    ...(groups[0] ? checkGpus(component, place, groups, facts) : []),
   ];
   const isExplained = [...found, ...findings].some(
     ({ span }) => span.start !== valueOf(component, 'time')?.start,
@@ -54,6 +54,7 @@ export function checkCluster(
       ...checkVersion(component, name, version),
       ...checkPlugins(component, name, facts),
       ...checkQos(component, facts, used),
+      ...checkAccountLimits(component, facts),
       ...checkAccess(component, name, facts, used),
       ...(groups[0] && !isExplained ? checkFit(component, place, groups, facts) : []),
     ],

@@ -19,11 +19,21 @@ export function checkCounts(component: Component, version?: number): Finding[] {
     taskFault(request, version),
     timeFault(component),
     sharingFault(component),
+    memoryFault(component),
   ];
   return faults.flatMap((fault) => {
     const option = fault?.[0].map((name) => component.final.get(name)).find(Boolean);
     return fault && option ? warning('conflicting-options', optionSpan(option), fault[1]) : [];
   });
+}
+
+function memoryFault({ final, options }: Component): Fault | undefined {
+  const memory = final.get('mem');
+  if (!memory || options.includes(memory)) return undefined;
+  return [
+    ['mem-per-cpu', 'mem-per-gpu'],
+    'The --mem of an earlier part holds here too, and sbatch refuses both. Use one of them throughout.',
+  ];
 }
 
 function sharingFault({ final }: Component): Fault | undefined {

@@ -4,7 +4,7 @@ import { counted, oneLine } from '../../base/text';
 import { formatBytes } from '../../base/units';
 import type { ClusterFacts, NodeGroup } from '../../slurm/facts';
 import { parseGpus } from '../../slurm/gpus';
-import { warning, type Finding } from '../findings';
+import { listed, warning, type Finding } from '../findings';
 import { fits } from './fit';
 import { requestOf } from './request';
 import { optionSpan, type Component } from './script';
@@ -44,19 +44,32 @@ export function checkFit(
   if (!option) return [];
   const named = !culprit || causes.includes(culprit) ? causes : [culprit, ...causes];
   const asked = named.map((name) => `--${name}=${final.get(name)?.value?.text ?? ''}`);
-  const message = `${place} can't give ${asked.join(' with ')}. ${describeNodes(groups, facts)}`;
+  const message = `${place} can't give ${asked.join(' with ')}. ${describeNodes(groups, facts, named)}`;
   return [warning('over-limit', optionSpan(option), oneLine(message))];
 }
 
-function describeNodes(groups: readonly NodeGroup[], { partitions }: ClusterFacts): string {
-  const kinds = groupBy(groups, ({ partition, cpus, megabytes, gres }) => {
-    const rules = partitions?.find(({ name }) => name === partition);
-    return [
-      counted(Math.min(cpus, rules?.maxCpusPerNode ?? cpus), 'CPU'),
-      formatBytes(Math.min(megabytes, rules?.maxMegabytesPerNode ?? megabytes) * 1024 ** 2),
-      ...parseGpus(gres).map(({ type, count }) => counted(count, type ? `${type} GPU` : 'GPU')),
-    ].join(', ');
-  });
+/** In the terms of the options that are at fault. */
+function describeNodes(
+  groups: readonly NodeGroup[],
+  { partitions }: ClusterFacts,
+  named: readonly string[],
+): string {
+  const hostlists = [...new Set(groups.map(({ hostlist }) => hostlist))];
+  if (named.every((name) => name === 'nodelist' || name === 'exclude'))
+    return `Its nodes are ${listed(hostlists)}.`;
+  const kinds = groupBy(
+    groups,
+    ({ partition, cpus, megabytes, gres, features, diskMegabytes = 0 }) => {
+      const rules = partitions?.find(({ name }) => name === partition);
+      return [
+        counted(Math.min(cpus, rules?.maxCpusPerNode ?? cpus), 'CPU'),
+        formatBytes(Math.min(megabytes, rules?.maxMegabytesPerNode ?? megabytes) * 1024 ** 2),
+        ...parseGpus(gres).map(({ type, count }) => counted(count, type ? `${type} GPU` : 'GPU')),
+        ...(named.includes('tmp') ? [`${formatBytes(diskMegabytes * 1024 ** 2)} of disk`] : []),
+        ...(named.includes('constraint') && features[0] ? [`features ${features.join('&')}`] : []),
+      ].join(', ');
+    },
+  );
   if (kinds.size > MAX_KINDS) return 'Ask for less, or choose another partition.';
   return `A node there offers ${[...kinds.keys()].join(' or ')}.`;
 }

@@ -9,9 +9,10 @@ import {
   type ClusterFacts,
 } from '../../slurm/facts';
 import { expandTypedHostlist } from '../../slurm/hostlist';
-import { cited, warning, type Finding } from '../findings';
+import { cited, listed, warning, type Finding } from '../findings';
 import { slice, type Fragment } from '../spans';
 import { suggest } from '../spelling';
+import { openPartitions } from './checkAccess';
 import { valueOf, type Component } from './script';
 import { itemsOf } from './words';
 
@@ -35,13 +36,23 @@ export function checkNames(
   );
   const partitions = isChosenForUs ? [] : partitionNames(facts.nodeGroups);
   return [
-    ...notAmong(items('partition'), partitions, `${name} has no partition`),
+    ...notAmong(
+      items('partition').filter(({ text }) => !partitions.includes(text)),
+      isChosenForUs ? [] : openPartitions(facts.nodeGroups, facts),
+      `${name} has no partition`,
+    ),
     ...notAmong(
       lowered('account', /[^"']+/g),
       [...new Set(accounts)],
       `On ${name} you have no account`,
     ),
-    ...notAmong(lowered('qos'), qosNames(facts), `On ${name} you have no QOS`),
+    ...lowered('qos').flatMap((qos) =>
+      notAmong([qos], qosNames(facts), `On ${name} you have no QOS`).map((finding) => {
+        // In other schedulers, -q names the queue.
+        const message = `${cited(qos)} is a partition, and no QOS of yours. Choose it with --partition.`;
+        return partitions.includes(qos.text) ? warning(finding.code, qos, message) : finding;
+      }),
+    ),
     ...notIn(
       features,
       facts.nodeGroups[0] && featuresOf(facts.nodeGroups),
@@ -56,7 +67,12 @@ export function checkNames(
       const known = nodeNames(facts);
       const node = expandTypedHostlist(value.text).find((host) => !known.has(host));
       if (node === undefined) return [];
-      return warning('not-on-cluster', value, `${name} has no node ${cited(node)}.`);
+      const nodes = [...known];
+      return warning(
+        'not-on-cluster',
+        value,
+        `${name} has no node ${cited(node)}. It has ${listed(nodes)}.`,
+      );
     }),
   ];
 }

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { blame, cited, error, info, replaceWith, warning, type Finding } from '../findings';
-import type { Span } from '../spans';
+import { indexAt, type Span } from '../spans';
 import { closest, suggest } from '../spelling';
 import { checkExpansion, checkSpelling } from './checkWriting';
 import type { Option } from './getopt';
@@ -37,10 +37,16 @@ export function checkOptions(script: Script, others: readonly Finding[]): Findin
   const { directives, components } = script;
   const words = components.flatMap((part) => part.words);
   const unexpanded = components.flatMap(({ options }) => options.flatMap(checkExpansion));
+  const values = components.flatMap((part) =>
+    part.options.flatMap((option) => checkValue(option, part)),
+  );
+  // What a cluster would make of a value that sbatch can't read only misleads.
+  const unread = values.filter(({ severity }) => severity === 'error');
+  const unreadWords = new Set(unread.map(({ span }) => indexAt(words, span.start)));
   const symptoms = [
     ...script.findings,
-    ...components.flatMap((part) => part.options.flatMap((option) => checkValue(option, part))),
-    ...others,
+    ...values,
+    ...others.filter(({ span, fix }) => fix || !unreadWords.has(indexAt(words, span.start))),
   ];
   return [
     ...blame(

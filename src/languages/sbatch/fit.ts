@@ -72,10 +72,13 @@ function roomOn(
   const saysMemory = request.memory !== undefined || request.memoryPerGpu !== undefined;
   const usual = rules?.defaultMegabytesPerCpu ?? settings?.defaultMegabytesPerCpu;
   const perCpu = request.memoryPerCpu ?? (saysMemory ? undefined : usual);
+  const used = Math.min(request.threadsPerCore ?? threads, threads);
+  // Each thread of a core counts for memory, if the job can't have part of one.
+  const step = settings?.givesWholeCores ? used : 1;
   const cpus = Math.min(
-    (group.cpus / threads) * Math.min(request.threadsPerCore ?? threads, threads),
+    (group.cpus / threads) * used,
     rules?.maxCpusPerNode ?? Infinity,
-    share(memory, perCpu),
+    share(memory, perCpu && perCpu * step) * step,
   );
 
   const { gpusPerNode, gpusPerTask, gpusPerSocket, tasksPerGpu, cpusPerTask = 1 } = request;
@@ -102,7 +105,7 @@ function roomOn(
   const tasks = Math.min(
     request.overcommits ? Infinity : share(cpus, cpusPerTask),
     share(gpus, countOf(gpusPerTask)),
-    tasksPerGpu ? gpus * tasksPerGpu : Infinity,
+    tasksPerGpu ? (countOf(gpusPerNode) || gpus) * tasksPerGpu : Infinity,
   );
   const leastTasks = request.tasksPerNode ?? (countOf(gpusPerNode) * (tasksPerGpu ?? 0) || 1);
   if (tasks < leastTasks || exceeds(request.cpusPerNode, cpus)) return undefined;

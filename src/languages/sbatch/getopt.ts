@@ -10,6 +10,7 @@ import {
 import { indexAt, type Span } from '../spans';
 import { closest, didYouMean, isNear } from '../spelling';
 import { OPTION_BY_LETTER, OPTION_BY_NAME, OPTIONS, type OptionSpec } from './options';
+import { explainStrays } from './strayWords';
 import { tailOf, type Word } from './words';
 
 /** One use of an option. Its span is the name as it was written. */
@@ -77,7 +78,12 @@ class Reader {
     const names = matches.slice(0, 6).map(({ name }) => `--${name}`);
     const message = `${cited(`--${prefix}`)} could be ${names.join(' or ')}. Write the name in full.`;
     if (everywhere.length > 1) {
-      this.findings.push(error('ambiguous-option', span, message));
+      const meant = EXPECTED_NAMES.get(prefix);
+      const { advice, fix } = meant ? didYouMean(span, `--${meant}`) : {};
+      const said = advice
+        ? `${cited(`--${prefix}`)} is the start of several options. ${advice}`
+        : message;
+      this.findings.push(error('ambiguous-option', span, said, fix));
       return undefined;
     }
     const [spec] = everywhere;
@@ -96,7 +102,11 @@ class Reader {
       const letter = word.text.charAt(index);
       const spec = OPTION_BY_LETTER.get(letter);
       if (!spec) {
-        const message = `sbatch has no option ${cited(`-${letter}`)}. Check its case, or write the long name.`;
+        const advice =
+          letter === 'l'
+            ? 'That is for PBS. Here use --nodes, --cpus-per-task, --mem and --time.'
+            : 'Check its case, or write the long name.';
+        const message = `sbatch has no option ${cited(`-${letter}`)}. ${advice}`;
         this.findings.push(error('unknown-option', word, message));
         this.skipValues(word);
         return;
@@ -132,28 +142,18 @@ class Reader {
   }
 
   private readStray(word: Word): void {
-    const span = { start: word.start, end: this.skipValues(word).end };
+    const from = this.next;
+    this.skipValues(word);
     const last = this.options.at(-1);
     const before = last && this.shareLine(last.value ?? last, word) ? last : undefined;
-    const fault = `${cited(word)} is not an option, so sbatch refuses the script.`;
-    if (before?.spec.takes === 'optional-value' && !before.value) {
-      const joined = `--${before.spec.name}=${word.raw}`;
-      const fix = replaceWith({ start: before.start, end: word.end }, joined);
-      this.findings.push(error('stray-word', span, `${fault} Attach this value with "=".`, fix));
-    } else {
-      const advice = 'Quote a value that holds spaces, and start a comment with #.';
-      this.findings.push(error('stray-word', span, `${fault} ${advice}`));
-    }
+    this.findings.push(explainStrays([word, ...this.words.slice(from, this.next)], before));
   }
 
-  /** Passes over the plain words that follow on a line, and returns the last word read. */
-  private skipValues(from: Word): Word {
-    let last = from;
+  /** Passes over the plain words that follow on a line. */
+  private skipValues(from: Word): void {
     for (let word = this.words[this.next]; word; word = this.words[++this.next]) {
       if (word.text.startsWith('-') || !this.shareLine(from, word)) break;
-      last = word;
     }
-    return last;
   }
 
   private shareLine(a: Span, b: Span): boolean {
@@ -168,12 +168,14 @@ const EXPECTED_NAMES = new Map(
     'cpus-per-node': 'mincpus',
     cwd: 'chdir',
     email: 'mail-user',
+    gpu: 'gpus',
     include: 'nodelist',
     'mem-per-node': 'mem',
     memory: 'mem',
     name: 'job-name',
     ncpus: 'cpus-per-task',
     ngpus: 'gpus',
+    ntask: 'ntasks',
     queue: 'partition',
     stderr: 'error',
     stdout: 'output',

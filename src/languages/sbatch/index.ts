@@ -1,3 +1,4 @@
+import { distinctBy } from '../../base/lists';
 import type { Finding } from '../findings';
 import type { Context, Language, Source } from '../language';
 import { scanShell, type ShellCommand } from '../shell';
@@ -9,7 +10,7 @@ import { checkRequest } from './checkRequest';
 import { checkSite } from './checkSite';
 import { complete } from './complete';
 import { hints, hover, outline } from './explain';
-import { parseScript, type Script } from './script';
+import { parseScript, withInherited, type Script } from './script';
 
 const PROSE = /\.(md|markdown|rst|html?|ipynb|tex)$/i;
 const SHELL_FILE = /\.(sh|bash|job|sl|batch|sub)$/i;
@@ -41,7 +42,10 @@ function recognises(path: string, text: string): boolean {
 function check(source: Source, { site, cluster }: Context): Finding[] {
   const script = parseScript(source.text);
   const { commands, comments } = shellOf(script);
-  const requests = script.components.flatMap((part) => checkRequest(part, { site, cluster }));
+  const requests = distinctBy(
+    withInherited(script.components).flatMap((part) => checkRequest(part, { site, cluster })),
+    ({ span, message }) => `${span.start} ${message}`,
+  );
   const isSiteOption = ({ code, span }: Finding): boolean =>
     code === 'unknown-option' &&
     (cluster?.facts.options.includes(source.text.slice(span.start, span.end)) ?? false);

@@ -96,6 +96,19 @@ function oldMark(mark: Span): Finding {
   return warning('option-syntax', mark, message, replaceWith(mark, '#SBATCH'));
 }
 
+/** What a later part of a heterogeneous job keeps from an earlier one, and a check depends on. */
+const HANDED_ON = ['account', 'qos', 'time', 'time-min', 'mem', 'exclude', 'clusters'];
+
+/** Each part with all that holds for it. */
+export function withInherited(components: readonly Component[]): Component[] {
+  const kept = new Map<string, Option>();
+  return components.map((component) => {
+    const final = new Map([...kept, ...component.final]);
+    for (const [name, option] of final) if (HANDED_ON.includes(name)) kept.set(name, option);
+    return { ...component, final };
+  });
+}
+
 export function valueOf(component: Component, name: string): Word | undefined {
   return component.final.get(name)?.value;
 }

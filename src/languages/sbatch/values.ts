@@ -223,14 +223,17 @@ const VALUE_TYPES: Readonly<Record<string, ValueType>> = {
     expected: 'append or truncate',
     choices: { append: 'Add to the file', truncate: 'Empty the file first' },
   },
-  sharing: oneOf(
-    {
-      user: 'Share only with your own jobs',
-      mcs: 'Share only within your security category',
-      topo: 'Take whole segments of the network (newer versions)',
-    },
-    ...['exclusive', 'oversubscribe', 'allocation', 'none', 'node', ''],
-  ),
+  sharing: {
+    ...oneOf(
+      {
+        user: 'Share only with your own jobs',
+        mcs: 'Share only within your security category',
+        topo: 'Take whole segments of the network (newer versions)',
+      },
+      ...['exclusive', 'oversubscribe', 'allocation', 'none', 'node', ''],
+    ),
+    expected: 'no value for whole nodes, or else user, mcs or topo',
+  },
   hint: {
     ...oneOf({
       nomultithread: 'One thread on each core',

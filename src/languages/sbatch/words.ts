@@ -31,7 +31,11 @@ export function splitLine(line: Fragment): SplitLine {
     index = end;
 
     if (text[from] === ':') {
-      const message = 'sbatch refuses a word that starts with a colon. Remove it, or quote it.';
+      const advice =
+        word === ':'
+          ? 'Remove it. The parts of a heterogeneous job have a line "#SBATCH hetjob" between them.'
+          : 'Remove it, or quote it.';
+      const message = `sbatch refuses a word that starts with a colon. ${advice}`;
       findings.push(error('stray-word', raw, message));
     } else if (openQuote !== undefined) {
       const message = 'This quote is never closed. A directive has to end on its own line.';

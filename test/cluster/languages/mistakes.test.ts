@@ -1,12 +1,15 @@
 import assert from 'node:assert/strict';
 import { KnownFacts } from '../../../src/features/editing/knownFacts';
 import type { Finding } from '../../../src/languages/findings';
+import type { Context } from '../../../src/languages/language';
 import { sbatch } from '../../../src/languages/sbatch';
 import { markRefusal } from '../../../src/languages/sbatch/refusal';
-import { onLogin } from '../../support/lab';
+import { soon } from '../../support/eventually';
+import { asRoot, onLogin } from '../../support/lab';
 import { findingsOf, offeredFixes } from '../../support/languages';
 import { Laptop } from '../../support/laptop';
 import { casesFor, sbatchWith, unmarked, type Case } from '../../support/mistakes/compare';
+import { scriptOf } from '../../support/mistakes/scripts';
 import { SMALL, STRICT, STRICT_CONFIG, strictCluster } from '../../support/mistakes/shapes';
 
 /** With a seed of your own, the figures are printed. */
@@ -23,12 +26,14 @@ for (const [shape, config] of [
     const judge = sbatchWith(config);
     if (shape === STRICT) strictCluster();
 
-    async function compare(count: number): Promise<void> {
+    async function contextNow(): Promise<Context> {
       await onLogin('echo "export SLURM_CONF=$1" >.bash_profile', config);
       const known = new KnownFacts(laptop.storage, laptop.workbench.log);
-      const context = {
-        cluster: { name: shape.name, facts: (await known.refresh(laptop.cluster))! },
-      };
+      return { cluster: { name: shape.name, facts: (await known.refresh(laptop.cluster))! } };
+    }
+
+    async function compare(count: number): Promise<void> {
+      const context = await contextNow();
       const seeds = Array.from({ length: count }, (_, index) => `${SEED ?? 'usual'} ${index}`);
       const cases = await casesFor(shape, seeds, judge);
       const marksOf = ({ text }: Case): Finding[] => findingsOf(sbatch, text, context);
@@ -83,6 +88,44 @@ for (const [shape, config] of [
 
     it('are marked where sbatch refuses them, and are no errors where it does not', () =>
       compare(80));
+
+    if (shape === STRICT)
+      it("are marked in the later parts of a job, on whole cores and at an account's limits", async () => {
+        await asRoot(
+          'login',
+          'sacctmgr -i modify user researcher account=vision cluster=strict set MaxWall=600 MaxTRES=cpu=100',
+        );
+        try {
+          const context = await contextNow();
+          const texts = [
+            ['-A vision', 'hetjob', '-p bigmem'],
+            ['-t 120', 'hetjob', '-p express'],
+            ['--mem=4G', 'hetjob', '--mem-per-cpu=1G'],
+            ['--mem-per-cpu=1G', 'hetjob', '--mem=4G'],
+            ['--mem-per-cpu=100G'],
+            ['--mem-per-cpu=100G --hint=nomultithread'],
+            ['-p accel --gres=gpu:1 --ntasks-per-gpu=4 -n 16'],
+            ['-A vision -q normal -t 600'],
+            ['-A vision -q normal -t 601'],
+            ['-A vision -q normal -p accel -n 101'],
+          ].map(scriptOf);
+          const marked = texts.filter((text) => findingsOf(sbatch, text, context).length > 0);
+          assert.equal(marked.length, 6);
+          // The controller hears of the new limits a moment later.
+          await soon('sbatch refuses those that are marked', async () => {
+            const answers = await judge(texts);
+            assert.deepEqual(
+              marked,
+              texts.filter((_, index) => answers[index] !== ''),
+            );
+          });
+        } finally {
+          await asRoot(
+            'login',
+            'sacctmgr -i modify user researcher account=vision cluster=strict set MaxWall=-1 MaxTRES=cpu=-1',
+          );
+        }
+      });
 
     it('are so in thousands of scripts #full', function () {
       this.timeout(900_000);

@@ -163,3 +163,39 @@ describe('the name that a word is a slip for', () => {
     ],
   );
 });
+
+describe('the fix for a value that is split or misnamed', () => {
+  examples(
+    (rest: string) =>
+      offeredFixes(sbatch, script(rest)).map(({ text }) => /#SBATCH (.*)/.exec(text)![1]),
+    [
+      ['--mem=16 GB', ['--mem=16G']],
+      ['--time=1 day', ['--time=1-00:00:00']],
+      ['--gres=gpu: 1', ['--gres=gpu:1']],
+      ['--mail-type=BEGIN, END -n 2', ['--mail-type=BEGIN,END -n 2']],
+      ['-J my first job', ['-J "my first job"']],
+      ['-n 4 // four ranks', ['-n 4 # // four ranks']],
+      ['--ntask=4', ['--ntasks=4']],
+      ['--gpu=1', ['--gpus=1']],
+      ['-n 4 ranks', []],
+      ['-J a time=5', []],
+      ['--mem=16 cores', []],
+    ],
+  );
+});
+
+describe("the fix for a mount's flags keeps it read-only", () => {
+  examples(
+    (flags: string) =>
+      offeredFixes(edf, `image = "a"\nmounts = ["/a:/b:${flags}"]\n`).map(
+        ({ text }) => /b:(.*)"/.exec(text)![1],
+      ),
+    [
+      ['ro private', ['ro+private']],
+      ['ro|private', ['ro+private']],
+      ['ro-private', ['ro+private']],
+      ['roprivate', []],
+      ['read-only', ['ro']],
+    ],
+  );
+});

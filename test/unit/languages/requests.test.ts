@@ -155,3 +155,41 @@ describe('a script without --wait', () => {
     ],
   );
 });
+
+describe('what a mark tells a beginner', () => {
+  const facts: ClusterFacts = {
+    ...TOLD,
+    accounts: [{ account: 'science', qos: ['normal', 'short'], maxMinutes: 60, most: 'cpu=4' }],
+    qosLimits: [{ name: 'short', maxMinutes: 120 }],
+    settings: { version: 22.05, enforcedLimits: 'ALL', enforcesAccounts: true },
+    partitions: [{ ...OPEN, name: 'wide', isClosed: true }],
+  };
+  examples(
+    (rest: string) => findingsOf(sbatch, script(rest), on(facts)).map(({ message }) => message),
+    [
+      ['-G 1', ['Partition cpu of alps has no GPUs. Use --partition with gpu:shared.']],
+      ['-p big', ['alps has no partition "big". Use one of: cpu, gpu:shared.']],
+      ['-q cpu', ['"cpu" is a partition, and no QOS of yours. Choose it with --partition.']],
+      ['-w g1', ["Partition cpu of alps can't give --nodelist=g1. Its nodes are c[01-02]."]],
+      ['-N 1:ppn=8', ['--nodes takes a count, or a rising range such as 2-4, not "1:ppn=8".']],
+      [
+        '-c 2 --mem-per-cpu=40G',
+        [
+          'Partition cpu of alps has 64G of memory on a node at most, and 2 CPUs with this much each need 80G. Ask for less.',
+        ],
+      ],
+      [
+        '-t 3-0 --time-min=30',
+        ['Partition cpu of alps allows 2 days at most, so this job would not start.'],
+      ],
+      ['-c 5', ['The account "science" allows 4 CPUs at most, and this job asks for 5.']],
+      [
+        '-q normal -t 90',
+        ['The account "science" allows 1 hour at most, so this job would not start.'],
+      ],
+      // The limit of a QOS overrules the account's, and the default QOS is not known.
+      ['-q short -t 90', []],
+      ['-t 90', []],
+    ],
+  );
+});

@@ -12,6 +12,7 @@ import { describeCheck, pickJobTemplate } from '../../../../src/features/editing
 import { sbatch } from '../../../../src/languages/sbatch';
 import { TEMPLATES } from '../../../../src/languages/sbatch/templates';
 import { STARTERS } from '../../../../src/languages/starters';
+import { eventually } from '../../../support/eventually';
 import { asRoot, HOME, liveJobs, onLogin } from '../../../support/lab';
 import { findingsOf, labelsAt, summaries, withDefaults } from '../../../support/languages';
 import { Laptop } from '../../../support/laptop';
@@ -72,6 +73,35 @@ describe("a cluster's facts for the editor", () => {
     const { clusters } = laptop.openWindow();
     clusters.configure([renamed(offline.config, 'grete')]);
     assert.deepEqual(await known().get(clusters.get('grete')), stored);
+  });
+
+  it('take one round trip, with the queries that admins are told of', async () => {
+    const { cluster } = laptop;
+    await cluster.connect();
+    const run = cluster.run.bind(cluster);
+    const asked: string[] = [];
+    let answer = (): void => {};
+    const held = new Promise<void>((resolve) => (answer = resolve));
+    cluster.run = async (command, signal) => {
+      const label = command.label ?? command.argv.join(' ');
+      // A login also surveys the storage.
+      if (/^(s[a-z]+ |edf)/.test(label)) asked.push(label);
+      await held;
+      return run(command, signal);
+    };
+    const reading = known().get(cluster);
+    await eventually(
+      'all are asked before any is answered',
+      async () => asked.length >= 10,
+    ).finally(answer);
+    await reading;
+    assert.deepEqual(asked.sort(), [
+      'edf-names',
+      ...['associations', 'qos', 'user'].map((subject) => `sacctmgr show ${subject}`),
+      'sbatch --help',
+      ...['config', 'licenses', 'partition', 'reservation'].map((one) => `scontrol show ${one}`),
+      'sinfo --all --exact',
+    ]);
   });
 
   it('fill in job scripts that the scheduler accepts, with nothing queued or written', async () => {
