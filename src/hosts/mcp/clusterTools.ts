@@ -102,7 +102,7 @@ export const clusterTools = {
           condaNote: rules.condaNote,
           notes: rules.notes,
         },
-        accounts: own,
+        accounts: own.map((one) => ({ account: one.account, qos: one.qos, limits: one.limits })),
         accountLimits: shared.filter(({ limits }) => limits[0]),
         qosLimits: qos.filter(({ name }) => own.some((one) => one.qos.includes(name))),
         maintenance: maintenance.map(({ startsAt, endsAt }) => ({

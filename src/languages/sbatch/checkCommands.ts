@@ -3,7 +3,7 @@ import { edit, info, replaceWith, warning, type Finding } from '../findings';
 import { checkPlaceholders } from '../placeholders';
 import { programName, type ShellCommand } from '../shell';
 import { at, matchesIn, type Fragment } from '../spans';
-import { gpuRequests } from './quantities';
+import { gpuRequests } from './request';
 import { optionSpan, type Script } from './script';
 
 /** A container's start, from `apptainer exec` or `docker run` on. */

@@ -11,11 +11,10 @@ import {
   describeMinutes,
   formatLimit,
   formatMegabytes,
-  gpuRequests,
   limitMinutes,
   megabytes,
 } from './quantities';
-import { requestOf, totalsOf } from './request';
+import { gpuRequests, requestOf, totalsOf } from './request';
 import { GPU_OPTIONS } from './rivals';
 import { valueOf, type Component } from './script';
 import { itemsOf, type Word } from './words';

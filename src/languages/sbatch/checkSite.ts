@@ -7,7 +7,8 @@ import { accountNames, type ClusterFacts } from '../../slurm/facts';
 import { parseGpus } from '../../slurm/gpus';
 import { info, listed, replaceWith, warning, type Finding } from '../findings';
 import { at, lineAt, wholeLine } from '../spans';
-import { describeMinutes, formatLimit, gpuRequests, limitMinutes } from './quantities';
+import { describeMinutes, formatLimit, limitMinutes } from './quantities';
+import { gpuRequests } from './request';
 import { canonicalName, optionSpan, valueOf, type Component, type Script } from './script';
 
 /** None is an error, since the command line may add to the request, and a profile may be old. */

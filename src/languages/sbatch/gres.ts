@@ -3,27 +3,9 @@ import { gpuTypesOf, type ClusterFacts } from '../../slurm/facts';
 import { cited, listed, replaceWith, warning, type Finding } from '../findings';
 import type { Fragment } from '../spans';
 import { isNear } from '../spelling';
+import { COUNT, FOR_GPU, meantGpus, MODEL } from './gpuWords';
 import type { Component } from './script';
 import { itemsOf } from './words';
-
-const COUNT = /^[1-9]\d{0,2}$/;
-const FOR_GPU = /^(gpus?|nvidia|cuda)$/i;
-const MODEL = /^(([abhklptv]|gh|gb|mi)\d+[a-z]?|[gr]tx\w*)$/i;
-
-/** As `[type:]count`, if the words say that much and no more. */
-export function meantGpus(entry: string, types: readonly string[] = []): string | undefined {
-  const words = entry
-    .replace(/^gpus?[-_]?(?=\d|[a-z]\d)/i, '')
-    .replace(/^(\d+)x(?=[a-z])|(?<=\d)x(?=\d+$)/, '$1:')
-    .split(/[:=;/]/)
-    .filter((word) => word !== '' && !FOR_GPU.test(word));
-  const [count = '1', ...counts] = words.filter((word) => COUNT.test(word));
-  const [type, ...others] = words.filter((word) => !COUNT.test(word));
-  if (counts.length > 0 || others.length > 0 || entry.includes(',')) return undefined;
-  if (type === undefined) return /\d/.test(entry) ? count : undefined;
-  const isType = types.length > 0 ? types.includes(type) : MODEL.test(type);
-  return isType ? `${type}:${count}` : undefined;
-}
 
 /** Warnings, since a site may give a resource or a type any name. */
 export function checkGres({ final }: Component, facts?: ClusterFacts): Finding[] {

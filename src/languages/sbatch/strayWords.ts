@@ -1,9 +1,11 @@
 // Words in a directive that belong to no option, and what their writer meant.
 import { cited, error, replaceWith, type Finding } from '../findings';
-import { at, between } from '../spans';
-import type { Option } from './getopt';
+import { at, between, type Span } from '../spans';
+import type { OptionSpec } from './options';
 import { valueTypeOf } from './values';
 import type { Word } from './words';
+
+type Option = Span & { readonly spec: OptionSpec; readonly value: Word | undefined };
 
 /** Their values are free text, so more words can only be more of it. */
 const PHRASES = new Set(['job-name', 'comment']);
@@ -33,7 +35,7 @@ export function explainStrays(strays: readonly [Word, ...Word[]], before?: Optio
     const whole = between(before.value, span);
     const joined = joinedValue(before, parts);
     if (joined !== undefined)
-      return saying(`Write ${cited(joined)}, with no space.`, replaceWith(whole, joined));
+      return saying(`Write the value as ${cited(joined)}.`, replaceWith(whole, joined));
     if (PHRASES.has(before.spec.name) && !/["'\\=]/.test(parts.join(''))) {
       const fix = replaceWith(whole, `"${parts.join(' ')}"`, 'Put the value in quotes');
       return saying('A value with spaces needs quotes.', fix);

@@ -2,7 +2,7 @@ import { counted } from '../../base/text';
 import { formatBytes } from '../../base/units';
 import { closest } from '../spelling';
 import { isConstraint } from './constraint';
-import { meantGpus } from './gres';
+import { meantGpus } from './gpuWords';
 import { correctMoment, isMoment } from './moments';
 import type { OptionSpec } from './options';
 import {

@@ -98,7 +98,7 @@ describe('hpc.toml in the editor', function () {
     await expectProblems(editor, 'hpc-toml-problems', [
       /\$SCRATCH" is not expanded/,
       /no run "prepar"/,
-      /2 such GPUs at most/,
+      /2 GPUs at most/,
     ]);
     await editor.line(/--lr/).getByText('{lr}').hover();
     await editor.page.locator('.monaco-hover').getByText('0.001, 0.0003').waitFor();

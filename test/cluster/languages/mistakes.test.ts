@@ -89,43 +89,58 @@ for (const [shape, config] of [
     it('are marked where sbatch refuses them, and are no errors where it does not', () =>
       compare(80));
 
-    if (shape === STRICT)
-      it("are marked in the later parts of a job, on whole cores and at an account's limits", async () => {
-        await asRoot(
-          'login',
-          'sacctmgr -i modify user researcher account=vision cluster=strict set MaxWall=600 MaxTRES=cpu=100',
+    if (shape === STRICT) {
+      it('are marked in the later parts of a job, and on whole cores #full', async () => {
+        const context = await contextNow();
+        const texts = [
+          ['-A vision', 'hetjob', '-p bigmem'],
+          ['-t 120', 'hetjob', '-p express'],
+          ['--mem=4G', 'hetjob', '--mem-per-cpu=1G'],
+          ['--mem-per-cpu=1G', 'hetjob', '--mem=4G'],
+          ['--mem-per-cpu=100G'],
+          ['--mem-per-cpu=100G --hint=nomultithread'],
+          ['-p accel --gres=gpu:1 --ntasks-per-gpu=4 -n 16'],
+        ].map(scriptOf);
+        const answers = await judge(texts);
+        const refused = texts.filter((_, index) => answers[index] !== '');
+        assert.equal(refused.length, 4);
+        assert.deepEqual(
+          texts.filter((text) => findingsOf(sbatch, text, context)[0]),
+          refused,
         );
+      });
+
+      it("are marked where an account's limit keeps an accepted job waiting #full", async () => {
+        const limit = (wall: number, cpus: number): Promise<string> =>
+          asRoot(
+            'login',
+            `sacctmgr -i modify user researcher account=vision cluster=strict set MaxWall=${wall} MaxTRES=cpu=${cpus}`,
+          );
+        const there = (script: string, ...words: string[]): Promise<string> =>
+          onLogin(`export SLURM_CONF=${config}; ${script}`, ...words);
+        await limit(600, 8);
         try {
           const context = await contextNow();
-          const texts = [
-            ['-A vision', 'hetjob', '-p bigmem'],
-            ['-t 120', 'hetjob', '-p express'],
-            ['--mem=4G', 'hetjob', '--mem-per-cpu=1G'],
-            ['--mem-per-cpu=1G', 'hetjob', '--mem=4G'],
-            ['--mem-per-cpu=100G'],
-            ['--mem-per-cpu=100G --hint=nomultithread'],
-            ['-p accel --gres=gpu:1 --ntasks-per-gpu=4 -n 16'],
-            ['-A vision -q normal -t 600'],
-            ['-A vision -q normal -t 601'],
-            ['-A vision -q normal -p accel -n 101'],
-          ].map(scriptOf);
-          const marked = texts.filter((text) => findingsOf(sbatch, text, context).length > 0);
-          assert.equal(marked.length, 6);
-          // The controller hears of the new limits a moment later.
-          await soon('sbatch refuses those that are marked', async () => {
-            const answers = await judge(texts);
-            assert.deepEqual(
-              marked,
-              texts.filter((_, index) => answers[index] !== ''),
-            );
-          });
-        } finally {
-          await asRoot(
-            'login',
-            'sacctmgr -i modify user researcher account=vision cluster=strict set MaxWall=-1 MaxTRES=cpu=-1',
+          await soon('the controller has the limits', async () =>
+            assert.match(await there('scontrol show assoc_mgr flags=assoc'), /MaxWallPJ=600/),
           );
+          for (const [option, reason] of [
+            ['-t 601', 'AssocMaxWallDurationPerJobLimit'],
+            ['-n 10', 'AssocMaxCpuPerJobLimit'],
+          ] as const) {
+            const text = scriptOf([`-A vision -q normal ${option}`]);
+            assert.match(findingsOf(sbatch, text, context)[0]!.message, /^The account "vision"/);
+            const id = await there('printf %s "$1" | sbatch --parsable', text);
+            await soon(reason, async () =>
+              assert.equal(await there(`squeue -h -j ${id} -o %r`), reason),
+            );
+          }
+        } finally {
+          await there('scancel --me');
+          await limit(-1, -1);
         }
       });
+    }
 
     it('are so in thousands of scripts #full', function () {
       this.timeout(900_000);

@@ -193,3 +193,15 @@ describe('what a mark tells a beginner', () => {
     ],
   );
 });
+
+describe('the later parts of a heterogeneous job', () => {
+  examples(
+    (lines: string) => summaries(sbatch, scriptOf(lines.split('; ')), on(TOLD)),
+    [
+      ['-t 60; hetjob; -p gpu:shared', ['warning over-limit: 60']],
+      ['-t 60; hetjob; -p gpu:shared -t 5', []],
+      ['-A nope; hetjob; -n 1', ['warning not-on-cluster: nope']],
+      ['--mem=4G; hetjob; --mem-per-cpu=1G', ['warning conflicting-options: --mem-per-cpu=1G']],
+    ],
+  );
+});

@@ -84,8 +84,8 @@ describe("a cluster's facts for the editor", () => {
     const held = new Promise<void>((resolve) => (answer = resolve));
     cluster.run = async (command, signal) => {
       const label = command.label ?? command.argv.join(' ');
-      // A login also surveys the storage.
-      if (/^(s[a-z]+ |edf)/.test(label)) asked.push(label);
+      // A login also reads the queue and the storage.
+      if (/^(sinfo|sacctmgr|scontrol|sbatch|edf)/.test(label)) asked.push(label);
       await held;
       return run(command, signal);
     };
