@@ -129,6 +129,18 @@ export function submitLine(jobId: string): RemoteCommand<string | undefined> {
   );
 }
 
+/** The same for several jobs and arrays, by the ids of their rows. */
+export function submitLines(
+  plainIds: readonly string[],
+  cluster: SlurmCluster,
+): RemoteCommand<[id: string, line: string][] | undefined> {
+  const options = ['--allocations', `--jobs=${plainIds.join()}`, ...clusterOption(cluster)];
+  const command = sacct(options, ['JobID', 'SubmitLine'], (rows) =>
+    Array.from(rows, (row): [string, string] => [idOn(cluster, row.JobID), row.SubmitLine]),
+  );
+  return { ...command, encoding: 'zip' };
+}
+
 /** From Slurm 24.05 on. */
 export function logPatterns(
   jobId: string,

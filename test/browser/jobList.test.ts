@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
-import { soon } from '../support/eventually';
+import { eventually, soon } from '../support/eventually';
 import { asNextflow, asSnakemake, sbatchScript } from '../support/jobs';
 import { onLogin, sbatch, untilState } from '../support/lab';
+import { startSnakemake, untilFile } from '../support/snakemake';
 import { chooseOnRow, createFile, onFile, refreshJobs, submittedJob } from '../support/steps';
 import { FOLLOW_SYSTEM, inEachTheme } from '../support/themes';
 import { walk } from '../support/walk';
@@ -16,6 +17,7 @@ describe('the list of jobs in a narrow sidebar #full', function () {
     await editor.page.keyboard.press('F1');
     await editor.quickInput.locator('.quick-input-box input').fill(`>HPC: ${text}`);
     await editor.quickInput.getByRole('option', { name: first }).first().waitFor();
+    await editor.screenshot(`list-palette-${text}`);
     const entries = await editor.quickInput.getByRole('option').allInnerTexts();
     await editor.page.keyboard.press('Escape');
     return entries;
@@ -96,11 +98,33 @@ describe('the list of jobs in a narrow sidebar #full', function () {
     await editor.closeMenu();
     await chooseOnRow(editor, /fit\s*Running/, 'Show Job Details', editor.line(/JobName=fit/));
     await inPalette('Release', 'Release Job');
+    await inPalette('Jobs', 'Cancel Jobs');
     await editor.runCommand('HPC: Act on a Job');
     await editor.pick(/^\d+ fit$/);
     await editor.quickInput.getByPlaceholder('What to do?').fill('script');
     await editor.pick('Show Job Script');
     await editor.line(/SBATCH.-J.fit/).waitFor();
+  });
+
+  it('heads the menu with what fits each state', async () => {
+    const heads: [string, RegExp, string[]][] = [
+      ['pending', /^\d+ train_/, ['Open Job Page', 'Hold Job', 'Change Time Limit…', 'Cancel Job']],
+      ['held', /^\d+ plot/, ['Open Job Page', 'Release Job', 'Change Time Limit…', 'Cancel Job']],
+      ['failed', /^\d+ count/, ['Open Log', 'Open Job Page', 'Clear from List']],
+      [
+        'completed',
+        /^\d+ prepare/,
+        ['Open Log', 'Download Results…', 'Resubmit Job', 'Clear from List'],
+      ],
+    ];
+    for (const [state, row, head] of heads) {
+      await editor.openContextMenu(editor.row(row));
+      const entries = await editor.page.getByRole('menu').getByRole('menuitem').allInnerTexts();
+      assert.deepEqual(entries.map((text) => text.trim()).sort(), [...head, 'More'].sort());
+      await editor.openSubmenu();
+      await editor.screenshot(`list-menu-${state}`);
+      await editor.closeMenu();
+    }
   });
 
   it("cancels a workflow's jobs, and no others", async () => {
@@ -132,5 +156,28 @@ describe('the list of jobs in a narrow sidebar #full', function () {
     await editor.row('prepare').waitFor();
     await editor.view('Jobs').getByText('No jobs').waitFor({ state: 'hidden' });
     await editor.screenshot('list-restored');
+  });
+
+  it('follows real Snakemake to its end, which a reload does not tell again', async function () {
+    this.timeout(400_000);
+    await editor.runCommand('HPC: Clear Finished Jobs');
+    await startSnakemake('atac', '--cluster sbatch');
+    await eventually(
+      'both run',
+      async () => (await onLogin('squeue -h --me -t R | wc -l')) === '2',
+    );
+    await refreshJobs(editor);
+    await editor.row(/^atac\s*2 running · Snakemake/).click();
+    await editor.row(/^\d+ align\s*Running/).waitFor();
+    await onLogin('touch atac/{go,last}');
+    await untilFile('atac/ended');
+    await refreshJobs(editor);
+    await editor.notification('Workflow atac on hlrn completed with 4 of 4 steps done.').waitFor();
+    await inEachTheme(editor, 'list-snakemake');
+    await editor.reload();
+    await refreshJobs(editor);
+    await editor.row(/^atac\s*3 completed/).waitFor();
+    await editor.runCommand('Notifications: Show Notifications');
+    assert.doesNotMatch(await editor.page.locator('.notifications-center').innerText(), /atac/);
   });
 });

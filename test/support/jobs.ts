@@ -90,10 +90,10 @@ export function aJob(changes: Partial<Job> = {}): Job {
 /** With the options of Snakemake's Slurm executor. `job` is as in `align_wildcards_s1`. */
 export function asSnakemake(job: string, body: string, ...options: string[]): Promise<string> {
   return onLogin(
-    'mkdir -p rnaseq; cd rnaseq; sbatch --parsable --export=ALL --wrap "$@"',
+    'mkdir -p rnaseq; cd rnaseq; sbatch --parsable "${@:2}" -D "$PWD" --wrap="$1"',
     body,
-    '--job-name=3f2b8c1e-9d4a-4c6b-8e1f-0a2b3c4d5e6f',
-    `--comment=rule_${job}`,
+    ...['--job-name', '3f2b8c1e-9d4a-4c6b-8e1f-0a2b3c4d5e6f', '--output', '%j.log'],
+    ...['--export=ALL', '--comment', `rule_${job}`],
     ...options,
   );
 }

@@ -8,6 +8,7 @@ import which from 'which';
 import { benchTable } from './benchTable';
 import { prepareBrowser } from './browser';
 import { findDesktop } from './desktop';
+import { installSnakemake } from './debianTree';
 import {
   installApps,
   installCondaPackage,
@@ -58,6 +59,7 @@ async function installRuntimes(): Promise<string | undefined> {
     (await installApps()) ??
     (await installCondaPackage('podman')) ??
     (await installOldDebugpy()) ??
+    (await installSnakemake()) ??
     installCondaPackage('singularityce', 'singularity')
   );
 }

@@ -6,6 +6,7 @@ import { formatBytes, totalSize } from '../../base/units';
 import type { Cluster } from '../../cluster/cluster';
 import { submittedId } from '../../slurm/job';
 import { stateInWords } from '../../slurm/reasons';
+import { nameOf } from '../jobs/workflows';
 import { answered, type Dialogs } from '../shared/dialogs';
 import { confirmRoom } from '../storage/questions';
 import { isProgram } from './project/content';
@@ -172,7 +173,7 @@ export function sendQuestions(
           lines(
             jobs.map(
               (job) =>
-                `Job ${submittedId(job.id)}: ${job.name.slice(0, 80)} (${stateInWords(job.state)})`,
+                `Job ${submittedId(job.id)}: ${nameOf(job).slice(0, 80)} (${stateInWords(job.state)})`,
             ),
           ),
           `Your changes:\n${lines(paths)}`,

@@ -3,6 +3,7 @@ import type { Cluster } from '../../cluster/cluster';
 import { accountNames } from '../../slurm/facts';
 import type { Job } from '../../slurm/job';
 import { describeJob } from '../jobs/describe';
+import { nameOf } from '../jobs/workflows';
 import type { Choice, Dialogs } from './dialogs';
 import type { Step } from './steps';
 
@@ -20,7 +21,7 @@ export function clusterChoice(cluster: Cluster): Choice<Cluster> {
 }
 
 export function jobChoice(job: Job): Choice<Job> {
-  return { label: `${job.id} ${job.name}`, description: describeJob(job), value: job };
+  return { label: `${job.id} ${nameOf(job)}`, description: describeJob(job), value: job };
 }
 
 /** The user's accounts, as a job names them. */

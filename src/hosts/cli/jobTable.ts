@@ -1,5 +1,6 @@
 import { formatDuration } from '../../base/units';
 import { describeWait, standingOf, type Standing } from '../../features/jobs/describe';
+import { nameOf } from '../../features/jobs/workflows';
 import { isPending, type Job } from '../../slurm/job';
 import { table, type Colour } from './output';
 
@@ -19,7 +20,7 @@ export function jobTable(jobs: readonly Job[]): string[] {
   return table<Job>(
     [
       { title: 'Id', text: ({ id }) => id },
-      { title: 'Name', text: ({ name }) => name, yields: true },
+      { title: 'Name', text: nameOf, yields: true },
       {
         title: 'State',
         text: ({ state, exitCode }) => (exitCode ? `${state} (${exitCode})` : state),

@@ -11,6 +11,7 @@ import {
 } from '../../features/agents/operations';
 import { describeCounts, describeJob } from '../../features/jobs/describe';
 import { loadFinishedJobs } from '../../features/jobs/operations';
+import { nameOf } from '../../features/jobs/workflows';
 import { describeNotice } from '../../features/runs/notices';
 import { isLive, type Job } from '../../slurm/job';
 import { findCulprit } from '../headless/culprit';
@@ -54,7 +55,7 @@ export const jobTools = {
       const listed = history.jobs
         .filter((job) => isLive(job) || (job.endTime ?? job.submitTime ?? 0) >= since)
         .sort((a, b) => parseInt(b.id, 10) - parseInt(a.id, 10))
-        .map((job) => ({ ...jobData(job), name: job.name, isYours: isOwn(job) }));
+        .map((job) => ({ ...jobData(job), name: nameOf(job), isYours: isOwn(job) }));
       return paged(listed, input.offset);
     },
   ),
@@ -95,7 +96,7 @@ export const jobTools = {
       const { job, diagnosis, notices = [], usage } = await explainAsAgent(agent, id);
       return {
         ...jobData(job),
-        name: job.name,
+        name: nameOf(job),
         ...(diagnosis && { ...diagnosis, fixes: diagnosis.fixes.map(({ title }) => title) }),
         notes: [note ?? [], notices.map(describeNotice)].flat(),
         usage,

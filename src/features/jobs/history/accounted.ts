@@ -1,16 +1,21 @@
 import { unlessRefused } from '../../../base/errors';
-import { eachInSlices } from '../../../base/slices';
+import { eachInSlices, mapInSlices } from '../../../base/slices';
 import { noteIfTooWide, widestQuery } from '../../../cluster/accounting';
 import type { Cluster } from '../../../cluster/cluster';
-import type { SlurmCluster } from '../../../slurm/clusterIds';
+import { familiesOf, familyId } from '../../../slurm/arrays';
+import { bySlurmCluster, type SlurmCluster } from '../../../slurm/clusterIds';
 import type { Job } from '../../../slurm/job';
-import { finishedJobs } from '../../../slurm/sacct';
+import { finishedJobs, submitLines } from '../../../slurm/sacct';
+import { lacksRule, withRuleFrom } from '../workflows';
 
 /** A query takes time to get there, and the clocks of a site's hosts differ. */
 const MARGIN_SECONDS = 60;
 
 /** A site with a narrow limit wants little load, so older jobs are left unread. */
 const MAX_RANGES = 100;
+
+/** As many as the history keeps. Each of Snakemake's sbatch lines has over a kilobyte. */
+const MAX_LINES = 1000;
 
 export type Which = { readonly seconds: number } | { readonly id: string };
 
@@ -32,6 +37,32 @@ export async function readFinished(
     for (const jobs of answers.reverse()) await eachInSlices(jobs, (job) => found.set(job.id, job));
   }
   return found.values();
+}
+
+/** Finds the rules of those of Snakemake's jobs that were never `seen` in the queue. */
+export async function withRules(
+  cluster: Cluster,
+  jobs: readonly Job[],
+  seen: readonly Job[],
+): Promise<readonly Job[]> {
+  const unseen = new Set<string>();
+  await eachInSlices(jobs, (job) => {
+    if (!lacksRule(job)) return;
+    const id = familyId(job.id);
+    const known = familiesOf(seen).get(id);
+    if (!known?.some(({ isLogAssumed }) => !isLogAssumed)) unseen.add(id);
+  });
+  if (unseen.size === 0) return jobs;
+  const ids = [...unseen].sort((a, b) => parseInt(b) - parseInt(a)).slice(0, MAX_LINES);
+  const lines = new Map<string, string>();
+  for (const [slurmCluster, plainIds] of bySlurmCluster(ids)) {
+    const rows = await unlessRefused(cluster.run(submitLines(plainIds, slurmCluster)));
+    for (const [id, line] of rows ?? []) if (line) lines.set(familyId(id), line);
+  }
+  return mapInSlices(jobs, (job) => {
+    const line = lines.get(familyId(job.id));
+    return line ? withRuleFrom(line, job) : job;
+  });
 }
 
 /** How many seconds back one reading gets, by what the site has refused so far. */

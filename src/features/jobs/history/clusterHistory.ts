@@ -9,7 +9,7 @@ import { familiesOf, familyId, isRange, type Family } from '../../../slurm/array
 import { withComponentIds } from '../../../slurm/components';
 import { isLive, isPending, type Job } from '../../../slurm/job';
 import { readSeconds } from '../../../slurm/setup';
-import { readFinished, type Which } from './accounted';
+import { readFinished, withRules, type Which } from './accounted';
 import { asGone, fold, newest, without, withoutEmptyRanges, withWhatWasSeen } from './merge';
 import { movedOn } from './phases';
 
@@ -111,7 +111,7 @@ export class ClusterHistory {
   async read(which: Which): Promise<boolean> {
     const jobs = await readFinished(this.cluster, which);
     this.lacksAccounting = !jobs;
-    if (jobs) await this.add(jobs);
+    if (jobs) await this.add(await withRules(this.cluster, await fold(jobs), this.jobs));
     return !this.lacksAccounting;
   }
 

@@ -40,6 +40,12 @@ export class JobEvents {
       .map(({ family }) => family);
   }
 
+  /** Whether no window has claimed this event before. */
+  async claimOnce({ config }: Cluster, event: string): Promise<boolean> {
+    const key = `${config.host} ${event}`;
+    return !(await this.add([key])).has(key);
+  }
+
   /** For a job whose start and end are reported in some other way. */
   async mute(cluster: Cluster, jobId: string): Promise<void> {
     await this.add([muteKey(cluster, jobId)]);
@@ -71,7 +77,7 @@ function eventKey({ config }: Cluster, family: Family, phase: Phase | 'cancelled
   return `${config.host} ${familyId(family[0].id)} ${lastSubmitTime(family)} ${phase}`;
 }
 
-/** A workflow is news once a day, since all of Nextflow's runs in one folder look like one. */
+/** A workflow is news once a day, since all runs in one folder may look like one. */
 function workflowKey({ config }: Cluster, family: Family): string | undefined {
   const workflow = workflowOf(family[0]);
   return workflow && `${config.host} ${workflow.key} ${Math.floor(Date.now() / DAY_MS)}`;

@@ -20,6 +20,7 @@ import {
   type TargetRequest,
   type Targets,
 } from '../targets';
+import { workflowOf } from '../workflows';
 import type { JobServices } from './services';
 
 type Run = (services: JobServices, jobs: Targets, dialogs: Dialogs) => Promise<void>;
@@ -64,6 +65,9 @@ const single =
 const isAttached: Condition = ({ hasAlias = false }) => hasAlias;
 const hasScript = some(({ logPattern }) => logPattern !== null);
 const isUsersBatch = some((job) => job.logPattern !== null && !isAttachJob(job));
+const isOfWorkflow = some((job) => workflowOf(job)?.tool !== undefined);
+/** The script of a workflow's job is the tool's own wrapper, and we have no code of it. */
+const hasOwnCode: Condition = (subject) => isUsersBatch(subject) && !isOfWorkflow(subject);
 
 function openLog(stream?: Stream): Run {
   return ({ logs }, jobs, dialogs) =>
@@ -147,7 +151,10 @@ export const JOB_ACTIONS: readonly JobAction[] = [
   {
     command: 'hpc.downloadResults',
     title: 'Download Results…',
-    menu: { group: '1_open@5', when: isUsersBatch },
+    menu: {
+      group: '1_open@5',
+      when: (subject) => isUsersBatch(subject) && !subject.rows.every(isPending),
+    },
     page: {
       part: 'header',
       label: 'Download Results',
@@ -179,7 +186,7 @@ export const JOB_ACTIONS: readonly JobAction[] = [
     command: 'hpc.compareCode',
     title: 'Compare Code with the Workspace',
     isJoined: true,
-    menu: { group: '3_with_code@1', when: isUsersBatch },
+    menu: { group: '3_with_code@1', when: hasOwnCode },
     page: { part: 'code' },
     run: async ({ workbench }, [job]) =>
       (await import('../../runs/vscode/compare')).compareWithWorkspace(workbench, job),
@@ -189,7 +196,7 @@ export const JOB_ACTIONS: readonly JobAction[] = [
     title: 'Compare with Another Job…',
     isJoined: true,
     takes: 'selection',
-    menu: { group: '3_with_code@2', when: isUsersBatch },
+    menu: { group: '3_with_code@2', when: hasOwnCode },
     page: { part: 'code', label: 'Compare with Another Job' },
     run: async ({ workbench }, [job, other]) =>
       (await import('../../runs/vscode/compare')).compareWithJob(workbench, job, other),
@@ -198,7 +205,7 @@ export const JOB_ACTIONS: readonly JobAction[] = [
     command: 'hpc.restoreCode',
     title: 'Restore Code to a Folder…',
     isJoined: true,
-    menu: { group: '3_with_code@3', when: isUsersBatch },
+    menu: { group: '3_with_code@3', when: hasOwnCode },
     page: { part: 'code', label: 'Restore Code' },
     run: async (services, [job]) =>
       (await import('../../runs/vscode/restore')).restoreCode(services, job),
@@ -227,7 +234,7 @@ export const JOB_ACTIONS: readonly JobAction[] = [
     command: 'hpc.debugJob',
     title: 'Debug Job on Cluster',
     appliesTo: some((job) => hasFailed(job) && job.logPattern !== null && !isAttachJob(job)),
-    menu: { group: '4_again@5' },
+    menu: { group: '4_again@5', when: hasOwnCode },
     page: { part: 'header', label: 'Debug on Cluster' },
     run: async ({ workbench }, [job]) =>
       (await import('../../debug/vscode/commands')).debugJob(workbench, job),
@@ -237,7 +244,7 @@ export const JOB_ACTIONS: readonly JobAction[] = [
     title: 'Save as a Run…',
     isJoined: true,
     appliesTo: isUsersBatch,
-    menu: { group: '4_again@4' },
+    menu: { group: '4_again@4', when: hasOwnCode },
     page: { part: 'code', label: 'Save as a Run' },
     run: async ({ workbench }, [job]) =>
       (await import('../../experiments/vscode/saveRun')).saveJobAsRun(workbench, job),
@@ -408,7 +415,11 @@ export function menuTags(subject: Subject): string[] {
   const live = subject.rows.filter(isLive);
   const standings = new Set((live[0] ? live : subject.rows).map(standingOf));
   const first = FIRST[STANDINGS.find((standing) => standings.has(standing)) ?? 'ended'];
-  const heading = first.filter((tag) => tags.includes(tag)).slice(0, MAX_FIRST);
+  // A workflow runs its own jobs again, and would not hear of ours.
+  const unfit = isOfWorkflow(subject) ? ['resubmit', 'rerunFailed'] : [];
+  const heading = first
+    .filter((tag) => tags.includes(tag) && !unfit.includes(tag))
+    .slice(0, MAX_FIRST);
   return [...tags, ...heading.map((tag) => `${tag}First`)];
 }
 

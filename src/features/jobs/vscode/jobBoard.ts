@@ -19,9 +19,10 @@ import { describeCounts } from '../describe';
 import type { ViewOptions } from '../arrangement';
 import type { ClearedJobs } from '../cleared';
 import type { Moves } from '../history/history';
+import { isComplete, WorkflowEnds } from '../history/workflowEnds';
 import { hasLog } from '../logs/jobLog';
 import { jobsView } from './jobsView';
-import { isNews, kindOf, newsOf, oneForEachJob } from './news';
+import { isEndNews, isNews, kindOf, newsOf, newsOfEnd, oneForEachJob } from './news';
 import { idleCommands, type Seen } from './palette';
 
 const SETTING = 'hpc.jobs.notify';
@@ -50,6 +51,7 @@ export class JobBoard implements vscode.Disposable {
     this.status.name = 'HPC Jobs';
     this.status.command = 'hpc.jobs.focus';
     const redrawStatus = debounce(() => this.drawStatus());
+    const ends = new WorkflowEnds(context);
     this.subscriptions = vscode.Disposable.from(
       redrawStatus,
       this.status,
@@ -58,8 +60,12 @@ export class JobBoard implements vscode.Disposable {
       context.agentLedger.watch(() => void context.quietly(this.readAgents())),
       view.onDidChangeVisibility(() => this.catchUp()),
       context.clusters.onDidChange(redrawStatus),
-      context.history.onDidMove((moves) => void context.quietly(announce(context, moves))),
-      context.history.onDidChange(() => {
+      context.history.onDidMove((moves) => {
+        ends.note(moves);
+        void context.quietly(announce(context, moves));
+      }),
+      context.history.onDidChange((cluster) => {
+        void context.quietly(announceEnds(ends, cluster));
         this.changes.fire();
         this.catchUp();
       }),
@@ -161,6 +167,17 @@ async function announce(context: RunContext, moves: Moves): Promise<void> {
       'Mute…': runCommand('workbench.action.openSettings', SETTING),
     },
   );
+}
+
+async function announceEnds(ends: WorkflowEnds, cluster: Cluster): Promise<void> {
+  if (!vscode.window.state.focused) await sleep(HEAD_START_MS);
+  const setting = vscode.workspace.getConfiguration().get(SETTING, 'all');
+  for (const end of await ends.claim(cluster, (one) => isEndNews(one, setting))) {
+    notify(isComplete(end) ? 'Information' : 'Warning', newsOfEnd(cluster.config.name, end), {
+      'Show Jobs': runCommand('hpc.jobs.focus'),
+      'Mute…': runCommand('workbench.action.openSettings', SETTING),
+    });
+  }
 }
 
 function actionsFor(cluster: string, family: Family): Buttons {

@@ -7,6 +7,7 @@ import { hasFailed, type Job } from '../../../slurm/job';
 import { isAttachJob } from '../../attach/ourJobs';
 import { describeCounts, describeState } from '../describe';
 import { phaseOf } from '../history/phases';
+import { isComplete, type WorkflowEnd } from '../history/workflowEnds';
 import { isFetchJob } from '../logs/fetch';
 import { nameOf, workflowOf } from '../workflows';
 
@@ -32,10 +33,25 @@ export function kindOf(family: Family): Kind {
 export function isNews(family: Family, setting: string): boolean {
   if (isAttachJob(family[0]) || isFetchJob(family[0])) return false;
   const kind = kindOf(family);
-  // A workflow's jobs come and go by the hundred, and none of them is known to be its last.
+  // A workflow's jobs come and go by the hundred. Its end is news of its own.
   if (kind !== 'failed' && workflowOf(family[0])) return false;
   if (kind === 'started' && family.some(startedAtOnce)) return false;
+  return isWanted(kind, setting);
+}
+
+export function isEndNews(end: WorkflowEnd, setting: string): boolean {
+  return isWanted(isComplete(end) ? 'ended' : 'failed', setting);
+}
+
+function isWanted(kind: Kind, setting: string): boolean {
   return KINDS_WANTED[setting]?.includes(kind) ?? true;
+}
+
+export function newsOfEnd(cluster: string, end: WorkflowEnd): string {
+  const subject = `Workflow ${end.workflow.name.slice(0, MAX_NAME_LENGTH)} on ${cluster}`;
+  if (!end.steps) return `${subject} stopped with no step done.`;
+  const count = `${end.steps.done} of ${counted(end.steps.all, 'step')} done`;
+  return `${subject} ${isComplete(end) ? 'completed' : 'stopped'} with ${count}.`;
 }
 
 function startedAtOnce(job: Job): boolean {

@@ -1,6 +1,7 @@
 import { oneLine } from '../../../base/text';
 import { describeJob } from '../../../features/jobs/describe';
 import { reportOn } from '../../../features/jobs/operations';
+import { nameOf } from '../../../features/jobs/workflows';
 import { describeNotice } from '../../../features/runs/notices';
 import { findCulprit } from '../../headless/culprit';
 import { jobId, type Subcommand } from '../command';
@@ -31,7 +32,7 @@ export const command: Subcommand<unknown, [string]> = {
       usage: usage ?? null,
     };
     session.print(data, () => [
-      oneLine(`Job ${job.id} (${job.name}): ${describeJob(job)}`),
+      oneLine(`Job ${job.id} (${nameOf(job)}): ${describeJob(job)}`),
       ...notices.flatMap((notice) => ['', oneLine(describeNotice(notice))]),
       ...(diagnosis
         ? [

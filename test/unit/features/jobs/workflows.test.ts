@@ -3,9 +3,10 @@ import fc from 'fast-check';
 import { arrange, AS_LISTED } from '../../../../src/features/jobs/arrangement';
 import { JobEvents } from '../../../../src/features/jobs/history/events';
 import type { History, Moves } from '../../../../src/features/jobs/history/history';
+import { menuTags } from '../../../../src/features/jobs/vscode/actions';
 import { workflowRow } from '../../../../src/features/jobs/vscode/jobRows';
 import { isNews, newsOf } from '../../../../src/features/jobs/vscode/news';
-import { nameOf, workflowOf } from '../../../../src/features/jobs/workflows';
+import { nameOf, withRuleFrom, workflowOf } from '../../../../src/features/jobs/workflows';
 import type { Job } from '../../../../src/slurm/job';
 import { examples, scratchFolder } from '../../../support/helpers';
 import { aJob } from '../../../support/jobs';
@@ -34,6 +35,14 @@ describe("a workflow's jobs", () => {
       [{ name: RUN, comment: 'rule_all_plots' }, 'all_plots|thesis|Snakemake'],
       [{ name: `qc_${RUN}`, comment: 'rule_map_wildcards_a_1' }, 'map (a_1)|qc|Snakemake'],
       [{ id: '7_2', name: RUN, comment: 'rule_map_wildcards_a' }, 'map|thesis|Snakemake'],
+      [{ name: 'snakejob.count_reads.1.sh' }, 'count_reads|thesis|Snakemake'],
+      [{ name: `snakejob.qc_trim.${RUN}.sh` }, 'qc_trim|thesis|Snakemake'],
+      [{ name: 'snakejob_count_reads_1' }, 'count_reads|thesis|Snakemake'],
+      [{ name: 'snakejob.sh' }, 'snakejob.sh'],
+      [
+        { name: RUN, logPattern: '/t/.snakemake/slurm_logs/rule_map/%j.log' },
+        'map|thesis|Snakemake',
+      ],
       [{ name: RUN }, `${RUN}|thesis|`],
       [{ name: RUN, comment: 'my own' }, RUN],
       [{ comment: 'rule_of_thumb' }, 'train'],
@@ -43,6 +52,34 @@ describe("a workflow's jobs", () => {
       [{ name: 'nf-test' }, 'nf-test'],
     ],
   );
+
+  examples(
+    (options: string) =>
+      nameOf(withRuleFrom(`sbatch ${options} --wrap=python`, aJob({ name: RUN }))),
+    [
+      [
+        '--output /my logs/%j.log --export=ALL --comment rule_map_wildcards_a b-1 -p cpu',
+        'map (a b-1)',
+      ],
+      ['-o .snakemake/slurm_logs/rule_map/%j.log --export=ALL -A lab', 'map'],
+      ['-o mine.log --export=ALL', RUN],
+    ],
+  );
+
+  it('have no Resubmit at the head of their menus, and nothing about code', () => {
+    const tags = (job: Job) => menuTags({ rows: [job], isArray: false });
+    const own = tags(ofRule(1, 'FAILED'));
+    assert.deepEqual(
+      tags(aJob({ state: 'FAILED' })).filter((tag) => !own.includes(tag)),
+      ['compareCode', 'compareJobs', 'restoreCode', 'debugJob', 'saveAsRun', 'resubmitFirst'],
+    );
+  });
+
+  it('have no results to download while they wait', () => {
+    const offers = (state: string) =>
+      menuTags({ rows: [ofRule(1, state)], isArray: false }).includes('downloadResults');
+    assert.deepEqual(['PENDING', 'RUNNING'].map(offers), [false, true]);
+  });
 
   it('keep any text in their wildcards', () => {
     const text = fc.string({ unit: 'binary', minLength: 1 });
