@@ -20,6 +20,8 @@ import { allocationsIn, entriesIn, ourSshFolder } from '../../remote/config/ourF
 import type { Started } from './start';
 import { offerCommand } from './terminals';
 
+const AFTER_START_UP_MS = 2000;
+
 interface Manifest {
   readonly contributes: { readonly commands: readonly { readonly command: string }[] };
 }
@@ -29,7 +31,7 @@ export function activate(context: vscode.ExtensionContext): void {
   let started: Promise<Started> | undefined;
   const start = (): Promise<Started> =>
     (started ??= import('./start').then((loaded) => loaded.start(context, trees, runs)));
-  const trees = createTrees(start);
+  const trees = createTrees(async () => (await start()).firstDraw);
   const runs: RunsEntry = new RunsEntry(start);
   const startFor = (document: vscode.TextDocument): void => {
     if (!vscode.languages.match(CANDIDATES, document)) return;
@@ -59,9 +61,21 @@ export function activate(context: vscode.ExtensionContext): void {
   );
   void hasWorkToFollow(context).then((hasWork) => {
     if (hasWork) void start();
+    else if (clustersInSettings().length > 0) context.subscriptions.push(loadSoon());
     vscode.workspace.textDocuments.forEach(startFor);
     vscode.workspace.notebookDocuments.forEach(startForNotebook);
   });
+}
+
+function clustersInSettings(): object[] {
+  const clusters = vscode.workspace.getConfiguration('hpc').get<object[]>('clusters');
+  return Array.isArray(clusters) ? clusters : [];
+}
+
+/** Loads the rest and starts nothing, so that the first click on the sidebar need not wait for it. */
+function loadSoon(): vscode.Disposable {
+  const timer = setTimeout(() => void import('./start'), AFTER_START_UP_MS);
+  return new vscode.Disposable(() => clearTimeout(timer));
 }
 
 /** Aliases, builds and the status bar follow their jobs whether or not the sidebar is open. */
@@ -69,10 +83,9 @@ async function hasWorkToFollow({ globalStorageUri }: vscode.ExtensionContext): P
   const [folder] = vscode.workspace.workspaceFolders ?? [];
   if (folder?.uri.authority.startsWith('ssh-remote+')) return true;
   if (hasSettingsToAdopt(globalStorageUri.fsPath)) return true;
-  const settings = vscode.workspace.getConfiguration('hpc');
-  const clusters = settings.get<object[]>('clusters');
-  if (!Array.isArray(clusters) || clusters.length === 0) return false;
-  if (settings.get<unknown[]>('presets')?.length) return true;
+  const clusters = clustersInSettings();
+  if (clusters.length === 0) return false;
+  if (vscode.workspace.getConfiguration('hpc').get<unknown[]>('presets')?.length) return true;
   const [ssh, storage] = [ourSshFolder(), storageFolderFor(globalStorageUri.fsPath)];
   const files = [
     entriesIn(ssh),

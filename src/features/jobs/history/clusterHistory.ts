@@ -34,6 +34,8 @@ export interface Listeners {
 /** One cluster's queue, together with the jobs that Slurm's controller has forgotten. */
 export class ClusterHistory {
   jobs: readonly Job[] = [];
+  /** What to draw until `hasQueue`. */
+  lastKnown: readonly Job[] = [];
   /** Whether accounting has been asked, and the site has none. */
   lacksAccounting = false;
   private readonly store: Store<v.InferOutput<typeof stored>>;
@@ -58,6 +60,19 @@ export class ClusterHistory {
 
   get hasQueue(): boolean {
     return this.queue !== undefined;
+  }
+
+  /** Fills `lastKnown` from the disk. It changes nothing else, so no job seems to start or end. */
+  async recall(): Promise<void> {
+    if (this.hasQueue) return;
+    // A damaged file is reported by the first update.
+    const [[record]] = await Promise.all([
+      this.store.read().catch(() => []),
+      this.cluster.jobs.recall(),
+    ]);
+    const queue = this.cluster.shown.jobs.last?.value ?? [];
+    const finished = record?.jobs.filter((job) => !isLive(job)) ?? [];
+    this.lastKnown = [...queue, ...(await without(finished, queue))];
   }
 
   /** Takes in the latest reading of the queue. `jobs` is up to date once it resolves. */

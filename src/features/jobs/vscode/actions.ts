@@ -151,10 +151,7 @@ export const JOB_ACTIONS: readonly JobAction[] = [
   {
     command: 'hpc.downloadResults',
     title: 'Download Results…',
-    menu: {
-      group: '1_open@5',
-      when: (subject) => isUsersBatch(subject) && !subject.rows.every(isPending),
-    },
+    menu: { group: '1_open@5', when: isUsersBatch },
     page: {
       part: 'header',
       label: 'Download Results',

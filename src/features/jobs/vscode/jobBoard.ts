@@ -22,6 +22,7 @@ import type { Moves } from '../history/history';
 import { isComplete, WorkflowEnds } from '../history/workflowEnds';
 import { hasLog } from '../logs/jobLog';
 import { jobsView } from './jobsView';
+import { withHistory, withOldRowsInert } from './lastKnown';
 import { isEndNews, isNews, kindOf, newsOf, newsOfEnd, oneForEachJob } from './news';
 import { idleCommands, type Seen } from './palette';
 
@@ -77,7 +78,8 @@ export class JobBoard implements vscode.Disposable {
     const seen = this.context.clusters.all.map((cluster) => this.withFinished(cluster));
     setContext('hpc.idle', (await idleCommands(seen)).join(' '));
     const snapshots = seen.map(({ snapshot }) => snapshot);
-    return jobsView(snapshots, aliases, this.options.arrangement, this.charges);
+    const content = await jobsView(snapshots, aliases, this.options.arrangement, this.charges);
+    return withOldRowsInert(content, snapshots);
   }
 
   dispose(): void {
@@ -102,13 +104,17 @@ export class JobBoard implements vscode.Disposable {
   });
 
   private withFinished(cluster: Cluster): Seen {
-    const { snapshot } = cluster;
-    const { last, error } = snapshot.jobs;
-    const { jobs, hasQueue } = this.context.history.of(cluster);
-    // For a moment after the first reading, the view goes on saying that it is loading.
-    const value = this.cleared.shown(cluster.config.host, jobs);
-    const reading = { error, last: last && hasQueue ? { ...last, value } : undefined };
-    return { snapshot: { ...snapshot, jobs: reading }, all: jobs };
+    const history = this.context.history.of(cluster);
+    const snapshot = withHistory(cluster.shown, history);
+    const { last } = snapshot.jobs;
+    const uncleared = last && {
+      ...last,
+      value: this.cleared.shown(cluster.config.host, last.value),
+    };
+    return {
+      snapshot: { ...snapshot, jobs: { ...snapshot.jobs, last: uncleared } },
+      all: last?.value ?? history.jobs,
+    };
   }
 
   /** Accounting is asked only for someone who is looking. */

@@ -22,11 +22,12 @@ describe('Snakemake #full', function () {
     it(`names the jobs of ${options}, and tells each run's end once`, async function () {
       // Debian 12's package doesn't run on the Python of Debian 13.
       if (process.env.HPC_SLURM && !program) this.skip();
-      const windows = [laptop.workbench, laptop.openWindow()].map((window) => {
+      const watch = (window = laptop.openWindow()) => {
         const ends = new WorkflowEnds(window);
         window.history.onDidMove((moves) => ends.note(moves));
         return { ends, window, cluster: window.clusters.get('hlrn') };
-      });
+      };
+      const windows = [watch(laptop.workbench), watch()];
       const look = async () => {
         const news: string[] = [];
         for (const { ends, window, cluster } of windows) {
@@ -67,11 +68,16 @@ describe('Snakemake #full', function () {
       await startSnakemake(folder, options, program);
       await untilFile(`${folder}/waits`);
       assert.deepEqual(await look(), [], 'An empty queue is no end.');
+      // A window that opens only now is left to tell of it.
+      windows.splice(0, 1, watch());
+      assert.deepEqual(await look(), []);
+      windows.splice(1);
       await onLogin('touch "$1/last"', folder);
       await untilFile(`${folder}/ended`);
       assert.deepEqual(await look(), [
         `Workflow ${folder} on hlrn completed with 2 of 2 steps done.`,
       ]);
+      windows.push(watch());
       assert.deepEqual(await look(), []);
     });
   }

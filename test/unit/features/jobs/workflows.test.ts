@@ -75,12 +75,6 @@ describe("a workflow's jobs", () => {
     );
   });
 
-  it('have no results to download while they wait', () => {
-    const offers = (state: string) =>
-      menuTags({ rows: [ofRule(1, state)], isArray: false }).includes('downloadResults');
-    assert.deepEqual(['PENDING', 'RUNNING'].map(offers), [false, true]);
-  });
-
   it('keep any text in their wildcards', () => {
     const text = fc.string({ unit: 'binary', minLength: 1 });
     fc.assert(
