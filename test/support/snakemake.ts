@@ -39,5 +39,5 @@ export async function startSnakemake(
 
 /** Snakemake looks at its jobs only now and then. */
 export async function untilFile(file: string): Promise<void> {
-  await eventually(`${file} is there`, () => onLogin('ls "$1"', file), 180_000);
+  await eventually(`${file} is there`, () => onLogin('ls "$1"', file), 300_000);
 }
