@@ -19,10 +19,11 @@ import { describeCounts } from '../describe';
 import type { ViewOptions } from '../arrangement';
 import type { ClearedJobs } from '../cleared';
 import type { Moves } from '../history/history';
+import { isComplete, WorkflowEnds } from '../history/workflowEnds';
 import { hasLog } from '../logs/jobLog';
 import { jobsView } from './jobsView';
 import { withHistory, withOldRowsInert } from './lastKnown';
-import { isNews, kindOf, newsOf, oneForEachJob } from './news';
+import { isEndNews, isNews, kindOf, newsOf, newsOfEnd, oneForEachJob } from './news';
 import { idleCommands, type Seen } from './palette';
 
 const SETTING = 'hpc.jobs.notify';
@@ -51,6 +52,7 @@ export class JobBoard implements vscode.Disposable {
     this.status.name = 'HPC Jobs';
     this.status.command = 'hpc.jobs.focus';
     const redrawStatus = debounce(() => this.drawStatus());
+    const ends = new WorkflowEnds(context);
     this.subscriptions = vscode.Disposable.from(
       redrawStatus,
       this.status,
@@ -59,8 +61,12 @@ export class JobBoard implements vscode.Disposable {
       context.agentLedger.watch(() => void context.quietly(this.readAgents())),
       view.onDidChangeVisibility(() => this.catchUp()),
       context.clusters.onDidChange(redrawStatus),
-      context.history.onDidMove((moves) => void context.quietly(announce(context, moves))),
-      context.history.onDidChange(() => {
+      context.history.onDidMove((moves) => {
+        ends.note(moves);
+        void context.quietly(announce(context, moves));
+      }),
+      context.history.onDidChange((cluster) => {
+        void context.quietly(announceEnds(ends, cluster));
         this.changes.fire();
         this.catchUp();
       }),
@@ -167,6 +173,17 @@ async function announce(context: RunContext, moves: Moves): Promise<void> {
       'Mute…': runCommand('workbench.action.openSettings', SETTING),
     },
   );
+}
+
+async function announceEnds(ends: WorkflowEnds, cluster: Cluster): Promise<void> {
+  if (!vscode.window.state.focused) await sleep(HEAD_START_MS);
+  const setting = vscode.workspace.getConfiguration().get(SETTING, 'all');
+  for (const end of await ends.claim(cluster, (one) => isEndNews(one, setting))) {
+    notify(isComplete(end) ? 'Information' : 'Warning', newsOfEnd(cluster.config.name, end), {
+      'Show Jobs': runCommand('hpc.jobs.focus'),
+      'Mute…': runCommand('workbench.action.openSettings', SETTING),
+    });
+  }
 }
 
 function actionsFor(cluster: string, family: Family): Buttons {
