@@ -5,6 +5,7 @@ import { forEffect, script, type RemoteCommand } from '../../remote/command';
 import { records } from '../../remote/rawText';
 import { OWN_FOLDERS } from '../runs/project/paths';
 import { withRecords } from '../runs/project/remote';
+import type { Habit } from './data/verdict';
 import type { Launch, Task } from './launches';
 import leftoversScript from './leftovers.sh';
 
@@ -19,8 +20,8 @@ export interface Leftovers {
   readonly endedAt: number;
   /** The user has kept it in spite of the changes until then. */
   readonly keptUntil: number;
-  /** What changed while a launch of its run was at work, and did not look like that launch's doing. */
-  readonly suspects: readonly { readonly jobId: string; readonly path: string }[];
+  /** And in spite of these for good. */
+  readonly habits: readonly Habit[];
 }
 
 function notesOf({ run, namedRun }: Launch): string {
@@ -42,7 +43,7 @@ export function readLeftovers(launch: Launch, tasks: readonly Task[]): RemoteCom
         beganAt: Math.min(...times('began')),
         endedAt: Math.max(launch.run.placedAt, ...times('ended')),
         keptUntil: largest(all('kept'), ([id, time]) => (id === launch.jobId ? Number(time) : 0)),
-        suspects: all('suspect').map(([jobId = '', ...path]) => ({ jobId, path: path.join(' ') })),
+        habits: all('habit').map(([run = '', ...place]) => ({ run, place: place.join(' ') })),
       };
     },
   };
@@ -51,11 +52,11 @@ export function readLeftovers(launch: Launch, tasks: readonly Task[]): RemoteCom
 /** In place of those that the run had. */
 export function writeNotes(
   launch: Launch,
-  { keptUntil, suspects }: Pick<Leftovers, 'keptUntil' | 'suspects'>,
+  { keptUntil, habits }: Pick<Leftovers, 'keptUntil' | 'habits'>,
 ): RemoteCommand<void> {
   const notes = [
     `kept ${launch.jobId} ${keptUntil}`,
-    ...suspects.map(({ jobId, path }) => `suspect ${jobId} ${path}`),
+    ...habits.map(({ run, place }) => `habit ${run} ${place}`),
   ];
   const source = 'cat >"$1.$$" && mv -f -- "$1.$$" "$1"';
   return forEffect(withRecords(script('note-stage', source, [notesOf(launch)]), notes), {

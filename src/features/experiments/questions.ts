@@ -18,6 +18,8 @@ export interface Doubt {
   readonly doubt: string;
   /** Whether a longer look could tell. */
   readonly isCut: boolean;
+  /** Whether a run was at work, so that it may come up with each launch of that. */
+  readonly mayRecur: boolean;
 }
 
 /** Throwing stops the start. */
@@ -27,7 +29,7 @@ export interface RunQuestions extends Pick<SubmitQuestions, 'withProgress'> {
   readonly waitForReaders: (name: string, jobIds: readonly string[]) => Promise<boolean>;
   /** For how long a stage's data is searched for a change, before that is in doubt. */
   readonly lookSeconds: number;
-  readonly keepInDoubt: (doubt: Doubt) => Promise<'keep' | 'run' | 'look'>;
+  readonly keepInDoubt: (doubt: Doubt) => Promise<'keep' | 'always' | 'run' | 'look'>;
   /** Who answers for each job's submit. */
   readonly aboutStage: () => SubmitQuestions;
   announceRun(started: Announced): void;
@@ -80,17 +82,24 @@ export function askAboutRun(
 
     lookSeconds: 10,
 
-    async keepInDoubt({ name: stage, jobId, doubt, isCut }) {
+    async keepInDoubt({ name: stage, jobId, doubt, isCut, mayRecur }) {
       const reason = isCut
         ? 'No change was found so far.'
         : 'Nothing tells whether that was a job, or new data.';
-      const detail = `${doubt}. ${reason} If the data of ${stage} is not as job ${jobId} had it, its results are out of date.`;
+      const always = mayRecur
+        ? ' If a job wrote it, Always Keep spares you this question for such files.'
+        : '';
+      const detail = `${doubt}. ${reason} If the data of ${stage} is not as job ${jobId} had it, its results are out of date.${always}`;
       const answers = {
         'Check All Files': 'look',
         'Run Again': 'run',
         'Keep Results': 'keep',
+        'Always Keep': 'always',
       } as const;
-      const offered = (Object.keys(answers) as (keyof typeof answers)[]).slice(isCut ? 0 : 1);
+      const offered = (Object.keys(answers) as (keyof typeof answers)[]).slice(
+        isCut ? 0 : 1,
+        mayRecur ? 4 : 3,
+      );
       return answers[await answered(confirm(`Run ${stage} again?`, detail, ...offered))];
     },
 

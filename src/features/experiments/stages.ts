@@ -1,5 +1,6 @@
 // Which runs of a chain have to start, and which an earlier launch stands for.
 import { isDeepStrictEqual } from 'node:util';
+import { groupBy } from '../../base/lists';
 import { remembering } from '../../base/memo';
 import type { Cluster } from '../../cluster/cluster';
 import { HPC_TOML } from '../../languages/hpcToml/schema';
@@ -129,11 +130,12 @@ async function settleDoubt(
     jobId,
     doubt,
     isCut,
+    mayRecur: data.suspects.length > 0,
   });
   if (answer === 'look')
     return settleDoubt(situation, subject, await lookAtData(subject, WHOLE_LOOK_SECONDS));
-  if (answer === 'keep') await data.noteKept();
-  return { data, isAgreed: answer === 'keep' };
+  if (answer !== 'run') await data.noteKept(answer === 'always');
+  return { data, isAgreed: answer !== 'run' };
 }
 
 /** Accounting knows of the tasks that ended while the laptop was shut. */
@@ -172,8 +174,13 @@ function obstacleTo(
   if (requeued) return `${requeued.run.name} has been requeued`;
   if (lost !== undefined) return `its result ${lost} is gone`;
   // The tasks in between would be cancelled, and a later stage takes that for a failure.
-  const indexes = unfinished.flatMap(({ index }) => index ?? []);
-  return needsWidening(listTasks(indexes, '')) ? 'too many of its points have failed' : undefined;
+  const lists = [...groupBy(unfinished, ({ part }) => part.origin.folder).values()].map((some) =>
+    listTasks(
+      some.flatMap(({ index }) => index ?? []),
+      '',
+    ),
+  );
+  return lists.some(needsWidening) ? 'too many of its points have failed' : undefined;
 }
 
 async function findChange(

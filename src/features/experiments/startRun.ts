@@ -3,8 +3,8 @@ import { HpcError, toHpcError } from '../../base/errors';
 import { counted } from '../../base/text';
 import type { Cluster } from '../../cluster/cluster';
 import { hasOption, optionValue } from '../../languages/sbatch/directives';
+import { openJournal } from '../../remote/files/journal';
 import { listTasks, throttleIn } from '../../slurm/arrayOption';
-import { formatIndexes, tasksId } from '../../slurm/arrays';
 import { nameJobs } from '../../slurm/job';
 import { withoutOptions } from '../jobs/submitLine';
 import { planResubmission } from '../runs/resubmit';
@@ -17,6 +17,7 @@ import type { ExperimentContext } from './context';
 import { defineRun, type Definition } from './definition';
 import { launchesAmong, type Launch, type Task } from './launches';
 import { unattendedRun, type RunQuestions } from './questions';
+import { byFolder, idOfTasks } from './results/points';
 import { chainOf, readRunsFile } from './runsFile';
 import { planStages, type Stage } from './stages';
 
@@ -94,7 +95,7 @@ async function launchesOf(
     folder,
   );
   await context.chains.settle(context, cluster);
-  await cluster.jobs.refresh();
+  await Promise.all([cluster.jobs.refresh(), cluster.run(openJournal(), signal)]);
   await context.history.of(cluster).update();
   const unsettled = (await context.chains.all()).map(({ id }) => id);
   const records = (await context.jobRecords.of(cluster)).filter(
@@ -135,7 +136,7 @@ async function submitStages(
   admit: Admit | undefined,
 ): Promise<Started['jobs']> {
   const { context, cluster } = submitting;
-  const due = stages.filter(({ launch, unfinished }) => !launch || unfinished[0]);
+  const due = stages.flatMap(jobsOf);
   if (due.length === 0) throw nothingToDo(stages);
   const admissions = await admit?.(due.map((stage) => intentOf(stage, stage.unfinished)));
   const chain = due[1] && (await context.chains.begin(cluster));
@@ -146,25 +147,41 @@ async function submitStages(
   for (const stage of stages) {
     const { name } = stage.run;
     const before = stage.needs.flatMap((one) => handovers.get(one) ?? []);
-    const admission = admissions?.[due.indexOf(stage)];
-    const job =
-      due.includes(stage) &&
-      (await submitStage({ ...submitting, admission }, stage, before, chain).catch(
-        async (error: unknown) => {
-          if (chain === undefined) throw error;
-          const isCancelled = await endChain(submitting, chain);
-          throw chainError(name, toHpcError(error), isCancelled || jobs.length === 0);
-        },
-      ));
-    const added = job ? [job.jobId] : [];
+    const added: string[] = [];
+    for (const one of due.filter(({ run }) => run === stage.run)) {
+      const admission = admissions?.[due.indexOf(one)];
+      // Slurm's limit on the points at once holds for each array, so they take turns.
+      const isLimited = throttleIn(optionValue(one.sbatchArgs, 'array') ?? '') !== '';
+      const readers = [...one.readers, ...(isLimited ? added : [])];
+      const job = await submitStage(
+        { ...submitting, admission },
+        { ...one, readers },
+        before,
+        chain,
+      ).catch(async (error: unknown) => {
+        if (chain === undefined) throw error;
+        const isCancelled = await endChain(submitting, chain);
+        throw chainError(name, toHpcError(error), isCancelled || jobs.length === 0);
+      });
+      added.push(job.jobId);
+      jobs.push({ ...job, name });
+    }
     const earlier = stage.launch?.parts.map(({ jobId }) => jobId) ?? [];
     handovers.set(name, { jobIds: [...earlier, ...added], awaited: [...stage.awaited, ...added] });
-    if (job) jobs.push({ ...job, name });
     if (!hasOption(stage.sbatchArgs, 'hold')) toRelease.push(...added);
   }
   if (chain === undefined || (await endChain(submitting, chain, toRelease))) return jobs;
   const note = 'Its jobs are held until the cluster answers again.';
   return jobs.map((job) => ({ ...job, notes: [...job.notes, note] }));
+}
+
+/** The jobs that it needs. One works in one folder, and a point's checkpoints are in that of its last try. */
+function jobsOf(stage: Stage): Stage[] {
+  if (!stage.launch) return [stage];
+  return byFolder(stage.launch, stage.unfinished).map(([, unfinished]) => ({
+    ...stage,
+    unfinished,
+  }));
 }
 
 /** With `unfinished` points, only those run. */
@@ -206,13 +223,11 @@ async function submitStage(
     report,
     questions: questions.aboutStage(),
   } satisfies SubmitOptions;
-  const folder = unfinished[0]?.part.origin.folder;
-  const last = launch?.parts.findLast(({ origin }) => origin.folder === folder)?.jobId;
+  const last = launch && byFolder(launch, unfinished)[0]?.[0];
   if (last === undefined) return submit(context, cluster, file, options);
 
   // What is done stays, and the rest goes on in its folder.
-  const indexes = unfinished.flatMap(({ index }) => index ?? []);
-  const id = indexes.length > 0 ? tasksId(last, `[${formatIndexes(indexes)}]`) : last;
+  const id = idOfTasks(last, unfinished);
   return (await planResubmission(context, cluster, id, 'all')).submit(options);
 }
 

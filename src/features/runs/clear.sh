@@ -22,7 +22,8 @@ clear_folder() {
   while IFS= read -r -d '' link; do
     [[ -L $link ]] && place=$(readlink -- "$link") && rmdir -- "$place" && rm -- "$link" && rmdir -- "${place%/*}"
   done <"$lists/elsewhere"
-  kept=(! -name inherited ! -name reason ! -name unfinished ! -name outcome ! -name usage ! -name wrote ! -name seen ! -name deleted ! -name borrowed)
+  kept=(! -name inherited ! -name reason ! -name unfinished ! -name outcome ! -name usage ! -name wrote ! -name deleted ! -name borrowed)
+  kept+=(! -name found ! -name seen ! -name opened)
   # A copy whose original is gone can't be made again. A rerun must still know it for an input.
   [[ ! $(gone_inputs | tr '\0' .) ]] || kept+=(! -name copies-of-inputs)
   find "$lists" -mindepth 1 -maxdepth 1 "${kept[@]}" -exec rm -rf -- {} +

@@ -5,7 +5,7 @@
 
 action=$1
 shift
-readonly ours=(attach built cache debugpy receipts scripts servers tokens uv variables)
+readonly ours=(attach built cache changes debugpy receipts scripts servers tokens uv variables)
 
 shopt -s nullglob dotglob
 for folder; do

@@ -1,6 +1,7 @@
 import { script, type RemoteCommand } from '../command';
 import { toRecords } from '../rawText';
 import { checkSuccess, fileOutput } from './faults';
+import { withJournal } from './journal';
 import moveScript from './move.sh';
 import { withPlacing } from './place';
 import saveScript from './save.sh';
@@ -38,7 +39,7 @@ export function save(
 
 export function move(from: string, to: string, mayReplace = false): RemoteCommand<void> {
   return {
-    ...script('move', moveScript, [from, to, String(mayReplace)]),
+    ...script('move', withJournal(moveScript), [from, to, String(mayReplace)]),
     timeoutMs: LONG_CHANGE_TIMEOUT_MS,
     parse: (output) => checkSuccess(output, `move ${from} to ${to}`),
   };

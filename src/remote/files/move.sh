@@ -3,6 +3,8 @@
 set -eu
 export LC_ALL=C
 readonly from=$1 to=$2
+# shellcheck source-path=SCRIPTDIR
+source ./journal.sh
 
 exists() { [[ -e $1 || -L $1 ]]; }
 
@@ -36,10 +38,13 @@ can_rename() {
 
 if can_rename; then
   mv -fT -- "$from" "$to"
+  note_changes "$from" "$to"
 else
   # The copy takes the group of its new folder, by which a project's quota may go.
   cp -RPT --preserve=timestamps,links -- "$from" "$draft"
   mv -fT -- "$draft" "$to"
+  note_changes "$to"
   # The original goes in one step, so that a half-deleted one never passes for it.
   mv -T -- "$from" "$leftover"
+  note_changes "$from"
 fi

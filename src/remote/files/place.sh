@@ -3,7 +3,9 @@
 #
 # The script fills $targets, with those of one folder next to each other, and $modes, with those of
 # their sources in octal, or "-". It calls make_drafts, writes $drafts, and calls place.
-targets=() modes=() drafts=() draft_folders=()
+targets=() modes=() drafts=() draft_folders=() placed=()
+# shellcheck source-path=SCRIPTDIR
+source ./journal.sh
 
 fail() {
   echo "$1" >&2
@@ -27,7 +29,11 @@ make_drafts() {
   mkdir -m 700 -- "${draft_folders[@]}"
 }
 
-remove_drafts() { rm -rf -- ${draft_folders[@]+"${draft_folders[@]}"}; }
+# It runs as the script ends, so also if only some files have got their names.
+remove_drafts() {
+  note_changes ${placed[@]+"${placed[@]}"}
+  rm -rf -- ${draft_folders[@]+"${draft_folders[@]}"}
+}
 
 # Gives a lone draft the mode that it would have, had it been created with that of its source.
 narrow_as_new() {
@@ -118,6 +124,7 @@ place() {
     by_folder copy_access "${old[@]}"
     choose_ways "$1"
   fi
+  placed=("${targets[@]}")
   for index in "${!targets[@]}"; do
     if [[ ${in_place[index]-} ]]; then
       # A cancellation or a dropped link must not leave half a file.

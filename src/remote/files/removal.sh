@@ -6,6 +6,8 @@
 # A real path has no link among its folders. Its last part may be one, which is never followed.
 set -eu
 export LC_ALL=C
+# shellcheck source-path=SCRIPTDIR
+source ./journal.sh
 
 fail() {
   echo "$1" >&2
@@ -42,6 +44,7 @@ remove() {
     if [[ $1 == -r ]]; then open_folders "$name"; fi
     rm -f "$1" --one-file-system -- "$name" || status=1
   fi
+  note_changes "$real"
   if [[ $was_read_only == true ]]; then chmod u-w .; fi
 }
 

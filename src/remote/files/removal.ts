@@ -2,8 +2,10 @@ import { script, type RemoteCommand } from '../command';
 import { fromBytes, records } from '../rawText';
 import { LONG_CHANGE_TIMEOUT_MS } from './change';
 import { checkSuccess, fileOutput } from './faults';
-import removalScript from './removal.sh';
+import { withJournal } from './journal';
+import removal from './removal.sh';
 
+const removalScript = withJournal(removal);
 const MEASURE_SECONDS = 30;
 
 /** What deleting a path would take away. */

@@ -33,8 +33,8 @@ export interface Findings extends Verdict {
   /** When the shared folders were written in, and whether those are all the times. */
   readonly writes: readonly number[];
   readonly hasAllWrites: boolean;
-  /** Spares the user the same question about the same changes. */
-  readonly noteKept: () => Promise<void>;
+  /** Spares the user the same question about the same changes, or about all of their like. */
+  readonly noteKept: (isForGood: boolean) => Promise<void>;
 }
 
 export async function lookAtData(subject: Subject, seconds: number): Promise<Findings> {
@@ -58,7 +58,6 @@ export async function lookAtData(subject: Subject, seconds: number): Promise<Fin
   // Slurm tells only of a job's last turn.
   const hasAllSpans = !continues && !tasks.some((task) => task.state === GONE || isOnItsWay(task));
   const times = {
-    firstPlacedAt: (older.at(-1) ?? last).run.placedAt,
     placedAt: last.run.placedAt,
     beganAt: left.beganAt,
     endedAt: tasks.some(isOnItsWay) ? Infinity : left.endedAt,
@@ -66,46 +65,60 @@ export async function lookAtData(subject: Subject, seconds: number): Promise<Fin
   const look = {
     inputs,
     seconds,
-    since: times.firstPlacedAt,
+    since: (older.at(-1) ?? last).run.placedAt,
     edges: [...Object.values(times), ...edgesOf(launches.flatMap(spans))],
     sent: [...items].flatMap(([path, { kind }]) => (kind === 'file' && isInside(path) ? path : [])),
+    workers: launches.filter(
+      (one) => one === last || spans(one).some(({ to = Infinity }) => to > left.beganAt),
+    ),
   };
   const found = await cluster.run(readChanges(last, look), signal);
 
   const since = found.changes.flatMap(({ time }) => (time > left.beganAt ? time : []));
   const strangers = launches.filter((one) => one !== last);
+  const idsOf = (some: readonly Launch[]): string[] => some.map(({ jobId }) => jobId);
+  const ownIds = idsOf([last, ...older]);
   const others: OtherRun[] = [];
   for (const [other, some] of groupBy(strangers, ({ namedRun }) => namedRun.name)) {
     const busy = some.find((one) => since.some(during(spans(one))));
     if (!busy) continue;
-    const { mentions } = await namesOf(subject, busy);
-    const wasAtWork = during(some.flatMap(spans));
-    others.push({ name: other, mentions, wasAtWork, isStage: isNeededIn(content, other) });
+    others.push({
+      ...(await namesOf(subject, busy)),
+      name: other,
+      jobIds: idsOf(some),
+      wasAtWork: during(some.flatMap(spans)),
+      isStage: isNeededIn(content, other),
+      isLater: ownIds.some((id) => busy.run.after?.includes(id)),
+    });
   }
-  const earlier = left.suspects.filter(({ jobId }) => jobId === older[0]?.jobId);
+  const ownSpans = [
+    ...[last, ...older].flatMap(spans),
+    ...(hasAllSpans ? [] : [{ from: times.beganAt, to: times.endedAt }]),
+  ];
   const hasShared = (input: string): boolean =>
     shared.some((one) => [one, ...parentsOf(one)].includes(input));
   const stage = {
     ...times,
+    ...names,
     name,
-    mentions: names.mentions,
+    jobIds: [last.jobId],
+    wasEverAtWork: during(ownSpans),
+    wasAnyAtWork: during([...ownSpans, ...launches.flatMap(spans)]),
     wasAtWork: hasAllSpans && tasks[1] ? during(spans(last)) : () => true,
     isShared: (input: string) => hasShared(input) || names.outside.includes(input),
-    habits: earlier.map(({ path }) => path),
+    habits: left.habits,
     keptUntil: left.keptUntil,
   };
   const verdict = judge(found, stage, others);
-
-  const suspects = [...earlier, ...verdict.suspects.map((path) => ({ jobId: last.jobId, path }))];
-  const note = (keptUntil: number): Promise<void> =>
-    cluster.run(writeNotes(last, { keptUntil, suspects }), signal);
-  if (verdict.suspects[0]) await note(left.keptUntil);
   return {
     ...verdict,
     hasShared: shared.length > 0,
     writes: found.changes.flatMap(({ input, time }) => (hasShared(input) ? time : [])),
     hasAllWrites: !found.cut.some(hasShared),
-    noteKept: () => note(verdict.lastChangeAt),
+    noteKept(isForGood) {
+      const habits = [...left.habits, ...(isForGood ? verdict.suspects : [])];
+      return cluster.run(writeNotes(last, { keptUntil: verdict.lastChangeAt, habits }), signal);
+    },
   };
 }
 

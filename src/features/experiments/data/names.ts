@@ -11,6 +11,7 @@ import {
   withoutOutputs,
 } from '../../runs/project/named';
 import type { Items } from '../../runs/project/version';
+import { pathsWrittenBy } from '../../runs/writtenPaths';
 
 const MAX_INPUTS = 5000;
 /** A name with more numbers in it is a hash, whose pattern would take long to search for. */
@@ -30,6 +31,8 @@ export interface Names {
   readonly outside: readonly string[];
   /** Whether the name of a file or folder occurs, with any numbers in it left open. */
   readonly mentions: (name: string) => boolean;
+  /** Whether the code evidently writes a path, as in `> data/$part.bin`. */
+  readonly writes: (path: string) => boolean;
 }
 
 /** `text` is the run's command with its variables, and `sources` the texts of the files that it uses. */
@@ -63,16 +66,27 @@ export function namesIn(text: string, sources: ReadonlyMap<string, string>, item
   const search = remembering((pattern: string) => ({
     isFound: new RegExp(`(?<![\\w-])${pattern}(?![\\w-])`).test(words),
   }));
+  const outputs = [{ path: HPC_TOML, code: command }, ...files]
+    .flatMap(({ path, code }) => pathsWrittenBy(path, code, '.', []))
+    .map(({ path }) => path.split(/\*+/))
+    .filter((pieces) => pieces.length <= MAX_PIECES && !/\/\*$/.test(pieces.join('*')))
+    .map((pieces) => new RegExp(`^${pieces.map(asPattern).join('[^/]*')}$`));
   return {
+    writes: (path) => outputs.some((output) => output.test(path)),
     inputs: placesOf(paths).filter(isData).slice(0, MAX_INPUTS),
     outside: placesOf(outside)
       .filter((path) => !NO_DATA.test(path))
       .slice(0, MAX_INPUTS),
     mentions(name) {
-      const pieces = name.split(/\d+/).map((piece) => piece.replace(/\W/g, '\\$&'));
-      return pieces.length <= MAX_PIECES && search(pieces.join('[^\\s/]{1,40}')).isFound;
+      const pieces = name.split(/\d+/).map(asPattern);
+      // A wildcard finds files that are there already, so it is no name for a new one.
+      return pieces.length <= MAX_PIECES && search(pieces.join('[^\\s/*?]{1,40}')).isFound;
     },
   };
+}
+
+function asPattern(text: string): string {
+  return text.replace(/\W/g, '\\$&');
 }
 
 /** A pattern stands for its folder. */

@@ -19,7 +19,7 @@ export function idOfTasks(jobId: string, tasks: readonly Task[]): string {
 }
 
 /** The tasks that ran in each of a launch's folders, and so with one code, by the last job there. */
-function byFolder({ parts }: Launch, tasks: readonly Task[]): [string, Task[]][] {
+export function byFolder({ parts }: Launch, tasks: readonly Task[]): [string, Task[]][] {
   const lastIn = ({ part }: Task): string =>
     (parts.findLast(({ origin }) => origin.folder === part.origin.folder) ?? part).jobId;
   return [...groupBy(tasks, lastIn)];

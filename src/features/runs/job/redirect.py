@@ -69,6 +69,27 @@ def tell_of_write(file):
             notices.write(b"wrote " + os.fsencode(path) + b"\0")
 
 
+OPENED = set()
+
+
+def note_write(file):
+    """For the check of a stage's data, which takes names that differ only in their numbers for one."""
+    path = os.path.abspath(os.fsdecode(file))
+    like = "".join(letter for letter in path if not letter.isdigit())
+    if like in OPENED or len(OPENED) >= 10000:
+        return
+    OPENED.add(like)
+    is_run = os.path.exists(os.path.join(HERE, os.pardir, "run.sh"))
+    if not is_run or os.path.realpath(path).startswith(os.path.realpath(OWN) + "/"):
+        return
+    for top in (OWN, os.path.realpath(OWN), PROJECT, os.path.realpath(PROJECT)):
+        if path.startswith(top + "/"):
+            path = "." + path[len(top):]
+    launch = OWN.rsplit("/hpc-points/", 1)[0]
+    with REAL_OPEN(os.path.join(launch, ".hpc-workbench", "opened"), "ab") as opened:
+        opened.write(os.fsencode(path) + b"\0")
+
+
 def own_file(file, mode):
     """A data set has millions of files in few folders, so each folder is looked at once."""
     folder, name = os.path.split(os.path.abspath(os.fsdecode(file)))
@@ -100,6 +121,8 @@ class Open:
     def __call__(self, file, mode="r", *rest, **options):
         try:
             file = own_file(file, mode)
+            if set(mode) & set("wax"):
+                note_write(file)
         except (OSError, TypeError, ValueError):
             pass  # It is a descriptor, or the real one has its own words for it.
         return self.__wrapped__(file, mode, *rest, **options)

@@ -35,7 +35,7 @@ open_point() {
   # A file of the project that an earlier run of this point changed is a result, and is kept.
   while IFS= read -r -d '' path; do [[ ! -e $path ]] || printf '%s\0' "$path"; done <"$lists/files" | copy --backup=numbered || return
   { sed -z 1d "$lists/copies-of-inputs" && cat "$lists/links"; } | lacking | copy || return
-  find "$lists" -maxdepth 1 -type f ! -name points ! -name seen ! -name start.sh -print0 | copy || return
+  find "$lists" -maxdepth 1 -type f ! -name points ! -name found ! -name seen ! -name opened ! -name start.sh -print0 | copy || return
   sed -n "$((${point##*/} + 1))p" "$lists/points" >"$point/hpc-point.json" &&
     echo "$SLURM_ARRAY_JOB_ID" >"$point/$lists/job"
 }

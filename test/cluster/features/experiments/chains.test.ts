@@ -182,6 +182,28 @@ describe('a chain of runs', () => {
     assert.equal(await read(last, 'plot'), 'old0\nnew1\nnew2');
   });
 
+  it('goes on from the checkpoints of unfinished points that are in several folders #full', async () => {
+    write({
+      'hpc.toml': `
+        runs.train = { script = "train.sh", args = ["{n}"], sweep = { n = [0, 1, 2] }, parallel = 2 }
+        runs.plot = { after = ["train"], command = "cat hpc-points/train/*/tries >plot" }`,
+      'train.sh': 'printf $1 >>tries; [ $1 = 0 ] || [ -e ~/mended ]',
+    });
+    const { jobId } = (await launch('plot')).jobs[0];
+    write({ 'README.md': 'Other code, so another folder' });
+    const jobs = [{ cluster: laptop.cluster, id: `${jobId}_2` }];
+    const request = { jobs, tasks: 'all', code: 'current' } as const;
+    await finish((await resubmitJobs(laptop.workbench, request, async () => file()))[0]);
+    await onLogin('touch mended');
+    const last = await launch('plot', { goesOn: true });
+    assert.equal(await read(last, 'plot'), '011222');
+    assert.deepEqual(last.names, ['train', 'train', 'plot']);
+    const line = await onLogin('sacct -nXP -o SubmitLine -j "$1"', last.jobs[1].jobId);
+    assert.match(line, new RegExp(`afterany:${last.jobs[0].jobId}`));
+    const again = await launch('plot');
+    assert.deepEqual([again.names, await read(again, 'plot')], [['plot'], '011222']);
+  });
+
   it('runs a stage again when data that its shell script names has changed #full', async () => {
     write({ 'prepare.sh': 'cp raw/words vocabulary; : >data/set' });
     await onLogin('mkdir -p "$1/raw"; echo old >"$1/raw/words"', REMOTE);

@@ -1,8 +1,15 @@
 import assert from 'node:assert/strict';
 import { unattendedRun, type Doubt } from '../../../../src/features/experiments/questions';
+import {
+  deleteFiles,
+  moveFile,
+  saveContent,
+  upload,
+} from '../../../../src/features/files/operations';
+import { inMemory } from '../../../../src/remote/transfer/items';
 import { eventually } from '../../../support/eventually';
 import { experimentOnLaptop } from '../../../support/experiments';
-import { onLogin } from '../../../support/lab';
+import { HOME, onLogin } from '../../../support/lab';
 import { finish, REMOTE } from '../../../support/runs';
 
 const CHAIN = `
@@ -14,7 +21,7 @@ const CHAIN = `
 const PAUSE = 'if rm ~/pause; then touch ~/paused; while [ -e ~/paused ]; do sleep 0.1; done; fi';
 
 describe("a stage's data on the cluster #full", () => {
-  const { laptop, write, there, start, launch } = experimentOnLaptop();
+  const { laptop, write, there, start, launch, prune } = experimentOnLaptop();
   beforeEach(async () => {
     write({
       'hpc.toml': CHAIN,
@@ -27,7 +34,7 @@ describe("a stage's data on the cluster #full", () => {
   });
 
   /** What becomes of prepare, with nothing submitted. */
-  async function fate(answers: ('keep' | 'run' | 'look')[] = [], lookSeconds = 40) {
+  async function fate(answers: ('keep' | 'always' | 'run' | 'look')[] = [], lookSeconds = 40) {
     const doubts: string[] = [];
     const questions = {
       ...unattendedRun(laptop.cluster),
@@ -43,11 +50,12 @@ describe("a stage's data on the cluster #full", () => {
     return [...doubts, due.includes('prepare') ? 'runs' : 'kept'];
   }
 
-  async function changeDuring(name: string, change: string) {
+  async function changeDuring(name: string, change: string | (() => Promise<unknown>)) {
     await onLogin('touch pause');
     const { jobs } = await start(name);
     await eventually('it runs', () => onLogin('ls paused 2>/dev/null || true'));
-    await there(`${change}; rm ~/paused`);
+    await (typeof change === 'string' ? there(change) : change());
+    await onLogin('rm paused');
     for (const job of jobs) await finish(job);
   }
 
@@ -122,10 +130,102 @@ describe("a stage's data on the cluster #full", () => {
     }
   });
 
-  it('is no longer in doubt once the stage has written the same place twice', async () => {
+  it('stays in doubt however often the same file changes, until the user keeps it for good', async () => {
     write({ 'prepare.sh': 'date >data/3.csv' });
+    const doubt = 'data/3.csv has changed on the cluster while prepare ran';
     await launch('prepare');
-    assert.deepEqual((await launch('encode')).names, ['prepare', 'encode']);
-    assert.deepEqual((await launch('encode')).names, ['encode']);
+    assert.deepEqual(await fate(['keep']), [doubt, 'kept']);
+    await launch('prepare');
+    assert.deepEqual(await fate(['always']), [doubt, 'kept']);
+    await launch('prepare');
+    assert.deepEqual(await fate(), ['kept']);
+  });
+
+  it("is changed by all that the user does through us, also in a run's own place", async () => {
+    const { cluster } = laptop;
+    const tokens = `${REMOTE}/data/tokens`;
+    const file = (path: string) => ({ ...inMemory(Buffer.from('new')), path });
+    const make = `mkdir -p data/tokens; touch data/tokens/a data/tokens/b; ${PAUSE}`;
+    write({ 'prepare.sh': `${make}; touch data/tokens/c` });
+    await there('mkdir ~/far ~/other; ln -s ~/far data/far');
+    for (const change of [
+      () => upload(cluster, tokens, [file('new')]),
+      () => upload(cluster, `${HOME}/far`, [file('deep/new')]),
+      () => saveContent(cluster, `${tokens}/a`, Buffer.from('edited')),
+      () => moveFile(cluster, { from: `${tokens}/a`, to: `${HOME}/other/a` }),
+      () => deleteFiles(cluster, [`${tokens}/b`]),
+    ]) {
+      await changeDuring('prepare', change);
+      assert.deepEqual(await fate(), ['runs'], String(change));
+    }
+    await changeDuring('prepare', () => upload(cluster, `${HOME}/other`, [file('new')]));
+    assert.deepEqual(await fate(), ['kept']);
+
+    write({ 'prepare.sh': 'ls data/', 'encode.sh': make.replaceAll('tokens', 'more') });
+    await changeDuring('encode', () => upload(cluster, `${REMOTE}/data/more`, [file('new')]));
+    assert.deepEqual(await fate(), ['runs']);
+  });
+
+  it('is in doubt where the list of those changes has a gap', async () => {
+    await launch('prepare');
+    await onLogin('rm -r hpc-workbench/changes');
+    assert.match((await fate(['keep'])).join(), /while prepare ran,kept/);
+    assert.deepEqual(await fate(), ['kept']);
+
+    await launch('prepare');
+    for (const expected of [/^kept/, /while prepare ran,runs/]) {
+      await onLogin('yes "1 /old" | head -n 300000 | tr "\\n" "\\0" >hpc-workbench/changes/new');
+      await saveContent(laptop.cluster, `${HOME}/note`, Buffer.from(String(expected)));
+      assert.match((await fate()).join(), expected);
+    }
+  });
+
+  it("is in doubt after another tool's change that has the look of the stage's work", async () => {
+    write({
+      'prepare.sh': `cat data/3.csv data/late/* data/part_$n.txt >data/count || true; ${PAUSE}`,
+    });
+    await launch('prepare');
+    await there('sleep 1; mkdir data/late; touch data/part_1.txt');
+    for (const [change, path] of [
+      ['touch data/late/new', 'data/late/new'],
+      ['echo new >~/draft; mv ~/draft data/3.csv', 'data/3.csv'],
+      ['touch data/part_2.txt', 'data/part_2.txt'],
+      ['rm data/3.csv', 'data/3.csv'],
+    ]) {
+      await changeDuring('prepare', change!);
+      const doubt = `${path} has changed on the cluster while prepare ran`;
+      assert.deepEqual(await fate(), [doubt, 'runs']);
+    }
+  });
+
+  it('is in doubt after a change in a folder of the user that only a later run names', async () => {
+    write({ 'encode.sh': `ls data/raw; ${PAUSE}` });
+    await changeDuring('encode', 'touch data/raw/new');
+    const doubt = 'data/raw/new has changed on the cluster while encode ran';
+    assert.deepEqual(await fate(), [doubt, 'runs']);
+  });
+
+  it('is unchanged by outputs whose names are put together, from the first launch on', async () => {
+    write({
+      'hpc.toml': `
+        shared = ["data"]
+        runs.prepare.command = "python3 prepare.py; for s in a b; do date >data/$s.txt; done"
+        runs.encode = { command = "python3 encode.py {n}", after = ["prepare"], sweep = { n = ["x", "y"] } }
+        runs.train = { command = "true", after = ["encode"] }`,
+      'prepare.py': [
+        'import os, shutil',
+        'shutil.rmtree("data/v" + "one", ignore_errors=True)',
+        'os.mkdir("data/v" + "one")',
+        'for name in "test", "raw/val", "vone/all": open(os.path.join("data", name + ".bin"), "w")',
+      ].join('\n'),
+      'encode.py': 'import sys\nopen("data/cache" + sys.argv[1], "w")',
+    });
+    for (const name of ['train', 'prepare']) {
+      await launch(name);
+      if (name === 'prepare') assert.deepEqual((await launch('train')).names, ['encode', 'train']);
+      await prune();
+      assert.deepEqual((await launch('train')).names, ['train']);
+      assert.deepEqual(await fate(), ['kept']);
+    }
   });
 });

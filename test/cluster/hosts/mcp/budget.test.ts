@@ -31,6 +31,54 @@ describe("an agent's budget in hpc mcp", () => {
   });
 
   describe('in depth #full', () => {
+    it('is refused a job over a limit of its QOS, which Slurm would queue for ever', async () => {
+      const restartWith = async (edit: string) => {
+        await asRoot(
+          'login',
+          `sed -i "$1" /etc/slurm/slurm.conf; daemon=$(cat /run/slurmctld.pid); kill "$daemon"
+           while kill -0 "$daemon" 2>/dev/null; do sleep 0.1; done; slurmctld`,
+          edit,
+        );
+        await soon('the nodes are idle', async () =>
+          assert.match(await onLogin('sinfo -h -N -o %T | sort -u'), /^idle$/),
+        );
+      };
+      const limit = (limits: string) =>
+        asRoot('login', `sacctmgr -i modify qos normal set ${limits}`);
+      await limit('MaxWall=10 MaxTRESPerJob=cpu=2');
+      try {
+        await restartWith('$a AccountingStorageEnforce=limits,qos');
+        const users = await sbatch('-t11');
+        await soon('Slurm keeps such a job waiting', async () =>
+          assert.match(await onLogin('squeue -h -j "$1" -o %r', users), /^QOSMaxWall/),
+        );
+        shell.write({ 'job.sh': SLEEP });
+        const agent = await start();
+        const refuses = (said: RegExp, ...sbatchArgs: string[]) =>
+          agent.refuses('submit_job', { path: 'job.sh', sbatchArgs }, said);
+        await refuses(/could never start.* more time than one job/, '-t11');
+        await refuses(/could never start.* more than one job/, '-t10', '-c3');
+        assert.deepEqual(await liveJobs(), [users]);
+        assert.deepEqual(await agent.left(), WHOLE);
+        await untilState(await agent.submit('job.sh', '-t10', '-c2'), 'RUNNING');
+      } finally {
+        await onLogin('scancel --me');
+        await limit('MaxWall=-1 MaxTRESPerJob=cpu=-1');
+        await restartWith('/^AccountingStorageEnforce/d');
+      }
+    });
+
+    it('gets back all of a job whose dependency fails, which is cancelled', async () => {
+      shell.write({ 'job.sh': SLEEP });
+      const users = await sbatch('--hold');
+      const agent = await start();
+      const own = await agent.submit('job.sh', '-t60', '-G1', `--dependency=afterok:${users}`);
+      assert.deepEqual(await agent.left(), { gpuHours: 7, cpuHours: 199, liveJobs: 7 });
+      await onLogin('scancel "$1"', users);
+      await untilState(own, 'CANCELLED');
+      await soon('it costs nothing', async () => assert.deepEqual(await agent.left(), WHOLE));
+    });
+
     it('charges no less than Slurm grants, however a job asks', async () => {
       allow({ gpuHours: 1000, cpuHours: 1000 });
       const agent = await start();

@@ -80,14 +80,15 @@ note_results() {
     -type f -newer "$lists/started" ! -name '*.out' ! -name '*.err' -print0 | tr '\0\n' '\n\0' | head -n 100000 | tr '\0\n' '\n\0') >"$lists/wrote"
 }
 
-# Prints the shared folders' entries, down to the depth that makes a short list.
+# Usage: list_shared FORMAT. Prints the shared folders' entries, down to the depth that makes a short list.
 # A folder whose entries are all in it has a second record, which ends in a slash.
+# shellcheck disable=SC2317
 list_shared() {
   local path depth listed=0 shared=()
   while IFS= read -r -d '' path; do shared+=("$path"); done <"$lists/always-linked"
   ((${#shared[@]})) || return 0
   for depth in 1 2 3 4; do
-    timeout 2 find -L "${shared[@]}" -maxdepth "$depth" -name __pycache__ -prune -o -printf '%d %y %p\0' |
+    timeout 2 find -L "${shared[@]}" -maxdepth "$depth" -name __pycache__ -prune -o -printf "%d %y $1\0" |
       head -c 300000 >"$lists/deeper"
     ((PIPESTATUS[0] <= 1 && $(wc -c <"$lists/deeper") < 300000)) || break
     mv -f -- "$lists/deeper" "$lists/listing" && listed=$depth
@@ -95,17 +96,25 @@ list_shared() {
   ((listed == 0)) || sed -z "/^$listed /!s|^. d \(.*\)|\1/\x00\1|; s/^. . //" "$lists/listing"
 }
 
-# So that a later run can tell which of its inputs have been deleted. A sweep has one list for all.
-note_inputs() (
+# Usage: note_listing NAME COMMAND... A sweep has one list for all.
+note_listing() (
   cd -- "$HPC_PROJECT_FOLDER" || exit
-  PATH=${PATH//"$lists/bin:"/} launch=$own
-  [[ ! -e $lists/job ]] || launch=${own%/*/*/*}
-  {
-    list_shared
-    { sed -z 1d "$lists/copies-of-inputs" && cat "$lists/links"; } |
-      while IFS= read -r -d '' path; do [[ ! -e $path ]] || printf '%s\0' "$path"; done
-  } >"$lists/seeing" && mv -f -- "$lists/seeing" "$launch/.hpc-workbench/seen"
+  PATH=${PATH//"$lists/bin:"/}
+  "${@:2}" >"$lists/seeing" && mv -f -- "$lists/seeing" "$launch/.hpc-workbench/$1"
 ) 2>/dev/null
+
+# So that a later run can tell which of its inputs have been deleted.
+# shellcheck disable=SC2317
+list_inputs() {
+  list_shared %p
+  { sed -z 1d "$lists/copies-of-inputs" && cat "$lists/links"; } |
+    while IFS= read -r -d '' path; do [[ ! -e $path ]] || printf '%s\0' "$path"; done
+}
+
+launch=$own
+[[ ! -e $lists/job ]] || launch=${own%/*/*/*}
+# So that a later run can tell what is new from what was replaced.
+[[ -e $launch/.hpc-workbench/found ]] || note_listing found list_shared '%C@ %p'
 
 # Steps get the sweep's values whatever the site exports, and from Slurm 22.05 on, their CPUs.
 unset SLURM_EXPORT_ENV
@@ -137,7 +146,7 @@ if ((continues)) && { [[ ($was_heard || $is_out_of_time) && ! $is_terminated ]] 
 elif [[ $is_terminated ]] && ((status == 0)); then
   status=143
 fi
-((status)) || { note_results; note_inputs; }
+((status)) || { note_results; note_listing seen list_inputs; }
 note_outcome "$status"
 [[ ! -e $lists/job ]] || bash --norc -p "$lists/sweep.sh" close "$own"
 exit "$status"
