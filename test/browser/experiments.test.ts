@@ -237,7 +237,7 @@ describe('a sweep and its results, click by click', function () {
     await inEachTheme(editor, 'stage-in-doubt');
     await editor.clickButton('Cancel');
     await ask();
-    await editor.clickButton('Keep Results');
+    await editor.clickButton('Always Keep');
     await editor.notification(/count is kept from job \d+, although/).waitFor();
   });
 });

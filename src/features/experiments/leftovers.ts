@@ -22,6 +22,8 @@ export interface Leftovers {
   readonly keptUntil: number;
   /** And in spite of these for good. */
   readonly habits: readonly Habit[];
+  /** What changed while a launch of its run was at work, and did not look like that launch's doing. */
+  readonly doubted: readonly string[];
 }
 
 function notesOf({ run, namedRun }: Launch): string {
@@ -44,6 +46,7 @@ export function readLeftovers(launch: Launch, tasks: readonly Task[]): RemoteCom
         endedAt: Math.max(launch.run.placedAt, ...times('ended')),
         keptUntil: largest(all('kept'), ([id, time]) => (id === launch.jobId ? Number(time) : 0)),
         habits: all('habit').map(([run = '', ...place]) => ({ run, place: place.join(' ') })),
+        doubted: all('doubted').map((path) => path.join(' ')),
       };
     },
   };
@@ -52,11 +55,12 @@ export function readLeftovers(launch: Launch, tasks: readonly Task[]): RemoteCom
 /** In place of those that the run had. */
 export function writeNotes(
   launch: Launch,
-  { keptUntil, habits }: Pick<Leftovers, 'keptUntil' | 'habits'>,
+  { keptUntil, habits, doubted }: Pick<Leftovers, 'keptUntil' | 'habits' | 'doubted'>,
 ): RemoteCommand<void> {
   const notes = [
     `kept ${launch.jobId} ${keptUntil}`,
     ...habits.map(({ run, place }) => `habit ${run} ${place}`),
+    ...doubted.map((path) => `doubted ${path}`),
   ];
   const source = 'cat >"$1.$$" && mv -f -- "$1.$$" "$1"';
   return forEffect(withRecords(script('note-stage', source, [notesOf(launch)]), notes), {

@@ -1,6 +1,6 @@
 #!/bin/bash
 # shellcheck source-path=SCRIPTDIR
-# Usage: changes PROJECT SINCE SECONDS SEEN FOUND PLACED < RECORDS
+# Usage: changes PROJECT SINCE SECONDS SEEN FOUND < RECORDS
 #
 # Prints "journal TIME" for when that is whole. Then "input PATH" for each input that is there, and
 # "KIND CHANGED MODIFIED BORN WRITERS PATH" for what has changed in it, at any depth. "cut" follows if
@@ -8,7 +8,7 @@
 # A record is "input PATH", "sent PATH" for a file of the project, "edge TIME" in rising order, or
 # "opened JOB LIST". SEEN and FOUND are the listings that the stage's job made as it ended and began.
 export LC_ALL=C
-readonly since=$2 deadline=$((SECONDS + $3)) seen=$4 found=$5 placed=$6
+readonly since=$2 deadline=$((SECONDS + $3)) seen=$4 found=$5
 source ../../../remote/files/journal.sh
 cd -- "$1" || exit 0
 project=$(pwd -P)
@@ -31,7 +31,7 @@ stat --printf 'journal %.9Y\0' -- "$journal/from" 2>/dev/null
 noted=()
 while IFS= read -r -d '' record; do
   time=${record%% *} path=${record#* }
-  [[ $path == /* && ${time%.*} -ge $placed ]] || continue
+  [[ $path == /* && ${time%.*} -ge ${since%.*} ]] || continue
   until [[ -e $path || -L $path ]]; do path=${path%/} && path=${path%/*}/; done
   facts+=("noted $time $path") noted+=("$path")
 done < <(cat -- "$journal/old" "$journal/new" 2>/dev/null)
@@ -134,7 +134,7 @@ readonly sum_up='
     path = substr($0, length($1 $2 $3 $4 $5 $6) + 7)
     kind = $1 ~ /^d/ ? (("listed " path) in facts ? "listed" : "folder") : $1 == "g" ? "gone" : ("sent " path) in facts ? "sent" : "file"
     if ($6 in ours && kind != "sent" && ours[$6] + 0 > last_ours + 0) last_ours = ours[$6]
-    born = birth(path, kind)
+    born = kind == "file" && $6 in ours ? 1 : birth(path, kind)
     writers = like(path) in by ? by[like(path)] : ","
     path = substr(path, length(ENVIRON["place"]) + 1)
     times = kind " " span($2) " " span($3 + 1) " " span(born) " " writers " "

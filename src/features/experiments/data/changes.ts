@@ -52,8 +52,7 @@ export function readChanges(
 ): RemoteCommand<Changes> {
   const seen = `${(parts.at(-1)?.origin ?? origin).folder}/${OURS}/seen`;
   const listings = [seen, `${origin.folder}/${OURS}/found`];
-  const placed = String(Math.floor(run.placedAt / 1000));
-  const args = [run.projectFolder, String(since / 1000), String(seconds), ...listings, placed];
+  const args = [run.projectFolder, String(since / 1000), String(seconds), ...listings];
   const lines = [
     ...inputs.map((path) => `input ${path}`),
     ...sent.map((path) => `sent ./${path}`),

@@ -107,9 +107,13 @@ export async function lookAtData(subject: Subject, seconds: number): Promise<Fin
     wasAtWork: hasAllSpans && tasks[1] ? during(spans(last)) : () => true,
     isShared: (input: string) => hasShared(input) || names.outside.includes(input),
     habits: left.habits,
+    doubted: left.doubted,
     keptUntil: left.keptUntil,
   };
   const verdict = judge(found, stage, others);
+  const { doubted } = verdict;
+  if (doubted.at(-1) !== left.doubted.at(-1))
+    await cluster.run(writeNotes(last, { ...left, doubted }), signal);
   return {
     ...verdict,
     hasShared: shared.length > 0,
@@ -117,7 +121,10 @@ export async function lookAtData(subject: Subject, seconds: number): Promise<Fin
     hasAllWrites: !found.cut.some(hasShared),
     noteKept(isForGood) {
       const habits = [...left.habits, ...(isForGood ? verdict.suspects : [])];
-      return cluster.run(writeNotes(last, { keptUntil: verdict.lastChangeAt, habits }), signal);
+      return cluster.run(
+        writeNotes(last, { keptUntil: verdict.lastChangeAt, habits, doubted }),
+        signal,
+      );
     },
   };
 }

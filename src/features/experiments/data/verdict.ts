@@ -7,6 +7,8 @@ import { parentsOf } from '../../runs/project/version';
 import type { Change, Changes } from './changes';
 import type { Names } from './names';
 
+const MAX_DOUBTED = 2000;
+
 export interface Worker extends Pick<Names, 'mentions' | 'writes'> {
   readonly name: string;
   /** Of its launches. */
@@ -38,6 +40,8 @@ export interface KeptStage extends Worker {
   readonly isShared: (input: string) => boolean;
   /** Those that the user has accepted for good. */
   readonly habits: readonly Habit[];
+  /** What was in doubt after an earlier launch, and so is not of its making for being born then. */
+  readonly doubted: readonly string[];
   readonly keptUntil: number;
 }
 
@@ -47,14 +51,17 @@ export interface Verdict {
   /** Whether a longer look could end that doubt. */
   readonly isCut: boolean;
   readonly suspects: readonly Habit[];
+  readonly doubted: readonly string[];
   readonly lastChangeAt: number;
 }
 
 export function judge(
-  { changes, cut, journalFrom }: Changes,
+  { cut, journalFrom, ...found }: Changes,
   stage: KeptStage,
   others: readonly OtherRun[],
 ): Verdict {
+  const doubted = new Set(stage.doubted);
+  const changes = found.changes.map((one) => (doubted.has(one.path) ? { ...one, bornAt: 1 } : one));
   const sentTo = around(
     changes.filter(({ kind, time }) => kind === 'sent' && time > stage.placedAt),
   );
@@ -73,6 +80,7 @@ export function judge(
     const place = one.path.replace(/\d+/g, '#');
     const isTheirs = atWork.some((run) => habits.has(`${run.name} ${place}`) || run.hasDone(one));
     if (isTheirs && one.time > journalFrom) return;
+    if (!isTheirs && first === own && !isFolder(one)) doubted.add(one.path);
     if (!isTheirs && one.time > stage.keptUntil)
       for (const { name } of atWork) suspects.set(`${name} ${place}`, { run: name, place });
     doubt(one, `${first.name} ran`);
@@ -101,6 +109,7 @@ export function judge(
     doubt: doubts[0] ?? (unread && `${unread} has too many files to check them all in time`),
     isCut: !doubts[0] && unread !== undefined,
     suspects: [...suspects.values()],
+    doubted: [...doubted].slice(-MAX_DOUBTED),
     lastChangeAt: largest(changes, ({ time }) => time),
   };
 }

@@ -187,14 +187,13 @@ describe('a chain of runs', () => {
       'hpc.toml': `
         runs.train = { script = "train.sh", args = ["{n}"], sweep = { n = [0, 1, 2] }, parallel = 2 }
         runs.plot = { after = ["train"], command = "cat hpc-points/train/*/tries >plot" }`,
-      'train.sh': 'printf $1 >>tries; [ $1 = 0 ] || [ -e ~/mended ]',
+      'train.sh': 'printf $1 >>tries; grep -qxE "0|11|222" tries',
     });
     const { jobId } = (await launch('plot')).jobs[0];
     write({ 'README.md': 'Other code, so another folder' });
     const jobs = [{ cluster: laptop.cluster, id: `${jobId}_2` }];
     const request = { jobs, tasks: 'all', code: 'current' } as const;
     await finish((await resubmitJobs(laptop.workbench, request, async () => file()))[0]);
-    await onLogin('touch mended');
     const last = await launch('plot', { goesOn: true });
     assert.equal(await read(last, 'plot'), '011222');
     assert.deepEqual(last.names, ['train', 'train', 'plot']);

@@ -148,18 +148,21 @@ describe("a stage's data on the cluster #full", () => {
     const make = `mkdir -p data/tokens; touch data/tokens/a data/tokens/b; ${PAUSE}`;
     write({ 'prepare.sh': `${make}; touch data/tokens/c` });
     await there('mkdir ~/far ~/other; ln -s ~/far data/far');
+    await changeDuring('prepare', () => upload(cluster, `${HOME}/other`, [file('new')]));
+    assert.deepEqual(await fate(), ['kept']);
     for (const change of [
-      () => upload(cluster, tokens, [file('new')]),
       () => upload(cluster, `${HOME}/far`, [file('deep/new')]),
       () => saveContent(cluster, `${tokens}/a`, Buffer.from('edited')),
       () => moveFile(cluster, { from: `${tokens}/a`, to: `${HOME}/other/a` }),
       () => deleteFiles(cluster, [`${tokens}/b`]),
+      () => upload(cluster, tokens, [file('new')]),
     ]) {
       await changeDuring('prepare', change);
       assert.deepEqual(await fate(), ['runs'], String(change));
     }
-    await changeDuring('prepare', () => upload(cluster, `${HOME}/other`, [file('new')]));
-    assert.deepEqual(await fate(), ['kept']);
+    // The stage's folder now has a file of the user's.
+    await changeDuring('prepare', 'touch data/tokens/more');
+    assert.match((await fate()).join(), /while prepare ran,runs/);
 
     write({ 'prepare.sh': 'ls data/', 'encode.sh': make.replaceAll('tokens', 'more') });
     await changeDuring('encode', () => upload(cluster, `${REMOTE}/data/more`, [file('new')]));
@@ -189,6 +192,7 @@ describe("a stage's data on the cluster #full", () => {
     for (const [change, path] of [
       ['touch data/late/new', 'data/late/new'],
       ['echo new >~/draft; mv ~/draft data/3.csv', 'data/3.csv'],
+      ['echo newer >~/draft; mv ~/draft data/3.csv', 'data/3.csv'],
       ['touch data/part_2.txt', 'data/part_2.txt'],
       ['rm data/3.csv', 'data/3.csv'],
     ]) {
