@@ -7,7 +7,9 @@ import type { Cluster } from '../../cluster/cluster';
 import { silenceIn } from '../../cluster/queue';
 import { countTasks } from '../../slurm/arrays';
 import { isLive, type Job } from '../../slurm/job';
+import { explainReason } from '../../slurm/reasons';
 import { turnsOf, type Turn } from '../../slurm/sacct';
+import { cancelJobs } from '../jobs/operations';
 import type { AgentContext } from './context';
 import { isJobOf, type Charge } from './ledger';
 
@@ -37,9 +39,22 @@ export async function settle(context: AgentContext, cluster: Cluster): Promise<v
   for (const charge of charges) {
     if (silenceIn(cluster.jobs.reading.last, charge.jobId)) continue;
     const rows = queue.filter((job) => isJobOf(charge, job));
+    // Slurm may tell of a limit only once it has tried to start the job.
+    if (charge.jobId !== undefined && limitBarring(rows) !== undefined)
+      await context.quietly(cancelJobs(context, cluster, [charge.jobId]));
     changes.set(charge.id, await changeOf(cluster, charge, rows));
   }
   await agentLedger.change(changes);
+}
+
+/** Why a limit of its QOS or account keeps a job from ever starting. A trial lets most of those pass. */
+export function limitBarring(rows: readonly Job[]): string | undefined {
+  // With several partitions, the reason is that of one.
+  const isBarred = ({ reason, partition }: Job): boolean =>
+    /^(QOS|Assoc)/.test(reason ?? '') &&
+    explainReason(reason).isHopeless &&
+    !partition.includes(',');
+  return rows[0] && rows.every(isBarred) ? explainReason(rows[0].reason).words : undefined;
 }
 
 /** For the charges whose server did not learn their job, or did not live to note it. */

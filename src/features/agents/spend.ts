@@ -22,7 +22,7 @@ import type { Charge } from './ledger';
 import { readLogin } from './login';
 import { checkJobPaths } from './places';
 import { optionsSetBy, requestsOf } from './request';
-import { isOpen, settle } from './settle';
+import { isOpen, limitBarring, settle } from './settle';
 
 export interface Quote {
   readonly cost: Cost;
@@ -188,12 +188,12 @@ export function checkCanStart(quotes: readonly Quote[]): void {
     // A trial lets a partition's time limit pass.
     const reasons = [...(cost.isTooLong ? ['PartitionTimeLimit'] : []), ...said.split(/\W+/)];
     const deadEnd = reasons.map(explainReason).find(({ isHopeless }) => isHopeless);
-    if (deadEnd)
-      throw refusal(
-        `It could never start, as ${deadEnd.words}.`,
-        'Change that, and submit it again.',
-      );
+    if (deadEnd) throw neverStarts(deadEnd.words);
   }
+}
+
+function neverStarts(why: string): HpcError {
+  return refusal(`It could never start, as ${why}.`, 'Change that, and submit it again.');
 }
 
 /** All but what has a job, or may have one. */
@@ -243,6 +243,8 @@ async function confirm(
     await ledger.checkNotStopped();
     const costs: Budget[] = [];
     for (const { charge, noted, rows, recount } of made) {
+      const limit = limitBarring(rows);
+      if (limit !== undefined) throw neverStarts(limit);
       const counted = rows[0] && chargeFor(recount(rows));
       const isDearer = counted && exceeds(counted, charge);
       if (isDearer) await ledger.reserve([{ ...charge, ...noted, ...counted }], budget);

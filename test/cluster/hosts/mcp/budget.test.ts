@@ -57,13 +57,24 @@ describe("an agent's budget in hpc mcp", () => {
         const refuses = (said: RegExp, ...sbatchArgs: string[]) =>
           agent.refuses('submit_job', { path: 'job.sh', sbatchArgs }, said);
         await refuses(/could never start.* more time than one job/, '-t11');
-        await refuses(/could never start.* more than one job/, '-t10', '-c3');
         assert.deepEqual(await liveJobs(), [users]);
         assert.deepEqual(await agent.left(), WHOLE);
+
+        // Slurm tells of this limit only once it has tried to start the job.
+        const held = await agent.submit('job.sh', '-t10', '-c3', '--hold');
+        await onLogin('scontrol release "$1"', held);
+        await soon('it costs nothing', async () => assert.deepEqual(await agent.left(), WHOLE));
+        await untilState(held, 'CANCELLED');
+
+        await limit('Flags=DenyOnLimit');
+        await soon('Slurm has the flag', () =>
+          assert.rejects(onLogin('sbatch --test-only -t11 --wrap true')),
+        );
+        await refuses(/could never start.* more than one job/, '-t10', '-c3');
         await untilState(await agent.submit('job.sh', '-t10', '-c2'), 'RUNNING');
       } finally {
         await onLogin('scancel --me');
-        await limit('MaxWall=-1 MaxTRESPerJob=cpu=-1');
+        await limit('MaxWall=-1 MaxTRESPerJob=cpu=-1 Flags-=DenyOnLimit');
         await restartWith('/^AccountingStorageEnforce/d');
       }
     });
