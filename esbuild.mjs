@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join, relative, resolve, sep } from 'node:path';
 import { build } from 'esbuild';
 import { assets } from './esbuild.assets.mjs';
 
@@ -52,6 +52,21 @@ const mcpSdkApart = {
   },
 };
 
+/** The editor's bundle and the command's share the cluster's scripts, which are a fifth of each. */
+const SCRIPTS = 'lib/scripts.json';
+const scripts = new Map();
+const scriptsApart = {
+  name: 'scripts-apart',
+  setup({ onLoad }) {
+    onLoad({ filter: /\.(sh|py)$/ }, ({ path }) => {
+      const key = relative(join(import.meta.dirname, 'src'), path).replaceAll(sep, '/');
+      scripts.set(key, readFileSync(path, 'utf8'));
+      const read = `require('./${SCRIPTS}')[${JSON.stringify(key)}]`;
+      return { contents: `export default /* @__PURE__ */ (() => ${read})();` };
+    });
+  },
+};
+
 const results = await Promise.all([
   build({
     ...common,
@@ -69,9 +84,9 @@ const results = await Promise.all([
       // Its default build hides its imports from a bundler.
       'jsonc-parser': 'jsonc-parser/lib/esm/main.js',
     },
-    external: ['vscode', ...libraries.map((name) => `./${fileOf(name)}.js`)],
+    external: ['vscode', `./${SCRIPTS}`, ...libraries.map((name) => `./${fileOf(name)}.js`)],
     supported: { 'dynamic-import': false },
-    plugins: [startOnDemand, mcpSdkApart, assets],
+    plugins: [startOnDemand, mcpSdkApart, scriptsApart, assets],
   }),
   build({
     ...common,
@@ -87,6 +102,9 @@ const results = await Promise.all([
     define: { 'import.meta.url': '__filename' },
   }),
 ]);
+
+const sorted = Object.fromEntries([...scripts].sort(([a], [b]) => (a < b ? -1 : 1)));
+writeFileSync(join(import.meta.dirname, 'dist', SCRIPTS), JSON.stringify(sorted));
 
 // The licences of the bundled packages ask that their text goes with each copy.
 const packages = results
