@@ -13,8 +13,13 @@ export const ENTER = Symbol('Enter');
 export const ESCAPE = Symbol('Escape');
 export const BACK = Symbol('Back');
 
+/** What is typed over a list that takes it as an answer. */
+export class Typed {
+  constructor(readonly text: string) {}
+}
+
 type Pattern = string | RegExp;
-type Answer = Pattern | Pattern[] | symbol;
+type Answer = Pattern | Pattern[] | Typed | symbol;
 
 export interface Shown {
   /** All the words of the question, a part to a line. */
@@ -57,8 +62,16 @@ export class ScriptedUser implements Dialogs {
     return found;
   }
 
-  choose: Dialogs['choose'] = async (title, placeholder, choices, step) =>
-    this.pick(lines(title, placeholder), choices, choices.slice(0, 1), step)[0]!;
+  /** A typed text that is refused shows the question again, with the fault as its last line. */
+  choose: Dialogs['choose'] = async (title, placeholder, choices, step, readTyped) => {
+    let text = lines(title, placeholder);
+    while (readTyped && this.script[0]?.[1] instanceof Typed) {
+      const read = readTyped((this.next({ text, choices: [] }) as Typed).text);
+      if (typeof read !== 'string') return read.value;
+      text = lines(title, placeholder, read);
+    }
+    return this.pick(text, choices, choices.slice(0, 1), step)[0]!;
+  };
 
   chooseSome: Dialogs['chooseSome'] = async (title, placeholder, choices) => {
     const ticked = choices.filter(({ isTicked }) => isTicked);
@@ -124,6 +137,7 @@ export class ScriptedUser implements Dialogs {
       assert.ok(choice, `no ${String(pattern)} among:\n${choices.map(wordsOf).join('\n')}`);
       return choice;
     };
+    assert.ok(!(answer instanceof Typed), 'this list takes no typed answer');
     const chosen = typeof answer === 'symbol' ? byEnter : [answer].flat().map(find);
     if (step) step.said = chosen.map(wordsOf);
     return chosen.map(({ value }) => value);

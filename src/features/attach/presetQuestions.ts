@@ -13,7 +13,7 @@ import type { PresetContext } from './context';
 import type { Environment } from './environment';
 import { pickEnvironment } from './environmentQuestions';
 import { describePreset, findPreset, savePreset, type Preset, type PresetSetting } from './presets';
-import { askForResources, TITLE } from './resourceQuestions';
+import { askForResources } from './resourceQuestions';
 
 export const NEW_PRESET: Choice<undefined> = { label: 'New Preset…', group: '', value: undefined };
 
@@ -79,7 +79,7 @@ export async function createPreset(
   context: PresetContext,
   dialogs: Dialogs,
   cluster: Cluster,
-  { title = TITLE, environment, isCustom }: NewPreset = {},
+  { title = 'New Preset', environment, isCustom }: NewPreset = {},
 ): Promise<Preset> {
   const { name } = cluster.config;
   await dialogs.withStatusProgress(`Connecting to ${name}`, cluster.connect());
@@ -87,7 +87,7 @@ export async function createPreset(
     // First, as what a job may have and when it would start depend on it.
     const account = await take((step) => pickAccount(dialogs, cluster, step));
     const ready = isCustom ? undefined : await pickReady(dialogs, cluster, title, account, take);
-    if (!ready) return customise(context, dialogs, cluster, account, environment, take);
+    if (!ready) return customise(context, dialogs, cluster, title, account, environment, take);
     const summary = ready.gpuType ?? (ready.hasGpus ? 'gpu' : 'cpu');
     const { sbatchArgs } = ready;
     return { name: nameFor(context, summary), cluster: name, sbatchArgs, environment };
@@ -133,17 +133,18 @@ async function customise(
   context: PresetContext,
   dialogs: Dialogs,
   cluster: Cluster,
+  title: string,
   account: string | undefined,
   given: Environment | undefined,
   take: TakeStep,
 ): Promise<PresetSetting> {
-  const { sbatchArgs, summary } = await askForResources(dialogs, cluster, account, take);
-  const environment = given ?? (await pickEnvironment(dialogs, cluster, TITLE, take));
+  const { sbatchArgs, summary } = await askForResources(dialogs, cluster, title, account, take);
+  const environment = given ?? (await pickEnvironment(dialogs, cluster, title, take));
   const tokens = await take(
     async (step) =>
-      (await context.tokens.list())[0] && pickTokens(context.tokens, dialogs, TITLE, [], step),
+      (await context.tokens.list())[0] && pickTokens(context.tokens, dialogs, title, [], step),
   );
-  const name = await take((step) => askForName(context, dialogs, cluster, summary, step));
+  const name = await take((step) => askForName(context, dialogs, cluster, title, summary, step));
   return { name, cluster: cluster.config.name, sbatchArgs, environment, tokens };
 }
 
@@ -156,12 +157,13 @@ function askForName(
   context: PresetContext,
   { askText }: Dialogs,
   cluster: Cluster,
+  title: string,
   summary: string,
   step: Step,
 ): Promise<string> {
   return askText(
     {
-      title: TITLE,
+      title,
       prompt: "A name for these answers. It is also part of the preset's SSH alias.",
       value: nameFor(context, summary),
     },

@@ -7,7 +7,7 @@ import { limitMinutes } from '../../languages/sbatch/quantities';
 import { leastMinutes, obeying } from '../../sites/jobRules';
 import type { Node, Partition } from '../../slurm/sinfo';
 import { describeCapacity, describeLimits } from '../setup/partitionText';
-import type { Choice, Dialogs } from '../shared/dialogs';
+import type { Choice, Dialogs, ReadTyped } from '../shared/dialogs';
 import type { Step, TakeStep } from '../shared/steps';
 import {
   candidatesUnseen,
@@ -19,8 +19,6 @@ import {
 import { toOptions } from './environment';
 import { cpuOffers, gpuOffers, memoryOffers, minuteOffers, type Offer } from './offers';
 
-export const TITLE = 'New Preset';
-
 export interface Resources {
   readonly sbatchArgs: string[];
   /** A word that could name a preset with them. */
@@ -31,27 +29,29 @@ export interface Resources {
 export async function askForResources(
   dialogs: Dialogs,
   cluster: Cluster,
+  title: string,
   account: string | undefined,
   take: TakeStep,
 ): Promise<Resources> {
   const { choose, withStatusProgress } = dialogs;
   const { name } = cluster.config;
   const all = await take(() => withStatusProgress(`Reading ${name}`, partitionsInSight(cluster)));
-  if (!all) return take((step) => askForOptions(dialogs, cluster, account, step));
+  if (!all) return take((step) => askForOptions(dialogs, cluster, title, account, step));
   const open = all.filter(({ availability }) => availability === 'up');
   const partition = cluster.site.slurm.choosesPartition
     ? undefined
-    : await take((step) => pickPartition(dialogs, open, step));
+    : await take((step) => pickPartition(dialogs, title, open, step));
   const partitions = partition ? [partition] : open;
 
   let nodes: readonly Node[] = partitions.flatMap((each) => each.nodes);
   const answers = partition ? [partition.name] : [];
-  const titleSoFar = (): string => (answers[0] ? `${TITLE}: ${answers.join(', ')}` : TITLE);
+  const titleSoFar = (): string => (answers[0] ? `${title}: ${answers.join(', ')}` : title);
   /** Skipped where the cluster doesn't tell. */
   async function pick<T extends Offer>(
     question: string,
     offers: readonly T[],
     label: (offer: T) => string,
+    readTyped?: ReadTyped<T>,
   ): Promise<T | undefined> {
     if (offers.length === 0) return undefined;
     const choices = offers.map((offer) => ({ label: label(offer), value: offer }));
@@ -61,6 +61,7 @@ export async function askForResources(
         question,
         freeFirst(choices, ({ isFree }) => isFree),
         step,
+        readTyped,
       ),
     );
     nodes = offer.nodes;
@@ -79,14 +80,16 @@ export async function askForResources(
   );
   const wanted = gpus?.amount ? fairShare(nodes, gpus.amount) : SMALL;
   const cpus = await pick(
-    'How many CPUs?',
+    'How many CPUs? Choose, or type a number.',
     forbiddenOptions.includes('cpus-per-task') ? [] : cpuOffers(nodes, wanted.cpus),
-    ({ amount }) => counted(amount, 'CPU'),
+    CPUS.label,
+    (text) => typedAmount(CPUS, nodes, text),
   );
   const memory = await pick(
-    'How much memory?',
+    'How much memory? Choose, or type a number of GiB.',
     forbiddenOptions.includes('mem') ? [] : memoryOffers(nodes, wanted.gigabytes),
-    ({ amount }) => `${amount} GiB`,
+    MEMORY.label,
+    (text) => typedAmount(MEMORY, nodes, text),
   );
   const longest = Math.max(0, ...partitions.map(({ maxSeconds }) => maxSeconds ?? Infinity));
   const least = leastMinutes(site, partition?.name);
@@ -109,6 +112,43 @@ export async function askForResources(
   };
 }
 
+interface Quantity {
+  /** It also takes a unit that is half typed. */
+  readonly pattern: RegExp;
+  readonly advice: string;
+  readonly offers: (nodes: readonly Node[], wanted?: number) => Offer[];
+  readonly label: (offer: Pick<Offer, 'amount'>) => string;
+}
+
+const CPUS: Quantity = {
+  pattern: /^(\d+) ?(c|cp|cpus?)?$/i,
+  advice: 'Type a whole number of CPUs, such as 6.',
+  offers: cpuOffers,
+  label: ({ amount }) => counted(amount, 'CPU'),
+};
+
+const MEMORY: Quantity = {
+  pattern: /^(\d+) ?(gi?b?)?$/i,
+  advice: 'Type a whole number of GiB, such as 20.',
+  offers: memoryOffers,
+  label: ({ amount }) => `${amount} GiB`,
+};
+
+function typedAmount(
+  { pattern, advice, offers, label }: Quantity,
+  nodes: readonly Node[],
+  text: string,
+): Choice<Offer> | string {
+  const amount = Number(pattern.exec(text)?.[1]);
+  if (!amount) return advice;
+  const all = offers(nodes, amount);
+  const value = all.find((offer) => offer.amount === amount);
+  if (value)
+    return { label: label(value), description: value.isFree ? 'free now' : 'would wait', value };
+  const amounts = all.map((offer) => offer.amount);
+  return `Choose from ${Math.min(...amounts)} to ${label({ amount: Math.max(...amounts) })}.`;
+}
+
 async function askForMinutes(
   { choose, askText }: Dialogs,
   title: string,
@@ -123,8 +163,6 @@ async function askForMinutes(
     })),
     { label: 'Type a Time…', group: '', value: undefined },
   ];
-  const picked = await take((step) => choose(title, 'For how long?', times, step));
-  if (picked !== undefined) return picked;
   function findFault(typed: string): string | undefined {
     const minutes = typedMinutes(typed);
     if (minutes === undefined) return 'Type a time such as 45m, 3h or 2:30:00.';
@@ -133,6 +171,13 @@ async function askForMinutes(
       ? `The longest job here has ${formatDuration(maxSeconds)}.`
       : undefined;
   }
+  function readTyped(text: string): Choice<number> | string {
+    const value = typedMinutes(text) ?? 0;
+    return findFault(text) ?? { label: formatDuration(value * 60), value };
+  }
+  const question = 'For how long? Choose, or type a time such as 90m.';
+  const picked = await take((step) => choose(title, question, times, step, readTyped));
+  if (picked !== undefined) return picked;
   const prompt = 'The time limit, such as 45m, 3h, 1d 12h or 2:30:00';
   return typedMinutes(await take((step) => askText({ title, prompt }, findFault, step)));
 }
@@ -151,13 +196,14 @@ export function typedMinutes(text: string): number | undefined {
 async function askForOptions(
   { askText }: Dialogs,
   { site, config }: Cluster,
+  title: string,
   account: string | undefined,
   step: Step,
 ): Promise<Resources> {
   const [[usual] = []] = candidatesUnseen(site, { wantsGpu: true, account });
   const typed = await askText(
     {
-      title: TITLE,
+      title,
       prompt: `The job's sbatch options. ${config.name} hides its nodes, so see its manual for what they have.`,
       value: usual?.sbatchArgs.join(' '),
     },
@@ -169,6 +215,7 @@ async function askForOptions(
 
 async function pickPartition(
   { choose }: Dialogs,
+  title: string,
   partitions: readonly Partition[],
   step: Step,
 ): Promise<Partition | undefined> {
@@ -180,7 +227,7 @@ async function pickPartition(
     value: partition,
   }));
   return choose(
-    TITLE,
+    title,
     'Which partition?',
     freeFirst(choices, ({ cpus }) => cpus.free > 0),
     step,

@@ -15,6 +15,9 @@ export interface Choice<T> {
   readonly value: T;
 }
 
+/** What the text that is typed over a list stands for, or why it can't be taken. */
+export type ReadTyped<T> = (text: string) => Choice<T> | string;
+
 export interface TextQuestion {
   readonly title?: string;
   readonly prompt?: string;
@@ -53,6 +56,8 @@ export interface Dialogs {
     placeholder: string,
     choices: readonly Choice<T>[],
     step?: Step,
+    /** With this, typing gives an answer of its own and doesn't filter, where a host can do so. */
+    readTyped?: ReadTyped<T>,
   ) => Promise<T>;
   /** For one or more. */
   readonly chooseSome: <T>(

@@ -2,7 +2,7 @@
 import * as vscode from 'vscode';
 import { cancelled } from '../../../base/errors';
 import { WentBack, type Step } from '../steps';
-import type { Choice, TextQuestion } from '../dialogs';
+import type { Choice, ReadTyped, TextQuestion } from '../dialogs';
 import { answered } from './messages';
 import { plainText } from './plainText';
 
@@ -14,11 +14,35 @@ export async function choose<T>(
   placeholder: string,
   choices: readonly Choice<T>[],
   step?: Step,
+  readTyped?: ReadTyped<T>,
 ): Promise<T> {
   const list = listOf(title, placeholder, choices);
-  if (step?.said) list.activeItems = list.items.filter((item) => step.said?.includes(keyOf(item)));
-  const { value } = await ask(list, step, () => accept(list.selectedItems, step)[0]);
+  const { items } = list;
+  const typed = (): Item<T> | undefined =>
+    readTyped && list.value.trim() ? typedItem(readTyped(list.value.trim())) : undefined;
+  const followTyping = (): void => {
+    const item = typed();
+    list.items = item ? [item] : items;
+  };
+  if (readTyped) list.onDidChangeValue(followTyping);
+  if (step?.said) {
+    const earlier = items.filter((item) => step.said?.includes(keyOf(item)));
+    if (readTyped && earlier.length === 0) {
+      list.value = step.said[0]?.split('\n')[0] ?? '';
+      followTyping();
+    } else list.activeItems = earlier;
+  }
+  const { value } = await ask(list, step, () => {
+    // Enter may come before the list has followed the typing.
+    const item = typed();
+    return item ? item.choice && accept([item], step)[0] : accept(list.selectedItems, step)[0];
+  });
   return value;
+}
+
+function typedItem<T>(read: Choice<T> | string): Item<T> {
+  if (typeof read !== 'string') return { ...itemOf(read), alwaysShow: true };
+  return { label: plainText(read), iconPath: new vscode.ThemeIcon('warning'), alwaysShow: true };
 }
 
 /** Like `choose`, but what is typed is the answer where `isAnswer` says so. */
@@ -95,19 +119,21 @@ function listOf<T>(
   const groups = [...new Set(choices.map(({ group }) => group))];
   const items = groups.flatMap((name): Item<T>[] => [
     { label: name ?? '', kind: vscode.QuickPickItemKind.Separator },
-    ...choices
-      .filter(({ group }) => group === name)
-      .map((choice) => ({
-        label: plainText(choice.label),
-        description: choice.description && plainText(choice.description),
-        detail: choice.detail && plainText(choice.detail),
-        iconPath: choice.icon === undefined ? undefined : new vscode.ThemeIcon(choice.icon),
-        choice,
-      })),
+    ...choices.filter(({ group }) => group === name).map(itemOf),
   ]);
   const list = vscode.window.createQuickPick<Item<T>>();
   const settings = { title: plainText(title), placeholder, matchOnDescription: true, items };
   return Object.assign(list, settings);
+}
+
+function itemOf<T>(choice: Choice<T>): Item<T> {
+  return {
+    label: plainText(choice.label),
+    description: choice.description && plainText(choice.description),
+    detail: choice.detail && plainText(choice.detail),
+    iconPath: choice.icon === undefined ? undefined : new vscode.ThemeIcon(choice.icon),
+    choice,
+  };
 }
 
 function withBoxes<T>(
