@@ -1,6 +1,7 @@
 // Nothing is deleted before its real path and its size have been shown.
+import { posix } from 'node:path';
 import { oneLine } from '../../base/text';
-import { sum } from '../../base/units';
+import { formatBytes, sum } from '../../base/units';
 import type { Cluster } from '../../cluster/cluster';
 import type { Measured } from '../../remote/files/removal';
 import type { RunContext } from '../runs/context';
@@ -42,8 +43,9 @@ export async function confirmAndDelete(
         bytes: sum(some.map(({ bytes }) => bytes)),
         files: sum(some.map(({ files }) => files)),
       });
+      const what = all[1] ? amount : oneLine(posix.basename(realPaths[0] ?? ''));
       const range = ` (${start + 1} to ${start + some.length} of ${all.length})`;
-      const question = `Delete ${amount} from ${cluster.config.name} for good?${some.length < all.length ? range : ''}`;
+      const question = `Delete ${what} from ${cluster.config.name} for good?${some.length < all.length ? range : ''}`;
       await confirmVital(dialogs, cluster, realPaths);
       await answered(confirm(question, some.map(describeRemoval).join('\n'), 'Delete'));
       hasBegun = true;
@@ -73,6 +75,7 @@ export async function confirmVital(
 }
 
 export function describeRemoval(measured: Measured): string {
-  const amount = `${measured.isWhole ? '' : 'at least '}${describeAmount(measured)}`;
+  const size = measured.files === 1 ? formatBytes(measured.bytes) : describeAmount(measured);
+  const amount = `${measured.isWhole ? '' : 'at least '}${size}`;
   return `${oneLine(measured.realPath)} (${measured.isLink ? 'only the link' : amount})`;
 }

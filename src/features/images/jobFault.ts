@@ -25,6 +25,13 @@ export function faultOf(
   );
 }
 
+/** `why` tells what became of the log. */
+export function faultWithNoLog(job: Pick<Job, 'id' | 'state'>, why = ''): BuildFault {
+  if (job.state in SHORT_OF) return faultOf(job, '');
+  const summary = `The build in job ${job.id} left no log, and may have failed to start.`;
+  return new BuildFault(summary, { nextStep: why }, undefined);
+}
+
 function adviceOn(log: string): string {
   const end = log.slice(-4000);
   if (/No space left|quota exceeded/i.test(end)) return 'Make room, or choose another folder.';

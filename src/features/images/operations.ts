@@ -1,5 +1,6 @@
 // What a user can do with images and environments.
 import { posix } from 'node:path';
+import pMap from 'p-map';
 import { cancelled, hasKind } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
 import type { Image } from '../../cluster/storage/images';
@@ -8,6 +9,7 @@ import { readRange } from '../../remote/readRange';
 import { inMemory } from '../../remote/transfer/items';
 import { plainId } from '../../slurm/clusterIds';
 import { GONE, isOver, submittedId, type Job } from '../../slurm/job';
+import { batchScript } from '../../slurm/jobTexts';
 import type { AttachContext } from '../attach/context';
 import { locationOf, type Environment } from '../attach/environment';
 import { findSoftware } from '../attach/software';
@@ -16,8 +18,9 @@ import { readLog, waitForEnd } from '../jobs/operations';
 import { underHome } from '../shared/remoteFolder';
 import type { ImageContext } from './context';
 import type { Blamer } from './fault';
-import { faultOf } from './jobFault';
+import { faultOf, faultWithNoLog } from './jobFault';
 import { templateFor } from './jobTemplate';
+import { mentions } from './mentions';
 
 export { startBuild } from './build';
 
@@ -47,7 +50,8 @@ export async function finishBuild(
   await forget();
   if (job.state === 'CANCELLED') throw cancelled();
   if (job.state !== 'COMPLETED') {
-    const { text } = await readLog(context, cluster, jobId);
+    const { text, excerpt, doubt } = await readLog(context, cluster, jobId);
+    if (!excerpt) throw faultWithNoLog(job, doubt);
     // With no accounting, only its log tells how a job went that ended while nobody looked.
     if (job.state !== GONE || !READY.test(text)) throw faultOf(job, text, blame);
   }
@@ -56,7 +60,7 @@ export async function finishBuild(
 
 /**
  * The live jobs that we gave an image or an environment, and those that have started in that of a
- * uv.lock. What a script names by itself is not known.
+ * uv.lock.
  */
 export async function jobsUsing(
   {
@@ -94,6 +98,21 @@ export async function jobsUsing(
   const usesIt = ({ id, rawId }: Job): boolean =>
     ids.has(submittedId(id)) || (started?.has(plainId(rawId)) ?? false);
   return jobs.filter((job) => !isOver(job) && usesIt(job));
+}
+
+/** The live jobs whose own scripts seem to name an image. Slurm gives one script at a time. */
+export async function jobsNaming(
+  cluster: Cluster,
+  image: Pick<Image, 'kind' | 'path'>,
+  signal?: AbortSignal,
+): Promise<string[]> {
+  const live = cluster.jobs.reading.last?.value.filter((job) => !isOver(job)) ?? [];
+  const naming = await pMap(
+    new Set(live.map(({ id }) => submittedId(id))),
+    async (id) => (mentions((await cluster.run(batchScript(id), signal)) ?? '', image) ? id : []),
+    { concurrency: 4, signal },
+  );
+  return naming.flat();
 }
 
 /** From the home folder. */

@@ -149,7 +149,7 @@ describe('the main job by keyboard alone, in light, dark and high contrast', fun
       page.locator('button:focus', { hasText: 'Delete Selected' }),
     );
     await keys.press('Enter');
-    await confirm('Delete 3 MiB', 'delete');
+    await confirm('Delete data from', 'delete');
     await eventually('it is gone', async () => !(await onLogin('ls')).includes('data'));
     await page.getByText('data/').first().waitFor({ state: 'detached' });
   });

@@ -23,6 +23,7 @@ import { attaching, ssh } from '../../../support/attaching';
 import { eventually } from '../../../support/eventually';
 import { attachHost } from '../../../support/hosts';
 import { busyboxImage } from '../../../support/images';
+import { sbatchScript } from '../../../support/jobs';
 import {
   HOME,
   jobField,
@@ -34,7 +35,7 @@ import {
 } from '../../../support/lab';
 import { Laptop } from '../../../support/laptop';
 import { useProfile } from '../../../support/profiles';
-import { BACK, ENTER, ESCAPE } from '../../../support/user';
+import { BACK, ENTER, ESCAPE, Typed } from '../../../support/user';
 
 const READY = 'What should it run on?';
 
@@ -76,6 +77,49 @@ describe('the questions about attaching', () => {
     user.done();
   });
 
+  it('take CPUs, memory and a time that are typed over their lists, under one title', async () => {
+    const { user } = attachHost();
+    user.answers(READY, 'Customise').answers('Which partition?', 'grete:shared');
+    user.answers('GPUs?', ENTER);
+    for (const [question, text] of [
+      ['How many CPUs?', '1.5'],
+      ['Type a whole number of CPUs', '17'],
+      ['Choose from 1 to 16 CPUs.', '6'],
+      ['How much memory?', '500M'],
+      ['Type a whole number of GiB', '1'],
+      ['Choose from 2 to 62 GiB.', '3G'],
+      ['For how long?', 'soon'],
+      ['Type a time such as', '13h'],
+      ['The longest job here has 12h', '90m'],
+    ] as const)
+      user.answers(question, new Typed(text));
+    user.answers('A name for these answers', ENTER);
+    const options = { title: 'Attach to hlrn', environment: {} };
+    const made = await createPreset(laptop.workbench, user, laptop.cluster, options);
+    assert.match(made.sbatchArgs.join(' '), /--cpus-per-task=6 --mem=3G --time=90$/);
+    for (const { text } of user.asked) assert.match(text, /^Attach to hlrn/);
+    user.done();
+  });
+
+  it("ask before an image goes that only a waiting job's script names", async () => {
+    const { user } = attachHost();
+    await onLogin('echo image | tee used.sif >unused.sif');
+    const jobId = await sbatchScript('a', 'apptainer exec ~/used.sif true', '--hold', '-a1-3');
+    const remove = (name: string) => {
+      const image = { kind: 'sif', path: `${HOME}/${name}`, bytes: 0, modifiedMs: 0 } as const;
+      return askToDeleteImage(laptop.workbench, user, laptop.cluster, image);
+    };
+    user.answers(`used.sif is named in the script of job ${jobId}.`, ENTER);
+    await assert.rejects(remove('used.sif'), { kind: 'cancelled' });
+    user.answers(/^Delete unused.sif from hlrn for good/, 'Delete');
+    await remove('unused.sif');
+    assert.equal(await onLogin('ls *.sif'), 'used.sif');
+    user.answers('is named in', 'Delete Anyway').answers('Delete used.sif', 'Delete');
+    await remove('used.sif');
+    assert.doesNotMatch(await onLogin('ls'), /\.sif/);
+    user.done();
+  });
+
   it('make a preset with what is free on top, offer its live job, and keep a second job apart #full', async () => {
     await useProfile(laptop, 'rules: { editorNote: It is meant as a gateway. }');
     laptop.manageConfig = 'ask';
@@ -84,10 +128,10 @@ describe('the questions about attaching', () => {
     await untilState(await sbatch('--gres=gpu:a100:1', '-o', '/dev/null'), 'RUNNING');
     const { choose } = user;
     let gpus: string[] = [];
-    user.choose = (title, question, choices, step) => {
+    user.choose = (title, question, choices, step, readTyped) => {
       if (question === 'Which GPUs?')
         gpus = choices.map(({ label, group }) => `${label}: ${group}`);
-      return choose(title, question, choices, step);
+      return choose(title, question, choices, step, readTyped);
     };
 
     user

@@ -93,7 +93,7 @@ describe('what is asked and said about files', () => {
     await assert.rejects(remove('.ssh'), { kind: 'cancelled' });
 
     await onLogin('head -c 3M /dev/zero >work/a; chmod 555 work');
-    user.answers('Delete 3 MiB in 2 files from hlrn for good?', 'Delete');
+    user.answers(`Delete work from hlrn for good?\n${HOME}/work (3 MiB in 2 files)`, 'Delete');
     await remove('work');
     assert.equal(await onLogin('ls -A'), '.ssh\nscratch');
     await remove('work');

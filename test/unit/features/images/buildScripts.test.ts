@@ -9,7 +9,7 @@ import environmentScript from '../../../../src/features/attach/job/environment.s
 import { prepareBuild } from '../../../../src/features/images/build';
 import buildScript from '../../../../src/features/images/build.sh';
 import { joinContexts } from '../../../../src/features/images/buildContext';
-import { faultOf } from '../../../../src/features/images/jobFault';
+import { faultOf, faultWithNoLog } from '../../../../src/features/images/jobFault';
 import { reachable } from '../../../../src/features/images/folders';
 import type { RemoteCommand } from '../../../../src/remote/command';
 import { joinScripts } from '../../../../src/remote/joinScripts';
@@ -66,6 +66,16 @@ if [[ $OUTCOME == killed ]]; then kill -KILL $PPID; fi
   }
 
   const advice = (log: string): string => faultOf({ id: '7', state: 'FAILED' }, log).message;
+
+  it('are not quoted where their job left no log', () => {
+    const told = (state: string) =>
+      faultWithNoLog({ id: '7', state }, 'There is no a.log.').message;
+    assert.equal(
+      told('FAILED'),
+      'The build in job 7 left no log, and may have failed to start. There is no a.log.',
+    );
+    assert.match(told('TIMEOUT'), /ran out of time/);
+  });
 
   it('keep the old environment through killed builds, and say where it is', () => {
     build('old');

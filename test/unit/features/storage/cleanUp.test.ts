@@ -41,6 +41,7 @@ describe('what a deletion shows', () => {
     [
       [{}, '/a↵b (2 KiB in 1,200 files)'],
       [{ isWhole: false }, '/a↵b (at least 2 KiB in 1,200 files)'],
+      [{ files: 1 }, '/a↵b (2 KiB)'],
       [{ isLink: true }, '/a↵b (only the link)'],
     ],
   );
