@@ -27,7 +27,7 @@ const SETTINGS = {
 const TRAIN = `echo "Training on $(hostname) with GPUs $CUDA_VISIBLE_DEVICES"
 for epoch in $(seq 900); do
   printf 'epoch %3d  loss 0.%04d\\n' "$epoch" $((9000 / epoch + 100))
-  sleep 4
+  ((epoch < 24)) || sleep 20
 done`;
 
 const FAULTY = `#!/bin/bash
@@ -83,14 +83,19 @@ describe("the README's pictures", function () {
     editor = await EditorWindow.open(SETTINGS, { hasRemoteSsh: true });
     keys = new Keyboard(editor);
     writeFiles(editor.profile.workspace, { 'finetune.sbatch': FAULTY });
-    await resize(760);
+    await resize(700);
     await editor.showSidebar('HPC');
     await editor.widenSidebar(530);
   });
 
   it('shows the sidebar beside a log', async () => {
     await editor.clickAction(editor.row(/train\s*Running/), 'Open Log');
-    await editor.line(/epoch/).waitFor();
+    await editor.line(/epoch.+24/).waitFor();
+    await editor
+      .row(/sweep\s*4 running/)
+      .locator('.monaco-tl-twistie')
+      .click();
+    await editor.row(/_4\b/).waitFor();
     await editor.row('Scratch').waitFor();
     await editor.clearNotifications();
     await take('sidebar');

@@ -15,6 +15,7 @@ import {
   chainsIn,
   hasUnfinishedWork,
 } from '../../features/shared/unfinished';
+import { setContext } from '../../features/shared/vscode/contextKeys';
 import { createTrees } from '../../features/shared/vscode/tree';
 import { allocationsIn, entriesIn, ourSshFolder } from '../../remote/config/ourFiles';
 import type { Started } from './start';
@@ -59,6 +60,8 @@ export function activate(context: vscode.ExtensionContext): void {
     offerServer(context),
     shareUnsaved(() => storageFolderFor(context.globalStorageUri.fsPath)),
   );
+  // Until now the views said "Loading…", where the editor would say that they have no data provider.
+  setContext('hpc.isActive', true);
   void hasWorkToFollow(context).then((hasWork) => {
     if (hasWork) void start();
     else if (clustersInSettings().length > 0) context.subscriptions.push(loadSoon());

@@ -9,6 +9,11 @@ import { FOLLOW_SYSTEM, inEachTheme } from '../../support/themes';
 import { walk } from '../../support/walk';
 import { EditorWindow } from '../../support/window';
 
+const NOTE_COMPLAINT = `new MutationObserver(() => {
+  if (document.querySelector('.sidebar')?.innerText.includes('no data provider'))
+    window.hasComplained = true;
+}).observe(document, { childList: true, subtree: true });`;
+
 describe('what a user sees first', function () {
   let editor: EditorWindow;
   walk(this, 'first', () => editor);
@@ -37,8 +42,29 @@ describe('what a user sees first', function () {
     await editor.clickButton('Add Line');
     await choice.waitFor();
     await inEachTheme(editor, 'first-ready');
-    for (const answer of ['Customise', /^grete:shared/, '1 × a100', /^8 CPUs/, /^31 GiB/, 'Type a'])
-      await editor.pick(answer);
+    for (const answer of ['Customise', /^grete:shared/, '1 × a100']) await editor.pick(answer);
+    const type = (question: string, text: string) =>
+      editor.quickInput.getByPlaceholder(question).fill(text);
+    const enter = () => editor.page.keyboard.press('Enter');
+    const titled = (end: string) => editor.quickInput.getByText(`1 × a100, ${end}`).waitFor();
+    // As a filter, this would take 16.
+    await type('How many CPUs?', '6');
+    await enter();
+    await titled('6 CPUs');
+    await editor.quickInput.getByRole('button', { name: 'Back' }).click();
+    await editor.quickInput.getByRole('option', { name: /^6 CPUs/ }).waitFor();
+    await enter();
+    await titled('6 CPUs');
+    await editor.pick(/^31 GiB/);
+    await type('For how long?', 'soon');
+    await enter();
+    await editor.quickInput.getByRole('option', { name: 'Type a time such as' }).waitFor();
+    await inEachTheme(editor, 'first-nonsense');
+    await type('For how long?', '90m');
+    await editor.quickInput.getByRole('option', { name: '1h 30m' }).waitFor();
+    await editor.screenshot('first-typed');
+    await type('For how long?', '');
+    await editor.pick('Type a Time…');
     await editor.answer('The time limit', '2:30');
     await editor.quickInput.getByText('Type a time such as').waitFor();
     await editor.screenshot('first-time');
@@ -52,13 +78,13 @@ describe('what a user sees first', function () {
   });
 
   it('shows the last known jobs and quotas while a login takes its time', async () => {
-    await editor.showSidebar('Explorer');
+    await editor.page.addInitScript(NOTE_COMPLAINT);
     await onLogin(`echo 'until [ -e ~/go ]; do sleep 0.2; done' >.bash_profile`);
     await endSharedLogins();
     await editor.reload();
-    await editor.showSidebar('HPC');
     await editor.view('Jobs').getByText('Stale: last read').waitFor();
     await editor.row(/Home\s*94%/).waitFor();
+    assert.equal(await editor.page.evaluate('window.hasComplained'), undefined);
     await editor.row('train').hover();
     assert.equal(await editor.row('train').getByRole('button').count(), 0);
     await editor.movePointerAway();

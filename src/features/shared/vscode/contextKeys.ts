@@ -7,6 +7,7 @@ type ContextKey =
   | 'hpc.hasApp'
   | 'hpc.hasAttachedJob'
   | 'hpc.hasRuns'
+  | 'hpc.isActive'
   | 'hpc.isForwarding';
 
 /** `hpc.idle` has a word for each command that the palette leaves out for now. */

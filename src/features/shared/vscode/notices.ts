@@ -30,10 +30,11 @@ export function noticeFor(
   whenEmpty: Notice,
 ): Notice | undefined {
   const age = last ? `Stale: last read at ${clockTime(last.at)}. ` : '';
+  const connect = `Connect to ${config.name} in the Clusters view.`;
   if (connection.status === 'disconnected') {
     return {
       summary: `${age}Disconnected.`,
-      nextStep: `Connect to ${config.name} in the Clusters view.`,
+      nextStep: connect,
       icon: { id: 'debug-disconnect' },
     };
   }
@@ -42,7 +43,7 @@ export function noticeFor(
   if (error && error.kind !== 'cancelled' && connection.status !== 'connecting' && !isMended) {
     return {
       summary: age + error.summary,
-      nextStep: nextStepOf(error),
+      nextStep: error.kind === 'login-needed' ? connect : nextStepOf(error),
       detail: error.stderr?.trim(),
       icon: last ? WARNING : ERROR,
     };

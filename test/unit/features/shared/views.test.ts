@@ -57,6 +57,12 @@ describe('the Jobs view', () => {
     ['empty', { jobs: { last: { ...last, value: [] } } }, /^No jobs.*Submit to Cluster/, 0],
     ['failed', { jobs: { error } }, /^No answer. Try again.$/, 0],
     ['just logged in', { jobs: { error: loginNeeded() } }, /^Loading…/, 0],
+    [
+      'in need of a login',
+      { jobs: { error: loginNeeded() }, connection: { status: 'failed', error: loginNeeded() } },
+      /^You need to log in. Connect to hlrn in the Clusters view.$/,
+      0,
+    ],
     ['stale', { jobs: { last, error } }, /^Stale: last read at .*No answer. Try again.$/, 1],
     ['stale and empty', { jobs: { last: { ...last, value: [] }, error } }, /^Stale/, 0],
     ['fed by another window', { jobs: { last }, connection: { status: 'failed', error } }, /^$/, 1],
