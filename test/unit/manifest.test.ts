@@ -276,7 +276,7 @@ describe('the menus in the manifest', () => {
 
 describe('the sidebar before activation', () => {
   it('has words of our own in each view, or the editor says that it has no data provider', () => {
-    const { views, viewsWelcome } = manifest.contributes;
+    const { views, viewsWelcome } = contributes;
     const loading = viewsWelcome.filter(({ when }) => when.startsWith('!hpc.isActive'));
     assert.deepEqual(
       loading.map(({ view }) => view),
