@@ -78,12 +78,12 @@ describe("the README's pictures", function () {
     ]);
     const train = await sbatchScript('train', TRAIN, '--gpus=a100:2', '-c4', '--mem=2G', '-t480');
     await sbatchScript('evaluate', 'true', `--dependency=afterok:${train}`, '-t30');
-    await sbatchScript('sweep', 'sleep 900', '--array=1-20%4', '-t60');
+    await sbatchScript('sweep', 'sleep 900', '--array=1-5%3', '-t60');
 
     editor = await EditorWindow.open(SETTINGS, { hasRemoteSsh: true });
     keys = new Keyboard(editor);
     writeFiles(editor.profile.workspace, { 'finetune.sbatch': FAULTY });
-    await resize(700);
+    await resize(730);
     await editor.showSidebar('HPC');
     await editor.widenSidebar(530);
   });
@@ -92,12 +92,13 @@ describe("the README's pictures", function () {
     await editor.clickAction(editor.row(/train\s*Running/), 'Open Log');
     await editor.line(/epoch.+24/).waitFor();
     await editor
-      .row(/sweep\s*4 running/)
+      .row(/sweep\s*3 running/)
       .locator('.monaco-tl-twistie')
       .click();
     await editor.row(/_4\b/).waitFor();
     await editor.row('Scratch').waitFor();
     await editor.clearNotifications();
+    await editor.line(/epoch.+24/).click();
     await take('sidebar');
   });
 
