@@ -159,7 +159,7 @@ describe("the README's pictures", function () {
     await editor.webview.getByLabel('Metric').selectOption('val_loss');
     await editor.webview.getByRole('button', { name: 'val_loss', exact: true }).click();
     await editor.webview.locator('[aria-rowindex="2"].is-best').waitFor();
-    for (const view of ['Jobs', 'Storage']) await editor.toggleView(view);
+    for (const view of ['Clusters', 'Jobs', 'Storage']) await editor.toggleView(view);
     await editor.clearNotifications();
     await editor.webview.getByRole('heading').click();
     await take('results');

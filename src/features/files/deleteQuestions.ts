@@ -4,6 +4,7 @@ import { oneLine } from '../../base/text';
 import { formatBytes, sum } from '../../base/units';
 import type { Cluster } from '../../cluster/cluster';
 import type { Measured } from '../../remote/files/removal';
+import { confirmIfImagesNamed } from '../images/mentions';
 import type { RunContext } from '../runs/context';
 import { confirmIfLiveCode } from '../runs/liveCode';
 import { answered, type Dialogs } from '../shared/dialogs';
@@ -29,6 +30,7 @@ export async function confirmAndDelete(
   const { confirm, notify, withLateProgress } = dialogs;
   await confirmIfLiveCode(context, cluster, paths, dialogs);
   await cluster.connect();
+  await confirmIfImagesNamed(dialogs, cluster, paths);
   const all = await withLateProgress('Measuring', ({ signal }) =>
     measureFiles(cluster, paths, signal),
   );

@@ -17,7 +17,7 @@ import type { ImageContext } from './context';
 import { edfName } from './edf';
 import { checkRecipe } from './fault';
 import type { BuildHost, RecipeFile } from './host';
-import { edfPath, hasOtherEdf, installEdf, jobsNaming, jobsUsing } from './operations';
+import { edfPath, hasOtherEdf, installEdf, jobsUsing } from './operations';
 import { productName, reviewBuild } from './review';
 import { buildInJob, type StartedBuild, type Work } from './run';
 import { declaredName, namesFiles } from './statements';
@@ -89,14 +89,6 @@ export async function askToDeleteImage(
     throw new HpcError('bad-input', `${posix.basename(path)} is in use by ${nameJobs(ids)}.`, {
       nextStep: 'Delete it when no job runs in it or waits to.',
     });
-  }
-  const naming = await dialogs.withLateProgress("Reading your jobs' scripts", ({ signal }) =>
-    jobsNaming(cluster, image, signal),
-  );
-  if (naming[0]) {
-    const question = `${posix.basename(path)} is named in the script of ${nameJobs(naming)}.`;
-    const risk = 'A job that runs in it, or waits to, will fail without it.';
-    await answered(dialogs.confirm(question, risk, 'Delete Anyway'));
   }
   await confirmAndDelete(context, dialogs, cluster, [path], {
     onEnd: () => void cluster.images.tryRefresh(),

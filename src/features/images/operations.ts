@@ -1,6 +1,5 @@
 // What a user can do with images and environments.
 import { posix } from 'node:path';
-import pMap from 'p-map';
 import { cancelled, hasKind } from '../../base/errors';
 import type { Cluster } from '../../cluster/cluster';
 import type { Image } from '../../cluster/storage/images';
@@ -9,7 +8,6 @@ import { readRange } from '../../remote/readRange';
 import { inMemory } from '../../remote/transfer/items';
 import { plainId } from '../../slurm/clusterIds';
 import { GONE, isOver, submittedId, type Job } from '../../slurm/job';
-import { batchScript } from '../../slurm/jobTexts';
 import type { AttachContext } from '../attach/context';
 import { locationOf, type Environment } from '../attach/environment';
 import { findSoftware } from '../attach/software';
@@ -20,7 +18,6 @@ import type { ImageContext } from './context';
 import type { Blamer } from './fault';
 import { faultOf, faultWithNoLog } from './jobFault';
 import { templateFor } from './jobTemplate';
-import { mentions } from './mentions';
 
 export { startBuild } from './build';
 
@@ -98,21 +95,6 @@ export async function jobsUsing(
   const usesIt = ({ id, rawId }: Job): boolean =>
     ids.has(submittedId(id)) || (started?.has(plainId(rawId)) ?? false);
   return jobs.filter((job) => !isOver(job) && usesIt(job));
-}
-
-/** The live jobs whose own scripts seem to name an image. Slurm gives one script at a time. */
-export async function jobsNaming(
-  cluster: Cluster,
-  image: Pick<Image, 'kind' | 'path'>,
-  signal?: AbortSignal,
-): Promise<string[]> {
-  const live = cluster.jobs.reading.last?.value.filter((job) => !isOver(job)) ?? [];
-  const naming = await pMap(
-    new Set(live.map(({ id }) => submittedId(id))),
-    async (id) => (mentions((await cluster.run(batchScript(id), signal)) ?? '', image) ? id : []),
-    { concurrency: 4, signal },
-  );
-  return naming.flat();
 }
 
 /** From the home folder. */

@@ -16,6 +16,7 @@ import {
   attachWithPreset,
   uploadContainer,
 } from '../../../../src/features/attach/questions';
+import { confirmAndDelete } from '../../../../src/features/files/deleteQuestions';
 import { askToDeleteImage } from '../../../../src/features/images/environmentQuestions';
 import { ensureIncluded } from '../../../../src/features/setup/sshInclude';
 import { inMemory } from '../../../../src/remote/transfer/items';
@@ -103,14 +104,25 @@ describe('the questions about attaching', () => {
 
   it("ask before an image goes that only a waiting job's script names", async () => {
     const { user } = attachHost();
-    await onLogin('echo image | tee used.sif >unused.sif');
-    const jobId = await sbatchScript('a', 'apptainer exec ~/used.sif true', '--hold', '-a1-3');
+    await onLogin('mkdir images; echo image | tee used.sif images/deep.sif >unused.sif');
+    const jobId = await sbatchScript(
+      'a',
+      'apptainer exec ~/used.sif true; apptainer run images/deep.sif',
+      '--hold',
+      '-a1-3',
+    );
     const remove = (name: string) => {
       const image = { kind: 'sif', path: `${HOME}/${name}`, bytes: 0, modifiedMs: 0 } as const;
       return askToDeleteImage(laptop.workbench, user, laptop.cluster, image);
     };
     user.answers(`used.sif is named in the script of job ${jobId}.`, ENTER);
     await assert.rejects(remove('used.sif'), { kind: 'cancelled' });
+    await laptop.cluster.images.refresh();
+    user.answers(`deep.sif is named in the script of job ${jobId}.`, ESCAPE);
+    await assert.rejects(
+      confirmAndDelete(laptop.workbench, user, laptop.cluster, [`${HOME}/images`]),
+      { kind: 'cancelled' },
+    );
     user.answers(/^Delete unused.sif from hlrn for good/, 'Delete');
     await remove('unused.sif');
     assert.equal(await onLogin('ls *.sif'), 'used.sif');
