@@ -27,7 +27,7 @@ const SETTINGS = {
 const TRAIN = `echo "Training on $(hostname) with GPUs $CUDA_VISIBLE_DEVICES"
 for epoch in $(seq 900); do
   printf 'epoch %3d  loss 0.%04d\\n' "$epoch" $((9000 / epoch + 100))
-  sleep 4
+  ((epoch < 24)) || sleep 20
 done`;
 
 const FAULTY = `#!/bin/bash
@@ -78,21 +78,27 @@ describe("the README's pictures", function () {
     ]);
     const train = await sbatchScript('train', TRAIN, '--gpus=a100:2', '-c4', '--mem=2G', '-t480');
     await sbatchScript('evaluate', 'true', `--dependency=afterok:${train}`, '-t30');
-    await sbatchScript('sweep', 'sleep 900', '--array=1-20%4', '-t60');
+    await sbatchScript('sweep', 'sleep 900', '--array=1-5%3', '-t60');
 
     editor = await EditorWindow.open(SETTINGS, { hasRemoteSsh: true });
     keys = new Keyboard(editor);
     writeFiles(editor.profile.workspace, { 'finetune.sbatch': FAULTY });
-    await resize(760);
+    await resize(730);
     await editor.showSidebar('HPC');
     await editor.widenSidebar(530);
   });
 
   it('shows the sidebar beside a log', async () => {
     await editor.clickAction(editor.row(/train\s*Running/), 'Open Log');
-    await editor.line(/epoch/).waitFor();
+    await editor.line(/epoch.+24/).waitFor();
+    await editor
+      .row(/sweep\s*3 running/)
+      .locator('.monaco-tl-twistie')
+      .click();
+    await editor.row(/_4\b/).waitFor();
     await editor.row('Scratch').waitFor();
     await editor.clearNotifications();
+    await editor.line(/epoch.+24/).click();
     await take('sidebar');
   });
 
@@ -153,7 +159,7 @@ describe("the README's pictures", function () {
     await editor.webview.getByLabel('Metric').selectOption('val_loss');
     await editor.webview.getByRole('button', { name: 'val_loss', exact: true }).click();
     await editor.webview.locator('[aria-rowindex="2"].is-best').waitFor();
-    for (const view of ['Jobs', 'Storage']) await editor.toggleView(view);
+    for (const view of ['Clusters', 'Jobs', 'Storage']) await editor.toggleView(view);
     await editor.clearNotifications();
     await editor.webview.getByRole('heading').click();
     await take('results');

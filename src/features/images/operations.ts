@@ -16,7 +16,7 @@ import { readLog, waitForEnd } from '../jobs/operations';
 import { underHome } from '../shared/remoteFolder';
 import type { ImageContext } from './context';
 import type { Blamer } from './fault';
-import { faultOf } from './jobFault';
+import { faultOf, faultWithNoLog } from './jobFault';
 import { templateFor } from './jobTemplate';
 
 export { startBuild } from './build';
@@ -47,7 +47,8 @@ export async function finishBuild(
   await forget();
   if (job.state === 'CANCELLED') throw cancelled();
   if (job.state !== 'COMPLETED') {
-    const { text } = await readLog(context, cluster, jobId);
+    const { text, excerpt, doubt } = await readLog(context, cluster, jobId);
+    if (!excerpt) throw faultWithNoLog(job, doubt);
     // With no accounting, only its log tells how a job went that ended while nobody looked.
     if (job.state !== GONE || !READY.test(text)) throw faultOf(job, text, blame);
   }
@@ -56,7 +57,7 @@ export async function finishBuild(
 
 /**
  * The live jobs that we gave an image or an environment, and those that have started in that of a
- * uv.lock. What a script names by itself is not known.
+ * uv.lock.
  */
 export async function jobsUsing(
   {

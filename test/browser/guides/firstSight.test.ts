@@ -37,8 +37,29 @@ describe('what a user sees first', function () {
     await editor.clickButton('Add Line');
     await choice.waitFor();
     await inEachTheme(editor, 'first-ready');
-    for (const answer of ['Customise', /^grete:shared/, '1 × a100', /^8 CPUs/, /^31 GiB/, 'Type a'])
-      await editor.pick(answer);
+    for (const answer of ['Customise', /^grete:shared/, '1 × a100']) await editor.pick(answer);
+    const type = (question: string, text: string) =>
+      editor.quickInput.getByPlaceholder(question).fill(text);
+    const enter = () => editor.page.keyboard.press('Enter');
+    const titled = (end: string) => editor.quickInput.getByText(`1 × a100, ${end}`).waitFor();
+    // As a filter, this would take 16.
+    await type('How many CPUs?', '6');
+    await enter();
+    await titled('6 CPUs');
+    await editor.quickInput.getByRole('button', { name: 'Back' }).click();
+    await editor.quickInput.getByRole('option', { name: /^6 CPUs/ }).waitFor();
+    await enter();
+    await titled('6 CPUs');
+    await editor.pick(/^31 GiB/);
+    await type('For how long?', 'soon');
+    await enter();
+    await editor.quickInput.getByRole('option', { name: 'Type a time such as' }).waitFor();
+    await inEachTheme(editor, 'first-nonsense');
+    await type('For how long?', '90m');
+    await editor.quickInput.getByRole('option', { name: '1h 30m' }).waitFor();
+    await editor.screenshot('first-typed');
+    await type('For how long?', '');
+    await editor.pick('Type a Time…');
     await editor.answer('The time limit', '2:30');
     await editor.quickInput.getByText('Type a time such as').waitFor();
     await editor.screenshot('first-time');
