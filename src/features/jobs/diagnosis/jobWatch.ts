@@ -66,7 +66,7 @@ export class JobWatch implements Disposable {
   private readonly update = coalesce(async (): Promise<void> => {
     const before = this.report.job;
     const job = subjectOf(this.context, this.cluster, this.id) ?? before;
-    const { record, move } = this.report;
+    const { record, move, notices } = this.report;
     // It moves in its first moments, if at all.
     const mayHaveMoved =
       record?.origin?.run?.spareFolder !== undefined &&
@@ -74,7 +74,7 @@ export class JobWatch implements Disposable {
       job.state === 'RUNNING' &&
       (before.secondsUsed ?? 0) < 120;
     if (mayHaveMoved) await this.readReport(job.id);
-    else if (isLive(job)) this.report = { job, record, move };
+    else if (isLive(job)) this.report = { job, record, move, notices };
     else if (job.id !== before.id || job.state !== before.state) {
       await this.readReport(job.id);
       void this.awaitUsage();
