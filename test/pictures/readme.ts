@@ -125,7 +125,7 @@ describe("the README's pictures", function () {
     await keys.openFile('train.sbatch');
     await editor.runCommand('View: Close Other Editors in Group');
     await editor.folderOpenedBy(() => editor.runCommand('HPC: Attach to Compute Node'));
-    await editor.notification('From a terminal').waitFor();
+    await editor.notification('ends when its time is up').waitFor();
     await editor.clearNotifications();
     await editor.runCommand('Terminal: Create New Terminal');
     const terminal = editor.page.locator('.xterm');

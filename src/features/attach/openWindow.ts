@@ -15,14 +15,20 @@ import {
   offerHostSettings,
   separateServer,
   serverOffHome,
+  type Offer,
 } from './remoteSettings';
 import type { SettingFix } from './requirements';
 import { provideVscodiumServer } from './vscodium';
 
+/** For the notification that ends an attach. */
+export interface WindowNews {
+  readonly notes?: readonly string[];
+  readonly offer?: Offer;
+}
+
 /**
  * On the preset's alias where there is one, so that the window's entry in Open Recent lasts.
- * Cancelling one of its questions cancels a job that was started for it. Returns sentences for
- * the notification that ends the attach.
+ * Cancelling one of its questions cancels a job that was started for it.
  */
 export async function openWindow(
   context: AttachContext,
@@ -31,13 +37,14 @@ export async function openWindow(
   attached: Attached,
   folder?: string,
   { mayAsk = true } = {},
-): Promise<string[]> {
+): Promise<WindowNews> {
   const alias = attached.presetAlias ?? attached.alias;
+  let offer: Offer | undefined;
   try {
     if (mayAsk) await confirmLacking(host.dialogs, attached.lacking);
     await keepJobsApart(context, host, cluster, attached, mayAsk);
     await moveServer(host, cluster, attached, mayAsk);
-    await offerHostSettings(host, alias, mayAsk);
+    offer = await offerHostSettings(host, alias, mayAsk);
     await provideVscodiumServer(context, host, cluster, alias);
   } catch (error) {
     await giveBack(context, cluster, attached.jobId, error);
@@ -48,7 +55,7 @@ export async function openWindow(
   const making = context.quietly(cluster.run(createFolders([path])));
   const asksAgain = await wouldAskAgain(cluster, attached.route);
   await Promise.all([making, host.remoteSsh.openWindow(alias, path)]);
-  return asksAgain ? [`The new window ${ASKS_AGAIN}`] : [];
+  return { notes: asksAgain ? [`The new window ${ASKS_AGAIN}`] : [], offer };
 }
 
 export async function confirmLacking({ confirm }: Dialogs, lacking?: string): Promise<void> {

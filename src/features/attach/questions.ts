@@ -17,7 +17,7 @@ import type { AttachContext } from './context';
 import { locationOf } from './environment';
 import { pickContainer, warnOfContainer } from './environmentQuestions';
 import type { AttachHost } from './host';
-import { confirmLacking, openWindow } from './openWindow';
+import { confirmLacking, openWindow, type WindowNews } from './openWindow';
 import { attach, folderOfJob, recipeFor, type AttachRequest } from './operations';
 import { isAttachJob } from './ourJobs';
 import { createPreset, pickPreset } from './presetQuestions';
@@ -25,11 +25,9 @@ import type { Preset } from './presets';
 import { foldersFor, startPreset, tellOfAttach, withAttachProgress } from './startPreset';
 import { checkVscodiumLogin } from './vscodium';
 
-export interface Opened extends Attached {
+export interface Opened extends Attached, WindowNews {
   /** A sentence on when the job ends. */
   readonly ending: string;
-  /** What else the user should know about the new window. */
-  readonly notes: readonly string[];
 }
 
 /** With no preset, it asks for a new one. */
@@ -75,10 +73,10 @@ export async function attachAgain(
       giveBack(context, cluster, attached.jobId, error),
     );
   }
-  const notes = attached.presetAlias
-    ? []
+  const news = attached.presetAlias
+    ? {}
     : await openWindow(context, host, cluster, attached, recipe.folder);
-  tellOfAttach(host.dialogs, attached, notes);
+  tellOfAttach(host.dialogs, attached, news);
   return attached;
 }
 
@@ -102,8 +100,8 @@ export async function attachToChosenJob(
     attachToJob(context, cluster, { jobId: job.id, node, environment }, progress),
   );
   const folder = await folderOfJob(context, cluster, job);
-  const notes = await openWindow(context, host, cluster, attached, folder);
-  return { ...attached, notes, ending: `Closing the window leaves job ${job.id} running.` };
+  const news = await openWindow(context, host, cluster, attached, folder);
+  return { ...attached, ...news, ending: `Closing the window leaves job ${job.id} running.` };
 }
 
 /** For a caller, who is asked nothing: what would be a question is a notification or an error. */
@@ -127,10 +125,10 @@ export async function attachUnasked(
   const { folder, ...attached } = await attach(context, cluster, request, folders);
   if (request.jobId !== undefined && request.container === undefined)
     await context.quietly(warnOfContainer(dialogs, cluster, attached));
-  const notes = open
+  const news = open
     ? await openWindow(context, host, cluster, attached, folder, { mayAsk: false })
-    : [];
-  tellOfAttach(dialogs, attached, notes);
+    : {};
+  tellOfAttach(dialogs, attached, news);
   return attached;
 }
 
@@ -203,8 +201,8 @@ async function openPreset(
   container?: string,
 ): Promise<Opened> {
   const { attached, recipe } = await startPreset(context, host, cluster, preset, container);
-  const notes = await openWindow(context, host, cluster, attached, recipe.folder);
+  const news = await openWindow(context, host, cluster, attached, recipe.folder);
   const orIdle = recipe.idleMinutes > 0 ? `, or after ${recipe.idleMinutes} idle minutes` : '';
   const ending = `Job ${attached.jobId} ends when its time is up${orIdle}.`;
-  return { ...attached, notes, ending };
+  return { ...attached, ...news, ending };
 }

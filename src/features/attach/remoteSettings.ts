@@ -5,7 +5,7 @@ import { slug } from '../../base/text';
 import { namesOf, type ClusterConfig } from '../../cluster/settings';
 import { matchesPatterns } from '../../remote/config/resolve';
 import type { Account } from '../../slurm/account';
-import { answered } from '../shared/dialogs';
+import { answered, type Buttons } from '../shared/dialogs';
 import { remembered } from '../shared/remembered';
 import { inOurFolder } from '../shared/remoteFolder';
 import type { AttachHost, RemoteSsh } from './host';
@@ -74,6 +74,12 @@ export async function undoChanges(editor: AttachHost): Promise<void> {
   await changes.set(undefined);
 }
 
+/** Part of the notification that ends an attach. */
+export interface Offer {
+  readonly question: string;
+  readonly buttons: Buttons;
+}
+
 /**
  * Offers what spares a new window its platform question and a timeout, once for each alias. With
  * `mayAsk` the window waits for the answer on the timeout, which is read as it starts to connect.
@@ -82,11 +88,11 @@ export async function offerHostSettings(
   editor: AttachHost,
   alias: string,
   mayAsk: boolean,
-): Promise<void> {
+): Promise<Offer | undefined> {
   const { dialogs, memory, remoteSsh } = editor;
   const offers = remembered(memory, OFFERED);
   const offered = offers.get() ?? [];
-  if (offered.includes('*')) return;
+  if (offered.includes('*')) return undefined;
   const timeoutKey = remoteSsh.keyOf(TIMEOUT.setting);
   const isShort = timeoutKey !== undefined && Number(remoteSsh.value(timeoutKey)) < TIMEOUT.value;
   const platform = {
@@ -111,13 +117,14 @@ export async function offerHostSettings(
     const answer = await answered(dialogs.confirm(risk, question, 'Set', 'Open Anyway'));
     await offers.set([...offered, alias, TIMEOUT.setting]);
     if (answer === 'Set') await apply();
-  } else if (changes.length > 0 && !offered.includes(alias)) {
-    await offers.set([...offered, alias]);
-    dialogs.notify('Information', `Remote-SSH can open this window more smoothly. ${question}`, {
-      Set: apply,
-      "Don't Ask Again": () => offers.set(['*']),
-    });
+    return undefined;
   }
+  if (changes.length === 0 || offered.includes(alias)) return undefined;
+  await offers.set([...offered, alias]);
+  return {
+    question: `Remote-SSH can open this window more smoothly. ${question}`,
+    buttons: { Set: apply, "Don't Ask Again": () => offers.set(['*']) },
+  };
 }
 
 /** Where the user has moved an alias's server. VSCodium's keys are patterns, and the fullest counts. */

@@ -26,7 +26,7 @@ import {
 import type { AttachContext } from './context';
 import { describeEnvironment } from './environment';
 import type { AttachHost } from './host';
-import { confirmLacking } from './openWindow';
+import { confirmLacking, type WindowNews } from './openWindow';
 import { planFor, type Folders } from './operations';
 import { hasEnvironmentOf, jobsOfPreset, markOfEnvironment } from './ourJobs';
 import { findPreset, type Preset, type Recipe } from './presets';
@@ -211,10 +211,10 @@ export function withAttachProgress(
 export function tellOfAttach(
   { notify }: Dialogs,
   { route }: Attached,
-  notes: readonly string[] = [],
+  { notes = [], offer }: WindowNews = {},
   buttons?: Buttons,
 ): void {
   const { warning } = ROUTES[route];
-  const message = [warning ?? [], notes].flat().join(' ');
-  if (message) notify(warning ? 'Warning' : 'Information', message, buttons);
+  const message = [warning ?? [], notes, offer?.question ?? []].flat().join(' ');
+  if (message) notify(warning ? 'Warning' : 'Information', message, offer?.buttons ?? buttons);
 }

@@ -216,10 +216,18 @@ async function bringToCluster(
   return { cluster, path: await uploadContainer(dialogs, cluster, folder, file) };
 }
 
-function announce({ config }: Cluster, { ending, notes, ...attached }: Opened): Attached {
+function announce(
+  { config }: Cluster,
+  { ending, notes = [], offer, ...attached }: Opened,
+): Attached {
   const command = `ssh ${attached.alias}`;
   const row = { cluster: config.name, job: { id: attached.jobId } };
-  tellOfAttach(dialogs, attached, [...notes, ending, `From a terminal: ${command}`], {
+  // An offer's buttons take the place of these.
+  const news = {
+    notes: [...notes, ending, ...(offer ? [] : [`From a terminal: ${command}`])],
+    offer,
+  };
+  tellOfAttach(dialogs, attached, news, {
     'Copy Command': () => vscode.env.clipboard.writeText(command),
     'More…': runCommand('hpc.menu.attachedJob', row),
   });

@@ -10,10 +10,11 @@ import { ESCAPE } from '../../../support/user';
 
 describe("Remote-SSH's settings", () => {
   it('change only when the user says so, and go back unless the user has changed them since', async () => {
-    const { host, user, settings } = attachHost({ timeout: 15 });
-    await offerHostSettings(host, 'hlrn-a100', false);
+    const { host, settings } = attachHost({ timeout: 15 });
+    const offer = await offerHostSettings(host, 'hlrn-a100', false);
+    assert.match(offer!.question, /treat hlrn-a100 as Linux/);
     assert.deepEqual(settings, {});
-    await user.wasTold('treat hlrn-a100 as Linux').buttons.Set!();
+    await offer!.buttons.Set!();
     assert.deepEqual(settings, {
       'remote.SSH.remotePlatform': { 'hlrn-a100': 'linux' },
       'remote.SSH.connectTimeout': 60,
@@ -52,17 +53,20 @@ describe("Remote-SSH's settings", () => {
     const { host, user, settings } = attachHost({ timeout: 15 });
     user.answers('may give up', ESCAPE).answers('may give up', 'Open Anyway');
     await assert.rejects(offerHostSettings(host, 'a', true), { kind: 'cancelled' });
-    for (const alias of ['a', 'a', 'b']) await offerHostSettings(host, alias, true);
+    for (const alias of ['a', 'a'])
+      assert.equal(await offerHostSettings(host, alias, true), undefined);
+    const offer = await offerHostSettings(host, 'b', true);
     user.done();
-    assert.deepEqual([settings, user.told.length], [{}, 1]);
-    user.wasTold(/Set it to treat b as Linux\?$/);
+    assert.deepEqual([settings, user.told], [{}, []]);
+    assert.match(offer!.question, /Set it to treat b as Linux\?$/);
   });
 
   it('are offered once for an alias, and for none after a refusal', async () => {
-    const { host, user } = attachHost();
-    for (const alias of ['a', 'a', 'b']) await offerHostSettings(host, alias, true);
-    await user.wasTold('treat b').buttons["Don't Ask Again"]!();
-    await offerHostSettings(host, 'c', true);
-    assert.equal(user.told.length, 2);
+    const { host } = attachHost();
+    const offerFor = (alias: string) => offerHostSettings(host, alias, true);
+    assert.ok(await offerFor('a'));
+    assert.equal(await offerFor('a'), undefined);
+    await (await offerFor('b'))!.buttons["Don't Ask Again"]!();
+    assert.equal(await offerFor('c'), undefined);
   });
 });
