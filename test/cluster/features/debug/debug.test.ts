@@ -354,7 +354,7 @@ after = ["prepare"]
     write({ 'hpc.toml': '[runs.fit]\ncommand = "exit 3"\n' });
     const client = await debug({ run: 'fit' });
     await client.event('terminated');
-    assert.match(client.errors[0]!.message, /status 3, and no Python reached the debugger/);
+    assert.match(client.errors[0]!.message, /exit code 3, and no Python reached the debugger/);
   });
 
   it('keeps the job over a slip in a file #full', async () => {
@@ -364,7 +364,7 @@ after = ["prepare"]
     await client.printed('The job is kept');
     write({ [program]: 'import os\nos._exit(4)\n' });
     await client.request('restart');
-    await client.printed('status 4. The job is kept');
+    await client.printed('exit code 4. The job is kept');
     write(FILES);
     const restart = (file: string) =>
       client.request('restart', { arguments: { program: file, python: debugpyPython() } });

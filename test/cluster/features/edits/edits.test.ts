@@ -246,6 +246,12 @@ describe('edits that are made on the cluster', () => {
     await watcher.look(cluster!, 'return');
     assert.deepEqual(commands, []);
     await watcher.look(cluster!);
-    assert.deepEqual(commands, ['xargs -0', 'tail -n', 'project stamps', 'look entries']);
+    assert.deepEqual(commands, [
+      'xargs -0',
+      'tail -n',
+      'tail -n',
+      'project stamps',
+      'look entries',
+    ]);
   });
 });

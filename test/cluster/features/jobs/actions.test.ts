@@ -47,7 +47,7 @@ describe('the job actions, with a user', () => {
 
     user
       .answers('Change Time Limit', ['tonight'])
-      .answers('The new limit', 'soon')
+      .answers('The new total time', 'soon')
       .answers('Type a time', '1:30:00')
       .answers(/^Shorten this job\?[^]*1 hour 30 minutes/, 'Shorten Job');
     await run('setTimeLimit');
