@@ -15,20 +15,24 @@ export interface Association {
 }
 
 export function associations(user: string): RemoteCommand<Association[]> {
-  const format = ['Account', 'QOS', 'Partition', ...Object.keys(ACCOUNT_LIMITS)].join(',');
+  const format = ['Account', 'QOS', 'Cluster', 'Partition', ...Object.keys(ACCOUNT_LIMITS)].join(
+    ',',
+  );
   return accountingTable(
     ['sacctmgr', 'show', 'associations', `user=${user}`, `format=${format}`],
     toAssociations,
   );
 }
 
-/** An account has one row for each partition that it is limited to. */
+/** An account has one row for each cluster of the site, and each partition that it is limited to. */
 export function toAssociations(rows: readonly string[][]): Association[] {
   const accounts = new Map<string, Association>();
-  for (const [account = '', qos = '', partition, ...cells] of rows) {
+  const hasSeveralClusters = new Set(rows.map(([, , cluster]) => cluster)).size > 1;
+  for (const [account = '', qos = '', cluster, partition, ...cells] of rows) {
+    const place = [hasSeveralClusters && cluster, partition].filter(Boolean).join(', ');
     const known = accounts.get(account);
     const limits = describeLimits(ACCOUNT_LIMITS, cells).map((limit) =>
-      partition ? `${limit} on ${partition}` : limit,
+      place ? `${limit} on ${place}` : limit,
     );
     const cell = (column: keyof typeof ACCOUNT_LIMITS): string =>
       cells[Object.keys(ACCOUNT_LIMITS).indexOf(column)] ?? '';

@@ -20,8 +20,8 @@ describe('the manifest', () => {
   });
 
   it('puts only declared commands in menus', () => {
-    for (const { command } of Object.values(menus).flat() as { command: string }[]) {
-      assert.ok(declared.includes(command), command);
+    for (const { command, submenu } of Object.values(menus).flat() as Record<string, string>[]) {
+      assert.ok(submenu ? submenu in menus : declared.includes(command!), command ?? submenu);
     }
   });
 

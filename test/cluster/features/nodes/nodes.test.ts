@@ -61,7 +61,7 @@ describe("a cluster's nodes", () => {
     const limit = (jobs: number, minutes: number, gpus: number) =>
       asRoot(
         'login',
-        `sacctmgr -i modify user researcher set MaxJobs=${jobs} GrpTRESMins=gres/gpu=${minutes}
+        `sacctmgr -i modify user researcher cluster=lab set MaxJobs=${jobs} GrpTRESMins=gres/gpu=${minutes}
          sacctmgr -i modify account science set GrpJobs=${jobs * Math.abs(jobs)}
          sacctmgr -i modify qos normal set MaxTRESPU=gres/gpu=${gpus}`,
       );
@@ -78,7 +78,10 @@ describe("a cluster's nodes", () => {
       const account = rowOf(rows, 'science');
       assert.match(account?.description ?? '', /^fair share [01]\.\d\d · QOS normal$/);
       assert.deepEqual(
-        account?.children?.map(({ label, description }) => `${description}: ${label}`),
+        // Another test may have added a cluster, and then a limit names its own.
+        account?.children?.map(
+          ({ label, description }) => `${description}: ${label.replace(/ on lab$/, '')}`,
+        ),
         [
           'you: 4 jobs running at once',
           'you: 1000 GPU hours in all',

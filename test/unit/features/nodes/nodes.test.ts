@@ -42,8 +42,8 @@ describe("a node's row", () => {
 describe("an account's limits", () => {
   it('are put in words, with the partition that they hold on', () => {
     const lines = [
-      'a|normal||1||2-00:00:00|cpu=2K,mem=500G,gres/gpu:a100=4|||',
-      'a|long|gpu||||||mem=512|cpu=90',
+      'a|normal|lab||1||2-00:00:00|cpu=2K,mem=500G,gres/gpu:a100=4|||',
+      'a|long|lab|gpu||||||mem=512|cpu=90',
     ];
     assert.deepEqual(toAssociations(lines.map((line) => line.split('|'))), [
       {
@@ -57,6 +57,14 @@ describe("an account's limits", () => {
           '1.5 CPU hours in all on gpu',
         ],
       },
+    ]);
+  });
+
+  it('name their cluster where accounting serves several', () => {
+    const lines = ['a|normal|east||1', 'a|normal|west|gpu|2'];
+    assert.deepEqual(toAssociations(lines.map((line) => line.split('|')))[0]!.limits, [
+      '1 job running at once on east',
+      '2 jobs running at once on west, gpu',
     ]);
   });
 });
