@@ -215,7 +215,7 @@ describe("the guide to the Alliance's Narval", function () {
       editor,
       /sweep.sh\s*1 failed/,
       'Rerun Failed Tasks',
-      editor.dialog.getByText('--array=2%2'),
+      editor.dialog.getByText('array 2%2'),
     );
     await editor.screenshot('narval-rerun');
     await editor.clickButton("Today's Code");
