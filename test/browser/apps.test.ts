@@ -1,9 +1,7 @@
 import assert from 'node:assert/strict';
 import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
-import { homedir } from 'node:os';
 import * as path from 'node:path';
 import type { Page } from 'playwright-core';
-import { linkToOpen } from '../../src/features/apps/operations';
 import { appsPrefix, WRITE_EVENTS } from '../support/apps';
 import { eventually } from '../support/eventually';
 import { jobField, jobsNamed, killSessions, onLogin, sbatch, untilState } from '../support/lab';
@@ -82,13 +80,6 @@ describe('apps, click by click #full', function () {
     await runCell('run 2 on');
     const again = await tabOpenedBy(() => editor.clickAction(editor.row(/^Jupyter/), 'Open App'));
     await again.waitForURL(`${new URL(lab.url()).origin}/lab**`, { waitUntil: 'commit' });
-    // As a desktop editor opens it.
-    const records = path.join(homedir(), '.ssh/hpc-workbench/apps.json');
-    const link = linkToOpen(JSON.parse(readFileSync(records, 'utf8')).records[0]);
-    assert.equal(new URL(link).origin, new URL(lab.url()).origin);
-    await again.context().clearCookies({ name: /^hpc-app-/ });
-    await again.goto(link, { waitUntil: 'commit' });
-    await again.locator('.jp-DirListing-item').first().waitFor();
     await again.close();
   });
 

@@ -2,7 +2,6 @@ import * as vscode from 'vscode';
 import { HpcError } from '../../../base/errors';
 import type { Cluster } from '../../../cluster/cluster';
 import { HPC_TOML } from '../../../languages/hpcToml/schema';
-import { resolvesNamesUnderLocalhost } from '../../../remote/loopback';
 import { pickLiveJob } from '../../attach/jobQuestions';
 import { portViews } from '../../attach/vscode/ports';
 import { readRunsFile } from '../../experiments/operations';
@@ -17,6 +16,7 @@ import { notify, runCommand, showError } from '../../shared/vscode/messages';
 import { pickCluster } from '../../shared/vscode/pickers';
 import { currentFolder, sendProject } from '../../submit/vscode/sendProject';
 import { checkTrusted } from '../../submit/vscode/workspaceFiles';
+import { mayOpenByAddress } from '../gate/safari';
 import { addressOf, hasEnded, linkToOpen, logOf, reachApp } from '../operations';
 import type { ServingContext } from '../operations';
 import { askToStop, openInProject, openTensorBoard, pickAppName } from '../questions';
@@ -103,11 +103,8 @@ async function openProject(workbench: AppServices['workbench']): Promise<AppProj
 
 async function open(app: ReadyApp): Promise<void> {
   // An editor in a browser would send the usual spelling through its proxy, and drop the ticket.
-  if (vscode.env.uiKind === vscode.UIKind.Web)
-    return portViews.openInBrowser(linkToOpen(app, '127.1'));
-  // Other browsers know the names under localhost by themselves, and Safari asks the system.
-  const knowsName = process.platform !== 'darwin' || (await resolvesNamesUnderLocalhost());
-  return portViews.openInBrowser(linkToOpen(app, knowsName ? undefined : portViews.loopback()));
+  const loopback = vscode.env.uiKind === vscode.UIKind.Web ? '127.1' : portViews.loopback();
+  await portViews.openInBrowser(linkToOpen(app, (await mayOpenByAddress()) ? loopback : undefined));
 }
 
 /** A model server may have no page, so one of the user's is opened only on request. */
