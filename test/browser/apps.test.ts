@@ -23,10 +23,8 @@ describe('apps, click by click #full', function () {
       nbformat_minor: 4,
     });
   async function tabOpenedBy(action: () => Promise<unknown>): Promise<Page> {
-    await action();
-    const opened = editor.page.context().waitForEvent('page');
-    await editor.dialog.getByText('/hpc-workbench/open/').waitFor();
-    const [tab] = await Promise.all([opened, editor.clickButton('Open')]);
+    const opened = editor.page.context().waitForEvent('page', { timeout: 90_000 });
+    const [tab] = await Promise.all([opened, action()]);
     tab.setDefaultTimeout(60_000);
     return tab;
   }
