@@ -111,6 +111,7 @@ describe("a launch's results", () => {
     await soon('it has printed', async () =>
       assert.deepEqual(await metricsOf(job.jobId), [{ loss: 0.5 }]),
     );
+    await laptop.cluster.jobs.refresh();
     assert.equal((await list(job.jobId))[0].state, 'RUNNING');
     await onLogin('touch go');
     await finish(job);
