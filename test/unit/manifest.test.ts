@@ -4,14 +4,9 @@ import { readFileSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { globSync } from 'tinyglobby';
 import { contributes } from '../../package.json';
-import {
-  FIRST,
-  FIRST_FOR_SEVERAL,
-  JOB_ACTIONS,
-  tagOf,
-  type JobAction,
-} from '../../src/features/jobs/vscode/actions';
+import { JOB_ACTIONS, tagOf, type JobAction } from '../../src/features/jobs/vscode/actions';
 import { arrayRow, jobRow } from '../../src/features/jobs/vscode/jobRows';
+import { FIRST, FIRST_FOR_SEVERAL } from '../../src/features/jobs/vscode/menuOrder';
 import { NEED_A_JOB } from '../../src/features/jobs/vscode/palette';
 import type { Job } from '../../src/slurm/job';
 import { aJob } from '../support/jobs';

@@ -7,9 +7,8 @@ import { hasFailed, isLive, isOver, isPending, isRunning, type Job } from '../..
 import { isHold, reasonsIn } from '../../../slurm/reasons';
 import { isAttachJob } from '../../attach/ourJobs';
 import { isNamedRun } from '../../runs/project/paths';
-import type { Choice, Dialogs } from '../../shared/dialogs';
+import type { Dialogs } from '../../shared/dialogs';
 import { canChange } from '../control';
-import { STANDINGS, standingOf, type Standing } from '../describe';
 import { hasLog, type Stream } from '../logs/jobLog';
 import { cancel, hold, openEach, release, requeue, setTimeLimit, signal } from '../questions';
 import {
@@ -65,7 +64,7 @@ const single =
 const isAttached: Condition = ({ hasAlias = false }) => hasAlias;
 const hasScript = some(({ logPattern }) => logPattern !== null);
 const isUsersBatch = some((job) => job.logPattern !== null && !isAttachJob(job));
-const isOfWorkflow = some((job) => workflowOf(job)?.tool !== undefined);
+export const isOfWorkflow = some((job) => workflowOf(job)?.tool !== undefined);
 /** The script of a workflow's job is the tool's own wrapper, and we have no code of it. */
 const hasOwnCode: Condition = (subject) => isUsersBatch(subject) && !isOfWorkflow(subject);
 
@@ -390,48 +389,9 @@ export function actionsIn(place: 'menu' | 'page', subject: Subject): JobAction[]
   );
 }
 
-const MAX_FIRST = 4;
-const AFTER_A_FAILURE = ['openLog', 'openJobPage', 'rerunFailed', 'resubmit', 'clearJob'];
-
-/** By their tags, the actions that a state calls for. The first few that apply head the menu. */
-export const FIRST: Readonly<Record<Standing, readonly string[]>> = {
-  running: ['cancel', 'detach', 'openResults', 'attach', 'openLog', 'openJobPage'],
-  pending: ['cancel', 'attach', 'release', 'hold', 'openJobPage', 'setTimeLimit'],
-  completed: ['openResults', 'openLog', 'downloadResults', 'clearJob', 'resubmit', 'openJobPage'],
-  failed: AFTER_A_FAILURE,
-  cancelled: AFTER_A_FAILURE,
-  ended: AFTER_A_FAILURE,
-};
-
-/** The head of the menu for a selection, where the editor drops an entry that any of its rows lacks. */
-export const FIRST_FOR_SEVERAL = ['hold', 'release', 'cancel', 'clearJob'];
-
-/** A tag for each action in a job's menu, and a second for those that are not in its submenu. */
-export function menuTags(subject: Subject): string[] {
-  const tags = actionsIn('menu', subject).map(tagOf);
-  const live = subject.rows.filter(isLive);
-  const standings = new Set((live[0] ? live : subject.rows).map(standingOf));
-  const first = FIRST[STANDINGS.find((standing) => standings.has(standing)) ?? 'ended'];
-  // A workflow runs its own jobs again, and would not hear of ours.
-  const unfit = isOfWorkflow(subject) ? ['resubmit', 'rerunFailed'] : [];
-  const heading = first
-    .filter((tag) => tags.includes(tag) && !unfit.includes(tag))
-    .slice(0, MAX_FIRST);
-  return [...tags, ...heading.map((tag) => `${tag}First`)];
-}
-
 /** The word on a row that its menu entry in package.json looks for. */
 export function tagOf({ command }: JobAction): string {
   return command.slice(command.lastIndexOf('.') + 1);
-}
-
-/** What Act on a Job offers, with what heads the job's menu first. */
-export function choicesFor(subject: Subject): Choice<JobAction>[] {
-  const tags = menuTags(subject);
-  const isFirst = (action: JobAction): number => Number(tags.includes(`${tagOf(action)}First`));
-  return JOB_ACTIONS.filter((action) => (action.menu ? tags.includes(tagOf(action)) : true))
-    .sort((a, b) => isFirst(b) - isFirst(a))
-    .map((action) => ({ label: action.title, value: action }));
 }
 
 /** What the palette asks when it has no row. */

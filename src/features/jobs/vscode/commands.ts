@@ -11,7 +11,8 @@ import { pickCluster } from '../../shared/vscode/pickers';
 import { cancelJobs, listJobs } from '../operations';
 import { cancelAll, loadOlderJobs, pickLogPart } from '../questions';
 import { pickTargets, selectedTargets } from '../targets';
-import { choicesFor, JOB_ACTIONS, requestOf, type JobAction } from './actions';
+import { JOB_ACTIONS, requestOf, type JobAction } from './actions';
+import { choicesFor } from './menuOrder';
 import type { JobServices } from './services';
 
 /** How the actions that have a public twin are called with data. */

@@ -17,7 +17,7 @@ import {
 import type { Subject } from '../targets';
 import { tasksOf } from '../tasks';
 import { nameOf } from '../workflows';
-import { menuTags } from './actions';
+import { menuTags } from './menuOrder';
 
 const ICONS: Readonly<Record<string, Icon>> = {
   RUNNING: { id: 'play-circle', color: 'charts.green' },
