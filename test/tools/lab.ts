@@ -38,6 +38,7 @@ const PACKAGES = [
   'sudo',
   'tcsh',
   'tmux',
+  'xauth',
   'zsh',
 ];
 
