@@ -73,8 +73,6 @@ const results = await Promise.all([
     entryPoints: {
       extension: 'src/hosts/vscode/extension.ts',
       start: 'src/hosts/vscode/start.ts',
-      askpass: 'src/remote/openssh/askpassClient.ts',
-      'desktop-login': 'src/remote/openssh/desktopLogin.ts',
       'login-holder': 'src/remote/sharing/holder.ts',
       'port-keeper': 'src/features/apps/keeper/main.ts',
       hpc: 'src/hosts/cli/main.ts',
@@ -88,6 +86,15 @@ const results = await Promise.all([
     external: ['vscode', `./${SCRIPTS}`, ...libraries.map((name) => `./${fileOf(name)}.js`)],
     supported: { 'dynamic-import': false },
     plugins: [startOnDemand, mcpSdkApart, scriptsApart, assets],
+  }),
+  // These are copied beside our SSH config, so each must hold all that it needs.
+  build({
+    ...common,
+    entryPoints: {
+      askpass: 'src/remote/openssh/askpassClient.ts',
+      'desktop-login': 'src/remote/openssh/desktopLogin.ts',
+    },
+    plugins: [assets],
   }),
   build({
     ...common,
