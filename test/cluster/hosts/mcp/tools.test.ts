@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
-import { HOME, jobsNamed, liveJobs } from '../../../support/lab';
+import { HOME, jobsNamed } from '../../../support/lab';
 import { agentsOnLaptop, script } from '../../../support/mcp';
 
 describe('the tools of hpc mcp', () => {
